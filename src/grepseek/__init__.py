@@ -1,0 +1,31 @@
+"""A language model that answers questions by running rg and grep on a raw corpus."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from grepseek.errors import GrepSeekError as GrepSeekError
+
+if TYPE_CHECKING:
+    from grepseek.search.corpus import Corpus as Corpus
+    from grepseek.search.result import Result as Result
+    from grepseek.search.result import Searcher as Searcher
+
+# Names load on first use, so that a search does not pay for importing a model client.
+_HOMES = {
+    "Corpus": "grepseek.search.corpus",
+    "Result": "grepseek.search.result",
+    "Searcher": "grepseek.search.result",
+}
+
+__all__ = ["GrepSeekError"]
+__all__.extend(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'grepseek' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,3 @@
+from grepseek.cli.main import main
+
+raise SystemExit(main())

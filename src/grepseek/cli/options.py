@@ -1,0 +1,45 @@
+"""Argument types, and the corpus options that several commands share."""
+
+import argparse
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from grepseek.search.corpus import Corpus
+from grepseek.search.result import Searcher
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def positive_float(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    return number
+
+
+def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None = None) -> None:
+    """Add `--corpus`, which is required unless `default` says in words what stands in for it."""
+    parser.add_argument(
+        "--corpus",
+        metavar="PATH",
+        required=default is None,
+        help="a file with one passage a line" + (f" (default: {default})" if default else ""),
+    )
+    parser.add_argument("--no-sketch", action="store_true", help="neither use nor build a sketch")
+
+
+@contextmanager
+def open_searcher(args: argparse.Namespace, *, long_running: bool = False) -> Iterator[Searcher]:
+    """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
+    with Corpus(args.corpus, sketch=not args.no_sketch) as corpus:
+        if long_running:
+            corpus.build_sketch_in_background()
+        yield corpus

@@ -1,0 +1,1 @@
+"""Question sets, scoring, batch runs and the HTML report."""

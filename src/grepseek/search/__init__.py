@@ -1,0 +1,1 @@
+"""Command text to bytes: the parser, the plan, the sandbox and assisted search."""

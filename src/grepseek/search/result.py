@@ -1,0 +1,57 @@
+"""What a command gives back, and the interface of anything that runs one."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+CORPUS_NAME = "corpus.jsonl"
+"""What commands call the corpus, whatever its file is really called."""
+
+DEFAULT_TIMEOUT = 60.0
+DEFAULT_MAX_BYTES = 64 << 20
+EXIT_TIMED_OUT = -1
+EXIT_REFUSED = -2
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """The outcome of one command. `exit_code` is the last stage's, as in a shell."""
+
+    stdout: bytes = b""
+    stderr: bytes = b""
+    exit_code: int = 0
+    timed_out: bool = False
+    truncated: bool = False
+    """There was more output than `max_bytes`, and the command was stopped there."""
+    notice: str = ""
+    """What assisted search changed. Always empty in exact mode."""
+    route: str = field(default="", compare=False)
+    """What ran it: "kernel", "kernel+programs", "programs", "assisted" or "refused"."""
+    explanation: str = field(default="", compare=False)
+    """Why it took that route."""
+
+    @classmethod
+    def refused(cls, reason: str) -> "Result":
+        stderr = f"validation error: {reason}".encode(errors="backslashreplace")
+        return cls(stderr=stderr, exit_code=EXIT_REFUSED, route="refused", explanation=reason)
+
+    @classmethod
+    def out_of_time(cls, timeout: float) -> "Result":
+        stdout = f"[command timed out after {float(timeout)}s]".encode()
+        return cls(stdout=stdout, exit_code=EXIT_TIMED_OUT, timed_out=True)
+
+
+class Searcher(Protocol):
+    """Runs commands on a corpus. `run` is safe to call from many threads.
+
+    A bad command is a `Result`. A searcher that cannot search at all raises `GrepSeekError`,
+    so that a failure never looks like a search with no match.
+    """
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+    ) -> Result: ...

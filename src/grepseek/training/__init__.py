@@ -1,0 +1,1 @@
+"""Making training data and training on it."""

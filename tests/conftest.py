@@ -1,0 +1,30 @@
+import lzma
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+os.environ["PATH"] = f"{ROOT / '.tools' / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["GREPSEEK_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real passages, questions and commands, which is not part of the repository."""
+    folder = Path(os.environ.get("GREPSEEK_SHARED", ROOT.parent / "shared"))
+    if not (folder / "data" / "passages.jsonl.xz").exists():
+        pytest.skip(f"no test data in {folder}; GREPSEEK_SHARED names its folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_corpus(shared, tmp_path_factory):
+    """The 33 MB corpus of real Wikipedia passages."""
+    path = tmp_path_factory.mktemp("real") / "corpus.jsonl"
+    path.write_bytes(lzma.decompress((shared / "data" / "passages.jsonl.xz").read_bytes()))
+    return path
