@@ -1,0 +1,42 @@
+"""Running many slow calls at once."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from itertools import islice
+from queue import SimpleQueue
+from threading import Thread
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def map_unordered(
+    function: Callable[[Item], Outcome], items: Iterable[Item], limit: int
+) -> Iterator[Outcome]:
+    """Yield `function(item)` as each finishes, with at most `limit` running or waiting to be taken.
+
+    `items` is read lazily, in the caller's thread, and only after an outcome was taken. A call's
+    exception is raised here. Leaving early abandons the calls in flight: unlike an executor's
+    threads, these do not make Ctrl-C wait for a slow server.
+    """
+    finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
+
+    def call(item: Item) -> None:
+        future: Future[Outcome] = Future()
+        try:
+            future.set_result(function(item))
+        except BaseException as error:
+            future.set_exception(error)
+        finished.put(future)
+
+    waiting = iter(items)
+    running = 0
+    while True:
+        for item in islice(waiting, limit - running):
+            Thread(target=call, args=(item,), daemon=True).start()
+            running += 1
+        if not running:
+            return
+        yield finished.get().result()
+        running -= 1
