@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Any
 from grepseek.errors import GrepSeekError as GrepSeekError
 
 if TYPE_CHECKING:
+    from grepseek.agent.loop import Agent as Agent
+    from grepseek.agent.server_model import ServerModel as ServerModel
+    from grepseek.agent.trajectory import Trajectory as Trajectory
     from grepseek.search.corpus import Corpus as Corpus
     from grepseek.search.result import Result as Result
     from grepseek.search.result import Searcher as Searcher
 
 # Names load on first use, so that a search does not pay for importing a model client.
 _HOMES = {
+    "Agent": "grepseek.agent.loop",
+    "ServerModel": "grepseek.agent.server_model",
+    "Trajectory": "grepseek.agent.trajectory",
     "Corpus": "grepseek.search.corpus",
     "Result": "grepseek.search.result",
     "Searcher": "grepseek.search.result",

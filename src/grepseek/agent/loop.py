@@ -1,0 +1,95 @@
+"""The agent: a model and a searcher, taking turns in an episode."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from grepseek.agent.episode import Episode, Rules
+from grepseek.agent.model import ContextOverflow, Model
+from grepseek.agent.prompt import default_system_prompt
+from grepseek.agent.trajectory import StopReason, Trajectory, Turn
+from grepseek.errors import GrepSeekError
+from grepseek.search.result import Result, Searcher
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+_PAPER = Rules()
+
+
+class Agent:
+    """Answers questions from a corpus. `ask` is safe to call from many threads.
+
+    `model` is a `Model`, or the name or folder of a Hugging Face chat model to run in this process.
+    Tool output is measured with `tokenizer`, or else the model's own, or else in characters.
+    """
+
+    def __init__(
+        self,
+        corpus: Searcher,
+        model: Model | str,
+        *,
+        assist: bool = False,
+        system_prompt: str | None = None,
+        tokenizer: "Tokenizer | None" = None,
+        max_turns: int = _PAPER.max_turns,
+        tool_max_tokens: int = _PAPER.tool_max_tokens,
+        tool_timeout: float = _PAPER.tool_timeout,
+        context_tokens: int = _PAPER.context_tokens,
+    ) -> None:
+        if isinstance(model, str):
+            raise GrepSeekError("no model")
+        self.corpus = corpus
+        self.model = model
+        self.rules = Rules(
+            max_turns=max_turns,
+            tool_max_tokens=tool_max_tokens,
+            tool_timeout=tool_timeout,
+            context_tokens=context_tokens,
+            assist=assist,
+        )
+        if system_prompt is None:
+            system_prompt = default_system_prompt(corpus, self.rules)
+        self.system_prompt = system_prompt
+        self._tokenizer = getattr(model, "tokenizer", None) if tokenizer is None else tokenizer
+
+    def ask(self, question: str, *, on_turn: Callable[[Turn], None] | None = None) -> Trajectory:
+        """Run one episode, showing `on_turn` each turn as it happens.
+
+        A failure of the model or of the searcher is not raised: it is the trajectory's stop reason.
+        """
+        started = perf_counter()
+        episode = Episode(question, self.system_prompt, self.rules, self._tokenizer)
+        command = None
+        while episode.stop_reason is None:
+            shown = len(episode.turns)
+            command = self._step(episode, command)
+            if on_turn is not None:
+                for turn in episode.turns[shown:]:
+                    on_turn(turn)
+        return episode.trajectory(perf_counter() - started)
+
+    def _step(self, episode: Episode, command: str | None) -> str | None:
+        """Run the waiting command if there is one, or else get the model's next turn and its command."""
+        started = perf_counter()
+        try:
+            if command is None:
+                reply = self.model.reply(episode.messages)
+                return episode.take_turn(reply, perf_counter() - started)
+            result = run_command(self.corpus, command, self.rules)
+            episode.take_result(result, perf_counter() - started)
+        except ContextOverflow as error:
+            episode.stop(StopReason.CONTEXT_OVERFLOW, str(error))
+        except GrepSeekError as error:
+            episode.stop(StopReason.MODEL_ERROR if command is None else StopReason.SEARCH_ERROR, str(error))
+        except Exception as error:
+            # One question's failure must not cost a run of thousands its other answers.
+            episode.stop(StopReason.EXCEPTION, f"{type(error).__name__}: {error}")
+        return None
+
+
+def run_command(searcher: Searcher, command: str, rules: Rules) -> Result:
+    """Run a model's command within an episode's limits."""
+    return searcher.run(
+        command, timeout=rules.tool_timeout, max_bytes=rules.tool_max_bytes, assist=rules.assist
+    )

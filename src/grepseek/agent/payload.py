@@ -1,0 +1,77 @@
+"""The tool message: what the model is told about the result of a command."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+
+from grepseek.agent.length import Ruler
+from grepseek.search.passage import Passage
+from grepseek.search.result import Result
+
+_CHAT_CONTROL_TOKEN = re.compile(r"<(?=\|\w+\|>)")
+
+
+@dataclass(frozen=True, slots=True)
+class Payload:
+    command: str
+    stdout: str
+    stderr: str
+    exit_code: int
+    timed_out: bool
+    truncated: bool
+    assisted: bool
+    notice: str = ""
+
+    @classmethod
+    def of(cls, command: str, result: Result, *, assisted: bool, ruler: Ruler, max_tokens: int) -> "Payload":
+        stdout = result.stdout.decode(errors="replace")
+        stderr = result.stderr.decode(errors="replace")
+        if assisted:
+            stdout = _readable(stdout, ends_mid_line=result.truncated)
+        kept = ruler.cut(stdout, max_tokens)
+        truncated = kept is not None or result.truncated
+        notice = result.notice
+        if truncated:
+            stdout = stdout if kept is None else kept
+            limit = ruler.describe(max_tokens)
+            if assisted:
+                stdout = _whole_lines(stdout)
+                notice = f"{notice} The output was cut at {limit}.".strip()
+            else:
+                stdout += f"\n[... output truncated at {limit}]"
+        stderr = ruler.cut(stderr, max_tokens) or stderr
+        return cls(command, stdout, stderr, result.exit_code, result.timed_out, truncated, assisted, notice)
+
+    def with_notice(self, notice: str) -> "Payload":
+        return replace(self, notice=f"{self.notice} {notice}".strip())
+
+    def render(self) -> str:
+        fields: dict[str, object] = {
+            "command": self.command,
+            "stdout": self.stdout,
+            "stderr": self.stderr,
+            "exit_code": self.exit_code,
+            "timed_out": self.timed_out,
+            "truncated": self.truncated,
+        }
+        if not self.assisted:
+            fields["information_lines"] = [line for line in self.stdout.split("\n") if line.strip()]
+        elif self.notice:
+            fields["notice"] = self.notice
+        # A server would read `<|im_end|>` in a passage as the end of the turn. The escape is equal JSON.
+        return _CHAT_CONTROL_TOKEN.sub(r"\\u003c", json.dumps(fields, ensure_ascii=False))
+
+
+def _readable(stdout: str, *, ends_mid_line: bool) -> str:
+    """Decode the lines that are passages. Counts, fragments and plain text stay as they are."""
+    lines = (_whole_lines(stdout) if ends_mid_line else stdout).split("\n")
+    passages = map(Passage.parse, lines)
+    return "\n".join(
+        line if passage.text == line else passage.readable()
+        for line, passage in zip(lines, passages, strict=True)
+    )
+
+
+def _whole_lines(text: str) -> str:
+    """Drop an unfinished last line, unless it is all there is."""
+    return text[: text.rfind("\n") + 1] or text

@@ -1,0 +1,37 @@
+"""Our system prompt, written around a look at the corpus."""
+
+from importlib.resources import files
+
+from jinja2 import StrictUndefined, Template
+
+from grepseek.agent.episode import Rules
+from grepseek.search.passage import Passage
+from grepseek.search.result import CORPUS_NAME, Searcher
+
+_SAMPLE_BYTES = 256 << 10
+_SAMPLE_WIDTH = 200
+
+
+def default_system_prompt(searcher: Searcher, rules: Rules) -> str:
+    """A prompt for general models. It costs two commands, so make it once for many questions."""
+    head = searcher.run(f"head -n 3 {CORPUS_NAME}", max_bytes=_SAMPLE_BYTES).stdout
+    size = searcher.run(f"wc -c {CORPUS_NAME}").stdout.partition(CORPUS_NAME.encode())[0].strip()
+    lines = [line.strip() for line in head.decode("utf-8-sig", errors="replace").split("\n") if line.strip()]
+    source = (files("grepseek.agent") / "prompts" / "system.jinja").read_text(encoding="utf-8")
+    template = Template(source, undefined=StrictUndefined, trim_blocks=True)
+    prompt: str = template.render(
+        size=_readable_size(int(size)) if size.isdigit() else None,
+        samples=[line if len(line) <= _SAMPLE_WIDTH else f"{line[:_SAMPLE_WIDTH]}..." for line in lines],
+        titled=bool(lines and Passage.parse(lines[0]).title),
+        escaped=head.isascii() and head.startswith(b"{"),
+        assist=rules.assist,
+        searches=rules.max_turns - 1,
+    )
+    return prompt
+
+
+def _readable_size(size: int) -> str:
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if size >= scale:
+            return f"{size / scale:.1f} {unit}"
+    return f"{size} bytes"

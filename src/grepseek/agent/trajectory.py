@@ -1,0 +1,188 @@
+"""The record of one question, and its form as a row of predictions.jsonl."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from grepseek.agent.wire import Message, ParsedTurn, parse_turn
+from grepseek.errors import GrepSeekError
+from grepseek.search.result import Result
+
+FORMAT_VERSION = 1
+
+
+class StopReason(StrEnum):
+    """Every way in which an episode ends."""
+
+    ANSWER = "answer"
+    MAX_TURNS = "max_turns"
+    MALFORMED_TURN = "malformed_turn"
+    CONTEXT_OVERFLOW = "context_overflow"
+    MODEL_ERROR = "model_error"
+    SEARCH_ERROR = "search_error"
+    EXCEPTION = "exception"
+
+
+# The reference has five names. Reading a row that has only those gives the first reason listed.
+_FINISH_REASONS = {
+    StopReason.ANSWER: "answer",
+    StopReason.MAX_TURNS: "max_turns",
+    StopReason.MALFORMED_TURN: "parse_error",
+    StopReason.MODEL_ERROR: "api_error",
+    StopReason.CONTEXT_OVERFLOW: "api_error",
+    StopReason.EXCEPTION: "exception",
+    StopReason.SEARCH_ERROR: "exception",
+}
+_STOP_REASONS = {name: reason for reason, name in reversed(_FINISH_REASONS.items())}
+
+
+@dataclass(frozen=True, slots=True)
+class AssistantTurn:
+    content: str
+    parsed: ParsedTurn
+    finish_reason: str = "stop"
+    elapsed_s: float = 0.0
+
+    def to_row(self) -> dict[str, Any]:
+        return {
+            "role": "assistant",
+            "content": self.content,
+            "finish_reason": self.finish_reason,
+            "elapsed_s": self.elapsed_s,
+            "parse": {
+                "tool_call_json": self.parsed.call_text,
+                "parsed_command": self.parsed.command,
+                "answer": self.parsed.answer,
+                "error": self.parsed.error,
+            },
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class ToolTurn:
+    content: str
+    """The payload, as the model saw it."""
+    command: str
+    """Empty when this turn answers a malformed one."""
+    exit_code: int = 0
+    timed_out: bool = False
+    truncated: bool = False
+    route: str = ""
+    elapsed_s: float = 0.0
+    result: Result | None = field(default=None, compare=False, repr=False)
+    """The searcher's own output, neither decoded nor cut. It is not stored in a row."""
+
+    def to_row(self) -> dict[str, Any]:
+        return {
+            "role": "tool",
+            "content": self.content,
+            "elapsed_s": self.elapsed_s,
+            "tool_result": {
+                "command": self.command,
+                "exit_code": self.exit_code,
+                "timed_out": self.timed_out,
+                "truncated": self.truncated,
+                "route": self.route,
+            },
+        }
+
+
+Turn = AssistantTurn | ToolTurn
+
+
+@dataclass(frozen=True, slots=True)
+class Trajectory:
+    """Everything that happened to one question. `answer` is None unless the model gave one."""
+
+    question: str
+    answer: str | None
+    stop_reason: StopReason
+    error: str | None = None
+    turns: list[Turn] = field(default_factory=list, repr=False)
+    messages: list[Message] = field(default_factory=list, repr=False)
+    mode: str = "exact"
+    """How it searched: "exact" or "assisted"."""
+    tool_output_unit: str = "tokens"
+    """What tool output was capped in: "tokens", or "characters" when the tokenizer was unknown."""
+    total_time_s: float = 0.0
+    id: str | None = None
+    gold_answers: list[str] | None = None
+
+    @property
+    def finish_reason(self) -> str:
+        return _FINISH_REASONS[self.stop_reason]
+
+    @property
+    def assistant_turns(self) -> list[AssistantTurn]:
+        return [turn for turn in self.turns if isinstance(turn, AssistantTurn)]
+
+    @property
+    def tool_calls(self) -> list[ToolTurn]:
+        """The tool turns that hold the result of a command."""
+        return [turn for turn in self.turns if isinstance(turn, ToolTurn) and turn.command]
+
+    def to_row(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "question": self.question,
+            "gold_answers": self.gold_answers,
+            "prediction": self.answer,
+            "finish_reason": self.finish_reason,
+            "n_assistant_turns": len(self.assistant_turns),
+            "n_tool_calls": len(self.tool_calls),
+            "error": self.error,
+            "turns": [turn.to_row() for turn in self.turns],
+            "messages": self.messages,
+            "llm_time_s": sum(turn.elapsed_s for turn in self.assistant_turns),
+            "tool_time_s": sum(turn.elapsed_s for turn in self.tool_calls),
+            "total_time_s": self.total_time_s,
+            "stop_reason": self.stop_reason.value,
+            "mode": self.mode,
+            "tool_output_unit": self.tool_output_unit,
+            "format_version": FORMAT_VERSION,
+        }
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Trajectory":
+        """Read one of our rows, or one of the reference's."""
+        try:
+            if row.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+                raise GrepSeekError(
+                    f"the row has format {row['format_version']}: upgrade grepseek to read it"
+                )
+            return cls(
+                question=row["question"],
+                answer=row.get("prediction"),
+                stop_reason=StopReason(row.get("stop_reason") or _STOP_REASONS[row["finish_reason"]]),
+                error=row.get("error"),
+                turns=[
+                    _turn(turn) for turn in row.get("turns") or [] if turn["role"] in ("assistant", "tool")
+                ],
+                messages=row.get("messages") or [],
+                mode=row.get("mode", "exact"),
+                tool_output_unit=row.get("tool_output_unit", "tokens"),
+                total_time_s=row.get("total_time_s") or 0.0,
+                id=None if row.get("id") is None else str(row["id"]),
+                gold_answers=row.get("gold_answers"),
+            )
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise GrepSeekError(
+                f"not a row of predictions.jsonl ({type(error).__name__}: {error})"
+            ) from error
+
+
+def _turn(row: Mapping[str, Any]) -> Turn:
+    content, elapsed_s = row.get("content") or "", row.get("elapsed_s") or 0.0
+    if row["role"] == "assistant":
+        return AssistantTurn(content, parse_turn(content), row.get("finish_reason") or "stop", elapsed_s)
+    result = row.get("tool_result") or {}
+    return ToolTurn(
+        content,
+        command=result.get("command") or "",
+        exit_code=result.get("exit_code") or 0,
+        timed_out=bool(result.get("timed_out")),
+        truncated=bool(result.get("truncated")),
+        route=result.get("route", ""),
+        elapsed_s=elapsed_s,
+    )

@@ -1,0 +1,131 @@
+"""A model and an OpenAI-compatible server that say what a test tells them to.
+
+A script is a list with one entry for each assistant turn of a conversation, or a function from the
+messages to an entry. Lists are indexed by the conversation, so one serves many questions at once.
+"""
+
+import json
+import socket
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from grepseek.agent.model import Reply
+from grepseek.agent.wire import render_answer, render_call
+
+
+def call(command, reasoning="I will search."):
+    return render_call(reasoning, command)
+
+
+def answer(text, reasoning="That settles it."):
+    return render_answer(reasoning, text)
+
+
+def _entry(script, messages):
+    if callable(script):
+        return script(messages)
+    return script[sum(message["role"] == "assistant" for message in messages)]
+
+
+class ScriptedModel:
+    """An entry is a turn's text, a `Reply`, or an exception to raise."""
+
+    def __init__(self, script, tokenizer=None):
+        self.script = script
+        self.tokenizer = tokenizer
+        self.conversations = []
+
+    def reply(self, messages):
+        self.conversations.append(list(messages))
+        entry = _entry(self.script, messages)
+        if isinstance(entry, BaseException):
+            raise entry
+        return Reply(entry) if isinstance(entry, str) else entry
+
+
+@dataclass
+class Response:
+    """A whole HTTP response. A body that is not bytes is sent as JSON."""
+
+    status: int
+    body: object
+
+
+def failure(status, message):
+    return Response(status, {"error": {"message": message}})
+
+
+def completion(message, finish_reason="stop", **fields):
+    choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": finish_reason}
+    return Response(
+        200, {"id": "0", "object": "chat.completion", "created": 0, "choices": [choice], **fields}
+    )
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    """`with ScriptedServer(script) as server:` serves on loopback at `server.url`.
+
+    An entry is a turn's text, a message's fields as a dict, or a `Response`. Request bodies are
+    kept in `requests` unless `record` is false. `models` is what GET /v1/models lists.
+    """
+
+    request_queue_size = 1024
+
+    def __init__(self, script, *, models=("scripted",), record=True, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.script = script
+        self.models = [{"id": model} if isinstance(model, str) else model for model in models]
+        self.record = record
+        self.requests = []
+        self.authorization = None
+        self.connections = set()
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+        # A stopped server must not go on answering over connections that were kept alive.
+        for connection in list(self.connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        self.server.connections.add(self.connection)
+        with suppress(ConnectionError):
+            super().handle()
+        self.server.connections.discard(self.connection)
+
+    def do_GET(self):
+        listing = Response(200, {"object": "list", "data": self.server.models})
+        self._send(listing if self.path == "/v1/models" else failure(404, "Not Found"))
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path != "/v1/chat/completions":
+            return self._send(failure(404, "Not Found"))
+        self.server.authorization = self.headers["Authorization"]
+        if self.server.record:
+            self.server.requests.append(request)
+        entry = _entry(self.server.script, request["messages"])
+        if not isinstance(entry, Response):
+            entry = completion({"content": entry} if isinstance(entry, str) else entry)
+        return self._send(entry)
+
+    def _send(self, response):
+        body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
+        head = (
+            f"HTTP/1.1 {response.status} Scripted\r\nContent-Type: application/json\r\n"
+            f"Retry-After-Ms: 1\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        self.wfile.write(head.encode() + body)
