@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from grepseek.errors import GrepSeekError as GrepSeekError
 
 if TYPE_CHECKING:
+    from grepseek.agent.local_model import LocalModel as LocalModel
     from grepseek.agent.loop import Agent as Agent
     from grepseek.agent.server_model import ServerModel as ServerModel
     from grepseek.agent.trajectory import Trajectory as Trajectory
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that a search does not pay for importing a model client.
 _HOMES = {
     "Agent": "grepseek.agent.loop",
+    "LocalModel": "grepseek.agent.local_model",
     "ServerModel": "grepseek.agent.server_model",
     "Trajectory": "grepseek.agent.trajectory",
     "Corpus": "grepseek.search.corpus",

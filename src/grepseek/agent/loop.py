@@ -4,6 +4,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING
 
+from grepseek.agent.default_model import load_model
 from grepseek.agent.episode import Episode, Rules
 from grepseek.agent.model import ContextOverflow, Model
 from grepseek.agent.prompt import default_system_prompt
@@ -20,14 +21,15 @@ _PAPER = Rules()
 class Agent:
     """Answers questions from a corpus. `ask` is safe to call from many threads.
 
-    `model` is a `Model`, or the name or folder of a Hugging Face chat model to run in this process.
+    `model` is a `Model`, or the name or folder of a Hugging Face chat model to run in this process,
+    or None for the small default.
     Tool output is measured with `tokenizer`, or else the model's own, or else in characters.
     """
 
     def __init__(
         self,
         corpus: Searcher,
-        model: Model | str,
+        model: Model | str | None = None,
         *,
         assist: bool = False,
         system_prompt: str | None = None,
@@ -35,10 +37,12 @@ class Agent:
         max_turns: int = _PAPER.max_turns,
         tool_max_tokens: int = _PAPER.tool_max_tokens,
         tool_timeout: float = _PAPER.tool_timeout,
-        context_tokens: int = _PAPER.context_tokens,
+        context_tokens: int | None = None,
     ) -> None:
-        if isinstance(model, str):
-            raise GrepSeekError("no model")
+        if model is None or isinstance(model, str):
+            model = load_model(model, own_prompt=system_prompt is not None)
+        if context_tokens is None:
+            context_tokens = getattr(model, "context_tokens", _PAPER.context_tokens)
         self.corpus = corpus
         self.model = model
         self.rules = Rules(

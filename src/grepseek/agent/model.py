@@ -33,7 +33,7 @@ class ContextOverflow(ModelError):
 class Model(Protocol):
     """Writes assistant turns. `reply` is safe to call from many threads, and fails with `ModelError`.
 
-    A model may also have a `tokenizer` attribute, a `tokenizers.Tokenizer`, to measure tool output with.
+    It may also have the attributes `tokenizer`, a `tokenizers.Tokenizer`, and `context_tokens`.
     """
 
     def reply(self, messages: Sequence[Message]) -> Reply: ...

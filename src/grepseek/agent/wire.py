@@ -110,6 +110,11 @@ def parse_turn(text: str) -> ParsedTurn:
     )
 
 
+def ends_with_action(text: str) -> bool:
+    """Whether a turn that is still being written is complete."""
+    return text.rstrip().endswith(("</tool_call>", "</answer>")) and parse_turn(text).error is None
+
+
 @dataclass(frozen=True, slots=True)
 class _Action:
     """A `<tool_call>` or `<answer>` element, and where it lies."""

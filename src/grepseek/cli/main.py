@@ -12,9 +12,14 @@ from grepseek.errors import GrepSeekError
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 COMMANDS = {
+    "ask": "answer a question by searching a corpus",
     "search": "run one rg/grep pipeline on a corpus",
     "index": "build the sketch that makes searches of a large corpus fast",
     "bench": "time commands beside the real programs and compare the bytes",
+    "eval": "answer and score the paper's benchmarks, or your own questions",
+    "report": "make one HTML page of a run, or compare two",
+    "corpus": "get a corpus to search",
+    "serve-model": "start vLLM with the released checkpoint, or another model",
 }
 
 

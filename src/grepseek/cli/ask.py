@@ -1,0 +1,80 @@
+"""`grepseek ask`: answer one question, showing the searches."""
+
+import argparse
+import json
+
+from grepseek.agent.scaffold import ScaffoldedModel
+from grepseek.agent.trajectory import StopReason, Trajectory
+from grepseek.cli.model_options import add_model_arguments, build_agent
+from grepseek.cli.options import add_corpus_arguments, open_searcher
+from grepseek.cli.transcript import Transcript, printable
+from grepseek.corpus.demo import DEMO_CORPUS
+from grepseek.errors import GrepSeekError
+
+_REMEDIES = {
+    StopReason.MAX_TURNS: "--max-assistant-turns allows more",
+    StopReason.MALFORMED_TURN: "a stronger model, or another --system-prompt, may keep to the format",
+    StopReason.CONTEXT_OVERFLOW: "a lower --tool-max-tokens leaves more room",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("question", metavar="QUESTION", type=_question)
+    add_corpus_arguments(parser, default="a small bundled corpus of general knowledge")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument(
+        "--assist", action="store_true", help="tolerate other spellings and rank the results (the default)"
+    )
+    mode.add_argument("--exact", action="store_true", help="give the model just what rg and grep would print")
+    parser.add_argument(
+        "--json", action="store_true", help="print the trajectory as a row of predictions.jsonl"
+    )
+    add_model_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    transcript = Transcript()
+    if args.corpus is None:
+        args.corpus = DEMO_CORPUS
+        transcript.line(
+            "Searching the bundled, model-written demo corpus. Give your own with --corpus.", "dim"
+        )
+    with open_searcher(args) as searcher:
+        agent = build_agent(args, searcher, assist=not args.exact)
+        if isinstance(agent.model, ScaffoldedModel):
+            transcript.line(
+                "This tiny model picks only the search words and the answer, and is often wrong. "
+                "Use a strong one with --base-url or --model.",
+                "dim",
+            )
+        trajectory = agent.ask(args.question, on_turn=transcript.show)
+
+    if args.json:
+        print(json.dumps(trajectory.to_row()))
+    elif trajectory.answer:
+        print(printable(trajectory.answer))
+    if trajectory.answer:
+        return 0
+    reason = printable(f"no answer ({trajectory.stop_reason}): {_explanation(trajectory)}")
+    if trajectory.stop_reason in (StopReason.MODEL_ERROR, StopReason.SEARCH_ERROR, StopReason.EXCEPTION):
+        raise GrepSeekError(reason)
+    transcript.line(f"grepseek: {reason}")
+    return 1
+
+
+def _explanation(trajectory: Trajectory) -> str:
+    if trajectory.stop_reason is StopReason.ANSWER:
+        return "the model left its answer empty"
+    cause = trajectory.error or f"the model used all {len(trajectory.assistant_turns)} of its turns"
+    remedy = _REMEDIES.get(trajectory.stop_reason)
+    return f"{cause.rstrip('.')}; {remedy}" if remedy else cause
+
+
+def _question(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the question is empty")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise argparse.ArgumentTypeError("the question is not valid UTF-8") from None
+    return text.strip()
