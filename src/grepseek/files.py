@@ -1,6 +1,7 @@
 """Writing files safely when a process may be killed, or run twice."""
 
 import fcntl
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,4 +34,7 @@ def sole_writer(folder: Path) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise GrepSeekError(f"another grepseek is writing to {folder}") from None
+        except OSError as error:
+            # Some cluster file systems are mounted without locks.
+            logging.getLogger(__name__).warning("cannot lock %s (%s): start no second writer", folder, error)
         yield

@@ -1,0 +1,164 @@
+"""Downloading and unpacking wiki-18, the paper's corpus."""
+
+import gzip
+import hashlib
+import logging
+import os
+import shutil
+import tarfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from grepseek.cache import cache_dir
+from grepseek.errors import GrepSeekError
+from grepseek.files import replacing, sole_writer
+from grepseek.hub import fetching
+from grepseek.progress import progress_bar
+
+REPOSITORY = "PeterJinGo/wiki-18-corpus"
+REVISION = "69c1c00ffe7c5554c68d8548355cb22e46aabc51"
+ARCHIVE_NAME = "wiki-18.jsonl.gz"
+"""A gzipped tar, whatever the name says."""
+FILE_NAME = "wiki_corpus.jsonl"
+
+_CHUNK = 4 << 20
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    archive: Content
+    corpus: Content
+
+
+WIKI18 = Release(
+    archive=Content(5_123_307_260, "7abd929223399cd63c52b499f289bf4f9039be1e9f8c43e1cb3938305b2317db"),
+    corpus=Content(14_393_573_105, "43d7d3f58d01d711d95b00b70584211eea639fa46802905a4b7e11cf0617752d"),
+)
+
+
+def default_path() -> Path:
+    """Where `corpus download` puts wiki-18 and `eval` looks for it."""
+    return Path(os.environ.get("GREPSEEK_CORPUS_ROOT") or cache_dir() / "wiki-18") / FILE_NAME
+
+
+def install(out: Path, archive: Path | None = None, release: Release = WIKI18) -> None:
+    """Put the verified corpus at `out`, from `archive` or else from the Hub. Safe to kill and repeat."""
+    if archive is not None and not archive.is_file():
+        raise GrepSeekError(f"there is no archive at {archive}")
+    with sole_writer(out.parent):
+        if out.exists():
+            _check_existing(out, release.corpus)
+            return
+        download = out.with_name(f".{ARCHIVE_NAME}.download")
+        # Opening the file first frees whatever an interrupted attempt left in it.
+        with replacing(out) as corpus:
+            fetched = download.stat().st_size if download.exists() else 0
+            _check_disk(out.parent, release.corpus.size + (0 if archive else release.archive.size - fetched))
+            if archive is None:
+                _download(download, release.archive)
+            _unpack(archive or download, corpus, release.corpus)
+        download.unlink(missing_ok=True)
+
+
+def _check_existing(path: Path, expected: Content) -> None:
+    if path.stat().st_size != expected.size and _is_tar(path):
+        raise GrepSeekError(
+            f"{path} is a tar archive, not the corpus inside it. Rename it, then pass it as --from FILE"
+        )
+    if not _holds(path, expected):
+        raise GrepSeekError(f"{path} exists and is not wiki-18; remove it, or choose another --out")
+    _log.info("wiki-18 is already there, and whole")
+
+
+def _check_disk(folder: Path, needed: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if free < needed:
+        raise GrepSeekError(
+            f"wiki-18 needs {needed / 1e9:.1f} GB of free disk and {folder} has {free / 1e9:.1f} GB; "
+            "make room, or choose another place with --out"
+        )
+
+
+def _download(path: Path, expected: Content) -> None:
+    from huggingface_hub import hf_hub_url
+    from huggingface_hub.file_download import http_get
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
+    url = hf_hub_url(REPOSITORY, ARCHIVE_NAME, repo_type="dataset", revision=REVISION)
+    remedy = "Run this again to carry on from where it stopped, or pass the archive as --from FILE"
+    # `hf_hub_download` throws away a partial file when it is interrupted, and this one is 5 GB.
+    with path.open("ab") as file, fetching(f"{ARCHIVE_NAME} of {REPOSITORY}", remedy):
+        if file.tell() < expected.size:
+            http_get(
+                url,
+                file,
+                resume_size=file.tell(),
+                expected_size=expected.size,
+                headers=build_hf_headers(),
+                displayed_filename="downloading",
+            )
+    if not _holds(path, expected):
+        path.unlink()
+        raise GrepSeekError("the download does not have wiki-18's SHA-256, so it was removed; try again")
+
+
+def _unpack(archive: Path, corpus: IO[bytes], expected: Content) -> None:
+    if not _is_tar(archive):
+        raise GrepSeekError(f"{archive} is not wiki-18's archive, which is a gzipped tar, or is cut short")
+    try:
+        with tarfile.open(archive) as tar:
+            if not isinstance(tar.fileobj, gzip.GzipFile):
+                _log.info("%s is a tar archive, not yet the corpus: unpacking it", archive)
+            # Members are read as they come, and no name in the archive is ever used as a path.
+            member = next(filter(_is_corpus, tar), None)
+            source = None if member is None else tar.extractfile(member)
+            if member is None or source is None:
+                raise GrepSeekError(f"{archive} is a tar archive with no .jsonl file in it")
+            if member.size != expected.size:
+                raise GrepSeekError(
+                    f"{member.name!r} in {archive} has {member.size:,} bytes; wiki-18 has {expected.size:,}"
+                )
+            digest = _sha256(source, expected.size, "unpacking", copy_to=corpus)
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise GrepSeekError(f"{archive} is damaged or cut short ({error})") from error
+    if digest != expected.sha256:
+        raise GrepSeekError(f"the corpus in {archive} has SHA-256 {digest}; wiki-18 has {expected.sha256}")
+
+
+def _is_tar(path: Path) -> bool:
+    try:
+        return tarfile.is_tarfile(path)
+    except EOFError:
+        return False
+
+
+def _is_corpus(member: tarfile.TarInfo) -> bool:
+    name = PurePosixPath(member.name).name
+    return member.isfile() and name.endswith(".jsonl") and not name.startswith(".")
+
+
+def _holds(path: Path, expected: Content) -> bool:
+    if path.stat().st_size != expected.size:
+        return False
+    with path.open("rb") as file:
+        return _sha256(file, expected.size, "verifying") == expected.sha256
+
+
+def _sha256(source: IO[bytes], size: int, activity: str, copy_to: IO[bytes] | None = None) -> str:
+    digest = hashlib.sha256()
+    with progress_bar(activity, size, "B") as bar:
+        while chunk := source.read(_CHUNK):
+            digest.update(chunk)
+            if copy_to is not None:
+                copy_to.write(chunk)
+            bar.update(len(chunk))
+    return digest.hexdigest()

@@ -1,0 +1,53 @@
+import subprocess
+import sys
+
+import pytest
+
+from grepseek.cli.main import main
+
+RELEASED = (
+    "vllm serve alireza7/GrepSeek-Qwen3.5-9B-GRPO --host 127.0.0.1 --port 10730 --served-model-name grepseek"
+)
+QWEN = "--reasoning-parser qwen3 --language-model-only"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "command"),
+    [
+        ("", f"{RELEASED} --max-model-len 16384 {QWEN}"),
+        (
+            "--low-memory",
+            f"{RELEASED} --max-model-len 8192 {QWEN} --quantization bitsandbytes --load-format bitsandbytes",
+        ),
+        ("--model trained", f"vllm serve trained --host 127.0.0.1 --port 10730 --max-model-len 16384 {QWEN}"),
+        (
+            "--model org/small --port 8000 --gpus 4 -- --dtype half",
+            "vllm serve org/small --host 127.0.0.1 --port 8000 --data-parallel-size 4 --dtype half",
+        ),
+    ],
+)
+def test_dry_run(tmp_path, monkeypatch, capsys, arguments, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "trained").mkdir()
+    (tmp_path / "trained" / "config.json").write_text('{"model_type": "qwen3_5_text"}')
+    assert main(["serve-model", "--dry-run", *arguments.split()]) == 0
+    assert capsys.readouterr().out == command + "\n"
+
+
+def serve(folder, programs):
+    for name, script in programs.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    command = [sys.executable, "-m", "grepseek", "serve-model"]
+    return subprocess.run(command, env={"PATH": str(folder)}, capture_output=True, text=True)
+
+
+def test_the_process_becomes_vllm(tmp_path):
+    done = serve(tmp_path, {"vllm": 'echo vllm "$@"; exit 7', "nvidia-smi": "echo GPU 0: A100"})
+    assert (done.returncode, done.stdout) == (7, f"{RELEASED} --max-model-len 16384 {QWEN}\n")
+
+
+def test_what_is_missing_is_named(tmp_path):
+    done = serve(tmp_path, {"nvidia-smi": "echo No devices were found; exit 6"})
+    assert done.returncode == 2
+    assert "vLLM is not installed (pip install vllm) and no GPU was found" in done.stderr
