@@ -1,0 +1,211 @@
+"""A run's scores and timings: summary.json, overall.json, and the table made of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from grepseek.agent.trajectory import Trajectory
+from grepseek.corpus.wiki18 import WIKI18
+from grepseek.evaluation.benchmarks import BENCHMARKS, PAPER_MICRO_EM, PAPER_MICRO_F1
+from grepseek.evaluation.run_folder import Row, read_rows, write_json
+from grepseek.evaluation.scoring import bootstrap_interval
+
+PREDICTIONS = "predictions.jsonl"
+SUMMARY = "summary.json"
+OVERALL = "overall.json"
+
+_TIMES = ("llm_time_s", "tool_time_s", "total_time_s")
+_MEASURES = (*_TIMES, "n_assistant_turns", "n_tool_calls")
+
+
+def stop_reason(row: Row) -> str:
+    """The row's own stop reason, or the one that the reference's `finish_reason` stands for."""
+    return Trajectory.from_row({**row, "turns": None}).stop_reason.value
+
+
+class Tally:
+    """The numbers of one set's rows, without their text."""
+
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        self.em: list[float] = []
+        self.f1: list[float] = []
+        self.stop_reasons: Counter[str] = Counter()
+        self.measures: dict[str, list[float]] = {name: [] for name in _MEASURES}
+        for row in rows:
+            self.add(row)
+
+    def add(self, row: Row) -> None:
+        if row.get("f1") is not None:
+            self.em.append(float(bool(row.get("em"))))
+            self.f1.append(float(row["f1"]))
+        self.stop_reasons[stop_reason(row)] += 1
+        for name, values in self.measures.items():
+            values.append(float(row.get(name) or 0))
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    mean: float
+    interval: tuple[float, float]
+
+    @classmethod
+    def of(cls, *groups: Sequence[float]) -> "Score":
+        return cls(fmean(map(fmean, groups)), bootstrap_interval(*groups))
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreLine:
+    """One line of the table of scores. A set with no gold answers has none."""
+
+    name: str
+    n: int
+    em: Score | None = None
+    f1: Score | None = None
+    paper: dict[str, float] | None = None
+
+    def fields(self, prefix: str = "") -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for name, score in (("em", self.em), ("f1", self.f1)):
+            fields[prefix + name] = score and score.mean
+            fields[f"{prefix}{name}_interval"] = score and score.interval
+        return {**fields, f"{prefix}paper": self.paper}
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    sets: list[ScoreLine]
+    micro: ScoreLine
+    macro: ScoreLine
+    stop_reasons: Counter[str]
+
+    @classmethod
+    def of(cls, tallies: Mapping[str, Tally], settings: Mapping[str, Any]) -> "Scores":
+        sets = [
+            _line(name, [tally.em], [tally.f1], _paper_figures(name, settings))
+            if tally.f1
+            else ScoreLine(name, tally.stop_reasons.total())
+            for name, tally in tallies.items()
+        ]
+        stop_reasons = sum((tally.stop_reasons for tally in tallies.values()), Counter[str]())
+        scored = [tally for tally in tallies.values() if tally.f1]
+        if not scored:
+            return cls(sets, ScoreLine("micro", 0), ScoreLine("macro", 0), stop_reasons)
+        em, f1 = [tally.em for tally in scored], [tally.f1 for tally in scored]
+        # The paper's pooled figure weighs each set by its full size, so only a full run compares with it.
+        whole = {line.name: line.n for line in sets if line.paper} == {
+            name: benchmark.rows for name, benchmark in BENCHMARKS.items()
+        }
+        paper = {"em": PAPER_MICRO_EM, "f1": PAPER_MICRO_F1} if whole else None
+        micro = _line("micro", [_pooled(em)], [_pooled(f1)], paper)
+        return cls(sets, micro, _line("macro", em, f1, None), stop_reasons)
+
+    @property
+    def lines(self) -> list[ScoreLine]:
+        several = sum(line.f1 is not None for line in self.sets) > 1
+        return [*self.sets, self.micro, self.macro] if several else self.sets
+
+    def table(self) -> str:
+        with_paper = any(line.paper for line in self.lines)
+        rows = [["set", "n", "EM (95% interval)", "F1 (95% interval)", "paper EM", "paper F1"]]
+        for line in self.lines:
+            scores = [
+                "{:.4f} ({:.3f}-{:.3f})".format(score.mean, *score.interval) if score else "not scored"
+                for score in (line.em, line.f1)
+            ]
+            paper = [f"{line.paper[name]:.4f}" if line.paper else "" for name in ("em", "f1")]
+            rows.append([line.name, f"{line.n:,}", *scores, *paper])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)][: 6 if with_paper else 4]
+        text = [
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+            for row in rows
+        ]
+        counts = ", ".join(f"{reason} {count:,}" for reason, count in self.stop_reasons.most_common())
+        return "\n".join([*text, f"stop reasons: {counts}"])
+
+
+def _line(
+    name: str, em: Sequence[list[float]], f1: Sequence[list[float]], paper: dict[str, float] | None
+) -> ScoreLine:
+    return ScoreLine(name, sum(map(len, f1)), Score.of(*em), Score.of(*f1), paper)
+
+
+def _pooled(groups: Iterable[list[float]]) -> list[float]:
+    return [value for group in groups for value in group]
+
+
+def _paper_figures(name: str, settings: Mapping[str, Any]) -> dict[str, float] | None:
+    """The paper's figures for a set, if both its split and the corpus are the paper's."""
+    match settings:
+        case {"corpus": {"bytes": WIKI18.corpus.size}, "sets": dict(sets)} if name in BENCHMARKS:
+            benchmark = BENCHMARKS[name]
+            if sets.get(name, {}).get("split") == benchmark.split:
+                return {"em": benchmark.paper_em, "f1": benchmark.paper_f1}
+    return None
+
+
+def write_summaries(folder: Path, settings: Mapping[str, Any]) -> Scores:
+    """Write each set's summary.json and the run's overall.json, from the rows on disk."""
+    tallies = {name: Tally(read_rows(folder / name / PREDICTIONS)) for name in settings["sets"]}
+    scores = Scores.of(tallies, settings)
+    per_set = {}
+    for line, tally in zip(scores.sets, tallies.values(), strict=True):
+        total = tally.stop_reasons.total()
+        per_set[line.name] = {"n": total, **line.fields()}
+        summary = {
+            "dataset": line.name,
+            "model": settings["model"],
+            "mode": settings["mode"],
+            "split": settings["sets"][line.name]["split"],
+            "n_total": total,
+            "n_scored": len(tally.f1),
+            **line.fields(),
+            "stop_reasons": tally.stop_reasons,
+            "timing": {
+                "n_examples": total,
+                **{name: spread(values) for name, values in tally.measures.items()},
+                **_fractions({name: sum(tally.measures[name]) for name in _TIMES}),
+            },
+        }
+        write_json(folder / line.name / SUMMARY, summary)
+
+    total = scores.stop_reasons.total()
+    seconds = {name: sum(sum(tally.measures[name]) for tally in tallies.values()) for name in _TIMES}
+    overall = {
+        "datasets": list(tallies),
+        "model": settings["model"],
+        "mode": settings["mode"],
+        "per_dataset": per_set,
+        **scores.macro.fields("macro_"),
+        **scores.micro.fields("micro_"),
+        "n_scored_total": scores.micro.n,
+        "stop_reasons": scores.stop_reasons,
+        "timing": {
+            "n_examples_total": total,
+            **seconds,
+            **_fractions(seconds),
+            "mean_llm_time_per_example_s": seconds["llm_time_s"] / total,
+            "mean_tool_time_per_example_s": seconds["tool_time_s"] / total,
+        },
+    }
+    del overall["macro_paper"]
+    write_json(folder / OVERALL, overall)
+    return scores
+
+
+def spread(values: Sequence[float]) -> dict[str, float]:
+    """Percentiles are values that occurred, taken by rank as the reference takes them."""
+    ordered = sorted(values)
+    ranks = {"median": 0.5, "p90": 0.9, "p99": 0.99}
+    percentiles = {name: ordered[int(share * len(ordered))] for name, share in ranks.items()}
+    return {"sum": sum(ordered), "mean": fmean(ordered), **percentiles, "min": ordered[0], "max": ordered[-1]}
+
+
+def _fractions(seconds: Mapping[str, float]) -> dict[str, float]:
+    total = seconds["total_time_s"]
+    return {
+        f"{part}_fraction_of_total": seconds[f"{part}_time_s"] / total if total else 0.0
+        for part in ("llm", "tool")
+    }
