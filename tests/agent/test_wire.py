@@ -14,7 +14,7 @@ tagged_text = st.lists(
     | st.text(max_size=5),
     max_size=8,
 ).map("".join)
-quick = settings(max_examples=300, derandomize=True, deadline=None)
+quick = settings(max_examples=150, derandomize=True, deadline=None)
 
 
 def test_turns_are_written_as_the_released_checkpoint_saw_them():

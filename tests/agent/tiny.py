@@ -18,7 +18,7 @@ def byte_tokenizer():
     return tokenizer
 
 
-def save_random_model(folder, *, template=CHATML, architecture="llama", **settings):
+def save_random_model(folder, *, template=CHATML, architecture="llama", weight_scale=0.5, **settings):
     import torch
     import transformers
 
@@ -37,7 +37,7 @@ def save_random_model(folder, *, template=CHATML, architecture="llama", **settin
         num_key_value_heads=2,
         max_position_embeddings=4096,
         # Large weights make each token depend on the context, so a wrong cache changes the text.
-        initializer_range=0.5,
+        initializer_range=weight_scale,
         eos_token_id=tokenizer.eos_token_id,
         **settings,
     )

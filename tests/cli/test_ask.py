@@ -44,6 +44,13 @@ def test_a_prompt_and_a_tokenizer_from_files(ask, tmp_path):
     assert "truncated at 9 tokens" in row["messages"][3]["content"]
 
 
+@pytest.mark.parametrize(("cap", "sent"), [("0", None), ("64", 64)])
+def test_sampling_options_reach_the_server(cap, sent):
+    with ScriptedServer([answer("Ada")]) as server:
+        main(["ask", "Who?", "--base-url", server.url, "--temperature", "0", "--max-tokens-per-turn", cap])
+    assert (server.requests[0]["temperature"], server.requests[0].get("max_tokens")) == (0, sent)
+
+
 def test_text_cannot_drive_the_terminal(ask, tmp_path):
     nasty = "[red]x[/blue] :smile: \x1b]0;title\x07\x9b2J\r\u202e"
     (tmp_path / "c.jsonl").write_text(json.dumps({"contents": f"T\n{nasty}"}) + "\n")
@@ -114,8 +121,8 @@ def test_a_bad_argument_is_explained(capsys, arguments, message):
 
 
 def test_without_torch_it_says_what_to_install():
-    code = "import sys; sys.modules['torch'] = None; from grepseek.cli.main import main; sys.exit(main(['ask', 'q']))"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    code = "import sys; sys.modules['torch'] = None; from grepseek.cli.main import main; sys.exit(main())"
+    done = subprocess.run([sys.executable, "-c", code, "ask", "Who?"], capture_output=True, text=True)
     assert done.returncode == 2
     assert "[local]" in done.stderr
     assert "--base-url" in done.stderr

@@ -2,6 +2,7 @@
 
 The model makes two choices: which words of the question to search for, and which words of the
 passages are the answer. It is shown a few worked examples of each, in place of the system prompt.
+The examples are fiction, so that they give no answer away.
 """
 
 import json

@@ -17,7 +17,7 @@ from grepseek.errors import GrepSeekError
 
 # No status or code marks an overflow, and each server words it differently.
 _OVERFLOW = re.compile(
-    r"context[ _](length|size|window)|maximum (model )?(context|length)|max_model_len"
+    r"context[ _](length|size|window)|maximum (model )?(context|length)|max[_-]model[_-]len"
     r"|(prompt|input) is too long|too many tokens|max_(completion_)?tokens.{0,30} (too large|at least 1)",
     re.I,
 )

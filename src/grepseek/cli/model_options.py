@@ -51,7 +51,6 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
     limits = parser.add_argument_group("limits")
     for flag, default, meaning in (
         ("--max-assistant-turns", _PAPER.max_turns, "turns for a question (default: %(default)s)"),
-        ("--max-tokens-per-turn", None, "tokens in a turn (default: no cap)"),
         ("--tool-max-tokens", _PAPER.tool_max_tokens, "tokens of a command's output (default: %(default)s)"),
         (
             "--context-tokens",
@@ -61,6 +60,9 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         ),
     ):
         limits.add_argument(flag, metavar="N", type=positive_int, default=default, help=meaning)
+    limits.add_argument(
+        "--max-tokens-per-turn", metavar="N", type=_cap, help="tokens in a turn (default: 0, for no cap)"
+    )
     limits.add_argument(
         "--tool-timeout",
         metavar="SECONDS",
@@ -135,6 +137,10 @@ def load_tokenizer(name: str) -> Tokenizer:
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer
+
+
+def _cap(text: str) -> int | None:
+    return None if text == "0" else positive_int(text)
 
 
 def _temperature(text: str) -> float:
