@@ -7,7 +7,7 @@ CORPUS_NAME = "corpus.jsonl"
 """What commands call the corpus, whatever its file is really called."""
 
 DEFAULT_TIMEOUT = 60.0
-DEFAULT_MAX_BYTES = 64 << 20
+DEFAULT_MAX_BYTES = 128 << 20
 EXIT_TIMED_OUT = -1
 EXIT_REFUSED = -2
 

@@ -1,0 +1,27 @@
+//! GrepSeek's search kernel: line filters over a mapped file, on all cores, in file order.
+//!
+//! A [`job::Job`] is one pipeline over one [`corpus::Corpus`]. The [`pool`] cuts it into units; a
+//! [`select::Selector`] finds each unit's lines, skipping what the [`sketch`] rules out; and a
+//! [`pipeline::Sink`] takes them in order through the stages that keep state.
+
+mod bus_error;
+pub mod corpus;
+pub mod fold;
+pub mod job;
+pub mod mapping;
+pub mod matcher;
+mod need;
+mod needle;
+mod needle_set;
+pub mod pipeline;
+pub mod pool;
+#[cfg(feature = "python")]
+mod python;
+mod scan;
+mod select;
+pub mod sketch;
+pub mod spawn;
+
+/// Why the kernel cannot promise the real programs' bytes, so that they must run instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HandOver(pub &'static str);

@@ -1,0 +1,95 @@
+//! A file mapped for reading.
+
+use std::fs::File;
+use std::io;
+
+use memmap2::{Advice, Mmap};
+
+use crate::bus_error::Guard;
+
+pub struct Mapping {
+    // Declared first, so dropped first: the guard must not outlive the addresses it covers.
+    guard: Option<Guard>,
+    map: Mmap,
+}
+
+impl Mapping {
+    pub fn new(file: &File) -> io::Result<Mapping> {
+        // SAFETY: another process may change the file, which can only change what a search finds.
+        // The guard covers the one dangerous change, a cut.
+        let map = unsafe { Mmap::map(file)? };
+        Ok(Mapping { guard: Guard::new(&map), map })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.map
+    }
+
+    /// Whether the file shrank under a reader. Nothing read from it can be trusted then.
+    pub fn was_cut(&self) -> bool {
+        self.guard.as_ref().is_some_and(Guard::tripped)
+    }
+
+    /// Turns off read-ahead. It is only a hint, so a refusal does not matter.
+    pub fn expect_random_access(&self) {
+        let _ = self.map.advise(Advice::Random);
+    }
+
+    /// Starts reading a range from disk. This too is only a hint.
+    pub fn will_need(&self, offset: usize, length: usize) {
+        // The system shortens a request to its read-ahead window.
+        for start in (offset..offset + length).step_by(128 << 10) {
+            let _ = self.map.advise_range(Advice::WillNeed, start, (128 << 10).min(offset + length - start));
+        }
+    }
+
+    /// The share of the file that is in memory now.
+    pub fn resident_share(&self) -> io::Result<f64> {
+        if self.map.is_empty() {
+            return Ok(1.0);
+        }
+        // SAFETY: `sysconf` has no preconditions.
+        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let mut pages = vec![0u8; self.map.len().div_ceil(page)];
+        // SAFETY: the range is mapped, and `pages` has one byte for each of its pages.
+        if unsafe { libc::mincore(self.map.as_ptr() as _, self.map.len(), pages.as_mut_ptr().cast()) } != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(pages.iter().filter(|&&state| state & 1 == 1).count() as f64 / pages.len() as f64)
+    }
+
+    /// Reads every byte on `threads` threads and does nothing with them: the ceiling for a scan.
+    pub fn read_all(&self, threads: usize) {
+        std::thread::scope(|scope| {
+            for part in self.map.chunks(self.map.len().div_ceil(threads).max(1)) {
+                scope.spawn(|| std::hint::black_box(xor_all(part)));
+            }
+        });
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn xor_all(bytes: &[u8]) -> [u8; 64] {
+    let mut total = [0; 64];
+    for line in bytes.as_chunks::<64>().0 {
+        prefetch(line.as_ptr().wrapping_add(PREFETCH_AHEAD));
+        for (sum, byte) in total.iter_mut().zip(line) {
+            *sum ^= byte;
+        }
+    }
+    total
+}
+
+/// How far ahead of a scan to ask for memory. The processor's own prefetcher stops at each page.
+pub const PREFETCH_AHEAD: usize = 2048;
+
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint; it never faults, whatever the address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0)
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

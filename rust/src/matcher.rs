@@ -1,0 +1,184 @@
+//! Decides whether one line matches. Regexes are ripgrep's own, built with ripgrep's settings.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use grep_matcher::Matcher as _;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use memchr::memmem::Finder;
+use regex_automata::{Anchored, Input, MatchKind, meta};
+use regex_syntax::hir::Hir;
+
+use crate::HandOver;
+use crate::fold::fold_spelling;
+use crate::need::{Need, whole_run};
+use crate::needle::{Needle, has_odd_letters};
+
+/// One regex search cannot be interrupted, so both of its factors are bounded. Anything larger runs
+/// in a real program, which can be killed.
+const LARGEST_REGEX: usize = 4 << 20;
+const LONGEST_REGEX_LINE: usize = 128 << 10;
+
+/// The matching options of one `rg` or `grep`. Patterns are in ripgrep's syntax.
+#[derive(Clone, Debug, Default)]
+pub struct Patterns {
+    pub patterns: Vec<String>,
+    pub fixed: bool,
+    pub ignore_case: bool,
+    pub smart_case: bool,
+    pub word: bool,
+    pub whole_line: bool,
+    /// GNU grep in the C locale: bytes rather than characters, and `-o` prints the longest match.
+    pub posix: bool,
+}
+
+pub enum Matcher {
+    Regex(Box<Regex>),
+    Spelling(Spelling),
+}
+
+impl Matcher {
+    pub fn is_match(&self, line: &[u8]) -> Result<bool, HandOver> {
+        match self {
+            Matcher::Regex(regex) => regex.is_match(line),
+            Matcher::Spelling(spelling) => Ok(spelling.is_match(line)),
+        }
+    }
+
+    pub(crate) fn need(&self) -> Need {
+        match self {
+            Matcher::Regex(regex) => Need::of(&regex.hir),
+            Matcher::Spelling(spelling) => {
+                Need::Any(spelling.forms.iter().map(|form| Need::Spelling(form.needle().to_vec())).collect())
+            }
+        }
+    }
+}
+
+pub struct Regex {
+    options: Patterns,
+    hir: Hir,
+    /// Set when the pattern is nothing but a string. `compiled` is then rarely needed.
+    literal: Option<Needle>,
+    compiled: OnceLock<Result<RegexMatcher, HandOver>>,
+    longest: OnceLock<Option<meta::Regex>>,
+}
+
+const INVALID: HandOver = HandOver("the pattern is invalid or very large");
+
+impl Regex {
+    pub fn new(options: Patterns) -> Result<Regex, HandOver> {
+        let escape = |text: &String| if options.fixed { regex_syntax::escape(text) } else { text.clone() };
+        let groups: Vec<_> = options.patterns.iter().map(|text| format!("(?:{})", escape(text))).collect();
+        // Smart case may or may not fold. What the folded pattern needs, both need.
+        let hir = regex_syntax::ParserBuilder::new()
+            .utf8(false)
+            .multi_line(true)
+            .unicode(!options.posix)
+            .case_insensitive(options.ignore_case || options.smart_case)
+            .build()
+            .parse(&groups.join("|"))
+            .map_err(|_| INVALID)?;
+        let looks = hir.properties().look_set();
+        if looks.contains_anchor_haystack() || looks.contains_anchor_crlf() {
+            return Err(HandOver("the pattern has anchors that look beyond the line"));
+        }
+        let literal = whole_run(&hir)
+            .filter(|_| !(options.word || options.whole_line || options.smart_case))
+            .filter(|run| run.iter().all(|&(byte, _)| byte != b'\n' && byte != 0))
+            .and_then(|run| Needle::new(&run));
+        let regex = Regex { options, hir, literal, compiled: OnceLock::new(), longest: OnceLock::new() };
+        if regex.literal.is_none() {
+            regex.compiled_for(b"")?;
+        }
+        Ok(regex)
+    }
+
+    pub fn can_match_nothing(&self) -> bool {
+        self.hir.properties().minimum_len().is_none_or(|length| length == 0)
+    }
+
+    fn compiled_for(&self, line: &[u8]) -> Result<&RegexMatcher, HandOver> {
+        if line.len() > LONGEST_REGEX_LINE {
+            return Err(HandOver("a regex would run on a line of over 128 KiB"));
+        }
+        // From such a byte, ripgrep's word test looks back into the previous line.
+        if matches!(line, [0x80..=0xBF, ..])
+            && !self.options.posix
+            && (self.options.word || self.hir.properties().look_set().contains_word_unicode())
+        {
+            return Err(HandOver("a line starts in the middle of a character"));
+        }
+        let compile = || {
+            RegexMatcherBuilder::new()
+                .multi_line(true)
+                .unicode(!self.options.posix)
+                .fixed_strings(self.options.fixed)
+                .case_insensitive(self.options.ignore_case)
+                .case_smart(self.options.smart_case)
+                .word(self.options.word)
+                .whole_line(self.options.whole_line)
+                .line_terminator(Some(b'\n'))
+                .ban_byte(Some(0))
+                .size_limit(LARGEST_REGEX)
+                .dfa_size_limit(LARGEST_REGEX)
+                .build_many(&self.options.patterns)
+                .map_err(|_| INVALID)
+        };
+        self.compiled.get_or_init(compile).as_ref().map_err(|reason| *reason)
+    }
+
+    fn is_match(&self, line: &[u8]) -> Result<bool, HandOver> {
+        match &self.literal {
+            Some(needle) if needle.is_reliable(|| has_odd_letters(line)) => Ok(needle.find(line).is_some()),
+            _ => Ok(self.compiled_for(line)?.is_match(line) == Ok(true)),
+        }
+    }
+
+    /// The next match that `-o` prints. The pattern must not match the empty string.
+    pub fn find_at(&self, line: &[u8], from: usize) -> Result<Option<Range<usize>>, HandOver> {
+        let Ok(Some(first)) = self.compiled_for(line)?.find_at(line, from) else { return Ok(None) };
+        if !self.options.posix {
+            return Ok(Some(first.start()..first.end()));
+        }
+        // An anchored search that keeps all branches alive ends at the longest match.
+        let longest = self.longest.get_or_init(|| {
+            let config =
+                meta::Config::new().match_kind(MatchKind::All).utf8_empty(false).auto_prefilter(false);
+            meta::Builder::new().configure(config).build_from_hir(&self.hir).ok()
+        });
+        let input = Input::new(line).range(first.start()..).anchored(Anchored::Yes);
+        Ok(longest.as_ref().ok_or(INVALID)?.search_half(&input).map(|end| first.start()..end.offset()))
+    }
+}
+
+/// Matches a line that holds any of some forms once its spelling is folded.
+pub struct Spelling {
+    forms: Vec<Finder<'static>>,
+    word: bool,
+}
+
+impl Spelling {
+    /// `forms` are already folded. With `word`, a form must not touch an ASCII letter or digit.
+    pub fn new(forms: &[String], word: bool) -> Spelling {
+        Spelling { forms: forms.iter().map(|form| Finder::new(form).into_owned()).collect(), word }
+    }
+
+    fn is_match(&self, line: &[u8]) -> bool {
+        thread_local!(static SCRATCH: RefCell<(Vec<u8>, Vec<Range<usize>>)> = RefCell::default());
+        SCRATCH.with_borrow_mut(|(folded, changed)| {
+            folded.clear();
+            changed.clear();
+            fold_spelling(line, folded, changed);
+            let inside_word = |at: usize| {
+                at > 0
+                    && folded.get(at - 1..=at).is_some_and(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
+            };
+            self.forms.iter().any(|form| {
+                let stands_alone = |at| !inside_word(at) && !inside_word(at + form.needle().len());
+                form.find_iter(folded).any(|at| !self.word || stands_alone(at))
+            })
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! The text that a line must hold for a pattern to match it.
+
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use crate::fold::fold_letter;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Case {
+    Exact,
+    /// An ASCII letter in either case. `k` and `s` may also be the Kelvin sign and the long s.
+    Ascii,
+    /// A byte of a letter whose cases have other bytes, and maybe other lengths.
+    Unicode,
+}
+
+/// Consecutive bytes of every match.
+pub type Run = Vec<(u8, Case)>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Need {
+    Text(Run),
+    /// Bytes that the line holds once its spelling is folded.
+    Spelling(Vec<u8>),
+    /// With no parts, this needs nothing.
+    All(Vec<Need>),
+    Any(Vec<Need>),
+}
+
+impl Need {
+    pub fn of(hir: &Hir) -> Need {
+        let (mut parts, mut run) = (Vec::new(), Run::new());
+        collect(hir, &mut parts, &mut run);
+        end_run(&mut parts, &mut run);
+        Need::All(parts)
+    }
+}
+
+/// The pattern as one run, if there is nothing else to it.
+pub fn whole_run(hir: &Hir) -> Option<Run> {
+    match hir.kind() {
+        HirKind::Literal(literal) => Some(literal.0.iter().map(|&byte| (byte, Case::Exact)).collect()),
+        HirKind::Class(class) => one_letter(class),
+        HirKind::Concat(parts) => Some(parts.iter().map(whole_run).collect::<Option<Vec<_>>>()?.concat()),
+        _ => None,
+    }
+}
+
+fn collect(hir: &Hir, parts: &mut Vec<Need>, run: &mut Run) {
+    match hir.kind() {
+        // These take no bytes, so their neighbours still touch.
+        HirKind::Empty | HirKind::Look(_) => {}
+        HirKind::Capture(capture) => collect(&capture.sub, parts, run),
+        HirKind::Concat(items) => items.iter().for_each(|item| collect(item, parts, run)),
+        HirKind::Literal(_) | HirKind::Class(_) => match whole_run(hir) {
+            Some(more) => run.extend(more),
+            None => end_run(parts, run),
+        },
+        HirKind::Repetition(repetition) => {
+            end_run(parts, run);
+            if repetition.min > 0 {
+                parts.push(Need::of(&repetition.sub));
+            }
+        }
+        HirKind::Alternation(branches) => {
+            end_run(parts, run);
+            parts.push(Need::Any(branches.iter().map(Need::of).collect()));
+        }
+    }
+}
+
+fn end_run(parts: &mut Vec<Need>, run: &mut Run) {
+    if !run.is_empty() {
+        parts.push(Need::Text(std::mem::take(run)));
+    }
+}
+
+/// A class that holds the cases of one letter and nothing else, as `-i` makes them.
+fn one_letter(class: &Class) -> Option<Run> {
+    const MOST_CASES: usize = 4;
+    let class = match class {
+        Class::Unicode(class) => class,
+        Class::Bytes(class) => &class.to_unicode_class()?,
+    };
+    let members: Vec<char> =
+        class.iter().flat_map(|range| range.start()..=range.end()).take(MOST_CASES + 1).collect();
+    let letter = fold_letter(*members.first()?);
+    if members.len() > MOST_CASES || members.iter().any(|&member| fold_letter(member) != letter) {
+        return None;
+    }
+    let ascii = members.iter().all(|member| member.is_ascii() || matches!(member, '\u{212a}' | 'ſ'));
+    let both_cases = members.contains(&letter) && members.contains(&letter.to_ascii_uppercase());
+    let case = if ascii && both_cases { Case::Ascii } else { Case::Unicode };
+    Some(letter.encode_utf8(&mut [0; 4]).bytes().map(|byte| (byte, case)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn show(need: &Need) -> String {
+        let join = |parts: &[Need], glue| parts.iter().map(show).collect::<Vec<_>>().join(glue);
+        match need {
+            Need::Text(run) => String::from_utf8(run.iter().map(|atom| atom.0).collect()).unwrap(),
+            Need::Spelling(_) => unreachable!(),
+            Need::All(parts) => join(parts, "&"),
+            Need::Any(parts) => format!("({})", join(parts, "|")),
+        }
+    }
+
+    #[test]
+    fn only_what_every_match_holds_is_needed() {
+        for (pattern, needed) in [
+            (r"(Paris)?Seine", "Seine"),
+            (r"ab\b cd.*ef+", "ab cd&e&f"),
+            (r"x(left|right|)y", "x&(left|right|)&y"),
+            (r"(?i)ÉKs[Pp]", "éksp"),
+            (r"a[bc]d", "a&d"),
+        ] {
+            assert_eq!(show(&Need::of(&regex_syntax::parse(pattern).unwrap())), needed);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Writes a sketch: one segment at a time on each core.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use bytemuck::{bytes_of, cast_slice};
+use twox_hash::XxHash3_64;
+
+use super::Sketch;
+use super::format::{Entry, Geometry, Header, MAGIC, Segment, VERSION, part_checksum};
+use super::grams::{Flags, Hasher, learn_weights};
+use crate::corpus::{Corpus, check_plain, count_newlines, lines_starting_in, tiles};
+use crate::needle::has_odd_letters;
+use crate::pool;
+
+/// Each holds one segment, 25 MB, so this bounds the memory of a build.
+const MOST_THREADS: usize = 32;
+
+/// Shared with the thread that watches a build.
+#[derive(Default)]
+pub struct Progress {
+    pub corpus_bytes: AtomicUsize,
+    pub cancelled: AtomicBool,
+}
+
+/// Writes the sketch of `corpus` to the empty file `out`, copying from `earlier` the segments that
+/// still hold. Returns how many bytes of the corpus had to be indexed.
+pub fn build(
+    corpus: &Corpus,
+    earlier: Option<&Sketch>,
+    geometry: Geometry,
+    out: &File,
+    progress: &Progress,
+) -> io::Result<usize> {
+    let text = corpus.text();
+    // Weights learned from a small part of today's corpus, or from other text, may fit it badly.
+    let earlier = earlier
+        .filter(|sketch| sketch.header.geometry == geometry && text.len() <= 8 * sketch.header.learned_at)
+        .filter(|sketch| sketch.segment(0).is_some());
+    let (weights, learned_at) = match earlier {
+        Some(sketch) => (sketch.weights().to_vec(), sketch.header.learned_at),
+        None => (learn_weights(text, geometry.block_bytes, geometry.rows as u64), text.len()),
+    };
+    let header = Header {
+        magic: MAGIC,
+        version: VERSION,
+        geometry,
+        corpus_bytes: text.len(),
+        stamp: corpus.stamp,
+        learned_at,
+    };
+    let (next, indexed) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let work = || -> io::Result<Vec<(usize, Entry)>> {
+        let (mut hasher, mut bytes, mut entries) =
+            (Hasher::new(&weights, geometry.rows as u64), Vec::new(), Vec::new());
+        while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < header.segments()) {
+            let place = header.segment(index);
+            let (entry, bytes) =
+                match earlier.and_then(|sketch| sketch.segment(index)).filter(|old| old.is_sound()) {
+                    Some(old) => {
+                        progress.corpus_bytes.fetch_add(place.covers.len(), Relaxed);
+                        (old.entry, old.bytes)
+                    }
+                    None => {
+                        indexed.fetch_add(place.covers.len(), Relaxed);
+                        (index_segment(text, &place, geometry, &mut hasher, &mut bytes, progress), &bytes[..])
+                    }
+                };
+            if progress.cancelled.load(Relaxed) {
+                break;
+            }
+            out.write_all_at(bytes, place.offset as u64)
+                .inspect_err(|_| progress.cancelled.store(true, Relaxed))?;
+            entries.push((index, entry));
+        }
+        Ok(entries)
+    };
+    let results = std::thread::scope(|scope| {
+        let threads = pool::threads().min(MOST_THREADS).min(header.segments());
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        let changed = |_| io::Error::other("a file changed while it was being read");
+        workers.into_iter().map(|worker| worker.join().map_err(changed)?).collect::<Vec<_>>()
+    });
+    let mut entries = vec![Entry::default(); header.segments()];
+    for (index, entry) in results.into_iter().collect::<io::Result<Vec<_>>>()?.concat() {
+        entries[index] = entry;
+    }
+    if progress.cancelled.load(Relaxed) {
+        return Err(io::Error::other("the build was cancelled"));
+    }
+    if corpus.mapping.was_cut() || earlier.is_some_and(|sketch| sketch.mapping.was_cut()) {
+        return Err(io::Error::other("a file was cut short while it was being read"));
+    }
+    let mut head = [bytes_of(&header), cast_slice(&entries), &weights].concat();
+    head.extend(XxHash3_64::oneshot(&head).to_ne_bytes());
+    out.write_all_at(&head, 0)?;
+    Ok(indexed.into_inner())
+}
+
+fn index_segment(
+    text: &[u8],
+    place: &Segment,
+    geometry: Geometry,
+    hasher: &mut Hasher,
+    bytes: &mut Vec<u8>,
+    progress: &Progress,
+) -> Entry {
+    let Geometry { rows, block_bytes, .. } = geometry;
+    let mut entry = Entry { content_hash: place.hash_content(text), plain: 1, odd_letters: 0 };
+    bytes.clear();
+    bytes.resize(place.bytes(), 0);
+    let mut flags: Box<Flags> = Box::new([0; 1 << 16]);
+    // One word a row, for 64 blocks: the transposition happens while it is all in cache.
+    let mut words = vec![0u64; rows];
+    for (group, range) in tiles(place.covers.clone(), 64 * block_bytes).enumerate() {
+        for (bit, block) in tiles(range.clone(), block_bytes).enumerate() {
+            let lines = &text[lines_starting_in(text, block)];
+            if check_plain(lines).is_err() {
+                entry.plain = 0;
+            }
+            // A segment that is not plain is never used.
+            if entry.plain == 1 {
+                entry.odd_letters |= has_odd_letters(lines) as u32;
+                hasher.mark(lines, &mut flags);
+                move_flags(&mut flags[..rows], &mut words, bit);
+                let at = place.part(rows).start + 2 * (64 * group + bit);
+                bytes[at..at + 2].copy_from_slice(&(count_newlines(lines) as u16).to_ne_bytes());
+            }
+        }
+        for (row, word) in words.iter_mut().enumerate() {
+            let at = place.part(row).start + 8 * group;
+            bytes[at..at + 8].copy_from_slice(&std::mem::take(word).to_ne_bytes());
+        }
+        progress.corpus_bytes.fetch_add(range.len(), Relaxed);
+        if progress.cancelled.load(Relaxed) {
+            return entry;
+        }
+    }
+    for part in 0..=rows {
+        let checksum = part_checksum(&bytes[place.part(part)], part, &entry);
+        bytes[place.checksum(part)].copy_from_slice(&checksum);
+    }
+    entry
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn move_flags(flags: &mut [u8], words: &mut [u64], bit: usize) {
+    for (word, &flag) in words.iter_mut().zip(&*flags) {
+        *word |= (flag as u64) << bit;
+    }
+    flags.fill(0);
+}

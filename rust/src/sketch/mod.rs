@@ -1,0 +1,14 @@
+//! The sketch: for each block of the corpus, a Bloom filter of its n-grams, stored transposed.
+//!
+//! A row holds one bit of every block's filter, so a query reads only the rows of its own n-grams.
+//! It can only say that a block holds no match; the corpus itself decides everything else.
+
+mod build;
+pub mod format;
+mod grams;
+mod sieve;
+mod trust;
+
+pub use build::{Progress, build};
+pub(crate) use sieve::{Candidates, Sieve};
+pub use trust::Sketch;

@@ -1,0 +1,53 @@
+"""`grepseek search`: one pipeline, with the output and the exit code of the real programs."""
+
+import argparse
+import sys
+import time
+
+from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_float, positive_int
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, EXIT_REFUSED, EXIT_TIMED_OUT
+
+# A process cannot exit with a negative code. These are what a shell and timeout(1) would give.
+_EXIT_CODES = {EXIT_REFUSED: 126, EXIT_TIMED_OUT: 124}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("command", help="for example: 'rg -F \"Paris\" corpus.jsonl | head -n 3'")
+    add_corpus_arguments(parser)
+    parser.add_argument("--assist", action="store_true", help="find other spellings, rank, and relax filters")
+    parser.add_argument("--explain", action="store_true", help="say on stderr which path ran, and why")
+    parser.add_argument(
+        "--timeout",
+        type=positive_float,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="default: %(default)g",
+    )
+    parser.add_argument(
+        "--max-bytes",
+        type=positive_int,
+        default=DEFAULT_MAX_BYTES,
+        metavar="N",
+        help="of output (default: 128 MiB)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    with open_searcher(args) as searcher:
+        started = time.perf_counter()
+        result = searcher.run(
+            args.command, timeout=args.timeout, max_bytes=args.max_bytes, assist=args.assist
+        )
+        milliseconds = 1000 * (time.perf_counter() - started)
+    sys.stdout.buffer.write(result.stdout + b"\n" * result.timed_out)
+    sys.stdout.flush()
+    sys.stderr.buffer.write(result.stderr + b"\n" * (result.exit_code == EXIT_REFUSED))
+    if result.notice:
+        print(f"notice: {result.notice}", file=sys.stderr)
+    if result.truncated:
+        print(
+            f"grepseek: output cut at {args.max_bytes:,} bytes; --max-bytes raises the limit", file=sys.stderr
+        )
+    if args.explain and not result.timed_out:
+        print(f"route: {result.route} ({milliseconds:.1f} ms): {result.explanation}", file=sys.stderr)
+    return _EXIT_CODES.get(result.exit_code, result.exit_code)

@@ -1,0 +1,104 @@
+"""A corpus file, searched in this process."""
+
+import os
+import threading
+from pathlib import Path
+from typing import Self
+
+from grepseek.errors import GrepSeekError
+from grepseek.progress import progress_bar
+from grepseek.search.background_build import BackgroundBuild
+from grepseek.search.command import Refusal
+from grepseek.search.deadline import Deadline, OutOfTime
+from grepseek.search.execute import Execution
+from grepseek.search.in_flight import InFlight
+from grepseek.search.mapped_file import MappedFile
+from grepseek.search.plan import make_plan, read_command
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
+
+
+class Corpus:
+    """A text file with one passage a line. Commands call it `corpus.jsonl`, whatever its name.
+
+    It uses the file's sketch if there is one, unless `sketch` is false. If the file is replaced,
+    appended to or cut, the next command sees it as it is then.
+    """
+
+    _unit: int | None = None
+
+    def __init__(self, path: str | os.PathLike[str], *, sketch: bool = True) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self._use_sketch = sketch
+        self._open_file: MappedFile | None = MappedFile(self.path, use_sketch=sketch)
+        self._in_flight = InFlight()
+        self._background: BackgroundBuild | None = None
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """Run one pipeline. Safe to call from many threads.
+
+        The output is that of the real programs, unless `assist` is true. Setting `cancel` from
+        another thread stops the command, which then raises `GrepSeekError`.
+        """
+        if not timeout > 0 or max_bytes < 0:
+            raise ValueError("timeout must be above 0, and max_bytes must not be negative")
+        file, deadline = self._file, Deadline(timeout, cancel)
+        snapshot = file.current()
+        if self._background is not None:
+            self._background.start_if_needed(snapshot)
+        execution = Execution(self.path, snapshot, deadline, max_bytes, self._unit)
+
+        def execute() -> Result:
+            calls = read_command(command)
+            return execution.run(make_plan(calls))
+
+        try:
+            return self._in_flight.run_once((command, max_bytes, assist, snapshot.stamp), execute, deadline)
+        except Refusal as reason:
+            return Result.refused(str(reason))
+        except OutOfTime:
+            return Result.out_of_time(timeout)
+        finally:
+            file.drop_faulty_sketch(snapshot)
+
+    def build_sketch(self, *, progress: bool = False) -> int:
+        """Build the sketch, or bring it up to date. Returns how many bytes of the corpus were indexed."""
+        size = self._file.current(quiet=True).size
+        with progress_bar("indexing", size, "B", disable=not progress) as bar:
+            indexed = self._file.build_sketch(lambda done: bar.update(done - bar.n))
+            bar.update(size - bar.n)
+        return indexed
+
+    def build_sketch_in_background(self) -> None:
+        """Keep the sketch up to date until the corpus is closed. Searches scan while it is being built."""
+        if self._use_sketch and self._background is None:
+            self._background = BackgroundBuild(self._file)
+            self._background.start_if_needed(self._file.current())
+
+    def close(self) -> None:
+        """Stop any background build, and unmap the file once running commands have ended."""
+        if self._background is not None:
+            self._background.stop()
+        self._open_file = self._background = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Corpus({str(self.path)!r})"
+
+    @property
+    def _file(self) -> MappedFile:
+        if self._open_file is None:
+            raise GrepSeekError(f"the corpus {self.path} has been closed")
+        return self._open_file

@@ -1,0 +1,32 @@
+"""When a command must stop."""
+
+import threading
+import time
+
+from grepseek.errors import GrepSeekError
+
+_LONGEST_WAIT = 0.05
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Cancelled(GrepSeekError):
+    """The caller set the command's `cancel` event."""
+
+
+class Deadline:
+    def __init__(self, timeout: float, cancel: threading.Event | None = None) -> None:
+        self.timeout = timeout
+        self._end = time.monotonic() + timeout
+        self._cancel = cancel
+
+    def next_wait(self) -> float:
+        """How long to block before asking again. Short, so that Ctrl-C and cancelling are prompt."""
+        if self._cancel is not None and self._cancel.is_set():
+            raise Cancelled("the search was cancelled")
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise OutOfTime
+        return min(left, _LONGEST_WAIT)

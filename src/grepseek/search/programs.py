@@ -1,0 +1,152 @@
+"""Runs stages as the real programs: piped together, confined, and bounded in time and output."""
+
+import io
+import os
+import re
+import selectors
+import signal
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from grepseek import _native
+from grepseek.search.command import Refusal
+from grepseek.search.deadline import Deadline
+from grepseek.search.options import Invocation
+from grepseek.search.result import Result
+from grepseek.search.sandbox import MEMORY_LIMIT_MB, MissingProgram, Workspace, prepare
+
+_MOST_STDERR = 64 << 10
+_OUT_OF_MEMORY = re.compile(
+    rb"memory exhausted|out of memory|memory allocation of|allocate memory|sort: cannot create temporary file"
+)
+_MEMORY_ADVICE = (
+    f"grepseek: a stage ran out of its {MEMORY_LIMIT_MB} MB of memory, and cannot use the disk. "
+    "Give it less: filter with rg, or cut with head, before it.\n"
+).encode()
+
+
+def run_programs(
+    calls: list[Invocation],
+    workspace: Workspace,
+    deadline: Deadline,
+    max_bytes: int,
+    source: _native.Search | None = None,
+) -> Result:
+    """Run a pipeline that has passed the rules. Its input is what `source` prints, or nothing."""
+    try:
+        launches = prepare(calls, workspace, deadline.timeout)
+    except MissingProgram as program:
+        advice = "Install ripgrep, or use grep." if str(program) == "rg" else "Use another program."
+        return Result(stderr=f"{program}: command not found. {advice}\n".encode(), exit_code=127)
+    with ExitStack() as cleanup:
+        errors, error_end = _pipe(cleanup)
+        feeder = None
+        if source is None:
+            upstream = cleanup.enter_context(Path(os.devnull).open("rb", buffering=0))
+        else:
+            upstream, feed_end = _pipe(cleanup)
+            feeder = _Feeder(source, feed_end)
+            cleanup.callback(feeder.stop)
+        children: list[int] = []
+        cleanup.callback(_kill, children)
+        # If a spawn fails, the feeder's write must fail too, or it could never be stopped.
+        cleanup.callback(upstream.close)
+        for launch in launches:
+            output, output_end = _pipe(cleanup)
+            child, landlocked = _native.spawn(
+                launch, upstream.fileno(), output_end.fileno(), error_end.fileno()
+            )
+            children.append(child)
+            upstream.close()
+            output_end.close()
+            upstream = output
+        error_end.close()
+        stdout, stderr, truncated = _collect(upstream, errors, deadline, max_bytes, feeder)
+        exit_code = 0 if truncated else _wait_for_last(children, deadline)
+    if feeder is not None and feeder.hand_over is not None:
+        raise feeder.hand_over
+    if b"disabled in sandbox mode" in stderr and any(call.program == "sed" for call in calls):
+        raise Refusal("sed's e, r and w commands are not available. Use p, d and s, and the output is shown.")
+    if _OUT_OF_MEMORY.search(stderr):
+        stderr += _MEMORY_ADVICE
+    confinement = "confined by Landlock" if landlocked else "under option rules alone (no Landlock here)"
+    return Result(stdout, stderr, exit_code, truncated=truncated, explanation=confinement)
+
+
+class _Feeder:
+    """Writes the kernel's output to the first program, from a thread of its own."""
+
+    def __init__(self, source: _native.Search, pipe: io.FileIO) -> None:
+        self.hand_over: _native.HandOver | None = None
+        self._source, self._pipe, self._wanted = source, pipe, True
+        self._thread = threading.Thread(target=self._feed, name="grepseek-feed", daemon=True)
+        self._thread.start()
+
+    def _feed(self) -> None:
+        exit_code = None
+        try:
+            with self._pipe, suppress(BrokenPipeError):
+                while exit_code is None:
+                    output, exit_code = self._source.read(0.05)
+                    unwritten = memoryview(output)
+                    while unwritten:
+                        unwritten = unwritten[self._pipe.write(unwritten) :]
+        except _native.HandOver as reason:
+            if self._wanted:
+                self.hand_over = reason
+
+    def end_input(self) -> None:
+        self._wanted = False
+        self._source.cancel()
+
+    def stop(self) -> None:
+        self.end_input()
+        self._thread.join()
+
+
+def _pipe(cleanup: ExitStack) -> tuple[io.FileIO, io.FileIO]:
+    read_end, write_end = os.pipe()
+    return cleanup.enter_context(io.FileIO(read_end, "r")), cleanup.enter_context(io.FileIO(write_end, "w"))
+
+
+def _collect(
+    output: io.FileIO, errors: io.FileIO, deadline: Deadline, max_bytes: int, feeder: _Feeder | None
+) -> tuple[bytes, bytes, bool]:
+    stdout, stderr = io.BytesIO(), b""
+    with selectors.PollSelector() as selector:
+        selector.register(output, selectors.EVENT_READ)
+        selector.register(errors, selectors.EVENT_READ)
+        while selector.get_map() and stdout.tell() <= max_bytes:
+            for key, _ in selector.select(deadline.next_wait()):
+                data = os.read(key.fd, 1 << 16)
+                if not data:
+                    selector.unregister(key.fileobj)
+                if key.fileobj is errors:
+                    stderr += data[: _MOST_STDERR - len(stderr)]
+                elif data:
+                    stdout.write(data)
+                elif feeder is not None:
+                    feeder.end_input()
+    truncated = stdout.tell() > max_bytes
+    stdout.truncate(max_bytes)
+    return stdout.getvalue(), stderr, truncated
+
+
+def _wait_for_last(children: list[int], deadline: Deadline) -> int:
+    """It has closed its output, so it is almost certainly ending."""
+    while (ended := os.waitpid(children[-1], os.WNOHANG))[0] == 0:
+        time.sleep(min(deadline.next_wait(), 0.0001))
+    children.pop()
+    code = os.waitstatus_to_exitcode(ended[1])
+    return code if code >= 0 else 128 - code
+
+
+def _kill(children: list[int]) -> None:
+    for child in children:
+        # Each leads a process group. macOS refuses to signal a group whose members have all ended.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child, signal.SIGKILL)
+    for child in children:
+        os.waitpid(child, 0)

@@ -1,0 +1,81 @@
+"""Where a corpus's sketch lives, and writing it so that no failure leaves a broken one."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from grepseek.cache import cache_dir
+from grepseek.errors import GrepSeekError
+
+_SHARE_OF_CORPUS = 0.19
+
+
+def sketch_paths(corpus: Path) -> tuple[Path, Path]:
+    """Beside the corpus, and in the user's cache."""
+    real = corpus.resolve()
+    digest = hashlib.sha256(os.fsencode(real)).hexdigest()[:32]
+    return real.with_name(real.name + ".sketch"), cache_dir() / "sketches" / f"{digest}.sketch"
+
+
+def writable_sketch_path(corpus: Path) -> Path:
+    beside, cached = sketch_paths(corpus)
+    # Root may write anywhere, but a folder without write bits is meant to stay as it is.
+    if os.access(beside.parent, os.W_OK) and beside.parent.stat().st_mode & 0o222:
+        return beside
+    cached.parent.mkdir(parents=True, exist_ok=True)
+    return cached
+
+
+def check_room(sketch: Path, corpus_bytes: int) -> None:
+    needed, free = _SHARE_OF_CORPUS * corpus_bytes, shutil.disk_usage(sketch.parent).free
+    if needed > free:
+        raise GrepSeekError(
+            f"the sketch needs {needed / 1e6:,.0f} MB, and {sketch.parent} has {free / 1e6:,.0f} MB free"
+        )
+
+
+@contextmanager
+def sole_draft(sketch: Path, mode: int, while_waiting: Callable[[], object]) -> Iterator[tuple[Path, int]]:
+    """An empty file to build in, and its descriptor. It is removed unless it has been renamed.
+
+    The draft is also the lock: racing builds take turns, and a killed build's draft is reused.
+    """
+    draft = sketch.with_name(sketch.name + ".part")
+    while True:
+        descriptor = os.open(draft, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, mode)
+        try:
+            while not _try_lock(descriptor):
+                while_waiting()
+                time.sleep(0.05)
+            # The last holder has renamed or removed the file that we waited for.
+            if not _is_named(descriptor, draft):
+                continue
+            try:
+                os.ftruncate(descriptor, 0)
+                yield draft, descriptor
+                return
+            finally:
+                if _is_named(descriptor, draft):
+                    draft.unlink()
+        finally:
+            os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _is_named(descriptor: int, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except FileNotFoundError:
+        return False

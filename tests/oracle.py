@@ -1,0 +1,60 @@
+"""The oracle, and every way that the engine has of running a command."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from grepseek import Corpus
+from grepseek.search.deadline import Deadline
+from grepseek.search.execute import Execution
+from grepseek.search.plan import Plan, read_command
+
+# Blocks of 4 bytes and segments of 4 KiB put seams in every line of a small corpus.
+TINY_GEOMETRY = (4, 512, 2)
+
+
+def oracle(command, folder):
+    """The real programs under bash, in a folder that holds only corpus.jsonl."""
+    environment = {"LC_ALL": "C", "PATH": os.environ["PATH"]}
+    done = subprocess.run(
+        ["bash", "-c", command], cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    return done.stdout, done.stderr, done.returncode
+
+
+def outcome(result):
+    assert not result.timed_out and not result.truncated
+    return result.stdout, result.stderr, result.exit_code
+
+
+def read_commands(path):
+    return [line for line in path.read_text().splitlines() if line and not line.startswith("#")]
+
+
+class Engines:
+    """One corpus, under another name than commands use, behind each strategy."""
+
+    def __init__(self, folder: Path, content: bytes | Path, *, unit=None, geometry=None):
+        self.oracle_folder = folder / "oracle"
+        self.oracle_folder.mkdir()
+        self.path = folder / "passages.txt"
+        self.path.write_bytes(content if isinstance(content, bytes) else content.read_bytes())
+        shutil.copy2(self.path, self.oracle_folder / "corpus.jsonl")
+        self.scanning, self.sketched = Corpus(self.path, sketch=False), Corpus(self.path)
+        self.scanning._unit = self.sketched._unit = unit
+        self.sketched._file.build_sketch(lambda done: None, geometry)
+
+    def through_programs(self, command):
+        execution = Execution(self.path, self.scanning._file.current(), Deadline(120), 1 << 30)
+        return execution.run(Plan(read_command(command)))
+
+    def check(self, command):
+        """Assert that every strategy equals the oracle. Returns the sketched corpus's result."""
+        expected = oracle(command, self.oracle_folder)
+        result = self.sketched.run(command)
+        assert outcome(result) == expected, f"with the sketch: {command} ({result.explanation})"
+        if result.route != "programs":
+            assert outcome(self.scanning.run(command)) == expected, f"scanning: {command}"
+            assert outcome(self.through_programs(command)) == expected, f"through the programs: {command}"
+        return result
