@@ -133,7 +133,8 @@ def test_questions_with_no_gold_are_answered_and_not_scored(folder, capsys):
 
 def test_no_eval_and_assist_are_recorded(folder):
     with ScriptedServer([answer("code1")]) as server:
-        assert main(arguments(server, "--no_eval", "--assist")) == 0
+        assert main(arguments(server, "--no_eval", "--assist", "--max_tokens_per_turn", "0")) == 0
+    assert "max_tokens" not in server.requests[0]
     assert {("f1" in row, row["mode"]) for row in rows(folder)} == {(False, "assisted")}
     overall = json.loads((folder / "out/overall.json").read_text())
     assert (overall["micro_f1"], overall["mode"]) == (None, "assisted")

@@ -66,6 +66,7 @@ def test_brackets_in_a_cell_need_not_be_a_list(tmp_path):
         ("q.jsonl", JSONL + '{"question": "cut\n', "line 3: this is not valid JSON"),
         ("q.jsonl", JSONL + '{"prompt": "Who?"}', "line 3: 'question' .* is missing"),
         ("q.jsonl", JSONL + JSONL, "line 3: the id 'a' is also on line 1"),
+        ("q.jsonl", "```json\n" + JSONL, "line 1: this is not valid JSON .*'```json'"),
         ("q.jsonl", JSONL + "7", "line 3: expected an object"),
         ("q.jsonl", '{"question": "Who?", "answers": {"text": ["x"]}}', "line 1: 'answers' should hold text"),
         ("q.jsonl", '{"question": "\\ud83d"}', "line 1: .* half of a character"),

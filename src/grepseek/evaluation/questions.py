@@ -141,7 +141,9 @@ def _decode_or_explain(text: str, start: int) -> tuple[Any, int]:
         # In JSON Lines, a row that is cut short only fails at the start of the next one.
         if error.colno > 1 or not text.startswith('{"', start):
             line = error.lineno
-        raise _BadLineError(line, f"this is not valid JSON ({error.msg.removesuffix(' at')})") from None
+        found = text[error.pos : error.pos + 20].partition("\n")[0]
+        cause = error.msg.removesuffix(" at") + (f" at {found!r}" if found else "")
+        raise _BadLineError(line, f"this is not valid JSON ({cause})") from None
 
 
 def _members(text: str, opening: int) -> Iterator[tuple[int, Any]]:

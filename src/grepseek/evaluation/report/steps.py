@@ -2,21 +2,18 @@
 
 import json
 import re
-import shlex
-from collections.abc import Iterator
-from itertools import groupby, pairwise
 from typing import Any
 
 from grepseek.agent.wire import parse_turn
 from grepseek.evaluation.run_folder import Row
+from grepseek.search.command import Refusal, parse
+from grepseek.search.options import read_options
 from grepseek.search.passage import Passage
-from grepseek.search.result import CORPUS_NAME
 
 _NOT_LITERAL = re.compile(
     r"\\[a-zA-Z](?:\{[^}]*\})?|\[[^]]*\]|\{[^}]*\}|\(\?[a-z:]*|\\?[|()+?]|(?<!\\)[.*^$]"
 )
 _UNICODE_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})")
-_TAKES_A_NUMBER = ("-m", "-A", "-B", "-C", "-M", "--max-count")
 
 
 def steps_of(row: Row) -> dict[str, Any]:
@@ -30,7 +27,7 @@ def steps_of(row: Row) -> dict[str, Any]:
             if turn.error is not None:
                 steps[-1] |= {"malformed": turn.error, "thought": content}
         elif message["role"] == "tool" and steps:
-            steps[-1] |= _output(content) | _highlights(steps[-1]["command"] or "")
+            steps[-1] |= {**_output(content), "terms": _search_terms(steps[-1]["command"] or "")}
     return {"steps": steps, "error": row.get("error"), "sources": row.get("sources")}
 
 
@@ -47,33 +44,18 @@ def _output(content: str) -> dict[str, Any]:
     }
 
 
-def _highlights(command: str) -> dict[str, Any]:
+def _search_terms(command: str) -> list[str]:
     """The text that the command looked for. Of a regex, its literal parts: a page runs no model's regex."""
-    terms: list[str] = []
-    for flags, patterns in _searches(command):
-        if "v" in flags:
-            continue
-        for pattern in patterns:
-            decoded = _UNICODE_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), pattern)
-            parts = [decoded] if "F" in flags else _NOT_LITERAL.split(decoded)
-            terms += [part.replace("\\", "").strip('" ') for part in parts]
-    return {"terms": [term for term in terms if len(term) > 1]}
-
-
-def _searches(command: str) -> Iterator[tuple[str, list[str]]]:
-    lexer = shlex.shlex(command, posix=True, punctuation_chars="|")
-    lexer.whitespace_split, lexer.commenters = True, ""
     try:
-        words = list(lexer)
-    except ValueError:
-        return
-    for _, group in groupby(words, lambda word: word == "|"):
-        stage = list(group)
-        if stage[0] in ("rg", "grep"):
-            flags = "".join(word for word in stage if re.match("-[^-]", word))
-            operands = [
-                word
-                for before, word in pairwise(stage)
-                if not word.startswith("-") and word != CORPUS_NAME and before not in _TAKES_A_NUMBER
-            ]
-            yield flags, operands
+        calls = [read_options(stage) for stage in parse(command)]
+    except Refusal:
+        return []
+    terms: list[str] = []
+    for call in calls:
+        if call.program in ("rg", "grep") and not call.has("invert-match"):
+            for pattern in call.values("regexp") or call.operands[:1]:
+                # Passages are shown decoded, so the pattern is too.
+                decoded = _UNICODE_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), pattern)
+                parts = [decoded] if call.has("fixed-strings") else _NOT_LITERAL.split(decoded)
+                terms += [part.replace("\\", "").strip('" ') for part in parts]
+    return [term for term in terms if len(term) > 1]
