@@ -19,6 +19,8 @@ COMMANDS = {
     "eval": "answer and score the paper's benchmarks, or your own questions",
     "report": "make one HTML page of a run, or compare two",
     "corpus": "get a corpus to search",
+    "coldstart": "make verified search trajectories to fine-tune an agent on",
+    "train": "train a model to search: sft, then grpo",
     "serve-model": "start vLLM with the released checkpoint, or another model",
 }
 

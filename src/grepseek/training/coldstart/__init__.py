@@ -1,0 +1,1 @@
+"""Stage one of training: verified search trajectories to fine-tune on."""

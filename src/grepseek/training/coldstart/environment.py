@@ -1,0 +1,98 @@
+"""The corpus and the rules, as the agent that is being taught will meet them."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from grepseek.agent.episode import Episode, Rules
+from grepseek.agent.length import Ruler
+from grepseek.agent.loop import run_command
+from grepseek.agent.payload import Payload
+from grepseek.agent.wire import render_call
+from grepseek.search.passage import Passage
+from grepseek.search.result import Result, Searcher
+from grepseek.training.coldstart.outcome import Dropped, Reason
+from grepseek.training.coldstart.text import Text, without_qualifier
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+_UNFINISHED_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{0,3})?$")
+_LINE_NUMBER = re.compile(r"^\d+[:-](?=\{)")
+
+
+class Line:
+    """A line of output or of the corpus, decoded. Its id is left out, since an id shows nothing."""
+
+    def __init__(self, raw: str, passage: Passage | None = None) -> None:
+        passage = passage or Passage.parse(raw)
+        self.raw = raw
+        self.title = passage.title
+        self.subject = Text(without_qualifier(passage.title))
+        self.body = Text(" ".join(passage.text.split()))
+        self.whole = Text(passage.readable())
+
+
+@dataclass(frozen=True)
+class Output:
+    """A command's result, and as much of it as the agent gets to read."""
+
+    command: str
+    result: Result
+    payload: Payload
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the search ran, and matched nothing."""
+        return not self.result.stdout and not self.result.stderr and self.result.exit_code in (0, 1)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        if self.result.timed_out:
+            return []
+        shown = self.payload.stdout.split("\n")
+        if self.payload.truncated and not self.payload.assisted:
+            shown.pop()  # The note that says so.
+        printed = self.result.stdout.decode(errors="replace").split("\n")
+        return [self._line(part, whole) for part, whole in zip(shown, printed, strict=False) if part.strip()]
+
+    def _line(self, shown: str, printed: str) -> Line:
+        if self.payload.assisted:
+            title = Passage.parse(printed).title
+            return Line(shown, Passage(shown.removeprefix(f"{title}: "), title))
+        record = _LINE_NUMBER.sub("", shown)
+        if shown != printed and record.startswith("{"):
+            record = _UNFINISHED_ESCAPE.sub("", record) + '"}'
+        return Line(shown, Passage.parse(record))
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    searcher: Searcher
+    rules: Rules
+    system_prompt: str
+    head: int
+    """The lines that a command keeps."""
+    tokenizer: "Tokenizer | None" = None
+
+    def search(self, command: str) -> Output:
+        rules = self.rules
+        result = run_command(self.searcher, command, rules)
+        ruler = Ruler(self.tokenizer)
+        payload = Payload.of(
+            command, result, assisted=rules.assist, ruler=ruler, max_tokens=rules.tool_max_tokens
+        )
+        return Output(command, result, payload)
+
+    def start(self, question: str) -> Episode:
+        return Episode(question, self.system_prompt, self.rules, self.tokenizer)
+
+
+def take_search(episode: Episode, reasoning: str, output: Output) -> None:
+    """Add a turn that runs a command, and its result."""
+    if episode.take_turn(render_call(reasoning, output.command)) is None:
+        if episode.error is not None or episode.stop_reason is None:
+            raise Dropped(Reason.BAD_FORMAT, f"the turn that runs {output.command} cannot be read back")
+        raise Dropped(Reason.TOO_LONG, f"it needs more than {episode.rules.max_turns} turns")
+    episode.take_result(output.result)

@@ -1,0 +1,170 @@
+"""Commands that could surface a passage, made only of words that the agent has already read."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from itertools import combinations
+
+from grepseek.training.coldstart.environment import Line
+from grepseek.training.coldstart.query import Query
+from grepseek.training.coldstart.text import FUNCTION_WORDS, Span, Text, stem
+
+_ANCHORS = 4
+_FILTERS = 5
+_PHRASE_WORDS = 6
+_BREAK = re.compile(r'[,;:()\[\]"“”?]')
+_NOT_PLAIN = re.compile(r'[^ -~]+|["\\]')
+# They say what kind of answer is wanted, and a passage that gives one seldom uses them.
+_ASKING_WORDS = frozenset({"name", "named", "called", "known", "year", "type", "kind", "date", "located"})
+
+
+class Kind(IntEnum):
+    """What a phrase is to the passage that it should find. The lower, the more natural a search."""
+
+    SUBJECT = 0
+    BRIDGE = 1
+    NAME = 2
+    WORDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Anchor:
+    """The phrase that a search starts from, and where the agent read it."""
+
+    kind: Kind
+    source: Text
+    span: Span
+
+    @property
+    def text(self) -> str:
+        return self.source.spelled(*self.span)
+
+
+def anchors(target: Line, asked: Text, read: Sequence[Text], bridges: Sequence[Text]) -> list[Anchor]:
+    """Phrases of the question, or of the supporting passages read so far, that `target` has too."""
+    sources = [asked, *reversed(read)]
+    short = Text(target.subject.text.partition(", ")[0])
+    found = [
+        Anchor(kind, source, span)
+        for kind, names in (
+            (Kind.SUBJECT, [target.subject]),
+            (Kind.BRIDGE, [bridge for bridge in bridges if target.whole.holds(bridge)]),
+            (Kind.SUBJECT, [short]),
+        )
+        for name in names
+        for source in sources
+        if name.stems and (span := _mention(source, name))
+    ]
+    shared = [Anchor(_kind(asked, span), asked, span) for span in _shared_phrases(asked, target.whole)]
+    # Two passages share many words by chance. Only a name from the title is a lead.
+    for source in read:
+        spans = (span for span in _shared_phrases(source, target.subject) if _kind(source, span) is Kind.NAME)
+        shared += [Anchor(Kind.NAME, source, span) for span in spans]
+    found += sorted(shared, key=lambda anchor: -_promise(anchor, target))
+    distinct: dict[str, Anchor] = {}
+    for anchor in found:
+        distinct.setdefault(anchor.text.lower(), anchor)
+    return list(distinct.values())[:_ANCHORS]
+
+
+def queries(anchor: Anchor, target: Line, asked: Text, *, assisted: bool) -> Iterator[Query]:
+    """Searches from `anchor` that match `target`, the plainest first."""
+    base = Query(anchor.text) if assisted else _as_stored(anchor.text, target)
+    if base is None:
+        return
+    near = [] if anchor.source is asked else _keywords(anchor.source, around=anchor.span)
+    taken = Text(base.phrase).stems | Text(anchor.text).stems
+    usable = [word for word in dict.fromkeys(_keywords(asked) + near) if stem(word.lower()) not in taken]
+    present = [word for word in usable if _begins_a_word(word, target)]
+    filters = sorted(present, key=lambda word: word.lower() not in Text(target.title).words)[:_FILTERS]
+    # One everyday word is no search that anyone would expect to work.
+    vague = anchor.kind is Kind.WORDS and len(Text(anchor.text).stems) < 2
+    for count in (1, 2, 3) if vague else (0, 1, 2):
+        for chosen in list(combinations(filters, count))[:_FILTERS]:
+            yield replace(base, filters=chosen)
+
+
+def false_starts(anchor: Anchor, query: Query, asked: Text) -> Iterator[Query]:
+    """Searches that an agent might well try before `query`, and that ask for too much."""
+    if query.phrase != anchor.text:
+        yield replace(query, phrase=anchor.text)
+    if query.ignore_case:
+        yield replace(query, ignore_case=False)
+    taken = Text(" ".join([anchor.text, *query.filters])).stems
+    extra = [word for word in _keywords(asked) if stem(word.lower()) not in taken][:_FILTERS]
+    for added in [*combinations(extra, 1), *list(combinations(extra, 2))[:2]]:
+        yield replace(query, filters=query.filters + added)
+    source, (start, end) = anchor.source, anchor.span
+    for more in range(1, 5):
+        for first, last, edge in ((start, end + more, end + more - 1), (start - more, end, start - more)):
+            if first >= 0 and last <= len(source) and source.words[edge] not in FUNCTION_WORDS:
+                phrase = source.spelled(first, last)
+                if not _BREAK.search(phrase):
+                    yield replace(query, phrase=phrase)
+
+
+def _mention(source: Text, name: Text) -> Span | None:
+    """Where `source` has the name, capitalised if it ever is."""
+    spans = list(source.find(name))
+    return min(spans, key=lambda span: not any(map(source.is_name, range(*span))), default=None)
+
+
+def _shared_phrases(source: Text, target: Text) -> Iterator[Span]:
+    """The longest runs of words that both have, less any function words at their ends."""
+    spaced, covered = f" {' '.join(target.words)} ", 0
+    for start, word in enumerate(source.words):
+        if word in FUNCTION_WORDS or word in _ASKING_WORDS:
+            continue
+        end = start
+        while (
+            end < min(len(source), start + _PHRASE_WORDS)
+            and (end == start or not _BREAK.search(source.gap(end)))
+            and f" {' '.join(source.words[start : end + 1])} " in spaced
+        ):
+            end += 1
+        while end > start and source.words[end - 1] in FUNCTION_WORDS:
+            end -= 1
+        if end > max(start, covered) and len(source.spelled(start, end)) > 2:
+            covered = end
+            yield start, end
+
+
+def _kind(source: Text, span: Span) -> Kind:
+    named = source.is_name(span[0]) and source.is_name(span[1] - 1)
+    return Kind.NAME if named and not source.spelled(*span).isdigit() else Kind.WORDS
+
+
+def _promise(anchor: Anchor, target: Line) -> float:
+    stems = Text(anchor.text).stems
+    in_title = len(stems & Text(target.title).stems)
+    return len(stems) + 1.5 * in_title + (anchor.kind is Kind.NAME) + len(anchor.text) / 20
+
+
+def _keywords(source: Text, around: Span | None = None) -> list[str]:
+    """Words to filter by, as they are spelled: names and numbers first, then the longest."""
+    start, end = (0, len(source)) if around is None else (max(0, around[0] - 4), around[1] + 4)
+    positions = [
+        at
+        for at, word in enumerate(source.words[start:end], start)
+        if len(word) > 2 and word not in FUNCTION_WORDS and word not in _ASKING_WORDS
+    ]
+    positions.sort(key=lambda at: (not source.is_name(at), -len(source.words[at])))
+    return [word for at in positions if (word := source.spelled(at, at + 1)).isascii()]
+
+
+def _begins_a_word(word: str, target: Line) -> bool:
+    word = word.lower()
+    return word in target.raw.lower() and any(each.startswith(word) for each in target.whole.words)
+
+
+def _as_stored(phrase: str, target: Line) -> Query | None:
+    """The phrase, or its longest plain part, in a form that exact search finds in the stored line."""
+    plain = max((part.strip(" ,.-") for part in _NOT_PLAIN.split(phrase)), key=len)
+    for form in (phrase, plain) if len(plain) > 3 else (phrase,):
+        # Text typed without capitals says nothing about how the corpus writes it.
+        if form in target.raw and not form.islower():
+            return Query(form)
+        if form.lower() in target.raw.lower():
+            return Query(form, ignore_case=True)
+    return None

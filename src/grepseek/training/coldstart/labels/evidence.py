@@ -1,0 +1,179 @@
+"""Finding the passages that a trajectory has to show. These look-ups use the labels, and are never stored."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grepseek.evaluation.questions import Question
+from grepseek.search.result import Searcher
+from grepseek.training.coldstart.environment import Line
+from grepseek.training.coldstart.labels.metadata import Labels, Step
+from grepseek.training.coldstart.outcome import Dropped, Reason
+from grepseek.training.coldstart.query import Query
+from grepseek.training.coldstart.text import FUNCTION_WORDS, Text, without_qualifier
+
+_ARTICLE_PASSAGES = 300
+_GOLD_PASSAGES = 20
+_YEAR = re.compile(r"\b\d{4}\b")
+
+
+@dataclass(frozen=True, eq=False)
+class Hop:
+    """A passage to surface, and what must be legible in it."""
+
+    passage: Line
+    fact: Text | None = None
+    relation: str = ""
+    """What `fact` is to the passage's subject, such as "director", where the labels say."""
+    bridge: str = ""
+    """The labels' name for `fact`, unless it is the answer."""
+
+    def shown_in(self, lines: Sequence[Line]) -> Line | None:
+        for line in lines:
+            if line.title != self.passage.title:
+                continue
+            same = line.body.letters[:40] in self.passage.body.letters
+            if same and (self.fact is None or line.whole.holds(self.fact)):
+                return line
+        return None
+
+
+def find_hops(question: Question, labels: Labels, searcher: Searcher) -> list[Hop]:
+    asked, golds = Text(question.question), [Text(gold) for gold in question.golden_answers]
+    articles = {title: _article(title, searcher) for title in labels.titles or _subjects(labels.steps)}
+    if labels.steps and any(articles.values()):
+        return _hops_of_steps(labels, articles, golds)
+    if labels.compares:
+        if missing := [title for title, passages in articles.items() if not passages]:
+            raise Dropped(Reason.NO_EVIDENCE, f"the corpus has no passage titled {missing[0]!r}")
+        if not articles:
+            raise Dropped(Reason.NO_EVIDENCE, "a comparison needs supporting titles or a decomposition")
+    if not any(articles.values()):
+        return [_hop_of_gold(asked, golds, searcher)]
+    subjects = [passages[0].subject for passages in articles.values() if passages]
+    hops = [
+        _hop_of_title(passages, asked, golds, subjects, labels) for passages in articles.values() if passages
+    ]
+    if not labels.compares and not any(hop.passage.whole.first(golds) for hop in hops):
+        raise Dropped(Reason.NO_EVIDENCE, "no supporting passage holds a gold answer")
+    return hops
+
+
+def overlap(asked: Text, passage: Text) -> float:
+    """The share of a question's words that a passage has."""
+    return len(asked.stems & passage.stems) / max(1, len(asked.stems))
+
+
+def _subjects(steps: Sequence[Step]) -> list[str]:
+    return [step.subject for step in steps if step.subject]
+
+
+def _hops_of_steps(labels: Labels, articles: dict[str, list[Line]], golds: list[Text]) -> list[Hop]:
+    hops = []
+    for number, step in enumerate(labels.steps):
+        gives_answer = number == len(labels.steps) - 1 and not labels.compares
+        forms = golds if gives_answer else _forms(step.answer, list(articles))
+        aligned = list(articles)[number] if len(articles) == len(labels.steps) else None
+        asked = Text(step.question)
+        if aligned is not None and not articles[aligned]:
+            raise Dropped(Reason.NO_EVIDENCE, f"the corpus has no passage titled {aligned!r}")
+        fitting = [
+            (2 * overlap(line.subject, asked) + overlap(asked, line.whole) + (title == aligned), line, span)
+            for title, passages in articles.items()
+            for line in passages
+            if (span := line.whole.first(forms) or _adjective(line.whole, step.answer, gives_answer))
+        ]
+        fit, line, span = max(fitting, key=lambda each: each[0], default=(0, None, None))
+        # The other film's passage may name the same country, and says nothing about this one.
+        about_subject = line is not None and overlap(line.subject, Text(step.subject)) > 0.5
+        if (
+            line is None
+            or span is None
+            or not fit
+            or (labels.compares and step.subject and not about_subject)
+        ):
+            raise Dropped(Reason.NO_EVIDENCE, f"no supporting passage answers {step.question!r}")
+        fact = Text(line.whole.spelled(*span))
+        named = about_subject and fact.letters != line.subject.letters
+        hops.append(Hop(line, fact, step.relation if named else "", "" if gives_answer else step.answer))
+    return hops
+
+
+def _forms(answer: str, titles: Sequence[str]) -> list[Text]:
+    """A step's answer as a passage may give it: itself, its article's title, or a date's other order."""
+    name = Text(answer)
+    subjects = (Text(without_qualifier(title)) for title in titles)
+    forms = [name, *(each for each in subjects if overlap(each, name) > 0.5 and overlap(name, each) > 0.5)]
+    if len(name) == 3 and _YEAR.fullmatch(name.words[2]):
+        forms += [Text(" ".join(name.words[at] for at in (1, 0, 2))), Text(name.words[2])]
+    return [*forms, Text(without_qualifier(answer).partition(", ")[0])] if not _YEAR.search(answer) else forms
+
+
+def _adjective(passage: Text, answer: str, gives_answer: bool) -> tuple[int, int] | None:
+    """Where a passage says "Iranian" for "Iran"."""
+    name = Text(answer)
+    if gives_answer or len(name) != 1 or len(name.letters) < 4 or not name.letters.isalpha():
+        return None
+    forms = [Text(name.letters + ending) for ending in ("n", "an", "ian", "ese", "i")]
+    return passage.first(forms)
+
+
+def _hop_of_title(
+    passages: list[Line], asked: Text, golds: list[Text], subjects: list[Text], labels: Labels
+) -> Hop:
+    others = [subject for subject in subjects if subject.letters != passages[0].subject.letters]
+    # A comparison's gold is in the question, or is a verdict, so holding it marks no passage out.
+    wanted = [] if labels.compares and (asked.first(golds) or golds[0].letters in ("yes", "no")) else golds
+
+    def fit(line: Line) -> float:
+        return 4 * bool(line.whole.first(wanted)) + bool(line.body.first(others)) + overlap(asked, line.whole)
+
+    line = max(passages, key=fit)
+    span = line.whole.first(wanted)
+    return Hop(line, Text(line.whole.spelled(*span)) if span else None)
+
+
+def _hop_of_gold(asked: Text, golds: list[Text], searcher: Searcher) -> Hop:
+    """With no labels, the evidence is a passage that has the gold and most of the question's words."""
+    words = [word for word in dict.fromkeys(asked.words) if word not in FUNCTION_WORDS and word.isascii()]
+    keywords = sorted(words, key=len, reverse=True)[:4]
+    narrowings = [(), *((word,) for word in keywords), tuple(keywords[:2])]
+    for gold in golds[:5]:
+        found: dict[str, Line] = {}
+        for filters in narrowings:
+            lines = _look_up(gold.text.strip("\"'. "), searcher, _GOLD_PASSAGES, filters)
+            found |= {line.raw: line for line in lines if line.whole.holds(gold)}
+            if not filters and len(lines) < _GOLD_PASSAGES:
+                break
+        best = max(found.values(), key=lambda line: _relevance(asked, line), default=None)
+        if best is not None and _relevance(asked, best) >= 0.65:
+            return Hop(best, gold)
+    raise Dropped(Reason.NO_EVIDENCE, "no passage has both a gold answer and most of the question's words")
+
+
+def _relevance(asked: Text, line: Line) -> float:
+    return overlap(asked, line.whole) + 0.25 * (overlap(line.subject, asked) == 1)
+
+
+def _article(title: str, searcher: Searcher) -> list[Line]:
+    """The passages with this title. wiki-18 quotes a title, unless it is one word."""
+    quoted = title.replace('"', '""')
+    for heading in (f'"{quoted}"\n', f"{title}\n", f'"{title}"\n'):
+        for spelling in dict.fromkeys(json.dumps(heading, ensure_ascii=plain) for plain in (True, False)):
+            lines = _lines(Query(spelling[:-1]), searcher, _ARTICLE_PASSAGES)
+            if passages := [line for line in lines if line.title == title]:
+                return passages
+    return []
+
+
+def _look_up(text: str, searcher: Searcher, head: int, filters: tuple[str, ...]) -> list[Line]:
+    """The lines that hold `text`, whether the corpus escapes letters outside ASCII or not."""
+    spellings = dict.fromkeys(json.dumps(text, ensure_ascii=plain)[1:-1] for plain in (True, False))
+    queries = [Query(spelling, filters, ignore_case=True) for spelling in spellings if spelling]
+    return [line for query in queries for line in _lines(query, searcher, head)]
+
+
+def _lines(query: Query, searcher: Searcher, head: int) -> list[Line]:
+    stdout = searcher.run(query.command(head)).stdout.decode(errors="replace")
+    return [Line(raw) for raw in stdout.split("\n") if raw]

@@ -1,0 +1,102 @@
+"""Choosing the few words of a passage to quote."""
+
+import re
+from collections.abc import Iterable
+
+from grepseek.training.coldstart.environment import Line
+from grepseek.training.coldstart.text import FUNCTION_WORDS, Span, Text, stem
+
+_CONTEXT_WORDS = 10
+_MAX_FOCUSES = 6
+_CLAUSE_BREAK = re.compile(r"[,;:()]\s|\s\(|\)")
+_ABOUT_TIME = re.compile(
+    r"\b(first|earlier|earliest|later|older|oldest|younger|youngest|recently|newer)\b", re.I
+)
+_ABBREVIATIONS = frozenset({"mr", "mrs", "dr", "st", "jr", "sr", "no", "vs", "inc", "co", "mt"})
+_COPULAS = ("is", "was", "are", "were")
+
+
+def excerpt_around(line: Line, phrase: Text, asked: Text) -> str | None:
+    """The words around `phrase` that bear most on the question. None if only the title has it."""
+    return _best(line, line.body.find(phrase), asked)
+
+
+def excerpt_about(line: Line, asked: Text) -> str | None:
+    """The words that bear most on the question, or else those that say what the subject is."""
+    words = line.body.words
+    topics = asked.stems - line.subject.stems
+    dated = [at for at, word in enumerate(words) if len(word) == 4 and word.isdigit() and word < "2100"]
+    topical = [at for at, word in enumerate(words) if stem(word) in topics and word not in FUNCTION_WORDS]
+    defining = [(at, min(at + 4, len(words))) for at, word in enumerate(words) if word in _COPULAS][:1]
+    if dated and _ABOUT_TIME.search(asked.text):
+        return _best(line, [(at, at + 1) for at in dated[:3]], asked)
+    return _best(line, defining + [(at, at + 1) for at in topical], asked)
+
+
+def _best(line: Line, focuses: Iterable[Span], asked: Text) -> str | None:
+    body, topics = line.body, asked.stems - line.subject.stems
+    windows = [
+        (_merit(body, window, topics) - 0.3 * rank, window)
+        for rank, focus in zip(range(_MAX_FOCUSES), focuses, strict=False)
+        for window in _windows(body, focus)
+    ]
+    if not windows:
+        return None
+    start, end = max(windows, key=lambda each: each[0])[1]
+    text = body.spelled(start, end)
+    if text.count("(") > text.count(")") and body.gap(end).lstrip('"').startswith(")"):
+        text += ")"
+    if body.gap(end).startswith("%"):
+        text += "%"
+    # The excerpt goes inside quotation marks of its own.
+    return re.sub(r'["“”]', "", body.gap(start)[-1:].strip("( -–—/[',") + text)
+
+
+def _windows(body: Text, focus: Span) -> list[Span]:
+    first, last = focus
+    while first > 0 and focus[0] - first < _CONTEXT_WORDS and not _ends_sentence(body, first):
+        first -= 1
+    while last < len(body) and last - focus[1] < _CONTEXT_WORDS and not _ends_sentence(body, last):
+        last += 1
+    return [
+        (start, end)
+        for start in range(first, focus[0] + 1)
+        for end in range(focus[1], last + 1)
+        if focus[0] - start + end - focus[1] <= _CONTEXT_WORDS
+    ]
+
+
+def _merit(body: Text, window: Span, topics: frozenset[str]) -> float:
+    start, end = window
+    words, text = body.words[start:end], body.spelled(start, end)
+    open_brackets = text.count("(") - text.count(")") - body.gap(end).startswith(")") * ("(" in text)
+    return (
+        min(3, len(topics.intersection(map(stem, words))))
+        + _edge(body, start)
+        + (words[0] in _COPULAS)
+        + _edge(body, end)
+        - 3 * (words[-1] in FUNCTION_WORDS)
+        - 3 * (open_brackets != 0)
+        - 0.7 * max(0, 5 - len(words))
+        - 0.05 * len(words)
+    )
+
+
+def _edge(body: Text, position: int) -> float:
+    """How good a place this is to start or stop quoting."""
+    if position in (0, len(body)) or _ends_sentence(body, position):
+        return 2
+    gap = body.gap(position)
+    if " " not in gap or (gap == ", " and body.words[position].isdigit()):
+        return -4
+    if _CLAUSE_BREAK.search(gap):
+        return 1.5
+    if body.is_name(position - 1) and body.is_name(position):
+        return -3
+    return 0.5 if body.words[position] in FUNCTION_WORDS else -0.5
+
+
+def _ends_sentence(body: Text, position: int) -> bool:
+    before = body.words[position - 1]
+    abbreviated = (len(before) == 1 and before.isalpha()) or before in _ABBREVIATIONS
+    return not abbreviated and re.search(r"[.!?][\"')]* |。", body.gap(position)) is not None

@@ -1,0 +1,69 @@
+"""The labels that question sets carry, in our layout and in FlashRAG's."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from grepseek.evaluation.questions import Question
+from grepseek.training.coldstart.leaks import is_verdict
+from grepseek.training.coldstart.text import Text
+
+# "X >> place of birth" can be put into a sentence. "X >> located in" and "X >> followed by" cannot.
+_NOUN = re.compile(r"(?!\w+ed\b|has\b)\w+( \w+){0,2}(?<! of)(?<! by)(?<! in)(?<! at)(?<! to)(?<! with)")
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One entry of a decomposition, with references such as "#1" filled in."""
+
+    question: str
+    answer: str
+    subject: str = ""
+    relation: str = ""
+    """With `subject`, set where the step reads "subject >> relation"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    titles: list[str]
+    steps: list[Step]
+    compares: bool
+    """Whether the answer comes from weighing several passages, rather than from the last of a chain."""
+
+    @classmethod
+    def of(cls, question: Question) -> "Labels":
+        metadata = question.metadata
+        entries = _listed(metadata.get("decomposition") or metadata.get("question_decomposition"))
+        titles = [
+            *_listed(metadata.get("supporting_titles")),
+            *_listed(_field(metadata.get("supporting_facts"), "title")),
+            *(_field(_field(entry, "support_paragraph"), "title") for entry in entries),
+            metadata.get("s_wiki_title"),
+        ]
+        asked, golds = Text(question.question), question.golden_answers
+        offers_choice = "or" in asked.words and asked.first(map(Text, golds)) is not None
+        compares = offers_choice or is_verdict(golds[0]) or "comparison" in str(metadata.get("type"))
+        named = [title.strip() for title in titles if isinstance(title, str) and title.strip()]
+        return cls(list(dict.fromkeys(named)), _steps(entries), compares)
+
+
+def _steps(entries: list[Any]) -> list[Step]:
+    steps: list[Step] = []
+    for entry in entries:
+        asked, answer = _field(entry, "question"), _field(entry, "answer")
+        if not isinstance(asked, str) or not isinstance(answer, str | int):
+            return []
+        for number, earlier in reversed(list(enumerate(steps, 1))):
+            asked = asked.replace(f"#{number}", earlier.answer)
+        subject, arrow, relation = (part.strip() for part in asked.partition(">>"))
+        relation = relation if _NOUN.fullmatch(relation) else ""
+        steps.append(Step(asked, str(answer), subject if arrow else "", relation))
+    return steps
+
+
+def _field(record: Any, key: str) -> Any:
+    return record.get(key) if isinstance(record, dict) else None
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []

@@ -1,0 +1,142 @@
+"""Making trajectories for many questions, with each outcome on disk as it finishes."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from grepseek.agent.episode import answer_if_well_formed
+from grepseek.agent.model import ContextOverflow
+from grepseek.errors import GrepSeekError
+from grepseek.evaluation.parallel import map_unordered
+from grepseek.evaluation.questions import Question
+from grepseek.evaluation.run_folder import Journal, Row, claim_run_folder
+from grepseek.evaluation.runner import MAX_FAILURES_IN_A_ROW, corpus_fingerprint
+from grepseek.evaluation.scoring import exact_match, token_f1
+from grepseek.progress import progress_bar
+from grepseek.training.coldstart.environment import Environment
+from grepseek.training.coldstart.export import DERIVED, FORMAT_VERSION, TRACES, export
+from grepseek.training.coldstart.outcome import Dropped, Reason, Trace, Tutor
+from grepseek.training.coldstart.verifier import verify
+
+
+@dataclass(frozen=True, slots=True)
+class ColdStart:
+    tutor: Tutor
+    environment: Environment
+    recovery_share: float
+    seed: int
+
+    def run(
+        self,
+        sets: Mapping[str, Sequence[Question]],
+        folder: Path,
+        *,
+        settings: Mapping[str, Any],
+        parallel: int,
+        resume: bool = False,
+    ) -> dict[str, Any]:
+        """Give every question one trace in `folder`, derive the other files, and return the summary.
+
+        Ids must be unique across the sets. `settings` is whatever else shapes the trajectories.
+        """
+        questions = [question for each in sets.values() for question in each]
+        settings = {**settings, **self._settings(questions)}
+        with claim_run_folder(folder, settings, outputs=[TRACES, *DERIVED], resume=resume):
+            for name in DERIVED:
+                (folder / name).unlink(missing_ok=True)
+            self._finish(questions, folder / TRACES, parallel)
+            return export(folder, sets)
+
+    def attempt(self, question: Question) -> Row:
+        """One question's row of traces.jsonl."""
+        trace: Trace = []
+        row: Row = {"id": question.id, "question": question.question, "gold_answers": question.golden_answers}
+        try:
+            row |= self._kept(question, trace)
+        except Dropped as drop:
+            row |= {"kept": False, "reason": drop.reason, "detail": str(drop)}
+        except ContextOverflow as error:
+            row |= {"kept": False, "reason": Reason.TOO_LONG, "detail": str(error)}
+        except GrepSeekError as error:
+            row |= {"kept": False, "reason": Reason.FAILURE, "detail": str(error)}
+        return row | {
+            "tutor": self.tutor.name,
+            "reasoning": self.tutor.reasoning,
+            "mode": self._mode,
+            "trace": trace,
+            "format_version": FORMAT_VERSION,
+        }
+
+    def _kept(self, question: Question, trace: Trace) -> Row:
+        golds = question.golden_answers
+        if not golds:
+            raise Dropped(Reason.NO_GOLD, "the question has no gold answer")
+        recover = Random(f"recovery {self.seed} {question.id}").random() < self.recovery_share
+        draft = self.tutor.draft(question, trace, recover=recover)
+        try:
+            outputs = verify(draft, question, self.environment)
+        except Dropped:
+            trace.append({"stage": "verify", "messages": draft.messages})
+            raise
+        answer = answer_if_well_formed(draft.messages)
+        return {
+            "kept": True,
+            "answer": answer,
+            "f1": token_f1(answer, golds),
+            "em": exact_match(answer, golds),
+            "searches": len(outputs),
+            "recovers": any(output.is_empty for output in outputs),
+            "bridges": draft.bridges,
+            "messages": draft.messages,
+        }
+
+    def _finish(self, questions: Sequence[Question], path: Path, parallel: int) -> None:
+        kept = failures = 0
+        failed: set[str] = set()
+
+        def is_final(row: Row) -> bool:
+            nonlocal kept
+            kept += bool(row.get("kept"))
+            if row.get("reason") == Reason.FAILURE:
+                failed.add(row["id"])
+            return row.get("reason") != Reason.FAILURE
+
+        with Journal(path, keep=is_final) as journal:
+            waiting = [question for question in questions if question.id not in journal.ids]
+            # Questions that always fail go last, so that they cannot hold up the others.
+            waiting.sort(key=lambda question: question.id in failed)
+            with progress_bar("coldstart", len(questions), "question", initial=len(journal.ids)) as bar:
+                for row in map_unordered(self.attempt, waiting, parallel):
+                    journal.append(row)
+                    failures = 0 if is_final(row) else failures + 1
+                    if failures == MAX_FAILURES_IN_A_ROW or failures == len(questions):
+                        raise GrepSeekError(
+                            f"stopped after {failures} failures in a row: {row['detail']}. "
+                            "Finished questions are kept: add --resume to carry on"
+                        )
+                    bar.set_postfix_str(f"kept {kept}", refresh=False)
+                    bar.update()
+
+    @property
+    def _mode(self) -> str:
+        return "assisted" if self.environment.rules.assist else "exact"
+
+    def _settings(self, questions: Sequence[Question]) -> dict[str, Any]:
+        environment, digest = self.environment, hashlib.sha256()
+        for each in questions:
+            digest.update(json.dumps([each.id, each.question, each.golden_answers, each.metadata]).encode())
+        return {
+            "tutor": self.tutor.name,
+            "mode": self._mode,
+            "system_prompt": environment.system_prompt,
+            "rules": asdict(environment.rules),
+            "head": environment.head,
+            "recovery_share": self.recovery_share,
+            "seed": self.seed,
+            "corpus": corpus_fingerprint(environment.searcher),
+            "questions": {"n": len(questions), "sha256": digest.hexdigest()},
+        }

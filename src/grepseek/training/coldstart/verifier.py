@@ -1,0 +1,61 @@
+"""The one check that every trajectory passes, whichever tutor wrote it."""
+
+from grepseek.agent.episode import answer_if_well_formed
+from grepseek.agent.length import Ruler
+from grepseek.agent.wire import parse_turn
+from grepseek.evaluation.questions import Question
+from grepseek.evaluation.scoring import token_f1
+from grepseek.training.coldstart.environment import Environment, Output
+from grepseek.training.coldstart.leaks import Knowledge, claims_verdict, is_verdict
+from grepseek.training.coldstart.outcome import Draft, Dropped, Reason
+from grepseek.training.coldstart.text import Text
+
+
+def verify(draft: Draft, question: Question, environment: Environment) -> list[Output]:
+    """Play the draft again on the real corpus and return its outputs, or raise `Dropped`."""
+    answer = answer_if_well_formed(draft.messages)
+    if answer is None:
+        raise Dropped(Reason.BAD_FORMAT, "it does not pass the reward's format gate")
+    outputs = _replay(draft, question, environment)
+    if token_f1(answer, question.golden_answers) == 0:
+        raise Dropped(Reason.WRONG_ANSWER, f"{answer!r} shares no word with a gold answer")
+    _check_support(answer, draft, outputs)
+    ruler, limit = Ruler(environment.tokenizer), environment.rules.context_tokens
+    if sum(ruler.count(message["content"]) for message in draft.messages) > limit:
+        raise Dropped(Reason.TOO_LONG, f"it is over {ruler.describe(limit)}")
+    return outputs
+
+
+def _replay(draft: Draft, question: Question, environment: Environment) -> list[Output]:
+    episode = environment.start(question.question)
+    knowledge = Knowledge(question.question, [*question.golden_answers, *draft.bridges])
+    turns = [message["content"] for message in draft.messages if message["role"] == "assistant"]
+    if len(turns) > environment.rules.max_turns:
+        raise Dropped(Reason.TOO_LONG, f"it has more than {environment.rules.max_turns} turns")
+    outputs = []
+    for number, turn in enumerate(turns, 1):
+        reasoning = parse_turn(turn).reasoning
+        if secret := knowledge.leak_in_reasoning(reasoning):
+            raise Dropped(Reason.LEAK, f"the reasoning of turn {number} gives away {secret!r}")
+        if (command := episode.take_turn(turn)) is None:
+            break
+        if claims_verdict(reasoning):
+            raise Dropped(Reason.LEAK, f"turn {number} gives the verdict and searches on")
+        if secret := knowledge.leak_in_command(command):
+            raise Dropped(Reason.LEAK, f"the command of turn {number} gives away {secret!r}")
+        outputs.append(environment.search(command))
+        episode.take_result(outputs[-1].result)
+        knowledge.read(outputs[-1])
+    if episode.messages != list(draft.messages):
+        raise Dropped(Reason.OUTPUT_DIFFERS, "running its commands again gives other messages")
+    return outputs
+
+
+def _check_support(answer: str, draft: Draft, outputs: list[Output]) -> None:
+    claims = list(draft.grounds) if is_verdict(answer) else [answer, *draft.grounds]
+    if not claims:
+        raise Dropped(Reason.UNSUPPORTED, f"nothing is named that {answer!r} rests on")
+    shown = [line.whole for output in outputs for line in output.lines]
+    for claim in map(Text, claims):
+        if not any(line.holds(claim) for line in shown):
+            raise Dropped(Reason.UNSUPPORTED, f"no output shows {claim.text!r}")
