@@ -19,6 +19,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.evaluation.benchmarks import benchmark_names, load_benchmark
 from grepseek.evaluation.questions import Question, read_questions, select_questions
 from grepseek.training.coldstart.environment import Environment
+from grepseek.training.coldstart.export import TRACES
 from grepseek.training.coldstart.labels.tutor import LabelTutor
 from grepseek.training.coldstart.outcome import Reason, Tutor
 from grepseek.training.coldstart.run import ColdStart
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from grepseek.training.coldstart.llm.teacher import Teacher
 
 _PAPER = Rules()
-_PARALLEL_WITHOUT_TEACHER = 2
+_PARALLEL_ALONE = 2
 _PARALLEL_PER_SERVER = 32
 _MAX_PARALLEL = 512
 _log = logging.getLogger(__name__)
@@ -65,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--parallel",
         metavar="N",
         type=positive_int,
-        help=f"questions in flight (default: {_PARALLEL_PER_SERVER} a server, or {_PARALLEL_WITHOUT_TEACHER})",
+        help=f"questions in flight (default: {_PARALLEL_PER_SERVER} a server, or {_PARALLEL_ALONE})",
     )
 
     add = parser.add_argument_group("the agent that is being taught").add_argument
@@ -104,7 +105,7 @@ def run(args: argparse.Namespace) -> int:
         raise GrepSeekError("--tutor llm needs a teacher: give --base-url, or use --tutor labels")
     if args.tutor == "labels" and (urls or args.model or args.extra_body):
         raise GrepSeekError("--tutor labels uses no teacher: leave its options out, or use --tutor llm")
-    parallel = args.parallel or _PARALLEL_PER_SERVER * len(urls) or _PARALLEL_WITHOUT_TEACHER
+    parallel = args.parallel or _PARALLEL_PER_SERVER * len(urls) or _PARALLEL_ALONE
     if parallel > _MAX_PARALLEL:
         raise GrepSeekError(f"--parallel is at most {_MAX_PARALLEL}")
     if args.max_assistant_turns < 2:
@@ -136,10 +137,11 @@ def run(args: argparse.Namespace) -> int:
         except GrepSeekError as error:
             raise GrepSeekError(printable(str(error))) from error
     print(printable(_table(summary)))
+    traces = args.out_dir / TRACES
     if failed := summary["dropped"].get(Reason.FAILURE):
-        _log.warning("warning: %d questions failed through no fault of theirs; --resume retries them", failed)
+        _log.warning("warning: %d questions failed (see %s); --resume retries them", failed, traces)
     if not summary["kept"]:
-        _log.warning("no trajectory was kept; %s gives each reason", args.out_dir / "traces.jsonl")
+        _log.warning("no trajectory was kept; %s gives each reason", traces)
         return 1
     _log.info("to read the trajectories: grepseek report %s", shlex.quote(str(args.out_dir)))
     return 0
@@ -179,9 +181,8 @@ def _table(summary: dict[str, Any]) -> str:
     lines = [f"{'set':<{width}}  questions    kept   yield  dropped"]
     for name, row in rows.items():
         drops = ", ".join(f"{reason} {count}" for reason, count in row["dropped"].items())
-        lines.append(
-            f"{name:<{width}}  {row['questions']:>9}  {row['kept']:>6}  {row['yield']:>6.1%}  {drops}".rstrip()
-        )
+        counts = f"{row['questions']:>9}  {row['kept']:>6}  {row['yield']:>6.1%}"
+        lines.append(f"{name:<{width}}  {counts}  {drops}".rstrip())
     lines.append(
         f"train {summary['train']}, validation {summary['validation']}; recoveries {summary['recoveries']}, "
         f"yes/no {summary['yes_no']}, non-ASCII answers {summary['non_ascii_answers']}"

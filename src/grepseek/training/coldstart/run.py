@@ -63,6 +63,9 @@ class ColdStart:
             row |= {"kept": False, "reason": Reason.TOO_LONG, "detail": str(error)}
         except GrepSeekError as error:
             row |= {"kept": False, "reason": Reason.FAILURE, "detail": str(error)}
+        except Exception as error:
+            # One question must not cost a run of thousands its other trajectories.
+            row |= {"kept": False, "reason": Reason.FAILURE, "detail": f"{type(error).__name__}: {error}"}
         return row | {
             "tutor": self.tutor.name,
             "reasoning": self.tutor.reasoning,
@@ -95,27 +98,30 @@ class ColdStart:
         }
 
     def _finish(self, questions: Sequence[Question], path: Path, parallel: int) -> None:
-        kept = failures = 0
-        failed: set[str] = set()
+        kept = in_a_row = 0
+        failed_before: set[str] = set()
 
         def is_final(row: Row) -> bool:
             nonlocal kept
             kept += bool(row.get("kept"))
             if row.get("reason") == Reason.FAILURE:
-                failed.add(row["id"])
-            return row.get("reason") != Reason.FAILURE
+                failed_before.add(row["id"])
+            return row["id"] not in failed_before
 
         with Journal(path, keep=is_final) as journal:
             waiting = [question for question in questions if question.id not in journal.ids]
-            # Questions that always fail go last, so that they cannot hold up the others.
-            waiting.sort(key=lambda question: question.id in failed)
             with progress_bar("coldstart", len(questions), "question", initial=len(journal.ids)) as bar:
                 for row in map_unordered(self.attempt, waiting, parallel):
                     journal.append(row)
-                    failures = 0 if is_final(row) else failures + 1
-                    if failures == MAX_FAILURES_IN_A_ROW or failures == len(questions):
+                    kept += row["kept"]
+                    if row.get("reason") != Reason.FAILURE:
+                        in_a_row = 0
+                    # Questions that always fail come together in a resumed run, and are no outage.
+                    elif row["id"] not in failed_before:
+                        in_a_row += 1
+                    if in_a_row == min(MAX_FAILURES_IN_A_ROW, len(questions)):
                         raise GrepSeekError(
-                            f"stopped after {failures} failures in a row: {row['detail']}. "
+                            f"stopped, since question after question failed: {row['detail']}. "
                             "Finished questions are kept: add --resume to carry on"
                         )
                     bar.set_postfix_str(f"kept {kept}", refresh=False)

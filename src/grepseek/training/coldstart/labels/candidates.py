@@ -74,7 +74,10 @@ def queries(anchor: Anchor, target: Line, asked: Text, *, assisted: bool) -> Ite
     if base is None:
         return
     near = [] if anchor.source is asked else _keywords(anchor.source, around=anchor.span)
-    taken = Text(base.phrase).stems | Text(anchor.text).stems
+    taken = Text(anchor.text).stems
+    # What had to be cut from the phrase still narrows the search.
+    cut = [word for word in _keywords(Text(anchor.text)) if word.lower() not in base.phrase.lower()]
+    rest = tuple(word for word in cut if _begins_a_word(word, target))[:1]
     usable = [word for word in dict.fromkeys(_keywords(asked) + near) if stem(word.lower()) not in taken]
     present = [word for word in usable if _begins_a_word(word, target)]
     filters = sorted(present, key=lambda word: word.lower() not in Text(target.title).words)[:_FILTERS]
@@ -82,17 +85,18 @@ def queries(anchor: Anchor, target: Line, asked: Text, *, assisted: bool) -> Ite
     vague = anchor.kind is Kind.WORDS and len(Text(anchor.text).stems) < 2
     for count in (1, 2, 3) if vague else (0, 1, 2):
         for chosen in list(combinations(filters, count))[:_FILTERS]:
-            yield replace(base, filters=chosen)
+            yield replace(base, filters=rest + chosen)
 
 
 def false_starts(anchor: Anchor, query: Query, asked: Text) -> Iterator[Query]:
     """Searches that an agent might well try before `query`, and that ask for too much."""
     if query.phrase != anchor.text:
-        yield replace(query, phrase=anchor.text)
-    if query.ignore_case:
+        yield Query(anchor.text, ignore_case=query.ignore_case)
+    if query.ignore_case and not query.phrase.islower():
         yield replace(query, ignore_case=False)
     taken = Text(" ".join([anchor.text, *query.filters])).stems
-    extra = [word for word in _keywords(asked) if stem(word.lower()) not in taken][:_FILTERS]
+    # Another name in the question is seldom about this passage, so nobody would filter by it.
+    extra = [word for word in _keywords(asked) if word.islower() and stem(word) not in taken][:_FILTERS]
     for added in [*combinations(extra, 1), *list(combinations(extra, 2))[:2]]:
         yield replace(query, filters=query.filters + added)
     source, (start, end) = anchor.source, anchor.span
@@ -159,12 +163,18 @@ def _begins_a_word(word: str, target: Line) -> bool:
 
 
 def _as_stored(phrase: str, target: Line) -> Query | None:
-    """The phrase, or its longest plain part, in a form that exact search finds in the stored line."""
-    plain = max((part.strip(" ,.-") for part in _NOT_PLAIN.split(phrase)), key=len)
-    for form in (phrase, plain) if len(plain) > 3 else (phrase,):
-        # Text typed without capitals says nothing about how the corpus writes it.
-        if form in target.raw and not form.islower():
-            return Query(form)
-        if form.lower() in target.raw.lower():
-            return Query(form, ignore_case=True)
-    return None
+    """The phrase, or else its longest part, in a form that exact search finds in the stored line."""
+    words = Text(phrase)
+    plain = [part.strip(" ,.-") for part in _NOT_PLAIN.split(phrase)]
+    runs = [
+        words.spelled(start, end)
+        for start, end in combinations(range(min(len(words), 2 * _PHRASE_WORDS) + 1), 2)
+        if FUNCTION_WORDS.isdisjoint((words.words[start], words.words[end - 1]))
+    ]
+    parts = sorted((part for part in plain + runs if len(part) > 3), key=len, reverse=True)
+    stored = target.raw.lower()
+    form = next((form for form in (phrase, *parts) if form.lower() in stored), None)
+    if form is None:
+        return None
+    # Text typed without capitals says nothing about how the corpus writes it.
+    return Query(form, ignore_case=form.islower() or form not in target.raw)

@@ -82,13 +82,18 @@ class ChainSearch:
     def _anchors(self, hop: Hop) -> Iterator[Anchor]:
         read = [line.whole for line in self._found.values()]
         facts = [each.fact for each in self._found if each.bridge and each.fact]
-        # Without this, one common word could stumble on a passage that nothing pointed to.
-        described = len(self._asked.stems & hop.passage.whole.stems) >= min(2, len(self._asked.stems))
-        for anchor in anchors(hop.passage, self._asked, read, facts):
-            if anchor.kind is not Kind.WORDS or (
-                described and overlap(self._asked, hop.passage.whole) > 0.25
-            ):
-                yield anchor
+        passage = hop.passage
+        shared, share = len(self._asked.stems & passage.whole.stems), overlap(self._asked, passage.whole)
+        # A word or two in common can stumble on a passage that nothing pointed to. That confirms no
+        # answer, and least of all may "city" find the article on the city that is the answer.
+        if self._can_answer():
+            loosest = Kind.NAME
+        elif passage.subject.first(self._golds) and self._found:
+            linked = passage.body.first(line.subject for line in self._found.values())
+            loosest = Kind.WORDS if linked or (shared >= 3 and share >= 0.6) else Kind.BRIDGE
+        else:
+            loosest = Kind.WORDS if shared >= min(2, len(self._asked.stems)) and share > 0.25 else Kind.NAME
+        return (anchor for anchor in anchors(passage, self._asked, read, facts) if anchor.kind <= loosest)
 
     def _reach(self, hop: Hop) -> Link | None:
         assisted = self._environment.rules.assist

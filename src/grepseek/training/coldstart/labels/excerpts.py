@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache, partial
+from itertools import islice
 
 from grepseek.training.coldstart.environment import Line
 from grepseek.training.coldstart.text import FUNCTION_WORDS, Span, Text, stem
@@ -13,31 +15,36 @@ _ABOUT_TIME = re.compile(
     r"\b(first|earlier|earliest|later|older|oldest|younger|youngest|recently|newer)\b", re.I
 )
 _ABBREVIATIONS = frozenset({"mr", "mrs", "dr", "st", "jr", "sr", "no", "vs", "inc", "co", "mt"})
+_CONJUNCTIONS = ("and", "or", "but", "of", "as", "that", "which", "who")
+_UNFINISHED = ("best", "known", "born", "based", "located", "including", "called", "named", "such")
 _COPULAS = ("is", "was", "are", "were")
 
 
 def excerpt_around(line: Line, phrase: Text, asked: Text) -> str | None:
     """The words around `phrase` that bear most on the question. None if only the title has it."""
-    return _best(line, line.body.find(phrase), asked)
+    return _best(line.body, line.body.find(phrase), asked.stems - line.subject.stems)
 
 
-def excerpt_about(line: Line, asked: Text) -> str | None:
-    """The words that bear most on the question, or else those that say what the subject is."""
+def excerpt_about(line: Line, asked: Text, settled: frozenset[str]) -> str | None:
+    """The words that bear most on what is not yet `settled`, or else those that say what the subject is."""
     words = line.body.words
     topics = asked.stems - line.subject.stems
+    topics = topics - settled or topics
     dated = [at for at, word in enumerate(words) if len(word) == 4 and word.isdigit() and word < "2100"]
-    topical = [at for at, word in enumerate(words) if stem(word) in topics and word not in FUNCTION_WORDS]
+    if dated and not settled and _ABOUT_TIME.search(asked.text):
+        return _best(line.body, [(at, at + 1) for at in dated[:3]], topics)
+    topical = [
+        (at, at + 1) for at, word in enumerate(words) if stem(word) in topics and word not in FUNCTION_WORDS
+    ]
     defining = [(at, min(at + 4, len(words))) for at, word in enumerate(words) if word in _COPULAS][:1]
-    if dated and _ABOUT_TIME.search(asked.text):
-        return _best(line, [(at, at + 1) for at in dated[:3]], asked)
-    return _best(line, defining + [(at, at + 1) for at in topical], asked)
+    return _best(line.body, topical if settled and topical else defining + topical, topics)
 
 
-def _best(line: Line, focuses: Iterable[Span], asked: Text) -> str | None:
-    body, topics = line.body, asked.stems - line.subject.stems
+def _best(body: Text, focuses: Iterable[Span], topics: frozenset[str]) -> str | None:
+    edge = cache(partial(_edge, body))
     windows = [
-        (_merit(body, window, topics) - 0.3 * rank, window)
-        for rank, focus in zip(range(_MAX_FOCUSES), focuses, strict=False)
+        (_merit(body, window, topics) + edge(window[0]) + edge(window[1]) - 0.3 * rank, window)
+        for rank, focus in enumerate(islice(focuses, _MAX_FOCUSES))
         for window in _windows(body, focus)
     ]
     if not windows:
@@ -71,11 +78,10 @@ def _merit(body: Text, window: Span, topics: frozenset[str]) -> float:
     words, text = body.words[start:end], body.spelled(start, end)
     open_brackets = text.count("(") - text.count(")") - body.gap(end).startswith(")") * ("(" in text)
     return (
-        min(3, len(topics.intersection(map(stem, words))))
-        + _edge(body, start)
+        1.2 * min(4, len(topics.intersection(map(stem, words))))
         + (words[0] in _COPULAS)
-        + _edge(body, end)
-        - 3 * (words[-1] in FUNCTION_WORDS)
+        - 2 * (words[0] in _CONJUNCTIONS)
+        - 3 * (words[-1] in FUNCTION_WORDS or words[-1] in _UNFINISHED)
         - 3 * (open_brackets != 0)
         - 0.7 * max(0, 5 - len(words))
         - 0.05 * len(words)

@@ -10,6 +10,7 @@ from grepseek.training.coldstart.text import Text
 
 # "X >> place of birth" can be put into a sentence. "X >> located in" and "X >> followed by" cannot.
 _NOUN = re.compile(r"(?!\w+ed\b|has\b)\w+( \w+){0,2}(?<! of)(?<! by)(?<! in)(?<! at)(?<! to)(?<! with)")
+_EVERYDAY_NAMES = {"country of citizenship": "nationality", "inception": "founding date"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +57,7 @@ def _steps(entries: list[Any]) -> list[Step]:
         for number, earlier in reversed(list(enumerate(steps, 1))):
             asked = asked.replace(f"#{number}", earlier.answer)
         subject, arrow, relation = (part.strip() for part in asked.partition(">>"))
-        relation = relation if _NOUN.fullmatch(relation) else ""
+        relation = _EVERYDAY_NAMES.get(relation, relation if _NOUN.fullmatch(relation) else "")
         steps.append(Step(asked, str(answer), subject if arrow else "", relation))
     return steps
 

@@ -1,0 +1,189 @@
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from grepseek.agent.episode import Rules, answer_if_well_formed
+from grepseek.cli.main import main
+from grepseek.evaluation.run_folder import read_manifest, read_rows
+from tests.scripted import ScriptedServer, failure
+from tests.training.coldstart.teacher import teacher
+from tests.training.coldstart.world import TWO_HOPS, commands, write_corpus
+
+LEAK_CHECK = Path(__file__).parents[2] / "benchmarks" / "coldstart_leaks.py"
+
+
+def write_questions(path, count):
+    row = {"question": TWO_HOPS.question, "golden_answers": ["Windhoek"], "metadata": TWO_HOPS.metadata}
+    path.write_text("".join(json.dumps({"id": f"q{number}", **row}) + "\n" for number in range(count)))
+    return path
+
+
+@pytest.fixture
+def arguments(tmp_path):
+    corpus = write_corpus(tmp_path / "corpus.jsonl")
+
+    def build(count, *more, tutor="labels", out="out"):
+        questions = write_questions(tmp_path / "questions.jsonl", count)
+        given = [
+            "--tutor",
+            tutor,
+            "--input",
+            questions,
+            "--corpus",
+            corpus,
+            "--out-dir",
+            tmp_path / out,
+            *more,
+        ]
+        return ["coldstart", *map(str, given)]
+
+    return build
+
+
+def leak_check(*paths):
+    return subprocess.run([sys.executable, LEAK_CHECK, *paths], capture_output=True, text=True)
+
+
+def test_a_run_writes_what_training_and_the_report_read(arguments, tmp_path, capsys):
+    (tmp_path / "prompt.txt").write_text("Be brief.")
+    (tmp_path / "more.csv").write_text(
+        "id,question,answer\nq0,who invented the quillon,Edda Varnhagen\nx,Why?,Nobody\n"
+    )
+    options = ["--input", tmp_path / "more.csv", "--system-prompt", tmp_path / "prompt.txt", "--head", 2]
+    assert main(arguments(150, *options, "--tool-max-tokens", 300)) == 0
+    out = tmp_path / "out"
+    assert "no_evidence 1" in capsys.readouterr().out
+
+    rows = list(read_rows(out / "sft.jsonl"))
+    assert list(rows[0])[:6] == ["id", "question", "gold_answer", "f1", "em", "messages"]
+    assert [row["id"] for row in rows] == ["1:q0", *(f"q{number}" for number in range(1, 150)), "2:q0"]
+    for row in rows:
+        assert answer_if_well_formed(row["messages"]) == row["gold_answer"]
+        assert row["messages"][0]["content"] == "Be brief."
+        assert all(command.endswith("| head -n 2") for command in commands(row))
+    train, validation = (pq.read_table(out / name).to_pylist() for name in ("train.parquet", "val.parquet"))
+    assert 1 <= len(validation) <= 8
+    assert sorted(train + validation, key=str) == sorted(
+        ({"id": row["id"], "messages": row["messages"]} for row in rows), key=str
+    )
+    summary = json.loads((out / "summary.json").read_text())
+    assert (summary["questions"], summary["kept"], summary["dropped"]) == (152, 151, {"no_evidence": 1})
+    assert len(list(read_rows(out / "traces.jsonl"))) == 152
+    settings = read_manifest(out)["settings"]
+    assert (settings["system_prompt"], settings["mode"]) == ("Be brief.", "exact")
+    assert Rules(**settings["rules"]) == Rules(tool_max_tokens=300)
+
+    assert main(["report", str(out)]) == 0
+    assert "151" in (out / "report.html").read_text()
+
+
+def test_a_killed_run_resumes_with_nothing_lost_or_doubled(arguments, tmp_path):
+    honest, stalled, release = teacher(), threading.Event(), threading.Event()
+
+    def script(messages):
+        if len(server.requests) > 70 and not release.is_set():
+            stalled.set()
+            release.wait()
+        return honest(messages)
+
+    with ScriptedServer(script) as server:
+        options = ["--base-url", server.url, "--parallel", 2, "--recovery-share", 0]
+        with subprocess.Popen(
+            [sys.executable, "-m", "grepseek", *arguments(12, *options, tutor="llm")]
+        ) as process:
+            assert stalled.wait(600)
+            process.kill()
+        release.set()
+        traces = tmp_path / "out" / "traces.jsonl"
+        finished = list(read_rows(traces))
+        assert 0 < len(finished) < 12
+        with traces.open("a") as file:
+            file.write('{"id": "q11", "quest')
+        assert main(arguments(12, *options, tutor="llm")) == 2
+        assert main(arguments(12, *options, "--resume", "--head", 9, tutor="llm")) == 2
+        assert main(arguments(12, *options, "--resume", tutor="llm")) == 0
+        assert main(arguments(12, *options, tutor="llm", out="whole")) == 0
+    rows = list(read_rows(traces))
+    assert rows[: len(finished)] == finished
+    assert len(rows) == 12
+    assert (tmp_path / "out" / "sft.jsonl").read_bytes() == (tmp_path / "whole" / "sft.jsonl").read_bytes()
+
+
+def test_an_outage_stops_the_run_and_costs_no_question(arguments, tmp_path, capsys):
+    with ScriptedServer(lambda _: failure(401, "bad key")) as server:
+        given = arguments(30, "--base-url", server.url, "--parallel", 2, tutor="llm")
+        assert main(given) == 2
+        assert "bad key" in capsys.readouterr().err
+        server.script = teacher()
+        assert main([*given, "--resume"]) == 0
+    assert len(list(read_rows(tmp_path / "out" / "sft.jsonl"))) == 30
+
+
+def test_a_run_that_keeps_nothing_says_so(arguments, tmp_path):
+    assert main(arguments(2, "--max-assistant-turns", 2)) == 1
+    assert pq.read_table(tmp_path / "out" / "train.parquet").num_rows == 0
+
+
+def test_benchmarks_come_from_their_train_split(hub, tmp_path):
+    rows = write_questions(tmp_path / "train.jsonl", 2).read_bytes()
+    hub.add("RUC-NLPIR/FlashRAG_datasets", "hotpotqa/train.jsonl", rows, kind="dataset")
+    places = ["--corpus", str(write_corpus(tmp_path / "corpus.jsonl")), "--out-dir", str(tmp_path / "out")]
+    assert main(["coldstart", "--tutor", "labels", "--datasets", "hotpotqa", *places]) == 0
+    assert [row["id"] for row in read_rows(tmp_path / "out" / "sft.jsonl")] == ["hotpotqa_q0", "hotpotqa_q1"]
+
+
+@pytest.mark.parametrize(
+    ("tutor", "options", "message"),
+    [
+        ("llm", [], "needs a teacher"),
+        ("labels", ["--model", "m"], "uses no teacher"),
+        ("labels", ["--max-assistant-turns", 1], "at least 2"),
+        ("labels", ["--input", "plain.txt"], "has no gold answers"),
+    ],
+)
+def test_mistakes_are_named_before_anything_is_written(
+    arguments, tmp_path, monkeypatch, capsys, tutor, options, message
+):
+    monkeypatch.chdir(tmp_path)
+    Path("plain.txt").write_text("Who?\n")
+    assert main(arguments(1, *options, tutor=tutor)) == 2
+    assert message in capsys.readouterr().err
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "finding"),
+    [
+        ("\n</think>", " Perhaps WÍNDHOEK.\n</think>", "secret before it was shown"),
+        ('\\"Salt Road', '\\"piet-okonkwo', "secret before it was shown"),
+        ('\\"Salt Road', '\\"1967', "search word that was never shown"),
+        ("\n</think>", ' It says "a fine film".\n</think>', "quotation that was never shown"),
+    ],
+)
+def test_the_separate_leak_check_finds_planted_leaks(arguments, tmp_path, old, new, finding):
+    assert main(arguments(1, "--recovery-share", 0)) == 0
+    paths = tmp_path / "out", tmp_path / "questions.jsonl"
+    assert leak_check(*paths).returncode == 0
+    (row,) = read_rows(paths[0] / "sft.jsonl")
+    row["messages"][2]["content"] = row["messages"][2]["content"].replace(old, new)
+    (paths[0] / "sft.jsonl").write_text(json.dumps(row) + "\n")
+    assert finding in leak_check(*paths).stdout
+
+
+@pytest.mark.parametrize("mode", [[], ["--assist"]])
+def test_real_questions_give_most_trajectories_and_no_leak(shared, real_corpus, tmp_path, mode):
+    names = ("hotpotqa", "2wikimultihopqa", "popqa", "nq", "musique")
+    files = [str(shared / "data" / "questions" / name / "train.jsonl") for name in names]
+    options = ["--corpus", str(real_corpus), "--out-dir", str(tmp_path), "--sample", "30", *mode]
+    assert main(["coldstart", "--tutor", "labels", "--input", *files, *options]) == 0
+    assert (
+        min(each["yield"] for each in json.loads((tmp_path / "summary.json").read_text())["sets"].values())
+        >= 0.5
+    )
+    checked = leak_check(tmp_path, *files)
+    assert checked.returncode == 0, checked.stdout
