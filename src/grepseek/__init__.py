@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from grepseek.search.corpus import Corpus as Corpus
     from grepseek.search.result import Result as Result
     from grepseek.search.result import Searcher as Searcher
+    from grepseek.training.rewards import reward as reward
 
 # Names load on first use, so that a search does not pay for importing a model client.
 _HOMES = {
@@ -23,6 +24,7 @@ _HOMES = {
     "Corpus": "grepseek.search.corpus",
     "Result": "grepseek.search.result",
     "Searcher": "grepseek.search.result",
+    "reward": "grepseek.training.rewards",
 }
 
 __all__ = ["GrepSeekError"]

@@ -1,0 +1,28 @@
+"""Fitting a conversation to the roles that a chat template knows."""
+
+from collections.abc import Callable, Sequence
+
+from jinja2 import TemplateError
+
+from grepseek.agent.wire import Message, tool_turns_as_user
+from grepseek.errors import GrepSeekError
+
+Renderer = Callable[[Sequence[Message]], str]
+
+
+def fit_roles(render: Renderer, model_name: str) -> Callable[[Sequence[Message]], list[Message]]:
+    """Some templates reject, or silently drop, the tool role or the system role."""
+    probe = [{"role": role, "content": f"[{role}]"} for role in ("system", "user", "assistant", "tool")]
+    for fit in (list, tool_turns_as_user, _only_user_and_assistant):
+        try:
+            text = render(fit(probe))
+        except TemplateError:
+            continue
+        if all(message["content"] in text for message in probe):
+            return fit
+    raise GrepSeekError(f"the chat template of {model_name} cannot hold a conversation of several turns")
+
+
+def _only_user_and_assistant(messages: Sequence[Message]) -> list[Message]:
+    system, user, *rest = tool_turns_as_user(messages)
+    return [{"role": "user", "content": f"{system['content']}\n\n{user['content']}"}, *rest]

@@ -1,0 +1,172 @@
+"""GRPO on TRL, on one machine."""
+
+import os
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import datasets
+import torch
+import transformers
+import trl
+
+from grepseek.errors import GrepSeekError
+from grepseek.evaluation.questions import Question
+from grepseek.search.result import Searcher
+from grepseek.training.chat_tokens import ChatTokens
+from grepseek.training.grpo_data import usable_questions
+from grepseek.training.label_scores import LabelScores
+from grepseek.training.recipe import GrpoSettings, Recipe
+from grepseek.training.rollout import MEASURES, Rollout, Sample, Sampler, run_rollouts
+from grepseek.training.run import claim_training_folder
+from grepseek.training.sampler import BatchSampler
+from grepseek.training.trl_run import train, trainer_arguments
+from grepseek.training.weights import export, load_tokenizer, load_trainable
+
+_METRICS = {
+    "reward": "reward",
+    "frac_reward_zero_std": "no_signal_rate",
+    **{name: name for name in (*MEASURES, "entropy", "grad_norm", "learning_rate")},
+    "clip_ratio/region_mean": "clip_rate",
+}
+_PER_ROLLOUT = (
+    "prompt_ids",
+    "prompt_mask",
+    "completion_ids",
+    "completion_mask",
+    "tool_mask",
+    "advantages",
+    "old_per_token_logps",
+    "sampling_per_token_logps",
+)
+
+
+def train_grpo(
+    recipe: Recipe,
+    model: str,
+    questions: Sequence[Question],
+    searcher: Searcher,
+    folder: Path,
+    *,
+    resume: bool,
+) -> None:
+    """`recipe.episode` must say the system prompt and the mode."""
+    data = ((question.question, question.golden_answers) for question in questions)
+    with claim_training_folder(folder, recipe, "grpo", model=model, data=data, resume=resume):
+        trainer = SearchTrainer(recipe, model, questions, searcher, folder)
+        train(trainer, folder, _METRICS, updates_per_step=recipe.grpo.updates)
+        export(trainer, folder, model, recipe.episode.trained_with())
+
+
+class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
+    """TRL's trainer over our rollouts. A group is consecutive rows, so questions' ids play no part."""
+
+    def __init__(
+        self, recipe: Recipe, model: str, questions: Sequence[Question], searcher: Searcher, folder: Path
+    ) -> None:
+        self._recipe = recipe
+        self._searcher = searcher
+        self._chat = ChatTokens(load_tokenizer(model))
+        self.rollouts: list[Rollout] = []
+        """The latest batch."""
+        rows = [
+            {"prompt": question.question, "golden_answers": list(question.golden_answers)}
+            for question in usable_questions(questions, self._chat, recipe)
+        ]
+        arguments = _arguments(recipe, folder, self._chat.end_token)
+        # TRL's version is pinned for this hook's sake.
+        os.environ["TRL_EXPERIMENTAL_SILENCE"] = "1"
+        transformers.set_seed(recipe.seed)
+        super().__init__(
+            load_trainable(model, recipe.lora),
+            reward_funcs=self._score,
+            args=arguments,
+            train_dataset=datasets.Dataset.from_list(rows),
+            processing_class=self._chat.tokenizer,
+            rollout_func=self._roll_out,
+        )
+        self._scores = LabelScores(self, recipe.grpo.temperature)
+
+    def sampler(self) -> Sampler:
+        if self.use_vllm:
+            return self._sample_with_vllm
+        settings = self._recipe.grpo
+        return BatchSampler(self.model, self._chat.end_token, settings.temperature, settings.sampling_batch)
+
+    def _sample_with_vllm(self, contexts: list[list[int]], limits: list[int]) -> list[Sample]:
+        # TRL takes one limit for a batch. A rollout cuts a turn that runs past its own.
+        self.vllm_generation.max_completion_length = max(limits)
+        _, turns, logprobs, *_ = self.vllm_generation.generate(contexts, None, 1)
+        return [
+            Sample(list(ids), [ranked[0] for ranked in scores])
+            for ids, scores in zip(turns, logprobs, strict=True)
+        ]
+
+    def _roll_out(self, prompts: list[str], _trainer: Any) -> dict[str, Any]:
+        self.rollouts = [Rollout(question, self._chat, self._recipe.episode) for question in prompts]
+        with self.accelerator.autocast():
+            run_rollouts(self.rollouts, self.sampler(), self._searcher)
+        return {
+            "prompt_ids": [rollout.prompt_ids for rollout in self.rollouts],
+            "completion_ids": [rollout.response_ids for rollout in self.rollouts],
+            "logprobs": [rollout.logprobs for rollout in self.rollouts],
+            "env_mask": [rollout.mask for rollout in self.rollouts],
+        }
+
+    def _score(self, golden_answers: list[list[str]], log_metric: Any, **_: Any) -> list[float]:
+        measures = [rollout.measures() for rollout in self.rollouts]
+        for name in MEASURES:
+            log_metric(name, fmean(measure[name] for measure in measures))
+        return [
+            rollout.reward(golds, self._recipe.reward)
+            for rollout, golds in zip(self.rollouts, golden_answers, strict=True)
+        ]
+
+    def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
+        # A rollout with no advantage has no gradient, and the loss's divisor is already fixed, so
+        # skipping it changes nothing. One row always runs, since other processes wait for this pass.
+        kept = inputs["advantages"] != 0
+        kept[0] |= ~kept.any()
+        inputs = inputs | {name: inputs[name][kept] for name in _PER_ROLLOUT if name in inputs}
+        self._scores.wanted = inputs["tool_mask"]
+        try:
+            return super()._compute_loss(model, inputs)
+        finally:
+            self._scores.wanted = None
+
+
+def _arguments(recipe: Recipe, folder: Path, end_token: int) -> Any:
+    settings, episode = recipe.grpo, recipe.episode
+    rollouts = settings.questions * settings.rollouts
+    return trl.GRPOConfig(
+        **trainer_arguments(
+            recipe, settings, folder, batch=rollouts // settings.updates, updates_per_step=settings.updates
+        ),
+        max_steps=settings.steps * settings.updates,
+        generation_batch_size=rollouts,
+        num_generations=settings.rollouts,
+        temperature=settings.temperature,
+        max_completion_length=episode.response_tokens,
+        # The mean over all sampled tokens, with no KL term.
+        loss_type="dapo",
+        beta=0.0,
+        epsilon=settings.clip,
+        scale_rewards="group",
+        disable_dropout=True,
+        use_vllm=_uses_vllm(settings),
+        vllm_mode="colocate",
+        vllm_gpu_memory_utilization=settings.vllm_memory,
+        vllm_max_model_length=episode.context_tokens,
+        # The default drops whole sequences, and over thousands of tokens small differences add up.
+        vllm_importance_sampling_mode="token_truncate",
+        generation_kwargs={"stop_token_ids": [end_token]} if _uses_vllm(settings) else None,
+    )
+
+
+def _uses_vllm(settings: GrpoSettings) -> bool:
+    available = bool(torch.cuda.is_available() and find_spec("vllm"))
+    if settings.sampler == "vllm" and not available:
+        raise GrepSeekError('grpo.sampler = "vllm" needs a CUDA GPU and vLLM (pip install "trl[vllm]")')
+    return available and settings.sampler != "transformers"

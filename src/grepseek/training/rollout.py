@@ -1,0 +1,147 @@
+"""An episode in tokens, for reinforcement learning. Both back ends drive this one object."""
+
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from time import perf_counter
+
+from grepseek.agent.episode import Episode, answer_if_well_formed
+from grepseek.agent.loop import run_command
+from grepseek.agent.model import Reply
+from grepseek.agent.trajectory import StopReason, ToolTurn
+from grepseek.errors import GrepSeekError
+from grepseek.search.result import Searcher
+from grepseek.training.chat_tokens import ChatTokens
+from grepseek.training.recipe import EpisodeSettings, RewardSettings
+from grepseek.training.rewards import reward
+
+# Enough to keep the engine's threads busy, and for one slow command not to hold up the rest.
+SEARCH_THREADS = 16
+MEASURES = (
+    "format_rate",
+    "calls",
+    "sampled_tokens",
+    "response_tokens",
+    "search_seconds",
+    "overflow_rate",
+    "failure_rate",
+)
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One turn as it was sampled, and the log-probability of each of its tokens."""
+
+    ids: list[int]
+    logprobs: list[float]
+
+
+Sampler = Callable[[list[list[int]], list[int]], list[Sample]]
+"""Continues each context until the end of the turn, or for its number of tokens at most."""
+
+
+class Rollout:
+    """Until `done`, give `take_sample` a continuation of `ids` within `room`, and then call `search`."""
+
+    def __init__(self, question: str, chat: ChatTokens, settings: EpisodeSettings) -> None:
+        assert settings.system_prompt is not None
+        self.episode = Episode(
+            question, settings.system_prompt, settings.rules(), chat.tokenizer.backend_tokenizer
+        )
+        self.prompt_ids = chat.prompt(self.episode.messages)
+        self.response_ids: list[int] = []
+        self.mask: list[int] = []
+        """1 for each token of the response that is to be trained, and 0 for the rest."""
+        self.logprobs: list[float] = []
+        self._chat = chat
+        self._settings = settings
+        self._command: str | None = None
+
+    @property
+    def ids(self) -> list[int]:
+        return self.prompt_ids + self.response_ids
+
+    @property
+    def done(self) -> bool:
+        return self.episode.stop_reason is not None
+
+    @property
+    def failed(self) -> bool:
+        """Whether the searcher broke down, which is no fault of the model's."""
+        return self.episode.stop_reason is StopReason.SEARCH_ERROR
+
+    @property
+    def room(self) -> int:
+        """How many tokens the next turn may have."""
+        left = self._settings.response_tokens - len(self.response_ids)
+        return min(left, self._settings.max_tokens_per_turn or left)
+
+    def take_sample(self, sample: Sample) -> None:
+        sampled = sample.ids[: self.room]
+        self._extend(sampled, 1, sample.logprobs[: len(sampled)])
+        finished = self._chat.is_finished(sampled)
+        reply = Reply(self._chat.text(sampled), "stop" if finished else "length", len(self.ids))
+        command = self.episode.take_turn(reply)
+        if finished:
+            self._command = command
+        else:
+            self.episode.stop(StopReason.CONTEXT_OVERFLOW, "the turn did not end within its tokens")
+
+    def search(self, searcher: Searcher) -> None:
+        """Run the last turn's command, if it had one, and append the result."""
+        command, self._command = self._command, None
+        if command is None:
+            return
+        started = perf_counter()
+        try:
+            result = run_command(searcher, command, self.episode.rules)
+        except GrepSeekError as error:
+            _log.warning("warning: a rollout is left out of training, since its search failed: %s", error)
+            self.episode.stop(StopReason.SEARCH_ERROR, str(error))
+            self.mask = [0] * len(self.mask)
+            return
+        between = self._chat.between_turns(self.episode.take_result(result, perf_counter() - started))
+        if len(self.response_ids) + len(between) >= self._settings.response_tokens:
+            self.episode.stop(StopReason.CONTEXT_OVERFLOW, "the search's output did not fit")
+        else:
+            self._extend(between, 0, [0.0] * len(between))
+
+    def reward(self, golden_answers: Sequence[str], settings: RewardSettings) -> float:
+        if self.episode.stop_reason is not StopReason.ANSWER:
+            return 0.0
+        return reward(self.episode.messages, golden_answers, **settings.model_dump())
+
+    def measures(self) -> dict[str, float]:
+        """The `MEASURES`, which are averaged over a step and logged."""
+        episode = self.episode
+        searches = [turn for turn in episode.turns if isinstance(turn, ToolTurn)]
+        answered = episode.stop_reason is StopReason.ANSWER
+        return {
+            "format_rate": float(answered and answer_if_well_formed(episode.messages) is not None),
+            "calls": len(searches),
+            "sampled_tokens": sum(self.mask),
+            "response_tokens": len(self.response_ids),
+            "search_seconds": sum(turn.elapsed_s for turn in searches),
+            "overflow_rate": float(episode.stop_reason is StopReason.CONTEXT_OVERFLOW),
+            "failure_rate": float(self.failed),
+        }
+
+    def _extend(self, ids: list[int], mask: int, logprobs: list[float]) -> None:
+        self.response_ids += ids
+        self.mask += [mask] * len(ids)
+        self.logprobs += logprobs
+
+
+def run_rollouts(rollouts: Sequence[Rollout], sample: Sampler, searcher: Searcher) -> None:
+    """Play a batch to its end: each round samples every live turn at once, then runs their searches."""
+    with ThreadPoolExecutor(SEARCH_THREADS) as pool:
+        while live := [rollout for rollout in rollouts if not rollout.done]:
+            samples = sample([rollout.ids for rollout in live], [rollout.room for rollout in live])
+            for rollout, turn in zip(live, samples, strict=True):
+                rollout.take_sample(turn)
+            list(pool.map(lambda rollout: rollout.search(searcher), live))
+    failures = [rollout.episode.error for rollout in rollouts if rollout.failed]
+    if 2 * len(failures) > len(rollouts):
+        raise GrepSeekError(f"most of a batch's searches failed: {failures[0]}")

@@ -1,0 +1,1 @@
+"""GRPO on verl and Ray, across GPUs and nodes."""

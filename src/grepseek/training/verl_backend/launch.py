@@ -1,0 +1,85 @@
+"""Running verl's own trainer, and exporting its last checkpoint."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import verl  # noqa: F401  # It runs in other processes. A missing one is best reported here.
+
+from grepseek.agent.trained import TrainedWith
+from grepseek.errors import GrepSeekError
+from grepseek.evaluation.questions import Question
+from grepseek.search.corpus import Corpus
+from grepseek.training.chat_tokens import ChatTokens
+from grepseek.training.grpo_data import usable_questions
+from grepseek.training.recipe import Recipe
+from grepseek.training.run import MODEL, VERL_LATEST, claim_training_folder
+from grepseek.training.verl_backend.config import LoopSettings, hydra_overrides, write_inputs
+from grepseek.training.verl_backend.rollout_log import new_log_folder, write_metrics
+from grepseek.training.weights import STAGING, load_tokenizer, publish
+
+_METRICS_SECONDS = 120
+
+
+def train_with_verl(
+    recipe: Recipe,
+    model: str,
+    questions: Sequence[Question],
+    corpus: Corpus,
+    folder: Path,
+    *,
+    sketch: bool,
+    resume: bool,
+) -> None:
+    """Every node must see the model, the corpus and `folder` at the same paths."""
+    overrides = hydra_overrides(recipe, model, folder)
+    if not find_spec("vllm"):
+        raise GrepSeekError('--backend verl samples with vLLM on GPUs: pip install "verl[vllm]"')
+    data = ((question.question, question.golden_answers) for question in questions)
+    with claim_training_folder(folder, recipe, "verl", model=model, data=data, resume=resume):
+        usable = usable_questions(questions, ChatTokens(load_tokenizer(model)), recipe)
+        if sketch:
+            # Built once here, and not by each worker.
+            corpus.build_sketch(progress=True)
+        settings = LoopSettings(
+            episode=recipe.episode,
+            reward=recipe.reward,
+            corpus=corpus.path,
+            sketch=sketch,
+            log_folder=new_log_folder(folder),
+        )
+        write_inputs(folder, usable, settings)
+        _run_trainer(overrides, folder)
+        export_checkpoint(folder, model, recipe.episode.trained_with())
+
+
+def export_checkpoint(folder: Path, source: str, trained_with: TrainedWith) -> None:
+    """Join the shards of the last checkpoint into `folder`/model."""
+    latest = folder / VERL_LATEST
+    shards = latest.with_name(f"global_step_{latest.read_text().strip()}") / "actor"
+    command = [sys.executable, "-m", "verl.model_merger", "merge", "--backend", "fsdp"]
+    command += ["--local_dir", str(shards), "--target_dir", str(folder / STAGING / MODEL)]
+    if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
+        raise GrepSeekError(f"verl could not merge {shards}, for the reason above; the checkpoint is intact")
+    publish(folder, source, trained_with)
+
+
+def _run_trainer(overrides: list[str], folder: Path) -> None:
+    command = [sys.executable, "-m", "verl.trainer.main_ppo", *overrides]
+    environment = {"RAY_USAGE_STATS_ENABLED": "0", **os.environ}
+    with subprocess.Popen(command, env=environment, stdout=sys.stderr) as trainer:
+        try:
+            while trainer.returncode is None:
+                with suppress(subprocess.TimeoutExpired):
+                    trainer.wait(_METRICS_SECONDS)
+                write_metrics(folder)
+        finally:
+            trainer.terminate()
+    if trainer.returncode:
+        raise GrepSeekError(
+            f"verl stopped with status {trainer.returncode}, for the reason above; --resume carries on"
+        )

@@ -1,0 +1,124 @@
+"""Loading the model to train, and exporting the result."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+import transformers
+
+from grepseek.agent.trained import TrainedWith
+from grepseek.errors import GrepSeekError
+from grepseek.hub import fetching
+from grepseek.training.recipe import LoraSettings
+from grepseek.training.run import ADAPTER, MODEL
+
+STAGING = ".export"
+_PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json", "video_preprocessor_config.json")
+
+
+def uses_bf16() -> bool:
+    """A CPU runs bf16 many times slower than fp32."""
+    return bool(torch.cuda.is_available() and torch.cuda.is_bf16_supported())
+
+
+def load_tokenizer(name: str) -> Any:
+    return _load(transformers.AutoTokenizer.from_pretrained, name)
+
+
+def load_trainable(name: str, lora: LoraSettings | None) -> Any:
+    """The model with this name, ready to train. An exported adapter's folder goes on training it."""
+    is_adapter = (Path(name) / "adapter_config.json").exists()
+    # Small updates vanish in bf16, so weights that are trained stay in fp32.
+    dtype = torch.bfloat16 if uses_bf16() and (lora or is_adapter) else torch.float32
+    if is_adapter:
+        return _load_adapted(name, dtype, is_trainable=True)
+    model = _load_network(name, dtype)
+    # Only the language model is trained: a vision tower would get no gradient.
+    decoder = model.get_decoder()
+    model.requires_grad_(False)
+    if lora is None:
+        decoder.requires_grad_(True)
+        model.get_output_embeddings().requires_grad_(True)
+        return model
+    config = peft.LoraConfig(
+        task_type="CAUSAL_LM",
+        r=lora.rank,
+        lora_alpha=lora.alpha,
+        target_modules="all-linear",
+        exclude_modules=r".*\b(visual|vision_\w+)\b.*",
+    )
+    return peft.get_peft_model(model, config)
+
+
+def export(trainer: Any, folder: Path, source: str, trained_with: TrainedWith) -> None:
+    """Write `folder`/model, which loads like any other, and after LoRA `folder`/adapter too."""
+    staging = folder / STAGING
+    is_lora = isinstance(trainer.accelerator.unwrap_model(trainer.model), peft.PeftModel)
+    # Every process takes part, since the weights may be sharded between them.
+    trainer.save_model(str(staging / (ADAPTER if is_lora else MODEL)))
+    if not trainer.is_world_process_zero():
+        return
+    if is_lora:
+        # Some servers silently ignore an adapter. Merged in fp32, its small changes are rounded once.
+        merged = _load_adapted(str(staging / ADAPTER), torch.float32).merge_and_unload()
+        merged.to(torch.bfloat16 if uses_bf16() else torch.float32).save_pretrained(staging / MODEL)
+        trainer.processing_class.save_pretrained(staging / MODEL)
+    publish(folder, source, trained_with)
+
+
+def publish(folder: Path, source: str, trained_with: TrainedWith) -> None:
+    """Complete what has been staged and move it into `folder`, so that no model there is half written."""
+    staging = folder / STAGING
+    for part in sorted(staging.iterdir()):
+        (part / "training_args.bin").unlink(missing_ok=True)
+        _copy_processor_files(source, part)
+        trained_with.save(part)
+        shutil.rmtree(folder / part.name, ignore_errors=True)
+        part.rename(folder / part.name)
+    staging.rmdir()
+
+
+def _copy_processor_files(source: str, folder: Path) -> None:
+    """vLLM and verl read these for a multimodal architecture, even when it is given only text."""
+    for name in _PROCESSOR_FILES:
+        try:
+            path = transformers.utils.cached_file(source, name, local_files_only=True)
+        except OSError:
+            continue
+        if path is not None:
+            shutil.copyfile(path, folder / name)
+
+
+def _load_adapted(folder: str, dtype: Any, **options: Any) -> Any:
+    base = peft.PeftConfig.from_pretrained(folder).base_model_name_or_path
+    return peft.PeftModel.from_pretrained(_load_network(base, dtype), folder, **options)
+
+
+def _load_network(name: str, dtype: Any) -> Any:
+    # The checkpoint's own class keeps the names of its weights, which vLLM matches ours against.
+    config = _load(transformers.AutoConfig.from_pretrained, name)
+    stated = (config.architectures or [""])[0]
+    architecture = getattr(transformers, stated, transformers.AutoModelForCausalLM)
+    if config.get_text_config() is not config:
+        _load(_fetch_processor_files, name)
+    return _load(architecture.from_pretrained, name, dtype=dtype)
+
+
+def _fetch_processor_files(name: str, *, local_files_only: bool) -> None:
+    for file in _PROCESSOR_FILES:
+        transformers.utils.cached_file(name, file, _raise_exceptions_for_missing_entries=False)
+
+
+def _load(loader: Callable[..., Any], name: str, **options: Any) -> Any:
+    """From disk alone if it is there."""
+    try:
+        return loader(name, local_files_only=True, **options)
+    except (OSError, ValueError) as error:
+        if Path(name).exists() or name.startswith(("/", ".", "~")):
+            cause = str(error).splitlines()[0] if Path(name).exists() else "there is no such folder"
+            raise GrepSeekError(f"cannot load a model from {name}: {cause}") from error
+    with fetching(f"the model {name}", "Check the name and the network."):
+        return loader(name, local_files_only=False, **options)

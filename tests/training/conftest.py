@@ -1,0 +1,46 @@
+import pytest
+
+from grepseek.search.corpus import Corpus
+from grepseek.training.sft_data import Conversation
+from tests.training import tiny
+
+
+@pytest.fixture(scope="session")
+def tiny_corpus(tmp_path_factory):
+    with Corpus(tiny.write_corpus(tmp_path_factory.mktemp("tiny") / "corpus.jsonl")) as corpus:
+        yield corpus
+
+
+@pytest.fixture(scope="session")
+def guesses(tiny_corpus):
+    return tiny.guessing_conversations(tiny_corpus.path)
+
+
+@pytest.fixture(scope="session")
+def conversations(guesses):
+    return [Conversation(f"row {number}", messages) for number, messages in enumerate(guesses, 1)]
+
+
+@pytest.fixture(scope="session")
+def random_qwen(tmp_path_factory, guesses):
+    return tiny.save_random_qwen(tmp_path_factory.mktemp("qwen"), guesses)
+
+
+@pytest.fixture(scope="session")
+def qwen_chat(guesses):
+    from grepseek.training.chat_tokens import ChatTokens
+
+    return ChatTokens(tiny.chat_tokenizer(guesses, tiny.qwen_template()))
+
+
+@pytest.fixture(scope="session")
+def sft_run(tmp_path_factory, random_qwen, conversations):
+    """The folder of a real SFT run, whose model searches and then guesses."""
+    from grepseek.training.sft import train_sft
+
+    folder = tmp_path_factory.mktemp("sft")
+    recipe = tiny.recipe(
+        sft={"steps": 40, "learning_rate": 2e-2, "schedule": "cosine", "checkpoint_every": 40}
+    )
+    train_sft(recipe, random_qwen, conversations, folder, resume=False)
+    return folder

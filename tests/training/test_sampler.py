@@ -1,0 +1,28 @@
+import pytest
+import torch
+
+from grepseek.training.sampler import BatchSampler
+from grepseek.training.weights import load_trainable
+from tests.agent.tiny import save_random_model
+from tests.training import tiny
+
+
+@pytest.mark.parametrize("architecture", ["llama", "qwen", "qwen with vision"])
+def test_batched_log_probabilities_are_those_of_a_plain_pass(tmp_path, guesses, architecture):
+    if architecture == "llama":
+        folder = save_random_model(tmp_path)
+    else:
+        folder = tiny.save_random_qwen(tmp_path, guesses, with_vision="vision" in architecture)
+    model = load_trainable(folder, None).train()
+    # Rows of different lengths, twins among them, that end at different times, in two batches.
+    contexts = [[5, 6, 7], list(range(10, 90)), [5, 6, 7], [9], [5, 6, 7], list(range(40, 60))]
+    limits = [6, 3, 1, 5, 4, 2]
+    samples = BatchSampler(model, end_token=2, temperature=0.7, batch_size=5)(contexts, limits)
+
+    assert model.training
+    assert [len(sample.ids) for sample in samples] == limits
+    assert samples[0].ids[:4] != samples[4].ids
+    for context, sample in zip(contexts, samples, strict=True):
+        logits = model(torch.tensor([context + sample.ids])).logits[0, len(context) - 1 : -1]
+        expected = (logits / 0.7).log_softmax(-1)[range(len(sample.ids)), sample.ids]
+        assert sample.logprobs == pytest.approx(expected.tolist(), abs=1e-3)
