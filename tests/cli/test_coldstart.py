@@ -49,7 +49,7 @@ def leak_check(*paths):
     return subprocess.run([sys.executable, LEAK_CHECK, *paths], capture_output=True, text=True)
 
 
-def test_a_run_writes_what_training_and_the_report_read(arguments, tmp_path, capsys):
+def test_a_run_writes_what_training_and_the_report_read(arguments, tmp_path, capsys, caplog):
     (tmp_path / "prompt.txt").write_text("Be brief.")
     (tmp_path / "more.csv").write_text(
         "id,question,answer\nq0,who invented the quillon,Edda Varnhagen\nx,Why?,Nobody\n"
@@ -58,6 +58,7 @@ def test_a_run_writes_what_training_and_the_report_read(arguments, tmp_path, cap
     assert main(arguments(150, *options, "--tool-max-tokens", 300)) == 0
     out = tmp_path / "out"
     assert "no_evidence 1" in capsys.readouterr().out
+    assert "more.csv has no supporting titles" in caplog.text
 
     rows = list(read_rows(out / "sft.jsonl"))
     assert list(rows[0])[:6] == ["id", "question", "gold_answer", "f1", "em", "messages"]
@@ -122,6 +123,14 @@ def test_an_outage_stops_the_run_and_costs_no_question(arguments, tmp_path, caps
         server.script = teacher()
         assert main([*given, "--resume"]) == 0
     assert len(list(read_rows(tmp_path / "out" / "sft.jsonl"))) == 30
+
+
+def test_questions_that_always_fail_do_not_keep_a_run_from_finishing(arguments, tmp_path):
+    with ScriptedServer(lambda _: failure(400, "content filter")) as server:
+        given = arguments(21, "--base-url", server.url, "--parallel", 1, tutor="llm")
+        assert main(given) == 2
+        assert main([*given, "--resume"]) == 1
+    assert json.loads((tmp_path / "out" / "summary.json").read_text())["dropped"] == {"failure": 21}
 
 
 def test_a_run_that_keeps_nothing_says_so(arguments, tmp_path):

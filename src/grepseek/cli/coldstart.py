@@ -20,6 +20,7 @@ from grepseek.evaluation.benchmarks import benchmark_names, load_benchmark
 from grepseek.evaluation.questions import Question, read_questions, select_questions
 from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import TRACES
+from grepseek.training.coldstart.labels.metadata import Labels
 from grepseek.training.coldstart.labels.tutor import LabelTutor
 from grepseek.training.coldstart.outcome import Reason, Tutor
 from grepseek.training.coldstart.run import ColdStart
@@ -113,6 +114,8 @@ def run(args: argparse.Namespace) -> int:
     prompt = None if args.system_prompt is None else read_system_prompt(args.system_prompt)
     tokenizer = None if args.tokenizer is None else load_tokenizer(args.tokenizer)
     sets = _question_sets(args)
+    if args.tutor == "labels":
+        _note_missing_labels(sets)
     rules = Rules(
         max_turns=args.max_assistant_turns,
         tool_max_tokens=args.tool_max_tokens,
@@ -173,6 +176,15 @@ def _question_sets(args: argparse.Namespace) -> dict[str, list[Question]]:
         ]
         for number, (name, questions) in enumerate(sets.items(), 1)
     }
+
+
+def _note_missing_labels(sets: dict[str, list[Question]]) -> None:
+    """Labels in a layout that is not read would otherwise cost every multi-hop question in silence."""
+    for name, questions in sets.items():
+        labels = (Labels.of(question) for question in questions if question.golden_answers)
+        if not any(each.titles or each.steps for each in labels):
+            note = "has no supporting titles or decomposition in 'metadata', so each question gets one hop"
+            _log.info("%s %s", printable(name), note)
 
 
 def _table(summary: dict[str, Any]) -> str:

@@ -83,6 +83,12 @@ def test_a_buried_passage_gets_a_filter_and_an_escaped_name_its_plain_part(corpu
     assert row["answer"] == "Besançon"
 
 
+@pytest.mark.parametrize("title", ["Zoe\u0308 Marchetti", "Zo&euml; Marchetti"])
+def test_a_title_is_found_however_it_was_saved(corpus, title):
+    asked = replace(ACCENTS, metadata={"supporting_titles": [title, "Harbour Lights (film)"]})
+    assert attempt(corpus, asked)["messages"] == attempt(corpus, ACCENTS)["messages"]
+
+
 def test_a_corpus_in_plain_utf8_is_searched_as_it_is(tmp_path):
     with Corpus(write_corpus(tmp_path / "corpus.jsonl", escaped=False)) as corpus:
         assert commands(attempt(corpus, ACCENTS))[1] == 'rg -F "Zoë Marchetti" corpus.jsonl | head -n 3'

@@ -1,7 +1,9 @@
 """Finding the passages that a trajectory has to show. These look-ups use the labels, and are never stored."""
 
+import html
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,12 +11,15 @@ from grepseek.evaluation.questions import Question
 from grepseek.search.result import Searcher
 from grepseek.training.coldstart.environment import Line
 from grepseek.training.coldstart.labels.metadata import Labels, Step
+from grepseek.training.coldstart.leaks import is_verdict
 from grepseek.training.coldstart.outcome import Dropped, Reason
 from grepseek.training.coldstart.query import Query
 from grepseek.training.coldstart.text import FUNCTION_WORDS, Text, without_qualifier
 
 _ARTICLE_PASSAGES = 300
 _GOLD_PASSAGES = 20
+_MIN_RELEVANCE = 0.65
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _YEAR = re.compile(r"\b\d{4}\b")
 
 
@@ -124,7 +129,7 @@ def _hop_of_title(
 ) -> Hop:
     others = [subject for subject in subjects if subject.letters != passages[0].subject.letters]
     # A comparison's gold is in the question, or is a verdict, so holding it marks no passage out.
-    wanted = [] if labels.compares and (asked.first(golds) or golds[0].letters in ("yes", "no")) else golds
+    wanted = [] if labels.compares and (asked.first(golds) or is_verdict(golds[0].text)) else golds
 
     def fit(line: Line) -> float:
         return 4 * bool(line.whole.first(wanted)) + bool(line.body.first(others)) + overlap(asked, line.whole)
@@ -147,7 +152,7 @@ def _hop_of_gold(asked: Text, golds: list[Text], searcher: Searcher) -> Hop:
             if not filters and len(lines) < _GOLD_PASSAGES:
                 break
         best = max(found.values(), key=lambda line: _relevance(asked, line), default=None)
-        if best is not None and _relevance(asked, best) >= 0.65:
+        if best is not None and _relevance(asked, best) >= _MIN_RELEVANCE:
             return Hop(best, gold)
     raise Dropped(Reason.NO_EVIDENCE, "no passage has both a gold answer and most of the question's words")
 
@@ -157,21 +162,26 @@ def _relevance(asked: Text, line: Line) -> float:
 
 
 def _article(title: str, searcher: Searcher) -> list[Line]:
-    """The passages with this title. wiki-18 quotes a title, unless it is one word."""
-    quoted = title.replace('"', '""')
-    for heading in (f'"{quoted}"\n', f"{title}\n", f'"{title}"\n'):
-        for spelling in dict.fromkeys(json.dumps(heading, ensure_ascii=plain) for plain in (True, False)):
-            lines = _lines(Query(spelling[:-1]), searcher, _ARTICLE_PASSAGES)
-            if passages := [line for line in lines if line.title == title]:
-                return passages
+    """The passages with this title, as it is given or else as Wikipedia would write it."""
+    tidied = unicodedata.normalize("NFC", html.unescape(title)).translate(_STRAIGHT_QUOTES)
+    for name in dict.fromkeys((title, tidied)):
+        # wiki-18 puts a title in quotes and doubles those inside it, unless it is one word.
+        for heading in dict.fromkeys(('"' + name.replace('"', '""') + '"', name, f'"{name}"')):
+            for spelling in _as_json(f"{heading}\n"):
+                lines = _lines(Query(f'"{spelling}'), searcher, _ARTICLE_PASSAGES)
+                if passages := [line for line in lines if line.title == name]:
+                    return passages
     return []
 
 
 def _look_up(text: str, searcher: Searcher, head: int, filters: tuple[str, ...]) -> list[Line]:
-    """The lines that hold `text`, whether the corpus escapes letters outside ASCII or not."""
-    spellings = dict.fromkeys(json.dumps(text, ensure_ascii=plain)[1:-1] for plain in (True, False))
-    queries = [Query(spelling, filters, ignore_case=True) for spelling in spellings if spelling]
+    queries = [Query(spelling, filters, ignore_case=True) for spelling in _as_json(text) if spelling]
     return [line for query in queries for line in _lines(query, searcher, head)]
+
+
+def _as_json(text: str) -> list[str]:
+    """How a line would store `text`, with letters outside ASCII escaped and without."""
+    return list(dict.fromkeys(json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (True, False)))
 
 
 def _lines(query: Query, searcher: Searcher, head: int) -> list[Line]:
