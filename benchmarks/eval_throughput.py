@@ -74,9 +74,7 @@ def main() -> None:
         total = predictions.stat().st_size
 
     rows, turns = summary["n_total"], summary["timing"]["n_assistant_turns"]["mean"]
-    print(
-        f"{rows} questions of {turns:g} turns in {seconds:.1f} s, start to exit: {rows / seconds:.0f} a second"
-    )
+    print(f"{rows} questions of {turns:g} turns in {seconds:.1f} s: {rows / seconds:.0f} a second")
     for share in (0.25, 0.5, 0.75, 1):
         peak = max(memory for written, memory in samples if written <= share * total)
         print(f"peak private memory with {share * total / 1e6:.0f} MB of rows written: {peak:.0f} MB")

@@ -28,6 +28,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Make `folder` and hold its lock. The system drops it with the process, so a kill leaves none."""
+    if folder.is_file():
+        raise GrepSeekError(f"{folder} is a file, and a folder is needed")
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("a") as lock:
         try:

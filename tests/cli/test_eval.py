@@ -258,3 +258,16 @@ def test_hundreds_are_in_flight_over_several_servers(folder):
 def test_a_missing_corpus_says_how_to_get_it(capsys):
     assert main(["eval", "--datasets", "all", "--corpus_dir", "nowhere"]) == 2
     assert "grepseek corpus download" in capsys.readouterr().err
+
+
+def test_searches_that_timed_out_are_counted_and_warned_of(folder, caplog):
+    with ScriptedServer([call("awk 'BEGIN { while (1); }'"), answer("x")]) as server:
+        assert main(arguments(server, "--limit", "2", "--tool-timeout", "0.05")) == 0
+    assert json.loads((folder / "out/q/summary.json").read_text())["n_timed_out_calls"] == 2
+    assert "2 searches timed out" in caplog.text
+
+
+def test_an_out_dir_that_is_a_file_is_refused(capsys):
+    with ScriptedServer(reader) as server:
+        assert main(arguments(server, "--out-dir", "q.jsonl")) == 2
+    assert "q.jsonl is a file" in capsys.readouterr().err

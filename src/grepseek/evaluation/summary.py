@@ -1,5 +1,6 @@
 """A run's scores and timings: summary.json, overall.json, and the table made of them."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ OVERALL = "overall.json"
 
 _TIMES = ("llm_time_s", "tool_time_s", "total_time_s")
 _MEASURES = (*_TIMES, "n_assistant_turns", "n_tool_calls")
+_log = logging.getLogger(__name__)
 
 
 def stop_reason(row: Row) -> str:
@@ -33,6 +35,7 @@ class Tally:
         self.em: list[float] = []
         self.f1: list[float] = []
         self.stop_reasons: Counter[str] = Counter()
+        self.timed_out = 0
         self.measures: dict[str, list[float]] = {name: [] for name in _MEASURES}
         for row in rows:
             self.add(row)
@@ -42,6 +45,8 @@ class Tally:
             self.em.append(float(bool(row.get("em"))))
             self.f1.append(float(row["f1"]))
         self.stop_reasons[stop_reason(row)] += 1
+        results = [turn.get("tool_result") or {} for turn in row.get("turns") or []]
+        self.timed_out += sum(bool(result.get("timed_out")) for result in results)
         for name, values in self.measures.items():
             values.append(float(row.get(name) or 0))
 
@@ -163,6 +168,7 @@ def write_summaries(folder: Path, settings: Mapping[str, Any]) -> Scores:
             "n_scored": len(tally.f1),
             **line.fields(),
             "stop_reasons": tally.stop_reasons,
+            "n_timed_out_calls": tally.timed_out,
             "timing": {
                 "n_examples": total,
                 **{name: spread(values) for name, values in tally.measures.items()},
@@ -192,6 +198,9 @@ def write_summaries(folder: Path, settings: Mapping[str, Any]) -> Scores:
     }
     del overall["macro_paper"]
     write_json(folder / OVERALL, overall)
+    if timed_out := sum(tally.timed_out for tally in tallies.values()):
+        # Searches share the cores, so an overloaded machine lowers the scores and nothing else shows it.
+        _log.warning("warning: %d searches timed out; a lower --parallel leaves each more time", timed_out)
     return scores
 
 

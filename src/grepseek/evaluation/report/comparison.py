@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from grepseek.evaluation.summary import Score
 
+# Five changes that all go one way are still chance one time in sixteen, whatever a bootstrap says.
+_FEWEST_CHANGES = 6
+
 
 class Outcome(NamedTuple):
     """What the page's list shows of one run's row. The page reads it by position."""
@@ -41,6 +44,14 @@ class Difference:
     em: Score
     gained: int
     lost: int
+    changed: int
+    """Questions whose F1 differs."""
+
+    @property
+    def direction(self) -> int:
+        """1 if the second run's F1 is clearly higher, -1 if it is clearly lower, or else 0."""
+        low, high = self.f1.interval
+        return (low > 0) - (high < 0) if self.changed >= _FEWEST_CHANGES else 0
 
 
 def differences(entries: Sequence[Entry]) -> list[Difference]:
@@ -69,4 +80,5 @@ def _difference(name: str, pairs: list[tuple[float, float, int]]) -> Difference:
         Score.of(flips),
         flips.count(1),
         flips.count(-1),
+        len(changes) - changes.count(0),
     )
