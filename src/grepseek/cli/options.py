@@ -2,10 +2,9 @@
 
 import argparse
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
-from grepseek.search.corpus import Corpus
+from grepseek.location import open_location
 from grepseek.search.result import Searcher
 
 
@@ -31,15 +30,14 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None
         "--corpus",
         metavar="PATH",
         required=default is None,
-        help="a file with one passage a line" + (f" (default: {default})" if default else ""),
+        help="a file with one passage a line, a search server (http://HOST:PORT or unix:SOCKET), "
+        "or Ray shards (shards:N:PATH)" + (f" (default: {default})" if default else ""),
     )
     parser.add_argument("--no-sketch", action="store_true", help="neither use nor build a sketch")
 
 
-@contextmanager
-def open_searcher(args: argparse.Namespace, *, long_running: bool = False) -> Iterator[Searcher]:
+def open_searcher(
+    args: argparse.Namespace, *, long_running: bool = False
+) -> AbstractContextManager[Searcher]:
     """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
-    with Corpus(args.corpus, sketch=not args.no_sketch) as corpus:
-        if long_running:
-            corpus.build_sketch_in_background()
-        yield corpus
+    return open_location(args.corpus, sketch=not args.no_sketch, long_running=long_running)

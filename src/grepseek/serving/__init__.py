@@ -1,0 +1,1 @@
+"""A corpus for other processes: the search server, Ray shards and MCP."""
