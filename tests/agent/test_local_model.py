@@ -98,6 +98,16 @@ def test_an_overflow_is_named(folder):
         greedy(folder).reply(conversation("a" * 4096))
 
 
+def test_a_cached_model_is_loaded_as_a_folder_which_needs_no_network(tmp_path, monkeypatch):
+    repository = tmp_path / "models--someone--tiny"
+    snapshot = save_random_model(repository / "snapshots" / ("0" * 40))
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text("0" * 40)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert greedy("someone/tiny")._network.name_or_path == snapshot
+
+
 def test_what_cannot_be_loaded_is_explained(folder, tmp_path):
     with pytest.raises(grepseek.GrepSeekError, match="no such folder"):
         greedy(str(tmp_path / "absent"))
@@ -119,7 +129,8 @@ def test_even_a_random_model_searches_and_quotes_inside_the_scaffold(folder, que
     assert trajectory.answer in search.result.stdout.decode("unicode_escape")
 
 
-def test_the_scaffold_makes_up_nothing_when_nothing_is_found(folder):
+@pytest.mark.parametrize(("question", "searches"), [("zzyzx", 1), ("the?", 0)])
+def test_the_scaffold_makes_up_nothing_when_nothing_is_found(folder, question, searches):
     with grepseek.Corpus(DEMO_CORPUS) as corpus:
-        trajectory = grepseek.Agent(corpus, ScaffoldedModel(greedy(folder))).ask("zzyzx")
-    assert (trajectory.answer, len(trajectory.tool_calls)) == ("", 1)
+        trajectory = grepseek.Agent(corpus, ScaffoldedModel(greedy(folder))).ask(question)
+    assert (trajectory.answer, len(trajectory.tool_calls)) == ("", searches)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -118,6 +119,13 @@ def test_a_bad_argument_is_explained(capsys, arguments, message):
     with pytest.raises(SystemExit):
         main(["ask", *arguments])
     assert message in capsys.readouterr().err
+
+
+def test_an_answer_is_not_lost_on_an_ascii_terminal():
+    with ScriptedServer([answer("Jørn")]) as server:
+        command = [sys.executable, "-m", "grepseek", "ask", "Who?", "--base-url", server.url]
+        out = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert out == b"J\\xf8rn\n"
 
 
 def test_without_torch_it_says_what_to_install():

@@ -4,9 +4,11 @@ import inspect
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub import try_to_load_from_cache
 from jinja2 import TemplateError
 
 from grepseek.agent.model import TEMPERATURE, ContextOverflow, ModelError, Reply
@@ -148,23 +150,27 @@ def _checked_device(name: str | None) -> Any:
 def _load(name: str, device: Any) -> tuple[Any, Any]:
     """The tokenizer and the network, from disk alone if they are there."""
 
-    def load(*, local_files_only: bool) -> tuple[Any, Any]:
-        chat = transformers.AutoTokenizer.from_pretrained(name, local_files_only=local_files_only)
+    def load(source: str) -> tuple[Any, Any]:
+        chat = transformers.AutoTokenizer.from_pretrained(source)
         if not chat.chat_template:
             raise GrepSeekError(f"{name} has no chat template: use a chat or instruct model")
         # A CPU runs bf16 many times slower than fp32.
         dtype = torch.float32 if device.type == "cpu" else "auto"
-        network = transformers.AutoModelForCausalLM.from_pretrained(
-            name, dtype=dtype, local_files_only=local_files_only
-        )
-        return chat, network.to(device)
+        return chat, transformers.AutoModelForCausalLM.from_pretrained(source, dtype=dtype).to(device)
 
-    try:
-        return load(local_files_only=True)
-    except (OSError, ValueError) as error:
-        if Path(name).exists() or name.startswith(("/", ".", "~")):
-            cause = str(error).splitlines()[0] if Path(name).exists() else "there is no such folder"
-            raise GrepSeekError(f"cannot load a model from {name}: {cause}") from error
-    logger.info("downloading %s, which happens once", name)
+    if Path(name).is_dir():
+        try:
+            return load(name)
+        except (OSError, ValueError) as error:
+            raise GrepSeekError(f"cannot load a model from {name}: {str(error).splitlines()[0]}") from error
+    if name.startswith(("/", ".", "~")):
+        raise GrepSeekError(f"cannot load a model from {name}: there is no such folder")
     with fetching(f"the model {name}", "Check the name and the network, or use a server with --base-url."):
-        return load(local_files_only=False)
+        # Given a name, the Hub's client goes to the network even with `local_files_only`.
+        cached = try_to_load_from_cache(name, "config.json")
+        if isinstance(cached, str):
+            # An interrupted download leaves the folder incomplete, and is taken up again below.
+            with suppress(OSError, ValueError, GrepSeekError):
+                return load(str(Path(cached).parent))
+        logger.info("downloading %s, which happens once", name)
+        return load(name)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from grepseek.agent.model import Reply
 from grepseek.agent.wire import QUESTION_PREFIX, Message, render_answer, render_call
+from grepseek.search.command import quote
 from grepseek.search.passage import Passage
 from grepseek.search.result import CORPUS_NAME
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 _PASSAGES = 2
 _PASSAGE_CHARACTERS = 600
 _MAX_TOKENS = 16
+# Offered "the", the model often stops there.
+_FIRST_WORD = re.compile(r"\b(?!(?:the|an?)\b)\w")
 
 _SUBJECT = """\
 Question: Who directed The Silver Orchard?
@@ -98,6 +101,8 @@ class ScaffoldedModel:
         results = [json.loads(message["content"]) for message in messages if message["role"] == "tool"]
         if not results:
             subject = self._quote(question, _SUBJECT.format(question=question))
+            if not subject:
+                return Reply(render_answer("The question has no word to search for.", ""))
             return Reply(render_call(f"I will look up {subject}.", _search_for(subject)))
         if passages := _passages(results[-1]["stdout"]):
             answer = self._quote(passages, _ANSWER.format(passages=passages, question=question))
@@ -110,7 +115,7 @@ class ScaffoldedModel:
 
     def _quote(self, source: str, prompt: str) -> str:
         """The rest of the prompt's last line, which must be a run of whole words from `source`."""
-        starts = [word.start() for word in re.finditer(r"\b\w", source)]
+        starts = [word.start() for word in _FIRST_WORD.finditer(source)]
         texts = [f" {source[start : start + 12 * _MAX_TOKENS]}".partition("\n")[0] for start in starts]
         encoded = self.tokenizer.encode_batch(texts, add_special_tokens=False)
         runs = [(text, run.ids, run.offsets) for text, run in zip(texts, encoded, strict=True)]
@@ -130,8 +135,7 @@ class ScaffoldedModel:
 
 
 def _search_for(words: str) -> str:
-    quoted = words.replace("\\", "\\\\").replace('"', '\\"')
-    return f'rg -i -F "{quoted}" {CORPUS_NAME} | head -n {_PASSAGES}'
+    return f"rg -i -F {quote(words)} {CORPUS_NAME} | head -n {_PASSAGES}"
 
 
 def _passages(stdout: str) -> str:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 
 from grepseek.agent.scaffold import ScaffoldedModel
 from grepseek.agent.trajectory import StopReason, Trajectory
@@ -52,7 +53,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(trajectory.to_row()))
     elif trajectory.answer:
-        print(printable(trajectory.answer))
+        encoding = sys.stdout.encoding
+        print(printable(trajectory.answer).encode(encoding, "backslashreplace").decode(encoding))
     if trajectory.answer:
         return 0
     reason = printable(f"no answer ({trajectory.stop_reason}): {_explanation(trajectory)}")
