@@ -80,7 +80,7 @@ def test_a_run_writes_what_training_and_the_report_read(arguments, tmp_path, cap
     assert Rules(**settings["rules"]) == Rules(tool_max_tokens=300)
 
     assert main(["report", str(out)]) == 0
-    assert "151" in (out / "report.html").read_text()
+    assert "who invented the quillon" in (out / "report.html").read_text()
 
 
 def test_a_killed_run_resumes_with_nothing_lost_or_doubled(arguments, tmp_path):

@@ -32,6 +32,7 @@ _PAPER = Rules()
 _PARALLEL_ALONE = 2
 _PARALLEL_PER_SERVER = 32
 _MAX_PARALLEL = 512
+_RECOVERY_SHARE = 0.1
 _log = logging.getLogger(__name__)
 
 
@@ -53,8 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--recovery-share",
         metavar="SHARE",
         type=_share,
-        default=0.1,
-        help="of trajectories that recover from an empty search (default: %(default)s)",
+        help=f"of trajectories that recover from an empty search (default: {_RECOVERY_SHARE}; assisted 0)",
     )
     add(
         "--seed",
@@ -111,6 +111,10 @@ def run(args: argparse.Namespace) -> int:
         raise GrepSeekError(f"--parallel is at most {_MAX_PARALLEL}")
     if args.max_assistant_turns < 2:
         raise GrepSeekError("--max-assistant-turns must be at least 2: one to search, and one to answer")
+    if args.recovery_share is None:
+        args.recovery_share = 0.0 if args.assist else _RECOVERY_SHARE
+    elif args.recovery_share and args.assist:
+        _log.warning("warning: assisted search loosens a search that would be empty, so few will recover")
     prompt = None if args.system_prompt is None else read_system_prompt(args.system_prompt)
     tokenizer = None if args.tokenizer is None else load_tokenizer(args.tokenizer)
     sets = _question_sets(args)

@@ -83,7 +83,9 @@ def queries(anchor: Anchor, target: Line, asked: Text, *, assisted: bool) -> Ite
     filters = sorted(present, key=lambda word: word.lower() not in Text(target.title).words)[:_FILTERS]
     # One everyday word is no search that anyone would expect to work.
     vague = anchor.kind is Kind.WORDS and len(Text(anchor.text).stems) < 2
-    for count in (1, 2, 3) if vague else (0, 1, 2):
+    counts = (1, 2, 3) if vague else (0, 1, 2)
+    # Ranking does the work of a further filter, and ranking for common words is slow.
+    for count in counts[:2] if assisted else counts:
         for chosen in list(combinations(filters, count))[:_FILTERS]:
             yield replace(base, filters=rest + chosen)
 

@@ -79,7 +79,10 @@ class Narrator:
     def _finding(self, hop: Hop, focus: list[Text]) -> str:
         """What a passage showed: its fact, or else the words around `focus` or a later hop's subject."""
         line = self._found[hop]
-        title = line.subject.text
+        namesakes = {
+            each.title for each in self._found.values() if each.subject.letters == line.subject.letters
+        }
+        title = line.title if len(namesakes) > 1 else line.subject.text
         if hop.relation and hop.fact:
             return self._say(_FACT, relation=hop.relation, title=title, fact=hop.fact.text)
         fact = [hop.fact] if hop.fact else []
