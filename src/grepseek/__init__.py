@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from grepseek.search.corpus import Corpus as Corpus
     from grepseek.search.result import Result as Result
     from grepseek.search.result import Searcher as Searcher
+    from grepseek.serving.client import connect as connect
     from grepseek.training.rewards import reward as reward
 
 # Names load on first use, so that a search does not pay for importing a model client.
@@ -24,6 +25,7 @@ _HOMES = {
     "Corpus": "grepseek.search.corpus",
     "Result": "grepseek.search.result",
     "Searcher": "grepseek.search.result",
+    "connect": "grepseek.serving.client",
     "reward": "grepseek.training.rewards",
 }
 

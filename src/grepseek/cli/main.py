@@ -21,6 +21,8 @@ COMMANDS = {
     "corpus": "get a corpus to search",
     "coldstart": "make verified search trajectories to fine-tune an agent on",
     "train": "train a model to search: sft, then grpo",
+    "mcp": "offer a corpus or a folder to any MCP client",
+    "serve": "keep a corpus warm for many clients, over HTTP",
     "serve-model": "start vLLM with the released checkpoint, or another model",
 }
 

@@ -1,0 +1,136 @@
+"""A corpus behind `grepseek serve`."""
+
+import json
+import logging
+import random
+import time
+from collections.abc import Iterable
+from http import HTTPStatus
+from http.client import HTTPException
+from itertools import islice
+from typing import Any, Self
+
+from grepseek.errors import GrepSeekError
+from grepseek.search.command import LONGEST_COMMAND
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
+from grepseek.serving.connections import Connections
+from grepseek.serving.messages import BATCH_ROUTE, SEARCH_ROUTE, read_result, read_token
+
+log = logging.getLogger(__name__)
+
+_FIRST_CONTACT_SECONDS = 3.0
+_SECONDS_IN_QUEUE = 120.0
+"""How long past its own timeout a command may go unanswered before the server counts as hung."""
+_COMMANDS_A_BATCH = 128
+"""So many of the longest commands, every character escaped, still fit in one request."""
+_TRY_AGAIN = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+def connect(url: str, *, token: str | None = None, retry_for: float = 60.0) -> "Client":
+    """A Searcher for the server at `http://HOST:PORT` or `unix:SOCKET`.
+
+    `token` defaults to `GREPSEEK_TOKEN`. While the server is away or overloaded, a search is tried
+    again for `retry_for` seconds, and then raises `GrepSeekError`.
+    """
+    return Client(url, token, retry_for)
+
+
+class Client:
+    """Safe to share among threads, and to keep across a fork."""
+
+    def __init__(self, url: str, token: str | None, retry_for: float) -> None:
+        self.url = url
+        self._retry_for = retry_for
+        self._connections = Connections(url)
+        self._headers = {"Content-Type": "application/json"}
+        if token := read_token(token):
+            self._headers["Authorization"] = f"Bearer {token}"
+        self._warned_at = float("-inf")
+        # An empty batch shows now, and not hours into a run, that the address and token are right.
+        self._ask(BATCH_ROUTE, {"searches": []}, 0, 10, min(retry_for, _FIRST_CONTACT_SECONDS))
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+    ) -> Result:
+        """Run one pipeline. The result is the one that a local `Corpus` gives."""
+        fields = _search(command, timeout, max_bytes, assist)
+        return self._ask(SEARCH_ROUTE, fields, 1, timeout + _SECONDS_IN_QUEUE, self._retry_for)[0]
+
+    def run_many(
+        self,
+        commands: Iterable[str],
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+    ) -> list[Result]:
+        """Run many pipelines, several at a time. The results are in the order of the commands."""
+        results: list[Result] = []
+        searches = (_search(command, timeout, max_bytes, assist) for command in commands)
+        while batch := list(islice(searches, _COMMANDS_A_BATCH)):
+            seconds = timeout + _SECONDS_IN_QUEUE
+            results += self._ask(BATCH_ROUTE, {"searches": batch}, len(batch), seconds, self._retry_for)
+        return results
+
+    def close(self) -> None:
+        self._connections.close_idle()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"connect({self.url!r})"
+
+    def _ask(self, route: str, fields: Any, count: int, seconds: float, retry_for: float) -> list[Result]:
+        try:
+            status, body = self._post(route, json.dumps(fields).encode(), seconds, retry_for)
+            results = [read_result(line) for line in body.splitlines()]
+            if status != HTTPStatus.OK or len(results) != count:
+                raise GrepSeekError(
+                    f"it answered {count} searches with HTTP {status} and {len(results)} results"
+                )
+        except GrepSeekError as error:
+            raise GrepSeekError(f"the search server at {self.url} failed: {error}") from None
+        return results
+
+    def _post(self, route: str, request: bytes, seconds: float, retry_for: float) -> tuple[int, bytes]:
+        """A search changes nothing, so sending it twice is safe."""
+        pause, failed_at = 0.0, None
+        while True:
+            try:
+                status, body = self._connections.post(route, request, self._headers, seconds)
+            except (OSError, HTTPException) as error:
+                # Whatever broke this connection has probably broken the idle ones.
+                self._connections.close_idle()
+                trouble = f"no answer ({error}). Is `grepseek serve` running there?"
+            else:
+                if status not in _TRY_AGAIN:
+                    return status, body
+                trouble = f"it is overloaded or restarting (HTTP {status})"
+            now = time.monotonic()
+            if failed_at is None:
+                # The first retry is at once: the server may only have closed an idle connection.
+                failed_at = now
+            elif now - failed_at >= retry_for:
+                raise GrepSeekError(trouble)
+            elif now - failed_at > _FIRST_CONTACT_SECONDS and now - self._warned_at > 30:
+                self._warned_at = now
+                log.warning("still trying the search server at %s: %s", self.url, trouble)
+            time.sleep(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause + 0.02, 1.0)
+
+
+def _search(command: str, timeout: float, max_bytes: int, assist: bool) -> dict[str, Any]:
+    if not timeout > 0 or max_bytes < 0:
+        raise ValueError("timeout must be above 0, and max_bytes must not be negative")
+    # One character too many gets the same refusal as a million, and keeps the request small.
+    command = command[: LONGEST_COMMAND + 1]
+    return {"command": command, "timeout": min(timeout, 1e9), "max_bytes": max_bytes, "assist": bool(assist)}

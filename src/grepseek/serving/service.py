@@ -1,0 +1,104 @@
+"""Runs the server's searches: from the cache, or on a bounded set of threads."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from grepseek.search.mapped_file import MappedFile
+from grepseek.search.result import Result
+from grepseek.serving.messages import Query, write_result
+from grepseek.serving.metrics import Metrics
+from grepseek.serving.result_cache import ResultCache, is_repeatable
+
+
+@runtime_checkable
+class Servable(Protocol):
+    """A Searcher of one file, whose commands can be cancelled."""
+
+    path: Path
+
+    def run(
+        self, command: str, *, timeout: float, max_bytes: int, assist: bool, cancel: threading.Event
+    ) -> Result: ...
+
+
+class Overloaded(Exception):
+    pass
+
+
+class SearchService:
+    """Everything but `_run` happens on the event loop, so there are no locks."""
+
+    def __init__(self, corpus: Servable, *, workers: int, max_pending: int, cache_bytes: int) -> None:
+        self.metrics = Metrics()
+        self.batch_width = min(workers, max_pending, 16)
+        self._corpus = corpus
+        self._file = MappedFile(corpus.path, use_sketch=False)
+        self._threads = ThreadPoolExecutor(workers, "grepseek-search")
+        self._pending, self._max_pending = 0, max_pending
+        self._cache = ResultCache(cache_bytes) if cache_bytes else None
+        self.metrics.pending.set_function(lambda: self._pending)
+        self.metrics.cache_bytes.set_function(lambda: self._cache.size if self._cache else 0)
+
+    def stamp(self) -> Hashable:
+        """The corpus's identity now. Raises `GrepSeekError` if it cannot be read."""
+        return self._file.current().stamp
+
+    @contextmanager
+    def admit(self, searches: int) -> Iterator[None]:
+        if self._pending + searches > self._max_pending:
+            raise Overloaded(f"the server is overloaded, with {self._pending} searches pending; try again")
+        self._pending += searches
+        try:
+            yield
+        finally:
+            self._pending -= searches
+
+    async def search(self, query: Query) -> bytes:
+        """The result as it is sent. Cancelling this stops the search."""
+        started, outcome = time.perf_counter(), "failed"
+        try:
+            answer, outcome = await self._answer(query)
+        except asyncio.CancelledError:
+            outcome = "cancelled"
+            raise
+        finally:
+            self.metrics.searches.labels(outcome).inc()
+        self.metrics.seconds.observe(time.perf_counter() - started)
+        return answer
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+    async def _answer(self, query: Query) -> tuple[bytes, str]:
+        if self._cache is not None:
+            stamp = self.stamp()
+            if answer := self._cache.get(stamp, query):
+                return answer, "cache"
+        cancel = threading.Event()
+        try:
+            result = await asyncio.get_running_loop().run_in_executor(self._threads, self._run, query, cancel)
+        except asyncio.CancelledError:
+            cancel.set()
+            raise
+        answer = write_result(result)
+        # A search that overlapped a change to the file may have seen either state.
+        if self._cache is not None and is_repeatable(query, result) and self.stamp() == stamp:
+            self._cache.put(stamp, query, answer)
+        return answer, "timed_out" if result.timed_out else result.route
+
+    def _run(self, query: Query, cancel: threading.Event) -> Result:
+        """The timeout starts here, so that a long queue is never blamed on the command."""
+        with self.metrics.running.track_inprogress():
+            return self._corpus.run(
+                query.command,
+                timeout=query.timeout,
+                max_bytes=query.max_bytes,
+                assist=query.assist,
+                cancel=cancel,
+            )

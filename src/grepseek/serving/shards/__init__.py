@@ -1,0 +1,1 @@
+"""A corpus split among Ray actors."""

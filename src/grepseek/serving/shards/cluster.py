@@ -1,0 +1,123 @@
+"""Calls to the shards' actors, which are replaced when they are lost. The only module that knows Ray."""
+
+import logging
+import os
+import threading
+import time
+from typing import Any
+
+from grepseek.errors import GrepSeekError, needs_extra
+from grepseek.search.deadline import Deadline, OutOfTime
+from grepseek.serving.shards.part import Part
+from grepseek.serving.shards.shard import Shard
+
+log = logging.getLogger(__name__)
+
+# Ray reads these as it is imported. Without the first, a call made as the process ends would start
+# a new cluster. Without the second, a cluster of one node would listen on the network, unguarded.
+os.environ.setdefault("RAY_ENABLE_AUTO_CONNECT", "0")
+if not os.environ.get("RAY_ADDRESS"):
+    os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+
+with needs_extra("ray", "Searching shards"):
+    import ray
+    from ray.exceptions import GetTimeoutError, RayActorError, RayError, RayTaskError
+
+NAMESPACE = "grepseek"
+_CALLS_AT_ONCE = 64
+_MOST_RETRIES = 8
+_SMALLEST_OBJECT_STORE = 256 << 20
+
+_Actor: Any = ray.remote(Shard)
+
+
+def join_cluster() -> None:
+    """The one that this process is in, or the one at `RAY_ADDRESS`, or else a new and private one."""
+    if ray.is_initialized():
+        return
+    options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if not (address := os.environ.get("RAY_ADDRESS")):
+        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        # By default Ray would set aside 30% of the memory, which the corpus needs, and start idle workers.
+        options |= {"include_dashboard": False, "object_store_memory": _SMALLEST_OBJECT_STORE, "num_cpus": 0}
+    try:
+        ray.init(address or "local", **options)
+    except (ConnectionError, RuntimeError, ValueError) as error:
+        raise GrepSeekError(
+            f"cannot {f'reach Ray at {address}' if address else 'start Ray'}: {error}"
+        ) from None
+
+
+class RemoteShard:
+    """Its actor is named after its part, so that every process of a cluster shares the one."""
+
+    def __init__(self, label: str, part: Part, sketch: bool) -> None:
+        self.label, self.part, self._sketch = label, part, sketch
+        self.name = f"{part.name}{'' if sketch else '/unsketched'}"
+        self._lock = threading.Lock()
+        self._start()
+
+    def replace(self, lost: Any) -> None:
+        with self._lock:
+            if self.actor is lost:
+                log.warning("%s was lost, and is being started again", self.label)
+                self._start()
+
+    def is_loading(self) -> bool:
+        return not ray.wait([self._loading], timeout=0)[0]
+
+    def _start(self) -> None:
+        # No CPU is reserved: searches are short, and a trainer on the same cluster may want them all.
+        self.actor = _Actor.options(
+            name=self.name,
+            namespace=NAMESPACE,
+            get_if_exists=True,
+            num_cpus=0,
+            max_concurrency=_CALLS_AT_ONCE,
+            scheduling_strategy="SPREAD",
+        ).remote(self.part, self._sketch)
+        self._loading = self.actor.load.remote()
+
+
+class Call:
+    """One call of a `Shard` method, sent at once."""
+
+    def __init__(self, shard: RemoteShard, method: str, *arguments: Any) -> None:
+        self._shard, self._method, self._arguments = shard, method, arguments
+        self._retries = 0
+        self._send()
+
+    def poll(self, seconds: float) -> Any:
+        """The answer. Raises `TimeoutError` if it has not come, and `GrepSeekError` if it will not."""
+        try:
+            return ray.get(self._answer, timeout=seconds)
+        except GetTimeoutError:
+            raise TimeoutError from None
+        except RayTaskError as error:
+            if isinstance(error.cause, OutOfTime):
+                raise OutOfTime from None
+            raise GrepSeekError(f"{self._shard.label} failed: {error.cause}") from None
+        except RayError as error:
+            if not isinstance(error, RayActorError) or self._retries == _MOST_RETRIES:
+                raise GrepSeekError(f"{self._shard.label} is lost, and did not come back: {error}") from None
+        # For a moment, the cluster may still give out the dead actor under its name.
+        time.sleep(0.1 * self._retries)
+        self._retries += 1
+        self._shard.replace(self._actor)
+        self._send()
+        raise TimeoutError
+
+    def result(self, deadline: Deadline) -> Any:
+        while True:
+            try:
+                return self.poll(deadline.next_wait())
+            except TimeoutError:
+                continue
+
+    def cancel(self, key: str, *, once_answered: bool) -> None:
+        """Stop the search that the actor knows by `key`."""
+        self._actor.cancel.remote(key, self._answer if once_answered else None)
+
+    def _send(self) -> None:
+        self._actor = self._shard.actor
+        self._answer = getattr(self._actor, self._method).remote(*self._arguments)

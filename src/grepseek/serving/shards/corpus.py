@@ -1,0 +1,135 @@
+"""A corpus file, searched by Ray actors that each hold one part of it."""
+
+import logging
+import math
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, Self
+
+from grepseek.errors import GrepSeekError
+from grepseek.progress import progress_bar
+from grepseek.search.assist.request import read_request
+from grepseek.search.assist.search import assisted_search
+from grepseek.search.command import Refusal
+from grepseek.search.deadline import Deadline, OutOfTime
+from grepseek.search.execute import Execution
+from grepseek.search.in_flight import InFlight
+from grepseek.search.mapped_file import MappedFile
+from grepseek.search.plan import make_plan, read_command
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
+from grepseek.serving.shards.cluster import Call, RemoteShard, join_cluster
+from grepseek.serving.shards.merge import MergedSearch, MergedSource
+from grepseek.serving.shards.part import cut_at_line_ends
+from grepseek.serving.shards.split import split_plan
+
+log = logging.getLogger(__name__)
+
+MOST_SHARDS = 256
+
+
+class ShardedCorpus:
+    """Every node must be able to read `path`. What shards cannot do exactly runs here, on that file."""
+
+    def __init__(self, path: str | os.PathLike[str], count: int, *, sketch: bool = True) -> None:
+        if count > MOST_SHARDS:
+            raise GrepSeekError(
+                f"a corpus can have at most {MOST_SHARDS} shards; one for each node is enough"
+            )
+        self.path = Path(path).expanduser().absolute()
+        self._file = MappedFile(self.path, use_sketch=False)
+        self._stamp = self._file.current().stamp
+        self._in_flight = InFlight()
+        parts = cut_at_line_ends(self.path, count)
+        join_cluster()
+        self._shards = [
+            RemoteShard(f"shard {number} of {count}", part, sketch) for number, part in enumerate(parts, 1)
+        ]
+        self._lines_before = self._load()
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """As `Corpus.run`. If a shard cannot answer, it raises `GrepSeekError`."""
+        if not timeout > 0 or max_bytes < 0:
+            raise ValueError("timeout must be above 0, and max_bytes must not be negative")
+        shards, snapshot, deadline = self._shards, self._file.current(), Deadline(timeout, cancel)
+        if not shards:
+            raise GrepSeekError(f"the corpus {self.path} has been closed")
+        if snapshot.stamp != self._stamp:
+            raise GrepSeekError(f"{self.path} has changed since it was split into shards; open it again")
+
+        def execute() -> Result:
+            calls = read_command(command)
+            if assist and (request := read_request(calls)):
+                return assisted_search(MergedSource(shards, deadline), request, max_bytes)
+            whole = make_plan(calls)
+            plan, join = split_plan(whole)
+            if self._lines_before is None or not plan.taken:
+                return Execution(self.path, snapshot, deadline, max_bytes).run(whole)
+            start = partial(MergedSearch, shards, self._lines_before, command, len(plan.kernel), join)
+            return _OnShards(self.path, snapshot, deadline, max_bytes, start=start).run(plan)
+
+        try:
+            return self._in_flight.run_once((command, max_bytes, assist), execute, deadline)
+        except Refusal as reason:
+            return Result.refused(str(reason))
+        except OutOfTime:
+            # That is no fault of the command's, and must not be shown to a model as if it were.
+            if loading := [shard.label for shard in shards if shard.is_loading()]:
+                raise GrepSeekError(f"{loading[0]} was lost, and is not back after {timeout:g} s") from None
+            return Result.out_of_time(timeout)
+
+    def close(self) -> None:
+        """Ray ends each actor once no process holds it."""
+        self._shards = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"ShardedCorpus({str(self.path)!r}, {len(self._shards)})"
+
+    def _load(self) -> list[int] | None:
+        """Wait for every shard. Returns the lines before each, or None if exact search cannot use them."""
+        calls = [Call(shard, "count_lines") for shard in self._shards]
+        counts = []
+        with progress_bar("loading shards", len(calls), "shard") as bar:
+            for call in calls:
+                counts.append(call.result(Deadline(math.inf)))
+                bar.update()
+        if None in counts:
+            # What rg and grep do on meeting these depends on how far they have read, seams or not.
+            log.warning(
+                "%s holds NUL bytes, a byte-order mark or a line of over 8 MiB. To stay exact, commands will "
+                "read the whole file from this node. Remove those to search it on the shards.",
+                self.path,
+            )
+            return None
+        return [0, *accumulate(counts)]
+
+
+@dataclass(frozen=True, slots=True)
+class _OnShards(Execution):
+    """The shards stand in for the kernel. Later stages and hand-overs go as they do on one machine."""
+
+    start: Callable[[], MergedSearch] = field(kw_only=True)
+
+    @contextmanager
+    def search(self, stages: Sequence[object], reader: object) -> Iterator[Any]:
+        with closing(self.start()) as search:
+            yield search

@@ -1,0 +1,130 @@
+"""Joins what the shards find, in file order."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import uuid4
+
+from grepseek._native import HandOver
+from grepseek.search.assist.request import Term
+from grepseek.search.assist.source import Lines
+from grepseek.search.deadline import Deadline
+from grepseek.serving.shards.cluster import Call, RemoteShard
+from grepseek.serving.shards.shard import Page
+from grepseek.serving.shards.split import Join
+
+_LINE_NUMBER = re.compile(rb"^[0-9]+", re.MULTILINE)
+
+
+class MergedSearch:
+    """Reads like one search of the kernel's. Every shard starts at once, and waits its turn to be read."""
+
+    def __init__(
+        self,
+        shards: Sequence[RemoteShard],
+        lines_before: Sequence[int],
+        command: str,
+        stages: int,
+        join: Join,
+    ) -> None:
+        self._shards, self._lines_before, self._join = shards, lines_before, join
+        self._key = uuid4().hex
+        self._request = (self._key, command, stages)
+        self._calls = [Call(shard, "read", *self._request, 0) for shard in shards]
+        self._index = self._position = 0
+        self._lines = 0
+        self._counts: list[int] = []
+        self._exit_code, self._used_sketch, self._cancelled = 1, False, False
+        self._failure: Exception | None = None
+
+    def uses_sketch(self) -> bool:
+        return self._used_sketch
+
+    def read(self, seconds: float) -> tuple[bytes, int | None]:
+        """A failure ends the output, and `close` raises it: the reader may be a thread that feeds a pipe."""
+        end = time.monotonic() + seconds
+        try:
+            while not self._cancelled:
+                output, exit_code = self._take(self._calls[self._index].poll(max(0, end - time.monotonic())))
+                if output or exit_code is not None:
+                    return output, exit_code
+        except TimeoutError:
+            return b"", None
+        except Exception as error:
+            self._failure = error
+        return b"", 2
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
+    def close(self) -> None:
+        for call in self._calls[self._index :]:
+            call.cancel(self._key, once_answered=True)
+        if self._failure is not None:
+            raise self._failure
+
+    def _take(self, page: Page) -> tuple[bytes, int | None]:
+        if page.hand_over:
+            raise HandOver(page.hand_over)
+        output = self._adjust(page.output)
+        self._used_sketch |= page.used_sketch
+        self._position += len(page.output)
+        satisfied = self._join.limit is not None and self._lines >= self._join.limit
+        if page.exit_code is not None:
+            self._exit_code = min(self._exit_code, page.exit_code)
+            self._index, self._position = self._index + 1, 0
+        elif not satisfied:
+            self._calls[self._index] = Call(self._shards[self._index], "read", *self._request, self._position)
+        if not satisfied and self._index < len(self._shards):
+            return output, None
+        if self._counts:
+            output = b"%d\n" % (self._join.limit if satisfied else self._lines)
+        return output, 0 if satisfied else self._exit_code
+
+    def _adjust(self, output: bytes) -> bytes:
+        """One shard's output as the whole corpus's would have it."""
+        if self._join.count:
+            self._counts += [int(output)] if output else []
+            self._lines = sum(self._counts)
+            return b""
+        if self._join.limit is not None:
+            rest = output.split(b"\n", self._join.limit - self._lines)
+            self._lines += len(rest) - 1
+            if self._lines == self._join.limit:
+                output = output[: len(output) - len(rest[-1])]
+        if self._join.renumber and (before := self._lines_before[self._index]):
+            output = _LINE_NUMBER.sub(lambda number: b"%d" % (int(number[0]) + before), output)
+        return output
+
+
+@dataclass(frozen=True, slots=True)
+class MergedSource:
+    """Gives assisted search the very lines that the whole file would, so the ranking is the same."""
+
+    shards: Sequence[RemoteShard]
+    deadline: Deadline
+
+    def first_lines(self, terms: Sequence[Term], limit: int) -> Lines:
+        key = uuid4().hex
+
+        def ask(shard: RemoteShard, wanted: int) -> Call:
+            return Call(shard, "first_lines", key, terms, wanted, self.deadline.timeout)
+
+        unanswered = [ask(shard, limit) for shard in self.shards]
+        lines: list[bytes] = []
+        try:
+            for shard in self.shards:
+                found: Lines = unanswered[0].result(self.deadline)
+                if lines and len(lines) + len(found.lines) >= limit:
+                    # Only the shard knows where the last line that we keep ends.
+                    unanswered[0] = ask(shard, limit - len(lines))
+                    found = unanswered[0].result(self.deadline)
+                del unanswered[0]
+                lines += found.lines
+                if not found.complete:
+                    return Lines(lines, False, shard.part.start + found.span)
+            return Lines(lines, True, self.shards[-1].part.end)
+        finally:
+            for call in unanswered:
+                call.cancel(key, once_answered=False)

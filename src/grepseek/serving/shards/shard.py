@@ -1,0 +1,117 @@
+"""What runs in each actor: the kernel, on one part of the corpus.
+
+Every call carries all that is needed to answer it, so a new actor can take over at any point.
+"""
+
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grepseek import _native
+from grepseek.search.assist.request import Term
+from grepseek.search.assist.source import Lines, LocalSource
+from grepseek.search.deadline import Deadline
+from grepseek.search.execute import Execution
+from grepseek.search.mapped_file import MappedFile, Snapshot
+from grepseek.search.plan import make_plan, read_command
+from grepseek.serving.shards.part import Part, local_copy
+
+_SECONDS_A_PAGE = 0.1
+_SECONDS_UNREAD = 300
+"""A search left this long has lost its caller. If it has not, it is simply run again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """The next whole lines of a search's output."""
+
+    output: bytes = b""
+    exit_code: int | None = None
+    """Comes with the last page."""
+    used_sketch: bool = False
+    hand_over: str = ""
+    """Why the kernel gave up, if it did."""
+
+
+@dataclass(slots=True)
+class _Cursor:
+    search: _native.Search
+    position: int = 0
+    read_at: float = 0.0
+
+
+class Shard:
+    def __init__(self, part: Part, sketch: bool) -> None:
+        self._part, self._use_sketch = part, sketch
+        self._loading = threading.Lock()
+        self._snapshot: Snapshot | None = None
+        self._cursors: dict[str, _Cursor] = {}
+        self._cancels: dict[str, threading.Event] = {}
+
+    def load(self) -> None:
+        self._loaded()
+
+    def count_lines(self) -> int | None:
+        """None if the part holds something that the real programs would not take for plain text."""
+        search = _native.Search(self._loaded().mapping, None, [_native.Stage.count_lines()], "buffered", None)
+        try:
+            while (read := search.read(1))[1] is None:
+                pass
+        except _native.HandOver:
+            return None
+        finally:
+            search.cancel()
+        return int(read[0])
+
+    def read(self, key: str, command: str, stages: int, position: int) -> Page:
+        """The output of the command's first kernel stages, from byte `position` on."""
+        cursor = self._cursors.pop(key, None)
+        if cursor is None or cursor.position > position:
+            self._forget_unread()
+            plan, snapshot = make_plan(read_command(command)), self._loaded()
+            kernel = plan.kernel[:stages]
+            cursor = _Cursor(_native.Search(snapshot.mapping, snapshot.sketch, kernel, plan.reader, None))
+        try:
+            output, exit_code = cursor.search.read(_SECONDS_A_PAGE)
+        except _native.HandOver as reason:
+            cursor.search.cancel()
+            return Page(hand_over=str(reason))
+        # After a restart, the caller already has the first part.
+        page = Page(output[position - cursor.position :], exit_code, cursor.search.uses_sketch())
+        if exit_code is None:
+            cursor.position, cursor.read_at = cursor.position + len(output), time.monotonic()
+            self._cursors[key] = cursor
+        else:
+            cursor.search.cancel()
+        return page
+
+    def first_lines(self, key: str, terms: Sequence[Term], limit: int, timeout: float) -> Lines:
+        cancel = self._cancels[key] = threading.Event()
+        try:
+            execution = Execution(self._part.corpus, self._loaded(), Deadline(timeout, cancel), 0)
+            return LocalSource(execution).first_lines(terms, limit)
+        finally:
+            self._cancels.pop(key, None)
+
+    def cancel(self, key: str, _after: object = None) -> None:
+        """Ray holds the call back until `_after`, a call that may yet leave a cursor, has ended."""
+        if cursor := self._cursors.pop(key, None):
+            cursor.search.cancel()
+        if event := self._cancels.get(key):
+            event.set()
+
+    def _forget_unread(self) -> None:
+        for key, cursor in self._cursors.copy().items():
+            if time.monotonic() - cursor.read_at > _SECONDS_UNREAD:
+                self.cancel(key)
+
+    def _loaded(self) -> Snapshot:
+        """Not in `__init__`, where Ray would report a full disk as the actor's death."""
+        with self._loading:
+            if self._snapshot is None:
+                file = MappedFile(local_copy(self._part), use_sketch=self._use_sketch)
+                if self._use_sketch:
+                    file.build_sketch(lambda done: None)
+                self._snapshot = file.current()
+            return self._snapshot

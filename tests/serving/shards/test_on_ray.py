@@ -1,0 +1,39 @@
+"""Runs on_ray.py in a network namespace that has only loopback, since Ray reaches out by default."""
+
+import importlib.util
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+UNSHARE = ["unshare", "--map-root-user", "--net"]
+
+
+@pytest.fixture
+def run_in_namespace():
+    if importlib.util.find_spec("ray") is None:
+        pytest.skip("the ray extra is not installed")
+    if not shutil.which("unshare") or subprocess.run([*UNSHARE, "true"], capture_output=True).returncode:
+        pytest.skip("Ray is only tested in a network namespace, and unshare cannot make one here")
+
+    def run(selection, **variables):
+        variables["GREPSEEK_OUTER_NETWORK"] = str(Path("/proc/self/ns/net").readlink())
+        tests = Path(__file__).with_name("on_ray.py")
+        command = [*UNSHARE, sys.executable, "-m", "pytest", "-p", "no:cacheprovider", tests, "-k", selection]
+        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+        assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout + done.stderr
+
+    return run
+
+
+def test_shards(run_in_namespace):
+    run_in_namespace("not RealPassages")
+
+
+def test_shards_of_real_passages(run_in_namespace, expected, tmp_path):
+    (tmp_path / "expected").write_bytes(pickle.dumps(expected))
+    run_in_namespace("RealPassages", GREPSEEK_EXPECTED=str(tmp_path / "expected"))

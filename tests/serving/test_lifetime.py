@@ -1,0 +1,124 @@
+"""Overload, clients that leave, and servers that stop."""
+
+import json
+import signal
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import chain, repeat
+
+import psutil
+import pytest
+
+from grepseek import GrepSeekError, connect
+from grepseek.corpus.demo import DEMO_CORPUS
+from grepseek.serving.listener import bind_unix_socket
+from tests.serving.server import ENDLESS, JSON, Server, wait_until
+
+FIRST_LINE = "head -n 1 corpus.jsonl"
+
+
+def start(server, route, body):
+    connection = server.connection()
+    connection.request("POST", route, json.dumps(body), JSON)
+    server.wait_until_running(1)
+    return connection
+
+
+def test_overload_is_refused_and_a_client_that_leaves_frees_its_place():
+    endless = {"command": ENDLESS, "timeout": 3600}
+    with Server(DEMO_CORPUS, "--max-pending", "1") as server, ThreadPoolExecutor() as threads:
+        patient, hasty = server.connect(), server.connect(retry_for=0)
+        for route, body in (("/v1/search", endless), ("/v1/batch", {"searches": [endless] * 3})):
+            leaver = start(server, route, body)
+            with pytest.raises(GrepSeekError, match="overloaded"):
+                hasty.run(FIRST_LINE)
+            assert server.request("GET", "/health")[0] == 200
+            waiting = threads.submit(patient.run, FIRST_LINE)
+            leaver.close()
+            assert b"Eiffel" in waiting.result().stdout
+            server.wait_until_running(0)
+            assert psutil.Process(server.process.pid).children() == []
+        assert server.metric("grepseek_searches_total", outcome="cancelled") == 2
+        assert server.metric("grepseek_rejected_requests_total", status="503") >= 4
+
+
+def test_sigterm_drains_and_clients_carry_on_with_the_next_server():
+    with Server(DEMO_CORPUS) as first, ThreadPoolExecutor() as threads:
+        client = first.connect()
+        admitted = start(first, "/v1/search", {"command": ENDLESS, "timeout": 2})
+        first.process.terminate()
+        assert json.loads(admitted.getresponse().read())["timed_out"]
+        assert first.process.wait(60) == 0
+        waiting = threads.submit(client.run, FIRST_LINE)
+        with Server(DEMO_CORPUS, "--port", first.url.rpartition(":")[2]):
+            assert b"Eiffel" in waiting.result().stdout
+
+
+def test_a_second_signal_stops_the_searches():
+    with Server(DEMO_CORPUS) as server, ThreadPoolExecutor() as threads:
+        running = threads.submit(server.connect(retry_for=0).run, ENDLESS, timeout=3600)
+        wait_until(psutil.Process(server.process.pid).children)
+        (program,) = psutil.Process(server.process.pid).children()
+        wait_until(lambda: server.process.send_signal(signal.SIGINT) or not program.is_running())
+        with pytest.raises(GrepSeekError, match="no answer"):
+            running.result()
+
+
+def test_a_killed_servers_socket_is_taken_over_and_a_live_ones_is_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Server(DEMO_CORPUS, "--socket", "s") as first:
+        client = connect("unix:s")
+        with pytest.raises(GrepSeekError, match="a server is listening"), bind_unix_socket(tmp_path / "s"):
+            pass
+        first.process.kill()
+    with Server(DEMO_CORPUS, "--socket", "s"):
+        assert b"Eiffel" in client.run(FIRST_LINE).stdout
+
+
+@contextmanager
+def broken_server(reply):
+    """Accepts the client's first contact, and then gives `reply` to everything."""
+
+    def serve():
+        with suppress(OSError):
+            for answer in chain([b"HTTP/1.0 200 OK\r\n\r\n"], repeat(reply)):
+                with listener.accept()[0] as connection:
+                    while not connection.recv(1 << 16).endswith(b"}"):
+                        pass
+                    connection.sendall(answer)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"",
+        b"HTTP/1.0 200 OK\r\n\r\n",
+        b"HTTP/1.0 200 OK\r\n\r\n{}",
+        b'HTTP/1.0 200 OK\r\nContent-Length: 900\r\n\r\n{"stdout_base64": "',
+        b"HTTP/1.0 404 Not Found\r\n\r\n<html>",
+        b"HTTP/1.0 500 Oops\r\n\r\n",
+        b"SSH-2.0\r\n",
+    ],
+)
+def test_a_broken_answer_is_never_a_result(reply):
+    with broken_server(reply) as url, pytest.raises(GrepSeekError, match="the search server at"):
+        connect(url, retry_for=0).run(FIRST_LINE)
+
+
+def test_no_server_is_an_error_at_once(tmp_path):
+    with pytest.raises(GrepSeekError, match="grepseek serve` running"):
+        connect(f"unix:{tmp_path}/absent", retry_for=0)
+
+
+@pytest.mark.parametrize(
+    "url", ["", "unix:", "localhost:8700", "http://", "http://a:port", "http://a b", "ftp://a"]
+)
+def test_a_bad_address_is_named(url):
+    with pytest.raises(GrepSeekError, match="not a server's address"):
+        connect(url)

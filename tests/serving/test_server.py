@@ -1,0 +1,188 @@
+"""What the server answers, through its client."""
+
+import base64
+import json
+import os
+import stat
+
+import pytest
+
+from grepseek import Corpus, GrepSeekError
+from grepseek.cli.main import main
+from grepseek.corpus.demo import DEMO_CORPUS
+from tests.oracle import outcome
+from tests.serving.commands import (
+    check_assisted,
+    check_command_line,
+    check_outcomes,
+    check_refusals,
+    evidence_commands,
+)
+from tests.serving.server import ENDLESS, Server
+
+ODD_BYTES = b"plain\nbad \xff\xfe\xc3 bytes\r\ncaf\xc3\xa9\nno newline"
+
+
+@pytest.fixture(scope="module")
+def real(real_corpus):
+    with Server(real_corpus) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def small_file(tmp_path_factory):
+    return tmp_path_factory.mktemp("small") / "passages.txt"
+
+
+@pytest.fixture(scope="module")
+def small_server(small_file):
+    small_file.touch()
+    with Server(small_file, "--cache-mb", "1") as server:
+        yield server
+
+
+@pytest.fixture
+def small(small_server, small_file):
+    small_file.write_bytes(ODD_BYTES)
+    return small_server
+
+
+def test_every_sample_command_equals_the_oracle(real, expected):
+    with real.connect() as client:
+        check_outcomes(client.run, expected)
+        assert [outcome(result) for result in client.run_many(expected)] == list(expected.values())
+
+
+def test_the_server_refuses_what_a_corpus_does(real, shared, real_corpus):
+    check_refusals(real.connect(), shared, real_corpus)
+
+
+def test_assisted_search_is_the_local_one(real, shared, real_corpus):
+    check_assisted(real.connect(), evidence_commands(shared)[::10], real_corpus)
+
+
+@pytest.mark.parametrize(
+    ("command", "limits"),
+    [
+        ("cat corpus.jsonl", {}),
+        ("cat corpus.jsonl", {"max_bytes": 11}),
+        ("cat corpus.jsonl", {"max_bytes": 0}),
+        ("grep -a '\udcff' corpus.jsonl", {}),
+        ("cat \udcff", {}),
+        ("rg '\ud800' corpus.jsonl", {}),
+        ("tr a '\\000' ", {}),
+        ("rg " + "x" * 10_000_000, {}),
+        ("", {}),
+        (ENDLESS, {"timeout": 0.1}),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_results_arrive_exact(small, small_file, command, limits):
+    with Corpus(small_file) as local:
+        result, wanted = small.connect().run(command, **limits), local.run(command, **limits)
+    assert result == wanted and result.route == wanted.route
+
+
+def test_any_program_can_use_the_routes(small):
+    status, body = small.request("POST", "/v1/search", {"command": "cat corpus.jsonl"})
+    assert (status, base64.b64decode(json.loads(body)["stdout_base64"])) == (200, ODD_BYTES)
+    searches = [{"command": "rg absent corpus.jsonl"}, {"command": "rm x"}, {"command": "ls"}]
+    _, body = small.request("POST", "/v1/batch", {"searches": searches})
+    assert [json.loads(line)["exit_code"] for line in body.splitlines()] == [1, -2, 0]
+    assert small.request("GET", "/health") == (200, b'{"status": "ok"}')
+
+
+def cache_hits(server, *runs):
+    before = server.metric("grepseek_searches_total", outcome="cache")
+    with server.connect() as client:
+        for command, options in runs:
+            client.run(command, **options)
+    return server.metric("grepseek_searches_total", outcome="cache") - before
+
+
+def test_repeats_come_from_the_cache(small):
+    command = "rg -F plain corpus.jsonl | head -n 3"
+    assert cache_hits(small, (command, {}), (command, {"assist": True}), (command, {"max_bytes": 2})) == 0
+    assert cache_hits(small, (command, {}), (command, {"timeout": 5}), (command, {"assist": True})) == 3
+    assert cache_hits(small, *[("sort corpus.jsonl", {})] * 2) == 1
+
+
+@pytest.mark.parametrize(
+    "command", [ENDLESS, "cat missing", "rg '(' corpus.jsonl | head", "sort -R corpus.jsonl", "ls -l"]
+)
+def test_timeouts_errors_and_chance_are_never_cached(small, command):
+    assert cache_hits(small, *[(command, {"timeout": 0.1 if command == ENDLESS else 60})] * 2) == 0
+
+
+def test_the_cache_follows_the_corpus(small, small_file):
+    client = small.connect()
+    assert client.run("rg -c plain corpus.jsonl").stdout == b"1\n"
+    with small_file.open("ab") as file:
+        file.write(b"\nplain\n")
+    assert client.run("rg -c plain corpus.jsonl").stdout == b"2\n"
+
+
+def test_the_cache_is_bounded(small, small_file):
+    small_file.write_bytes(b"a line of some length\n" * 2000)
+    small.connect().run_many(f"head -n {count} corpus.jsonl" for count in range(1000, 1100))
+    assert 900_000 < small.metric("grepseek_cache_bytes") <= 1 << 20
+
+
+def test_a_lost_corpus_is_an_error_and_not_an_empty_result(small, small_file):
+    client = small.connect()
+    client.run("rg plain corpus.jsonl")
+    small_file.unlink()
+    for ask in (client.run, lambda command: client.run_many([command] * 2)):
+        with pytest.raises(GrepSeekError, match="cannot open the corpus"):
+            ask("rg plain corpus.jsonl")
+    assert small.request("GET", "/health")[0] == 503
+
+
+def test_a_forked_client_has_connections_of_its_own(small):
+    client = small.connect()
+    child = os.fork()
+    lines = 1 if child else 2
+    wanted = b"".join(ODD_BYTES.splitlines(keepends=True)[:lines])
+    right = False
+    try:
+        right = all(client.run(f"head -n {lines} corpus.jsonl").stdout == wanted for _ in range(100))
+    finally:
+        if not child:
+            os._exit(not right)
+    assert right and os.waitpid(child, 0)[1] == 0
+
+
+def test_commands_take_a_server_in_place_of_a_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Server(DEMO_CORPUS, "--socket", "search.sock"):
+        assert stat.S_IMODE((tmp_path / "search.sock").stat().st_mode) == 0o600
+        check_command_line("unix:search.sock", tmp_path)
+    assert not (tmp_path / "search.sock").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--corpus", "missing.jsonl", "--port", "0"], "cannot open the corpus"),
+        (["--corpus", "unix:other.sock"], "already a server"),
+        (["--corpus", "shards:none:x", "--port", "0"], "is not shards:N:PATH"),
+        (["--port", "70000"], "not a port"),
+        (["--port", "TAKEN"], "in use"),
+        (["--socket", "notes.txt"], "a file has that name"),
+        (["--socket", "s", "--port", "0"], "one or the other"),
+    ],
+)
+def test_bad_options_name_their_cause(small, tmp_path, capsys, monkeypatch, options, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
+    options = [small.url.rpartition(":")[2] if word == "TAKEN" else word for word in options]
+    assert exit_code(["serve", "--corpus", str(DEMO_CORPUS), *options]) == 2
+    assert cause in capsys.readouterr().err
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def exit_code(arguments):
+    try:
+        return main(arguments)
+    except SystemExit as stop:
+        return stop.code
