@@ -1,21 +1,16 @@
 """A Hugging Face chat model, run in this process."""
 
 import inspect
-import logging
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from huggingface_hub import try_to_load_from_cache
-from jinja2 import TemplateError
-
 from grepseek.agent.model import TEMPERATURE, ContextOverflow, ModelError, Reply
+from grepseek.agent.model_files import load_from
 from grepseek.agent.prefix_cache import PrefixCache
-from grepseek.agent.wire import Message, ends_with_action, tool_turns_as_user
+from grepseek.agent.roles import fit_roles
+from grepseek.agent.wire import Message, ends_with_action
 from grepseek.errors import GrepSeekError, needs_extra
-from grepseek.hub import fetching
 
 try:
     with needs_extra("local", "Running a model in this process"):
@@ -23,8 +18,6 @@ try:
         import transformers
 except GrepSeekError as missing:
     raise GrepSeekError(f"{missing}\nOr use a model on a server, with --base-url.") from missing
-
-logger = logging.getLogger(__name__)
 
 
 class LocalModel:
@@ -54,7 +47,7 @@ class LocalModel:
         self._sampling: dict[str, Any] = {"do_sample": False}
         if temperature > 0:
             self._sampling = {"do_sample": True, "temperature": temperature, "top_p": top_p, "top_k": 0}
-        self._fit_roles = self._choose_roles()
+        self._fit_roles = fit_roles(self._render, model)
         self._caches = PrefixCache()
         # The name changed within transformers 5.
         renamed = "cache" in inspect.signature(self._network.forward).parameters
@@ -122,23 +115,6 @@ class LocalModel:
     def _render(self, messages: Sequence[Message]) -> str:
         return str(self._chat.apply_chat_template(list(messages), tokenize=False, add_generation_prompt=True))
 
-    def _choose_roles(self) -> Callable[[Sequence[Message]], list[Message]]:
-        """Some templates reject, or silently drop, the tool role or the system role."""
-        probe = [{"role": role, "content": f"[{role}]"} for role in ("system", "user", "assistant", "tool")]
-        for fit in (list, tool_turns_as_user, _only_user_and_assistant):
-            try:
-                text = self._render(fit(probe))
-            except TemplateError:
-                continue
-            if all(message["content"] in text for message in probe):
-                return fit
-        raise GrepSeekError(f"the chat template of {self.name} cannot hold a conversation of several turns")
-
-
-def _only_user_and_assistant(messages: Sequence[Message]) -> list[Message]:
-    system, user, *rest = tool_turns_as_user(messages)
-    return [{"role": "user", "content": f"{system['content']}\n\n{user['content']}"}, *rest]
-
 
 def _checked_device(name: str | None) -> Any:
     try:
@@ -158,19 +134,4 @@ def _load(name: str, device: Any) -> tuple[Any, Any]:
         dtype = torch.float32 if device.type == "cpu" else "auto"
         return chat, transformers.AutoModelForCausalLM.from_pretrained(source, dtype=dtype).to(device)
 
-    if Path(name).is_dir():
-        try:
-            return load(name)
-        except (OSError, ValueError) as error:
-            raise GrepSeekError(f"cannot load a model from {name}: {str(error).splitlines()[0]}") from error
-    if name.startswith(("/", ".", "~")):
-        raise GrepSeekError(f"cannot load a model from {name}: there is no such folder")
-    with fetching(f"the model {name}", "Check the name and the network, or use a server with --base-url."):
-        # Given a name, the Hub's client goes to the network even with `local_files_only`.
-        cached = try_to_load_from_cache(name, "config.json")
-        if isinstance(cached, str):
-            # An interrupted download leaves the folder incomplete, and is taken up again below.
-            with suppress(OSError, ValueError, GrepSeekError):
-                return load(str(Path(cached).parent))
-        logger.info("downloading %s, which happens once", name)
-        return load(name)
+    return load_from(name, load, remedy="Check the name and the network, or use a server with --base-url.")

@@ -8,6 +8,7 @@ from grepseek.agent.default_model import load_model
 from grepseek.agent.episode import Episode, Rules
 from grepseek.agent.model import ContextOverflow, Model
 from grepseek.agent.prompt import default_system_prompt
+from grepseek.agent.trained import trained_with
 from grepseek.agent.trajectory import StopReason, Trajectory, Turn
 from grepseek.errors import GrepSeekError
 from grepseek.search.result import Result, Searcher
@@ -24,6 +25,8 @@ class Agent:
     `model` is a `Model`, or the name or folder of a Hugging Face chat model to run in this process,
     or None for the small default.
     Tool output is measured with `tokenizer`, or else the model's own, or else in characters.
+    A model from `grepseek train` has the prompt, mode and limits that it was trained with, unless they
+    are given. Any other has our prompt, exact search and the paper's limits.
     """
 
     def __init__(
@@ -31,11 +34,11 @@ class Agent:
         corpus: Searcher,
         model: Model | str | None = None,
         *,
-        assist: bool = False,
+        assist: bool | None = None,
         system_prompt: str | None = None,
         tokenizer: "Tokenizer | None" = None,
-        max_turns: int = _PAPER.max_turns,
-        tool_max_tokens: int = _PAPER.tool_max_tokens,
+        max_turns: int | None = None,
+        tool_max_tokens: int | None = None,
         tool_timeout: float = _PAPER.tool_timeout,
         context_tokens: int | None = None,
     ) -> None:
@@ -43,17 +46,19 @@ class Agent:
             model = load_model(model, own_prompt=system_prompt is not None)
         if context_tokens is None:
             context_tokens = getattr(model, "context_tokens", _PAPER.context_tokens)
+        trained = trained_with(getattr(model, "name", None))
+        usual = trained or _PAPER
         self.corpus = corpus
         self.model = model
         self.rules = Rules(
-            max_turns=max_turns,
-            tool_max_tokens=tool_max_tokens,
+            max_turns=usual.max_turns if max_turns is None else max_turns,
+            tool_max_tokens=usual.tool_max_tokens if tool_max_tokens is None else tool_max_tokens,
             tool_timeout=tool_timeout,
             context_tokens=context_tokens,
-            assist=assist,
+            assist=usual.assist if assist is None else assist,
         )
         if system_prompt is None:
-            system_prompt = default_system_prompt(corpus, self.rules)
+            system_prompt = trained.system_prompt if trained else default_system_prompt(corpus, self.rules)
         self.system_prompt = system_prompt
         self._tokenizer = getattr(model, "tokenizer", None) if tokenizer is None else tokenizer
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 from grepseek.errors import GrepSeekError
 
 FILE_NAME = "grepseek.json"
+PROMPT_FILE = "system_prompt.txt"
 FORMAT = 1
 
 
@@ -22,7 +23,7 @@ class TrainedWith(BaseModel):
     def save(self, folder: Path) -> None:
         (folder / FILE_NAME).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
         # For --system-prompt, on a client that cannot see this folder.
-        (folder / "system_prompt.txt").write_text(self.system_prompt, encoding="utf-8")
+        (folder / PROMPT_FILE).write_text(self.system_prompt, encoding="utf-8")
 
 
 def trained_with(model_name: str | None) -> TrainedWith | None:

@@ -6,7 +6,7 @@ import sys
 
 from grepseek.agent.scaffold import ScaffoldedModel
 from grepseek.agent.trajectory import StopReason, Trajectory
-from grepseek.cli.model_options import add_model_arguments, build_agent
+from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.cli.options import add_corpus_arguments, open_searcher
 from grepseek.cli.transcript import Transcript, printable
 from grepseek.corpus.demo import DEMO_CORPUS
@@ -22,11 +22,7 @@ _REMEDIES = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("question", metavar="QUESTION", type=_question)
     add_corpus_arguments(parser, default="a small bundled corpus of general knowledge")
-    mode = parser.add_mutually_exclusive_group()
-    mode.add_argument(
-        "--assist", action="store_true", help="tolerate other spellings and rank the results (the default)"
-    )
-    mode.add_argument("--exact", action="store_true", help="give the model just what rg and grep would print")
+    add_mode_arguments(parser, default="as the model was trained, or else --assist")
     parser.add_argument(
         "--json", action="store_true", help="print the trajectory as a row of predictions.jsonl"
     )
@@ -41,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
             "Searching the bundled, model-written demo corpus. Give your own with --corpus.", "dim"
         )
     with open_searcher(args) as searcher:
-        agent = build_agent(args, searcher, assist=not args.exact)
+        agent = build_agent(args, searcher, assist=True)
         if isinstance(agent.model, ScaffoldedModel):
             transcript.line(
                 "This tiny model picks only the search words and the answer, and is often wrong. "

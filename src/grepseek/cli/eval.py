@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grepseek.agent.model import Model, ModelError
 from grepseek.agent.released import SERVED_NAME, SERVED_PORT
-from grepseek.cli.model_options import add_model_arguments, build_agent, open_model
+from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent, open_model
 from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_int
 from grepseek.cli.transcript import printable
 from grepseek.corpus import wiki18
@@ -51,7 +51,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out-dir", metavar="DIR", type=Path, default=Path("runs/eval"), help="default: %(default)s")
     add("--resume", action="store_true", help="carry on a run, and retry the questions that failed")
     add("--no-eval", action="store_true", help="do not score, even with gold answers")
-    add("--assist", action="store_true", help="use assisted search (default: exact, as in the paper)")
     add(
         "--parallel",
         metavar="N",
@@ -62,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--port", type=positive_int, help=f"default: {SERVED_PORT}, where serve-model listens")
     add_corpus_arguments(parser, default="wiki-18, from `grepseek corpus download`")
     parser.add_argument("--corpus-dir", metavar="DIR", type=Path, help=f"a folder with {wiki18.FILE_NAME}")
+    add_mode_arguments(parser, default="as the model was trained, or else --exact, as in the paper")
     add_model_arguments(parser, several_servers=True)
 
     # The reference's spelling. argparse has no public way to add an alias that stays out of the help.
@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
     _allow_many_connections()
     with open_searcher(args, long_running=True) as searcher:
         model = _model(args, urls)
-        agent = build_agent(args, searcher, assist=args.assist, model=model)
+        agent = build_agent(args, searcher, assist=False, model=model)
         name = getattr(model, "name", args.model)
         _log.info("%s", printable(f"{name} searches {args.corpus}; rows go to {args.out_dir}"))
         try:

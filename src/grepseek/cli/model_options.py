@@ -1,6 +1,7 @@
 """The options that choose a model and set an episode's limits, shared by `ask` and `eval`."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from tokenizers import Tokenizer
@@ -10,6 +11,7 @@ from grepseek.agent.episode import Rules
 from grepseek.agent.loop import Agent
 from grepseek.agent.model import TEMPERATURE, Model
 from grepseek.agent.released import is_released, released_system_prompt, released_tokenizer
+from grepseek.agent.trained import trained_with
 from grepseek.cli.options import positive_float, positive_int
 from grepseek.errors import GrepSeekError
 from grepseek.hub import hub_file
@@ -50,16 +52,12 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
 
     limits = parser.add_argument_group("limits")
     for flag, default, meaning in (
-        ("--max-assistant-turns", _PAPER.max_turns, "turns for a question (default: %(default)s)"),
-        ("--tool-max-tokens", _PAPER.tool_max_tokens, "tokens of a command's output (default: %(default)s)"),
-        (
-            "--context-tokens",
-            None,
-            "the context whose end an assisted model is warned of "
-            f"(default: the model's if known, or else {_PAPER.context_tokens})",
-        ),
+        ("--max-assistant-turns", _PAPER.max_turns, "turns for a question"),
+        ("--tool-max-tokens", _PAPER.tool_max_tokens, "tokens of a command's output"),
+        ("--context-tokens", _PAPER.context_tokens, "the context whose end an assisted model is warned of"),
     ):
-        limits.add_argument(flag, metavar="N", type=positive_int, default=default, help=meaning)
+        meaning += f" (default: the model's if known, or else {default})"
+        limits.add_argument(flag, metavar="N", type=positive_int, help=meaning)
     limits.add_argument(
         "--max-tokens-per-turn", metavar="N", type=_cap, help="tokens in a turn (default: 0, for no cap)"
     )
@@ -70,6 +68,13 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         default=_PAPER.tool_timeout,
         help="time for a command (default: %(default)s)",
     )
+
+
+def add_mode_arguments(parser: argparse.ArgumentParser, *, default: str) -> None:
+    """`args.assist` is None unless one of the two flags is given."""
+    add = partial(parser.add_mutually_exclusive_group().add_argument, dest="assist", default=None)
+    add("--assist", action="store_true", help="tolerate other spellings and rank the results")
+    add("--exact", action="store_false", help=f"give just what rg and grep would print (default: {default})")
 
 
 def open_model(args: argparse.Namespace, base_url: str | None) -> Model:
@@ -87,7 +92,10 @@ def open_model(args: argparse.Namespace, base_url: str | None) -> Model:
 def build_agent(
     args: argparse.Namespace, searcher: Searcher, *, assist: bool, model: Model | None = None
 ) -> Agent:
-    """The agent that the options describe. A command with several servers passes its own `model`."""
+    """The agent that the options describe. A command with several servers passes its own `model`.
+
+    `assist` is the mode for a model that was trained in neither, when no flag chooses one.
+    """
     # Files come first, so that a mistyped path does not wait for a model to load.
     system_prompt = None if args.system_prompt is None else read_system_prompt(args.system_prompt)
     tokenizer = None if args.tokenizer is None else load_tokenizer(args.tokenizer)
@@ -97,10 +105,14 @@ def build_agent(
         system_prompt = system_prompt or released_system_prompt()
         if tokenizer is None and getattr(model, "tokenizer", None) is None:
             tokenizer = load_tokenizer(str(released_tokenizer(name)))
+    if (trained := trained_with(name)) is not None:
+        assist = trained.assist
+        if tokenizer is None and getattr(model, "tokenizer", None) is None:
+            tokenizer = load_tokenizer(name)
     return Agent(
         searcher,
         model,
-        assist=assist,
+        assist=assist if args.assist is None else args.assist,
         system_prompt=system_prompt,
         tokenizer=tokenizer,
         max_turns=args.max_assistant_turns,

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from grepseek.agent.episode import Rules
 from grepseek.agent.released import CHECKPOINT, SERVED_NAME, SERVED_PORT, is_released
+from grepseek.agent.trained import PROMPT_FILE, trained_with
 from grepseek.cli.options import positive_int
 from grepseek.errors import GrepSeekError
 
@@ -35,6 +36,15 @@ def run(args: argparse.Namespace) -> int:
     if args.extra and not args.extra[0].startswith("-"):
         raise GrepSeekError(f"name the model as --model {shlex.quote(args.extra[0])}")
     command = _command(args)
+    if (trained := trained_with(args.model)) is not None:
+        _log.info(
+            "a client that cannot read this folder needs a copy of the prompt, and: "
+            "--system-prompt %s %s --max-assistant-turns %d --tool-max-tokens %d",
+            PROMPT_FILE,
+            "--assist" if trained.assist else "--exact",
+            trained.max_turns,
+            trained.tool_max_tokens,
+        )
     if args.dry_run:
         print(shlex.join(command))
         return 0
@@ -54,6 +64,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _command(args: argparse.Namespace) -> list[str]:
     model = CHECKPOINT if args.model == SERVED_NAME and not Path(args.model).exists() else args.model
+    if trained_with(model) is not None:
+        # vLLM gives this path as the model's name, and clients look there for its prompt and mode.
+        model = str(Path(model).resolve())
     command = ["vllm", "serve", model, "--host", args.host, "--port", str(args.port)]
     # This name makes clients send the released prompt, so no other model may be given it.
     if is_released(model):

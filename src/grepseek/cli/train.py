@@ -7,12 +7,11 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from grepseek.cli.model_options import read_system_prompt
+from grepseek.cli.model_options import add_mode_arguments, read_system_prompt
 from grepseek.cli.options import add_corpus_arguments, open_searcher
 from grepseek.errors import GrepSeekError, needs_extra
 from grepseek.evaluation.benchmarks import BENCHMARKS, benchmark_names, load_benchmark
 from grepseek.evaluation.questions import Question, read_questions
-from grepseek.search.corpus import Corpus
 from grepseek.training.grpo_data import with_prompt_and_mode
 from grepseek.training.recipe import BUILT_IN_RECIPES, Recipe, load_recipe
 from grepseek.training.run import MODEL, Stage, model_name, resolved_settings
@@ -50,11 +49,7 @@ def _add_shared_arguments(parser: argparse.ArgumentParser, inherited: str) -> No
     add("--recipe", required=True, help=f"{', '.join(BUILT_IN_RECIPES)}, or a TOML file")
     add("--set", metavar="KEY=VALUE", action="append", default=[], help="change a setting of the recipe")
     add("--system-prompt", metavar="FILE", type=Path, help=f"default: the recipe's, or else {inherited}")
-    mode = parser.add_mutually_exclusive_group().add_argument
-    mode("--assist", action="store_true", default=None, help="train for assisted search")
-    mode(
-        "--exact", dest="assist", action="store_false", help=f"train for exact search (default: {inherited})"
-    )
+    add_mode_arguments(parser, default=inherited)
     add("--out-dir", metavar="DIR", type=Path, help="default: runs/sft or runs/grpo")
     add("--resume", action="store_true", help="carry on from the last checkpoint")
     add("--dry-run", action="store_true", help="print the resolved settings, and load no model")
@@ -98,22 +93,13 @@ def _grpo(args: argparse.Namespace, recipe: Recipe) -> None:
             with needs_extra("train", "Training"):
                 from grepseek.training.grpo import train_grpo
             train_grpo(recipe, model, questions, searcher, args.out_dir, resume=args.resume)
-        elif not isinstance(searcher, Corpus):
-            raise GrepSeekError("--backend verl needs --corpus to be a file that every node can read")
         elif args.dry_run:
             _show(recipe, "verl", **facts, hydra_overrides=hydra_overrides(recipe, model, args.out_dir))
         else:
             with needs_extra("verl", "--backend verl"):
                 from grepseek.training.verl_backend.launch import train_with_verl
-            train_with_verl(
-                recipe,
-                model,
-                questions,
-                searcher,
-                args.out_dir,
-                sketch=not args.no_sketch,
-                resume=args.resume,
-            )
+            options = {"sketch": not args.no_sketch, "resume": args.resume}
+            train_with_verl(recipe, model, questions, args.corpus, args.out_dir, **options)
 
 
 def _questions(args: argparse.Namespace) -> list[Question]:

@@ -40,7 +40,8 @@ def plot_metrics(folder: Path) -> None:
         return
     columns = 2 if len(names) == 4 else _COLUMNS
     lines = -(-len(names) // columns)
-    figure = Figure(figsize=(4 * columns, 2.6 * lines), layout="constrained")
+    figure = Figure(figsize=(4 * columns, 2.6 * lines))
+    figure.subplots_adjust(left=0.06, right=0.98, top=0.93, bottom=0.1, hspace=0.55)
     for place, name in enumerate(names, 1):
         steps, values = zip(
             *((row["step"], row[name]) for row in rows if row.get(name) is not None), strict=True

@@ -75,8 +75,11 @@ def train(trainer: Any, folder: Path, names: Mapping[str, str], *, updates_per_s
         if not trainer.is_world_process_zero():
             trainer.train(resume_from_checkpoint=checkpoint)
             return
-        with Journal(folder / METRICS, keep=lambda row: row["step"] * updates_per_step <= done) as journal:
-            trainer.add_callback(_Recorder(journal, folder, names, updates_per_step))
+        with (
+            Journal(folder / METRICS, keep=lambda row: row["step"] * updates_per_step <= done) as journal,
+            progress_bar("training", None, "step", initial=done // updates_per_step) as bar,
+        ):
+            trainer.add_callback(_Recorder(journal, bar, folder, names, updates_per_step))
             trainer.train(resume_from_checkpoint=checkpoint)
     except torch.OutOfMemoryError as error:
         raise GrepSeekError(
@@ -98,16 +101,18 @@ def last_checkpoint(folder: Path) -> tuple[int, str | None]:
 class _Recorder(transformers.TrainerCallback):  # type: ignore[misc]
     """Writes a row for each step, shows progress, and redraws the plot with each checkpoint."""
 
-    def __init__(self, journal: Journal, folder: Path, names: Mapping[str, str], updates: int) -> None:
+    def __init__(
+        self, journal: Journal, bar: Any, folder: Path, names: Mapping[str, str], updates: int
+    ) -> None:
         self._journal = journal
+        self._bar = bar
         self._folder = folder
         self._names = names
         self._updates = updates
         self._values: defaultdict[str, list[float]] = defaultdict(list)
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        done = state.global_step // self._updates
-        self._bar = progress_bar("training", state.max_steps // self._updates, "step", initial=done)
+        self._bar.total = state.max_steps // self._updates
         self._step_started = time.perf_counter()
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **_: Any) -> None:
@@ -135,6 +140,3 @@ class _Recorder(transformers.TrainerCallback):  # type: ignore[misc]
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         plot_metrics(self._folder)
-
-    def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._bar.close()

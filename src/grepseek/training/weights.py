@@ -1,7 +1,7 @@
 """Loading the model to train, and exporting the result."""
 
 import shutil
-from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,14 @@ import peft
 import torch
 import transformers
 
+from grepseek.agent.model_files import load_from
 from grepseek.agent.trained import TrainedWith
-from grepseek.errors import GrepSeekError
-from grepseek.hub import fetching
 from grepseek.training.recipe import LoraSettings
 from grepseek.training.run import ADAPTER, MODEL
 
 STAGING = ".export"
+_REMEDY = "Check the name and the network."
+_VISION_TOWER = r".*\b(visual|vision_\w+)\b.*"
 _PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json", "video_preprocessor_config.json")
 
 
@@ -25,7 +26,7 @@ def uses_bf16() -> bool:
 
 
 def load_tokenizer(name: str) -> Any:
-    return _load(transformers.AutoTokenizer.from_pretrained, name)
+    return load_from(name, transformers.AutoTokenizer.from_pretrained, remedy=_REMEDY)
 
 
 def load_trainable(name: str, lora: LoraSettings | None) -> Any:
@@ -48,7 +49,7 @@ def load_trainable(name: str, lora: LoraSettings | None) -> Any:
         r=lora.rank,
         lora_alpha=lora.alpha,
         target_modules="all-linear",
-        exclude_modules=r".*\b(visual|vision_\w+)\b.*",
+        exclude_modules=_VISION_TOWER if _is_multimodal(model.config) else None,
     )
     return peft.get_peft_model(model, config)
 
@@ -72,9 +73,11 @@ def export(trainer: Any, folder: Path, source: str, trained_with: TrainedWith) -
 def publish(folder: Path, source: str, trained_with: TrainedWith) -> None:
     """Complete what has been staged and move it into `folder`, so that no model there is half written."""
     staging = folder / STAGING
+    multimodal = _is_multimodal(transformers.AutoConfig.from_pretrained(staging / MODEL))
     for part in sorted(staging.iterdir()):
         (part / "training_args.bin").unlink(missing_ok=True)
-        _copy_processor_files(source, part)
+        if multimodal:
+            _copy_processor_files(source, part)
         trained_with.save(part)
         shutil.rmtree(folder / part.name, ignore_errors=True)
         part.rename(folder / part.name)
@@ -84,12 +87,10 @@ def publish(folder: Path, source: str, trained_with: TrainedWith) -> None:
 def _copy_processor_files(source: str, folder: Path) -> None:
     """vLLM and verl read these for a multimodal architecture, even when it is given only text."""
     for name in _PROCESSOR_FILES:
-        try:
-            path = transformers.utils.cached_file(source, name, local_files_only=True)
-        except OSError:
-            continue
-        if path is not None:
-            shutil.copyfile(path, folder / name)
+        # A model has only some of them.
+        with suppress(OSError):
+            if path := transformers.utils.cached_file(source, name):
+                shutil.copyfile(path, folder / name)
 
 
 def _load_adapted(folder: str, dtype: Any, **options: Any) -> Any:
@@ -98,27 +99,17 @@ def _load_adapted(folder: str, dtype: Any, **options: Any) -> Any:
 
 
 def _load_network(name: str, dtype: Any) -> Any:
-    # The checkpoint's own class keeps the names of its weights, which vLLM matches ours against.
-    config = _load(transformers.AutoConfig.from_pretrained, name)
-    stated = (config.architectures or [""])[0]
-    architecture = getattr(transformers, stated, transformers.AutoModelForCausalLM)
-    if config.get_text_config() is not config:
-        _load(_fetch_processor_files, name)
-    return _load(architecture.from_pretrained, name, dtype=dtype)
+    def load(source: str) -> Any:
+        # The checkpoint's own class keeps the names of its weights, which vLLM matches ours against.
+        stated = (transformers.AutoConfig.from_pretrained(source).architectures or [""])[0]
+        architecture = getattr(transformers, stated, transformers.AutoModelForCausalLM)
+        return architecture.from_pretrained(source, dtype=dtype)
+
+    model = load_from(name, load, remedy=_REMEDY)
+    # An adapter records this as its base, so it must not be a path into this machine's cache.
+    model.name_or_path = model.config.name_or_path = name
+    return model
 
 
-def _fetch_processor_files(name: str, *, local_files_only: bool) -> None:
-    for file in _PROCESSOR_FILES:
-        transformers.utils.cached_file(name, file, _raise_exceptions_for_missing_entries=False)
-
-
-def _load(loader: Callable[..., Any], name: str, **options: Any) -> Any:
-    """From disk alone if it is there."""
-    try:
-        return loader(name, local_files_only=True, **options)
-    except (OSError, ValueError) as error:
-        if Path(name).exists() or name.startswith(("/", ".", "~")):
-            cause = str(error).splitlines()[0] if Path(name).exists() else "there is no such folder"
-            raise GrepSeekError(f"cannot load a model from {name}: {cause}") from error
-    with fetching(f"the model {name}", "Check the name and the network."):
-        return loader(name, local_files_only=False, **options)
+def _is_multimodal(config: Any) -> bool:
+    return config.get_text_config() is not config

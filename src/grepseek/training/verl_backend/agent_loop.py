@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from time import perf_counter
@@ -10,7 +11,7 @@ from uuid import uuid4
 
 from verl.experimental.agent_loop.agent_loop import AgentLoopBase, AgentLoopMetrics, AgentLoopOutput
 
-from grepseek.search.corpus import Corpus
+from grepseek.location import open_location
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.rollout import SEARCH_THREADS, Rollout, Sample
 from grepseek.training.verl_backend.config import LoopSettings
@@ -23,7 +24,11 @@ class _Shared:
     def __init__(self, settings_path: str, tokenizer: Any) -> None:
         self.settings = LoopSettings.model_validate_json(Path(settings_path).read_bytes())
         self.chat = ChatTokens(tokenizer)
-        self.corpus = Corpus(self.settings.corpus, sketch=self.settings.sketch)
+        # It stays open for as long as the worker lives.
+        self._open = ExitStack()
+        self.corpus = self._open.enter_context(
+            open_location(self.settings.corpus, sketch=self.settings.sketch)
+        )
         self.threads = ThreadPoolExecutor(SEARCH_THREADS)
 
 

@@ -25,7 +25,7 @@ class LoopSettings(BaseModel):
 
     episode: EpisodeSettings
     reward: RewardSettings
-    corpus: Path
+    corpus: str
     sketch: bool
     log_folder: Path
 

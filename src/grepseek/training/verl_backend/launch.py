@@ -13,6 +13,7 @@ import verl  # noqa: F401  # It runs in other processes. A missing one is best r
 from grepseek.agent.trained import TrainedWith
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.questions import Question
+from grepseek.location import absolute_location, open_location
 from grepseek.search.corpus import Corpus
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.grpo_data import usable_questions
@@ -29,7 +30,7 @@ def train_with_verl(
     recipe: Recipe,
     model: str,
     questions: Sequence[Question],
-    corpus: Corpus,
+    corpus: str,
     folder: Path,
     *,
     sketch: bool,
@@ -42,13 +43,14 @@ def train_with_verl(
     data = ((question.question, question.golden_answers) for question in questions)
     with claim_training_folder(folder, recipe, "verl", model=model, data=data, resume=resume):
         usable = usable_questions(questions, ChatTokens(load_tokenizer(model)), recipe)
-        if sketch:
-            # Built once here, and not by each worker.
-            corpus.build_sketch(progress=True)
+        with open_location(corpus, sketch=sketch) as searcher:
+            if sketch and isinstance(searcher, Corpus):
+                # Built once here, and not by each worker.
+                searcher.build_sketch(progress=True)
         settings = LoopSettings(
             episode=recipe.episode,
             reward=recipe.reward,
-            corpus=corpus.path,
+            corpus=absolute_location(corpus),
             sketch=sketch,
             log_folder=new_log_folder(folder),
         )
