@@ -26,14 +26,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    """Make `folder` and hold its lock. The system drops it with the process, so a kill leaves none."""
+def sole_writer(folder: Path, *, wait: bool = False) -> Iterator[None]:
+    """Make `folder` and hold its lock. The system drops it with the process, so a kill leaves none.
+
+    If another has the lock, this is an error unless `wait` is true.
+    """
     if folder.is_file():
         raise GrepSeekError(f"{folder} is a file, and a folder is needed")
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("a") as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise GrepSeekError(f"another grepseek is writing to {folder}") from None
         except OSError as error:

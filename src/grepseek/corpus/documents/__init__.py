@@ -1,0 +1,1 @@
+"""A user's own files, turned into a corpus."""

@@ -1,0 +1,159 @@
+"""A folder's own files, searched by the real programs.
+
+Commands run in a mirror: a private folder with a link to each file that may be searched. Hidden
+files and the folder's own links are not in it, so no option, glob or path can reach them, with or
+without Landlock.
+"""
+
+import errno
+import glob
+import os
+import tempfile
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Self
+
+from grepseek.errors import GrepSeekError
+from grepseek.search.command import Refusal, Stage, parse
+from grepseek.search.deadline import Deadline, OutOfTime
+from grepseek.search.folder_walk import list_files, real_folder
+from grepseek.search.options import Invocation, read_options
+from grepseek.search.programs import run_programs
+from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher
+from grepseek.search.rules import check, check_inside, file_operands
+from grepseek.search.sandbox import Workspace
+
+_MOST_ARGUMENT_BYTES = os.sysconf("SC_ARG_MAX") // 2
+_FIND_NOT_ONE_NAME_A_LINE = {"-print0", "-printf", "-ls", "-depth"}
+
+
+class Folder:
+    """A `Searcher` over the files themselves, as they are at each command. It has no assisted search."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = real_folder(path)
+        self._temporary = tempfile.TemporaryDirectory(prefix="grepseek-")
+        self._mirror = Path(self._temporary.name)
+        self._linked: set[str] = set()
+        self._lock = threading.Lock()
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        if not timeout > 0 or max_bytes < 0:
+            raise ValueError("timeout must be above 0, and max_bytes must not be negative")
+        files, deadline = self._update_mirror(), Deadline(timeout, cancel)
+        try:
+            calls = [read_options(stage) for stage in parse(command, self._expand)]
+            for call in calls:
+                check(call, _check_path)
+            ordered = [stage for call in calls for stage in _in_stable_order(call, files)]
+            result = run_programs(ordered, Workspace(self._mirror, self.path), deadline, max_bytes)
+        except Refusal as reason:
+            return Result.refused(str(reason).replace(f" {CORPUS_NAME}", " FILE"))
+        except OutOfTime:
+            return Result.out_of_time(timeout)
+        except OSError as error:
+            if error.errno != errno.E2BIG:
+                raise
+            return Result.refused("the glob matches too many files. Use rg -g 'GLOB' instead.")
+        # The sort that follows find must not hide its failure.
+        if calls[-1].program == "find" and b"find: " in result.stderr:
+            result = replace(result, exit_code=1)
+        return replace(result, route="programs", explanation=f"the real programs ran, {result.explanation}")
+
+    def close(self) -> None:
+        self._temporary.cleanup()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Folder({str(self.path)!r})"
+
+    def _update_mirror(self) -> list[str]:
+        with self._lock:
+            if not self._mirror.exists():
+                raise GrepSeekError(f"the search of {self.path} has been closed")
+            files = list_files(self.path).files
+            for name in self._linked.difference(files):
+                (self._mirror / name).unlink(missing_ok=True)
+                self._linked.remove(name)
+                with suppress(OSError):  # at the first folder that still holds something
+                    for parent in Path(name).parents[:-1]:
+                        (self._mirror / parent).rmdir()
+            new = [name for name in files if name not in self._linked]
+            for folder in {name.rpartition("/")[0] for name in new}:
+                (self._mirror / folder).mkdir(parents=True, exist_ok=True)
+            for name in new:
+                (self._mirror / name).symlink_to(self.path / name)
+                self._linked.add(name)
+            return files
+
+    def _expand(self, pattern: str) -> list[str]:
+        try:
+            check_inside(pattern)
+        except Refusal:
+            return []
+        return sorted(glob.glob(pattern, root_dir=self._mirror), key=os.fsencode)  # noqa: PTH207
+
+
+def is_folder(searcher: Searcher) -> bool:
+    """Whether commands see a folder's own files and not one corpus, be it here or behind a server."""
+    listing = searcher.run("ls", max_bytes=100)
+    return listing.exit_code == 0 and listing.stdout != f"{CORPUS_NAME}\n".encode()
+
+
+def _check_path(path: str) -> None:
+    try:
+        check_inside(path)
+    except Refusal:
+        raise Refusal(f"{path} is outside the folder. Use a path below it, without '..'.") from None
+
+
+def _in_stable_order(call: Invocation, files: list[str]) -> list[Invocation]:
+    """Left alone, these programs list a folder in whatever order the file system or their threads give."""
+    if call.broken:
+        return [call]
+    if call.program == "rg":
+        return [replace(call, option_words=["--sort=path", *call.option_words])]
+    if call.program == "find" and _FIND_NOT_ONE_NAME_A_LINE.isdisjoint(call.operands):
+        return [call, read_options(Stage(("sort",)))]
+    recursive = call.has("recursive", "dereference-recursive") or "recurse" in call.values("directories")
+    return [_naming_every_file(call, files) if call.program == "grep" and recursive else call]
+
+
+def _naming_every_file(call: Invocation, files: list[str]) -> Invocation:
+    """`grep -r` with each folder replaced by the files below it, if they fit on a command line."""
+    given = file_operands(call)
+    pattern = call.operands[: len(call.operands) - len(given)]
+    excluded = [name.rstrip("/") for name in call.values("exclude-dir")]
+    named: list[str] = []
+    for operand in given or [""]:
+        folder = "".join(f"{part}/" for part in Path(operand).parts)
+        shown = operand and operand.rstrip("/") + "/"
+        below = [name.removeprefix(folder) for name in files if name.startswith(folder)]
+        kept = [
+            shown + name
+            for name in below
+            if not any(
+                fnmatchcase(part, skip) for skip in excluded for part in (folder + name).split("/")[:-1]
+            )
+        ]
+        named += kept if below else [operand]
+    too_long = sum(len(os.fsencode(name)) + 9 for name in named) > _MOST_ARGUMENT_BYTES
+    if too_long or not (pattern or call.has("regexp", "file")) or named in (given, [], [""]):
+        return call
+    return replace(call, option_words=["-H", *call.option_words], operands=[*pattern, *named])

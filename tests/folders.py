@@ -1,0 +1,61 @@
+"""Folders and documents, made for a test."""
+
+import io
+import json
+
+import docx
+
+
+def write_folder(folder, files):
+    """`files` maps relative paths to text or bytes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def records(corpus):
+    return [json.loads(line) for line in corpus.read_bytes().split(b"\n") if line]
+
+
+def pdf(*pages, encrypted=False):
+    """A page is its lines of text, or None for a scan."""
+    objects = [
+        b"<< /Type /Catalog /Pages 2 0 R >>",
+        b"",
+        b"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+    ]
+    kids = []
+    for lines in pages:
+        if lines is None:
+            stream = b"500 0 0 500 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI"
+        else:
+            shown = b" ".join(b"(%s) Tj T*" % line.encode("latin-1") for line in lines)
+            stream = b"BT /F 12 Tf 14 TL 50 700 Td %s ET" % shown
+        objects.append(b"<< /Length %d >>\nstream\n%s\nendstream" % (len(stream), stream))
+        objects.append(
+            b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents %d 0 R "
+            b"/Resources << /Font << /F 3 0 R >> >> >>" % len(objects)
+        )
+        kids.append(b"%d 0 R" % len(objects))
+    objects[1] = b"<< /Type /Pages /Kids [%s] /Count %d >>" % (b" ".join(kids), len(kids))
+    data, table = b"%PDF-1.4\n", b"xref\n0 %d\n0000000000 65535 f \n" % (len(objects) + 1)
+    for number, body in enumerate(objects, 1):
+        table += b"%010d 00000 n \n" % len(data)
+        data += b"%d 0 obj\n%s\nendobj\n" % (number, body)
+    lock = b"/ID [(a) (a)] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O (%s) /U (%s) >>" % (
+        b"o" * 32,
+        b"u" * 32,
+    )
+    trailer = b"trailer\n<< /Size %d /Root 1 0 R %s >>\n" % (len(objects) + 1, lock * encrypted)
+    return data + table + trailer + b"startxref\n%d\n%%%%EOF\n" % len(data)
+
+
+def word_file(fill):
+    """A DOCX, after `fill` has been given the empty document."""
+    document, saved = docx.Document(), io.BytesIO()
+    fill(document)
+    document.save(saved)
+    return saved.getvalue()

@@ -1,0 +1,137 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from grepseek import Corpus
+from grepseek.search.folder import Folder, is_folder
+from tests.folders import write_folder
+
+FILES = {
+    "b.md": "Paris in Q3\nparis in Q4\n",
+    "a.md": "The budget\nPARIS, Q3\n",
+    "été 1.md": "budget, Paris Q3\n",
+    "sub/c.txt": "no budget\n",
+    "sub/deep/d.txt": "one\nbudget\n",
+}
+WITH_BUDGET = ["a.md", "sub/c.txt", "sub/deep/d.txt", "été 1.md"]
+
+
+@pytest.fixture
+def notes(tmp_path):
+    return write_folder(tmp_path / "notes", FILES)
+
+
+@pytest.fixture
+def folder(notes):
+    with Folder(notes) as folder:
+        yield folder
+
+
+def bash(command, notes):
+    environment = {"PATH": os.environ["PATH"], "LC_ALL": "C"}
+    done = subprocess.run(
+        ["bash", "-c", command], cwd=notes, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    return done.stdout, done.returncode
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -i paris *.md | grep Q3",
+        "wc -l */*.txt ./[ab].md",
+        "rg -n budget a.md",
+        "grep -r budget a.md",
+        "cat nothing*",
+        "ls",
+        "ls -R sub",
+        "find nothing",
+        "grep -r",
+        "sed -n 2p sub/deep/d.txt",
+    ],
+)
+def test_output_equals_the_real_programs(folder, notes, command):
+    result = folder.run(command)
+    assert (result.stdout, result.exit_code) == bash(command, notes)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rg -n budget",
+        "rg -c -g '*.txt' budget .",
+        "grep -rn budget",
+        "grep -rh budget .",
+        "grep -R -e budget sub/ ./sub/deep a.md",
+        "grep -r budget sub/deep",
+        "grep -r --include='*.txt' --exclude-dir=deep budget",
+        "grep -r --exclude-dir=sub budget sub/deep",
+        "grep -rc absent",
+        "find . -type f -name '*.txt'",
+        "find",
+    ],
+)
+def test_a_recursive_search_has_the_real_lines(folder, notes, command):
+    result, (stdout, exit_code) = folder.run(command), bash(command, notes)
+    assert stdout
+    assert (sorted(result.stdout.splitlines()), result.exit_code) == (sorted(stdout.splitlines()), exit_code)
+
+
+@pytest.mark.parametrize("command", ["rg -l budget", "grep -rl budget", "find * -type f ! -name b.md"])
+def test_files_come_in_order(folder, command):
+    assert folder.run(command).stdout.decode().splitlines() == WITH_BUDGET
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat link.md up/outside.md .env .git/config ignored.log alias.md",
+        "cat * .* */* .*/* */.*",
+        "cat ../outside.md",
+        "cat ../*",
+        "cat {outside}",
+        "rg --follow --hidden --no-ignore -uuu secret",
+        "grep -R secret",
+        "grep -f link.md a.md",
+        "rg {parent}/out* a.md",
+        "ls -laR",
+        "find . -printf '%p\\n'",
+    ],
+)
+def test_nothing_hidden_or_outside_is_reached(folder, notes, command):
+    outside = write_folder(notes.parent, {"outside.md": "secret"}) / "outside.md"
+    write_folder(
+        notes, dict.fromkeys([".env", ".git/config", "ignored.log"], "secret") | {".gitignore": "*.log"}
+    )
+    for name, target in {"link.md": outside, "up": "..", "alias.md": ".env"}.items():
+        (notes / name).symlink_to(target)
+    result = folder.run(command.format(outside=outside, parent=notes.parent))
+    assert b"secret" not in result.stdout
+    assert not any(name in result.stdout for name in (b".env", b"outside", b"ignored"))
+    # Landlock would say this, so its absence shows that the folder is confined without it.
+    assert b"Permission denied" not in result.stderr
+
+
+def test_a_file_named_like_an_option_obeys_the_rules(folder, notes):
+    write_folder(notes, {"--pre=sh": ""})
+    assert folder.run("rg budget *").exit_code == -2
+
+
+def test_each_command_sees_the_folder_as_it_is(folder, notes):
+    assert folder.run("rg -l budget").stdout.decode().splitlines() == WITH_BUDGET
+    shutil.rmtree(notes / "sub")
+    (notes / "a.md").unlink()
+    write_folder(notes, {"sub": "budget", "a.md/new": "budget", "été 1.md": ""})
+    assert folder.run("rg -l budget").stdout == b"a.md/new\nsub\n"
+
+
+def test_advice_does_not_speak_of_a_corpus(folder):
+    assert b"corpus" not in folder.run("rg x > out").stderr + folder.run("cat ../x").stderr
+
+
+def test_a_folder_is_told_from_a_corpus(folder, notes):
+    write_folder(notes, {"corpus.jsonl": "line\n"})
+    assert is_folder(folder)
+    assert not is_folder(Corpus(notes / "corpus.jsonl"))
