@@ -1,4 +1,4 @@
-"""Opens whatever `--corpus` names: a file, a search server or Ray shards."""
+"""Opens whatever `--corpus` names: a file, a folder, a search server or Ray shards."""
 
 import os
 import re
@@ -16,15 +16,21 @@ _SHARDS = re.compile(r"shards:(?P<count>[1-9][0-9]{0,4}):(?P<path>.+)", re.DOTAL
 
 @contextmanager
 def open_location(
-    location: str | os.PathLike[str], *, sketch: bool = True, long_running: bool = False
+    location: str | os.PathLike[str], *, sketch: bool = True, long_running: bool = False, raw: bool = False
 ) -> Iterator[Searcher]:
     """Open a path, `http://HOST:PORT`, `unix:SOCKET` or `shards:N:PATH`.
 
     A long-running user also builds the sketch, scanning meanwhile. A server looks after its own.
+    A folder's documents are searched as passages, or with `raw` as the files that they are.
     """
     location = os.fspath(location)
     # Imported here, so that the layers below serving load none of it unless it is asked for.
-    if is_server(location):
+    if raw:
+        from grepseek.search.folder import Folder
+
+        with Folder(location) as folder:
+            yield folder
+    elif is_server(location):
         from grepseek.serving.client import connect
 
         with connect(location) as client:
@@ -33,13 +39,27 @@ def open_location(
         from grepseek.serving.shards.corpus import ShardedCorpus
 
         count, path = _read_shards(location)
-        with ShardedCorpus(path, count, sketch=sketch, build_sketch=long_running) as shards:
+        with ShardedCorpus(path, count, sketch=sketch) as shards:
             yield shards
     else:
-        with Corpus(location, sketch=sketch) as corpus:
+        with Corpus(corpus_file(location), sketch=sketch) as corpus:
             if long_running:
                 corpus.build_sketch_in_background()
             yield corpus
+
+
+def corpus_file(location: str | os.PathLike[str]) -> Path:
+    """The file itself, or a folder's corpus in the cache, brought up to date."""
+    path = Path(location).expanduser()
+    if not os.fspath(location):
+        raise GrepSeekError("the corpus's path is empty")
+    if path.is_dir():
+        from grepseek.corpus.documents.report import cached_corpus
+
+        return cached_corpus(path)
+    if path.suffix.lower() in (".pdf", ".docx"):
+        raise GrepSeekError(f"{path} is a document, not a corpus. Give the folder that holds it.")
+    return path
 
 
 def is_server(location: str) -> bool:

@@ -39,6 +39,7 @@ def test_a_row_has_the_references_fields_and_the_mode(trajectory):
         "mode": "assisted",
         "tool_output_unit": "characters",
         "format_version": 1,
+        "sources": None,
     }
     assert turns[2]["parse"] == {
         "tool_call_json": '{"name": "shell", "arguments": {"command": "ls"}}',

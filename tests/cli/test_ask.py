@@ -58,7 +58,7 @@ def test_text_cannot_drive_the_terminal(ask, tmp_path):
     script = [call("head corpus.jsonl", nasty), answer(nasty)]
     _, out, err = ask(script, "--corpus", tmp_path / "c.jsonl")
     assert out == "[red]x[/blue] :smile: \\x1b]0;title\\x07\\x9b2J\\r\\u202e\n"
-    assert err.count("[red]x[/blue] :smile: \\x1b]0;title\\x07") == 2
+    assert err.count("[red]x[/blue] :smile: \\x1b]0;title\\x07") == 3
     assert not set(err) & set("\x1b\x07\x9b\r\u202e")
 
 

@@ -1,6 +1,7 @@
 """The agent: a model and a searcher, taking turns in an episode."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from grepseek.agent.default_model import load_model
 from grepseek.agent.episode import Episode, Rules
 from grepseek.agent.model import ContextOverflow, Model
 from grepseek.agent.prompt import default_system_prompt
+from grepseek.agent.sources import find_sources
 from grepseek.agent.trained import trained_with
 from grepseek.agent.trajectory import StopReason, Trajectory, Turn
 from grepseek.errors import GrepSeekError
@@ -76,7 +78,10 @@ class Agent:
             if on_turn is not None:
                 for turn in episode.turns[shown:]:
                     on_turn(turn)
-        return episode.trajectory(perf_counter() - started)
+        trajectory = episode.trajectory(perf_counter() - started)
+        if not trajectory.answer:
+            return trajectory
+        return replace(trajectory, sources=find_sources(trajectory.answer, trajectory.turns, self.corpus))
 
     def _step(self, episode: Episode, command: str | None) -> str | None:
         """Run the waiting command if there is one, or else get the model's next turn and its command."""

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from grepseek.agent.length import Ruler
+from grepseek.agent.sources import place
 from grepseek.search.passage import Passage
 from grepseek.search.result import Result
 
@@ -67,9 +68,14 @@ def _readable(stdout: str, *, ends_mid_line: bool) -> str:
     lines = (_whole_lines(stdout) if ends_mid_line else stdout).split("\n")
     passages = map(Passage.parse, lines)
     return "\n".join(
-        line if passage.text == line else passage.readable()
+        line if passage.text == line else _with_place(passage)
         for line, passage in zip(lines, passages, strict=True)
     )
+
+
+def _with_place(passage: Passage) -> str:
+    where = " ".join(place(passage.fields).split())
+    return f"{passage.readable()} [{where}]" if where else passage.readable()
 
 
 def _whole_lines(text: str) -> str:

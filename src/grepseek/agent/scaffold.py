@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from grepseek.agent.model import Reply
+from grepseek.agent.prompt import FOLDER_OPENING
 from grepseek.agent.wire import QUESTION_PREFIX, Message, render_answer, render_call
 from grepseek.search.command import quote
 from grepseek.search.passage import Passage
@@ -99,18 +100,19 @@ class ScaffoldedModel:
     def reply(self, messages: Sequence[Message]) -> Reply:
         question = " ".join(messages[1]["content"].removeprefix(QUESTION_PREFIX).split())
         results = [json.loads(message["content"]) for message in messages if message["role"] == "tool"]
+        raw = messages[0]["content"].startswith(FOLDER_OPENING)
         if not results:
             subject = self._quote(question, _SUBJECT.format(question=question))
             if not subject:
                 return Reply(render_answer("The question has no word to search for.", ""))
-            return Reply(render_call(f"I will look up {subject}.", _search_for(subject)))
+            return Reply(render_call(f"I will look up {subject}.", _search_for(subject, raw)))
         if passages := _passages(results[-1]["stdout"]):
             answer = self._quote(passages, _ANSWER.format(passages=passages, question=question))
             return Reply(render_answer("I will answer from these passages.", answer))
         if len(results) == 1:
             word = self._quote(question, _KEYWORD.format(question=question))
-            if _search_for(word) != results[0]["command"]:
-                return Reply(render_call(f"Nothing matched, so I will try {word}.", _search_for(word)))
+            if _search_for(word, raw) != results[0]["command"]:
+                return Reply(render_call(f"Nothing matched, so I will try {word}.", _search_for(word, raw)))
         return Reply(render_answer("I found nothing about this.", ""))
 
     def _quote(self, source: str, prompt: str) -> str:
@@ -134,7 +136,9 @@ class ScaffoldedModel:
         return line.partition("\n")[0].strip(" .,;:?!")
 
 
-def _search_for(words: str) -> str:
+def _search_for(words: str, raw: bool) -> str:
+    if raw:
+        return f"rg -n -i -F {quote(words)} | head -n {_PASSAGES}"
     return f"rg -i -F {quote(words)} {CORPUS_NAME} | head -n {_PASSAGES}"
 
 

@@ -11,6 +11,9 @@ from grepseek.search.result import Result
 
 FORMAT_VERSION = 1
 
+Source = dict[str, Any]
+"""`title` and `text`, and those of `id`, `file`, `page` and `line` that the passage has."""
+
 
 class StopReason(StrEnum):
     """Every way in which an episode ends."""
@@ -108,6 +111,8 @@ class Trajectory:
     total_time_s: float = 0.0
     id: str | None = None
     gold_answers: list[str] | None = None
+    sources: list[Source] | None = field(default=None, repr=False)
+    """The passages seen that hold the answer: empty if none does, and None if there is no answer."""
 
     @property
     def finish_reason(self) -> str:
@@ -138,6 +143,7 @@ class Trajectory:
             "tool_time_s": sum(turn.elapsed_s for turn in self.tool_calls),
             "total_time_s": self.total_time_s,
             "stop_reason": self.stop_reason.value,
+            "sources": self.sources,
             "mode": self.mode,
             "tool_output_unit": self.tool_output_unit,
             "format_version": FORMAT_VERSION,
@@ -165,6 +171,7 @@ class Trajectory:
                 total_time_s=row.get("total_time_s") or 0.0,
                 id=None if row.get("id") is None else str(row["id"]),
                 gold_answers=row.get("gold_answers"),
+                sources=row.get("sources"),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise GrepSeekError(

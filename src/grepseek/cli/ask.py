@@ -5,13 +5,15 @@ import json
 import sys
 
 from grepseek.agent.scaffold import ScaffoldedModel
-from grepseek.agent.trajectory import StopReason, Trajectory
+from grepseek.agent.sources import NO_SOURCE, citation
+from grepseek.agent.trajectory import Source, StopReason, Trajectory
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.cli.options import add_corpus_arguments, open_searcher
 from grepseek.cli.transcript import Transcript, printable
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.errors import GrepSeekError
 
+_SOURCES_SHOWN = 5
 _REMEDIES = {
     StopReason.MAX_TURNS: "--max-assistant-turns allows more",
     StopReason.MALFORMED_TURN: "a stronger model, or another --system-prompt, may keep to the format",
@@ -52,12 +54,25 @@ def run(args: argparse.Namespace) -> int:
         encoding = sys.stdout.encoding
         print(printable(trajectory.answer).encode(encoding, "backslashreplace").decode(encoding))
     if trajectory.answer:
+        sys.stdout.flush()
+        _show_sources(trajectory.sources or [], transcript)
         return 0
     reason = printable(f"no answer ({trajectory.stop_reason}): {_explanation(trajectory)}")
     if trajectory.stop_reason in (StopReason.MODEL_ERROR, StopReason.SEARCH_ERROR, StopReason.EXCEPTION):
         raise GrepSeekError(reason)
     transcript.line(f"grepseek: {reason}")
     return 1
+
+
+def _show_sources(sources: list[Source], transcript: Transcript) -> None:
+    if not sources:
+        transcript.line(NO_SOURCE, "yellow")
+        return
+    transcript.line("Sources:", "bold")
+    for source in sources[:_SOURCES_SHOWN]:
+        transcript.line(f"  {citation(source)}")
+    if len(sources) > _SOURCES_SHOWN:
+        transcript.line(f"  and {len(sources) - _SOURCES_SHOWN} more, which --json lists", "dim")
 
 
 def _explanation(trajectory: Trajectory) -> str:

@@ -102,6 +102,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     urls = [url.strip() for urls in args.base_url or () for url in urls.split(",")]
+    if args.raw:
+        raise GrepSeekError("a cold start needs passages: leave out --raw")
     if args.tutor == "llm" and not urls:
         raise GrepSeekError("--tutor llm needs a teacher: give --base-url, or use --tutor labels")
     if args.tutor == "labels" and (urls or args.model or args.extra_body):

@@ -4,6 +4,9 @@ import argparse
 from pathlib import Path
 
 from grepseek.corpus import wiki18
+from grepseek.corpus.documents.build import build_corpus
+from grepseek.corpus.documents.report import report
+from grepseek.errors import GrepSeekError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,10 +26,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     download.set_defaults(action=_download)
 
+    summary = "cut a folder's documents into passages, reading only the files that have changed"
+    build = actions.add_parser("build", help=summary, description=summary, allow_abbrev=False)
+    build.add_argument("folder", type=Path, metavar="FOLDER")
+    build.add_argument(
+        "--out", type=Path, metavar="PATH", help="default: the cache, where --corpus FOLDER finds it"
+    )
+    build.add_argument(
+        "--fields", metavar="NAMES", help="of CSV and JSONL records, such as title,body (default: all)"
+    )
+    build.set_defaults(action=_build)
+
 
 def run(args: argparse.Namespace) -> int:
     args.action(args)
     return 0
+
+
+def _build(args: argparse.Namespace) -> None:
+    fields = [name.strip() for name in (args.fields or "").split(",") if name.strip()]
+    if fields and args.out is None:
+        raise GrepSeekError("--fields needs --out, since the cached corpus has every field")
+    build = build_corpus(args.folder, args.out, fields)
+    report(build, args.folder)
+    print(args.out or build.corpus)
 
 
 def _download(args: argparse.Namespace) -> None:

@@ -4,6 +4,7 @@ import argparse
 import math
 from contextlib import AbstractContextManager
 
+from grepseek.errors import GrepSeekError
 from grepseek.location import open_location
 from grepseek.search.result import Searcher
 
@@ -30,9 +31,11 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None
         "--corpus",
         metavar="PATH",
         required=default is None,
-        help="a file with one passage a line, a search server (http://HOST:PORT or unix:SOCKET), "
+        help="a folder of documents, a file with one passage a line, "
+        "a search server (http://HOST:PORT or unix:SOCKET), "
         "or Ray shards (shards:N:PATH)" + (f" (default: {default})" if default else ""),
     )
+    parser.add_argument("--raw", action="store_true", help="run commands on a folder's own files")
     parser.add_argument("--no-sketch", action="store_true", help="neither use nor build a sketch")
 
 
@@ -40,4 +43,8 @@ def open_searcher(
     args: argparse.Namespace, *, long_running: bool = False
 ) -> AbstractContextManager[Searcher]:
     """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
-    return open_location(args.corpus, sketch=not args.no_sketch, long_running=long_running)
+    if args.raw:
+        if getattr(args, "assist", None):
+            raise GrepSeekError("--assist works on passages, so it cannot go with --raw")
+        args.assist = False
+    return open_location(args.corpus, sketch=not args.no_sketch, long_running=long_running, raw=args.raw)

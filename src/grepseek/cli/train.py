@@ -84,6 +84,8 @@ def _sft(args: argparse.Namespace, recipe: Recipe) -> None:
 def _grpo(args: argparse.Namespace, recipe: Recipe) -> None:
     model = model_name(args.model)
     questions = _questions(args)
+    if args.raw:
+        raise GrepSeekError("training needs passages: leave out --raw")
     with open_searcher(args, long_running=args.backend == "trl" and not args.dry_run) as searcher:
         recipe = with_prompt_and_mode(recipe, model, searcher)
         facts = {"model": model, "questions": len(questions)}

@@ -17,6 +17,7 @@ from grepseek.evaluation.run_folder import Journal, Row, claim_run_folder
 from grepseek.evaluation.scoring import exact_match, token_f1
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS, SUMMARY, Scores, write_summaries
 from grepseek.progress import progress_bar
+from grepseek.search.folder import is_folder
 from grepseek.search.result import CORPUS_NAME, Searcher
 
 FAILURES = (StopReason.MODEL_ERROR, StopReason.SEARCH_ERROR, StopReason.EXCEPTION)
@@ -64,6 +65,9 @@ def evaluate(
 
 def corpus_fingerprint(searcher: Searcher) -> dict[str, Any]:
     """What tells one corpus from another wherever it lies, without reading all 14 GB of it."""
+    if is_folder(searcher):
+        files = searcher.run("find . -type f -printf '%P %s %T@\\n' | sort").stdout
+        return {"files": files.count(b"\n"), "names_sizes_times_sha256": _sha256(files)}
     size = searcher.run(f"wc -c {CORPUS_NAME}").stdout.partition(CORPUS_NAME.encode())[0].strip()
     ends = [searcher.run(f"{end} -c 65536 {CORPUS_NAME}").stdout for end in ("head", "tail")]
     return {"bytes": int(size) if size.isdigit() else None, "ends_sha256": _sha256(b"".join(ends))}

@@ -1,0 +1,73 @@
+"""Which passage, or which line of which file, each line of a command's output is."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from grepseek.errors import GrepSeekError
+from grepseek.search.command import Refusal, parse, quote
+from grepseek.search.options import Invocation, read_options
+from grepseek.search.passage import Passage
+from grepseek.search.result import CORPUS_NAME, Searcher
+from grepseek.search.rules import file_operands
+
+# What rg and grep put before a passage with -H, -n and -b.
+_BEFORE_PASSAGE = re.compile(rf"\ufeff?((?:\./)?{re.escape(CORPUS_NAME)}[:-])?(?:\d+[:-])*(?=\{{)")
+_NUMBERED = re.compile(r"(\d+)[:-](.*)")
+
+
+class PassagesOfOutput:
+    def __init__(self, command: str, stdout: bytes, searcher: Searcher) -> None:
+        self._lines = stdout.decode(errors="replace").split("\n")
+        self._calls: list[Invocation] = []
+        self._files: list[str] = []
+        with suppress(Refusal, GrepSeekError):  # then a line has no known place
+            self._calls = [
+                read_options(stage) for stage in parse(command, lambda glob: _expand(glob, searcher))
+            ]
+            self._files = [name.removeprefix("./") for name in file_operands(self._calls[0])]
+
+    def at(self, number: int) -> Passage:
+        line = self._lines[number] if number < len(self._lines) else ""
+        prefix = _BEFORE_PASSAGE.match(line)
+        if not self._calls or set(self._files) == {CORPUS_NAME} or (prefix and prefix[1]):
+            return Passage.parse(line[prefix.end() :] if prefix else line)
+        if not all(map(_keeps_lines_whole, self._calls[1:])):
+            return Passage(line)
+        return self._line_of_a_file(line, self._calls[0])
+
+    def _line_of_a_file(self, line: str, first: Invocation) -> Passage:
+        """What comes before the text depends on the first stage, and on how many files it was given."""
+        fields: dict[str, Any] = {}
+        line = line.removeprefix("./")
+        only = self._files[0] if len(self._files) == 1 else ""
+        one_file = only not in ("", ".") and not line.startswith(only.rstrip("/") + "/")
+        searched = first.program in ("rg", "grep")
+        if first.program in ("ls", "find") or first.has("files", "files-with-matches", "-l"):
+            return Passage(line)
+        if searched and not first.has("no-filename") and (not one_file or line.startswith(f"{only}:")):
+            if name := self._name_before(line):
+                fields["file"], line = name, line[len(name) + 1 :]
+        elif one_file and not (searched and first.has("no-filename")):
+            fields["file"] = only
+        if searched and first.has("line-number") and (numbered := _NUMBERED.match(line)):
+            fields["line"], line = int(numbered[1]), numbered[2]
+        return Passage(line, fields=fields)
+
+    def _name_before(self, line: str) -> str:
+        """A match has ":" after its file's name. Context has "-", which a name may hold too."""
+        names = (other.removeprefix("./").partition(":")[0] for other in self._lines if ":" in other)
+        return min((name for name in names if line.startswith((f"{name}:", f"{name}-"))), key=len, default="")
+
+
+def _keeps_lines_whole(call: Invocation) -> bool:
+    changes = call.has("only-matching", "replace", "count", "bytes", "line-number")
+    return call.program in ("rg", "grep", "head", "tail", "sort", "uniq") and not changes
+
+
+def _expand(glob: str, searcher: Searcher) -> list[str]:
+    """The files that a glob names. The searcher may be on another machine, so it is asked."""
+    pattern = "./" + glob.removeprefix("./")
+    depth = pattern.count("/")
+    found = searcher.run(f"find . -mindepth {depth} -maxdepth {depth} -path {quote(pattern)}").stdout
+    return [name.removeprefix("./") for name in found.decode(errors="replace").split("\n") if name]

@@ -1,0 +1,94 @@
+"""An answer's sources: the passages that the model saw and that hold it."""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from grepseek.agent.output_lines import PassagesOfOutput
+from grepseek.agent.trajectory import Source, ToolTurn, Turn
+from grepseek.search.assist.request import count_words
+from grepseek.search.passage import Passage
+from grepseek.search.result import Searcher
+from grepseek.search.spelling import fold
+
+NO_SOURCE = "No passage that the model saw holds this answer."
+
+_AROUND = 120
+"""Characters kept on either side of the answer."""
+_PLACE = ("file", "page", "line")
+_NO_MEANING = str.maketrans("", "", '",*`')
+_ARTICLE = re.compile(r"^(?:the|an?) ")
+
+
+def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list[Source]:
+    """In the order seen. That a passage holds the answer does not prove that it supports it."""
+    wanted = _ARTICLE.sub("", _comparable(answer).strip(" .!?;:'"))
+    # A "no" in a passage has nothing to do with the answer "no".
+    if wanted in ("", "yes", "no"):
+        return []
+    sources: list[Source] = []
+    for turn in turns:
+        if not isinstance(turn, ToolTurn) or turn.result is None or turn.timed_out:
+            continue
+        # The model's copy has the same lines, but may be cut short, and shows passages without their ids.
+        shown = json.loads(turn.content)["stdout"].split("\n")
+        holding = [number for number, line in enumerate(shown) if wanted in _comparable(line)]
+        if not holding:
+            continue
+        output = PassagesOfOutput(turn.command, turn.result.stdout, searcher)
+        for passage in map(output.at, holding):
+            if _holds(f"{passage.title}\n{passage.text}", wanted):
+                source = {**_where(passage), "title": passage.title, "text": _excerpt(passage.text, wanted)}
+                if source not in sources:
+                    sources.append(source)
+    return sources
+
+
+def place(fields: Mapping[str, Any]) -> str:
+    """As in "notes/plan.pdf, page 3". Empty for a passage or a source that names no file."""
+    if not isinstance(fields.get("file"), str):
+        return ""
+    return ", ".join([fields["file"], *(f"{unit} {fields[unit]}" for unit in _PLACE[1:] if unit in fields)])
+
+
+def citation(source: Source) -> str:
+    """One line for a person."""
+    where = place(source) or (f"id {source['id']}" if "id" in source else "")
+    label = f"{where} ({source['title']})" if where and source["title"] else where or source["title"]
+    return f"{label}: {source['text']}" if label else source["text"]
+
+
+def _where(passage: Passage) -> Source:
+    known = {"id": passage.id, **{key: passage.fields.get(key) for key in _PLACE}}
+    return {key: value for key, value in known.items() if isinstance(value, str | int)}
+
+
+def _comparable(text: str) -> str:
+    return " ".join(fold(text).translate(_NO_MEANING).split())
+
+
+def _holds(text: str, wanted: str) -> bool:
+    return count_words(_comparable(text), wanted) > 0
+
+
+def _excerpt(text: str, wanted: str) -> str:
+    """The text around the answer, or its start if the answer is in the title."""
+    text = " ".join(text.split())
+    start = end = 0
+    if _holds(text, wanted):
+        # Folding changes lengths, so the place is found by halving.
+        ends = range(len(text) + 1)
+        end = bisect_left(ends, True, key=lambda at: _ends_within(text, at, wanted))
+        start = text.rfind(" ", 0, max(0, end - len(wanted) - _AROUND)) + 1
+        start = max(start, end - len(wanted) - 2 * _AROUND)
+    stop = end + _AROUND * (1 if end else 2)
+    stop = space if (space := text.find(" ", stop, stop + 30)) >= 0 else stop
+    return "… " * (start > 0) + text[start:stop] + " …" * (stop < len(text))
+
+
+def _ends_within(text: str, end: int, wanted: str) -> bool:
+    """Whether the answer is in `text[:end]`, and not just as the start of a word that goes on."""
+    word_goes_on = text[end : end + 1].isalnum()
+    return _holds(text[:end] + "x" * word_goes_on, wanted)
