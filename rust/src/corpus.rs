@@ -5,12 +5,13 @@ use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use memchr::{memchr, memchr_iter};
 
 use crate::HandOver;
-use crate::mapping::{Mapping, PREFETCH_AHEAD, prefetch};
+use crate::mapping::{Mapping, prefetch_ahead};
+use crate::needle::has_odd_letters;
 
 /// Longer lines are left to the real programs. This bounds what the kernel copies, and how far
 /// ahead a program's growing buffer can have read.
@@ -25,6 +26,8 @@ pub struct Corpus {
     pub stamp: Stamp,
     /// Every line that starts before this offset has passed [`check_plain`].
     plain_until: AtomicUsize,
+    /// Some line before `plain_until` may have them.
+    odd_letters: AtomicBool,
     has_holes: bool,
 }
 
@@ -40,6 +43,7 @@ impl Corpus {
             mapping: Mapping::new(file)?,
             stamp: [meta.len(), meta.ino(), modified, changed],
             plain_until: AtomicUsize::new(0),
+            odd_letters: AtomicBool::new(false),
             has_holes: meta.blocks() * 512 < meta.len() && first_hole() < meta.len(),
         })
     }
@@ -50,11 +54,24 @@ impl Corpus {
 
     /// [`check_plain`], unless an earlier search has already been here.
     pub fn check(&self, lines: Range<usize>) -> Result<(), HandOver> {
-        if lines.end <= self.plain_until.load(Relaxed) { Ok(()) } else { check_plain(&self.text()[lines]) }
+        if lines.end > self.plain_until.load(SeqCst) && check_plain(&self.text()[lines])?.odd_letters {
+            self.expect_odd_letters();
+        }
+        Ok(())
+    }
+
+    pub fn expect_odd_letters(&self) {
+        self.odd_letters.store(true, SeqCst);
+    }
+
+    /// [`has_odd_letters`], without reading the lines if none has been seen up to here.
+    pub fn has_odd_letters(&self, lines: Range<usize>) -> bool {
+        (lines.end > self.plain_until.load(SeqCst) || self.odd_letters.load(SeqCst))
+            && has_odd_letters(&self.text()[lines])
     }
 
     pub fn mark_plain_until(&self, offset: usize) {
-        self.plain_until.fetch_max(offset, Relaxed);
+        self.plain_until.fetch_max(offset, SeqCst);
     }
 
     /// Checks on to `offset`, for a search that stopped before the real program's reading would.
@@ -64,7 +81,7 @@ impl Corpus {
             return Err(HAS_NUL);
         }
         let end = offset.min(self.text().len());
-        for tile in tiles(self.plain_until.load(Relaxed)..end, 1 << 16) {
+        for tile in tiles(self.plain_until.load(SeqCst)..end, 1 << 16) {
             self.check(lines_starting_in(self.text(), tile.clone()))?;
             self.mark_plain_until(tile.end);
         }
@@ -108,8 +125,14 @@ pub fn check_no_byte_order_mark(line: &[u8]) -> Result<(), HandOver> {
     }
 }
 
+#[derive(Debug, PartialEq, Eq)]
+pub struct Plain {
+    /// See [`has_odd_letters`].
+    pub odd_letters: bool,
+}
+
 /// Passes a small run of whole lines if the real programs would treat them as ordinary text.
-pub fn check_plain(lines: &[u8]) -> Result<(), HandOver> {
+pub fn check_plain(lines: &[u8]) -> Result<Plain, HandOver> {
     if lines.len() > LONGEST_LINE {
         return Err(HandOver("the corpus has a line of over 8 MiB"));
     }
@@ -121,7 +144,7 @@ pub fn check_plain(lines: &[u8]) -> Result<(), HandOver> {
         check_no_byte_order_mark(lines)?;
         memchr_iter(b'\n', lines).try_for_each(|end| check_no_byte_order_mark(&lines[end + 1..]))?;
     }
-    Ok(())
+    Ok(Plain { odd_letters: most >= 0x80 && has_odd_letters(lines) })
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
@@ -129,7 +152,7 @@ fn byte_range(bytes: &[u8]) -> (u8, u8) {
     let (chunks, rest) = bytes.as_chunks::<64>();
     let (mut least, mut most) = ([u8::MAX; 64], [0; 64]);
     for chunk in chunks {
-        prefetch(chunk.as_ptr().wrapping_add(PREFETCH_AHEAD));
+        prefetch_ahead(chunk.as_ptr());
         for i in 0..64 {
             least[i] = least[i].min(chunk[i]);
             most[i] = most[i].max(chunk[i]);

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use unicode_normalization::char::decompose_compatible;
 
+use crate::places::for_each_place;
+
 /// What both folds do to an ASCII byte.
 #[inline(always)]
 fn fold_ascii(byte: u8) -> u8 {
@@ -46,39 +48,27 @@ pub fn fold_case(text: &[u8], out: &mut Vec<u8>) {
 /// with straight quotes, and spaces for dashes. `changed` gets the places in `out` that did not come
 /// from plain ASCII, since only there can it differ from [`fold_case`].
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-pub fn fold_spelling(mut text: &[u8], out: &mut Vec<u8>, changed: &mut Vec<Range<usize>>) {
-    let special = |byte: u8| (byte == b'\\') | (byte >= 0x80);
-    loop {
-        // Copying a whole chunk and then taking some back is quicker than copying a varying length.
-        while let Some(chunk) = text.first_chunk::<32>() {
-            let flags = chunk.map(|byte| special(byte) as u8);
-            out.extend_from_slice(&chunk.map(fold_ascii));
-            if flags != [0; 32] {
-                let halves = flags.as_chunks::<16>().0;
-                let (low, high) = (u128::from_le_bytes(halves[0]), u128::from_le_bytes(halves[1]));
-                let plain = if low != 0 { low.trailing_zeros() / 8 } else { 16 + high.trailing_zeros() / 8 };
-                out.truncate(out.len() - 32 + plain as usize);
-                text = &text[plain as usize..];
-                break;
+pub fn fold_spelling(text: &[u8], out: &mut Vec<u8>, changed: &mut Vec<Range<usize>>) {
+    // The plain stretches are copied as they are, and folded all together at the end.
+    let (first, mut copied) = (out.len(), 0);
+    for_each_place(
+        text,
+        |byte| (byte == b'\\') | (byte >= 0x80),
+        |at| {
+            if at >= copied {
+                out.extend_from_slice(&text[copied..at]);
+                let (start, (character, length)) = (out.len(), decode(&text[at..]));
+                push_spelling(character, out);
+                copied = at + length;
+                match changed.last_mut() {
+                    Some(last) if last.end + 10 >= start => last.end = out.len(),
+                    _ => changed.push(start..out.len()),
+                }
             }
-            text = &text[32..];
-        }
-        while let Some((&byte, rest)) = text.split_first().filter(|(byte, _)| !special(**byte)) {
-            out.push(fold_ascii(byte));
-            text = rest;
-        }
-        if text.is_empty() {
-            return;
-        }
-        let start = out.len();
-        let (character, length) = decode(text);
-        push_spelling(character, out);
-        text = &text[length..];
-        match changed.last_mut() {
-            Some(last) if last.end + 3 >= start => last.end = out.len(),
-            _ => changed.push(start..out.len()),
-        }
-    }
+        },
+    );
+    out.extend_from_slice(&text[copied..]);
+    out[first..].iter_mut().for_each(|byte| *byte = fold_ascii(*byte));
 }
 
 /// The first character of `text`, which is an escape or not ASCII, and its length in bytes.
@@ -105,26 +95,32 @@ fn decode(text: &[u8]) -> (char, usize) {
 }
 
 fn push_spelling(character: char, out: &mut Vec<u8>) {
-    let mut push = |part: char| match if part.is_ascii() { part } else { fold_letter(part) } {
-        // wiki-18 doubles the quotes in its text.
-        '"' | '“' | '”' | '„' | '‟' | '«' | '»' if out.last() == Some(&b'"') => {}
-        '“' | '”' | '„' | '‟' | '«' | '»' => out.push(b'"'),
-        '‘' | '’' | '‚' | '‛' | 'ʼ' | 'ʻ' | '′' => out.push(b'\''),
-        '\u{2010}'..='\u{2015}' | '−' => out.push(b' '),
-        '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' => {}
-        // Letters that people type without their stroke, but that Unicode does not decompose.
-        'ø' => out.push(b'o'),
-        'ł' => out.push(b'l'),
-        'đ' | 'ð' => out.push(b'd'),
-        'ħ' => out.push(b'h'),
-        'ß' => out.extend_from_slice(b"ss"),
-        'æ' => out.extend_from_slice(b"ae"),
-        'œ' => out.extend_from_slice(b"oe"),
-        'þ' => out.extend_from_slice(b"th"),
-        ascii if ascii.is_ascii() => out.push(fold_ascii(ascii as u8)),
-        other => push_char(out, other),
-    };
-    if character.is_ascii() { push(character) } else { decompose_compatible(character, push) }
+    // Dashes and quotes are most of what English text encodes, and need no Unicode tables.
+    let is_punctuation = |part| matches!(part, '\u{2012}'..='\u{2016}' | '\u{2018}'..='\u{201f}');
+    let mut push =
+        |part: char| match if part.is_ascii() || is_punctuation(part) { part } else { fold_letter(part) } {
+            // wiki-18 doubles the quotes in its text.
+            '"' | '“' | '”' | '„' | '‟' | '«' | '»' if out.last() == Some(&b'"') => {}
+            '“' | '”' | '„' | '‟' | '«' | '»' => out.push(b'"'),
+            '‘' | '’' | '‚' | '‛' | 'ʼ' | 'ʻ' | '′' => out.push(b'\''),
+            '\u{2010}'..='\u{2015}' | '−' => out.push(b' '),
+            '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' => {}
+            // Letters that people type without their stroke, but that Unicode does not decompose.
+            'ø' => out.push(b'o'),
+            'ł' => out.push(b'l'),
+            'đ' | 'ð' => out.push(b'd'),
+            'ħ' => out.push(b'h'),
+            'ß' => out.extend_from_slice(b"ss"),
+            'æ' => out.extend_from_slice(b"ae"),
+            'œ' => out.extend_from_slice(b"oe"),
+            'þ' => out.extend_from_slice(b"th"),
+            other => push_char(out, other),
+        };
+    if character.is_ascii() || is_punctuation(character) {
+        push(character)
+    } else {
+        decompose_compatible(character, push)
+    }
 }
 
 #[cfg(test)]

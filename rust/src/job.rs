@@ -52,22 +52,33 @@ pub struct Job {
     pub(crate) selector: Selector,
     pub(crate) sieve: Option<Sieve>,
     pub(crate) reader: Reader,
+    /// Only lines that start before this offset are searched.
+    pub(crate) end: usize,
     pub(crate) stop: AtomicBool,
     backlog: AtomicUsize,
+    consumed: AtomicUsize,
     state: Mutex<State>,
     ready: Condvar,
 }
 
 impl Job {
-    pub fn new(corpus: Arc<Corpus>, sketch: Option<Arc<Sketch>>, stages: Vec<Stage>, reader: Reader) -> Job {
+    pub fn new(
+        corpus: Arc<Corpus>,
+        sketch: Option<Arc<Sketch>>,
+        stages: Vec<Stage>,
+        reader: Reader,
+        end: usize,
+    ) -> Job {
         let selector = Selector::new(&stages);
         let sink = Sink::new(stages, selector.filters.len());
         let job = Job {
             sieve: sketch.and_then(|sketch| Sieve::new(sketch, &selector.need)),
             stop: AtomicBool::new(false),
             backlog: AtomicUsize::new(0),
+            consumed: AtomicUsize::new(0),
             state: Mutex::new(State { sink: Some(sink), ..State::default() }),
             ready: Condvar::new(),
+            end: end.min(corpus.text().len()),
             corpus,
             selector,
             reader,
@@ -79,6 +90,11 @@ impl Job {
 
     pub fn uses_sketch(&self) -> bool {
         self.sieve.is_some()
+    }
+
+    /// The offset just past the last line that the pipeline has taken.
+    pub fn consumed(&self) -> usize {
+        self.consumed.load(SeqCst)
     }
 
     pub(crate) fn wants_work(&self) -> bool {
@@ -99,7 +115,7 @@ impl Job {
         while state.outcome.is_none() && state.output.len() < LARGEST_OUTPUT {
             let State { position, mut taken, lines_before, .. } = *state;
             let unit = state.finished.remove(&position);
-            if unit.is_none() && !sink.satisfied && position < text.len() {
+            if unit.is_none() && !sink.satisfied && position < self.end {
                 break;
             }
             drop(state);
@@ -118,6 +134,9 @@ impl Job {
                     return;
                 }
             }
+            if let Some(last) = found.hits[..taken].last() {
+                self.consumed.store(last.line.end, SeqCst);
+            }
             let paused = taken < found.hits.len() && !sink.satisfied;
             let outcome = match fed.err().or(found.hand_over) {
                 Some(reason) => Some(Err(reason)),
@@ -126,7 +145,7 @@ impl Job {
                     if self.reader != Reader::Lenient {
                         self.corpus.mark_plain_until(found.reached);
                     }
-                    (sink.satisfied || end >= text.len()).then(|| self.conclude(&mut sink, found.reached))
+                    (sink.satisfied || end >= self.end).then(|| self.conclude(&mut sink, found.reached))
                 }
             };
             state = self.state.lock().unwrap();

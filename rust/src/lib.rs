@@ -14,6 +14,7 @@ mod need;
 mod needle;
 mod needle_set;
 pub mod pipeline;
+mod places;
 pub mod pool;
 #[cfg(feature = "python")]
 mod python;

@@ -72,7 +72,7 @@ impl Mapping {
 fn xor_all(bytes: &[u8]) -> [u8; 64] {
     let mut total = [0; 64];
     for line in bytes.as_chunks::<64>().0 {
-        prefetch(line.as_ptr().wrapping_add(PREFETCH_AHEAD));
+        prefetch_ahead(line.as_ptr());
         for (sum, byte) in total.iter_mut().zip(line) {
             *sum ^= byte;
         }
@@ -82,6 +82,11 @@ fn xor_all(bytes: &[u8]) -> [u8; 64] {
 
 /// How far ahead of a scan to ask for memory. The processor's own prefetcher stops at each page.
 pub const PREFETCH_AHEAD: usize = 2048;
+
+#[inline(always)]
+pub fn prefetch_ahead(reading: *const u8) {
+    prefetch(reading.wrapping_add(PREFETCH_AHEAD));
+}
 
 #[inline(always)]
 pub fn prefetch(address: *const u8) {

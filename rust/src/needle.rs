@@ -2,13 +2,14 @@
 
 use memchr::memmem;
 
-use crate::mapping::{PREFETCH_AHEAD, prefetch};
+use crate::mapping::prefetch_ahead;
 use crate::need::{Case, Need};
+use crate::places::{ones, places};
 
 /// More needles than this cost more than running the regex on every line.
 pub const MOST_LEADS: usize = 12;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Needle {
     bytes: Vec<u8>,
     /// ORed into the text's byte before comparing: 0x20 for a letter in either case.
@@ -35,6 +36,17 @@ impl Needle {
         })
     }
 
+    /// Where a letter may hide from a search of the raw text: `\u`, and any byte outside ASCII.
+    fn encoded_letters() -> [Needle; 2] {
+        let exact = |bytes: &[u8]| Needle {
+            bytes: bytes.to_vec(),
+            masks: vec![0; bytes.len()],
+            probes: [0, bytes.len() - 1, 0],
+            folds_beyond_ascii: false,
+        };
+        [exact(b"\\u"), Needle { masks: vec![0x7F], ..exact(b"\xFF") }]
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -57,7 +69,66 @@ impl Needle {
     }
 
     pub fn find(&self, text: &[u8]) -> Option<usize> {
-        find(self, text)
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has AVX2.
+            return unsafe { self.find_avx2(text) };
+        }
+        self.find_portably(text)
+    }
+
+    fn find_portably(&self, text: &[u8]) -> Option<usize> {
+        self.find_with(text, |base| {
+            self.probes.iter().fold(u64::MAX, |suspects, &at| {
+                let (chunk, mask, wanted) = (text[base + at..].first_chunk(), self.masks[at], self.bytes[at]);
+                suspects & places(chunk.expect("the caller leaves room"), |byte| byte | mask == wanted)
+            })
+        })
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn find_avx2(&self, text: &[u8]) -> Option<usize> {
+        use std::arch::x86_64::*;
+        let probe =
+            |at: usize| (at, _mm256_set1_epi8(self.masks[at] as i8), _mm256_set1_epi8(self.bytes[at] as i8));
+        let (a, b, c) = (probe(self.probes[0]), probe(self.probes[1]), probe(self.probes[2]));
+        let agrees = |base: usize, (at, mask, wanted)| {
+            // SAFETY: `find_with` leaves room for the whole needle at each of the 64 starts.
+            let bytes = unsafe { _mm256_loadu_si256(text.as_ptr().add(base).add(at).cast()) };
+            _mm256_cmpeq_epi8(_mm256_or_si256(bytes, mask), wanted)
+        };
+        let half = |base| {
+            let all = _mm256_and_si256(_mm256_and_si256(agrees(base, a), agrees(base, b)), agrees(base, c));
+            _mm256_movemask_epi8(all) as u32 as u64
+        };
+        self.find_with(text, |base| half(base) | half(base + 32) << 32)
+    }
+
+    /// `suspects` gives a bit for each of 64 starts at which all three probes agree.
+    #[inline(always)]
+    fn find_with(&self, text: &[u8], suspects: impl Fn(usize) -> u64) -> Option<usize> {
+        let starts = (text.len() + 1).checked_sub(self.bytes.len())?;
+        let Some(last) = starts.checked_sub(64) else {
+            return (0..starts).find(|&at| self.is_at(text, at));
+        };
+        let mut base = 0;
+        while base < last {
+            prefetch_ahead(text.as_ptr().wrapping_add(base));
+            let found = suspects(base);
+            if found != 0
+                && let Some(at) = self.confirm(text, base, found)
+            {
+                return Some(at);
+            }
+            base += 64;
+        }
+        self.confirm(text, last, suspects(last))
+    }
+
+    #[cold]
+    fn confirm(&self, text: &[u8], base: usize, suspects: u64) -> Option<usize> {
+        ones(suspects).map(|bit| base + bit).find(|&at| self.is_at(text, at))
     }
 
     /// Whether [`Needle::find`] sees all of ripgrep's matches in a text where this is true.
@@ -69,36 +140,6 @@ impl Needle {
 /// Whether `text` holds a letter outside ASCII that is a case of one inside it.
 pub fn has_odd_letters(text: &[u8]) -> bool {
     !text.is_ascii() && ["\u{212a}", "ſ"].iter().any(|odd| memmem::find(text, odd.as_bytes()).is_some())
-}
-
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-fn find(needle: &Needle, text: &[u8]) -> Option<usize> {
-    const WIDTH: usize = 64;
-    let starts = (text.len() + 1).checked_sub(needle.bytes.len())?;
-    let Some(last) = starts.checked_sub(WIDTH) else {
-        return (0..starts).find(|&at| needle.is_at(text, at));
-    };
-    let [a, b, c] = needle.probes.map(|at| (&text[at..at + starts], needle.masks[at], needle.bytes[at]));
-    let mut base = 0;
-    loop {
-        prefetch(text.as_ptr().wrapping_add(base + PREFETCH_AHEAD));
-        let (x, y, z) = (&a.0[base..base + WIDTH], &b.0[base..base + WIDTH], &c.0[base..base + WIDTH]);
-        // Zero where all three probes agree. Written so that the compiler makes vector code of it.
-        let mut differences = [0u8; WIDTH];
-        for i in 0..WIDTH {
-            differences[i] = ((x[i] | a.1) ^ a.2) | ((y[i] | b.1) ^ b.2) | ((z[i] | c.1) ^ c.2);
-        }
-        if differences.iter().fold(false, |any, &difference| any | (difference == 0)) {
-            let mut places = memchr::memchr_iter(0, &differences).map(|i| base + i);
-            if let Some(at) = places.find(|&at| needle.is_at(text, at)) {
-                return Some(at);
-            }
-        }
-        if base == last {
-            return None;
-        }
-        base = last.min(base + WIDTH);
-    }
 }
 
 /// Roughly the bits of surprise in a byte of English text. It only steers speed.
@@ -119,9 +160,14 @@ fn total_rarity(bytes: &[u8]) -> u32 {
 
 /// The rarest few needles of which every line that meets `need` holds at least one.
 pub fn leads(need: &Need) -> Option<Vec<Needle>> {
+    let encoded = Needle::encoded_letters();
     let rarest = |choices: &mut dyn Iterator<Item = Vec<Needle>>| {
         choices.max_by_key(|needles| {
-            let commonest = needles.iter().map(|needle| total_rarity(&needle.bytes)).min();
+            let commonest = needles
+                .iter()
+                .filter(|needle| !encoded.contains(needle))
+                .map(|needle| total_rarity(&needle.bytes))
+                .min();
             // Past a point a needle is rare enough, and each further needle is a further pass.
             (commonest.unwrap_or(0).min(48) / needles.len().ilog2().saturating_add(1), commonest)
         })
@@ -131,10 +177,24 @@ pub fn leads(need: &Need) -> Option<Vec<Needle>> {
             let pieces = run.split(|&(_, case)| case == Case::Unicode);
             rarest(&mut pieces.filter_map(Needle::new).map(|needle| vec![needle]))
         }
-        Need::Spelling(_) => None,
+        Need::Spelling(folded) => {
+            // Folding makes ASCII letters and digits only from themselves, or from encoded ones.
+            let word =
+                folded.split(|byte| !byte.is_ascii_alphanumeric()).max_by_key(|word| total_rarity(word))?;
+            let case = |byte: &u8| if byte.is_ascii_digit() { Case::Exact } else { Case::Ascii };
+            let needle = Needle::new(&word.iter().map(|byte| (*byte, case(byte))).collect::<Vec<_>>())?;
+            Some(
+                [Needle { folds_beyond_ascii: false, ..needle }].into_iter().chain(encoded.clone()).collect(),
+            )
+        }
         Need::All(parts) => rarest(&mut parts.iter().filter_map(leads)),
         Need::Any(branches) => {
-            let needles = branches.iter().map(leads).collect::<Option<Vec<_>>>()?.concat();
+            let mut needles = Vec::new();
+            for needle in branches.iter().map(leads).collect::<Option<Vec<_>>>()?.concat() {
+                if needles.len() <= MOST_LEADS && !needles.contains(&needle) {
+                    needles.push(needle);
+                }
+            }
             (1..=MOST_LEADS).contains(&needles.len()).then_some(needles)
         }
     }
@@ -156,7 +216,7 @@ mod tests {
             let expected =
                 text.windows(pattern.len()).position(|window| window.iter().zip(pattern).all(same));
             let needle = Needle::new(&pattern.iter().map(atom).collect::<Vec<_>>()).unwrap();
-            assert_eq!(needle.find(text), expected);
+            assert_eq!((needle.find(text), needle.find_portably(text)), (expected, expected));
         }
     }
 }

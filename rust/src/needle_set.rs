@@ -3,10 +3,13 @@
 //! A needle of seven bytes or more always covers one of the text's aligned four-byte words, so
 //! looking up every fourth position is enough, however many needles there are.
 
-use crate::mapping::{PREFETCH_AHEAD, prefetch};
+use crate::mapping::prefetch_ahead;
 use crate::needle::Needle;
+use crate::places::{ones, places};
 
 const STRIDE: usize = 4;
+const SLOTS: usize = 1 << 14;
+const BATCH: usize = 64;
 pub const SHORTEST: usize = 2 * STRIDE - 1;
 
 struct Entry {
@@ -21,7 +24,9 @@ pub struct NeedleSet {
     needles: Vec<(usize, Needle)>,
     entries: Vec<Entry>,
     /// The first entry for each hash, counted from 1.
-    slots: Box<[u16; 1 << 16]>,
+    slots: Vec<u16>,
+    /// 1 where `slots` has an entry: half its size, to stay in the nearest cache.
+    occupied: Box<[u8; SLOTS]>,
 }
 
 #[inline(always)]
@@ -31,7 +36,26 @@ fn caseless(word: [u8; STRIDE]) -> u32 {
 
 #[inline(always)]
 fn slot(word: u32) -> usize {
-    (word.wrapping_mul(0x9E37_79B1) >> 16) as usize
+    (word.wrapping_mul(0x9E37_79B1) >> (32 - SLOTS.ilog2())) as usize
+}
+
+/// A bit for each of up to 64 words whose slot is occupied. No lookup waits for a branch on another.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn suspects(words: &[[u8; STRIDE]], occupied: &[u8; SLOTS]) -> u64 {
+    let Some(words) = words.first_chunk::<BATCH>() else {
+        return (1 << words.len()) - 1;
+    };
+    (0..BATCH).step_by(16).for_each(|line| prefetch_ahead(words[line].as_ptr()));
+    let (mut slots, mut flags) = ([0u32; BATCH], [0; BATCH]);
+    for index in 0..BATCH {
+        slots[index] = slot(caseless(words[index])) as u32;
+    }
+    // Kept in memory: the compiler would otherwise pull each slot out of a vector register.
+    let slots = std::hint::black_box(&slots);
+    for index in 0..BATCH {
+        flags[index] = occupied[slots[index] as usize % SLOTS];
+    }
+    places(&flags, |flag| flag != 0)
 }
 
 impl NeedleSet {
@@ -40,7 +64,7 @@ impl NeedleSet {
     /// Each needle comes with the number of the search that owns it.
     pub fn new(needles: Vec<(usize, Needle)>) -> NeedleSet {
         assert!(needles.len() <= Self::CAPACITY);
-        let mut slots: Box<[u16; 1 << 16]> = vec![0; 1 << 16].try_into().expect("the lengths agree");
+        let (mut slots, mut occupied) = (vec![0; SLOTS], Box::new([0; SLOTS]));
         let mut entries = Vec::new();
         for (index, (_, needle)) in needles.iter().enumerate() {
             let first = needle.rarest_window(SHORTEST);
@@ -48,26 +72,17 @@ impl NeedleSet {
                 let word = caseless(*needle.bytes()[offset..].first_chunk().expect("it is in the window"));
                 entries.push(Entry { word, offset, needle: index, next: slots[slot(word)] });
                 slots[slot(word)] = entries.len() as u16;
+                occupied[slot(word)] = 1;
             }
         }
-        NeedleSet { needles, entries, slots }
+        NeedleSet { needles, entries, slots, occupied }
     }
 
     /// Calls `found` with the owner and the offset of every occurrence.
     pub fn find_all(&self, text: &[u8], mut found: impl FnMut(usize, usize)) {
-        const BATCH: usize = 256;
         for (batch, words) in text.as_chunks::<STRIDE>().0.chunks(BATCH).enumerate() {
-            // Suspects are listed without a branch, which would be mispredicted at each of them.
-            let (mut suspects, mut count) = ([0u8; BATCH], 0);
-            for (group, line) in words.chunks(16).enumerate() {
-                prefetch(line.as_ptr().cast::<u8>().wrapping_add(PREFETCH_AHEAD));
-                for (index, &word) in line.iter().enumerate() {
-                    suspects[count % BATCH] = (group * 16 + index) as u8;
-                    count += (self.slots[slot(caseless(word))] != 0) as usize;
-                }
-            }
-            for &index in &suspects[..count] {
-                let (word, at) = (caseless(words[index as usize]), (batch * BATCH + index as usize) * STRIDE);
+            for index in ones(suspects(words, &self.occupied)) {
+                let (word, at) = (caseless(words[index]), (batch * BATCH + index) * STRIDE);
                 let mut next = self.slots[slot(word)];
                 while let Some(entry) = self.entries.get((next as usize).wrapping_sub(1)) {
                     let (owner, needle) = &self.needles[entry.needle];

@@ -139,8 +139,7 @@ impl Pool {
 
 impl Queue {
     fn take_unit(&mut self) -> Option<(Vec<Arc<Job>>, Range<usize>)> {
-        self.entries
-            .retain(|entry| !entry.job.stop.load(SeqCst) && entry.cursor < entry.job.corpus.text().len());
+        self.entries.retain(|entry| !entry.job.stop.load(SeqCst) && entry.cursor < entry.job.end);
         let first = self
             .entries
             .iter_mut()
@@ -148,7 +147,7 @@ impl Queue {
             .min_by_key(|entry| entry.served)?;
         let (start, step) = (first.cursor, first.step);
         // Steps are the least step times a power of two, so this never crosses a sketch's segments.
-        let end = first.job.corpus.text().len().min((start / step + 1) * step);
+        let end = first.job.end.min((start / step + 1) * step);
         first.cursor = end;
         if !first.shares {
             return Some((vec![first.job.clone()], start..end));
@@ -156,7 +155,8 @@ impl Queue {
         let leader = first.job.clone();
         let joins = |entry: &&mut Entry| {
             let level = entry.shares && (entry.cursor, entry.step) == (start, step) && entry.job.wants_work();
-            Arc::ptr_eq(&entry.job, &leader) || (level && Arc::ptr_eq(&entry.job.corpus, &leader.corpus))
+            Arc::ptr_eq(&entry.job, &leader)
+                || (level && entry.job.end == leader.end && Arc::ptr_eq(&entry.job.corpus, &leader.corpus))
         };
         let mut jobs = Vec::new();
         for entry in self.entries.iter_mut().filter(joins) {

@@ -194,12 +194,14 @@ struct Search {
 #[pymethods]
 impl Search {
     #[new]
+    #[pyo3(signature = (mapping, sketch, stages, reader, unit, within = None))]
     fn new(
         mapping: &Mapping,
         sketch: Option<&Sketch>,
         stages: Vec<PyRef<Stage>>,
         reader: &str,
         unit: Option<usize>,
+        within: Option<usize>,
     ) -> PyResult<Self> {
         let reader = match reader {
             "mapped" => Reader::Mapped,
@@ -208,8 +210,13 @@ impl Search {
             _ => return Err(PyValueError::new_err("unknown reader")),
         };
         let stages = stages.iter().map(|stage| stage.0.clone()).collect();
-        let job =
-            Arc::new(Job::new(mapping.0.clone(), sketch.map(|sketch| sketch.0.clone()), stages, reader));
+        let job = Arc::new(Job::new(
+            mapping.0.clone(),
+            sketch.map(|sketch| sketch.0.clone()),
+            stages,
+            reader,
+            within.unwrap_or(usize::MAX),
+        ));
         let pool = Pool::global();
         pool.start(&job, unit);
         Ok(Search { job, pool })
@@ -217,6 +224,10 @@ impl Search {
 
     fn uses_sketch(&self) -> bool {
         self.job.uses_sketch()
+    }
+
+    fn consumed(&self) -> usize {
+        self.job.consumed()
     }
 
     fn read<'py>(&self, py: Python<'py>, seconds: f64) -> PyResult<(Bound<'py, PyBytes>, Option<i32>)> {

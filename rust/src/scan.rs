@@ -47,7 +47,7 @@ impl Scanner {
             let span = lines_starting_in(text, tile.clone());
             let lines = &text[span.clone()];
             let plain = LazyCell::new(|| corpus.check(span.clone()));
-            let odd_letters = LazyCell::new(|| has_odd_letters(lines));
+            let odd_letters = LazyCell::new(|| corpus.has_odd_letters(span.clone()));
             if let Some((_, set)) = self.set.as_ref().filter(|_| use_set) {
                 set.find_all(lines, |owner, at| self.marks[owner].push(at));
             }

@@ -46,8 +46,11 @@ class Search:
         stages: Sequence[Stage],
         reader: Literal["mapped", "buffered", "lenient"],
         unit: int | None,
+        within: int | None = None,
     ) -> None: ...
     def uses_sketch(self) -> bool: ...
+    def consumed(self) -> int:
+        """The offset just past the last line that the pipeline has taken."""
     def read(self, seconds: float) -> tuple[bytes, int | None]:
         """Wait for output. The exit code comes with the last of it. Raises HandOver."""
     def cancel(self) -> None: ...

@@ -11,18 +11,18 @@ from tests.oracle import TINY_GEOMETRY, Engines
 
 SEEDS = range(int(os.environ.get("GREPSEEK_TEST_SEEDS", 12)))
 WORDS = [
-    *["Paris", "paris", "PARIS", "Parisian", "Seine", "seine", "river", "River", "kiss", "Kiss", "sky", "a", "I", "of", "the", "1999", "2024", "42", "x_y"],
-    *["Éric", "éric", "ÉRIC", "Σίσυφος", "ΣΊΣΥΦΟΣ", "straße", "STRAẞE", "İzmir", "ızmir", "Москва", "москва", "東京都", "Kiss", "ſky"],
-    *[r'a.b', r'a+b', r'(x)', r'[y]', r'a|b', r'$5', r'^up', r'back\slash', r'\u00e9', r'"quoted"', r'co-op', r'-dash', r'{1,2}', r'*', r'?'],
+    *"Paris paris PARIS Parisian Seine seine river River kiss Kiss sky a I of the 1999 2024 42 x_y".split(),
+    *"Éric éric ÉRIC Σίσυφος ΣΊΣΥΦΟΣ straße STRAẞE İzmir ızmir Москва москва 東京都 \u212aiss ſky".split(),
+    *r'a.b a+b (x) [y] a|b $5 ^up back\slash \u00e9 "quoted" co-op -dash {1,2} * ?'.split(),
 ]
 RG_PIECES = [
-    *[r".", r".*", r".+", r"\w+", r"\W", r"\d{2,4}", r"\s", r"\b", r"\B", r"^", r"$", r"[a-p]", r"[^a-p]", r"[Pp]", r"(?i)", r"(?-u:\xC3)", r"(?-u:.)", r"\p{Greek}", r"x?", r"(|a)", r".{0,9}"],
-    *[r"(Paris|Seine)", r"(river)?", r"(?:ki|s)+", r"\A", r"\z", r"\n", r"(", r"[", r"\<", r"\b{end}"],
+    *r". .* .+ \w+ \W \d{2,4} \s \b \B ^ $ [a-p] [^a-p] [Pp] (?i) (?-u:\xC3) (?-u:.) \p{Greek}".split(),
+    *r"x? (|a) .{0,9} (Paris|Seine) (river)? (?:ki|s)+ \A \z \n ( [ \< \b{end}".split(),
 ]
 GREP_PIECES = [
-    *[r".", r".*", r"*", r"\+", r"+", r"\?", r"?", r"\|", r"|", r"\(", r"\)", r"(", r")", r"\{1,2\}", r"{1,2}", r"{,2}", r"{", r"^", r"$", r"\w", r"\W", r"\s", r"\b", r"\B", r"\<", r"\>", r"\1", r"\.", r"\d"],
-    *[r"[a-p]", r"[^a-p]", r"[A-z]", r"[]a]", r"[a-]", r"[\w]", r"[[:upper:]]", r"[^[:alpha:]]", r"[[:digit:]]*", r"[:alpha:]", r"[é]", r"["],
-    *[r"\(a\|ab\)", r"(Par|Paris)", r"(s|sk)(y|ky)?", r".\{0,9\}"],
+    *r". .* * \+ + \? ? \| | \( \) ( ) \{1,2\} {1,2} {,2} { ^ $ \w \W \s \b \B \< \> \1 \. \d".split(),
+    *r"[a-p] [^a-p] [A-z] []a] [a-] [\w] [[:upper:]] [^[:alpha:]] [[:digit:]]* [:alpha:] [é] [".split(),
+    *r"\(a\|ab\) (Par|Paris) (s|sk)(y|ky)? .\{0,9\}".split(),
 ]
 OTHER_STAGES = [
     *(

@@ -9,13 +9,15 @@ use bytemuck::{bytes_of, cast_slice};
 use twox_hash::XxHash3_64;
 
 use super::Sketch;
-use super::format::{Entry, Geometry, Header, MAGIC, Segment, VERSION, part_checksum};
-use super::grams::{Flags, Hasher, learn_weights};
+use super::format::{
+    Entry, Geometry, Header, LANE_BLOCKS, LANE_BYTES, MAGIC, Segment, VERSION, part_checksum,
+};
+use super::hasher::{Hasher, new_plane};
+use super::weights;
 use crate::corpus::{Corpus, check_plain, count_newlines, lines_starting_in, tiles};
-use crate::needle::has_odd_letters;
 use crate::pool;
 
-/// Each holds one segment, 25 MB, so this bounds the memory of a build.
+/// Each holds one segment, 17 MB, so this bounds the memory of a build.
 const MOST_THREADS: usize = 32;
 
 /// Shared with the thread that watches a build.
@@ -40,8 +42,8 @@ pub fn build(
         .filter(|sketch| sketch.header.geometry == geometry && text.len() <= 8 * sketch.header.learned_at)
         .filter(|sketch| sketch.segment(0).is_some());
     let (weights, learned_at) = match earlier {
-        Some(sketch) => (sketch.weights().to_vec(), sketch.header.learned_at),
-        None => (learn_weights(text, geometry.block_bytes, geometry.rows as u64), text.len()),
+        Some(sketch) => (sketch.weights.clone(), sketch.header.learned_at),
+        None => (weights::learn(text, geometry), text.len()),
     };
     let header = Header {
         magic: MAGIC,
@@ -54,7 +56,7 @@ pub fn build(
     let (next, indexed) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || -> io::Result<Vec<(usize, Entry)>> {
         let (mut hasher, mut bytes, mut entries) =
-            (Hasher::new(&weights, geometry.rows as u64), Vec::new(), Vec::new());
+            (Hasher::new(&weights, geometry.rows), Vec::new(), Vec::new());
         while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < header.segments()) {
             let place = header.segment(index);
             let (entry, bytes) =
@@ -93,7 +95,7 @@ pub fn build(
     if corpus.mapping.was_cut() || earlier.is_some_and(|sketch| sketch.mapping.was_cut()) {
         return Err(io::Error::other("a file was cut short while it was being read"));
     }
-    let mut head = [bytes_of(&header), cast_slice(&entries), &weights].concat();
+    let mut head = [bytes_of(&header), cast_slice(&entries), &weights::pack(&weights)].concat();
     head.extend(XxHash3_64::oneshot(&head).to_ne_bytes());
     out.write_all_at(&head, 0)?;
     Ok(indexed.into_inner())
@@ -111,27 +113,27 @@ fn index_segment(
     let mut entry = Entry { content_hash: place.hash_content(text), plain: 1, odd_letters: 0 };
     bytes.clear();
     bytes.resize(place.bytes(), 0);
-    let mut flags: Box<Flags> = Box::new([0; 1 << 16]);
-    // One word a row, for 64 blocks: the transposition happens while it is all in cache.
-    let mut words = vec![0u64; rows];
-    for (group, range) in tiles(place.covers.clone(), 64 * block_bytes).enumerate() {
-        for (bit, block) in tiles(range.clone(), block_bytes).enumerate() {
-            let lines = &text[lines_starting_in(text, block)];
-            if check_plain(lines).is_err() {
-                entry.plain = 0;
+    // One lane of every row: the transposition happens in cache.
+    let mut planes: Vec<_> = (0..LANE_BLOCKS / 32).map(|_| new_plane()).collect();
+    for (lane, range) in tiles(place.covers.clone(), geometry.lane_span()).enumerate() {
+        for (block, span) in tiles(range.clone(), block_bytes).enumerate() {
+            let lines = &text[lines_starting_in(text, span)];
+            match check_plain(lines) {
+                Ok(plain) => entry.odd_letters |= plain.odd_letters as u32,
+                Err(_) => entry.plain = 0,
             }
             // A segment that is not plain is never used.
             if entry.plain == 1 {
-                entry.odd_letters |= has_odd_letters(lines) as u32;
-                hasher.mark(lines, &mut flags);
-                move_flags(&mut flags[..rows], &mut words, bit);
-                let at = place.part(rows).start + 2 * (64 * group + bit);
+                hasher.mark(lines, &mut planes[block / 32], block % 32);
+                let at = place.part(rows).start + 2 * (lane * LANE_BLOCKS + block);
                 bytes[at..at + 2].copy_from_slice(&(count_newlines(lines) as u16).to_ne_bytes());
             }
         }
-        for (row, word) in words.iter_mut().enumerate() {
-            let at = place.part(row).start + 8 * group;
-            bytes[at..at + 8].copy_from_slice(&std::mem::take(word).to_ne_bytes());
+        for row in 0..rows {
+            let at = place.part(row).start + lane * LANE_BYTES;
+            for (word, plane) in bytes[at..at + LANE_BYTES].as_chunks_mut().0.iter_mut().zip(&mut planes) {
+                *word = std::mem::take(&mut plane[row]).to_le_bytes();
+            }
         }
         progress.corpus_bytes.fetch_add(range.len(), Relaxed);
         if progress.cancelled.load(Relaxed) {
@@ -143,12 +145,4 @@ fn index_segment(
         bytes[place.checksum(part)].copy_from_slice(&checksum);
     }
     entry
-}
-
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-fn move_flags(flags: &mut [u8], words: &mut [u64], bit: usize) {
-    for (word, &flag) in words.iter_mut().zip(&*flags) {
-        *word |= (flag as u64) << bit;
-    }
-    flags.fill(0);
 }

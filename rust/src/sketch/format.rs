@@ -10,12 +10,12 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
 
-use super::grams::WEIGHTS_BYTES;
+use super::weights::PACKED_BYTES;
 use crate::corpus::{Stamp, lines_starting_in};
 
 pub const MAGIC: [u8; 8] = *b"GSSKETCH";
 /// Letter case and accents come from Unicode tables, so other tables make another version.
-pub const VERSION: [u32; 2] = [1, {
+pub const VERSION: [u32; 2] = [3, {
     let (case, accents) = (char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION);
     u32::from_be_bytes([case.0, case.1, accents.0, accents.1])
 }];
@@ -36,14 +36,15 @@ pub struct Geometry {
 
 impl Default for Geometry {
     fn default() -> Geometry {
-        Geometry { block_bytes: 4096, rows: 6144, segment_lanes: MOST_LANES }
+        Geometry { block_bytes: 2752, rows: 4096, segment_lanes: MOST_LANES }
     }
 }
 
 impl Geometry {
     pub fn is_valid(&self) -> bool {
         (1..1 << 16).contains(&self.block_bytes)
-            && (1..1 << 16).contains(&self.rows)
+            && self.rows.is_power_of_two()
+            && self.rows <= 1 << 16
             && self.segment_lanes.is_power_of_two()
             && self.segment_lanes <= MOST_LANES
     }
@@ -126,7 +127,7 @@ impl Header {
     }
 
     pub fn weights(&self) -> Range<usize> {
-        self.entries().end..self.entries().end + WEIGHTS_BYTES
+        self.entries().end..self.entries().end + PACKED_BYTES
     }
 
     pub fn checksum(&self) -> Range<usize> {

@@ -6,8 +6,10 @@
 mod build;
 pub mod format;
 mod grams;
+mod hasher;
 mod sieve;
 mod trust;
+mod weights;
 
 pub use build::{Progress, build};
 pub(crate) use sieve::{Candidates, Sieve};

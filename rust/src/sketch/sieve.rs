@@ -7,10 +7,11 @@ use bytemuck::cast_slice;
 
 use super::Sketch;
 use super::format::{LANE_BLOCKS, LANE_BYTES, MOST_LANES};
-use super::grams::{Clue, folded_clues, name_clues};
+use super::grams::{Grams, add_folded, add_names, add_titles};
 use super::trust::Current;
 use crate::fold::fold_case;
 use crate::need::{Case, Need};
+use crate::places::ones;
 
 /// Each row halves the false candidates, so more than this only re-reads the true ones.
 const MOST_ROWS: usize = 48;
@@ -71,7 +72,7 @@ impl Sieve {
         self.sketch.mapping.was_cut()
     }
 
-    /// `unit` is whole lanes of one segment. `None` if it must be scanned.
+    /// `unit` starts at a lane and stays in its segment. `None` if it must be scanned.
     pub fn candidates(&self, unit: Range<usize>, numbered: bool) -> Option<Candidates<'_>> {
         let geometry = self.sketch.header.geometry;
         let segment =
@@ -85,11 +86,14 @@ impl Sieve {
         let mut ranges: Vec<Range<usize>> = Vec::new();
         for lane in ones(survivors.live) {
             for (index, &word) in survivors.lanes[lane].iter().enumerate() {
-                for at in ones(word).map(|bit| start + (lane * LANE_BLOCKS + index * 64 + bit) * block_bytes)
+                for at in ones(u64::from_le(word))
+                    .map(|bit| start + (lane * LANE_BLOCKS + index * 64 + bit) * block_bytes)
                 {
+                    let end = unit.end.min(at + block_bytes);
                     match ranges.last_mut() {
-                        Some(last) if last.end == at && last.len() < LONGEST_RANGE => last.end += block_bytes,
-                        _ => ranges.push(at..at + block_bytes),
+                        _ if at >= end => {}
+                        Some(last) if last.end == at && last.len() < LONGEST_RANGE => last.end = end,
+                        _ => ranges.push(at..end),
                     }
                 }
             }
@@ -100,29 +104,33 @@ impl Sieve {
     }
 }
 
-fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
-        word &= word - 1;
-        Some(bit)
-    })
+/// Rows that every matching block has, each after a guess at how much it rules out.
+#[derive(Default)]
+struct Clues(Vec<(usize, u16)>);
+
+impl Grams for Clues {
+    fn add(&mut self, hash: u64, weight: u8, strength: usize) {
+        // An n-gram's later rows rank lower, so that the first rows read come from several.
+        self.0.extend(
+            (0..weight as usize).map(|part| (strength.saturating_sub(part), (hash >> (16 * part)) as u16)),
+        );
+    }
 }
 
 impl Plan {
     fn new(need: &Need, sketch: &Sketch) -> Option<Plan> {
-        let (mut plan, mut clues) = (Plan::default(), Vec::new());
+        let (mut plan, mut clues) = (Plan::default(), Clues::default());
         plan.gather(need, sketch, &mut clues);
-        clues.sort_by_key(|clue| std::cmp::Reverse(clue.strength));
-        for clue in clues {
-            if plan.rows.len() < MOST_ROWS && !plan.rows.contains(&clue.row) {
-                plan.rows.push(clue.row);
+        clues.0.sort_by_key(|&(strength, _)| std::cmp::Reverse(strength));
+        for row in clues.0.iter().map(|&(_, row)| row & (sketch.header.geometry.rows - 1) as u16) {
+            if plan.rows.len() < MOST_ROWS && !plan.rows.contains(&row) {
+                plan.rows.push(row);
             }
         }
         (!plan.rows.is_empty() || !plan.choices.is_empty()).then_some(plan)
     }
 
-    fn gather(&mut self, need: &Need, sketch: &Sketch, clues: &mut Vec<Clue>) {
-        let (weights, rows) = (sketch.weights(), sketch.header.geometry.rows as u64);
+    fn gather(&mut self, need: &Need, sketch: &Sketch, clues: &mut Clues) {
         let bytes = |atoms: &[(u8, Case)]| atoms.iter().map(|&(byte, _)| byte).collect::<Vec<u8>>();
         match need {
             Need::Text(run) => {
@@ -130,12 +138,14 @@ impl Plan {
                 for chunk in bytes(run).utf8_chunks() {
                     let mut folded = Vec::new();
                     fold_case(chunk.valid().as_bytes(), &mut folded);
-                    folded_clues(&folded, weights, rows, clues);
+                    add_folded(&folded, &sketch.weights, clues);
                 }
-                run.split(|&(_, case)| case != Case::Exact)
-                    .for_each(|exact| name_clues(&bytes(exact), rows, clues));
+                run.split(|&(_, case)| case != Case::Exact).for_each(|exact| add_names(&bytes(exact), clues));
             }
-            Need::Spelling(folded) => folded_clues(folded, weights, rows, clues),
+            Need::Spelling(folded) => {
+                add_folded(folded, &sketch.weights, clues);
+                add_titles(folded, clues);
+            }
             Need::All(parts) => parts.iter().for_each(|part| self.gather(part, sketch, clues)),
             Need::Any(branches) => match &branches[..] {
                 [only] => self.gather(only, sketch, clues),

@@ -9,12 +9,15 @@ use bytemuck::pod_read_unaligned;
 use twox_hash::XxHash3_64;
 
 use super::format::{Entry, Header, MAGIC, Segment, VERSION, part_checksum};
+use super::grams::Weights;
+use super::weights;
 use crate::corpus::Corpus;
 use crate::mapping::Mapping;
 
 pub struct Sketch {
     pub(super) header: Header,
     pub(super) mapping: Mapping,
+    pub(super) weights: Box<Weights>,
     corpus: Arc<Corpus>,
     segments: Vec<Checks>,
     fault: OnceLock<&'static str>,
@@ -45,7 +48,12 @@ impl Sketch {
             read_header(mapping.bytes()).map_err(|why| io::Error::new(io::ErrorKind::InvalidData, why))?;
         mapping.expect_random_access();
         let segments = (0..header.segments()).map(|_| Checks::default()).collect();
-        let sketch = Sketch { header, mapping, corpus, segments, fault: OnceLock::new() };
+        let weights = weights::unpack(&mapping.bytes()[header.weights()]);
+        let sketch = Sketch { header, mapping, weights, corpus, segments, fault: OnceLock::new() };
+        // Searches take a segment's word that it is plain, so the corpus never sees its letters.
+        if (0..header.segments()).any(|index| sketch.entry(index).odd_letters == 1) {
+            sketch.corpus.expect_odd_letters();
+        }
         if sketch.is_fresh() && (0..header.segments()).all(|index| sketch.entry(index).plain == 1) {
             sketch.corpus.mark_plain_until(header.corpus_bytes);
         }
@@ -66,10 +74,6 @@ impl Sketch {
     /// Checks every part now.
     pub fn is_sound(&self) -> bool {
         (0..self.segments.len()).all(|index| self.segment(index).is_some_and(|segment| segment.is_sound()))
-    }
-
-    pub(super) fn weights(&self) -> &[u8] {
-        &self.mapping.bytes()[self.header.weights()]
     }
 
     fn entry(&self, index: usize) -> Entry {

@@ -7,6 +7,9 @@ from typing import Self
 
 from grepseek.errors import GrepSeekError
 from grepseek.progress import progress_bar
+from grepseek.search.assist.request import read_request
+from grepseek.search.assist.search import assisted_search
+from grepseek.search.assist.source import LocalSource
 from grepseek.search.background_build import BackgroundBuild
 from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline, OutOfTime
@@ -57,6 +60,8 @@ class Corpus:
 
         def execute() -> Result:
             calls = read_command(command)
+            if assist and (request := read_request(calls)):
+                return assisted_search(LocalSource(execution), request, max_bytes)
             return execution.run(make_plan(calls))
 
         try:

@@ -29,9 +29,9 @@ class Execution:
         reason = plan.why_not_more
         try:
             if plan.taken == len(plan.calls):
-                return self.kernel(plan.kernel, plan.reader)
+                return self._kernel(plan.kernel, plan.reader)
             if plan.taken:
-                with self._search(plan.kernel, plan.reader) as search:
+                with self.search(plan.kernel, plan.reader) as search:
                     result = self._programs(plan.calls[plan.taken :], search)
                 fed = f"{_describe(search)} up to stage {plan.taken}, and fed the real programs"
                 return replace(
@@ -44,20 +44,32 @@ class Execution:
             result, route="programs", explanation=f"the real programs ran, {result.explanation}; {reason}"
         )
 
-    def kernel(self, stages: Sequence[_native.Stage], reader: Reader) -> Result:
+    def _kernel(self, stages: Sequence[_native.Stage], reader: Reader) -> Result:
         stdout, exit_code = io.BytesIO(), None
-        with self._search(stages, reader) as search:
+        with self.search(stages, reader) as search:
             while exit_code is None and stdout.tell() <= self.max_bytes:
                 output, exit_code = search.read(self.deadline.next_wait())
                 stdout.write(output)
         truncated = stdout.tell() > self.max_bytes
         stdout.truncate(self.max_bytes)
         explanation = f"{_describe(search)} for every stage"
-        return Result(stdout.getvalue(), b"", exit_code or 0, False, truncated, "", "kernel", explanation)
+        return Result(
+            stdout.getvalue(),
+            b"",
+            exit_code or 0,
+            truncated=truncated,
+            route="kernel",
+            explanation=explanation,
+        )
 
     @contextmanager
-    def _search(self, stages: Sequence[_native.Stage], reader: Reader) -> Iterator[_native.Search]:
-        search = _native.Search(self.snapshot.mapping, self.snapshot.sketch, stages, reader, self.unit)
+    def search(
+        self, stages: Sequence[_native.Stage], reader: Reader, within: int | None = None
+    ) -> Iterator[_native.Search]:
+        """Start the kernel on the whole corpus, or on the lines that start in its first `within` bytes."""
+        search = _native.Search(
+            self.snapshot.mapping, self.snapshot.sketch, stages, reader, self.unit, within
+        )
         try:
             yield search
         finally:

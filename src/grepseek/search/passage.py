@@ -17,15 +17,21 @@ class Passage:
 
     @classmethod
     def parse(cls, line: str) -> "Passage":
-        """Read `{"id": ..., "contents": "\\"Title\\"\\ntext"}`, the format of wiki-18."""
+        """Read `{"id": ..., "contents": "\\"Title\\"\\ntext"}`, as in wiki-18, or `title` and `text`."""
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):
             return cls(line)
-        if not isinstance(record, dict) or not isinstance(record.get("contents"), str):
+        if not isinstance(record, dict):
+            return cls(line)
+        if isinstance(record.get("contents"), str):
+            contents = record.pop("contents")
+        elif isinstance(record.get("text"), str):
+            contents = " ".join(str(record.pop("title", None) or "").split()) + "\n" + record.pop("text")
+        else:
             return cls(line)
         # JSON may escape half of a surrogate pair, which could never be written out again.
-        contents = record.pop("contents").encode(errors="replace").decode()
+        contents = contents.encode(errors="replace").decode()
         title, newline, text = contents.partition("\n")
         if not newline:
             title, text = "", contents

@@ -1,5 +1,6 @@
 """What each program may be asked to do. These rules hold on every system, with or without Landlock."""
 
+import re
 from collections.abc import Callable
 
 from grepseek.search.awk_rules import check_awk_program
@@ -35,11 +36,11 @@ _NAMES_A_FILE = {"file", "ignore-file", "exclude-from", "random-source"}
 # The others may be given an option that we do not know, and will reject it in their own words.
 _CAN_WRITE_OR_RUN = {"sed", "awk", "sort"}
 
-_FIND_ALONE = frozenset(
-    ["(", ")", "!", ",", "-not", "-a", "-and", "-o", "-or", "-print", "-print0", "-ls", "-prune", "-quit", "-empty", "-true", "-false", "-readable", "-writable", "-executable", "-depth", "-xdev", "-mount", "-daystart", "-noleaf"]
+_FIND_ALONE = re.compile(
+    r"-(not|a|and|o|or|print0?|ls|prune|quit|empty|true|false|readable|writable|executable|depth|xdev|mount)"
 )
-_FIND_WITH_VALUE = frozenset(
-    ["-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename", "-regex", "-iregex", "-regextype", "-type", "-size", "-maxdepth", "-mindepth", "-mtime", "-mmin", "-atime", "-amin", "-ctime", "-cmin", "-perm", "-links", "-printf", "-newermt"]
+_FIND_WITH_VALUE = re.compile(
+    r"-(i?(name|path|wholename|regex)|regextype|type|size|(max|min)depth|[acm](time|min)|perm|links|printf)"
 )
 _FIND_WITH_FILE = frozenset(["-newer", "-anewer", "-cnewer", "-samefile"])
 
@@ -84,13 +85,13 @@ def file_operands(call: Invocation) -> list[str]:
 def _find_paths(words: list[str]) -> list[str]:
     paths, rest = [], iter(words)
     for word in rest:
-        if word in _FIND_WITH_VALUE:
+        if _FIND_WITH_VALUE.fullmatch(word):
             next(rest, None)
         elif word in _FIND_WITH_FILE:
             paths.append(next(rest, ""))
         elif not word.startswith("-"):
             paths.append(word)
-        elif word not in _FIND_ALONE:
+        elif not _FIND_ALONE.fullmatch(word):
             raise Refusal(
                 f"find {word} is not available. Use tests such as -name, -type and -size, "
                 f"and run rg on {CORPUS_NAME} to search it."

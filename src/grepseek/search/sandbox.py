@@ -68,7 +68,6 @@ def prepare(calls: list[Invocation], workspace: Workspace, timeout: float) -> li
     if len(calls) > MOST_PROGRAMS:
         raise Refusal(f"the pipeline needs more than {MOST_PROGRAMS} programs. Use fewer stages.")
     sorts = sum(call.program == "sort" for call in calls)
-    cpu_seconds = math.ceil(min(timeout, 1e6) + 1) * _native.threads()
     launches = []
     for call in calls:
         program = _locate(call.program, search_path())
@@ -77,6 +76,8 @@ def prepare(calls: list[Invocation], workspace: Workspace, timeout: float) -> li
         readable += [workspace.linked] if workspace.linked else []
         readable += _OWNER_NAMES_AND_TIME_ZONE if call.program in ("ls", "find") else ()
         argv = _argv(call, sorts, through_link=workspace.linked is not None)
+        # Only rg can use several cores.
+        cpu_seconds = math.ceil(min(timeout, 1e6) + 1) * (_native.threads() if call.program == "rg" else 1)
         executable = [program, *_loaders()]
         launches.append(
             Launch(program, argv, workspace.folder, readable, executable, MEMORY_LIMIT_MB << 20, cpu_seconds)

@@ -1,0 +1,113 @@
+"""Reads a command as a subject, some filters and a number of lines."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from grepseek._native import HandOver
+from grepseek.search.filters import read_filter, read_head
+from grepseek.search.options import Invocation
+from grepseek.search.plan import check_input, is_plain_cat
+from grepseek.search.spelling import fold
+
+MOST_LINES = 1000
+"""A command that asks for more stays exact. One without `head` gets this many."""
+
+_MOST_TERMS = 12
+_REGEX_SYNTAX = re.compile(r"[\\.+*?()|\[\]{}^$]")
+_POSSESSIVE = re.compile(r"(?<=\w)'s$|(?<=s)'$")
+
+
+@dataclass(frozen=True)
+class Term:
+    """One filter of literal text. A line passes if it holds any of `texts`."""
+
+    texts: tuple[str, ...]
+    ignore_case: bool = False
+    word: bool = False
+    exact: bool = False
+    """Only as written, rather than in any spelling."""
+
+    @cached_property
+    def forms(self) -> tuple[str, ...]:
+        """What a line must hold once it is folded."""
+        return tuple(_POSSESSIVE.sub("", fold(text)) for text in self.texts)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The folded titles of articles on it. A possessive may be part of one: "McDonald's"."""
+        return tuple(sorted({name.strip('" ') for name in (*self.forms, *map(fold, self.texts))}))
+
+    def is_written_in(self, line: str) -> bool:
+        if self.ignore_case:
+            return self._holds(line.lower(), tuple(text.lower() for text in self.texts))
+        return self._holds(line, self.texts)
+
+    def is_in(self, line: str, folded: str) -> bool:
+        return self.is_written_in(line) if self.exact else self._holds(folded, self.forms)
+
+    def _holds(self, line: str, texts: tuple[str, ...]) -> bool:
+        return any(count_words(line, text) if self.word else text in line for text in texts)
+
+    def __str__(self) -> str:
+        return " or ".join(f'"{text}"' for text in self.texts)
+
+
+def count_words(line: str, text: str) -> int:
+    """How often `text` is in `line` without cutting a word of Latin letters or digits."""
+    count, at = 0, line.find(text)
+    while at >= 0 and count < 8:
+        count += not _inside_word(line, at) and not _inside_word(line, at + len(text))
+        at = line.find(text, at + len(text))
+    return count
+
+
+def _inside_word(line: str, at: int) -> bool:
+    pair = line[at - 1 : at + 1] if at else ""
+    return len(pair) == 2 and pair.isascii() and pair.isalnum()
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    subject: Term
+    filters: tuple[Term, ...]
+    keep: int
+    ends_in_head: bool
+
+
+def read_request(calls: list[Invocation]) -> Request | None:
+    """None for any other shape: counts, regexes, `-v`, `-o`, `-n` and other programs stay exact."""
+    terms, keep = [], None
+    try:
+        for index, call in enumerate(calls):
+            check_input(call, first=index == 0)
+            if index == 0 and is_plain_cat(call):
+                continue
+            if call.program == "head" and terms and index == len(calls) - 1:
+                keep = min(read_head(call), keep or MOST_LINES + 1)
+                continue
+            if call.program not in ("rg", "grep") or keep is not None:
+                return None
+            found, texts = read_filter(call), call.values("regexp") or call.operands[:1]
+            literal = call.has("fixed-strings") or not _REGEX_SYNTAX.search("".join(texts))
+            if (
+                not literal
+                or found.invert
+                or found.count
+                or found.number
+                or found.only_matching
+                or found.whole_line
+            ):
+                return None
+            ignore_case = found.ignore_case or (found.smart_case and all(map(str.islower, texts)))
+            terms.append(Term(tuple(texts), ignore_case, found.word))
+            keep = found.limit
+    except HandOver:
+        return None
+    forms = [form for term in terms for form in term.forms]
+    readable = all(text.isprintable() for term in terms for text in term.texts)
+    if not 0 < len(forms) <= _MOST_TERMS or not readable or not all(map(str.strip, forms)):
+        return None
+    if keep is not None and not 0 < keep <= MOST_LINES:
+        return None
+    return Request(terms[0], tuple(terms[1:]), keep or MOST_LINES, calls[-1].program == "head")

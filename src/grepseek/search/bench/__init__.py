@@ -1,0 +1,1 @@
+"""Times the engine beside the real programs, in one run, and compares their bytes."""

@@ -1,0 +1,166 @@
+import json
+import random
+import unicodedata
+
+import pytest
+
+from grepseek import Corpus
+from grepseek.search.assist import gather
+from grepseek.search.command import quote
+from grepseek.search.passage import Passage
+from tests.oracle import TINY_GEOMETRY, read_commands
+
+
+@pytest.fixture
+def search(tmp_path):
+    """Runs an assisted command on (title, text) pairs, with and without a sketch."""
+
+    def run(passages, command, *, escaped=True):
+        path = tmp_path / "corpus.jsonl"
+        rows = ({"id": str(n), "contents": f'"{title}"\n{text}'} for n, (title, text) in enumerate(passages))
+        path.write_text("".join(json.dumps(row, ensure_ascii=escaped) + "\n" for row in rows))
+        corpus = Corpus(path)
+        corpus._file.build_sketch(lambda done: None, TINY_GEOMETRY)
+        result = corpus.run(command, assist=True)
+        assert result == Corpus(path, sketch=False).run(command, assist=True)
+        return [Passage.parse(line) for line in result.stdout.decode().split("\n")[:-1]], result
+
+    return run
+
+
+def titles(passages):
+    return [passage.title for passage in passages]
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+@pytest.mark.parametrize(
+    ("written", "asked"),
+    [
+        ("Éric Rohmer", "Eric Rohmer"),
+        ("Eric Rohmer", "Éric Rohmer"),
+        ("Eric Rohmer", "\\u00c9ric Rohmer"),
+        (unicodedata.normalize("NFD", "Dvořák"), "Dvořák"),
+        ("Łódź", "LODZ"),
+        ("Москва", "москва"),
+        ("O’Neill", "O'Neill"),
+        ("the “Iron Lady” of", 'the "Iron Lady"'),
+        ("Austria–Hungary", "Austria-Hungary"),
+        ("fight-or-flight", "fight or flight"),
+        ("Toni Jennings", "Toni Jennings's"),
+        ("Toni Jennings", "Toni Jennings’"),
+    ],
+)
+def test_a_literal_finds_its_other_spellings(search, written, asked, escaped):
+    passages = [("Other", "nothing here"), ("Wanted", f"about {written} today")]
+    found, result = search(passages, f"rg -F {quote(asked)} corpus.jsonl | head -n 3", escaped=escaped)
+    assert [passage.text for passage in found] == [f"about {written} today"]
+    assert "Other spellings" in result.notice and b"\\u" not in result.stdout
+
+
+@pytest.mark.parametrize("keep", [1, 5])
+def test_exact_matches_rank_first(search, keep):
+    passages = [("A", "Zürich, Zürich and Zürich"), ("B", "ZURICH"), ("C", "a long way from here to Zurich")]
+    assert titles(search(passages, f"rg -F Zurich corpus.jsonl | head -n {keep}")[0])[0] == "C"
+
+
+CROWD = [(f"Weather {n}", f"Heat and more Heat in year {n}") for n in range(3 * gather.LINES_A_QUERY)]
+
+
+def test_the_subjects_own_article_is_reached_behind_a_crowd(search):
+    article = [
+        ("Heat (1995 film)", "was praised, and so Heat won"),
+        ("Heat (1995 film)", "Heat is a crime film"),
+    ]
+    found, result = search(CROWD + article, "rg -F Heat corpus.jsonl | head -n 3")
+    assert [passage.text for passage in found[:2]] == [article[1][1], article[0][1]]
+    assert len(found) == 3 and "best 3" in result.notice
+
+
+def test_a_filter_is_reached_behind_a_crowd(search):
+    found, result = search(
+        [*CROWD, ("Late", "Heat in Málaga")], "rg -F Heat corpus.jsonl | rg -iF malaga | head"
+    )
+    assert titles(found) == ["Late"] and "dropped" not in result.notice
+
+
+def test_ranking_ignores_ids_and_order(search):
+    passages, command = CROWD[:40], "grep -F Heat corpus.jsonl | head -n 7"
+    shuffled = random.Random(0).sample(passages, len(passages))
+    assert titles(search(passages, command)[0]) == titles(search(shuffled, command)[0])
+
+
+def test_filters_that_empty_a_result_are_dropped_and_named(search):
+    passages = [("A", "Ada Byron lived"), ("B", "Ada Byron was born"), ("C", "born with an occupation")]
+    found, result = search(
+        passages, "rg -F 'Ada Byron' corpus.jsonl | rg -i born | rg -i occupation | head -n 1"
+    )
+    assert titles(found) == ["B"] and 'dropped "occupation".' in result.notice
+
+
+def test_an_absent_phrase_falls_back_on_its_rarer_words(search):
+    passages = [*CROWD, ("Barbara Engel", "Barbara Engel came from Ulm")]
+    found, result = search(passages, "rg -F 'year when Engel' corpus.jsonl | head -n 2")
+    assert titles(found)[0] == "Barbara Engel" and 'No line holds "year when Engel"' in result.notice
+
+
+def test_nothing_found_is_empty_with_the_usual_exit_code(search):
+    assert search(CROWD[:3], "rg -F Qzxvjk corpus.jsonl")[1].exit_code == 1
+    result = search(CROWD[:3], "rg -F 'Qzxvjk Wqzx' corpus.jsonl | head")[1]
+    assert (result.stdout, result.exit_code, result.notice) == (b"", 0, "")
+
+
+def test_a_result_that_needs_no_help_is_unchanged(search, tmp_path):
+    command = "rg -F Heat corpus.jsonl | rg -w 2 | head -n 3"
+    result = search(CROWD[:30], command)[1]
+    assert result == Corpus(tmp_path / "corpus.jsonl").run(command) and result.route == "assisted"
+
+
+def test_a_long_passage_shows_the_part_around_the_match(search):
+    text = "Émile early. " + "filler words " * 9000 + "Émile Zola was born in Paris. " + "more filler " * 9000
+    found, result = search([("Long", text)], "rg -F Emile corpus.jsonl | rg -i born | head -n 3")
+    assert found[0].title == "Long" and "Émile Zola was born in Paris." in found[0].text
+    assert len(found[0].text) < 1400 and "around the match" in result.notice
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rg -c heat corpus.jsonl",
+        "rg heat corpus.jsonl | wc -l",
+        "rg 'he.t' corpus.jsonl | head",
+        "rg -F Heat corpus.jsonl | rg -v 1 | head",
+        "rg -n Heat corpus.jsonl | head",
+        "rg Heat corpus.jsonl | head | rg 1",
+        "rg Heat corpus.jsonl | head -n 0",
+        "rg '' corpus.jsonl | head",
+        "ls",
+    ],
+)
+def test_other_shapes_stay_exact(search, tmp_path, command):
+    result = search(CROWD[:30], command)[1]
+    assert result == Corpus(tmp_path / "corpus.jsonl").run(command) and result.route != "assisted"
+
+
+def test_plain_text_with_a_byte_order_mark_and_bad_bytes(tmp_path):
+    (tmp_path / "notes").write_bytes(b"\xef\xbb\xbfCaf\xc3\xa9 one\r\nnone\0\ncafe \xff two")
+    result = Corpus(tmp_path / "notes").run("grep cafe corpus.jsonl", assist=True)
+    assert result.stdout.decode() == "cafe \ufffd two\nCafé one\n"
+
+
+def test_a_search_can_be_bounded_to_the_start_of_the_file(search, monkeypatch):
+    monkeypatch.setattr(gather, "_REACH_OF_EXTRAS", 200)
+    passages = [("Near", "Zürich"), *CROWD[:9], ("Far", "Zürich"), ("Exact", "Zurich"), ("Zürich", "a city")]
+    assert sorted(titles(search(passages, "rg -F Zurich corpus.jsonl")[0])) == ["Exact", "Near", "Zürich"]
+
+
+def test_real_commands_find_their_evidence_alike_with_and_without_a_sketch(shared, real_corpus, tmp_path):
+    (tmp_path / "c").write_bytes(real_corpus.read_bytes())
+    sketched, scanning = Corpus(tmp_path / "c"), Corpus(tmp_path / "c", sketch=False)
+    sketched.build_sketch()
+    rows = [json.loads(line) for line in read_commands(shared / "commands" / "evidence.jsonl")[:100]]
+    hits = 0
+    for row in rows:
+        result = sketched.run(row["command"], assist=True)
+        assert result == scanning.run(row["command"], assist=True)
+        hits += any(f'{{"id": "{wanted}"'.encode() in result.stdout for wanted in row["supporting_ids"])
+    assert hits >= 75
