@@ -1,6 +1,5 @@
 """A model's commands change nothing and reveal nothing, by the rules alone and by the sandbox alone."""
 
-import os
 import sys
 import time
 from pathlib import Path
@@ -155,6 +154,10 @@ def test_programs_get_nothing_of_ours(home, monkeypatch):
     assert names == b"LC_ALL\nTMPDIR\n"
 
 
+def open_descriptors():
+    return len(list(Path("/proc/self/fd").iterdir()))
+
+
 def children():
     return {
         pid for task in Path("/proc/self/task").iterdir() for pid in (task / "children").read_text().split()
@@ -166,11 +169,11 @@ def children():
     "command", ["awk 'BEGIN { while (1) n++ }' | sort | head", "rg costs corpus.jsonl | sed -n ':a; ba'"]
 )
 def test_a_time_limit_ends_every_child(home, command):
-    before, descriptors = children(), len(os.listdir("/proc/self/fd"))
+    before, descriptors = children(), open_descriptors()
     result = Corpus(home / "data" / "corpus.jsonl").run(command, timeout=0.2)
     assert (result.stdout, result.stderr) == (b"[command timed out after 0.2s]", b"")
     assert (result.exit_code, result.timed_out) == (-1, True)
-    assert children() <= before and len(os.listdir("/proc/self/fd")) <= descriptors
+    assert children() <= before and open_descriptors() <= descriptors
 
 
 def test_a_time_limit_ends_a_scan(tmp_path):

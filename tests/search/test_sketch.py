@@ -28,6 +28,10 @@ def build(path):
     return Corpus(path)._file.build_sketch(lambda done: None, GEOMETRY)
 
 
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
 def sketch_of(path):
     return sketch_paths(path)[0]
 
@@ -141,14 +145,14 @@ def test_a_read_only_folder_puts_it_in_the_cache(path):
         build(path)
     finally:
         path.parent.chmod(0o755)
-    assert os.listdir(path.parent) == ["corpus.jsonl"] and sketch_paths(path)[1].exists()
+    assert names_in(path.parent) == ["corpus.jsonl"] and sketch_paths(path)[1].exists()
     assert uses_sketch(Corpus(path))
 
 
 def test_racing_builds_do_the_work_once(path):
     with ThreadPoolExecutor(4) as pool:
         assert sorted(pool.map(build, [path] * 4)) == [0, 0, 0, len(LINES)]
-    assert sorted(os.listdir(path.parent)) == ["corpus.jsonl", "corpus.jsonl.sketch"]
+    assert names_in(path.parent) == ["corpus.jsonl", "corpus.jsonl.sketch"]
     assert uses_sketch(Corpus(path))
 
 
@@ -163,7 +167,7 @@ def test_a_killed_build_leaves_nothing_broken(path, caplog):
     )
     assert not uses_sketch(Corpus(path)) and not caplog.messages
     build(path)
-    assert sorted(os.listdir(path.parent)) == ["corpus.jsonl", "corpus.jsonl.sketch"]
+    assert names_in(path.parent) == ["corpus.jsonl", "corpus.jsonl.sketch"]
 
 
 def test_a_build_without_room_says_so_and_keeps_the_old_sketch(path):
@@ -172,7 +176,7 @@ def test_a_build_without_room_says_so_and_keeps_the_old_sketch(path):
     path.write_bytes(LINES + LINES)
     done = run_script("resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)); corpus.build_sketch()", path)
     assert "GrepSeekError: could not build the sketch" in done.stderr and "File too large" in done.stderr
-    assert sketch_of(path).read_bytes() == before and len(os.listdir(path.parent)) == 2
+    assert sketch_of(path).read_bytes() == before and len(names_in(path.parent)) == 2
 
 
 def test_a_background_build_follows_the_corpus(path):
@@ -188,6 +192,6 @@ def test_a_background_build_follows_the_corpus(path):
             with path.open("ab") as file:
                 file.write(LINES)
         corpus.run(command)
-    assert sorted(os.listdir(path.parent)) == ["corpus.jsonl", "corpus.jsonl.sketch"]
+    assert names_in(path.parent) == ["corpus.jsonl", "corpus.jsonl.sketch"]
     with pytest.raises(GrepSeekError, match="closed"):
         corpus.run(command)

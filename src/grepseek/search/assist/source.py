@@ -19,12 +19,12 @@ class Lines:
     complete: bool
     """No later line matches, as far as the search was to go."""
     span: int
-    """The bytes of corpus that they come from: all that was searched if complete, or else up to the last one."""
+    """The bytes that they come from: all those searched if complete, or else up to the last line."""
 
 
 class LineSource(Protocol):
     def first_lines(self, terms: Sequence[Term], limit: int, within: int | None = None) -> Lines:
-        """The first lines that pass every term and start in the first `within` bytes."""
+        """The first lines that pass every term and start before byte `within`."""
 
 
 @dataclass(frozen=True, slots=True)

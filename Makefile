@@ -1,0 +1,46 @@
+# Everything is installed under this folder. Python 3.11+ and Rust are all that is needed.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-package grepseek
+KERNEL := pyproject.toml rust/Cargo.toml rust/Cargo.lock $(shell find rust/src -name '*.rs')
+CARGO := --manifest-path rust/Cargo.toml
+
+.PHONY: demo setup test lint learn
+
+demo: .venv/local.installed $(BIN)/rg
+	$(BIN)/grepseek ask "Who designed the Sydney Opera House?"
+
+setup: .venv/all.installed $(BIN)/rg
+
+test: setup
+	$(BIN)/pytest -q
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	cargo fmt $(CARGO) --check
+	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy $(CARGO) --locked --all-targets --features python -- -D warnings
+
+learn: setup
+	$(BIN)/python -m benchmarks.learn.run
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/local.installed: $(KERNEL) | $(BIN)/uv
+	@echo "Building the kernel and installing PyTorch. The first time takes a few minutes."
+	$(INSTALL) -e '.[local]'
+	@touch $@
+
+.venv/all.installed: $(KERNEL) | $(BIN)/uv
+	@echo "Building the kernel and installing every extra but verl. The first time takes a few minutes."
+	$(INSTALL) -e '.[local,train,ray,bench]' --group dev
+	@touch $@ .venv/local.installed
+
+.tools/bin/rg:
+	cargo install ripgrep --version '^15' --locked --root .tools
+
+$(BIN)/rg: .tools/bin/rg | $(BIN)/uv
+	ln -sf ../../.tools/bin/rg $@
