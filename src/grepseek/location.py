@@ -36,10 +36,10 @@ def open_location(
         with connect(location) as client:
             yield client
     elif location.startswith("shards:"):
+        count, path = _read_shards(location)
         from grepseek.serving.shards.corpus import ShardedCorpus
 
-        count, path = _read_shards(location)
-        with ShardedCorpus(path, count, sketch=sketch) as shards:
+        with ShardedCorpus(corpus_file(path), count, sketch=sketch) as shards:
             yield shards
     else:
         with Corpus(corpus_file(location), sketch=sketch) as corpus:

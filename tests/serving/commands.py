@@ -1,8 +1,12 @@
 """Checks that any Searcher must pass to stand in for a local corpus."""
 
+import asyncio
 import json
+import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+
+from mcp import Client, StdioServerParameters
 
 from grepseek import Corpus
 from tests.oracle import oracle, outcome, read_commands
@@ -73,6 +77,16 @@ def check_command_line(location, folder):
     grepseek("coldstart", "--tutor", "labels", "--input", "questions.jsonl", "--out-dir", "cold")
     assert "<answer>" in (folder / "cold" / "sft.jsonl").read_text()
     for backend in ("trl", "verl"):
-        arguments = ["--input", "questions.jsonl", "--model", "some/model", "--recipe", "cpu", "--dry-run"]
+        arguments = ["--input", "questions.jsonl", "--model", "some/model", "--recipe", "paper", "--dry-run"]
         # The system prompt shows the corpus's first lines.
         assert "Eiffel Tower" in grepseek("train", "grpo", "--backend", backend, *arguments)
+
+    async def search_over_mcp():
+        arguments = [*GREPSEEK[1:], "mcp", "--corpus", location]
+        server = StdioServerParameters(command=GREPSEEK[0], args=arguments, env=dict(os.environ), cwd=folder)
+        async with Client(server) as client:
+            return await client.call_tool(
+                "shell", {"command": 'rg -F "Opera House" corpus.jsonl | head -n 3'}
+            )
+
+    assert "Utzon" in asyncio.run(search_over_mcp()).content[0].text

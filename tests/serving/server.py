@@ -60,9 +60,9 @@ class Server:
         self.process.communicate(timeout=60)
 
 
-def wait_until(condition):
+def wait_until(condition, tries=1500):
     # Tries are counted, not seconds, so that a stalled machine fails nothing.
-    for _ in range(1500):
+    for _ in range(tries):
         if condition():
             return
         time.sleep(0.02)

@@ -27,7 +27,7 @@ def start(server, route, body):
 
 
 def test_overload_is_refused_and_a_client_that_leaves_frees_its_place():
-    endless = {"command": ENDLESS, "timeout": 3600}
+    endless = {"command": ENDLESS}
     with Server(DEMO_CORPUS, "--max-pending", "1") as server, ThreadPoolExecutor() as threads:
         patient, hasty = server.connect(), server.connect(retry_for=0)
         for route, body in (("/v1/search", endless), ("/v1/batch", {"searches": [endless] * 3})):
@@ -56,12 +56,19 @@ def test_sigterm_drains_and_clients_carry_on_with_the_next_server():
             assert b"Eiffel" in waiting.result().stdout
 
 
-def test_a_second_signal_stops_the_searches():
+def test_more_signals_stop_the_searches_and_leave_no_program_running():
     with Server(DEMO_CORPUS) as server, ThreadPoolExecutor() as threads:
-        running = threads.submit(server.connect(retry_for=0).run, ENDLESS, timeout=3600)
+        running = threads.submit(server.connect(retry_for=0).run, ENDLESS)
         wait_until(psutil.Process(server.process.pid).children)
         (program,) = psutil.Process(server.process.pid).children()
-        wait_until(lambda: server.process.send_signal(signal.SIGINT) or not program.is_running())
+        try:
+            wait_until(
+                lambda: server.process.send_signal(signal.SIGINT) or server.process.poll() is not None, 500
+            )
+            assert not program.is_running()
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                program.kill()
         with pytest.raises(GrepSeekError, match="no answer"):
             running.result()
 

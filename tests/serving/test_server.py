@@ -138,6 +138,13 @@ def test_a_lost_corpus_is_an_error_and_not_an_empty_result(small, small_file):
     assert small.request("GET", "/health")[0] == 503
 
 
+def test_a_folders_own_files_are_served_as_they_are_now(tmp_path):
+    with Server(tmp_path, "--raw") as server:
+        for text in (b"one\n", b"two\n"):
+            (tmp_path / "notes.txt").write_bytes(text)
+            assert server.connect().run("cat notes.txt").stdout == text
+
+
 def test_a_forked_client_has_connections_of_its_own(small):
     client = small.connect()
     child = os.fork()
@@ -164,7 +171,7 @@ def test_commands_take_a_server_in_place_of_a_path(tmp_path, monkeypatch):
     ("options", "cause"),
     [
         (["--corpus", "missing.jsonl", "--port", "0"], "cannot open the corpus"),
-        (["--corpus", "unix:other.sock"], "already a server"),
+        (["--corpus", "SERVER", "--port", "0"], "already a server"),
         (["--corpus", "shards:none:x", "--port", "0"], "is not shards:N:PATH"),
         (["--port", "70000"], "not a port"),
         (["--port", "TAKEN"], "in use"),
@@ -175,7 +182,8 @@ def test_commands_take_a_server_in_place_of_a_path(tmp_path, monkeypatch):
 def test_bad_options_name_their_cause(small, tmp_path, capsys, monkeypatch, options, cause):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
-    options = [small.url.rpartition(":")[2] if word == "TAKEN" else word for word in options]
+    in_use = {"TAKEN": small.url.rpartition(":")[2], "SERVER": small.url}
+    options = [in_use.get(word, word) for word in options]
     assert exit_code(["serve", "--corpus", str(DEMO_CORPUS), *options]) == 2
     assert cause in capsys.readouterr().err
     assert (tmp_path / "notes.txt").read_text() == "mine"

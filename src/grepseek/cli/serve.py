@@ -6,7 +6,6 @@ from pathlib import Path
 
 from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_int
 from grepseek.errors import GrepSeekError
-from grepseek.location import is_server
 from grepseek.serving.listener import bind_port, bind_unix_socket
 from grepseek.serving.messages import TOKEN_VARIABLE, read_token
 from grepseek.serving.server import serve
@@ -34,8 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     token = read_token()
-    if is_server(args.corpus):
-        raise GrepSeekError(f"{args.corpus} is already a server; --corpus must be a file or shards of one")
     if args.socket is None:
         port = 8700 if args.port is None else args.port
         binding = bind_port(args.host or "127.0.0.1", port, has_token=token is not None)
@@ -45,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         raise GrepSeekError("--socket takes the place of --host and --port; give one or the other")
     with binding as listener, open_searcher(args, long_running=True) as corpus:
         if not isinstance(corpus, Servable):
-            raise GrepSeekError(f"{args.corpus} cannot be served; --corpus must be a file or shards of one")
+            raise GrepSeekError(f"{args.corpus} is already a server; serve a file, a folder or shards")
         service = SearchService(
             corpus, workers=args.workers, max_pending=args.max_pending, cache_bytes=args.cache_mb << 20
         )

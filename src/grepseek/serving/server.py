@@ -24,10 +24,7 @@ _OPEN_FILES = 65536
 def serve(service: SearchService, listener: Listener, token: str | None, ready: Callable[[], object]) -> None:
     """SIGTERM or Ctrl-C lets the searches that were admitted finish. A second one stops them."""
     _allow_many_connections()
-    try:
-        asyncio.run(_serve(service, listener, token, ready))
-    finally:
-        service.close()
+    asyncio.run(_serve(service, listener, token, ready))
 
 
 async def _serve(
@@ -41,7 +38,7 @@ async def _serve(
         handler_cancellation=True,
         access_log=None,
         auto_decompress=False,
-        shutdown_timeout=DRAIN_SECONDS,
+        shutdown_timeout=DRAIN_SECONDS + 1,
     )
     await runner.setup()
     await web.SockSite(runner, listener.socket, backlog=_BACKLOG).start()
@@ -49,8 +46,15 @@ async def _serve(
     await stop.wait()
     stop.clear()
     log.info("finishing the searches in progress; signal again to stop them")
-    endings = [asyncio.create_task(runner.cleanup()), asyncio.create_task(stop.wait())]
-    await asyncio.wait(endings, timeout=DRAIN_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    transports = [one.transport for one in runner.server.connections] if runner.server else []
+    drained, told_again = asyncio.create_task(runner.cleanup()), asyncio.create_task(stop.wait())
+    await asyncio.wait([drained, told_again], timeout=DRAIN_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    # Hanging up cancels what is left, and tells its clients to try again.
+    for transport in filter(None, transports):
+        transport.abort()
+    await drained
+    # While the signals are still ours: a third must not end us before the workers have killed their programs.
+    service.close()
 
 
 def _allow_many_connections() -> None:

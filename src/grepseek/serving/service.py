@@ -18,7 +18,7 @@ from grepseek.serving.result_cache import ResultCache, is_repeatable
 
 @runtime_checkable
 class Servable(Protocol):
-    """A Searcher of one file, whose commands can be cancelled."""
+    """A Searcher of one file or folder, whose commands can be cancelled."""
 
     path: Path
 
@@ -38,16 +38,17 @@ class SearchService:
         self.metrics = Metrics()
         self.batch_width = min(workers, max_pending, 16)
         self._corpus = corpus
-        self._file = MappedFile(corpus.path, use_sketch=False)
+        # A folder's own files have no one identity, so nothing found in them is kept.
+        self._file = None if corpus.path.is_dir() else MappedFile(corpus.path, use_sketch=False)
         self._threads = ThreadPoolExecutor(workers, "grepseek-search")
         self._pending, self._max_pending = 0, max_pending
-        self._cache = ResultCache(cache_bytes) if cache_bytes else None
+        self._cache = ResultCache(cache_bytes) if cache_bytes and self._file else None
         self.metrics.pending.set_function(lambda: self._pending)
         self.metrics.cache_bytes.set_function(lambda: self._cache.size if self._cache else 0)
 
     def stamp(self) -> Hashable:
         """The corpus's identity now. Raises `GrepSeekError` if it cannot be read."""
-        return self._file.current().stamp
+        return self._file.current().stamp if self._file else None
 
     @contextmanager
     def admit(self, searches: int) -> Iterator[None]:

@@ -24,6 +24,7 @@ from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Execution
 from grepseek.search.mapped_file import MappedFile
 from grepseek.serving.shards.cluster import join_cluster, ray
+from grepseek.serving.shards.corpus import ShardedCorpus
 from grepseek.serving.shards.merge import MergedSearch, MergedSource
 from grepseek.serving.shards.split import Join
 from tests.oracle import oracle, outcome
@@ -75,7 +76,7 @@ def cluster():
 
 def shards_of(folder, content, count=3):
     (folder / "corpus.jsonl").write_bytes(content)
-    return open_location(f"shards:{count}:{folder / 'corpus.jsonl'}")
+    return ShardedCorpus(folder / "corpus.jsonl", count)
 
 
 def actor_process(shard):
@@ -103,8 +104,11 @@ def test_every_kind_of_stage_crosses_the_seams(tmp_path):
         snapshot = MappedFile(shards.path, use_sketch=False).current()
         whole = LocalSource(Execution(shards.path, snapshot, Deadline(600), 0))
         merged = MergedSource(shards._shards, Deadline(600))
-        for terms, limit in itertools.product([[Term(("a",))], [Term(("z",))]], range(1, 32)):
-            assert merged.first_lines(terms, limit) == whole.first_lines(terms, limit)
+        seam = shards._shards[1].part.start
+        reaches = [None, seam, seam + 1, 10**6]
+        for text, limit, within in itertools.product("az", range(1, 28), reaches):
+            question = [Term((text,))], limit, within
+            assert merged.first_lines(*question) == whole.first_lines(*question)
 
         assert shards.run(ENDLESS, timeout=0.1).timed_out
         cut = shards.run("rg a corpus.jsonl", max_bytes=50)
@@ -163,7 +167,7 @@ def test_other_processes_share_the_shards(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def shards(real_corpus):
-    with open_location(f"shards:3:{real_corpus}") as shards:
+    with ShardedCorpus(real_corpus, 3) as shards:
         yield shards
 
 

@@ -4,6 +4,8 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from grepseek.errors import GrepSeekError, needs_extra
@@ -13,20 +15,34 @@ from grepseek.serving.shards.shard import Shard
 
 log = logging.getLogger(__name__)
 
-# Ray reads these as it is imported. Without the first, a call made as the process ends would start
-# a new cluster. Without the second, a cluster of one node would listen on the network, unguarded.
-os.environ.setdefault("RAY_ENABLE_AUTO_CONNECT", "0")
-if not os.environ.get("RAY_ADDRESS"):
-    os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+_ADDRESS = os.environ.get("RAY_ADDRESS") or "local"
+# Without the first, a cluster of our own would listen on the network. Its name misleads: Linux heeds it too.
+_PRIVATE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 
-with needs_extra("ray", "Searching shards"):
+
+@contextmanager
+def _ray_environment() -> Iterator[None]:
+    """Ray reads these as it is imported and started. A trainer that we start later must not inherit them."""
+    # With auto-connect, a call made as the process ends would start a new cluster.
+    variables = {"RAY_ENABLE_AUTO_CONNECT": "0"} | (_PRIVATE if _ADDRESS == "local" else {})
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+with needs_extra("ray", "Searching shards"), _ray_environment():
     import ray
     from ray.exceptions import GetTimeoutError, RayActorError, RayError, RayTaskError
 
 NAMESPACE = "grepseek"
 _CALLS_AT_ONCE = 64
 _MOST_RETRIES = 8
-_SMALLEST_OBJECT_STORE = 256 << 20
+_OBJECT_STORE_BYTES = 256 << 20
 
 _Actor: Any = ray.remote(Shard)
 
@@ -36,16 +52,14 @@ def join_cluster() -> None:
     if ray.is_initialized():
         return
     options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if not (address := os.environ.get("RAY_ADDRESS")):
-        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    if _ADDRESS == "local":
         # By default Ray would set aside 30% of the memory, which the corpus needs, and start idle workers.
-        options |= {"include_dashboard": False, "object_store_memory": _SMALLEST_OBJECT_STORE, "num_cpus": 0}
+        options |= {"include_dashboard": False, "object_store_memory": _OBJECT_STORE_BYTES, "num_cpus": 0}
     try:
-        ray.init(address or "local", **options)
+        with _ray_environment():
+            ray.init(_ADDRESS, **options)
     except (ConnectionError, RuntimeError, ValueError) as error:
-        raise GrepSeekError(
-            f"cannot {f'reach Ray at {address}' if address else 'start Ray'}: {error}"
-        ) from None
+        raise GrepSeekError(f"cannot use the Ray cluster {_ADDRESS!r}: {error}") from None
 
 
 class RemoteShard:

@@ -130,6 +130,6 @@ class _OnShards(Execution):
     start: Callable[[], MergedSearch] = field(kw_only=True)
 
     @contextmanager
-    def search(self, stages: Sequence[object], reader: object) -> Iterator[Any]:
+    def search(self, stages: Sequence[object], reader: object, within: object = None) -> Iterator[Any]:
         with closing(self.start()) as search:
             yield search

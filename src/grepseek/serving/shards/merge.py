@@ -105,16 +105,18 @@ class MergedSource:
     shards: Sequence[RemoteShard]
     deadline: Deadline
 
-    def first_lines(self, terms: Sequence[Term], limit: int) -> Lines:
+    def first_lines(self, terms: Sequence[Term], limit: int, within: int | None = None) -> Lines:
         key = uuid4().hex
+        shards = [shard for shard in self.shards if not within or shard.part.start < within]
 
         def ask(shard: RemoteShard, wanted: int) -> Call:
-            return Call(shard, "first_lines", key, terms, wanted, self.deadline.timeout)
+            reach = within - shard.part.start if within else None
+            return Call(shard, "first_lines", key, terms, wanted, reach, self.deadline.timeout)
 
-        unanswered = [ask(shard, limit) for shard in self.shards]
+        unanswered = [ask(shard, limit) for shard in shards]
         lines: list[bytes] = []
         try:
-            for shard in self.shards:
+            for shard in shards:
                 found: Lines = unanswered[0].result(self.deadline)
                 if lines and len(lines) + len(found.lines) >= limit:
                     # Only the shard knows where the last line that we keep ends.
@@ -123,8 +125,8 @@ class MergedSource:
                 del unanswered[0]
                 lines += found.lines
                 if not found.complete:
-                    return Lines(lines, False, shard.part.start + found.span)
-            return Lines(lines, True, self.shards[-1].part.end)
+                    break
+            return Lines(lines, found.complete, shard.part.start + found.span)
         finally:
             for call in unanswered:
                 call.cancel(key, once_answered=False)

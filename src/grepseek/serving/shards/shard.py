@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from grepseek import _native
 from grepseek.search.assist.request import Term
@@ -54,6 +55,10 @@ class Shard:
 
     def count_lines(self) -> int | None:
         """None if the part holds something that the real programs would not take for plain text."""
+        return self._line_count
+
+    @cached_property
+    def _line_count(self) -> int | None:
         search = _native.Search(self._loaded().mapping, None, [_native.Stage.count_lines()], "buffered", None)
         try:
             while (read := search.read(1))[1] is None:
@@ -86,11 +91,13 @@ class Shard:
             cursor.search.cancel()
         return page
 
-    def first_lines(self, key: str, terms: Sequence[Term], limit: int, timeout: float) -> Lines:
+    def first_lines(
+        self, key: str, terms: Sequence[Term], limit: int, within: int | None, timeout: float
+    ) -> Lines:
         cancel = self._cancels[key] = threading.Event()
         try:
             execution = Execution(self._part.corpus, self._loaded(), Deadline(timeout, cancel), 0)
-            return LocalSource(execution).first_lines(terms, limit)
+            return LocalSource(execution).first_lines(terms, limit, within)
         finally:
             self._cancels.pop(key, None)
 
