@@ -8,7 +8,7 @@ from pathlib import Path
 from grepseek.agent.loop import Agent
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.cli.options import add_corpus_arguments, open_searcher
-from grepseek.corpus.documents.build import build_corpus
+from grepseek.corpus.documents.report import refresh_cached_corpus
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     from grepseek.serving.mcp import build_server  # --help need not wait for the SDK
 
     loading = threading.Lock()
-    is_built_folder = Path(args.corpus).expanduser().is_dir() and not args.raw
+    path = Path(args.corpus).expanduser()
     with open_searcher(args, long_running=True) as searcher:
         # On first use: a model that is slow to load, or whose server is down, must not hold up searching.
         load = cache(lambda: build_agent(args, searcher, assist=True))
@@ -36,6 +36,6 @@ def run(args: argparse.Namespace) -> int:
             assist=args.assist is not False,
             timeout=args.tool_timeout,
             open_agent=open_agent if args.base_url or args.model else None,
-            refresh=lambda: is_built_folder and build_corpus(args.corpus),
+            refresh=lambda: refresh_cached_corpus(path) if path.is_dir() and not args.raw else None,
         ).run()
     return 0

@@ -74,7 +74,7 @@ def test_another_encoding_is_named(read, name, encoding, cause):
 
 
 def test_a_line_is_raw_utf8_in_the_shape_of_wiki18(tmp_path):
-    write_folder(tmp_path, {"é/Cafe\u0301.txt": "\x1bZü\u00adrich ﬁle\u2028end"})
+    write_folder(tmp_path, {"é/Cafe\u0301.txt": "\x1b[32m\x07Zü\u00adrich ﬁle\u2028end"})
     assert read_file(tmp_path, "é/Cafe\u0301.txt").lines == [
         '{"id": "é/Cafe\u0301.txt#1", "contents": "\\"Café\\"\\nZürich file end", '
         '"file": "é/Cafe\u0301.txt", "line": 1}\n'.encode()
@@ -128,6 +128,13 @@ def test_tables_as_spreadsheets_save_them(read, text):
 def test_a_title_above_the_header_is_text(read):
     passages, _ = read("a.csv", "Prices,\n,\nname,price\nTea,2\n")
     assert passages == [("a", "Prices", 1), ("a", "name: Tea; price: 2", 4)]
+
+
+@pytest.mark.parametrize("above", ["", "Details,,Values,\n", "Exported,today\n"])
+@pytest.mark.parametrize("index", ["n", ""])
+def test_the_header_is_found_below_notes_and_group_names(read, above, index):
+    passages, _ = read("a.csv", f"{above}{index},name,price,size\n1,Tea,2,S\n2,Pie,3,L\n")
+    assert passages[-1][1].endswith("2; name: Pie; price: 3; size: L")
 
 
 def test_only_the_fields_named_are_kept(read):

@@ -18,7 +18,6 @@ from grepseek.corpus.documents.readers import NOT_A_DOCUMENT, Reading, read_file
 from grepseek.errors import GrepSeekError
 from grepseek.files import replacing, sole_writer
 from grepseek.progress import progress_bar
-from grepseek.search.corpus import Corpus
 from grepseek.search.folder_walk import list_files, real_folder
 from grepseek.search.sketch_file import sketch_paths
 
@@ -134,5 +133,7 @@ def _write(
 
 def _renew_sketch(corpus: Path) -> None:
     if any(path.exists() for path in sketch_paths(corpus)):
+        from grepseek.search.corpus import Corpus  # a build that has no sketch need not load the engine
+
         with Corpus(corpus) as opened:
             opened.build_sketch()

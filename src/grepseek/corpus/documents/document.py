@@ -10,6 +10,7 @@ LINE, PARAGRAPH, HEADING = "\n", "\n\n", "\n\n\n"
 
 # Controls, soft hyphens, zero-width spaces and byte-order marks would keep a word from being found.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\ud800-\udfff]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _LIGATURE = re.compile(r"[\ufb00-\ufb06]")
 
 
@@ -50,9 +51,12 @@ class Document:
 
 def clean(text: str) -> str:
     """One spelling for text that looks the same, with single spaces."""
-    if not (text.isascii() and text.isprintable()):
+    # Most lines are in order already, and these checks cost a tenth of what mending does.
+    if not (text.isprintable() and unicodedata.is_normalized("NFKC", text)):
         text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", _COLOUR_CODE.sub("", text)))
+    elif "  " not in text:
+        return text.strip()
     return " ".join(text.split())
 
 

@@ -19,7 +19,7 @@ _ENDS = [
 ]
 _STARTS = [re.compile(start) for start in (f"\n\n|{_SENTENCE_END}", r"\s|[，；、]")]
 _UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f"
-_WRAP_INSIDE_UNSPACED_TEXT = re.compile(f"(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
+_WRAP_INSIDE_UNSPACED_TEXT = re.compile(f"\n(?<=[{_UNSPACED}]\n)(?=[{_UNSPACED}])")
 _OWN_LINE = re.compile(rb'\{"id": "[^\n]+#1", "contents": "[^\n]*", "file": "[^\n]+", "(line|page)": \d+\}\n')
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -79,6 +79,5 @@ def _overlap(passage: str, full_length: int) -> int:
 
 
 def _on_one_line(passage: str) -> str:
-    if not passage.isascii():
-        passage = _WRAP_INSIDE_UNSPACED_TEXT.sub("", passage)
-    return " ".join(passage.split())
+    lines = _WRAP_INSIDE_UNSPACED_TEXT.sub("", passage).split("\n")
+    return " ".join(filter(None, lines)).strip()

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
+from statistics import median_high
 
 from grepseek.corpus.documents.document import Document, Section, Unreadable, clean, decode, some_of
 
@@ -18,8 +19,7 @@ def read_table(data: bytes, fields: Sequence[str]) -> Document:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
     rows = list(_rows(text, delimiter))
-    # A title or a note above the header has one cell.
-    top = next((at for at, (_, cells) in enumerate(rows[:_ROWS_SAMPLED]) if sum(map(bool, cells)) > 1), 0)
+    top = _header_index([cells for _, cells in rows[:_ROWS_SAMPLED]])
     if top == len(rows) - 1:
         top += 1  # a lone row names nothing
     header = rows[top][1] if top < len(rows) else []
@@ -61,6 +61,15 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         raise Unreadable(f"the row at line {number} has a stray or unclosed quote ({error})") from None
 
 
+def _header_index(rows: list[list[str]]) -> int:
+    """Titles, notes and group names above the header fill fewer cells. An index column may have no name."""
+    filled = [sum(map(bool, cells)) for cells in rows]
+    usual = median_high(filled or [0])
+    return next(
+        (at for at, cells in enumerate(rows) if len(cells) >= usual and filled[at] >= max(2, usual - 1)), 0
+    )
+
+
 def _regularity(text: str, delimiter: str) -> int:
     """How many of the first rows the delimiter splits into one same number of cells."""
     rows = csv.reader(io.StringIO(text[: 1 << 16]), delimiter=delimiter, skipinitialspace=True)
@@ -78,7 +87,7 @@ def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:
         for item in value:
             yield from _flat(name, item)
     elif value is not None:
-        yield name, value if isinstance(value, str) else json.dumps(value)
+        yield name, value.strip() if isinstance(value, str) else json.dumps(value)
 
 
 def _sections(records: Iterable[_Record], fields: Sequence[str]) -> list[Section]:

@@ -18,6 +18,12 @@ def cached_corpus(folder: Path) -> Path:
     return build.corpus
 
 
+def refresh_cached_corpus(folder: Path) -> None:
+    """The same for a process that does it often, so it says nothing unless a file was read."""
+    if (build := build_corpus(folder)).read:
+        report(build, folder, most_problems=_PROBLEMS_SHOWN)
+
+
 def report(build: Build, folder: Path, *, most_problems: int | None = None) -> None:
     """Raises if there is nothing to search."""
     shown = build.problems[:most_problems]

@@ -35,13 +35,13 @@ def read_markdown(data: bytes) -> Document:
             fence = "" if opening == fence else fence
         elif opening in ("```", "~~~"):
             fence = opening
-        elif heading := _HEADING.match(line):
+        elif opening[0] == "#" and (heading := _HEADING.match(line)):
             section.add_break(HEADING)
             if not title and (heading[1] == "#" or not section.pieces):
                 title = heading[2].rstrip().rstrip("#").rstrip() if " #" in heading[2] else heading[2]
         elif not title and _UNDERLINE.fullmatch(line):
             title = previous
-        else:
+        elif line[0] == ">":
             # They would stand in the middle of a phrase that is wrapped.
             line = _QUOTE_MARKS.sub("", line)
         section.add(number, line)
