@@ -23,7 +23,7 @@ lint: setup
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy $(CARGO) --locked --all-targets --features python -- -D warnings
 
 learn: setup
-	$(BIN)/python -m benchmarks.learn.run
+	$(BIN)/python benchmarks/learn/run.py
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -54,12 +54,27 @@ pub fn fold_spelling(text: &[u8], out: &mut Vec<u8>, changed: &mut Vec<Range<usi
     for_each_place(
         text,
         |byte| (byte == b'\\') | (byte >= 0x80),
+        #[inline(always)]
         |at| {
             if at >= copied {
                 out.extend_from_slice(&text[copied..at]);
-                let (start, (character, length)) = (out.len(), decode(&text[at..]));
-                push_spelling(character, out);
-                copied = at + length;
+                let start = out.len();
+                copied = at
+                    + match text[at..] {
+                        [b'\\', b'n', ..] => {
+                            out.push(b'\n');
+                            2
+                        }
+                        [b'\\', b'"', ..] => {
+                            push_quote(out);
+                            2
+                        }
+                        _ => {
+                            let (character, length) = decode(&text[at..]);
+                            push_spelling(character, out);
+                            length
+                        }
+                    };
                 match changed.last_mut() {
                     Some(last) if last.end + 10 >= start => last.end = out.len(),
                     _ => changed.push(start..out.len()),
@@ -80,9 +95,8 @@ fn decode(text: &[u8]) -> (char, usize) {
         _ => None,
     };
     let decoded = match text {
-        [b'\\', b'n', ..] => Some(('\n', 2)),
         [b'\\', b't' | b'r', ..] => Some((' ', 2)),
-        [b'\\', escaped @ (b'"' | b'\\' | b'/'), ..] => Some((*escaped as char, 2)),
+        [b'\\', escaped @ (b'\\' | b'/'), ..] => Some((*escaped as char, 2)),
         [b'\\', ..] => unit(0)
             .and_then(|first| char::decode_utf16([first, unit(6).unwrap_or(0)]).next()?.ok())
             .map(|character| (character, 6 * character.len_utf16()))
@@ -94,14 +108,20 @@ fn decode(text: &[u8]) -> (char, usize) {
     decoded.unwrap_or((char::REPLACEMENT_CHARACTER, 1))
 }
 
+/// wiki-18 doubles the quotes in its text.
+#[inline(always)]
+fn push_quote(out: &mut Vec<u8>) {
+    if out.last() != Some(&b'"') {
+        out.push(b'"');
+    }
+}
+
 fn push_spelling(character: char, out: &mut Vec<u8>) {
     // Dashes and quotes are most of what English text encodes, and need no Unicode tables.
     let is_punctuation = |part| matches!(part, '\u{2012}'..='\u{2016}' | '\u{2018}'..='\u{201f}');
     let mut push =
         |part: char| match if part.is_ascii() || is_punctuation(part) { part } else { fold_letter(part) } {
-            // wiki-18 doubles the quotes in its text.
-            '"' | '“' | '”' | '„' | '‟' | '«' | '»' if out.last() == Some(&b'"') => {}
-            '“' | '”' | '„' | '‟' | '«' | '»' => out.push(b'"'),
+            '"' | '“' | '”' | '„' | '‟' | '«' | '»' => push_quote(out),
             '‘' | '’' | '‚' | '‛' | 'ʼ' | 'ʻ' | '′' => out.push(b'\''),
             '\u{2010}'..='\u{2015}' | '−' => out.push(b' '),
             '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' => {}

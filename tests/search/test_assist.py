@@ -148,7 +148,7 @@ def test_plain_text_with_a_byte_order_mark_and_bad_bytes(tmp_path):
 
 
 def test_a_search_can_be_bounded_to_the_start_of_the_file(search, monkeypatch):
-    monkeypatch.setattr(gather, "_REACH_OF_EXTRAS", 200)
+    monkeypatch.setattr(gather, "_REACH", 200)
     passages = [("Near", "Zürich"), *CROWD[:9], ("Far", "Zürich"), ("Exact", "Zurich"), ("Zürich", "a city")]
     assert sorted(titles(search(passages, "rg -F Zurich corpus.jsonl")[0])) == ["Exact", "Near", "Zürich"]
 

@@ -1,6 +1,5 @@
 """The sketch is a cache: whatever happens to it, results stay the same."""
 
-import os
 import random
 import subprocess
 import sys

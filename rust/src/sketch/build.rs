@@ -12,7 +12,7 @@ use super::Sketch;
 use super::format::{
     Entry, Geometry, Header, LANE_BLOCKS, LANE_BYTES, MAGIC, Segment, VERSION, part_checksum,
 };
-use super::hasher::{Hasher, new_plane};
+use super::hasher::{Hasher, Planes};
 use super::weights;
 use crate::corpus::{Corpus, check_plain, count_newlines, lines_starting_in, tiles};
 use crate::pool;
@@ -114,7 +114,7 @@ fn index_segment(
     bytes.clear();
     bytes.resize(place.bytes(), 0);
     // One lane of every row: the transposition happens in cache.
-    let mut planes: Vec<_> = (0..LANE_BLOCKS / 32).map(|_| new_plane()).collect();
+    let mut planes = Planes::new(LANE_BLOCKS / 32, rows);
     for (lane, range) in tiles(place.covers.clone(), geometry.lane_span()).enumerate() {
         for (block, span) in tiles(range.clone(), block_bytes).enumerate() {
             let lines = &text[lines_starting_in(text, span)];
@@ -124,15 +124,15 @@ fn index_segment(
             }
             // A segment that is not plain is never used.
             if entry.plain == 1 {
-                hasher.mark(lines, &mut planes[block / 32], block % 32);
+                hasher.mark(lines, planes.plane(block / 32), block % 32);
                 let at = place.part(rows).start + 2 * (lane * LANE_BLOCKS + block);
                 bytes[at..at + 2].copy_from_slice(&(count_newlines(lines) as u16).to_ne_bytes());
             }
         }
         for row in 0..rows {
             let at = place.part(row).start + lane * LANE_BYTES;
-            for (word, plane) in bytes[at..at + LANE_BYTES].as_chunks_mut().0.iter_mut().zip(&mut planes) {
-                *word = std::mem::take(&mut plane[row]).to_le_bytes();
+            for (plane, word) in bytes[at..at + LANE_BYTES].as_chunks_mut().0.iter_mut().enumerate() {
+                *word = planes.take(plane, row).to_le_bytes();
             }
         }
         progress.corpus_bytes.fetch_add(range.len(), Relaxed);

@@ -6,10 +6,9 @@
 //! - Text from a capital onwards, as written: searches are mostly for names, often short ones.
 //! - The two ends of what may be a title, in decoded text, for assisted search to find an article.
 
+use super::words::{PIECE, Weights, Words};
 use crate::places::for_each_place;
 
-const BUCKET_BITS: u32 = 18;
-pub const BUCKETS: usize = 1 << BUCKET_BITS;
 /// The most rows that one n-gram sets: one for each quarter of its hash.
 pub const HEAVIEST: u8 = 4;
 /// An n-gram around a space has this many bytes, of which this many come before the space.
@@ -21,38 +20,23 @@ const NAME_GRAMS: [(usize, u8); 4] = [(2, 2), (3, 2), (4, 3), (7, 2)];
 const TITLE_STARTS: [(usize, u8); 3] = [(4, 3), (5, 2), (7, 3)];
 const TITLE_ENDS: [(usize, u8); 2] = [(4, 2), (7, 3)];
 
-/// The rows that each bucket of 4-grams sets.
-pub type Weights = [u8; BUCKETS];
-
 /// Takes n-grams. The rows of one are the first `weight` 16-bit parts of `hash`, modulo the rows.
 pub trait Grams {
     /// `strength` is a guess at how much the n-gram rules out.
     fn add(&mut self, hash: u64, weight: u8, strength: usize);
+
+    /// At most [`PIECE`] 4-grams, and their weights.
+    fn add_words(&mut self, keys: &[u32], weights: &[u32]) {
+        for (&key, &weight) in keys.iter().zip(weights) {
+            self.add(hash(key as u64), weight as u8, 2 * weight as usize);
+        }
+    }
 }
 
 #[inline(always)]
-fn hash(key: u64) -> u64 {
+pub fn hash(key: u64) -> u64 {
     let product = key as u128 * 0x9E37_79B9_7F4A_7C15;
     product as u64 ^ (product >> 64) as u64
-}
-
-#[inline(always)]
-fn four_bytes(text: &[u8]) -> u32 {
-    u32::from_le_bytes(*text.first_chunk().expect("four bytes"))
-}
-
-#[inline(always)]
-fn bucket(text: &[u8]) -> usize {
-    (four_bytes(text).wrapping_mul(0x85EB_CA6B) >> (32 - BUCKET_BITS)) as usize
-}
-
-#[inline(always)]
-fn straddles_words(second: u8, third: u8) -> bool {
-    (second == b' ') | (third == b' ')
-}
-
-pub fn word_buckets(folded: &[u8]) -> impl Iterator<Item = usize> {
-    folded.windows(4).filter(|window| !straddles_words(window[1], window[2])).map(bucket)
 }
 
 /// The first `length` bytes of `text`, at most eight, as a number.
@@ -72,24 +56,10 @@ fn short_word(text: &[u8]) -> u64 {
 
 #[inline(always)]
 pub fn add_folded(folded: &[u8], weights: &Weights, grams: &mut impl Grams) {
-    const PIECE: usize = 512;
-    let mut found = [0; PIECE];
-    for start in (0..folded.len().saturating_sub(3)).step_by(PIECE) {
-        let piece = &folded[start..folded.len().min(start + PIECE + 3)];
-        let found = &mut found[..piece.len() - 3];
-        // Separate simple loops, so that none branches on the text or waits for the table.
-        for (weight, window) in found.iter_mut().zip(piece.windows(4)) {
-            *weight = weights[bucket(window)];
-        }
-        for ((weight, &second), &third) in found.iter_mut().zip(&piece[1..]).zip(&piece[2..]) {
-            *weight = if straddles_words(second, third) { 0 } else { *weight };
-        }
-        for_each_place(
-            found,
-            |weight| weight != 0,
-            #[inline(always)]
-            |at| grams.add(hash(four_bytes(&piece[at..]) as u64), found[at], 2 * found[at] as usize),
-        );
+    let mut words = Words::new();
+    for start in (0..folded.len()).step_by(PIECE) {
+        let (keys, weights) = words.list(&folded[start..], weights);
+        grams.add_words(keys, weights);
     }
     for_each_place(
         folded.get(BEFORE_SPACE..).unwrap_or_default(),

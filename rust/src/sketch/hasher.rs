@@ -2,15 +2,36 @@
 
 use std::ops::Range;
 
-use super::grams::{Grams, PHRASE_BYTES, Weights, add_folded, add_names, add_titles};
+use super::grams::{Grams, HEAVIEST, PHRASE_BYTES, add_folded, add_names, add_titles, hash};
+use super::words::{PIECE, Weights};
 use crate::fold::{fold_case, fold_spelling};
 
 /// One word for each row, with a bit for each of 32 blocks. It is as long as a `u16` can count, so
 /// that indexing needs no check; only the first `rows` are touched.
 pub type Plane = [u32; 1 << 16];
 
-pub fn new_plane() -> Box<Plane> {
-    vec![0; 1 << 16].try_into().expect("the lengths agree")
+/// Planes that overlap in memory, each starting after the last one's rows.
+pub struct Planes {
+    words: Vec<u32>,
+    stride: usize,
+}
+
+impl Planes {
+    pub fn new(count: usize, rows: usize) -> Planes {
+        // The extra cache line keeps one row of every plane from competing for the same cache set.
+        let stride = rows + 16;
+        Planes { words: vec![0; count * stride + (1 << 16)], stride }
+    }
+
+    pub fn plane(&mut self, index: usize) -> &mut Plane {
+        self.words[index * self.stride..].first_chunk_mut().expect("`new` leaves room")
+    }
+
+    /// Clears a word, and returns what it was.
+    #[inline(always)]
+    pub fn take(&mut self, index: usize, row: usize) -> u32 {
+        std::mem::take(&mut self.words[index * self.stride + row])
+    }
 }
 
 pub struct Hasher<'a> {
@@ -49,7 +70,7 @@ fn mark(hasher: &mut Hasher, lines: &[u8], mut target: Target) {
     add_names(lines, &mut list);
     add_titles(&folded[..decoded], &mut list);
     add_folded(&folded[decoded..], weights, &mut list);
-    set_rows(&list.bytes[..list.used], list.target);
+    list.flush();
 }
 
 struct Target<'a> {
@@ -58,7 +79,8 @@ struct Target<'a> {
     mask: u16,
 }
 
-const LIST_BYTES: usize = 2048;
+/// Room for the rows of one piece of 4-grams.
+const LIST_BYTES: usize = PIECE * 2 * HEAVIEST as usize;
 
 /// Every n-gram writes its whole hash and then moves on by its weight, which needs no branch.
 struct RowList<'a, 'b> {
@@ -71,11 +93,35 @@ impl Grams for RowList<'_, '_> {
     #[inline(always)]
     fn add(&mut self, hash: u64, weight: u8, _: usize) {
         if self.used > LIST_BYTES {
-            set_rows(&self.bytes[..self.used], self.target);
-            self.used = 0;
+            self.flush();
         }
         self.bytes[self.used..self.used + 8].copy_from_slice(&hash.to_le_bytes());
         self.used += 2 * weight as usize;
+    }
+
+    #[inline(always)]
+    fn add_words(&mut self, keys: &[u32], weights: &[u32]) {
+        self.flush();
+        let mut used = 0;
+        let mut append = |hash: u64, weight: u32| {
+            self.bytes[used % LIST_BYTES..][..8].copy_from_slice(&hash.to_le_bytes());
+            used += 2 * weight as usize;
+        };
+        // In fours, loads first, for the same reason as in `set_rows`.
+        let ((keys, last_keys), (weights, last_weights)) = (keys.as_chunks::<4>(), weights.as_chunks::<4>());
+        for (&[a, b, c, d], &weights) in keys.iter().zip(weights) {
+            let hashes = [hash(a as u64), hash(b as u64), hash(c as u64), hash(d as u64)];
+            (0..4).for_each(|index| append(hashes[index], weights[index]));
+        }
+        last_keys.iter().zip(last_weights).for_each(|(&key, &weight)| append(hash(key as u64), weight));
+        self.used = used;
+    }
+}
+
+impl RowList<'_, '_> {
+    #[inline(always)]
+    fn flush(&mut self) {
+        set_rows(&self.bytes[..std::mem::take(&mut self.used)], self.target);
     }
 }
 

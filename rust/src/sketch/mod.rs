@@ -10,6 +10,7 @@ mod hasher;
 mod sieve;
 mod trust;
 mod weights;
+mod words;
 
 pub use build::{Progress, build};
 pub(crate) use sieve::{Candidates, Sieve};

@@ -9,8 +9,8 @@ use bytemuck::pod_read_unaligned;
 use twox_hash::XxHash3_64;
 
 use super::format::{Entry, Header, MAGIC, Segment, VERSION, part_checksum};
-use super::grams::Weights;
 use super::weights;
+use super::words::Weights;
 use crate::corpus::Corpus;
 use crate::mapping::Mapping;
 

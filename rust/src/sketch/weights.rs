@@ -1,8 +1,9 @@
 //! How many rows each 4-gram deserves, learned from a sample of the corpus.
 
 use super::format::Geometry;
-use super::grams::{BUCKETS, HEAVIEST, Weights, word_buckets};
-use super::hasher::{Hasher, new_plane};
+use super::grams::HEAVIEST;
+use super::hasher::{Hasher, Planes};
+use super::words::{BUCKETS, Weights, bucket};
 use crate::corpus::lines_starting_in;
 use crate::fold::fold_case;
 
@@ -13,7 +14,7 @@ const LOAD: f64 = 0.75;
 const SAMPLES: usize = 4096;
 
 pub fn pack(weights: &Weights) -> Vec<u8> {
-    weights.as_chunks::<2>().0.iter().map(|[low, high]| low | high << 4).collect()
+    weights[..BUCKETS].as_chunks::<2>().0.iter().map(|[low, high]| low | high << 4).collect()
 }
 
 pub fn unpack(packed: &[u8]) -> Box<Weights> {
@@ -25,7 +26,7 @@ pub fn unpack(packed: &[u8]) -> Box<Weights> {
 }
 
 fn zeros() -> Box<Weights> {
-    vec![0; BUCKETS].try_into().expect("the lengths agree")
+    vec![0; size_of::<Weights>()].try_into().expect("the lengths agree")
 }
 
 /// Weighs each 4-gram by its rarity, as generously as [`LOAD`] allows. One that most blocks hold
@@ -36,18 +37,18 @@ pub fn learn(text: &[u8], Geometry { block_bytes, rows, .. }: Geometry) -> Box<W
     let (mut counts, mut last_seen) = (vec![0; BUCKETS], vec![usize::MAX; BUCKETS]);
     let mut weights = zeros();
     let (mut without_words, mut rows_set, mut folded) = (Hasher::new(&weights, rows), 0, Vec::new());
-    let mut plane = new_plane();
+    let mut planes = Planes::new(1, rows);
     for sample in 0..samples {
         let start = sample * blocks / samples * block_bytes;
         let lines = &text[lines_starting_in(text, start..start + block_bytes)];
         let lines = &lines[..lines.len().min(4 * block_bytes)];
         folded.clear();
         fold_case(lines, &mut folded);
-        for bucket in word_buckets(&folded) {
+        for bucket in folded.windows(4).filter_map(bucket) {
             counts[bucket] += (std::mem::replace(&mut last_seen[bucket], sample) != sample) as usize;
         }
-        without_words.mark(lines, &mut plane, 0);
-        rows_set += plane[..rows].iter_mut().map(std::mem::take).sum::<u32>();
+        without_words.mark(lines, planes.plane(0), 0);
+        rows_set += (0..rows).map(|row| planes.take(0, row)).sum::<u32>();
     }
     let slots = (rows * samples) as f64;
     let spare_load = LOAD + (1.0 - rows_set as f64 / slots).ln();

@@ -18,11 +18,12 @@ from grepseek.search.assist.source import Lines, LineSource
 LINES_A_QUERY = 128
 _LINES_A_WORD = 48
 _MOST_WORDS = 6
-# The sketch narrows a search for any spelling less well than one for a name as written, and for
-# three letters not at all. These bound the bytes that such a search covers. A search is an
-# extra once the subject has been found.
-_REACH_OF_EXTRAS = 2_000_000_000
+# The sketch narrows a search for any spelling less well than one for a name as written: hardly, for
+# everyday words, and not at all for three letters. These bound the bytes that such searches cover.
+_REACH = 2_000_000_000
 _REACH_OF_THREE_LETTERS = 128_000_000
+_EVERYDAY_WITHIN = 16_000_000
+"""A word is an everyday one if this many bytes hold a full query's worth of it."""
 _WORD = re.compile(r"\w+(?:['’.\\]\w+)*")
 
 
@@ -49,7 +50,8 @@ class Gatherer:
         subject, reach = written, None
         if self._spelling and as_written.complete:
             subject = self.subject
-            reach = _reach([subject]) or (_REACH_OF_EXTRAS if as_written.lines else None)
+            bounded = as_written.span > _REACH and (as_written.lines or self._is_everyday(subject))
+            reach = _reach([subject]) or (_REACH if bounded else None)
             found = self._take([subject], within=reach)
             self._saw_every_spelling = found.complete and found.span == as_written.span
         if not found.complete:
@@ -58,17 +60,15 @@ class Gatherer:
                 bool(self.filters) and self._take([subject, *self.filters], within=reach).complete
             )
         if not self._saw_every_spelling:
-            titles = _titled(self.subject.names)
-            if not self._take([titles]).complete and self.filters:
-                self._take([titles, *self.filters])
+            self._take_titles(self.subject, self._limit)
 
     def gather_without_every_filter(self) -> None:
         """Lines that the first queries were cut off before, for when none of theirs passed every filter."""
         if self.filters and not self._saw_every_spelling:
-            self._take(self._terms, within=_reach(self._terms) or _REACH_OF_EXTRAS)
+            self._take(self._terms, within=_reach(self._terms) or _REACH)
         if self._common_subject is not None and len(self.filters) > 1:
             for term in self.filters:
-                self._take([self._common_subject, term], _LINES_A_WORD, _REACH_OF_EXTRAS)
+                self._take([self._common_subject, term], _LINES_A_WORD, _REACH)
 
     def gather_words(self) -> dict[Term, float]:
         """For a phrase that is absent: lines with its rarer words. Returns each term's rarity."""
@@ -98,8 +98,30 @@ class Gatherer:
             written[start : start + size] for size in (3, 2, 1) for start in range(len(written) - size + 1)
         ]
         if names := [" ".join(span) for span in spans if span[0][0].isupper()][:6]:
-            self._take([_titled(Term(tuple(names)).names)], _LINES_A_WORD)
+            self._take_titles(Term(tuple(names)), _LINES_A_WORD)
         return rarity
+
+    def _take_titles(self, subject: Term, limit: int) -> None:
+        """Lines whose title is the subject, alone or qualified: `"Title"\\n`, `Title\\n`, `"Title (`."""
+
+        def titled(names: Sequence[str], *, exact: bool = False) -> Term:
+            endings = ('\\"\\n', "\\n", " (")
+            return Term(tuple(f'"{name}{ending}' for name in names for ending in endings), exact=exact)
+
+        short = [name for name in subject.names if len(name.encode()) <= 3]
+        for titles, reach in [
+            (titled([name for name in subject.names if name not in short]), None),
+            (titled(short), _REACH_OF_THREE_LETTERS),
+            (titled([text for text in subject.texts if 1 < len(text) <= 3], exact=True), None),
+        ]:
+            if titles.texts and not self._take([titles], limit, reach).complete and self.filters:
+                self._take([titles, *self.filters], limit, reach)
+
+    def _is_everyday(self, phrase: Term) -> bool:
+        words = (Term((word,), word=True) for form in phrase.forms for word in _WORD.findall(form))
+        return not any(
+            self._source.first_lines([word], _LINES_A_WORD, _EVERYDAY_WITHIN).complete for word in words
+        )
 
     def _first_lines_of_word(self, term: Term) -> tuple[Term, Lines]:
         """The query that stands for a word, and its lines. A name is respelled only if it is absent."""
@@ -123,8 +145,3 @@ class Gatherer:
 def _reach(terms: Sequence[Term]) -> int | None:
     short = all(min(len(form.encode()) for form in term.forms) <= 3 for term in terms)
     return _REACH_OF_THREE_LETTERS if short else None
-
-
-def _titled(names: Sequence[str]) -> Term:
-    """Lines whose title is one of `names`, alone or qualified: `"Title"\\n`, `Title\\n`, `"Title (`."""
-    return Term(tuple(f'"{name}{ending}' for name in names for ending in ('"\n', "\n", " (")))
