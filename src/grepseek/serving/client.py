@@ -41,10 +41,10 @@ class Client:
     def __init__(self, url: str, token: str | None, retry_for: float) -> None:
         self.url = url
         self._retry_for = retry_for
-        self._connections = Connections(url)
-        self._headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json"}
         if token := read_token(token):
-            self._headers["Authorization"] = f"Bearer {token}"
+            headers["Authorization"] = f"Bearer {token}"
+        self._connections = Connections(url, headers)
         self._warned_at = float("-inf")
         # An empty batch shows now, and not hours into a run, that the address and token are right.
         self._ask(BATCH_ROUTE, {"searches": []}, 0, 10, min(retry_for, _FIRST_CONTACT_SECONDS))
@@ -106,7 +106,7 @@ class Client:
         pause, failed_at = 0.0, None
         while True:
             try:
-                status, body = self._connections.post(route, request, self._headers, seconds)
+                status, body = self._connections.post(route, request, seconds)
             except (OSError, HTTPException) as error:
                 # Whatever broke this connection has probably broken the idle ones.
                 self._connections.close_idle()

@@ -9,15 +9,20 @@ from contextlib import contextmanager
 from typing import Any
 
 from grepseek.errors import GrepSeekError, needs_extra
-from grepseek.search.deadline import Deadline, OutOfTime
+from grepseek.search.deadline import Deadline
 from grepseek.serving.shards.part import Part
 from grepseek.serving.shards.shard import Shard
 
 log = logging.getLogger(__name__)
 
 _ADDRESS = os.environ.get("RAY_ADDRESS") or "local"
-# Without the first, a cluster of our own would listen on the network. Its name misleads: Linux heeds it too.
-_PRIVATE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+_PRIVATE = {
+    # Or a cluster of our own would listen on the network. The name misleads: Linux heeds it too.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Ray's default of 15 would starve searches beside a busy model.
+    "RAY_worker_niceness": "0",
+}
 
 
 @contextmanager
@@ -108,8 +113,6 @@ class Call:
         except GetTimeoutError:
             raise TimeoutError from None
         except RayTaskError as error:
-            if isinstance(error.cause, OutOfTime):
-                raise OutOfTime from None
             raise GrepSeekError(f"{self._shard.label} failed: {error.cause}") from None
         except RayError as error:
             if not isinstance(error, RayActorError) or self._retries == _MOST_RETRIES:
@@ -124,7 +127,9 @@ class Call:
     def result(self, deadline: Deadline) -> Any:
         while True:
             try:
-                return self.poll(deadline.next_wait())
+                answer = self.poll(deadline.next_wait())
+                deadline.next_wait()  # a shard that ran out of time answers None, and ours ran out sooner
+                return answer
             except TimeoutError:
                 continue
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from grepseek import _native
 from grepseek.search.assist.request import Term
 from grepseek.search.assist.source import Lines, LocalSource
-from grepseek.search.deadline import Deadline
+from grepseek.search.deadline import Cancelled, Deadline, OutOfTime
 from grepseek.search.execute import Execution
 from grepseek.search.mapped_file import MappedFile, Snapshot
 from grepseek.search.plan import make_plan, read_command
@@ -93,11 +93,14 @@ class Shard:
 
     def first_lines(
         self, key: str, terms: Sequence[Term], limit: int, within: int | None, timeout: float
-    ) -> Lines:
+    ) -> Lines | None:
+        """None once the caller has stopped waiting: Ray would print an exception that nobody fetches."""
         cancel = self._cancels[key] = threading.Event()
         try:
             execution = Execution(self._part.corpus, self._loaded(), Deadline(timeout, cancel), 0)
             return LocalSource(execution).first_lines(terms, limit, within)
+        except (Cancelled, OutOfTime):
+            return None
         finally:
             self._cancels.pop(key, None)
 
