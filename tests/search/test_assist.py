@@ -164,3 +164,48 @@ def test_real_commands_find_their_evidence_alike_with_and_without_a_sketch(share
         assert result == scanning.run(row["command"], assist=True)
         hits += any(f'{{"id": "{wanted}"'.encode() in result.stdout for wanted in row["supporting_ids"])
     assert hits >= 75
+
+
+def test_an_article_in_another_spelling_does_not_displace_the_exact_match(search):
+    passages = [("Aids", "Aids are tools"), ("HIV", "HIV causes AIDS")]
+    assert titles(search(passages, "rg -F AIDS corpus.jsonl | head -n 1")[0]) == ["HIV"]
+
+
+def test_a_common_subject_is_respelled_when_its_filters_leave_room(search):
+    passages = [*CROWD, ("Upper", "HEAT on the Seine"), ("Plain", "Heat on the Seine")]
+    assert titles(search(passages, "rg -F Heat corpus.jsonl | rg -F Seine | head")[0]) == ["Plain", "Upper"]
+
+
+def test_short_words_and_possessives_are_respelled_only_as_words(search):
+    passages = [("A", "thus the Inlet"), ("B", "let the us win")]
+    for text in ("US", "Let's"):
+        assert titles(search(passages, f"rg -F {quote(text)} corpus.jsonl")[0]) == ["B"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "command", "expected"),
+    [
+        ([r"C:\new\table.txt"], "rg -F table.txt corpus.jsonl", [0]),
+        ([f'{{"user": "{name}", "text": "disk failed"}}' for name in "ab"], "rg disk corpus.jsonl", [0, 1]),
+        ([f'{{"id": {n}, "text": "disk failed"}}' for n in (1, 1)], "rg disk corpus.jsonl", [0]),
+        (
+            [
+                *(f'{{"title": "T{n}", "text": "in Heat"}}' for n in range(300)),
+                '{"title": "Heat", "text": "x"}',
+            ],
+            "rg Heat corpus.jsonl | head -n 1",
+            [300],
+        ),
+    ],
+)
+def test_lines_in_other_formats(tmp_path, lines, command, expected):
+    (tmp_path / "c").write_text("\n".join(lines))
+    shown = Corpus(tmp_path / "c").run(command, assist=True).stdout.decode().splitlines()
+    assert shown == [lines[index] for index in expected]
+
+
+def test_whole_words_in_a_line_too_long_for_a_regex(search):
+    found, result = search(
+        [("Long", "filler " * 30_000 + "Paris"), ("No", "Parisian")], "rg -w Paris corpus.jsonl"
+    )
+    assert titles(found) == ["Long"] and result.route == "assisted"

@@ -12,7 +12,7 @@ def words(command):
 
 def test_words_are_split_as_bash_splits_them(tmp_path):
     (tmp_path / "corpus.jsonl").touch()
-    pieces = [*"a é * ? [c] [^x] corpus.json ./ . # ~x = { } % ! - '|' ';' \"<\" '' \"'\" '\"'".split()]
+    pieces = [*"a é * ? [c] [^x] corpus.json ./ . # x~ = { } % ! - '|' ';' \"<\" '' \"'\" '\"'".split()]
     pieces += [" ", " ", "\t", "\\ ", "\\\\", "\\'", '"\\""', '"\\n"', "'\\'", '"*"', "$ ", "'$a'", '"\\$a"']
     rng = random.Random(0)
     tails = ["x " + "".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(400)]
@@ -45,6 +45,8 @@ def test_a_quoted_word_comes_back_whole(text):
         ("rg x corpus.jsonl || ls", "joined only by |"),
         ("rg $HOME corpus.jsonl", "put the pattern in quotes"),
         ("rg x{2,4} corpus.jsonl", "put the pattern in quotes"),
+        ("uniq {a,b{}}", "does not expand"),
+        ("ls ~root/x", "does not expand"),
         ("ls ~", "does not expand"),
         ("ls\nls", "one line"),
         ("rg \ud800", "surrogate"),

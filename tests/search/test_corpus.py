@@ -55,6 +55,14 @@ def test_odd_files_equal_the_oracle(tmp_path, name):
         engines.check(command)
 
 
+def test_a_hand_over_is_never_lost_between_threads(tmp_path):
+    (tmp_path / "corpus.jsonl").write_bytes(ODD_FILES["byte-order mark"])
+    corpus = Corpus(tmp_path / "corpus.jsonl")
+    with ThreadPoolExecutor(8) as pool:
+        results = pool.map(corpus.run, [f"rg Seine corpus.jsonl | cut -c1-{end}" for end in range(9, 309)])
+    assert {result.stdout for result in results} == {b"Seine\n"}
+
+
 def test_a_line_of_100_mb_equals_the_oracle(tmp_path):
     (tmp_path / "corpus.jsonl").write_bytes(b"Paris\n" + b"word " * 20_000_000 + b"Seine\nParis\n")
     corpus = Corpus(tmp_path / "corpus.jsonl")
@@ -152,6 +160,7 @@ def test_output_is_cut_at_max_bytes(path, command):
     corpus = Corpus(path)
     assert corpus.run(command, max_bytes=1000) == Result(LINES[:1000], truncated=True)
     assert corpus.run(command, max_bytes=40 * len(LINES)) == Result(LINES * 40)
+    assert corpus.run(command, max_bytes=1 << 70) == Result(LINES * 40)
 
 
 def test_concurrent_commands_share_passes_and_stay_exact(path):

@@ -53,6 +53,8 @@ HARMFUL = [
     "awk 'BEGIN { ARGV[1] = \"../secret.txt\"; ARGC = 2 } 1'",
     "awk 'BEGIN { x = 1; x = x++ /1; system(\"../prog\"); x = 1/ 1 }'",
     'awk \'BEGIN { x = /[/"]/; system("../prog"); x = /"/ }\'',
+    "awk 'BEGIN { x = 0x1system(\"../prog\") }'",
+    'awk \'BEGIN { if (1) /"/; system("../prog"); x = /"/ }\'',
     "awk 'BEGIN { x = 1system(\"../prog\") }'",
 ]
 HARMLESS = [
@@ -75,6 +77,13 @@ HARMLESS = [
     "find . -type f -name '../*' -o -size -2k -type f",
     "grep -r costs",
     "ls -s",
+    "head corpus.jsonl -2",
+    "tail corpus.jsonl -1",
+    "rg -c --no-follow costs",
+    "grep -d rec -c costs .",
+    "find -L . -type f -newermt 2001-01-01",
+    """awk '/"id": "[^"]*"/ || /[^a-z]tee/ && /system|x/' corpus.jsonl""",
+    "awk '{ print length($0)/2; if ($0 ~ /a|b/) print NR }' corpus.jsonl",
     "awk '/system|tee/ { print \"a > b | c\" }' corpus.jsonl",
     "awk '$1 > 2 || NR < 2 { print ($1 > $2), ($1 + $2) / 2, $2 / $1 }' corpus.jsonl",
     "awk -F / '/[/]etc/ { n++; print $2 } END { if (n > 0) print n / 1 }' corpus.jsonl",

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from grepseek.search.command import Refusal
 
 _TOKEN = re.compile(
-    r""""(?:[^"\\]|\\.)*"?|[A-Za-z_]\w*|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\+\+|--|\|\||[<>]=|\S""",
+    r""""(?:[^"\\]|\\.)*"?|[A-Za-z_]\w*|0[xX][0-9a-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\+\+|--|\|\||[<>]=|\S""",
     re.ASCII,
 )
 _REGEX_BODY = re.compile(r"(?:[^/\\]|\\.)*/")
-_OPEN_BRACKET = re.compile(r"\[(?![^\]\[\\^][^\]\[\\]*\])")
+_OPEN_BRACKET = re.compile(r"\[(?!\^?[^\]\[\\^][^\]\[\\]*\])")
 _STARTS_EXPRESSION = {"print", "printf", "return", "else", "do", "case", "exit", "in"}
 _FORBIDDEN = {
     "system": "system() runs other programs",
@@ -30,6 +30,8 @@ class _Reading(NamedTuple):
     previous: str = ";"
     depth: int = 0
     """Of parentheses and brackets."""
+    condition_depth: int | None = None
+    """Of the parenthesis after `if`, `while` or `for`. Only after that one can a regex start."""
     print_depth: int | None = None
     after_getline: bool = False
 
@@ -63,15 +65,19 @@ def _continuations(program: str, reading: _Reading) -> Iterator[_Reading]:
         _refuse("getline < reads a file")
     if token == "/":
         operand = (previous[-1].isalnum() or previous[-1] in '_."])') and previous not in _STARTS_EXPRESSION
-        unsure = previous in (")", "++", "--", "$", "length", "getline", *_STARTS_EXPRESSION)
+        unsure = previous in ("condition", "++", "--", "$", "length", "getline", *_STARTS_EXPRESSION)
         if unsure or not operand:
             yield from (
                 reading._replace(position=end, previous="]") for end in _regex_ends(program, found.end())
             )
         if not (unsure or operand):
             return
+    elif token in ("if", "while", "for"):
+        reading = reading._replace(condition_depth=reading.depth)
     elif token in ("(", "[", ")", "]"):
         reading = reading._replace(depth=reading.depth + (1 if token in "([" else -1))
+        if token == ")" and reading.depth == reading.condition_depth:
+            reading = reading._replace(previous="condition", condition_depth=None)
     elif token in ("print", "printf"):
         reading = reading._replace(print_depth=reading.depth)
     elif token == "getline":

@@ -37,7 +37,8 @@ _PIECE = re.compile(
 )
 _ESCAPE_IN_DOUBLE_QUOTES = re.compile(r'\\([$`"\\])')
 _EXPANSION = re.compile(r"""\$[\w{(\['"@*#?$!-]""", re.ASCII)
-_BRACES = re.compile(r"\{[^{}]*,[^{}]*\}|\{(-?\d+\.\.-?\d+|[A-Za-z]\.\.[A-Za-z])(\.\.-?\d+)?\}")
+_BRACES = re.compile(r"\{.*,.*\}|\{(-?\d+\.\.-?\d+|[A-Za-z]\.\.[A-Za-z])(\.\.-?\d+)?\}")
+_HOME = re.compile(r"~$|~[^/\0]*/")
 _QUOTE_IT = "If it is part of a pattern, put the pattern in quotes."
 
 
@@ -123,7 +124,7 @@ def _finish_word(word: list[tuple[str, bool]], expand: Callable[[str], list[str]
     text = "".join(piece for piece, _ in word)
     unquoted = "".join("\0" if quoted else piece for piece, quoted in word)
     # A shell would expand these, so taking them as text would silently search for something else.
-    if unquoted == "~" or unquoted.startswith("~/") or ("{" in unquoted and _BRACES.search(unquoted)):
+    if _HOME.match(unquoted) or ("{" in unquoted and _BRACES.search(unquoted)):
         raise Refusal(f"{text} does not expand here. {_QUOTE_IT}")
     if "*" in unquoted or "?" in unquoted or "[" in unquoted:
         pattern = "".join(

@@ -2,9 +2,11 @@
 
 import os
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from grepseek._native import HandOver
 from grepseek.errors import GrepSeekError
 from grepseek.progress import progress_bar
 from grepseek.search.assist.request import read_request
@@ -61,7 +63,8 @@ class Corpus:
         def execute() -> Result:
             calls = read_command(command)
             if assist and (request := read_request(calls)):
-                return assisted_search(LocalSource(execution), request, max_bytes)
+                with suppress(HandOver):
+                    return assisted_search(LocalSource(execution), request, max_bytes)
             return execution.run(make_plan(calls))
 
         try:

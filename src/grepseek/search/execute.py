@@ -51,7 +51,7 @@ class Execution:
                 output, exit_code = search.read(self.deadline.next_wait())
                 stdout.write(output)
         truncated = stdout.tell() > self.max_bytes
-        stdout.truncate(self.max_bytes)
+        stdout.truncate(min(self.max_bytes, stdout.tell()))
         explanation = f"{_describe(search)} for every stage"
         return Result(
             stdout.getvalue(),

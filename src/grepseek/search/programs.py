@@ -86,16 +86,17 @@ class _Feeder:
 
     def _feed(self) -> None:
         exit_code = None
-        try:
-            with self._pipe, suppress(BrokenPipeError):
+        # The pipe closes last: once the programs see its end, a hand-over must already be recorded.
+        with self._pipe, suppress(BrokenPipeError):
+            try:
                 while exit_code is None:
                     output, exit_code = self._source.read(0.05)
                     unwritten = memoryview(output)
                     while unwritten:
                         unwritten = unwritten[self._pipe.write(unwritten) :]
-        except _native.HandOver as reason:
-            if self._wanted:
-                self.hand_over = reason
+            except _native.HandOver as reason:
+                if self._wanted:
+                    self.hand_over = reason
 
     def end_input(self) -> None:
         self._wanted = False
@@ -130,7 +131,7 @@ def _collect(
                 elif feeder is not None:
                     feeder.end_input()
     truncated = stdout.tell() > max_bytes
-    stdout.truncate(max_bytes)
+    stdout.truncate(min(max_bytes, stdout.tell()))
     return stdout.getvalue(), stderr, truncated
 
 

@@ -37,10 +37,11 @@ _NAMES_A_FILE = {"file", "ignore-file", "exclude-from", "random-source"}
 _CAN_WRITE_OR_RUN = {"sed", "awk", "sort"}
 
 _FIND_ALONE = re.compile(
-    r"-(not|a|and|o|or|print0?|ls|prune|quit|empty|true|false|readable|writable|executable|depth|xdev|mount)"
+    r"-(not|a|and|o|or|print0?|ls|prune|quit|empty|true|false|readable|writable|executable|depth|xdev|mount|L)"
 )
 _FIND_WITH_VALUE = re.compile(
     r"-(i?(name|path|wholename|regex)|regextype|type|size|(max|min)depth|[acm](time|min)|perm|links|printf)"
+    r"|-(user|group|uid|gid|newer[acm]t)"
 )
 _FIND_WITH_FILE = frozenset(["-newer", "-anewer", "-cnewer", "-samefile"])
 
@@ -62,6 +63,8 @@ def check(call: Invocation, check_path: Callable[[str], None] = check_inside) ->
             check_path(value)
     if call.program == "awk" and call.operands:
         check_awk_program(call.operands[0])
+    if call.program == "tail" and any(re.fullmatch(r"\+\d*[bcl]?f", word) for word in call.operands):
+        raise Refusal(f"tail {_FORBIDDEN['tail']['follow']}")
     if call.program == "uniq" and len(call.operands) > 1:
         raise Refusal(f"uniq with a second file {_WRITES}")
     for path in file_operands(call):

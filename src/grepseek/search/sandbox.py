@@ -104,9 +104,10 @@ def _argv(call: Invocation, sorts: int, *, through_link: bool) -> list[str]:
     before, after = [], []
     match call.program:
         case "rg":
-            before = ["--no-config", "--no-ignore-parent", "--no-ignore-global"] + ["--follow"] * through_link
+            before = ["--no-config", "--no-ignore-parent", "--no-ignore-global"]
+            after = ["--follow"] * through_link
         case "grep" if through_link and (
-            call.has("recursive") or call.values("directories")[-1:] == ["recurse"]
+            call.has("recursive") or "".join(call.values("directories")[-1:]).startswith("rec")
         ):
             after = ["-R"]
         case "ls" | "find" if through_link:
@@ -117,6 +118,8 @@ def _argv(call: Invocation, sorts: int, *, through_link: bool) -> list[str]:
             before = [f"--buffer-size={SORT_MEMORY_MB // sorts}M", "--parallel=1"]
     if call.broken:
         return [call.program, *before, *call.option_words]
+    if call.program in ("head", "tail") and any(name[1:].isdigit() for name, _ in call.options):
+        return [call.program, *call.operands, *call.option_words]  # a late -5 must stay the error that it is
     # Without the "--", `tail +5` and find's expressions keep their meaning.
     dashed = call.program != "find" and any(word.startswith("-") for word in call.operands)
     return [call.program, *before, *call.option_words, *after, *["--"] * dashed, *call.operands]

@@ -21,22 +21,25 @@ _MOST_WORDS = 6
 # The sketch narrows a search for any spelling less well than one for a name as written: hardly, for
 # everyday words, and not at all for three letters. These bound the bytes that such searches cover.
 _REACH = 2_000_000_000
-_REACH_OF_THREE_LETTERS = 128_000_000
+_SHORT_REACH = 128_000_000
 _EVERYDAY_WITHIN = 16_000_000
 """A word is an everyday one if this many bytes hold a full query's worth of it."""
+# What follows a title in a line: "Title"\n, Title\n and Title (1999 film); then, slower to find,
+# Title, Texas and a field of its own.
+_TITLE_ENDINGS = ('\\"\\n', "\\n", " (")
+_SLOWER_TITLE_ENDINGS = (", ", '",', '"}')
 _WORD = re.compile(r"\w+(?:['’.\\]\w+)*")
 
 
 class Gatherer:
     def __init__(self, source: LineSource, request: Request, *, spelling: bool) -> None:
         self._source, self._spelling = source, spelling
-        self._limit = max(LINES_A_QUERY, request.keep + 1)
+        self._keep, self._limit = request.keep, max(LINES_A_QUERY, request.keep + 1)
         self._found: dict[bytes, Candidate] = {}
         self.subject = replace(request.subject, exact=not spelling)
         self.filters = [replace(term, exact=not spelling) for term in request.filters]
         self._terms = [self.subject, *self.filters]
         self._common_subject: Term | None = None
-        self._saw_every_spelling = False
         self.saw_every_match = True
 
     @property
@@ -47,25 +50,28 @@ class Gatherer:
         """Lines with the subject. For most names the first query or two return them all."""
         written = replace(self.subject, exact=True)
         found = as_written = self._take([written])
-        subject, reach = written, None
+        subject, reach, saw_every_spelling = written, None, False
         if self._spelling and as_written.complete:
             subject = self.subject
             bounded = as_written.span > _REACH and (as_written.lines or self._is_everyday(subject))
             reach = _reach([subject]) or (_REACH if bounded else None)
             found = self._take([subject], within=reach)
-            self._saw_every_spelling = found.complete and found.span == as_written.span
+            saw_every_spelling = found.complete and found.span == as_written.span
         if not found.complete:
             self._common_subject = subject
-            self.saw_every_match = (
-                bool(self.filters) and self._take([subject, *self.filters], within=reach).complete
-            )
-        if not self._saw_every_spelling:
+            self.saw_every_match = bool(self.filters) and self._take_filtered(subject, reach)
+        if not saw_every_spelling:
             self._take_titles(self.subject, self._limit)
 
-    def gather_without_every_filter(self) -> None:
-        """Lines that the first queries were cut off before, for when none of theirs passed every filter."""
-        if self.filters and not self._saw_every_spelling:
+    def _take_filtered(self, subject: Term, reach: int | None) -> bool:
+        """Lines that pass every filter. Returns whether those were all."""
+        found = self._take([subject, *self.filters], within=reach)
+        if subject != self.subject and len(found.lines) < self._keep:
             self._take(self._terms, within=_reach(self._terms) or _REACH)
+        return found.complete
+
+    def gather_single_filters(self) -> None:
+        """Lines that pass any one filter, if the first lines with the subject were not all of them."""
         if self._common_subject is not None and len(self.filters) > 1:
             for term in self.filters:
                 self._take([self._common_subject, term], _LINES_A_WORD, _REACH)
@@ -102,16 +108,18 @@ class Gatherer:
         return rarity
 
     def _take_titles(self, subject: Term, limit: int) -> None:
-        """Lines whose title is the subject, alone or qualified: `"Title"\\n`, `Title\\n`, `"Title (`."""
+        """Lines whose title is the subject, alone or qualified."""
 
-        def titled(names: Sequence[str], *, exact: bool = False) -> Term:
-            endings = ('\\"\\n', "\\n", " (")
+        def titled(
+            names: Sequence[str], endings: Sequence[str] = _TITLE_ENDINGS, exact: bool = False
+        ) -> Term:
             return Term(tuple(f'"{name}{ending}' for name in names for ending in endings), exact=exact)
 
         short = [name for name in subject.names if len(name.encode()) <= 3]
         for titles, reach in [
             (titled([name for name in subject.names if name not in short]), None),
-            (titled(short), _REACH_OF_THREE_LETTERS),
+            (titled(short), _SHORT_REACH),
+            (titled(subject.names if self._common_subject else [], _SLOWER_TITLE_ENDINGS), _SHORT_REACH),
             (titled([text for text in subject.texts if 1 < len(text) <= 3], exact=True), None),
         ]:
             if titles.texts and not self._take([titles], limit, reach).complete and self.filters:
@@ -144,4 +152,4 @@ class Gatherer:
 
 def _reach(terms: Sequence[Term]) -> int | None:
     short = all(min(len(form.encode()) for form in term.forms) <= 3 for term in terms)
-    return _REACH_OF_THREE_LETTERS if short else None
+    return _SHORT_REACH if short else None

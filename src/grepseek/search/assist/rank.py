@@ -49,9 +49,10 @@ def words_scorer(subject: Term, rarity: Mapping[Term, float]) -> Scorer:
 
 
 def best_first(candidates: Iterable[Candidate], score: Scorer) -> list[Candidate]:
-    """Ties go by the text. A passage that the corpus holds twice is given once."""
+    """Ties go by the text. Of lines that differ only in their ids, one is given."""
     distinct = {
-        (one.passage.title, one.passage.text): one for one in sorted(candidates, key=lambda one: one.line)
+        (one.passage.title, one.passage.text, str(one.passage.fields)): one
+        for one in sorted(candidates, key=lambda one: one.line)
     }
     scored = sorted(((-score(one), key, one) for key, one in distinct.items()), key=lambda entry: entry[:2])
     seen: Counter[str] = Counter()

@@ -1,6 +1,7 @@
 """Reads a command as a subject, some filters and a number of lines."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,19 +39,27 @@ class Term:
         """The folded titles of articles on it. A possessive may be part of one: "McDonald's"."""
         return tuple(sorted({name.strip('" ') for name in (*self.forms, *map(fold, self.texts))}))
 
+    @cached_property
+    def _respelled_as_words(self) -> bool:
+        """Otherwise "US" would be a spelling of "thus", and "Let's" of "Inlet"."""
+        pairs = zip(self.forms, self.texts, strict=True)
+        return self.word or any(len(form) <= 3 or form != fold(text) for form, text in pairs)
+
     def is_written_in(self, line: str) -> bool:
         if self.ignore_case:
-            return self._holds(line.lower(), tuple(text.lower() for text in self.texts))
-        return self._holds(line, self.texts)
+            return _holds(line.lower(), [text.lower() for text in self.texts], as_words=self.word)
+        return _holds(line, self.texts, as_words=self.word)
 
     def is_in(self, line: str, folded: str) -> bool:
-        return self.is_written_in(line) if self.exact else self._holds(folded, self.forms)
-
-    def _holds(self, line: str, texts: tuple[str, ...]) -> bool:
-        return any(count_words(line, text) if self.word else text in line for text in texts)
+        respelled = not self.exact and _holds(folded, self.forms, as_words=self._respelled_as_words)
+        return respelled or self.is_written_in(line)
 
     def __str__(self) -> str:
         return " or ".join(f'"{text}"' for text in self.texts)
+
+
+def _holds(line: str, texts: Sequence[str], *, as_words: bool) -> bool:
+    return any(count_words(line, text) if as_words else text in line for text in texts)
 
 
 def count_words(line: str, text: str) -> int:

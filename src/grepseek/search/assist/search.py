@@ -53,14 +53,17 @@ def _lines_with_subject(gatherer: Gatherer, keep: int, parts: Parts) -> tuple[li
     matches = _passing(gatherer.candidates, [subject, *filters])
     emptied = not matches and parts.relaxing
     if emptied:
-        gatherer.gather_without_every_filter()
-        matches = _passing(gatherer.candidates, [subject, *filters])
-        emptied = not matches
+        gatherer.gather_single_filters()
     pool = _passing(gatherer.candidates, [subject]) if emptied else matches
     if not parts.ranking:
         return pool[:keep], []
     ranked = best_first(pool, subject_scorer(subject, filters))
     shown = ranked[:keep]
+    # An article whose title is another spelling must not displace every exact match.
+    if (
+        exact := next((one for one in ranked if subject.is_written_in(one.line)), None)
+    ) and exact not in shown:
+        shown[-1] = exact
     if emptied:
         dropped = [term for term in filters if not all(one.passes(term) for one in shown)]
         notices.append(f"No line with {subject} passed every filter; dropped {_listed(dropped)}.")
@@ -73,10 +76,10 @@ def _lines_with_subject(gatherer: Gatherer, keep: int, parts: Parts) -> tuple[li
         notices.append(f"More lines matched; these are the best {len(shown)}.")
     else:
         shown.sort(key=lambda one: not all(term.is_written_in(one.line) for term in terms))
-        if not notices and shown != pool:
-            notices.append(
-                "The best lines are first." if len(shown) == len(pool) else "Repeats are left out."
-            )
+        if len(shown) < len(pool):
+            notices.append("Repeated passages are shown once.")
+        elif not notices and shown != pool:
+            notices.append("The best lines are first.")
     return shown, notices
 
 

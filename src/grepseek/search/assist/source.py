@@ -1,7 +1,7 @@
 """The one question that assisted search asks of a corpus."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from grepseek import _native
@@ -9,7 +9,7 @@ from grepseek.search.assist.request import Term
 from grepseek.search.execute import Execution
 from grepseek.search.filters import LineFilter
 
-_MOST_BYTES = 64 << 20
+_MOST_BYTES = 16 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,13 @@ class LocalSource:
     execution: Execution
 
     def first_lines(self, terms: Sequence[Term], limit: int, within: int | None = None) -> Lines:
+        try:
+            return self._first_lines(terms, limit, within)
+        except _native.HandOver:
+            # Whole words take a regex, which some lines do not get. Candidates are checked again anyway.
+            return self._first_lines([replace(term, word=False) for term in terms], limit, within)
+
+    def _first_lines(self, terms: Sequence[Term], limit: int, within: int | None) -> Lines:
         stages = [*map(_stage, terms), _native.Stage.head(limit)]
         output, exit_code = bytearray(), None
         with self.execution.search(stages, "lenient", within) as search:

@@ -16,9 +16,8 @@ _LARGEST_COPY = 256 << 20
 
 def run_oracle(command: str, folder: Path) -> Result:
     """`command` is not confined, so it must have passed the rules."""
-    if "$" in command or "`" in command:
-        # Inside double quotes these are text to us, and must not be run by bash.
-        command = " | ".join(shlex.join(stage.argv) for stage in parse(command))
+    # Quoted anew, so that bash runs the words that the rules passed and expands nothing of its own.
+    command = " | ".join(shlex.join(stage.argv) for stage in parse(command))
     environment = {"LC_ALL": "C", "PATH": search_path()}
     done = subprocess.run(
         ["bash", "-c", command], cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
