@@ -35,7 +35,7 @@ def qwen_chat(guesses):
 
 @pytest.fixture(scope="session")
 def sft_run(tmp_path_factory, random_qwen, conversations):
-    """The folder of a real SFT run, whose model searches and then guesses."""
+    """The folder of a real SFT run, whose model searches for either country, whichever is asked about."""
     from grepseek.training.sft import train_sft
 
     folder = tmp_path_factory.mktemp("sft")

@@ -39,12 +39,12 @@ def play(corpus, question, turns, *, assist=False):
 
 
 def guessing_conversations(corpus_path):
-    """They search, then name either city, so a model that imitates them is right half of the time."""
+    """They look up either country, whichever is asked about, so an imitator is right half of the time."""
     with Corpus(corpus_path) as corpus:
         return [
-            play(corpus, f"Capital of {country}?", [search_for(country), render_answer("Seen.", city)])
-            for country in CAPITALS
-            for city in CAPITALS.values()
+            play(corpus, f"Capital of {asked}?", [search_for(country), render_answer("Seen.", city)])
+            for asked in CAPITALS
+            for country, city in CAPITALS.items()
         ]
 
 

@@ -14,7 +14,7 @@ from grepseek.evaluation.benchmarks import BENCHMARKS, benchmark_names, load_ben
 from grepseek.evaluation.questions import Question, read_questions
 from grepseek.training.grpo_data import with_prompt_and_mode
 from grepseek.training.recipe import BUILT_IN_RECIPES, Recipe, load_recipe
-from grepseek.training.run import MODEL, Stage, model_name, resolved_settings
+from grepseek.training.run import MODEL, Stage, is_first_process, model_name, resolved_settings
 from grepseek.training.sft_data import read_conversations, settings_of
 from grepseek.training.verl_backend.config import hydra_overrides
 
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     if args.assist is not None:
         recipe = recipe.with_episode(assist=args.assist)
     (_sft if args.stage == "sft" else _grpo)(args, recipe)
-    if not args.dry_run:
+    if is_first_process() and not args.dry_run:
         _log.info("to try it: grepseek ask QUESTION --model %s", shlex.quote(str(args.out_dir / MODEL)))
         print(args.out_dir / MODEL)
     return 0

@@ -14,6 +14,7 @@ import trl
 
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.questions import Question
+from grepseek.evaluation.runner import corpus_fingerprint
 from grepseek.search.result import Searcher
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.grpo_data import usable_questions
@@ -54,7 +55,8 @@ def train_grpo(
 ) -> None:
     """`recipe.episode` must say the system prompt and the mode."""
     data = ((question.question, question.golden_answers) for question in questions)
-    with claim_training_folder(folder, recipe, "grpo", model=model, data=data, resume=resume):
+    facts = {"model": model, "corpus": corpus_fingerprint(searcher)}
+    with claim_training_folder(folder, recipe, "grpo", data=data, resume=resume, **facts):
         trainer = SearchTrainer(recipe, model, questions, searcher, folder)
         train(trainer, folder, _METRICS, updates_per_step=recipe.grpo.updates)
         export(trainer, folder, model, recipe.episode.trained_with())
@@ -87,6 +89,8 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
             processing_class=self._chat.tokenizer,
             rollout_func=self._roll_out,
         )
+        if (self.is_fsdp_enabled or self.is_deepspeed_enabled) and not self.use_vllm:
+            raise GrepSeekError("sampling from a sharded model needs vLLM: install it, or use --backend verl")
         self._scores = LabelScores(self, recipe.grpo.temperature)
 
     def sampler(self) -> Sampler:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Literal
@@ -28,16 +29,21 @@ def resolved_settings(recipe: Recipe, stage: Stage) -> dict[str, Any]:
     return recipe.model_dump(exclude={"sft": {"model"}} | dict.fromkeys(unread, True))
 
 
+def is_first_process() -> bool:
+    """`accelerate launch` starts the same command once for each device."""
+    return os.environ.get("RANK", "0") == "0"
+
+
 def model_name(name: str) -> str:
     """A folder's name is made absolute, for adapters and workers that look for it from elsewhere."""
     return str(Path(name).resolve()) if Path(name).exists() else name
 
 
 def claim_training_folder(
-    folder: Path, recipe: Recipe, stage: Stage, *, model: str, data: Any, resume: bool
+    folder: Path, recipe: Recipe, stage: Stage, *, data: Iterable[Any], resume: bool, **facts: Any
 ) -> AbstractContextManager[None]:
-    """Hold the folder. A run may be resumed for longer, but not with other data or settings."""
-    if int(os.environ.get("RANK", "0")):
+    """Hold the folder. A run may be resumed for longer, but not with other data, settings or `facts`."""
+    if not is_first_process():
         return nullcontext()
     settings = {
         name: {key: value[key] for key in value if key not in _FREE_TO_CHANGE}
@@ -48,5 +54,5 @@ def claim_training_folder(
     digest = hashlib.sha256()
     for row in data:
         digest.update(json.dumps(row).encode())
-    settings |= {"stage": stage, "model": model, "data_sha256": digest.hexdigest()}
+    settings |= {"stage": stage, "data_sha256": digest.hexdigest(), **facts}
     return claim_run_folder(folder, settings, outputs=[METRICS, MODEL, ADAPTER, VERL_LATEST], resume=resume)

@@ -71,6 +71,10 @@ def train(trainer: Any, folder: Path, names: Mapping[str, str], *, updates_per_s
         _log.info("resuming after step %d", done // updates_per_step)
     if done and 0 < trainer.args.max_steps < done:
         raise GrepSeekError(f"{folder} has already been trained for {done // updates_per_step} steps")
+    if done == trainer.args.max_steps:
+        # Only the export is left. The trainer checks its limit after a step, so it would take one more.
+        trainer._load_from_checkpoint(checkpoint)
+        return
     try:
         if not trainer.is_world_process_zero():
             trainer.train(resume_from_checkpoint=checkpoint)
@@ -113,6 +117,7 @@ class _Recorder(transformers.TrainerCallback):  # type: ignore[misc]
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._bar.total = state.max_steps // self._updates
+        self._bar.refresh()
         self._step_started = time.perf_counter()
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **_: Any) -> None:

@@ -13,6 +13,7 @@ import verl  # noqa: F401  # It runs in other processes. A missing one is best r
 from grepseek.agent.trained import TrainedWith
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.questions import Question
+from grepseek.evaluation.runner import corpus_fingerprint
 from grepseek.location import absolute_location, open_location
 from grepseek.search.corpus import Corpus
 from grepseek.training.chat_tokens import ChatTokens
@@ -41,12 +42,13 @@ def train_with_verl(
     if not find_spec("vllm"):
         raise GrepSeekError('--backend verl samples with vLLM on GPUs: pip install "verl[vllm]"')
     data = ((question.question, question.golden_answers) for question in questions)
-    with claim_training_folder(folder, recipe, "verl", model=model, data=data, resume=resume):
+    with open_location(corpus, sketch=sketch) as searcher:
+        facts = {"model": model, "corpus": corpus_fingerprint(searcher)}
+        if sketch and isinstance(searcher, Corpus):
+            # Built once here, and not by each worker.
+            searcher.build_sketch(progress=True)
+    with claim_training_folder(folder, recipe, "verl", data=data, resume=resume, **facts):
         usable = usable_questions(questions, ChatTokens(load_tokenizer(model)), recipe)
-        with open_location(corpus, sketch=sketch) as searcher:
-            if sketch and isinstance(searcher, Corpus):
-                # Built once here, and not by each worker.
-                searcher.build_sketch(progress=True)
         settings = LoopSettings(
             episode=recipe.episode,
             reward=recipe.reward,
