@@ -63,7 +63,7 @@ def join_cluster() -> None:
     try:
         with _ray_environment():
             ray.init(_ADDRESS, **options)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except Exception as error:  # a node that is slow to start raises nothing narrower
         raise GrepSeekError(f"cannot use the Ray cluster {_ADDRESS!r}: {error}") from None
 
 

@@ -79,7 +79,7 @@ class MergedSearch:
         if not satisfied and self._index < len(self._shards):
             return output, None
         if self._counts:
-            output = b"%d\n" % (self._join.limit if satisfied else self._lines)
+            output = b"%d\n" % min(self._lines, self._join.limit or self._lines)
         return output, 0 if satisfied else self._exit_code
 
     def _adjust(self, output: bytes) -> bytes:
