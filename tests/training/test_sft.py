@@ -1,0 +1,69 @@
+import json
+
+import pytest
+import torch
+
+from grepseek.errors import GrepSeekError
+from grepseek.evaluation.run_folder import read_rows
+from grepseek.training.sft import sft_trainer, train_sft
+from grepseek.training.sft_data import IGNORED
+from grepseek.training.weights import load_trainable
+from tests.training import tiny
+
+
+def test_sft_learns_and_logs_and_plots(sft_run):
+    rows = list(read_rows(sft_run / "metrics.jsonl"))
+    assert [row["step"] for row in rows] == list(range(1, 41))
+    assert rows[0]["loss"] > 5 and rows[-1]["loss"] < 0.2
+    assert (sft_run / "metrics.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_loss_and_its_gradient_are_the_assistant_tokens_alone(random_qwen, conversations, tmp_path):
+    trainer = sft_trainer(tiny.recipe(), random_qwen, conversations, tmp_path)
+    batch = next(iter(trainer.get_train_dataloader()))
+    scored = []
+    trainer.model.lm_head.register_forward_hook(
+        lambda _, __, logits: scored.append(logits.shape[:-1].numel())
+    )
+    loss = trainer.compute_loss(trainer.model.train(), dict(batch))
+    loss.backward()
+
+    plain = load_trainable(random_qwen, None)
+    expected = plain(**batch).loss
+    expected.backward()
+    assert scored == [(batch["labels"] != IGNORED).sum()] and scored[0] < batch["attention_mask"].sum() / 2
+    torch.testing.assert_close(loss, expected)
+    for ours, theirs in zip(trainer.model.parameters(), plain.parameters(), strict=True):
+        torch.testing.assert_close(ours.grad, theirs.grad, atol=1e-5, rtol=1e-3)
+
+
+def test_lora_exports_a_merged_model_and_an_adapter_that_trains_on(guesses, conversations, tmp_path):
+    base = tiny.save_random_qwen(tmp_path / "base", guesses, with_vision=True)
+    (tmp_path / "base/preprocessor_config.json").write_text("{}")
+    recipe = tiny.recipe(lora={"rank": 2}, activation_checkpointing=True)
+    first, second = tmp_path / "first", tmp_path / "second"
+    train_sft(recipe, base, conversations, first, resume=False)
+
+    before, after = tiny.weights_of(tmp_path / "base"), tiny.weights_of(first / "model")
+    changed = {name for name in before if not before[name].equal(after[name])}
+    assert before.keys() == after.keys()
+    assert any("linear_attn" in name for name in changed) and not any("visual" in name for name in changed)
+    assert (first / "model/preprocessor_config.json").exists()
+    ids = torch.arange(20)[None]
+    merged, adapted = (load_trainable(str(first / part), None)(ids).logits for part in ("model", "adapter"))
+    torch.testing.assert_close(merged, adapted, atol=1e-3, rtol=1e-3)
+
+    train_sft(recipe, str(first / "adapter"), conversations, second, resume=False)
+    assert json.loads((second / "adapter/adapter_config.json").read_text())["base_model_name_or_path"] == base
+    losses = [next(read_rows(run / "metrics.jsonl"))["loss"] for run in (first, second)]
+    assert losses[1] < losses[0]
+
+
+def test_a_run_is_neither_overwritten_nor_resumed_with_other_data(sft_run, random_qwen, conversations):
+    recipe = tiny.recipe(sft={"learning_rate": 2e-2, "schedule": "cosine"})
+    with pytest.raises(GrepSeekError, match="already holds a run"):
+        train_sft(recipe, random_qwen, conversations, sft_run, resume=False)
+    with pytest.raises(GrepSeekError, match="other settings: data_sha256"):
+        train_sft(recipe, random_qwen, conversations[1:], sft_run, resume=True)
+    with pytest.raises(GrepSeekError, match="already been trained for 40 steps"):
+        train_sft(recipe, random_qwen, conversations, sft_run, resume=True)
