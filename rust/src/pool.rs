@@ -1,7 +1,8 @@
 //! The worker threads, and the order in which they serve jobs.
 //!
 //! The job that has had the least processor time goes next, so a cheap command never waits for a
-//! long one. Jobs that stand at the same place in a corpus are served in one pass and split its
+//! long one. Every fourth unit goes to the oldest job instead, so that a stream of cheap ones cannot
+//! starve it. Jobs that stand at the same place in a corpus are served in one pass and split its
 //! cost. A larger group therefore moves faster and takes in the jobs it overtakes: sharing needs
 //! no further rule, and every job still reads the file in order.
 
@@ -38,6 +39,7 @@ struct Queue {
     entries: Vec<Entry>,
     /// Jobs whose reader has made room for more output.
     resumed: Vec<Arc<Job>>,
+    turn: u8,
 }
 
 pub struct Pool {
@@ -140,11 +142,9 @@ impl Pool {
 impl Queue {
     fn take_unit(&mut self) -> Option<(Vec<Arc<Job>>, Range<usize>)> {
         self.entries.retain(|entry| !entry.job.stop.load(SeqCst) && entry.cursor < entry.job.end);
-        let first = self
-            .entries
-            .iter_mut()
-            .filter(|entry| entry.job.wants_work())
-            .min_by_key(|entry| entry.served)?;
+        let mut ready = self.entries.iter_mut().filter(|entry| entry.job.wants_work());
+        let first = if self.turn == 3 { ready.next() } else { ready.min_by_key(|entry| entry.served) }?;
+        self.turn = (self.turn + 1) % 4;
         let (start, step) = (first.cursor, first.step);
         // Steps are the least step times a power of two, so this never crosses a sketch's segments.
         let end = first.job.end.min((start / step + 1) * step);
@@ -181,5 +181,45 @@ impl Queue {
                 entry.step = entry.steps.start.max(entry.step / 2);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::corpus::Corpus;
+    use crate::job::Reader;
+    use crate::pipeline::Stage;
+
+    /// A queue of jobs on one corpus, from (cursor, milliseconds served), oldest first.
+    fn queue(shares: bool, jobs: &[(usize, u64)]) -> Queue {
+        let file = tempfile::tempfile().unwrap();
+        file.set_len(1000).unwrap();
+        let corpus = Arc::new(Corpus::new(&file).unwrap());
+        let entry = |&(cursor, served)| {
+            let job = Arc::new(Job::new(
+                corpus.clone(),
+                None,
+                vec![Stage::CountLines],
+                Reader::Lenient,
+                usize::MAX,
+            ));
+            Entry { job, cursor, step: 10, steps: 10..10, shares, served: Duration::from_millis(served) }
+        };
+        Queue { entries: jobs.iter().map(entry).collect(), ..Queue::default() }
+    }
+
+    #[test]
+    fn a_new_job_goes_first_without_starving_the_oldest() {
+        let mut queue = queue(false, &[(500, 90), (300, 50), (0, 0)]);
+        let starts: Vec<_> = (0..8).map(|_| queue.take_unit().unwrap().1.start).collect();
+        assert_eq!(starts, [0, 10, 20, 500, 30, 40, 50, 510]);
+    }
+
+    #[test]
+    fn a_group_takes_in_the_jobs_that_it_overtakes() {
+        let mut queue = queue(true, &[(20, 9), (0, 1), (0, 2)]);
+        let sizes: Vec<_> = (0..4).map(|_| queue.take_unit().unwrap().0.len()).collect();
+        assert_eq!(sizes, [2, 2, 3, 3]);
     }
 }

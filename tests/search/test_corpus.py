@@ -149,7 +149,8 @@ def test_what_is_not_a_corpus_is_named(path):
     path.with_name("gz").write_bytes(gzip.compress(LINES))
     os.mkfifo(path.with_name("fifo"))
     causes = {"tar": "is a tar", "gz": "is a gzip", "fifo": "not a regular file", "absent": "No such file"}
-    for name, cause in causes.items():
+    path.with_name("notes").mkdir()
+    for name, cause in (causes | {"notes": "corpus build"}).items():
         with pytest.raises(GrepSeekError, match=cause):
             Corpus(path.with_name(name))
 

@@ -116,6 +116,11 @@ class MappedFile:
 
     def _map(self) -> Snapshot:
         try:
+            if self.path.is_dir():
+                raise GrepSeekError(
+                    f"{self.path} is a folder. To make a corpus file of its documents, run: "
+                    f"grepseek corpus build {self.path} --out corpus.jsonl"
+                )
             if not stat.S_ISREG(self.path.stat().st_mode):
                 raise GrepSeekError(f"the corpus {self.path} is not a regular file")
             with self.path.open("rb") as file:

@@ -83,7 +83,8 @@ def _read_url(url: str) -> tuple[Callable[[], HTTPConnection], str, str]:
         return lambda: _UnixConnection(path), "localhost", ""
     with suppress(ValueError, KeyError, InvalidURL):
         parts = urlsplit(url)
-        kind = {"http": HTTPConnection, "https": HTTPSConnection}[parts.scheme]
+        kinds: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
+        kind = kinds[parts.scheme]
         host, port = parts.hostname, parts.port or kind.default_port
         if host and url.isascii() and url.isprintable() and " " not in url and host.encode("idna"):
             return (

@@ -86,7 +86,8 @@ class Request:
 
 def read_request(calls: list[Invocation]) -> Request | None:
     """None for any other shape: counts, regexes, `-v`, `-o`, `-n` and other programs stay exact."""
-    terms, keep = [], None
+    terms: list[Term] = []
+    keep: int | None = None
     try:
         for index, call in enumerate(calls):
             check_input(call, first=index == 0)

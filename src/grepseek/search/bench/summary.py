@@ -11,7 +11,7 @@ from grepseek.search.bench.measure import Timing
 def latency_lines(timings: Sequence[Timing]) -> Iterator[str]:
     """A Markdown table, the routes taken and the differences found."""
     sampled = [timing for timing in timings if timing.oracle is not None]
-    rows = {
+    rows: dict[str, Sequence[float | None]] = {
         "real programs (the oracle)": [timing.oracle for timing in sampled],
         "one shard a core (the paper's method)": [timing.sharded for timing in sampled],
         "grepseek, same commands": [timing.grepseek for timing in sampled],
@@ -19,13 +19,7 @@ def latency_lines(timings: Sequence[Timing]) -> Iterator[str]:
         "grepseek assisted, all commands": [timing.assisted for timing in timings],
     }
     yield f"| {'':38} | commands |  mean ms | median ms |   p99 ms | mean ratio | median ratio |"
-    yield (
-        "|"
-        + "|".join(
-            "-" * (width - 1) + ":" if width < 40 else "-" * width for width in (40, 10, 10, 11, 10, 12, 14)
-        )
-        + "|"
-    )
+    yield "|" + "-" * 40 + "|" + "".join("-" * width + ":|" for width in (9, 9, 10, 9, 11, 13))
     base = None
     for name, column in rows.items():
         if times := sorted(1000 * seconds for seconds in column if seconds is not None):

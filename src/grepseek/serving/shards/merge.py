@@ -79,7 +79,8 @@ class MergedSearch:
         if not satisfied and self._index < len(self._shards):
             return output, None
         if self._counts:
-            output = b"%d\n" % min(self._lines, self._join.limit or self._lines)
+            limit: int = self._join.limit or self._lines
+            output = b"%d\n" % min(self._lines, limit)
         return output, 0 if satisfied else self._exit_code
 
     def _adjust(self, output: bytes) -> bytes:
