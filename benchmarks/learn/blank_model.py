@@ -5,7 +5,7 @@ from pathlib import Path
 
 import transformers
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
-from world import ENDINGS, OPENINGS, WORDINGS
+from world import ENDINGS, OPENINGS, SYNONYMS
 
 _END = "<|end|>"
 _SPECIAL = [_END, "<|system|>", "<|user|>", "<|assistant|>", "<|tool|>"]
@@ -42,7 +42,7 @@ def write_blank_model(folder: Path, texts: Iterable[str], seed: int) -> int:
 
 def _tokenizer(texts: Iterable[str]) -> Tokenizer:
     """A name is two tokens and a relation is one. The fixed text between them merges into few."""
-    words = [*OPENINGS, *ENDINGS, *(word for words in WORDINGS.values() for word in words)]
+    words = [*OPENINGS, *ENDINGS, *SYNONYMS, *SYNONYMS.values()]
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [

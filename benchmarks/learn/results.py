@@ -38,8 +38,8 @@ def report(folder: Path, questions: Sequence[Question], predictions: dict[str, P
 
 def _table(scores: dict[str, Scores], questions: Sequence[Question]) -> str:
     slices = {
-        "SFT's wording": [each for each in questions if not each.metadata["new_wording"]],
-        "Other wording": [each for each in questions if each.metadata["new_wording"]],
+        "No synonym": [each for each in questions if not each.metadata["has_synonym"]],
+        "With a synonym": [each for each in questions if each.metadata["has_synonym"]],
         "One hop": [each for each in questions if len(each.metadata["decomposition"]) == 1],
         "Two hops": [each for each in questions if len(each.metadata["decomposition"]) == 2],
     }

@@ -20,7 +20,7 @@ from grepseek.evaluation.questions import read_questions
 from grepseek.evaluation.run_folder import read_rows
 
 RECIPE = Path(__file__).with_name("recipe.toml")
-QUESTIONS = {"coldstart": 1200, "train": 2000, "validation": 200, "test": 300}
+QUESTIONS = {"coldstart": 1800, "train": 2000, "validation": 200, "test": 200}
 PROMPT = "Search, then answer."
 _MARKER = ".learn"
 

@@ -13,13 +13,12 @@ from typing import Any
 OPENINGS = ["".join(letters) for letters in product("BDGKMPST", "aeiou", "lr")]
 ENDINGS = ["".join(letters) for letters in product("bdgmptvz", "aeiou", "kx")]
 
-WORDINGS = {
-    "birthplace": ["birthplace", "hometown", "origin"],
-    "employer": ["employer", "guild", "workplace"],
-    "emblem": ["emblem", "symbol", "badge"],
-    "festival": ["festival", "holiday", "feast"],
-}
-"""How questions name each relation. The corpus and the cold start use only the first word."""
+SYNONYMS = {"birthplace": "hometown", "employer": "workplace", "emblem": "symbol", "festival": "holiday"}
+"""A question names a relation as the corpus does, or by its synonym.
+
+The cold start uses synonyms at random, so SFT can only learn to guess at them and the rest is left to
+GRPO. Had SFT never seen them, the model would be sure of one wrong meaning, and would never try another.
+"""
 
 # Each kind, and the kind that each of its relations leads to. The corpus has them in this order,
 # so the first line that holds a name is that entity's own.
@@ -51,10 +50,10 @@ def write_world(folder: Path, sizes: dict[str, int], seed: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _write(folder / "corpus.jsonl", (_passage(*each) for facts in splits.values() for each in facts.items()))
     for name, size in sizes.items():
-        facts, wordings = (splits["train"], 1) if name == "coldstart" else (splits[name], 3)
-        rows = [
-            row for hops in (1, 2) for row in chance.sample([*_questions(facts, hops, wordings)], size // 2)
-        ]
+        muddled = name == "coldstart"
+        facts = splits["train" if muddled else name]
+        every = ([*_questions(facts, hops, muddled=muddled)] for hops in (1, 2))
+        rows = [row for questions in every for row in chance.sample(questions, size // 2)]
         chance.shuffle(rows)
         _write(folder / f"{name}.jsonl", ({"id": str(number), **row} for number, row in enumerate(rows)))
 
@@ -81,9 +80,13 @@ def _chains(facts: Facts, subject: str, hops: int) -> Iterator[list[tuple[str, s
             yield [(subject, relation, other), *rest]
 
 
-def _questions(facts: Facts, hops: int, wordings: int) -> Iterator[Row]:
+def _questions(facts: Facts, hops: int, *, muddled: bool) -> Iterator[Row]:
     for chain in (chain for subject in facts for chain in _chains(facts, subject, hops)):
-        for words in product(*(WORDINGS[relation][:wordings] for _, relation, _ in reversed(chain))):
+        wordings = [
+            [relation, *(SYNONYMS[each] for each in (facts[subject] if muddled else [relation]))]
+            for subject, relation, _ in reversed(chain)
+        ]
+        for words in product(*wordings):
             yield {
                 "question": f"What is {''.join(f'the {word} of ' for word in words)}{chain[0][0]}?",
                 "golden_answers": [chain[-1][2]],
@@ -93,7 +96,7 @@ def _questions(facts: Facts, hops: int, wordings: int) -> Iterator[Row]:
                         {"question": f"{subject} >> {relation}", "answer": other}
                         for subject, relation, other in chain
                     ],
-                    "new_wording": any(word not in WORDINGS for word in words),
+                    "has_synonym": any(word not in SYNONYMS for word in words),
                 },
             }
 

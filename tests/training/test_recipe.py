@@ -42,6 +42,7 @@ def test_overrides_are_toml_values_or_bare_text():
         ("verl.ulysses=3", "ulysses = 3 does not divide the 4 GPUs"),
         ("grpo.steps.more=1", "steps is not a section"),
         ("grpo.steps", "KEY=VALUE"),
+        ("episode.system_prompt= ", "episode.system_prompt is empty"),
         ("format=2", "format"),
     ],
 )

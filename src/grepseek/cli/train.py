@@ -116,4 +116,4 @@ def _questions(args: argparse.Namespace) -> list[Question]:
 
 
 def _show(recipe: Recipe, stage: Stage, **facts: Any) -> None:
-    print(json.dumps(facts | resolved_settings(recipe, stage), indent=2, ensure_ascii=False))
+    print(json.dumps(facts | resolved_settings(recipe, stage), indent=2))

@@ -187,6 +187,8 @@ def _apply(override: str, settings: dict[str, Any]) -> None:
 
 def _explain(problem: Any) -> str:
     key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "string_pattern_mismatch":
+        return f"{key} is empty"
     if problem["type"] != "extra_forbidden":
         return f"{key}: {problem['msg'].removeprefix('Value error, ')}"
     full = Recipe(lora=LoraSettings()).model_dump()
