@@ -98,9 +98,10 @@ def test_scores_plots_filters_and_highlights(show, tmp_path):
     assert texts(page, "#scores tr")[1] == "set 3 0.333 0.000 to 1.000 0.333 0.000 to 1.000"
     assert texts(page, "#stops tr") == ["answer 2", "max turns 1"]
     assert page.locator(".histogram i").count() > 0
-    assert texts(page, ".output p") == ["p0ZürichZürich lies on the Limmat, in the north."]
+    seen = "p0ZürichZürich lies on the Limmat, in the north."
+    assert texts(page, ".output p") == [seen, f"id {seen}"]  # in the search's output, and as the source
     assert texts(page, ".output mark:not(.gold)") == ["Zürich", "Zürich", "lies", "north"]
-    assert texts(page, ".output mark.gold") == ["Limmat"]
+    assert texts(page, ".output mark.gold") == ["Limmat", "Limmat"]
 
     page.select_option("#stop", "max_turns")
     detail = opened(page, "What never").inner_text()
