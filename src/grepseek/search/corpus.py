@@ -19,7 +19,7 @@ from grepseek.search.execute import Execution
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.plan import make_plan, read_command
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, check_limits
 
 
 class Corpus:
@@ -52,8 +52,7 @@ class Corpus:
         The output is that of the real programs, unless `assist` is true. Setting `cancel` from
         another thread stops the command, which then raises `GrepSeekError`.
         """
-        if not timeout > 0 or max_bytes < 0:
-            raise ValueError("timeout must be above 0, and max_bytes must not be negative")
+        check_limits(timeout, max_bytes)
         file, deadline = self._file, Deadline(timeout, cancel)
         snapshot = file.current()
         if self._background is not None:

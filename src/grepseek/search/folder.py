@@ -22,7 +22,14 @@ from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.folder_walk import list_files, real_folder
 from grepseek.search.options import Invocation, read_options
 from grepseek.search.programs import run_programs
-from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher
+from grepseek.search.result import (
+    CORPUS_NAME,
+    DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT,
+    Result,
+    Searcher,
+    check_limits,
+)
 from grepseek.search.rules import check, check_inside, file_operands
 from grepseek.search.sandbox import Workspace
 
@@ -49,8 +56,7 @@ class Folder:
         assist: bool = False,
         cancel: threading.Event | None = None,
     ) -> Result:
-        if not timeout > 0 or max_bytes < 0:
-            raise ValueError("timeout must be above 0, and max_bytes must not be negative")
+        check_limits(timeout, max_bytes)
         files, deadline = self._update_mirror(), Deadline(timeout, cancel)
         try:
             calls = [read_options(stage) for stage in parse(command, self._expand)]

@@ -40,6 +40,11 @@ class Result:
         return cls(stdout=stdout, exit_code=EXIT_TIMED_OUT, timed_out=True)
 
 
+def check_limits(timeout: float, max_bytes: int) -> None:
+    if not timeout > 0 or max_bytes < 0:
+        raise ValueError("timeout must be above 0, and max_bytes must not be negative")
+
+
 class Searcher(Protocol):
     """Runs commands on a corpus. `run` is safe to call from many threads.
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import LONGEST_COMMAND
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, check_limits
 from grepseek.serving.connections import Connections
 from grepseek.serving.messages import BATCH_ROUTE, SEARCH_ROUTE, read_result, read_token
 
@@ -129,8 +129,7 @@ class Client:
 
 
 def _search(command: str, timeout: float, max_bytes: int, assist: bool) -> dict[str, Any]:
-    if not timeout > 0 or max_bytes < 0:
-        raise ValueError("timeout must be above 0, and max_bytes must not be negative")
+    check_limits(timeout, max_bytes)
     # One character too many gets the same refusal as a million, and keeps the request small.
     command = command[: LONGEST_COMMAND + 1]
     return {"command": command, "timeout": min(timeout, 1e9), "max_bytes": max_bytes, "assist": bool(assist)}

@@ -22,7 +22,7 @@ from grepseek.search.execute import Execution
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.plan import make_plan, read_command
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, check_limits
 from grepseek.serving.shards.cluster import Call, RemoteShard, join_cluster
 from grepseek.serving.shards.merge import MergedSearch, MergedSource
 from grepseek.serving.shards.part import cut_at_line_ends
@@ -62,8 +62,7 @@ class ShardedCorpus:
         cancel: threading.Event | None = None,
     ) -> Result:
         """As `Corpus.run`. If a shard cannot answer, it raises `GrepSeekError`."""
-        if not timeout > 0 or max_bytes < 0:
-            raise ValueError("timeout must be above 0, and max_bytes must not be negative")
+        check_limits(timeout, max_bytes)
         shards, snapshot, deadline = self._shards, self._file.current(), Deadline(timeout, cancel)
         if not shards:
             raise GrepSeekError(f"the corpus {self.path} has been closed")
