@@ -91,3 +91,18 @@ def test_assisted_output_is_cut_at_a_line_end():
 
 def test_one_overlong_assisted_line_is_cut_rather_than_lost():
     assert fields(Result(b"a" * 99 + b"\n"), assisted=True, max_tokens=2)["stdout"] == "a" * 8
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        (Result(LINE, notice="Other spellings."), {"stdout": "Café Noir: A café."}),
+        (Result(exit_code=1), {"stdout": ""}),
+        (Result.refused("no"), {"stdout": "", "stderr": "validation error: no"}),
+        (Result.out_of_time(1), {"stdout": "[command timed out after 1.0s]", "timed_out": True}),
+    ],
+)
+def test_a_brief_payload_has_the_output_any_fault_and_the_call_to_answer(result, expected):
+    payload = Payload.of("c", result, assisted=True, ruler=Ruler(None), max_tokens=99, brief=True)
+    assert json.loads(payload.render()) == expected
+    assert json.loads(payload.with_notice("Answer.").render()) == expected | {"notice": "Answer."}

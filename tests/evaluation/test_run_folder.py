@@ -85,3 +85,13 @@ def test_damage_in_the_middle_is_named_and_nothing_is_dropped(tmp_path, damage):
     with pytest.raises(GrepSeekError, match=r"rows\.jsonl, line 2"):
         Journal(path)
     assert path.read_text() == content
+
+
+def test_a_switch_that_an_older_run_lacks_counts_as_off(tmp_path):
+    with claim_run_folder(tmp_path, {}, outputs=["rows"], resume=False):
+        (tmp_path / "rows").write_text("a row")
+    with claim_run_folder(tmp_path, {"new": False}, outputs=["rows"], resume=True):
+        assert (tmp_path / "rows").read_text() == "a row"
+    switched_on = claim_run_folder(tmp_path, {"new": True}, outputs=["rows"], resume=True)
+    with pytest.raises(GrepSeekError, match="other settings"), switched_on:
+        pass

@@ -71,7 +71,11 @@ def test_a_long_row_is_reported_and_left_out_whole(qwen_chat, conversations, cap
 def test_the_prompt_and_mode_come_from_the_data_unless_it_is_mixed(tiny_corpus, conversations):
     turns = [tiny.search_for("Peru"), render_answer("Seen.", "Lima")]
     assisted = Conversation("row 5", tiny.play(tiny_corpus, "Peru?", turns, assist=True))
-    assert settings_of(conversations, EpisodeSettings()) == {"system_prompt": tiny.PROMPT, "assist": False}
+    assert settings_of(conversations, EpisodeSettings()) == {
+        "system_prompt": tiny.PROMPT,
+        "assist": False,
+        "brief": False,
+    }
     assert settings_of([assisted], EpisodeSettings())["assist"] is True
     with pytest.raises(GrepSeekError, match="mixes exact and assisted"):
         settings_of([*conversations, assisted], EpisodeSettings())
@@ -79,5 +83,5 @@ def test_the_prompt_and_mode_come_from_the_data_unless_it_is_mixed(tiny_corpus, 
     assisted.messages[0]["content"] = "Another."
     with pytest.raises(GrepSeekError, match="2 system prompts"):
         settings_of([*conversations, assisted], EpisodeSettings(assist=True))
-    given = {"system_prompt": "Mine.", "assist": True}
+    given = {"system_prompt": "Mine.", "assist": True, "brief": True}
     assert settings_of([*conversations, assisted], EpisodeSettings(**given)) == given

@@ -32,6 +32,8 @@ class Rules:
     context_tokens: int = 16384
     """Only times the budget notice. Whoever runs the model reports a real overflow."""
     assist: bool = False
+    brief: bool = False
+    """Tool messages hold only the output and any fault."""
     strict: bool = False
     """End at the first malformed turn, as in RL, rather than at the second in a row."""
 
@@ -39,6 +41,16 @@ class Rules:
     def tool_max_bytes(self) -> int:
         """How much output to read: several times what the token cap can hold of ordinary text."""
         return max(16 * self.tool_max_tokens, 32 << 10)
+
+    def payload(self, command: str, result: Result, ruler: Ruler) -> Payload:
+        return Payload.of(
+            command,
+            result,
+            assisted=self.assist,
+            ruler=ruler,
+            max_tokens=self.tool_max_tokens,
+            brief=self.brief,
+        )
 
 
 class Episode:
@@ -133,9 +145,7 @@ class Episode:
 
     def _respond(self, command: str, result: Result, elapsed_s: float) -> None:
         rules = self.rules
-        payload = Payload.of(
-            command, result, assisted=rules.assist, ruler=self._ruler, max_tokens=rules.tool_max_tokens
-        )
+        payload = rules.payload(command, result, self._ruler)
         if rules.assist and (self._turns_left == 1 or self._context_is_nearly_full(payload)):
             payload = payload.with_notice(BUDGET_NOTICE)
         turn = ToolTurn(

@@ -22,9 +22,20 @@ class Payload:
     truncated: bool
     assisted: bool
     notice: str = ""
+    brief: bool = False
+    """Only the output and any fault. On a short passage, the other fields are a third of the tokens."""
 
     @classmethod
-    def of(cls, command: str, result: Result, *, assisted: bool, ruler: Ruler, max_tokens: int) -> "Payload":
+    def of(
+        cls,
+        command: str,
+        result: Result,
+        *,
+        assisted: bool,
+        ruler: Ruler,
+        max_tokens: int,
+        brief: bool = False,
+    ) -> "Payload":
         stdout = result.stdout.decode(errors="replace")
         stderr = result.stderr.decode(errors="replace")
         if assisted:
@@ -41,12 +52,20 @@ class Payload:
             else:
                 stdout += f"\n[... output truncated at {limit}]"
         stderr = ruler.cut(stderr, max_tokens) or stderr
-        return cls(command, stdout, stderr, result.exit_code, result.timed_out, truncated, assisted, notice)
+        ending = (result.exit_code, result.timed_out, truncated)
+        return cls(command, stdout, stderr, *ending, assisted, "" if brief else notice, brief)
 
     def with_notice(self, notice: str) -> "Payload":
         return replace(self, notice=f"{self.notice} {notice}".strip())
 
     def render(self) -> str:
+        fields = self._brief_fields() if self.brief else self._all_fields()
+        if self.notice and self.assisted:
+            fields["notice"] = self.notice
+        # A server would read `<|im_end|>` in a passage as the end of the turn. The escape is equal JSON.
+        return _CHAT_CONTROL_TOKEN.sub(r"\\u003c", json.dumps(fields, ensure_ascii=False))
+
+    def _all_fields(self) -> dict[str, object]:
         fields: dict[str, object] = {
             "command": self.command,
             "stdout": self.stdout,
@@ -57,10 +76,14 @@ class Payload:
         }
         if not self.assisted:
             fields["information_lines"] = [line for line in self.stdout.split("\n") if line.strip()]
-        elif self.notice:
-            fields["notice"] = self.notice
-        # A server would read `<|im_end|>` in a passage as the end of the turn. The escape is equal JSON.
-        return _CHAT_CONTROL_TOKEN.sub(r"\\u003c", json.dumps(fields, ensure_ascii=False))
+        return fields
+
+    def _brief_fields(self) -> dict[str, object]:
+        faults = {"stderr": self.stderr, "timed_out": self.timed_out}
+        return {
+            "stdout": self.stdout.removesuffix("\n"),
+            **{k: fault for k, fault in faults.items() if fault},
+        }
 
 
 def _readable(stdout: str, *, ends_mid_line: bool) -> str:

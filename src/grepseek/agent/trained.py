@@ -17,6 +17,7 @@ class TrainedWith(BaseModel):
     format: int = FORMAT
     system_prompt: str
     assist: bool
+    brief: bool = False
     max_turns: PositiveInt
     tool_max_tokens: PositiveInt
 

@@ -72,6 +72,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("the agent that is being taught").add_argument
     add("--assist", action="store_true", help="use assisted search (default: exact, as in the paper)")
+    add(
+        "--brief",
+        action="store_true",
+        help="with --assist, spend as few tokens as possible, for a tiny model",
+    )
     add("--system-prompt", metavar="FILE", type=Path, help="use this text in place of ours")
     add("--tokenizer", metavar="NAME", help="to measure tool output with (default: 4 characters a token)")
     for flag, default, meaning in (
@@ -108,6 +113,8 @@ def run(args: argparse.Namespace) -> int:
         raise GrepSeekError("--tutor llm needs a teacher: give --base-url, or use --tutor labels")
     if args.tutor == "labels" and (urls or args.model or args.extra_body):
         raise GrepSeekError("--tutor labels uses no teacher: leave its options out, or use --tutor llm")
+    if args.brief and not args.assist:
+        raise GrepSeekError("--brief relies on assisted search to rank and loosen its commands: add --assist")
     parallel = args.parallel or _PARALLEL_PER_SERVER * len(urls) or _PARALLEL_ALONE
     if parallel > _MAX_PARALLEL:
         raise GrepSeekError(f"--parallel is at most {_MAX_PARALLEL}")
@@ -127,6 +134,7 @@ def run(args: argparse.Namespace) -> int:
         tool_max_tokens=args.tool_max_tokens,
         context_tokens=args.context_tokens,
         assist=args.assist,
+        brief=args.brief,
     )
     with open_searcher(args, long_running=True) as searcher:
         prompt = prompt or default_system_prompt(searcher, rules)

@@ -20,6 +20,13 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def _notice(payload: dict[str, str], turn: ToolTurn) -> str:
+    """A brief payload spares the model what assisted search changed, but a person is always told."""
+    told = payload.get("notice", "")
+    changed = turn.result.notice if turn.result else ""
+    return told if changed in told else f"{changed} {told}".strip()
+
+
 class Transcript:
     """Writes each thought, command and result to stderr."""
 
@@ -50,7 +57,7 @@ class Transcript:
         for line in lines[:_LINES_SHOWN]:
             text = Passage.parse(line).readable()
             self.line(f"  {text[:_LINE_WIDTH]}{'...' if len(text) > _LINE_WIDTH else ''}", "dim")
-        for remark in (payload["stderr"].strip(), payload.get("notice")):
+        for remark in (payload.get("stderr", "").strip(), _notice(payload, turn)):
             if remark:
                 self.line(f"  {remark}", "yellow")
         summary = {0: "no output", 1: "1 line"}.get(len(lines), f"{len(lines)} lines")

@@ -72,6 +72,8 @@ def _changes(before: Mapping[str, Any], now: Mapping[str, Any], prefix: str = ""
     changes = []
     for name in {**before, **now}:
         old, new = before.get(name), now.get(name)
+        if name not in before and new is False:
+            continue  # An older version had no such switch.
         if isinstance(old, dict) and isinstance(new, dict):
             changes += _changes(old, new, f"{prefix}{name}.")
         elif old != new:

@@ -22,6 +22,8 @@ def with_prompt_and_mode(recipe: Recipe, model: str, searcher: Searcher) -> Reci
     earlier = trained_with(model)
     if recipe.episode.assist is None:
         recipe = recipe.with_episode(assist=earlier is not None and earlier.assist)
+    if recipe.episode.brief is None:
+        recipe = recipe.with_episode(brief=earlier is not None and earlier.brief)
     if recipe.episode.system_prompt is not None:
         return recipe
     if earlier is not None:

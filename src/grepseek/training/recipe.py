@@ -37,6 +37,7 @@ class EpisodeSettings(_Section):
     system_prompt: Annotated[str, Field(pattern=r"\S")] | None = None
     """Unless it is set, SFT takes its data's, and GRPO the one that its model was trained with."""
     assist: bool | None = None
+    brief: bool | None = None
     max_turns: PositiveInt = _PAPER.max_turns
     tool_max_tokens: PositiveInt = _PAPER.tool_max_tokens
     tool_timeout: PositiveFloat = _PAPER.tool_timeout
@@ -56,16 +57,19 @@ class EpisodeSettings(_Section):
             tool_timeout=self.tool_timeout,
             context_tokens=self.context_tokens,
             assist=bool(self.assist),
+            brief=bool(self.brief),
             strict=True,
         )
 
     def trained_with(self) -> TrainedWith:
-        return TrainedWith(**self.model_dump(include=set(TrainedWith.model_fields)))
+        return TrainedWith(**self.model_dump(include=set(TrainedWith.model_fields), exclude_none=True))
 
 
 class LoraSettings(_Section):
     rank: PositiveInt = 16
     alpha: PositiveInt = 32
+    layers: PositiveInt | None = None
+    """Adapt only this many of the last layers. Those below them then need no backward pass."""
 
 
 class RewardSettings(_Section):

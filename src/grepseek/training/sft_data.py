@@ -53,18 +53,21 @@ def settings_of(conversations: Sequence[Conversation], settings: EpisodeSettings
     prompts = {conversation.messages[0]["content"] for conversation in conversations}
     if settings.system_prompt is None and len(prompts) > 1:
         raise GrepSeekError(f"the data has {len(prompts)} system prompts: give one with --system-prompt")
-    # Only exact mode's tool messages have this key, and inside a string its quotes would be escaped.
-    modes = {
-        '"information_lines": [' not in message["content"]
+    results = [
+        message["content"]
         for conversation in conversations
         for message in conversation.messages
         if message["role"] == "tool"
-    }
+    ]
+    # Only exact mode's tool messages have this key, and inside a string its quotes would be escaped.
+    modes = {'"information_lines": [' not in result for result in results}
     if settings.assist is None and len(modes) > 1:
         raise GrepSeekError(
             "the data mixes exact and assisted search: say which the model will use with --exact or --assist"
         )
+    brief = bool(results) and not any('"exit_code": ' in result for result in results)
     return {
+        "brief": brief if settings.brief is None else settings.brief,
         "system_prompt": settings.system_prompt or prompts.pop(),
         "assist": True in modes if settings.assist is None else settings.assist,
     }

@@ -26,7 +26,9 @@ def uses_bf16() -> bool:
 
 
 def load_tokenizer(name: str) -> Any:
-    return load_from(name, transformers.AutoTokenizer.from_pretrained, remedy=_REMEDY)
+    return load_from(
+        name, transformers.AutoTokenizer.from_pretrained, remedy=_REMEDY
+    )
 
 
 def load_trainable(name: str, lora: LoraSettings | None) -> Any:
@@ -44,14 +46,21 @@ def load_trainable(name: str, lora: LoraSettings | None) -> Any:
         decoder.requires_grad_(True)
         model.get_output_embeddings().requires_grad_(True)
         return model
+    depth = model.config.get_text_config().num_hidden_layers
     config = peft.LoraConfig(
         task_type="CAUSAL_LM",
         r=lora.rank,
         lora_alpha=lora.alpha,
         target_modules="all-linear",
-        exclude_modules=_VISION_TOWER if _is_multimodal(model.config) else None,
+        exclude_modules=_left_alone(model.config, depth - (lora.layers or depth)),
     )
     return peft.get_peft_model(model, config)
+
+
+def _left_alone(config: Any, lowest_layers: int) -> str | None:
+    """A pattern for the modules that get no adapter."""
+    patterns = [rf".*\blayers\.{layer}\..*" for layer in range(lowest_layers)]
+    return "|".join(patterns + [_VISION_TOWER] * _is_multimodal(config)) or None
 
 
 def export(trainer: Any, folder: Path, source: str, trained_with: TrainedWith) -> None:

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from grepseek.agent.wire import parse_turn
 from grepseek.evaluation.questions import Question
 from grepseek.search.corpus import Corpus
 from grepseek.training.coldstart.labels.tutor import LabelTutor
@@ -170,3 +171,13 @@ def test_the_share_of_recoveries_is_kept_and_the_wording_varies(corpus):
 def test_drops_are_named(corpus, asked, rules, reason):
     row = attempt(corpus, asked, **rules)
     assert (row["kept"], row["reason"]) == (False, reason)
+
+
+def test_a_brief_trajectory_filters_by_the_question_and_has_one_wording(corpus):
+    row = attempt(corpus, TWO_HOPS, assist=True, brief=True)
+    assert commands(row) == [
+        'rg -i -F "Salt Road" corpus.jsonl | rg -i -F "director" | rg -i -F "born" | head -n 3',
+        'rg -i -F "Piet Okonkwo" corpus.jsonl | head -n 3',
+    ]
+    reasoning = [parse_turn(message["content"]).reasoning for message in row["messages"][2::2]]
+    assert reasoning == ["Find Salt Road.", "Find Piet Okonkwo.", f"{TWO_HOPS.question} Answer: Windhoek"]

@@ -77,13 +77,8 @@ class Environment:
     tokenizer: "Tokenizer | None" = None
 
     def search(self, command: str) -> Output:
-        rules = self.rules
-        result = run_command(self.searcher, command, rules)
-        ruler = Ruler(self.tokenizer)
-        payload = Payload.of(
-            command, result, assisted=rules.assist, ruler=ruler, max_tokens=rules.tool_max_tokens
-        )
-        return Output(command, result, payload)
+        result = run_command(self.searcher, command, self.rules)
+        return Output(command, result, self.rules.payload(command, result, Ruler(self.tokenizer)))
 
     def start(self, question: str) -> Episode:
         return Episode(question, self.system_prompt, self.rules, self.tokenizer)

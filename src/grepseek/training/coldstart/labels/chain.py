@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 
 from grepseek.evaluation.questions import Question
 from grepseek.training.coldstart.environment import Environment, Line, Output
-from grepseek.training.coldstart.labels.candidates import Anchor, Kind, anchors, false_starts, queries
+from grepseek.training.coldstart.labels.candidates import (
+    Anchor,
+    Kind,
+    anchors,
+    blind_queries,
+    false_starts,
+    queries,
+)
 from grepseek.training.coldstart.labels.evidence import Hop, overlap
 from grepseek.training.coldstart.labels.metadata import Labels
 from grepseek.training.coldstart.leaks import Knowledge
@@ -63,6 +70,8 @@ class ChainSearch:
         if self._labels.steps and not self._labels.compares:
             return pending[:1]
         if self._can_answer():
+            if self._environment.rules.brief:
+                return []
             # A further passage is only worth reading if it confirms another part of the question.
             open_stems = self._asked.stems.difference(*(line.whole.stems for line in self._found.values()))
             pending = [hop for hop in pending if len(open_stems & hop.passage.whole.stems) >= 2]
@@ -96,12 +105,17 @@ class ChainSearch:
         return (anchor for anchor in anchors(passage, self._asked, read, facts) if anchor.kind <= loosest)
 
     def _reach(self, hop: Hop) -> Link | None:
-        assisted = self._environment.rules.assist
         for anchor in self._anchors(hop):
-            for query in queries(anchor, hop.passage, self._asked, assisted=assisted):
+            for query in self._queries(anchor, hop):
                 if (output := self._try(query)) and hop.shown_in(output.lines):
                     return Link(hop, anchor, query, output)
         return None
+
+    def _queries(self, anchor: Anchor, hop: Hop) -> Iterator[Query]:
+        rules = self._environment.rules
+        if rules.brief:
+            return blind_queries(anchor, self._asked, compares=self._labels.compares)
+        return queries(anchor, hop.passage, self._asked, assisted=rules.assist)
 
     def _false_start(self, link: Link) -> Link | None:
         for query in false_starts(link.anchor, link.query, self._asked):

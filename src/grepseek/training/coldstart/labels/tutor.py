@@ -10,7 +10,7 @@ from grepseek.training.coldstart.environment import Environment, Line, take_sear
 from grepseek.training.coldstart.labels.chain import ChainSearch, bridges_of
 from grepseek.training.coldstart.labels.evidence import find_hops
 from grepseek.training.coldstart.labels.metadata import Labels
-from grepseek.training.coldstart.labels.narration import Narrator
+from grepseek.training.coldstart.labels.narration import BriefNarrator, Narrator
 from grepseek.training.coldstart.leaks import is_verdict
 from grepseek.training.coldstart.outcome import Draft, Trace
 from grepseek.training.coldstart.text import Text
@@ -34,7 +34,11 @@ class LabelTutor:
         answer = _answer(question.golden_answers, list(found.values()))
 
         random = Random(f"wording {self._seed} {question.id}")
-        narrator = Narrator(question.question, links, random, compares=labels.compares)
+        narrator = (
+            BriefNarrator(question.question, links)
+            if self._environment.rules.brief
+            else Narrator(question.question, links, random, compares=labels.compares)
+        )
         episode = self._environment.start(question.question)
         for number, link in enumerate(links):
             take_search(episode, narrator.before(number), link.output)
