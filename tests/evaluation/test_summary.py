@@ -47,3 +47,17 @@ def test_another_corpus_or_split_has_none(other):
 def test_percentiles_are_by_rank():
     expected = {"sum": 45, "mean": 4.5, "median": 5, "p90": 9, "p99": 9, "min": 0, "max": 9}
     assert spread([9, 8, 7, 6, 5, 4, 3, 2, 1, 0]) == expected
+
+
+def test_an_answer_with_a_flaw_in_its_format_is_scored_but_not_valid():
+    turns = ["<think>a</think><answer>b</answer>", "<answer>b</answer>", "<think>a</think>"]
+    rows = [
+        {
+            "question": "?",
+            "finish_reason": "answer",
+            "f1": 1,
+            "messages": [{"role": "assistant", "content": t}],
+        }
+        for t in turns
+    ]
+    assert "valid format: 1 of 3" in Scores.of({"set": Tally(rows)}, {}).table()

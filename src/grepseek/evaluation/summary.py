@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from grepseek.agent.episode import answer_if_well_formed
 from grepseek.agent.trajectory import Trajectory
 from grepseek.corpus.wiki18 import WIKI18
 from grepseek.evaluation.benchmarks import BENCHMARKS, PAPER_MICRO_EM, PAPER_MICRO_F1
@@ -28,6 +29,11 @@ def stop_reason(row: Row) -> str:
     return Trajectory.from_row({**row, "turns": None}).stop_reason.value
 
 
+def has_valid_format(row: Row) -> bool:
+    """Whether it passes the reward's format gate."""
+    return answer_if_well_formed(row.get("messages") or []) is not None
+
+
 class Tally:
     """The numbers of one set's rows, without their text."""
 
@@ -36,6 +42,7 @@ class Tally:
         self.f1: list[float] = []
         self.stop_reasons: Counter[str] = Counter()
         self.timed_out = 0
+        self.well_formed = 0
         self.measures: dict[str, list[float]] = {name: [] for name in _MEASURES}
         for row in rows:
             self.add(row)
@@ -45,6 +52,7 @@ class Tally:
             self.em.append(float(bool(row.get("em"))))
             self.f1.append(float(row["f1"]))
         self.stop_reasons[stop_reason(row)] += 1
+        self.well_formed += has_valid_format(row)
         results = [turn.get("tool_result") or {} for turn in row.get("turns") or []]
         self.timed_out += sum(bool(result.get("timed_out")) for result in results)
         for name, values in self.measures.items():
@@ -85,6 +93,7 @@ class Scores:
     micro: ScoreLine
     macro: ScoreLine
     stop_reasons: Counter[str]
+    well_formed: int
 
     @classmethod
     def of(cls, tallies: Mapping[str, Tally], settings: Mapping[str, Any]) -> "Scores":
@@ -95,9 +104,10 @@ class Scores:
             for name, tally in tallies.items()
         ]
         stop_reasons = sum((tally.stop_reasons for tally in tallies.values()), Counter[str]())
+        well_formed = sum(tally.well_formed for tally in tallies.values())
         scored = [tally for tally in tallies.values() if tally.f1]
         if not scored:
-            return cls(sets, ScoreLine("micro", 0), ScoreLine("macro", 0), stop_reasons)
+            return cls(sets, ScoreLine("micro", 0), ScoreLine("macro", 0), stop_reasons, well_formed)
         em, f1 = [tally.em for tally in scored], [tally.f1 for tally in scored]
         # The paper's pooled figure weighs each set by its full size, so only a full run compares with it.
         whole = {line.name: line.n for line in sets if line.paper} == {
@@ -105,7 +115,7 @@ class Scores:
         }
         paper = {"em": PAPER_MICRO_EM, "f1": PAPER_MICRO_F1} if whole else None
         micro = _line("micro", [_pooled(em)], [_pooled(f1)], paper)
-        return cls(sets, micro, _line("macro", em, f1, None), stop_reasons)
+        return cls(sets, micro, _line("macro", em, f1, None), stop_reasons, well_formed)
 
     @property
     def lines(self) -> list[ScoreLine]:
@@ -128,7 +138,8 @@ class Scores:
             for row in rows
         ]
         counts = ", ".join(f"{reason} {count:,}" for reason, count in self.stop_reasons.most_common())
-        return "\n".join([*text, f"stop reasons: {counts}"])
+        valid = f"valid format: {self.well_formed:,} of {self.stop_reasons.total():,}"
+        return "\n".join([*text, valid, f"stop reasons: {counts}"])
 
 
 def _line(
@@ -167,6 +178,7 @@ def write_summaries(folder: Path, settings: Mapping[str, Any]) -> Scores:
             "n_total": total,
             "n_scored": len(tally.f1),
             **line.fields(),
+            "format_rate": tally.well_formed / total,
             "stop_reasons": tally.stop_reasons,
             "n_timed_out_calls": tally.timed_out,
             "timing": {
@@ -187,6 +199,7 @@ def write_summaries(folder: Path, settings: Mapping[str, Any]) -> Scores:
         **scores.macro.fields("macro_"),
         **scores.micro.fields("micro_"),
         "n_scored_total": scores.micro.n,
+        "format_rate": scores.well_formed / total,
         "stop_reasons": scores.stop_reasons,
         "timing": {
             "n_examples_total": total,
