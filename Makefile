@@ -5,9 +5,9 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-pack
 KERNEL := pyproject.toml rust/Cargo.toml rust/Cargo.lock $(shell find rust/src -name '*.rs')
 CARGO := --manifest-path rust/Cargo.toml
 
-.PHONY: demo setup test lint learn
+.PHONY: demo setup test lint learn tiny
 
-demo: .venv/local.installed $(BIN)/rg
+demo: .venv/core.installed $(BIN)/rg
 	$(BIN)/grepseek ask "Who designed the Sydney Opera House?"
 
 setup: .venv/all.installed $(BIN)/rg
@@ -25,19 +25,22 @@ lint: setup
 learn: setup
 	$(BIN)/python benchmarks/learn/run.py
 
+tiny: setup
+	$(BIN)/python benchmarks/tiny/run.py
+
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
 
-.venv/local.installed: $(KERNEL) | $(BIN)/uv
-	@echo "Building the kernel and installing PyTorch. The first time takes a few minutes."
-	$(INSTALL) -e '.[local]'
+.venv/core.installed: $(KERNEL) | $(BIN)/uv
+	@echo "Building the kernel. The first time takes a few minutes."
+	$(INSTALL) -e .
 	@touch $@
 
 .venv/all.installed: $(KERNEL) | $(BIN)/uv
 	@echo "Building the kernel and installing every extra but verl. The first time takes a few minutes."
 	$(INSTALL) -e '.[local,train,ray,bench]' --group dev
-	@touch $@ .venv/local.installed
+	@touch $@ .venv/core.installed
 
 .tools/bin/rg:
 	cargo install ripgrep --version '^15' --locked --root .tools

@@ -25,13 +25,14 @@ jobs:
         with:
           args: --release --locked --out dist
           manylinux: "2_28"
-      - name: Search with the wheel, outside the checkout
+      - name: Search and ask with the wheel, outside the checkout
         working-directory: ${{ runner.temp }}
         run: |
           pip install "$GITHUB_WORKSPACE"/dist/*.whl
           printf 'Paris\nLyon\n' > cities.txt
           grepseek index cities.txt
           test "$(grepseek search 'rg -i paris corpus.jsonl | tr a-z A-Z' --corpus cities.txt)" = PARIS
+          grepseek ask "Who designed the Sydney Opera House?"
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.runner }}

@@ -4,8 +4,6 @@ import pytest
 
 import grepseek
 from grepseek.agent.model import ContextOverflow
-from grepseek.agent.scaffold import ScaffoldedModel
-from grepseek.corpus.demo import DEMO_CORPUS
 from tests.agent.tiny import CHATML, save_random_model
 
 torch = pytest.importorskip("torch")
@@ -40,6 +38,19 @@ def conversation(question, rounds=0):
     return [SYSTEM, {"role": "user", "content": question}, *exchange * rounds]
 
 
+def generated_by_transformers(folder, conversations):
+    import transformers
+
+    chat = transformers.AutoTokenizer.from_pretrained(folder)
+    network = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    texts = []
+    for messages in conversations:
+        prompt = chat.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
+        ids = network.generate(**prompt, max_new_tokens=6, do_sample=False)[0, prompt["input_ids"].shape[1] :]
+        texts.append(chat.decode([token for token in ids.tolist() if token != chat.eos_token_id]))
+    return texts
+
+
 HYBRID = {
     "architecture": "qwen3_5_text",
     "layer_types": ["linear_attention", "full_attention"],
@@ -50,16 +61,31 @@ HYBRID = {
 }
 
 
-@pytest.mark.parametrize("settings", [{}, {"architecture": "mistral", "sliding_window": 16}, HYBRID])
-def test_the_cache_and_threads_change_no_reply(tmp_path, settings):
+@pytest.mark.parametrize(
+    ("settings", "batched"),
+    [
+        ({}, True),
+        ({"architecture": "gpt2"}, True),
+        ({"architecture": "qwen3", "head_dim": 8}, True),
+        ({"architecture": "mistral", "sliding_window": 16}, False),
+        (HYBRID, False),
+        ({"architecture": "mamba"}, False),
+        # Its layers attend twice, which only trying it shows.
+        ({"architecture": "diffllama"}, False),
+        ({"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}, False),
+    ],
+)
+def test_caches_guesses_and_batches_give_what_generate_gives(tmp_path, settings, batched):
     folder = save_random_model(tmp_path, **settings)
     conversations = [
         conversation(question, rounds) for rounds in (0, 1, 1) for question in ("Who?", "Where?")
     ]
-    expected = [greedy(folder).reply(messages) for messages in conversations]
-    assert len({reply.content for reply in expected}) > 2
+    expected = generated_by_transformers(folder, conversations)
+    assert len(set(expected)) > 2
+    model = greedy(folder)
+    assert (model.batch_size > 1) == batched
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(greedy(folder).reply, conversations)) == expected
+        assert [reply.content for reply in pool.map(model.reply, conversations)] == expected
 
 
 def test_a_turn_runs_only_its_new_tokens_despite_another_conversation(folder, inputs):
@@ -68,7 +94,8 @@ def test_a_turn_runs_only_its_new_tokens_despite_another_conversation(folder, in
     model.reply(conversation("Where?"))
     inputs.clear()
     model.reply(conversation("Who?", rounds=1))
-    assert model.tokenizer.decode(inputs[0]) == "a call\ntool\na result\nassistant\n"
+    # Guesses follow them.
+    assert model.tokenizer.decode(inputs[0]).startswith("a call\ntool\na result\nassistant\n")
 
 
 @pytest.mark.parametrize(
@@ -80,6 +107,7 @@ def test_a_turn_runs_only_its_new_tokens_despite_another_conversation(folder, in
 )
 def test_a_template_that_lacks_a_role_still_sees_everything(tmp_path, inputs, template):
     model = greedy(save_random_model(tmp_path, template=template))
+    inputs.clear()
     model.reply(conversation("Who?", rounds=1))
     prompt = model.tokenizer.decode(inputs[0])
     assert SYSTEM["content"] in prompt
@@ -105,7 +133,7 @@ def test_a_cached_model_is_loaded_as_a_folder_which_needs_no_network(tmp_path, m
     (repository / "refs" / "main").write_text("0" * 40)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert greedy("someone/tiny")._network.name_or_path == snapshot
+    assert greedy("someone/tiny")._backend.network.name_or_path == snapshot
 
 
 def test_what_cannot_be_loaded_is_explained(folder, tmp_path):
@@ -117,20 +145,3 @@ def test_what_cannot_be_loaded_is_explained(folder, tmp_path):
         greedy(save_random_model(tmp_path, template=None))
     with pytest.raises(grepseek.GrepSeekError, match="cannot use the device 'gpu'"):
         grepseek.LocalModel(folder, device="gpu")
-
-
-@pytest.mark.parametrize("question", ["Danube", '"Danube"?', "Danube Danube"])
-def test_even_a_random_model_searches_and_quotes_inside_the_scaffold(folder, question):
-    with grepseek.Corpus(DEMO_CORPUS) as corpus:
-        trajectory = grepseek.Agent(corpus, ScaffoldedModel(greedy(folder))).ask(question)
-    assert all(turn.parsed.well_formed for turn in trajectory.assistant_turns)
-    search = trajectory.tool_calls[-1]
-    assert search.command.startswith('rg -i -F "Danube" corpus.jsonl')
-    assert trajectory.answer in search.result.stdout.decode("unicode_escape")
-
-
-@pytest.mark.parametrize(("question", "searches"), [("zzyzx", 1), ("the?", 0)])
-def test_the_scaffold_makes_up_nothing_when_nothing_is_found(folder, question, searches):
-    with grepseek.Corpus(DEMO_CORPUS) as corpus:
-        trajectory = grepseek.Agent(corpus, ScaffoldedModel(greedy(folder))).ask(question)
-    assert (trajectory.answer, len(trajectory.tool_calls)) == ("", searches)

@@ -27,13 +27,13 @@ def save_random_model(folder, *, template=CHATML, architecture="llama", weight_s
     )
     tokenizer.chat_template = template
     tokenizer.save_pretrained(folder)
+    settings.setdefault("num_attention_heads", 2)
     config = transformers.AutoConfig.for_model(
         architecture,
         vocab_size=len(tokenizer),
         hidden_size=32,
         intermediate_size=32,
         num_hidden_layers=2,
-        num_attention_heads=2,
         num_key_value_heads=2,
         max_position_embeddings=4096,
         # Large weights make each token depend on the context, so a wrong cache changes the text.

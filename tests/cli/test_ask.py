@@ -128,9 +128,17 @@ def test_an_answer_is_not_lost_on_an_ascii_terminal():
     assert out == b"J\\xf8rn\n"
 
 
-def test_without_torch_it_says_what_to_install():
+def test_without_torch_another_model_says_what_to_install():
     code = "import sys; sys.modules['torch'] = None; from grepseek.cli.main import main; sys.exit(main())"
-    done = subprocess.run([sys.executable, "-c", code, "ask", "Who?"], capture_output=True, text=True)
+    command = [sys.executable, "-c", code, "ask", "Who?", "--model", "someone/another"]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2
     assert "[local]" in done.stderr
     assert "--base-url" in done.stderr
+
+
+def test_a_person_is_told_what_assisted_search_changed_even_if_the_model_is_not(ask):
+    loosened = call('rg -F "Utzon" corpus.jsonl | rg -F zzyzx | head -n 1')
+    _, out, err = ask([loosened, answer("Utzon")], "--brief", "--json")
+    assert list(json.loads(json.loads(out)["messages"][3]["content"])) == ["stdout"]
+    assert 'dropped "zzyzx"' in err

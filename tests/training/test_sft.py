@@ -3,6 +3,7 @@ import json
 import pytest
 import torch
 
+from grepseek.agent.local.transformers_backend import TransformersBackend
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.run_folder import read_rows
 from grepseek.training.sft import sft_trainer, train_sft
@@ -67,3 +68,27 @@ def test_a_run_is_neither_overwritten_nor_resumed_with_other_data(sft_run, rando
         train_sft(recipe, random_qwen, conversations[1:], sft_run, resume=True)
     with pytest.raises(GrepSeekError, match="already been trained for 40 steps"):
         train_sft(recipe, random_qwen, conversations, sft_run, resume=True)
+
+
+def test_layers_below_the_adapted_ones_get_no_backward_pass(random_qwen):
+    model = load_trainable(random_qwen, tiny.recipe(lora={"rank": 2, "layers": 1}).lora)
+    needs_gradient = []
+    for layer in model.get_decoder().layers:
+        layer.register_forward_hook(lambda _, __, hidden: needs_gradient.append(hidden.requires_grad))
+    model(torch.arange(5)[None])
+    assert needs_gradient == [False, True]
+
+
+def test_an_adapter_runs_in_process_as_peft_merged_it(guesses, conversations, tmp_path):
+    random_qwen = tiny.save_random_qwen(tmp_path / "base", guesses, with_vision=True)
+    train_sft(tiny.recipe(lora={"rank": 2}), random_qwen, conversations, tmp_path, resume=False)
+    ours, theirs, base = (
+        TransformersBackend(str(folder), "cpu").network.state_dict()
+        for folder in (tmp_path / "adapter", tmp_path / "model", random_qwen)
+    )
+    torch.testing.assert_close(ours, theirs)
+    assert not all(ours[name].equal(base[name]) for name in base)
+
+    (tmp_path / "adapter/adapter_model.safetensors").write_bytes(b"cut")
+    with pytest.raises(GrepSeekError, match="cannot read the weights"):
+        TransformersBackend(str(tmp_path / "adapter"), "cpu")

@@ -1,20 +1,26 @@
-"""The model that a name stands for, and the one that runs when none is named."""
+"""The tiny agent that ships in the package, and runs when no model is named."""
 
-from typing import Any
+from pathlib import Path
 
-from grepseek.agent.model import Model
-from grepseek.agent.scaffold import ScaffoldedModel
+from grepseek.errors import GrepSeekError
+from grepseek.search.folder import is_folder
+from grepseek.search.result import Searcher
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-_TOO_SMALL_FOR_THE_FORMAT = ("HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-360M-Instruct")
+DEFAULT_MODEL = "grepseek-tiny"
+DEFAULT_BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEFAULT_FOLDER = Path(__file__).with_name("tiny")
+DEFAULT_TURN_TOKENS = 256
+"""A turn of its own is far shorter, so this only stops one that has lost its way."""
 
 
-def load_model(name: str | None = None, *, own_prompt: bool = False, **options: Any) -> Model:
-    """Load a model into this process, with the `options` of `LocalModel`.
+def source_of(model_name: str) -> str:
+    """The folder or Hub name that a model's files come from."""
+    return str(DEFAULT_FOLDER) if model_name == DEFAULT_MODEL else model_name
 
-    The smallest get a scaffold, unless the user has a system prompt of their own for them to follow.
-    """
-    from grepseek.agent.local_model import LocalModel
 
-    model = LocalModel(name or DEFAULT_MODEL, **options)
-    return ScaffoldedModel(model) if model.name in _TOO_SMALL_FOR_THE_FORMAT and not own_prompt else model
+def check_can_search(model_name: str | None, searcher: Searcher) -> None:
+    if model_name == DEFAULT_MODEL and is_folder(searcher):
+        raise GrepSeekError(
+            "the tiny default model has learned to search passages, not files: leave out --raw, "
+            "or use a stronger model with --base-url or --model"
+        )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from grepseek.agent.default_model import load_model
+from grepseek.agent.default_model import DEFAULT_MODEL, check_can_search
 from grepseek.agent.episode import Episode, Rules
 from grepseek.agent.model import ContextOverflow, Model
 from grepseek.agent.prompt import default_system_prompt
@@ -25,7 +25,7 @@ class Agent:
     """Answers questions from a corpus. `ask` is safe to call from many threads.
 
     `model` is a `Model`, or the name or folder of a Hugging Face chat model to run in this process,
-    or None for the small default.
+    or None for the tiny default.
     Tool output is measured with `tokenizer`, or else the model's own, or else in characters.
     A model from `grepseek train` has the prompt, mode and limits that it was trained with, unless they
     are given. Any other has our prompt, exact search and the paper's limits.
@@ -37,6 +37,7 @@ class Agent:
         model: Model | str | None = None,
         *,
         assist: bool | None = None,
+        brief: bool | None = None,
         system_prompt: str | None = None,
         tokenizer: "Tokenizer | None" = None,
         max_turns: int | None = None,
@@ -45,10 +46,14 @@ class Agent:
         context_tokens: int | None = None,
     ) -> None:
         if model is None or isinstance(model, str):
-            model = load_model(model, own_prompt=system_prompt is not None)
+            from grepseek.agent.local_model import LocalModel
+
+            model = LocalModel(model or DEFAULT_MODEL)
+        name = getattr(model, "name", None)
+        check_can_search(name, corpus)
         if context_tokens is None:
             context_tokens = getattr(model, "context_tokens", _PAPER.context_tokens)
-        trained = trained_with(getattr(model, "name", None))
+        trained = trained_with(name)
         usual = trained or _PAPER
         self.corpus = corpus
         self.model = model
@@ -58,6 +63,7 @@ class Agent:
             tool_timeout=tool_timeout,
             context_tokens=context_tokens,
             assist=usual.assist if assist is None else assist,
+            brief=usual.brief if brief is None else brief,
         )
         if system_prompt is None:
             system_prompt = trained.system_prompt if trained else default_system_prompt(corpus, self.rules)

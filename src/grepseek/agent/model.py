@@ -4,11 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from grepseek.agent.default_model import DEFAULT_MODEL
 from grepseek.agent.wire import Message
 from grepseek.errors import GrepSeekError
 
 TEMPERATURE = 0.6
 """The paper's, for evaluation."""
+
+
+def usual_temperature(model_name: str | None) -> float:
+    """The tiny default copies names and answers, which sampling only spoils."""
+    return 0.0 if model_name == DEFAULT_MODEL else TEMPERATURE
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,6 @@ from grepseek.search.folder import is_folder
 from grepseek.search.passage import Passage
 from grepseek.search.result import CORPUS_NAME, Searcher
 
-FOLDER_OPENING = "You answer a question by searching the files of a folder."
-
 _SAMPLE_BYTES = 256 << 10
 _SAMPLE_WIDTH = 200
 _FILES_NAMED = 10
@@ -21,14 +19,13 @@ def default_system_prompt(searcher: Searcher, rules: Rules) -> str:
     raw = is_folder(searcher)
     look = f"find . -type f | head -n {_FILES_NAMED}" if raw else f"head -n 3 {CORPUS_NAME}"
     head = searcher.run(look, max_bytes=_SAMPLE_BYTES).stdout
-    size = searcher.run(f"wc -c {CORPUS_NAME}").stdout.partition(CORPUS_NAME.encode())[0].strip()
+    size = corpus_size(searcher)
     lines = [line.strip() for line in head.decode("utf-8-sig", errors="replace").split("\n") if line.strip()]
     source = (files("grepseek.agent") / "prompts" / "system.jinja").read_text(encoding="utf-8")
     template = Template(source, undefined=StrictUndefined, trim_blocks=True)
     prompt: str = template.render(
         raw=raw,
-        folder_opening=FOLDER_OPENING,
-        size=_readable_size(int(size)) if size.isdigit() else None,
+        size=None if size is None else _readable_size(size),
         samples=[line if len(line) <= _SAMPLE_WIDTH else f"{line[:_SAMPLE_WIDTH]}..." for line in lines],
         titled=bool(lines and Passage.parse(lines[0]).title),
         escaped=head.isascii() and head.startswith(b"{"),
@@ -36,6 +33,12 @@ def default_system_prompt(searcher: Searcher, rules: Rules) -> str:
         searches=rules.max_turns - 1,
     )
     return prompt
+
+
+def corpus_size(searcher: Searcher) -> int | None:
+    """In bytes, wherever the corpus lies. None if there is no such file, as in a raw folder."""
+    size = searcher.run(f"wc -c {CORPUS_NAME}").stdout.partition(CORPUS_NAME.encode())[0].strip()
+    return int(size) if size.isdigit() else None
 
 
 def _readable_size(size: int) -> str:

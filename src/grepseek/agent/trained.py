@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
+from grepseek.agent.default_model import source_of
 from grepseek.errors import GrepSeekError
 
 FILE_NAME = "grepseek.json"
@@ -31,7 +32,7 @@ def trained_with(model_name: str | None) -> TrainedWith | None:
     """The record in a model's folder, or None if the name is no such folder."""
     if not model_name:
         return None
-    path = Path(model_name) / FILE_NAME
+    path = Path(source_of(model_name)) / FILE_NAME
     try:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except (OSError, ValueError):

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from grepseek.agent.scaffold import ScaffoldedModel
+from grepseek.agent.default_model import DEFAULT_MODEL
 from grepseek.agent.sources import NO_SOURCE, citation
 from grepseek.agent.trajectory import Source, StopReason, Trajectory
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
@@ -40,10 +40,9 @@ def run(args: argparse.Namespace) -> int:
         )
     with open_searcher(args) as searcher:
         agent = build_agent(args, searcher, assist=True)
-        if isinstance(agent.model, ScaffoldedModel):
+        if getattr(agent.model, "name", None) == DEFAULT_MODEL:
             transcript.line(
-                "This tiny model picks only the search words and the answer, and is often wrong. "
-                "Use a strong one with --base-url or --model.",
+                "This is a tiny model (135M), and often wrong. Use a strong one with --base-url or --model.",
                 "dim",
             )
         trajectory = agent.ask(args.question, on_turn=transcript.show)

@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--parallel",
         metavar="N",
         type=positive_int,
-        help=f"questions in flight (default: {_PARALLEL_PER_SERVER} a server, or 1 in this process)",
+        help=f"questions in flight (default: {_PARALLEL_PER_SERVER} a server, or up to 16 in this process)",
     )
     add("--host", help="with --port, another way to give --base-url (default: 127.0.0.1)")
     add("--port", type=positive_int, help=f"default: {SERVED_PORT}, where serve-model listens")
@@ -72,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     args.corpus = _corpus(args)
     urls = _server_urls(args)
-    parallel = args.parallel or max(1, _PARALLEL_PER_SERVER * len(urls))
+    parallel = args.parallel or _PARALLEL_PER_SERVER * len(urls)
     if parallel > _MAX_PARALLEL:
         raise GrepSeekError(f"--parallel is at most {_MAX_PARALLEL}")
     sets = _question_sets(args)
@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
                 sets,
                 args.out_dir,
                 settings={"model": name, **{key: getattr(args, key) for key in _RECORDED}},
-                parallel=parallel,
+                parallel=parallel or getattr(model, "batch_size", 1),
                 score=not args.no_eval,
                 resume=args.resume,
             )

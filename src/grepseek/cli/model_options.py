@@ -6,10 +6,11 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from grepseek.agent.default_model import DEFAULT_MODEL, load_model
+from grepseek.agent.default_model import DEFAULT_MODEL, DEFAULT_TURN_TOKENS, check_can_search, source_of
 from grepseek.agent.episode import Rules
+from grepseek.agent.local.adapter import base_of
 from grepseek.agent.loop import Agent
-from grepseek.agent.model import TEMPERATURE, Model
+from grepseek.agent.model import TEMPERATURE, Model, usual_temperature
 from grepseek.agent.released import is_released, released_system_prompt, released_tokenizer
 from grepseek.agent.trained import trained_with
 from grepseek.cli.options import positive_float, positive_int
@@ -37,8 +38,16 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         f"chat model or folder to run in this process (default: {DEFAULT_MODEL})",
     )
     model.add_argument("--api-key", metavar="KEY", help="the server's key (default: $OPENAI_API_KEY)")
-    model.add_argument("--device", help="where a model in this process runs (default: cuda, or else cpu)")
+    model.add_argument(
+        "--device",
+        help=f"where a model in this process runs (default: cuda, or else cpu; cpu for {DEFAULT_MODEL})",
+    )
     model.add_argument("--system-prompt", metavar="FILE", type=Path, help="use this text in place of ours")
+    model.add_argument(
+        "--brief",
+        action=argparse.BooleanOptionalAction,
+        help="show the model only a command's output and any fault (default: as it was trained)",
+    )
     model.add_argument(
         "--tokenizer",
         metavar="NAME",
@@ -46,7 +55,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         "(default: the model's if known, or else 4 characters a token)",
     )
     model.add_argument(
-        "--temperature", metavar="T", type=_temperature, default=TEMPERATURE, help="default: %(default)s"
+        "--temperature", metavar="T", type=_temperature, help=f"default: {TEMPERATURE}; 0 for {DEFAULT_MODEL}"
     )
     model.add_argument("--top-p", metavar="P", type=_probability, default=1.0, help="default: %(default)s")
 
@@ -59,7 +68,10 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         meaning += f" (default: the model's if known, or else {default})"
         limits.add_argument(flag, metavar="N", type=positive_int, help=meaning)
     limits.add_argument(
-        "--max-tokens-per-turn", metavar="N", type=_cap, help="tokens in a turn (default: 0, for no cap)"
+        "--max-tokens-per-turn",
+        metavar="N",
+        type=_cap,
+        help=f"tokens in a turn (default: 0, for no cap; {DEFAULT_TURN_TOKENS} for {DEFAULT_MODEL})",
     )
     limits.add_argument(
         "--tool-timeout",
@@ -79,14 +91,19 @@ def add_mode_arguments(parser: argparse.ArgumentParser, *, default: str) -> None
 
 def open_model(args: argparse.Namespace, base_url: str | None) -> Model:
     """The model on the server at `base_url`, or with None the one to run in this process."""
-    sampling = {"temperature": args.temperature, "top_p": args.top_p, "max_tokens": args.max_tokens_per_turn}
+    name = args.model if base_url else args.model or DEFAULT_MODEL
+    if args.temperature is None:
+        args.temperature = usual_temperature(name)
+    sampling = {"temperature": args.temperature, "top_p": args.top_p}
     if base_url is None:
-        return load_model(
-            args.model, own_prompt=args.system_prompt is not None, device=args.device, **sampling
-        )
+        from grepseek.agent.local_model import LocalModel
+
+        return LocalModel(name, device=args.device, max_tokens=args.max_tokens_per_turn, **sampling)
     from grepseek.agent.server_model import ServerModel
 
-    return ServerModel(base_url, args.model, api_key=args.api_key, **sampling)
+    return ServerModel(
+        base_url, name, api_key=args.api_key, max_tokens=args.max_tokens_per_turn or None, **sampling
+    )
 
 
 def build_agent(
@@ -99,7 +116,9 @@ def build_agent(
     # Files come first, so that a mistyped path does not wait for a model to load.
     system_prompt = None if args.system_prompt is None else read_system_prompt(args.system_prompt)
     tokenizer = None if args.tokenizer is None else load_tokenizer(args.tokenizer)
-    model = model or open_model(args, args.base_url)
+    if model is None:
+        check_can_search(None if args.base_url else args.model or DEFAULT_MODEL, searcher)
+        model = open_model(args, args.base_url)
     name = getattr(model, "name", "")
     if is_released(name):
         system_prompt = system_prompt or released_system_prompt()
@@ -108,11 +127,12 @@ def build_agent(
     if (trained := trained_with(name)) is not None:
         assist = trained.assist
         if tokenizer is None and getattr(model, "tokenizer", None) is None:
-            tokenizer = load_tokenizer(name)
+            tokenizer = load_tokenizer(base_of(source_of(name)) or name)
     return Agent(
         searcher,
         model,
         assist=assist if args.assist is None else args.assist,
+        brief=args.brief,
         system_prompt=system_prompt,
         tokenizer=tokenizer,
         max_turns=args.max_assistant_turns,
@@ -151,8 +171,8 @@ def load_tokenizer(name: str) -> Tokenizer:
     return tokenizer
 
 
-def _cap(text: str) -> int | None:
-    return None if text == "0" else positive_int(text)
+def _cap(text: str) -> int:
+    return 0 if text == "0" else positive_int(text)
 
 
 def _temperature(text: str) -> float:

@@ -10,7 +10,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from grepseek.agent.default_model import source_of
 from grepseek.agent.episode import Rules
+from grepseek.agent.local.adapter import base_of
 from grepseek.agent.released import CHECKPOINT, SERVED_NAME, SERVED_PORT, is_released
 from grepseek.agent.trained import PROMPT_FILE, trained_with
 from grepseek.cli.options import positive_int
@@ -35,13 +37,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.extra and not args.extra[0].startswith("-"):
         raise GrepSeekError(f"name the model as --model {shlex.quote(args.extra[0])}")
+    if base_of(source_of(args.model)) is not None:
+        raise GrepSeekError(
+            f"{args.model} is an adapter: serve the merged model/ folder of its training run, "
+            "or run it in process with `ask` or `eval`"
+        )
     command = _command(args)
     if (trained := trained_with(args.model)) is not None:
         _log.info(
             "a client that cannot read this folder needs a copy of the prompt, and: "
             "--system-prompt %s %s --max-assistant-turns %d --tool-max-tokens %d",
             PROMPT_FILE,
-            "--assist" if trained.assist else "--exact",
+            ("--assist" if trained.assist else "--exact") + " --brief" * trained.brief,
             trained.max_turns,
             trained.tool_max_tokens,
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.agent.loop import Agent
+from grepseek.agent.prompt import corpus_size
 from grepseek.agent.trajectory import StopReason
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.parallel import map_unordered
@@ -68,9 +69,8 @@ def corpus_fingerprint(searcher: Searcher) -> dict[str, Any]:
     if is_folder(searcher):
         files = searcher.run("find . -type f -printf '%P %s %T@\\n' | sort").stdout
         return {"files": files.count(b"\n"), "names_sizes_times_sha256": _sha256(files)}
-    size = searcher.run(f"wc -c {CORPUS_NAME}").stdout.partition(CORPUS_NAME.encode())[0].strip()
     ends = [searcher.run(f"{end} -c 65536 {CORPUS_NAME}").stdout for end in ("head", "tail")]
-    return {"bytes": int(size) if size.isdigit() else None, "ends_sha256": _sha256(b"".join(ends))}
+    return {"bytes": corpus_size(searcher), "ends_sha256": _sha256(b"".join(ends))}
 
 
 def _agent_settings(agent: Agent) -> dict[str, Any]:
@@ -83,6 +83,7 @@ def _agent_settings(agent: Agent) -> dict[str, Any]:
         "tool_max_tokens": rules.tool_max_tokens,
         "tool_timeout": rules.tool_timeout,
         "context_tokens": rules.context_tokens,
+        "brief": rules.brief,
     }
 
 

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
+from grepseek.agent.default_model import source_of
 from grepseek.evaluation.run_folder import claim_run_folder
 from grepseek.training.recipe import Recipe
 
@@ -36,6 +37,7 @@ def is_first_process() -> bool:
 
 def model_name(name: str) -> str:
     """A folder's name is made absolute, for adapters and workers that look for it from elsewhere."""
+    name = source_of(name)
     return str(Path(name).resolve()) if Path(name).exists() else name
 
 

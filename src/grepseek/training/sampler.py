@@ -1,10 +1,10 @@
 """Sampling a batch of turns from the `transformers` model that is being trained."""
 
-import inspect
 from typing import Any
 
 import torch
 
+from grepseek.agent.local.one_at_a_time import cache_argument
 from grepseek.training.rollout import Sample
 
 
@@ -18,9 +18,7 @@ class BatchSampler:
         self._end_token = end_token
         self._temperature = temperature
         self._batch_size = batch_size
-        # The name changed within transformers 5.
-        renamed = "cache" in inspect.signature(model.get_decoder().forward).parameters
-        self._cache_name = "cache" if renamed else "past_key_values"
+        self._cache_name = cache_argument(model)
 
     def __call__(self, contexts: list[list[int]], limits: list[int]) -> list[Sample]:
         samples = [Sample([], []) for _ in contexts]

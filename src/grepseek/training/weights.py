@@ -9,6 +9,7 @@ import peft
 import torch
 import transformers
 
+from grepseek.agent.local import adapter
 from grepseek.agent.model_files import load_from
 from grepseek.agent.trained import TrainedWith
 from grepseek.training.recipe import LoraSettings
@@ -27,13 +28,13 @@ def uses_bf16() -> bool:
 
 def load_tokenizer(name: str) -> Any:
     return load_from(
-        name, transformers.AutoTokenizer.from_pretrained, remedy=_REMEDY
+        adapter.base_of(name) or name, transformers.AutoTokenizer.from_pretrained, remedy=_REMEDY
     )
 
 
 def load_trainable(name: str, lora: LoraSettings | None) -> Any:
     """The model with this name, ready to train. An exported adapter's folder goes on training it."""
-    is_adapter = (Path(name) / "adapter_config.json").exists()
+    is_adapter = (Path(name) / adapter.CONFIG).exists()
     # Small updates vanish in bf16, so weights that are trained stay in fp32.
     dtype = torch.bfloat16 if uses_bf16() and (lora or is_adapter) else torch.float32
     if is_adapter:
