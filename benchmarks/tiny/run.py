@@ -1,6 +1,6 @@
 """Trains the default model again, with the real commands, and prints its model card's table.
 
-It takes about two and a half hours on 2 cores. Run it again after a stop, and it carries on.
+It takes about three hours on 2 cores. Run it again after a stop, and it carries on.
 """
 
 import argparse
