@@ -8,7 +8,6 @@ from tokenizers import Tokenizer
 
 from grepseek.agent.default_model import DEFAULT_MODEL, DEFAULT_TURN_TOKENS, check_can_search, source_of
 from grepseek.agent.episode import Rules
-from grepseek.agent.local.adapter import base_of
 from grepseek.agent.loop import Agent
 from grepseek.agent.model import TEMPERATURE, Model, usual_temperature
 from grepseek.agent.released import is_released, released_system_prompt, released_tokenizer
@@ -127,6 +126,8 @@ def build_agent(
     if (trained := trained_with(name)) is not None:
         assist = trained.assist
         if tokenizer is None and getattr(model, "tokenizer", None) is None:
+            from grepseek.agent.local.adapter import base_of
+
             tokenizer = load_tokenizer(base_of(source_of(name)) or name)
     return Agent(
         searcher,

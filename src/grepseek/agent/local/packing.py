@@ -13,7 +13,7 @@ from grepseek.agent.model import ModelError
 _ATTENTION = "grepseek_packed"
 # With these, a token's rotation depends on the longest text in the pass.
 _ROPES_BY_LENGTH = ("dynamic", "longrope")
-_TOLERANCE = {torch.float32: 1e-3}
+_TOLERANCE = 1e-3
 _HALF_PRECISION_TOLERANCE = 0.05
 
 
@@ -33,7 +33,7 @@ def start_packing(network: Any) -> bool:
         run_packed(network, [start])
         _, [found] = run_packed(network, [Piece(None, 0, ids[::-1], 1), Piece(start.cache, 5, ids[5:], 1)])
         difference = (torch.from_numpy(found) - expected).norm() / expected.norm()
-        if difference < _TOLERANCE.get(network.dtype, _HALF_PRECISION_TOLERANCE):
+        if difference < (_TOLERANCE if network.dtype == torch.float32 else _HALF_PRECISION_TOLERANCE):
             return True
     except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
         pass  # Its layers do not call an attention function in the usual way.
