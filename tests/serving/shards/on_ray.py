@@ -23,7 +23,7 @@ from grepseek.search.assist.source import LocalSource
 from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Execution
 from grepseek.search.mapped_file import MappedFile
-from grepseek.serving.shards.cluster import join_cluster, ray
+from grepseek.serving.shards.cluster import Call, join_cluster, ray
 from grepseek.serving.shards.corpus import ShardedCorpus
 from grepseek.serving.shards.merge import MergedSearch, MergedSource
 from grepseek.serving.shards.split import Join
@@ -81,6 +81,10 @@ def shards_of(folder, content, count=3):
 
 def actor_process(shard):
     return psutil.Process(ray.get(shard.actor.__ray_call__.remote(lambda _: os.getpid())))
+
+
+def actor_processes():
+    return [one for one in psutil.process_iter(["name"]) if one.info["name"].startswith("ray::Shard")]
 
 
 def open_cursors(shard):
@@ -154,15 +158,37 @@ def test_a_shard_that_cannot_come_back_fails_loudly(tmp_path):
         assert shards.run("rg -c a corpus.jsonl").stdout == b"10\n"
 
 
+def test_a_shard_comes_back_while_another_search_holds_its_dead_actor(tmp_path):
+    with shards_of(tmp_path, b"a\n" * 10, 1) as shards:
+        (shard,) = shards._shards
+        for _ in range(2):
+            victim = actor_process(shard)
+            victim.kill()
+            waiting = Call(shard, "count_lines")
+            assert shards.run("rg -c a corpus.jsonl").stdout == b"10\n"
+            successor = actor_process(shard)
+            assert waiting.result(Deadline(600)) == 10
+            assert victim != successor == actor_process(shard)
+
+
 def test_other_processes_share_the_shards(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", ray.get_runtime_context().gcs_address)
     location = f"shards:2:{DEMO_CORPUS}"
     with open_location(location) as shards:
         check_command_line(location, tmp_path)
         with Server(location) as server:
-            assert server.connect().run("rg -n Utzon corpus.jsonl") == shards.run("rg -n Utzon corpus.jsonl")
+            client, shard = server.connect(), shards._shards[0]
+            assert client.run("rg -n Utzon corpus.jsonl") == shards.run("rg -n Utzon corpus.jsonl")
+
+            # Each process in turn is the first to miss the actor. A new word keeps the server's cache out.
+            for word, first, second in (("Sydney", client, shards), ("Opera", shards, client)):
+                actor_process(shard).kill()
+                found = first.run(f"rg {word} corpus.jsonl")
+                running = actor_processes()
+                assert found.stdout and second.run(f"rg {word} corpus.jsonl") == found
+                assert actor_process(shard) in running
             names = [actor["name"] for actor in ray.util.list_named_actors(all_namespaces=True)]
-            assert sum(shards._shards[0].part.version in name for name in names) == 2
+            assert sum(shard.part.version in name for name in names) == 2
 
 
 @pytest.fixture(scope="module")

@@ -42,7 +42,7 @@ def _ray_environment() -> Iterator[None]:
 
 with needs_extra("ray", "Searching shards"), _ray_environment():
     import ray
-    from ray.exceptions import GetTimeoutError, RayActorError, RayError, RayTaskError
+    from ray.exceptions import ActorDiedError, GetTimeoutError, RayActorError, RayError, RayTaskError
 
 NAMESPACE = "grepseek"
 _CALLS_AT_ONCE = 64
@@ -76,10 +76,12 @@ class RemoteShard:
         self._lock = threading.Lock()
         self._start()
 
-    def replace(self, lost: Any) -> None:
+    def replace(self, dead: Any) -> None:
         with self._lock:
-            if self.actor is lost:
+            if self.actor is dead:
                 log.warning("%s was lost, and is being started again", self.label)
+                # Ray caches names in each process, and would keep giving out an actor that crashed.
+                ray.kill(dead)
                 self._start()
 
     def is_loading(self) -> bool:
@@ -117,10 +119,11 @@ class Call:
         except RayError as error:
             if not isinstance(error, RayActorError) or self._retries == _MOST_RETRIES:
                 raise GrepSeekError(f"{self._shard.label} is lost, and did not come back: {error}") from None
-        # For a moment, the cluster may still give out the dead actor under its name.
+            # One that is only out of reach may come back, and other processes may be using it.
+            if isinstance(error, ActorDiedError):
+                self._shard.replace(self._actor)
         time.sleep(0.1 * self._retries)
         self._retries += 1
-        self._shard.replace(self._actor)
         self._send()
         raise TimeoutError
 
