@@ -23,10 +23,10 @@ lint: setup
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy $(CARGO) --locked --all-targets --features python -- -D warnings
 
 learn: setup
-	$(BIN)/python benchmarks/learn/run.py
+	$(BIN)/python -m benchmarks.learn.run
 
 tiny: setup
-	$(BIN)/python benchmarks/tiny/run.py
+	$(BIN)/python -m benchmarks.tiny.run
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import transformers
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
-from world import ENDINGS, OPENINGS, SYNONYMS
+
+from benchmarks.learn.world import ENDINGS, OPENINGS, SYNONYMS
 
 _END = "<|end|>"
 _SPECIAL = [_END, "<|system|>", "<|user|>", "<|assistant|>", "<|tool|>"]

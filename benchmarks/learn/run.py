@@ -4,17 +4,15 @@ Exits with 1 unless GRPO adds 0.10 to the F1 of SFT, and an empty corpus takes t
 """
 
 import argparse
-import shlex
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
 
-from blank_model import write_blank_model
-from results import BOTH, EMPTIED, GRPO, SFT, UNTRAINED, report
-from world import write_world
-
+from benchmarks.command import grepseek
+from benchmarks.learn.blank_model import write_blank_model
+from benchmarks.learn.results import BOTH, EMPTIED, GRPO, SFT, UNTRAINED, report
+from benchmarks.learn.world import write_world
 from grepseek.agent.wire import QUESTION_PREFIX
 from grepseek.evaluation.questions import read_questions
 from grepseek.evaluation.run_folder import read_rows
@@ -23,14 +21,6 @@ RECIPE = Path(__file__).with_name("recipe.toml")
 QUESTIONS = {"coldstart": 1800, "train": 2000, "validation": 200, "test": 200}
 PROMPT = "Search, then answer."
 _MARKER = ".learn"
-
-
-def grepseek(*arguments: object, **flags: object) -> None:
-    words = [*map(str, arguments)]
-    for name, value in flags.items():
-        words += [f"--{name.replace('_', '-')}", str(value)]
-    print(f"\n$ grepseek {shlex.join(words)}", file=sys.stderr, flush=True)
-    subprocess.run([sys.executable, "-m", "grepseek", *words], stdout=sys.stderr, check=True)
 
 
 def prepare(folder: Path, seed: int) -> None:
@@ -59,10 +49,10 @@ def train(folder: Path, seed: int) -> None:
     world = folder / "world"
     shared = {"recipe": RECIPE, "set": f"seed={seed}", "system_prompt": world / "prompt.txt"}
     blank = folder / "untrained/model"
-    grepseek("train", "sft", model=blank, input=folder / "coldstart", out_dir=folder / "sft", **shared)
+    grepseek("train sft", model=blank, input=folder / "coldstart", out_dir=folder / "sft", **shared)
     shared |= {"input": world / "train.jsonl", "corpus": world / "corpus.jsonl"}
-    grepseek("train", "grpo", model=folder / "sft/model", out_dir=folder / "sft-grpo", **shared)
-    grepseek("train", "grpo", model=blank, out_dir=folder / "grpo", **shared)
+    grepseek("train grpo", model=folder / "sft/model", out_dir=folder / "sft-grpo", **shared)
+    grepseek("train grpo", model=blank, out_dir=folder / "grpo", **shared)
 
 
 def evaluate(folder: Path, split: str) -> dict[str, Path]:

@@ -6,17 +6,15 @@ It takes about three hours on 2 cores. Run it again after a stop, and it carries
 import argparse
 import lzma
 import os
-import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import save
-from slices import write_slices
-from table import BOTH, EMPTIED, SETS, SFT, UNTRAINED, table
 
+from benchmarks.command import grepseek
+from benchmarks.tiny.slices import write_slices
+from benchmarks.tiny.table import BOTH, EMPTIED, SETS, SFT, UNTRAINED, table
 from grepseek.agent.default_model import DEFAULT_FOLDER
 from grepseek.agent.local import adapter
 from grepseek.agent.trained import FILE_NAME
@@ -31,22 +29,16 @@ _LIMITS = {
 }
 
 
-def grepseek(command: str, out_dir: Path, last_written: str, **flags: object) -> None:
+def stage(command: str, out_dir: Path, last_written: str, **flags: object) -> None:
     """Run a stage, or what is left of it."""
-    if (out_dir / last_written).exists():
-        return
-    words = [*command.split(), "--resume", "--out-dir", str(out_dir)]
-    for name, value in flags.items():
-        words += [f"--{name.replace('_', '-')}", *map(str, value if isinstance(value, list) else [value])]
-    print(f"\n$ grepseek {shlex.join(words)}", file=sys.stderr, flush=True)
-    if status := subprocess.run([sys.executable, "-m", "grepseek", *words], stdout=sys.stderr).returncode:
-        sys.exit(status)
+    if not (out_dir / last_written).exists():
+        grepseek(f"{command} --resume", out_dir=out_dir, **flags)
 
 
 def train(folder: Path, corpus: Path, questions: dict[str, list[Path]]) -> None:
     prompt = folder / "prompt.txt"
     prompt.write_text(_recipe.episode.system_prompt or "")
-    grepseek(
+    stage(
         "coldstart --tutor labels --assist --brief --head 1",
         folder / "coldstart",
         "summary.json",
@@ -56,9 +48,9 @@ def train(folder: Path, corpus: Path, questions: dict[str, list[Path]]) -> None:
         tokenizer=_recipe.sft.model,
         **_LIMITS,
     )
-    grepseek("train sft", folder / "sft", "model", recipe=RECIPE, input=folder / "coldstart")
+    stage("train sft", folder / "sft", "model", recipe=RECIPE, input=folder / "coldstart")
     start = {"model": folder / "sft/adapter", "input": questions["grpo"], "corpus": corpus}
-    grepseek("train grpo", folder / "grpo", "model", recipe=RECIPE, **start)
+    stage("train grpo", folder / "grpo", "model", recipe=RECIPE, **start)
 
 
 def package(source: Path, target: Path) -> None:
@@ -85,7 +77,7 @@ def evaluate(folder: Path, corpus: Path, split: str, questions: list[Path]) -> d
         UNTRAINED: ("untrained", {"model": _recipe.sft.model, "corpus": corpus, **_LIMITS}),
     }
     for name, flags in rows.values():
-        grepseek("eval --assist", folder / split / name, OVERALL, **shared, **flags)
+        stage("eval --assist", folder / split / name, OVERALL, **shared, **flags)
     return {row: folder / split / name for row, (name, _) in rows.items()}
 
 
