@@ -107,7 +107,7 @@ def test_a_wrong_base_url_is_explained():
 
 
 def test_requests_are_all_in_flight_at_once():
-    together = threading.Barrier(120)
+    together = threading.Barrier(120, timeout=600)
 
     def script(_):
         together.wait()

@@ -10,6 +10,7 @@ import socket
 import struct
 import threading
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
@@ -169,6 +170,26 @@ def test_a_shard_comes_back_while_another_search_holds_its_dead_actor(tmp_path):
             successor = actor_process(shard)
             assert waiting.result(Deadline(600)) == 10
             assert victim != successor == actor_process(shard)
+
+
+def test_only_an_error_that_means_death_replaces_the_actor(tmp_path):
+    # The errors are put in: Ray's memory monitor goes by the whole machine, and loopback never fails.
+    errors = ray.exceptions
+    out_of_reach, killed = errors.ActorUnavailableError("no route", None), errors.OutOfMemoryError("killed")
+    with shards_of(tmp_path, b"a\n" * 10, 1) as shards:
+        (shard,) = shards._shards
+        for error, replaced in ((out_of_reach, False), (killed, True)):
+            before = actor_process(shard)
+            first_fails = itertools.chain([error], itertools.repeat(mock.DEFAULT))
+            with mock.patch.object(ray, "get", wraps=ray.get, side_effect=first_fails):
+                assert shards.run("rg -c a corpus.jsonl").stdout == b"10\n"
+            assert (actor_process(shard) != before) == replaced
+
+        actor_process(shard).kill()
+        no_answer = mock.patch.object(ray, "get_actor", side_effect=errors.GetTimeoutError("no answer"))
+        with no_answer, pytest.raises(GrepSeekError, match="shard 1 of 1 cannot be started: no answer"):
+            shards.run("rg -c a corpus.jsonl")
+        assert shards.run("rg -c a corpus.jsonl").stdout == b"10\n"
 
 
 def test_other_processes_share_the_shards(tmp_path, monkeypatch):

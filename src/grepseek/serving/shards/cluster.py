@@ -42,7 +42,7 @@ def _ray_environment() -> Iterator[None]:
 
 with needs_extra("ray", "Searching shards"), _ray_environment():
     import ray
-    from ray.exceptions import ActorDiedError, GetTimeoutError, RayActorError, RayError, RayTaskError
+    from ray import exceptions
 
 NAMESPACE = "grepseek"
 _CALLS_AT_ONCE = 64
@@ -50,6 +50,13 @@ _MOST_RETRIES = 8
 _OBJECT_STORE_BYTES = 256 << 20
 
 _Actor: Any = ray.remote(Shard)
+# Every later call to the actor ends the same way. After other errors it may be well, and in use by others.
+_DEATHS = (
+    exceptions.ActorDiedError,
+    exceptions.ActorUnschedulableError,
+    exceptions.OutOfMemoryError,
+    exceptions.RuntimeEnvSetupError,
+)
 
 
 def join_cluster() -> None:
@@ -74,10 +81,11 @@ class RemoteShard:
         self.label, self.part, self._sketch = label, part, sketch
         self.name = f"{part.name}{'' if sketch else '/unsketched'}"
         self._lock = threading.Lock()
-        self._start()
+        with self._starting():
+            self._start()
 
     def replace(self, dead: Any) -> None:
-        with self._lock:
+        with self._lock, self._starting():
             if self.actor is dead:
                 log.warning("%s was lost, and is being started again", self.label)
                 # Ray caches names in each process, and would keep giving out an actor that crashed.
@@ -86,6 +94,13 @@ class RemoteShard:
 
     def is_loading(self) -> bool:
         return not ray.wait([self._loading], timeout=0)[0]
+
+    @contextmanager
+    def _starting(self) -> Iterator[None]:
+        try:
+            yield
+        except (exceptions.RayError, ValueError) as error:  # a failed look-up by name is a ValueError
+            raise GrepSeekError(f"{self.label} cannot be started: {error}") from None
 
     def _start(self) -> None:
         # No CPU is reserved: searches are short, and a trainer on the same cluster may want them all.
@@ -112,15 +127,14 @@ class Call:
         """The answer. Raises `TimeoutError` if it has not come, and `GrepSeekError` if it will not."""
         try:
             return ray.get(self._answer, timeout=seconds)
-        except GetTimeoutError:
+        except exceptions.GetTimeoutError:
             raise TimeoutError from None
-        except RayTaskError as error:
+        except exceptions.RayTaskError as error:
             raise GrepSeekError(f"{self._shard.label} failed: {error.cause}") from None
-        except RayError as error:
-            if not isinstance(error, RayActorError) or self._retries == _MOST_RETRIES:
+        except exceptions.RayError as error:
+            if self._retries == _MOST_RETRIES:
                 raise GrepSeekError(f"{self._shard.label} is lost, and did not come back: {error}") from None
-            # One that is only out of reach may come back, and other processes may be using it.
-            if isinstance(error, ActorDiedError):
+            if isinstance(error, _DEATHS):
                 self._shard.replace(self._actor)
         time.sleep(0.1 * self._retries)
         self._retries += 1
