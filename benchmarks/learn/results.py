@@ -6,9 +6,9 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
-from grepseek.evaluation.questions import Question
-from grepseek.evaluation.run_folder import read_rows
 from grepseek.evaluation.scoring import bootstrap_interval
+from grepseek.runs.folder import read_rows
+from grepseek.runs.questions import Question
 from grepseek.training.metrics import moving_average
 
 UNTRAINED = "Untrained"

@@ -14,8 +14,8 @@ from benchmarks.learn.blank_model import write_blank_model
 from benchmarks.learn.results import BOTH, EMPTIED, GRPO, SFT, UNTRAINED, report
 from benchmarks.learn.world import write_world
 from grepseek.agent.wire import QUESTION_PREFIX
-from grepseek.evaluation.questions import read_questions
-from grepseek.evaluation.run_folder import read_rows
+from grepseek.runs.folder import read_rows
+from grepseek.runs.questions import read_questions
 
 RECIPE = Path(__file__).with_name("recipe.toml")
 QUESTIONS = {"coldstart": 1800, "train": 2000, "validation": 200, "test": 200}

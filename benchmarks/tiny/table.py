@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import NormalDist, fmean
 
-from grepseek.evaluation.run_folder import Row, read_rows
 from grepseek.evaluation.scoring import bootstrap_interval
 from grepseek.evaluation.summary import PREDICTIONS, has_valid_format
+from grepseek.runs.folder import Row, read_rows
 
 UNTRAINED = "Untrained"
 SFT = "SFT"

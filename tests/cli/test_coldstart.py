@@ -9,7 +9,7 @@ import pytest
 
 from grepseek.agent.episode import Rules, answer_if_well_formed
 from grepseek.cli.main import main
-from grepseek.evaluation.run_folder import read_manifest, read_rows
+from grepseek.runs.folder import read_manifest, read_rows
 from tests.scripted import ScriptedServer, failure
 from tests.training.coldstart.teacher import teacher
 from tests.training.coldstart.world import TWO_HOPS, commands, write_corpus

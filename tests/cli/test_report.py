@@ -9,8 +9,8 @@ import pytest
 from grepseek import Corpus
 from grepseek.agent.loop import Agent
 from grepseek.cli.main import main
-from grepseek.evaluation.questions import Question
 from grepseek.evaluation.runner import QuestionSet, evaluate
+from grepseek.runs.questions import Question
 from tests.scripted import ScriptedModel, answer, call
 
 HOSTILE = "</script><!-- packs --><script>hacked=1</script><img src=//127.0.0.1:9/x onerror=hacked=2>{{7*7}}"

@@ -1,8 +1,8 @@
 import pytest
 
 from grepseek.corpus.wiki18 import WIKI18
-from grepseek.evaluation.benchmarks import BENCHMARKS
 from grepseek.evaluation.summary import Scores, Tally, spread
+from grepseek.runs.benchmarks import BENCHMARKS
 
 
 def tally(count):

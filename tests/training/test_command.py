@@ -9,7 +9,7 @@ import pytest
 import grepseek
 from grepseek.agent.trained import TrainedWith
 from grepseek.cli.main import main
-from grepseek.evaluation.run_folder import read_rows
+from grepseek.runs.folder import read_rows
 from tests.scripted import ScriptedServer, answer
 from tests.training import tiny
 

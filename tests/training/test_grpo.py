@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.questions import Question
-from grepseek.evaluation.run_folder import read_rows
+from grepseek.runs.folder import read_rows
+from grepseek.runs.questions import Question
 from grepseek.training.grpo import SearchTrainer, train_grpo
 from grepseek.training.weights import load_trainable
 from tests.training import tiny

@@ -5,7 +5,7 @@ import torch
 
 from grepseek.agent.local.transformers_backend import TransformersBackend
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.run_folder import read_rows
+from grepseek.runs.folder import read_rows
 from grepseek.training.sft import sft_trainer, train_sft
 from grepseek.training.sft_data import IGNORED
 from grepseek.training.weights import load_trainable

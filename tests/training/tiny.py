@@ -7,7 +7,7 @@ from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, train
 
 from grepseek.agent.episode import Episode, Rules
 from grepseek.agent.wire import render_answer, render_call
-from grepseek.evaluation.questions import Question
+from grepseek.runs.questions import Question
 from grepseek.search.corpus import Corpus
 from grepseek.training.recipe import Recipe
 

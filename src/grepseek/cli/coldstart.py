@@ -16,8 +16,8 @@ from grepseek.cli.model_options import load_tokenizer, read_system_prompt
 from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_int
 from grepseek.cli.transcript import printable
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.benchmarks import benchmark_names, load_benchmark
-from grepseek.evaluation.questions import Question, read_questions, select_questions
+from grepseek.runs.benchmarks import benchmark_names, load_benchmark
+from grepseek.runs.questions import Question, read_questions, select_questions
 from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import TRACES
 from grepseek.training.coldstart.labels.metadata import Labels

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from grepseek.agent.model import Model, ModelError
 from grepseek.agent.released import SERVED_NAME, SERVED_PORT
+from grepseek.agent.server_pool import ServerPool
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent, open_model
 from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_int
 from grepseek.cli.transcript import printable
 from grepseek.corpus import wiki18
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.benchmarks import BENCHMARKS, benchmark_names, load_benchmark
-from grepseek.evaluation.questions import Question, read_questions, select_questions
 from grepseek.evaluation.runner import FAILURES, QuestionSet, evaluate
-from grepseek.evaluation.server_pool import ServerPool
+from grepseek.runs.benchmarks import BENCHMARKS, benchmark_names, load_benchmark
+from grepseek.runs.questions import Question, read_questions, select_questions
 
 _PARALLEL_PER_SERVER = 64
 _MAX_PARALLEL = 4096

@@ -5,8 +5,8 @@ import math
 from contextlib import AbstractContextManager
 
 from grepseek.errors import GrepSeekError
-from grepseek.location import open_location
 from grepseek.search.result import Searcher
+from grepseek.serving.location import open_location
 
 
 def positive_int(text: str) -> int:

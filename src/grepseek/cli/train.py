@@ -10,8 +10,8 @@ from typing import Any
 from grepseek.cli.model_options import add_mode_arguments, read_system_prompt
 from grepseek.cli.options import add_corpus_arguments, open_searcher
 from grepseek.errors import GrepSeekError, needs_extra
-from grepseek.evaluation.benchmarks import BENCHMARKS, benchmark_names, load_benchmark
-from grepseek.evaluation.questions import Question, read_questions
+from grepseek.runs.benchmarks import BENCHMARKS, benchmark_names, load_benchmark
+from grepseek.runs.questions import Question, read_questions
 from grepseek.training.grpo_data import with_prompt_and_mode
 from grepseek.training.recipe import BUILT_IN_RECIPES, Recipe, load_recipe
 from grepseek.training.run import MODEL, Stage, is_first_process, model_name, resolved_settings

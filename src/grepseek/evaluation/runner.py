@@ -12,12 +12,12 @@ from grepseek.agent.loop import Agent
 from grepseek.agent.prompt import corpus_size
 from grepseek.agent.trajectory import StopReason
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.parallel import map_unordered
-from grepseek.evaluation.questions import Question
-from grepseek.evaluation.run_folder import Journal, Row, claim_run_folder
 from grepseek.evaluation.scoring import exact_match, token_f1
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS, SUMMARY, Scores, write_summaries
 from grepseek.progress import progress_bar
+from grepseek.runs.folder import Journal, Row, claim_run_folder
+from grepseek.runs.parallel import map_unordered
+from grepseek.runs.questions import Question
 from grepseek.search.folder import is_folder
 from grepseek.search.result import CORPUS_NAME, Searcher
 

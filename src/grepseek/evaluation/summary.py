@@ -11,9 +11,9 @@ from typing import Any
 from grepseek.agent.episode import answer_if_well_formed
 from grepseek.agent.trajectory import Trajectory
 from grepseek.corpus.wiki18 import WIKI18
-from grepseek.evaluation.benchmarks import BENCHMARKS, PAPER_MICRO_EM, PAPER_MICRO_F1
-from grepseek.evaluation.run_folder import Row, read_rows, write_json
 from grepseek.evaluation.scoring import bootstrap_interval
+from grepseek.runs.benchmarks import BENCHMARKS, PAPER_MICRO_EM, PAPER_MICRO_F1
+from grepseek.runs.folder import Row, read_rows, write_json
 
 PREDICTIONS = "predictions.jsonl"
 SUMMARY = "summary.json"

@@ -13,8 +13,8 @@ import transformers
 import trl
 
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.questions import Question
 from grepseek.evaluation.runner import corpus_fingerprint
+from grepseek.runs.questions import Question
 from grepseek.search.result import Searcher
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.grpo_data import usable_questions

@@ -7,8 +7,8 @@ from grepseek.agent.prompt import default_system_prompt
 from grepseek.agent.released import is_released, released_system_prompt
 from grepseek.agent.trained import trained_with
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.questions import Question
 from grepseek.progress import progress_bar
+from grepseek.runs.questions import Question
 from grepseek.search.result import Searcher
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.recipe import Recipe

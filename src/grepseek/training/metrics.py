@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from grepseek.evaluation.run_folder import Row, read_rows
 from grepseek.files import replacing
+from grepseek.runs.folder import Row, read_rows
 from grepseek.training.run import METRICS
 
 PLOT = "metrics.png"

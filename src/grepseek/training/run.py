@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from grepseek.agent.default_model import source_of
-from grepseek.evaluation.run_folder import claim_run_folder
+from grepseek.runs.folder import claim_run_folder
 from grepseek.training.recipe import Recipe
 
 METRICS = "metrics.jsonl"

@@ -15,8 +15,8 @@ import transformers
 from accelerate import PartialState
 
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.run_folder import Journal, Row
 from grepseek.progress import progress_bar
+from grepseek.runs.folder import Journal, Row
 from grepseek.training.metrics import plot_metrics
 from grepseek.training.recipe import Optimisation, Recipe
 from grepseek.training.run import CHECKPOINTS, METRICS

@@ -18,12 +18,12 @@ import pytest
 from grepseek import Corpus, GrepSeekError
 from grepseek.cache import cache_dir
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.location import open_location
 from grepseek.search.assist.request import Term
 from grepseek.search.assist.source import LocalSource
 from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Execution
 from grepseek.search.mapped_file import MappedFile
+from grepseek.serving.location import open_location
 from grepseek.serving.shards.cluster import Call, join_cluster, ray
 from grepseek.serving.shards.corpus import ShardedCorpus
 from grepseek.serving.shards.merge import MergedSearch, MergedSource

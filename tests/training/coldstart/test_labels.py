@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from grepseek.agent.wire import parse_turn
-from grepseek.evaluation.questions import Question
+from grepseek.runs.questions import Question
 from grepseek.search.corpus import Corpus
 from grepseek.training.coldstart.labels.tutor import LabelTutor
 from grepseek.training.coldstart.run import ColdStart

@@ -4,7 +4,7 @@ import json
 
 from grepseek.agent.episode import Rules
 from grepseek.agent.wire import parse_turn
-from grepseek.evaluation.questions import Question
+from grepseek.runs.questions import Question
 from grepseek.training.coldstart.environment import Environment
 
 PASSAGES = [

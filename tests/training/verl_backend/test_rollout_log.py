@@ -1,4 +1,4 @@
-from grepseek.evaluation.run_folder import read_rows
+from grepseek.runs.folder import read_rows
 from grepseek.training.rollout import MEASURES
 from grepseek.training.verl_backend.rollout_log import new_log_folder, record_rollout, write_metrics
 

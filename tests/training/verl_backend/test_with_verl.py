@@ -26,7 +26,7 @@ from verl.workers.rollout.replica import TokenOutput
 
 from grepseek.agent.trained import trained_with
 from grepseek.cli.main import main
-from grepseek.evaluation.run_folder import read_rows
+from grepseek.runs.folder import read_rows
 from grepseek.training.recipe import load_recipe
 from grepseek.training.run import VERL_LATEST
 from grepseek.training.verl_backend.config import LoopSettings, hydra_overrides, write_inputs

@@ -20,10 +20,10 @@ from grepseek.evaluation.report.comparison import Entry, Outcome, differences
 from grepseek.evaluation.report.latency import Histogram, duration
 from grepseek.evaluation.report.runs import Run, complete_rows
 from grepseek.evaluation.report.steps import steps_of
-from grepseek.evaluation.run_folder import Row
 from grepseek.evaluation.summary import Scores, Tally, spread, stop_reason
 from grepseek.files import replacing
 from grepseek.progress import progress_bar
+from grepseek.runs.folder import Row
 
 _PACK_ROWS = 100
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from grepseek.agent.episode import answer_if_well_formed
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.run_folder import Row, read_manifest, read_rows
 from grepseek.evaluation.summary import PREDICTIONS
+from grepseek.runs.folder import Row, read_manifest, read_rows
 
 _COLD_START = "sft.jsonl"
 

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from grepseek.agent.wire import parse_turn
-from grepseek.evaluation.run_folder import Row
+from grepseek.runs.folder import Row
 from grepseek.search.command import Refusal, parse
 from grepseek.search.options import read_options
 from grepseek.search.passage import Passage

@@ -11,10 +11,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from grepseek.evaluation.questions import Question
-from grepseek.evaluation.run_folder import Row, read_rows, write_json
 from grepseek.evaluation.scoring import token_f1
 from grepseek.files import replacing
+from grepseek.runs.folder import Row, read_rows, write_json
+from grepseek.runs.questions import Question
 from grepseek.training.coldstart.leaks import is_verdict
 
 FORMAT_VERSION = 1

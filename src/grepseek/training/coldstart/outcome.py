@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, Protocol
 
 from grepseek.agent.wire import Message
-from grepseek.evaluation.questions import Question
+from grepseek.runs.questions import Question
 
 Trace = list[dict[str, Any]]
 """What was tried for one question, in order. Each entry names its `stage`."""

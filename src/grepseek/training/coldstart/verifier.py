@@ -3,8 +3,8 @@
 from grepseek.agent.episode import answer_if_well_formed
 from grepseek.agent.length import Ruler
 from grepseek.agent.wire import parse_turn
-from grepseek.evaluation.questions import Question
 from grepseek.evaluation.scoring import token_f1
+from grepseek.runs.questions import Question
 from grepseek.training.coldstart.environment import Environment, Output
 from grepseek.training.coldstart.leaks import Knowledge, claims_verdict, is_verdict
 from grepseek.training.coldstart.outcome import Draft, Dropped, Reason

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from verl.experimental.agent_loop.agent_loop import AgentLoopBase, AgentLoopMetrics, AgentLoopOutput
 
-from grepseek.location import open_location
+from grepseek.serving.location import open_location
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.rollout import SEARCH_THREADS, Rollout, Sample
 from grepseek.training.verl_backend.config import LoopSettings

@@ -9,8 +9,8 @@ import pyarrow.parquet
 from pydantic import BaseModel
 
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.questions import Question
-from grepseek.evaluation.run_folder import write_json
+from grepseek.runs.folder import write_json
+from grepseek.runs.questions import Question
 from grepseek.training.recipe import EpisodeSettings, Recipe, RewardSettings
 from grepseek.training.run import CHECKPOINTS
 

@@ -12,10 +12,10 @@ import verl  # noqa: F401  # It runs in other processes. A missing one is best r
 
 from grepseek.agent.trained import TrainedWith
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.questions import Question
 from grepseek.evaluation.runner import corpus_fingerprint
-from grepseek.location import absolute_location, open_location
+from grepseek.runs.questions import Question
 from grepseek.search.corpus import Corpus
+from grepseek.serving.location import absolute_location, open_location
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.grpo_data import usable_questions
 from grepseek.training.recipe import Recipe

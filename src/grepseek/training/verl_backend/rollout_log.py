@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 
-from grepseek.evaluation.run_folder import Row, read_rows
 from grepseek.files import replacing
+from grepseek.runs.folder import Row, read_rows
 from grepseek.training.metrics import plot_metrics
 from grepseek.training.rollout import MEASURES
 from grepseek.training.run import METRICS

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from grepseek.evaluation.questions import Question
+from grepseek.runs.questions import Question
 from grepseek.training.coldstart.environment import Environment, Line, Output
 from grepseek.training.coldstart.labels.candidates import (
     Anchor,

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grepseek.evaluation.questions import Question
+from grepseek.runs.questions import Question
 from grepseek.search.result import Searcher
 from grepseek.training.coldstart.environment import Line
 from grepseek.training.coldstart.labels.metadata import Labels, Step

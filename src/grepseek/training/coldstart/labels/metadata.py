@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from grepseek.evaluation.questions import Question
+from grepseek.runs.questions import Question
 from grepseek.training.coldstart.leaks import is_verdict
 from grepseek.training.coldstart.text import Text
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from random import Random
 
 from grepseek.agent.wire import render_answer
-from grepseek.evaluation.questions import Question
 from grepseek.evaluation.scoring import exact_match
+from grepseek.runs.questions import Question
 from grepseek.training.coldstart.environment import Environment, Line, take_search
 from grepseek.training.coldstart.labels.chain import ChainSearch, bridges_of
 from grepseek.training.coldstart.labels.evidence import find_hops

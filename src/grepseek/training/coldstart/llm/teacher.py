@@ -12,8 +12,8 @@ from pydantic import ValidationError
 
 from grepseek.agent.model import ContextOverflow, ModelError, Reply
 from grepseek.agent.server_model import ServerModel
+from grepseek.agent.server_pool import ServerPool
 from grepseek.agent.wire import Message
-from grepseek.evaluation.server_pool import ServerPool
 from grepseek.training.coldstart.llm.replies import Shape
 from grepseek.training.coldstart.outcome import Dropped, Reason, Trace
 

@@ -5,7 +5,7 @@ from itertools import chain
 
 from grepseek.agent.episode import Episode
 from grepseek.agent.wire import render_answer
-from grepseek.evaluation.questions import Question
+from grepseek.runs.questions import Question
 from grepseek.training.coldstart.environment import Environment, Output, take_search
 from grepseek.training.coldstart.leaks import Knowledge, claims_verdict, is_verdict
 from grepseek.training.coldstart.llm import planner

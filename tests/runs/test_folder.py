@@ -3,7 +3,7 @@ import json
 import pytest
 
 from grepseek import GrepSeekError
-from grepseek.evaluation.run_folder import Journal, claim_run_folder, read_rows
+from grepseek.runs.folder import Journal, claim_run_folder, read_rows
 
 SETTINGS = {"model": "m", "sampling": {"temperature": 0.6}, "sets": ("a",)}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from grepseek import GrepSeekError
-from grepseek.evaluation.benchmarks import (
+from grepseek.runs.benchmarks import (
     BENCHMARKS,
     PAPER_MICRO_EM,
     PAPER_MICRO_F1,
@@ -9,7 +9,7 @@ from grepseek.evaluation.benchmarks import (
     benchmark_names,
     load_benchmark,
 )
-from grepseek.evaluation.questions import Question
+from grepseek.runs.questions import Question
 
 
 def test_the_papers_figures_pool_to_its_micro_average():

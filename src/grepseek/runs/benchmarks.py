@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.questions import Question, read_questions
 from grepseek.hub import hub_file
+from grepseek.runs.questions import Question, read_questions
 
 REPOSITORY = "RUC-NLPIR/FlashRAG_datasets"
 

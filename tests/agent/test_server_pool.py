@@ -3,7 +3,7 @@ import pytest
 from grepseek import GrepSeekError
 from grepseek.agent.model import ContextOverflow, ModelError
 from grepseek.agent.server_model import ServerModel
-from grepseek.evaluation.server_pool import ServerPool
+from grepseek.agent.server_pool import ServerPool
 from tests.scripted import ScriptedModel, ScriptedServer
 
 FIRST_TURN = [{"role": "user", "content": "?"}]

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from grepseek import GrepSeekError
-from grepseek.evaluation.questions import MAX_FILE_BYTES, Question, read_questions, select_questions
+from grepseek.runs.questions import MAX_FILE_BYTES, Question, read_questions, select_questions
 
 ROWS = [
     {"id": "a", "question": "Who, then, built Zürich?", "golden_answers": ["Romans", "the Celts"]},

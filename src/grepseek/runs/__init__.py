@@ -1,0 +1,1 @@
+"""What evaluation, the cold start and training share: questions, resumable folders and outages."""
