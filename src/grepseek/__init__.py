@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from grepseek.search.result import Result as Result
     from grepseek.search.result import Searcher as Searcher
     from grepseek.serving.client import connect as connect
+    from grepseek.serving.location import open_corpus as open_corpus
     from grepseek.training.rewards import reward as reward
 
 # Names load on first use, so that a search does not pay for importing a model client.
@@ -26,6 +27,7 @@ _HOMES = {
     "Result": "grepseek.search.result",
     "Searcher": "grepseek.search.result",
     "connect": "grepseek.serving.client",
+    "open_corpus": "grepseek.serving.location",
     "reward": "grepseek.training.rewards",
 }
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from grepseek import Corpus
-from grepseek.search.folder import Folder, is_folder
+from grepseek.search.folder import Folder
 from tests.folders import write_folder
 
 FILES = {
@@ -133,5 +133,5 @@ def test_advice_does_not_speak_of_a_corpus(folder):
 
 def test_a_folder_is_told_from_a_corpus(folder, notes):
     write_folder(notes, {"corpus.jsonl": "line\n"})
-    assert is_folder(folder)
-    assert not is_folder(Corpus(notes / "corpus.jsonl"))
+    assert folder.describe().raw
+    assert not Corpus(notes / "corpus.jsonl").describe().raw

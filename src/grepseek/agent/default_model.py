@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from grepseek.errors import GrepSeekError
-from grepseek.search.folder import is_folder
-from grepseek.search.result import Searcher
+from grepseek.search.result import Searcher, describe
 
 DEFAULT_MODEL = "grepseek-tiny"
 DEFAULT_BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -19,7 +18,7 @@ def source_of(model_name: str) -> str:
 
 
 def check_can_search(model_name: str | None, searcher: Searcher) -> None:
-    if model_name == DEFAULT_MODEL and is_folder(searcher):
+    if model_name == DEFAULT_MODEL and describe(searcher).raw:
         raise GrepSeekError(
             "the tiny default model has learned to search passages, not files: leave out --raw, "
             "or use a stronger model with --base-url or --model"

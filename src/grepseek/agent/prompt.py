@@ -5,9 +5,8 @@ from importlib.resources import files
 from jinja2 import StrictUndefined, Template
 
 from grepseek.agent.episode import Rules
-from grepseek.search.folder import is_folder
 from grepseek.search.passage import Passage
-from grepseek.search.result import CORPUS_NAME, Searcher
+from grepseek.search.result import CORPUS_NAME, Searcher, describe
 
 _SAMPLE_BYTES = 256 << 10
 _SAMPLE_WIDTH = 200
@@ -16,10 +15,10 @@ _FILES_NAMED = 10
 
 def default_system_prompt(searcher: Searcher, rules: Rules) -> str:
     """A prompt for general models. It costs a few commands, so make it once for many questions."""
-    raw = is_folder(searcher)
+    corpus = describe(searcher)
+    raw, size = corpus.raw, corpus.size
     look = f"find . -type f | head -n {_FILES_NAMED}" if raw else f"head -n 3 {CORPUS_NAME}"
     head = searcher.run(look, max_bytes=_SAMPLE_BYTES).stdout
-    size = corpus_size(searcher)
     lines = [line.strip() for line in head.decode("utf-8-sig", errors="replace").split("\n") if line.strip()]
     source = (files("grepseek.agent") / "prompts" / "system.jinja").read_text(encoding="utf-8")
     template = Template(source, undefined=StrictUndefined, trim_blocks=True)
@@ -33,12 +32,6 @@ def default_system_prompt(searcher: Searcher, rules: Rules) -> str:
         searches=rules.max_turns - 1,
     )
     return prompt
-
-
-def corpus_size(searcher: Searcher) -> int | None:
-    """In bytes, wherever the corpus lies. None if there is no such file, as in a raw folder."""
-    size = searcher.run(f"wc -c {CORPUS_NAME}").stdout.partition(CORPUS_NAME.encode())[0].strip()
-    return int(size) if size.isdigit() else None
 
 
 def _readable_size(size: int) -> str:

@@ -2,11 +2,10 @@
 
 import argparse
 import math
-from contextlib import AbstractContextManager
 
 from grepseek.errors import GrepSeekError
-from grepseek.search.result import Searcher
-from grepseek.serving.location import open_location
+from grepseek.search.result import OpenSearcher
+from grepseek.serving.location import open_corpus
 
 
 def positive_int(text: str) -> int:
@@ -39,12 +38,10 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None
     parser.add_argument("--no-sketch", action="store_true", help="neither use nor build a sketch")
 
 
-def open_searcher(
-    args: argparse.Namespace, *, long_running: bool = False
-) -> AbstractContextManager[Searcher]:
+def open_searcher(args: argparse.Namespace, *, long_running: bool = False) -> OpenSearcher:
     """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
     if args.raw:
         if getattr(args, "assist", None):
             raise GrepSeekError("--assist works on passages, so it cannot go with --raw")
         args.assist = False
-    return open_location(args.corpus, sketch=not args.no_sketch, long_running=long_running, raw=args.raw)
+    return open_corpus(args.corpus, sketch=not args.no_sketch, build_sketch=long_running, raw=args.raw)

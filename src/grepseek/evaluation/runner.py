@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.agent.loop import Agent
-from grepseek.agent.prompt import corpus_size
 from grepseek.agent.trajectory import StopReason
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.scoring import exact_match, token_f1
@@ -18,8 +17,7 @@ from grepseek.progress import progress_bar
 from grepseek.runs.folder import Journal, Row, claim_run_folder
 from grepseek.runs.parallel import map_unordered
 from grepseek.runs.questions import Question
-from grepseek.search.folder import is_folder
-from grepseek.search.result import CORPUS_NAME, Searcher
+from grepseek.search.result import CORPUS_NAME, Searcher, describe
 
 FAILURES = (StopReason.MODEL_ERROR, StopReason.SEARCH_ERROR, StopReason.EXCEPTION)
 """Endings that say nothing about the model, so a resumed run asks those questions again."""
@@ -66,11 +64,11 @@ def evaluate(
 
 def corpus_fingerprint(searcher: Searcher) -> dict[str, Any]:
     """What tells one corpus from another wherever it lies, without reading all 14 GB of it."""
-    if is_folder(searcher):
+    if describe(searcher).raw:
         files = searcher.run("find . -type f -printf '%P %s %T@\\n' | sort").stdout
         return {"files": files.count(b"\n"), "names_sizes_times_sha256": _sha256(files)}
     ends = [searcher.run(f"{end} -c 65536 {CORPUS_NAME}").stdout for end in ("head", "tail")]
-    return {"bytes": corpus_size(searcher), "ends_sha256": _sha256(b"".join(ends))}
+    return {"bytes": describe(searcher).size, "ends_sha256": _sha256(b"".join(ends))}
 
 
 def _agent_settings(agent: Agent) -> dict[str, Any]:

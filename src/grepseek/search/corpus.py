@@ -4,7 +4,6 @@ import os
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
 
 from grepseek._native import HandOver
 from grepseek.errors import GrepSeekError
@@ -19,10 +18,17 @@ from grepseek.search.execute import Execution
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.plan import make_plan, read_command
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, check_limits
+from grepseek.search.result import (
+    DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT,
+    Description,
+    OpenSearcher,
+    Result,
+    check_limits,
+)
 
 
-class Corpus:
+class Corpus(OpenSearcher):
     """A text file with one passage a line. Commands call it `corpus.jsonl`, whatever its name.
 
     It uses the file's sketch if there is one, unless `sketch` is false. If the file is replaced,
@@ -89,17 +95,14 @@ class Corpus:
             self._background = BackgroundBuild(self._file)
             self._background.start_if_needed(self._file.current())
 
+    def describe(self) -> Description:
+        return Description(size=self._file.current().size)
+
     def close(self) -> None:
         """Stop any background build, and unmap the file once running commands have ended."""
         if self._background is not None:
             self._background.stop()
         self._open_file = self._background = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r})"

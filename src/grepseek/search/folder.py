@@ -14,7 +14,6 @@ from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Self
 
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import Refusal, Stage, parse
@@ -26,8 +25,9 @@ from grepseek.search.result import (
     CORPUS_NAME,
     DEFAULT_MAX_BYTES,
     DEFAULT_TIMEOUT,
+    Description,
+    OpenSearcher,
     Result,
-    Searcher,
     check_limits,
 )
 from grepseek.search.rules import check, check_inside, file_operands
@@ -37,7 +37,7 @@ _MOST_ARGUMENT_BYTES = os.sysconf("SC_ARG_MAX") // 2
 _FIND_NOT_ONE_NAME_A_LINE = {"-print0", "-printf", "-ls", "-depth"}
 
 
-class Folder:
+class Folder(OpenSearcher):
     """A `Searcher` over the files themselves, as they are at each command. It has no assisted search."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -77,14 +77,11 @@ class Folder:
             result = replace(result, exit_code=1)
         return replace(result, route="programs", explanation=f"the real programs ran, {result.explanation}")
 
+    def describe(self) -> Description:
+        return Description(raw=True)
+
     def close(self) -> None:
         self._temporary.cleanup()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"Folder({str(self.path)!r})"
@@ -114,12 +111,6 @@ class Folder:
         except Refusal:
             return []
         return sorted(glob.glob(pattern, root_dir=self._mirror), key=os.fsencode)  # noqa: PTH207
-
-
-def is_folder(searcher: Searcher) -> bool:
-    """Whether commands see a folder's own files and not one corpus, be it here or behind a server."""
-    listing = searcher.run("ls", max_bytes=100)
-    return listing.exit_code == 0 and listing.stdout != f"{CORPUS_NAME}\n".encode()
 
 
 def _check_path(path: str) -> None:

@@ -1,7 +1,7 @@
 """What a command gives back, and the interface of anything that runs one."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, Self, runtime_checkable
 
 CORPUS_NAME = "corpus.jsonl"
 """What commands call the corpus, whatever its file is really called."""
@@ -45,6 +45,17 @@ def check_limits(timeout: float, max_bytes: int) -> None:
         raise ValueError("timeout must be above 0, and max_bytes must not be negative")
 
 
+@dataclass(frozen=True, slots=True)
+class Description:
+    """What a searcher holds."""
+
+    raw: bool = False
+    """Commands see a folder's own files, and not one `corpus.jsonl`."""
+    size: int | None = None
+    """Of `corpus.jsonl`, in bytes. None for a raw folder, or where it is not known."""
+
+
+@runtime_checkable
 class Searcher(Protocol):
     """Runs commands on a corpus. `run` is safe to call from many threads.
 
@@ -60,3 +71,24 @@ class Searcher(Protocol):
         max_bytes: int = DEFAULT_MAX_BYTES,
         assist: bool = False,
     ) -> Result: ...
+
+    def describe(self) -> Description:
+        """What it holds now."""
+        return Description()
+
+
+class OpenSearcher(Searcher, Protocol):
+    """A searcher that holds a file or connections, until `close` or the end of a `with` block."""
+
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def describe(searcher: Searcher) -> Description:
+    """A user's searcher may have `run` alone. It is then taken to hold passages."""
+    return searcher.describe() if isinstance(searcher, Searcher) else Description()

@@ -8,13 +8,20 @@ from collections.abc import Iterable
 from http import HTTPStatus
 from http.client import HTTPException
 from itertools import islice
-from typing import Any, Self
+from typing import Any
 
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import LONGEST_COMMAND
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, check_limits
+from grepseek.search.result import (
+    DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT,
+    Description,
+    OpenSearcher,
+    Result,
+    check_limits,
+)
 from grepseek.serving.connections import Connections
-from grepseek.serving.messages import BATCH_ROUTE, SEARCH_ROUTE, read_result, read_token
+from grepseek.serving.messages import BATCH_ROUTE, DESCRIBE_ROUTE, SEARCH_ROUTE, read_result, read_token
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +42,7 @@ def connect(url: str, *, token: str | None = None, retry_for: float = 60.0) -> "
     return Client(url, token, retry_for)
 
 
-class Client:
+class Client(OpenSearcher):
     """Safe to share among threads, and to keep across a fork."""
 
     def __init__(self, url: str, token: str | None, retry_for: float) -> None:
@@ -77,14 +84,19 @@ class Client:
             results += self._ask(BATCH_ROUTE, {"searches": batch}, len(batch), seconds, self._retry_for)
         return results
 
+    def describe(self) -> Description:
+        status, body = self._post(DESCRIBE_ROUTE, b"{}", _SECONDS_IN_QUEUE, self._retry_for)
+        if status == HTTPStatus.NOT_FOUND:
+            log.warning(
+                "the search server at %s is an older grepseek, and is taken to hold passages", self.url
+            )
+            return Description()
+        if status != HTTPStatus.OK:
+            raise GrepSeekError(f"the search server at {self.url} failed: HTTP {status}, {body[:200]!r}")
+        return Description(**json.loads(body))
+
     def close(self) -> None:
         self._connections.close_idle()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"connect({self.url!r})"

@@ -2,50 +2,53 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from grepseek.errors import GrepSeekError
 from grepseek.search.corpus import Corpus
-from grepseek.search.result import Searcher
+from grepseek.search.result import OpenSearcher
 
 _SERVER = re.compile(r"https?://|unix:")
 _SHARDS = re.compile(r"shards:(?P<count>[1-9][0-9]{0,4}):(?P<path>.+)", re.DOTALL)
 
 
-@contextmanager
-def open_location(
-    location: str | os.PathLike[str], *, sketch: bool = True, long_running: bool = False, raw: bool = False
-) -> Iterator[Searcher]:
-    """Open a path, `http://HOST:PORT`, `unix:SOCKET` or `shards:N:PATH`.
+def open_corpus(
+    location: str | os.PathLike[str], *, raw: bool = False, sketch: bool = True, build_sketch: bool = False
+) -> OpenSearcher:
+    """Open a corpus, wherever it is. Close it, or use it in a `with` block.
 
-    A long-running user also builds the sketch, scanning meanwhile. A server looks after its own.
-    A folder's documents are searched as passages, or with `raw` as the files that they are.
+    Args:
+        location: A folder of documents, a file with one passage a line, a search server
+            (`http://HOST:PORT` or `unix:SOCKET`), or Ray shards (`shards:N:PATH`).
+        raw: Run commands on a folder's own files, and not on passages cut from them.
+        sketch: Use a file's sketch, the index that `grepseek index` builds, if it has one.
+        build_sketch: Build the sketch in the background, which pays in long runs. Searches scan meanwhile.
+
+    Example:
+        with grepseek.open_corpus("notes") as corpus:
+            print(corpus.run('rg -i -F "lease" corpus.jsonl | head -n 3').stdout.decode())
     """
+    if not isinstance(location, str | os.PathLike):
+        raise GrepSeekError(f"a corpus is named by one path or address, not by {location!r}")
     location = os.fspath(location)
-    # Imported here, so that the layers below serving load none of it unless it is asked for.
+    # Each kind is imported only when it is asked for, so that none pays for another's libraries.
     if raw:
         from grepseek.search.folder import Folder
 
-        with Folder(location) as folder:
-            yield folder
-    elif is_server(location):
+        return Folder(location)
+    if is_server(location):
         from grepseek.serving.client import connect
 
-        with connect(location) as client:
-            yield client
-    elif location.startswith("shards:"):
+        return connect(location)
+    if location.startswith("shards:"):
         count, path = _read_shards(location)
         from grepseek.serving.shards.corpus import ShardedCorpus
 
-        with ShardedCorpus(corpus_file(path), count, sketch=sketch) as shards:
-            yield shards
-    else:
-        with Corpus(corpus_file(location), sketch=sketch) as corpus:
-            if long_running:
-                corpus.build_sketch_in_background()
-            yield corpus
+        return ShardedCorpus(corpus_file(path), count, sketch=sketch)
+    corpus = Corpus(corpus_file(location), sketch=sketch)
+    if build_sketch:
+        corpus.build_sketch_in_background()
+    return corpus
 
 
 def corpus_file(location: str | os.PathLike[str]) -> Path:

@@ -14,9 +14,8 @@ from pydantic import Field
 from grepseek.agent.sources import NO_SOURCE, citation, place
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import PROGRAMS, quote
-from grepseek.search.folder import is_folder
 from grepseek.search.passage import Passage
-from grepseek.search.result import CORPUS_NAME, DEFAULT_TIMEOUT, EXIT_REFUSED, Result, Searcher
+from grepseek.search.result import CORPUS_NAME, DEFAULT_TIMEOUT, EXIT_REFUSED, Result, Searcher, describe
 
 if TYPE_CHECKING:
     from grepseek.agent.loop import Agent
@@ -88,7 +87,7 @@ def build_server(
     def add(tool: Callable[..., str], description: str) -> None:
         server.add_tool(tool, description=description, annotations=read_only, structured_output=False)
 
-    if is_folder(searcher):
+    if describe(searcher).raw:
         add(shell, _ON_FILES)
     else:
         add(shell, _ON_PASSAGES.format(sample=_sample(searcher), mode=_ASSISTED if assist else _EXACT))

@@ -12,6 +12,7 @@ from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
 
 SEARCH_ROUTE = "/v1/search"
 BATCH_ROUTE = "/v1/batch"
+DESCRIBE_ROUTE = "/v1/describe"
 TOKEN_VARIABLE = "GREPSEEK_TOKEN"
 
 LARGEST_REQUEST = 4 << 20

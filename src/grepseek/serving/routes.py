@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import deque
 from collections.abc import Awaitable
+from dataclasses import asdict
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
@@ -16,6 +17,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.serving.access import Rejected, check_not_a_web_page, check_token
 from grepseek.serving.messages import (
     BATCH_ROUTE,
+    DESCRIBE_ROUTE,
     LARGEST_REQUEST,
     SEARCH_ROUTE,
     BadRequest,
@@ -41,6 +43,7 @@ def make_app(service: SearchService, token: str | None) -> web.Application:
     app = web.Application(middlewares=[routes.guard], client_max_size=LARGEST_REQUEST)
     app.router.add_post(SEARCH_ROUTE, routes.search)
     app.router.add_post(BATCH_ROUTE, routes.batch)
+    app.router.add_post(DESCRIBE_ROUTE, routes.describe)
     app.router.add_get(_HEALTH_ROUTE, routes.health)
     app.router.add_get("/metrics", routes.metrics)
     return app
@@ -67,7 +70,7 @@ class _Routes:
         except web.HTTPRequestEntityTooLarge as error:
             return self._reject(error.status, _TOO_LARGE)
         except (web.HTTPNotFound, web.HTTPMethodNotAllowed) as error:
-            routes = f"POST {SEARCH_ROUTE}, POST {BATCH_ROUTE}, GET {_HEALTH_ROUTE} and GET /metrics"
+            routes = f"POST {SEARCH_ROUTE}, {BATCH_ROUTE}, {DESCRIBE_ROUTE}; GET {_HEALTH_ROUTE}, /metrics"
             return self._reject(error.status, f"the routes are {routes}")
         except (GrepSeekError, OSError) as error:
             return _error_response(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
@@ -99,6 +102,9 @@ class _Routes:
                 for search in started:
                     search.cancel()
         return response
+
+    async def describe(self, _request: web.Request) -> web.Response:
+        return web.json_response(asdict(self._service.describe()))
 
     async def health(self, _request: web.Request) -> web.Response:
         try:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from grepseek.search.mapped_file import MappedFile
-from grepseek.search.result import Result
+from grepseek.search.result import Description, Result
 from grepseek.serving.messages import Query, write_result
 from grepseek.serving.metrics import Metrics
 from grepseek.serving.result_cache import ResultCache, is_repeatable
@@ -26,6 +26,8 @@ class Servable(Protocol):
         self, command: str, *, timeout: float, max_bytes: int, assist: bool, cancel: threading.Event
     ) -> Result: ...
 
+    def describe(self) -> Description: ...
+
 
 class Overloaded(Exception):
     pass
@@ -39,12 +41,15 @@ class SearchService:
         self.batch_width = min(workers, max_pending, 16)
         self._corpus = corpus
         # A folder's own files have no one identity, so nothing found in them is kept.
-        self._file = None if corpus.path.is_dir() else MappedFile(corpus.path, use_sketch=False)
+        self._file = None if corpus.describe().raw else MappedFile(corpus.path, use_sketch=False)
         self._threads = ThreadPoolExecutor(workers, "grepseek-search")
         self._pending, self._max_pending = 0, max_pending
         self._cache = ResultCache(cache_bytes) if cache_bytes and self._file else None
         self.metrics.pending.set_function(lambda: self._pending)
         self.metrics.cache_bytes.set_function(lambda: self._cache.size if self._cache else 0)
+
+    def describe(self) -> Description:
+        return self._corpus.describe()
 
     def stamp(self) -> Hashable:
         """The corpus's identity now. Raises `GrepSeekError` if it cannot be read."""

@@ -23,7 +23,7 @@ from grepseek.search.assist.source import LocalSource
 from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Execution
 from grepseek.search.mapped_file import MappedFile
-from grepseek.serving.location import open_location
+from grepseek.serving.location import open_corpus
 from grepseek.serving.shards.cluster import Call, join_cluster, ray
 from grepseek.serving.shards.corpus import ShardedCorpus
 from grepseek.serving.shards.merge import MergedSearch, MergedSource
@@ -195,7 +195,7 @@ def test_only_an_error_that_means_death_replaces_the_actor(tmp_path):
 def test_other_processes_share_the_shards(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", ray.get_runtime_context().gcs_address)
     location = f"shards:2:{DEMO_CORPUS}"
-    with open_location(location) as shards:
+    with open_corpus(location) as shards:
         check_command_line(location, tmp_path)
         with Server(location) as server:
             client, shard = server.connect(), shards._shards[0]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from grepseek.errors import GrepSeekError
 from grepseek.progress import progress_bar
@@ -22,7 +22,14 @@ from grepseek.search.execute import Execution
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.plan import make_plan, read_command
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, check_limits
+from grepseek.search.result import (
+    DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT,
+    Description,
+    OpenSearcher,
+    Result,
+    check_limits,
+)
 from grepseek.serving.shards.cluster import Call, RemoteShard, join_cluster
 from grepseek.serving.shards.merge import MergedSearch, MergedSource
 from grepseek.serving.shards.part import cut_at_line_ends
@@ -33,7 +40,7 @@ log = logging.getLogger(__name__)
 MOST_SHARDS = 256
 
 
-class ShardedCorpus:
+class ShardedCorpus(OpenSearcher):
     """Every node must be able to read `path`. What shards cannot do exactly runs here, on that file."""
 
     def __init__(self, path: str | os.PathLike[str], count: int, *, sketch: bool = True) -> None:
@@ -90,15 +97,12 @@ class ShardedCorpus:
                 raise GrepSeekError(f"{loading[0]} was lost, and is not back after {timeout:g} s") from None
             return Result.out_of_time(timeout)
 
+    def describe(self) -> Description:
+        return Description(size=self._file.current().size)
+
     def close(self) -> None:
         """Ray ends each actor once no process holds it."""
         self._shards = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"ShardedCorpus({str(self.path)!r}, {len(self._shards)})"

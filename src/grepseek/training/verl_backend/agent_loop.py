@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from verl.experimental.agent_loop.agent_loop import AgentLoopBase, AgentLoopMetrics, AgentLoopOutput
 
-from grepseek.serving.location import open_location
+from grepseek.serving.location import open_corpus
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.rollout import SEARCH_THREADS, Rollout, Sample
 from grepseek.training.verl_backend.config import LoopSettings
@@ -26,9 +26,7 @@ class _Shared:
         self.chat = ChatTokens(tokenizer)
         # It stays open for as long as the worker lives.
         self._open = ExitStack()
-        self.corpus = self._open.enter_context(
-            open_location(self.settings.corpus, sketch=self.settings.sketch)
-        )
+        self.corpus = self._open.enter_context(open_corpus(self.settings.corpus, sketch=self.settings.sketch))
         self.threads = ThreadPoolExecutor(SEARCH_THREADS)
 
 

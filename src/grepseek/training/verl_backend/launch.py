@@ -15,7 +15,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.evaluation.runner import corpus_fingerprint
 from grepseek.runs.questions import Question
 from grepseek.search.corpus import Corpus
-from grepseek.serving.location import absolute_location, open_location
+from grepseek.serving.location import absolute_location, open_corpus
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.grpo_data import usable_questions
 from grepseek.training.recipe import Recipe
@@ -42,7 +42,7 @@ def train_with_verl(
     if not find_spec("vllm"):
         raise GrepSeekError('--backend verl samples with vLLM on GPUs: pip install "verl[vllm]"')
     data = ((question.question, question.golden_answers) for question in questions)
-    with open_location(corpus, sketch=sketch) as searcher:
+    with open_corpus(corpus, sketch=sketch) as searcher:
         facts = {"model": model, "corpus": corpus_fingerprint(searcher)}
         if sketch and isinstance(searcher, Corpus):
             # Built once here, and not by each worker.
