@@ -5,10 +5,11 @@ import os
 import shlex
 import shutil
 import sys
+from importlib.metadata import entry_points
 from pathlib import Path
+from unittest import mock
 
 import grepseek
-from grepseek.cli.main import main
 
 HERE = Path(__file__).parent
 INPUTS, SAMPLES, INVENTORY = HERE / "inputs", HERE / "samples", HERE / "inventory.json"
@@ -40,7 +41,10 @@ def command_of(name, url=""):
 
 
 def run(*arguments):
-    return main([str(argument) for argument in arguments])
+    """The status of the installed command. It runs in this process, so that PyTorch is imported only once."""
+    [script] = entry_points(group="console_scripts", name="grepseek")
+    with mock.patch.object(sys, "argv", ["grepseek", *map(str, arguments)]):
+        return script.load()()
 
 
 def child_environment(**variables):

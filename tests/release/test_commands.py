@@ -3,12 +3,11 @@
 import json
 import subprocess
 import sys
-from importlib.metadata import entry_points, version
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
-from grepseek.cli.main import main
 from tests.release import chat, surface
 from tests.release.support import INPUTS, INVENTORY, child_environment, read_json, read_rows, run
 
@@ -31,9 +30,8 @@ def test_a_command_takes_every_line_that_it_did(command):
 
 
 def test_the_installed_script_tells_its_version(capsys):
-    [script] = entry_points(group="console_scripts", name="grepseek")
     with pytest.raises(SystemExit) as stopped:
-        script.load()(["--version"])
+        run("--version")
     assert (stopped.value.code, capsys.readouterr().out) == (0, f"grepseek {version('grepseek')}\n")
 
 
@@ -42,7 +40,7 @@ def test_the_installed_script_tells_its_version(capsys):
     [("rg -c Tey corpus.jsonl", 0, "2\n"), ("rg absent corpus.jsonl", 1, ""), ("true", 126, "")],
 )
 def test_search_exits_as_it_did(capsys, command, status, output):
-    assert main(["search", command, "--corpus", str(INPUTS / "corpus.jsonl")]) == status
+    assert run("search", command, "--corpus", INPUTS / "corpus.jsonl") == status
     assert capsys.readouterr().out == output
 
 
