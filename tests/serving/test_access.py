@@ -33,7 +33,8 @@ def test_a_token_guards_all_but_health(monkeypatch):
         with pytest.raises(GrepSeekError, match="printable ASCII"):
             server.connect(token="s3\ncret")
         assert server.request("POST", "/v1/search", SEARCH, JSON | {"Authorization": "Bearer é"})[0] == 401
-        assert server.request("GET", "/metrics")[0] == 401
+        assert server.request("GET", "/metrics")[0] == server.request("POST", "/v1/describe")[0] == 401
+        assert server.connect(token="s3cret").describe().size == DEMO_CORPUS.stat().st_size
         assert server.request("GET", "/health", headers={"Host": "node-7:8700"})[0] == 200
         monkeypatch.setenv("GREPSEEK_TOKEN", "s3cret")
         assert b"Eiffel" in server.connect().run(SEARCH["command"]).stdout
@@ -71,6 +72,12 @@ def test_a_web_page_cannot_drive_it(server, method, route, headers, status):
         ("search", SEARCH | {"timeout": 1e6}, "at most 3600"),
         ("search", SEARCH | {"max_bytes": 1 << 40}, "max_bytes"),
         ("search", SEARCH | {"assist": "no"}, "assist"),
+        ("search", SEARCH | {"assist": 1}, "assist"),
+        ("search", SEARCH | {"timeout": True}, "timeout"),
+        ("search", SEARCH | {"timeout": 10**400}, "timeout"),
+        ("search", SEARCH | {"max_bytes": 3.0}, "max_bytes"),
+        ("search", SEARCH | {"max_bytes": None}, "max_bytes"),
+        ("batch", {"searches": [SEARCH, SEARCH | {"timeout": 0}]}, "timeout"),
         ("batch", SEARCH, '"searches"'),
         ("batch", {"searches": [SEARCH] * 1001}, "at most 1000"),
     ],

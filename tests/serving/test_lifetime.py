@@ -13,6 +13,7 @@ import pytest
 
 from grepseek import GrepSeekError, connect
 from grepseek.corpus.demo import DEMO_CORPUS
+from grepseek.search.result import Description
 from grepseek.serving.listener import bind_unix_socket
 from tests.serving.server import ENDLESS, JSON, Server, wait_until
 
@@ -116,6 +117,23 @@ def broken_server(reply):
 def test_a_broken_answer_is_never_a_result(reply):
     with broken_server(reply) as url, pytest.raises(GrepSeekError, match="the search server at"):
         connect(url, retry_for=0).run(FIRST_LINE)
+
+
+@pytest.mark.parametrize("reply", [b"", b"HTTP/1.0 200 OK\r\n\r\n{}", b"HTTP/1.0 500 Oops\r\n\r\n<html>"])
+def test_a_broken_answer_is_never_a_description(reply):
+    with broken_server(reply) as url, pytest.raises(GrepSeekError, match="the search server at"):
+        connect(url, retry_for=0).describe()
+
+
+def test_a_server_too_old_to_describe_itself_is_taken_to_hold_passages(caplog):
+    with broken_server(b'HTTP/1.0 404 Not Found\r\n\r\n{"error": "the routes are ..."}') as url:
+        assert connect(url).describe() == Description(raw=False, size=None)
+    assert "an older grepseek" in caplog.text
+
+
+def test_a_newer_server_may_describe_more():
+    with broken_server(b'HTTP/1.0 200 OK\r\n\r\n{"raw": false, "size": 7, "lines": 1}') as url:
+        assert connect(url).describe() == Description(size=7)
 
 
 def test_no_server_is_an_error_at_once(tmp_path):

@@ -4,12 +4,15 @@ import base64
 import json
 import os
 import stat
+import subprocess
+import sys
 
 import pytest
 
 from grepseek import Corpus, GrepSeekError
 from grepseek.cli.main import main
 from grepseek.corpus.demo import DEMO_CORPUS
+from grepseek.search.result import Description
 from tests.oracle import outcome
 from tests.serving.commands import (
     check_assisted,
@@ -92,6 +95,23 @@ def test_any_program_can_use_the_routes(small):
     assert small.request("GET", "/health") == (200, b'{"status": "ok"}')
 
 
+def test_a_file_is_described_as_it_is_now(small, small_file):
+    client = small.connect()
+    assert client.describe() == Description(raw=False, size=len(ODD_BYTES))
+    small_file.write_bytes(b"one\n")
+    assert small.request("POST", "/v1/describe") == (200, b'{"raw": false, "size": 4}')
+    small_file.unlink()
+    with pytest.raises(GrepSeekError, match=r"the search server at .* cannot open the corpus"):
+        client.describe()
+
+
+def test_a_client_starts_without_the_servers_libraries(small):
+    script = "import sys; from grepseek.cli.main import main; main(); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "search", "ls", "--corpus", small.url]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert printed[0] == "corpus.jsonl" and not {"pydantic", "aiohttp"} & set(printed)
+
+
 def cache_hits(server, *runs):
     before = server.metric("grepseek_searches_total", outcome="cache")
     with server.connect() as client:
@@ -140,6 +160,7 @@ def test_a_lost_corpus_is_an_error_and_not_an_empty_result(small, small_file):
 
 def test_a_folders_own_files_are_served_as_they_are_now(tmp_path):
     with Server(tmp_path, "--raw") as server:
+        assert server.connect().describe() == Description(raw=True, size=None)
         for text in (b"one\n", b"two\n"):
             (tmp_path / "notes.txt").write_bytes(text)
             assert server.connect().run("cat notes.txt").stdout == text

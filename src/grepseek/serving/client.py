@@ -4,7 +4,8 @@ import json
 import logging
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from http.client import HTTPException
 from itertools import islice
@@ -21,7 +22,14 @@ from grepseek.search.result import (
     check_limits,
 )
 from grepseek.serving.connections import Connections
-from grepseek.serving.messages import BATCH_ROUTE, DESCRIBE_ROUTE, SEARCH_ROUTE, read_result, read_token
+from grepseek.serving.messages import (
+    BATCH_ROUTE,
+    DESCRIBE_ROUTE,
+    SEARCH_ROUTE,
+    read_description,
+    read_result,
+    read_token,
+)
 
 log = logging.getLogger(__name__)
 
@@ -85,15 +93,12 @@ class Client(OpenSearcher):
         return results
 
     def describe(self) -> Description:
-        status, body = self._post(DESCRIBE_ROUTE, b"{}", _SECONDS_IN_QUEUE, self._retry_for)
-        if status == HTTPStatus.NOT_FOUND:
-            log.warning(
-                "the search server at %s is an older grepseek, and is taken to hold passages", self.url
-            )
-            return Description()
-        if status != HTTPStatus.OK:
-            raise GrepSeekError(f"the search server at {self.url} failed: HTTP {status}, {body[:200]!r}")
-        return Description(**json.loads(body))
+        with self._naming_the_server():
+            status, body = self._post(DESCRIBE_ROUTE, b"{}", _SECONDS_IN_QUEUE, self._retry_for)
+            if status != HTTPStatus.NOT_FOUND:
+                return read_description(body)
+        log.warning("the search server at %s is an older grepseek, and is taken to hold passages", self.url)
+        return Description()
 
     def close(self) -> None:
         self._connections.close_idle()
@@ -102,16 +107,21 @@ class Client(OpenSearcher):
         return f"connect({self.url!r})"
 
     def _ask(self, route: str, fields: Any, count: int, seconds: float, retry_for: float) -> list[Result]:
-        try:
+        with self._naming_the_server():
             status, body = self._post(route, json.dumps(fields).encode(), seconds, retry_for)
             results = [read_result(line) for line in body.splitlines()]
             if status != HTTPStatus.OK or len(results) != count:
                 raise GrepSeekError(
                     f"it answered {count} searches with HTTP {status} and {len(results)} results"
                 )
+        return results
+
+    @contextmanager
+    def _naming_the_server(self) -> Iterator[None]:
+        try:
+            yield
         except GrepSeekError as error:
             raise GrepSeekError(f"the search server at {self.url} failed: {error}") from None
-        return results
 
     def _post(self, route: str, request: bytes, seconds: float, retry_for: float) -> tuple[int, bytes]:
         """A search changes nothing, so sending it twice is safe."""

@@ -1,6 +1,7 @@
 """Kept-alive connections to one server, for any number of threads.
 
-They are `http.client`'s, which costs a third of the CPU that httpx does for each request.
+They are `http.client`'s. With urllib3 a search takes nearly twice the client's CPU, and with httpx
+three times, which a training run pays thousands of times a step.
 """
 
 import os

@@ -1,61 +1,24 @@
-"""What the search server and its client say to each other: JSON, with output in base64."""
+"""What the search server and its client say to each other: JSON, with output in base64.
+
+The server checks requests in `queries`. A client must not import that: loading pydantic would
+add half as much again to the time of `grepseek search --corpus URL`.
+"""
 
 import base64
 import json
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from grepseek.errors import GrepSeekError
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
+from grepseek.search.result import Description, Result
 
 SEARCH_ROUTE = "/v1/search"
 BATCH_ROUTE = "/v1/batch"
 DESCRIBE_ROUTE = "/v1/describe"
 TOKEN_VARIABLE = "GREPSEEK_TOKEN"
-
-LARGEST_REQUEST = 4 << 20
-LARGEST_BATCH = 1000
-LONGEST_TIMEOUT = 3600
-
-
-class BadRequest(Exception):
-    """The message says what to send instead."""
-
-
-@dataclass(frozen=True, slots=True)
-class Query:
-    """The arguments of one `Searcher.run`."""
-
-    command: str
-    timeout: float = DEFAULT_TIMEOUT
-    max_bytes: int = DEFAULT_MAX_BYTES
-    assist: bool = False
-
-
-def read_query(fields: Any) -> Query:
-    if not isinstance(fields, dict) or not isinstance(fields.get("command"), str):
-        raise BadRequest('a search must be a JSON object with a "command" that is a string')
-    try:
-        query = Query(**fields)
-    except TypeError:
-        raise BadRequest("a search has only the fields command, timeout, max_bytes and assist") from None
-    if type(query.timeout) not in (int, float) or not 0 < query.timeout <= LONGEST_TIMEOUT:
-        raise BadRequest(f"timeout must be a number of seconds above 0 and at most {LONGEST_TIMEOUT}")
-    if type(query.max_bytes) is not int or not 0 <= query.max_bytes <= DEFAULT_MAX_BYTES:
-        raise BadRequest(f"max_bytes must be a whole number from 0 to {DEFAULT_MAX_BYTES}")
-    if type(query.assist) is not bool:
-        raise BadRequest("assist must be true or false")
-    return query
-
-
-def read_batch(fields: Any) -> list[Query]:
-    if not isinstance(fields, dict) or not isinstance(searches := fields.get("searches"), list):
-        raise BadRequest('a batch must be a JSON object with a list of "searches"')
-    if len(searches) > LARGEST_BATCH:
-        raise BadRequest(f"a batch may have at most {LARGEST_BATCH} searches")
-    return [read_query(search) for search in searches]
 
 
 def write_result(result: Result) -> bytes:
@@ -78,11 +41,7 @@ def write_error(message: str) -> bytes:
 
 
 def read_result(line: bytes) -> Result:
-    """Raises `GrepSeekError` for an error, and for anything else that is not a result."""
-    try:
-        fields = json.loads(line)
-        if "error" in fields:
-            raise GrepSeekError(str(fields["error"]))
+    with _reading(line) as fields:
         return Result(
             base64.b64decode(fields["stdout_base64"]),
             base64.b64decode(fields["stderr_base64"]),
@@ -93,8 +52,23 @@ def read_result(line: bytes) -> Result:
             route=fields["route"],
             explanation=fields["explanation"],
         )
+
+
+def read_description(body: bytes) -> Description:
+    with _reading(body) as fields:
+        return Description(raw=fields["raw"], size=fields["size"])
+
+
+@contextmanager
+def _reading(answer: bytes) -> Iterator[Any]:
+    """Raises `GrepSeekError` for the server's error, and for an answer that lacks what is asked of it."""
+    try:
+        fields = json.loads(answer)
+        if "error" in fields:
+            raise GrepSeekError(str(fields["error"]))
+        yield fields
     except (ValueError, KeyError, TypeError):
-        raise GrepSeekError(f"its answer is not one that `grepseek serve` gives: {line[:80]!r}") from None
+        raise GrepSeekError(f"its answer is not one that `grepseek serve` gives: {answer[:80]!r}") from None
 
 
 def read_token(token: str | None = None) -> str | None:

@@ -6,7 +6,7 @@ from cachetools import LRUCache
 
 from grepseek.search.plan import read_command
 from grepseek.search.result import Result
-from grepseek.serving.messages import Query
+from grepseek.serving.queries import Query
 
 _ENTRY_OVERHEAD = 600
 _CAN_VARY = ("awk", "find", "ls")

@@ -15,23 +15,15 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from grepseek.errors import GrepSeekError
 from grepseek.serving.access import Rejected, check_not_a_web_page, check_token
-from grepseek.serving.messages import (
-    BATCH_ROUTE,
-    DESCRIBE_ROUTE,
-    LARGEST_REQUEST,
-    SEARCH_ROUTE,
-    BadRequest,
-    Query,
-    read_batch,
-    read_query,
-    write_error,
-)
+from grepseek.serving.messages import BATCH_ROUTE, DESCRIBE_ROUTE, SEARCH_ROUTE, write_error
+from grepseek.serving.queries import BadRequest, Query, read_batch, read_query
 from grepseek.serving.service import Overloaded, SearchService
 
 _JSON = "application/json"
 _HEALTH_ROUTE = "/health"
 _SECONDS_TO_TRANSFER = 60
-_TOO_LARGE = f"a request may have at most {LARGEST_REQUEST >> 20} MiB"
+_LARGEST_REQUEST = 4 << 20
+_TOO_LARGE = f"a request may have at most {_LARGEST_REQUEST >> 20} MiB"
 _STATUS_HEADERS: dict[int, dict[str, str]] = {
     HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
     HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "1"},
@@ -40,7 +32,7 @@ _STATUS_HEADERS: dict[int, dict[str, str]] = {
 
 def make_app(service: SearchService, token: str | None) -> web.Application:
     routes = _Routes(service, token)
-    app = web.Application(middlewares=[routes.guard], client_max_size=LARGEST_REQUEST)
+    app = web.Application(middlewares=[routes.guard], client_max_size=_LARGEST_REQUEST)
     app.router.add_post(SEARCH_ROUTE, routes.search)
     app.router.add_post(BATCH_ROUTE, routes.batch)
     app.router.add_post(DESCRIBE_ROUTE, routes.describe)
@@ -137,7 +129,7 @@ def _error_response(status: int, reason: str) -> web.Response:
 async def _read_json(request: web.Request) -> Any:
     if request.content_type != _JSON:
         raise Rejected(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, f"send the header Content-Type: {_JSON}")
-    if (request.content_length or 0) > LARGEST_REQUEST:
+    if (request.content_length or 0) > _LARGEST_REQUEST:
         raise Rejected(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
     try:
         async with asyncio.timeout(_SECONDS_TO_TRANSFER):

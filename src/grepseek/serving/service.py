@@ -11,8 +11,9 @@ from typing import Protocol, runtime_checkable
 
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.result import Description, Result
-from grepseek.serving.messages import Query, write_result
+from grepseek.serving.messages import write_result
 from grepseek.serving.metrics import Metrics
+from grepseek.serving.queries import Query
 from grepseek.serving.result_cache import ResultCache, is_repeatable
 
 
