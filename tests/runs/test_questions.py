@@ -32,6 +32,8 @@ def read(tmp_path, name, content):
         ("q.json", json.dumps(ROWS, indent=2)),
         ("q.json", json.dumps({"note": "data", "data": ROWS})),
         ("q.csv", CSV),
+        ("q.csv", f"```csv\n{CSV}```\n"),
+        ("q.csv", CSV.replace("0,When", "id,question,answer\n0,When")),
         ("q.csv", "\ufeffMy questions,,\r\n,,\r\n" + CSV.replace("\n", ",\r\n") + ",,\r\n"),
         (
             "q.csv",
@@ -53,6 +55,11 @@ def test_plain_text_is_one_question_a_line(tmp_path):
 def test_metadata_is_kept_and_missing_answers_are_none(tmp_path):
     content = '{"question": "Who?", "answer": NaN, "metadata": {"type": ["x"]}}'
     assert read(tmp_path, "q.jsonl", content) == [Question("q_0", "Who?", (), {"type": ["x"]})]
+
+
+def test_a_row_of_totals_is_left_out_with_a_warning(tmp_path, caplog):
+    assert len(read(tmp_path, "q.csv", "question,answer,marks\nWho?,Me,2\nTotal,,2\n")) == 1
+    assert "line 3 is a row of totals" in caplog.text
 
 
 def test_brackets_in_a_cell_need_not_be_a_list(tmp_path):

@@ -1,25 +1,28 @@
 """Reading questions from JSONL, JSON, CSV and plain text."""
 
 import ast
-import csv
-import io
 import json
+import logging
 import math
 import os
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from grepseek.errors import GrepSeekError
+from grepseek.tables import BadQuote, Row, find_delimiter, read_rows
+
+log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 1 << 30
 
 _QUESTION_KEYS = ("question", "query")
 _ID_KEYS = ("id", "qid")
 _ANSWER_KEYS = ("golden_answers", "gold_answers", "answers", "answer", "gold_answer")
+_TOTALS = ("total", "totals", "grand_total")
 _SPACE = re.compile(r"\s*")
 _SEPARATORS = re.compile(r"[\s,:]*")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
@@ -160,34 +163,40 @@ def _skip(gap: re.Pattern[str], text: str, position: int) -> int:
 
 
 def _table_records(text: str) -> _Records:
-    delimiter, header_line, header = _find_header(text)
-    rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+    delimiter = find_delimiter(text, _asks)
+    rows = read_rows(text, delimiter)
     try:
-        for cells in rows:
-            if line > header_line and any(cell.strip() for cell in cells):
-                if any(cell.strip() for cell in cells[len(header) :]):
-                    reason = f"there are more cells than columns; put quotes around text with {delimiter!r}"
-                    raise _BadLineError(line, reason)
-                pairs = zip(header, cells, strict=False)
-                yield line, {key: _cell_answers(cell) if key in _ANSWER_KEYS else cell for key, cell in pairs}
-            line = rows.line_num + 1
-    except csv.Error as error:
-        raise _BadLineError(line, f"this is not valid CSV ({error}); check its quotes") from None
+        header = _read_header(rows)
+        for line, cells in rows:
+            if any(cell.strip() for cell in cells[len(header) :]):
+                reason = f"there are more cells than columns; put quotes around text with {delimiter!r}"
+                raise _BadLineError(line, reason)
+            record = dict(zip(header, cells, strict=False))
+            if _is_totals(record):
+                log.warning("line %d is a row of totals, not a question, and is left out", line)
+            # Files that were joined repeat their header.
+            elif list(map(_key, cells)) != header:
+                answers = {key: _cell_answers(record[key]) for key in _ANSWER_KEYS if key in record}
+                yield line, record | answers
+    except BadQuote as error:
+        raise _BadLineError(error.line, f"this is not valid CSV: it has {error}") from None
 
 
-def _find_header(text: str) -> tuple[str, int, list[str]]:
-    """The header is the first row that has a question column, and it shows which delimiter is in use."""
-    for line, content in enumerate(text[:100_000].split("\n"), 1):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([content], delimiter=delimiter, skipinitialspace=True))
-            header = [_key(cell) for cell in cells]
-            if set(header) & set(_QUESTION_KEYS):
-                for key in (*_QUESTION_KEYS, *_ID_KEYS, *_ANSWER_KEYS):
-                    if header.count(key) > 1:
-                        raise _BadLineError(line, f"there are two columns called {key!r}")
-                return delimiter, line, header
+def _read_header(rows: Iterator[Row]) -> list[str]:
+    """Takes the rows up to the first that has a question column."""
+    for line, cells in rows:
+        if _asks(cells):
+            header = list(map(_key, cells))
+            for key in (*_QUESTION_KEYS, *_ID_KEYS, *_ANSWER_KEYS):
+                if header.count(key) > 1:
+                    raise _BadLineError(line, f"there are two columns called {key!r}")
+            return header
     raise _BadLineError(1, "there is no header row with a column called 'question' or 'query'")
+
+
+def _is_totals(record: dict[str, str]) -> bool:
+    labelled = any(_key(record.get(key, "")) in _TOTALS for key in _QUESTION_KEYS)
+    return labelled and not any(record.get(key) for key in _ANSWER_KEYS)
 
 
 def _cell_answers(cell: str) -> Any:
@@ -205,8 +214,8 @@ def _key(name: str) -> str:
     return "_".join(name.lower().split())
 
 
-def _asks(record: dict[str, Any]) -> bool:
-    return any(_key(name) in _QUESTION_KEYS for name in record)
+def _asks(names: Iterable[str]) -> bool:
+    return any(_key(name) in _QUESTION_KEYS for name in names)
 
 
 def _question(record: Any, line: int, default_id: str) -> Question:

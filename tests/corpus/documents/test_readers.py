@@ -137,6 +137,21 @@ def test_the_header_is_found_below_notes_and_group_names(read, above, index):
     assert passages[-1][1].endswith("2; name: Pie; price: 3; size: L")
 
 
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("Tea,Bern,12\nPie,Basel,3.50\n", "Pie; Basel; 3.50"),
+        ("Heidi,1881\nMomo,1973\n", "Momo; 1973"),
+        ("Tea,2024-01-31\nPie,2024-02-01\n", "Pie; 2024-02-01"),
+        ("city,2023,2024\nBern,1900,4\nBasel,5,6\n", "city: Basel; 2023: 5; 2024: 6"),
+        ("city,31/01/2024\nBern,3\n", "city: Bern; 31/01/2024: 3"),
+        ("note\nHot; sweet\nCold\nDry\n", "note: Dry"),
+    ],
+)
+def test_values_are_never_taken_for_the_names_of_columns(read, text, last):
+    assert read("a.csv", text)[0][-1][1] == last
+
+
 def test_only_the_fields_named_are_kept(read):
     assert read("a.csv", "Title,Body,id\nTea,Hot,7\n", ["body"]) == ([("Tea", "Body: Hot", 2)], "")
     assert read("a.jsonl", '{"text": "x"}', ["body"]) == ([], "it has none of the fields named; it has text")

@@ -1,27 +1,26 @@
 """CSV and JSONL. Each record is a passage, in which every value follows the name of its field."""
 
-import csv
-import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from statistics import median_high
 
 from grepseek.corpus.documents.document import Document, Section, Unreadable, clean, decode, some_of
+from grepseek.tables import ROWS_SAMPLED, BadQuote, Row, find_delimiter, read_rows
 
-_DELIMITERS = "\t;,|"
-_ROWS_SAMPLED = 20
+_YEAR = re.compile(r"(1[89]|2[01])\d\d")
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}")
+_NUMBER = re.compile(r"[-+]?[$€£]?\d[\d., ]*%?")
 _Record = tuple[int, list[tuple[str, str]]]
 
 
 def read_table(data: bytes, fields: Sequence[str]) -> Document:
-    text = decode(data)
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
-    rows = list(_rows(text, delimiter))
-    top = _header_index([cells for _, cells in rows[:_ROWS_SAMPLED]])
-    if top == len(rows) - 1:
-        top += 1  # a lone row names nothing
+    rows = list(_clean_rows(decode(data)))
+    sample = [cells for _, cells in rows[:ROWS_SAMPLED]]
+    top = _header_index(sample)
+    if top == len(rows) - 1 or _is_like_those_below(sample[top:]):
+        top = len(rows)  # no row names the columns
     header = rows[top][1] if top < len(rows) else []
     records = [
         (number, list(zip_longest(header if at > top else [], cells, fillvalue="")))
@@ -44,21 +43,13 @@ def read_json_lines(data: bytes, fields: Sequence[str]) -> Document:
     return Document(_sections(records, fields), problem=problem)
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold something, each after the line where it starts."""
-    # Tab-separated files are often written with no quoting at all.
-    reader = csv.reader(
-        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t"
-    )
-    number = 1
+def _clean_rows(text: str) -> Iterator[Row]:
     try:
-        for row in reader:
-            cells = [clean(cell) for cell in row]
-            if any(cells) and cells[0] != "sep=":  # Excel's note of the delimiter
-                yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise Unreadable(f"the row at line {number} has a stray or unclosed quote ({error})") from None
+        for line, written in read_rows(text, find_delimiter(text)):
+            if any(cells := list(map(clean, written))):
+                yield Row(line, cells)
+    except BadQuote as error:
+        raise Unreadable(f"the row at line {error.line} has {error}") from None
 
 
 def _header_index(rows: list[list[str]]) -> int:
@@ -70,11 +61,13 @@ def _header_index(rows: list[list[str]]) -> int:
     )
 
 
-def _regularity(text: str, delimiter: str) -> int:
-    """How many of the first rows the delimiter splits into one same number of cells."""
-    rows = csv.reader(io.StringIO(text[: 1 << 16]), delimiter=delimiter, skipinitialspace=True)
-    widths = [len(row) for row in islice(rows, _ROWS_SAMPLED) if len(row) > 1]
-    return max(map(widths.count, widths), default=-1 if delimiter == "," else -2)
+def _is_like_those_below(rows: list[list[str]]) -> bool:
+    """Whether the first row holds values. A year or a date may name a column, though not one of its like."""
+    for first, *below in zip_longest(*rows, fillvalue=""):
+        kind = next((kind for kind in (_YEAR, _DATE, _NUMBER) if kind.fullmatch(first)), None)
+        if kind and any(below) and all(kind.fullmatch(cell) for cell in below if cell):
+            return True
+    return False
 
 
 def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:

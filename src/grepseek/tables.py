@@ -1,0 +1,77 @@
+"""CSV and TSV as people save them: which delimiter is in use, and the rows with their line numbers."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from itertools import dropwhile, islice, product
+from typing import NamedTuple
+
+ROWS_SAMPLED = 20
+"""So many of the first rows show a table's shape."""
+
+_DELIMITERS = ",;\t|"
+_CHARACTERS_SAMPLED = 100_000
+_EXCEL_NOTE = re.compile(rf'"?sep=([{_DELIMITERS}])"?[{_DELIMITERS} ]*$', re.MULTILINE)
+_CODE_FENCE = re.compile(r"```\w*\s*")
+
+
+class Row(NamedTuple):
+    line: int
+    """Where it starts, from 1."""
+    cells: list[str]
+
+
+class BadQuote(Exception):
+    """The message says what is wrong with the row that starts at `line`."""
+
+    def __init__(self, line: int, cause: csv.Error) -> None:
+        super().__init__(f"a stray or unclosed quote ({cause})")
+        self.line = line
+
+
+def read_rows(text: str, delimiter: str) -> Iterator[Row]:
+    """The rows that hold something. Every line of `text` must end in a plain newline."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    source = io.StringIO(text)
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    while (start := source.tell()) < len(text):
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            if delimiter != "\t":
+                raise BadQuote(line, error) from None
+            # Tab-separated files are often written with no quoting at all, so this quote is text.
+            source.seek(start)
+            cells = source.readline().removesuffix("\n").split("\t")
+        written = text[start : source.tell()]
+        if any(map(str.strip, cells)) and not (_EXCEL_NOTE.match(written) or _CODE_FENCE.fullmatch(written)):
+            yield Row(line, cells)
+        line += written.count("\n")
+
+
+def find_delimiter(text: str, is_header: Callable[[list[str]], bool] | None = None) -> str:
+    """The first to give a row that `is_header` knows, else the one Excel noted, else the most regular."""
+    sample = text[:_CHARACTERS_SAMPLED]
+    if is_header is not None:
+        for line, delimiter in product(sample.split("\n"), _DELIMITERS):
+            if is_header(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))):
+                return delimiter
+    if noted := _EXCEL_NOTE.match(sample):
+        return noted[1]
+    # A comma loses a tie, since it is also common within text and numbers.
+    best = max("\t;,|", key=lambda delimiter: _regularity(sample, delimiter))
+    return best if _regularity(sample, best) else ","
+
+
+def _regularity(sample: str, delimiter: str) -> int:
+    """How many of the first rows the delimiter splits into one same number of cells."""
+    rows = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
+    widths = [len(cells) for cells in islice(filter(None, rows), ROWS_SAMPLED)]
+    below_titles = list(dropwhile(lambda width: width == 1, widths))
+    split = [width for width in widths if width > 1]
+    # In a single column, a mark that a few of the values hold is no delimiter.
+    if below_titles != widths and 2 * len(split) <= len(below_titles):
+        return 0
+    return max(map(split.count, split), default=0)
