@@ -10,9 +10,6 @@ from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Execution
 from grepseek.search.plan import Plan, read_command
 
-# Blocks of 4 bytes and segments of 4 KiB put seams in every line of a small corpus.
-TINY_GEOMETRY = (4, 512, 2)
-
 
 def oracle(command, folder):
     """The real programs under bash, in a folder that holds only corpus.jsonl."""
@@ -35,15 +32,14 @@ def read_commands(path):
 class Engines:
     """One corpus, under another name than commands use, behind each strategy."""
 
-    def __init__(self, folder: Path, content: bytes | Path, *, unit=None, geometry=None):
+    def __init__(self, folder: Path, content: bytes | Path):
         self.oracle_folder = folder / "oracle"
         self.oracle_folder.mkdir()
         self.path = folder / "passages.txt"
         self.path.write_bytes(content if isinstance(content, bytes) else content.read_bytes())
         shutil.copy2(self.path, self.oracle_folder / "corpus.jsonl")
         self.scanning, self.sketched = Corpus(self.path, sketch=False), Corpus(self.path)
-        self.scanning._unit = self.sketched._unit = unit
-        self.sketched._file.build_sketch(lambda done: None, geometry)
+        self.sketched.build_sketch()
 
     def through_programs(self, command):
         execution = Execution(self.path, self.scanning._file.current(), Deadline(120), 1 << 30)

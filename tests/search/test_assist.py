@@ -8,7 +8,8 @@ from grepseek import Corpus
 from grepseek.search.assist import gather
 from grepseek.search.command import quote
 from grepseek.search.passage import Passage
-from tests.oracle import TINY_GEOMETRY, read_commands
+from tests.oracle import read_commands
+from tests.seams import TINY_GEOMETRY, sketch_geometry
 
 
 @pytest.fixture
@@ -20,7 +21,8 @@ def search(tmp_path):
         rows = ({"id": str(n), "contents": f'"{title}"\n{text}'} for n, (title, text) in enumerate(passages))
         path.write_text("".join(json.dumps(row, ensure_ascii=escaped) + "\n" for row in rows))
         corpus = Corpus(path)
-        corpus._file.build_sketch(lambda done: None, TINY_GEOMETRY)
+        with sketch_geometry(TINY_GEOMETRY):
+            corpus.build_sketch()
         result = corpus.run(command, assist=True)
         assert result == Corpus(path, sketch=False).run(command, assist=True)
         return [Passage.parse(line) for line in result.stdout.decode().split("\n")[:-1]], result

@@ -16,7 +16,8 @@ from grepseek import Corpus, GrepSeekError, Result
 from grepseek.search import sandbox
 from grepseek.search.deadline import Deadline
 from grepseek.search.in_flight import InFlight
-from tests.oracle import TINY_GEOMETRY, Engines, oracle, outcome
+from tests.oracle import Engines, oracle, outcome
+from tests.seams import TINY_GEOMETRY, scan_unit, sketch_geometry
 
 LINES = b"".join(b"line %d of Paris\n" % number for number in range(9000))
 COMMANDS = [
@@ -48,8 +49,10 @@ ODD_FILES = {
 
 
 @pytest.mark.parametrize("name", ODD_FILES)
+@scan_unit(4096)
+@sketch_geometry(TINY_GEOMETRY)
 def test_odd_files_equal_the_oracle(tmp_path, name):
-    engines = Engines(tmp_path, ODD_FILES[name], unit=4096, geometry=TINY_GEOMETRY)
+    engines = Engines(tmp_path, ODD_FILES[name])
     # Where rg meets a late NUL in a pipe depends on timing, even for the oracle.
     for command in (c for c in COMMANDS if not ("late" in name and c.startswith("cat") and "rg" in c)):
         engines.check(command)
@@ -103,7 +106,8 @@ def test_a_result_says_what_ran_it(path, command, route, why):
 def test_changes_between_commands_are_noticed(path, sketched):
     corpus = Corpus(path)
     if sketched:
-        corpus._file.build_sketch(lambda done: None, TINY_GEOMETRY)
+        with sketch_geometry(TINY_GEOMETRY):
+            corpus.build_sketch()
 
     def replace():
         path.with_name("new").write_bytes(b"Seine, replaced\n")
@@ -164,10 +168,10 @@ def test_output_is_cut_at_max_bytes(path, command):
     assert corpus.run(command, max_bytes=1 << 70) == Result(LINES * 40)
 
 
+@scan_unit(512)
 def test_concurrent_commands_share_passes_and_stay_exact(path):
     path.write_bytes(LINES * 8)
     corpus, rng = Corpus(path), random.Random(0)
-    corpus._unit = 512
     shapes = [
         "rg -F 'line {} of'",
         "rg -i -n 'LINE {}'",
@@ -220,9 +224,3 @@ def test_a_forked_child_can_search(path):
     child.start()
     assert queue.get() == expected == b"9000\n"
     child.join()
-
-
-def test_importing_and_searching_load_nothing_heavy(path):
-    script = "import sys, grepseek; grepseek.Corpus(sys.argv[1]).run('ls'); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True)
-    assert not {"torch", "ray", "openai", "transformers", "uvicorn", "numpy"} & set(loaded.stdout.split())

@@ -7,7 +7,8 @@ from collections import Counter
 
 import pytest
 
-from tests.oracle import TINY_GEOMETRY, Engines
+from tests.oracle import Engines
+from tests.seams import TINY_GEOMETRY, scan_unit, sketch_geometry
 
 SEEDS = range(int(os.environ.get("GREPSEEK_TEST_SEEDS", 12)))
 WORDS = [
@@ -104,7 +105,13 @@ def complains(engines, command):
 def test_generated_pipelines_equal_the_oracle(tmp_path, seed):
     rng = random.Random(seed)
     content, words = make_corpus(rng)
-    engines = Engines(tmp_path, content, unit=rng.choice([1, 7, 64, 1000]), geometry=TINY_GEOMETRY)
+    with sketch_geometry(TINY_GEOMETRY), scan_unit(rng.choice([1, 7, 64, 1000])):
+        paths = check_generated_pipelines(Engines(tmp_path, content), rng, words)
+    assert paths["kernel"] >= 10 and paths["sketch"] >= 3
+
+
+def check_generated_pipelines(engines, rng, words):
+    """Returns how many took each path."""
     paths = Counter()
     for _ in range(60):
         command = make_command(rng, words)
@@ -116,4 +123,4 @@ def test_generated_pipelines_equal_the_oracle(tmp_path, seed):
             continue
         result = engines.check(command)
         paths.update([result.route, "sketch"] if "with the sketch" in result.explanation else [result.route])
-    assert paths["kernel"] >= 10 and paths["sketch"] >= 3
+    return paths

@@ -11,6 +11,7 @@ import pytest
 from grepseek import Corpus, GrepSeekError
 from grepseek.search.background_build import SMALLEST_CORPUS
 from grepseek.search.sketch_file import sketch_paths
+from tests.seams import sketch_geometry
 
 GEOMETRY = (64, 256, 2)  # segments of 64 KiB
 LINES = b"".join(b"passage %d is about Topic%d\n" % (number, number % 50) for number in range(20_000))
@@ -24,7 +25,8 @@ def path(tmp_path):
 
 
 def build(path):
-    return Corpus(path)._file.build_sketch(lambda done: None, GEOMETRY)
+    with sketch_geometry(GEOMETRY):
+        return Corpus(path).build_sketch()
 
 
 def names_in(folder):
@@ -149,8 +151,8 @@ def test_a_read_only_folder_puts_it_in_the_cache(path):
 
 
 def test_racing_builds_do_the_work_once(path):
-    with ThreadPoolExecutor(4) as pool:
-        assert sorted(pool.map(build, [path] * 4)) == [0, 0, 0, len(LINES)]
+    with sketch_geometry(GEOMETRY), ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(Corpus.build_sketch, map(Corpus, [path] * 4))) == [0, 0, 0, len(LINES)]
     assert names_in(path.parent) == ["corpus.jsonl", "corpus.jsonl.sketch"]
     assert uses_sketch(Corpus(path))
 

@@ -35,8 +35,6 @@ class Corpus(OpenSearcher):
     appended to or cut, the next command sees it as it is then.
     """
 
-    _unit: int | None = None
-
     def __init__(self, path: str | os.PathLike[str], *, sketch: bool = True) -> None:
         self.path = Path(path).expanduser().absolute()
         self._use_sketch = sketch
@@ -63,7 +61,7 @@ class Corpus(OpenSearcher):
         snapshot = file.current()
         if self._background is not None:
             self._background.start_if_needed(snapshot)
-        execution = Execution(self.path, snapshot, deadline, max_bytes, self._unit)
+        execution = Execution(self.path, snapshot, deadline, max_bytes)
 
         def execute() -> Result:
             calls = read_command(command)

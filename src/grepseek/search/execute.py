@@ -8,6 +8,7 @@ from pathlib import Path
 
 from grepseek import _native
 from grepseek.search.deadline import Deadline
+from grepseek.search.kernel import start_search
 from grepseek.search.mapped_file import Snapshot
 from grepseek.search.options import Invocation
 from grepseek.search.plan import Plan, Reader
@@ -22,8 +23,6 @@ class Execution:
     snapshot: Snapshot
     deadline: Deadline
     max_bytes: int
-    unit: int | None = None
-    """Fixes the bytes in each unit of a scan. Tests use it to put seams everywhere."""
 
     def run(self, plan: Plan) -> Result:
         reason = plan.why_not_more
@@ -66,10 +65,8 @@ class Execution:
     def search(
         self, stages: Sequence[_native.Stage], reader: Reader, within: int | None = None
     ) -> Iterator[_native.Search]:
-        """Start the kernel on the whole corpus, or on the lines that start in its first `within` bytes."""
-        search = _native.Search(
-            self.snapshot.mapping, self.snapshot.sketch, stages, reader, self.unit, within
-        )
+        """A search of the kernel's, which ends with the block."""
+        search = start_search(self.snapshot, stages, reader, within)
         try:
             yield search
         finally:

@@ -73,9 +73,7 @@ class MappedFile:
                 if self._snapshot is snapshot:
                     self._snapshot = replace(snapshot, sketch=None)
 
-    def build_sketch(
-        self, report: Callable[[int], object], geometry: tuple[int, int, int] | None = None
-    ) -> int:
+    def build_sketch(self, report: Callable[[int], object]) -> int:
         """Bring the sketch up to date. Returns the bytes of corpus that had to be indexed."""
         if self._is_up_to_date(self._for_building()):
             return 0
@@ -91,7 +89,7 @@ class MappedFile:
                 if abs(time.time() - self.path.stat().st_ctime) < _CLOCK_TICK:
                     time.sleep(_CLOCK_TICK)
                 indexed = _native.build_sketch(
-                    snapshot.mapping, snapshot.sketch, descriptor, report, geometry
+                    snapshot.mapping, snapshot.sketch, descriptor, report, geometry=None
                 )
                 draft.replace(target)
                 return indexed

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import uuid4
 
-from grepseek._native import HandOver
 from grepseek.search.assist.request import Term
 from grepseek.search.assist.source import Lines
 from grepseek.search.deadline import Deadline
+from grepseek.search.kernel import HandOver
 from grepseek.serving.shards.cluster import Call, RemoteShard
 from grepseek.serving.shards.shard import Page
 from grepseek.serving.shards.split import Join

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from grepseek import _native
 from grepseek.search.assist.request import Term
 from grepseek.search.assist.source import Lines, LocalSource
 from grepseek.search.deadline import Cancelled, Deadline, OutOfTime
 from grepseek.search.execute import Execution
+from grepseek.search.kernel import HandOver, Search, count_plain_lines, start_search
 from grepseek.search.mapped_file import MappedFile, Snapshot
 from grepseek.search.plan import make_plan, read_command
 from grepseek.serving.shards.part import Part, local_copy
@@ -37,7 +37,7 @@ class Page:
 
 @dataclass(slots=True)
 class _Cursor:
-    search: _native.Search
+    search: Search
     position: int = 0
     read_at: float = 0.0
 
@@ -59,27 +59,18 @@ class Shard:
 
     @cached_property
     def _line_count(self) -> int | None:
-        search = _native.Search(self._loaded().mapping, None, [_native.Stage.count_lines()], "buffered", None)
-        try:
-            while (read := search.read(1))[1] is None:
-                pass
-        except _native.HandOver:
-            return None
-        finally:
-            search.cancel()
-        return int(read[0])
+        return count_plain_lines(self._loaded())
 
     def read(self, key: str, command: str, stages: int, position: int) -> Page:
         """The output of the command's first kernel stages, from byte `position` on."""
         cursor = self._cursors.pop(key, None)
         if cursor is None or cursor.position > position:
             self._forget_unread()
-            plan, snapshot = make_plan(read_command(command)), self._loaded()
-            kernel = plan.kernel[:stages]
-            cursor = _Cursor(_native.Search(snapshot.mapping, snapshot.sketch, kernel, plan.reader, None))
+            plan = make_plan(read_command(command))
+            cursor = _Cursor(start_search(self._loaded(), plan.kernel[:stages], plan.reader))
         try:
             output, exit_code = cursor.search.read(_SECONDS_A_PAGE)
-        except _native.HandOver as reason:
+        except HandOver as reason:
             cursor.search.cancel()
             return Page(hand_over=str(reason))
         # After a restart, the caller already has the first part.
