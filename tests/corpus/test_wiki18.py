@@ -11,7 +11,7 @@ import pytest
 from grepseek import GrepSeekError
 from grepseek.cli.main import main
 from grepseek.corpus import wiki18
-from grepseek.corpus.wiki18 import Content, Release, install
+from grepseek.corpus.wiki18 import Content, Release, download_wiki18
 
 CORPUS = b'{"id": "0", "contents": "%s"}\n' % random.Random(0).randbytes(20_000).hex().encode()
 
@@ -35,6 +35,11 @@ ARCHIVE = gzip.compress(TAR)
 SMALL = Release(content(ARCHIVE), content(CORPUS))
 
 
+@pytest.fixture(autouse=True)
+def small_release(monkeypatch):
+    monkeypatch.setattr(wiki18, "WIKI18", SMALL)
+
+
 @pytest.fixture
 def out(tmp_path):
     (tmp_path / "wiki").mkdir()
@@ -51,8 +56,7 @@ def left_in(out):
 
 def test_download_leaves_only_the_corpus_and_is_not_repeated(hub, out):
     publish(hub)
-    install(out, release=SMALL)
-    install(out, release=SMALL)
+    assert download_wiki18(out.parent) == download_wiki18(str(out)) == out
     assert out.read_bytes() == CORPUS
     assert left_in(out) == {out.name}
     assert sum(wiki18.ARCHIVE_NAME in path for _, path, _ in hub.requests) == 1
@@ -61,10 +65,10 @@ def test_download_leaves_only_the_corpus_and_is_not_repeated(hub, out):
 def test_an_interrupted_download_carries_on(hub, out):
     publish(hub, ARCHIVE[:5000])
     with pytest.raises(GrepSeekError, match="Run this again"):
-        install(out, release=SMALL)
+        download_wiki18(out)
     assert not out.exists()
     publish(hub)
-    install(out, release=SMALL)
+    download_wiki18(out)
     assert hub.requests[-1][2] == "bytes=5000-"
     assert out.read_bytes() == CORPUS
 
@@ -72,13 +76,14 @@ def test_an_interrupted_download_carries_on(hub, out):
 def test_a_corrupt_download_is_removed(hub, out):
     publish(hub, ARCHIVE[:-1] + b"!")
     with pytest.raises(GrepSeekError, match="SHA-256"):
-        install(out, release=SMALL)
+        download_wiki18(out)
     assert left_in(out) == set()
 
 
-def test_free_disk_is_checked_before_any_download(hub, out):
+def test_free_disk_is_checked_before_any_download(hub, out, monkeypatch):
+    monkeypatch.setattr(wiki18, "WIKI18", replace(SMALL, corpus=Content(10**18, "")))
     with pytest.raises(GrepSeekError, match="GB of free disk"):
-        install(out, release=replace(SMALL, corpus=Content(10**18, "")))
+        download_wiki18(out)
     assert hub.requests == []
 
 
@@ -86,7 +91,7 @@ def test_free_disk_is_checked_before_any_download(hub, out):
 def test_an_archive_on_disk_is_unpacked_and_kept(tmp_path, out, caplog, archive):
     caplog.set_level(logging.INFO, "grepseek")
     (tmp_path / "copy").write_bytes(archive)
-    install(out, tmp_path / "copy", SMALL)
+    download_wiki18(out, archive=tmp_path / "copy")
     assert out.read_bytes() == CORPUS
     assert (tmp_path / "copy").read_bytes() == archive
     assert ("is a tar archive" in caplog.text) == (archive is TAR)
@@ -109,7 +114,7 @@ def test_an_archive_on_disk_is_unpacked_and_kept(tmp_path, out, caplog, archive)
 def test_a_wrong_archive_leaves_nothing(tmp_path, out, archive, message):
     (tmp_path / "copy").write_bytes(archive)
     with pytest.raises(GrepSeekError, match=message):
-        install(out, tmp_path / "copy", SMALL)
+        download_wiki18(out, archive=tmp_path / "copy")
     assert left_in(out) == set()
 
 

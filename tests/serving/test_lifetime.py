@@ -15,6 +15,7 @@ from grepseek import GrepSeekError, connect
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.search.result import Description
 from grepseek.serving.listener import bind_unix_socket
+from grepseek.serving.server import serve
 from tests.serving.server import ENDLESS, JSON, Server, wait_until
 
 FIRST_LINE = "head -n 1 corpus.jsonl"
@@ -85,11 +86,16 @@ def test_a_killed_servers_socket_is_taken_over_and_a_live_ones_is_not(tmp_path, 
         assert b"Eiffel" in client.run(FIRST_LINE).stdout
 
 
+def test_a_server_is_refused_a_thread_that_signals_cannot_reach():
+    with ThreadPoolExecutor() as threads, pytest.raises(GrepSeekError, match="main thread"):
+        threads.submit(serve, DEMO_CORPUS, port=0).result()
+
+
 @contextmanager
 def broken_server(reply):
     """Accepts the client's first contact, and then gives `reply` to everything."""
 
-    def serve():
+    def answer_all():
         with suppress(OSError):
             for answer in chain([b"HTTP/1.0 200 OK\r\n\r\n"], repeat(reply)):
                 with listener.accept()[0] as connection:
@@ -98,7 +104,7 @@ def broken_server(reply):
                     connection.sendall(answer)
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=serve, daemon=True).start()
+        threading.Thread(target=answer_all, daemon=True).start()
         yield f"http://127.0.0.1:{listener.getsockname()[1]}"
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from grepseek.corpus import wiki18
 from grepseek.corpus.documents.build import build_corpus
 from grepseek.corpus.documents.report import report
-from grepseek.errors import GrepSeekError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,16 +44,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _build(args: argparse.Namespace) -> None:
     fields = [name.strip() for name in (args.fields or "").split(",") if name.strip()]
-    if fields and args.out is None:
-        raise GrepSeekError("--fields needs --out, since the cached corpus has every field")
     build = build_corpus(args.folder, args.out, fields)
     report(build, args.folder)
     print(args.out or build.corpus)
 
 
 def _download(args: argparse.Namespace) -> None:
-    out: Path = args.out or wiki18.default_path()
-    if out.is_dir() or not (out.exists() or out.suffix.lower() == ".jsonl"):
-        out /= wiki18.FILE_NAME
-    wiki18.install(out, args.archive)
-    print(out)
+    print(wiki18.download_wiki18(args.out, archive=args.archive))

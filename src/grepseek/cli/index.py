@@ -1,10 +1,8 @@
 """`grepseek index`: build a corpus's sketch."""
 
 import argparse
-import time
 
-from grepseek.search.corpus import Corpus
-from grepseek.search.sketch_file import sketch_paths
+from grepseek.search.index import index_corpus
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,16 +10,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    started = time.perf_counter()
-    with Corpus(args.corpus) as corpus:
-        indexed = corpus.build_sketch(progress=True)
-    sketch = max(
-        filter(lambda path: path.exists(), sketch_paths(corpus.path)), key=lambda path: path.stat().st_mtime
+    index = index_corpus(args.corpus, progress=True)
+    work = f"indexed {index.indexed_bytes / 1e6:,.1f} MB in {index.seconds:.1f} s"
+    print(
+        f"{index.sketch}: {index.sketch_bytes / 1e6:,.1f} MB, {work if index.indexed_bytes else 'up to date'}"
     )
-    work = (
-        f"indexed {indexed / 1e6:,.1f} MB in {time.perf_counter() - started:.1f} s"
-        if indexed
-        else "up to date"
-    )
-    print(f"{sketch}: {sketch.stat().st_size / 1e6:,.1f} MB, {work}")
     return 0

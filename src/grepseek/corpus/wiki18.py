@@ -50,22 +50,40 @@ def default_path() -> Path:
     return Path(os.environ.get("GREPSEEK_CORPUS_ROOT") or cache_dir() / "wiki-18") / FILE_NAME
 
 
-def install(out: Path, archive: Path | None = None, release: Release = WIKI18) -> None:
-    """Put the verified corpus at `out`, from `archive` or else from the Hub. Safe to kill and repeat."""
+def download_wiki18(
+    out: str | os.PathLike[str] | None = None, *, archive: str | os.PathLike[str] | None = None
+) -> Path:
+    """Get wiki-18, the paper's corpus, and verify it. Returns its path. Safe to kill and repeat.
+
+    Args:
+        out: A .jsonl file, or a folder for it. By default, where `grepseek eval` looks for it.
+        archive: A copy of the Hub's archive, to unpack in place of the 5.1 GB download.
+
+    Example:
+        corpus = grepseek.open_corpus(download_wiki18("/data"))
+    """
+    path = default_path() if out is None else Path(out)
+    if path.is_dir() or not (path.exists() or path.suffix.lower() == ".jsonl"):
+        path /= FILE_NAME
+    _install(path, None if archive is None else Path(archive))
+    return path
+
+
+def _install(out: Path, archive: Path | None) -> None:
     if archive is not None and not archive.is_file():
         raise GrepSeekError(f"there is no archive at {archive}")
     with sole_writer(out.parent):
         if out.exists():
-            _check_existing(out, release.corpus)
+            _check_existing(out, WIKI18.corpus)
             return
         download = out.with_name(f".{ARCHIVE_NAME}.download")
         # Opening the file first frees whatever an interrupted attempt left in it.
         with replacing(out) as corpus:
             fetched = download.stat().st_size if download.exists() else 0
-            _check_disk(out.parent, release.corpus.size + (0 if archive else release.archive.size - fetched))
+            _check_disk(out.parent, WIKI18.corpus.size + (0 if archive else WIKI18.archive.size - fetched))
             if archive is None:
-                _download(download, release.archive)
-            _unpack(archive or download, corpus, release.corpus)
+                _download(download, WIKI18.archive)
+            _unpack(archive or download, corpus, WIKI18.corpus)
         download.unlink(missing_ok=True)
 
 

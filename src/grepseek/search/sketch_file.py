@@ -22,6 +22,11 @@ def sketch_paths(corpus: Path) -> tuple[Path, Path]:
     return real.with_name(real.name + ".sketch"), cache_dir() / "sketches" / f"{digest}.sketch"
 
 
+def newest_sketch(corpus: Path) -> Path:
+    """The corpus must have one."""
+    return max(filter(Path.exists, sketch_paths(corpus)), key=lambda path: path.stat().st_mtime)
+
+
 def writable_sketch_path(corpus: Path) -> Path:
     beside, cached = sketch_paths(corpus)
     # Root may write anywhere, but a folder without write bits is meant to stay as it is.

@@ -1,14 +1,17 @@
 """The socket that the search server listens on."""
 
+import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from grepseek.errors import GrepSeekError
 from grepseek.serving.access import is_loopback
 from grepseek.serving.messages import TOKEN_VARIABLE
+
+DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8700
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +20,17 @@ class Listener:
 
     socket: socket.socket
     url: str
+
+
+def bind(
+    host: str | None, port: int | None, path: str | os.PathLike[str] | None, *, has_token: bool
+) -> AbstractContextManager[Listener]:
+    """A Unix socket at `path`, or else a port."""
+    if path is None:
+        return bind_port(host or DEFAULT_HOST, DEFAULT_PORT if port is None else port, has_token=has_token)
+    if host is not None or port is not None:
+        raise GrepSeekError("a socket takes the place of a host and a port; give one or the other")
+    return bind_unix_socket(Path(path))
 
 
 @contextmanager

@@ -2,33 +2,82 @@
 
 import asyncio
 import logging
+import os
 import resource
 import signal
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 
 from aiohttp import web
 
-from grepseek.serving.listener import Listener
+from grepseek.errors import GrepSeekError
+from grepseek.serving.listener import Listener, bind
+from grepseek.serving.location import open_corpus
+from grepseek.serving.messages import read_token
 from grepseek.serving.routes import make_app
-from grepseek.serving.service import SearchService
+from grepseek.serving.service import SearchService, Servable
 
 log = logging.getLogger(__name__)
 
+DEFAULT_WORKERS, DEFAULT_MAX_PENDING, DEFAULT_CACHE_MB = 32, 2048, 256
 DRAIN_SECONDS = 25
 """Within the 30 seconds that Kubernetes and Slurm allow between SIGTERM and SIGKILL."""
 _BACKLOG = 4096
 _OPEN_FILES = 65536
 
 
-def serve(service: SearchService, listener: Listener, token: str | None, ready: Callable[[], object]) -> None:
-    """SIGTERM or Ctrl-C lets the searches that were admitted finish. A second one stops them."""
-    _allow_many_connections()
-    asyncio.run(_serve(service, listener, token, ready))
+def serve(
+    corpus: str | os.PathLike[str],
+    *,
+    raw: bool = False,
+    sketch: bool = True,
+    host: str | None = None,
+    port: int | None = None,
+    socket: str | os.PathLike[str] | None = None,
+    token: str | None = None,
+    workers: int = DEFAULT_WORKERS,
+    max_pending: int = DEFAULT_MAX_PENDING,
+    cache_mb: int = DEFAULT_CACHE_MB,
+    ready: Callable[[str], object] | None = None,
+) -> None:
+    """Keep a corpus warm for many clients, until SIGTERM or Ctrl-C. Call it from the main thread.
+
+    The first signal lets the searches that were admitted finish. A second one stops them.
+
+    Args:
+        corpus: A file, a folder or shards, as for `open_corpus`.
+        raw: Run commands on a folder's own files.
+        sketch: Use the sketch, and build it in the background if it is missing or stale.
+        host: 127.0.0.1 by default. Any address but loopback needs a token.
+        port: 8700 by default. 0 takes any free one.
+        socket: The path of a Unix socket, in place of a host and a port.
+        token: What clients must send. `GREPSEEK_TOKEN` by default.
+        workers: How many searches run at once.
+        max_pending: How many may be running or waiting before requests are refused.
+        cache_mb: Memory for the results of repeated commands. 0 keeps none.
+        ready: Called with the address for `connect`, once the server answers.
+
+    Example:
+        serve("corpus.jsonl", port=8700, ready=print)
+    """
+    if threading.current_thread() is not threading.main_thread():
+        raise GrepSeekError("the search server stops on a signal, so it must run in the main thread")
+    token = read_token(token)
+    with (
+        bind(host, port, socket, has_token=token is not None) as listener,
+        open_corpus(corpus, raw=raw, sketch=sketch, build_sketch=True) as opened,
+    ):
+        if not isinstance(opened, Servable):
+            raise GrepSeekError(f"{corpus} is already a server; serve a file, a folder or shards")
+        service = SearchService(opened, workers=workers, max_pending=max_pending, cache_bytes=cache_mb << 20)
+        log.info("serving %r; give clients this address as their --corpus:", opened)
+        _allow_many_connections()
+        asyncio.run(_serve(service, listener, token, ready))
 
 
 async def _serve(
-    service: SearchService, listener: Listener, token: str | None, ready: Callable[[], object]
+    service: SearchService, listener: Listener, token: str | None, ready: Callable[[str], object] | None
 ) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -42,7 +91,8 @@ async def _serve(
     )
     await runner.setup()
     await web.SockSite(runner, listener.socket, backlog=_BACKLOG).start()
-    ready()
+    if ready is not None:
+        ready(listener.url)
     await stop.wait()
     stop.clear()
     log.info("finishing the searches in progress; signal again to stop them")

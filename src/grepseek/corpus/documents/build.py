@@ -37,11 +37,25 @@ class Build:
 
 
 def build_corpus(
-    folder: str | os.PathLike[str], out: Path | None = None, fields: Sequence[str] = ()
+    folder: str | os.PathLike[str], out: str | os.PathLike[str] | None = None, fields: Sequence[str] = ()
 ) -> Build:
-    """Write the folder's passages to `out`, or else to the cache. Builds of one corpus take turns."""
+    """Cut a folder's documents into passages, reading only the files that have changed.
+
+    Builds of one corpus take turns. Files that could not be read are in the result's `problems`.
+
+    Args:
+        folder: The documents. Hidden files and those that .gitignore names are left out.
+        out: The corpus file to write. By default it is in the cache, where `open_corpus(folder)` finds it.
+        fields: Those to keep of each CSV or JSONL record, in place of all. It needs `out`.
+
+    Example:
+        build = build_corpus("notes", "notes.jsonl")
+        print(build.passages, build.problems)
+    """
+    if fields and out is None:
+        raise GrepSeekError("--fields needs --out, since the cached corpus has every field")
     root = real_folder(folder)
-    out = None if out is None else _checked_target(out)
+    out = None if out is None else _checked_target(Path(out))
     state = cache_dir() / "documents" / hashlib.sha256(os.fsencode(out or root)).hexdigest()[:32]
     state.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the user's text
     corpus, settings = out or state / "corpus.jsonl", {"folder": str(root), "fields": list(fields)}

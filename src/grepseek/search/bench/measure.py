@@ -19,11 +19,12 @@ from grepseek.search.bench.shards import can_shard, run_sharded, shard_folders
 from grepseek.search.corpus import Corpus
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result
-from grepseek.search.sketch_file import sketch_paths
+from grepseek.search.sketch_file import newest_sketch, sketch_paths
 
 T = TypeVar("T")
 
 _NO_LIMIT = 3600.0
+_SCAN_ROUNDS = 5
 _FULL_SCAN = f'rg -F "No Such Phrase" {CORPUS_NAME}'
 
 
@@ -59,14 +60,14 @@ def resident_share(corpus: Corpus) -> float:
     return corpus._file.current().mapping.resident_share()
 
 
-def measure_scans(scanning: Corpus, folder: Path, rounds: int = 5) -> dict[str, float]:
+def measure_scans(scanning: Corpus, folder: Path) -> dict[str, float]:
     """Median seconds for a plain read of the mapping, our full scan and ripgrep's."""
     works: dict[str, Callable[[], object]] = {
         "read": scanning._file.current().mapping.read_all,
         "grepseek": partial(scanning.run, _FULL_SCAN, timeout=_NO_LIMIT),
         "ripgrep": partial(run_oracle, _FULL_SCAN, folder),
     }
-    times = [{name: timed(work)[0] for name, work in works.items()} for _ in range(rounds)]
+    times = [{name: timed(work)[0] for name, work in works.items()} for _ in range(_SCAN_ROUNDS)]
     return {name: statistics.median(one[name] for one in times) for name in works}
 
 
@@ -87,7 +88,7 @@ def measure_sketch(corpus: Corpus, *, rebuild: bool) -> dict[str, float]:
     finally:
         built.set()
     figures = {
-        "bytes": float(max(path.stat().st_size for path in sketch_paths(corpus.path) if path.exists())),
+        "bytes": float(newest_sketch(corpus.path).stat().st_size),
         "open": timed(lambda: MappedFile(corpus.path, use_sketch=True).current())[0],
     }
     if indexed and indexed == corpus.path.stat().st_size:

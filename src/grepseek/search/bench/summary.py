@@ -5,6 +5,7 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from grepseek.search.bench.conditions import Conditions
 from grepseek.search.bench.measure import Timing
 
 
@@ -36,6 +37,14 @@ def latency_lines(timings: Sequence[Timing]) -> Iterator[str]:
     differing = [timing.command for timing in sampled if timing.differs]
     yield f"Differences from the oracle: {len(differing)} of {len(sampled)}"
     yield from (f"  {command}" for command in differing)
+
+
+def conditions_line(conditions: Conditions, *, is_wiki18: bool) -> str:
+    kind = "wiki-18" if is_wiki18 else "generated or your own, not wiki-18"
+    return (
+        f"Corpus: {conditions.corpus_bytes / 1e9:.3g} GB ({kind}). "
+        f"{conditions.threads} threads, {conditions.ripgrep}, no result cache."
+    )
 
 
 def scan_line(scans: dict[str, float], size: int) -> str:

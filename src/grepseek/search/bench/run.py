@@ -1,0 +1,90 @@
+"""A whole benchmark: every measurement, in an order that keeps one from spoiling the next."""
+
+import json
+import os
+import random
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from grepseek.search.bench import measure, summary
+from grepseek.search.bench.measure import Timing
+from grepseek.search.bench.oracle import oracle_folder
+from grepseek.search.corpus import Corpus
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    sample: int
+    """How many commands of each list the oracle runs too."""
+    sketch: bool
+    rebuild: bool
+    """Build the sketch anew, to time that too."""
+    assist: bool
+    """Also time the first list in assisted mode."""
+    concurrent: int
+    """How many commands of the first list to run at once, with no sketch."""
+    shards: bool
+    """Also time the first list by the paper's method, which copies the corpus to the cache."""
+
+
+@dataclass(slots=True)
+class Report:
+    corpus_bytes: int
+    figures: dict[str, dict[str, float]] = field(default_factory=dict)
+    """Under "scans", and under "sketch" and "concurrency" if those were measured."""
+    timings: dict[str, list[Timing]] = field(default_factory=dict)
+
+    @property
+    def differs(self) -> bool:
+        """Whether any output was not the real programs'."""
+        alone = any(timing.differs for rows in self.timings.values() for timing in rows)
+        return alone or bool(self.figures.get("concurrency", {}).get("differences"))
+
+    def save(self, path: Path) -> None:
+        timings = {name: list(map(asdict, rows)) for name, rows in self.timings.items()}
+        fields = {**self.figures, "timings": timings, "corpus_bytes": self.corpus_bytes}
+        path.write_text(json.dumps(fields, indent=1))
+
+
+def run_benchmark(
+    path: str | os.PathLike[str],
+    lists: Mapping[str, list[str]],
+    settings: Settings,
+    say: Callable[[str], object],
+) -> Report:
+    """Time named lists of commands, from `read_commands`. `say` gets each figure as soon as it is known."""
+    first, expected = next(iter(lists)), {}
+    with (
+        Corpus(path, sketch=settings.sketch) as corpus,
+        Corpus(path, sketch=False) if settings.sketch else nullcontext(corpus) as scanning,
+        oracle_folder(corpus.path) as folder,
+    ):
+        report = Report(size := corpus.path.stat().st_size)
+        measure.warm(scanning)
+        scans = report.figures["scans"] = measure.measure_scans(scanning, folder)
+        say(summary.scan_line(scans, size))
+        if settings.sketch:
+            measure.warm(corpus)
+            report.figures["sketch"] = measure.measure_sketch(corpus, rebuild=settings.rebuild)
+            say(summary.sketch_line(report.figures["sketch"], scans, size))
+        resident = [measure.warm(corpus)]
+        for name, commands in lists.items():
+            sample = set(random.Random(0).sample(range(len(commands)), min(settings.sample, len(commands))))
+            report.timings[name], expected[name] = measure.measure_latency(
+                corpus, commands, sample, folder, assist=settings.assist and name == first
+            )
+            resident.append(measure.resident_share(corpus))
+        if settings.concurrent > 0:
+            distinct = list(dict.fromkeys(lists[first]))[-settings.concurrent :]
+            report.figures["concurrency"] = measure.measure_concurrency(scanning, distinct, folder)
+            say(summary.concurrency_line(report.figures["concurrency"]))
+    say(f"In memory while timing: at least {min(resident):.1%} of the corpus")
+    # Last, since the shards may need the memory that the corpus held.
+    if settings.shards:
+        share = measure.measure_shards(corpus.path, report.timings[first], expected[first])
+        say(f"  and {share:.1%} of each shard")
+    for name, timings in report.timings.items():
+        say("\n".join(["", name, "", *summary.latency_lines(timings)]))
+    return report
