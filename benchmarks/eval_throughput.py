@@ -5,6 +5,7 @@ Run it from the repository's root, on Linux: python -m benchmarks.eval_throughpu
 """
 
 import argparse
+import asyncio
 import json
 import random
 import re
@@ -15,8 +16,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.instant_model import instant_model
+from benchmarks.search_server import GREPSEEK
+from grepseek.agent.wire import render_answer, render_call
 from grepseek.search.passage import Passage
-from tests.scripted import ScriptedServer, answer, call
 
 _THOUGHT = "The question names a subject, so I will look for the passages that mention it. " * 4
 
@@ -34,16 +37,30 @@ def script(messages: list[dict[str, str]]) -> str:
     title, _, word = messages[1]["content"].removeprefix("Query: ").removesuffix(")").rpartition(" (")
     search = f"rg -F -e {shlex.quote(title)} corpus.jsonl"
     if len(messages) == 2:
-        return call(f"{search} | head -n 5", _THOUGHT)
+        return render_call(_THOUGHT, f"{search} | head -n 5")
     if len(messages) == 4:
-        return call(f"{search} | rg -i -F -e {shlex.quote(word)} | head -n 3", _THOUGHT)
-    return answer(word, _THOUGHT)
+        return render_call(_THOUGHT, f"{search} | rg -i -F -e {shlex.quote(word)} | head -n 3")
+    return render_answer(_THOUGHT, word)
 
 
 def private_megabytes(pid: int) -> float:
     """Memory other than the mapped corpus. A process that has ended has none."""
     found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(found[1]) / 1000 if found else 0
+
+
+async def watch_eval(arguments: list[str | Path], predictions: Path) -> list[tuple[int, float]]:
+    """Runs it to its end. Returns samples of the bytes of rows written, and of its memory."""
+    samples = []
+    async with instant_model(script) as url:
+        with subprocess.Popen([*GREPSEEK, "eval", *arguments, "--base-url", url]) as process:
+            while process.poll() is None:
+                written = predictions.stat().st_size if predictions.exists() else 0
+                samples.append((written, private_megabytes(process.pid)))
+                await asyncio.sleep(0.05)
+    if process.returncode:
+        sys.exit(process.returncode)
+    return samples
 
 
 def main() -> None:
@@ -54,22 +71,15 @@ def main() -> None:
     parser.add_argument("--out-dir", type=Path, help="keep the run here")
     args = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as scratch, ScriptedServer(script, record=False) as server:
+    with tempfile.TemporaryDirectory() as scratch:
         questions, out = Path(scratch) / "titles.jsonl", args.out_dir or Path(scratch) / "run"
         write_questions(args.corpus, args.questions, questions)
-        command = [sys.executable, "-m", "grepseek", "eval", "--input", questions, "--corpus", args.corpus]
-        command += ["--base-url", server.url, "--out-dir", out, "--parallel", str(args.parallel)]
+        arguments = ["--input", questions, "--corpus", args.corpus]
+        arguments += ["--out-dir", out, "--parallel", str(args.parallel)]
         predictions = out / "titles" / "predictions.jsonl"
-        samples = []
         started = time.perf_counter()
-        with subprocess.Popen(command) as process:
-            while process.poll() is None:
-                written = predictions.stat().st_size if predictions.exists() else 0
-                samples.append((written, private_megabytes(process.pid)))
-                time.sleep(0.05)
+        samples = asyncio.run(watch_eval(arguments, predictions))
         seconds = time.perf_counter() - started
-        if process.returncode:
-            sys.exit(process.returncode)
         summary = json.loads((out / "titles" / "summary.json").read_text())
         total = predictions.stat().st_size
 

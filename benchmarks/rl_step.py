@@ -12,9 +12,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from benchmarks.search_server import SearchServer
 from benchmarks.server_load import add_arguments, time_ripgrep
-from tests.oracle import read_commands
-from tests.serving.server import Server
+from grepseek.search.bench.commands import read_commands
 
 COMMANDS_A_STEP = 3300
 """256 questions, 5 rollouts of each, and about 2.6 commands a rollout."""
@@ -28,7 +28,7 @@ def main() -> int:
     step = list(itertools.islice(itertools.cycle(commands), COMMANDS_A_STEP))
 
     results, seconds = {}, {}
-    with Server(args.corpus, "--cache-mb", "0") as server, ThreadPoolExecutor(args.clients) as pool:
+    with SearchServer(args.corpus, "--cache-mb", "0") as server, ThreadPoolExecutor(args.clients) as pool:
         client = server.connect()
         client.run_many(commands)  # a run's first step maps the pages, and the rest find them warm
         for mode in ("exact", "assisted"):

@@ -17,10 +17,10 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.search_server import SearchServer
 from grepseek import Corpus, GrepSeekError, Result, Searcher
+from grepseek.search.bench.commands import read_commands
 from grepseek.search.bench.oracle import oracle_folder, run_oracle
-from tests.oracle import read_commands
-from tests.serving.server import Server
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def median_milliseconds(searchers: list[Searcher], commands: list[str]) -> list[
 
 
 def be_a_client(
-    server: Server, turns: Iterator[str], expected: dict[str, Result], end: float
+    server: SearchServer, turns: Iterator[str], expected: dict[str, Result], end: float
 ) -> list[Answer]:
     answers = []
     with server.connect(retry_for=0) as client:
@@ -71,7 +71,7 @@ def be_a_client(
     return answers
 
 
-def searches_begun(server: Server) -> float:
+def searches_begun(server: SearchServer) -> float:
     return server.metric("grepseek_search_seconds_count") + sum(
         server.metric("grepseek_searches_total", outcome=outcome) for outcome in ("failed", "cancelled")
     )
@@ -86,7 +86,7 @@ def main() -> int:
     commands = read_commands(args.commands)
     location = f"shards:{args.shards}:{args.corpus}" if args.shards else args.corpus
 
-    with Corpus(args.corpus) as local, Server(location, "--cache-mb", "0") as server:
+    with Corpus(args.corpus) as local, SearchServer(location, "--cache-mb", "0") as server:
         expected = {command: local.run(command) for command in commands}
         client = server.connect()
         client.run_many(commands)

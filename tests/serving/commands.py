@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from mcp import Client, StdioServerParameters
 
+from benchmarks.search_server import GREPSEEK
 from grepseek import Corpus
 from tests.oracle import oracle, outcome, read_commands
 from tests.scripted import ScriptedServer, answer, call
-from tests.serving.server import GREPSEEK
 
 
 def shared_commands(shared):
