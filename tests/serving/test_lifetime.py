@@ -115,6 +115,7 @@ def broken_server(reply):
         b"HTTP/1.0 200 OK\r\n\r\n",
         b"HTTP/1.0 200 OK\r\n\r\n{}",
         b'HTTP/1.0 200 OK\r\nContent-Length: 900\r\n\r\n{"stdout_base64": "',
+        b"HTTP/1.0 302 Found\r\nLocation: /elsewhere\r\n\r\n",
         b"HTTP/1.0 404 Not Found\r\n\r\n<html>",
         b"HTTP/1.0 500 Oops\r\n\r\n",
         b"SSH-2.0\r\n",
@@ -142,9 +143,45 @@ def test_a_newer_server_may_describe_more():
         assert connect(url).describe() == Description(size=7)
 
 
-def test_no_server_is_an_error_at_once(tmp_path):
-    with pytest.raises(GrepSeekError, match="grepseek serve` running"):
-        connect(f"unix:{tmp_path}/absent", retry_for=0)
+def test_no_server_is_an_error_at_once_that_names_the_cause(tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        port = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        for url, cause in ((f"unix:{tmp_path}/absent", "No such file"), (port, "Connection refused")):
+            with pytest.raises(GrepSeekError, match=rf"answer \(\[Errno \d+\] {cause}.*serve` running"):
+                connect(url, retry_for=0)
+
+
+def test_a_client_keeps_one_connection_until_it_is_closed():
+    def connected():
+        found = psutil.Process(server.process.pid).net_connections()
+        return [one.raddr for one in found if one.status == psutil.CONN_ESTABLISHED]
+
+    with Server(DEMO_CORPUS) as server:
+        with server.connect() as client:
+            (first,) = connected()
+            client.run(FIRST_LINE)
+            assert connected() == [first]
+        wait_until(lambda: not connected())
+        assert b"Eiffel" in client.run(FIRST_LINE).stdout
+
+
+def test_ctrl_c_in_a_client_stops_its_search():
+    def interrupt():
+        server.wait_until_running(1)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    # Not SIGINT itself, which a shell's background jobs ignore.
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with Server(DEMO_CORPUS) as server, ThreadPoolExecutor() as threads:
+            client = server.connect()
+            threads.submit(interrupt)
+            with pytest.raises(KeyboardInterrupt):
+                client.run(ENDLESS)
+            wait_until(lambda: server.metric("grepseek_searches_total", outcome="cancelled") == 1)
+    finally:
+        signal.signal(signal.SIGUSR1, before)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from http.client import HTTPException
 from itertools import islice
 from typing import Any
 
@@ -129,7 +128,7 @@ class Client(OpenSearcher):
         while True:
             try:
                 status, body = self._connections.post(route, request, seconds)
-            except (OSError, HTTPException) as error:
+            except ConnectionError as error:
                 # Whatever broke this connection has probably broken the idle ones.
                 self._connections.close_idle()
                 trouble = f"no answer ({error}). Is `grepseek serve` running there?"
