@@ -15,6 +15,17 @@ def private_cache(tmp_path_factory):
     os.environ["GREPSEEK_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_model_of_the_developers(tmp_path_factory):
+    """No test may reach a provider with a real key, or take a default model from a real config file."""
+    config = tmp_path_factory.mktemp("config") / "config.toml"
+    config.touch()
+    os.environ["GREPSEEK_CONFIG"] = str(config)
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_BASE_URL")) or name in ("GREPSEEK_MODEL", "OLLAMA_HOST", "LM_API_TOKEN"):
+            del os.environ[name]
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real passages, questions and commands, which is not part of the repository."""

@@ -8,8 +8,12 @@ from grepseek.errors import GrepSeekError as GrepSeekError
 if TYPE_CHECKING:
     from grepseek.agent.local_model import LocalModel as LocalModel
     from grepseek.agent.loop import Agent as Agent
+    from grepseek.agent.model import Reply as Reply
+    from grepseek.agent.open_model import open_model as open_model
     from grepseek.agent.server_model import ServerModel as ServerModel
+    from grepseek.agent.settings import Settings as Settings
     from grepseek.agent.trajectory import Trajectory as Trajectory
+    from grepseek.evaluation.runner import evaluate as evaluate
     from grepseek.search.corpus import Corpus as Corpus
     from grepseek.search.result import Result as Result
     from grepseek.search.result import Searcher as Searcher
@@ -23,6 +27,10 @@ _HOMES = {
     "LocalModel": "grepseek.agent.local_model",
     "ServerModel": "grepseek.agent.server_model",
     "Trajectory": "grepseek.agent.trajectory",
+    "Settings": "grepseek.agent.settings",
+    "Reply": "grepseek.agent.model",
+    "open_model": "grepseek.agent.open_model",
+    "evaluate": "grepseek.evaluation.runner",
     "Corpus": "grepseek.search.corpus",
     "Result": "grepseek.search.result",
     "Searcher": "grepseek.search.result",

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
+from grepseek.agent.model_folder import weights_digest
 from grepseek.errors import GrepSeekError
 from grepseek.search.result import Searcher, describe
 
 DEFAULT_MODEL = "grepseek-tiny"
 DEFAULT_BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 DEFAULT_FOLDER = Path(__file__).with_name("tiny")
-DEFAULT_TURN_TOKENS = 256
-"""A turn of its own is far shorter, so this only stops one that has lost its way."""
 
 
 def source_of(model_name: str) -> str:
@@ -17,8 +16,14 @@ def source_of(model_name: str) -> str:
     return str(DEFAULT_FOLDER) if model_name == DEFAULT_MODEL else model_name
 
 
-def check_can_search(model_name: str | None, searcher: Searcher) -> None:
-    if model_name == DEFAULT_MODEL and describe(searcher).raw:
+def is_default(model_name: str) -> bool:
+    """Whether these are the default model's weights, by its name or at any path."""
+    digest = weights_digest(source_of(model_name))
+    return digest is not None and digest == weights_digest(str(DEFAULT_FOLDER))
+
+
+def check_can_search(model_name: str, searcher: Searcher) -> None:
+    if is_default(model_name) and describe(searcher).raw:
         raise GrepSeekError(
             "the tiny default model has learned to search passages, not files: leave out --raw, "
             "or use a stronger model with --base-url or --model"

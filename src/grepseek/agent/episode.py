@@ -1,153 +1,221 @@
 """The rules of the game, with no I/O. Asking, evaluation and training all drive this one object."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from grepseek.agent.citations import check_citations
+from grepseek.agent.forgiving import read_turn
 from grepseek.agent.length import Ruler
-from grepseek.agent.model import Reply
+from grepseek.agent.model import Action, Reply
+from grepseek.agent.native import Call, inline, read_calls, text_of
+from grepseek.agent.numbering import Numbering
+from grepseek.agent.output_lines import PassagesOfOutput
 from grepseek.agent.payload import Payload
+from grepseek.agent.settings import DEFAULTS, Settings
 from grepseek.agent.trajectory import AssistantTurn, StopReason, ToolTurn, Trajectory, Turn
 from grepseek.agent.wire import QUESTION_PREFIX, Message, ParsedTurn, parse_turn, restore_opening_tag
-from grepseek.search.result import DEFAULT_TIMEOUT, EXIT_REFUSED, Result
+from grepseek.search.result import EXIT_REFUSED, Result
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
+NOT_FOUND = "The documents do not say"
+"""How a cited answer begins when the model found nothing."""
 BUDGET_NOTICE = "No more searches can be run. Give your best answer now, in <answer> tags."
-FORMAT_REMINDER = (
-    'End the turn with <tool_call>{"name": "shell", "arguments": {"command": "..."}}</tool_call> '
-    "or with <answer>...</answer>."
-)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Rules:
-    """The limits of an episode. The defaults are the paper's."""
-
-    max_turns: int = 6
-    """Assistant turns. A call in the last one is not run, since nothing would read its result."""
-    tool_max_tokens: int = 2048
-    tool_timeout: float = DEFAULT_TIMEOUT
-    context_tokens: int = 16384
-    """Only times the budget notice. Whoever runs the model reports a real overflow."""
-    assist: bool = False
-    brief: bool = False
-    """Tool messages hold only the output and any fault."""
-    strict: bool = False
-    """End at the first malformed turn, as in RL, rather than at the second in a row."""
-
-    @property
-    def tool_max_bytes(self) -> int:
-        """How much output to read: several times what the token cap can hold of ordinary text."""
-        return max(16 * self.tool_max_tokens, 32 << 10)
-
-    def payload(self, command: str, result: Result, ruler: Ruler) -> Payload:
-        return Payload.of(
-            command,
-            result,
-            assisted=self.assist,
-            ruler=ruler,
-            max_tokens=self.tool_max_tokens,
-            brief=self.brief,
-        )
+_CITING_BUDGET_NOTICE = f'No more searches can be run. Answer from the passages now, or begin "{NOT_FOUND}".'
+_HOW_TO_CALL = {
+    "text": 'End the turn with <tool_call>{"name": "shell", "arguments": {"command": "..."}}</tool_call>',
+    "native": 'End the turn with a call of the function "shell", with a "command",',
+}
+_MOST_CALLS = 16
 
 
 class Episode:
-    """One question. Until `stop_reason` is set, give `take_turn` the model's reply to `messages`,
-    and whenever that returns a command, give `take_result` its result.
+    """One question. Until `stop_reason` is set, give `take_turn` the model's reply to `conversation`,
+    and then give `take_result` the result of each of `commands`, in order.
+
+    A `strict` episode, as in RL, mends no turn and ends at the first malformed one. Any other ends at
+    the second in a row. `history` holds the earlier questions of a conversation.
     """
 
     def __init__(
         self,
         question: str,
-        system_prompt: str,
-        rules: Rules | None = None,
+        settings: Settings = DEFAULTS,
         tokenizer: "Tokenizer | None" = None,
+        *,
+        strict: bool = False,
+        history: Sequence[Trajectory] = (),
     ) -> None:
         self.question = question
-        self.rules = rules or Rules()
+        self.settings = settings
         self.messages: list[Message] = [
-            {"role": "system", "content": system_prompt},
+            {"role": "system", "content": settings.system_prompt},
             {"role": "user", "content": QUESTION_PREFIX + question},
         ]
         self.turns: list[Turn] = []
         self.stop_reason: StopReason | None = None
         self.answer: str | None = None
         self.error: str | None = None
+        self._strict = strict
+        self._history = [earlier for earlier in history if earlier.answer]
+        self._numbering = Numbering(earlier.passages for earlier in self._history)
         self._ruler = Ruler(tokenizer)
-        self._command: str | None = None
-        self._turns_left = self.rules.max_turns
+        self._waiting: list[Call] = []
+        self._turns_left = settings.max_turns
         self._last_was_malformed = False
         self._context_used = 0
         self._messages_counted = 0
 
+    @property
+    def conversation(self) -> list[Message]:
+        """`messages`, with those of the earlier questions after the system prompt."""
+        earlier = [each for past in self._history for each in past.messages if each["role"] != "system"]
+        return [self.messages[0], *earlier, *self.messages[1:]]
+
+    @property
+    def commands(self) -> list[str]:
+        """Those that wait for a result. Only native calling gives more than one."""
+        return [call.command for call in self._waiting if call.command is not None]
+
+    @property
+    def action(self) -> Action:
+        """What a useful next turn does."""
+        if self._turns_left == 1:
+            return "answer"
+        return "either" if self.turns or self._history else "call"
+
+    def use(self, settings: Settings) -> None:
+        """Carry on in another tool format, with its prompt."""
+        self.settings = settings
+        self.messages[0] = {"role": "system", "content": settings.system_prompt}
+
     def take_turn(self, reply: Reply | str, elapsed_s: float = 0.0) -> str | None:
-        """Record an assistant turn, and return the command to run.
+        """Record an assistant turn, and return the first command to run.
 
         None means that the episode has stopped, or that the turn was malformed and `messages`
         now ends with a tool message that says so.
         """
-        if self.stop_reason is not None or self._command is not None:
+        if self.stop_reason is not None or self._waiting:
             raise RuntimeError("the episode is not waiting for an assistant turn")
         reply = Reply(reply) if isinstance(reply, str) else reply
-        content = restore_opening_tag(reply.content)
-        if reply.finish_reason == "length" and not content.lstrip().startswith("<think>"):
-            # The prompt may have opened the reasoning, and then a tag in this text is no action.
-            content = f"<think>\n{content}"
-        parsed = parse_turn(content)
-        self._append("assistant", AssistantTurn(content, parsed, reply.finish_reason, elapsed_s))
+        message, parsed, calls = self._read(reply)
+        written = (
+            reply.context_used - reply.prompt_tokens if reply.context_used and reply.prompt_tokens else None
+        )
+        turn = AssistantTurn(
+            message["content"], parsed, reply.finish_reason, elapsed_s, reply.prompt_tokens, written
+        )
+        self.turns.append(turn)
+        self.messages.append(message)
         self._turns_left -= 1
         if reply.context_used is not None:
             self._context_used, self._messages_counted = reply.context_used, len(self.messages)
 
         if parsed.answer is not None:
             self.answer = parsed.answer
-            self.stop(StopReason.ANSWER)
-        elif parsed.error is not None and (self.rules.strict or self._last_was_malformed):
+            gave_up = self.settings.cite and parsed.answer.lstrip('*_"“# ').lower().startswith(
+                NOT_FOUND.lower()
+            )
+            self.stop(StopReason.NOT_FOUND if gave_up else StopReason.ANSWER)
+        elif parsed.error is not None and (self._strict or self._last_was_malformed):
             self.stop(StopReason.MALFORMED_TURN, f"the model's turn was malformed: {parsed.error}")
         elif self._turns_left <= 0:
             self.stop(StopReason.MAX_TURNS)
-        elif parsed.error is not None:
-            stderr = f"format error: {parsed.error}. {FORMAT_REMINDER}"
-            self._respond("", Result(stderr=stderr.encode(), exit_code=EXIT_REFUSED), 0.0)
         else:
-            self._command = parsed.command
+            self._waiting = calls
+            self._answer_unreadable_calls()
         self._last_was_malformed = parsed.error is not None
-        return self._command
+        return next(iter(self.commands), None)
 
-    def take_result(self, result: Result, elapsed_s: float = 0.0) -> Message:
-        """Record the result of the last command, and return the tool message added to `messages`."""
-        if self._command is None:
+    def take_result(
+        self, result: Result, elapsed_s: float = 0.0, passages: PassagesOfOutput | None = None
+    ) -> Message:
+        """Record the result of the first of `commands`, and return the tool message added to `messages`.
+
+        `passages` says what each line of the result is, so that it can be cited.
+        """
+        if not self._waiting:
             raise RuntimeError("the episode is not waiting for a result")
-        command, self._command = self._command, None
-        self._respond(command, result, elapsed_s)
-        return self.messages[-1]
+        message = self._respond(result, elapsed_s, passages)
+        self._answer_unreadable_calls()
+        return message
 
     def stop(self, reason: StopReason, error: str | None = None) -> None:
         """End the episode. The driver calls this for what only it can see, such as a full context."""
-        self.stop_reason, self.error, self._command = reason, error, None
+        self.stop_reason, self.error, self._waiting = reason, error, []
 
     def trajectory(self, total_time_s: float = 0.0) -> Trajectory:
         if self.stop_reason is None:
             raise RuntimeError("the episode has not stopped")
-        return Trajectory(
+        trajectory = Trajectory(
             self.question,
             self.answer,
             self.stop_reason,
             self.error,
             self.turns,
             self.messages,
-            mode="assisted" if self.rules.assist else "exact",
+            mode=self.settings.mode,
             tool_output_unit=self._ruler.unit,
             total_time_s=total_time_s,
+            tool_format=self.settings.tool_format,
+            passages=self._numbering.shown,
         )
+        if not (self.settings.cite and self.answer):
+            return trajectory
+        asked = [self.question, *trajectory.searches]
+        sources, faults = check_citations(self.answer, self._numbering.citable, asked)
+        return replace(trajectory, sources=sources, citation_faults=faults)
 
-    def _respond(self, command: str, result: Result, elapsed_s: float) -> None:
-        rules = self.rules
-        payload = rules.payload(command, result, self._ruler)
-        if rules.assist and (self._turns_left == 1 or self._context_is_nearly_full(payload)):
-            payload = payload.with_notice(BUDGET_NOTICE)
+    def _read(self, reply: Reply) -> tuple[Message, ParsedTurn, list[Call]]:
+        native, calls = None, []
+        content = reply.content
+        if reply.message is not None and self.settings.tool_format == "native":
+            native, calls = read_calls(reply.message)
+            content = inline(native)
+        content = restore_opening_tag(content)
+        cut_short = reply.finish_reason == "length"
+        if cut_short and self._reasons_in_tags and not content.lstrip().startswith("<think>"):
+            # The prompt may have opened the reasoning, and then a tag in this text is no action.
+            content = f"<think>\n{content}"
+        parsed = parse_turn(content) if self._strict else read_turn(content, cut_short=cut_short)
+        message: Message = {"role": "assistant", "content": content}
+        if calls:
+            calls = calls[:_MOST_CALLS] + [Call(None, call.id) for call in calls[_MOST_CALLS:]]
+            first = next((call.command for call in calls if call.command), None)
+            parsed = replace(
+                parsed, command=first, answer=None, error=None if first else "the call is unreadable"
+            )
+        elif cut_short and parsed.error and not self._strict:
+            parsed = replace(parsed, error="it was cut short, by the context or a cap on its tokens")
+        if native and (calls or (parsed.answer and text_of(native.get("content")).strip())):
+            message["native"] = native
+        return message, parsed, calls or [Call(parsed.command)]
+
+    @property
+    def _reasons_in_tags(self) -> bool:
+        return self.settings.tool_format == "text" and not self.settings.cite
+
+    def _answer_unreadable_calls(self) -> None:
+        while self._waiting and self._waiting[0].command is None:
+            last = next(turn for turn in reversed(self.turns) if isinstance(turn, AssistantTurn))
+            cause = (
+                last.parsed.error or f"the call is unreadable, or past the {_MOST_CALLS} that a turn may make"
+            )
+            answer = "your answer" if self.settings.cite else "<answer>...</answer>"
+            stderr = f"format error: {cause}. {_HOW_TO_CALL[self.settings.tool_format]} or with {answer}."
+            self._respond(Result(stderr=stderr.encode(), exit_code=EXIT_REFUSED), 0.0, None)
+
+    def _respond(self, result: Result, elapsed_s: float, passages: PassagesOfOutput | None) -> Message:
+        call = self._waiting.pop(0)
+        command = call.command or ""
+        if self.settings.cite and passages is not None:
+            payload = self._numbering.payload(command, result, passages, self.settings, self._ruler)
+        else:
+            payload = Payload.of(command, result, self.settings, self._ruler)
+        if payload.assisted and not self._waiting and self._must_answer(payload):
+            payload = payload.with_notice(_CITING_BUDGET_NOTICE if self.settings.cite else BUDGET_NOTICE)
         turn = ToolTurn(
             payload.render(),
             command,
@@ -158,20 +226,22 @@ class Episode:
             elapsed_s=elapsed_s,
             result=result,
         )
-        self._append("tool", turn)
+        self.turns.append(turn)
+        self.messages.append(
+            {"role": "tool", "content": turn.content} | ({"call_id": call.id} if call.id else {})
+        )
+        return self.messages[-1]
 
-    def _context_is_nearly_full(self, payload: Payload) -> bool:
-        """Whether one more search, with a turn either side of it, might not fit."""
+    def _must_answer(self, payload: Payload) -> bool:
+        """Whether the next turn is the last, or one more search with a turn either side might not fit."""
+        if self._turns_left == 1 or self.settings.guided:
+            return self._turns_left == 1
         uncounted = self.messages[self._messages_counted :]
         self._context_used += sum(self._ruler.count(message["content"]) for message in uncounted)
         self._messages_counted = len(self.messages)
         used = self._context_used + self._ruler.count(payload.render())
-        two_turns = self.rules.context_tokens // 8
-        return used + self.rules.tool_max_tokens + two_turns > self.rules.context_tokens
-
-    def _append(self, role: str, turn: Turn) -> None:
-        self.turns.append(turn)
-        self.messages.append({"role": role, "content": turn.content})
+        two_turns = self.settings.context_tokens // 8
+        return used + self.settings.tool_max_tokens + two_turns > self.settings.context_tokens
 
 
 def answer_if_well_formed(messages: Iterable[Message]) -> str | None:

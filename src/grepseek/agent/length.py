@@ -1,7 +1,11 @@
 """Measuring and cutting text in the model's tokens, or in characters where they are unknown."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from grepseek.errors import GrepSeekError
+from grepseek.hub import hub_file
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -38,3 +42,22 @@ class Ruler:
         if len(ids) <= tokens:
             return None
         return str(self.tokenizer.decode(ids[:tokens], skip_special_tokens=False))
+
+
+def load_tokenizer(name: str) -> "Tokenizer":
+    """The tokenizer in a file, in a model's folder or under a Hub name."""
+    from tokenizers import Tokenizer
+
+    path = Path(name)
+    if path.is_dir():
+        path /= "tokenizer.json"
+    elif not path.exists() and not name.startswith(("/", ".")) and path.suffix != ".json":
+        path = hub_file(name, "tokenizer.json", kind="model", remedy="Give --tokenizer a tokenizer.json.")
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # The library raises nothing narrower.
+        raise GrepSeekError(f"cannot read the tokenizer {path}: {error}") from error
+    # A file may carry the settings it was last used with, which would falsify every count.
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer

@@ -1,115 +1,218 @@
 """The agent: a model and a searcher, taking turns in an episode."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from grepseek.agent.default_model import DEFAULT_MODEL, check_can_search
-from grepseek.agent.episode import Episode, Rules
-from grepseek.agent.model import ContextOverflow, Model
+from grepseek.agent.episode import Episode
+from grepseek.agent.length import Ruler, load_tokenizer
+from grepseek.agent.link import Link
+from grepseek.agent.live import LiveTurn
+from grepseek.agent.model import ContextOverflow, OnText, Replier, Request, as_model
+from grepseek.agent.open_model import open_model
+from grepseek.agent.output_lines import PassagesOfOutput
 from grepseek.agent.prompt import default_system_prompt
+from grepseek.agent.resolve import resolve_settings
+from grepseek.agent.settings import DEFAULTS, Settings, ToolFormat
 from grepseek.agent.sources import find_sources
-from grepseek.agent.trained import trained_with
 from grepseek.agent.trajectory import StopReason, Trajectory, Turn
+from grepseek.agent.window import Window
+from grepseek.agent.wire import Message
 from grepseek.errors import GrepSeekError
+from grepseek.parallel import map_unordered
 from grepseek.search.result import Result, Searcher
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-_PAPER = Rules()
-
 
 class Agent:
     """Answers questions from a corpus. `ask` is safe to call from many threads.
 
-    `model` is a `Model`, or the name or folder of a Hugging Face chat model to run in this process,
-    or None for the tiny default.
-    Tool output is measured with `tokenizer`, or else the model's own, or else in characters.
-    A model from `grepseek train` has the prompt, mode and limits that it was trained with, unless they
-    are given. Any other has our prompt, exact search and the paper's limits.
+    Args:
+        corpus: What to search, from `open_corpus`.
+        model: A name as for `open_model`, such as "ollama:qwen3.5", or any object with a `reply` method.
+            None is your default model, or else the tiny one.
+        cite: Answer in prose that cites numbered passages, and never guess.
+        assist: Tolerate other spellings and rank the results. It is on when citing.
+        brief: Show the model only a command's output and any fault.
+        tool_format: "text" or "native". By default it is chosen for the model, and changed if refused.
+        system_prompt: Text to use in place of ours.
+        tokenizer: A tokenizer, or its name or path, to measure output with. The default is the model's.
+        max_turns, tool_max_tokens, tool_timeout, context_tokens: The limits of an episode.
+        temperature, top_p, max_tokens_per_turn: How to sample. A server is sent only those that are set.
+        defaults: `Settings` for whatever neither these arguments nor the model's own record chose.
+
+    A model that was trained to search has the prompt, mode and limits of its training, unless they are
+    given. `settings` shows the outcome.
+
+    Example:
+        >>> agent = Agent(open_corpus("notes"), "ollama:qwen3.5", cite=True)
+        >>> agent.ask("When does the lease end?").answer
     """
 
     def __init__(
         self,
         corpus: Searcher,
-        model: Model | str | None = None,
+        model: Replier | str | None = None,
         *,
+        cite: bool | None = None,
         assist: bool | None = None,
         brief: bool | None = None,
+        tool_format: ToolFormat | None = None,
         system_prompt: str | None = None,
-        tokenizer: "Tokenizer | None" = None,
+        tokenizer: "Tokenizer | str | None" = None,
         max_turns: int | None = None,
         tool_max_tokens: int | None = None,
-        tool_timeout: float = _PAPER.tool_timeout,
+        tool_timeout: float | None = None,
         context_tokens: int | None = None,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        max_tokens_per_turn: int | None = None,
+        defaults: Settings = DEFAULTS,
     ) -> None:
-        if model is None or isinstance(model, str):
-            from grepseek.agent.local_model import LocalModel
-
-            model = LocalModel(model or DEFAULT_MODEL)
-        name = getattr(model, "name", None)
-        check_can_search(name, corpus)
-        if context_tokens is None:
-            context_tokens = getattr(model, "context_tokens", _PAPER.context_tokens)
-        trained = trained_with(name)
-        usual = trained or _PAPER
-        self.corpus = corpus
-        self.model = model
-        self.rules = Rules(
-            max_turns=usual.max_turns if max_turns is None else max_turns,
-            tool_max_tokens=usual.tool_max_tokens if tool_max_tokens is None else tool_max_tokens,
+        self._given = Settings.of(
+            cite=cite,
+            assist=assist,
+            brief=brief,
+            tool_format=tool_format,
+            system_prompt=system_prompt,
+            tokenizer=tokenizer if isinstance(tokenizer, str) else None,
+            max_turns=max_turns,
+            tool_max_tokens=tool_max_tokens,
             tool_timeout=tool_timeout,
             context_tokens=context_tokens,
-            assist=usual.assist if assist is None else assist,
-            brief=usual.brief if brief is None else brief,
+            temperature=temperature,
+            top_p=top_p,
+            max_tokens_per_turn=max_tokens_per_turn,
         )
-        if system_prompt is None:
-            system_prompt = trained.system_prompt if trained else default_system_prompt(corpus, self.rules)
-        self.system_prompt = system_prompt
-        self._tokenizer = getattr(model, "tokenizer", None) if tokenizer is None else tokenizer
+        self._tokenizer = load_tokenizer(tokenizer) if isinstance(tokenizer, str) else tokenizer
+        self._defaults = defaults
+        self._stored = DEFAULTS
+        self.corpus = corpus
+        self.model = open_model(model) if model is None or isinstance(model, str) else model
+        self._resolve()
 
-    def ask(self, question: str, *, on_turn: Callable[[Turn], None] | None = None) -> Trajectory:
-        """Run one episode, showing `on_turn` each turn as it happens.
+    @property
+    def settings(self) -> Settings:
+        """How the model is run."""
+        return self._link.settings
 
-        A failure of the model or of the searcher is not raised: it is the trajectory's stop reason.
+    rules = settings
+
+    @property
+    def system_prompt(self) -> str:
+        return self.settings.system_prompt
+
+    @system_prompt.setter
+    def system_prompt(self, prompt: str) -> None:
+        self._given = self._given.but(system_prompt=prompt)
+        self._link.settings = self.settings.but(system_prompt=prompt)
+
+    def with_settings(self, *, stored: Settings = DEFAULTS, defaults: Settings = DEFAULTS) -> Self:
+        """This agent for a run, which may have `stored` settings to resume with, and has its own `defaults`."""
+        agent = copy(self)
+        agent._stored, agent._defaults = stored, self._defaults.over(defaults)
+        agent._resolve()
+        return agent
+
+    def ask(
+        self,
+        question: str,
+        *,
+        history: Sequence[Trajectory] = (),
+        on_turn: Callable[[Turn], None] | None = None,
+        on_text: OnText | None = None,
+    ) -> Trajectory:
+        """Run one episode. A failure of the model or the searcher is not raised: it is the stop reason.
+
+        Args:
+            question: What to answer.
+            history: The trajectories of the earlier questions that this one follows.
+            on_turn: Is given each turn when it is complete.
+            on_text: Is given each piece of text as the model writes it, and whether it is reasoning.
         """
         started = perf_counter()
-        episode = Episode(question, self.system_prompt, self.rules, self._tokenizer)
-        command = None
+        episode = Episode(question, self.settings, self._ruler.tokenizer, history=history)
+        window = self._link.window()
         while episode.stop_reason is None:
             shown = len(episode.turns)
-            command = self._step(episode, command)
+            self._step(episode, window, on_text)
             if on_turn is not None:
                 for turn in episode.turns[shown:]:
                     on_turn(turn)
         trajectory = episode.trajectory(perf_counter() - started)
-        if not trajectory.answer:
+        if not trajectory.answer or episode.settings.cite:
             return trajectory
         return replace(trajectory, sources=find_sources(trajectory.answer, trajectory.turns, self.corpus))
 
-    def _step(self, episode: Episode, command: str | None) -> str | None:
-        """Run the waiting command if there is one, or else get the model's next turn and its command."""
-        started = perf_counter()
+    def _resolve(self) -> None:
+        model = as_model(self.model)
+        description = model.describe()
+        settings = resolve_settings(
+            description, self.corpus, self._given, stored=self._stored, defaults=self._defaults
+        )
+        tokenizer = self._tokenizer or model.tokenizer
+        if tokenizer is None and settings.tokenizer:
+            tokenizer = load_tokenizer(settings.tokenizer)
+        self._ruler = Ruler(tokenizer)
+        self._link = Link(model, description, settings, self._ruler, self._in_other_format)
+
+    def _in_other_format(self, settings: Settings) -> Settings | None:
+        if "tool_format" in self._given.chosen():
+            return None
+        was_native = settings.tool_format == "native"
+        other = settings.but(tool_format="text" if was_native else "native")
+        # A prompt that the model was trained with, or that the user wrote, is kept.
+        is_ours = was_native or settings.system_prompt == default_system_prompt(self.corpus, settings)
+        if is_ours and "system_prompt" not in self._given.chosen():
+            return other.but(system_prompt=default_system_prompt(self.corpus, other))
+        return other
+
+    def _step(self, episode: Episode, window: Window, on_text: OnText | None) -> None:
+        """Run the waiting commands if there are any, or else get the model's next turn."""
+
+        def request(messages: Sequence[Message]) -> Request:
+            action = episode.action if episode.settings.guided else None
+            return Request(messages, episode.settings, action, on_text and LiveTurn(on_text))
+
+        started, is_searching = perf_counter(), bool(episode.commands)
         try:
-            if command is None:
-                reply = self.model.reply(episode.messages)
-                return episode.take_turn(reply, perf_counter() - started)
-            result = run_command(self.corpus, command, self.rules)
-            episode.take_result(result, perf_counter() - started)
+            if is_searching:
+                self._search(episode)
+            else:
+                episode.take_turn(self._link.next_turn(episode, window, request), perf_counter() - started)
         except ContextOverflow as error:
             episode.stop(StopReason.CONTEXT_OVERFLOW, str(error))
         except GrepSeekError as error:
-            episode.stop(StopReason.MODEL_ERROR if command is None else StopReason.SEARCH_ERROR, str(error))
+            episode.stop(StopReason.SEARCH_ERROR if is_searching else StopReason.MODEL_ERROR, str(error))
+        except BrokenPipeError:
+            raise  # Whoever read `on_text` has gone.
         except Exception as error:
             # One question's failure must not cost a run of thousands its other answers.
             episode.stop(StopReason.EXCEPTION, f"{type(error).__name__}: {error}")
-        return None
+
+    def _search(self, episode: Episode) -> None:
+        commands, settings = episode.commands, episode.settings
+
+        def timed(index: int) -> tuple[int, tuple[Result, float]]:
+            started = perf_counter()
+            return index, (run_command(self.corpus, commands[index], settings), perf_counter() - started)
+
+        # A lone command stays on this thread, where Ctrl-C can stop it.
+        outcomes = dict(
+            map_unordered(timed, range(len(commands)), len(commands)) if commands[1:] else [timed(0)]
+        )
+        for index, command in enumerate(commands):
+            result, elapsed_s = outcomes[index]
+            passages = PassagesOfOutput(command, result.stdout, self.corpus) if settings.cite else None
+            episode.take_result(result, elapsed_s, passages)
 
 
-def run_command(searcher: Searcher, command: str, rules: Rules) -> Result:
+def run_command(searcher: Searcher, command: str, settings: Settings) -> Result:
     """Run a model's command within an episode's limits."""
     return searcher.run(
-        command, timeout=rules.tool_timeout, max_bytes=rules.tool_max_bytes, assist=rules.assist
+        command, timeout=settings.tool_timeout, max_bytes=settings.tool_max_bytes, assist=settings.assist
     )

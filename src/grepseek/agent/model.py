@@ -1,20 +1,24 @@
 """The interface of a language model: a conversation in, one assistant turn out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from grepseek.agent.default_model import DEFAULT_MODEL
+from grepseek.agent.default_model import source_of
+from grepseek.agent.model_folder import weights_digest
+from grepseek.agent.settings import DEFAULTS, Settings
 from grepseek.agent.wire import Message
 from grepseek.errors import GrepSeekError
 
-TEMPERATURE = 0.6
-"""The paper's, for evaluation."""
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
+DEFAULT_REQUEST_TIMEOUT = 600.0
 
-def usual_temperature(model_name: str | None) -> float:
-    """The tiny default copies names and answers, which sampling only spoils."""
-    return 0.0 if model_name == DEFAULT_MODEL else TEMPERATURE
+OnText = Callable[[str, bool], None]
+"""Is given each piece of a turn as it is written, and whether that piece is reasoning."""
+Action = Literal["call", "answer", "either"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +30,48 @@ class Reply:
     """It is "length" when the model was cut short."""
     context_used: int | None = None
     """Tokens in the conversation, this turn included, where the model knows."""
+    prompt_tokens: int | None = field(default=None, compare=False)
+    """Those of them that the model read."""
+    message: Message | None = field(default=None, compare=False)
+    """The server's own message, with any function calls."""
+    context_tokens: int | None = field(default=None, compare=False)
+    """The size of the context, from a server that knows it only once the model is loaded."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: Sequence[Message]
+    settings: Settings = DEFAULTS
+    """Its sampling settings apply, and with a `tool_format` of "native" the tool is offered."""
+    action: Action | None = None
+    """What the turn has to be, for a server that can enforce it. None leaves the model free."""
+    on_text: OnText | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ModelDescription:
+    """What a model says of itself."""
+
+    name: str = ""
+    source: str = ""
+    """The folder or Hub name of its weights, if that is known. A server may call them something else."""
+    weights: str | None = None
+    context_tokens: int | None = None
+    chosen: Settings = DEFAULTS
+    """The sampling settings that it was made with."""
+    is_served: bool = False
+    calls_functions: bool = False
+    may_lose_text: bool = False
+    """Its server may leave out part of a conversation and say nothing."""
+    raising_context: str = ""
+    """How to give it a larger context."""
+    batch_size: int = 1
+    """How many turns are worth asking for at once."""
+
+    @classmethod
+    def of_files(cls, name: str) -> "ModelDescription":
+        """The model with this Hub name or in this folder."""
+        return cls(name, source_of(name), weights_digest(source_of(name)))
 
 
 class ModelError(GrepSeekError):
@@ -36,10 +82,69 @@ class ContextOverflow(ModelError):
     """The conversation no longer fits the model's context."""
 
 
-class Model(Protocol):
-    """Writes assistant turns. `reply` is safe to call from many threads, and fails with `ModelError`.
+class FormatRefused(ModelError):
+    """The server cannot hold this conversation in its tool format, and might in the other."""
 
-    It may also have the attributes `tokenizer`, a `tokenizers.Tokenizer`, and `context_tokens`.
-    """
+
+class Replier(Protocol):
+    """All that a user's model needs. It may also have the attributes `name`, `tokenizer` and `context_tokens`."""
 
     def reply(self, messages: Sequence[Message]) -> Reply: ...
+
+
+class Model:
+    """Writes assistant turns. It is safe to call from many threads, and fails with `ModelError`."""
+
+    name: str = ""
+    tokenizer: "Tokenizer | None" = None
+
+    def reply(self, messages: Sequence[Message]) -> Reply:
+        """The next turn, in the paper's text format."""
+        raise NotImplementedError
+
+    def respond(self, request: Request) -> Reply:
+        """The next turn, written as the request asks. The agent calls this."""
+        return self.reply(request.messages)
+
+    def describe(self) -> ModelDescription:
+        return ModelDescription.of_files(self.name)
+
+    def refused_settings(self) -> list[str]:
+        """The sampling settings that its server has refused, and that are no longer sent."""
+        return []
+
+
+def as_model(model: Replier) -> Model:
+    """The model itself, or a user's own, with what it does not declare filled in."""
+    # A subclass that overrides `reply` alone expects every turn to pass through it.
+    defined = next(vars(each) for each in (*type(model).__mro__, Model) if vars(each).keys() & _WAYS_IN)
+    return model if isinstance(model, Model) and "respond" in defined else _UsersModel(model)
+
+
+_WAYS_IN = {"reply", "respond"}
+
+
+class _UsersModel(Model):
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._context_tokens = self._batch_size = None
+        with suppress(AttributeError):
+            self.name = str(model.name or "")
+        with suppress(AttributeError):
+            self.tokenizer = model.tokenizer
+        with suppress(AttributeError):
+            self._batch_size = model.batch_size
+        with suppress(AttributeError):
+            self._context_tokens = model.context_tokens
+
+    def reply(self, messages: Sequence[Message]) -> Reply:
+        reply: Reply | str = self._model.reply(messages)
+        return Reply(reply) if isinstance(reply, str) else reply
+
+    def describe(self) -> ModelDescription:
+        files = self._model.describe() if isinstance(self._model, Model) else super().describe()
+        context = self._context_tokens or files.context_tokens
+        batch_size = self._batch_size or files.batch_size
+        return ModelDescription(
+            files.name, files.source, files.weights, context, files.chosen, batch_size=batch_size
+        )

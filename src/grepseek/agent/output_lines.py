@@ -13,6 +13,8 @@ from grepseek.search.rules import file_operands
 
 # What rg and grep put before a passage with -H, -n and -b.
 _BEFORE_PASSAGE = re.compile(rf"\ufeff?((?:\./)?{re.escape(CORPUS_NAME)}[:-])?(?:\d+[:-])*(?=\{{)")
+_ADDRESS = r"(?:[+~]?\d+|\$|/(?:\\.|[^/\\])*/I?)"
+_SED_THAT_CHOOSES = re.compile(rf"(?:\s*{_ADDRESS}(?:,{_ADDRESS})?!?[pdq]\s*(?:;|$))+")
 _NUMBERED = re.compile(r"(\d+)[:-](.*)")
 
 
@@ -27,12 +29,27 @@ class PassagesOfOutput:
             ]
             self._files = [name.removeprefix("./") for name in file_operands(self._calls[0])]
 
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def line(self, number: int) -> str:
+        return self._lines[number]
+
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether its lines stand in the corpus as they are here. A command can also make text up."""
+        if not self._calls or self._calls[0].has("files", "files-with-matches", "files-without-match"):
+            return False
+        first, *rest = self._calls
+        numbers_lines = any(call.has("line-number") for call in rest)
+        return _keeps_lines_whole(first) and all(map(_keeps_lines_whole, rest)) and not numbers_lines
+
     def at(self, number: int) -> Passage:
         line = self._lines[number] if number < len(self._lines) else ""
         prefix = _BEFORE_PASSAGE.match(line)
         if not self._calls or set(self._files) == {CORPUS_NAME} or (prefix and prefix[1]):
             return Passage.parse(line[prefix.end() :] if prefix else line)
-        if not all(map(_keeps_lines_whole, self._calls[1:])):
+        if not all(_keeps_lines_whole(call) and not call.has("line-number") for call in self._calls[1:]):
             return Passage(line)
         return self._line_of_a_file(line, self._calls[0])
 
@@ -61,8 +78,18 @@ class PassagesOfOutput:
 
 
 def _keeps_lines_whole(call: Invocation) -> bool:
-    changes = call.has("only-matching", "replace", "count", "bytes", "line-number")
-    return call.program in ("rg", "grep", "head", "tail", "sort", "uniq") and not changes
+    """Whether a stage only chooses among lines. The first may also put their places before them."""
+    if call.program == "sed":
+        return all(map(_SED_THAT_CHOOSES.fullmatch, call.values("expression") or call.operands[:1]))
+    if call.program == "awk":
+        return not any("{" in program for program in call.operands[:1])
+    if call.program == "cat":
+        return not call.options
+    changes = call.has(
+        "only-matching", "replace", "count", "count-matches", "bytes", "json", "stats", "label"
+    )
+    adds_text = any(name.endswith("-separator") for name, _ in call.options)
+    return call.program in ("rg", "grep", "head", "tail", "sort", "uniq") and not (changes or adds_text)
 
 
 def _expand(glob: str, searcher: Searcher) -> list[str]:

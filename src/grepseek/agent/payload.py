@@ -1,15 +1,14 @@
 """The tool message: what the model is told about the result of a command."""
 
 import json
-import re
 from dataclasses import dataclass, replace
 
+from grepseek.agent.control_tokens import escape_control_tokens
 from grepseek.agent.length import Ruler
+from grepseek.agent.settings import Settings
 from grepseek.agent.sources import place
 from grepseek.search.passage import Passage
 from grepseek.search.result import Result
-
-_CHAT_CONTROL_TOKEN = re.compile(r"<(?=\|\w+\|>)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,16 +25,12 @@ class Payload:
     """Only the output and any fault. On a short passage, the other fields are a third of the tokens."""
 
     @classmethod
-    def of(
-        cls,
-        command: str,
-        result: Result,
-        *,
-        assisted: bool,
-        ruler: Ruler,
-        max_tokens: int,
-        brief: bool = False,
-    ) -> "Payload":
+    def of(cls, command: str, result: Result, settings: Settings, ruler: Ruler) -> "Payload":
+        assisted, brief, max_tokens = (
+            settings.assist or settings.cite,
+            settings.brief,
+            settings.tool_max_tokens,
+        )
         stdout = result.stdout.decode(errors="replace")
         stderr = result.stderr.decode(errors="replace")
         if assisted:
@@ -62,8 +57,7 @@ class Payload:
         fields = self._brief_fields() if self.brief else self._all_fields()
         if self.notice and self.assisted:
             fields["notice"] = self.notice
-        # A server would read `<|im_end|>` in a passage as the end of the turn. The escape is equal JSON.
-        return _CHAT_CONTROL_TOKEN.sub(r"\\u003c", json.dumps(fields, ensure_ascii=False))
+        return _written(fields)
 
     def _all_fields(self) -> dict[str, object]:
         fields: dict[str, object] = {
@@ -86,17 +80,32 @@ class Payload:
         }
 
 
+def shortened(content: str, ruler: Ruler, max_tokens: int) -> str:
+    """A tool message with its output cut down, to make room in the context."""
+    fields = json.loads(content)
+    if (kept := ruler.cut(fields["stdout"], max_tokens)) is None:
+        return content
+    fields.pop("information_lines", None)
+    note = "The output was cut to fit the context." if kept else "This old output was dropped to make room."
+    notice = f"{note} {fields.get('notice', '')}".strip() if kept else note
+    return _written(fields | {"stdout": _whole_lines(kept), "truncated": True, "notice": notice})
+
+
+def _written(fields: dict[str, object]) -> str:
+    return escape_control_tokens(json.dumps(fields, ensure_ascii=False))
+
+
 def _readable(stdout: str, *, ends_mid_line: bool) -> str:
     """Decode the lines that are passages. Counts, fragments and plain text stay as they are."""
     lines = (_whole_lines(stdout) if ends_mid_line else stdout).split("\n")
     passages = map(Passage.parse, lines)
     return "\n".join(
-        line if passage.text == line else _with_place(passage)
+        line if passage.text == line else with_place(passage)
         for line, passage in zip(lines, passages, strict=True)
     )
 
 
-def _with_place(passage: Passage) -> str:
+def with_place(passage: Passage) -> str:
     where = " ".join(place(passage.fields).split())
     return f"{passage.readable()} [{where}]" if where else passage.readable()
 

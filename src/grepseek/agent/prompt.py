@@ -1,10 +1,13 @@
 """Our system prompt, written around a look at the corpus."""
 
 from importlib.resources import files
+from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
 
-from grepseek.agent.episode import Rules
+from grepseek.agent.episode import NOT_FOUND
+from grepseek.agent.settings import Settings
+from grepseek.errors import GrepSeekError
 from grepseek.search.passage import Passage
 from grepseek.search.result import CORPUS_NAME, Searcher, describe
 
@@ -13,7 +16,7 @@ _SAMPLE_WIDTH = 200
 _FILES_NAMED = 10
 
 
-def default_system_prompt(searcher: Searcher, rules: Rules) -> str:
+def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
     """A prompt for general models. It costs a few commands, so make it once for many questions."""
     corpus = describe(searcher)
     raw, size = corpus.raw, corpus.size
@@ -28,9 +31,24 @@ def default_system_prompt(searcher: Searcher, rules: Rules) -> str:
         samples=[line if len(line) <= _SAMPLE_WIDTH else f"{line[:_SAMPLE_WIDTH]}..." for line in lines],
         titled=bool(lines and Passage.parse(lines[0]).title),
         escaped=head.isascii() and head.startswith(b"{"),
-        assist=rules.assist,
-        searches=rules.max_turns - 1,
+        assist=settings.assist,
+        cite=settings.cite,
+        not_found=NOT_FOUND,
+        native=settings.tool_format == "native",
+        searches=settings.max_turns - 1,
     )
+    return prompt
+
+
+def read_system_prompt(path: Path) -> str:
+    try:
+        prompt = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise GrepSeekError(f"cannot read the system prompt {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise GrepSeekError(f"the system prompt {path} is not UTF-8: save it in that encoding") from error
+    if not prompt.strip():
+        raise GrepSeekError(f"the system prompt {path} is empty")
     return prompt
 
 

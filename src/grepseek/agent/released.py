@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from grepseek.cache import cache_dir
@@ -48,23 +49,15 @@ def released_system_prompt() -> str:
     return prompt.decode(errors="replace")
 
 
-def released_tokenizer(model_name: str) -> Path:
-    """The checkpoint's tokenizer.json."""
-    repository = SFT_CHECKPOINT if model_name.lower() == SFT_CHECKPOINT.lower() else CHECKPOINT
-    remedy = "Give the checkpoint's tokenizer with --tokenizer NAME_OR_PATH"
-    return hub_file(repository, "tokenizer.json", kind="model", remedy=remedy)
+def released_repository(model_name: str) -> str:
+    return SFT_CHECKPOINT if model_name.lower() == SFT_CHECKPOINT.lower() else CHECKPOINT
 
 
 def _first_message(path: Path) -> str:
-    import pyarrow
-    import pyarrow.parquet
+    from grepseek.parquet import read_parquet
 
-    try:
-        with pyarrow.parquet.ParquetFile(path) as file:
-            rows = next(file.iter_batches(batch_size=1)).to_pylist()
-    except (pyarrow.ArrowException, StopIteration):
-        rows = []
-    match rows:
-        case [{"messages": [{"role": "system", "content": str(prompt)}, *_]}]:
-            return prompt
+    with suppress(GrepSeekError):
+        match next(read_parquet(path), None):
+            case {"messages": [{"role": "system", "content": str(prompt)}, *_]}:
+                return prompt
     raise GrepSeekError(f"{path} does not start with a system message. {_PROMPT_REMEDY}")

@@ -13,7 +13,7 @@ Renderer = Callable[[Sequence[Message]], str]
 def fit_roles(render: Renderer, model_name: str) -> Callable[[Sequence[Message]], list[Message]]:
     """Some templates reject, or silently drop, the tool role or the system role."""
     probe = [{"role": role, "content": f"[{role}]"} for role in ("system", "user", "assistant", "tool")]
-    for fit in (list, tool_turns_as_user, _only_user_and_assistant):
+    for fit in PLAINER_AND_PLAINER:
         try:
             text = render(fit(probe))
         except TemplateError:
@@ -24,5 +24,14 @@ def fit_roles(render: Renderer, model_name: str) -> Callable[[Sequence[Message]]
 
 
 def _only_user_and_assistant(messages: Sequence[Message]) -> list[Message]:
-    system, user, *rest = tool_turns_as_user(messages)
-    return [{"role": "user", "content": f"{system['content']}\n\n{user['content']}"}, *rest]
+    first, *rest = tool_turns_as_user(messages)
+    if first["role"] != "system" or not rest:
+        return [first, *rest]
+    return [{"role": "user", "content": f"{first['content']}\n\n{rest[0]['content']}"}, *rest[1:]]
+
+
+PLAINER_AND_PLAINER: tuple[Callable[[Sequence[Message]], list[Message]], ...] = (
+    list,
+    tool_turns_as_user,
+    _only_user_and_assistant,
+)

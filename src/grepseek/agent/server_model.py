@@ -1,35 +1,51 @@
 """A model behind an OpenAI-compatible server."""
 
-import os
-import re
-import ssl
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import logging
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
-import httpx2
-import openai
-
-from grepseek.agent.model import TEMPERATURE, ContextOverflow, ModelError, Reply
-from grepseek.agent.wire import Message, call_element, tool_turns_as_user, with_reasoning
-from grepseek.errors import GrepSeekError
-
-# No status or code marks an overflow, and each server words it differently.
-_OVERFLOW = re.compile(
-    r"context[ _](length|size|window)|maximum (model )?(context|length)|max[_-]model[_-]len"
-    r"|(prompt|input) is too long|too many tokens|max_(completion_)?tokens.{0,30} (too large|at least 1)",
-    re.I,
+from grepseek.agent.model import (
+    DEFAULT_REQUEST_TIMEOUT,
+    ContextOverflow,
+    FormatRefused,
+    Model,
+    ModelDescription,
+    ModelError,
+    Reply,
+    Request,
 )
-_ABOUT_ROLES = re.compile(r"tool|role", re.I)
-_TIMEOUT = httpx2.Timeout(1800, connect=10)
+from grepseek.agent.native import TOOL, as_sent, inline
+from grepseek.agent.servers.complaints import Complaint
+from grepseek.agent.servers.concessions import SAMPLING, Body, conceding, concession_for
+from grepseek.agent.servers.connection import Connection
+from grepseek.agent.servers.grammar import grammar_for
+from grepseek.agent.servers.kinds import RAISING_CONTEXT, USUAL_BATCH, Served, inspect, ollama_context
+from grepseek.agent.servers.providers import Provider, checked_url, key_for, provider_at
+from grepseek.agent.settings import Settings
+from grepseek.agent.wire import Message
+
+_TOOL_CHOICES = {"call": "required", "answer": "none"}
+_log = logging.getLogger(__name__)
 
 
-class ServerModel:
-    """A model at `base_url`, such as "http://127.0.0.1:8000/v1".
+class ServerModel(Model):
+    """A model on a server. `open_model` makes one from a name such as "openai:gpt-5".
 
-    With no `model`, the server is asked for the one it serves. The key defaults to `OPENAI_API_KEY`.
-    `max_tokens` caps a turn, and `extra_body` is added to every request.
+    Args:
+        base_url: The server's address, such as "http://127.0.0.1:8000/v1".
+        model: The model's name there. With None, the server is asked for the one that it serves.
+        api_key: The default is the variable of the provider at that address, or else `OPENAI_API_KEY`.
+        temperature, top_p, max_tokens: How to sample. Only those that are set are sent.
+        extra_body: Fields to add to every request.
+        request_timeout: Seconds to wait for a reply.
+        provider: Whose server it is, if the address does not say.
+
+    Example:
+        >>> Agent(corpus, ServerModel("http://127.0.0.1:8000/v1", temperature=0))
     """
 
     def __init__(
@@ -38,137 +54,165 @@ class ServerModel:
         model: str | None = None,
         *,
         api_key: str | None = None,
-        temperature: float = TEMPERATURE,
-        top_p: float = 1.0,
+        temperature: float | None = None,
+        top_p: float | None = None,
         max_tokens: int | None = None,
         extra_body: Mapping[str, Any] | None = None,
+        request_timeout: float = DEFAULT_REQUEST_TIMEOUT,
+        provider: Provider | None = None,
     ) -> None:
-        self.base_url = _checked_url(base_url)
-        # The SDK rejects an empty key, which is what a local server expects.
-        self._api_key = api_key or os.environ.get("OPENAI_API_KEY") or "EMPTY"
-        self._tls: ssl.SSLContext = httpx2.create_ssl_context()
-        self._idle_clients: list[openai.OpenAI] = []
-        self._accepts_tool_role = True
+        self.base_url = checked_url(base_url)
+        self._provider = provider or provider_at(self.base_url)
+        key = (api_key or "").strip() or key_for(self.base_url, provider)
+        self._has_key = key is not None
+        self._connection = Connection(self.base_url, key, request_timeout)
+        self._chosen = Settings.of(temperature=temperature, top_p=top_p, max_tokens_per_turn=max_tokens)
+        self._extra_body = dict(extra_body or {})
+        self._concessions: frozenset[str] = frozenset()
+        self._lock = threading.Lock()
         self.name = model or self._only_model()
-        self._settings = {
-            "model": self.name,
-            "temperature": temperature,
-            "top_p": top_p,
-            **(extra_body or {}),
-        }
-        if max_tokens is not None:
-            self._settings["max_tokens"] = max_tokens
+
+    def describe(self) -> ModelDescription:
+        return replace(self._served.description, chosen=self._chosen)
+
+    def refused_settings(self) -> list[str]:
+        return sorted(self._concessions.intersection(SAMPLING))
 
     def reply(self, messages: Sequence[Message], **request_fields: Any) -> Reply:
         """The next turn. `request_fields`, such as `response_format`, go into this request only."""
-        if self._accepts_tool_role:
-            try:
-                return self._complete(messages, request_fields)
-            except _Rejected as error:
-                # OpenAI's own API, and some templates, take no tool message without a structured call.
-                if messages[-1]["role"] != "tool" or not _ABOUT_ROLES.search(error.reason):
-                    raise
-        reply = self._complete(tool_turns_as_user(messages), request_fields)
-        self._accepts_tool_role = False
-        return reply
+        request = Request(messages, self._chosen)
+        return self._complete(request, self._body(request) | {"messages": list(messages), **request_fields})
+
+    def respond(self, request: Request) -> Reply:
+        return self._complete(request, self._body(request))
 
     def listing(self) -> list[dict[str, Any]]:
         """The server's description of each of its models."""
-        with self._client() as client:
-            body: Any = client.get("/models", cast_to=object)
+        try:
+            body = self._connection.get("models")
+        except Complaint as complaint:
+            raise ModelError(self._explained(complaint)) from None
         models = body.get("data") if isinstance(body, dict) else None
         if not isinstance(models, list):
-            raise ModelError(f"{self.base_url} did not list its models: name one with --model")
+            raise ModelError(f"{self._connection.server} did not list its models: name one with --model")
         return [model for model in models if isinstance(model, dict) and "id" in model]
 
+    @cached_property
+    def _listing(self) -> list[dict[str, Any]]:
+        return self.listing()
+
+    @cached_property
+    def _served(self) -> Served:
+        if self._provider and self._provider.is_hosted:
+            # Hosted providers refuse what does not fit, and their lists say nothing that is needed.
+            remedy = "A lower --tool-max-tokens leaves more room"
+            return Served(
+                ModelDescription(
+                    self.name,
+                    is_served=True,
+                    calls_functions=True,
+                    raising_context=remedy,
+                    batch_size=USUAL_BATCH,
+                )
+            )
+        entry: Mapping[str, Any] = {}
+        with suppress(ModelError):
+            # llama-server answers to any name.
+            named = (each for each in self._listing if each["id"] in (self.name, f"{self.name}:latest"))
+            entry = next(named, None) or next(
+                (each for each in self._listing if each.get("owned_by") == "llamacpp"), {}
+            )
+        return inspect(self._connection, self.name, entry, self._provider.name if self._provider else "")
+
+    @cached_property
+    def _ollama_context(self) -> int | None:
+        description = replace(self._served.description, raising_context=RAISING_CONTEXT["ollama"])
+        self._served = replace(self._served, description=description)
+        return ollama_context(self._connection, self.name)
+
     def _only_model(self) -> str:
-        names = [str(model["id"]) for model in self.listing()]
+        names = [str(model["id"]) for model in self._listing]
         if len(names) != 1:
             choices = f": {', '.join(names[:10])}" if names else ""
-            raise ModelError(f"name a model with --model, since {self.base_url} has {len(names)}{choices}")
+            raise ModelError(
+                f"name a model with --model, since {self._connection.server} has {len(names)}{choices}"
+            )
         return names[0]
 
-    def _complete(self, messages: Sequence[Message], request_fields: Mapping[str, Any]) -> Reply:
-        request = {**self._settings, **request_fields, "messages": list(messages)}
-        with self._client() as client:
-            # `chat.completions.create` spends milliseconds of CPU checking the type of each message.
-            body: Any = client.post("/chat/completions", body=request, cast_to=object)
+    def _body(self, request: Request) -> Body:
+        settings = request.settings
+        body: Body = {
+            "model": self.name,
+            "temperature": settings.temperature,
+            "top_p": settings.top_p,
+            "max_tokens": settings.max_tokens_per_turn or None,
+            "messages": as_sent(request.messages, settings),
+        }
+        if settings.tool_format == "native":
+            body["tools"] = [TOOL]
+            if request.action and self._served.takes_tool_choice:
+                body["tool_choice"] = _TOOL_CHOICES.get(request.action)
+        elif request.action and self._served.takes_grammar:
+            body["grammar"] = grammar_for(request.action, settings)
+        if request.on_text:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
+        return {key: value for key, value in body.items() if value is not None} | self._extra_body
+
+    def _complete(self, request: Request, body: Body) -> Reply:
+        concessions, reasons = self._concessions, dict[str, Complaint]()
+        while True:
+            sent = conceding(body, concessions)
+            try:
+                completion = self._connection.complete(sent, request.on_text)
+                break
+            except Complaint as complaint:
+                concession = concession_for(complaint, sent)
+                if concession is None or concession in concessions:
+                    raise self._error(complaint, sent) from None
+                concessions |= {concession}
+                reasons[concession] = complaint
+        # Only now is it known that they were what the server wanted.
+        with self._lock:
+            for name in (name for name in SAMPLING if name in reasons and name not in self._concessions):
+                _log.warning(
+                    "the server refused %s %s, so it is left out: %s", name, body[name], reasons[name]
+                )
+            self._concessions |= concessions
+        return self._reply(completion, request)
+
+    def _reply(self, completion: Any, request: Request) -> Reply:
+        is_native = request.settings.tool_format == "native"
         try:
-            choice = body["choices"][0]
-            return Reply(
-                _inline(choice["message"]).encode(errors="replace").decode(),
-                choice.get("finish_reason") or "stop",
-                (body.get("usage") or {}).get("total_tokens") or None,
-            )
-        except (AttributeError, LookupError, TypeError) as error:
-            raise ModelError(f"{self.base_url} sent no chat completion: {str(body)[:200]}") from error
+            choice = completion["choices"][0]
+            message, finish_reason = choice["message"], choice.get("finish_reason") or "stop"
+            content = inline(message, most_calls=None if is_native else 1)
+            usage = completion.get("usage") or {}
+            used, read = (int(usage.get(name) or 0) or None for name in ("total_tokens", "prompt_tokens"))
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise ModelError(
+                f"{self._connection.server} sent no chat completion: {str(completion)[:200]}"
+            ) from error
+        if not content.strip() and (message.get("refusal") or finish_reason in ("refusal", "content_filter")):
+            raise ModelError(f"the model declined to answer: {message.get('refusal') or finish_reason}")
+        is_ollama = completion.get("system_fingerprint") == "fp_ollama"
+        context = self._ollama_context if is_ollama else None
+        return Reply(content, finish_reason, used, read, message if is_native else None, context)
 
-    @contextmanager
-    def _client(self) -> Iterator[openai.OpenAI]:
-        """Lend a client, and name its failures.
+    def _error(self, complaint: Complaint, sent: Body) -> ModelError:
+        if complaint.is_overflow:
+            return ContextOverflow(f"the conversation no longer fits the model's context: {complaint}")
+        is_format = complaint.cannot_parse_reply or ("tools" in sent and complaint.refuses_tools)
+        return (FormatRefused if is_format else ModelError)(self._explained(complaint))
 
-        Each has one connection, since a shared pool checks all of its connections on every request.
-        """
-        try:
-            client = self._idle_clients.pop()
-        except IndexError:
-            transport = openai.DefaultHttpxClient(verify=self._tls, timeout=_TIMEOUT)
-            client = openai.OpenAI(base_url=self.base_url, api_key=self._api_key, http_client=transport)
-        try:
-            yield client
-        except openai.APIStatusError as error:
-            raise self._status_error(error) from error
-        except openai.APIError as error:
-            cause = str(error.__cause__ or "") or error.message
-            raise ModelError(f"no reply from the model server at {self.base_url} ({cause})") from error
-        except ValueError as error:
-            raise ModelError(f"the exchange with {self.base_url} failed ({error})") from error
-        finally:
-            self._idle_clients.append(client)
-
-    def _status_error(self, error: openai.APIStatusError) -> ModelError:
-        body, status = error.body, error.status_code
-        stated = (body.get("message") or body.get("detail")) if isinstance(body, dict) else None
-        reason = " ".join(str(stated or body or error.message).split())[:500]
-        if status == 413 or (status in (400, 422, 500) and _OVERFLOW.search(reason)):
-            return ContextOverflow(f"the conversation no longer fits the model's context: {reason}")
-        message = f"the model server at {self.base_url} answered {status}: {reason}"
-        if status in (400, 422):
-            return _Rejected(message, reason)
-        if status == 401:
-            message += " (give its key with --api-key or OPENAI_API_KEY)"
-        elif status == 404 and not self.base_url.endswith("/v1"):
-            message += " (a base URL usually ends in /v1)"
-        return ModelError(message)
-
-
-class _Rejected(ModelError):
-    """The server took the request to be invalid."""
-
-    def __init__(self, message: str, reason: str) -> None:
-        super().__init__(message)
-        self.reason = reason
-
-
-def _checked_url(base_url: str) -> str:
-    try:
-        parts = urlsplit(base_url)
-        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
-        raise GrepSeekError(f"{base_url!r} is not a base URL, such as http://127.0.0.1:8000/v1")
-    return base_url.rstrip("/")
-
-
-def _inline(message: Mapping[str, Any]) -> str:
-    """Put back into the text what the server's own parsers took out of it."""
-    content: str = message.get("content") or ""
-    reasoning = message.get("reasoning_content") or message.get("reasoning") or ""
-    if calls := message.get("tool_calls"):
-        function = calls[0]["function"]
-        call = call_element(function["name"], function["arguments"])
-        if not reasoning and "</think>" in content:
-            return f"{content.rstrip()}\n{call}"
-        return with_reasoning(f"{reasoning}\n{content}", call)
-    return with_reasoning(reasoning, content.strip()) if reasoning else content
+    def _explained(self, complaint: Complaint) -> str:
+        message = f"the model server at {self._connection.server} answered {complaint.status}: {complaint}"
+        if complaint.status == 401 or (
+            complaint.status in (400, 403) and "api key" in complaint.reason.lower()
+        ):
+            own = self._provider is not None and key_for(self.base_url, self._provider) == self._provider.key
+            variables = self._provider.key_variables[:1] if self._provider and own else ()
+            ways = " or ".join(["--api-key", *variables])
+            return f"{message} ({'give a valid key' if self._has_key else 'no key was sent: give one'} with {ways})"
+        if complaint.status == 404 and not self._provider and not self.base_url.endswith("/v1"):
+            return f"{message} (a base URL usually ends in /v1)"
+        return message

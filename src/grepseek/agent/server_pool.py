@@ -3,43 +3,74 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from grepseek.agent.model import ContextOverflow, Model, ModelError, Reply
+from grepseek.agent.model import (
+    ContextOverflow,
+    FormatRefused,
+    Model,
+    ModelDescription,
+    ModelError,
+    Replier,
+    Reply,
+    Request,
+    as_model,
+)
 from grepseek.agent.wire import Message
 
 _REST_SECONDS = 30
 _log = logging.getLogger(__name__)
 
 
-class ServerPool:
+class _Conversation(threading.local):
+    """A conversation runs on one thread from start to end."""
+
+    server: int | None = None
+
+
+class ServerPool(Model):
     """A conversation starts on the least busy server and stays there, where its prefix is cached.
 
     When a server fails, the turn goes to another, and the first is passed over for a while.
     """
 
-    def __init__(self, servers: Sequence[Model]) -> None:
-        names = sorted({getattr(server, "name", "") for server in servers})
+    def __init__(self, servers: Sequence[Replier]) -> None:
+        self._servers = [as_model(server) for server in servers]
+        names = sorted({server.name for server in self._servers})
         if len(names) > 1:
             raise ModelError(f"the servers have different models ({', '.join(names)}); name one with --model")
         self.name = names[0]
-        self._servers = servers
         self._busy = [0] * len(servers)
         self._rest_until = [0.0] * len(servers)
         self._lock = threading.Lock()
-        # A conversation runs on one thread from start to end.
-        self._conversation = threading.local()
+        self._conversation = _Conversation()
+
+    def describe(self) -> ModelDescription:
+        descriptions = [server.describe() for server in self._servers]
+        # A server that is down says the least.
+        fullest = max(descriptions, key=lambda each: bool(each.weights or each.context_tokens))
+        return replace(fullest, batch_size=sum(each.batch_size for each in descriptions))
+
+    def refused_settings(self) -> list[str]:
+        return sorted({name for server in self._servers for name in server.refused_settings()})
 
     def reply(self, messages: Sequence[Message]) -> Reply:
+        return self._on_a_server(messages, lambda server: server.reply(messages))
+
+    def respond(self, request: Request) -> Reply:
+        return self._on_a_server(request.messages, lambda server: server.respond(request))
+
+    def _on_a_server(self, messages: Sequence[Message], ask: Callable[[Model], Reply]) -> Reply:
         if not any(message["role"] == "assistant" for message in messages):
             self._conversation.server = None
         untried = set(range(len(self._servers)))
         while True:
             chosen = self._take(untried)
             try:
-                return self._servers[chosen].reply(messages)
+                return ask(self._servers[chosen])
             except ModelError as error:
-                if isinstance(error, ContextOverflow) or not untried:
+                if isinstance(error, ContextOverflow | FormatRefused) or not untried:
                     raise
                 self._rest(chosen, error)
             finally:
@@ -47,7 +78,7 @@ class ServerPool:
                     self._busy[chosen] -= 1
 
     def _take(self, untried: set[int]) -> int:
-        home = getattr(self._conversation, "server", None)
+        home = self._conversation.server
         now = time.monotonic()
         with self._lock:
             chosen = min(untried, key=lambda at: (self._rest_until[at] > now, at != home, self._busy[at]))

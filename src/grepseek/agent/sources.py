@@ -40,7 +40,7 @@ def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list
         output = PassagesOfOutput(turn.command, turn.result.stdout, searcher)
         for passage in map(output.at, holding):
             if _holds(f"{passage.title}\n{passage.text}", wanted):
-                source = {**_where(passage), "title": passage.title, "text": _excerpt(passage.text, wanted)}
+                source = {**source_of(passage), "text": _excerpt(passage.text, wanted)}
                 if source not in sources:
                     sources.append(source)
     return sources
@@ -57,12 +57,14 @@ def citation(source: Source) -> str:
     """One line for a person."""
     where = place(source) or (f"id {source['id']}" if "id" in source else "")
     label = f"{where} ({source['title']})" if where and source["title"] else where or source["title"]
-    return f"{label}: {source['text']}" if label else source["text"]
+    number = f"[{source['number']}] " if "number" in source else ""
+    return f"{number}{label}: {source['text']}" if label else f"{number}{source['text']}"
 
 
-def _where(passage: Passage) -> Source:
+def source_of(passage: Passage) -> Source:
     known = {"id": passage.id, **{key: passage.fields.get(key) for key in _PLACE}}
-    return {key: value for key, value in known.items() if isinstance(value, str | int)}
+    where = {key: value for key, value in known.items() if isinstance(value, str | int)}
+    return {**where, "title": passage.title, "text": passage.text}
 
 
 def _comparable(text: str) -> str:

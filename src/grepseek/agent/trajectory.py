@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from grepseek.agent.forgiving import read_turn
 from grepseek.agent.wire import Message, ParsedTurn, parse_turn
 from grepseek.errors import GrepSeekError
 from grepseek.search.result import Result
@@ -12,13 +13,17 @@ from grepseek.search.result import Result
 FORMAT_VERSION = 1
 
 Source = dict[str, Any]
-"""`title` and `text`, and those of `id`, `file`, `page` and `line` that the passage has."""
+"""`title` and `text`, and those of `id`, `file`, `page` and `line` that the passage has.
+Where passages are cited it also has `number`."""
+Fault = dict[str, Any]
+"""A citation that failed its check: the `numbers` cited, any `quote`, and the `problem` in words."""
 
 
 class StopReason(StrEnum):
     """Every way in which an episode ends."""
 
     ANSWER = "answer"
+    NOT_FOUND = "not_found"
     MAX_TURNS = "max_turns"
     MALFORMED_TURN = "malformed_turn"
     CONTEXT_OVERFLOW = "context_overflow"
@@ -27,9 +32,10 @@ class StopReason(StrEnum):
     EXCEPTION = "exception"
 
 
-# The reference has five names. Reading a row that has only those gives the first reason listed.
+# The authors' code has five names. Reading a row that has only those gives the first reason listed.
 _FINISH_REASONS = {
     StopReason.ANSWER: "answer",
+    StopReason.NOT_FOUND: "answer",
     StopReason.MAX_TURNS: "max_turns",
     StopReason.MALFORMED_TURN: "parse_error",
     StopReason.MODEL_ERROR: "api_error",
@@ -38,6 +44,8 @@ _FINISH_REASONS = {
     StopReason.SEARCH_ERROR: "exception",
 }
 _STOP_REASONS = {name: reason for reason, name in reversed(_FINISH_REASONS.items())}
+FAILURES = (StopReason.MODEL_ERROR, StopReason.SEARCH_ERROR, StopReason.EXCEPTION)
+"""Endings that say nothing about how well the model searches."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +54,8 @@ class AssistantTurn:
     parsed: ParsedTurn
     finish_reason: str = "stop"
     elapsed_s: float = 0.0
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
     def to_row(self) -> dict[str, Any]:
         return {
@@ -53,6 +63,8 @@ class AssistantTurn:
             "content": self.content,
             "finish_reason": self.finish_reason,
             "elapsed_s": self.elapsed_s,
+            "prompt_tokens": self.prompt_tokens,
+            "completion_tokens": self.completion_tokens,
             "parse": {
                 "tool_call_json": self.parsed.call_text,
                 "parsed_command": self.parsed.command,
@@ -112,7 +124,11 @@ class Trajectory:
     id: str | None = None
     gold_answers: list[str] | None = None
     sources: list[Source] | None = field(default=None, repr=False)
-    """The passages seen that hold the answer: empty if none does, and None if there is no answer."""
+    """The passages that the answer soundly cites, or that hold a short answer. None if there is no answer."""
+    tool_format: str = "text"
+    passages: list[Source] = field(default_factory=list, repr=False)
+    """Every passage that was shown under a number, whole."""
+    citation_faults: list[Fault] = field(default_factory=list, repr=False)
 
     @property
     def finish_reason(self) -> str:
@@ -126,6 +142,19 @@ class Trajectory:
     def tool_calls(self) -> list[ToolTurn]:
         """The tool turns that hold the result of a command."""
         return [turn for turn in self.turns if isinstance(turn, ToolTurn) and turn.command]
+
+    @property
+    def searches(self) -> list[str]:
+        return [turn.command for turn in self.tool_calls]
+
+    @property
+    def prompt_tokens(self) -> int:
+        """Read by the model over all turns, or 0 if it does not count them."""
+        return sum(turn.prompt_tokens or 0 for turn in self.assistant_turns)
+
+    @property
+    def completion_tokens(self) -> int:
+        return sum(turn.completion_tokens or 0 for turn in self.assistant_turns)
 
     def to_row(self) -> dict[str, Any]:
         return {
@@ -146,12 +175,15 @@ class Trajectory:
             "sources": self.sources,
             "mode": self.mode,
             "tool_output_unit": self.tool_output_unit,
+            "tool_format": self.tool_format,
+            "passages": self.passages,
+            "citation_faults": self.citation_faults,
             "format_version": FORMAT_VERSION,
         }
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Trajectory":
-        """Read one of our rows, or one of the reference's."""
+        """Read one of our rows, or one from the authors' code."""
         try:
             if row.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
                 raise GrepSeekError(
@@ -172,6 +204,9 @@ class Trajectory:
                 id=None if row.get("id") is None else str(row["id"]),
                 gold_answers=row.get("gold_answers"),
                 sources=row.get("sources"),
+                tool_format=row.get("tool_format", "text"),
+                passages=row.get("passages") or [],
+                citation_faults=row.get("citation_faults") or [],
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise GrepSeekError(
@@ -182,7 +217,10 @@ class Trajectory:
 def _turn(row: Mapping[str, Any]) -> Turn:
     content, elapsed_s = row.get("content") or "", row.get("elapsed_s") or 0.0
     if row["role"] == "assistant":
-        return AssistantTurn(content, parse_turn(content), row.get("finish_reason") or "stop", elapsed_s)
+        # A turn that was counted as malformed stays so, though it might be mended today.
+        read = parse_turn if (row.get("parse") or {}).get("error") else read_turn
+        tokens = row.get("prompt_tokens"), row.get("completion_tokens")
+        return AssistantTurn(content, read(content), row.get("finish_reason") or "stop", elapsed_s, *tokens)
     result = row.get("tool_result") or {}
     return ToolTurn(
         content,

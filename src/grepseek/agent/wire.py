@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-Message = dict[str, str]
-"""A chat message, with the keys `role` and `content`."""
+Message = dict[str, Any]
+"""A chat message, with the keys `role` and `content`. `native.py` tells of two more."""
 
 TOOL_NAME = "shell"
 QUESTION_PREFIX = "Query: "
@@ -19,6 +19,8 @@ _XML_CALL = re.compile(r"<function=([^>\n]*)>\s*<parameter=command>(.*?)</parame
 _SPACE = re.compile(r"\s*")
 _WIRE_TAG = re.compile(r"</?(?:think|tool_call|tool_response|answer)>")
 _JSON = json.JSONDecoder(strict=False)
+_MOST_ACTIONS = 64
+"""Reading an element can cost a pass over the text, and a model that loops writes thousands."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +68,27 @@ def call_element(name: str, arguments: object) -> str:
 
 
 def tool_turns_as_user(messages: Sequence[Message]) -> list[Message]:
-    """The conversation for a server or chat template that has no tool role."""
-    return [
-        {"role": "user", "content": f"<tool_response>\n{message['content']}\n</tool_response>"}
-        if message["role"] == "tool"
-        else message
-        for message in messages
-    ]
+    """The conversation for a server or chat template that has no tool role. Results of native calls stay."""
+    turns: list[Message] = []
+    for message in messages:
+        if message["role"] != "tool" or "tool_call_id" in message:
+            turns.append(message)
+            continue
+        response = f"<tool_response>\n{message['content']}\n</tool_response>"
+        # Such templates also want the roles to alternate.
+        if turns and turns[-1]["role"] == "user":
+            response = f"{turns.pop()['content']}\n{response}"
+        turns.append({"role": "user", "content": response})
+    return turns
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """A turn's reasoning, and what follows it. Reasoning that was never closed is all of the turn."""
+    text = text.strip()
+    end = _reasoning_end(text)
+    if end is None:
+        return (text.removeprefix("<think>").strip(), "") if text.startswith("<think>") else ("", text)
+    return text[:end].removeprefix("<think>").strip(), text[end + len("</think>") :].lstrip()
 
 
 def restore_opening_tag(text: str) -> str:
@@ -89,8 +105,7 @@ def parse_turn(text: str) -> ParsedTurn:
     end = _reasoning_end(text)
     if end is None and opened:
         return ParsedTurn(text.removeprefix("<think>").strip(), error="<think> was never closed")
-    reasoning = "" if end is None else text[:end].removeprefix("<think>").strip()
-    body = text if end is None else text[end + len("</think>") :].lstrip()
+    reasoning, body = split_reasoning(text)
 
     action = _choose_action(body)
     if action is None:
@@ -157,7 +172,9 @@ def _choose_action(body: str) -> _Action | None:
 
 def _actions(text: str) -> Iterator[_Action]:
     position = 0
-    while tag := _ACTION_TAG.search(text, position):
+    for _ in range(_MOST_ACTIONS):
+        if not (tag := _ACTION_TAG.search(text, position)):
+            return
         action = _read_call(text, tag) if tag[1] == "tool_call" else _read_answer(text, tag)
         yield action
         position = action.end
@@ -181,7 +198,7 @@ def _read_call(text: str, tag: re.Match[str]) -> _Action:
         else:
             call, end = _JSON.raw_decode(text, start)
     except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", "it is too large")
+        cause = error.msg if isinstance(error, json.JSONDecodeError) else "it is too large"
         return _Action(tag.start(), tag.end(), error=f"the call is not valid JSON ({cause})")
     close = _CALL_END.match(text, end)
     command = _command_of(call)

@@ -14,7 +14,7 @@ from grepseek.agent.model import TEMPERATURE
 from grepseek.agent.prompt import default_system_prompt
 from grepseek.cli.model_options import load_tokenizer, read_system_prompt
 from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_int
-from grepseek.cli.transcript import printable
+from grepseek.cli.printable import printable
 from grepseek.errors import GrepSeekError
 from grepseek.runs.benchmarks import benchmark_names, load_benchmark
 from grepseek.runs.questions import Question, read_questions, select_questions

@@ -8,33 +8,61 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
+from grepseek.cli.printable import printable
 from grepseek.errors import GrepSeekError
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
-COMMANDS = {
-    "ask": "answer a question by searching a corpus",
-    "search": "run one rg/grep pipeline on a corpus",
-    "index": "build the sketch that makes searches of a large corpus fast",
-    "bench": "time commands beside the real programs and compare the bytes",
-    "eval": "answer and score the paper's benchmarks, or your own questions",
-    "report": "make one HTML page of a run, or compare two",
-    "corpus": "get a corpus to search",
-    "coldstart": "make verified search trajectories to fine-tune an agent on",
-    "train": "train a model to search: sft, then grpo",
-    "mcp": "offer a corpus or a folder to any MCP client",
-    "serve": "keep a corpus warm for many clients, over HTTP",
-    "serve-model": "start vLLM with the released checkpoint, or another model",
+_GROUPS = {
+    "ask your documents": {
+        "ask": "answer a question by searching a corpus",
+        "chat": "ask questions and follow-ups, and get answers that cite their passages",
+        "search": "run one rg/grep pipeline on a corpus",
+    },
+    "prepare and serve a corpus": {
+        "corpus": "get a corpus to search",
+        "index": "build the sketch that makes searches of a large corpus fast",
+        "serve": "keep a corpus warm for many clients, over HTTP",
+        "mcp": "offer a corpus or a folder to any MCP client",
+        "bench": "time commands beside the real programs and compare the bytes",
+    },
+    "evaluate a model": {
+        "eval": "answer and score the paper's benchmarks, or your own questions",
+        "report": "make one HTML page of a run, or compare two",
+        "serve-model": "start vLLM with the released checkpoint, or another model",
+    },
+    "train an agent": {
+        "coldstart": "make verified search trajectories to fine-tune an agent on",
+        "train": "train a model to search: sft, then grpo",
+    },
 }
+COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}
+_EXAMPLES = """examples:
+  grepseek ask "Who designed the Sydney Opera House?"
+  grepseek chat --corpus ~/notes --model ollama:qwen3.5
+  grepseek search 'rg -F "lease" corpus.jsonl | head -n 3' --corpus ~/notes
+  grepseek eval --input questions.csv --corpus ~/notes --model openai:gpt-5
+
+`grepseek COMMAND --help` gives a command's options."""
 
 
 def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    groups = [
+        "\n".join([f"{purpose}:", *(f"  {name:<13}{summary}" for name, summary in group.items())])
+        for purpose, group in _GROUPS.items()
+    ]
     parser = argparse.ArgumentParser(
-        prog="grepseek", description="Answer questions by running rg and grep on a raw corpus."
+        prog="grepseek",
+        usage="%(prog)s COMMAND [OPTIONS]",
+        description="\n\n".join(["Answer questions by running rg and grep on a raw corpus.", *groups]),
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"grepseek {version('grepseek')}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(
+        prog="grepseek", metavar="COMMAND", required=True, help=argparse.SUPPRESS
+    )
     for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        subparser = subparsers.add_parser(name, description=summary, allow_abbrev=False)
         # Only the chosen command is imported, so none pays for another's libraries.
         if argv and argv[0] == name:
             module = import_module(f"grepseek.cli.{name.replace('-', '_')}")
@@ -43,9 +71,18 @@ def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     return parser
 
 
+class _Printable(logging.Formatter):
+    """A message may quote a server or a file."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
-    logging.basicConfig(format="grepseek: %(message)s")
+    argv = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Printable("grepseek: %(message)s"))
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("grepseek").setLevel(logging.INFO)
     try:
         args = build_parser(argv).parse_args(argv)
@@ -56,7 +93,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (GrepSeekError, OSError) as error:
-        print(f"grepseek: {error}", file=sys.stderr)
+        print(printable(f"grepseek: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("grepseek: interrupted", file=sys.stderr)

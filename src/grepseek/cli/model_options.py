@@ -1,23 +1,19 @@
-"""The options that choose a model and set an episode's limits, shared by `ask` and `eval`."""
+"""The options that choose a model and set an episode's limits, for every command that runs an agent."""
 
 import argparse
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
-from grepseek.agent.default_model import DEFAULT_MODEL, DEFAULT_TURN_TOKENS, check_can_search, source_of
-from grepseek.agent.episode import Rules
+from grepseek.agent.default_model import DEFAULT_MODEL
+from grepseek.agent.length import load_tokenizer
 from grepseek.agent.loop import Agent
-from grepseek.agent.model import TEMPERATURE, Model, usual_temperature
-from grepseek.agent.released import is_released, released_system_prompt, released_tokenizer
-from grepseek.agent.trained import trained_with
+from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, Model
+from grepseek.agent.open_model import open_model
+from grepseek.agent.prompt import read_system_prompt
+from grepseek.agent.settings import DEFAULTS, PAPER_TEMPERATURE, Settings
 from grepseek.cli.options import positive_float, positive_int
-from grepseek.errors import GrepSeekError
-from grepseek.hub import hub_file
 from grepseek.search.result import Searcher
-
-_PAPER = Rules()
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: bool = False) -> None:
@@ -33,10 +29,25 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
     model.add_argument(
         "--model",
         metavar="NAME",
-        help="the model's name on the server (default: the one it serves); with no server, a Hugging Face "
-        f"chat model or folder to run in this process (default: {DEFAULT_MODEL})",
+        help="openai:NAME, anthropic:NAME, gemini:NAME, openrouter:NAME, ollama:NAME or lmstudio:NAME; "
+        "a model's name at --base-url; or a Hugging Face chat model or folder to run in this process "
+        f"(default: $GREPSEEK_MODEL, your config file's, or else {DEFAULT_MODEL})",
     )
-    model.add_argument("--api-key", metavar="KEY", help="the server's key (default: $OPENAI_API_KEY)")
+    model.add_argument(
+        "--api-key", metavar="KEY", help="default: the provider's variable, such as $OPENAI_API_KEY"
+    )
+    model.add_argument(
+        "--tool-format",
+        choices=("text", "native"),
+        help="calls as tags in the text, or as the server's function calls (default: what suits the model)",
+    )
+    model.add_argument(
+        "--request-timeout",
+        metavar="SECONDS",
+        type=positive_float,
+        default=DEFAULT_REQUEST_TIMEOUT,
+        help="how long to wait for a server's reply (default: %(default)g)",
+    )
     model.add_argument(
         "--device",
         help=f"where a model in this process runs (default: cuda, or else cpu; cpu for {DEFAULT_MODEL})",
@@ -54,15 +65,20 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         "(default: the model's if known, or else 4 characters a token)",
     )
     model.add_argument(
-        "--temperature", metavar="T", type=_temperature, help=f"default: {TEMPERATURE}; 0 for {DEFAULT_MODEL}"
+        "--temperature",
+        metavar="T",
+        type=_temperature,
+        help=f"default: the model's or the server's own; {PAPER_TEMPERATURE} in eval and in this process",
     )
-    model.add_argument("--top-p", metavar="P", type=_probability, default=1.0, help="default: %(default)s")
+    model.add_argument(
+        "--top-p", metavar="P", type=_probability, help="default: the model's or the server's own"
+    )
 
     limits = parser.add_argument_group("limits")
     for flag, default, meaning in (
-        ("--max-assistant-turns", _PAPER.max_turns, "turns for a question"),
-        ("--tool-max-tokens", _PAPER.tool_max_tokens, "tokens of a command's output"),
-        ("--context-tokens", _PAPER.context_tokens, "the context whose end an assisted model is warned of"),
+        ("--max-assistant-turns", DEFAULTS.max_turns, "turns for a question"),
+        ("--tool-max-tokens", DEFAULTS.tool_max_tokens, "tokens of a command's output"),
+        ("--context-tokens", DEFAULTS.context_tokens, "tokens in the model's context"),
     ):
         meaning += f" (default: the model's if known, or else {default})"
         limits.add_argument(flag, metavar="N", type=positive_int, help=meaning)
@@ -70,14 +86,13 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         "--max-tokens-per-turn",
         metavar="N",
         type=_cap,
-        help=f"tokens in a turn (default: 0, for no cap; {DEFAULT_TURN_TOKENS} for {DEFAULT_MODEL})",
+        help="tokens in a turn, or 0 for no cap (default: the model's if known, or else 0)",
     )
     limits.add_argument(
         "--tool-timeout",
         metavar="SECONDS",
         type=positive_float,
-        default=_PAPER.tool_timeout,
-        help="time for a command (default: %(default)s)",
+        help=f"time for a command (default: {DEFAULTS.tool_timeout:g})",
     )
 
 
@@ -88,88 +103,43 @@ def add_mode_arguments(parser: argparse.ArgumentParser, *, default: str) -> None
     add("--exact", action="store_false", help=f"give just what rg and grep would print (default: {default})")
 
 
-def open_model(args: argparse.Namespace, base_url: str | None) -> Model:
-    """The model on the server at `base_url`, or with None the one to run in this process."""
-    name = args.model if base_url else args.model or DEFAULT_MODEL
-    if args.temperature is None:
-        args.temperature = usual_temperature(name)
-    sampling = {"temperature": args.temperature, "top_p": args.top_p}
-    if base_url is None:
-        from grepseek.agent.local_model import LocalModel
-
-        return LocalModel(name, device=args.device, max_tokens=args.max_tokens_per_turn, **sampling)
-    from grepseek.agent.server_model import ServerModel
-
-    return ServerModel(
-        base_url, name, api_key=args.api_key, max_tokens=args.max_tokens_per_turn or None, **sampling
+def chosen_model(args: argparse.Namespace, base_url: str | Sequence[str] | None) -> Model:
+    return open_model(
+        args.model, base_url, api_key=args.api_key, device=args.device, request_timeout=args.request_timeout
     )
 
 
 def build_agent(
-    args: argparse.Namespace, searcher: Searcher, *, assist: bool, model: Model | None = None
+    args: argparse.Namespace,
+    searcher: Searcher,
+    model: Callable[[], Model] | None = None,
+    *,
+    cite: bool | None = None,
+    defaults: Settings = DEFAULTS,
 ) -> Agent:
-    """The agent that the options describe. A command with several servers passes its own `model`.
-
-    `assist` is the mode for a model that was trained in neither, when no flag chooses one.
-    """
+    """The agent that the options describe. A command that chooses its servers in its own way gives `model`."""
     # Files come first, so that a mistyped path does not wait for a model to load.
     system_prompt = None if args.system_prompt is None else read_system_prompt(args.system_prompt)
-    tokenizer = None if args.tokenizer is None else load_tokenizer(args.tokenizer)
-    if model is None:
-        check_can_search(None if args.base_url else args.model or DEFAULT_MODEL, searcher)
-        model = open_model(args, args.base_url)
-    name = getattr(model, "name", "")
-    if is_released(name):
-        system_prompt = system_prompt or released_system_prompt()
-        if tokenizer is None and getattr(model, "tokenizer", None) is None:
-            tokenizer = load_tokenizer(str(released_tokenizer(name)))
-    if (trained := trained_with(name)) is not None:
-        assist = trained.assist
-        if tokenizer is None and getattr(model, "tokenizer", None) is None:
-            from grepseek.agent.local.adapter import base_of
-
-            tokenizer = load_tokenizer(base_of(source_of(name)) or name)
+    if args.tokenizer is not None:
+        load_tokenizer(args.tokenizer)
     return Agent(
         searcher,
-        model,
-        assist=assist if args.assist is None else args.assist,
+        model() if model else chosen_model(args, args.base_url),
+        cite=cite,
+        assist=args.assist,
         brief=args.brief,
+        tool_format=args.tool_format,
         system_prompt=system_prompt,
-        tokenizer=tokenizer,
+        tokenizer=args.tokenizer,
         max_turns=args.max_assistant_turns,
         tool_max_tokens=args.tool_max_tokens,
         tool_timeout=args.tool_timeout,
         context_tokens=args.context_tokens,
+        temperature=args.temperature,
+        top_p=args.top_p,
+        max_tokens_per_turn=args.max_tokens_per_turn,
+        defaults=defaults,
     )
-
-
-def read_system_prompt(path: Path) -> str:
-    try:
-        prompt = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise GrepSeekError(f"cannot read the system prompt {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise GrepSeekError(f"the system prompt {path} is not UTF-8: save it in that encoding") from error
-    if not prompt.strip():
-        raise GrepSeekError(f"the system prompt {path} is empty")
-    return prompt
-
-
-def load_tokenizer(name: str) -> Tokenizer:
-    """The tokenizer in a file, in a model's folder or under a Hub name."""
-    path = Path(name)
-    if path.is_dir():
-        path /= "tokenizer.json"
-    elif not path.exists() and not name.startswith(("/", ".")) and path.suffix != ".json":
-        path = hub_file(name, "tokenizer.json", kind="model", remedy="Give --tokenizer a tokenizer.json.")
-    try:
-        tokenizer = Tokenizer.from_file(str(path))
-    except Exception as error:  # The library raises nothing narrower.
-        raise GrepSeekError(f"cannot read the tokenizer {path}: {error}") from error
-    # A file may carry the settings it was last used with, which would falsify every count.
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return tokenizer
 
 
 def _cap(text: str) -> int:

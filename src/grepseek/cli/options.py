@@ -40,8 +40,6 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None
 
 def open_searcher(args: argparse.Namespace, *, long_running: bool = False) -> OpenSearcher:
     """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
-    if args.raw:
-        if getattr(args, "assist", None):
-            raise GrepSeekError("--assist works on passages, so it cannot go with --raw")
-        args.assist = False
+    if args.raw and vars(args).get("assist"):
+        raise GrepSeekError("--assist works on passages, so it cannot go with --raw")
     return open_corpus(args.corpus, sketch=not args.no_sketch, build_sketch=long_running, raw=args.raw)

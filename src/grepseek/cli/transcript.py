@@ -1,23 +1,17 @@
 """Showing an episode in a terminal as it happens."""
 
 import json
-import re
+import sys
 
 from rich.console import Console
 from rich.text import Text
 
 from grepseek.agent.trajectory import AssistantTurn, ToolTurn, Turn
+from grepseek.cli.printable import printable, write
 from grepseek.search.passage import Passage
 
 _LINES_SHOWN = 5
 _LINE_WIDTH = 300
-# Control characters but tab and newline, the marks that reorder text, and lone surrogates.
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """The text with whatever could drive a terminal written out as an escape."""
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def _notice(payload: dict[str, str], turn: ToolTurn) -> str:
@@ -32,10 +26,12 @@ class Transcript:
 
     def __init__(self) -> None:
         self._console = Console(stderr=True, soft_wrap=True)
+        self._announced: str | None = None
 
     def show(self, turn: Turn) -> None:
         if isinstance(turn, AssistantTurn):
-            self._show_assistant(turn)
+            self._show_reasoning(turn)
+            self._show_action(turn)
         elif turn.command:
             self._show_result(turn)
 
@@ -43,15 +39,22 @@ class Transcript:
         # A `Text` is never read as markup.
         self._console.print(Text(printable(text), style))
 
-    def _show_assistant(self, turn: AssistantTurn) -> None:
+    def _show_reasoning(self, turn: AssistantTurn) -> None:
         if turn.parsed.reasoning:
             self.line(turn.parsed.reasoning, "italic")
+
+    def _show_action(self, turn: AssistantTurn) -> None:
+        self._announced = turn.parsed.command
         if turn.parsed.command is not None:
             self.line(f"$ {turn.parsed.command}", "bold cyan")
         if turn.parsed.error is not None:
             self.line(f"  malformed turn: {turn.parsed.error}", "yellow")
 
     def _show_result(self, turn: ToolTurn) -> None:
+        # Of a turn's several calls, only the first was shown before it ran.
+        if self._announced is None:
+            self.line(f"$ {turn.command}", "bold cyan")
+        self._announced = None
         payload = json.loads(turn.content)
         lines = [line for line in payload["stdout"].split("\n") if line.strip()]
         for line in lines[:_LINES_SHOWN]:
@@ -65,3 +68,46 @@ class Transcript:
             summary += f", {_LINES_SHOWN} shown"
         route = f", {turn.route}" if turn.route else ""
         self.line(f"  ({summary}; {turn.elapsed_s * 1000:.0f} ms{route})", "dim")
+
+
+class LiveTranscript(Transcript):
+    """Also shows text as the model writes it: reasoning on stderr, and the answer on stdout."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_reasoning: bool | None = None
+        """None at the start of a line."""
+        self._has_streamed = False
+        self._said = self._space = ""
+
+    def show_text(self, text: str, is_reasoning: bool) -> None:
+        if is_reasoning != self._is_reasoning:
+            if not (text := text.lstrip()):
+                return
+            self._end_line()
+        self._is_reasoning, self._has_streamed = is_reasoning, True
+        # Space is held back until words follow it, since a turn often ends with blank lines.
+        text = self._space + text
+        words, self._space = text.rstrip(), text[len(text.rstrip()) :]
+        if is_reasoning:
+            self._console.print(Text(printable(words), "italic"), end="")
+        else:
+            self._said += words
+            write(words)
+
+    def end_turn(self) -> None:
+        self._end_line()
+        self._has_streamed, self._said = False, ""
+
+    def _show_reasoning(self, turn: AssistantTurn) -> None:
+        has_streamed, said = self._has_streamed, self._said
+        self.end_turn()
+        if not has_streamed:
+            super()._show_reasoning(turn)
+        if turn.parsed.answer and not said.endswith(turn.parsed.answer):
+            write(f"{turn.parsed.answer}\n")
+
+    def _end_line(self) -> None:
+        if self._is_reasoning is not None:
+            print(file=sys.stderr if self._is_reasoning else sys.stdout, flush=True)
+        self._is_reasoning, self._space = None, ""

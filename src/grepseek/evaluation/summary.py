@@ -1,5 +1,6 @@
 """A run's scores and timings: summary.json, overall.json, and the table made of them."""
 
+import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +14,7 @@ from grepseek.agent.trajectory import Trajectory
 from grepseek.corpus.wiki18 import WIKI18
 from grepseek.evaluation.scoring import bootstrap_interval
 from grepseek.runs.benchmarks import BENCHMARKS, PAPER_MICRO_EM, PAPER_MICRO_F1
-from grepseek.runs.folder import Row, read_rows, write_json
+from grepseek.runs.folder import Row, read_rows, stored_settings, write_json
 
 PREDICTIONS = "predictions.jsonl"
 SUMMARY = "summary.json"
@@ -25,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 def stop_reason(row: Row) -> str:
-    """The row's own stop reason, or the one that the reference's `finish_reason` stands for."""
+    """The row's own stop reason, or the one that the authors' `finish_reason` stands for."""
     return Trajectory.from_row({**row, "turns": None}).stop_reason.value
 
 
@@ -43,6 +44,8 @@ class Tally:
         self.stop_reasons: Counter[str] = Counter()
         self.timed_out = 0
         self.well_formed = 0
+        self.tool_formats: Counter[str] = Counter()
+        self.refused_settings: set[str] = set()
         self.measures: dict[str, list[float]] = {name: [] for name in _MEASURES}
         for row in rows:
             self.add(row)
@@ -53,6 +56,8 @@ class Tally:
             self.f1.append(float(row["f1"]))
         self.stop_reasons[stop_reason(row)] += 1
         self.well_formed += has_valid_format(row)
+        self.tool_formats[row.get("tool_format", "text")] += 1
+        self.refused_settings.update(row.get("refused_settings", ()))
         results = [turn.get("tool_result") or {} for turn in row.get("turns") or []]
         self.timed_out += sum(bool(result.get("timed_out")) for result in results)
         for name, values in self.measures.items():
@@ -94,6 +99,7 @@ class Scores:
     macro: ScoreLine
     stop_reasons: Counter[str]
     well_formed: int
+    tool_formats: Counter[str]
 
     @classmethod
     def of(cls, tallies: Mapping[str, Tally], settings: Mapping[str, Any]) -> "Scores":
@@ -105,9 +111,14 @@ class Scores:
         ]
         stop_reasons = sum((tally.stop_reasons for tally in tallies.values()), Counter[str]())
         well_formed = sum(tally.well_formed for tally in tallies.values())
+        counts = (
+            stop_reasons,
+            well_formed,
+            sum((each.tool_formats for each in tallies.values()), Counter[str]()),
+        )
         scored = [tally for tally in tallies.values() if tally.f1]
         if not scored:
-            return cls(sets, ScoreLine("micro", 0), ScoreLine("macro", 0), stop_reasons, well_formed)
+            return cls(sets, ScoreLine("micro", 0), ScoreLine("macro", 0), *counts)
         em, f1 = [tally.em for tally in scored], [tally.f1 for tally in scored]
         # The paper's pooled figure weighs each set by its full size, so only a full run compares with it.
         whole = {line.name: line.n for line in sets if line.paper} == {
@@ -115,7 +126,7 @@ class Scores:
         }
         paper = {"em": PAPER_MICRO_EM, "f1": PAPER_MICRO_F1} if whole else None
         micro = _line("micro", [_pooled(em)], [_pooled(f1)], paper)
-        return cls(sets, micro, _line("macro", em, f1, None), stop_reasons, well_formed)
+        return cls(sets, micro, _line("macro", em, f1, None), *counts)
 
     @property
     def lines(self) -> list[ScoreLine]:
@@ -139,6 +150,9 @@ class Scores:
         ]
         counts = ", ".join(f"{reason} {count:,}" for reason, count in self.stop_reasons.most_common())
         valid = f"valid format: {self.well_formed:,} of {self.stop_reasons.total():,}"
+        if native := self.tool_formats["native"]:
+            # The reward's gate is about the text format.
+            valid = f"native function calls: {native:,} of {self.stop_reasons.total():,} questions"
         return "\n".join([*text, valid, f"stop reasons: {counts}"])
 
 
@@ -162,9 +176,19 @@ def _paper_figures(name: str, settings: Mapping[str, Any]) -> dict[str, float] |
     return None
 
 
-def write_summaries(folder: Path, settings: Mapping[str, Any]) -> Scores:
-    """Write each set's summary.json and the run's overall.json, from the rows on disk."""
-    tallies = {name: Tally(read_rows(folder / name / PREDICTIONS)) for name in settings["sets"]}
+def read_scores(folder: Path) -> Scores:
+    """Of the finished run in a folder."""
+    settings = stored_settings(folder)
+    return Scores.of(_tallies(folder, settings), settings)
+
+
+def _tallies(folder: Path, settings: Mapping[str, Any]) -> dict[str, Tally]:
+    return {name: Tally(read_rows(folder / name / PREDICTIONS)) for name in settings["sets"]}
+
+
+def write_summaries(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Write each set's summary.json and the run's overall.json from the rows on disk, and return the last."""
+    tallies = _tallies(folder, settings)
     scores = Scores.of(tallies, settings)
     per_set = {}
     for line, tally in zip(scores.sets, tallies.values(), strict=True):
@@ -201,6 +225,8 @@ def write_summaries(folder: Path, settings: Mapping[str, Any]) -> Scores:
         "n_scored_total": scores.micro.n,
         "format_rate": scores.well_formed / total,
         "stop_reasons": scores.stop_reasons,
+        "tool_formats": scores.tool_formats,
+        "refused_settings": sorted({name for each in tallies.values() for name in each.refused_settings}),
         "timing": {
             "n_examples_total": total,
             **seconds,
@@ -214,11 +240,11 @@ def write_summaries(folder: Path, settings: Mapping[str, Any]) -> Scores:
     if timed_out := sum(tally.timed_out for tally in tallies.values()):
         # Searches share the cores, so an overloaded machine lowers the scores and nothing else shows it.
         _log.warning("warning: %d searches timed out; a lower --parallel leaves each more time", timed_out)
-    return scores
+    return dict(json.loads(json.dumps(overall)))
 
 
 def spread(values: Sequence[float]) -> dict[str, float]:
-    """Percentiles are values that occurred, taken by rank as the reference takes them."""
+    """Percentiles are values that occurred, taken by rank as the authors' code takes them."""
     ordered = sorted(values)
     ranks = {"median": 0.5, "p90": 0.9, "p99": 0.99}
     percentiles = {name: ordered[int(share * len(ordered))] for name, share in ranks.items()}

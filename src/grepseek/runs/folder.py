@@ -36,8 +36,7 @@ def claim_run_folder(
             "settings": json.loads(json.dumps(settings)),
         }
         earlier = read_manifest(folder)
-        paths = [folder / name for name in manifest["outputs"] + (earlier["outputs"] if earlier else [])]
-        written = [path for path in paths if path.exists() and path.stat().st_size]
+        written = _written(folder, manifest["outputs"] + (earlier["outputs"] if earlier else []))
         if not written:
             write_json(folder / MANIFEST, manifest)
         elif earlier is None:
@@ -49,6 +48,17 @@ def claim_run_folder(
         elif changes := _changes(earlier["settings"], manifest["settings"]):
             raise GrepSeekError(f"cannot resume {folder} with other settings: {'; '.join(changes)}")
         yield
+
+
+def stored_settings(folder: Path) -> dict[str, Any]:
+    """The settings to resume with. They are empty unless the folder holds a run that has written something."""
+    manifest = read_manifest(folder)
+    has_results = manifest is not None and _written(folder, manifest["outputs"])
+    return dict(manifest["settings"]) if manifest and has_results else {}
+
+
+def _written(folder: Path, outputs: Iterable[str]) -> list[Path]:
+    return [path for path in map(folder.joinpath, outputs) if path.exists() and path.stat().st_size]
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
@@ -72,8 +82,8 @@ def _changes(before: Mapping[str, Any], now: Mapping[str, Any], prefix: str = ""
     changes = []
     for name in {**before, **now}:
         old, new = before.get(name), now.get(name)
-        if name not in before and new is False:
-            continue  # An older version had no such switch.
+        if (name not in before and new is False) or not (prefix or (name in before and name in now)):
+            continue  # An older version did not store it, or it cannot be known this time.
         if isinstance(old, dict) and isinstance(new, dict):
             changes += _changes(old, new, f"{prefix}{name}.")
         elif old != new:

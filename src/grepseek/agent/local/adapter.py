@@ -1,6 +1,5 @@
 """The LoRA adapters that `grepseek train` exports. They run without PEFT, added into the base's weights."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,26 +9,17 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from grepseek.agent.local.backend import Floats
-from grepseek.agent.trained import FILE_NAME
+from grepseek.agent.model_folder import read_adapter_config
 from grepseek.errors import GrepSeekError
 
-CONFIG = "adapter_config.json"
 WEIGHTS = "adapter_model.safetensors"
 _PREFIX = "base_model.model."
 _DOWN, _UP = ".lora_A.weight", ".lora_B.weight"
 
 
-def base_of(name: str) -> str | None:
-    """The model that the adapter in this folder changes, or None if it is no folder of an adapter of ours."""
-    folder = Path(name)
-    if not ((folder / CONFIG).is_file() and (folder / FILE_NAME).is_file()):
-        return None
-    return _config(folder)[0]
-
-
 def changes(folder: Path, weights: Mapping[str, Any]) -> Iterator[tuple[Any, Floats]]:
     """Each of the base's `weights` that the adapter changes, and what to add to it."""
-    base, scale = _config(folder)
+    base, scale = read_adapter_config(folder)
     tensors = read_tensors(folder / WEIGHTS)
     for module in (name.removesuffix(_DOWN) for name in tensors if name.endswith(_DOWN)):
         change = (scale * tensors[module + _UP]) @ tensors[module + _DOWN]
@@ -47,11 +37,3 @@ def read_tensors(path: Path) -> dict[str, Floats]:
             return {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
     except (OSError, SafetensorError) as error:
         raise GrepSeekError(f"cannot read the weights in {path}: {error}") from error
-
-
-def _config(folder: Path) -> tuple[str, float]:
-    try:
-        config = json.loads((folder / CONFIG).read_text(encoding="utf-8-sig"))
-        return str(config["base_model_name_or_path"]), config["lora_alpha"] / config["r"]
-    except (ValueError, KeyError, TypeError, ZeroDivisionError) as error:
-        raise GrepSeekError(f"{folder / CONFIG} is damaged: {error!r}") from error

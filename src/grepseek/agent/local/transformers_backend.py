@@ -14,6 +14,7 @@ from grepseek.agent.local.decoder import Decoder
 from grepseek.agent.local.one_at_a_time import OneAtATime
 from grepseek.agent.local.packing import run_packed, start_packing
 from grepseek.agent.model_files import load_from
+from grepseek.agent.model_folder import base_of
 from grepseek.agent.wire import Message
 from grepseek.errors import GrepSeekError
 
@@ -70,7 +71,7 @@ def _load(name: str, device: Any) -> tuple[Any, Any]:
         dtype = torch.float32 if device.type == "cpu" else "auto"
         return chat, transformers.AutoModelForCausalLM.from_pretrained(source, dtype=dtype).to(device)
 
-    base = adapter.base_of(name)
+    base = base_of(name)
     chat, network = load_from(base or name, load, remedy=_REMEDY)
     if base is not None:
         weights = network.state_dict()

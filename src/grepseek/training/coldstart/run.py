@@ -13,9 +13,9 @@ from grepseek.agent.model import ContextOverflow
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.runner import MAX_FAILURES_IN_A_ROW, corpus_fingerprint
 from grepseek.evaluation.scoring import exact_match, token_f1
+from grepseek.parallel import map_unordered
 from grepseek.progress import progress_bar
 from grepseek.runs.folder import Journal, Row, claim_run_folder
-from grepseek.runs.parallel import map_unordered
 from grepseek.runs.questions import Question
 from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import DERIVED, FORMAT_VERSION, TRACES, export

@@ -1,0 +1,147 @@
+"""Checking an answer's citations against the passages that the model was shown.
+
+A citation is sound if its passage was shown and holds what the sentence quotes. Whether the passage
+supports the claim is left to the reader, who is given its most relevant part.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from grepseek.agent.trajectory import Fault, Source
+from grepseek.search.assist.request import count_words
+from grepseek.search.spelling import fold
+
+_NUMBERS = r"\d{1,6}(?: ?[-–] ?\d{1,6})?"
+_CITATION = re.compile(rf"[\[【]\^?({_NUMBERS}(?:[,;，] ?{_NUMBERS})*)(?:†[^\]】\n]{{0,40}})?[\]】]")
+_CODE = re.compile(r"```.*?```|`[^`\n]+`", re.S)
+_QUOTATION = re.compile(
+    r'(?<![\w"])"([^"\n]{1,2000})"|“([^“”\n]{1,2000})”|„([^“”\n]{1,2000})[“”]|«([^«»\n]{1,2000})»'
+    r"|「([^「」\n]{1,2000})」|(?<!\w)‘([^‘\n]{1,2000}?)’(?!\w)"
+    r'|^> (?!["“])((?:(?!\[\d)[^\n]){1,2000})',
+    re.M,
+)
+# Citations that follow a full stop belong to the sentence before it.
+_SENTENCE_END = re.compile(
+    rf"""(?:[.!?]["”’»)*]*(?: ?{_CITATION.pattern})*\.? +(?=[^a-z\[(\d])|[。！？](?:{_CITATION.pattern})*|\n)"""
+)
+_OMISSION = re.compile(r"\.\.\.|…|\[[^\]]{0,40}\]")
+_LINK_TARGET = re.compile(r"(?<=\])\([^()\s]{1,500}\)")
+_WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*")
+_LONGEST_RANGE = 100
+_FEWEST_WORDS_UNCITED = 4
+"""Fewer words in quotation marks, with no citation, are taken for a term."""
+_EXCERPT_WORDS = 40
+_EXCERPT_CHARACTERS = 400
+
+
+@dataclass(frozen=True, slots=True)
+class _Claim:
+    text: str
+    numbers: list[int]
+    quotes: list[str]
+
+
+def check_citations(
+    answer: str, shown: Mapping[int, Source], asked: Sequence[str] = ()
+) -> tuple[list[Source], list[Fault]]:
+    """The passages that are soundly cited, by number, and each citation that is not.
+
+    `asked` holds the question and the searches, which an answer may quote with no citation.
+    """
+    claimed: dict[int, str] = {}
+    faults: list[Fault] = []
+    for claim in _claims(answer):
+        known = [number for number in claim.numbers if number in shown]
+        found = [
+            _fault([number], None, "names a passage that was never shown")
+            for number in claim.numbers
+            if number not in shown
+        ]
+        misquoted = [quote for quote in claim.quotes if known and not _quotes(quote, _texts(shown, known))]
+        found += [_fault(known, quote, f'does not hold the quotation "{quote}"') for quote in misquoted]
+        if not claim.numbers:
+            long = [quote for quote in claim.quotes if len(quote.split()) >= _FEWEST_WORDS_UNCITED]
+            unseen = [quote for quote in long if not _quotes(quote, [*_texts(shown, list(shown)), *asked])]
+            found += [_fault([], quote, f'No passage holds the quotation "{quote}"') for quote in unseen]
+        faults += [fault for fault in found if fault not in faults]
+        for number in [] if misquoted else known:
+            claimed[number] = f"{claimed.get(number, '')} {claim.text}"
+    sources = [
+        {**shown[number], "text": _excerpt(shown[number]["text"], claimed[number])}
+        for number in sorted(claimed)
+    ]
+    return sources, faults
+
+
+def _fault(numbers: list[int], quote: str | None, what: str) -> Fault:
+    cited = "".join(f"[{number}]" for number in numbers)
+    return {"numbers": numbers, "quote": quote, "problem": f"{cited} {what}.".strip()}
+
+
+def _claims(answer: str) -> Iterator[_Claim]:
+    # Masks keep every offset. Code and quotations may hold brackets and full stops of their own.
+    masked = _CODE.sub(lambda code: "X" * len(code[0]), answer)
+    spans = [found.span(found.lastindex or 0) for found in _QUOTATION.finditer(masked)]
+    letters = list(masked)
+    for start, end in spans:
+        letters[start : end - 1] = "X" * (end - 1 - start)
+    masked = "".join(letters)
+    start = 0
+    for end in [*(found.end() for found in _SENTENCE_END.finditer(masked)), len(masked)]:
+        numbers = [number for found in _CITATION.finditer(masked, start, end) for number in _expand(found[1])]
+        quotes = [answer[first:last].strip() for first, last in spans if start <= first < end]
+        yield _Claim(answer[start:end], list(dict.fromkeys(numbers)), quotes)
+        start = end
+
+
+def _expand(numbers: str) -> Iterator[int]:
+    for part in re.split("[,;，]", numbers):
+        ends = [int(digits) for digits in re.findall(r"\d+", part)]
+        yield from range(ends[0], ends[-1] + 1) if 0 <= ends[-1] - ends[0] <= _LONGEST_RANGE else ends
+
+
+def _texts(shown: Mapping[int, Source], numbers: list[int]) -> list[str]:
+    """Each passage alone, and all as one: a quotation may run over the lines of a file."""
+    passages = [shown[number] for number in sorted(numbers)]
+    whole = " ".join(passage["text"] for passage in passages)
+    return [whole, *(f"{each['title']} {each['text']} {each.get('file', '')}" for each in passages)]
+
+
+def _quotes(quote: str, texts: Sequence[str]) -> bool:
+    """Whether one text has the quotation's words in their order, but for what it marks as left out."""
+    parts = [words for part in _OMISSION.split(_LINK_TARGET.sub("", quote)) if (words := _words(part))]
+    for text in map(_words, texts):
+        for part in parts:
+            if not count_words(text, part):
+                break
+            text = text[text.index(part) + len(part) :]
+        else:
+            return True
+    return False
+
+
+def _words(text: str) -> str:
+    """Without case, accents, punctuation or Markdown. A number stays one word, so 1.5 is not in 1.55 or 21.5."""
+    words = _WORD.findall(fold(_LINK_TARGET.sub("", text).replace("\\.", ".")))
+    return " ".join(word.replace(",", "").replace(".", "p") for word in words)
+
+
+def _excerpt(text: str, claim: str) -> str:
+    """The stretch of the passage that has the most of the claim's words, with long ones counting more."""
+    words = text.split()
+    wanted = set(_words(_CITATION.sub(" ", claim)).split())
+    hits = [wanted.intersection(_words(word).split()) for word in words]
+
+    def weight(start: int) -> int:
+        found: set[str] = set().union(*hits[start : start + _EXCERPT_WORDS])
+        return sum(len(word) if word.isalpha() else 8 for word in found)
+
+    weights = [weight(start) for start in range(max(1, len(words) - _EXCERPT_WORDS + 1))]
+    first = last = weights.index(max(weights))
+    while last + 1 < len(weights) and weights[last + 1] == weights[first]:
+        last += 1
+    start = first and (first + last) // 2
+    stretch = " ".join(words[start : start + _EXCERPT_WORDS])
+    goes_on = start + _EXCERPT_WORDS < len(words) or len(stretch) > _EXCERPT_CHARACTERS
+    return "… " * (start > 0) + stretch[:_EXCERPT_CHARACTERS] + " …" * goes_on

@@ -1,0 +1,63 @@
+"""Giving each passage that a model is shown the number by which an answer cites it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from grepseek.agent.length import Ruler
+from grepseek.agent.output_lines import PassagesOfOutput
+from grepseek.agent.payload import Payload, with_place
+from grepseek.agent.settings import Settings
+from grepseek.agent.sources import source_of
+from grepseek.agent.trajectory import Source
+from grepseek.search.result import Result
+
+_NOT_CITABLE = "This output has no numbers, so it cannot be cited. Only whole, unchanged lines get one."
+
+
+class Numbering:
+    """A passage keeps its number for a whole conversation. `earlier` has each earlier question's passages."""
+
+    def __init__(self, earlier: Iterable[list[Source]] = ()) -> None:
+        self.shown: list[Source] = []
+        """Those that this question's searches have shown."""
+        self.citable: dict[int, Source] = {}
+        passages = [passage for of_one_question in earlier for passage in of_one_question]
+        self._last = max((passage["number"] for passage in passages), default=0)
+        # Questions that were asked apart use the same numbers for different passages.
+        unclear = {
+            each["number"] for each in passages if self.citable.setdefault(each["number"], each) != each
+        }
+        for number in unclear:
+            del self.citable[number]
+
+    def payload(
+        self, command: str, result: Result, output: PassagesOfOutput, settings: Settings, ruler: Ruler
+    ) -> Payload:
+        """The tool message, with its passages numbered. Only those that outlast its cut become citable."""
+        if result.timed_out or not output.is_verbatim:
+            payload = Payload.of(command, result, settings, ruler)
+            return payload.with_notice(_NOT_CITABLE) if payload.stdout and not result.timed_out else payload
+        numbers = {_identity(passage): number for number, passage in self.citable.items()}
+        last = self._last
+        lines: list[tuple[str, Source | None]] = []
+        for index in range(len(output)):
+            passage = output.at(index)
+            if not any(map(str.isalnum, passage.readable())):
+                lines.append((output.line(index), None))
+                continue
+            source = source_of(passage)
+            number = numbers.setdefault(_identity(source), last + 1)
+            last = max(last, number)
+            lines.append((f"[{number}] {with_place(passage)}", {"number": number, **source}))
+        numbered = replace(result, stdout="\n".join(line for line, _ in lines).encode())
+        payload = Payload.of(command, numbered, settings, ruler)
+        for _, kept in lines[: payload.stdout.removesuffix("\n").count("\n") + 1]:
+            if kept is not None and kept not in self.shown:
+                self.shown.append(kept)
+                self.citable[kept["number"]] = kept
+                self._last = max(self._last, kept["number"])
+        return payload
+
+
+def _identity(source: Source) -> tuple[object, ...]:
+    return tuple(item for item in sorted(source.items()) if item[0] != "number")

@@ -1,0 +1,71 @@
+"""The one place where a model's settings are decided."""
+
+import logging
+
+from grepseek.agent.default_model import check_can_search
+from grepseek.agent.model import ModelDescription
+from grepseek.agent.prompt import default_system_prompt
+from grepseek.agent.record import record_of
+from grepseek.agent.released import released_system_prompt
+from grepseek.agent.settings import DEFAULTS, Settings
+from grepseek.errors import GrepSeekError
+from grepseek.search.result import Searcher, describe
+
+_FOR_CITING = Settings(assist=True, max_turns=10)
+_log = logging.getLogger(__name__)
+
+
+def resolve_settings(
+    model: ModelDescription,
+    corpus: Searcher | None,
+    given: Settings,
+    *,
+    stored: Settings = DEFAULTS,
+    defaults: Settings = DEFAULTS,
+) -> Settings:
+    """Take each setting from the first of these that chose it, and work out the rest.
+
+    1. `given` by the user, or to the model when it was made.
+    2. `stored` by the run that is being resumed.
+    3. The model's own record, if it was trained to search.
+    4. `defaults`, which are the caller's: `ask` assists, and `eval` has the paper's temperature.
+
+    `corpus` is needed only if none of them has a system prompt.
+    """
+    record = record_of(model)
+    settings = given.over(model.chosen, stored)
+    if record is not None:
+        if settings.over(defaults).cite and "system_prompt" not in given.chosen():
+            _log.warning("%s was trained to give short answers, so it cannot cite passages", model.name)
+            settings = settings.but(cite=False)
+        settings = settings.over(record)
+    for_citing = _FOR_CITING if settings.over(defaults).cite else DEFAULTS
+    settings = settings.over(Settings.of(context_tokens=model.context_tokens), for_citing, defaults)
+    settings = settings.but(model=model.name, weights=model.weights)
+
+    # A prompt that is not ours has taught the paper's format, and so has training.
+    has_prompt = "system_prompt" in settings.chosen()
+    is_free = (settings.assist or settings.cite) and record is None and not has_prompt
+    if is_free:
+        settings = settings.over(Settings(guided=True))
+    if is_free and model.calls_functions:
+        settings = settings.over(Settings(tool_format="native"))
+    if is_free and model.is_served:
+        # Every chat template shows a user's message, and some silently drop a tool's.
+        settings = settings.over(Settings(results_role="user"))
+    if settings.tool_format == "native" and not model.calls_functions:
+        raise GrepSeekError(
+            f"{model.name or 'this model'} cannot make native function calls, which need a server "
+            "and a chat template that has tools. Use --tool-format text"
+        )
+    if corpus is not None and model.name:
+        check_can_search(model.name, corpus)
+    if corpus is not None and "assist" not in given.chosen() and describe(corpus).raw:
+        # Assisted search works on passages.
+        settings = settings.but(assist=False)
+    if has_prompt:
+        return settings
+    if record is not None:
+        return settings.but(system_prompt=released_system_prompt())
+    assert corpus is not None
+    return settings.but(system_prompt=default_system_prompt(corpus, settings))

@@ -1,0 +1,1 @@
+"""Talking to OpenAI-compatible servers, each with habits of its own."""

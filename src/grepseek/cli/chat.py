@@ -1,0 +1,106 @@
+"""`grepseek chat`: questions and follow-ups, with each answer shown as it is written."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+
+from grepseek.agent.loop import Agent
+from grepseek.agent.settings import Settings
+from grepseek.agent.trajectory import FAILURES, Trajectory
+from grepseek.cache import cache_dir
+from grepseek.cli.answer import show_sources, why_no_answer
+from grepseek.cli.ask import add_agent_arguments, default_to_demo, question, warn_if_tiny
+from grepseek.cli.model_options import build_agent
+from grepseek.cli.options import open_searcher
+from grepseek.cli.transcript import LiveTranscript
+
+_KEYS = "/new forgets the conversation, Ctrl-C stops an answer, and Ctrl-D or /exit leaves."
+_QUESTIONS_KEPT = 1000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _KEYS
+    parser.add_argument("question", metavar="QUESTION", type=question, nargs="?", help="the first question")
+    parser.add_argument("--no-cite", action="store_true", help="give short answers, as ask does")
+    add_agent_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    transcript = LiveTranscript()
+    default_to_demo(args, transcript)
+    history: list[Trajectory] = []
+    tokens = status = 0
+    with open_searcher(args, long_running=True) as searcher:
+        agent = build_agent(args, searcher, defaults=Settings(assist=True, cite=not args.no_cite))
+        warn_if_tiny(agent, transcript)
+        if not agent.settings.guided:
+            transcript.line("This model is asked each question on its own, without the earlier ones.", "dim")
+        if sys.stdin.isatty():
+            transcript.line(f"Ask {agent.settings.model} about {args.corpus}. {_KEYS}", "dim")
+        for line in chain([args.question] if args.question else [], _typed_lines()):
+            if line.lower() in ("/exit", "/quit", "exit", "quit"):
+                break
+            if line == "/new":
+                history.clear()
+            elif line.startswith("/") and line[1:].isalpha():
+                transcript.line(_KEYS, "dim")
+            elif trajectory := _answer(agent, line, history if agent.settings.guided else [], transcript):
+                history.append(trajectory)
+                tokens += trajectory.prompt_tokens + trajectory.completion_tokens
+                transcript.line(_usage(trajectory, tokens), "dim")
+                status = 2 if trajectory.stop_reason in FAILURES else 0
+    return status
+
+
+def _answer(
+    agent: Agent, text: str, history: list[Trajectory], transcript: LiveTranscript
+) -> Trajectory | None:
+    try:
+        trajectory = agent.ask(text, history=history, on_turn=transcript.show, on_text=transcript.show_text)
+    except KeyboardInterrupt:
+        transcript.end_turn()
+        transcript.line("Stopped. The conversation goes on without that question.", "yellow")
+        return None
+    transcript.end_turn()
+    if trajectory.answer:
+        show_sources(trajectory, transcript, cited=agent.settings.cite)
+    else:
+        transcript.line(f"grepseek: {why_no_answer(trajectory)}", "yellow")
+    return trajectory
+
+
+def _usage(trajectory: Trajectory, total: int) -> str:
+    tokens = f"{trajectory.prompt_tokens:,} tokens in, {trajectory.completion_tokens:,} out; {total:,} in this chat"
+    return (
+        f"({tokens if trajectory.prompt_tokens else 'no count of tokens'}; {trajectory.total_time_s:.1f} s)"
+    )
+
+
+def _typed_lines() -> Iterator[str]:
+    """At a terminal, lines can be edited, and those of earlier chats recalled."""
+    if not sys.stdin.isatty():
+        yield from filter(None, (line.decode("utf-8-sig", "replace").strip() for line in sys.stdin.buffer))
+        return
+    import readline
+
+    recalled = cache_dir() / "chat_history"
+    readline.set_history_length(_QUESTIONS_KEPT)
+    with suppress(OSError):
+        readline.read_history_file(recalled)
+    while True:
+        try:
+            line = input("\n> " if sys.stdout.isatty() else "").encode(errors="replace").decode().strip()
+        except KeyboardInterrupt:
+            print("\nCtrl-D leaves.", file=sys.stderr)
+            continue
+        except EOFError:
+            print(file=sys.stderr)
+            return
+        with suppress(OSError):
+            recalled.parent.mkdir(parents=True, exist_ok=True)
+            recalled.touch(mode=0o600)
+            readline.write_history_file(recalled)
+        if line:
+            yield line

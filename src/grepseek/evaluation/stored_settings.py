@@ -1,0 +1,49 @@
+"""A model's settings as an evaluation's run.json has them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from grepseek.agent.settings import DEFAULTS, Settings
+from grepseek.evaluation.summary import PREDICTIONS
+from grepseek.runs.fingerprint import sha256
+from grepseek.runs.folder import read_rows
+
+_RENAMED = {"max_turns": "max_assistant_turns"}
+_LEFT_TO_THE_MODEL = ("tokenizer", "max_tokens_per_turn")
+"""The first release stored null for these where the model's own applied."""
+
+
+def as_stored(settings: Settings, record: Settings | None, earlier: Mapping[str, Any]) -> dict[str, Any]:
+    """`record` is the model's own, and `earlier` is what the run that is being resumed has stored."""
+    stored = {
+        _RENAMED.get(name, name): value for name, value in settings.model_dump(exclude={"assist"}).items()
+    }
+    if settings.guided and "context_tokens" not in settings.chosen():
+        stored["context_tokens"] = None
+    if settings.weights is None:
+        del stored["weights"]
+    for name in _LEFT_TO_THE_MODEL:
+        if record and earlier and earlier.get(name) is None and stored[name] == record.chosen().get(name):
+            stored[name] = None
+    return stored | {"mode": settings.mode, "system_prompt_sha256": sha256(settings.system_prompt.encode())}
+
+
+def from_stored(earlier: Mapping[str, Any], folder: Path) -> Settings:
+    if "mode" not in earlier or "sets" not in earlier:
+        return DEFAULTS
+    names = Settings.model_fields.keys() - {"model", "weights"}
+    stored = {name: earlier.get(_RENAMED.get(name, name)) for name in names}
+    stored["assist"] = earlier["mode"] == "assisted"
+    stored["system_prompt"] = stored["system_prompt"] or _prompt_in_rows(earlier, folder)
+    first_release = Settings(brief=False, cite=False, guided=False, tool_format="text", results_role="tool")
+    return Settings.of(**stored).over(first_release)
+
+
+def _prompt_in_rows(earlier: Mapping[str, Any], folder: Path) -> str | None:
+    """The first release stored only the prompt's hash, but each row starts with the prompt."""
+    for path in (folder / name / PREDICTIONS for name in earlier["sets"]):
+        match next(read_rows(path), None) if path.exists() else None:
+            case {"messages": [{"role": "system", "content": str(prompt)}, *_]}:
+                return prompt
+    return None
