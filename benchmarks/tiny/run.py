@@ -17,12 +17,15 @@ from benchmarks.tiny.slices import write_slices
 from benchmarks.tiny.table import BOTH, EMPTIED, SETS, SFT, UNTRAINED, table
 from grepseek.agent.default_model import DEFAULT_FOLDER
 from grepseek.agent.local import adapter
-from grepseek.agent.trained import FILE_NAME
+from grepseek.agent.model_folder import ADAPTER_CONFIG
+from grepseek.agent.record import PROMPT_FILE, read_record, save_record
 from grepseek.evaluation.summary import OVERALL
 from grepseek.training.recipe import load_recipe
 
 RECIPE = "cpu"
 _recipe = load_recipe(RECIPE)
+# A model this small does best with its likeliest token, and sometimes never ends a turn.
+_DECODING = {"temperature": 0.0, "max_tokens_per_turn": 256}
 _LIMITS = {
     "max_assistant_turns": _recipe.episode.max_turns,
     "tool_max_tokens": _recipe.episode.tool_max_tokens,
@@ -59,8 +62,10 @@ def package(source: Path, target: Path) -> None:
     tensors = adapter.read_tensors(source / adapter.WEIGHTS)
     halved = {name: tensor.astype(np.float16) for name, tensor in tensors.items()}
     (target / adapter.WEIGHTS).write_bytes(save(halved, metadata={"format": "pt"}))
-    for name in (adapter.CONFIG, FILE_NAME):
-        shutil.copyfile(source / name, target / name)
+    shutil.copyfile(source / ADAPTER_CONFIG, target / ADAPTER_CONFIG)
+    save_record(read_record(str(source)).but(**_DECODING), target)
+    # That copy is for a server's clients, and an adapter cannot be served.
+    (target / PROMPT_FILE).unlink()
 
 
 def evaluate(folder: Path, corpus: Path, split: str, questions: list[Path]) -> dict[str, Path]:

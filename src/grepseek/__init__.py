@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from grepseek.search.result import Searcher as Searcher
     from grepseek.serving.client import connect as connect
     from grepseek.serving.location import open_corpus as open_corpus
+    from grepseek.training.coldstart.start import cold_start as cold_start
     from grepseek.training.rewards import reward as reward
+    from grepseek.training.stages import train_grpo as train_grpo
+    from grepseek.training.stages import train_sft as train_sft
 
 # Names load on first use, so that a search does not pay for importing a model client.
 _HOMES = {
@@ -36,6 +39,9 @@ _HOMES = {
     "Searcher": "grepseek.search.result",
     "connect": "grepseek.serving.client",
     "open_corpus": "grepseek.serving.location",
+    "cold_start": "grepseek.training.coldstart.start",
+    "train_sft": "grepseek.training.stages",
+    "train_grpo": "grepseek.training.stages",
     "reward": "grepseek.training.rewards",
 }
 

@@ -18,6 +18,10 @@ _ROWS_IN_A_GROUP = 1000
 
 def read_parquet(path: Path) -> Iterator[dict[str, Any]]:
     with path.open("rb") as file:
+        # arro3 panics at a file that does not end as Parquet does.
+        file.seek(max(path.stat().st_size - 8, 0))
+        if file.read()[4:] != b"PAR1":
+            raise GrepSeekError(f"cannot read {path} as Parquet: it is cut short, or in another format")
         try:
             for batch in arro3.io.read_parquet(file):
                 lines = io.BytesIO()

@@ -2,12 +2,13 @@ import json
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
-from grepseek.agent.episode import Rules, answer_if_well_formed
+from grepseek.agent.episode import answer_if_well_formed
 from grepseek.cli.main import main
 from grepseek.runs.folder import read_manifest, read_rows
 from tests.scripted import ScriptedServer, failure
@@ -77,7 +78,7 @@ def test_a_run_writes_what_training_and_the_report_read(arguments, tmp_path, cap
     assert len(list(read_rows(out / "traces.jsonl"))) == 152
     settings = read_manifest(out)["settings"]
     assert (settings["system_prompt"], settings["mode"]) == ("Be brief.", "exact")
-    assert Rules(**settings["rules"]) == Rules(tool_max_tokens=300)
+    assert (settings["rules"]["tool_max_tokens"], settings["rules"]["max_turns"]) == (300, 6)
 
     assert main(["report", str(out)]) == 0
     assert "who invented the quillon" in (out / "report.html").read_text()
@@ -126,11 +127,68 @@ def test_an_outage_stops_the_run_and_costs_no_question(arguments, tmp_path, caps
 
 
 def test_questions_that_always_fail_do_not_keep_a_run_from_finishing(arguments, tmp_path):
-    with ScriptedServer(lambda _: failure(400, "content filter")) as server:
-        given = arguments(21, "--base-url", server.url, "--parallel", 1, tutor="llm")
-        assert main(given) == 2
-        assert main([*given, "--resume"]) == 1
+    (tmp_path / "bad.csv").write_text("question,answer\n" + "Which is forbidden?,This\n" * 21)
+    honest = teacher()
+
+    def script(messages):
+        return failure(400, "content filter") if "forbidden" in messages[-1]["content"] else honest(messages)
+
+    with ScriptedServer(script) as server:
+        options = ["--input", tmp_path / "bad.csv", "--base-url", server.url, "--parallel", 1]
+        assert main(arguments(1, *options, tutor="llm")) == 2
+        assert main(arguments(1, *options, "--resume", tutor="llm")) == 0
     assert json.loads((tmp_path / "out" / "summary.json").read_text())["dropped"] == {"failure": 21}
+
+
+def test_a_rate_limit_costs_no_question(arguments, tmp_path):
+    honest, refusals = teacher(), [failure(429, "Rate limit reached")] * 4
+    with ScriptedServer(lambda messages: refusals.pop() if refusals else honest(messages)) as server:
+        assert main(arguments(1, "--base-url", server.url, "--recovery-share", 0, tutor="llm")) == 0
+    assert not refusals and len(list(read_rows(tmp_path / "out" / "sft.jsonl"))) == 1
+
+
+def test_a_silent_teacher_is_given_up_on_at_the_timeout(arguments, capsys):
+    with ScriptedServer(lambda _: time.sleep(1) or "Too late.") as server:
+        assert main(arguments(1, "--base-url", server.url, "--request-timeout", 0.2, tutor="llm")) == 2
+    assert "in 0.2 s" in capsys.readouterr().err
+
+
+def test_a_providers_model_teaches_with_the_papers_sampling(arguments, monkeypatch):
+    with ScriptedServer(teacher()) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "mine")
+        assert main(arguments(1, "--model", "openai:wise", tutor="llm")) == 0
+    sent = {(each["model"], each["temperature"], each["top_p"]) for each in server.requests}
+    assert (sent, server.authorization) == ({("wise", 0.6, 1.0)}, "Bearer mine")
+
+
+def test_a_teacher_that_refuses_a_sampling_setting_is_not_sent_it(arguments):
+    honest = teacher()
+
+    def script(messages):
+        refuses = "top_p" in server.requests[-1]
+        return failure(400, "Unsupported parameter: 'top_p'") if refuses else honest(messages)
+
+    with ScriptedServer(script) as server:
+        options = ["--base-url", server.url, "--extra-body", '{"temperature": 0.2}']
+        assert main(arguments(1, *options, tutor="llm")) == 0
+    assert ["top_p" in each for each in server.requests[:3]] == [True, False, False]
+    assert {each["temperature"] for each in server.requests} == {0.2}
+
+
+def test_a_resumed_run_keeps_what_it_stored_whatever_the_defaults_are(arguments, tmp_path, monkeypatch):
+    (tmp_path / "prompt.txt").write_text("An older default.")
+    older = ["--system-prompt", tmp_path / "prompt.txt", "--assist", "--head", 2, "--seed", 3]
+    older += ["--tool-max-tokens", 300, "--recovery-share", 0.5, "--extra-body", '{"top_k": 7}']
+    traces, rows = tmp_path / "out" / "traces.jsonl", tmp_path / "out" / "sft.jsonl"
+    with ScriptedServer(teacher()) as server:
+        assert main(arguments(3, "--base-url", server.url, *older, tutor="llm")) == 0
+        whole = rows.read_bytes()
+        traces.write_text(traces.read_text().splitlines(keepends=True)[0])
+        monkeypatch.setattr("grepseek.training.coldstart.start.PAPER_SAMPLING", {"temperature": 1.5})
+        assert main(arguments(3, "--base-url", server.url, "--resume", tutor="llm")) == 0
+    assert rows.read_bytes() == whole
+    assert {(each["temperature"], each["top_k"]) for each in server.requests} == {(0.6, 7)}
 
 
 def test_a_run_that_keeps_nothing_says_so(arguments, tmp_path):
@@ -150,6 +208,7 @@ def test_benchmarks_come_from_their_train_split(hub, tmp_path):
     ("tutor", "options", "message"),
     [
         ("llm", [], "needs a teacher"),
+        ("llm", ["--model", "org/name"], "a teacher runs on a server"),
         ("labels", ["--model", "m"], "uses no teacher"),
         ("labels", ["--max-assistant-turns", 1], "at least 2"),
         ("labels", ["--input", "plain.txt"], "has no gold answers"),

@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from grepseek.agent.record import save_record
+from grepseek.agent.settings import Settings
 from grepseek.cli.main import main
 
 RELEASED = (
@@ -32,6 +34,14 @@ def test_dry_run(tmp_path, monkeypatch, capsys, arguments, command):
     (tmp_path / "trained" / "config.json").write_text('{"model_type": "qwen3_5_text"}')
     assert main(["serve-model", "--dry-run", *arguments.split()]) == 0
     assert capsys.readouterr().out == command + "\n"
+
+
+def test_a_client_elsewhere_is_told_the_flags_of_the_record(tmp_path, caplog):
+    record = Settings(system_prompt="Mine.", assist=True, max_turns=2, temperature=0, max_tokens_per_turn=9)
+    save_record(record, tmp_path)
+    assert main(["serve-model", "--dry-run", "--model", str(tmp_path)]) == 0
+    limits = "--max-assistant-turns 2 --tool-max-tokens 2048"
+    assert f"--assist {limits} --temperature 0.0 --max-tokens-per-turn 9" in caplog.text
 
 
 def serve(folder, programs):

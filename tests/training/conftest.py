@@ -17,8 +17,9 @@ def guesses(tiny_corpus):
 
 
 @pytest.fixture(scope="session")
-def conversations(guesses):
-    return [Conversation(f"row {number}", messages) for number, messages in enumerate(guesses, 1)]
+def conversations(guesses, tmp_path_factory):
+    path = tmp_path_factory.mktemp("rows") / "sft.jsonl"
+    return [Conversation(f"row {number}", messages, path) for number, messages in enumerate(guesses, 1)]
 
 
 @pytest.fixture(scope="session")
@@ -36,11 +37,11 @@ def qwen_chat(guesses):
 @pytest.fixture(scope="session")
 def sft_run(tmp_path_factory, random_qwen, conversations):
     """The folder of a real SFT run, whose model searches for either country, whichever is asked about."""
-    from grepseek.training.sft import train_sft
+    from grepseek.training.sft import run_sft
 
     folder = tmp_path_factory.mktemp("sft")
     recipe = tiny.recipe(
         sft={"steps": 40, "learning_rate": 2e-2, "schedule": "cosine", "checkpoint_every": 40}
     )
-    train_sft(recipe, random_qwen, conversations, folder, resume=False)
+    run_sft(tiny.plan(recipe, random_qwen, folder, "sft"), conversations, resume=False)
     return folder

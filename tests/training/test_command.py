@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import grepseek
-from grepseek.agent.trained import TrainedWith
+from grepseek.agent.record import save_record
 from grepseek.cli.main import main
 from grepseek.runs.folder import read_rows
 from tests.scripted import ScriptedServer, answer
@@ -37,7 +37,7 @@ def cold_start(tmp_path, guesses):
 @pytest.fixture
 def assisted_model(sft_run, tmp_path):
     folder = shutil.copytree(sft_run / "model", tmp_path / "assisted")
-    TrainedWith(system_prompt="Mine.", assist=True, max_turns=2, tool_max_tokens=7).save(folder)
+    save_record(grepseek.Settings(system_prompt="Mine.", assist=True, max_turns=2, tool_max_tokens=7), folder)
     return folder
 
 
@@ -56,6 +56,7 @@ def test_sft_then_grpo_hand_on_the_prompt_and_mode(
     assert capsys.readouterr().out == f"{tmp_path / 'grpo/model'}\n"
     record = json.loads((tmp_path / "grpo/model/grepseek.json").read_text())
     assert (record["system_prompt"], record["assist"]) == ("Mine.", False)
+    assert (record["max_turns"], record["tool_max_tokens"]) == (3, 150)
     [row] = read_rows(tmp_path / "grpo/metrics.jsonl")
     assert {"reward", "format_rate", "calls", "sampled_tokens", "search_seconds", "no_signal_rate"} < set(row)
 

@@ -3,6 +3,7 @@
 import math
 import statistics
 from itertools import pairwise
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -10,9 +11,14 @@ import torch
 from grepseek.errors import GrepSeekError
 from grepseek.runs.folder import read_rows
 from grepseek.runs.questions import Question
-from grepseek.training.grpo import SearchTrainer, train_grpo
+from grepseek.training.grpo import SearchTrainer, run_grpo
+from grepseek.training.sampler import BatchSampler
 from grepseek.training.weights import load_trainable
 from tests.training import tiny
+
+
+def train_grpo(recipe, model, questions, searcher, folder, *, resume):
+    run_grpo(tiny.plan(recipe, model, folder), questions, searcher, resume=resume)
 
 
 class Watched(SearchTrainer):
@@ -22,9 +28,17 @@ class Watched(SearchTrainer):
         super().__init__(*args)
         self.batches, self.contexts, self.gradient = [], [], None
 
-    def sampler(self):
-        sample = super().sampler()
-        return lambda contexts, limits: self.contexts.append(contexts) or sample(contexts, limits)
+    def _roll_out(self, *args):
+        real = BatchSampler.__call__
+
+        def sample(sampler, contexts, limits):
+            self.contexts.append(contexts)
+            return real(sampler, contexts, limits)
+
+        with patch.object(BatchSampler, "__call__", sample):
+            batch = super()._roll_out(*args)
+        self.rollouts = self._rollouts
+        return batch
 
     def _generate_and_score_completions(self, inputs):
         self.batches.append(super()._generate_and_score_completions(inputs))
@@ -48,6 +62,9 @@ class Breaking:
             raise self._error
         return self._corpus.run(command, **options)
 
+    def describe(self):
+        return self._corpus.describe()
+
 
 @pytest.fixture(scope="module")
 def guesser(sft_run):
@@ -61,7 +78,7 @@ def stepped(guesser, tiny_corpus, tmp_path_factory):
     recipe = tiny.recipe(
         grpo={"questions": 3, "rollouts": 8, "steps": 1, "micro_batch": 6, "temperature": 0.9}
     )
-    trainer = Watched(recipe, guesser, questions, tiny_corpus, tmp_path_factory.mktemp("grpo"))
+    trainer = Watched(tiny.plan(recipe, guesser, tmp_path_factory.mktemp("grpo")), questions, tiny_corpus)
     trainer.train()
     golds = {question.question: question.golden_answers for question in questions}
     trainer.rewards = [each.reward(golds[each.episode.question], recipe.reward) for each in trainer.rollouts]
@@ -76,7 +93,9 @@ def plain_logprobs(model, rollout):
 
 
 def test_training_and_sampling_log_probabilities_agree(stepped, guesser, tiny_corpus, tmp_path):
-    before = SearchTrainer(stepped._recipe, guesser, tiny.QUESTIONS * 2, tiny_corpus, tmp_path)
+    before = SearchTrainer(
+        tiny.plan(stepped._plan.recipe, guesser, tmp_path), tiny.QUESTIONS * 2, tiny_corpus
+    )
     [batch] = stepped.batches
     training, *_ = before._get_per_token_logps_and_entropies(
         before.model,

@@ -3,11 +3,15 @@ import pytest
 from grepseek.errors import GrepSeekError
 from grepseek.training.recipe import BUILT_IN_RECIPES, Recipe, load_recipe
 from tests.conftest import ROOT
+from tests.training import tiny
 
 
 def test_the_defaults_are_the_papers():
     paper = load_recipe("paper")
-    assert paper.model_dump() == Recipe().model_dump()
+    prompt = {"system_prompt": "Mine."}
+    plans = [tiny.plan(each) for each in (load_recipe("paper", episode=prompt), Recipe(episode=prompt))]
+    assert plans[0].settings.model_dump() == plans[1].settings.model_dump()
+    assert paper.model_dump(exclude={"episode"}) == Recipe().model_dump(exclude={"episode"})
     assert (paper.sft.epochs, paper.sft.batch, paper.sft.learning_rate) == (1, 32, 5e-6)
     assert (paper.grpo.steps, paper.grpo.questions, paper.grpo.rollouts, paper.grpo.updates) == (
         200,
@@ -20,7 +24,7 @@ def test_the_defaults_are_the_papers():
 
 @pytest.mark.parametrize("name", [*BUILT_IN_RECIPES, str(ROOT / "benchmarks/learn/recipe.toml")])
 def test_every_shipped_recipe_loads(name):
-    assert load_recipe(name).episode.rules().strict
+    assert load_recipe(name).episode.chosen().chosen()["tool_max_tokens"] > 0
 
 
 def test_overrides_are_toml_values_or_bare_text():
@@ -28,6 +32,7 @@ def test_overrides_are_toml_values_or_bare_text():
     recipe = load_recipe("paper", [*overrides, "sft.learning_rate=1"])
     assert (recipe.grpo.steps, recipe.lora.rank, recipe.reward.metric) == (3, 4, "em")
     assert (recipe.episode.system_prompt, recipe.sft.learning_rate) == ("Say 1 = 1.", 1.0)
+    assert load_recipe("paper", {"lora.rank": 4}).lora.rank == 4
 
 
 @pytest.mark.parametrize(
@@ -43,6 +48,7 @@ def test_overrides_are_toml_values_or_bare_text():
         ("grpo.steps.more=1", "steps is not a section"),
         ("grpo.steps", "KEY=VALUE"),
         ("episode.system_prompt= ", "episode.system_prompt is empty"),
+        ("episode.guided=true", "no setting episode.guided"),
         ("format=2", "format"),
     ],
 )

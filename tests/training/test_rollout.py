@@ -12,9 +12,9 @@ from tests.scripted import ScriptedModel
 from tests.training import script, tiny
 
 
-def roll_out(chat, searcher, questions, **episode):
-    settings = script.recipe().with_episode(**episode).episode
-    rollouts = [Rollout(question, chat, settings) for question in questions]
+def roll_out(chat, searcher, questions, response_tokens=1024):
+    settings = tiny.plan(script.recipe()).settings
+    rollouts = [Rollout(question, chat, settings, response_tokens) for question in questions]
     run_rollouts(rollouts, script.sampler(chat.tokenizer), searcher)
     return rollouts
 

@@ -6,10 +6,14 @@ import torch
 from grepseek.agent.local.transformers_backend import TransformersBackend
 from grepseek.errors import GrepSeekError
 from grepseek.runs.folder import read_rows
-from grepseek.training.sft import sft_trainer, train_sft
+from grepseek.training.sft import run_sft, sft_trainer
 from grepseek.training.sft_data import IGNORED
 from grepseek.training.weights import load_trainable
 from tests.training import tiny
+
+
+def train_sft(recipe, model, conversations, folder, *, resume):
+    run_sft(tiny.plan(recipe, model, folder, "sft"), conversations, resume=resume)
 
 
 def test_sft_learns_and_logs_and_plots(sft_run):
@@ -20,7 +24,7 @@ def test_sft_learns_and_logs_and_plots(sft_run):
 
 
 def test_the_loss_and_its_gradient_are_the_assistant_tokens_alone(random_qwen, conversations, tmp_path):
-    trainer = sft_trainer(tiny.recipe(), random_qwen, conversations, tmp_path)
+    trainer = sft_trainer(tiny.plan(tiny.recipe(), random_qwen, tmp_path, "sft"), conversations)
     batch = next(iter(trainer.get_train_dataloader()))
     scored = []
     trainer.model.lm_head.register_forward_hook(

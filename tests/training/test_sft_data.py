@@ -6,12 +6,11 @@ import pytest
 
 from grepseek.agent.wire import render_answer
 from grepseek.errors import GrepSeekError
-from grepseek.training.recipe import EpisodeSettings
 from grepseek.training.rollout import Rollout, Sample
-from grepseek.training.sft_data import IGNORED, Conversation, read_conversations, settings_of, tokenise
+from grepseek.training.sft_data import IGNORED, Conversation, read_conversations, tokenise
 from tests.training import tiny
 
-EPISODE = tiny.recipe().episode
+EPISODE = tiny.plan(tiny.recipe()).settings
 
 
 def test_parquet_jsonl_and_a_folder_read_alike(tmp_path, guesses):
@@ -45,7 +44,7 @@ def test_bad_data_is_named_by_file_and_row(tmp_path, name, content, message):
 
 def test_sft_tokens_are_those_of_a_rollout_that_writes_the_same_turns(qwen_chat, tiny_corpus, conversations):
     [row] = tokenise(conversations[:1], qwen_chat, EPISODE)
-    rollout = Rollout("Capital of France?", qwen_chat, EPISODE)
+    rollout = Rollout("Capital of France?", qwen_chat, EPISODE, 1024)
     for message in conversations[0].messages[2::2]:
         ids = qwen_chat.turn(message)
         rollout.take_sample(Sample(ids, [0.0] * len(ids)))
@@ -60,28 +59,18 @@ def test_sft_tokens_are_those_of_a_rollout_that_writes_the_same_turns(qwen_chat,
 
 def test_a_long_row_is_reported_and_left_out_whole(qwen_chat, conversations, caplog):
     *start, last = conversations[0].messages
-    long = Conversation("row 9", [*start, last | {"content": render_answer("z" * 500, "Paris")}])
-    settings = EPISODE.model_copy(update={"prompt_tokens": 100, "response_tokens": 100})
+    long = Conversation(
+        "row 9", [*start, last | {"content": render_answer("z" * 500, "Paris")}], conversations[0].path
+    )
+    settings = EPISODE.but(context_tokens=200)
     assert len(tokenise([conversations[0], long], qwen_chat, settings)) == 1
     assert "1 of 2 conversations are over 200 tokens" in caplog.text and "row 9 has" in caplog.text
     with pytest.raises(GrepSeekError, match="1 of 1 conversations are over"):
         tokenise([long], qwen_chat, settings)
 
 
-def test_the_prompt_and_mode_come_from_the_data_unless_it_is_mixed(tiny_corpus, conversations):
-    turns = [tiny.search_for("Peru"), render_answer("Seen.", "Lima")]
-    assisted = Conversation("row 5", tiny.play(tiny_corpus, "Peru?", turns, assist=True))
-    assert settings_of(conversations, EpisodeSettings()) == {
-        "system_prompt": tiny.PROMPT,
-        "assist": False,
-        "brief": False,
-    }
-    assert settings_of([assisted], EpisodeSettings())["assist"] is True
-    with pytest.raises(GrepSeekError, match="mixes exact and assisted"):
-        settings_of([*conversations, assisted], EpisodeSettings())
-
-    assisted.messages[0]["content"] = "Another."
-    with pytest.raises(GrepSeekError, match="2 system prompts"):
-        settings_of([*conversations, assisted], EpisodeSettings(assist=True))
-    given = {"system_prompt": "Mine.", "assist": True, "brief": True}
-    assert settings_of([*conversations, assisted], EpisodeSettings(**given)) == given
+def test_a_servers_own_fields_in_a_message_are_left_out(tmp_path, guesses):
+    extra = {"assistant": {"native": {"role": "assistant", "tool_calls": []}}, "tool": {"call_id": "1"}}
+    messages = [message | extra.get(message["role"], {}) for message in guesses[0]]
+    (tmp_path / "rows.jsonl").write_text(json.dumps({"messages": messages}))
+    assert read_conversations([tmp_path / "rows.jsonl"])[0].messages == guesses[0]

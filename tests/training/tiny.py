@@ -5,10 +5,12 @@ from importlib.resources import files
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from grepseek.agent.episode import Episode, Rules
+from grepseek.agent.episode import Episode
+from grepseek.agent.settings import Settings
 from grepseek.agent.wire import render_answer, render_call
 from grepseek.runs.questions import Question
 from grepseek.search.corpus import Corpus
+from grepseek.training.plan import Plan
 from grepseek.training.recipe import Recipe
 
 PROMPT = "Search, then answer."
@@ -31,7 +33,7 @@ def search_for(word):
 
 def play(corpus, question, turns, *, assist=False):
     """The messages of an episode with these assistant turns."""
-    episode = Episode(question, PROMPT, Rules(assist=assist))
+    episode = Episode(question, Settings(system_prompt=PROMPT, assist=assist))
     for turn in turns:
         if command := episode.take_turn(turn):
             episode.take_result(corpus.run(command))
@@ -58,6 +60,10 @@ def recipe(**sections):
     for name, values in sections.items():
         settings[name] = settings.get(name, {}) | values if isinstance(values, dict) else values
     return Recipe.model_validate(settings)
+
+
+def plan(recipe, model="unloaded", folder=None, stage="grpo"):
+    return Plan.of(stage, recipe, str(model), folder)
 
 
 def qwen_template():

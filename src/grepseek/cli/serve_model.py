@@ -2,24 +2,15 @@
 
 import argparse
 import logging
-import os
-import re
 import shlex
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
-from grepseek.agent.default_model import source_of
-from grepseek.agent.episode import Rules
-from grepseek.agent.local.adapter import base_of
-from grepseek.agent.released import CHECKPOINT, SERVED_NAME, SERVED_PORT, is_released
-from grepseek.agent.trained import PROMPT_FILE, trained_with
+from grepseek.agent.record import PROMPT_FILE, read_record
+from grepseek.agent.released import CHECKPOINT, SERVED_PORT
+from grepseek.agent.settings import Settings
 from grepseek.cli.options import positive_int
 from grepseek.errors import GrepSeekError
+from grepseek.serving.vllm_launch import become_vllm, vllm_command
 
-_LOW_MEMORY_CONTEXT = 8192
-_QWEN_3_5 = re.compile(r"qwen3[._]5", re.IGNORECASE)
 _log = logging.getLogger(__name__)
 
 
@@ -37,70 +28,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.extra and not args.extra[0].startswith("-"):
         raise GrepSeekError(f"name the model as --model {shlex.quote(args.extra[0])}")
-    if base_of(source_of(args.model)) is not None:
-        raise GrepSeekError(
-            f"{args.model} is an adapter: serve the merged model/ folder of its training run, "
-            "or run it in process with `ask` or `eval`"
-        )
-    command = _command(args)
-    if (trained := trained_with(args.model)) is not None:
-        _log.info(
-            "a client that cannot read this folder needs a copy of the prompt, and: "
-            "--system-prompt %s %s --max-assistant-turns %d --tool-max-tokens %d",
-            PROMPT_FILE,
-            ("--assist" if trained.assist else "--exact") + " --brief" * trained.brief,
-            trained.max_turns,
-            trained.tool_max_tokens,
-        )
-    if args.dry_run:
-        print(shlex.join(command))
-        return 0
-    # The environment that holds grepseek need not be on PATH.
-    vllm = shutil.which("vllm") or shutil.which("vllm", path=Path(sys.executable).parent)
-    problems = [] if vllm else ["vLLM is not installed (pip install vllm)"]
-    if not _has_gpu():
-        problems.append("no GPU was found (the released checkpoint needs 24 GB, or 16 with --low-memory)")
-    if vllm is None or problems:
-        raise GrepSeekError(
-            f"{' and '.join(problems)}. --dry-run prints the command to run elsewhere, and `ask` and `eval` "
-            "take any OpenAI-compatible server with --base-url, or run a small model here with --model"
-        )
-    _log.info("running %s", shlex.join(command))
-    return os.execv(vllm, command)
+    command = vllm_command(
+        args.model, host=args.host, port=args.port, gpus=args.gpus, low_memory=args.low_memory
+    )
+    command += args.extra
+    if (record := read_record(args.model)) is not None:
+        _log.info("a client that cannot read this folder needs a copy of the prompt, and: %s", _flags(record))
+    if not args.dry_run:
+        become_vllm(command)
+    print(shlex.join(command))
+    return 0
 
 
-def _command(args: argparse.Namespace) -> list[str]:
-    model = CHECKPOINT if args.model == SERVED_NAME and not Path(args.model).exists() else args.model
-    if trained_with(model) is not None:
-        # vLLM gives this path as the model's name, and clients look there for its prompt and mode.
-        model = str(Path(model).resolve())
-    command = ["vllm", "serve", model, "--host", args.host, "--port", str(args.port)]
-    # This name makes clients send the released prompt, so no other model may be given it.
-    if is_released(model):
-        command += ["--served-model-name", SERVED_NAME]
-    qwen = _is_qwen_3_5(model)
-    # Other models keep their own context, which may be shorter than the paper's.
-    if qwen or args.low_memory:
-        command += [
-            "--max-model-len",
-            str(_LOW_MEMORY_CONTEXT if args.low_memory else Rules().context_tokens),
-        ]
-    if qwen:
-        command += ["--reasoning-parser", "qwen3", "--language-model-only"]
-    if args.low_memory:
-        command += ["--quantization", "bitsandbytes", "--load-format", "bitsandbytes"]
-    if args.gpus > 1:
-        command += ["--data-parallel-size", str(args.gpus)]
-    return [*command, *args.extra]
-
-
-def _is_qwen_3_5(model: str) -> bool:
-    """A folder's configuration names its architecture. Of a Hub model, only the name is at hand."""
-    config = Path(model) / "config.json"
-    return bool(_QWEN_3_5.search(config.read_text(errors="replace") if config.is_file() else model))
-
-
-def _has_gpu() -> bool:
-    if smi := shutil.which("nvidia-smi"):
-        return b"GPU 0" in subprocess.run([smi, "-L"], capture_output=True, check=False).stdout
-    return Path("/dev/kfd").exists()  # AMD's driver
+def _flags(record: Settings) -> str:
+    numbers = {
+        "--max-assistant-turns": record.max_turns,
+        "--tool-max-tokens": record.tool_max_tokens,
+        "--temperature": record.temperature,
+        "--top-p": record.top_p,
+        "--max-tokens-per-turn": record.max_tokens_per_turn,
+    }
+    mode = ("--assist" if record.assist else "--exact") + " --brief" * record.brief
+    rest = " ".join(f"{flag} {number}" for flag, number in numbers.items() if number is not None)
+    return f"--system-prompt {PROMPT_FILE} {mode} {rest}"

@@ -4,19 +4,19 @@ import argparse
 import json
 import logging
 import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from grepseek.cli.model_options import add_mode_arguments, read_system_prompt
+from grepseek.agent.prompt import read_system_prompt
+from grepseek.cli.model_options import add_mode_arguments
 from grepseek.cli.options import add_corpus_arguments, open_searcher
-from grepseek.errors import GrepSeekError, needs_extra
-from grepseek.runs.benchmarks import BENCHMARKS, benchmark_names, load_benchmark
-from grepseek.runs.questions import Question, read_questions
-from grepseek.training.grpo_data import with_prompt_and_mode
-from grepseek.training.recipe import BUILT_IN_RECIPES, Recipe, load_recipe
-from grepseek.training.run import MODEL, Stage, is_first_process, model_name, resolved_settings
-from grepseek.training.sft_data import read_conversations, settings_of
-from grepseek.training.verl_backend.config import hydra_overrides
+from grepseek.errors import GrepSeekError
+from grepseek.runs.benchmarks import BENCHMARKS
+from grepseek.runs.question_sets import Questions, benchmark_sets
+from grepseek.training.recipe import BUILT_IN_RECIPES
+from grepseek.training.run import is_first_process
+from grepseek.training.stages import Choices, preview_grpo, preview_sft, train_grpo, train_sft
 
 _log = logging.getLogger(__name__)
 
@@ -56,64 +56,33 @@ def _add_shared_arguments(parser: argparse.ArgumentParser, inherited: str) -> No
 
 
 def run(args: argparse.Namespace) -> int:
-    args.out_dir = args.out_dir or Path("runs", args.stage)
-    recipe = load_recipe(args.recipe, args.set)
-    if args.system_prompt is not None:
-        recipe = recipe.with_episode(system_prompt=read_system_prompt(args.system_prompt))
-    if args.assist is not None:
-        recipe = recipe.with_episode(assist=args.assist)
-    (_sft if args.stage == "sft" else _grpo)(args, recipe)
-    if is_first_process() and not args.dry_run:
-        _log.info("to try it: grepseek ask QUESTION --model %s", shlex.quote(str(args.out_dir / MODEL)))
-        print(args.out_dir / MODEL)
+    choices = Choices(
+        out_dir=args.out_dir or Path("runs", args.stage),
+        recipe=args.recipe,
+        overrides=args.set,
+        system_prompt=None if args.system_prompt is None else read_system_prompt(args.system_prompt),
+        assist=args.assist,
+        resume=args.resume,
+    )
+    if args.stage == "grpo" and args.raw:
+        raise GrepSeekError("training needs passages: leave out --raw")
+    data = args.input or benchmark_sets(args.datasets, "train")
+    if args.dry_run:
+        print(json.dumps(_preview(args, data, choices), indent=2))
+        return 0
+    if args.stage == "sft":
+        model = train_sft(args.input, model=args.model, **asdict(choices))
+    else:
+        options = {"backend": args.backend, "sketch": not args.no_sketch}
+        model = train_grpo(args.corpus, data, model=args.model, **options, **asdict(choices))
+    if is_first_process():
+        _log.info("to try it: grepseek ask QUESTION --model %s", shlex.quote(str(model)))
+        print(model)
     return 0
 
 
-def _sft(args: argparse.Namespace, recipe: Recipe) -> None:
-    model = model_name(args.model or recipe.sft.model)
-    conversations = read_conversations(args.input)
-    recipe = recipe.with_episode(**settings_of(conversations, recipe.episode))
-    if args.dry_run:
-        _show(recipe, "sft", model=model, conversations=len(conversations))
-        return
-    with needs_extra("train", "Training"):
-        from grepseek.training.sft import train_sft
-    train_sft(recipe, model, conversations, args.out_dir, resume=args.resume)
-
-
-def _grpo(args: argparse.Namespace, recipe: Recipe) -> None:
-    model = model_name(args.model)
-    questions = _questions(args)
-    if args.raw:
-        raise GrepSeekError("training needs passages: leave out --raw")
-    with open_searcher(args, long_running=args.backend == "trl" and not args.dry_run) as searcher:
-        recipe = with_prompt_and_mode(recipe, model, searcher)
-        facts = {"model": model, "questions": len(questions)}
-        if args.backend == "trl" and args.dry_run:
-            _show(recipe, "grpo", **facts)
-        elif args.backend == "trl":
-            with needs_extra("train", "Training"):
-                from grepseek.training.grpo import train_grpo
-            train_grpo(recipe, model, questions, searcher, args.out_dir, resume=args.resume)
-        elif args.dry_run:
-            _show(recipe, "verl", **facts, hydra_overrides=hydra_overrides(recipe, model, args.out_dir))
-        else:
-            with needs_extra("verl", "--backend verl"):
-                from grepseek.training.verl_backend.launch import train_with_verl
-            options = {"sketch": not args.no_sketch, "resume": args.resume}
-            train_with_verl(recipe, model, questions, args.corpus, args.out_dir, **options)
-
-
-def _questions(args: argparse.Namespace) -> list[Question]:
-    if args.input:
-        questions = [question for path in args.input for question in read_questions(path)]
-    else:
-        names = benchmark_names(args.datasets)
-        questions = [question for name in names for question in load_benchmark(name, "train")]
-    if not any(question.golden_answers for question in questions):
-        raise GrepSeekError("none of the questions has a gold answer, so there is nothing to reward")
-    return questions
-
-
-def _show(recipe: Recipe, stage: Stage, **facts: Any) -> None:
-    print(json.dumps(facts | resolved_settings(recipe, stage), indent=2))
+def _preview(args: argparse.Namespace, data: Questions, choices: Choices) -> dict[str, Any]:
+    if args.stage == "sft":
+        return preview_sft(args.input, args.model, choices)
+    with open_searcher(args) as searcher:
+        return preview_grpo(searcher, data, args.model, args.backend, choices)

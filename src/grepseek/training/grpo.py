@@ -13,15 +13,15 @@ import transformers
 import trl
 
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.runner import corpus_fingerprint
+from grepseek.runs.fingerprint import corpus_fingerprint
 from grepseek.runs.questions import Question
 from grepseek.search.result import Searcher
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.grpo_data import usable_questions
 from grepseek.training.label_scores import LabelScores
+from grepseek.training.plan import Plan
 from grepseek.training.recipe import GrpoSettings, Recipe
 from grepseek.training.rollout import MEASURES, Rollout, Sample, Sampler, run_rollouts
-from grepseek.training.run import claim_training_folder
 from grepseek.training.sampler import BatchSampler
 from grepseek.training.trl_run import train, trainer_arguments
 from grepseek.training.weights import export, load_tokenizer, load_trainable
@@ -44,40 +44,29 @@ _PER_ROLLOUT = (
 )
 
 
-def train_grpo(
-    recipe: Recipe,
-    model: str,
-    questions: Sequence[Question],
-    searcher: Searcher,
-    folder: Path,
-    *,
-    resume: bool,
-) -> None:
-    """`recipe.episode` must say the system prompt and the mode."""
+def run_grpo(plan: Plan, questions: Sequence[Question], searcher: Searcher, *, resume: bool) -> None:
     data = ((question.question, question.golden_answers) for question in questions)
-    facts = {"model": model, "corpus": corpus_fingerprint(searcher)}
-    with claim_training_folder(folder, recipe, "grpo", data=data, resume=resume, **facts):
-        trainer = SearchTrainer(recipe, model, questions, searcher, folder)
-        train(trainer, folder, _METRICS, updates_per_step=recipe.grpo.updates)
-        export(trainer, folder, model, recipe.episode.trained_with())
+    with plan.claim(data, resume=resume, corpus=corpus_fingerprint(searcher)):
+        trainer = SearchTrainer(plan, questions, searcher)
+        train(trainer, plan.folder, _METRICS, updates_per_step=plan.recipe.grpo.updates)
+        export(trainer, plan.folder, plan.model, plan.record)
 
 
 class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
     """TRL's trainer over our rollouts. A group is consecutive rows, so questions' ids play no part."""
 
-    def __init__(
-        self, recipe: Recipe, model: str, questions: Sequence[Question], searcher: Searcher, folder: Path
-    ) -> None:
-        self._recipe = recipe
+    def __init__(self, plan: Plan, questions: Sequence[Question], searcher: Searcher) -> None:
+        recipe, model = plan.recipe, plan.model
+        self._plan = plan
         self._searcher = searcher
         self._chat = ChatTokens(load_tokenizer(model))
-        self.rollouts: list[Rollout] = []
-        """The latest batch."""
+        self._rollouts: list[Rollout] = []
+        """The latest batch, which TRL asks to have scored in a later call."""
         rows = [
             {"prompt": question.question, "golden_answers": list(question.golden_answers)}
-            for question in usable_questions(questions, self._chat, recipe)
+            for question in usable_questions(questions, self._chat, plan)
         ]
-        arguments = _arguments(recipe, folder, self._chat.end_token)
+        arguments = _arguments(recipe, plan.folder, self._chat.end_token)
         # TRL's version is pinned for this hook's sake.
         os.environ["TRL_EXPERIMENTAL_SILENCE"] = "1"
         transformers.set_seed(recipe.seed)
@@ -93,12 +82,6 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
             raise GrepSeekError("sampling from a sharded model needs vLLM: install it, or use --backend verl")
         self._scores = LabelScores(self, recipe.grpo.temperature)
 
-    def sampler(self) -> Sampler:
-        if self.use_vllm:
-            return self._sample_with_vllm
-        settings = self._recipe.grpo
-        return BatchSampler(self.model, self._chat.end_token, settings.temperature, settings.sampling_batch)
-
     def _sample_with_vllm(self, contexts: list[list[int]], limits: list[int]) -> list[Sample]:
         # TRL takes one limit for a batch. A rollout cuts a turn that runs past its own.
         self.vllm_generation.max_completion_length = max(limits)
@@ -109,23 +92,27 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
         ]
 
     def _roll_out(self, prompts: list[str], _trainer: Any) -> dict[str, Any]:
-        self.rollouts = [Rollout(question, self._chat, self._recipe.episode) for question in prompts]
+        grpo, room = self._plan.recipe.grpo, self._plan.recipe.episode.response_tokens
+        self._rollouts = [Rollout(question, self._chat, self._plan.settings, room) for question in prompts]
+        sample: Sampler = self._sample_with_vllm
+        if not self.use_vllm:
+            sample = BatchSampler(self.model, self._chat.end_token, grpo.temperature, grpo.sampling_batch)
         with self.accelerator.autocast():
-            run_rollouts(self.rollouts, self.sampler(), self._searcher)
+            run_rollouts(self._rollouts, sample, self._searcher)
         return {
-            "prompt_ids": [rollout.prompt_ids for rollout in self.rollouts],
-            "completion_ids": [rollout.response_ids for rollout in self.rollouts],
-            "logprobs": [rollout.logprobs for rollout in self.rollouts],
-            "env_mask": [rollout.mask for rollout in self.rollouts],
+            "prompt_ids": [rollout.prompt_ids for rollout in self._rollouts],
+            "completion_ids": [rollout.response_ids for rollout in self._rollouts],
+            "logprobs": [rollout.logprobs for rollout in self._rollouts],
+            "env_mask": [rollout.mask for rollout in self._rollouts],
         }
 
     def _score(self, golden_answers: list[list[str]], log_metric: Any, **_: Any) -> list[float]:
-        measures = [rollout.measures() for rollout in self.rollouts]
+        measures = [rollout.measures() for rollout in self._rollouts]
         for name in MEASURES:
             log_metric(name, fmean(measure[name] for measure in measures))
         return [
-            rollout.reward(golds, self._recipe.reward)
-            for rollout, golds in zip(self.rollouts, golden_answers, strict=True)
+            rollout.reward(golds, self._plan.recipe.reward)
+            for rollout, golds in zip(self._rollouts, golden_answers, strict=True)
         ]
 
     def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:

@@ -1,41 +1,22 @@
-"""The questions of a GRPO run, and the prompt and mode that they are asked with."""
+"""The questions of a GRPO run."""
 
 import logging
 from collections.abc import Sequence
 
-from grepseek.agent.prompt import default_system_prompt
-from grepseek.agent.released import is_released, released_system_prompt
-from grepseek.agent.trained import trained_with
 from grepseek.errors import GrepSeekError
 from grepseek.progress import progress_bar
 from grepseek.runs.questions import Question
-from grepseek.search.result import Searcher
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.recipe import Recipe
+from grepseek.training.plan import Plan
 from grepseek.training.rollout import Rollout
 
 _log = logging.getLogger(__name__)
 
 
-def with_prompt_and_mode(recipe: Recipe, model: str, searcher: Searcher) -> Recipe:
-    """What the recipe leaves open is as the model was trained, or else as `eval` would have it."""
-    earlier = trained_with(model)
-    if recipe.episode.assist is None:
-        recipe = recipe.with_episode(assist=earlier is not None and earlier.assist)
-    if recipe.episode.brief is None:
-        recipe = recipe.with_episode(brief=earlier is not None and earlier.brief)
-    if recipe.episode.system_prompt is not None:
-        return recipe
-    if earlier is not None:
-        return recipe.with_episode(system_prompt=earlier.system_prompt)
-    if is_released(model):
-        return recipe.with_episode(system_prompt=released_system_prompt())
-    return recipe.with_episode(system_prompt=default_system_prompt(searcher, recipe.episode.rules()))
-
-
-def usable_questions(questions: Sequence[Question], chat: ChatTokens, recipe: Recipe) -> list[Question]:
+def usable_questions(questions: Sequence[Question], chat: ChatTokens, plan: Plan) -> list[Question]:
     """Those that can be scored and whose prompt fits. The others are reported."""
-    limit = recipe.episode.prompt_tokens
+    recipe = plan.recipe
+    limit, room = recipe.episode.prompt_tokens, recipe.episode.response_tokens
     usable: list[Question] = []
     no_gold: list[str] = []
     too_long: list[str] = []
@@ -43,7 +24,7 @@ def usable_questions(questions: Sequence[Question], chat: ChatTokens, recipe: Re
         for question in questions:
             if not question.golden_answers:
                 no_gold.append(question.id)
-            elif len(Rollout(question.question, chat, recipe.episode).prompt_ids) > limit:
+            elif len(Rollout(question.question, chat, plan.settings, room).prompt_ids) > limit:
                 too_long.append(question.id)
             else:
                 usable.append(question)

@@ -7,6 +7,7 @@ on a small model that is a good part of the work, most of it for tool output tha
 import functools
 from typing import Any
 
+import peft
 import torch
 from trl.trainer.utils import FusedCausalLMOutput
 
@@ -21,7 +22,7 @@ class LabelScores:
         """If it is set, a mask of the last columns: the labels outside it are not scored either."""
         self._temperature = temperature
         model = trainer.model
-        self._model = model.get_base_model() if hasattr(model, "peft_config") else model
+        self._model = model.get_base_model() if isinstance(model, peft.PeftModel) else model
         self._forward = self._model.forward
         self._on_cpu = trainer.args.device.type == "cpu"
         self._model.forward = functools.wraps(self._forward)(

@@ -1,8 +1,10 @@
 """Recipes: the settings of SFT and GRPO, as a small TOML file that is checked on load."""
 
 import difflib
+import os
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,58 +13,53 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     ValidationError,
     model_validator,
 )
 
-from grepseek.agent.episode import Rules
-from grepseek.agent.trained import TrainedWith
+from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
 from grepseek.training.rewards import Metric
 
 _BUILT_IN = Path(__file__).with_name("recipes")
 BUILT_IN_RECIPES = sorted(path.stem for path in _BUILT_IN.glob("*.toml"))
-_PAPER = Rules()
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Overrides = Mapping[str, Any] | Iterable[str]
+"""Changes to a recipe, as {"grpo.steps": 10} or as ["grpo.steps=10"]."""
 
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
-class EpisodeSettings(_Section):
+class EpisodeSection(_Section):
+    """Those `Settings` that a recipe may choose, and how a conversation's tokens are budgeted."""
+
     system_prompt: Annotated[str, Field(pattern=r"\S")] | None = None
-    """Unless it is set, SFT takes its data's, and GRPO the one that its model was trained with."""
     assist: bool | None = None
     brief: bool | None = None
-    max_turns: PositiveInt = _PAPER.max_turns
-    tool_max_tokens: PositiveInt = _PAPER.tool_max_tokens
-    tool_timeout: PositiveFloat = _PAPER.tool_timeout
+    max_turns: PositiveInt | None = None
+    tool_max_tokens: PositiveInt | None = None
+    tool_timeout: PositiveFloat | None = None
+    max_tokens_per_turn: NonNegativeInt | None = None
     prompt_tokens: PositiveInt = 1024
     response_tokens: PositiveInt = 15360
     """All that follows the prompt, tool output included."""
-    max_tokens_per_turn: PositiveInt | None = None
 
     @property
     def context_tokens(self) -> int:
         return self.prompt_tokens + self.response_tokens
 
-    def rules(self) -> Rules:
-        return Rules(
-            max_turns=self.max_turns,
-            tool_max_tokens=self.tool_max_tokens,
-            tool_timeout=self.tool_timeout,
-            context_tokens=self.context_tokens,
-            assist=bool(self.assist),
-            brief=bool(self.brief),
-            strict=True,
-        )
+    def chosen(self) -> Settings:
+        return Settings.of(**self.model_dump(include=EPISODE_KEYS))
 
-    def trained_with(self) -> TrainedWith:
-        return TrainedWith(**self.model_dump(include=set(TrainedWith.model_fields), exclude_none=True))
+
+EPISODE_KEYS = EpisodeSection.model_fields.keys() & Settings.model_fields.keys()
 
 
 class LoraSettings(_Section):
@@ -128,9 +125,9 @@ class VerlSettings(_Section):
     @model_validator(mode="after")
     def _gpus_divide(self) -> Self:
         gpus = self.nodes * self.gpus_per_node
-        for name in ("ulysses", "tensor_parallel"):
-            if gpus % getattr(self, name):
-                raise ValueError(f"{name} = {getattr(self, name)} does not divide the {gpus} GPUs")
+        for name, size in (("ulysses", self.ulysses), ("tensor_parallel", self.tensor_parallel)):
+            if gpus % size:
+                raise ValueError(f"{name} = {size} does not divide the {gpus} GPUs")
         return self
 
 
@@ -140,22 +137,51 @@ class Recipe(_Section):
     format: Literal[1] = 1
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     activation_checkpointing: bool = True
-    episode: EpisodeSettings = EpisodeSettings()
+    episode: EpisodeSection = EpisodeSection()
     lora: LoraSettings | None = None
     sft: SftSettings = SftSettings()
     grpo: GrpoSettings = GrpoSettings()
     reward: RewardSettings = RewardSettings()
     verl: VerlSettings = VerlSettings()
+    _name: str = PrivateAttr("")
 
-    def with_episode(self, **settings: Any) -> Self:
-        return self.model_copy(update={"episode": self.episode.model_copy(update=settings)})
+    @property
+    def name(self) -> str:
+        """A built-in recipe's name, or the file that it was read from."""
+        return self._name
 
 
-def load_recipe(name: str, overrides: Iterable[str] = ()) -> Recipe:
-    """A built-in recipe or a file, after `overrides` such as "grpo.steps=10"."""
+def load_recipe(
+    source: str | os.PathLike[str],
+    overrides: Overrides = (),
+    *,
+    stored: Mapping[str, Any] = {},
+    episode: Mapping[str, Any] = {},
+) -> Recipe:
+    """A built-in recipe or a file, after `overrides` and then those of `episode` that are not None.
+
+    `stored` is the recipe of a run that is being resumed. It fills in what a file leaves open, and wins
+    over a built-in recipe, which may have changed since.
+    """
+    name = os.fspath(source)
+    settings = _merged(stored, _read(name)) if name in BUILT_IN_RECIPES else _merged(_read(name), stored)
+    changes = list(overrides.items() if isinstance(overrides, Mapping) else map(_parse, overrides))
+    changes += [(f"episode.{key}", value) for key, value in episode.items() if value is not None]
+    for key, value in changes:
+        _apply(key, value, settings)
+    try:
+        recipe = Recipe.model_validate(settings)
+    except ValidationError as error:
+        problems = "; ".join(_explain(problem) for problem in error.errors())
+        raise GrepSeekError(f"in the recipe {name}, {problems}") from error
+    recipe._name = name
+    return recipe
+
+
+def _read(name: str) -> dict[str, Any]:
     path = _BUILT_IN / f"{name}.toml" if name in BUILT_IN_RECIPES else Path(name)
     try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise GrepSeekError(
             f"cannot read the recipe {name}: {error.strerror}. Built in are {', '.join(BUILT_IN_RECIPES)}"
@@ -164,29 +190,36 @@ def load_recipe(name: str, overrides: Iterable[str] = ()) -> Recipe:
         raise GrepSeekError(f"the recipe {name} is not UTF-8: save it in that encoding") from error
     except tomllib.TOMLDecodeError as error:
         raise GrepSeekError(f"the recipe {name} is not valid TOML: {error}") from error
-    for override in overrides:
-        _apply(override, settings)
-    try:
-        return Recipe.model_validate(settings)
-    except ValidationError as error:
-        problems = "; ".join(_explain(problem) for problem in error.errors())
-        raise GrepSeekError(f"in the recipe {name}, {problems}") from error
 
 
-def _apply(override: str, settings: dict[str, Any]) -> None:
+def _merged(upper: Mapping[str, Any], lower: Mapping[str, Any]) -> dict[str, Any]:
+    merged = deepcopy({**lower, **upper})
+    for name, section in merged.items():
+        if isinstance(section, dict) and isinstance(lower.get(name), dict):
+            merged[name] = lower[name] | section
+    return merged
+
+
+def _parse(override: str) -> tuple[str, Any]:
     key, equals, text = override.partition("=")
-    *sections, name = key.strip().split(".")
-    for section in sections:
-        settings = settings.setdefault(section, {})
-        if not isinstance(settings, dict):
-            raise GrepSeekError(f"cannot set {key}: {section} is not a section")
     if not equals:
         raise GrepSeekError(f"{override!r} is not of the form KEY=VALUE, as in grpo.steps=10")
     try:
-        settings[name] = tomllib.loads(f"value = {text}")["value"]
+        return key.strip(), tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         # A shell has usually taken the quotes off a string.
-        settings[name] = text
+        return key.strip(), text
+
+
+def _apply(key: str, value: Any, settings: dict[str, Any]) -> None:
+    *sections, name = key.split(".")
+    for section in sections:
+        if settings.get(section) is None:
+            settings[section] = {}
+        settings = settings[section]
+        if not isinstance(settings, dict):
+            raise GrepSeekError(f"cannot set {key}: {section} is not a section")
+    settings[name] = value
 
 
 def _explain(problem: Any) -> str:

@@ -9,11 +9,12 @@ from time import perf_counter
 from grepseek.agent.episode import Episode, answer_if_well_formed
 from grepseek.agent.loop import run_command
 from grepseek.agent.model import Reply
+from grepseek.agent.settings import Settings
 from grepseek.agent.trajectory import StopReason, ToolTurn
 from grepseek.errors import GrepSeekError
 from grepseek.search.result import Searcher
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.recipe import EpisodeSettings, RewardSettings
+from grepseek.training.recipe import RewardSettings
 from grepseek.training.rewards import reward
 
 # Enough to keep the engine's threads busy, and for one slow command not to hold up the rest.
@@ -45,18 +46,15 @@ Sampler = Callable[[list[list[int]], list[int]], list[Sample]]
 class Rollout:
     """Until `done`, give `take_sample` a continuation of `ids` within `room`, and then call `search`."""
 
-    def __init__(self, question: str, chat: ChatTokens, settings: EpisodeSettings) -> None:
-        assert settings.system_prompt is not None
-        self.episode = Episode(
-            question, settings.system_prompt, settings.rules(), chat.tokenizer.backend_tokenizer
-        )
+    def __init__(self, question: str, chat: ChatTokens, settings: Settings, response_tokens: int) -> None:
+        self.episode = Episode(question, settings, chat.tokenizer.backend_tokenizer, strict=True)
         self.prompt_ids = chat.prompt(self.episode.messages)
         self.response_ids: list[int] = []
         self.mask: list[int] = []
         """1 for each token of the response that is to be trained, and 0 for the rest."""
         self.logprobs: list[float] = []
         self._chat = chat
-        self._settings = settings
+        self._response_tokens = response_tokens
         self._command: str | None = None
 
     @property
@@ -75,8 +73,8 @@ class Rollout:
     @property
     def room(self) -> int:
         """How many tokens the next turn may have."""
-        left = self._settings.response_tokens - len(self.response_ids)
-        return min(left, self._settings.max_tokens_per_turn or left)
+        left = self._response_tokens - len(self.response_ids)
+        return min(left, self.episode.settings.max_tokens_per_turn or left)
 
     def take_sample(self, sample: Sample) -> None:
         sampled = sample.ids[: self.room]
@@ -96,14 +94,14 @@ class Rollout:
             return
         started = perf_counter()
         try:
-            result = run_command(searcher, command, self.episode.rules)
+            result = run_command(searcher, command, self.episode.settings)
         except GrepSeekError as error:
             _log.warning("warning: a rollout is left out of training, since its search failed: %s", error)
             self.episode.stop(StopReason.SEARCH_ERROR, str(error))
             self.mask = [0] * len(self.mask)
             return
         between = self._chat.between_turns(self.episode.take_result(result, perf_counter() - started))
-        if len(self.response_ids) + len(between) >= self._settings.response_tokens:
+        if len(self.response_ids) + len(between) >= self._response_tokens:
             self.episode.stop(StopReason.CONTEXT_OVERFLOW, "the search's output did not fit")
         else:
             self._extend(between, 0, [0.0] * len(between))

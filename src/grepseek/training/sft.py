@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import datasets
@@ -11,8 +10,7 @@ import trl
 
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.label_scores import LabelScores
-from grepseek.training.recipe import Recipe
-from grepseek.training.run import claim_training_folder
+from grepseek.training.plan import Plan
 from grepseek.training.sft_data import IGNORED, Conversation, tokenise
 from grepseek.training.trl_run import train, trainer_arguments
 from grepseek.training.weights import export, load_tokenizer, load_trainable
@@ -27,21 +25,17 @@ _METRICS = {
 _log = logging.getLogger(__name__)
 
 
-def train_sft(
-    recipe: Recipe, model: str, conversations: Sequence[Conversation], folder: Path, *, resume: bool
-) -> None:
-    """`recipe.episode` must say the system prompt and the mode."""
-    data = (conversation.messages for conversation in conversations)
-    with claim_training_folder(folder, recipe, "sft", model=model, data=data, resume=resume):
-        trainer = sft_trainer(recipe, model, conversations, folder)
-        train(trainer, folder, _METRICS)
-        export(trainer, folder, model, recipe.episode.trained_with())
+def run_sft(plan: Plan, conversations: Sequence[Conversation], *, resume: bool) -> None:
+    with plan.claim((conversation.messages for conversation in conversations), resume=resume):
+        trainer = sft_trainer(plan, conversations)
+        train(trainer, plan.folder, _METRICS)
+        export(trainer, plan.folder, plan.model, plan.record)
 
 
-def sft_trainer(recipe: Recipe, model: str, conversations: Sequence[Conversation], folder: Path) -> Any:
-    settings = recipe.sft
-    tokenizer = load_tokenizer(model)
-    rows = tokenise(conversations, ChatTokens(tokenizer), recipe.episode)
+def sft_trainer(plan: Plan, conversations: Sequence[Conversation]) -> Any:
+    recipe, settings = plan.recipe, plan.recipe.sft
+    tokenizer = load_tokenizer(plan.model)
+    rows = tokenise(conversations, ChatTokens(tokenizer), plan.settings)
     _log.info(
         "%d conversations have %d tokens, of which %d are the assistant's",
         len(rows),
@@ -49,7 +43,7 @@ def sft_trainer(recipe: Recipe, model: str, conversations: Sequence[Conversation
         sum(label != IGNORED for row in rows for label in row["labels"]),
     )
     arguments = trl.SFTConfig(
-        **trainer_arguments(recipe, settings, folder, batch=settings.batch),
+        **trainer_arguments(recipe, settings, plan.folder, batch=settings.batch),
         num_train_epochs=settings.epochs,
         max_steps=settings.steps or -1,
         # Nothing is cut, and nothing is packed: linear attention would leak between packed rows.
@@ -59,7 +53,7 @@ def sft_trainer(recipe: Recipe, model: str, conversations: Sequence[Conversation
     )
     transformers.set_seed(recipe.seed)
     trainer = trl.SFTTrainer(
-        load_trainable(model, recipe.lora),
+        load_trainable(plan.model, recipe.lora),
         arguments,
         train_dataset=datasets.Dataset.from_list(rows),
         processing_class=tokenizer,

@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow
-import pyarrow.parquet
-
+from grepseek.agent.settings import Settings
 from grepseek.agent.wire import Message
 from grepseek.errors import GrepSeekError
+from grepseek.parquet import read_parquet
 from grepseek.progress import progress_bar
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.recipe import EpisodeSettings
 
 IGNORED = -100
 """The label of a token that has no loss."""
@@ -27,6 +25,9 @@ class Conversation:
     origin: str
     """Its file and row, for messages."""
     messages: list[Message]
+    path: Path
+    mode: str | None = None
+    """Whether its searches were "exact" or "assisted", where the row says."""
 
 
 def read_conversations(paths: Sequence[Path]) -> list[Conversation]:
@@ -36,52 +37,29 @@ def read_conversations(paths: Sequence[Path]) -> list[Conversation]:
         path = given / "train.parquet" if given.is_dir() else given
         try:
             rows = list(_parquet_rows(path) if path.suffix.lower() == ".parquet" else _json_rows(path))
-        except pyarrow.ArrowException as error:
-            raise GrepSeekError(f"cannot read {path} as Parquet: {error}") from error
         except OSError as error:
             raise GrepSeekError(f"cannot read {path}: {error.strerror or error}") from error
         except UnicodeDecodeError as error:
             raise GrepSeekError(f"{path} is not UTF-8: save it in that encoding") from error
         if not rows:
             raise GrepSeekError(f"{path} holds no conversations")
-        conversations += [Conversation(origin, _messages(row, origin)) for origin, row in rows]
+        conversations += [
+            Conversation(origin, _messages(row, origin), path, _mode(row)) for origin, row in rows
+        ]
+    if not conversations:
+        raise GrepSeekError("no conversations were given")
     return conversations
 
 
-def settings_of(conversations: Sequence[Conversation], settings: EpisodeSettings) -> dict[str, Any]:
-    """The system prompt and the search mode: those of `settings` where it has them, or else the data's."""
-    prompts = {conversation.messages[0]["content"] for conversation in conversations}
-    if settings.system_prompt is None and len(prompts) > 1:
-        raise GrepSeekError(f"the data has {len(prompts)} system prompts: give one with --system-prompt")
-    results = [
-        message["content"]
-        for conversation in conversations
-        for message in conversation.messages
-        if message["role"] == "tool"
-    ]
-    # Only exact mode's tool messages have this key, and inside a string its quotes would be escaped.
-    modes = {'"information_lines": [' not in result for result in results}
-    if settings.assist is None and len(modes) > 1:
-        raise GrepSeekError(
-            "the data mixes exact and assisted search: say which the model will use with --exact or --assist"
-        )
-    brief = bool(results) and not any('"exit_code": ' in result for result in results)
-    return {
-        "brief": brief if settings.brief is None else settings.brief,
-        "system_prompt": settings.system_prompt or prompts.pop(),
-        "assist": True in modes if settings.assist is None else settings.assist,
-    }
-
-
 def tokenise(
-    conversations: Sequence[Conversation], chat: ChatTokens, settings: EpisodeSettings
+    conversations: Sequence[Conversation], chat: ChatTokens, settings: Settings
 ) -> list[dict[str, list[int]]]:
     """`input_ids` and `labels` for each conversation that fits the context. The others are reported."""
     rows, too_long = [], []
     with progress_bar("tokenising", len(conversations), "row", delay=2) as bar:
         for conversation in conversations:
             _, question, *turns = conversation.messages
-            ids = chat.prompt([{"role": "system", "content": settings.system_prompt or ""}, question])
+            ids = chat.prompt([{"role": "system", "content": settings.system_prompt}, question])
             labels = [IGNORED] * len(ids)
             for message in turns:
                 written = message["role"] == "assistant"
@@ -105,9 +83,7 @@ def tokenise(
 
 
 def _parquet_rows(path: Path) -> Iterator[tuple[str, Any]]:
-    with path.open("rb") as file:
-        rows = pyarrow.parquet.ParquetFile(file).read().to_pylist()
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(read_parquet(path), 1):
         yield f"{path}, row {number}", row
 
 
@@ -120,6 +96,10 @@ def _json_rows(path: Path) -> Iterator[tuple[str, Any]]:
                 yield f"{path}, line {number}", json.loads(line)
             except (ValueError, RecursionError) as error:
                 raise GrepSeekError(f"{path}, line {number}: this is not one JSON object") from error
+
+
+def _mode(row: dict[str, Any]) -> str | None:
+    return row["mode"] if row.get("mode") in ("exact", "assisted") else None
 
 
 def _messages(row: Any, origin: str) -> list[Message]:

@@ -9,9 +9,10 @@ import peft
 import torch
 import transformers
 
-from grepseek.agent.local import adapter
 from grepseek.agent.model_files import load_from
-from grepseek.agent.trained import TrainedWith
+from grepseek.agent.model_folder import ADAPTER_CONFIG, base_of
+from grepseek.agent.record import save_record
+from grepseek.agent.settings import Settings
 from grepseek.training.recipe import LoraSettings
 from grepseek.training.run import ADAPTER, MODEL
 
@@ -27,14 +28,12 @@ def uses_bf16() -> bool:
 
 
 def load_tokenizer(name: str) -> Any:
-    return load_from(
-        adapter.base_of(name) or name, transformers.AutoTokenizer.from_pretrained, remedy=_REMEDY
-    )
+    return load_from(base_of(name) or name, transformers.AutoTokenizer.from_pretrained, remedy=_REMEDY)
 
 
 def load_trainable(name: str, lora: LoraSettings | None) -> Any:
     """The model with this name, ready to train. An exported adapter's folder goes on training it."""
-    is_adapter = (Path(name) / adapter.CONFIG).exists()
+    is_adapter = (Path(name) / ADAPTER_CONFIG).exists()
     # Small updates vanish in bf16, so weights that are trained stay in fp32.
     dtype = torch.bfloat16 if uses_bf16() and (lora or is_adapter) else torch.float32
     if is_adapter:
@@ -64,7 +63,7 @@ def _left_alone(config: Any, lowest_layers: int) -> str | None:
     return "|".join(patterns + [_VISION_TOWER] * _is_multimodal(config)) or None
 
 
-def export(trainer: Any, folder: Path, source: str, trained_with: TrainedWith) -> None:
+def export(trainer: Any, folder: Path, source: str, record: Settings) -> None:
     """Write `folder`/model, which loads like any other, and after LoRA `folder`/adapter too."""
     staging = folder / STAGING
     is_lora = isinstance(trainer.accelerator.unwrap_model(trainer.model), peft.PeftModel)
@@ -77,10 +76,10 @@ def export(trainer: Any, folder: Path, source: str, trained_with: TrainedWith) -
         merged = _load_adapted(str(staging / ADAPTER), torch.float32).merge_and_unload()
         merged.to(torch.bfloat16 if uses_bf16() else torch.float32).save_pretrained(staging / MODEL)
         trainer.processing_class.save_pretrained(staging / MODEL)
-    publish(folder, source, trained_with)
+    publish(folder, source, record)
 
 
-def publish(folder: Path, source: str, trained_with: TrainedWith) -> None:
+def publish(folder: Path, source: str, record: Settings) -> None:
     """Complete what has been staged and move it into `folder`, so that no model there is half written."""
     staging = folder / STAGING
     multimodal = _is_multimodal(transformers.AutoConfig.from_pretrained(staging / MODEL))
@@ -88,7 +87,7 @@ def publish(folder: Path, source: str, trained_with: TrainedWith) -> None:
         (part / "training_args.bin").unlink(missing_ok=True)
         if multimodal:
             _copy_processor_files(source, part)
-        trained_with.save(part)
+        save_record(record, part)
         shutil.rmtree(folder / part.name, ignore_errors=True)
         part.rename(folder / part.name)
     staging.rmdir()

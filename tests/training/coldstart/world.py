@@ -2,7 +2,7 @@
 
 import json
 
-from grepseek.agent.episode import Rules
+from grepseek.agent.settings import Settings
 from grepseek.agent.wire import parse_turn
 from grepseek.runs.questions import Question
 from grepseek.training.coldstart.environment import Environment
@@ -32,7 +32,7 @@ def write_corpus(path, *, escaped=True):
 
 
 def environment(corpus, head=3, **rules):
-    return Environment(corpus, Rules(**rules), "Search, then answer.", head)
+    return Environment(corpus, Settings(system_prompt="Search, then answer.", **rules), head)
 
 
 def question(text, *golds, id="q", titles=(), steps=(), **metadata):

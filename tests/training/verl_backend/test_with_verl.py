@@ -24,7 +24,7 @@ from verl.utils.config import omega_conf_to_dataclass, validate_config
 from verl.utils.dataset.rl_dataset import collate_fn
 from verl.workers.rollout.replica import TokenOutput
 
-from grepseek.agent.trained import trained_with
+from grepseek.agent.record import read_record
 from grepseek.cli.main import main
 from grepseek.runs.folder import read_rows
 from grepseek.training.recipe import load_recipe
@@ -74,7 +74,8 @@ def step(trl_side, tmp_path_factory):
     folder = tmp_path_factory.mktemp("verl") / "a run, é=1"
     recipe = script.recipe(verl={"gpus_per_node": 2})
     settings = LoopSettings(
-        episode=recipe.episode,
+        episode=tiny.plan(recipe).settings,
+        response_tokens=recipe.episode.response_tokens,
         reward=recipe.reward,
         corpus=str(trl_side / "corpus.jsonl"),
         sketch=False,
@@ -167,8 +168,8 @@ def test_a_checkpoint_is_exported_with_its_prompt(trl_side, tmp_path):
     (shards / "fsdp_config.json").write_text('{"FSDP_version": 1, "world_size": 1}')
     (tmp_path / VERL_LATEST).write_text("3")
 
-    export_checkpoint(tmp_path, str(source), script.recipe().episode.trained_with())
-    assert trained_with(str(tmp_path / "model")).system_prompt == tiny.PROMPT
+    export_checkpoint(tmp_path, str(source), tiny.plan(script.recipe()).record)
+    assert read_record(str(tmp_path / "model")).system_prompt == tiny.PROMPT
     exported = transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "model", dtype=torch.bfloat16)
     torch.testing.assert_close(exported.state_dict(), model.bfloat16().state_dict())
 

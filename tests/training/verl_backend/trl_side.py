@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 from grepseek.search.corpus import Corpus
 from grepseek.training.grpo import SearchTrainer
@@ -10,8 +11,9 @@ from tests.training import script, tiny
 
 
 class Scripted(SearchTrainer):
-    def sampler(self):
-        return script.sampler(self.processing_class)
+    def _roll_out(self, *args):
+        with patch("grepseek.training.grpo.BatchSampler", return_value=script.sampler(self.processing_class)):
+            return super()._roll_out(*args)
 
     def _calculate_rewards(self, *args):
         self.rewards = super()._calculate_rewards(*args)
@@ -22,7 +24,7 @@ def main(folder):
     path = tiny.write_corpus(folder / "corpus.jsonl")
     model = tiny.save_random_qwen(folder / "model", tiny.guessing_conversations(path))
     with Corpus(path) as corpus:
-        trainer = Scripted(script.recipe(), model, script.QUESTIONS, corpus, folder / "run")
+        trainer = Scripted(tiny.plan(script.recipe(), model, folder / "run"), script.QUESTIONS, corpus)
         trainer.model.train()
         batch = trainer._generate_and_score_completions([row for row in trainer.train_dataset for _ in "12"])
     rows = []

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from grepseek.agent.episode import Episode, Rules
+from grepseek.agent.episode import Episode
 from grepseek.agent.length import Ruler
 from grepseek.agent.loop import run_command
-from grepseek.agent.payload import Payload
+from grepseek.agent.payload import Payload, with_place
+from grepseek.agent.settings import Settings
 from grepseek.agent.wire import render_call
 from grepseek.search.passage import Passage
 from grepseek.search.result import Result, Searcher
@@ -59,8 +60,10 @@ class Output:
 
     def _line(self, shown: str, printed: str) -> Line:
         if self.payload.assisted:
-            title = Passage.parse(printed).title
-            return Line(shown, Passage(shown.removeprefix(f"{title}: "), title))
+            passage = Passage.parse(printed)
+            # The file's name follows a document's passage, and is no part of its text.
+            text = passage.readable() if shown == with_place(passage) else shown
+            return Line(shown, Passage(text.removeprefix(f"{passage.title}: "), passage.title))
         record = _LINE_NUMBER.sub("", shown)
         if shown != printed and record.startswith("{"):
             record = _UNFINISHED_ESCAPE.sub("", record) + '"}'
@@ -70,24 +73,24 @@ class Output:
 @dataclass(frozen=True, slots=True)
 class Environment:
     searcher: Searcher
-    rules: Rules
-    system_prompt: str
+    settings: Settings
     head: int
     """The lines that a command keeps."""
     tokenizer: "Tokenizer | None" = None
 
     def search(self, command: str) -> Output:
-        result = run_command(self.searcher, command, self.rules)
-        return Output(command, result, self.rules.payload(command, result, Ruler(self.tokenizer)))
+        result = run_command(self.searcher, command, self.settings)
+        return Output(command, result, Payload.of(command, result, self.settings, Ruler(self.tokenizer)))
 
     def start(self, question: str) -> Episode:
-        return Episode(question, self.system_prompt, self.rules, self.tokenizer)
+        # A turn that would need mending must not be taught.
+        return Episode(question, self.settings, self.tokenizer, strict=True)
 
 
 def take_search(episode: Episode, reasoning: str, output: Output) -> None:
     """Add a turn that runs a command, and its result."""
     if episode.take_turn(render_call(reasoning, output.command)) is None:
-        if episode.error is not None or episode.stop_reason is None:
+        if episode.error is not None:
             raise Dropped(Reason.BAD_FORMAT, f"the turn that runs {output.command} cannot be read back")
-        raise Dropped(Reason.TOO_LONG, f"it needs more than {episode.rules.max_turns} turns")
+        raise Dropped(Reason.TOO_LONG, f"it needs more than {episode.settings.max_turns} turns")
     episode.take_result(output.result)

@@ -4,15 +4,12 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from grepseek.evaluation.scoring import token_f1
 from grepseek.files import replacing
+from grepseek.parquet import write_parquet
 from grepseek.runs.folder import Row, read_rows, write_json
 from grepseek.runs.questions import Question
 from grepseek.training.coldstart.leaks import is_verdict
@@ -26,9 +23,7 @@ SUMMARY = "summary.json"
 DERIVED = (SFT, TRAIN, VALIDATION, SUMMARY)
 
 _VALIDATION_PERCENT = 2
-_ROWS_IN_A_GROUP = 1000
-_MESSAGE = pa.struct([("role", pa.string()), ("content", pa.string())])
-_SCHEMA = pa.schema([("id", pa.string()), ("messages", pa.list_(_MESSAGE))])
+_COLUMNS = {"id": str, "messages": [{"role": str, "content": str}]}
 
 
 def export(folder: Path, sets: Mapping[str, Sequence[Question]]) -> dict[str, Any]:
@@ -39,9 +34,7 @@ def export(folder: Path, sets: Mapping[str, Sequence[Question]]) -> dict[str, An
                 file.write(json.dumps(_sft_row(row), ensure_ascii=False).encode() + b"\n")
     for name in (TRAIN, VALIDATION):
         rows = (row for row in read_rows(folder / SFT) if _split(row["id"]) == name)
-        with replacing(folder / name) as file, pq.ParquetWriter(file, _SCHEMA) as writer:
-            while group := list(islice(rows, _ROWS_IN_A_GROUP)):
-                writer.write_table(pa.Table.from_pylist(group, _SCHEMA))
+        write_parquet(folder / name, rows, _COLUMNS)
     summary = _summary(folder / TRACES, sets)
     write_json(folder / SUMMARY, summary)
     return summary

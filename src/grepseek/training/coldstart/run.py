@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -11,15 +11,15 @@ from typing import Any
 from grepseek.agent.episode import answer_if_well_formed
 from grepseek.agent.model import ContextOverflow
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.runner import MAX_FAILURES_IN_A_ROW, corpus_fingerprint
 from grepseek.evaluation.scoring import exact_match, token_f1
-from grepseek.parallel import map_unordered
-from grepseek.progress import progress_bar
-from grepseek.runs.folder import Journal, Row, claim_run_folder
+from grepseek.runs.fingerprint import corpus_fingerprint
+from grepseek.runs.folder import Row, claim_run_folder
 from grepseek.runs.questions import Question
+from grepseek.runs.sitting import Sitting
 from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import DERIVED, FORMAT_VERSION, TRACES, export
 from grepseek.training.coldstart.outcome import Dropped, Reason, Trace, Tutor
+from grepseek.training.coldstart.stored_settings import as_stored
 from grepseek.training.coldstart.verifier import verify
 
 
@@ -35,16 +35,16 @@ class ColdStart:
         sets: Mapping[str, Sequence[Question]],
         folder: Path,
         *,
-        settings: Mapping[str, Any],
+        facts: Mapping[str, Any],
         parallel: int,
         resume: bool = False,
     ) -> dict[str, Any]:
         """Give every question one trace in `folder`, derive the other files, and return the summary.
 
-        Ids must be unique across the sets. `settings` is whatever else shapes the trajectories.
+        Ids must be unique across the sets. `facts` are whatever else shapes the trajectories.
         """
         questions = [question for each in sets.values() for question in each]
-        settings = {**settings, **self._settings(questions)}
+        settings = {**facts, **self._settings(questions)}
         with claim_run_folder(folder, settings, outputs=[TRACES, *DERIVED], resume=resume):
             for name in DERIVED:
                 (folder / name).unlink(missing_ok=True)
@@ -69,7 +69,7 @@ class ColdStart:
         return row | {
             "tutor": self.tutor.name,
             "reasoning": self.tutor.reasoning,
-            "mode": self._mode,
+            "mode": self.environment.settings.mode,
             "trace": trace,
             "format_version": FORMAT_VERSION,
         }
@@ -98,38 +98,14 @@ class ColdStart:
         }
 
     def _finish(self, questions: Sequence[Question], path: Path, parallel: int) -> None:
-        kept = in_a_row = 0
-        failed_before: set[str] = set()
+        kept = 0
 
-        def is_final(row: Row) -> bool:
+        def tally(row: Row) -> str:
             nonlocal kept
             kept += bool(row.get("kept"))
-            if row.get("reason") == Reason.FAILURE:
-                failed_before.add(row["id"])
-            return row["id"] not in failed_before
+            return f"kept {kept}"
 
-        with Journal(path, keep=is_final) as journal:
-            waiting = [question for question in questions if question.id not in journal.ids]
-            with progress_bar("coldstart", len(questions), "question", initial=len(journal.ids)) as bar:
-                for row in map_unordered(self.attempt, waiting, parallel):
-                    journal.append(row)
-                    kept += row["kept"]
-                    if row.get("reason") != Reason.FAILURE:
-                        in_a_row = 0
-                    # Questions that always fail come together in a resumed run, and are no outage.
-                    elif row["id"] not in failed_before:
-                        in_a_row += 1
-                    if in_a_row == min(MAX_FAILURES_IN_A_ROW, len(questions)):
-                        raise GrepSeekError(
-                            f"stopped, since question after question failed: {row['detail']}. "
-                            "Finished questions are kept: add --resume to carry on"
-                        )
-                    bar.set_postfix_str(f"kept {kept}", refresh=False)
-                    bar.update()
-
-    @property
-    def _mode(self) -> str:
-        return "assisted" if self.environment.rules.assist else "exact"
+        Sitting("coldstart", self.attempt, _failure, tally).finish({path: questions}, parallel)
 
     def _settings(self, questions: Sequence[Question]) -> dict[str, Any]:
         environment, digest = self.environment, hashlib.sha256()
@@ -137,12 +113,14 @@ class ColdStart:
             digest.update(json.dumps([each.id, each.question, each.golden_answers, each.metadata]).encode())
         return {
             "tutor": self.tutor.name,
-            "mode": self._mode,
-            "system_prompt": environment.system_prompt,
-            "rules": asdict(environment.rules),
+            **as_stored(environment.settings),
             "head": environment.head,
             "recovery_share": self.recovery_share,
             "seed": self.seed,
             "corpus": corpus_fingerprint(environment.searcher),
             "questions": {"n": len(questions), "sha256": digest.hexdigest()},
         }
+
+
+def _failure(row: Row) -> str | None:
+    return str(row.get("detail")) if row.get("reason") == Reason.FAILURE else None

@@ -20,7 +20,7 @@ def verify(draft: Draft, question: Question, environment: Environment) -> list[O
     if token_f1(answer, question.golden_answers) == 0:
         raise Dropped(Reason.WRONG_ANSWER, f"{answer!r} shares no word with a gold answer")
     _check_support(answer, draft, outputs)
-    ruler, limit = Ruler(environment.tokenizer), environment.rules.context_tokens
+    ruler, limit = Ruler(environment.tokenizer), environment.settings.context_tokens
     if sum(ruler.count(message["content"]) for message in draft.messages) > limit:
         raise Dropped(Reason.TOO_LONG, f"it is over {ruler.describe(limit)}")
     return outputs
@@ -30,8 +30,8 @@ def _replay(draft: Draft, question: Question, environment: Environment) -> list[
     episode = environment.start(question.question)
     knowledge = Knowledge(question.question, [*question.golden_answers, *draft.bridges])
     turns = [message["content"] for message in draft.messages if message["role"] == "assistant"]
-    if len(turns) > environment.rules.max_turns:
-        raise Dropped(Reason.TOO_LONG, f"it has more than {environment.rules.max_turns} turns")
+    if len(turns) > environment.settings.max_turns:
+        raise Dropped(Reason.TOO_LONG, f"it has more than {environment.settings.max_turns} turns")
     outputs = []
     for number, turn in enumerate(turns, 1):
         reasoning = parse_turn(turn).reasoning

@@ -40,7 +40,7 @@ class SearchAgentLoop(AgentLoopBase):  # type: ignore[misc]
 
     async def run(self, sampling_params: dict[str, Any], **row: Any) -> Any:
         shared, settings = self._shared, self._shared.settings
-        rollout = Rollout(row["question"], shared.chat, settings.episode)
+        rollout = Rollout(row["question"], shared.chat, settings.episode, settings.response_tokens)
         # One id for all turns keeps them on the server that has their prefix cached.
         request_id = uuid4().hex
         versions: list[dict[str, Any]] = []

@@ -4,26 +4,34 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import pyarrow
-import pyarrow.parquet
 from pydantic import BaseModel
 
+from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
+from grepseek.parquet import write_parquet
 from grepseek.runs.folder import write_json
 from grepseek.runs.questions import Question
-from grepseek.training.recipe import EpisodeSettings, Recipe, RewardSettings
+from grepseek.training.recipe import Recipe, RewardSettings
 from grepseek.training.run import CHECKPOINTS
 
 _INPUTS = "verl"
 _QUESTIONS = f"{_INPUTS}/questions.parquet"
 _AGENT_LOOPS = f"{_INPUTS}/agent_loops.json"
 _LOOP_NAME = "grepseek"
+_COLUMNS = {
+    "data_source": str,
+    "prompt": [{"role": str, "content": str}],
+    "question": str,
+    "reward_model": {"style": str, "ground_truth": [str]},
+    "extra_info": {"index": int},
+}
 
 
 class LoopSettings(BaseModel):
     """What each worker's agent loop is told. Hydra would read `${...}` in a prompt, so this goes by file."""
 
-    episode: EpisodeSettings
+    episode: Settings
+    response_tokens: int
     reward: RewardSettings
     corpus: str
     sketch: bool
@@ -50,7 +58,7 @@ def write_inputs(folder: Path, questions: Sequence[Question], settings: LoopSett
         }
         for index, question in enumerate(questions)
     ]
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), folder / _QUESTIONS)
+    write_parquet(folder / _QUESTIONS, rows, _COLUMNS)
 
 
 def hydra_overrides(recipe: Recipe, model: str, folder: Path) -> list[str]:

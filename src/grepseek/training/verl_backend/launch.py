@@ -10,16 +10,18 @@ from pathlib import Path
 
 import verl  # noqa: F401  # It runs in other processes. A missing one is best reported here.
 
-from grepseek.agent.trained import TrainedWith
+from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.runner import corpus_fingerprint
+from grepseek.runs.fingerprint import corpus_fingerprint
 from grepseek.runs.questions import Question
 from grepseek.search.corpus import Corpus
-from grepseek.serving.location import absolute_location, open_corpus
+from grepseek.search.result import Searcher
+from grepseek.serving.location import absolute_location
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.grpo_data import usable_questions
-from grepseek.training.recipe import Recipe
-from grepseek.training.run import MODEL, VERL_LATEST, claim_training_folder
+from grepseek.training.inputs import StrPath
+from grepseek.training.plan import Plan
+from grepseek.training.run import MODEL, VERL_LATEST
 from grepseek.training.verl_backend.config import LoopSettings, hydra_overrides, write_inputs
 from grepseek.training.verl_backend.rollout_log import new_log_folder, write_metrics
 from grepseek.training.weights import STAGING, load_tokenizer, publish
@@ -27,41 +29,40 @@ from grepseek.training.weights import STAGING, load_tokenizer, publish
 _METRICS_SECONDS = 120
 
 
-def train_with_verl(
-    recipe: Recipe,
-    model: str,
+def run_verl(
+    plan: Plan,
     questions: Sequence[Question],
-    corpus: str,
-    folder: Path,
+    searcher: Searcher,
+    location: StrPath,
     *,
     sketch: bool,
     resume: bool,
 ) -> None:
-    """Every node must see the model, the corpus and `folder` at the same paths."""
+    """Every node must see the model, the corpus's `location` and the run's folder at the same paths."""
+    recipe, model, folder = plan.recipe, plan.model, plan.folder
     overrides = hydra_overrides(recipe, model, folder)
     if not find_spec("vllm"):
         raise GrepSeekError('--backend verl samples with vLLM on GPUs: pip install "verl[vllm]"')
     data = ((question.question, question.golden_answers) for question in questions)
-    with open_corpus(corpus, sketch=sketch) as searcher:
-        facts = {"model": model, "corpus": corpus_fingerprint(searcher)}
-        if sketch and isinstance(searcher, Corpus):
-            # Built once here, and not by each worker.
-            searcher.build_sketch(progress=True)
-    with claim_training_folder(folder, recipe, "verl", data=data, resume=resume, **facts):
-        usable = usable_questions(questions, ChatTokens(load_tokenizer(model)), recipe)
+    if sketch and isinstance(searcher, Corpus):
+        # Built once here, and not by each worker.
+        searcher.build_sketch(progress=True)
+    with plan.claim(data, resume=resume, corpus=corpus_fingerprint(searcher)):
+        usable = usable_questions(questions, ChatTokens(load_tokenizer(model)), plan)
         settings = LoopSettings(
-            episode=recipe.episode,
+            episode=plan.settings,
+            response_tokens=recipe.episode.response_tokens,
             reward=recipe.reward,
-            corpus=absolute_location(corpus),
+            corpus=absolute_location(location),
             sketch=sketch,
             log_folder=new_log_folder(folder),
         )
         write_inputs(folder, usable, settings)
         _run_trainer(overrides, folder)
-        export_checkpoint(folder, model, recipe.episode.trained_with())
+        export_checkpoint(folder, model, plan.record)
 
 
-def export_checkpoint(folder: Path, source: str, trained_with: TrainedWith) -> None:
+def export_checkpoint(folder: Path, source: str, record: Settings) -> None:
     """Join the shards of the last checkpoint into `folder`/model."""
     latest = folder / VERL_LATEST
     shards = latest.with_name(f"global_step_{latest.read_text().strip()}") / "actor"
@@ -69,7 +70,7 @@ def export_checkpoint(folder: Path, source: str, trained_with: TrainedWith) -> N
     command += ["--local_dir", str(shards), "--target_dir", str(folder / STAGING / MODEL)]
     if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
         raise GrepSeekError(f"verl could not merge {shards}, for the reason above; the checkpoint is intact")
-    publish(folder, source, trained_with)
+    publish(folder, source, record)
 
 
 def _run_trainer(overrides: list[str], folder: Path) -> None:

@@ -56,7 +56,8 @@ class ChainSearch:
                 title = wanted[0].passage.title
                 raise Dropped(Reason.NO_COMMAND, f"no search made of known words shows the passage {title!r}")
             has_room = (
-                len(self._links) + len(self._hops) - len(self._found) + 1 < self._environment.rules.max_turns
+                len(self._links) + len(self._hops) - len(self._found) + 1
+                < self._environment.settings.max_turns
             )
             if recover and has_room and (false_start := self._false_start(link)):
                 self._links.append(false_start)
@@ -70,7 +71,7 @@ class ChainSearch:
         if self._labels.steps and not self._labels.compares:
             return pending[:1]
         if self._can_answer():
-            if self._environment.rules.brief:
+            if self._environment.settings.brief:
                 return []
             # A further passage is only worth reading if it confirms another part of the question.
             open_stems = self._asked.stems.difference(*(line.whole.stems for line in self._found.values()))
@@ -112,10 +113,10 @@ class ChainSearch:
         return None
 
     def _queries(self, anchor: Anchor, hop: Hop) -> Iterator[Query]:
-        rules = self._environment.rules
-        if rules.brief:
+        settings = self._environment.settings
+        if settings.brief:
             return blind_queries(anchor, self._asked, compares=self._labels.compares)
-        return queries(anchor, hop.passage, self._asked, assisted=rules.assist)
+        return queries(anchor, hop.passage, self._asked, assisted=settings.assist)
 
     def _false_start(self, link: Link) -> Link | None:
         for query in false_starts(link.anchor, link.query, self._asked):

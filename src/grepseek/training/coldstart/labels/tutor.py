@@ -36,7 +36,7 @@ class LabelTutor:
         random = Random(f"wording {self._seed} {question.id}")
         narrator = (
             BriefNarrator(question.question, links)
-            if self._environment.rules.brief
+            if self._environment.settings.brief
             else Narrator(question.question, links, random, compares=labels.compares)
         )
         episode = self._environment.start(question.question)

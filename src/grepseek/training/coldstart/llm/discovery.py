@@ -86,7 +86,7 @@ class Discovery:
                 target=target,
                 failures=failures,
                 head=self.environment.head,
-                assist=self.environment.rules.assist,
+                assist=self.environment.settings.assist,
             ).command
             stdout = ""
             try:

@@ -31,7 +31,7 @@ class ModelTutor:
     def draft(self, question: Question, trace: Trace, *, recover: bool) -> Draft:
         asked, golds = question.question, list(question.golden_answers)
         plan = self._teacher.ask("decompose", Decomposition, trace, question=asked, answers=golds)
-        most_searches = self._environment.rules.max_turns - 1
+        most_searches = self._environment.settings.max_turns - 1
         if len(plan.sub_questions) > most_searches:
             raise Dropped(Reason.TOO_LONG, f"it needs more than {most_searches} searches")
         answers = (

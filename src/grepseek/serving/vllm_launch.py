@@ -1,0 +1,78 @@
+"""Starting vLLM with the flags that a checkpoint needs."""
+
+import logging
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from grepseek.agent.default_model import source_of
+from grepseek.agent.model_folder import base_of
+from grepseek.agent.record import read_record
+from grepseek.agent.released import CHECKPOINT, SERVED_NAME, is_released
+from grepseek.agent.settings import DEFAULTS
+from grepseek.errors import GrepSeekError
+
+_LOW_MEMORY_CONTEXT = 8192
+_QWEN_3_5 = re.compile(r"qwen3[._]5", re.IGNORECASE)
+_log = logging.getLogger(__name__)
+
+
+def vllm_command(model: str, *, host: str, port: int, gpus: int, low_memory: bool) -> list[str]:
+    if base_of(source_of(model)) is not None:
+        raise GrepSeekError(
+            f"{model} is an adapter: serve the merged model/ folder of its training run, "
+            "or run it in process with `ask` or `eval`"
+        )
+    if model == SERVED_NAME and not Path(model).exists():
+        model = CHECKPOINT
+    if read_record(model) is not None:
+        # vLLM gives this path as the model's name, and clients look there for its prompt and mode.
+        model = str(Path(model).resolve())
+    command = ["vllm", "serve", model, "--host", host, "--port", str(port)]
+    # This name makes clients send the released prompt, so no other model may be given it.
+    if is_released(model):
+        command += ["--served-model-name", SERVED_NAME]
+    qwen = _is_qwen_3_5(model)
+    # Other models keep their own context, which may be shorter than the paper's.
+    if qwen or low_memory:
+        command += ["--max-model-len", str(_LOW_MEMORY_CONTEXT if low_memory else DEFAULTS.context_tokens)]
+    if qwen:
+        command += ["--reasoning-parser", "qwen3", "--language-model-only"]
+    if low_memory:
+        command += ["--quantization", "bitsandbytes", "--load-format", "bitsandbytes"]
+    if gpus > 1:
+        command += ["--data-parallel-size", str(gpus)]
+    return command
+
+
+def become_vllm(command: list[str]) -> NoReturn:
+    """Replace this process, so that signals and the exit status are vLLM's own."""
+    # The environment that holds grepseek need not be on PATH.
+    vllm = shutil.which("vllm") or shutil.which("vllm", path=Path(sys.executable).parent)
+    problems = [] if vllm else ["vLLM is not installed (pip install vllm)"]
+    if not _has_gpu():
+        problems.append("no GPU was found (the released checkpoint needs 24 GB, or 16 with --low-memory)")
+    if vllm is None or problems:
+        raise GrepSeekError(
+            f"{' and '.join(problems)}. --dry-run prints the command to run elsewhere, and `ask` and `eval` "
+            "take any OpenAI-compatible server with --base-url, or run a small model here with --model"
+        )
+    _log.info("running %s", shlex.join(command))
+    os.execv(vllm, command)
+
+
+def _is_qwen_3_5(model: str) -> bool:
+    """A folder's configuration names its architecture. Of a Hub model, only the name is at hand."""
+    config = Path(model) / "config.json"
+    return bool(_QWEN_3_5.search(config.read_text(errors="replace") if config.is_file() else model))
+
+
+def _has_gpu() -> bool:
+    if smi := shutil.which("nvidia-smi"):
+        return b"GPU 0" in subprocess.run([smi, "-L"], capture_output=True, check=False).stdout
+    return Path("/dev/kfd").exists()  # AMD's driver

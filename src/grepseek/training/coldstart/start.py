@@ -1,0 +1,175 @@
+"""A cold start, from paths and names to a folder of trajectories."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from grepseek.agent.length import load_tokenizer
+from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, ModelDescription
+from grepseek.agent.resolve import resolve_settings
+from grepseek.agent.server_model import ServerModel
+from grepseek.agent.settings import Settings
+from grepseek.errors import GrepSeekError
+from grepseek.runs.folder import stored_settings
+from grepseek.runs.question_sets import Questions
+from grepseek.runs.questions import Question, select_questions
+from grepseek.search.result import Searcher
+from grepseek.training.coldstart.environment import Environment
+from grepseek.training.coldstart.export import TRACES
+from grepseek.training.coldstart.labels.metadata import Labels
+from grepseek.training.coldstart.labels.tutor import LabelTutor
+from grepseek.training.coldstart.llm.teacher import PAPER_SAMPLING, Teacher, open_servers
+from grepseek.training.coldstart.llm.tutor import ModelTutor
+from grepseek.training.coldstart.outcome import Reason, Tutor
+from grepseek.training.coldstart.run import ColdStart
+from grepseek.training.coldstart.stored_settings import from_stored
+from grepseek.training.inputs import PAPER_FORMAT, StrPath, opened, training_sets
+
+HEAD = 5
+RECOVERY_SHARE = 0.1
+PARALLEL_ALONE = 2
+PARALLEL_PER_SERVER = 32
+_MAX_PARALLEL = 512
+_log = logging.getLogger(__name__)
+
+
+def cold_start(
+    corpus: Searcher | StrPath,
+    questions: Questions,
+    out_dir: StrPath,
+    *,
+    teacher: str | ServerModel | None = None,
+    base_url: str | Sequence[str] | None = None,
+    api_key: str | None = None,
+    extra_body: Mapping[str, Any] | None = None,
+    request_timeout: float = DEFAULT_REQUEST_TIMEOUT,
+    assist: bool | None = None,
+    brief: bool | None = None,
+    system_prompt: str | None = None,
+    tokenizer: StrPath | None = None,
+    head: int | None = None,
+    max_turns: int | None = None,
+    tool_max_tokens: int | None = None,
+    context_tokens: int | None = None,
+    recovery_share: float | None = None,
+    sample: int | None = None,
+    seed: int | None = None,
+    parallel: int | None = None,
+    sketch: bool = True,
+    resume: bool = False,
+) -> dict[str, Any]:
+    """Make verified search trajectories for `train_sft`, and return the contents of `summary.json`.
+
+    With neither `teacher` nor `base_url`, no model is used: the tutor works from the questions' labels.
+
+    Args:
+        corpus: An open corpus, or its location as for `open_corpus`.
+        questions: A file of questions with gold answers, a benchmark's name for its train split, or a list.
+        out_dir: The folder for the run. An earlier run there is never overwritten.
+        teacher: "PROVIDER:NAME", a model's name at `base_url`, or a `ServerModel`, which samples as it was
+            made to. Any other teacher samples as in the paper.
+        base_url, api_key, request_timeout: The teacher's server or servers, as for `open_model`.
+        extra_body: Fields to add to every request to the teacher.
+        assist, brief, system_prompt, tokenizer, max_turns, tool_max_tokens, context_tokens: The settings
+            of the agent that is being taught, as for `Agent`. The defaults are the paper's.
+        head: The lines that a command keeps. The default is 5.
+        recovery_share: The share of trajectories that recover from an empty search. The default is 0.1,
+            or 0 with `assist`.
+        sample, seed: Draw `sample` questions of each set. The seed, 0 by default, also fixes the wording.
+        parallel: Questions in flight. The default suits the teacher.
+        sketch: Whether to build and use the sketch of a corpus that is given by its location.
+        resume: Carry on the run in `out_dir`, with the prompt and settings that it stored.
+
+    Example:
+        >>> cold_start("notes", "questions.csv", "runs/coldstart", assist=True)["kept"]
+    """
+    if parallel is not None and not 0 < parallel <= _MAX_PARALLEL:
+        raise GrepSeekError(f"--parallel is at least 1 and at most {_MAX_PARALLEL}")
+    folder = Path(out_dir)
+    earlier = stored_settings(folder) if resume else {}
+
+    def chosen(name: str, given: Any, default: Any) -> Any:
+        return earlier.get(name, default) if given is None else given
+
+    given = Settings.of(
+        assist=assist,
+        brief=brief,
+        system_prompt=system_prompt,
+        tokenizer=tokenizer and str(tokenizer),
+        max_turns=max_turns,
+        tool_max_tokens=tool_max_tokens,
+        context_tokens=context_tokens,
+    )
+    seed = chosen("seed", seed, 0)
+    sets = _question_sets(questions, sample, seed)
+    with opened(corpus, sketch=sketch, long_running=True) as searcher:
+        student = ModelDescription()
+        settings = resolve_settings(student, searcher, PAPER_FORMAT.over(given), stored=from_stored(earlier))
+        share = chosen("recovery_share", recovery_share, 0.0 if settings.assist else RECOVERY_SHARE)
+        ruler = load_tokenizer(settings.tokenizer) if settings.tokenizer else None
+        environment = Environment(searcher, settings, chosen("head", head, HEAD), ruler)
+        _check(environment, share)
+        tutor: Tutor
+        if teacher is None and not base_url:
+            _note_missing_labels(sets)
+            tutor, facts, parallel = LabelTutor(environment, seed), {}, parallel or PARALLEL_ALONE
+        else:
+            is_made = isinstance(teacher, ServerModel)
+            servers = open_servers(teacher, base_url, api_key=api_key, request_timeout=request_timeout)
+            sampling = earlier.get("sampling", {} if is_made else PAPER_SAMPLING)
+            fields = dict(chosen("extra_body", extra_body, {}))
+            tutor = ModelTutor(Teacher(servers, sampling | fields), environment)
+            facts = {"model": servers[0].name, "sampling": sampling, "extra_body": fields}
+            parallel = parallel or min(sum(map(_usual_parallel, servers)), _MAX_PARALLEL)
+        run = ColdStart(tutor, environment, share, seed)
+        summary = run.run(sets, folder, facts=facts, parallel=parallel, resume=resume)
+    if failed := summary["dropped"].get(Reason.FAILURE):
+        _log.warning("warning: %d questions failed (see %s); --resume retries them", failed, folder / TRACES)
+    return summary
+
+
+def _check(environment: Environment, recovery_share: float) -> None:
+    settings = environment.settings
+    if settings.brief and not settings.assist:
+        raise GrepSeekError("--brief relies on assisted search to rank and loosen its commands: add --assist")
+    if settings.max_turns < 2:
+        raise GrepSeekError("--max-assistant-turns must be at least 2: one to search, and one to answer")
+    if environment.head < 1:
+        raise GrepSeekError("--head must be at least 1")
+    if not 0 <= recovery_share <= 1:
+        raise GrepSeekError("--recovery-share is a number from 0 to 1")
+    if recovery_share and settings.assist:
+        _log.warning("warning: assisted search loosens a search that would be empty, so few will recover")
+
+
+def _usual_parallel(server: ServerModel) -> int:
+    """A desktop server queues what it cannot take at once, and the wait counts against the timeout."""
+    return min(server.describe().batch_size, PARALLEL_PER_SERVER)
+
+
+def _question_sets(questions: Questions, sample: int | None, seed: int) -> dict[str, list[Question]]:
+    sets = {each.name: each.questions for each in training_sets(questions)}
+    for name, asked in sets.items():
+        if not any(question.golden_answers for question in asked):
+            raise GrepSeekError(f"{name} has no gold answers; give them as 'golden_answers' or 'answer'")
+    # Many sets number their rows alike. An id that two share gets its set's position in front.
+    uses = Counter(question.id for asked in sets.values() for question in asked)
+    return {
+        name: [
+            question if uses[question.id] == 1 else replace(question, id=f"{number}:{question.id}")
+            for question in select_questions(asked, sample=sample, seed=seed)
+        ]
+        for number, (name, asked) in enumerate(sets.items(), 1)
+    }
+
+
+def _note_missing_labels(sets: dict[str, list[Question]]) -> None:
+    """Labels in a layout that is not read would otherwise cost every multi-hop question in silence."""
+    for name, questions in sets.items():
+        labels = (Labels.of(question) for question in questions if question.golden_answers)
+        if not any(each.titles or each.steps for each in labels):
+            note = "has no supporting titles or decomposition in 'metadata', so each question gets one hop"
+            _log.info("%s %s", name, note)

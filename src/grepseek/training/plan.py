@@ -1,0 +1,103 @@
+"""A training run with all its settings decided, and what may not change when it is resumed."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from grepseek.agent.default_model import source_of
+from grepseek.agent.model import ModelDescription
+from grepseek.agent.record import record_of
+from grepseek.agent.resolve import resolve_settings
+from grepseek.agent.settings import DEFAULTS, Settings
+from grepseek.runs.folder import claim_run_folder
+from grepseek.search.result import Searcher
+from grepseek.training.inputs import PAPER_FORMAT
+from grepseek.training.recipe import BUILT_IN_RECIPES, EPISODE_KEYS, Recipe
+from grepseek.training.run import ADAPTER, METRICS, MODEL, VERL_LATEST, is_first_process
+
+Stage = Literal["sft", "grpo", "verl"]
+_SECTIONS = {"sft": {"sft"}, "grpo": {"grpo", "reward"}, "verl": {"grpo", "reward", "verl"}}
+_FREE_TO_CHANGE = {"steps", "epochs", "checkpoint_every", "sampling_batch", "vllm_memory"}
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    stage: Stage
+    recipe: Recipe
+    settings: Settings
+    """The starting model, and how its episodes go."""
+    record: Settings
+    """How the trained model is to be run."""
+    folder: Path
+
+    @classmethod
+    def of(
+        cls,
+        stage: Stage,
+        recipe: Recipe,
+        model: str,
+        folder: Path,
+        *,
+        corpus: Searcher | None = None,
+        data: Settings = DEFAULTS,
+    ) -> Self:
+        """What the recipe leaves open is as the `data` was made, or else as the model was trained."""
+        source = source_of(model)
+        # Adapters and workers look for a folder from elsewhere.
+        files = ModelDescription.of_files(str(Path(source).resolve()) if Path(source).exists() else source)
+        given = PAPER_FORMAT.but(context_tokens=recipe.episode.context_tokens).over(recipe.episode.chosen())
+        settings = resolve_settings(files, corpus, given, stored=data)
+        # A recipe's cap on a turn is a budget for sampling. It can only loosen the model's own.
+        caps = [each.max_tokens_per_turn or 0 for each in (settings, record_of(files) or DEFAULTS)]
+        record = settings.but(max_tokens_per_turn=max(caps) if all(caps) else None)
+        return cls(stage, recipe, settings, record, folder)
+
+    @property
+    def model(self) -> str:
+        return self.settings.model
+
+    def sections(self) -> dict[str, Any]:
+        """The parts of the recipe that this stage reads, with nothing left open."""
+        unread = {"format", "sft", "grpo", "reward", "verl"} - _SECTIONS[self.stage]
+        # The model that is really used is recorded beside these, and may be another.
+        sections = self.recipe.model_dump(exclude={"sft": {"model"}} | dict.fromkeys(unread, True))
+        sections["episode"] |= self.settings.model_dump(include=EPISODE_KEYS)
+        sections["episode"]["max_tokens_per_turn"] = self.settings.max_tokens_per_turn or None
+        return sections
+
+    def claim(self, data: Iterable[Any], *, resume: bool, **facts: Any) -> AbstractContextManager[None]:
+        """Hold the folder. A run may be resumed for longer, but not with other data, settings or `facts`."""
+        if not is_first_process():
+            return nullcontext()
+        stored = {
+            name: {key: value[key] for key in value if key not in _FREE_TO_CHANGE}
+            if isinstance(value, dict)
+            else value
+            for name, value in self.sections().items()
+        }
+        digest = hashlib.sha256()
+        for row in data:
+            digest.update(json.dumps(row).encode())
+        stored |= {"stage": self.stage, "data_sha256": digest.hexdigest(), "model": self.model, **facts}
+        if self.settings.weights is not None:
+            stored["weights"] = self.settings.weights
+        if self.recipe.name in BUILT_IN_RECIPES:
+            stored["recipe"] = self.recipe.name
+        outputs = [METRICS, MODEL, ADAPTER, VERL_LATEST]
+        return claim_run_folder(self.folder, stored, outputs=outputs, resume=resume)
+
+
+def recipe_in(stored: dict[str, Any]) -> dict[str, Any]:
+    """The recipe of a run, from what `Plan.claim` stored."""
+    if "stage" not in stored:
+        return {}
+    recipe = {name: stored[name] for name in Recipe.model_fields if name in stored}
+    episode = recipe.get("episode", {})
+    # No cap was a choice, which a model's record must not fill in now.
+    recipe["episode"] = episode | {"max_tokens_per_turn": episode.get("max_tokens_per_turn") or 0}
+    recipe["sft"] = recipe.get("sft", {}) | {"model": stored.get("model")}
+    return recipe
