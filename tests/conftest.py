@@ -22,7 +22,7 @@ def no_model_of_the_developers(tmp_path_factory):
     config.touch()
     os.environ["GREPSEEK_CONFIG"] = str(config)
     for name in list(os.environ):
-        if name.endswith(("_API_KEY", "_BASE_URL")) or name in ("GREPSEEK_MODEL", "OLLAMA_HOST", "LM_API_TOKEN"):
+        if name.endswith(("_API_KEY", "_API_TOKEN", "_BASE_URL", "GREPSEEK_MODEL", "OLLAMA_HOST")):
             del os.environ[name]
 
 

@@ -8,7 +8,7 @@ import json
 import socket
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from grepseek.agent.model import Reply
@@ -51,6 +51,27 @@ class Response:
 
     status: int
     body: object
+    headers: dict = field(default_factory=lambda: {"Retry-After-Ms": "1"})
+
+
+def events(*chunks, done=True):
+    """A streamed completion. A chunk that has no `choices`, `usage` or `error` is a delta."""
+    whole = [
+        chunk if chunk.keys() & {"choices", "usage", "error"} else {"choices": [{"delta": chunk}]}
+        for chunk in chunks
+    ]
+    lines = [": keep-alive", *(f"data: {json.dumps(chunk, ensure_ascii=False)}" for chunk in whole)]
+    body = "\n\n".join([*lines, *["data: [DONE]"] * done, ""]).encode()
+    return Response(200, body, {"Content-Type": "text/event-stream"})
+
+
+def native(*commands, **fields):
+    """A message that calls the function once for each command."""
+    calls = [
+        {"id": f"call0000{n}", "type": "function", "function": {"name": "shell", "arguments": arguments}}
+        for n, arguments in enumerate(json.dumps({"command": command}) for command in commands)
+    ]
+    return {"content": None, "tool_calls": calls, **fields}
 
 
 def failure(status, message):
@@ -68,15 +89,18 @@ class ScriptedServer(ThreadingHTTPServer):
     """`with ScriptedServer(script) as server:` serves on loopback at `server.url`.
 
     An entry is a turn's text, a message's fields as a dict, or a `Response`. Request bodies are
-    kept in `requests` unless `record` is false. `models` is what GET /v1/models lists.
+    kept in `requests` unless `record` is false. `models` is what GET /v1/models lists, and `pages` has the
+    JSON at other paths. `habit` sees each whole request first, and may give the entry in the script's place.
     """
 
     request_queue_size = 1024
 
-    def __init__(self, script, *, models=("scripted",), record=True, port=0):
+    def __init__(self, script, *, models=("scripted",), record=True, port=0, habit=None, pages=None):
         super().__init__(("127.0.0.1", port), _Handler)
         self.script = script
         self.models = [{"id": model} if isinstance(model, str) else model for model in models]
+        self.habit = habit or (lambda request: None)
+        self.pages = pages or {}
         self.record = record
         self.requests = []
         self.authorization = None
@@ -107,8 +131,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.connections.discard(self.connection)
 
     def do_GET(self):
-        listing = Response(200, {"object": "list", "data": self.server.models})
-        self._send(listing if self.path == "/v1/models" else failure(404, "Not Found"))
+        pages = {"/v1/models": {"object": "list", "data": self.server.models}, **self.server.pages}
+        self._send(Response(200, pages[self.path]) if self.path in pages else failure(404, "Not Found"))
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -117,15 +141,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.authorization = self.headers["Authorization"]
         if self.server.record:
             self.server.requests.append(request)
-        entry = _entry(self.server.script, request["messages"])
+        entry = self.server.habit(request) or _entry(self.server.script, request["messages"])
         if not isinstance(entry, Response):
             entry = completion({"content": entry} if isinstance(entry, str) else entry)
         return self._send(entry)
 
     def _send(self, response):
         body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
-        head = (
-            f"HTTP/1.1 {response.status} Scripted\r\nContent-Type: application/json\r\n"
-            f"Retry-After-Ms: 1\r\nContent-Length: {len(body)}\r\n\r\n"
-        )
+        headers = {"Content-Type": "application/json", "Content-Length": len(body), **response.headers}
+        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        head = f"HTTP/1.1 {response.status} Scripted\r\n{lines}\r\n"
         self.wfile.write(head.encode() + body)

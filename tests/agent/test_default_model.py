@@ -12,7 +12,7 @@ from huggingface_hub.constants import HF_HUB_CACHE as REAL_CACHE
 import grepseek
 from grepseek.agent.default_model import DEFAULT_BASE, DEFAULT_FOLDER, DEFAULT_MODEL
 from grepseek.agent.local.backend import Piece
-from grepseek.agent.trained import trained_with
+from grepseek.agent.record import read_record
 from grepseek.cli.main import main
 from grepseek.hub import hub_file
 from grepseek.training.recipe import load_recipe
@@ -35,7 +35,7 @@ def model():
 def test_it_is_small_and_matches_its_recipe():
     assert sum(path.stat().st_size for path in DEFAULT_FOLDER.iterdir()) <= 12e6
     episode = load_recipe("cpu").with_episode(assist=True, brief=True).episode
-    assert trained_with(DEFAULT_MODEL) == episode.trained_with()
+    assert read_record(DEFAULT_MODEL) == episode.read_record()
 
 
 def test_once_cached_it_answers_from_new_documents_with_no_torch_and_no_network(model, hub, tmp_path):
@@ -52,7 +52,7 @@ def test_once_cached_it_answers_from_new_documents_with_no_torch_and_no_network(
     assert "tiny model" in done.stderr and "--base-url" in done.stderr and "mill.md" in done.stderr
 
 
-def test_numpy_gives_the_tokens_and_logits_that_it_was_trained_with(model):
+def test_numpy_gives_the_tokens_and_logits_that_it_was_read_record(model):
     torch = pytest.importorskip("torch")
     pytest.importorskip("peft")
     from grepseek.training.weights import load_tokenizer, load_trainable

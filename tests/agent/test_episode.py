@@ -2,14 +2,15 @@ import json
 
 import pytest
 
-from grepseek.agent.episode import BUDGET_NOTICE, Episode, Rules, answer_if_well_formed
+from grepseek.agent.episode import BUDGET_NOTICE, Episode, answer_if_well_formed
 from grepseek.agent.model import Reply
+from grepseek.agent.settings import Settings
 from grepseek.search.result import Result
 from tests.scripted import answer, call
 
 
 def play(turns, *, output=b"found\n", question="Who?", **rules):
-    episode = Episode(question, "Prompt.", Rules(**rules))
+    episode = Episode(question, Settings(system_prompt="Prompt.", **rules))
     for turn in turns:
         if episode.take_turn(turn) is not None:
             episode.take_result(Result(output))
@@ -46,7 +47,7 @@ def test_only_two_malformed_turns_in_a_row_end_it():
 
 
 def test_strict_rules_end_at_a_malformed_turn_but_not_at_a_refusal():
-    episode = Episode("Who?", "", Rules(strict=True))
+    episode = Episode("Who?", strict=True)
     episode.take_turn(call("rm x"))
     episode.take_result(Result.refused("no"))
     assert episode.stop_reason is None
@@ -59,7 +60,7 @@ def test_a_tag_in_reasoning_that_was_cut_short_is_no_answer():
 
 
 def test_steps_out_of_order_are_refused():
-    episode = Episode("Who?", "")
+    episode = Episode("Who?")
     with pytest.raises(RuntimeError):
         episode.take_result(Result())
     episode.take_turn(call("ls"))

@@ -95,5 +95,5 @@ def test_the_prompt_describes_the_corpus_that_was_opened(corpus, tmp_path):
 
 
 def test_the_agent_loads_no_model_library():
-    code = "import sys; from grepseek import Agent; print({'torch', 'openai'} & set(sys.modules))"
+    code = "import sys; from grepseek import Agent; print({'torch', 'httpx2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -4,6 +4,7 @@ import pytest
 
 from grepseek.agent.length import Ruler
 from grepseek.agent.payload import Payload
+from grepseek.agent.settings import Settings
 from grepseek.search.result import Result
 from tests.agent.tiny import byte_tokenizer
 
@@ -11,7 +12,8 @@ LINE = b'{"id": "7", "contents": "\\"Caf\\u00e9 Noir\\"\\nA caf\\u00e9."}\n'
 
 
 def render(result, *, assisted=False, tokenizer=None, max_tokens=2048):
-    return Payload.of("c", result, assisted=assisted, ruler=Ruler(tokenizer), max_tokens=max_tokens).render()
+    settings = Settings(assist=assisted, tool_max_tokens=max_tokens)
+    return Payload.of("c", result, settings, Ruler(tokenizer)).render()
 
 
 def fields(result, **options):
@@ -103,6 +105,6 @@ def test_one_overlong_assisted_line_is_cut_rather_than_lost():
     ],
 )
 def test_a_brief_payload_has_the_output_any_fault_and_the_call_to_answer(result, expected):
-    payload = Payload.of("c", result, assisted=True, ruler=Ruler(None), max_tokens=99, brief=True)
+    payload = Payload.of("c", result, Settings(assist=True, brief=True), Ruler(None))
     assert json.loads(payload.render()) == expected
     assert json.loads(payload.with_notice("Answer.").render()) == expected | {"notice": "Answer."}

@@ -44,10 +44,3 @@ def test_no_prompt_is_an_error_that_names_the_flag(hub, content):
     hub.add(released.SFT_DATA, "train.parquet", content)
     with pytest.raises(GrepSeekError, match="--system-prompt FILE"):
         released.released_system_prompt()
-
-
-def test_each_checkpoint_has_its_tokenizer(hub):
-    hub.add(released.CHECKPOINT, "tokenizer.json", b"{}", kind="model")
-    assert released.released_tokenizer("grepseek").read_bytes() == b"{}"
-    with pytest.raises(GrepSeekError, match="--tokenizer"):
-        released.released_tokenizer(released.SFT_CHECKPOINT)

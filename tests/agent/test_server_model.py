@@ -19,10 +19,10 @@ def reply_to(entry):
         return ServerModel(server.url).reply(QUESTION)
 
 
-def test_the_request_has_the_papers_settings_and_no_tools():
+def test_the_request_has_no_sampling_that_was_not_chosen_and_no_tools():
     with ScriptedServer([completion({"content": "a"}, "length", usage={"total_tokens": 9})]) as server:
         assert ServerModel(server.url, api_key="key").reply(QUESTION) == Reply("a", "length", 9)
-    assert server.requests == [{"model": "scripted", "temperature": 0.6, "top_p": 1.0, "messages": QUESTION}]
+    assert server.requests == [{"model": "scripted", "messages": QUESTION}]
     assert server.authorization == "Bearer key"
 
 

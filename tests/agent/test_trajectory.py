@@ -4,14 +4,15 @@ from dataclasses import replace
 import pytest
 
 from grepseek import GrepSeekError, Result, Trajectory
-from grepseek.agent.episode import Episode, Rules
+from grepseek.agent.episode import Episode
+from grepseek.agent.settings import Settings
 from grepseek.agent.trajectory import StopReason
 from tests.scripted import answer, call
 
 
 @pytest.fixture
 def trajectory():
-    episode = Episode("Who?", "Prompt.", Rules(assist=True))
+    episode = Episode("Who?", Settings(system_prompt="Prompt.", assist=True))
     episode.take_turn("?", 1.0)
     episode.take_turn(call("ls"), 1.0)
     episode.take_result(Result(b"\xff", route="programs"), 0.5)

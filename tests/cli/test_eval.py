@@ -11,8 +11,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from grepseek.agent import released
 from grepseek.cli.main import main
-from grepseek.evaluation.runner import MAX_FAILURES_IN_A_ROW
 from grepseek.runs.benchmarks import BENCHMARKS, REPOSITORY
+from grepseek.runs.sitting import MAX_FAILURES_IN_A_ROW
 from tests.agent.test_released import PROMPT, parquet
 from tests.scripted import ScriptedServer, answer, call, failure
 

@@ -23,7 +23,8 @@ _QUOTATION = re.compile(
 )
 # Citations that follow a full stop belong to the sentence before it.
 _SENTENCE_END = re.compile(
-    rf"""(?:[.!?]["”’»)*]*(?: ?{_CITATION.pattern})*\.? +(?=[^a-z\[(\d])|[。！？](?:{_CITATION.pattern})*|\n)"""
+    rf"""[.!?]["”’»)*]*(?: ?{_CITATION.pattern})*\.? +(?=[^a-z\[(\d])"""
+    rf"|[。！？](?:{_CITATION.pattern})*|\n"
 )
 _OMISSION = re.compile(r"\.\.\.|…|\[[^\]]{0,40}\]")
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]{1,500}\)")
@@ -122,7 +123,7 @@ def _quotes(quote: str, texts: Sequence[str]) -> bool:
 
 
 def _words(text: str) -> str:
-    """Without case, accents, punctuation or Markdown. A number stays one word, so 1.5 is not in 1.55 or 21.5."""
+    """Without case, accents, punctuation or Markdown. A number stays one word, so 5 is not in 1.5."""
     words = _WORD.findall(fold(_LINK_TARGET.sub("", text).replace("\\.", ".")))
     return " ".join(word.replace(",", "").replace(".", "p") for word in words)
 

@@ -169,7 +169,7 @@ class Episode:
         return replace(trajectory, sources=sources, citation_faults=faults)
 
     def _read(self, reply: Reply) -> tuple[Message, ParsedTurn, list[Call]]:
-        native, calls = None, []
+        native, calls = None, list[Call]()
         content = reply.content
         if reply.message is not None and self.settings.tool_format == "native":
             native, calls = read_calls(reply.message)

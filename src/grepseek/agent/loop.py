@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Self
 
@@ -56,7 +57,7 @@ class Agent:
     def __init__(
         self,
         corpus: Searcher,
-        model: Replier | str | None = None,
+        model: Replier | str | Path | None = None,
         *,
         cite: bool | None = None,
         assist: bool | None = None,
@@ -92,6 +93,7 @@ class Agent:
         self._defaults = defaults
         self._stored = DEFAULTS
         self.corpus = corpus
+        model = str(model) if isinstance(model, Path) else model
         self.model = open_model(model) if model is None or isinstance(model, str) else model
         self._resolve()
 
@@ -112,7 +114,7 @@ class Agent:
         self._link.settings = self.settings.but(system_prompt=prompt)
 
     def with_settings(self, *, stored: Settings = DEFAULTS, defaults: Settings = DEFAULTS) -> Self:
-        """This agent for a run, which may have `stored` settings to resume with, and has its own `defaults`."""
+        """This agent for a run, which has its own `defaults` and may have `stored` settings."""
         agent = copy(self)
         agent._stored, agent._defaults = stored, self._defaults.over(defaults)
         agent._resolve()

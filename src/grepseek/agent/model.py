@@ -87,7 +87,7 @@ class FormatRefused(ModelError):
 
 
 class Replier(Protocol):
-    """All that a user's model needs. It may also have the attributes `name`, `tokenizer` and `context_tokens`."""
+    """All that a user's model needs. It may also have a `name`, a `tokenizer` and `context_tokens`."""
 
     def reply(self, messages: Sequence[Message]) -> Reply: ...
 

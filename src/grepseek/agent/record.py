@@ -17,7 +17,7 @@ _STORED = {*_REQUIRED, "brief", "temperature", "top_p", "max_tokens_per_turn"}
 
 
 def record_of(model: ModelDescription) -> Settings | None:
-    """None for a model that was not trained to search. A released checkpoint's has no prompt: that is fetched."""
+    """None for a model that was not trained to search. A released checkpoint's prompt is fetched apart."""
     for name in (model.source, model.name):
         if (record := read_record(name)) is not None:
             return record.but(tokenizer=base_of(source_of(name)) or source_of(name))

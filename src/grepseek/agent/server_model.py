@@ -18,7 +18,7 @@ from grepseek.agent.model import (
     Reply,
     Request,
 )
-from grepseek.agent.native import TOOL, as_sent, inline
+from grepseek.agent.native import TOOL, as_sent, inline, read_calls
 from grepseek.agent.servers.complaints import Complaint
 from grepseek.agent.servers.concessions import SAMPLING, Body, conceding, concession_for
 from grepseek.agent.servers.connection import Connection
@@ -115,13 +115,13 @@ class ServerModel(Model):
                     batch_size=USUAL_BATCH,
                 )
             )
-        entry: Mapping[str, Any] = {}
+        entries = []
         with suppress(ModelError):
+            names = (self.name, f"{self.name}:latest")
+            entries = [each for each in self._listing if each["id"] in names]
             # llama-server answers to any name.
-            named = (each for each in self._listing if each["id"] in (self.name, f"{self.name}:latest"))
-            entry = next(named, None) or next(
-                (each for each in self._listing if each.get("owned_by") == "llamacpp"), {}
-            )
+            entries += [each for each in self._listing if each.get("owned_by") == "llamacpp"]
+        entry = entries[0] if entries else {}
         return inspect(self._connection, self.name, entry, self._provider.name if self._provider else "")
 
     @cached_property
@@ -185,7 +185,7 @@ class ServerModel(Model):
         try:
             choice = completion["choices"][0]
             message, finish_reason = choice["message"], choice.get("finish_reason") or "stop"
-            content = inline(message, most_calls=None if is_native else 1)
+            content = inline(read_calls(message)[0], most_calls=None if is_native else 1)
             usage = completion.get("usage") or {}
             used, read = (int(usage.get(name) or 0) or None for name in ("total_tokens", "prompt_tokens"))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -212,7 +212,8 @@ class ServerModel(Model):
             own = self._provider is not None and key_for(self.base_url, self._provider) == self._provider.key
             variables = self._provider.key_variables[:1] if self._provider and own else ()
             ways = " or ".join(["--api-key", *variables])
-            return f"{message} ({'give a valid key' if self._has_key else 'no key was sent: give one'} with {ways})"
+            remedy = "give a valid key" if self._has_key else "no key was sent: give one"
+            return f"{message} ({remedy} with {ways})"
         if complaint.status == 404 and not self._provider and not self.base_url.endswith("/v1"):
             return f"{message} (a base URL usually ends in /v1)"
         return message

@@ -81,14 +81,14 @@ class Window:
         )
 
     def shows_results(self, sent: Sequence[Message], reply: Reply) -> bool:
-        """Whether the prompt grew by more than the model's last turn can explain."""
+        """Whether the prompt grew by the model's last turn and the results too."""
         growth = self.growth(sent, reply)
         if growth is None or self._before is None:
             return False
         before = self._before[1]
         written = (before.context_used or 0) - (before.prompt_tokens or 0)
         last_turn = written if written > 0 else 2 * self._size(sent[len(self._before[0]) :][:1])
-        return growth > last_turn + 2 * _TOKENS_AROUND_A_MESSAGE
+        return growth > last_turn + 2 * _TOKENS_AROUND_A_MESSAGE + _words(newest_results(sent))
 
     def growth(self, sent: Sequence[Message], reply: Reply) -> int | None:
         """How many more tokens were read than last time, if this request only adds to that one."""

@@ -72,10 +72,9 @@ def _answer(
 
 
 def _usage(trajectory: Trajectory, total: int) -> str:
-    tokens = f"{trajectory.prompt_tokens:,} tokens in, {trajectory.completion_tokens:,} out; {total:,} in this chat"
-    return (
-        f"({tokens if trajectory.prompt_tokens else 'no count of tokens'}; {trajectory.total_time_s:.1f} s)"
-    )
+    read, written = trajectory.prompt_tokens, trajectory.completion_tokens
+    tokens = f"{read:,} tokens in, {written:,} out; {total:,} in this chat" if read else "tokens not counted"
+    return f"({tokens}; {trajectory.total_time_s:.1f} s)"
 
 
 def _typed_lines() -> Iterator[str]:

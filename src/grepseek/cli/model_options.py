@@ -117,7 +117,7 @@ def build_agent(
     cite: bool | None = None,
     defaults: Settings = DEFAULTS,
 ) -> Agent:
-    """The agent that the options describe. A command that chooses its servers in its own way gives `model`."""
+    """The agent that the options describe. A command that finds its own servers gives `model`."""
     # Files come first, so that a mistyped path does not wait for a model to load.
     system_prompt = None if args.system_prompt is None else read_system_prompt(args.system_prompt)
     if args.tokenizer is not None:

@@ -47,7 +47,7 @@ def evaluate(
 
     Args:
         agent: Who answers. If neither it nor its model has chosen a temperature, the paper's is used.
-        questions: A JSONL, JSON, CSV or text file, a benchmark's name such as "nq", "all", or a list of these.
+        questions: A JSONL, JSON, CSV or text file, a benchmark's name such as "nq", "all", or several.
         out_dir: The folder for the rows and the summaries. An earlier run there is never overwritten.
         offset, limit, sample, seed: Of each set, skip `offset`, keep the next `limit`, and draw `sample`.
         parallel: Questions in flight. The default suits the model.

@@ -51,7 +51,7 @@ def claim_run_folder(
 
 
 def stored_settings(folder: Path) -> dict[str, Any]:
-    """The settings to resume with. They are empty unless the folder holds a run that has written something."""
+    """The settings to resume with. They are empty unless a run has written results in the folder."""
     manifest = read_manifest(folder)
     has_results = manifest is not None and _written(folder, manifest["outputs"])
     return dict(manifest["settings"]) if manifest and has_results else {}

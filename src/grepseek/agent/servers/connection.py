@@ -124,7 +124,8 @@ class Connection:
             raise
         except httpx2.ReadTimeout:
             raise NoReply(
-                f"no reply from the model server at {self.server} in {seconds:g} s. --request-timeout allows longer"
+                f"no reply from the model server at {self.server} in {seconds:g} s. "
+                "--request-timeout allows longer"
             ) from None
         except httpx2.HTTPError as error:
             cause = str(error) or type(error).__name__
@@ -158,7 +159,7 @@ def _read(response: httpx2.Response, deadline: float) -> Any:
             raise httpx2.ReadTimeout("")
     text = data.decode(errors="replace")
     if response.is_redirect:
-        text = f"it points to {response.headers.get('location')}, which is not followed. Name that if you trust it"
+        text = f"it points to {response.headers.get('location')}, which you did not name"
     if not response.is_success:
         raise Complaint(response.status_code, text or response.reason_phrase, response.headers)
     body = json.loads(text)

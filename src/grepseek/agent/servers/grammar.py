@@ -4,7 +4,8 @@ from grepseek.agent.model import Action
 from grepseek.agent.settings import Settings
 
 _RULES = r"""
-call ::= "<tool_call>\n{\"name\": \"shell\", \"arguments\": {\"command\": \"" letter{1,400} "\"}}\n</tool_call>"
+call ::= "<tool_call>\n{\"name\": \"shell\", \"arguments\": {\"command\": " command "}}\n</tool_call>"
+command ::= "\"" letter{1,400} "\""
 letter ::= [^"\\\x00-\x1f] | "\\" ["\\/nt] | "\\u" [0-9a-fA-F]{4}
 short ::= "<answer>\n" [^<\n]{1,300} "\n</answer>"
 prose ::= [^<{\n ] ([^<] | "<" [^t])*

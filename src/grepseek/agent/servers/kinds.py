@@ -11,7 +11,7 @@ from grepseek.agent.servers.complaints import Complaint
 from grepseek.agent.servers.connection import Connection
 
 RAISING_CONTEXT = {
-    "ollama": "To raise the context, start Ollama with OLLAMA_CONTEXT_LENGTH=32768, or set it in the app's settings",
+    "ollama": "To raise the context, start Ollama with OLLAMA_CONTEXT_LENGTH=32768",
     "lmstudio": "To raise the context, load the model in LM Studio with a larger context length",
     "llamacpp": "To raise the context, start llama-server with a larger --ctx-size",
     "vllm": "To raise the context, start vLLM with a larger --max-model-len",

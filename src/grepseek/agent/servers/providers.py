@@ -70,7 +70,7 @@ def key_for(base_url: str, named: Provider | None) -> str | None:
         return named.key
     if provider := provider_at(base_url):
         return provider.key
-    # Servers such as vLLM are by custom given their key in OpenAI's variable. OpenAI's own key is not for them.
+    # By custom, a server such as vLLM has its key in OpenAI's variable. OpenAI's own key is not for it.
     openai = PROVIDERS["openai"]
     is_own_server = named is None and not _ISSUED_BY_OPENAI.search(openai.key or "")
     return openai.key if is_own_server or _origin(openai.base_url) == _origin(base_url) else None

@@ -58,14 +58,12 @@ def _add(whole: dict[str, Any], piece: dict[str, Any]) -> None:
 
 def _continued(items: list[dict[str, Any]], piece: dict[str, Any]) -> dict[str, Any]:
     """The item that a piece adds to, which may be a new one. Gemini gives whole calls with no index."""
-    for item in reversed(items):
+    for item in items[::-1]:
         agrees = all(not piece.get(key) or item.get(key) in (None, "", piece[key]) for key in ("id", "type"))
-        index = piece.get("index")
-        if index is None:
-            starts_a_call = bool((piece.get("function") or {}).get("name")) and not piece.get("id")
-            if agrees and not starts_a_call:
-                return item
-        elif agrees and item.get("index") == index:
+        starts_a_call = bool((piece.get("function") or {}).get("name")) and not piece.get("id")
+        if agrees and (
+            not starts_a_call if piece.get("index") is None else item.get("index") == piece["index"]
+        ):
             return item
     items.append({})
     return items[-1]

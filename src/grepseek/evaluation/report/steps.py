@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from grepseek.agent.forgiving import read_turn
 from grepseek.agent.wire import parse_turn
 from grepseek.runs.folder import Row
 from grepseek.search.command import Refusal, parse
@@ -19,16 +20,27 @@ _UNICODE_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})")
 def steps_of(row: Row) -> dict[str, Any]:
     """The steps come from `messages`, which every kind of row has."""
     steps: list[dict[str, Any]] = []
+    parses = [turn.get("parse") for turn in row.get("turns") or [] if turn.get("role") == "assistant"]
+    commands = [(turn.get("tool_result") or {}).get("command") for turn in _tool_turns(row)]
     for message in row.get("messages") or []:
         content = message["content"] or ""
         if message["role"] == "assistant":
-            turn = parse_turn(content)
+            stored = parses.pop(0) if parses else None
+            turn = read_turn(content) if stored and not stored.get("error") else parse_turn(content)
             steps.append({"thought": turn.reasoning, "command": turn.command, "answer": turn.answer})
             if turn.error is not None:
                 steps[-1] |= {"malformed": turn.error, "thought": content}
         elif message["role"] == "tool" and steps:
+            command = commands.pop(0) if commands else None
+            if "passages" in steps[-1]:  # A further call of the same turn.
+                steps.append({"thought": "", "answer": None})
+            steps[-1]["command"] = command or steps[-1].get("command")
             steps[-1] |= {**_output(content), "terms": _search_terms(steps[-1]["command"] or "")}
     return {"steps": steps, "error": row.get("error"), "sources": row.get("sources")}
+
+
+def _tool_turns(row: Row) -> list[dict[str, Any]]:
+    return [turn for turn in row.get("turns") or [] if turn.get("role") == "tool"]
 
 
 def _output(content: str) -> dict[str, Any]:
