@@ -36,11 +36,13 @@ EIFFEL = 'rg -F "Garabit viaduct and" corpus.jsonl | head -n 1'
         ("It says:\n> Notice is 90 days. [3]", [], [[3]]),
         ('It says "the tenant pays for repairs".', [], [[]]),
         ('The so-called "break clause" is absent.', [], []),
+        ('A search for "2031" found only a notice period [3].', [3], []),
+        ('It was signed in "2031" [3].', [], [[3]]),
         ('A 5" pipe and a 6" pipe [1].', [1], []),
     ],
 )
 def test_what_is_a_source_and_what_is_flagged(text, sources, flagged):
-    cited, faults = check_citations(text, SHOWN)
+    cited, faults = check_citations(text, SHOWN, ["rg 2031"])
     assert [each["number"] for each in cited] == sources
     assert [each["numbers"] for each in faults] == flagged
 
@@ -50,7 +52,7 @@ def test_a_source_shows_the_part_that_the_claim_is_about():
     [source], _ = check_citations(
         "The deposit is 900 euros [1].", {1: {"number": 1, "title": "", "text": text}}
     )
-    assert "deposit is 900 euros" in source["text"] and len(source["text"]) < 400
+    assert "deposit is 900 euros" in source["text"] and len(source["text"]) < 600
 
 
 def cite(corpus, *turns, history=(), **options):
@@ -102,8 +104,9 @@ def test_a_source_names_its_file_and_line(tmp_path, raw):
     assert (source["file"], source["line"], source["text"]) == ("lease.txt", 3, "The lease ends in May.")
 
 
-def test_not_finding_is_an_outcome_and_the_model_is_never_told_to_guess(demo):
-    trajectory = cite(demo, call("rg -F zzz corpus.jsonl"), "The documents do not say who.", max_turns=2)
+@pytest.mark.parametrize("words", ["The documents do not say who.", "**The documents don’t say.**"])
+def test_not_finding_is_an_outcome_and_the_model_is_never_told_to_guess(demo, words):
+    trajectory = cite(demo, call("rg -F zzz corpus.jsonl"), words, max_turns=2)
     assert (trajectory.stop_reason, trajectory.searches) == ("not_found", ["rg -F zzz corpus.jsonl"])
     assert "best" not in json.dumps(trajectory.messages).replace("best passages", "")
 

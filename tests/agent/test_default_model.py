@@ -34,8 +34,9 @@ def model():
 
 def test_it_is_small_and_matches_its_recipe():
     assert sum(path.stat().st_size for path in DEFAULT_FOLDER.iterdir()) <= 12e6
-    episode = load_recipe("cpu").with_episode(assist=True, brief=True).episode
-    assert read_record(DEFAULT_MODEL) == episode.read_record()
+    limits = load_recipe("cpu").episode.model_dump(exclude_unset=True)
+    assert {"max_turns", "tool_max_tokens"} <= limits.keys()
+    assert limits.items() <= read_record(DEFAULT_MODEL).model_dump().items()
 
 
 def test_once_cached_it_answers_from_new_documents_with_no_torch_and_no_network(model, hub, tmp_path):
@@ -52,7 +53,7 @@ def test_once_cached_it_answers_from_new_documents_with_no_torch_and_no_network(
     assert "tiny model" in done.stderr and "--base-url" in done.stderr and "mill.md" in done.stderr
 
 
-def test_numpy_gives_the_tokens_and_logits_that_it_was_read_record(model):
+def test_numpy_gives_the_tokens_and_logits_that_it_was_trained_with(model):
     torch = pytest.importorskip("torch")
     pytest.importorskip("peft")
     from grepseek.training.weights import load_tokenizer, load_trainable

@@ -39,6 +39,9 @@ def test_a_row_has_the_references_fields_and_the_mode(trajectory):
         "stop_reason": "answer",
         "mode": "assisted",
         "tool_output_unit": "characters",
+        "tool_format": "text",
+        "passages": [],
+        "citation_faults": [],
         "format_version": 1,
         "sources": None,
     }

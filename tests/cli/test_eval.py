@@ -224,7 +224,7 @@ def test_an_outage_stops_the_run_and_leaves_no_zeros(folder, capsys):
 def test_a_run_in_which_nothing_worked_can_be_started_again(folder, capsys):
     with ScriptedServer([failure(404, "no such model")]) as server:
         assert main(arguments(server, "--model", "typo")) == 2
-    assert "no such model. Nothing was scored" in capsys.readouterr().err
+    assert "no such model. Nothing was written" in capsys.readouterr().err
     with ScriptedServer(reader) as server:
         assert main(arguments(server)) == 0
 

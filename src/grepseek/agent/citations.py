@@ -6,7 +6,8 @@ supports the claim is left to the reader, who is given its most relevant part.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from grepseek.agent.trajectory import Fault, Source
 from grepseek.search.assist.request import count_words
@@ -26,14 +27,15 @@ _SENTENCE_END = re.compile(
     rf"""[.!?]["”’»)*]*(?: ?{_CITATION.pattern})*\.? +(?=[^a-z\[(\d])"""
     rf"|[。！？](?:{_CITATION.pattern})*|\n"
 )
+_ABOUT_A_SEARCH = re.compile(r"\b(?:search(?:e[sd]|ing)?|look(?:ed|ing)) (?:\w+ ){0,3}for\b", re.I)
 _OMISSION = re.compile(r"\.\.\.|…|\[[^\]]{0,40}\]")
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]{1,500}\)")
 _WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*")
 _LONGEST_RANGE = 100
 _FEWEST_WORDS_UNCITED = 4
 """Fewer words in quotation marks, with no citation, are taken for a term."""
-_EXCERPT_WORDS = 40
-_EXCERPT_CHARACTERS = 400
+_EXCERPT_WORDS = 60
+_EXCERPT_CHARACTERS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,8 @@ def check_citations(
     claimed: dict[int, str] = {}
     faults: list[Fault] = []
     for claim in _claims(answer):
+        if _ABOUT_A_SEARCH.search(claim.text):
+            claim = replace(claim, quotes=[quote for quote in claim.quotes if not _quotes(quote, asked)])
         known = [number for number in claim.numbers if number in shown]
         found = [
             _fault([number], None, "names a passage that was never shown")
@@ -67,7 +71,7 @@ def check_citations(
             found += [_fault([], quote, f'No passage holds the quotation "{quote}"') for quote in unseen]
         faults += [fault for fault in found if fault not in faults]
         for number in [] if misquoted else known:
-            claimed[number] = f"{claimed.get(number, '')} {claim.text}"
+            claimed[number] = f"{claimed.get(number, ' '.join(asked[:1]))} {claim.text}"
     sources = [
         {**shown[number], "text": _excerpt(shown[number]["text"], claimed[number])}
         for number in sorted(claimed)
@@ -129,14 +133,19 @@ def _words(text: str) -> str:
 
 
 def _excerpt(text: str, claim: str) -> str:
-    """The stretch of the passage that has the most of the claim's words, with long ones counting more."""
+    """The stretch of the passage that has the most of the claim's words, and of its pairs of words."""
     words = text.split()
-    wanted = set(_words(_CITATION.sub(" ", claim)).split())
-    hits = [wanted.intersection(_words(word).split()) for word in words]
+    claimed = _words(_CITATION.sub(" ", claim)).split()
+    wanted = {*claimed, *map(" ".join, pairwise(claimed))}
+    plain = [_words(word) for word in words]
+    hits = [
+        wanted.intersection([*word.split(), f"{before} {word}"]) for before, word in pairwise(["", *plain])
+    ]
 
     def weight(start: int) -> int:
+        # Long words and figures say the most.
         found: set[str] = set().union(*hits[start : start + _EXCERPT_WORDS])
-        return sum(len(word) if word.isalpha() else 8 for word in found)
+        return sum(8 if word[0].isdigit() else len(word) for word in found)
 
     weights = [weight(start) for start in range(max(1, len(words) - _EXCERPT_WORDS + 1))]
     first = last = weights.index(max(weights))

@@ -1,5 +1,6 @@
 """The rules of the game, with no I/O. Asking, evaluation and training all drive this one object."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -28,6 +29,7 @@ _HOW_TO_CALL = {
     "text": 'End the turn with <tool_call>{"name": "shell", "arguments": {"command": "..."}}</tool_call>',
     "native": 'End the turn with a call of the function "shell", with a "command",',
 }
+_GAVE_UP = re.compile(r"\W*the (?:\w+ )?documents? do(?:es)?(?: not|n['’]t) say", re.I)
 _MOST_CALLS = 16
 
 
@@ -115,9 +117,7 @@ class Episode:
 
         if parsed.answer is not None:
             self.answer = parsed.answer
-            gave_up = self.settings.cite and parsed.answer.lstrip('*_"“# ').lower().startswith(
-                NOT_FOUND.lower()
-            )
+            gave_up = self.settings.cite and _GAVE_UP.match(parsed.answer)
             self.stop(StopReason.NOT_FOUND if gave_up else StopReason.ANSWER)
         elif parsed.error is not None and (self._strict or self._last_was_malformed):
             self.stop(StopReason.MALFORMED_TURN, f"the model's turn was malformed: {parsed.error}")

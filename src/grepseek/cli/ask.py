@@ -65,7 +65,7 @@ def default_to_demo(args: argparse.Namespace, transcript: Transcript) -> None:
 
 def warn_if_tiny(agent: Agent, transcript: Transcript) -> None:
     if agent.settings.model == DEFAULT_MODEL:
-        advice = "Use a strong one, as with --model ollama:NAME or --model openai:NAME."
+        advice = "Use a strong one with --model ollama:NAME, --model openai:NAME or --base-url."
         transcript.line(f"This is a tiny model (135M), and often wrong. {advice}", "dim")
 
 

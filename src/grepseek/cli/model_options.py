@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from grepseek.agent.default_model import DEFAULT_MODEL
+from grepseek.agent.config import Choice, default_choice
+from grepseek.agent.default_model import DEFAULT_MODEL, check_can_search
 from grepseek.agent.length import load_tokenizer
 from grepseek.agent.loop import Agent
 from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, Model
@@ -118,10 +119,13 @@ def build_agent(
     defaults: Settings = DEFAULTS,
 ) -> Agent:
     """The agent that the options describe. A command that finds its own servers gives `model`."""
-    # Files come first, so that a mistyped path does not wait for a model to load.
+    # What can be checked comes first, so that a mistake does not wait for a model to load.
     system_prompt = None if args.system_prompt is None else read_system_prompt(args.system_prompt)
     if args.tokenizer is not None:
         load_tokenizer(args.tokenizer)
+    if args.raw and not (model or args.base_url):
+        choice = Choice(args.model) if args.model else default_choice()
+        check_can_search("" if choice.base_url else choice.model or DEFAULT_MODEL, searcher)
     return Agent(
         searcher,
         model() if model else chosen_model(args, args.base_url),

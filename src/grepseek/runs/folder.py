@@ -82,7 +82,8 @@ def _changes(before: Mapping[str, Any], now: Mapping[str, Any], prefix: str = ""
     changes = []
     for name in {**before, **now}:
         old, new = before.get(name), now.get(name)
-        if (name not in before and new is False) or not (prefix or (name in before and name in now)):
+        is_unknown = name not in now or (name not in before and new is not True)
+        if (name not in before and new is False) or (is_unknown and not prefix):
             continue  # An older version did not store it, or it cannot be known this time.
         if isinstance(old, dict) and isinstance(new, dict):
             changes += _changes(old, new, f"{prefix}{name}.")

@@ -1,0 +1,130 @@
+"""`ask`, `chat` and `eval` against llama.cpp's own server, with SmolLM2-135M."""
+
+import io
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+
+from grepseek import GrepSeekError
+from grepseek.agent.default_model import DEFAULT_BASE
+from grepseek.agent.wire import call_element
+from grepseek.cli.main import main
+from grepseek.corpus.demo import DEMO_CORPUS
+from grepseek.hub import hub_file
+
+gguf = pytest.importorskip("gguf")
+if not (find_spec("xllamacpp") and find_spec("trl")):
+    pytest.skip("xllamacpp or TRL is not installed", allow_module_level=True)
+
+SERVE = """
+import sys, threading, xllamacpp
+options = xllamacpp.CommonParams()
+options.model.path, port, options.chat_template = sys.argv[1:]
+options.hostnames, options.port, options.n_ctx, options.n_parallel = ["127.0.0.1"], int(port), 4096, 1
+options.cpuparams.n_threads = options.cpuparams_batch.n_threads = 1
+server = xllamacpp.Server(options)
+threading.Event().wait()
+"""
+QUESTION = "Who designed the Sydney Opera House?"
+CALL = call_element("shell", {"command": "rg -F Bennelong corpus.jsonl"})
+LIMITS = ["--temperature", "0", "--max-assistant-turns", "2", "--max-tokens-per-turn", "100"]
+LIMITS += ["--tool-max-tokens", "100"]
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    from safetensors.torch import load_file
+
+    try:
+        names = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+        *texts, tensors = (hub_file(DEFAULT_BASE, name, kind="model", remedy="") for name in names)
+    except GrepSeekError as error:
+        pytest.skip(str(error))
+    config, tokenizer, chat = (json.loads(path.read_text()) for path in texts)
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    vocabulary = sorted(tokenizer["model"]["vocab"].items(), key=lambda item: item[1])
+    special = {token["id"] for token in tokenizer["added_tokens"]}
+    facts = {
+        "block_count": config["num_hidden_layers"],
+        "context_length": config["max_position_embeddings"],
+        "embedding_length": config["hidden_size"],
+        "feed_forward_length": config["intermediate_size"],
+        "head_count": heads["q_proj"],
+        "head_count_kv": heads["k_proj"],
+        "rope_freq_base": config["rope_theta"],
+        "layer_norm_rms_eps": config["rms_norm_eps"],
+        "tokenizer_model": "gpt2",
+        "tokenizer_pre": "smollm",
+        "token_list": [token for token, _ in vocabulary],
+        "token_types": [gguf.TokenType["CONTROL" if id in special else "NORMAL"] for _, id in vocabulary],
+        "token_merges": tokenizer["model"]["merges"],
+        "eos_token_id": config["eos_token_id"],
+        "add_bos_token": False,
+        "chat_template": chat["chat_template"],
+    }
+    path = tmp_path_factory.mktemp("gguf") / "smollm2.gguf"
+    writer = gguf.GGUFWriter(path, "llama")
+    for name, value in facts.items():
+        getattr(writer, f"add_{name}")(value)
+    renamed = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, facts["block_count"])
+    for name, tensor in load_file(tensors).items():
+        if count := heads.get(name.split(".")[-2]):
+            # llama.cpp pairs each rotated dimension with its neighbour.
+            tensor = tensor.unflatten(0, (count, 2, -1)).transpose(1, 2).flatten(0, 2)
+        tensor = tensor.half() if tensor.ndim > 1 else tensor.float()
+        writer.add_tensor(renamed.get_name(name, try_suffixes=[".weight"]), tensor.numpy())
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    yield path
+    path.unlink()
+
+
+@contextmanager
+def llama_server(weights, template=""):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen([sys.executable, "-c", SERVE, weights, str(port), template]) as process:
+        try:
+            while process.poll() is None:
+                with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/health", timeout=60):
+                    break
+                time.sleep(0.1)
+            yield ["--base-url", f"http://127.0.0.1:{port}/v1", *LIMITS]
+        finally:
+            process.kill()
+
+
+def test_a_template_with_no_tools_gets_text_and_a_grammar_keeps_the_model_to_it(weights, capsys, tmp_path):
+    (tmp_path / "q.txt").write_text(QUESTION)
+    files = ["--input", tmp_path / "q.txt", "--corpus", DEMO_CORPUS, "--out-dir", tmp_path / "run"]
+    with llama_server(weights) as options:
+        assert main(["eval", "--assist", *map(str, files), *options]) == 0
+    row = json.loads((tmp_path / "run" / "q" / "predictions.jsonl").read_text())
+    assert (row["tool_format"], row["stop_reason"], row["n_tool_calls"]) == ("text", "answer", 1)
+    assert "valid format: 1 of 1" in capsys.readouterr().out
+
+
+def test_a_template_with_tools_gets_native_calls(weights, capsys, monkeypatch):
+    template = Path(find_spec("trl").origin).with_name("chat_templates") / "qwen2_5.jinja"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
+    # This model has never learned to call a function, so the template shows it a few calls to copy.
+    example = f"<|im_start|>user\nQuery: {QUESTION}<|im_end|>\n<|im_start|>assistant\n{CALL}<|im_end|>\n"
+    before, loop, after = template.read_text().partition("{%- for message in messages %}")
+    with llama_server(weights, before + "{{- " + json.dumps(example * 3) + " }}" + loop + after) as options:
+        assert main(["chat", QUESTION, *options]) == 0
+        chat = capsys.readouterr().err
+        main(["ask", QUESTION, "--json", *options])
+    row = json.loads(capsys.readouterr().out)
+    assert (row["tool_format"], row["n_tool_calls"] > 0) == ("native", True)
+    assert row["messages"][3]["call_id"] == row["messages"][2]["native"]["tool_calls"][0]["id"]
+    assert "tokens in" in chat and "Danish architect" in chat
