@@ -7,6 +7,7 @@ Run it from the repository's root, on Linux: python -m benchmarks.eval_throughpu
 import argparse
 import asyncio
 import json
+import math
 import random
 import re
 import shlex
@@ -49,10 +50,12 @@ def private_megabytes(pid: int) -> float:
     return int(found[1]) / 1000 if found else 0
 
 
-async def watch_eval(arguments: list[str | Path], predictions: Path) -> list[tuple[int, float]]:
+async def watch_eval(
+    arguments: list[str | Path], predictions: Path, rate_limit: int | None
+) -> list[tuple[int, float]]:
     """Runs it to its end. Returns samples of the bytes of rows written, and of its memory."""
     samples = []
-    async with instant_model(script) as url:
+    async with instant_model(script, rate_limit) as url:
         with subprocess.Popen([*GREPSEEK, "eval", *arguments, "--base-url", url]) as process:
             while process.poll() is None:
                 written = predictions.stat().st_size if predictions.exists() else 0
@@ -69,6 +72,7 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=5000)
     parser.add_argument("--parallel", type=int, default=64)
     parser.add_argument("--out-dir", type=Path, help="keep the run here")
+    parser.add_argument("--rate-limit", type=int, help="requests a second that the server accepts")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -78,13 +82,17 @@ def main() -> None:
         arguments += ["--out-dir", out, "--parallel", str(args.parallel)]
         predictions = out / "titles" / "predictions.jsonl"
         started = time.perf_counter()
-        samples = asyncio.run(watch_eval(arguments, predictions))
+        samples = asyncio.run(watch_eval(arguments, predictions, args.rate_limit))
         seconds = time.perf_counter() - started
         summary = json.loads((out / "titles" / "summary.json").read_text())
         total = predictions.stat().st_size
 
     rows, turns = summary["n_total"], summary["timing"]["n_assistant_turns"]["mean"]
     print(f"{rows} questions of {turns:g} turns in {seconds:.1f} s: {rows / seconds:.0f} a second")
+    if args.rate_limit:
+        # The first second's worth can all go at once.
+        least = math.ceil(rows * turns / args.rate_limit) - 1
+        print(f"{summary['stop_reasons']}; the limit allows no less than {least} s")
     for share in (0.25, 0.5, 0.75, 1):
         peak = max(memory for written, memory in samples if written <= share * total)
         print(f"peak private memory with {share * total / 1e6:.0f} MB of rows written: {peak:.0f} MB")

@@ -38,7 +38,7 @@ def test_documents_become_a_trained_and_scored_agent(tmp_path):
     )
 
     with grepseek.open_corpus(notes) as corpus:
-        agent = grepseek.Agent(corpus, str(model), temperature=0, max_tokens_per_turn=40)
+        agent = grepseek.Agent(corpus, model, temperature=0, max_tokens_per_turn=40)
         scores = grepseek.evaluate(agent, questions, tmp_path / "eval")
     assert agent.settings.model_dump(include=set(taught)) == taught
     # It is asked what it was taught, so this shows that each step hands on the same conversation.

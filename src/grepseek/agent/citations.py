@@ -54,6 +54,7 @@ def check_citations(
     """
     claimed: dict[int, str] = {}
     faults: list[Fault] = []
+    question = " ".join(asked[:1])
     for claim in _claims(answer):
         if _ABOUT_A_SEARCH.search(claim.text):
             claim = replace(claim, quotes=[quote for quote in claim.quotes if not _quotes(quote, asked)])
@@ -71,7 +72,7 @@ def check_citations(
             found += [_fault([], quote, f'No passage holds the quotation "{quote}"') for quote in unseen]
         faults += [fault for fault in found if fault not in faults]
         for number in [] if misquoted else known:
-            claimed[number] = f"{claimed.get(number, ' '.join(asked[:1]))} {claim.text}"
+            claimed[number] = f"{claimed.get(number, question)} {claim.text}"
     sources = [
         {**shown[number], "text": _excerpt(shown[number]["text"], claimed[number])}
         for number in sorted(claimed)
@@ -127,7 +128,7 @@ def _quotes(quote: str, texts: Sequence[str]) -> bool:
 
 
 def _words(text: str) -> str:
-    """Without case, accents, punctuation or Markdown. A number stays one word, so 5 is not in 1.5."""
+    """Without case, accents or markup. A number stays one word, so 5 is not in 1.5."""
     words = _WORD.findall(fold(_LINK_TARGET.sub("", text).replace("\\.", ".")))
     return " ".join(word.replace(",", "").replace(".", "p") for word in words)
 
