@@ -1,6 +1,8 @@
 import os
 import subprocess
 
+import pytest
+
 from grepseek.search.folder_walk import list_files
 from tests.folders import write_folder
 
@@ -25,6 +27,15 @@ def test_the_repository_counts_unless_it_ignores_the_whole_folder(tmp_path):
     files = dict.fromkeys([".git/HEAD", "src/a.py", "src/a.pyc", "data/a.csv"], "")
     write_folder(tmp_path, files | {".gitignore": "*.pyc\ndata/\n"})
     assert list_files(tmp_path / "src").files == ["a.py"]
+    assert list_files(tmp_path / "data").files == ["a.csv"]
+
+
+@pytest.mark.parametrize("whole", ["data/", "/data", "data/*", "data/**", "*"])
+def test_a_repository_that_ignores_the_whole_folder_still_keeps_its_secrets(tmp_path, whole):
+    files = dict.fromkeys(
+        [".git/HEAD", "data/a.csv", "data/key.pem", "data/old/key.pem", "data/private/b"], ""
+    )
+    write_folder(tmp_path, files | {".gitignore": f"*.pem\n{whole}\nprivate/\n"})
     assert list_files(tmp_path / "data").files == ["a.csv"]
 
 

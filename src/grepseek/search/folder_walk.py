@@ -27,6 +27,12 @@ class _IgnoreFile:
     def verdict(self, path: str) -> bool | None:
         return self.patterns.check_file(path.removeprefix(self.folder)).include
 
+    def allowing(self, folder: Path) -> "_IgnoreFile":
+        """Without the patterns that ignore all of a folder, since the user has asked for that folder."""
+        inside = f"{folder}/any file".removeprefix(self.folder)
+        kept = [each for each in self.patterns.patterns if not each.match_file(inside)]
+        return _IgnoreFile(self.folder, GitIgnoreSpec(kept))
+
 
 def real_folder(folder: str | os.PathLike[str]) -> Path:
     path = Path(folder).expanduser()
@@ -97,5 +103,4 @@ def _inherited(folder: Path) -> list[_IgnoreFile]:
     chain = [folder, *folder.parents]
     top = next((depth for depth, path in enumerate(chain) if (path / ".git").exists()), 0)
     ignores = [found for path in chain[1 : top + 1] for found in _ignore_file(str(path).rstrip("/") + "/")]
-    # One that ignores the whole folder is overruled, since the user has asked for that folder.
-    return [ignore for ignore in ignores if not ignore.verdict(f"{folder}/any file")]
+    return [ignore.allowing(folder) for ignore in ignores]
