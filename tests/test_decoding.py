@@ -1,0 +1,55 @@
+import pytest
+
+from grepseek import GrepSeekError
+from grepseek.decoding import Undecodable, check_encoding, decode, open_text
+
+TEXT = "Tea\nCafé in Zürich\n"
+
+
+@pytest.fixture(params=["whole", "streamed"])
+def read(request, tmp_path):
+    def streamed(data, encoding=None):
+        (tmp_path / "a").write_bytes(data)
+        with open_text(tmp_path / "a", encoding) as text:
+            return "".join(text)
+
+    return decode if request.param == "whole" else streamed
+
+
+@pytest.mark.parametrize("named", [None, "cp1251", "utf-16-le", "iso2022_jp"])
+@pytest.mark.parametrize("saved", ["unmarked", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_utf8_and_marked_text_read_the_same_whatever_is_named(read, named, saved, end):
+    text = TEXT.replace("\n", end)
+    assert read(text.encode() if saved == "unmarked" else f"\ufeff{text}".encode(saved), named) == TEXT
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [(TEXT, "Windows-1252"), ("ящик\n", "cp1251"), ("Tea\n", "utf-16-le"), ("水管\n", "iso-2022-jp")],
+)
+def test_another_encoding_is_read_when_it_is_named(read, text, encoding):
+    assert read(text.encode(encoding), encoding) == text
+
+
+@pytest.mark.parametrize(
+    ("data", "named", "cause"),
+    [
+        (TEXT.encode("cp1252"), None, r"not UTF-8 \(see line 2\).*--encoding"),
+        (b"a\n" * 700_000 + b"\xc3", None, "see line 700001"),
+        (b"\x81", "cp1252", "not CP1252"),
+        (TEXT.encode("utf-16-le"), None, "NUL bytes.*--encoding"),
+        (b"\x7fELF\xff\0", "latin-1", "binary"),
+        (TEXT.encode("utf-16")[:-1], "cp1252", "not UTF-16.*damaged"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_nothing_is_guessed(read, data, named, cause):
+    with pytest.raises(Undecodable, match=cause):
+        read(data, named)
+
+
+@pytest.mark.parametrize("name", ["nonsense", "base64", "", "undefined"])
+def test_an_unknown_name_is_an_error(name):
+    with pytest.raises(GrepSeekError, match="not a known encoding"):
+        check_encoding(name)
