@@ -1,12 +1,16 @@
-"""What every reader makes of a file."""
+"""What every reader makes of a file: a stream of blocks, in the order in which a person reads them.
+
+A block's `number` is its line in the file (or its row, or its paragraph), and 0 where the format has none.
+A reader need not `clean` the text of a block.
+"""
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
-LINE, PARAGRAPH, HEADING = "\n", "\n\n", "\n\n\n"
-"""What may come before a line of text, from the weakest break to the strongest."""
+JOINED, LINE, PARAGRAPH = "", "\n", "\n\n"
+"""What may come before a text, from no break at all to the strongest."""
 
 # Controls, soft hyphens, zero-width spaces and byte-order marks would keep a word from being found.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\ud800-\udfff]")
@@ -15,64 +19,135 @@ _LIGATURE = re.compile(r"[\ufb00-\ufb06]")
 
 
 class Unreadable(Exception):
-    """A file that gives no text. The message is the cause."""
+    """The message is why a file gives no text, or, after some blocks, no more text."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    fields: Sequence[str] = ()
+    """Those to keep of a record. None at all means every one."""
+    encoding: str | None = None
+    """Of text that is not UTF-8 and has no mark."""
 
 
 @dataclass(slots=True)
 class Section:
-    """A stretch that no passage crosses: a whole text, a page or a record."""
+    """Starts a stretch that no passage crosses, such as a slide, a sheet, a message or a cell."""
 
+    place: Mapping[str, int | str] = field(default_factory=dict)
+    """As in {"slide": 3} or {"sheet": "Costs"}."""
     title: str = ""
     """In place of the document's."""
-    pieces: list[str] = field(default_factory=list)
-    """Each line's text, after the break that comes before it."""
-    numbers: list[int] = field(default_factory=list)
-    """Each line's place in the file."""
-    _break: str = LINE
+    keeps_headings: bool = False
+    """The headings before it still hold, as for a notebook's cell."""
+    runs_on: bool = False
+    """A sentence may cross into it, as into a page."""
 
-    def add(self, number: int, line: str) -> None:
-        if text := clean(line):
-            self.pieces.append(self._break + text if self.pieces else text)
-            self.numbers.append(number)
-            self._break = LINE
 
-    def add_break(self, kind: str) -> None:
-        self._break = max(self._break, kind)
+@dataclass(slots=True)
+class Heading:
+    """Starts a passage, and holds until the next one of its level or a lower one."""
+
+    number: int
+    text: str
+    level: int = 1
+
+
+@dataclass(slots=True)
+class Text:
+    """Prose. Each newline in it counts as a line of the file."""
+
+    number: int
+    text: str
+    after: str = PARAGRAPH
+
+
+@dataclass(slots=True)
+class Code:
+    """Text that keeps its line breaks and indentation. A long one may come in parts, `JOINED`."""
+
+    number: int
+    text: str
+    after: str = PARAGRAPH
+
+
+@dataclass(slots=True)
+class Table:
+    """Describes the `Row`s that follow it to each passage that holds some. It is not itself text."""
+
+    header: str
+    caption: str = ""
+    """With its units. By default it is the text before the table, if that is one short paragraph."""
+
+
+@dataclass(slots=True)
+class Row:
+    number: int
+    text: str
+
+
+@dataclass(slots=True)
+class Record:
+    """Shares its passage with nothing else, and is cut only if it is too long for one."""
+
+    number: int
+    text: str
+    title: str = ""
+    """In place of the section's or the document's."""
+
+
+@dataclass(slots=True)
+class Spelling:
+    """Another way to write the words just before it, by which their passage is found too."""
+
+    text: str
+
+
+Block = Section | Heading | Text | Code | Table | Row | Record | Spelling
 
 
 @dataclass(slots=True)
 class Document:
-    sections: list[Section]
+    """A reader that streams makes an empty one, and sets `blocks` to a generator that fills in the rest."""
+
+    blocks: Iterable[Block] = ()
+    """Read once."""
     title: str = ""
-    unit: Literal["line", "page"] = "line"
+    """Read as each passage is written. The file's name stands in for none, or for one that says nothing."""
     problem: str = ""
-    """Why a part of the file is missing."""
+    """Why a part of the file is missing. Read after the last block."""
+
+
+def table_blocks(rows: Iterable[tuple[int, Sequence[str]]], caption: str = "") -> Iterator[Block]:
+    """A table whose first row that is not empty is its header. Each row is its number and its cells."""
+    has_header = False
+    for number, cells in rows:
+        # An empty cell keeps its bar, or the values after it would seem to be in other columns.
+        if text := " | ".join(cell.strip() for cell in cells).rstrip(" |"):
+            if not has_header:
+                has_header = True
+                yield Table(text, caption)
+            yield Row(number, text)
+
+
+def visible(text: str) -> str:
+    """One spelling for text that looks the same."""
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", _COLOUR_CODE.sub("", text)))
+
+
+def is_plain(line: str) -> bool:
+    """Whether `visible` has nothing to mend. Most text is so, and the check costs a tenth of mending."""
+    return line.isprintable() and unicodedata.is_normalized("NFKC", line)
 
 
 def clean(text: str) -> str:
-    """One spelling for text that looks the same, with single spaces."""
-    # Most lines are in order already, and these checks cost a tenth of what mending does.
-    if not (text.isprintable() and unicodedata.is_normalized("NFKC", text)):
-        text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", _COLOUR_CODE.sub("", text)))
+    """`visible`, on one line and with single spaces."""
+    if not is_plain(text):
+        text = visible(text)
     elif "  " not in text:
         return text.strip()
     return " ".join(text.split())
-
-
-def decode(data: bytes, encoding: str = "utf-8-sig") -> str:
-    """The text of a file, with every line end as a newline."""
-    if b"\0" in data:
-        raise Unreadable("it holds NUL bytes, so it is binary or UTF-16; if it is text, save it as UTF-8")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        name = encoding.removesuffix("-sig").upper()
-        raise Unreadable(f"its encoding is not {name} (see line {line}); save it as UTF-8") from None
-    except LookupError:
-        raise Unreadable(f"it declares an unknown encoding, {encoding}") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def some_of(numbers: list[int], unit: str) -> str:

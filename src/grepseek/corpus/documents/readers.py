@@ -1,19 +1,45 @@
 """Picks a file's reader, and turns whatever goes wrong into a cause."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import BinaryIO, NamedTuple
 
-from grepseek.corpus.documents.document import Document, Unreadable
+from grepseek.corpus.documents.document import Block, Document, ReadOptions, Unreadable
 from grepseek.corpus.documents.passages import corpus_lines, is_built_corpus
-from grepseek.corpus.documents.pdf import read_pdf
-from grepseek.corpus.documents.records import read_json_lines, read_table
-from grepseek.corpus.documents.text import read_markdown, read_text
 
 MOST_TEXT_MB = 50
 MOST_PDF_OR_DOCX_MB = 200
-_MINIFIED_LINE = 2000
-"""The mean length of a line, in bytes, that no person writes."""
+
+
+class _Reader(NamedTuple):
+    function: str
+    """As module:name, so that a parser loads only for a folder that needs it."""
+    most_mb: int = MOST_TEXT_MB
+
+
+_TEXT, _CODE = _Reader("text:read_text"), _Reader("text:read_code")
+_JSON_LINES = _Reader("records:read_json_lines")
+_CODE_SUFFIXES = """
+    .py .pyi .pyx .js .mjs .cjs .jsx .ts .tsx .vue .svelte .css .scss .less .map .c .h .cc .cpp .cxx .hpp .hh
+    .cu .m .mm .rs .go .zig .java .kt .kts .scala .groovy .gradle .cs .fs .vb .swift .dart .rb .php .pl .pm
+    .lua .r .jl .ex .exs .erl .hs .ml .clj .lisp .el .nim .f90 .asm .s .v .sv .sol .sh .bash .zsh .fish .ps1
+    .bat .cmd .awk .sql .graphql .proto .tf .hcl .nix .cmake .mk .dockerfile .json .jsonc .yaml .yml .toml
+    .ini .cfg .conf .properties .diff .patch
+""".split()
+_CODE_NAMES = {"makefile", "gnumakefile", "dockerfile", "justfile", "gemfile", "rakefile", "cmakelists.txt"}
+_READERS = {
+    **dict.fromkeys(_CODE_SUFFIXES, _CODE),
+    **dict.fromkeys([".md", ".markdown", ".mdx"], _Reader("markdown:read_markdown")),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], _Reader("html:read_html")),
+    **dict.fromkeys([".csv", ".tsv"], _Reader("records:read_table")),
+    **dict.fromkeys([".jsonl", ".ndjson"], _JSON_LINES),
+    ".pdf": _Reader("pdf:read_pdf", MOST_PDF_OR_DOCX_MB),
+    ".docx": _Reader("word:read_docx", MOST_PDF_OR_DOCX_MB),
+}
 
 NOT_A_DOCUMENT = "grepseek does not read files of this kind"
 # Some of these are text, and would turn into passages of markup. Any other binary file is known by its bytes.
@@ -29,64 +55,78 @@ _SAVE_AS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reading:
-    lines: list[bytes] = field(default_factory=list)
+    size: int = 0
+    """Of the lines written, in bytes."""
+    passages: int = 0
     problem: str = ""
-    """Why all or some of the file is not in `lines`."""
+    """Why all or some of the file is not in them."""
     passing: bool = False
     """The problem may go away with no change to the file."""
 
 
-def read_file(folder: Path, name: str, fields: Sequence[str] = ()) -> Reading:
-    """`fields` are those to keep of a CSV or JSONL record. None at all means every one."""
-    try:
-        document = _read(folder / name, fields)
-    except Unreadable as cause:
-        return Reading(problem=str(cause))
-    except OSError as error:
-        passing = not isinstance(error, PermissionError)
-        return Reading(problem=f"it cannot be opened ({error.strerror or error})", passing=passing)
-    except ImportError:
-        raise
-    except Exception as error:
-        # A parser can fail in any way on a damaged file, and one file must not stop a build.
-        return Reading(problem=f"it is broken ({type(error).__name__}: {str(error)[:200]})")
-    return Reading(corpus_lines(document, name), document.problem)
+def is_document(path: str | os.PathLike[str]) -> bool:
+    """Whether a lone file is a document, and not text with one passage a line."""
+    kind = Path(path).suffix.lower()
+    return kind in _SAVE_AS or _READERS.get(kind, _TEXT) not in (_TEXT, _CODE, _JSON_LINES)
 
 
-def _read(path: Path, fields: Sequence[str]) -> Document:
+def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Reading:
+    """Write a file's corpus lines, in which it is called `name`. What comes before a fault is kept."""
+    reading, document = Reading(), Document()
+
+    # A generator, so that a fault in writing, such as a full disk, is never blamed on the file.
+    def blocks() -> Iterator[Block]:
+        try:
+            opened = _open(path, options)
+            for block in opened.blocks:
+                document.title = opened.title
+                yield block
+            reading.problem = opened.problem
+        except Unreadable as cause:
+            reading.problem = str(cause)
+        except OSError as error:
+            reading.problem = f"it cannot be opened ({error.strerror or error})"
+            reading.passing = not isinstance(error, PermissionError)
+        except ImportError:
+            raise
+        except Exception as error:
+            # A parser can fail in any way on a damaged file, and one file must not stop a build.
+            reading.problem = f"it is broken ({type(error).__name__}: {str(error)[:200]})"
+        else:
+            return
+        faults.append(reading.problem)
+
+    faults: list[str] = []
+    document.blocks = blocks()
+    for line in corpus_lines(document, name):
+        reading.size += out.write(line)
+        reading.passages += 1
+    if faults and reading.passages:
+        reading.problem = f"only its start was read: {reading.problem}"
+    return reading
+
+
+def _open(path: Path, options: ReadOptions) -> Document:
     kind, size = path.suffix.lower(), path.stat().st_size
-    limit = MOST_PDF_OR_DOCX_MB if kind in (".pdf", ".docx") else MOST_TEXT_MB
     if size == 0:
-        return Document([])
+        return Document()
     if kind in _OTHER_KINDS:
         raise Unreadable(NOT_A_DOCUMENT)
     if kind in _SAVE_AS:
         raise Unreadable(f"grepseek does not read {kind} files; save it as {_SAVE_AS[kind]}")
-    if size > limit * 10**6:
-        raise Unreadable(f"it has {size / 10**6:,.0f} MB, and the limit is {limit} MB")
-    if kind == ".pdf":
-        return read_pdf(path)
-    data = path.read_bytes()
-    if is_built_corpus(data):
-        raise Unreadable("it is itself a corpus that grepseek built")
-    if kind in (".js", ".css", ".map") and len(data) > _MINIFIED_LINE * (data.count(b"\n") + 1):
-        raise Unreadable("it is minified code")
-    # lxml and python-docx load only for a folder that needs them.
-    match kind:
-        case ".md" | ".markdown" | ".mdx":
-            return read_markdown(data)
-        case ".csv" | ".tsv":
-            return read_table(data, fields)
-        case ".jsonl" | ".ndjson":
-            return read_json_lines(data, fields)
-        case ".html" | ".htm" | ".xhtml":
-            from grepseek.corpus.documents.html import read_html
+    reader = _READERS.get(kind, _CODE if path.name.lower() in _CODE_NAMES else _TEXT)
+    if size > reader.most_mb * 10**6:
+        raise Unreadable(f"it has {size / 10**6:,.0f} MB, and the limit is {reader.most_mb} MB")
+    if reader in (_TEXT, _CODE, _JSON_LINES):
+        with path.open("rb") as file:
+            if is_built_corpus(file.readline(1 << 14)):
+                raise Unreadable("it is itself a corpus that grepseek built")
+    return _load(reader.function)(path, options)
 
-            return read_html(data)
-        case ".docx":
-            from grepseek.corpus.documents.word import read_docx
 
-            return read_docx(data)
-    return read_text(data)
+@cache
+def _load(function: str) -> Callable[[Path, ReadOptions], Document]:
+    read: Callable[[Path, ReadOptions], Document] = resolve_name(f"{__package__}.{function}")
+    return read
