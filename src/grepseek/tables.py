@@ -3,15 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import dropwhile, islice, product
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 ROWS_SAMPLED = 20
 """So many of the first rows show a table's shape."""
+CHARACTERS_SAMPLED = 100_000
+"""So much of a text's start shows its delimiter."""
+MOST_CELL_CHARACTERS = 20_000_000
 
 _DELIMITERS = ",;\t|"
-_CHARACTERS_SAMPLED = 100_000
 _EXCEL_NOTE = re.compile(rf'"?sep=([{_DELIMITERS}])"?[{_DELIMITERS} ]*$', re.MULTILINE)
 _CODE_FENCE = re.compile(r"```\w*\s*")
 
@@ -30,30 +32,55 @@ class BadQuote(Exception):
         self.line = line
 
 
-def read_rows(text: str, delimiter: str) -> Iterator[Row]:
-    """The rows that hold something. Every line of `text` must end in a plain newline."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    source = io.StringIO(text)
-    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
-    while (start := source.tell()) < len(text):
+def read_rows(text: str | Iterable[str], delimiter: str) -> Iterator[Row]:
+    """The rows that hold something, from a text or from its lines, which must end in plain newlines."""
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS))
+    lines = _Lines(io.StringIO(text) if isinstance(text, str) else text)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line, taken = 1, lines.taken
+    while True:
         try:
             cells = next(reader)
+        except StopIteration:
+            return
         except csv.Error as error:
             if delimiter != "\t":
                 raise BadQuote(line, error) from None
             # Tab-separated files are often written with no quoting at all, so this quote is text.
-            source.seek(start)
-            cells = source.readline().removesuffix("\n").split("\t")
-        written = text[start : source.tell()]
-        if any(map(str.strip, cells)) and not (_EXCEL_NOTE.match(written) or _CODE_FENCE.fullmatch(written)):
+            lines.give_back_all_but_first()
+            cells = taken[0].removesuffix("\n").split("\t")
+        if any(map(str.strip, cells)) and not (
+            _EXCEL_NOTE.match(taken[0]) or _CODE_FENCE.fullmatch(taken[0])
+        ):
             yield Row(line, cells)
-        line += written.count("\n")
+        line += len(taken)
+        taken.clear()
+
+
+class _Lines:
+    """A stream of lines that remembers those of the current row, so that they can be read again."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.taken: list[str] = []
+        self._given_back: list[str] = []
+        self._lines = iter(lines)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        line = self._given_back.pop() if self._given_back else next(self._lines)
+        self.taken.append(line)
+        return line
+
+    def give_back_all_but_first(self) -> None:
+        self._given_back += self.taken[:0:-1]
+        del self.taken[1:]
 
 
 def find_delimiter(text: str, is_header: Callable[[list[str]], bool] | None = None) -> str:
     """The first to give a row that `is_header` knows, else the one Excel noted, else the most regular."""
-    sample = text[:_CHARACTERS_SAMPLED]
+    sample = text[:CHARACTERS_SAMPLED]
     if is_header is not None:
         for line, delimiter in product(sample.split("\n"), _DELIMITERS):
             if is_header(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))):

@@ -31,7 +31,13 @@ def read(tmp_path, name, content):
         ("q.json", JSONL),
         ("q.json", json.dumps(ROWS, indent=2)),
         ("q.json", json.dumps({"note": "data", "data": ROWS})),
+        ("q.jsonl", JSONL.encode("utf-16")),
+        ("q.jsonl", JSONL.replace('"golden_answers"', '"answer": "a guess", "ground_truth"')),
+        ("q.jsonl", JSONL.replace("golden_answers", "expectedAnswer")),
         ("q.csv", CSV),
+        ("q.csv", CSV.replace("\n", "\r\n").encode("utf-16")),
+        ("q.csv", CSV.replace("answer", "Expected answer")),
+        ("q.csv", CSV.replace("answer", "Ground-Truth")),
         ("q.csv", f"```csv\n{CSV}```\n"),
         ("q.csv", CSV.replace("0,When", "id,question,answer\n0,When")),
         ("q.csv", "\ufeffMy questions,,\r\n,,\r\n" + CSV.replace("\n", ",\r\n") + ",,\r\n"),
@@ -45,6 +51,16 @@ def read(tmp_path, name, content):
 )
 def test_every_format_gives_the_same_questions(tmp_path, name, content):
     assert read(tmp_path, name, content) == EXPECTED
+
+
+@pytest.mark.parametrize("saved", ["cp1252", "utf-8"])
+def test_an_encoding_can_be_named(tmp_path, saved):
+    (tmp_path / "q.csv").write_text(CSV, encoding=saved)
+    assert read_questions(tmp_path / "q.csv", encoding="cp1252") == EXPECTED
+
+
+def test_an_answer_beside_an_empty_ground_truth_is_not_gold(tmp_path):
+    assert read(tmp_path, "q.csv", "question,answer,ground_truth\nWho?,a guess,")[0].golden_answers == ()
 
 
 def test_plain_text_is_one_question_a_line(tmp_path):
@@ -84,8 +100,8 @@ def test_brackets_in_a_cell_need_not_be_a_list(tmp_path):
         ("q.csv", 'question,answer\n"Who?,x\nWhen?,y\n', "line 2: this is not valid CSV"),
         ("q.csv", "Who?,x\n", "line 1: there is no header row"),
         ("q.csv", "question,answer,Answer\nWho?,x,y", "line 1: there are two columns called 'answer'"),
-        ("q.csv", CSV.encode("cp1252"), "line 2: this is not UTF-8"),
-        ("q.txt", "Who?".encode("utf-16-le"), "line 1: there is a NUL"),
+        ("q.csv", CSV.encode("cp1252"), r"not UTF-8 \(see line 2\).*--encoding"),
+        ("q.txt", "Who?".encode("utf-16-le"), "NUL bytes"),
         ("q.txt", JSONL, "line 1: this is JSON"),
         ("q.txt", "\n \n", "holds no questions"),
         ("q.xlsx", "PK", "questions are read from"),

@@ -22,7 +22,7 @@ from grepseek.evaluation.summary import OVERALL, PREDICTIONS, SUMMARY, write_sum
 from grepseek.runs.fingerprint import corpus_fingerprint, sha256
 from grepseek.runs.folder import Row, claim_run_folder, stored_settings
 from grepseek.runs.question_sets import Questions, QuestionSet, question_sets
-from grepseek.runs.questions import Question
+from grepseek.runs.questions import WHERE_GOLD_GOES, Question
 from grepseek.runs.sitting import Sitting
 
 MAX_PARALLEL = 4096
@@ -42,6 +42,7 @@ def evaluate(
     score: bool = True,
     resume: bool = False,
     settings: Mapping[str, Any] | None = None,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
     """Answer and score questions, and return the contents of `overall.json`.
 
@@ -54,6 +55,7 @@ def evaluate(
         score: Whether to compare answers with the gold answers, where there are some.
         resume: Carry on the run in `out_dir`, with the prompt and settings that it stored.
         settings: Facts of your own to store with the run, which a resumed run must not change.
+        encoding: That of files of questions that are not UTF-8 and have no byte-order mark.
 
     Example:
         >>> evaluate(Agent(open_corpus("notes"), "ollama:qwen3.5"), "questions.csv", "runs/mine")["micro_f1"]
@@ -62,7 +64,12 @@ def evaluate(
         raise GrepSeekError(f"--parallel is at least 1 and at most {MAX_PARALLEL}")
     folder = Path(out_dir)
     selection: dict[str, Any] = {"offset": offset, "limit": limit, "sample": sample, "seed": seed}
-    sets = [each.selected(**selection) for each in question_sets(questions)]
+    sets = [each.selected(**selection) for each in question_sets(questions, encoding=encoding)]
+    for each in sets:
+        if score and not each.has_gold:
+            _log.warning(
+                "warning: %s has no gold answers, so it is not scored; %s", each.name, WHERE_GOLD_GOES
+            )
     earlier = stored_settings(folder) if resume else {}
     defaults = Settings(temperature=PAPER_TEMPERATURE)
     agent = agent.with_settings(stored=from_stored(earlier, folder), defaults=defaults)

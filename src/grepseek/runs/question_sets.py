@@ -17,6 +17,10 @@ class QuestionSet:
     split: str | None = None
     """Set for a benchmark, and None for a user's file."""
 
+    @property
+    def has_gold(self) -> bool:
+        return any(question.golden_answers for question in self.questions)
+
     def selected(self, *, offset: int, limit: int | None, sample: int | None, seed: int) -> "QuestionSet":
         if kept := select_questions(self.questions, offset=offset, limit=limit, sample=sample, seed=seed):
             return replace(self, questions=kept)
@@ -29,7 +33,7 @@ Questions = str | os.PathLike[str] | QuestionSet | Sequence[str | os.PathLike[st
 """One or several of: a file of questions, a benchmark's name, and a set."""
 
 
-def question_sets(questions: Questions) -> list[QuestionSet]:
+def question_sets(questions: Questions, *, encoding: str | None = None) -> list[QuestionSet]:
     """A file's set is called by its stem, or as in "nq-dev" by its folder too where stems are the same."""
     sources = [questions] if isinstance(questions, str | os.PathLike | QuestionSet) else list(questions)
     stems = [_stem(each) for each in sources if not isinstance(each, QuestionSet)]
@@ -41,7 +45,7 @@ def question_sets(questions: Questions) -> list[QuestionSet]:
             sets += benchmark_sets(each)
         else:
             folder = f"{Path(each).absolute().parent.name}-" if stems.count(_stem(each)) > 1 else ""
-            sets.append(QuestionSet(folder + _stem(each), read_questions(each)))
+            sets.append(QuestionSet(folder + _stem(each), read_questions(each, encoding=encoding)))
     if not sets:
         raise GrepSeekError("no questions were given")
     if len({each.name for each in sets}) < len(sets):

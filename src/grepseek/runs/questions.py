@@ -12,18 +12,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from grepseek.decoding import Undecodable, decode
 from grepseek.errors import GrepSeekError
 from grepseek.tables import BadQuote, Row, find_delimiter, read_rows
 
 log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 1 << 30
+WHERE_GOLD_GOES = "give them as 'golden_answers', 'answer', 'ground_truth' or 'expected answer'"
 
 _QUESTION_KEYS = ("question", "query")
 _ID_KEYS = ("id", "qid")
-_ANSWER_KEYS = ("golden_answers", "gold_answers", "answers", "answer", "gold_answer")
+_TRUTH_KEYS = ("ground_truth", "ground_truths", "expected_answer", "expected_answers")
+_GOLD_KEYS = ("golden_answers", "gold_answers", *_TRUTH_KEYS, "gold_answer")
+_ANSWER_KEYS = ("golden_answers", "gold_answers", "answers", "answer", "gold_answer", *_TRUTH_KEYS)
 _TOTALS = ("total", "totals", "grand_total")
 _SPACE = re.compile(r"\s*")
+_WORD_BREAK = re.compile(r"-|(?<=[a-z])(?=[A-Z][a-z])")
 _SEPARATORS = re.compile(r"[\s,:]*")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _decode = json.JSONDecoder().raw_decode
@@ -45,8 +50,11 @@ class _BadLineError(Exception):
         super().__init__(f"line {line}: {reason}")
 
 
-def read_questions(path: str | os.PathLike[str]) -> list[Question]:
-    """Read and check a whole file. A row with no id is called `{file stem}_{position from 0}`."""
+def read_questions(path: str | os.PathLike[str], *, encoding: str | None = None) -> list[Question]:
+    """Read and check a whole file. A row with no id is called `{file stem}_{position from 0}`.
+
+    `encoding` is for a file that is not UTF-8 and has no byte-order mark.
+    """
     path = Path(path)
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
@@ -54,7 +62,7 @@ def read_questions(path: str | os.PathLike[str]) -> list[Question]:
     questions: list[Question] = []
     lines: dict[str, int] = {}
     try:
-        for line, record in reader(_read_text(path)):
+        for line, record in reader(_read_text(path, encoding)):
             question = _question(record, line, f"{path.stem}_{len(questions)}")
             if question.id in lines:
                 raise _BadLineError(line, f"the id {question.id!r} is also on line {lines[question.id]}")
@@ -87,20 +95,15 @@ def select_questions(
     return [kept[position] for position in sorted(shuffled[:sample])]
 
 
-def _read_text(path: Path) -> str:
+def _read_text(path: Path, encoding: str | None) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise GrepSeekError(f"{path} is over the limit of {MAX_FILE_BYTES >> 30} GiB for questions")
-        text = path.read_text(encoding="utf-8-sig")
+        return decode(path.read_bytes(), encoding)
     except OSError as error:
         raise GrepSeekError(f"cannot read questions from {path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise _BadLineError(line, "this is not UTF-8; save the file as UTF-8") from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise _BadLineError(line, "there is a NUL character; save the file as UTF-8 text")
-    return text
+    except Undecodable as cause:
+        raise GrepSeekError(f"{path}: {cause}") from None
 
 
 def _text_records(text: str) -> _Records:
@@ -211,7 +214,7 @@ def _cell_answers(cell: str) -> Any:
 
 
 def _key(name: str) -> str:
-    return "_".join(name.lower().split())
+    return "_".join(_WORD_BREAK.sub(" ", name).lower().split())
 
 
 def _asks(names: Iterable[str]) -> bool:
@@ -237,10 +240,12 @@ def _question(record: Any, line: int, default_id: str) -> Question:
     if not question:
         raise _BadLineError(line, "'question' (or 'query') is missing or empty")
     metadata = fields.get("metadata")
+    # Beside a ground truth, even an empty one, a plain "answer" is what some model said.
+    has_truth = any(key in fields for key in _TRUTH_KEYS)
     return Question(
         id=(first(_ID_KEYS) or [default_id])[0],
         question=question[0],
-        golden_answers=tuple(first(_ANSWER_KEYS, several=True)),
+        golden_answers=tuple(first(_GOLD_KEYS if has_truth else _ANSWER_KEYS, several=True)),
         metadata=metadata if isinstance(metadata, dict) else {},
     )
 

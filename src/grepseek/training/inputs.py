@@ -28,7 +28,7 @@ def opened(
     return nullcontext(corpus)
 
 
-def training_sets(questions: Questions) -> list[QuestionSet]:
+def training_sets(questions: Questions, *, encoding: str | None = None) -> list[QuestionSet]:
     """A benchmark's name means its train split, and a file's set is called by its path."""
     sets = []
     for each in [questions] if isinstance(questions, str | os.PathLike | QuestionSet) else questions:
@@ -37,7 +37,7 @@ def training_sets(questions: Questions) -> list[QuestionSet]:
         elif isinstance(each, str) and each in ("all", *BENCHMARKS):
             sets += benchmark_sets(each, "train")
         else:
-            sets.append(QuestionSet(os.fspath(each), read_questions(each)))
+            sets.append(QuestionSet(os.fspath(each), read_questions(each, encoding=encoding)))
     if not sets:
         raise GrepSeekError("no questions were given")
     return sets

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from grepseek.errors import GrepSeekError, needs_extra
 from grepseek.runs.folder import stored_settings
 from grepseek.runs.question_sets import Questions
-from grepseek.runs.questions import Question
+from grepseek.runs.questions import WHERE_GOLD_GOES, Question
 from grepseek.search.corpus import Corpus
 from grepseek.search.result import Searcher
 from grepseek.training.inputs import StrPath, opened, training_sets
@@ -90,6 +90,7 @@ def train_grpo(
     backend: Backend = "trl",
     sketch: bool = True,
     resume: bool = False,
+    encoding: str | None = None,
 ) -> Path:
     """Train a model on the rewards of its own searches, and return the folder of the trained model.
 
@@ -107,6 +108,7 @@ def train_grpo(
         backend: "trl", or "verl" to span GPUs and nodes.
         sketch: Whether to build and use the sketch of a corpus that is given by its location.
         resume: Carry on from the last checkpoint, with the prompt and settings that the run stored.
+        encoding: That of questions and documents that are not UTF-8 and have no byte-order mark.
 
     Example:
         >>> train_grpo("notes", "questions.csv", "runs/grpo", recipe="cpu", model="runs/sft/adapter")
@@ -114,7 +116,7 @@ def train_grpo(
     if backend not in _STAGES:
         raise GrepSeekError(f"the backend is 'trl' or 'verl', not {backend!r}")
     loaded = Choices(out_dir, recipe, overrides, system_prompt, assist, resume).load()
-    asked = _scored_questions(questions)
+    asked = _scored_questions(questions, encoding)
     with opened(corpus, sketch=sketch, long_running=backend == "trl") as searcher:
         plan = Plan.of(_STAGES[backend], loaded, os.fspath(model), Path(out_dir), corpus=searcher)
         if backend == "trl":
@@ -136,11 +138,16 @@ def preview_sft(data: Sequence[StrPath], model: StrPath | None, choices: Choices
 
 
 def preview_grpo(
-    corpus: Searcher, questions: Questions, model: str, backend: Backend, choices: Choices
+    corpus: Searcher,
+    questions: Questions,
+    model: str,
+    backend: Backend,
+    choices: Choices,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
     """The settings that `train_grpo` would use. No model is loaded."""
     plan = Plan.of(_STAGES[backend], choices.load(), model, Path(choices.out_dir), corpus=corpus)
-    facts = {"model": plan.model, "questions": len(_scored_questions(questions))}
+    facts = {"model": plan.model, "questions": len(_scored_questions(questions, encoding))}
     if backend == "verl":
         facts["hydra_overrides"] = hydra_overrides(plan.recipe, plan.model, plan.folder)
     return facts | plan.sections()
@@ -157,10 +164,12 @@ def _plan_sft(
     return Plan.of("sft", recipe, start, Path(choices.out_dir), data=made_with), conversations
 
 
-def _scored_questions(questions: Questions) -> list[Question]:
-    asked = [question for each in training_sets(questions) for question in each.questions]
+def _scored_questions(questions: Questions, encoding: str | None) -> list[Question]:
+    asked = [question for each in training_sets(questions, encoding=encoding) for question in each.questions]
     if not any(question.golden_answers for question in asked):
-        raise GrepSeekError("none of the questions has a gold answer, so there is nothing to reward")
+        raise GrepSeekError(
+            f"none of the questions has a gold answer, so there is nothing to reward; {WHERE_GOLD_GOES}"
+        )
     return asked
 
 

@@ -14,8 +14,8 @@ from grepseek.agent.server_model import ServerModel
 from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
 from grepseek.runs.folder import stored_settings
-from grepseek.runs.question_sets import Questions
-from grepseek.runs.questions import Question, select_questions
+from grepseek.runs.question_sets import Questions, QuestionSet
+from grepseek.runs.questions import WHERE_GOLD_GOES, Question, select_questions
 from grepseek.search.result import Searcher
 from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import TRACES
@@ -60,6 +60,7 @@ def cold_start(
     parallel: int | None = None,
     sketch: bool = True,
     resume: bool = False,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
     """Make verified search trajectories for `train_sft`, and return the contents of `summary.json`.
 
@@ -82,6 +83,7 @@ def cold_start(
         parallel: Questions in flight. The default suits the teacher.
         sketch: Whether to build and use the sketch of a corpus that is given by its location.
         resume: Carry on the run in `out_dir`, with the prompt and settings that it stored.
+        encoding: That of questions and documents that are not UTF-8 and have no byte-order mark.
 
     Example:
         >>> cold_start("notes", "questions.csv", "runs/coldstart", assist=True)["kept"]
@@ -104,7 +106,7 @@ def cold_start(
         context_tokens=context_tokens,
     )
     seed = chosen("seed", seed, 0)
-    sets = _question_sets(questions, sample, seed)
+    sets = _question_sets(training_sets(questions, encoding=encoding), sample, seed)
     with opened(corpus, sketch=sketch, long_running=True) as searcher:
         student = ModelDescription()
         settings = resolve_settings(student, searcher, PAPER_FORMAT.over(given), stored=from_stored(earlier))
@@ -150,11 +152,11 @@ def _usual_parallel(server: ServerModel) -> int:
     return min(server.describe().batch_size, PARALLEL_PER_SERVER)
 
 
-def _question_sets(questions: Questions, sample: int | None, seed: int) -> dict[str, list[Question]]:
-    sets = {each.name: each.questions for each in training_sets(questions)}
-    for name, asked in sets.items():
-        if not any(question.golden_answers for question in asked):
-            raise GrepSeekError(f"{name} has no gold answers; give them as 'golden_answers' or 'answer'")
+def _question_sets(given: list[QuestionSet], sample: int | None, seed: int) -> dict[str, list[Question]]:
+    for each in given:
+        if not each.has_gold:
+            raise GrepSeekError(f"{each.name} has no gold answers; {WHERE_GOLD_GOES}")
+    sets = {each.name: each.questions for each in given}
     # Many sets number their rows alike. An id that two share gets its set's position in front.
     uses = Counter(question.id for asked in sets.values() for question in asked)
     return {
