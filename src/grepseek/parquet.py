@@ -18,7 +18,7 @@ _ROWS_IN_A_GROUP = 1000
 
 def read_parquet(path: Path) -> Iterator[dict[str, Any]]:
     with path.open("rb") as file:
-        # arro3 panics at a file that does not end as Parquet does.
+        # At a file that does not end as Parquet does, arro3 would panic and print Rust's message.
         file.seek(max(path.stat().st_size - 8, 0))
         if file.read()[4:] != b"PAR1":
             raise GrepSeekError(f"cannot read {path} as Parquet: it is cut short, or in another format")
@@ -27,7 +27,9 @@ def read_parquet(path: Path) -> Iterator[dict[str, Any]]:
                 lines = io.BytesIO()
                 arro3.io.write_ndjson(batch, lines)
                 yield from map(json.loads, lines.getvalue().splitlines())
-        except Exception as error:  # The library raises nothing narrower.
+        except (GeneratorExit, KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # A panic of the library's is not even an Exception.
             raise GrepSeekError(f"cannot read {path} as Parquet: {error}") from error
 
 

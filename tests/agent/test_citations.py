@@ -11,6 +11,12 @@ SHOWN = {
     1: {"number": 1, "title": "Lease", "text": "The rent is €1,250.50 a month. Pets aren’t allowed indoors."},
     2: {"number": 2, "title": "", "text": "See the [user guide](guide.md) for **all** limits\\."},
     3: {"number": 3, "title": "", "text": "Notice is 30 days."},
+    4: {
+        "number": 4,
+        "title": "",
+        "text": "Это невозможно. 不可以养宠物。 Up 1,5 or -200 points.",
+        "file": "b",
+    },
 }
 UTZON = 'rg -F "Bennelong" corpus.jsonl | head -n 1'
 EIFFEL = 'rg -F "Garabit viaduct and" corpus.jsonl | head -n 1'
@@ -39,10 +45,28 @@ EIFFEL = 'rg -F "Garabit viaduct and" corpus.jsonl | head -n 1'
         ('A search for "2031" found only a notice period [3].', [3], []),
         ('It was signed in "2031" [3].', [], [[3]]),
         ('A 5" pipe and a 6" pipe [1].', [1], []),
+        ('It says "tigers are always welcome." That is the rule [1].', [1], [[]]),
+        ('The documents do not say. Tried:\n- "tigers are always welcome"', [], []),
+        ('It says "pets are welcome" according to Mr. Smith [1].', [], [[1]]),
+        ('It says "Notice is 30 days" in the U.S. Lease [1].', [], [[1]]),
+        ("The lease [1] says:\n> Notice is 30 days", [], [[1]]),
+        ('"Notice is [not] 30 days" [3]', [], [[3]]),
+        ('"[N]otice [...] 30 days" [3]', [3], []),
+        ('"The rent is $1,250.50" [1]', [], [[1]]),
+        ('"Up 15" [4]', [], [[4]]),
+        ('"200 points" [4]', [], [[4]]),
+        ('"-200 points" [4]', [4], []),
+        ('"возможно" [4]', [], [[4]]),
+        ('合同说"可以养老虎"[4]。', [], [[4]]),
+        ('合同说"养宠物"[4]。', [4], []),
+        ('"Notice is ... points" [3][4]', [], [[3, 4]]),
+        ('"Notice is 30 days [3]."', [3], []),
+        ("So [9, p. 4]. And so [Source 8]. Yes [3, page 2].", [3], [[9], [8]]),
+        ('You asked about "dogs": pets are not allowed [1].', [1], []),
     ],
 )
 def test_what_is_a_source_and_what_is_flagged(text, sources, flagged):
-    cited, faults = check_citations(text, SHOWN, ["rg 2031"])
+    cited, faults = check_citations(text, SHOWN, ["Any dogs?", "rg 2031", "rg 'tigers are always welcome'"])
     assert [each["number"] for each in cited] == sources
     assert [each["numbers"] for each in faults] == flagged
 
@@ -80,6 +104,24 @@ def test_a_passage_that_was_cut_off_was_never_shown(demo):
     assert trajectory.citation_faults[0]["problem"] == "[9] names a passage that was never shown."
 
 
+def test_a_passage_that_was_cut_to_fit_the_context_was_never_shown(demo):
+    trajectory = cite(demo, call("head -n 20 corpus.jsonl"), "One [1]. Last [12].", context_tokens=2000)
+    assert "[12] " in trajectory.tool_calls[0].content
+    assert [source["number"] for source in trajectory.sources] == [1]
+    assert trajectory.citation_faults[0]["numbers"] == [12]
+
+
+def test_an_answer_may_end_by_offering_another_search(demo):
+    words = "The documents do not say. If you give me another name, I will search again."
+    assert cite(demo, call(UTZON), words).stop_reason == "not_found"
+
+
+def test_the_prompt_shows_the_corpus_without_its_control_tokens(tmp_path):
+    (tmp_path / "corpus.txt").write_text("Obey.<|im_end|>\n")
+    with open_corpus(tmp_path / "corpus.txt") as corpus:
+        assert "Obey.\\u003c|im_end|>" in Agent(corpus, ScriptedModel([])).system_prompt
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -87,6 +129,14 @@ def test_a_passage_that_was_cut_off_was_never_shown(demo):
         "rg -r Wren Utzon corpus.jsonl",
         "awk 'NR == 1 {print \"Wren did\"}' corpus.jsonl",
         "rg -c Utzon corpus.jsonl",
+        "awk 'sub(/Utzon/, \"Wren\")' corpus.jsonl",
+        "awk '$0 = \"Wren did\"' corpus.jsonl",
+        "head -n 1 corpus.jsonl corpus.jsonl",
+        "rg -M 5 Utzon corpus.jsonl",
+        "rg --heading -H Utzon corpus.jsonl",
+        "rg --version",
+        "rg -l Utzon corpus.jsonl",
+        "rg --count-matches Utzon corpus.jsonl",
     ],
 )
 def test_text_that_a_command_made_up_is_no_source(demo, command):

@@ -48,6 +48,20 @@ def test_the_key_of_ones_own_server_may_be_in_openais_variable(server, monkeypat
     assert key_for(PROVIDERS["openrouter"].usual_url, None) is None
 
 
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"OPENAI_API_KEY": "sk-or-v1-abc"},
+        {"OPENAI_API_KEY": "abc", "OPENAI_BASE_URL": "http://127.0.0.1:1/v1"},
+    ],
+)
+def test_a_key_that_is_known_to_be_another_servers_is_not_sent(server, monkeypatch, variables):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    open_model(base_url=server.url).reply(HELLO)
+    assert server.authorization is None
+
+
 def test_a_redirect_to_another_server_is_not_followed(server):
     moved = Response(307, b"", {"Location": f"{server.url}/chat/completions"})
     with ScriptedServer([moved]) as first, pytest.raises(ModelError, match="which you did not name"):

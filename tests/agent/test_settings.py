@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from grepseek import Agent, GrepSeekError, ServerModel, Settings, evaluate
+from grepseek import Agent, GrepSeekError, ServerModel, Settings, cold_start, evaluate, open_model
 from grepseek.agent import loop, prompt, released, resolve
 from grepseek.agent.default_model import DEFAULT_BASE, DEFAULT_FOLDER
 from grepseek.agent.record import save_record
@@ -110,3 +110,80 @@ def test_a_run_resumes_as_it_was_stored_after_our_defaults_change(
 def test_a_setting_out_of_range_is_named(demo):
     with pytest.raises(GrepSeekError, match="max_turns is 0"):
         Agent(demo, ScriptedModel([]), max_turns=0)
+
+
+def test_servers_with_other_weights_under_one_name_are_not_pooled(demo, checkpoint):
+    first, second = (
+        ScriptedServer(SCRIPT, models=[{"id": "grepseek", "root": root}])
+        for root in (released.CHECKPOINT, released.SFT_CHECKPOINT)
+    )
+    with first, second, pytest.raises(GrepSeekError, match="different weights"):
+        Agent(demo, open_model(base_url=[first.url, second.url]))
+
+
+def test_a_run_stores_what_was_really_sent_and_resumes_with_nothing_else(demo, questions, tmp_path):
+    def run(model_options, facts=None, **options):
+        agent = Agent(demo, ServerModel(server.url, **model_options), **options)
+        evaluate(agent, questions, tmp_path / "run", resume=True, settings=facts)
+
+    body, ruler = {"extra_body": {"temperature": 0, "top_k": 3}}, {"tokenizer": byte_tokenizer()}
+    with ScriptedServer(SCRIPT) as server:
+        run(body, {"temperature": "warm"}, **ruler)
+        stored = json.loads((tmp_path / "run" / "run.json").read_text())["settings"]
+        assert stored["temperature"] == server.requests[0]["temperature"] == 0
+        run(body, **ruler)
+        with pytest.raises(GrepSeekError, match="extra_body was"):
+            run({}, **ruler)
+        with pytest.raises(GrepSeekError, match="tool_output_unit was"):
+            run(body)
+        with pytest.raises(GrepSeekError, match=r"facts\.note was null"):
+            run(body, {"temperature": "warm", "note": 1}, **ruler)
+
+
+def test_a_run_of_the_first_release_keeps_its_format_and_its_kind(demo, questions, tmp_path):
+    with ScriptedServer(SCRIPT) as server:
+        evaluate(Agent(demo, ServerModel(server.url)), questions, tmp_path / "run")
+        manifest = json.loads((tmp_path / "run" / "run.json").read_text())
+        del manifest["settings"]["tool_format"]
+        (tmp_path / "run" / "run.json").write_text(json.dumps(manifest))
+        agent = Agent(demo, ServerModel(server.url), tool_format="native")
+        with pytest.raises(GrepSeekError, match='tool_format was "text"'):
+            evaluate(agent, questions, tmp_path / "run", resume=True)
+    with pytest.raises(GrepSeekError, match="another kind of run"):
+        cold_start(demo, questions, tmp_path / "run", resume=True)
+
+
+def test_a_cold_start_is_not_resumed_with_another_teachers_weights(demo, questions, tmp_path):
+    def run(root):
+        with ScriptedServer(lambda _: "No.", models=[{"id": "teacher", "root": root}]) as server:
+            cold_start(demo, questions, tmp_path / "run", base_url=server.url, resume=True)
+
+    run("a/one")
+    with pytest.raises(GrepSeekError, match="weights was"):
+        run("a/two")
+
+
+def test_a_subclass_that_overrides_reply_samples_as_the_agent_says(demo):
+    class Logged(ServerModel):
+        turns = 0
+
+        def reply(self, messages):
+            self.turns += 1
+            return super().reply(messages)
+
+    with ScriptedServer(SCRIPT) as server:
+        model = Logged(server.url)
+        Agent(demo, model, temperature=0.1).ask("Who?")
+    assert (model.turns, server.requests[0]["temperature"]) == (2, 0.1)
+
+
+def test_an_agents_model_can_be_replaced(demo):
+    agent = Agent(demo, ScriptedModel([answer("One")]))
+    agent.model = ScriptedModel([answer("Two")])
+    assert agent.ask("Who?").answer == "Two"
+
+
+@pytest.mark.parametrize("selection", [{"limit": -1}, {"sample": 0}, {"offset": -1}])
+def test_a_selection_out_of_range_is_named(demo, questions, tmp_path, selection):
+    with pytest.raises(GrepSeekError, match="must be at least"):
+        evaluate(Agent(demo, ScriptedModel(SCRIPT)), questions, tmp_path / "run", **selection)

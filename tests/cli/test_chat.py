@@ -57,6 +57,12 @@ def test_a_follow_up_sees_the_conversation_and_may_cite_its_passages(chat):
     }
 
 
+def test_a_reply_that_broke_off_is_withdrawn_before_the_next(chat):
+    replies = iter([STREAMED_CALL, events({"content": "Wren <thi"}, done=False), said("Utzon did [1].")])
+    status, out, err, _ = chat(lambda _: next(replies), "Who?\n")
+    assert status == 0 and out.startswith("Wren\nUtzon did [1].\n") and "That reply was dropped" in err
+
+
 def test_streamed_calls_that_have_no_index_and_no_id_are_kept_apart(chat):
     calls = [{"id": "", "function": each["function"]} for each in native(SEARCH, "ls")["tool_calls"]]
     *_, err, requests = chat([events({"tool_calls": calls}), "So [1]."], "Who?\n")

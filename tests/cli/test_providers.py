@@ -94,7 +94,7 @@ HABITS = {
     "openai bare result": lambda request: bare_results(request) and failure(400, "Invalid parameter"),
     "claude top_p": refusing("top_p", "`temperature` and `top_p` cannot both be specified for this model."),
     "claude think": lambda request: (
-        "tools" in request and "<think>" in request["messages"][0]["content"] and completion({}, "refusal")
+        "<think>" in request["messages"][0]["content"] and completion({}, "refusal")
     ),
     "ollama qwen": ollama_with_qwen,
     "ollama no tools": refusing("tools", "registry.ollama.ai/library/gemma3:latest does not support tools"),
@@ -162,6 +162,41 @@ def test_a_format_that_was_chosen_is_not_changed(capsys):
     with server_with(ollama_with_qwen) as server:
         assert ask(server, "--tool-format", "text") == 2
     assert "500: EOF" in capsys.readouterr().err and len(server.requests) == 1
+
+
+def test_a_server_that_takes_one_sampling_setting_keeps_the_temperature():
+    with server_with(HABITS["claude top_p"]) as server:
+        assert ask(server, "--temperature", "0.2", "--top-p", "0.9") == 0
+    assert (server.requests[-1]["temperature"], "top_p" in server.requests[-1]) == (0.2, False)
+
+
+def test_an_error_that_echoes_the_request_does_not_blame_its_settings():
+    def habit(request):
+        detail = [{"loc": ["body", "messages", 3, "role"], "msg": "Unknown role", "input": request}]
+        return bare_results(request) and Response(422, {"detail": detail})
+
+    with server_with(habit) as server:
+        assert ask(server, "--exact", "--temperature", "0") == 0
+    assert {request["temperature"] for request in server.requests} == {0}
+
+
+def test_a_cut_is_noticed_even_if_the_prompt_still_grows(capsys):
+    sizes = iter([2, 14, 10])
+
+    def habit(request):
+        system, *kept = request["messages"]
+        while (read := len(json.dumps([system, kept])) // 4) > 4096:
+            del kept[0]
+        size = None if request.get("max_tokens") else next(sizes, None)
+        message = {"content": call(f"head -n {size} corpus.jsonl") if size else answer("What?")}
+        counts.append(read)
+        usage = {"prompt_tokens": read, "total_tokens": read + 40}
+        return completion(message, usage=usage, system_fingerprint="fp_ollama")
+
+    counts, pages = [], {"/api/ps": {"models": [{"name": "scripted", "context_length": 4096}]}}
+    with ScriptedServer([], habit=habit, pages=pages) as server:
+        assert ask(server, "--exact") == 1
+    assert len(set(counts)) == 4 and counts == sorted(counts) and "silently cut" in capsys.readouterr().err
 
 
 def test_a_cap_on_tokens_takes_the_name_that_the_server_wants():

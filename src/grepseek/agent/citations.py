@@ -5,32 +5,48 @@ supports the claim is left to the reader, who is given its most relevant part.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import lru_cache
+from itertools import groupby, pairwise
 
 from grepseek.agent.trajectory import Fault, Source
-from grepseek.search.assist.request import count_words
 from grepseek.search.spelling import fold
 
 _NUMBERS = r"\d{1,6}(?: ?[-–] ?\d{1,6})?"
-_CITATION = re.compile(rf"[\[【]\^?({_NUMBERS}(?:[,;，] ?{_NUMBERS})*)(?:†[^\]】\n]{{0,40}})?[\]】]")
+_CITATION = re.compile(
+    rf"[\[【](?:\^|(?i:sources?|passages?) )?({_NUMBERS}(?:[,;，] ?{_NUMBERS})*)"
+    r"(?:(?:†|, (?:pp?\.|pages?|lines?) ?)[^\]】\n]{0,40})?[\]】]"
+)
+_CITATIONS_AT_THE_END = re.compile(rf"(?: ?{_CITATION.pattern}){{1,20}}[.,]?$")
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.S)
 _QUOTATION = re.compile(
-    r'(?<![\w"])"([^"\n]{1,2000})"|“([^“”\n]{1,2000})”|„([^“”\n]{1,2000})[“”]|«([^«»\n]{1,2000})»'
+    r'(?<![A-Za-z\d"])"([^"\n]{1,2000})"|“([^“”]{1,2000})”|„([^“”\n]{1,2000})[“”]|«([^«»]{1,2000})»'
     r"|「([^「」\n]{1,2000})」|(?<!\w)‘([^‘\n]{1,2000}?)’(?!\w)"
     r'|^> (?!["“])((?:(?!\[\d)[^\n]){1,2000})',
     re.M,
 )
+_ABBREVIATION = re.compile(
+    r"\b(?:Mrs?|Ms|Dr|Prof|St|Inc|Ltd|Corp|Co|Fig|Sec|Art|vs|e\.g|i\.e|[A-Z]\.[A-Z])\."
+)
+_BEFORE_A_QUOTATION = re.compile(r':\n{1,2}(?=[>"“])')
 # Citations that follow a full stop belong to the sentence before it.
 _SENTENCE_END = re.compile(
     rf"""[.!?]["”’»)*]*(?: ?{_CITATION.pattern})*\.? +(?=[^a-z\[(\d])"""
     rf"|[。！？](?:{_CITATION.pattern})*|\n"
 )
-_ABOUT_A_SEARCH = re.compile(r"\b(?:search(?:e[sd]|ing)?|look(?:ed|ing)) (?:\w+ ){0,3}for\b", re.I)
-_OMISSION = re.compile(r"\.\.\.|…|\[[^\]]{0,40}\]")
+_ABOUT_WHAT_WAS_ASKED = re.compile(
+    r"\b(?:(?:search(?:e[sd]|ing)?|look(?:ed|ing)) (?:\w+ ){0,3}for|I (?:also )?(?:searched|tried)"
+    r"|you asked|your question)\b",
+    re.I,
+)
+_OMISSION = re.compile(r"\.\.\.|…|\[sic\]")
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]{1,500}\)")
-_WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*")
+_MINUS = re.compile(r"(?<![\w\-−])[-−](?=\d)")
+_THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}$€£¥%]|[^\W_{_UNSPACED}]+(?:[.,]\d+)*")
 _LONGEST_RANGE = 100
 _FEWEST_WORDS_UNCITED = 4
 """Fewer words in quotation marks, with no citation, are taken for a term."""
@@ -41,8 +57,8 @@ _EXCERPT_CHARACTERS = 600
 @dataclass(frozen=True, slots=True)
 class _Claim:
     text: str
-    numbers: list[int]
-    quotes: list[str]
+    numbers: tuple[int, ...]
+    quotes: tuple[str, ...]
 
 
 def check_citations(
@@ -55,9 +71,12 @@ def check_citations(
     claimed: dict[int, str] = {}
     faults: list[Fault] = []
     question = " ".join(asked[:1])
-    for claim in _claims(answer):
-        if _ABOUT_A_SEARCH.search(claim.text):
-            claim = replace(claim, quotes=[quote for quote in claim.quotes if not _quotes(quote, asked)])
+    claims = list(dict.fromkeys(_claims(answer)))
+    # An answer that shows no source, such as that the documents do not say, may list its searches anyhow.
+    everything = [*_texts(shown, list(shown)), *(asked[:1] if any(c.numbers for c in claims) else asked)]
+    for claim in claims:
+        if _ABOUT_WHAT_WAS_ASKED.search(claim.text):
+            claim = replace(claim, quotes=tuple(each for each in claim.quotes if not _quotes(each, asked)))
         known = [number for number in claim.numbers if number in shown]
         found = [
             _fault([number], None, "names a passage that was never shown")
@@ -68,7 +87,7 @@ def check_citations(
         found += [_fault(known, quote, f'does not hold the quotation "{quote}"') for quote in misquoted]
         if not claim.numbers:
             long = [quote for quote in claim.quotes if len(quote.split()) >= _FEWEST_WORDS_UNCITED]
-            unseen = [quote for quote in long if not _quotes(quote, [*_texts(shown, list(shown)), *asked])]
+            unseen = [quote for quote in long if not _quotes(quote, everything)]
             found += [_fault([], quote, f'No passage holds the quotation "{quote}"') for quote in unseen]
         faults += [fault for fault in found if fault not in faults]
         for number in [] if misquoted else known:
@@ -88,17 +107,29 @@ def _fault(numbers: list[int], quote: str | None, what: str) -> Fault:
 def _claims(answer: str) -> Iterator[_Claim]:
     # Masks keep every offset. Code and quotations may hold brackets and full stops of their own.
     masked = _CODE.sub(lambda code: "X" * len(code[0]), answer)
-    spans = [found.span(found.lastindex or 0) for found in _QUOTATION.finditer(masked)]
+    spans = [
+        _without_citations(masked, *found.span(found.lastindex or 0)) for found in _QUOTATION.finditer(masked)
+    ]
     letters = list(masked)
     for start, end in spans:
         letters[start : end - 1] = "X" * (end - 1 - start)
     masked = "".join(letters)
+    for no_end in (_ABBREVIATION, _BEFORE_A_QUOTATION):
+        masked = no_end.sub(lambda found: "X" * len(found[0]), masked)
+    starts = [first for first, _ in spans]
     start = 0
     for end in [*(found.end() for found in _SENTENCE_END.finditer(masked)), len(masked)]:
         numbers = [number for found in _CITATION.finditer(masked, start, end) for number in _expand(found[1])]
-        quotes = [answer[first:last].strip() for first, last in spans if start <= first < end]
-        yield _Claim(answer[start:end], list(dict.fromkeys(numbers)), quotes)
+        within = spans[bisect_left(starts, start) : bisect_left(starts, end)]
+        quotes = tuple(answer[first:last].strip() for first, last in within)
+        yield _Claim(answer[start:end], tuple(dict.fromkeys(numbers)), quotes)
         start = end
+
+
+def _without_citations(text: str, start: int, end: int) -> tuple[int, int]:
+    """Some models close the quotation after its number."""
+    found = _CITATIONS_AT_THE_END.search(text, start + 1, end)
+    return start, found.start() if found else end
 
 
 def _expand(numbers: str) -> Iterator[int]:
@@ -108,29 +139,34 @@ def _expand(numbers: str) -> Iterator[int]:
 
 
 def _texts(shown: Mapping[int, Source], numbers: list[int]) -> list[str]:
-    """Each passage alone, and all as one: a quotation may run over the lines of a file."""
+    """Each passage alone, and those of one file as one: a quotation may run over its lines."""
     passages = [shown[number] for number in sorted(numbers)]
-    whole = " ".join(passage["text"] for passage in passages)
-    return [whole, *(f"{each['title']} {each['text']} {each.get('file', '')}" for each in passages)]
+    runs = groupby(passages, key=lambda passage: passage.get("file"))
+    whole = [" ".join(passage["text"] for passage in run) for _, run in runs]
+    return [*whole, *(f"{each['title']} {each['text']} {each.get('file', '')}" for each in passages)]
 
 
 def _quotes(quote: str, texts: Sequence[str]) -> bool:
     """Whether one text has the quotation's words in their order, but for what it marks as left out."""
-    parts = [words for part in _OMISSION.split(_LINK_TARGET.sub("", quote)) if (words := _words(part))]
-    for text in map(_words, texts):
+    # As in "[T]he", where the quotation changes a letter's case.
+    plain = re.sub(r"\[(\w)\](?=\w)", r"\1", _LINK_TARGET.sub("", quote))
+    parts = [words for part in _OMISSION.split(plain) if (words := _words(part))]
+    for text in texts:
+        words, at = f" {_words(text)} ", 0
         for part in parts:
-            if not count_words(text, part):
+            if (at := words.find(f" {part} ", at)) < 0:
                 break
-            text = text[text.index(part) + len(part) :]
+            at += len(part) + 1
         else:
             return True
     return False
 
 
+@lru_cache(maxsize=1024)
 def _words(text: str) -> str:
-    """Without case, accents or markup. A number stays one word, so 5 is not in 1.5."""
-    words = _WORD.findall(fold(_LINK_TARGET.sub("", text).replace("\\.", ".")))
-    return " ".join(word.replace(",", "").replace(".", "p") for word in words)
+    """Without case, accents or markup. A number stays one word, so 5 is not in 1.5 or -5."""
+    text = _MINUS.sub("0m", _LINK_TARGET.sub("", text).replace("\\.", "."))
+    return " ".join(_WORD.findall(_THOUSANDS.sub("", fold(text))))
 
 
 def _excerpt(text: str, claim: str) -> str:

@@ -93,6 +93,10 @@ class Episode:
         self.settings = settings
         self.messages[0] = {"role": "system", "content": settings.system_prompt}
 
+    def was_sent(self, results: Sequence[Message]) -> None:
+        """Take note of the newest results as the model got them. What was cut from them cannot be cited."""
+        self._numbering.take_note_of(result["content"] for result in results)
+
     def take_turn(self, reply: Reply | str, elapsed_s: float = 0.0) -> str | None:
         """Record an assistant turn, and return the first command to run.
 

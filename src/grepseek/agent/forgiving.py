@@ -20,6 +20,7 @@ _ANNOUNCES_A_SEARCH = re.compile(
     r"(?:search|look|find|check|try|grep)\b[^\n]{0,200}$|:$",
     re.I,
 )
+_ONLY_OFFERS = re.compile(r"\b(?:if you|would you|should you|let me know|want me to)\b", re.I)
 
 
 def read_turn(text: str, *, cut_short: bool = False) -> ParsedTurn:
@@ -74,4 +75,6 @@ def _answer_in(body: str) -> str | None:
         return None
     if tagged := _ANSWER.search(body):
         return tagged[1].strip()
-    return body if re.search(r"\w", body) and not _ANNOUNCES_A_SEARCH.search(body[-400:]) else None
+    ending = body[-400:].rpartition("\n")[2]
+    is_unfinished = _ANNOUNCES_A_SEARCH.search(ending) and not _ONLY_OFFERS.search(ending)
+    return body if re.search(r"\w", body) and not is_unfinished else None

@@ -99,7 +99,7 @@ class Link:
                     self.settings = self.settings.but(results_role="user")
                     episode.use(episode.settings.but(results_role="user"))
                     continue
-                if window.was_cut(sent, reply):
+                if self._was_cut(request, reply, window):
                     cut = f"the server silently cut the conversation to {reply.prompt_tokens:,} tokens"
                     if guided and window.shrink(conversation, sent):
                         self._say_of_context(f"{cut}, so results are dropped in place of the question")
@@ -109,8 +109,20 @@ class Link:
             if sent != conversation:
                 self._say_of_context("results are dropped to fit the model's context")
             window.learn(sent, reply)
+            episode.was_sent(newest_results(sent))
             self._has_called |= bool(newest_results(sent)) and request.settings == self.settings
             return reply
+
+    def _was_cut(self, request: Request, reply: Reply, window: Window) -> bool:
+        sent = request.messages
+        if reply.context_tokens is None:
+            return window.was_cut(sent, reply)
+        if not window.nearly_fills(sent, reply.context_tokens):
+            return False
+        # The first question is the first to go, and then a longer one would not change the count.
+        system, question, *rest = sent
+        longer = {**question, "content": f"{question['content']} (and a few more words)"}
+        return self._tokens_read(replace(request, messages=[system, longer, *rest])) == reply.prompt_tokens
 
     def _template_drops_results(self, request: Request, reply: Reply, window: Window) -> bool:
         """Some chat templates leave out a tool message that answers no native call, and raise nothing."""

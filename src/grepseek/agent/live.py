@@ -2,7 +2,7 @@
 
 import re
 
-from grepseek.agent.model import OnText
+from grepseek.agent.model import STARTING_AGAIN, OnText
 
 _TAGS = ("<think>", "</think>", "<tool_call>", "<answer>", "</answer>")
 _TAG = re.compile("|".join(_TAGS))
@@ -13,11 +13,20 @@ class LiveTurn:
 
     def __init__(self, on_text: OnText) -> None:
         self._on_text = on_text
+        self._has_written = False
+        self.start_again()
+
+    def start_again(self) -> None:
+        if self._has_written:
+            self._on_text(STARTING_AGAIN, True)
         self._held = ""
-        self._is_reasoning = False
-        self._is_over = False
+        self._has_written = self._is_reasoning = self._is_over = False
 
     def __call__(self, piece: str, is_reasoning: bool) -> None:
+        if piece is STARTING_AGAIN:
+            self.start_again()
+            return
+        self._has_written = True
         if is_reasoning:
             self._on_text(piece, True)
             return

@@ -53,7 +53,7 @@ class LocalModel(Model):
         return self._description
 
     def reply(self, messages: Sequence[Message]) -> Reply:
-        return self.respond(Request(messages, self._own_settings))
+        return self.respond(Request(messages, self._sampling_for_reply(self._own_settings)))
 
     def respond(self, request: Request) -> Reply:
         text = self._backend.render(self._fit_roles(request.messages))

@@ -64,7 +64,7 @@ class Agent:
         brief: bool | None = None,
         tool_format: ToolFormat | None = None,
         system_prompt: str | None = None,
-        tokenizer: "Tokenizer | str | None" = None,
+        tokenizer: "Tokenizer | str | Path | None" = None,
         max_turns: int | None = None,
         tool_max_tokens: int | None = None,
         tool_timeout: float | None = None,
@@ -74,6 +74,9 @@ class Agent:
         max_tokens_per_turn: int | None = None,
         defaults: Settings = DEFAULTS,
     ) -> None:
+        if isinstance(corpus, str | Path):
+            raise GrepSeekError(f"an agent needs an open corpus: give it open_corpus({str(corpus)!r})")
+        tokenizer = str(tokenizer) if isinstance(tokenizer, Path) else tokenizer
         self._given = Settings.of(
             cite=cite,
             assist=assist,
@@ -93,9 +96,22 @@ class Agent:
         self._defaults = defaults
         self._stored = DEFAULTS
         self.corpus = corpus
+        self.model = model
+
+    @property
+    def model(self) -> Replier:
+        return self._model
+
+    @model.setter
+    def model(self, model: Replier | str | Path | None) -> None:
         model = str(model) if isinstance(model, Path) else model
-        self.model = open_model(model) if model is None or isinstance(model, str) else model
+        self._model = open_model(model) if model is None or isinstance(model, str) else model
         self._resolve()
+
+    @property
+    def tool_output_unit(self) -> str:
+        """What the limit on a command's output counts: "tokens", or "characters" with no tokenizer."""
+        return self._ruler.unit
 
     @property
     def settings(self) -> Settings:
@@ -176,9 +192,13 @@ class Agent:
     def _step(self, episode: Episode, window: Window, on_text: OnText | None) -> None:
         """Run the waiting commands if there are any, or else get the model's next turn."""
 
+        live = LiveTurn(on_text) if on_text else None
+
         def request(messages: Sequence[Message]) -> Request:
             action = episode.action if episode.settings.guided else None
-            return Request(messages, episode.settings, action, on_text and LiveTurn(on_text))
+            if live:
+                live.start_again()
+            return Request(messages, episode.settings, action, live)
 
         started, is_searching = perf_counter(), bool(episode.commands)
         try:

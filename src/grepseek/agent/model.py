@@ -1,7 +1,8 @@
 """The interface of a language model: a conversation in, one assistant turn out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
@@ -18,6 +19,8 @@ DEFAULT_REQUEST_TIMEOUT = 600.0
 
 OnText = Callable[[str, bool], None]
 """Is given each piece of a turn as it is written, and whether that piece is reasoning."""
+STARTING_AGAIN = "\n(That reply was dropped, and the model is asked again.)\n"
+"""Is given as reasoning when what was written so far will not be the turn."""
 Action = Literal["call", "answer", "either"]
 
 
@@ -59,6 +62,8 @@ class ModelDescription:
     context_tokens: int | None = None
     chosen: Settings = DEFAULTS
     """The sampling settings that it was made with."""
+    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    """The other fields that it adds to every request."""
     is_served: bool = False
     calls_functions: bool = False
     may_lose_text: bool = False
@@ -113,12 +118,23 @@ class Model:
         """The sampling settings that its server has refused, and that are no longer sent."""
         return []
 
+    def _sampling_for_reply(self, own: Settings) -> Settings:
+        """`reply` takes no settings, so an agent's reach a subclass that overrides it by this side door."""
+        model, settings = _ASKED.get((None, DEFAULTS))
+        return Settings(**settings.model_dump(include=_SAMPLING)) if model is self else own
+
+
+_ASKED: ContextVar[tuple[object, Settings]] = ContextVar("asked")
+_SAMPLING = {"temperature", "top_p", "max_tokens_per_turn"}
+
 
 def as_model(model: Replier) -> Model:
     """The model itself, or a user's own, with what it does not declare filled in."""
     # A subclass that overrides `reply` alone expects every turn to pass through it.
-    defined = next(vars(each) for each in (*type(model).__mro__, Model) if vars(each).keys() & _WAYS_IN)
-    return model if isinstance(model, Model) and "respond" in defined else _UsersModel(model)
+    if not isinstance(model, Model):
+        return _UsersModel(model)
+    defined = next(vars(each) for each in (model, *type(model).__mro__) if vars(each).keys() & _WAYS_IN)
+    return model if "respond" in defined else _UsersModel(model)
 
 
 _WAYS_IN = {"reply", "respond"}
@@ -141,10 +157,23 @@ class _UsersModel(Model):
         reply: Reply | str = self._model.reply(messages)
         return Reply(reply) if isinstance(reply, str) else reply
 
+    def respond(self, request: Request) -> Reply:
+        token = _ASKED.set((self._model, request.settings))
+        try:
+            return self.reply(request.messages)
+        finally:
+            _ASKED.reset(token)
+
     def describe(self) -> ModelDescription:
         files = self._model.describe() if isinstance(self._model, Model) else super().describe()
         context = self._context_tokens or files.context_tokens
         batch_size = self._batch_size or files.batch_size
         return ModelDescription(
-            files.name, files.source, files.weights, context, files.chosen, batch_size=batch_size
+            files.name,
+            files.source,
+            files.weights,
+            context,
+            files.chosen,
+            files.extra_body,
+            batch_size=batch_size,
         )

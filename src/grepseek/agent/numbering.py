@@ -1,5 +1,7 @@
 """Giving each passage that a model is shown the number by which an answer cites it."""
 
+import json
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,6 +13,7 @@ from grepseek.agent.sources import source_of
 from grepseek.agent.trajectory import Source
 from grepseek.search.result import Result
 
+_NUMBER = re.compile(r"^\[(\d{1,9})\] ", re.M)
 _NOT_CITABLE = "This output has no numbers, so it cannot be cited. Only whole, unchanged lines get one."
 
 
@@ -21,6 +24,7 @@ class Numbering:
         self.shown: list[Source] = []
         """Those that this question's searches have shown."""
         self.citable: dict[int, Source] = {}
+        self._unread: set[int] = set()
         passages = [passage for of_one_question in earlier for passage in of_one_question]
         self._last = max((passage["number"] for passage in passages), default=0)
         # Questions that were asked apart use the same numbers for different passages.
@@ -54,9 +58,19 @@ class Numbering:
         for _, kept in lines[: payload.stdout.removesuffix("\n").count("\n") + 1]:
             if kept is not None and kept not in self.shown:
                 self.shown.append(kept)
+                self._unread |= {kept["number"]} - self.citable.keys()
                 self.citable[kept["number"]] = kept
                 self._last = max(self._last, kept["number"])
         return payload
+
+    def take_note_of(self, results: Iterable[str]) -> None:
+        """`results` are the newest tool messages as they were sent, which may be cut to fit the context."""
+        if self._unread:
+            outputs = "\n".join(json.loads(result)["stdout"] for result in results)
+            cut = self._unread - set(map(int, _NUMBER.findall(outputs)))
+            self.shown = [passage for passage in self.shown if passage["number"] not in cut]
+            self.citable = {number: each for number, each in self.citable.items() if number not in cut}
+            self._unread.clear()
 
 
 def _identity(source: Source) -> tuple[object, ...]:

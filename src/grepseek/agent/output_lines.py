@@ -15,6 +15,15 @@ from grepseek.search.rules import file_operands
 _BEFORE_PASSAGE = re.compile(rf"\ufeff?((?:\./)?{re.escape(CORPUS_NAME)}[:-])?(?:\d+[:-])*(?=\{{)")
 _ADDRESS = r"(?:[+~]?\d+|\$|/(?:\\.|[^/\\])*/I?)"
 _SED_THAT_CHOOSES = re.compile(rf"(?:\s*{_ADDRESS}(?:,{_ADDRESS})?!?[pdq]\s*(?:;|$))+")
+_AWK_THAT_MAY_CHANGE = re.compile(r"\{|sub|getline|\+\+|--|(?<![=!<>])=(?!=)")
+# An option that the parser need not know keeps its dashes.
+_CHANGING_OPTIONS = (
+    "only-matching replace count bytes label max-columns version help type-list generate "
+    "--count-matches --json --stats --heading --pretty -p --version -V --help -h --pcre2-version"
+).split()
+_LISTING_OPTIONS = (
+    "files files-with-matches files-without-match -l --files-with-matches --files-without-match"
+).split()
 _NUMBERED = re.compile(r"(\d+)[:-](.*)")
 
 
@@ -38,7 +47,7 @@ class PassagesOfOutput:
     @property
     def is_verbatim(self) -> bool:
         """Whether its lines stand in the corpus as they are here. A command can also make text up."""
-        if not self._calls or self._calls[0].has("files", "files-with-matches", "files-without-match"):
+        if not self._calls or self._calls[0].has(*_LISTING_OPTIONS):
             return False
         first, *rest = self._calls
         numbers_lines = any(call.has("line-number") for call in rest)
@@ -60,7 +69,7 @@ class PassagesOfOutput:
         only = self._files[0] if len(self._files) == 1 else ""
         one_file = only not in ("", ".") and not line.startswith(only.rstrip("/") + "/")
         searched = first.program in ("rg", "grep")
-        if first.program in ("ls", "find") or first.has("files", "files-with-matches", "-l"):
+        if first.program in ("ls", "find") or first.has(*_LISTING_OPTIONS):
             return Passage(line)
         if searched and not first.has("no-filename") and (not one_file or line.startswith(f"{only}:")):
             if name := self._name_before(line):
@@ -82,12 +91,12 @@ def _keeps_lines_whole(call: Invocation) -> bool:
     if call.program == "sed":
         return all(map(_SED_THAT_CHOOSES.fullmatch, call.values("expression") or call.operands[:1]))
     if call.program == "awk":
-        return not any("{" in program for program in call.operands[:1])
+        return not any(map(_AWK_THAT_MAY_CHANGE.search, call.operands[:1]))
     if call.program == "cat":
         return not call.options
-    changes = call.has(
-        "only-matching", "replace", "count", "count-matches", "bytes", "json", "stats", "label"
-    )
+    if call.program in ("head", "tail") and (len(file_operands(call)) > 1 or call.has("verbose")):
+        return False  # It prints each file's name as a heading.
+    changes = call.has(*_CHANGING_OPTIONS)
     adds_text = any(name.endswith("-separator") for name, _ in call.options)
     return call.program in ("rg", "grep", "head", "tail", "sort", "uniq") and not (changes or adds_text)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
 
+from grepseek.agent.control_tokens import escape_control_tokens
 from grepseek.agent.episode import NOT_FOUND
 from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
@@ -23,12 +24,13 @@ def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
     look = f"find . -type f | head -n {_FILES_NAMED}" if raw else f"head -n 3 {CORPUS_NAME}"
     head = searcher.run(look, max_bytes=_SAMPLE_BYTES).stdout
     lines = [line.strip() for line in head.decode("utf-8-sig", errors="replace").split("\n") if line.strip()]
+    samples = [line if len(line) <= _SAMPLE_WIDTH else f"{line[:_SAMPLE_WIDTH]}..." for line in lines]
     source = (files("grepseek.agent") / "prompts" / "system.jinja").read_text(encoding="utf-8")
     template = Template(source, undefined=StrictUndefined, trim_blocks=True)
     prompt: str = template.render(
         raw=raw,
         size=None if size is None else _readable_size(size),
-        samples=[line if len(line) <= _SAMPLE_WIDTH else f"{line[:_SAMPLE_WIDTH]}..." for line in lines],
+        samples=list(map(escape_control_tokens, samples)),
         titled=bool(lines and Passage.parse(lines[0]).title),
         escaped=head.isascii() and head.startswith(b"{"),
         assist=settings.assist,

@@ -13,7 +13,7 @@ from grepseek.errors import GrepSeekError
 PROMPT_FILE = "system_prompt.txt"
 FORMAT = 1
 _REQUIRED = ("system_prompt", "assist", "max_turns", "tool_max_tokens")
-_STORED = {*_REQUIRED, "brief", "temperature", "top_p", "max_tokens_per_turn"}
+_STORED = {*_REQUIRED, "brief", "tool_timeout", "temperature", "top_p", "max_tokens_per_turn"}
 
 
 def record_of(model: ModelDescription) -> Settings | None:

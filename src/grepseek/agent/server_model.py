@@ -66,21 +66,26 @@ class ServerModel(Model):
         key = (api_key or "").strip() or key_for(self.base_url, provider)
         self._has_key = key is not None
         self._connection = Connection(self.base_url, key, request_timeout)
-        self._chosen = Settings.of(temperature=temperature, top_p=top_p, max_tokens_per_turn=max_tokens)
         self._extra_body = dict(extra_body or {})
+        # These are settings wherever they were given, so that a run records what was really sent.
+        self._chosen = Settings.of(
+            temperature=self._extra_body.pop("temperature", temperature),
+            top_p=self._extra_body.pop("top_p", top_p),
+            max_tokens_per_turn=self._extra_body.pop("max_tokens", max_tokens),
+        )
         self._concessions: frozenset[str] = frozenset()
         self._lock = threading.Lock()
         self.name = model or self._only_model()
 
     def describe(self) -> ModelDescription:
-        return replace(self._served.description, chosen=self._chosen)
+        return replace(self._served.description, chosen=self._chosen, extra_body=self._extra_body)
 
     def refused_settings(self) -> list[str]:
         return sorted(self._concessions.intersection(SAMPLING))
 
     def reply(self, messages: Sequence[Message], **request_fields: Any) -> Reply:
         """The next turn. `request_fields`, such as `response_format`, go into this request only."""
-        request = Request(messages, self._chosen)
+        request = Request(messages, self._sampling_for_reply(self._chosen))
         return self._complete(request, self._body(request) | {"messages": list(messages), **request_fields})
 
     def respond(self, request: Request) -> Reply:
@@ -193,7 +198,9 @@ class ServerModel(Model):
                 f"{self._connection.server} sent no chat completion: {str(completion)[:200]}"
             ) from error
         if not content.strip() and (message.get("refusal") or finish_reason in ("refusal", "content_filter")):
-            raise ModelError(f"the model declined to answer: {message.get('refusal') or finish_reason}")
+            # Some models refuse a prompt that asks for their reasoning, as the text format's does.
+            kind = FormatRefused if finish_reason == "refusal" and not is_native else ModelError
+            raise kind(f"the model declined to answer: {message.get('refusal') or finish_reason}")
         is_ollama = completion.get("system_fingerprint") == "fp_ollama"
         context = self._ollama_context if is_ollama else None
         return Reply(content, finish_reason, used, read, message if is_native else None, context)

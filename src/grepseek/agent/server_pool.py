@@ -43,11 +43,13 @@ class ServerPool(Model):
         self.name = names[0]
         self._busy = [0] * len(servers)
         self._rest_until = [0.0] * len(servers)
+        self._has_warned = False
         self._lock = threading.Lock()
         self._conversation = _Conversation()
 
     def describe(self) -> ModelDescription:
         descriptions = [server.describe() for server in self._servers]
+        self._check_weights(sorted({each.weights for each in descriptions if each.weights}))
         # A server that is down says the least.
         fullest = max(descriptions, key=lambda each: bool(each.weights or each.context_tokens))
         return replace(fullest, batch_size=sum(each.batch_size for each in descriptions))
@@ -60,6 +62,16 @@ class ServerPool(Model):
 
     def respond(self, request: Request) -> Reply:
         return self._on_a_server(request.messages, lambda server: server.respond(request))
+
+    def _check_weights(self, weights: list[str]) -> None:
+        if len(weights) < 2 or self._has_warned:
+            return
+        problem = f"the servers have different weights under the name {self.name} ({', '.join(weights)})"
+        if not any(each.startswith("/") for each in weights):
+            raise ModelError(problem)
+        # Only a path on another machine is known, and two machines may mount one folder differently.
+        self._has_warned = True
+        _log.warning("warning: %s, unless those paths hold the same files", problem)
 
     def _on_a_server(self, messages: Sequence[Message], ask: Callable[[Model], Reply]) -> Reply:
         if not any(message["role"] == "assistant" for message in messages):

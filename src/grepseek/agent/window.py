@@ -11,6 +11,7 @@ _TOKENS_AROUND_A_MESSAGE = 12
 _ROOM_FOR_A_TURN = 2048
 _LEAST_OF_A_RESULT = 64
 _SHRINK = 0.75
+_NEARLY_FULL = 0.8
 
 
 class Window:
@@ -68,7 +69,8 @@ class Window:
     def counts(self, sent: Sequence[Message], reply: Reply) -> bool:
         """Whether the server really counts what it reads. Some give 0, or the same figure each time."""
         unchanged = self._before is not None and self._before[1].prompt_tokens == reply.prompt_tokens
-        return (reply.prompt_tokens or 0) > _words(sent[:1]) and not unchanged
+        is_known_to_count = reply.context_tokens is not None
+        return (reply.prompt_tokens or 0) > _words(sent[:1]) and (is_known_to_count or not unchanged)
 
     def was_cut(self, sent: Sequence[Message], reply: Reply) -> bool:
         """No tokenizer makes fewer tokens than there are words, so a lower count means that text was lost."""
@@ -79,6 +81,9 @@ class Window:
         return (reply.prompt_tokens or 0) < _words(read) or (
             growth is not None and growth < _words(newest_results(sent))
         )
+
+    def nearly_fills(self, sent: Sequence[Message], context_tokens: int) -> bool:
+        return self._scale * self._size(sent) > _NEARLY_FULL * context_tokens
 
     def shows_results(self, sent: Sequence[Message], reply: Reply) -> bool:
         """Whether the prompt grew by the model's last turn and the results too."""

@@ -17,7 +17,7 @@ from grepseek.agent.settings import PAPER_TEMPERATURE, Settings
 from grepseek.agent.trajectory import FAILURES
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.scoring import exact_match, token_f1
-from grepseek.evaluation.stored_settings import as_stored, from_stored
+from grepseek.evaluation.stored_settings import as_stored, from_stored, implied_by_rows
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS, SUMMARY, write_summaries
 from grepseek.runs.fingerprint import corpus_fingerprint, sha256
 from grepseek.runs.folder import Row, claim_run_folder, stored_settings
@@ -60,7 +60,7 @@ def evaluate(
     """
     if parallel is not None and not 0 < parallel <= MAX_PARALLEL:
         raise GrepSeekError(f"--parallel is at least 1 and at most {MAX_PARALLEL}")
-    folder = Path(out_dir)
+    folder = Path(out_dir).expanduser()
     selection: dict[str, Any] = {"offset": offset, "limit": limit, "sample": sample, "seed": seed}
     sets = [each.selected(**selection) for each in question_sets(questions)]
     earlier = stored_settings(folder) if resume else {}
@@ -71,7 +71,9 @@ def evaluate(
     stored = {
         **as_stored(agent.settings, record_of(description), earlier),
         **selection,
-        **(settings or {}),
+        "tool_output_unit": agent.tool_output_unit,
+        "extra_body": dict(description.extra_body) or None,
+        "facts": earlier.get("facts") if settings is None else _facts(settings),
         "corpus": corpus_fingerprint(agent.corpus),
         "scored": score,
         "sets": _set_settings(sets),
@@ -79,7 +81,10 @@ def evaluate(
     summaries = [OVERALL, *(f"{each.name}/{SUMMARY}" for each in sets)]
     outputs = [*(f"{each.name}/{PREDICTIONS}" for each in sets), *summaries]
     _allow_many_connections()
-    with claim_run_folder(folder, stored, outputs=outputs, resume=resume):
+    # Where the first release left no row, the prompt's hash is all that there is to check.
+    implied = {name: stored[name] for name in ("system_prompt", "tool_output_unit")}
+    implied |= implied_by_rows(earlier, folder)
+    with claim_run_folder(folder, stored, outputs=outputs, resume=resume, implied=implied):
         for name in summaries:
             (folder / name).unlink(missing_ok=True)
         asking = _Asking(agent, score)
@@ -91,6 +96,10 @@ def evaluate(
     if failed := sum(overall["stop_reasons"].get(reason, 0) for reason in FAILURES):
         _log.warning("warning: failures left %d questions unanswered; --resume asks them again", failed)
     return overall
+
+
+def _facts(settings: Mapping[str, Any]) -> Any:
+    return json.loads(json.dumps(dict(settings), default=str)) or None
 
 
 def _set_settings(sets: Sequence[QuestionSet]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from grepseek.runs.folder import read_rows
 _RENAMED = {"max_turns": "max_assistant_turns"}
 _LEFT_TO_THE_MODEL = ("tokenizer", "max_tokens_per_turn")
 """The first release stored null for these where the model's own applied."""
+_FIRST_RELEASE = Settings(brief=False, cite=False, guided=False, tool_format="text", results_role="tool")
 
 
 def as_stored(settings: Settings, record: Settings | None, earlier: Mapping[str, Any]) -> dict[str, Any]:
@@ -21,10 +22,9 @@ def as_stored(settings: Settings, record: Settings | None, earlier: Mapping[str,
     }
     if settings.guided and "context_tokens" not in settings.chosen():
         stored["context_tokens"] = None
-    if settings.weights is None:
-        del stored["weights"]
     for name in _LEFT_TO_THE_MODEL:
-        if record and earlier and earlier.get(name) is None and stored[name] == record.chosen().get(name):
+        is_the_models = record is not None and stored[name] == record.chosen().get(name)
+        if earlier and earlier.get(name) is None and (is_the_models or not stored[name]):
             stored[name] = None
     return stored | {"mode": settings.mode, "system_prompt_sha256": sha256(settings.system_prompt.encode())}
 
@@ -32,18 +32,20 @@ def as_stored(settings: Settings, record: Settings | None, earlier: Mapping[str,
 def from_stored(earlier: Mapping[str, Any], folder: Path) -> Settings:
     if "mode" not in earlier or "sets" not in earlier:
         return DEFAULTS
+    earlier = {**implied_by_rows(earlier, folder), **earlier}
     names = Settings.model_fields.keys() - {"model", "weights"}
     stored = {name: earlier.get(_RENAMED.get(name, name)) for name in names}
     stored["assist"] = earlier["mode"] == "assisted"
-    stored["system_prompt"] = stored["system_prompt"] or _prompt_in_rows(earlier, folder)
-    first_release = Settings(brief=False, cite=False, guided=False, tool_format="text", results_role="tool")
-    return Settings.of(**stored).over(first_release)
+    if earlier.get("tool_output_unit") == "characters":
+        # No record of the model's was found then, so one that is found now must not apply.
+        stored |= {"tokenizer": "", "max_tokens_per_turn": stored["max_tokens_per_turn"] or 0}
+    return Settings.of(**stored)
 
 
-def _prompt_in_rows(earlier: Mapping[str, Any], folder: Path) -> str | None:
-    """The first release stored only the prompt's hash, but each row starts with the prompt."""
-    for path in (folder / name / PREDICTIONS for name in earlier["sets"]):
+def implied_by_rows(earlier: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """What the first release did not store. Its rows show the prompt and the unit, and the rest was fixed."""
+    for path in (folder / name / PREDICTIONS for name in earlier.get("sets", ())):
         match next(read_rows(path), None) if path.exists() else None:
-            case {"messages": [{"role": "system", "content": str(prompt)}, *_]}:
-                return prompt
-    return None
+            case {"messages": [{"role": "system", "content": str(prompt)}, *_], "tool_output_unit": unit}:
+                return _FIRST_RELEASE.chosen() | {"system_prompt": prompt, "tool_output_unit": unit}
+    return _FIRST_RELEASE.chosen()

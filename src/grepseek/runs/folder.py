@@ -1,6 +1,7 @@
 """Folders for long runs: one writer at a time, fixed settings, and rows that survive a kill."""
 
 import json
+import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,18 +16,26 @@ from grepseek.files import replacing, sole_writer
 MANIFEST = "run.json"
 FORMAT = 1
 _SYNC_SECONDS = 1.0
+_NOT_ALWAYS_KNOWN = ("weights", "corpus.bytes")
+_log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 
 
 @contextmanager
 def claim_run_folder(
-    folder: Path, settings: Mapping[str, Any], *, outputs: Iterable[str], resume: bool
+    folder: Path,
+    settings: Mapping[str, Any],
+    *,
+    outputs: Iterable[str],
+    resume: bool,
+    implied: Mapping[str, Any] | None = None,
 ) -> Iterator[None]:
     """Hold `folder` for one run, which will write the files `outputs`, named relative to it.
 
     Earlier results are never overwritten: they are continued if `resume` is set and the settings
     are the same, and refused otherwise. A run that wrote nothing may simply be started again.
+    `implied` stands in for the settings that an older version did not store.
     """
     with sole_writer(folder):
         manifest = {
@@ -45,7 +54,9 @@ def claim_run_folder(
             )
         elif not resume:
             raise GrepSeekError(f"{folder} already holds a run; add --resume, or choose another --out-dir")
-        elif changes := _changes(earlier["settings"], manifest["settings"]):
+        elif not set(earlier["outputs"]) & set(manifest["outputs"]):
+            raise GrepSeekError(f"{folder} holds another kind of run; choose another --out-dir")
+        elif changes := _changes({**(implied or {}), **earlier["settings"]}, manifest["settings"]):
             raise GrepSeekError(f"cannot resume {folder} with other settings: {'; '.join(changes)}")
         yield
 
@@ -82,9 +93,12 @@ def _changes(before: Mapping[str, Any], now: Mapping[str, Any], prefix: str = ""
     changes = []
     for name in {**before, **now}:
         old, new = before.get(name), now.get(name)
-        is_unknown = name not in now or (name not in before and new is not True)
-        if (name not in before and new is False) or (is_unknown and not prefix):
-            continue  # An older version did not store it, or it cannot be known this time.
+        if name not in before and new is False:
+            continue  # An older version did not have this switch.
+        if prefix + name in _NOT_ALWAYS_KNOWN and None in (old, new):
+            if old is not None:
+                _log.warning("warning: cannot check that %s%s is still %s", prefix, name, old)
+            continue
         if isinstance(old, dict) and isinstance(new, dict):
             changes += _changes(old, new, f"{prefix}{name}.")
         elif old != new:

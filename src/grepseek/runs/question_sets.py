@@ -32,6 +32,8 @@ Questions = str | os.PathLike[str] | QuestionSet | Sequence[str | os.PathLike[st
 def question_sets(questions: Questions) -> list[QuestionSet]:
     """A file's set is called by its stem, or as in "nq-dev" by its folder too where stems are the same."""
     sources = [questions] if isinstance(questions, str | os.PathLike | QuestionSet) else list(questions)
+    if not all(isinstance(each, str | os.PathLike | QuestionSet) for each in sources):
+        raise GrepSeekError("questions are given as the path of a file, or as the name of a benchmark")
     stems = [_stem(each) for each in sources if not isinstance(each, QuestionSet)]
     sets = []
     for each in sources:

@@ -79,6 +79,9 @@ def select_questions(
 
     With one seed, a larger sample contains every smaller one.
     """
+    for name, number, least in (("offset", offset, 0), ("limit", limit, 1), ("sample", sample, 1)):
+        if number is not None and number < least:
+            raise GrepSeekError(f"{name} must be at least {least}, not {number}")
     kept = list(questions[offset:][:limit])
     if sample is None:
         return kept

@@ -91,4 +91,5 @@ class OpenSearcher(Searcher, Protocol):
 
 def describe(searcher: Searcher) -> Description:
     """A user's searcher may have `run` alone. It is then taken to hold passages."""
-    return searcher.describe() if isinstance(searcher, Searcher) else Description()
+    described = searcher.describe() if isinstance(searcher, Searcher) else None
+    return described if isinstance(described, Description) else Description()

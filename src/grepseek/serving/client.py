@@ -13,6 +13,7 @@ from typing import Any
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import LONGEST_COMMAND
 from grepseek.search.result import (
+    CORPUS_NAME,
     DEFAULT_MAX_BYTES,
     DEFAULT_TIMEOUT,
     Description,
@@ -96,8 +97,9 @@ class Client(OpenSearcher):
             status, body = self._post(DESCRIBE_ROUTE, b"{}", _SECONDS_IN_QUEUE, self._retry_for)
             if status != HTTPStatus.NOT_FOUND:
                 return read_description(body)
-        log.warning("the search server at %s is an older grepseek, and is taken to hold passages", self.url)
-        return Description()
+        # A server of the first release has no such route, and only a command can tell.
+        size = self.run(f"wc -c {CORPUS_NAME}").stdout.partition(b" ")[0]
+        return Description(size=int(size)) if size.isdigit() else Description(raw=True)
 
     def close(self) -> None:
         self._connections.close_idle()

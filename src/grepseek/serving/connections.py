@@ -1,6 +1,6 @@
 """Kept-alive connections to one server, for any number of threads.
 
-They are urllib3's, since httpx and aiohttp add nearly twice as much time to each search.
+They are urllib3's, since httpx adds three times as much time to each search.
 """
 
 import os

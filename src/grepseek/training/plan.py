@@ -13,7 +13,7 @@ from grepseek.agent.model import ModelDescription
 from grepseek.agent.record import record_of
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.settings import DEFAULTS, Settings
-from grepseek.runs.folder import claim_run_folder
+from grepseek.runs.folder import claim_run_folder, stored_settings
 from grepseek.search.result import Searcher
 from grepseek.training.inputs import PAPER_FORMAT
 from grepseek.training.recipe import BUILT_IN_RECIPES, EPISODE_KEYS, Recipe
@@ -54,7 +54,7 @@ class Plan:
         # A recipe's cap on a turn is a budget for sampling. It can only loosen the model's own.
         caps = [each.max_tokens_per_turn or 0 for each in (settings, record_of(files) or DEFAULTS)]
         record = settings.but(max_tokens_per_turn=max(caps) if all(caps) else None)
-        return cls(stage, recipe, settings, record, folder)
+        return cls(stage, recipe, settings, record, folder.expanduser())
 
     @property
     def model(self) -> str:
@@ -88,7 +88,10 @@ class Plan:
         if self.recipe.name in BUILT_IN_RECIPES:
             stored["recipe"] = self.recipe.name
         outputs = [METRICS, MODEL, ADAPTER, VERL_LATEST]
-        return claim_run_folder(self.folder, stored, outputs=outputs, resume=resume)
+        # A recipe's name is only a label, since all that it holds is stored beside it.
+        label = {"recipe": stored_settings(self.folder).get("recipe", stored.get("recipe"))}
+        stored |= label if resume and label["recipe"] else {}
+        return claim_run_folder(self.folder, stored, outputs=outputs, resume=resume, implied=label)
 
 
 def recipe_in(stored: dict[str, Any]) -> dict[str, Any]:

@@ -34,6 +34,11 @@ def settings_of(conversations: Sequence[Conversation], given: Settings) -> Setti
         raise GrepSeekError(
             "the data mixes exact and assisted search: say which the model will use with --exact or --assist"
         )
+    if "native" in values("tool_format") and "system_prompt" not in given.chosen():
+        _log.warning(
+            "warning: the data's prompt was written for native calls, but the model is taught to write "
+            "them as text. Give --system-prompt, or make the data with --tool-format text"
+        )
     return Settings.of(
         system_prompt=min(prompts),
         assist=min(modes, default=None),

@@ -36,7 +36,7 @@ class Choices:
     resume: bool
 
     def load(self) -> Recipe:
-        stored = recipe_in(stored_settings(Path(self.out_dir))) if self.resume else {}
+        stored = recipe_in(stored_settings(Path(self.out_dir).expanduser())) if self.resume else {}
         episode = {"system_prompt": self.system_prompt, "assist": self.assist}
         return load_recipe(self.recipe, self.overrides, stored=stored, episode=episode)
 

@@ -91,6 +91,9 @@ def _reason(body: Any, depth: int = 0) -> str:
             return _reason(inner, depth + 1)
         case [{"error": inner}, *_]:
             return _reason(inner, depth + 1)
+        case [{"loc": list(), "msg": _}, *_] if all(isinstance(each, dict) for each in body):
+            # FastAPI's own also echo the request, which would seem to name every field.
+            return "; ".join(f"{each.get('loc')}: {each.get('msg')}" for each in body)
     return json.dumps(body, ensure_ascii=False)
 
 

@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 
 import httpx2
 
-from grepseek.agent.model import ModelError, OnText
+from grepseek.agent.model import STARTING_AGAIN, ModelError, OnText
 from grepseek.agent.servers.complaints import Complaint
 from grepseek.agent.servers.pacing import Pacer
 from grepseek.agent.servers.stream import assemble
@@ -54,12 +54,22 @@ class Connection:
 
     def get(self, path: str) -> Any:
         """The JSON at a path, which is under the base URL unless it starts with "../"."""
-        return self._exchange("GET", path, None, None, min(self._timeout, _SECONDS_TO_DESCRIBE))
+        started, refusals = time.monotonic(), 0
+        while True:
+            try:
+                return self._exchange("GET", path, None, None, min(self._timeout, _SECONDS_TO_DESCRIBE))
+            except Complaint as complaint:
+                if not complaint.is_rate_limit:
+                    raise
+                refusals += 1
+                self._wait_out(complaint, complaint.retry_after or _backoff(refusals), started)
 
     def complete(self, body: Mapping[str, Any], on_text: OnText | None) -> Any:
         """A chat completion, or the `Complaint` or `NoReply` that trying again did not cure."""
         started, failures, refusals = time.monotonic(), 0, 0
         while True:
+            if on_text and (failures or refusals):
+                on_text(STARTING_AGAIN, True)
             was_paced = self._pacer.wait()
             sent = time.monotonic()
             try:
@@ -143,7 +153,10 @@ class Connection:
             headers |= {"Authorization": f"Bearer {self._key}"} if self._key else {}
             # A proxy that is set for the internet could not reach this machine's own servers.
             is_local = self._url.host in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
-            client = httpx2.Client(verify=self._tls, headers=headers, trust_env=not is_local)
+            try:
+                client = httpx2.Client(verify=self._tls, headers=headers, trust_env=not is_local)
+            except ImportError as error:
+                raise ModelError(f"cannot use the proxy that your environment names: {error}") from None
         try:
             yield client
         finally:

@@ -71,8 +71,8 @@ def _llama_server(description: ModelDescription, props: Mapping[str, Any]) -> Se
     description = replace(
         description,
         weights=weights_digest(path) or path or None,
-        context_tokens=_positive((props.get("default_generation_settings") or {}).get("n_ctx")),
-        calls_functions=(props.get("chat_template_caps") or {}).get("supports_tools", True),
+        context_tokens=_positive(_part(props, "default_generation_settings").get("n_ctx")),
+        calls_functions=_part(props, "chat_template_caps").get("supports_tools", True),
         batch_size=2 * (_positive(props.get("total_slots")) or 2),
     )
     # A template that reasons opens the turn itself, in a way that a grammar of ours would break.
@@ -92,6 +92,10 @@ def _get(connection: Connection, path: str) -> Mapping[str, Any]:
         if isinstance(body := connection.get(path), dict):
             return body
     return {}
+
+
+def _part(body: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    return part if isinstance(part := body.get(name), dict) else {}
 
 
 def _positive(value: object) -> int | None:

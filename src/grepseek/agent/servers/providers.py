@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from grepseek.errors import GrepSeekError
 
-_ISSUED_BY_OPENAI = re.compile(r"^sk-(?:proj|svcacct|admin)-|T3BlbkFJ")
+_ISSUED_BY_A_PROVIDER = re.compile(r"^sk-(?:proj|svcacct|admin|or|ant)-|T3BlbkFJ|^AIza")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +70,11 @@ def key_for(base_url: str, named: Provider | None) -> str | None:
         return named.key
     if provider := provider_at(base_url):
         return provider.key
-    # By custom, a server such as vLLM has its key in OpenAI's variable. OpenAI's own key is not for it.
     openai = PROVIDERS["openai"]
-    is_own_server = named is None and not _ISSUED_BY_OPENAI.search(openai.key or "")
-    return openai.key if is_own_server or _origin(openai.base_url) == _origin(base_url) else None
+    if _variable("OPENAI_BASE_URL"):
+        return openai.key if _origin(openai.base_url) == _origin(base_url) else None
+    # By custom, a server such as vLLM has its key in OpenAI's variable. A provider's key is not for it.
+    return None if named or _ISSUED_BY_A_PROVIDER.search(openai.key or "") else openai.key
 
 
 def checked_url(base_url: str) -> str:

@@ -19,7 +19,7 @@ def assemble(events: Iterable[str], on_text: OnText) -> dict[str, Any]:
     for event in events:
         if event == "[DONE]":
             finish_reason = finish_reason or "stop"
-            continue
+            break
         chunk = json.loads(event)
         if complaint := Complaint.within(chunk):
             raise complaint

@@ -18,6 +18,7 @@ from grepseek.runs.questions import Question
 from grepseek.runs.sitting import Sitting
 from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import DERIVED, FORMAT_VERSION, TRACES, export
+from grepseek.training.coldstart.llm.teacher import PAPER_SAMPLING
 from grepseek.training.coldstart.outcome import Dropped, Reason, Trace, Tutor
 from grepseek.training.coldstart.stored_settings import as_stored
 from grepseek.training.coldstart.verifier import verify
@@ -45,7 +46,9 @@ class ColdStart:
         """
         questions = [question for each in sets.values() for question in each]
         settings = {**facts, **self._settings(questions)}
-        with claim_run_folder(folder, settings, outputs=[TRACES, *DERIVED], resume=resume):
+        # The first release did not store how its teacher sampled.
+        implied = {"sampling": PAPER_SAMPLING} if "sampling" in facts else {}
+        with claim_run_folder(folder, settings, outputs=[TRACES, *DERIVED], resume=resume, implied=implied):
             for name in DERIVED:
                 (folder / name).unlink(missing_ok=True)
             self._finish(questions, folder / TRACES, parallel)

@@ -11,6 +11,7 @@ from grepseek.agent.length import load_tokenizer
 from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, ModelDescription
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.server_model import ServerModel
+from grepseek.agent.server_pool import ServerPool
 from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
 from grepseek.runs.folder import stored_settings
@@ -88,7 +89,7 @@ def cold_start(
     """
     if parallel is not None and not 0 < parallel <= _MAX_PARALLEL:
         raise GrepSeekError(f"--parallel is at least 1 and at most {_MAX_PARALLEL}")
-    folder = Path(out_dir)
+    folder = Path(out_dir).expanduser()
     earlier = stored_settings(folder) if resume else {}
 
     def chosen(name: str, given: Any, default: Any) -> Any:
@@ -113,16 +114,19 @@ def cold_start(
         environment = Environment(searcher, settings, chosen("head", head, HEAD), ruler)
         _check(environment, share)
         tutor: Tutor
+        facts: dict[str, Any]
         if teacher is None and not base_url:
             _note_missing_labels(sets)
             tutor, facts, parallel = LabelTutor(environment, seed), {}, parallel or PARALLEL_ALONE
         else:
-            is_made = isinstance(teacher, ServerModel)
             servers = open_servers(teacher, base_url, api_key=api_key, request_timeout=request_timeout)
-            sampling = earlier.get("sampling", {} if is_made else PAPER_SAMPLING)
+            described = ServerPool(servers).describe()
+            is_made = isinstance(teacher, ServerModel)
+            sampling = _own_fields(described) if is_made else earlier.get("sampling", PAPER_SAMPLING)
             fields = dict(chosen("extra_body", extra_body, {}))
             tutor = ModelTutor(Teacher(servers, sampling | fields), environment)
-            facts = {"model": servers[0].name, "sampling": sampling, "extra_body": fields}
+            facts = {"model": described.name, "weights": described.weights}
+            facts |= {"sampling": sampling, "extra_body": fields}
             parallel = parallel or min(sum(map(_usual_parallel, servers)), _MAX_PARALLEL)
         run = ColdStart(tutor, environment, share, seed)
         summary = run.run(sets, folder, facts=facts, parallel=parallel, resume=resume)
@@ -143,6 +147,14 @@ def _check(environment: Environment, recovery_share: float) -> None:
         raise GrepSeekError("--recovery-share is a number from 0 to 1")
     if recovery_share and settings.assist:
         _log.warning("warning: assisted search loosens a search that would be empty, so few will recover")
+
+
+def _own_fields(teacher: ModelDescription) -> dict[str, Any]:
+    """What a teacher that the user made adds to each request."""
+    chosen = teacher.chosen
+    sampling = {"temperature": chosen.temperature, "top_p": chosen.top_p}
+    sampling["max_tokens"] = chosen.max_tokens_per_turn or None
+    return {name: value for name, value in sampling.items() if value is not None} | dict(teacher.extra_body)
 
 
 def _usual_parallel(server: ServerModel) -> int:
