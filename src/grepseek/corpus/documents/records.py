@@ -1,73 +1,146 @@
-"""CSV and JSONL. Each record is a passage, in which every value follows the name of its field."""
+"""CSV, JSONL and the rows of sheets. Each record is a passage, in which every value follows its field's name."""
 
 import json
-import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
-from statistics import median_high
+from itertools import islice, zip_longest
+from pathlib import Path
 
-from grepseek.corpus.documents.document import Document, Section, Unreadable, clean, decode, some_of
-from grepseek.tables import ROWS_SAMPLED, BadQuote, Row, find_delimiter, read_rows
+from grepseek.corpus.documents.columns import header_index
+from grepseek.corpus.documents.document import (
+    Block,
+    Document,
+    Heading,
+    ReadOptions,
+    Record,
+    Unreadable,
+    clean,
+    some_of,
+)
+from grepseek.decoding import open_text
+from grepseek.tables import CHARACTERS_SAMPLED, ROWS_SAMPLED, BadQuote, Row, find_delimiter, read_rows
 
-_YEAR = re.compile(r"(1[89]|2[01])\d\d")
-_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}")
-_NUMBER = re.compile(r"[-+]?[$€£]?\d[\d., ]*%?")
-_Record = tuple[int, list[tuple[str, str]]]
+MOST_JSON_VALUES = 1_000_000
+"""In one line, which is parsed whole."""
 
-
-def read_table(data: bytes, fields: Sequence[str]) -> Document:
-    rows = list(_clean_rows(decode(data)))
-    sample = [cells for _, cells in rows[:ROWS_SAMPLED]]
-    top = _header_index(sample)
-    if top == len(rows) - 1 or _is_like_those_below(sample[top:]):
-        top = len(rows)  # no row names the columns
-    header = rows[top][1] if top < len(rows) else []
-    records = [
-        (number, list(zip_longest(header if at > top else [], cells, fillvalue="")))
-        for at, (number, cells) in enumerate(rows)
-        if at != top
-    ]
-    return Document(_sections(records, fields))
+_NAMES_SHOWN = 20
+# Numbers stay as they were written.
+_parse_json = json.JSONDecoder(parse_int=str, parse_float=str).decode
 
 
-def read_json_lines(data: bytes, fields: Sequence[str]) -> Document:
-    records, broken = [], []
-    for number, line in enumerate(decode(data).split("\n"), 1):
-        if line.strip():
+def read_table(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        records = Records(options.fields)
+        with open_text(path, options.encoding) as text:
+            delimiter = find_delimiter(text.read(CHARACTERS_SAMPLED))
+            text.seek(0)
             try:
-                # Numbers stay as they were written.
-                records.append((number, list(_flat("", json.loads(line, parse_int=str, parse_float=str)))))
-            except (ValueError, RecursionError):
-                broken.append(number)
-    problem = f"{some_of(broken, 'line')}: not JSON" if broken else ""
-    return Document(_sections(records, fields), problem=problem)
+                yield from records.of_rows(read_rows(text, delimiter))
+            except BadQuote as error:
+                raise Unreadable(f"the row at line {error.line} has {error}") from None
+        records.check_fields()
+
+    return Document(blocks())
 
 
-def _clean_rows(text: str) -> Iterator[Row]:
-    try:
-        for line, written in read_rows(text, find_delimiter(text)):
-            if any(cells := list(map(clean, written))):
-                yield Row(line, cells)
-    except BadQuote as error:
-        raise Unreadable(f"the row at line {error.line} has {error}") from None
+def read_json_lines(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        records = Records(options.fields)
+        lost: dict[str, list[int]] = {}
+        with open_text(path, options.encoding) as text:
+            for number, line in enumerate(text, 1):
+                if line.count(",") > MOST_JSON_VALUES:
+                    lost.setdefault(f"past the limit of {MOST_JSON_VALUES:,} values", []).append(number)
+                elif not line.isspace():
+                    try:
+                        pairs = list(_flat("", _parse_json(line.removeprefix("\ufeff"))))
+                    except (ValueError, RecursionError):
+                        lost.setdefault("not JSON", []).append(number)
+                    else:
+                        yield from records.of_pairs(number, pairs)
+        document.problem = "; ".join(f"{some_of(lines, 'line')}: {cause}" for cause, lines in lost.items())
+        records.check_fields()
+
+    document = Document(blocks())
+    return document
 
 
-def _header_index(rows: list[list[str]]) -> int:
-    """Titles, notes and group names above the header fill fewer cells. An index column may have no name."""
-    filled = [sum(map(bool, cells)) for cells in rows]
-    usual = median_high(filled or [0])
-    return next(
-        (at for at, cells in enumerate(rows) if len(cells) >= usual and filled[at] >= max(2, usual - 1)), 0
-    )
+class Records:
+    """Makes the records of one file, of the `fields` named or else of all."""
+
+    def __init__(self, fields: Sequence[str]) -> None:
+        self._wanted = frozenset(clean(name).casefold() for name in fields)
+        self._names: dict[str, None] = {}
+        self._found_any = False
+
+    def of_rows(self, rows: Iterable[Row], level: int = 1) -> Iterator[Block]:
+        """What is above a header becomes a heading of that `level`. Empty rows may lead to another table."""
+        rest = _with_gaps(rows)
+        ahead = deque(islice(rest, ROWS_SAMPLED))
+        header: list[str] = []
+        is_start, was_gap, has_caption = True, False, False
+        while ahead:
+            is_gap = ahead[0][0]
+            # Some files have an empty line after every row.
+            if is_start or (is_gap and not was_gap):
+                sample = _sample(ahead)
+                top = header_index(sample, self._wanted, by_values_only=not is_start)
+                if top is not None:
+                    header = sample[top]
+                    if top or has_caption:
+                        caption = " ".join(cell for cells in sample[:top] for cell in cells)
+                        yield Heading(ahead[0][1].line, caption, level)
+                    has_caption = top > 0
+                    for _ in range(top + 1):
+                        ahead.popleft()
+                    ahead.extend(islice(rest, top + 1))
+            is_start, was_gap = False, is_gap
+            _, (line, cells) = ahead.popleft()
+            ahead.extend(islice(rest, 1))
+            if cells != header:
+                yield from self.of_pairs(line, list(zip_longest(header, cells, fillvalue="")))
+
+    def of_pairs(self, number: int, pairs: list[tuple[str, str]]) -> Iterator[Record]:
+        title = next((value for name, value in pairs if name.casefold() == "title"), "")
+        if self._wanted:
+            if len(self._names) < _NAMES_SHOWN:
+                self._names.update((name, None) for name, _ in pairs if name)
+            pairs = [pair for pair in pairs if self._is_wanted(pair[0].casefold())]
+        if text := "; ".join([f"{name}: {value}" if name else value for name, value in pairs if value]):
+            self._found_any = True
+            yield Record(number, text, title)
+        elif self._wanted and not self._names:
+            self._names["no names for its values"] = None
+
+    def check_fields(self) -> None:
+        if self._names and not self._found_any:
+            names = ", ".join(islice(self._names, _NAMES_SHOWN))
+            raise Unreadable(f"it has none of the fields named; it has {names}")
+
+    def _is_wanted(self, name: str) -> bool:
+        return name in self._wanted or name.partition(".")[0] in self._wanted
 
 
-def _is_like_those_below(rows: list[list[str]]) -> bool:
-    """Whether the first row holds values. A year or a date may name a column, though not one of its like."""
-    for first, *below in zip_longest(*rows, fillvalue=""):
-        kind = next((kind for kind in (_YEAR, _DATE, _NUMBER) if kind.fullmatch(first)), None)
-        if kind and any(below) and all(kind.fullmatch(cell) for cell in below if cell):
-            return True
-    return False
+def _with_gaps(rows: Iterable[Row]) -> Iterator[tuple[bool, Row]]:
+    """Each row with its cells trimmed, after whether empty rows come before it."""
+    expected = 0
+    for line, cells in rows:
+        yield 0 < expected < line, Row(line, [cell.strip() for cell in cells])
+        # A cell with line breaks may be one row of a sheet, or several lines of a file.
+        expected = line + 1 + "".join(cells).count("\n")
+
+
+def _sample(ahead: Iterable[tuple[bool, Row]]) -> list[list[str]]:
+    """The rows up to the end of the first table, which is a gap after two rows of several cells."""
+    sample: list[list[str]] = []
+    run = 0
+    for is_gap, (_, cells) in ahead:
+        width = sum(map(bool, cells))
+        if is_gap and run > 1 and width <= max(sum(map(bool, row)) for row in sample[-2:]):
+            break
+        run = (0 if is_gap else run) + (width > 1)
+        sample.append(list(map(clean, cells)))
+    return sample
 
 
 def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:
@@ -81,23 +154,3 @@ def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:
             yield from _flat(name, item)
     elif value is not None:
         yield name, value.strip() if isinstance(value, str) else json.dumps(value)
-
-
-def _sections(records: Iterable[_Record], fields: Sequence[str]) -> list[Section]:
-    wanted = {clean(name).casefold() for name in fields}
-    sections, names = [], dict[str, None]()
-    for number, pairs in records:
-        names.update((name, None) for name, _ in pairs if name)
-        section = Section(next((value for name, value in pairs if name.casefold() == "title"), ""))
-        if wanted:
-            pairs = [
-                pair for pair in pairs if wanted & {pair[0].casefold(), pair[0].casefold().split(".")[0]}
-            ]
-        section.add(
-            number, "; ".join(f"{name}: {value}" if name else value for name, value in pairs if value)
-        )
-        if section.pieces:
-            sections.append(section)
-    if wanted and names and not sections:
-        raise Unreadable(f"it has none of the fields named; it has {', '.join(list(names)[:20])}")
-    return sections

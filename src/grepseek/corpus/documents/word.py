@@ -1,74 +1,142 @@
-"""DOCX. The format has neither lines nor fixed pages, so each paragraph or table row counts as a line."""
+"""DOCX. The format has neither lines nor fixed pages, so each paragraph or table row counts as a line.
 
-import io
-import zipfile
+Elements are known by their local names, which Strict and Transitional OOXML share.
+"""
+
+import re
 from collections.abc import Iterator
+from itertools import count, groupby
+from pathlib import Path
 
-import docx
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.oxml.ns import qn
-from docx.oxml.parser import parse_xml
 from lxml import etree
 
-from grepseek.corpus.documents.document import HEADING, PARAGRAPH, Document, Section, Unreadable
+from grepseek.corpus.documents.archive import Archive, Element, attribute, local_name
+from grepseek.corpus.documents.document import Block, Document, Heading, ReadOptions, Section, Text, Unreadable
+from grepseek.corpus.documents.equations import equation_text
+from grepseek.corpus.documents.grids import grid_blocks
+from grepseek.corpus.documents.wording import ONLY_IMAGES, comment, unread_parts
 
-MOST_UNPACKED_MB = 200
-MOST_XML_MB = 50
-
-_PARAGRAPH, _ROW, _CELL, _TEXT = qn("w:p"), qn("w:tr"), qn("w:tc"), qn("w:t")
-_MARKS = {qn("w:tab"): " ", qn("w:br"): " ", qn("w:cr"): " ", qn("w:noBreakHyphen"): "-", _PARAGRAPH: " "}
-# Second copies: a drawing's, for old versions of Word, and the place that tracked text was moved from.
-_REPEATS = ("{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback", qn("w:moveFrom"))
-_BESIDE_THE_BODY = (
-    RELATIONSHIP_TYPE.FOOTNOTES,
-    RELATIONSHIP_TYPE.ENDNOTES,
-    RELATIONSHIP_TYPE.HEADER,
-    RELATIONSHIP_TYPE.FOOTER,
-)
-
-
-def read_docx(data: bytes) -> Document:
-    _check_archive(data)
-    word = docx.Document(io.BytesIO(data))
-    beside = [link.target_part for link in word.part.rels.values() if link.reltype in _BESIDE_THE_BODY]
-    section, title, number = Section(), "", 0
-    for root in (word.element, *(parse_xml(part.blob) for part in beside)):
-        etree.strip_elements(root, *_REPEATS)
-        for block in _blocks(root):
-            number += 1
-            cells = block.iterchildren(_CELL) if block.find(_CELL) is not None else [block]
-            text = " | ".join(map(_text, cells)).strip(" |")
-            style = block.find(f"{qn('w:pPr')}/{qn('w:pStyle')}")
-            is_heading = style is not None and style.get(qn("w:val"), "").startswith(("Heading", "Title"))
-            title = text if is_heading and not section.pieces else title
-            section.add_break(HEADING if is_heading else PARAGRAPH)
-            section.add(number, text)
-    if not section.pieces and word.inline_shapes:
-        raise Unreadable("it has images and no text; run OCR on it first")
-    return Document([section], title)
+_MARKS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "p": " ", "noBreakHyphen": "-"}
+_TEXT_TAGS = [f"{{*}}{name}" for name in ("t", *_MARKS)]
+# What a reader does not see, or sees once: a drawing's copy for old versions of Word, the place that tracked
+# text left, and the reading aids above Japanese words.
+_UNSEEN = ("{*}Fallback", "{*}moveFrom", "{*}del", "{*}rt")
+_BESIDE_THE_BODY = ("diagramData", "footnotes", "endnotes", "header", "footer")
+_HEADING_STYLE = re.compile(r"heading ?([1-9])|title", re.IGNORECASE)
+_MOST_COLUMNS = 63
 
 
-def _check_archive(data: bytes) -> None:
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise Unreadable("it is encrypted, or in Word's old .doc format; save it as an unprotected .docx")
-    # zipfile reads no more of a member than the size that it declares.
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-    if sum(member.file_size for member in members) > MOST_UNPACKED_MB * 10**6:
-        raise Unreadable(f"it unpacks to more than the limit of {MOST_UNPACKED_MB} MB")
-    if sum(member.file_size for member in members if member.filename.endswith(".xml")) > MOST_XML_MB * 10**6:
-        raise Unreadable(f"it unpacks to more than the limit of {MOST_XML_MB} MB of XML")
+def read_docx(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        with Archive(path) as archive:
+            body = archive.main_part("word/document.xml")
+            links = list(archive.links(body).values())
+            reader = _Reader(archive)
+            for kind, part in links:
+                if kind == "styles":
+                    reader.read_styles(part)
+                elif kind == "comments":
+                    reader.read_comments(part)
+            has_text = False
+            for block in reader.blocks(body):
+                if not has_text and isinstance(block, Heading):
+                    document.title = block.text
+                has_text = True
+                yield block
+            yield Section()  # the rest is under none of the body's headings
+            for part in (link.part for kind in _BESIDE_THE_BODY for link in links if link.kind == kind):
+                for block in reader.blocks(part):
+                    has_text = True
+                    yield block
+            yield from reader.unplaced_comments()
+            document.problem = unread_parts(links)
+            if not has_text and any(link.kind == "image" for link in links):
+                raise Unreadable(f"it has {ONLY_IMAGES}")
+
+    document = Document(blocks())
+    return document
 
 
-def _blocks(parent: etree._Element) -> Iterator[etree._Element]:
-    """python-docx's own `paragraphs` leaves out tables, content controls and tracked insertions."""
-    for child in parent:
-        if child.tag in (_PARAGRAPH, _ROW):
-            yield child
-        else:
-            yield from _blocks(child)
+class _Reader:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._numbers = count(1)
+        self._styles: dict[str, tuple[int | None, str]] = {}
+        """The heading level of each style, if it sets one, and the style that it is based on."""
+        self._comments: dict[str, str] = {}
+
+    def read_styles(self, part: str) -> None:
+        for style in self._archive.elements(part, "style"):
+            # The id is in the user's language, and the name is always in English.
+            level = _named_level(_value(style, "name")) or _outline_level(style.find("{*}pPr"))
+            self._styles[attribute(style, "styleId")] = level, _value(style, "basedOn")
+
+    def read_comments(self, part: str) -> None:
+        for each in self._archive.elements(part, "comment"):
+            self._comments[attribute(each, "id")] = comment(attribute(each, "author"), _text(each))
+
+    def unplaced_comments(self) -> Iterator[Text]:
+        return (Text(next(self._numbers), text) for text in self._comments.values())
+
+    def blocks(self, part: str) -> Iterator[Block]:
+        elements = self._archive.elements(part, "p", "tr")
+        seen = (each for each in elements if next(each.iterancestors(*_UNSEEN), None) is None)
+        for table, members in groupby(seen, lambda each: next(each.iterancestors("{*}tbl"), None)):
+            if table is None:
+                yield from (block for paragraph in members for block in self._paragraph(paragraph))
+            else:
+                yield from grid_blocks((next(self._numbers), self._cells(row)) for row in members)
+
+    def _paragraph(self, paragraph: Element) -> Iterator[Block]:
+        number, comments = next(self._numbers), self._comments_on(paragraph)
+        if text := _text(paragraph):
+            level = self._level(paragraph.find("{*}pPr"))
+            yield Heading(number, text, level) if level else Text(number, text)
+        yield from (Text(number, text) for text in comments)
+
+    def _cells(self, row: Element) -> list[str]:
+        cells = []
+        # A content control may stand between a row and its cells, and a cell may hold a table.
+        for cell in [each for each in row.iter("{*}tc") if next(each.iterancestors("{*}tr")) is row]:
+            comments = [f"({text})" for text in self._comments_on(cell)]
+            span = _value(cell.find("{*}tcPr"), "gridSpan")
+            cells += [" ".join([_text(cell), *comments]), *[""] * (min(int(span or 1), _MOST_COLUMNS) - 1)]
+        return cells
+
+    def _comments_on(self, element: Element) -> list[str]:
+        marks = element.iter("{*}commentReference") if self._comments else ()
+        return [text for mark in marks if (text := self._comments.pop(attribute(mark, "id"), ""))]
+
+    def _level(self, properties: Element | None) -> int:
+        level, style = _outline_level(properties), _value(properties, "pStyle")
+        visited = set()
+        while level is None and style and style not in visited:
+            visited.add(style)
+            level, style = self._styles.get(style, (_named_level(style), ""))
+        return level or 0
 
 
-def _text(block: etree._Element) -> str:
-    nodes = block.iter(_TEXT, *_MARKS)
-    return "".join(node.text or "" if node.tag == _TEXT else _MARKS[str(node.tag)] for node in nodes)
+def _value(parent: Element | None, child: str) -> str:
+    return "" if parent is None else attribute(parent.find(f"{{*}}{child}"), "val")
+
+
+def _named_level(style: str) -> int | None:
+    return int(found[1] or 1) if (found := _HEADING_STYLE.fullmatch(style)) else None
+
+
+def _outline_level(properties: Element | None) -> int | None:
+    """Word counts levels from 0, and calls body text 9."""
+    level = _value(properties, "outlineLvl")
+    return (int(level) + 1) % 10 if level.isdecimal() else None
+
+
+def _text(element: Element) -> str:
+    etree.strip_elements(element, *_UNSEEN)
+    for equation in list(element.iter("{*}oMath")):
+        text = equation_text(equation)
+        equation.clear()
+        etree.SubElement(equation, "t").text = f"{text} " if local_name(equation.getparent()) == "oMathPara" else text
+    # A text box may be anchored in the middle of a sentence.
+    element.extend(list(element.iter("{*}txbxContent")))
+    nodes = element.iter(_TEXT_TAGS)
+    return "".join([_MARKS.get(local_name(node)) or node.text or "" for node in nodes]).replace("\n", " ").strip()
