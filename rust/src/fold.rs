@@ -125,6 +125,12 @@ fn push_spelling(character: char, out: &mut Vec<u8>) {
             '‘' | '’' | '‚' | '‛' | 'ʼ' | 'ʻ' | '′' => out.push(b'\''),
             '\u{2010}'..='\u{2015}' | '−' => out.push(b' '),
             '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' => {}
+            // The vowel marks of Hebrew and Arabic, and the stroke that only stretches an Arabic word.
+            '\u{591}'..='\u{5bd}' | '\u{5bf}' | '\u{5c1}' | '\u{5c2}' | '\u{5c4}' | '\u{5c5}' | '\u{5c7}' => {}
+            '\u{610}'..='\u{61a}' | '\u{640}' | '\u{64b}'..='\u{65f}' | '\u{670}' => {}
+            '\u{6d6}'..='\u{6dc}' | '\u{6df}'..='\u{6e8}' | '\u{6ea}'..='\u{6ed}' => {}
+            '\u{5be}' => out.push(b' '),
+            '\u{671}' => push_char(out, '\u{627}'),
             // Letters that people type without their stroke, but that Unicode does not decompose.
             'ø' => out.push(b'o'),
             'ł' => out.push(b'l'),
@@ -158,6 +164,8 @@ mod tests {
         for (text, folded) in [
             (r"\u00c9ric", "eric"),
             ("E\u{301}ric", "eric"),
+            ("الْمَكْتَـبَة", "المكتبة"),
+            ("בֵּית־הַסֵּפֶר", "בית הספר"),
             ("Łódź–Straße’s", "lodz strasse's"),
             (r#"\"\"İzmir\"\"\n"#, "\"izmir\"\n"),
             (r"\ud83d\ude00 \\u00e9 \u12 \ud83d", r"😀 \u00e9 \u12 \ud83d"),

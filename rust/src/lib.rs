@@ -22,6 +22,7 @@ mod scan;
 mod select;
 pub mod sketch;
 pub mod spawn;
+pub mod walk;
 
 /// Why the kernel cannot promise the real programs' bytes, so that they must run instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

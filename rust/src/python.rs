@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::os::fd::{BorrowedFd, RawFd};
+use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -259,8 +260,13 @@ fn spawn(py: Python, launch: Launch, stdin: RawFd, stdout: RawFd, stderr: RawFd)
     Ok(py.detach(|| crate::spawn::spawn(&launch, streams))?)
 }
 
+#[pyfunction]
+fn walk(py: Python, root: PathBuf, skipped: PathBuf) -> crate::walk::Walk {
+    py.detach(|| crate::walk::walk(&root, &skipped))
+}
+
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{HandOver, Mapping, Search, Sketch, Stage, build_sketch, fold_spelling, spawn, threads};
+    use super::{HandOver, Mapping, Search, Sketch, Stage, build_sketch, fold_spelling, spawn, threads, walk};
 }

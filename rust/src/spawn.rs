@@ -17,12 +17,14 @@ pub struct Launch {
     pub executable: Vec<PathBuf>,
     pub memory_bytes: u64,
     pub cpu_seconds: u64,
+    /// The process group to join, which is killed when the caller ends.
+    pub group: i32,
 }
 
 /// Returns the process id, which the caller must reap, and whether Landlock confines it.
 pub fn spawn(launch: &Launch, [stdin, stdout, stderr]: [File; 3]) -> io::Result<(u32, bool)> {
     let mut command = Command::new(&launch.program);
-    command.arg0(&launch.argv[0]).args(&launch.argv[1..]).current_dir(&launch.folder).process_group(0);
+    command.arg0(&launch.argv[0]).args(&launch.argv[1..]).current_dir(&launch.folder).process_group(launch.group);
     // Nothing can be created under this TMPDIR, so `sort` cannot spill even without Landlock.
     command.env_clear().env("LC_ALL", "C").env("TMPDIR", "/dev/null");
     command.stdin(stdin).stdout(stdout).stderr(stderr);
@@ -64,7 +66,7 @@ fn confine_thread(launch: &Launch) -> io::Result<bool> {
 fn limit(process: u32, launch: &Launch) -> io::Result<()> {
     for (resource, most) in [
         (libc::RLIMIT_DATA, launch.memory_bytes),
-        // The caller kills at its deadline. This ends a child whose parent was itself killed.
+        // The caller kills at its deadline. This ends a child whose parent has been stopped.
         (libc::RLIMIT_CPU, launch.cpu_seconds),
         (libc::RLIMIT_FSIZE, 0),
         (libc::RLIMIT_CORE, 0),

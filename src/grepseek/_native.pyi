@@ -1,7 +1,8 @@
 """The Rust kernel. Private: `grepseek.search` is its only user."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, final
+from pathlib import Path
+from typing import TypedDict, Literal, final
 
 from grepseek.search.filters import LineFilter
 from grepseek.search.sandbox import Launch
@@ -69,3 +70,13 @@ def spawn(launch: Launch, stdin: int, stdout: int, stderr: int) -> tuple[int, bo
     """Return the process id, and whether Landlock confines it."""
 
 def threads() -> int: ...
+
+class _Walk(TypedDict):
+    files: list[str]
+    folders: list[str]
+    excluded: list[str]
+    special: list[str]
+    failed: list[tuple[str, int]]
+    outer_rules: list[str]
+
+def walk(root: Path, skipped: Path) -> _Walk: ...

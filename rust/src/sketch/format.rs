@@ -15,7 +15,7 @@ use crate::corpus::{Stamp, lines_starting_in};
 
 pub const MAGIC: [u8; 8] = *b"GSSKETCH";
 /// Letter case and accents come from Unicode tables, so other tables make another version.
-pub const VERSION: [u32; 2] = [3, {
+pub const VERSION: [u32; 2] = [4, {
     let (case, accents) = (char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION);
     u32::from_be_bytes([case.0, case.1, accents.0, accents.1])
 }];

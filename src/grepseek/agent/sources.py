@@ -9,7 +9,7 @@ from typing import Any
 from grepseek.agent.output_lines import PassagesOfOutput
 from grepseek.agent.trajectory import Source, ToolTurn, Turn
 from grepseek.search.assist.request import count_words
-from grepseek.search.passage import Passage
+from grepseek.search.passage import PLACES, Passage
 from grepseek.search.result import Searcher
 from grepseek.search.spelling import fold
 
@@ -17,7 +17,6 @@ NO_SOURCE = "No passage that the model saw holds this answer."
 
 _AROUND = 120
 """Characters kept on either side of the answer."""
-_PLACE = ("file", "page", "line")
 _NO_MEANING = str.maketrans("", "", '",*`')
 _ARTICLE = re.compile(r"^(?:the|an?) ")
 
@@ -40,7 +39,7 @@ def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list
         output = PassagesOfOutput(turn.command, turn.result.stdout, searcher)
         for passage in map(output.at, holding):
             if _holds(f"{passage.title}\n{passage.text}", wanted):
-                source = {**source_of(passage), "text": _excerpt(passage.text, wanted)}
+                source = {**source_of(passage), "text": _excerpt(passage.visible_text, wanted)}
                 if source not in sources:
                     sources.append(source)
     return sources
@@ -50,7 +49,7 @@ def place(fields: Mapping[str, Any]) -> str:
     """As in "notes/plan.pdf, page 3". Empty for a passage or a source that names no file."""
     if not isinstance(fields.get("file"), str):
         return ""
-    return ", ".join([fields["file"], *(f"{unit} {fields[unit]}" for unit in _PLACE[1:] if unit in fields)])
+    return ", ".join([fields["file"], *(f"{unit} {fields[unit]}" for unit in PLACES if unit in fields)])
 
 
 def citation(source: Source) -> str:
@@ -62,9 +61,9 @@ def citation(source: Source) -> str:
 
 
 def source_of(passage: Passage) -> Source:
-    known = {"id": passage.id, **{key: passage.fields.get(key) for key in _PLACE}}
+    known = {"id": passage.id, **{key: passage.fields.get(key) for key in ("file", *PLACES)}}
     where = {key: value for key, value in known.items() if isinstance(value, str | int)}
-    return {**where, "title": passage.title, "text": passage.text}
+    return {**where, "title": passage.title, "text": passage.visible_text}
 
 
 def _comparable(text: str) -> str:

@@ -2,11 +2,12 @@
 
 Commands run in a mirror: a private folder with a link to each file that may be searched. Hidden
 files and the folder's own links are not in it, so no option, glob or path can reach them, with or
-without Landlock.
+without Landlock, which does not grant them either.
 """
 
 import errno
 import glob
+import logging
 import os
 import tempfile
 import threading
@@ -18,7 +19,8 @@ from pathlib import Path
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import Refusal, Stage, parse
 from grepseek.search.deadline import Deadline, OutOfTime
-from grepseek.search.folder_walk import list_files, real_folder
+from grepseek.search.folder_walk import Listing, Locations, list_files, roots_of
+from grepseek.search.janitor import janitor
 from grepseek.search.options import Invocation, read_options
 from grepseek.search.programs import run_programs
 from grepseek.search.result import (
@@ -35,17 +37,24 @@ from grepseek.search.sandbox import Workspace
 
 _MOST_ARGUMENT_BYTES = os.sysconf("SC_ARG_MAX") // 2
 _FIND_NOT_ONE_NAME_A_LINE = {"-print0", "-printf", "-ls", "-depth"}
+_NOT_PLAIN_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".epub")
+_log = logging.getLogger(__name__)
 
 
 class Folder(OpenSearcher):
     """A `Searcher` over the files themselves, as they are at each command. It has no assisted search."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = real_folder(path)
-        self._temporary = tempfile.TemporaryDirectory(prefix="grepseek-")
+    def __init__(self, path: Locations) -> None:
+        self._roots = roots_of(path)
+        self.path = self._roots[0].path
+        self._temporary = tempfile.TemporaryDirectory(dir=janitor().folder)
         self._mirror = Path(self._temporary.name)
         self._linked: set[str] = set()
         self._lock = threading.Lock()
+        names = list_files(self._roots).files
+        if packed := [name for name in names if name.lower().endswith(_NOT_PLAIN_TEXT)]:
+            more = f" and {len(packed) - 1:,} more" * (len(packed) > 1)
+            _log.warning("--raw does not read PDF or office files: %r%s. Without it they are read", packed[0], more)
 
     def run(
         self,
@@ -57,13 +66,14 @@ class Folder(OpenSearcher):
         cancel: threading.Event | None = None,
     ) -> Result:
         check_limits(timeout, max_bytes)
-        files, deadline = self._update_mirror(), Deadline(timeout, cancel)
+        listing, deadline = self._update_mirror(), Deadline(timeout, cancel)
+        files, workspace = list(listing.files), Workspace(self._mirror, listing.covering_paths())
         try:
             calls = [read_options(stage) for stage in parse(command, self._expand)]
             for call in calls:
                 check(call, _check_path)
             ordered = [stage for call in calls for stage in _in_stable_order(call, files)]
-            result = run_programs(ordered, Workspace(self._mirror, self.path), deadline, max_bytes)
+            result = run_programs(ordered, workspace, deadline, max_bytes)
         except Refusal as reason:
             return Result.refused(str(reason).replace(f" {CORPUS_NAME}", " FILE"))
         except OutOfTime:
@@ -86,11 +96,12 @@ class Folder(OpenSearcher):
     def __repr__(self) -> str:
         return f"Folder({str(self.path)!r})"
 
-    def _update_mirror(self) -> list[str]:
+    def _update_mirror(self) -> Listing:
         with self._lock:
             if not self._mirror.exists():
                 raise GrepSeekError(f"the search of {self.path} has been closed")
-            files = list_files(self.path).files
+            listing = list_files(self._roots)
+            files = listing.files
             for name in self._linked.difference(files):
                 (self._mirror / name).unlink(missing_ok=True)
                 self._linked.remove(name)
@@ -101,9 +112,9 @@ class Folder(OpenSearcher):
             for folder in {name.rpartition("/")[0] for name in new}:
                 (self._mirror / folder).mkdir(parents=True, exist_ok=True)
             for name in new:
-                (self._mirror / name).symlink_to(self.path / name)
+                (self._mirror / name).symlink_to(files[name])
                 self._linked.add(name)
-            return files
+            return listing
 
     def _expand(self, pattern: str) -> list[str]:
         try:

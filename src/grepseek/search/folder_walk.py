@@ -1,106 +1,103 @@
-"""Which files of a folder may be searched: not hidden, not ignored by git, and not behind a link."""
+"""Which of a user's files may be searched: not hidden, not ignored, and not behind a link."""
 
 import os
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
+from grepseek import _native
 from grepseek.cache import cache_dir
 from grepseek.errors import GrepSeekError
+
+Location = str | os.PathLike[str]
+Locations = Location | Sequence[Location]
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    """A folder or a file that the user named."""
+
+    path: Path
+    name: str
+    """What its files' names start with. It is empty for a lone folder."""
 
 
 @dataclass(slots=True)
 class Listing:
-    files: list[str] = field(default_factory=list)
-    """Relative to the folder, in the order of `rg --sort path`."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The path of each, by its name, in the order of `rg --sort path`."""
     left_out: dict[str, str] = field(default_factory=dict)
     """What a user might expect to be searched, and why it is not."""
+    folders: list[str] = field(default_factory=list)
+    excluded: set[str] = field(default_factory=set)
+    """The paths in those folders that must not be read."""
+    outer_rules: list[str] = field(default_factory=list)
+    """Ignore files that count, or would if they existed, and are in none of those folders."""
+
+    def covering_paths(self) -> list[str]:
+        """The fewest folders and files that hold every listed file and nothing that is excluded."""
+        mixed = {str(folder) for path in self.excluded for folder in Path(path).parents}
+        whole = set(self.folders) - mixed
+        return [path for path in (*whole, *self.files.values()) if path.rpartition("/")[0] not in whole]
 
 
-@dataclass(frozen=True, slots=True)
-class _IgnoreFile:
-    folder: str
-    """With its final slash."""
-    patterns: GitIgnoreSpec
-
-    def verdict(self, path: str) -> bool | None:
-        return self.patterns.check_file(path.removeprefix(self.folder)).include
-
-    def allowing(self, folder: Path) -> "_IgnoreFile":
-        """Without the patterns that ignore all of a folder, since the user has asked for that folder."""
-        inside = f"{folder}/any file".removeprefix(self.folder)
-        kept = [each for each in self.patterns.patterns if not each.match_file(inside)]
-        return _IgnoreFile(self.folder, GitIgnoreSpec(kept))
+def as_list(locations: Locations) -> list[str]:
+    given = locations if isinstance(locations, list | tuple) else [locations]
+    if not given or not all(isinstance(each, str | os.PathLike) for each in given):
+        raise GrepSeekError(f"a corpus is named by a path, an address or a list of paths, not by {locations!r}")
+    if not all(names := [os.fspath(each) for each in given]):
+        raise GrepSeekError("the corpus's path is empty")
+    return names
 
 
-def real_folder(folder: str | os.PathLike[str]) -> Path:
-    path = Path(folder).expanduser()
-    if not path.is_dir():
-        raise GrepSeekError(f"{path} is not a folder" if path.exists() else f"there is no folder {path}")
-    return path.resolve()
+def roots_of(locations: Locations) -> list[Root]:
+    """Each is named by as much of the end of its path as tells it from the others."""
+    paths = [Path(location).expanduser() for location in as_list(locations)]
+    for path in paths:
+        if not (path.is_dir() or path.is_file()):
+            raise GrepSeekError(
+                f"{path} is neither a folder nor a file" if path.exists() else f"there is no folder or file {path}"
+            )
+    # A link to a file is known by its own name, which says what kind of file it is.
+    paths = sorted({path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths})
+    if len(paths) == 1 and paths[0].is_dir():
+        return [Root(paths[0], "")]
+    lengths = dict.fromkeys(paths, 1)
+    while True:
+        names = {path: path.parts[1:][-length:] for path, length in lengths.items()}
+        starts = Counter(name[:end] for name in names.values() for end in range(1, len(name) + 1))
+        unclear = [path for path in paths if starts[names[path]] > 1 and lengths[path] < len(path.parts)]
+        if not unclear:
+            return sorted((Root(path, "/".join(names[path])) for path in paths), key=lambda root: root.name)
+        lengths.update((path, lengths[path] + 1) for path in unclear)
 
 
-def list_files(folder: Path) -> Listing:
-    """`folder` is a result of `real_folder`."""
-    listing, root, cache = Listing(), str(folder).rstrip("/") + "/", str(cache_dir().resolve())
-    waiting = [(root, _inherited(folder))]
-    while waiting:
-        parent, ignores = waiting.pop()
-        try:
-            ignores = _ignore_file(parent) + ignores
-            with os.scandir(parent) as found:
-                entries = [entry for entry in found if not entry.name.startswith(".")]
-        except OSError as error:
-            if parent == root:
-                raise GrepSeekError(f"cannot read {error.filename}: {error.strerror}") from error
-            listing.left_out[parent.removeprefix(root)] = f"it cannot be listed ({error.strerror})"
-            continue
-        for entry in entries:
-            name, is_folder = entry.path.removeprefix(root), entry.is_dir(follow_symlinks=False)
-            if entry.path == cache or _is_ignored(entry.path + "/" * is_folder, ignores):
-                continue
-            if is_folder:
-                waiting.append((entry.path + "/", ignores))
-            elif entry.is_file(follow_symlinks=False):
-                listing.files.append(name)
-            elif not entry.is_symlink():
-                listing.left_out[name] = "it is a pipe, a socket or a device"
-            # What a link inside the folder leads to is listed under its own name, or is meant not to be.
-            elif not Path(os.path.realpath(entry.path)).is_relative_to(folder):
-                listing.left_out[name] = "it is a link that leads out of the folder"
-    listing.files.sort(key=lambda name: os.fsencode(name).replace(b"/", b"\0"))
+def list_files(roots: Sequence[Root]) -> Listing:
+    """A file that two roots hold is listed once."""
+    listing, taken = Listing(), set[str]()
+    for root in roots:
+        found = _walk(root, listing) if root.path.is_dir() else {root.name: str(root.path)}
+        listing.files |= {name: path for name, path in found.items() if path not in taken} if taken else found
+        taken.update(found.values())
     return listing
 
 
-def _is_ignored(path: str, ignores: list[_IgnoreFile]) -> bool:
-    """The nearest .gitignore that has a verdict decides."""
-    for ignore in ignores:
-        if (verdict := ignore.verdict(path)) is not None:
-            return verdict
-    return False
-
-
-def _ignore_file(folder: str) -> list[_IgnoreFile]:
-    path = Path(folder, ".gitignore")
-    if path.is_symlink() or not path.is_file():  # git follows no link to one either
-        return []
-    lines = path.read_text(encoding="utf-8-sig", errors="surrogateescape").split("\n")
-    return [_IgnoreFile(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
-
-
-def _is_pattern(line: str) -> bool:
-    """To git, a malformed line matches nothing."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
-
-
-def _inherited(folder: Path) -> list[_IgnoreFile]:
-    """The .gitignore files between the folder and the top of its repository."""
-    chain = [folder, *folder.parents]
-    top = next((depth for depth, path in enumerate(chain) if (path / ".git").exists()), 0)
-    ignores = [found for path in chain[1 : top + 1] for found in _ignore_file(str(path).rstrip("/") + "/")]
-    return [ignore.allowing(folder) for ignore in ignores]
+def _walk(root: Root, listing: Listing) -> dict[str, str]:
+    walk = _native.walk(root.path, cache_dir().resolve())
+    folder, prefix = str(root.path).rstrip("/") + "/", root.name and root.name + "/"
+    for name, number in walk["failed"]:
+        if not name:
+            raise GrepSeekError(f"cannot read {root.path}: {os.strerror(number)}")
+        listing.left_out[f"{prefix}{name}/"] = f"it cannot be listed ({os.strerror(number)})"
+        listing.excluded.add(folder + name)
+    for name in walk["special"]:
+        if not (root.path / name).is_symlink():
+            listing.left_out[prefix + name] = "it is a pipe, a socket or a device"
+        # What a link inside the folder leads to is listed under its own name, or is meant not to be.
+        elif not Path(os.path.realpath(folder + name)).is_relative_to(root.path):
+            listing.left_out[prefix + name] = "it is a link that leads out of the folder"
+    listing.folders += [folder + name if name else str(root.path) for name in walk["folders"]]
+    listing.excluded.update(folder + name for name in walk["excluded"])
+    listing.outer_rules += walk["outer_rules"]
+    return {prefix + name: folder + name for name in walk["files"]}

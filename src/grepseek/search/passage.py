@@ -1,8 +1,26 @@
 """Reading a corpus line as a passage."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
+
+PLACES = ("page", "slide", "sheet", "message", "cell", "line")
+"""The fields that say where in its file a document's passage starts."""
+HEADINGS, TABLE, ALSO_SPELLED = "§", "Table:", "Also spelled:"
+"""The labels of the lines in brackets around a document's text."""
+HEADING_GAP = " > "
+
+_BUILT_LINE = re.compile(
+    rf'\{{"id": "[^\n]+#1", "contents": "[^\n]*", "file": "[^\n]+", "({"|".join(PLACES)})": [^\n]+\}}\n'.encode()
+)
+_CONTEXT = re.compile(rf"(?:\[{HEADINGS} (.*)\]\n)?(?:\[{TABLE} (.*)\]\n)?")
+_SPELLINGS = re.compile(rf"\n\[{ALSO_SPELLED} .*\]")
+
+
+def is_built_corpus(start: bytes) -> bool:
+    """Whether a file that starts with these bytes was built from documents."""
+    return _BUILT_LINE.match(start[: 1 << 14]) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +58,29 @@ class Passage:
         identifier = record.pop("id", None)
         return cls(text, title, None if identifier is None else str(identifier), record)
 
+    @property
+    def file(self) -> str:
+        """The document that it was cut from, if any."""
+        return name if isinstance(name := self.fields.get("file"), str) else ""
+
+    @property
+    def visible_text(self) -> str:
+        """Without the other spellings, which are there only to be found by."""
+        return _SPELLINGS.sub("", self.text) if self.file else self.text
+
+    def parts(self) -> tuple[str, str, str]:
+        """The headings above it, what describes the table that it starts in, and its own text."""
+        text = self.visible_text
+        found = _CONTEXT.match(text if self.file else "")
+        assert found is not None
+        return found[1] or "", found[2] or "", text[found.end() :]
+
     def readable(self) -> str:
         """The passage as one line of plain text, for a model or a person."""
-        text = " ".join(self.text.split())
+        text = self.visible_text
+        if self.file and "\n" in (body := self.parts()[2]):
+            # The line breaks and indentation of code, and the ends of a table's rows, have meaning.
+            text = " ".join([*text.removesuffix(body).split(), " ⏎ ".join(body.splitlines())])
+        else:
+            text = " ".join(text.split())
         return f"{self.title}: {text}" if self.title else text

@@ -146,8 +146,7 @@ def _wait_for_last(children: list[int], deadline: Deadline) -> int:
 
 def _kill(children: list[int]) -> None:
     for child in children:
-        # Each leads a process group. macOS refuses to signal a group whose members have all ended.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child, signal.SIGKILL)
+        with suppress(ProcessLookupError):
+            os.kill(child, signal.SIGKILL)
     for child in children:
         os.waitpid(child, 0)

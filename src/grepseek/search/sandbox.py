@@ -5,7 +5,7 @@ import os
 import shutil
 import sysconfig
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from grepseek import _native
 from grepseek.search.command import Refusal
+from grepseek.search.janitor import janitor
 from grepseek.search.options import Invocation
 from grepseek.search.result import CORPUS_NAME
 
@@ -35,8 +36,8 @@ class Workspace:
     """The folder that commands run in."""
 
     folder: Path
-    linked: Path | None = None
-    """A file outside it that it holds a link to. Programs are told to see through the link."""
+    linked: Sequence[str | Path]
+    """What its links lead to. Programs are told to see through them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +49,15 @@ class Launch:
     executable: list[str | Path]
     memory_bytes: int
     cpu_seconds: int
+    group: int
 
 
 @contextmanager
 def folder_holding(corpus: Path) -> Iterator[Workspace]:
     """A folder with nothing in it but the corpus, under the name that commands use."""
-    with tempfile.TemporaryDirectory(prefix="grepseek-") as folder:
+    with tempfile.TemporaryDirectory(dir=janitor().folder) as folder:
         Path(folder, CORPUS_NAME).symlink_to(corpus)
-        yield Workspace(Path(folder), corpus)
+        yield Workspace(Path(folder), [corpus])
 
 
 def search_path() -> str:
@@ -68,20 +70,19 @@ def prepare(calls: list[Invocation], workspace: Workspace, timeout: float) -> li
     if len(calls) > MOST_PROGRAMS:
         raise Refusal(f"the pipeline needs more than {MOST_PROGRAMS} programs. Use fewer stages.")
     sorts = sum(call.program == "sort" for call in calls)
-    launches = []
+    launches, group = [], janitor().group
     for call in calls:
         program = _locate(call.program, search_path())
         readable: list[str | Path] = [workspace.folder, "/dev/null", "/etc/ld.so.cache", *_LIBRARIES]
         readable.append(program.parent.parent / "lib")  # where conda and Homebrew keep a program's libraries
-        readable += [workspace.linked] if workspace.linked else []
+        readable += workspace.linked
         readable += _OWNER_NAMES_AND_TIME_ZONE if call.program in ("ls", "find") else ()
-        argv = _argv(call, sorts, through_link=workspace.linked is not None)
+        argv = _argv(call, sorts)
         # Only rg can use several cores.
         cpu_seconds = math.ceil(min(timeout, 1e6) + 1) * (_native.threads() if call.program == "rg" else 1)
         executable = [program, *_loaders()]
-        launches.append(
-            Launch(program, argv, workspace.folder, readable, executable, MEMORY_LIMIT_MB << 20, cpu_seconds)
-        )
+        limits = MEMORY_LIMIT_MB << 20, cpu_seconds
+        launches.append(Launch(program, argv, workspace.folder, readable, executable, *limits, group))
     return launches
 
 
@@ -99,18 +100,18 @@ def _loaders() -> list[str | Path]:
     return [loader for pattern in patterns for loader in Path("/").glob(pattern)]
 
 
-def _argv(call: Invocation, sorts: int, *, through_link: bool) -> list[str]:
+def _argv(call: Invocation, sorts: int) -> list[str]:
     """The arguments as we read them, so that the program cannot read them otherwise."""
     before, after = [], []
     match call.program:
         case "rg":
             before = ["--no-config", "--no-ignore-parent", "--no-ignore-global"]
-            after = ["--follow"] * through_link
-        case "grep" if through_link and (
+            after = ["--follow"]
+        case "grep" if (
             call.has("recursive") or "".join(call.values("directories")[-1:]).startswith("rec")
         ):
             after = ["-R"]
-        case "ls" | "find" if through_link:
+        case "ls" | "find":
             before = ["-L"]
         case "sed":
             before = ["--sandbox"]

@@ -6,7 +6,7 @@ A reader need not `clean` the text of a block.
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 JOINED, LINE, PARAGRAPH = "", "\n", "\n\n"
@@ -15,6 +15,7 @@ JOINED, LINE, PARAGRAPH = "", "\n", "\n\n"
 # Controls, soft hyphens, zero-width spaces and byte-order marks would keep a word from being found.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\ud800-\udfff]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_ODD_SPACE = re.compile(r"\s{2,}|[^\S ]")
 _LIGATURE = re.compile(r"[\ufb00-\ufb06]")
 
 
@@ -40,8 +41,6 @@ class Section:
     """In place of the document's."""
     keeps_headings: bool = False
     """The headings before it still hold, as for a notebook's cell."""
-    runs_on: bool = False
-    """A sentence may cross into it, as into a page."""
 
 
 @dataclass(slots=True)
@@ -76,14 +75,16 @@ class Table:
     """Describes the `Row`s that follow it to each passage that holds some. It is not itself text."""
 
     header: str
-    caption: str = ""
-    """With its units. By default it is the text before the table, if that is one short paragraph."""
+    caption: str | None = None
+    """By default it is the sentence before the table, if that is short."""
 
 
 @dataclass(slots=True)
 class Row:
     number: int
     text: str
+    own_line: bool = True
+    """False where a row cannot be told for certain from a line of a sentence."""
 
 
 @dataclass(slots=True)
@@ -97,13 +98,14 @@ class Record:
 
 
 @dataclass(slots=True)
-class Spelling:
-    """Another way to write the words just before it, by which their passage is found too."""
+class Aside:
+    """More words by which the passage that holds the text just before it is found."""
 
+    label: str
     text: str
 
 
-Block = Section | Heading | Text | Code | Table | Row | Record | Spelling
+Block = Section | Heading | Text | Code | Table | Row | Record | Aside
 
 
 @dataclass(slots=True)
@@ -116,18 +118,6 @@ class Document:
     """Read as each passage is written. The file's name stands in for none, or for one that says nothing."""
     problem: str = ""
     """Why a part of the file is missing. Read after the last block."""
-
-
-def table_blocks(rows: Iterable[tuple[int, Sequence[str]]], caption: str = "") -> Iterator[Block]:
-    """A table whose first row that is not empty is its header. Each row is its number and its cells."""
-    has_header = False
-    for number, cells in rows:
-        # An empty cell keeps its bar, or the values after it would seem to be in other columns.
-        if text := " | ".join(cell.strip() for cell in cells).rstrip(" |"):
-            if not has_header:
-                has_header = True
-                yield Table(text, caption)
-            yield Row(number, text)
 
 
 def visible(text: str) -> str:
@@ -147,7 +137,8 @@ def clean(text: str) -> str:
         text = visible(text)
     elif "  " not in text:
         return text.strip()
-    return " ".join(text.split())
+    # A list of millions of words would take ten times their size.
+    return " ".join(text.split()) if len(text) < 100_000 else _ODD_SPACE.sub(" ", text).strip()
 
 
 def some_of(numbers: list[int], unit: str) -> str:

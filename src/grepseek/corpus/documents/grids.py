@@ -3,9 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from grepseek.corpus.documents.document import Block, Table, Text, table_blocks
+from grepseek.corpus.documents.document import Block, Row, Table, Text
 
 _MOST_HEADER_ROWS = 3
+
+
+def row_text(cells: Iterable[str]) -> str:
+    """An empty cell keeps its bar, or the values after it would seem to be in other columns."""
+    return " | ".join([cell.strip() for cell in cells]).rstrip(" |")
 
 
 def grid_blocks(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
@@ -22,6 +27,5 @@ def grid_blocks(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
     # A row with no label of its own, such as one of years or of units, goes on with the header.
     height = next((at for at, (_, cells) in enumerate(top) if at and cells[0].strip()), len(top))
     columns = zip_longest(*(cells for _, cells in top[:height]), fillvalue="")
-    header = " | ".join(" ".join(column).strip() for column in columns).rstrip(" |")
-    for block in table_blocks(chain(top, rest)):
-        yield Table(header) if isinstance(block, Table) else block
+    yield Table(row_text(map(" ".join, columns)))
+    yield from (Row(number, row_text(cells)) for number, cells in chain(top, rest))

@@ -1,89 +1,250 @@
 """HTML: the text that a reader sees, with the lines of the source that it comes from."""
 
+import codecs
 import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
 
 from lxml import etree
 
 from grepseek.corpus.documents.document import (
-    HEADING,
     LINE,
     PARAGRAPH,
+    Block,
+    Code,
     Document,
-    Section,
+    Heading,
+    ReadOptions,
+    Row,
+    Text,
     Unreadable,
     clean,
-    decode,
 )
+from grepseek.corpus.documents.grids import grid_blocks, row_text
+from grepseek.decoding import open_text
 
+_CHUNK = 1 << 16
 _DECLARED = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-# A browser reads these labels as their supersets, and pages rely on it.
-_READ_AS = {"utf-8": "utf-8-sig", "iso-8859-1": "cp1252", "us-ascii": "cp1252", "gb2312": "gb18030"}
-_NOT_TEXT = {"head", "script", "style", "template", "noscript", "svg", "nav"}
+# A browser reads these as their supersets, and pages rely on it.
+_READ_AS = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
+_MAIN = re.compile(r"""<main[\s>]|<(?!main)\w+[^<>]*\srole=["']?main\b""", re.IGNORECASE)
+_NOT_TEXT = {"script", "style", "template", "noscript", "svg", "nav", "title", "rt", "ix:header"}
+_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _BREAKS = {
-    **dict.fromkeys(["h1", "h2", "h3", "h4", "h5", "h6"], HEADING),
-    **dict.fromkeys(["p", "pre", "blockquote", "table", "ul", "ol", "dl", "hr", "figure"], PARAGRAPH),
+    **dict.fromkeys([*_LEVELS, "p", "pre", "blockquote", "table", "ul", "ol", "dl", "hr", "figure"], PARAGRAPH),
     **dict.fromkeys(["section", "article", "aside", "header", "footer", "main", "details"], PARAGRAPH),
     **dict.fromkeys(["div", "br", "li", "dt", "dd", "tr", "td", "th", "caption", "figcaption"], LINE),
     **dict.fromkeys(["address", "summary", "option", "legend", "button", "center", "form"], LINE),
 }
+_MOST_COLUMNS, _MOST_ROWS_HELD = 100, 1000
+_LONGEST_CELL = 2000
+"""A cell with more text, a heading or a table in it only lays out the page."""
 
 
-def read_html(data: bytes) -> Document:
-    declared = _DECLARED.search(data[:2048]) if not data.startswith(b"\xef\xbb\xbf") else None
-    label = declared[1].decode().lower() if declared else "utf-8"
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
-    root = etree.fromstring(decode(data, _READ_AS.get(label, label)).encode(), parser)
-    if root is None:
-        return Document([])
-    writer = _Writer()
-    # Menus and sidebars repeat on every page of a site.
-    main = root.xpath("//main | //*[@role='main']")
-    writer.write(main[0] if len(main) == 1 else root)
-    if not writer.section.pieces and root.xpath("//script | //img"):
-        raise Unreadable("it has no text outside its scripts and images")
-    fatal = next(iter(parser.error_log.filter_from_fatals()), None)
-    problem = f"the text after line {fatal.line}: {fatal.message}" if fatal else ""
-    title, heading = clean(root.findtext("head/title") or ""), clean(writer.first_heading).rstrip("¶# ")
-    # A title is often the heading with the site's name added.
-    title = heading if heading and (not title or title.startswith(heading)) else title
-    return Document([writer.section], title, problem=problem)
+def declared_encoding(start: bytes) -> str | None:
+    if not (found := _DECLARED.search(start[:2048])):
+        return None
+    try:
+        return superset_of(found[1].decode())
+    except LookupError:
+        raise Unreadable(f"it declares an unknown encoding, {found[1].decode()}") from None
 
 
-class _Writer:
-    def __init__(self) -> None:
-        self.section = Section()
-        self.first_heading = ""
-        self._number = 1
-        self._line: list[str] = []
+def superset_of(label: str) -> str:
+    name = codecs.lookup(label).name
+    return _READ_AS.get(name, name)
 
-    def write(self, top: etree._Element) -> None:
-        walk = etree.iterwalk(top, events=("start", "end", "comment", "pi"))
-        for event, element in walk:
-            if kind := _BREAKS.get(str(element.tag)):
-                self._end_line()
-                # What follows a heading stays with it.
-                self.section.add_break(LINE if kind == HEADING and event == "end" else kind)
-            if event != "start":
-                self._add("" if element is top else element.tail)
-            elif element.tag in _NOT_TEXT or element.get("class") == "headerlink":
-                walk.skip_subtree()
-            else:
-                if (element.sourceline or 0) > self._number and not self._line:
-                    self._number = element.sourceline or 0
-                if element.tag == "h1" and not self.first_heading:
-                    self.first_heading = element.xpath("string()")
-                self._add(element.text)
-        self._end_line()
 
-    def _add(self, text: str | None) -> None:
-        for index, part in enumerate((text or "").split("\n")):
-            if index:
-                self._end_line()
-                self._number += 1
-            if part and (self._line or not part.isspace()):
-                self._line.append(part)
+def read_html(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        with path.open("rb") as file:
+            declared = declared_encoding(file.read(2048))
+        with open_text(path, options.encoding if declared in (None, "utf-8") else declared) as text:
+            # Menus and sidebars repeat on every page of a site.
+            mains = sum(len(_MAIN.findall(chunk)) for chunk in iter(partial(text.read, 16 * _CHUNK), ""))
+            text.seek(0)
+            page, has_text = Page(main_only=mains == 1), False
+            for block in page.blocks(iter(partial(text.read, _CHUNK), "")):
+                if not has_text or isinstance(block, Heading):
+                    document.title = page.title
+                has_text = True
+                yield block
+        if not has_text and page.has_script_or_image:
+            raise Unreadable("it has no text outside its scripts and images")
+        document.problem = page.problem
 
-    def _end_line(self) -> None:
-        if self._line:
-            self.section.add(self._number, "".join(self._line))
-            self._line = []
+    document = Document(blocks())
+    return document
+
+
+def html_blocks(text: str, first_line: int = 0) -> Iterator[Block]:
+    """Of HTML inside another file. With no `first_line`, lines are not counted."""
+    page = Page(first_line=first_line)
+    yield from page.blocks(text[at : at + _CHUNK] for at in range(0, len(text), _CHUNK))
+    if page.problem:
+        raise Unreadable(page.problem)
+
+
+class Page:
+    """Reads HTML as it arrives, and forgets each element once it has ended."""
+
+    def __init__(self, *, main_only: bool = False, first_line: int = 1) -> None:
+        self.has_script_or_image, self.problem = False, ""
+        self._declared_title = self._first_heading = ""
+        self._first_line = first_line
+        self._is_outside_main = main_only
+        self._main: etree._Element | None = None
+        self._skipped: etree._Element | None = None
+        self._whole: etree._Element | None = None
+        """The heading or the code whose text is being gathered."""
+        self._parts: list[str] = []
+        self._number, self._after = 1, PARAGRAPH
+        self._rows: list[tuple[int, list[str]]] = []
+        self._cells: list[str] | None = None
+        self._is_table_open = False
+        self._blocks: list[Block] = []
+
+    @property
+    def title(self) -> str:
+        title, heading = self._declared_title, self._first_heading
+        # A title is often the heading with the site's name added.
+        return heading if heading and (not title or title.startswith(heading)) else title
+
+    def blocks(self, chunks: Iterable[str]) -> Iterator[Block]:
+        parser = etree.HTMLPullParser(("start", "end", "comment", "pi"), encoding="utf-8", huge_tree=True)
+        # The text after a tag is complete only when the next tag has come.
+        last: tuple[str, etree._Element] | None = None
+        for events in _events(parser, chunks):
+            for event, element in events:
+                if last is not None:
+                    self._take_text_after(*last)
+                if event == "start":
+                    self._start(element)
+                elif event == "end":
+                    self._end(element)
+                last = event, element
+            yield from self._blocks
+            self._blocks.clear()
+        if last is not None:
+            self._take_text_after(*last)
+        self._end_table()
+        yield from self._blocks
+        if fatal := next(iter(parser.feed_error_log.filter_from_fatals()), None):
+            self.problem = f"the text after line {fatal.line}: {fatal.message}"
+
+    def _take_text_after(self, event: str, element: etree._Element) -> None:
+        text = element.text if event == "start" else element.tail
+        if text and self._skipped is None and not self._is_outside_main:
+            self._parts.append(text)
+        if event != "start" and element.getprevious() is not None and element.getparent() is not None:
+            del element.getparent()[0]
+
+    def _start(self, element: etree._Element) -> None:
+        tag = element.tag
+        self.has_script_or_image |= tag in ("script", "img")
+        if self._is_outside_main and self._main is None and "main" in (tag, element.get("role")):
+            self._main, self._is_outside_main = element, False
+        if self._skipped is not None or self._is_outside_main:
+            return
+        if tag in _NOT_TEXT or element.get("class") == "headerlink":
+            self._skipped = element
+        elif tag in _BREAKS:
+            if self._cells is not None and (tag in _LEVELS or tag == "table" or self._is_cell_long()):
+                self._end_table()
+            if self._whole is not None or (self._cells is not None and tag not in ("tr", "td", "th")):
+                self._parts.append("\n" if tag == "br" and self._whole is not None else " ")
+                return
+            if self._cells is None:
+                self._end_text(_BREAKS[tag])
+                self._number = max(self._number, element.sourceline or 0)
+            if tag in _LEVELS or tag == "pre":
+                self._whole = element
+            elif tag == "tr":
+                self._cells = []
+
+    def _end(self, element: etree._Element) -> None:
+        tag = element.tag
+        if tag == "title" and not self._declared_title and element.getparent().tag == "head":
+            self._declared_title = clean(element.text or "")
+        if self._skipped is not None:
+            self._skipped = None if element is self._skipped else self._skipped
+        elif element is self._whole:
+            self._end_whole(tag)
+        elif tag in _BREAKS and self._whole is None:
+            self._end_part(element)
+        if element is self._main:
+            self._end_table()
+            self._is_outside_main = True
+
+    def _end_whole(self, tag: str) -> None:
+        text, self._whole = self._take(), None
+        if tag == "pre":
+            self._blocks.append(Code(self._line(text), text.strip("\n")))
+            return
+        self._blocks.append(Heading(self._line(text), text := clean(text).rstrip("¶ "), _LEVELS[tag]))
+        if tag == "h1" and not self._first_heading:
+            self._first_heading = text
+
+    def _end_part(self, element: etree._Element) -> None:
+        if element.tag == "table":
+            self._end_table()
+        elif self._cells is None:
+            self._end_text(_BREAKS[element.tag])
+        elif element.tag in ("td", "th"):
+            span = element.get("colspan", "")
+            self._cells += [self._take(), *[""] * (min(int(span), _MOST_COLUMNS) - 1 if span.isdecimal() else 0)]
+        elif element.tag == "tr":
+            self._rows.append((self._line(""), self._cells))
+            self._cells = None
+            if len(self._rows) > _MOST_ROWS_HELD:
+                self._write_rows(is_last=False)
+        else:
+            self._parts.append(" ")
+
+    def _is_cell_long(self) -> bool:
+        return sum(map(len, self._parts)) > _LONGEST_CELL
+
+    def _end_table(self) -> None:
+        if self._cells:
+            self._rows.append((self._line(""), self._cells))
+        self._cells = None
+        self._write_rows(is_last=True)
+        self._end_text(PARAGRAPH)
+
+    def _write_rows(self, *, is_last: bool) -> None:
+        if self._is_table_open:
+            self._blocks += [Row(number, row_text(cells)) for number, cells in self._rows]
+        elif self._rows:
+            self._blocks += grid_blocks(self._rows)
+        self._rows, self._is_table_open = [], not is_last
+
+    def _end_text(self, next_break: str) -> None:
+        text = self._take()
+        if text and not text.isspace():
+            self._blocks.append(Text(self._line(text), text.strip(), self._after))
+            self._after = LINE
+        self._number += text.count("\n")
+        self._after = max(self._after, next_break)
+
+    def _take(self) -> str:
+        text = "".join(self._parts)
+        self._parts.clear()
+        return text
+
+    def _line(self, text: str) -> int:
+        blank = text.count("\n", 0, len(text) - len(text.lstrip()))
+        return self._first_line and self._first_line - 1 + self._number + blank
+
+
+def _events(
+    parser: etree.HTMLPullParser, chunks: Iterable[str]
+) -> Iterator[Iterable[tuple[str, etree._Element]]]:
+    is_empty = True
+    for chunk in chunks:
+        is_empty = is_empty and chunk.isspace()
+        parser.feed(chunk.encode(errors="replace"))
+        yield parser.read_events()
+    if not is_empty:
+        parser.close()
+        yield parser.read_events()

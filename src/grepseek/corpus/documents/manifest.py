@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from grepseek.files import replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Raise it when a reader or the cutting changes too: a manifest of another version means a full build."""
 
 Stamp = list[int]

@@ -8,11 +8,14 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import BinaryIO, NamedTuple
 
-from grepseek.corpus.documents.document import Block, Document, ReadOptions, Unreadable
-from grepseek.corpus.documents.passages import corpus_lines, is_built_corpus
+from grepseek.corpus.documents.document import Block, Document, ReadOptions, Section, Unreadable
+from grepseek.corpus.documents.passages import corpus_lines
+from grepseek.decoding import Undecodable
+from grepseek.search.passage import is_built_corpus
 
 MOST_TEXT_MB = 50
-MOST_PDF_OR_DOCX_MB = 200
+MOST_OTHER_MB = 200
+MOST_MAILBOX_MB = 2000
 
 
 class _Reader(NamedTuple):
@@ -37,8 +40,17 @@ _READERS = {
     **dict.fromkeys([".html", ".htm", ".xhtml"], _Reader("html:read_html")),
     **dict.fromkeys([".csv", ".tsv"], _Reader("records:read_table")),
     **dict.fromkeys([".jsonl", ".ndjson"], _JSON_LINES),
-    ".pdf": _Reader("pdf:read_pdf", MOST_PDF_OR_DOCX_MB),
-    ".docx": _Reader("word:read_docx", MOST_PDF_OR_DOCX_MB),
+    ".pdf": _Reader("pdf:read_pdf", MOST_OTHER_MB),
+    ".docx": _Reader("word:read_docx", MOST_OTHER_MB),
+    ".xlsx": _Reader("excel:read_xlsx", MOST_OTHER_MB),
+    ".xlsm": _Reader("excel:read_xlsx", MOST_OTHER_MB),
+    ".pptx": _Reader("slides:read_pptx", MOST_OTHER_MB),
+    ".odt": _Reader("converted:read_odt", MOST_OTHER_MB),
+    ".rtf": _Reader("rtf:read_rtf", MOST_OTHER_MB),
+    ".epub": _Reader("epub:read_epub", MOST_OTHER_MB),
+    ".eml": _Reader("mail:read_eml"),
+    ".mbox": _Reader("mail:read_mbox", MOST_MAILBOX_MB),
+    ".ipynb": _Reader("notebook:read_notebook"),
 }
 
 NOT_A_DOCUMENT = "grepseek does not read files of this kind"
@@ -49,10 +61,12 @@ _OTHER_KINDS = {
     *(".zip", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".zst", ".7z"),
 }
 _SAVE_AS = {
-    **dict.fromkeys([".doc", ".odt", ".rtf", ".pages"], "DOCX"),
-    **dict.fromkeys([".xls", ".xlsx", ".ods", ".numbers"], "CSV"),
-    **dict.fromkeys([".ppt", ".pptx", ".odp", ".epub"], "PDF"),
+    **dict.fromkeys([".doc", ".pages"], "DOCX"),
+    **dict.fromkeys([".xls", ".ods", ".numbers"], "XLSX"),
+    **dict.fromkeys([".ppt", ".odp"], "PPTX"),
+    ".msg": "EML",
 }
+_LINES_WHEN_ALONE = {".md", ".markdown", ".mdx", ".csv", ".tsv", ".jsonl", ".ndjson", *_CODE_SUFFIXES}
 
 
 @dataclass(slots=True)
@@ -69,7 +83,12 @@ class Reading:
 def is_document(path: str | os.PathLike[str]) -> bool:
     """Whether a lone file is a document, and not text with one passage a line."""
     kind = Path(path).suffix.lower()
-    return kind in _SAVE_AS or _READERS.get(kind, _TEXT) not in (_TEXT, _CODE, _JSON_LINES)
+    return kind in _SAVE_AS or (kind in _READERS and kind not in _LINES_WHEN_ALONE)
+
+
+def is_code(name: str) -> bool:
+    """Whether a file's passages keep its lines as they are."""
+    return _reader_of(Path(name)) is _CODE
 
 
 def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Reading:
@@ -78,13 +97,15 @@ def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Rea
 
     # A generator, so that a fault in writing, such as a full disk, is never blamed on the file.
     def blocks() -> Iterator[Block]:
+        has_started = has_ended = False
         try:
             opened = _open(path, options)
             for block in opened.blocks:
                 document.title = opened.title
+                has_started = has_started or not isinstance(block, Section)
                 yield block
-            reading.problem = opened.problem
-        except Unreadable as cause:
+            reading.problem, has_ended = opened.problem, True
+        except (Unreadable, Undecodable) as cause:
             reading.problem = str(cause)
         except OSError as error:
             reading.problem = f"it cannot be opened ({error.strerror or error})"
@@ -94,17 +115,13 @@ def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Rea
         except Exception as error:
             # A parser can fail in any way on a damaged file, and one file must not stop a build.
             reading.problem = f"it is broken ({type(error).__name__}: {str(error)[:200]})"
-        else:
-            return
-        faults.append(reading.problem)
+        if reading.problem and has_started and not has_ended:
+            reading.problem = f"only its start was read: {reading.problem}"
 
-    faults: list[str] = []
     document.blocks = blocks()
     for line in corpus_lines(document, name):
         reading.size += out.write(line)
         reading.passages += 1
-    if faults and reading.passages:
-        reading.problem = f"only its start was read: {reading.problem}"
     return reading
 
 
@@ -116,7 +133,7 @@ def _open(path: Path, options: ReadOptions) -> Document:
         raise Unreadable(NOT_A_DOCUMENT)
     if kind in _SAVE_AS:
         raise Unreadable(f"grepseek does not read {kind} files; save it as {_SAVE_AS[kind]}")
-    reader = _READERS.get(kind, _CODE if path.name.lower() in _CODE_NAMES else _TEXT)
+    reader = _reader_of(path)
     if size > reader.most_mb * 10**6:
         raise Unreadable(f"it has {size / 10**6:,.0f} MB, and the limit is {reader.most_mb} MB")
     if reader in (_TEXT, _CODE, _JSON_LINES):
@@ -124,6 +141,11 @@ def _open(path: Path, options: ReadOptions) -> Document:
             if is_built_corpus(file.readline(1 << 14)):
                 raise Unreadable("it is itself a corpus that grepseek built")
     return _load(reader.function)(path, options)
+
+
+def _reader_of(path: Path) -> _Reader:
+    usual = _CODE if path.name.lower() in _CODE_NAMES else _TEXT
+    return _READERS.get(path.suffix.lower() if path.name != "mbox" else ".mbox", usual)
 
 
 @cache

@@ -1,55 +1,56 @@
-"""Plain text, source code and Markdown."""
+"""Plain text and source code."""
 
-import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
 
-from grepseek.corpus.documents.document import HEADING, PARAGRAPH, Document, Section, decode
+from grepseek.corpus.documents.document import (
+    JOINED,
+    LINE,
+    Block,
+    Code,
+    Document,
+    ReadOptions,
+    Text,
+    Unreadable,
+)
+from grepseek.decoding import open_text
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
-_TITLE_FIELD = re.compile(r"^title:[ \t]*(\S.*)", re.MULTILINE)
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
-_UNDERLINE = re.compile(r"={3,}\s*")
-_QUOTE_MARKS = re.compile(r"^(?:> ?)+")
-_EMBEDDED_IMAGE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]+")
-
-
-def read_text(data: bytes) -> Document:
-    section = Section()
-    for number, line in enumerate(decode(data).split("\n"), 1):
-        if not line.strip():
-            section.add_break(PARAGRAPH)
-        section.add(number, line)
-    return Document([section])
-
-
-def read_markdown(data: bytes) -> Document:
-    """The markup stays, since people search for what they typed."""
-    text = decode(data)
-    if ";base64," in text:
-        text = _EMBEDDED_IMAGE.sub("", text)
-    section, title, fence, previous = Section(), _declared_title(text), "", ""
-    for number, line in enumerate(text.split("\n"), 1):
-        opening = line.lstrip()[:3]
-        if not opening:
-            section.add_break(PARAGRAPH)
-        elif fence:
-            fence = "" if opening == fence else fence
-        elif opening in ("```", "~~~"):
-            fence = opening
-        elif opening[0] == "#" and (heading := _HEADING.match(line)):
-            section.add_break(HEADING)
-            if not title and (heading[1] == "#" or not section.pieces):
-                title = heading[2].rstrip().rstrip("#").rstrip() if " #" in heading[2] else heading[2]
-        elif not title and _UNDERLINE.fullmatch(line):
-            title = previous
-        elif line[0] == ">":
-            # They would stand in the middle of a phrase that is wrapped.
-            line = _QUOTE_MARKS.sub("", line)
-        section.add(number, line)
-        previous = line
-    return Document([section], title)
+_CHUNK = 1 << 16
+_MINIFIED_LINE = 2000
+"""The mean length of a line that no person writes."""
 
 
-def _declared_title(text: str) -> str:
-    front = _FRONT_MATTER.match(text)
-    field = _TITLE_FIELD.search(front[1]) if front else None
-    return field[1].strip().strip("\"'") if field else ""
+def read_text(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        with open_text(path, options.encoding) as file:
+            yield from text_blocks(file)
+
+    return Document(blocks())
+
+
+def text_blocks(file: TextIO, number: int = 1) -> Iterator[Text]:
+    """With a `number` of 0, lines are not counted."""
+    while chunk := file.read(_CHUNK):
+        chunk += file.readline(_CHUNK)
+        # A line that is longer still is parted between two words.
+        for _ in range(200):
+            if chunk[-1].isspace() or not (letter := file.read(1)):
+                break
+            chunk += letter
+        yield Text(number, chunk.removesuffix("\n"), LINE)
+        number += chunk.count("\n") if number else 0
+
+
+def read_code(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        number = 1
+        with open_text(path, options.encoding) as file:
+            while chunk := file.read(_CHUNK):
+                is_minified = len(chunk) > _MINIFIED_LINE * (chunk.count("\n") + 1)
+                if is_minified and number == 1 and path.suffix.lower() in (".js", ".css", ".map"):
+                    raise Unreadable("it is minified code")
+                yield Code(number, chunk, JOINED)
+                number += chunk.count("\n")
+
+    return Document(blocks())
