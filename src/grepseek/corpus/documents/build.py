@@ -1,27 +1,35 @@
-"""Brings a folder's corpus up to date."""
+"""Brings the corpus of some folders and files up to date."""
 
 import hashlib
 import os
+import shutil
+import tempfile
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
+from typing import BinaryIO
 
 from grepseek.cache import cache_dir
 from grepseek.corpus.documents import manifest
+from grepseek.corpus.documents.document import ReadOptions
 from grepseek.corpus.documents.manifest import Entry, Stamp, stamp_of
-from grepseek.corpus.documents.passages import is_built_corpus
 from grepseek.corpus.documents.readers import NOT_A_DOCUMENT, Reading, read_file
+from grepseek.decoding import check_encoding
 from grepseek.errors import GrepSeekError
 from grepseek.files import replacing, sole_writer
 from grepseek.progress import progress_bar
-from grepseek.search.folder_walk import list_files, real_folder
+from grepseek.search.folder_walk import Locations, Root, list_files, roots_of
+from grepseek.search.passage import is_built_corpus
 from grepseek.search.sketch_file import sketch_paths
 
 _MOST_PDF_READERS = 8
+_COPY_BYTES = 1 << 20
+
+OnProgress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,44 +42,55 @@ class Build:
     """Files that were new or changed."""
     problems: list[tuple[str, str]]
     """Each file that was not read in full, and why. Those that are no documents come last."""
+    new_problems: frozenset[str] = frozenset()
+    """The names among them that the last build did not report."""
 
 
 def build_corpus(
-    folder: str | os.PathLike[str], out: str | os.PathLike[str] | None = None, fields: Sequence[str] = ()
+    folder: Locations,
+    out: str | os.PathLike[str] | None = None,
+    fields: Sequence[str] = (),
+    *,
+    encoding: str | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Build:
-    """Cut a folder's documents into passages, reading only the files that have changed.
+    """Cut documents into passages, reading only the files that have changed.
 
     Builds of one corpus take turns. Files that could not be read are in the result's `problems`.
 
     Args:
-        folder: The documents. Hidden files and those that .gitignore names are left out.
+        folder: A folder, a file, or a list of either. A folder's hidden and ignored files are left out.
         out: The corpus file to write. By default it is in the cache, where `open_corpus(folder)` finds it.
-        fields: Those to keep of each CSV or JSONL record, in place of all. It needs `out`.
+        fields: Those to keep of each CSV, XLSX or JSONL record, in place of all. It needs `out`.
+        encoding: That of the text files that are not UTF-8 and have no byte-order mark, such as "cp1252".
+        on_progress: Is told how many files have been read, and of how many.
 
     Example:
-        build = build_corpus("notes", "notes.jsonl")
+        build = build_corpus(["notes", "lease.pdf"], "notes.jsonl")
         print(build.passages, build.problems)
     """
     if fields and out is None:
         raise GrepSeekError("--fields needs --out, since the cached corpus has every field")
-    root = real_folder(folder)
+    roots, options = roots_of(folder), ReadOptions(list(fields), check_encoding(encoding))
     out = None if out is None else _checked_target(Path(out))
-    state = cache_dir() / "documents" / hashlib.sha256(os.fsencode(out or root)).hexdigest()[:32]
-    state.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the user's text
-    corpus, settings = out or state / "corpus.jsonl", {"folder": str(root), "fields": list(fields)}
+    state = _state_folder(roots, out, options.encoding)
+    corpus = out or state / "corpus.jsonl"
+    settings = {"roots": [str(root.path) for root in roots], "fields": options.fields, "encoding": options.encoding}
     with sole_writer(state, wait=True):
-        listing = list_files(root)
+        listing = list_files(roots)
         own = {str(corpus), f"{corpus}.sketch", f"{corpus}.sketch.part"}
-        stamps = {name: stamp_of(path) for name in listing.files if (path := f"{root}/{name}") not in own}
+        stamps = {name: stamp_of(path) for name, path in listing.files.items() if path not in own}
         known = manifest.load(state / "manifest.json", settings, corpus)
         entries = known or {}
-        changed = [
-            name for name, stamp in stamps.items() if name not in entries or entries[name].stamp != stamp
-        ]
+        changed = {
+            name: Path(listing.files[name])
+            for name, stamp in stamps.items()
+            if name not in entries or entries[name].stamp != stamp
+        }
         if known is None or changed or len(known) != len(stamps):
             _let_clock_pass([stamps[name] for name in changed])
-            with closing(_read_in_order(root, changed, fields)) as readings:
-                entries = _write(corpus, stamps, entries, set(changed), readings)
+            with _reading(changed, options, on_progress) as read:
+                entries = _write(corpus, stamps, entries, changed, read)
             manifest.save(state / "manifest.json", settings, corpus, entries)
             _renew_sketch(corpus)
     problems = listing.left_out | {name: entry.problem for name, entry in entries.items() if entry.problem}
@@ -81,7 +100,15 @@ def build_corpus(
         passages=sum(entry.passages for entry in entries.values()),
         read=len(changed),
         problems=sorted(problems.items(), key=lambda problem: (problem[1] == NOT_A_DOCUMENT, problem[0])),
+        new_problems=frozenset(problems if known is None else problems.keys() & changed.keys()),
     )
+
+
+def _state_folder(roots: Sequence[Root], out: Path | None, encoding: str | None) -> Path:
+    names = [out] if out else [*(root.path for root in roots), *filter(None, [encoding])]
+    state = cache_dir() / "documents" / hashlib.sha256(b"\0".join(map(os.fsencode, names))).hexdigest()[:32]
+    state.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the user's text
+    return state
 
 
 def _checked_target(out: Path) -> Path:
@@ -107,15 +134,45 @@ def _let_clock_pass(stamps: list[Stamp]) -> None:
         time.sleep(tick - age)
 
 
-def _read_in_order(root: Path, names: list[str], fields: Sequence[str]) -> Generator[Reading, None, None]:
-    """PDFs are read ahead, in their own processes. For the rest, threads would only contend."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_PDF_READERS))
+@contextmanager
+def _reading(
+    files: Mapping[str, Path], options: ReadOptions, on_progress: OnProgress | None
+) -> Iterator[Callable[[str, BinaryIO], Reading]]:
+    """Gives a function that writes each file's lines, which must be asked for in order.
+
+    PDFs are read ahead, since they have processes of their own. For the rest, threads would only contend.
+    """
+
+    def read_aside(name: str) -> tuple[Reading, BinaryIO]:
+        lines = tempfile.TemporaryFile()  # noqa: SIM115 (closed by whoever takes it)
+        return read_file(files[name], name, options, lines), lines
+
+    def read_ahead(count: int) -> None:
+        ahead.update((name, pool.submit(read_aside, name)) for name in islice(pdfs, count))
+
+    def read(name: str, out: BinaryIO) -> Reading:
+        nonlocal done
+        if on_progress is not None:
+            on_progress(done, len(files))
+        if name in ahead:
+            reading, lines = ahead.pop(name).result()
+            read_ahead(1)
+            with lines:
+                lines.seek(0)
+                shutil.copyfileobj(lines, out)
+        else:
+            reading = read_file(files[name], name, options, out)
+        done += 1
+        bar.update()
+        return reading
+
+    workers, done = min(os.cpu_count() or 1, _MOST_PDF_READERS), 0
+    pool, pdfs = ThreadPoolExecutor(workers), (name for name in files if name.lower().endswith(".pdf"))
+    ahead: dict[str, Future[tuple[Reading, BinaryIO]]] = {}
     try:
-        ahead = {name: pool.submit(read_file, root, name) for name in names if name.lower().endswith(".pdf")}
-        with progress_bar("reading", len(names), "file", delay=1, leave=False) as bar:
-            for name in names:
-                yield ahead.pop(name).result() if name in ahead else read_file(root, name, fields)
-                bar.update()
+        read_ahead(4 * workers)
+        with progress_bar("reading", len(files), "file", delay=1, leave=False) as bar:
+            yield read
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -124,8 +181,8 @@ def _write(
     corpus: Path,
     stamps: Mapping[str, Stamp],
     old: Mapping[str, Entry],
-    changed: set[str],
-    readings: Iterator[Reading],
+    changed: Mapping[str, Path],
+    read: Callable[[str, BinaryIO], Reading],
 ) -> dict[str, Entry]:
     """An unchanged file's lines are copied from the last corpus."""
     starts = dict(zip(old, accumulate((entry.size for entry in old.values()), initial=0), strict=False))
@@ -133,14 +190,13 @@ def _write(
     with replacing(corpus) as file, (corpus if old else Path(os.devnull)).open("rb") as last:
         for name, stamp in stamps.items():
             if name in changed:
-                reading = next(readings)
-                size = file.write(b"".join(reading.lines))
-                entries[name] = Entry(
-                    [0] if reading.passing else stamp, size, len(reading.lines), reading.problem
-                )
+                reading = read(name, file)
+                stamp = [0] if reading.passing else stamp
+                entries[name] = Entry(stamp, reading.size, reading.passages, reading.problem)
             else:
                 last.seek(starts[name])
-                file.write(last.read(old[name].size))
+                for left in range(old[name].size, 0, -_COPY_BYTES):
+                    file.write(last.read(min(left, _COPY_BYTES)))
                 entries[name] = old[name]
     return entries
 

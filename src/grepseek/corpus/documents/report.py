@@ -2,42 +2,32 @@
 
 import logging
 import shlex
-from pathlib import Path
 
-from grepseek.corpus.documents.build import Build, build_corpus
+from grepseek.corpus.documents.build import Build
 from grepseek.errors import GrepSeekError
+from grepseek.search.folder_walk import Locations, as_list
 
 _log = logging.getLogger(__name__)
 _PROBLEMS_SHOWN = 5
 
 
-def cached_corpus(folder: Path) -> Path:
-    """The folder's corpus in the cache, brought up to date."""
-    build = build_corpus(folder)
-    report(build, folder, most_problems=_PROBLEMS_SHOWN)
-    return build.corpus
-
-
-def refresh_cached_corpus(folder: Path) -> None:
-    """The same for a process that does it often, so it says nothing unless a file was read."""
-    if (build := build_corpus(folder)).read:
-        report(build, folder, most_problems=_PROBLEMS_SHOWN)
-
-
-def report(build: Build, folder: Path, *, most_problems: int | None = None) -> None:
-    """Raises if there is nothing to search."""
-    shown = build.problems[:most_problems]
+def report(build: Build, sources: Locations, *, in_full: bool = False) -> None:
+    """Unless `in_full`, problems that were reported before take one line. Raises if nothing can be searched."""
+    shown = build.problems
+    if not in_full:
+        shown = [each for each in shown if each[0] in build.new_problems or not build.passages][:_PROBLEMS_SHOWN]
     for name, cause in shown:
         line = f"{name}: {cause}"
         _log.warning("not read: %s", line if line.isprintable() else repr(line))
-    if more := len(build.problems) - len(shown):
-        command = f"grepseek corpus build {shlex.quote(str(folder))}"
-        _log.warning("not read: %s more, which `%s` lists", f"{more:,}", command)
+    if rest := len(build.problems) - len(shown):
+        count = f"{rest:,} more" if shown else f"all or part of {_count(rest, 'file')}"
+        _log.warning("not read: %s, which `grepseek corpus build %s` lists", count, shlex.join(as_list(sources)))
     if not build.passages:
         raise GrepSeekError(
-            f"{folder} has no text to search. Hidden files and those that .gitignore names are left out."
+            f"{', '.join(as_list(sources))} has no text to search. "
+            "Hidden files and those that .gitignore or .ignore names are left out."
         )
-    if build.read or most_problems is None:
+    if build.read or in_full:
         counts = _count(build.passages, "passage"), _count(build.files, "file"), f"{build.read:,}"
         _log.info("%s from %s; %s new or changed", *counts)
 

@@ -1,0 +1,114 @@
+"""Mail: one message in a .eml file, or many in a .mbox."""
+
+import io
+import mailbox
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from email import policy
+from email.feedparser import BytesFeedParser
+from email.message import EmailMessage
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from grepseek.corpus.documents.document import (
+    Block,
+    Document,
+    ReadOptions,
+    Section,
+    Text,
+    Unreadable,
+    some_of,
+)
+from grepseek.corpus.documents.html import html_blocks, superset_of
+from grepseek.corpus.documents.text import text_blocks
+from grepseek.corpus.documents.wording import some_names
+from grepseek.decoding import Undecodable, decode
+
+_HEADERS = ("From", "To", "Cc", "Date", "Subject")
+# These would stand in the middle of a phrase that is wrapped.
+_QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
+
+
+def read_eml(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        reader = _Reader(options)
+        with path.open("rb") as file:
+            yield from reader.blocks(file, 1)
+        document.problem = reader.problem()
+
+    document = Document(blocks())
+    return document
+
+
+def read_mbox(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        reader = _Reader(options)
+        with closing(mailbox.mbox(path, create=False)) as box:
+            if not len(box):
+                raise Unreadable('it is not a mailbox, since no line starts with "From "')
+            for number, key in enumerate(box.iterkeys(), 1):
+                yield from reader.blocks(box.get_file(key), number)  # type: ignore[arg-type]
+        document.problem = reader.problem()
+
+    document = Document(blocks())
+    return document
+
+
+class _Reader:
+    def __init__(self, options: ReadOptions) -> None:
+        self._encoding = options.encoding
+        self._attached: list[str] = []
+        self._lost: dict[str, list[int]] = {}
+
+    def problem(self) -> str:
+        causes = [f"{some_of(numbers, 'message')}: {cause}" for cause, numbers in self._lost.items()]
+        attached = [f"what is attached: {some_names(self._attached)}"] if self._attached else []
+        return "; ".join([*causes, *attached])
+
+    def blocks(self, file: IO[bytes], number: int) -> Iterator[Block]:
+        parser = BytesFeedParser(EmailMessage, policy=policy.default)
+        parser.feed(file.read(1 << 16).removeprefix(b"\xef\xbb\xbf"))
+        for chunk in iter(partial(file.read, 1 << 16), b""):
+            parser.feed(chunk)
+        message = parser.close()
+        yield Section({"message": number}, _header(message, "Subject"))
+        yield from self._part(message, number)
+
+    def _part(self, part: EmailMessage, number: int) -> Iterator[Block]:
+        if headers := [f"{name}: {value}" for name in _HEADERS if (value := _header(part, name))]:
+            yield Text(0, "; ".join(headers))
+        name = part.get_filename()
+        if name:
+            yield Text(0, f"Attached: {name}")
+        if part.is_multipart():
+            inner: list[EmailMessage] = part.get_payload()  # type: ignore[assignment]
+            # The last of several alternatives is the one that a mail program shows.
+            if part.get_content_subtype() == "alternative":
+                inner = [each for each in inner if each.get_content_type() != "text/calendar"][-1:]
+            for each in inner:
+                yield from self._part(each, number)
+        elif part.get_content_maintype() == "text":
+            try:
+                yield from self._text(part)
+            except (Undecodable, Unreadable, LookupError) as cause:
+                self._lost.setdefault(str(cause), []).append(number)
+        elif part.get_content_maintype() != "image" and "signature" not in part.get_content_subtype():
+            self._attached.append(name or part.get_content_type())
+
+    def _text(self, part: EmailMessage) -> Iterator[Block]:
+        label = part.get_content_charset()
+        data: bytes = part.get_payload(decode=True)  # type: ignore[assignment]
+        text = decode(data, self._encoding if label in (None, "utf-8") else superset_of(str(label)))
+        if part.get_content_subtype() == "html":
+            return html_blocks(text)
+        return text_blocks(io.StringIO(_QUOTE_MARKS.sub("", text)), 0)
+
+
+def _header(message: EmailMessage, name: str) -> str:
+    try:
+        return str(message.get(name, ""))
+    except (ValueError, IndexError, AttributeError, TypeError):
+        # Python's parser fails on some malformed addresses.
+        return next(value for key, value in message.raw_items() if key.lower() == name.lower())

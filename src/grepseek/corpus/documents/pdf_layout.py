@@ -1,0 +1,208 @@
+"""Turns the lines of a PDF's pages into headings, text and tables, without the running heads."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from grepseek.corpus.documents.document import LINE, Aside, Block, Heading, Row, Section, Table, Text
+from grepseek.corpus.documents.pdf_tables import UNITS, find_tables, is_row, names_columns
+from grepseek.corpus.documents.pdf_words import BROKEN, mended
+from grepseek.search.passage import ALSO_SPELLED
+
+_MARGIN = 0.14
+"""The share of a page's height, at its top and at its bottom, where running heads are."""
+_FEWEST_REPEATS = 3
+_NEAR = 4
+"""A running head comes again within so many pages."""
+_LONGEST_HEADING = 120
+_WORDS_ACROSS = 10
+_MOST_COMPOUNDS = 50_000
+_COMPOUND = re.compile(r"\b(?=([^\W\d]+-[^\W\d]+))")
+_PAGE_NUMBER = re.compile(r"\W*(?:page |[A-Z]-)?\d+(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
+_ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"')\]”’]*$")
+
+
+class Line(NamedTuple):
+    text: str
+    height: float
+    size: float
+    bold: bool
+
+
+class Page(NamedTuple):
+    number: int
+    lines: list[Line]
+    notes: list[str]
+    bookmarks: list[tuple[int, str]]
+
+
+class Layout:
+    """It needs the pages twice: first to learn what is usual in the document, and then to read them."""
+
+    def __init__(self, pages: Iterable[Page]) -> None:
+        self.has_text = False
+        self._compounds: set[str] = set()
+        self._edge_lines: dict[str, set[int]] = {}
+        letters, pages_with = Counter[float](), Counter[float]()
+        bookmarks = bold = 0
+        for page in pages:
+            self.has_text |= bool(page.lines or page.notes)
+            bookmarks += len(page.bookmarks)
+            pages_with.update({round(line.size) for line in page.lines})
+            for line in page.lines:
+                letters[round(line.size)] += len(line.text)
+                bold += len(line.text) * line.bold
+                if "-" in line.text and len(self._compounds) < _MOST_COMPOUNDS:
+                    self._compounds.update(_COMPOUND.findall(line.text.lower()))
+            for at in chain(*_edges(page.lines)):
+                for key in _keys(page.lines[at], page.number):
+                    self._edge_lines.setdefault(key, set()).add(page.number)
+        self._body_size = letters.most_common(1)[0][0] if letters else 0
+        self._bold_stands_out = bold < letters.total() / 2
+        # The large type of a cover would otherwise stay above every heading that follows.
+        self._heading_sizes = [size for size, count in pages_with.items() if count >= _FEWEST_REPEATS]
+        self._uses_bookmarks = bookmarks >= _FEWEST_REPEATS
+        self._open_table: Table | None = None
+
+    def blocks(self, pages: Iterable[Page]) -> Iterator[Block]:
+        bodies = (page._replace(lines=self._without_running_heads(page)) for page in pages)
+        for page, following in pairwise(chain(bodies, [Page(0, [], [], [])])):
+            yield Section({"page": page.number}, keeps_headings=True)
+            yield from self._page_blocks(page)
+            if page.lines and following.lines and not self._open_table:
+                yield from self._sentence_across(page.lines, following)
+            yield from (Text(0, note) for note in page.notes)
+
+    def _without_running_heads(self, page: Page) -> list[Line]:
+        dropped = set()
+        for edge in _edges(page.lines):
+            for at in edge:
+                line = page.lines[at]
+                near = range(page.number - _NEAR, page.number + _NEAR + 1)
+                repeats = max(
+                    ([n for n in near if n in self._edge_lines[key]] for key in _keys(line, page.number)), key=len
+                )
+                is_number = _PAGE_NUMBER.fullmatch(line.text)
+                if len(repeats) < _FEWEST_REPEATS or (UNITS.search(line.text) and not is_number):
+                    break
+                # It stays on its first page, so that its words can be found.
+                if is_number or repeats[0] < page.number:
+                    dropped.add(at)
+        return [line for at, line in enumerate(page.lines) if at not in dropped]
+
+    def _page_blocks(self, page: Page) -> Iterator[Block]:
+        words = [mended(line.text, self._compounds) for line in page.lines]
+        texts = [text for text, _ in words]
+        tables = find_tables(texts, goes_on=self._open_table is not None)
+        in_table = {at for table in tables for at in range(table.start, table.end)}
+        if self._uses_bookmarks:
+            headings, replaced = _bookmarked(texts, page.bookmarks)
+        else:
+            # A table's own bold lines are no headings, but for its name, which stands above its units.
+            names = {at for table in tables for at in _name_lines(texts, table.start, table.first_row)}
+            headings, replaced = self._styled(page.lines, texts, in_table - names)
+        opening, table = {found.start: found for found in tables}, None
+        for at, (text, others) in enumerate(words):
+            yield from headings.pop(at, ())
+            if found := opening.get(at):
+                header = " ".join(texts[each] for each in range(at, found.first_row) if each not in replaced)
+                is_rest = at == 0 and not replaced & set(range(found.first_row)) and not names_columns(header[:120])
+                table = self._open_table if self._open_table and is_rest else Table(header, "" if at == 0 or at in replaced else None)
+            if at not in replaced:
+                if at in in_table and table and (at in opening or at - 1 in replaced):
+                    yield table
+                yield Row(0, text, own_line=False) if at in in_table else Text(0, text, LINE)
+            yield from (Aside(ALSO_SPELLED, other) for other in others)
+        yield from chain(*headings.values())
+        self._open_table = table if tables and tables[-1].end == len(texts) else None
+
+    def _styled(
+        self, lines: Sequence[Line], texts: Sequence[str], barred: set[int]
+    ) -> tuple[dict[int, list[Heading]], set[int]]:
+        """Short lines in bold or larger type. Those in a row are one heading."""
+        headings: dict[int, list[Heading]] = {}
+        replaced: set[int] = set()
+        last = Heading(0, "")
+        for at, (line, text) in enumerate(zip(lines, texts, strict=True)):
+            size = round(line.size)
+            is_bold = line.bold and self._bold_stands_out and size >= self._body_size
+            if at in barred or not (is_bold or size > 1.15 * self._body_size) or not _may_be_heading(text):
+                continue
+            level = 1 + sum(each > (size if size in self._heading_sizes else 0) for each in self._heading_sizes)
+            level = min(level, 1 + sum(each > self._body_size for each in self._heading_sizes))
+            if at - 1 in replaced and last.level == level and len(last.text + text) < _LONGEST_HEADING:
+                last.text += f" {text}"
+            else:
+                headings[at] = [last := Heading(0, text, level)]
+            replaced.add(at)
+        return headings, replaced
+
+    def _sentence_across(self, lines: Sequence[Line], following: Page) -> Iterator[Aside]:
+        last, first = lines[-1], following.lines[0]
+        if _ENDS_SENTENCE.search(last.text) or abs(last.size - first.size) > 1 or (first.bold and not last.bold):
+            return
+        end = " ".join(" ".join(line.text for line in lines[-2:]).split()[-_WORDS_ACROSS:])[-100:]
+        start = " ".join(" ".join(line.text for line in following.lines[:2]).split()[:_WORDS_ACROSS])[:100]
+        is_broken = re.search(rf"\w[-{BROKEN}\x02]$", end)
+        text, others = mended(f"{end[:-1]}{BROKEN}{start}" if is_broken else f"{end}\n{start}", self._compounds)
+        yield Aside(f"Runs on to page {following.number}:", text)
+        yield from (Aside(ALSO_SPELLED, other) for other in others)
+
+
+def _edges(lines: Sequence[Line]) -> tuple[list[int], list[int]]:
+    """The outermost lines at the top and at the bottom, from the outside in."""
+    order = sorted(range(len(lines)), key=lambda at: lines[at].height)
+    top = [at for at in order[::-1][:3] if lines[at].height > 1 - _MARGIN]
+    # A page that was printed from the web ends wherever its text does.
+    bottom = [at for at in order[:3] if lines[at].height < _MARGIN]
+    if order and not bottom and _PAGE_NUMBER.fullmatch(lines[order[0]].text):
+        bottom = order[:1]
+    # A page that holds nothing else is not empty.
+    return (top, bottom) if len({*top, *bottom}) < len(lines) else ([], [])
+
+
+def _keys(line: Line, page: int) -> list[str]:
+    """What a running head has in common on all its pages: its text, but for one number that counts them."""
+    text = line.text
+    counted = [
+        f"{text[: found.start()]}\0{int(found[0]) - page}\0{text[found.end() :]}"
+        for found in re.finditer(r"(?<![\d.,])\d{1,5}(?![\d,])", text)
+    ]
+    return [f"{text}\0{line.height:.2f}", *counted[:1], *counted[1:][-2:]]
+
+
+def _may_be_heading(text: str) -> bool:
+    is_label = text[:1].islower() or text[:1] == "(" or text.endswith((",", ";")) or UNITS.search(text)
+    is_sentence = text.endswith(".") and len(text) > _LONGEST_HEADING // 2
+    return len(text) <= _LONGEST_HEADING and sum(map(str.isalpha, text)) > 2 and not (is_label or is_sentence)
+
+
+def _name_lines(texts: Sequence[str], start: int, first_row: int) -> range:
+    header = range(start, first_row)
+    if not any(UNITS.search(texts[at]) for at in header) and start:
+        return range(0)
+    return range(start, next((at for at in header if names_columns(texts[at]) or is_row(texts[at])), start))
+
+
+def _bookmarked(
+    texts: Sequence[str], bookmarks: Sequence[tuple[int, str]]
+) -> tuple[dict[int, list[Heading]], set[int]]:
+    """Each bookmark goes at the line that has its words, or else as early as it can."""
+    plain = [_letters(text) for text in texts] if bookmarks else []
+    headings: dict[int, list[Heading]] = {}
+    replaced, at = set(), 0
+    for level, title in bookmarks:
+        wanted, rest = _letters(title), range(at, len(texts))
+        same = (each for each in rest if plain[each].lstrip("0123456789") == wanted.lstrip("0123456789") != "")
+        similar = (each for each in rest if len(plain[each]) > 10 and plain[each][:30] == wanted[:30])
+        at = next(chain(same, similar), at)
+        headings.setdefault(at, []).append(Heading(0, title, level))
+        if plain[at:] and plain[at] == wanted and _letters(title, "") == _letters(texts[at], ""):
+            replaced.add(at)
+    return headings, replaced
+
+
+def _letters(text: str, gaps: str = r"\W") -> str:
+    return re.sub(gaps or r"\s", "", text).casefold()

@@ -1,0 +1,79 @@
+"""A corpus of documents that follows their changes."""
+
+import threading
+from contextlib import suppress
+
+from grepseek.corpus.documents.build import OnProgress, build_corpus
+from grepseek.corpus.documents.manifest import Stamp, stamp_of
+from grepseek.corpus.documents.report import report
+from grepseek.corpus.documents.watch import Watch
+from grepseek.errors import GrepSeekError
+from grepseek.search.corpus import Corpus
+from grepseek.search.folder_walk import Locations, roots_of
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
+
+
+class WatchedCorpus(Corpus):
+    """Each command sees every edit that was finished before it began."""
+
+    def __init__(
+        self,
+        sources: Locations,
+        *,
+        sketch: bool = True,
+        encoding: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> None:
+        roots = roots_of(sources)
+        self._sources, self._encoding = [root.path for root in roots], encoding
+        self._watch, self._refreshing = Watch(roots), threading.Lock()
+        self._watch.start_again()
+        try:
+            build = build_corpus(self._sources, encoding=encoding, on_progress=on_progress)
+            report(build, sources)
+        except BaseException:
+            self._watch.close()
+            raise
+        self._built: Stamp | None = stamp_of(build.corpus)
+        """None while the last build has not succeeded."""
+        super().__init__(build.corpus, sketch=sketch)
+
+    def is_stale(self) -> bool:
+        """Whether the next command may have to read documents first. This never waits."""
+        if not self._refreshing.acquire(blocking=False):
+            return True
+        try:
+            return self._is_stale()
+        finally:
+            self._refreshing.release()
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        with self._refreshing:
+            if self._open_file is not None and self._is_stale():
+                self._refresh()
+        return super().run(command, timeout=timeout, max_bytes=max_bytes, assist=assist, cancel=cancel)
+
+    def close(self) -> None:
+        super().close()
+        self._watch.close()
+
+    def _is_stale(self) -> bool:
+        # The cache may be deleted at any time.
+        return self._watch.is_stale() or stamp_of(self.path) != self._built
+
+    def _refresh(self) -> None:
+        self._built = None
+        self._watch.start_again()
+        build = build_corpus(self._sources, encoding=self._encoding)
+        self._built = stamp_of(build.corpus)
+        if build.read:
+            with suppress(GrepSeekError):  # It may be empty for a while.
+                report(build, self._sources)
