@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypedDict, Literal, final
+from typing import Literal, TypedDict, final
 
 from grepseek.search.filters import LineFilter
 from grepseek.search.sandbox import Launch

@@ -14,13 +14,14 @@ from grepseek.agent.live import LiveTurn
 from grepseek.agent.model import ContextOverflow, OnText, Replier, Request, as_model
 from grepseek.agent.open_model import open_model
 from grepseek.agent.output_lines import PassagesOfOutput
-from grepseek.agent.prompt import default_system_prompt
+from grepseek.agent.prompt import default_system_prompt, may_browse
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.settings import DEFAULTS, Settings, ToolFormat
 from grepseek.agent.sources import find_sources
 from grepseek.agent.trajectory import StopReason, Trajectory, Turn
 from grepseek.agent.window import Window
 from grepseek.agent.wire import Message
+from grepseek.corpus.browse.browser import Browser
 from grepseek.errors import GrepSeekError
 from grepseek.parallel import map_unordered
 from grepseek.search.result import Result, Searcher
@@ -175,7 +176,7 @@ class Agent:
         tokenizer = self._tokenizer or model.tokenizer
         if tokenizer is None and settings.tokenizer:
             tokenizer = load_tokenizer(settings.tokenizer)
-        self._ruler = Ruler(tokenizer)
+        self._ruler, self._browses = Ruler(tokenizer), may_browse(self.corpus, settings)
         self._link = Link(model, description, settings, self._ruler, self._in_other_format)
 
     def _in_other_format(self, settings: Settings) -> Settings | None:
@@ -219,16 +220,21 @@ class Agent:
     def _search(self, episode: Episode) -> None:
         commands, settings = episode.commands, episode.settings
 
-        def timed(index: int) -> tuple[int, tuple[Result, float]]:
-            started = perf_counter()
-            return index, (run_command(self.corpus, commands[index], settings), perf_counter() - started)
+        def timed(index: int) -> tuple[int, tuple[str, Result, float]]:
+            started, command = perf_counter(), commands[index]
+            if self._browses:
+                limits = settings.tool_timeout, settings.tool_max_bytes
+                command, result = Browser(self.corpus, *limits, assist=settings.assist).run(command)
+            else:
+                result = run_command(self.corpus, command, settings)
+            return index, (command, result, perf_counter() - started)
 
         # A lone command stays on this thread, where Ctrl-C can stop it.
         outcomes = dict(
             map_unordered(timed, range(len(commands)), len(commands)) if commands[1:] else [timed(0)]
         )
-        for index, command in enumerate(commands):
-            result, elapsed_s = outcomes[index]
+        for index in range(len(commands)):
+            command, result, elapsed_s = outcomes[index]
             passages = PassagesOfOutput(command, result.stdout, self.corpus) if settings.cite else None
             episode.take_result(result, elapsed_s, passages)
 

@@ -8,6 +8,7 @@ from jinja2 import StrictUndefined, Template
 from grepseek.agent.control_tokens import escape_control_tokens
 from grepseek.agent.episode import NOT_FOUND
 from grepseek.agent.settings import Settings
+from grepseek.corpus.browse.files import holds_files
 from grepseek.errors import GrepSeekError
 from grepseek.search.passage import Passage
 from grepseek.search.result import CORPUS_NAME, Searcher, describe
@@ -34,12 +35,18 @@ def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
         titled=bool(lines and Passage.parse(lines[0]).title),
         escaped=head.isascii() and head.startswith(b"{"),
         assist=settings.assist,
+        browses=may_browse(searcher, settings),
         cite=settings.cite,
         not_found=NOT_FOUND,
         native=settings.tool_format == "native",
         searches=settings.max_turns - 1,
     )
     return prompt
+
+
+def may_browse(searcher: Searcher, settings: Settings) -> bool:
+    """Whether the model can list, outline and read files. One that was trained to search has not learnt to."""
+    return settings.guided and holds_files(searcher)
 
 
 def read_system_prompt(path: Path) -> str:

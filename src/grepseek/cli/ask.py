@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 def default_to_demo(args: argparse.Namespace, transcript: Transcript) -> None:
     if args.corpus is None:
-        args.corpus = DEMO_CORPUS
+        args.corpus = [str(DEMO_CORPUS)]
         transcript.line(
             "Searching the bundled, model-written demo corpus. Give your own with --corpus.", "dim"
         )

@@ -32,13 +32,13 @@ def run(args: argparse.Namespace) -> int:
     default_to_demo(args, transcript)
     history: list[Trajectory] = []
     tokens = status = 0
-    with open_searcher(args, long_running=True) as searcher:
+    with open_searcher(args, long_running=True, watch=True) as searcher:
         agent = build_agent(args, searcher, defaults=Settings(assist=True, cite=not args.no_cite))
         warn_if_tiny(agent, transcript)
         if not agent.settings.guided:
             transcript.line("This model is asked each question on its own, without the earlier ones.", "dim")
         if sys.stdin.isatty():
-            transcript.line(f"Ask {agent.settings.model} about {args.corpus}. {_KEYS}", "dim")
+            transcript.line(f"Ask {agent.settings.model} about {', '.join(args.corpus)}. {_KEYS}", "dim")
         for line in chain([args.question] if args.question else [], _typed_lines()):
             if line.lower() in ("/exit", "/quit", "exit", "quit"):
                 break

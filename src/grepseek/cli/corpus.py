@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from grepseek.cli.options import add_encoding_argument
 from grepseek.corpus import wiki18
 from grepseek.corpus.documents.build import build_corpus
 from grepseek.corpus.documents.report import report
@@ -25,14 +26,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     download.set_defaults(action=_download)
 
-    summary = "cut a folder's documents into passages, reading only the files that have changed"
+    summary = "cut documents into passages, reading only the files that have changed"
     build = actions.add_parser("build", help=summary, description=summary, allow_abbrev=False)
-    build.add_argument("folder", type=Path, metavar="FOLDER")
+    build.add_argument("sources", nargs="+", metavar="PATH", help="a folder or a file")
+    add_encoding_argument(build)
     build.add_argument(
         "--out", type=Path, metavar="PATH", help="default: the cache, where --corpus FOLDER finds it"
     )
     build.add_argument(
-        "--fields", metavar="NAMES", help="of CSV and JSONL records, such as title,body (default: all)"
+        "--fields", metavar="NAMES", help="of CSV, XLSX and JSONL records, such as title,body (default: all)"
     )
     build.set_defaults(action=_build)
 
@@ -44,8 +46,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _build(args: argparse.Namespace) -> None:
     fields = [name.strip() for name in (args.fields or "").split(",") if name.strip()]
-    build = build_corpus(args.folder, args.out, fields)
-    report(build, args.folder)
+    build = build_corpus(args.sources, args.out, fields, encoding=args.encoding)
+    report(build, args.sources, in_full=True)
     print(args.out or build.corpus)
 
 

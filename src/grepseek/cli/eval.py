@@ -67,10 +67,11 @@ def run(args: argparse.Namespace) -> int:
     args.corpus = _corpus(args)
     if args.input and args.split:
         raise GrepSeekError("--split applies to --datasets, not to --input")
-    sets = question_sets(args.input or benchmark_sets(args.datasets, args.split, cache=args.cache_dir))
+    questions = args.input or benchmark_sets(args.datasets, args.split, cache=args.cache_dir)
+    sets = question_sets(questions, encoding=args.encoding)
     with open_searcher(args, long_running=True) as searcher:
         agent = build_agent(args, searcher, lambda: _model(args))
-        _log.info("%s searches %s; rows go to %s", agent.settings.model, args.corpus, args.out_dir)
+        _log.info("%s searches %s; rows go to %s", agent.settings.model, ", ".join(args.corpus), args.out_dir)
         evaluate(
             agent,
             sets,
@@ -94,17 +95,17 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _corpus(args: argparse.Namespace) -> str:
+def _corpus(args: argparse.Namespace) -> list[str]:
     if args.corpus is not None:
         if args.corpus_dir is not None:
             raise GrepSeekError("give --corpus or --corpus-dir, not both")
-        return str(args.corpus)
+        return list(args.corpus)
     path = wiki18.default_path() if args.corpus_dir is None else args.corpus_dir / wiki18.FILE_NAME
     if not path.exists():
         raise GrepSeekError(
             f"there is no corpus at {path}: get wiki-18 with `grepseek corpus download`, or give --corpus"
         )
-    return str(path)
+    return [str(path)]
 
 
 def _model(args: argparse.Namespace) -> Model:

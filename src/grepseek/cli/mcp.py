@@ -2,14 +2,15 @@
 
 import argparse
 import threading
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 
 from grepseek.agent.loop import Agent
 from grepseek.agent.settings import DEFAULTS, Settings
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.cli.options import add_corpus_arguments, open_searcher
-from grepseek.corpus.documents.report import refresh_cached_corpus
+from grepseek.decoding import check_encoding
+from grepseek.serving.location import are_documents, check_locations
+from grepseek.serving.opening import OpeningDocuments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +24,10 @@ def run(args: argparse.Namespace) -> int:
     from grepseek.serving.mcp import build_server  # --help need not wait for the SDK
 
     loading = threading.Lock()
-    path = Path(args.corpus).expanduser()
-    with open_searcher(args, long_running=True) as searcher:
+    open_now = partial(open_searcher, args, long_running=True, watch=True)
+    check_locations(args.corpus)
+    takes_time = are_documents(args.corpus, check_encoding(args.encoding)) and not args.raw
+    with OpeningDocuments(open_now) if takes_time else open_now() as searcher:
         # On first use: a model that is slow to load, or whose server is down, must not hold up searching.
         load = cache(lambda: build_agent(args, searcher, defaults=Settings(assist=True)))
 
@@ -37,6 +40,5 @@ def run(args: argparse.Namespace) -> int:
             assist=args.assist is not False and not args.raw,
             timeout=args.tool_timeout or DEFAULTS.tool_timeout,
             open_agent=open_agent if args.base_url or args.model else None,
-            refresh=lambda: refresh_cached_corpus(path) if path.is_dir() and not args.raw else None,
         ).run()
     return 0

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from typing import Any
 
 from grepseek.errors import GrepSeekError
 from grepseek.search.result import OpenSearcher
@@ -29,17 +30,24 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None
     parser.add_argument(
         "--corpus",
         metavar="PATH",
+        action="append",
         required=default is None,
-        help="a folder of documents, a file with one passage a line, "
+        help="a folder or a document, which may be repeated; or else a file with one passage a line, "
         "a search server (http://HOST:PORT or unix:SOCKET), "
         "or Ray shards (shards:N:PATH)" + (f" (default: {default})" if default else ""),
     )
+    add_encoding_argument(parser)
     parser.add_argument("--raw", action="store_true", help="run commands on a folder's own files")
     parser.add_argument("--no-sketch", action="store_true", help="neither use nor build a sketch")
 
 
-def open_searcher(args: argparse.Namespace, *, long_running: bool = False) -> OpenSearcher:
+def add_encoding_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", metavar="NAME", help="of text files that are not UTF-8, such as cp1252")
+
+
+def open_searcher(args: argparse.Namespace, *, long_running: bool = False, **options: Any) -> OpenSearcher:
     """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
     if args.raw and vars(args).get("assist"):
         raise GrepSeekError("--assist works on passages, so it cannot go with --raw")
-    return open_corpus(args.corpus, sketch=not args.no_sketch, build_sketch=long_running, raw=args.raw)
+    options |= {"sketch": not args.no_sketch, "raw": args.raw, "encoding": args.encoding}
+    return open_corpus(args.corpus, build_sketch=long_running, **options)

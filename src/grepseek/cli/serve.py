@@ -43,6 +43,7 @@ def run(args: argparse.Namespace) -> int:
     serve(
         args.corpus,
         raw=args.raw,
+        encoding=args.encoding,
         sketch=not args.no_sketch,
         host=args.host,
         port=args.port,

@@ -54,7 +54,9 @@ class Folder(OpenSearcher):
         names = list_files(self._roots).files
         if packed := [name for name in names if name.lower().endswith(_NOT_PLAIN_TEXT)]:
             more = f" and {len(packed) - 1:,} more" * (len(packed) > 1)
-            _log.warning("--raw does not read PDF or office files: %r%s. Without it they are read", packed[0], more)
+            _log.warning(
+                "--raw does not read PDF or office files: %r%s. Without it they are read", packed[0], more
+            )
 
     def run(
         self,

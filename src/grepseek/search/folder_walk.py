@@ -45,7 +45,9 @@ class Listing:
 def as_list(locations: Locations) -> list[str]:
     given = locations if isinstance(locations, list | tuple) else [locations]
     if not given or not all(isinstance(each, str | os.PathLike) for each in given):
-        raise GrepSeekError(f"a corpus is named by a path, an address or a list of paths, not by {locations!r}")
+        raise GrepSeekError(
+            f"a corpus is named by a path, an address or a list of paths, not by {locations!r}"
+        )
     if not all(names := [os.fspath(each) for each in given]):
         raise GrepSeekError("the corpus's path is empty")
     return names
@@ -57,7 +59,9 @@ def roots_of(locations: Locations) -> list[Root]:
     for path in paths:
         if not (path.is_dir() or path.is_file()):
             raise GrepSeekError(
-                f"{path} is neither a folder nor a file" if path.exists() else f"there is no folder or file {path}"
+                f"{path} is neither a folder nor a file"
+                if path.exists()
+                else f"there is no folder or file {path}"
             )
     # A link to a file is known by its own name, which says what kind of file it is.
     paths = sorted({path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths})

@@ -107,9 +107,7 @@ def _argv(call: Invocation, sorts: int) -> list[str]:
         case "rg":
             before = ["--no-config", "--no-ignore-parent", "--no-ignore-global"]
             after = ["--follow"]
-        case "grep" if (
-            call.has("recursive") or "".join(call.values("directories")[-1:]).startswith("rec")
-        ):
+        case "grep" if call.has("recursive") or "".join(call.values("directories")[-1:]).startswith("rec"):
             after = ["-R"]
         case "ls" | "find":
             before = ["-L"]

@@ -2,10 +2,13 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
+from grepseek.decoding import Undecodable, check_encoding, open_text
 from grepseek.errors import GrepSeekError
 from grepseek.search.corpus import Corpus
+from grepseek.search.folder_walk import Locations, as_list, roots_of
 from grepseek.search.result import OpenSearcher
 
 _SERVER = re.compile(r"https?://|unix:")
@@ -13,56 +16,98 @@ _SHARDS = re.compile(r"shards:(?P<count>[1-9][0-9]{0,4}):(?P<path>.+)", re.DOTAL
 
 
 def open_corpus(
-    location: str | os.PathLike[str], *, raw: bool = False, sketch: bool = True, build_sketch: bool = False
+    location: Locations,
+    *,
+    raw: bool = False,
+    sketch: bool = True,
+    build_sketch: bool = False,
+    encoding: str | None = None,
+    watch: bool = False,
+    on_progress: Callable[[int, int], None] | None = None,
 ) -> OpenSearcher:
     """Open a corpus, wherever it is. Close it, or use it in a `with` block.
 
     Args:
-        location: A folder of documents, a file with one passage a line, a search server
-            (`http://HOST:PORT` or `unix:SOCKET`), or Ray shards (`shards:N:PATH`).
+        location: A folder of documents, one document such as a PDF, or a list of folders and files.
+            Or a text file with one passage a line, a search server (`http://HOST:PORT` or
+            `unix:SOCKET`), or Ray shards (`shards:N:PATH`).
         raw: Run commands on a folder's own files, and not on passages cut from them.
         sketch: Use a file's sketch, the index that `grepseek index` builds, if it has one.
         build_sketch: Build the sketch in the background, which pays in long runs. Searches scan meanwhile.
+        encoding: That of the documents that are not UTF-8 and have no byte-order mark, such as "cp1252".
+        watch: Follow changes to the documents, so that each command sees them as they are then.
+        on_progress: Is told how many documents have been read on opening, and of how many.
 
     Example:
         with grepseek.open_corpus("notes") as corpus:
             print(corpus.run('rg -i -F "lease" corpus.jsonl | head -n 3').stdout.decode())
     """
-    if not isinstance(location, str | os.PathLike):
-        raise GrepSeekError(f"a corpus is named by one path or address, not by {location!r}")
-    location = os.fspath(location)
+    check_locations(locations := as_list(location))
+    check_encoding(encoding)
+    first = locations[0]
     # Each kind is imported only when it is asked for, so that none pays for another's libraries.
     if raw:
         from grepseek.search.folder import Folder
 
-        return Folder(location)
-    if is_server(location):
+        if encoding is not None:
+            raise GrepSeekError("--raw converts nothing, so it cannot go with --encoding")
+        return Folder(locations)
+    if is_server(first):
         from grepseek.serving.client import connect
 
-        return connect(location)
-    if location.startswith("shards:"):
-        count, path = _read_shards(location)
+        return connect(first)
+    if first.startswith("shards:"):
+        count, path = _read_shards(first)
         from grepseek.serving.shards.corpus import ShardedCorpus
 
-        return ShardedCorpus(corpus_file(path), count, sketch=sketch)
-    corpus = Corpus(corpus_file(location), sketch=sketch)
+        return ShardedCorpus(_corpus_file([path], encoding, on_progress), count, sketch=sketch)
+    if watch and are_documents(locations, encoding):
+        from grepseek.corpus.documents.watched_corpus import WatchedCorpus
+
+        corpus: Corpus = WatchedCorpus(locations, sketch=sketch, encoding=encoding, on_progress=on_progress)
+    else:
+        corpus = Corpus(_corpus_file(locations, encoding, on_progress), sketch=sketch)
     if build_sketch:
         corpus.build_sketch_in_background()
     return corpus
 
 
-def corpus_file(location: str | os.PathLike[str]) -> Path:
-    """The file itself, or a folder's corpus in the cache, brought up to date."""
-    path = Path(location).expanduser()
-    if not os.fspath(location):
-        raise GrepSeekError("the corpus's path is empty")
-    if path.is_dir():
-        from grepseek.corpus.documents.report import cached_corpus
+def check_locations(locations: list[str]) -> None:
+    if len(locations) > 1:
+        for location in locations:
+            if is_server(location) or location.startswith("shards:"):
+                raise GrepSeekError(f"{location} cannot be searched together with another corpus")
+        roots_of(locations)
 
-        return cached_corpus(path)
-    if path.suffix.lower() in (".pdf", ".docx"):
-        raise GrepSeekError(f"{path} is a document, not a corpus. Give the folder that holds it.")
-    return path
+
+def are_documents(locations: list[str], encoding: str | None = None) -> bool:
+    """Whether passages are to be cut from them. A lone text file is searched as it is, if it can be."""
+    from grepseek.corpus.documents.readers import MOST_TEXT_MB, is_document
+
+    path = Path(locations[0]).expanduser()
+    if len(locations) > 1 or path.is_dir() or (is_document(path) and path.exists()):
+        return True
+    if encoding is None or not path.is_file() or path.stat().st_size > MOST_TEXT_MB * 10**6:
+        return False
+    try:
+        with open_text(path):
+            return False
+    except Undecodable:
+        return True
+
+
+def _corpus_file(
+    locations: list[str], encoding: str | None, on_progress: Callable[[int, int], None] | None
+) -> Path:
+    """The file itself, or the documents' corpus in the cache, brought up to date."""
+    if not are_documents(locations, encoding):
+        return Path(locations[0]).expanduser()
+    from grepseek.corpus.documents.build import build_corpus
+    from grepseek.corpus.documents.report import report
+
+    build = build_corpus(locations, encoding=encoding, on_progress=on_progress)
+    report(build, locations)
+    return build.corpus
 
 
 def is_server(location: str) -> bool:

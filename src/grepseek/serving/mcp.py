@@ -11,20 +11,23 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from grepseek.agent.sources import NO_SOURCE, citation, place
+from grepseek.agent.sources import NO_SOURCE, citation
+from grepseek.corpus.browse.browser import Browser
+from grepseek.corpus.browse.files import holds_files, literal, output_of, regex_stage
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import PROGRAMS, quote
 from grepseek.search.passage import Passage
-from grepseek.search.result import CORPUS_NAME, DEFAULT_TIMEOUT, EXIT_REFUSED, Result, Searcher, describe
+from grepseek.search.result import CORPUS_NAME, DEFAULT_TIMEOUT, Searcher, describe
+from grepseek.serving.mcp_text import MOST_BYTES, bounded, shown_in_order, shown_result
+from grepseek.serving.opening import OpeningDocuments
 
 if TYPE_CHECKING:
     from grepseek.agent.loop import Agent
 
-MOST_BYTES = 16_000
-"""Of any tool's output: about 4,000 tokens."""
 _MOST_NEIGHBOURS = 5
 _MOST_SOURCES = 10
 _SAMPLE_WIDTH = 160
+_Neighbours = Annotated[int, Field(ge=0, le=_MOST_NEIGHBOURS)]
 
 _RULES = f"""A command is one line of {", ".join(PROGRAMS)}, joined by | and nothing else. It cannot write.
 Search for a rare name or phrase as the text would spell it, not for a whole question. Narrow with more \
@@ -37,6 +40,16 @@ with one passage a line, such as:
   rg -c -i "budget|forecast" {CORPUS_NAME}
 {{mode}}
 Cite a passage by its file and page or line, or else by its id. `read` shows the text around it."""
+_DOCUMENT_SAMPLE = (
+    r'{"id": "q3/plan.pdf#2", "contents": "\"Title\"\n[§ Heading]\nText", "file": "q3/plan.pdf", "page": 2}'
+)
+_WITH_PATHS = """
+`paths` confines the search to files, folders or globs. Use it whenever the question names a document."""
+_INSTRUCTIONS = """These tools search the user's own documents, as they are now, and cannot change them. Use them \
+for any question that the documents may answer, in preference to memory. Search with `shell` for a rare name or \
+phrase{more}. Cite the file, and the page or line. If the documents do not say, tell the user so."""
+_THEN_BROWSE = """, and then `read` the page or lines around a match. `files` lists the documents and gives the \
+outline of one. They include PDF, Office and mail files, which ordinary file tools cannot read"""
 _ASSISTED = (
     "With plain words or -F, case and accents do not matter, the best passages come first, and a filter "
     "that nothing passes is dropped. A notice says what was changed. Regexes and counts are exact."
@@ -49,6 +62,11 @@ _ON_FILES = f"""Search the user's files with a shell pipeline, run in their fold
   sed -n '40,80p' notes/plan.md
 A match is one line of a file, so search for a few words at a time. Cite the file and the line."""
 _READ = "Read the passage with this id, as `shell` shows it, and the passages before and after it."
+_READ_FILE = """Read part of a document. Give `file` with `page` or `lines`, such as "3" or "40-80", or with \
+neither for its start. `page` also takes a slide, a message, a notebook's cell or a sheet's name. \
+Or give the `id` of a passage, such as q3/plan.pdf#2, to read it with its `neighbours`."""
+_FILES = """List the documents in a folder or that match a glob such as *2023*.pdf, or by default all of them. \
+Given one file, it shows that file's outline, with the page or line of each heading."""
 _ASK = (
     "Have a search agent answer a short factual question from the user's documents. "
     "Gives the answer, and the passages that hold it."
@@ -64,7 +82,11 @@ def build_server(
     refresh: Callable[[], object] = lambda: None,
 ) -> MCPServer:
     """`refresh` is called before each tool. Without `open_agent` there is no `ask`."""
-    server = MCPServer("grepseek", version=version("grepseek"), log_level=None)
+    has_files = isinstance(searcher, OpeningDocuments) or holds_files(searcher)
+    is_raw = not has_files and describe(searcher).raw
+    instructions = _INSTRUCTIONS.format(more=_THEN_BROWSE if has_files else "")
+    server = MCPServer("grepseek", instructions=instructions, version=version("grepseek"), log_level=None)
+    browser = Browser(searcher, timeout, MOST_BYTES, assist=assist)
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
     @contextmanager
@@ -74,29 +96,58 @@ def build_server(
             refresh()
             yield
         except (GrepSeekError, OSError) as error:
-            raise ToolError(_bounded(str(error))) from error
+            raise ToolError(bounded(str(error))) from error
 
     def shell(command: str) -> str:
         with tool_call():
-            return _shown(searcher.run(command, timeout=timeout, max_bytes=MOST_BYTES, assist=assist))
+            result = searcher.run(command, timeout=timeout, max_bytes=MOST_BYTES, assist=assist)
+            return shown_result(result, as_passages=assist and not is_raw)
 
-    def read(id: str, neighbours: Annotated[int, Field(ge=0, le=_MOST_NEIGHBOURS)] = 1) -> str:
+    def shell_on_files(command: str, paths: list[str] | str = "") -> str:
         with tool_call():
-            return _bounded(_passage_in_context(searcher, id, neighbours, timeout))
+            _, result = browser.run(command, paths if isinstance(paths, list) else [paths] * bool(paths))
+            return shown_result(result, as_passages=assist)
 
-    def add(tool: Callable[..., str], description: str) -> None:
-        server.add_tool(tool, description=description, annotations=read_only, structured_output=False)
+    def files(path: str = "") -> str:
+        with tool_call():
+            is_one = bool(path) and len(browser.files.names(path)) == 1
+            return bounded(browser.outline(path) if is_one else browser.files.listing(path))
 
-    if describe(searcher).raw:
+    def read(id: str, neighbours: _Neighbours = 1) -> str:
+        with tool_call():
+            passages = _with_neighbours(searcher, id, neighbours, timeout)
+            # Each gets an equal share, so that a long neighbour cannot push out the one asked for.
+            share = MOST_BYTES // len(passages) - 50
+            return "\n\n".join(bounded(f"[id {each.id}] {each.readable()}", share) for each in passages)
+
+    def read_file(
+        file: str = "", page: int | str = "", lines: int | str = "", id: str = "", neighbours: _Neighbours = 1
+    ) -> str:
+        with tool_call():
+            if not (file or id):
+                raise GrepSeekError("give a `file`, or the `id` of a passage")
+            if id:
+                return shown_in_order(_with_neighbours(searcher, id, neighbours, timeout))
+            return shown_in_order(browser.read(file, str(page), str(lines)))
+
+    def add(tool: Callable[..., str], description: str, name: str | None = None) -> None:
+        server.add_tool(tool, name, description=description, annotations=read_only, structured_output=False)
+
+    mode = _ASSISTED if assist else _EXACT
+    if has_files:
+        add(shell_on_files, _ON_PASSAGES.format(sample=_DOCUMENT_SAMPLE, mode=mode + _WITH_PATHS), "shell")
+        add(files, _FILES)
+        add(read_file, _READ_FILE, "read")
+    elif is_raw:
         add(shell, _ON_FILES)
     else:
-        add(shell, _ON_PASSAGES.format(sample=_sample(searcher), mode=_ASSISTED if assist else _EXACT))
+        add(shell, _ON_PASSAGES.format(sample=_sample(searcher), mode=mode))
         add(read, _READ)
     if open_agent is not None:
 
         def ask(question: Annotated[str, Field(pattern=r"\S", max_length=2000)]) -> str:
             with tool_call():
-                return _bounded(_answer(open_agent(), question))
+                return bounded(_answer(open_agent(), question))
 
         add(ask, _ASK)
     return server
@@ -110,47 +161,31 @@ def _sample(searcher: Searcher) -> str:
     return line if len(line) <= 2 * _SAMPLE_WIDTH else f"{line[:_SAMPLE_WIDTH]} … {line[-_SAMPLE_WIDTH:]}"
 
 
-def _shown(result: Result) -> str:
-    _raise_if_failed(result)
-    stdout = result.stdout.decode(errors="replace")
-    remarks = [result.stderr[:2000].decode(errors="replace").strip(), result.notice]
-    if result.truncated:
-        stdout = stdout[: stdout.rfind("\n") + 1] or stdout
-        remarks.append(f"The output was cut at {MOST_BYTES:,} bytes. Narrow the search, or end it with head.")
-    lines = [stdout.rstrip("\n") or "[no output]", *(f"[{remark}]" for remark in remarks if remark)]
-    return "\n".join(lines)
-
-
-def _raise_if_failed(result: Result) -> None:
-    if result.timed_out:
-        raise GrepSeekError(result.stdout.decode().strip("[]") + ". Search for something rarer, with rg -F.")
-    # A stage that fails before `head` leaves the exit code 0.
-    if result.exit_code == EXIT_REFUSED or (result.stderr and not result.stdout):
-        raise GrepSeekError(result.stderr.decode(errors="replace").strip())
-
-
-def _passage_in_context(searcher: Searcher, id: str, neighbours: int, timeout: float) -> str:
+def _with_neighbours(searcher: Searcher, id: str, neighbours: int, timeout: float) -> list[Passage]:
     values = {json.dumps(id), json.dumps(id, ensure_ascii=False)}
     values |= {f"{id},", f"{id}}}"} if id.isdecimal() else set()
     patterns = " ".join(
         "-e " + quote(f'"id":{space}{value}') for value in sorted(values) for space in ("", " ")
     )
-    result = searcher.run(
-        f"rg -F -m 1 -C {neighbours} {patterns} {CORPUS_NAME}", timeout=timeout, max_bytes=8 << 20
-    )
-    _raise_if_failed(result)
-    lines = result.stdout.decode("utf-8-sig", errors="replace").split("\n")
-    passages = [Passage.parse(line) for line in lines if line]
-    wanted = next((passage for passage in passages if passage.id == id), None)
-    if wanted is None:
-        raise GrepSeekError(f'no passage has the id {id!r}. Copy the "id" of a line that `shell` has shown.')
-    # Each gets an equal share, so that a long neighbour cannot push out the one asked for.
-    passages = [passage for passage in passages if passage.fields.get("file") == wanted.fields.get("file")]
-    share = MOST_BYTES // len(passages) - 50
-    return "\n\n".join(
-        _bounded(f"[{'; '.join(filter(None, [f'id {one.id}', place(one.fields)]))}] {one.readable()}", share)
-        for one in passages
-    )
+
+    def lines_of(command: str) -> list[str]:
+        output = output_of(searcher.run(command, timeout=timeout, max_bytes=8 << 20))
+        return output.decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")
+
+    # The kernel has no -C, and there may be no rg.
+    number, _, line = lines_of(f"rg -F -n -m 1 {patterns} {CORPUS_NAME}")[0].partition(":")
+    wanted = Passage.parse(line)
+    if wanted.id != id:
+        raise GrepSeekError(f"no passage has the id {id!r}. Copy the id of one that `shell` has shown.")
+    if not neighbours:
+        return [wanted]
+    if (count := id.removeprefix(f"{wanted.file}#")).isdecimal() and count != id:
+        near = "|".join(map(str, range(max(1, int(count) - neighbours), int(count) + neighbours + 1)))
+        command = regex_stage(rf'^\{{"id": "{literal(wanted.file)}#(?:{near})", ') + f" {CORPUS_NAME}"
+    else:
+        last = int(number) + neighbours
+        command = f"sed -n '{max(1, int(number) - neighbours)},{last}p;{last}q' {CORPUS_NAME}"
+    return [each for each in map(Passage.parse, lines_of(command)) if each.file == wanted.file]
 
 
 def _answer(agent: "Agent", question: str) -> str:
@@ -160,9 +195,3 @@ def _answer(agent: "Agent", question: str) -> str:
         raise GrepSeekError(f"no answer ({trajectory.stop_reason}): {cause}. Search with `shell` instead.")
     sources = [f"- {citation(source)}" for source in (trajectory.sources or [])[:_MOST_SOURCES]]
     return "\n".join([trajectory.answer, "", *(["Sources:", *sources] if sources else [NO_SOURCE])])
-
-
-def _bounded(text: str, most_bytes: int = MOST_BYTES) -> str:
-    data = text.encode(errors="replace")
-    cut = len(data) > most_bytes
-    return data[:most_bytes].decode(errors="ignore") + f" [cut at {most_bytes:,} bytes]" * cut

@@ -12,6 +12,7 @@ from contextlib import suppress
 from aiohttp import web
 
 from grepseek.errors import GrepSeekError
+from grepseek.search.folder_walk import Locations, as_list
 from grepseek.serving.listener import Listener, bind
 from grepseek.serving.location import open_corpus
 from grepseek.serving.messages import read_token
@@ -28,9 +29,10 @@ _OPEN_FILES = 65536
 
 
 def serve(
-    corpus: str | os.PathLike[str],
+    corpus: Locations,
     *,
     raw: bool = False,
+    encoding: str | None = None,
     sketch: bool = True,
     host: str | None = None,
     port: int | None = None,
@@ -46,8 +48,9 @@ def serve(
     The first signal lets the searches that were admitted finish. A second one stops them.
 
     Args:
-        corpus: A file, a folder or shards, as for `open_corpus`.
+        corpus: Documents, a file or shards, as for `open_corpus`. Changes to documents are followed.
         raw: Run commands on a folder's own files.
+        encoding: That of the documents that are not UTF-8 and have no byte-order mark.
         sketch: Use the sketch, and build it in the background if it is missing or stale.
         host: 127.0.0.1 by default. Any address but loopback needs a token.
         port: 8700 by default. 0 takes any free one.
@@ -66,10 +69,12 @@ def serve(
     token = read_token(token)
     with (
         bind(host, port, socket, has_token=token is not None) as listener,
-        open_corpus(corpus, raw=raw, sketch=sketch, build_sketch=True) as opened,
+        open_corpus(
+            corpus, raw=raw, sketch=sketch, build_sketch=True, encoding=encoding, watch=True
+        ) as opened,
     ):
         if not isinstance(opened, Servable):
-            raise GrepSeekError(f"{corpus} is already a server; serve a file, a folder or shards")
+            raise GrepSeekError(f"{as_list(corpus)[0]} is already a server; serve a file, a folder or shards")
         service = SearchService(opened, workers=workers, max_pending=max_pending, cache_bytes=cache_mb << 20)
         log.info("serving %r; give clients this address as their --corpus:", opened)
         _allow_many_connections()

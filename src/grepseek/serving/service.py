@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from grepseek.corpus.documents.watched_corpus import WatchedCorpus
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.result import Description, Result
 from grepseek.serving.messages import write_result
@@ -83,9 +84,12 @@ class SearchService:
         self._threads.shutdown(cancel_futures=True)
 
     async def _answer(self, query: Query) -> tuple[bytes, str]:
-        if self._cache is not None:
+        # Documents that have changed are read by the search, on its own thread.
+        is_stale = isinstance(self._corpus, WatchedCorpus) and self._corpus.is_stale()
+        cache = None if is_stale else self._cache
+        if cache is not None:
             stamp = self.stamp()
-            if answer := self._cache.get(stamp, query):
+            if answer := cache.get(stamp, query):
                 return answer, "cache"
         cancel = threading.Event()
         try:
@@ -95,8 +99,8 @@ class SearchService:
             raise
         answer = write_result(result)
         # A search that overlapped a change to the file may have seen either state.
-        if self._cache is not None and is_repeatable(query, result) and self.stamp() == stamp:
-            self._cache.put(stamp, query, answer)
+        if cache is not None and is_repeatable(query, result) and self.stamp() == stamp:
+            cache.put(stamp, query, answer)
         return answer, "timed_out" if result.timed_out else result.route
 
     def _run(self, query: Query, cancel: threading.Event) -> Result:

@@ -1,6 +1,7 @@
 """What a cold start and training have in common: a corpus, questions, and the paper's format."""
 
 import os
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from grepseek.agent.settings import Settings
@@ -8,6 +9,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.runs.benchmarks import BENCHMARKS
 from grepseek.runs.question_sets import Questions, QuestionSet, benchmark_sets
 from grepseek.runs.questions import read_questions
+from grepseek.search.folder_walk import Locations
 from grepseek.search.result import Searcher, describe
 from grepseek.serving.location import open_corpus
 
@@ -18,11 +20,11 @@ PAPER_FORMAT = Settings(tool_format="text", results_role="tool", guided=False, c
 
 
 def opened(
-    corpus: Searcher | StrPath, *, sketch: bool, long_running: bool
+    corpus: Searcher | Locations, *, sketch: bool, long_running: bool, encoding: str | None
 ) -> AbstractContextManager[Searcher]:
     """A corpus of passages. One that the caller opened is left open."""
-    if isinstance(corpus, str | os.PathLike):
-        return open_corpus(corpus, sketch=sketch, build_sketch=long_running)
+    if isinstance(corpus, str | os.PathLike | Sequence):
+        return open_corpus(corpus, sketch=sketch, build_sketch=long_running, encoding=encoding)
     if describe(corpus).raw:
         raise GrepSeekError("training needs passages: open the corpus without raw=True")
     return nullcontext(corpus)

@@ -11,6 +11,7 @@ from grepseek.runs.folder import stored_settings
 from grepseek.runs.question_sets import Questions
 from grepseek.runs.questions import WHERE_GOLD_GOES, Question
 from grepseek.search.corpus import Corpus
+from grepseek.search.folder_walk import Locations, as_list
 from grepseek.search.result import Searcher
 from grepseek.training.inputs import StrPath, opened, training_sets
 from grepseek.training.plan import Plan, Stage, recipe_in
@@ -78,7 +79,7 @@ def train_sft(
 
 
 def train_grpo(
-    corpus: Searcher | StrPath,
+    corpus: Searcher | Locations,
     questions: Questions,
     out_dir: StrPath,
     *,
@@ -117,14 +118,14 @@ def train_grpo(
         raise GrepSeekError(f"the backend is 'trl' or 'verl', not {backend!r}")
     loaded = Choices(out_dir, recipe, overrides, system_prompt, assist, resume).load()
     asked = _scored_questions(questions, encoding)
-    with opened(corpus, sketch=sketch, long_running=backend == "trl") as searcher:
+    with opened(corpus, sketch=sketch, long_running=backend == "trl", encoding=encoding) as searcher:
         plan = Plan.of(_STAGES[backend], loaded, os.fspath(model), Path(out_dir), corpus=searcher)
         if backend == "trl":
             with needs_extra("train", "Training"):
                 from grepseek.training.grpo import run_grpo
             run_grpo(plan, asked, searcher, resume=resume)
         else:
-            location = _location_of(corpus)
+            location = _location_of(corpus, searcher)
             with needs_extra("verl", "--backend verl"):
                 from grepseek.training.verl_backend.launch import run_verl
             run_verl(plan, asked, searcher, location, sketch=sketch, resume=resume)
@@ -173,9 +174,9 @@ def _scored_questions(questions: Questions, encoding: str | None) -> list[Questi
     return asked
 
 
-def _location_of(corpus: Searcher | StrPath) -> StrPath:
-    if isinstance(corpus, Corpus):
-        return corpus.path
-    if isinstance(corpus, str | os.PathLike):
-        return corpus
+def _location_of(corpus: Searcher | Locations, searcher: Searcher) -> StrPath:
+    if isinstance(searcher, Corpus):
+        return searcher.path
+    if isinstance(corpus, str | os.PathLike | Sequence):
+        return as_list(corpus)[0]
     raise GrepSeekError("verl's workers open the corpus themselves: give its location")

@@ -107,7 +107,9 @@ class Archive(zipfile.ZipFile):
         if unpacked > MOST_UNPACKED_MB * 10**6:
             raise Unreadable(f"it unpacks to more than the limit of {MOST_UNPACKED_MB} MB")
         if unpacked > max(MOST_SWOLLEN_MB * 10**6, _SWOLLEN * packed):
-            raise Unreadable(f"it unpacks to over {_SWOLLEN} times its size, past the limit of {MOST_SWOLLEN_MB} MB")
+            raise Unreadable(
+                f"it unpacks to over {_SWOLLEN} times its size, past the limit of {MOST_SWOLLEN_MB} MB"
+            )
 
 
 def beside(part: str, address: str) -> str:

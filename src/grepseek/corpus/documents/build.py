@@ -75,7 +75,11 @@ def build_corpus(
     out = None if out is None else _checked_target(Path(out))
     state = _state_folder(roots, out, options.encoding)
     corpus = out or state / "corpus.jsonl"
-    settings = {"roots": [str(root.path) for root in roots], "fields": options.fields, "encoding": options.encoding}
+    settings = {
+        "roots": [str(root.path) for root in roots],
+        "fields": options.fields,
+        "encoding": options.encoding,
+    }
     with sole_writer(state, wait=True):
         listing = list_files(roots)
         own = {str(corpus), f"{corpus}.sketch", f"{corpus}.sketch.part"}

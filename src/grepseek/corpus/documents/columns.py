@@ -100,7 +100,9 @@ def _is_value(top: str, below: Sequence[str]) -> bool:
 def _stands_out(columns: Sequence[tuple[str, Sequence[str]]]) -> bool:
     """Whether some cell is above values of another kind. One year alone may be just another number."""
     above_values = [
-        _kind(top) for top, below in columns if (kinds := _kinds(below)) and 4 * kinds.count("text") <= len(kinds)
+        _kind(top)
+        for top, below in columns
+        if (kinds := _kinds(below)) and 4 * kinds.count("text") <= len(kinds)
     ]
     return bool(set(above_values) - {"year", "blank", "amount"}) or above_values.count("year") > 1
 

@@ -23,7 +23,7 @@ from grepseek.corpus.documents.wording import ONLY_IMAGES, comment, some_names
 
 PART_BYTES = 2 << 20
 _ODT_BLOCKS = ("h", "p", "list", "table")
-_ODT_PARTS = '<o:document-content xmlns:o="urn:oasis:names:tc:opendocument:xmlns:office:1.0">%b'.encode()
+_ODT_PARTS = b'<o:document-content xmlns:o="urn:oasis:names:tc:opendocument:xmlns:office:1.0">%b'
 _ODT_PARTS += b"<o:body><o:text>%b</o:text></o:body></o:document-content>"
 
 
@@ -52,7 +52,9 @@ def read_odt(path: Path, options: ReadOptions) -> Document:
     def blocks() -> Iterator[Block]:
         numbers = count(1)
         with Archive(path) as archive:
-            if archive.has("META-INF/manifest.xml") and b"encryption-data" in archive.whole("META-INF/manifest.xml"):
+            if archive.has("META-INF/manifest.xml") and b"encryption-data" in archive.whole(
+                "META-INF/manifest.xml"
+            ):
                 raise Unreadable(ENCRYPTED)
             parts = {name: archive.whole(name) for name in ("mimetype", "styles.xml") if archive.has(name)}
             for content in _odt_contents(archive):

@@ -120,7 +120,9 @@ class _Workbook:
             if group.endswith("numFmts"):
                 codes[number] = element.get("formatCode", "")
             elif group.endswith("cellXfs"):
-                self._displays[str(len(self._displays))] = display(codes[number]) if number in codes else plain
+                self._displays[str(len(self._displays))] = (
+                    display(codes[number]) if number in codes else plain
+                )
 
 
 def _notes(archive: Archive, links: list[Link]) -> Iterator[Text]:

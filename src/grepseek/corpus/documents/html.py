@@ -32,7 +32,9 @@ _MAIN = re.compile(r"""<main[\s>]|<(?!main)\w+[^<>]*\srole=["']?main\b""", re.IG
 _NOT_TEXT = {"script", "style", "template", "noscript", "svg", "nav", "title", "rt", "ix:header"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _BREAKS = {
-    **dict.fromkeys([*_LEVELS, "p", "pre", "blockquote", "table", "ul", "ol", "dl", "hr", "figure"], PARAGRAPH),
+    **dict.fromkeys(
+        [*_LEVELS, "p", "pre", "blockquote", "table", "ul", "ol", "dl", "hr", "figure"], PARAGRAPH
+    ),
     **dict.fromkeys(["section", "article", "aside", "header", "footer", "main", "details"], PARAGRAPH),
     **dict.fromkeys(["div", "br", "li", "dt", "dd", "tr", "td", "th", "caption", "figcaption"], LINE),
     **dict.fromkeys(["address", "summary", "option", "legend", "button", "center", "form"], LINE),
@@ -193,7 +195,10 @@ class Page:
             self._end_text(_BREAKS[element.tag])
         elif element.tag in ("td", "th"):
             span = element.get("colspan", "")
-            self._cells += [self._take(), *[""] * (min(int(span), _MOST_COLUMNS) - 1 if span.isdecimal() else 0)]
+            self._cells += [
+                self._take(),
+                *[""] * (min(int(span), _MOST_COLUMNS) - 1 if span.isdecimal() else 0),
+            ]
         elif element.tag == "tr":
             self._rows.append((self._line(""), self._cells))
             self._cells = None

@@ -29,9 +29,7 @@ from grepseek.search.passage import ALSO_SPELLED
 
 # Text that is struck out keeps its tildes, or it would read as if it still held.
 _OPTIONS = (
-    pyromark.Options.ENABLE_TABLES
-    | pyromark.Options.ENABLE_FOOTNOTES
-    | pyromark.Options.ENABLE_WIKILINKS
+    pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES | pyromark.Options.ENABLE_WIKILINKS
 )
 _PART = 1 << 20
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(\S.*?)\n\1[ \t]*(\n|$)", re.DOTALL)
@@ -167,7 +165,9 @@ class _Reader:
             # The parser drops the cells that the header has no column for.
             rest = self.source[self._cell_end : span["end"]].decode(errors="ignore").strip().strip("|")
             text, self._cells = row_text([*self._cells, rest]), []
-            self.blocks += [Table(text), Row(self._number, text)] if tag == "TableHead" else [Row(self._number, text)]
+            self.blocks += (
+                [Table(text), Row(self._number, text)] if tag == "TableHead" else [Row(self._number, text)]
+            )
         elif tag == "Heading":
             self.blocks.append(Heading(self._number, _HEADING_ID.sub("", self._take()), int(detail[1])))
         elif tag == "CodeBlock":

@@ -30,7 +30,12 @@ def read_notebook(path: Path, options: ReadOptions) -> Document:
             for output in cell.get("outputs", ()):
                 data = output.get("data", {})
                 error = f"{output['ename']}: {output.get('evalue', '')}" if "ename" in output else ""
-                if printed := output.get("text") or data.get("text/markdown") or data.get("text/plain") or error:
+                if (
+                    printed := output.get("text")
+                    or data.get("text/markdown")
+                    or data.get("text/plain")
+                    or error
+                ):
                     yield Code(0, f"Output: {printed}")
 
     document = Document(blocks())
@@ -40,7 +45,9 @@ def read_notebook(path: Path, options: ReadOptions) -> Document:
 def _compact(fields: dict[str, Any]) -> dict[str, Any]:
     """Without images and metadata, and with text that is stored as a list of lines joined."""
     return {
-        name: "".join(value) if isinstance(value, list) and all(isinstance(line, str) for line in value) else value
+        name: "".join(value)
+        if isinstance(value, list) and all(isinstance(line, str) for line in value)
+        else value
         for name, value in fields.items()
         if name != "metadata" and not name.startswith(("image/", "application/", "text/html"))
     }

@@ -18,7 +18,9 @@ BUILT_IN = {
 }
 """The formats that a file names by number alone. Of a date's, only which parts it shows matters."""
 
-_TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|[#0?][#0?,]*(?:\.[#0?]*,*)?|\.[#0?]+|General|.', re.IGNORECASE)
+_TOKEN = re.compile(
+    r'"[^"]*"|[\\_*].|\[[^\]]*\]|[#0?][#0?,]*(?:\.[#0?]*,*)?|\.[#0?]+|General|.', re.IGNORECASE
+)
 _ELAPSED = re.compile(r"\[(h+|m+|s+)\]", re.IGNORECASE)
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 

@@ -31,7 +31,9 @@ def corpus_lines(document: Document, name: str) -> Iterator[bytes]:
         if passage.number or not place:
             place += f', "line": {passage.number or 1}'
         contents = _encode(_contents(title[:_LONGEST_TITLE], passage))
-        line = f'{{"id": {quoted_file[:-1]}#{count}", "contents": {contents}, "file": {quoted_file}{place}}}\n'
+        line = (
+            f'{{"id": {quoted_file[:-1]}#{count}", "contents": {contents}, "file": {quoted_file}{place}}}\n'
+        )
         yield line.encode(errors="replace")
 
 

@@ -82,7 +82,8 @@ class Layout:
                 line = page.lines[at]
                 near = range(page.number - _NEAR, page.number + _NEAR + 1)
                 repeats = max(
-                    ([n for n in near if n in self._edge_lines[key]] for key in _keys(line, page.number)), key=len
+                    ([n for n in near if n in self._edge_lines[key]] for key in _keys(line, page.number)),
+                    key=len,
                 )
                 is_number = _PAGE_NUMBER.fullmatch(line.text)
                 if len(repeats) < _FEWEST_REPEATS or (UNITS.search(line.text) and not is_number):
@@ -108,8 +109,14 @@ class Layout:
             yield from headings.pop(at, ())
             if found := opening.get(at):
                 header = " ".join(texts[each] for each in range(at, found.first_row) if each not in replaced)
-                is_rest = at == 0 and not replaced & set(range(found.first_row)) and not names_columns(header[:120])
-                table = self._open_table if self._open_table and is_rest else Table(header, "" if at == 0 or at in replaced else None)
+                is_rest = (
+                    at == 0 and not replaced & set(range(found.first_row)) and not names_columns(header[:120])
+                )
+                table = (
+                    self._open_table
+                    if self._open_table and is_rest
+                    else Table(header, "" if at == 0 or at in replaced else None)
+                )
             if at not in replaced:
                 if at in in_table and table and (at in opening or at - 1 in replaced):
                     yield table
@@ -130,7 +137,9 @@ class Layout:
             is_bold = line.bold and self._bold_stands_out and size >= self._body_size
             if at in barred or not (is_bold or size > 1.15 * self._body_size) or not _may_be_heading(text):
                 continue
-            level = 1 + sum(each > (size if size in self._heading_sizes else 0) for each in self._heading_sizes)
+            level = 1 + sum(
+                each > (size if size in self._heading_sizes else 0) for each in self._heading_sizes
+            )
             level = min(level, 1 + sum(each > self._body_size for each in self._heading_sizes))
             if at - 1 in replaced and last.level == level and len(last.text + text) < _LONGEST_HEADING:
                 last.text += f" {text}"
@@ -141,12 +150,18 @@ class Layout:
 
     def _sentence_across(self, lines: Sequence[Line], following: Page) -> Iterator[Aside]:
         last, first = lines[-1], following.lines[0]
-        if _ENDS_SENTENCE.search(last.text) or abs(last.size - first.size) > 1 or (first.bold and not last.bold):
+        if (
+            _ENDS_SENTENCE.search(last.text)
+            or abs(last.size - first.size) > 1
+            or (first.bold and not last.bold)
+        ):
             return
         end = " ".join(" ".join(line.text for line in lines[-2:]).split()[-_WORDS_ACROSS:])[-100:]
         start = " ".join(" ".join(line.text for line in following.lines[:2]).split()[:_WORDS_ACROSS])[:100]
         is_broken = re.search(rf"\w[-{BROKEN}\x02]$", end)
-        text, others = mended(f"{end[:-1]}{BROKEN}{start}" if is_broken else f"{end}\n{start}", self._compounds)
+        text, others = mended(
+            f"{end[:-1]}{BROKEN}{start}" if is_broken else f"{end}\n{start}", self._compounds
+        )
         yield Aside(f"Runs on to page {following.number}:", text)
         yield from (Aside(ALSO_SPELLED, other) for other in others)
 
@@ -195,7 +210,9 @@ def _bookmarked(
     replaced, at = set(), 0
     for level, title in bookmarks:
         wanted, rest = _letters(title), range(at, len(texts))
-        same = (each for each in rest if plain[each].lstrip("0123456789") == wanted.lstrip("0123456789") != "")
+        same = (
+            each for each in rest if plain[each].lstrip("0123456789") == wanted.lstrip("0123456789") != ""
+        )
         similar = (each for each in rest if len(plain[each]) > 10 and plain[each][:30] == wanted[:30])
         at = next(chain(same, similar), at)
         headings.setdefault(at, []).append(Heading(0, title, level))

@@ -48,7 +48,9 @@ def _opened(path: str) -> Any:
         pdf = pypdfium2.PdfDocument(path)
     except pypdfium2.PdfiumError as error:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-        sys.exit("it is encrypted; save a copy without the password" if locked else "it is broken, or not a PDF")
+        sys.exit(
+            "it is encrypted; save a copy without the password" if locked else "it is broken, or not a PDF"
+        )
     pdf.init_forms()
     return pdf
 

@@ -61,7 +61,9 @@ def names_columns(line: str) -> bool:
 
 def _parts_tables(lines: Sequence[str]) -> bool:
     """A row's label may take several lines and name a year, but a new table has units, or years at an end."""
-    is_header = any(UNITS.search(line) or re.search(r"\b(19|20)\d\d (.* )?(19|20)\d\d$", line) for line in lines)
+    is_header = any(
+        UNITS.search(line) or re.search(r"\b(19|20)\d\d (.* )?(19|20)\d\d$", line) for line in lines
+    )
     is_prose = sum(len(line) > _PROSE for line in lines) > 2 or any(
         len(line) > _PROSE // 2 and line.endswith(".") for line in lines
     )
@@ -71,7 +73,9 @@ def _parts_tables(lines: Sequence[str]) -> bool:
 def _header_start(lines: Sequence[str], least: int, first_row: int) -> int:
     start, length = first_row, 0
     while start > least and (length := length + len(line := lines[start - 1]) + 1) <= _LONGEST_HEADER:
-        if (len(line) > _PROSE and not names_columns(line)) or (line.endswith(".") and len(line) > _PROSE // 2):
+        if (len(line) > _PROSE and not names_columns(line)) or (
+            line.endswith(".") and len(line) > _PROSE // 2
+        ):
             break
         start -= 1
     return start

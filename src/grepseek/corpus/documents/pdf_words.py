@@ -8,7 +8,13 @@ BROKEN = "\ufffe"
 """What PDFium puts for a hyphen at the end of a line, which may or may not belong to the word."""
 
 _LEADER = re.compile(r"(?: ?[.·]){4,} ?| ?…{2,} ?")
-_MARKS = dict(zip("¨ˆ˜¯˘˙˚˝ˇ¸´`", "\u0308\u0302\u0303\u0304\u0306\u0307\u030a\u030b\u030c\u0327\u0301\u0300", strict=True))
+_MARKS = dict(
+    zip(
+        "¨ˆ˜¯˘˙˚˝ˇ¸´`",
+        "\u0308\u0302\u0303\u0304\u0306\u0307\u030a\u030b\u030c\u0327\u0301\u0300",
+        strict=True,
+    )
+)
 # TeX draws an accent and then its letter. The last two also serve as quotation marks and apostrophes.
 _LOOSE_ACCENT = re.compile(
     r"[¨ˆ˜¯˘˙˚˝ˇ¸] ?[A-Za-zıȷ]|[cCsStT]¸|´[AEIOUYaeiouyıcnz]|(?<=[A-Za-z])`[aeiouı]|(?<!\S)`[aAe](?=[ ,]|$)(?!.*`)"

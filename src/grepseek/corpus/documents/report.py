@@ -15,13 +15,17 @@ def report(build: Build, sources: Locations, *, in_full: bool = False) -> None:
     """Unless `in_full`, problems that were reported before take one line. Raises if nothing can be searched."""
     shown = build.problems
     if not in_full:
-        shown = [each for each in shown if each[0] in build.new_problems or not build.passages][:_PROBLEMS_SHOWN]
+        shown = [each for each in shown if each[0] in build.new_problems or not build.passages][
+            :_PROBLEMS_SHOWN
+        ]
     for name, cause in shown:
         line = f"{name}: {cause}"
         _log.warning("not read: %s", line if line.isprintable() else repr(line))
     if rest := len(build.problems) - len(shown):
         count = f"{rest:,} more" if shown else f"all or part of {_count(rest, 'file')}"
-        _log.warning("not read: %s, which `grepseek corpus build %s` lists", count, shlex.join(as_list(sources)))
+        _log.warning(
+            "not read: %s, which `grepseek corpus build %s` lists", count, shlex.join(as_list(sources))
+        )
     if not build.passages:
         raise GrepSeekError(
             f"{', '.join(as_list(sources))} has no text to search. "

@@ -30,7 +30,10 @@ def read_pptx(path: Path, options: ReadOptions) -> Document:
             ids = [attribute(each, "id") for each in archive.elements(main, "sldId")]
             for number, slide in enumerate((parts[each].part for each in ids if each in parts), 1):
                 links = list(archive.links(slide).values())
-                found = [*converted(_alone(archive, slide, links), "pptx", repeat(0)), *_comments(archive, links)]
+                found = [
+                    *converted(_alone(archive, slide, links), "pptx", repeat(0)),
+                    *_comments(archive, links),
+                ]
                 if number == 1 and found and isinstance(found[0], Heading):
                     document.title = found[0].text
                 if not found and any(link.kind == "image" for link in links):
@@ -55,4 +58,6 @@ def _alone(archive: Archive, slide: str, links: list[Link]) -> bytes:
 
 def _comments(archive: Archive, links: list[Link]) -> Iterator[Text]:
     for part in (part for kind, part in links if kind == "comments"):
-        yield from (Text(0, comment("", "".join(each.itertext()))) for each in archive.elements(part, "text", "p"))
+        yield from (
+            Text(0, comment("", "".join(each.itertext()))) for each in archive.elements(part, "text", "p")
+        )

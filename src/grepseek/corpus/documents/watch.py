@@ -11,7 +11,9 @@ from grepseek.search.folder_walk import Root, list_files
 
 _RULE_FILES = (".gitignore", ".ignore", ".rgignore", ".git")
 # Only on these does every change pass through this machine's kernel.
-_LOCAL = set("ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs tmpfs ramfs overlay vfat exfat ntfs3 ecryptfs".split())
+_LOCAL = set(
+    "ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs tmpfs ramfs overlay vfat exfat ntfs3 ecryptfs".split()
+)
 
 
 class Watch:
@@ -43,7 +45,7 @@ class Watch:
     def start_again(self) -> None:
         """Call it before reading the files, so that a change made meanwhile is noticed next time."""
         if self._events is None:
-            return
+            return None
         from inotify_simple import flags
 
         mask = flags.MODIFY | flags.ATTRIB | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
@@ -62,7 +64,10 @@ class Watch:
         for forgotten in self._folders.keys() - watched.values():
             with suppress(OSError):
                 self._events.rm_watch(forgotten)
-        self._folders, self._excluded = {number: folder for folder, number in watched.items()}, listing.excluded
+        self._folders, self._excluded = (
+            {number: folder for folder, number in watched.items()},
+            listing.excluded,
+        )
         outside = [*listing.outer_rules, *(str(root.path) for root in self._roots)]
         self._outside, self._is_stale = {path: _identity(path) for path in outside}, False
 
@@ -74,7 +79,9 @@ class Watch:
     def _matters(self, watch: int, name: str) -> bool:
         if watch not in self._folders:
             return watch < 0  # The queue has overflowed.
-        return name in _RULE_FILES or not (name.startswith(".") or f"{self._folders[watch]}/{name}" in self._excluded)
+        return name in _RULE_FILES or not (
+            name.startswith(".") or f"{self._folders[watch]}/{name}" in self._excluded
+        )
 
 
 def _identity(path: str) -> object:

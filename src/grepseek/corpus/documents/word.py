@@ -11,7 +11,15 @@ from pathlib import Path
 from lxml import etree
 
 from grepseek.corpus.documents.archive import Archive, Element, attribute, local_name
-from grepseek.corpus.documents.document import Block, Document, Heading, ReadOptions, Section, Text, Unreadable
+from grepseek.corpus.documents.document import (
+    Block,
+    Document,
+    Heading,
+    ReadOptions,
+    Section,
+    Text,
+    Unreadable,
+)
 from grepseek.corpus.documents.equations import equation_text
 from grepseek.corpus.documents.grids import grid_blocks
 from grepseek.corpus.documents.wording import ONLY_IMAGES, comment, unread_parts
@@ -135,8 +143,14 @@ def _text(element: Element) -> str:
     for equation in list(element.iter("{*}oMath")):
         text = equation_text(equation)
         equation.clear()
-        etree.SubElement(equation, "t").text = f"{text} " if local_name(equation.getparent()) == "oMathPara" else text
+        etree.SubElement(equation, "t").text = (
+            f"{text} " if local_name(equation.getparent()) == "oMathPara" else text
+        )
     # A text box may be anchored in the middle of a sentence.
     element.extend(list(element.iter("{*}txbxContent")))
     nodes = element.iter(_TEXT_TAGS)
-    return "".join([_MARKS.get(local_name(node)) or node.text or "" for node in nodes]).replace("\n", " ").strip()
+    return (
+        "".join([_MARKS.get(local_name(node)) or node.text or "" for node in nodes])
+        .replace("\n", " ")
+        .strip()
+    )

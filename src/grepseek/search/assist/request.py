@@ -14,6 +14,8 @@ from grepseek.search.spelling import fold
 MOST_LINES = 1000
 """A command that asks for more stays exact. One without `head` gets this many."""
 
+FILE_FIELD = '"file": "'
+
 _MOST_TERMS = 12
 _REGEX_SYNTAX = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _POSSESSIVE = re.compile(r"(?<=\w)'s$|(?<=s)'$")
@@ -28,6 +30,8 @@ class Term:
     word: bool = False
     exact: bool = False
     """Only as written, rather than in any spelling."""
+    regex: bool = False
+    """Only a `Request.scope` is one, and that is never checked against a candidate."""
 
     @cached_property
     def forms(self) -> tuple[str, ...]:
@@ -82,11 +86,14 @@ class Request:
     filters: tuple[Term, ...]
     keep: int
     ends_in_head: bool
+    scope: tuple[Term, ...] = ()
+    """The filters on the `file` field."""
 
 
 def read_request(calls: list[Invocation]) -> Request | None:
     """None for any other shape: counts, regexes, `-v`, `-o`, `-n` and other programs stay exact."""
     terms: list[Term] = []
+    scope: list[Term] = []
     keep: int | None = None
     try:
         for index, call in enumerate(calls):
@@ -100,8 +107,9 @@ def read_request(calls: list[Invocation]) -> Request | None:
                 return None
             found, texts = read_filter(call), call.values("regexp") or call.operands[:1]
             literal = call.has("fixed-strings") or not _REGEX_SYNTAX.search("".join(texts))
+            is_scope = all(text.startswith(FILE_FIELD) for text in texts) and (literal or not found.posix)
             if (
-                not literal
+                not (literal or is_scope)
                 or found.invert
                 or found.count
                 or found.number
@@ -110,7 +118,10 @@ def read_request(calls: list[Invocation]) -> Request | None:
             ):
                 return None
             ignore_case = found.ignore_case or (found.smart_case and all(map(str.islower, texts)))
-            terms.append(Term(tuple(texts), ignore_case, found.word))
+            if is_scope:
+                scope.append(Term(tuple(texts), ignore_case, found.word, exact=True, regex=not literal))
+            else:
+                terms.append(Term(tuple(texts), ignore_case, found.word))
             keep = found.limit
     except HandOver:
         return None
@@ -120,4 +131,4 @@ def read_request(calls: list[Invocation]) -> Request | None:
         return None
     if keep is not None and not 0 < keep <= MOST_LINES:
         return None
-    return Request(terms[0], tuple(terms[1:]), keep or MOST_LINES, calls[-1].program == "head")
+    return Request(terms[0], tuple(terms[1:]), keep or MOST_LINES, calls[-1].program == "head", tuple(scope))

@@ -1,9 +1,10 @@
 """Answers a request with the best lines, and says what was changed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grepseek.search.assist.candidate import Candidate
+from grepseek.search.assist.confined import ConfinedSource, names_files
 from grepseek.search.assist.gather import Gatherer
 from grepseek.search.assist.rank import best_first, subject_scorer, words_scorer
 from grepseek.search.assist.request import Request, Term
@@ -24,7 +25,8 @@ def assisted_search(
     source: LineSource, request: Request, max_bytes: int, parts: Parts | None = None
 ) -> Result:
     parts = parts or Parts()
-    gatherer = Gatherer(source, request, spelling=parts.spelling)
+    confined = ConfinedSource(source, request.scope) if request.scope else source
+    gatherer = Gatherer(confined, request, spelling=parts.spelling)
     gatherer.gather_subject()
     if any(candidate.passes(gatherer.subject) for candidate in gatherer.candidates):
         shown, notices = _lines_with_subject(gatherer, request.keep, parts)
@@ -32,6 +34,19 @@ def assisted_search(
         shown, notices = _lines_with_words(gatherer, request.keep, parts)
     else:
         shown, notices = [], []
+    if any(candidate.passage.file for candidate in shown):
+        terms = [request.subject, *request.filters]
+        relaxed = [term for term in terms if not all(one.passes(term) for one in shown)]
+        if paths := [term for term in relaxed if names_files(term, source)]:
+            if others := [term for term in terms if term not in paths]:
+                narrower = replace(
+                    request, subject=others[0], filters=tuple(others[1:]), scope=(*request.scope, *paths)
+                )
+                return assisted_search(source, narrower, max_bytes, parts)
+            request, shown, notices = replace(request, scope=(*request.scope, *paths)), [], []
+    if request.scope and not shown:
+        absent = [term for term in request.scope if not source.first_lines([term], 1).lines]
+        notices = [f"No file matches {_listed(absent)}." if absent else "Nothing matches in those files."]
     if any(candidate.shortened for candidate in shown):
         notices.append("Long passages show only the part around the match.")
     stdout = b"".join(candidate.render() for candidate in shown)

@@ -54,6 +54,6 @@ class LocalSource:
 def _stage(term: Term) -> _native.Stage:
     if term.exact:
         return _native.Stage.filter(
-            LineFilter(list(term.texts), fixed=True, ignore_case=term.ignore_case, word=term.word)
+            LineFilter(list(term.texts), fixed=not term.regex, ignore_case=term.ignore_case, word=term.word)
         )
     return _native.Stage.spelling(term.forms, term.word)

@@ -17,6 +17,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.runs.folder import stored_settings
 from grepseek.runs.question_sets import Questions, QuestionSet
 from grepseek.runs.questions import WHERE_GOLD_GOES, Question, select_questions
+from grepseek.search.folder_walk import Locations
 from grepseek.search.result import Searcher
 from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import TRACES
@@ -38,7 +39,7 @@ _log = logging.getLogger(__name__)
 
 
 def cold_start(
-    corpus: Searcher | StrPath,
+    corpus: Searcher | Locations,
     questions: Questions,
     out_dir: StrPath,
     *,
@@ -108,7 +109,7 @@ def cold_start(
     )
     seed = chosen("seed", seed, 0)
     sets = _question_sets(training_sets(questions, encoding=encoding), sample, seed)
-    with opened(corpus, sketch=sketch, long_running=True) as searcher:
+    with opened(corpus, sketch=sketch, long_running=True, encoding=encoding) as searcher:
         student = ModelDescription()
         settings = resolve_settings(student, searcher, PAPER_FORMAT.over(given), stored=from_stored(earlier))
         share = chosen("recovery_share", recovery_share, 0.0 if settings.assist else RECOVERY_SHARE)

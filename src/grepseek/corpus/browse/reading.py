@@ -1,0 +1,108 @@
+"""A file's outline, and the passages of one of its pages or of a range of its lines."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from grepseek.corpus.documents.readers import is_code
+from grepseek.errors import GrepSeekError
+from grepseek.search.passage import HEADING_GAP, PLACES, Passage
+
+_MOST_HEADINGS = 150
+_DEFINITION = re.compile(
+    r" {0,4}(?:(?:export|default|public|private|protected|static|async|pub(?:\(\w+\))?) )*"
+    r"(?:def|class|fn|func|function|struct|enum|trait|impl|interface|module|type) \S"
+)
+_RANGE = re.compile(r"(\d{1,9})(?:\s*(?:-|–|,|:|\.\.|to)\s*(\d{0,9}))?")
+
+
+def outline(passages: Sequence[Passage]) -> str:
+    """The size of one file, and where each of its headings, messages or definitions is."""
+    first, last = passages[0], passages[-1]
+    lines = [
+        f"{first.file}: {first.title} ({len(passages):,} passages; the last is at {place_in_file(last)})"
+    ]
+    entries: list[tuple[int, str]] = []
+    if is_code(first.file):
+        numbered = [each for passage in passages for each in numbered_lines(passage)]
+        entries = [
+            (0, f"{line.strip()[:100]} (line {at})") for at, line in numbered if _DEFINITION.match(line)
+        ]
+    before: list[str] = []
+    for passage in passages:
+        path = [passage.title] if "message" in passage.fields else []
+        path += filter(None, passage.parts()[0].split(HEADING_GAP))
+        for depth, heading in enumerate(path):
+            if path[: depth + 1] != before[: depth + 1]:
+                entries.append((depth, f"{heading} ({place_in_file(passage)})"))
+        before = path
+    deepest = max((depth for depth, _ in entries), default=0)
+    while deepest and sum(depth <= deepest for depth, _ in entries) > _MOST_HEADINGS:
+        deepest -= 1
+    shown = [f"{' ' * depth}{text}" for depth, text in entries if depth <= deepest]
+    # Every so many, so that the outline of a long file still reaches its end.
+    shown = shown[:: len(shown) // (2 * _MOST_HEADINGS) + 1]
+    left_out = [f"[{len(entries) - len(shown):,} more headings are left out.]"] * (len(shown) < len(entries))
+    return "\n".join([*lines, *shown, *left_out] if shown else [*lines, "It has no headings."])
+
+
+def place_in_file(passage: Passage) -> str:
+    return ", ".join(f"{unit} {passage.fields[unit]}" for unit in PLACES if unit in passage.fields)
+
+
+def numbered_lines(passage: Passage) -> list[tuple[int, str]]:
+    """Of source code, whose passages keep their lines."""
+    return list(enumerate(passage.text.split("\n"), passage.fields["line"]))
+
+
+def select(passages: Sequence[Passage], page: str = "", lines: str = "") -> list[Passage]:
+    """`page` also stands for a slide, a message, a cell or the name of a sheet. Both may be ranges."""
+    chosen = list(passages)
+    if page:
+        unit = next((unit for unit in PLACES[:-1] if unit in passages[0].fields), None)
+        if unit is None:
+            raise GrepSeekError(f"{passages[0].file} has no pages. Give lines, such as 40-80")
+        if unit == "sheet":
+            sheets = [name for name, _ in groupby(str(each.fields.get(unit)) for each in chosen)]
+            names = [name for name in sheets if name.casefold() == page.casefold()]
+            names = names or [name for at, name in enumerate(sheets, 1) if str(at) == page]
+            if not names:
+                raise GrepSeekError(f"{passages[0].file} has no sheet {page!r}; it has {', '.join(sheets)}")
+            chosen = [each for each in chosen if each.fields.get(unit) in names]
+        else:
+            chosen = [each for each in chosen if each.fields.get(unit) in _numbers(page)]
+    if lines and chosen:
+        if "line" not in chosen[0].fields:
+            raise GrepSeekError(f"{passages[0].file} has no lines. Give a page, such as 3")
+        chosen = _on_lines(chosen, _numbers(lines))
+    if not chosen:
+        wanted = f"lines {lines}" if lines else f"page {page}"
+        raise GrepSeekError(
+            f"{passages[0].file} has no text at {wanted}; its last is at {place_in_file(passages[-1])}"
+        )
+    return chosen
+
+
+def _on_lines(passages: list[Passage], wanted: range) -> list[Passage]:
+    if is_code(passages[0].file):
+        parts = [(each, [line for line in numbered_lines(each) if line[0] in wanted]) for each in passages]
+        return [
+            replace(each, text="\n".join(text for _, text in kept), fields=each.fields | {"line": kept[0][0]})
+            for each, kept in parts
+            if kept
+        ]
+    # Only where a passage starts is known, so the one before the range may reach into it.
+    starts = [each.fields.get("line", 0) for each in passages]
+    before = [at for at, start in enumerate(starts) if start < wanted.start]
+    reaches = before[-1:] if wanted.start not in starts else []
+    if before == list(range(len(starts))) and wanted.start - starts[-1] > len(passages[-1].text):
+        return []
+    return [each for at, each in enumerate(passages) if starts[at] in wanted or at in reaches]
+
+
+def _numbers(text: str) -> range:
+    if not (found := _RANGE.fullmatch(text.strip())):
+        raise GrepSeekError(f"{text!r} is not a number or a range, such as 3 or 40-80")
+    first = int(found[1])
+    return range(first, (first if found[2] is None else int(found[2] or 10**9)) + 1)

@@ -1,0 +1,76 @@
+"""What an MCP client is shown: passages as compact text, each under its id and its place."""
+
+from collections.abc import Sequence
+
+from grepseek.corpus.browse.files import output_of
+from grepseek.corpus.browse.reading import numbered_lines, place_in_file
+from grepseek.corpus.documents.cutting import PASSAGE_BYTES
+from grepseek.corpus.documents.readers import is_code
+from grepseek.search.passage import HEADING_GAP, TABLE, Passage
+from grepseek.search.result import Result
+
+MOST_BYTES = 16_000
+"""Of any tool's output: about 4,000 tokens."""
+_LEAST_OVERLAP = 12
+
+
+def shown_result(result: Result, *, as_passages: bool) -> str:
+    stdout = output_of(result).decode(errors="replace")
+    if result.truncated:
+        stdout = stdout[: stdout.rfind("\n") + 1] or stdout
+    lines = stdout.removesuffix("\n").split("\n")
+    if as_passages:
+        passages = map(Passage.parse, lines)
+        lines = [
+            line if each.text == line else _block(each) + "\n"
+            for line, each in zip(lines, passages, strict=True)
+        ]
+    remarks = [result.stderr[:2000].decode(errors="replace").strip(), result.notice]
+    if result.truncated:
+        remarks.append(f"The output was cut at {MOST_BYTES:,} bytes. Narrow the search, or end it with head.")
+    text = "\n".join(lines).rstrip("\n") or "[no output]"
+    return "\n".join([text, *(f"[{remark}]" for remark in remarks if remark)])
+
+
+def shown_in_order(passages: Sequence[Passage]) -> str:
+    """Passages that follow each other in one file, without what each repeats of the one before."""
+    blocks, size = [], 0
+    for before, passage in zip([None, *passages], passages, strict=False):
+        block = _block(passage, before)
+        if (size := size + len(block.encode()) + 1) > MOST_BYTES - 200 and blocks:
+            blocks.append(f"[It goes on at {place_in_file(passage)}, in passage {passage.id}.]")
+            break
+        blocks.append(block)
+    return bounded("\n".join(blocks))
+
+
+def bounded(text: str, most_bytes: int = MOST_BYTES) -> str:
+    data = text.encode(errors="replace")
+    cut = len(data) > most_bytes
+    return data[:most_bytes].decode(errors="ignore") + f" [cut at {most_bytes:,} bytes]" * cut
+
+
+def _block(passage: Passage, before: Passage | None = None) -> str:
+    if not passage.file:
+        return f"[id {passage.id}] " * (passage.id is not None) + passage.readable()
+    headings, table, text = passage.parts()
+    path = HEADING_GAP.join(filter(None, [passage.title, headings]))
+    if is_code(passage.file):
+        path, text = "", "\n".join(f"{number}: {line}".rstrip() for number, line in numbered_lines(passage))
+        if before is not None:
+            return text
+    lines = [f"[{passage.id}, {place_in_file(passage)}] {path}".rstrip(), f"[{TABLE} {table}]" * bool(table)]
+    if before is not None and (before.title, before.parts()[0]) == (passage.title, headings):
+        text = _without_overlap(before.parts()[2], text)
+        is_same_page = "line" not in passage.fields and place_in_file(before) == place_in_file(passage)
+        lines = [] if is_same_page else [f"[{place_in_file(passage)}]"]
+    return "\n".join(filter(None, [*lines, text]))
+
+
+def _without_overlap(before: str, text: str) -> str:
+    # Only a passage that was cut for its length is repeated in part.
+    if len(before.encode()) >= PASSAGE_BYTES // 3:
+        for length in range(min(PASSAGE_BYTES // 5, len(before) // 2), _LEAST_OVERLAP, -1):
+            if text.startswith(before[-length:]):
+                return text[length:].lstrip()
+    return text

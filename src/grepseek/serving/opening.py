@@ -1,0 +1,65 @@
+"""Documents that are still being read, for a server that has to answer at once."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+
+from grepseek.errors import GrepSeekError
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Description, OpenSearcher, Result
+
+WAIT_SECONDS = 45
+"""Within the minute that MCP clients commonly allow a call."""
+_log = logging.getLogger(__name__)
+
+
+class OpeningDocuments(OpenSearcher):
+    """`open_corpus` runs on a thread of its own, and is given `on_progress`. If it fails, it is tried again."""
+
+    def __init__(self, open_corpus: Callable[..., OpenSearcher]) -> None:
+        self._open_corpus, self._lock = open_corpus, threading.Lock()
+        self._progress = ""
+        self._opening = self._start()
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+    ) -> Result:
+        return self._corpus().run(command, timeout=timeout, max_bytes=max_bytes, assist=assist)
+
+    def describe(self) -> Description:
+        return self._corpus().describe()
+
+    def close(self) -> None:
+        # A small folder's warnings are worth a moment.
+        if wait([self._opening], 2).done and self._opening.exception() is None:
+            self._opening.result().close()
+
+    def _corpus(self) -> OpenSearcher:
+        with self._lock:
+            if self._opening.done() and self._opening.exception() is not None:
+                self._opening = self._start()
+            opening = self._opening
+        if not wait([opening], WAIT_SECONDS).done:
+            raise GrepSeekError(f"the documents are still being read{self._progress}. Try again shortly.")
+        return opening.result()
+
+    def _start(self) -> Future[OpenSearcher]:
+        opening: Future[OpenSearcher] = Future()
+
+        def note(done: int, total: int) -> None:
+            self._progress = f": {done:,} of {total:,} files are done"
+
+        def open_it() -> None:
+            try:
+                opening.set_result(self._open_corpus(on_progress=note))
+            except Exception as error:
+                _log.warning("%s", error)
+                opening.set_exception(error)
+
+        threading.Thread(target=open_it, name="grepseek-open", daemon=True).start()
+        return opening
