@@ -45,7 +45,7 @@ def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
 
 
 def may_browse(searcher: Searcher, settings: Settings) -> bool:
-    """Whether the model can list, outline and read files. One that was trained to search has not learnt to."""
+    """Whether the model can list, outline and read files. A trained one has not learnt to."""
     return settings.guided and holds_files(searcher)
 
 

@@ -138,6 +138,7 @@ def run(args: argparse.Namespace) -> int:
         seed=args.seed,
         parallel=args.parallel,
         sketch=not args.no_sketch,
+        encoding=args.encoding,
         resume=args.resume,
     )
     print(printable(_table(summary)))

@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
     if args.stage == "sft":
         model = train_sft(args.input, model=args.model, **asdict(choices))
     else:
-        options = {"backend": args.backend, "sketch": not args.no_sketch}
+        options = {"backend": args.backend, "sketch": not args.no_sketch, "encoding": args.encoding}
         model = train_grpo(args.corpus, data, model=args.model, **options, **asdict(choices))
     if is_first_process():
         _log.info("to try it: grepseek ask QUESTION --model %s", shlex.quote(str(model)))
@@ -85,4 +85,4 @@ def _preview(args: argparse.Namespace, data: Questions, choices: Choices) -> dic
     if args.stage == "sft":
         return preview_sft(args.input, args.model, choices)
     with open_searcher(args) as searcher:
-        return preview_grpo(searcher, data, args.model, args.backend, choices)
+        return preview_grpo(searcher, data, args.model, args.backend, choices, args.encoding)

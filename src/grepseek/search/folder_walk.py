@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from grepseek import _native
 from grepseek.cache import cache_dir
@@ -43,7 +44,7 @@ class Listing:
 
 
 def as_list(locations: Locations) -> list[str]:
-    given = locations if isinstance(locations, list | tuple) else [locations]
+    given: Sequence[Any] = locations if isinstance(locations, list | tuple) else [locations]
     if not given or not all(isinstance(each, str | os.PathLike) for each in given):
         raise GrepSeekError(
             f"a corpus is named by a path, an address or a list of paths, not by {locations!r}"

@@ -12,7 +12,8 @@ HEADINGS, TABLE, ALSO_SPELLED = "§", "Table:", "Also spelled:"
 HEADING_GAP = " > "
 
 _BUILT_LINE = re.compile(
-    rf'\{{"id": "[^\n]+#1", "contents": "[^\n]*", "file": "[^\n]+", "({"|".join(PLACES)})": [^\n]+\}}\n'.encode()
+    rf'\{{"id": "[^\n]+#1", "contents": "[^\n]*", "file": "[^\n]+", '
+    rf'"({"|".join(PLACES)})": [^\n]+\}}\n'.encode()
 )
 _CONTEXT = re.compile(rf"(?:\[{HEADINGS} (.*)\]\n)?(?:\[{TABLE} (.*)\]\n)?")
 _SPELLINGS = re.compile(rf"\n\[{ALSO_SPELLED} .*\]")

@@ -45,11 +45,15 @@ _DOCUMENT_SAMPLE = (
 )
 _WITH_PATHS = """
 `paths` confines the search to files, folders or globs. Use it whenever the question names a document."""
-_INSTRUCTIONS = """These tools search the user's own documents, as they are now, and cannot change them. Use them \
-for any question that the documents may answer, in preference to memory. Search with `shell` for a rare name or \
-phrase{more}. Cite the file, and the page or line. If the documents do not say, tell the user so."""
-_THEN_BROWSE = """, and then `read` the page or lines around a match. `files` lists the documents and gives the \
-outline of one. They include PDF, Office and mail files, which ordinary file tools cannot read"""
+_INSTRUCTIONS = (
+    "These tools search the user's own documents, as they are now, and cannot change them. Use them for any "
+    "question that the documents may answer, in preference to memory. Search with `shell` for a rare name or "
+    "phrase{more}. Cite the file, and the page or line. If the documents do not say, tell the user so."
+)
+_THEN_BROWSE = (
+    ", and then `read` the page or lines around a match. `files` lists the documents and gives the outline "
+    "of one. PDF, Office and mail files are searched as text too"
+)
 _ASSISTED = (
     "With plain words or -F, case and accents do not matter, the best passages come first, and a filter "
     "that nothing passes is dropped. A notice says what was changed. Regexes and counts are exact."
@@ -65,7 +69,7 @@ _READ = "Read the passage with this id, as `shell` shows it, and the passages be
 _READ_FILE = """Read part of a document. Give `file` with `page` or `lines`, such as "3" or "40-80", or with \
 neither for its start. `page` also takes a slide, a message, a notebook's cell or a sheet's name. \
 Or give the `id` of a passage, such as q3/plan.pdf#2, to read it with its `neighbours`."""
-_FILES = """List the documents in a folder or that match a glob such as *2023*.pdf, or by default all of them. \
+_FILES = """List the documents in a folder or that match a glob such as *2023*.pdf, or else all of them. \
 Given one file, it shows that file's outline, with the page or line of each heading."""
 _ASK = (
     "Have a search agent answer a short factual question from the user's documents. "

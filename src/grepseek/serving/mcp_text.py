@@ -34,7 +34,7 @@ def shown_result(result: Result, *, as_passages: bool) -> str:
 
 def shown_in_order(passages: Sequence[Passage]) -> str:
     """Passages that follow each other in one file, without what each repeats of the one before."""
-    blocks, size = [], 0
+    blocks, size = list[str](), 0
     for before, passage in zip([None, *passages], passages, strict=False):
         block = _block(passage, before)
         if (size := size + len(block.encode()) + 1) > MOST_BYTES - 200 and blocks:

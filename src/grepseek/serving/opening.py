@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 class OpeningDocuments(OpenSearcher):
-    """`open_corpus` runs on a thread of its own, and is given `on_progress`. If it fails, it is tried again."""
+    """`open_corpus` runs on its own thread, and is given `on_progress`. If it fails, it is tried again."""
 
     def __init__(self, open_corpus: Callable[..., OpenSearcher]) -> None:
         self._open_corpus, self._lock = open_corpus, threading.Lock()

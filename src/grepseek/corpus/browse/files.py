@@ -1,4 +1,4 @@
-"""The files of a corpus, and the passages of one file. Every command here runs in the kernel, without `rg`."""
+"""The files of a corpus, and the passages of one file. The kernel runs these commands without `rg`."""
 
 import json
 import re

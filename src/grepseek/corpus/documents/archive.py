@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
@@ -26,7 +26,7 @@ _CHUNK_BYTES = 1 << 16
 _BITMAPS = (".bmp", ".emf", ".wmf", ".tif", ".tiff")
 _OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 
 class Link(NamedTuple):

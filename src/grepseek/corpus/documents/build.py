@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import accumulate, count, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -109,7 +109,7 @@ def build_corpus(
 
 
 def _state_folder(roots: Sequence[Root], out: Path | None, encoding: str | None) -> Path:
-    names = [out] if out else [*(root.path for root in roots), *filter(None, [encoding])]
+    names: list[Path | str] = [out] if out else [*(root.path for root in roots), *filter(None, [encoding])]
     state = cache_dir() / "documents" / hashlib.sha256(b"\0".join(map(os.fsencode, names))).hexdigest()[:32]
     state.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the user's text
     return state
@@ -151,13 +151,12 @@ def _reading(
         lines = tempfile.TemporaryFile()  # noqa: SIM115 (closed by whoever takes it)
         return read_file(files[name], name, options, lines), lines
 
-    def read_ahead(count: int) -> None:
-        ahead.update((name, pool.submit(read_aside, name)) for name in islice(pdfs, count))
+    def read_ahead(more: int) -> None:
+        ahead.update((name, pool.submit(read_aside, name)) for name in islice(pdfs, more))
 
     def read(name: str, out: BinaryIO) -> Reading:
-        nonlocal done
         if on_progress is not None:
-            on_progress(done, len(files))
+            on_progress(next(done), len(files))
         if name in ahead:
             reading, lines = ahead.pop(name).result()
             read_ahead(1)
@@ -166,12 +165,12 @@ def _reading(
                 shutil.copyfileobj(lines, out)
         else:
             reading = read_file(files[name], name, options, out)
-        done += 1
         bar.update()
         return reading
 
-    workers, done = min(os.cpu_count() or 1, _MOST_PDF_READERS), 0
+    workers = min(os.cpu_count() or 1, _MOST_PDF_READERS)
     pool, pdfs = ThreadPoolExecutor(workers), (name for name in files if name.lower().endswith(".pdf"))
+    done = count()
     ahead: dict[str, Future[tuple[Reading, BinaryIO]]] = {}
     try:
         read_ahead(4 * workers)

@@ -111,4 +111,4 @@ def _header(message: EmailMessage, name: str) -> str:
         return str(message.get(name, ""))
     except (ValueError, IndexError, AttributeError, TypeError):
         # Python's parser fails on some malformed addresses.
-        return next(value for key, value in message.raw_items() if key.lower() == name.lower())
+        return next(str(value) for key, value in message.raw_items() if key.lower() == name.lower())

@@ -16,8 +16,8 @@ def read_notebook(path: Path, options: ReadOptions) -> Document:
         with open_text(path, options.encoding) as text:
             try:
                 notebook = json.load(text, object_hook=_compact)
-            except json.JSONDecodeError as error:
-                raise Unreadable(f"it is not JSON (see line {error.lineno})") from None
+            except json.JSONDecodeError as fault:
+                raise Unreadable(f"it is not JSON (see line {fault.lineno})") from None
         if not isinstance(notebook, dict) or "cells" not in notebook:
             raise Unreadable("it is not a notebook of format 4; open it in Jupyter and save it")
         for number, cell in enumerate(notebook["cells"], 1):

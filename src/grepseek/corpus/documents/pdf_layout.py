@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from grepseek.corpus.documents.document import LINE, Aside, Block, Heading, Row, Section, Table, Text
-from grepseek.corpus.documents.pdf_tables import UNITS, find_tables, is_row, names_columns
+from grepseek.corpus.documents.pdf_tables import UNITS, Found, find_tables, header_of, names_columns
 from grepseek.corpus.documents.pdf_words import BROKEN, mended
 from grepseek.search.passage import ALSO_SPELLED
 
@@ -61,8 +61,8 @@ class Layout:
                     self._edge_lines.setdefault(key, set()).add(page.number)
         self._body_size = letters.most_common(1)[0][0] if letters else 0
         self._bold_stands_out = bold < letters.total() / 2
-        # The large type of a cover would otherwise stay above every heading that follows.
-        self._heading_sizes = [size for size, count in pages_with.items() if count >= _FEWEST_REPEATS]
+        usual = (size for size, count in pages_with.items() if count >= _FEWEST_REPEATS)
+        self._heading_sizes = [size for size in usual if size > self._body_size]
         self._uses_bookmarks = bookmarks >= _FEWEST_REPEATS
         self._open_table: Table | None = None
 
@@ -76,20 +76,19 @@ class Layout:
             yield from (Text(0, note) for note in page.notes)
 
     def _without_running_heads(self, page: Page) -> list[Line]:
-        dropped = set()
+        dropped, near = set(), range(page.number - _NEAR, page.number + _NEAR + 1)
         for edge in _edges(page.lines):
             for at in edge:
                 line = page.lines[at]
-                near = range(page.number - _NEAR, page.number + _NEAR + 1)
-                repeats = max(
-                    ([n for n in near if n in self._edge_lines[key]] for key in _keys(line, page.number)),
-                    key=len,
-                )
-                is_number = _PAGE_NUMBER.fullmatch(line.text)
-                if len(repeats) < _FEWEST_REPEATS or (UNITS.search(line.text) and not is_number):
+                pages = (self._edge_lines[key].intersection(near) for key in _keys(line, page.number))
+                repeats = max(pages, key=len)
+                if len(repeats) < _FEWEST_REPEATS or UNITS.search(line.text):
+                    # Statements that follow each other may share the first line of their titles.
+                    if at and _is_one_title(page.lines[at - 1], line):
+                        dropped.discard(at - 1)
                     break
                 # It stays on its first page, so that its words can be found.
-                if is_number or repeats[0] < page.number:
+                if _PAGE_NUMBER.fullmatch(line.text) or min(repeats) < page.number:
                     dropped.add(at)
         return [line for at, line in enumerate(page.lines) if at not in dropped]
 
@@ -97,50 +96,51 @@ class Layout:
         words = [mended(line.text, self._compounds) for line in page.lines]
         texts = [text for text, _ in words]
         tables = find_tables(texts, goes_on=self._open_table is not None)
-        in_table = {at for table in tables for at in range(table.start, table.end)}
         if self._uses_bookmarks:
             headings, replaced = _bookmarked(texts, page.bookmarks)
         else:
             # A table's own bold lines are no headings, but for its name, which stands above its units.
-            names = {at for table in tables for at in _name_lines(texts, table.start, table.first_row)}
-            headings, replaced = self._styled(page.lines, texts, in_table - names)
-        opening, table = {found.start: found for found in tables}, None
+            barred = {at for found in tables for at in range(_name_end(texts, found), found.end)}
+            headings, replaced = self._styled(page, texts, barred)
+        starts: dict[int, Table] = {}
+        rows: set[int] = set()
+        table = None
+        for found in tables:
+            start = max((at + 1 for at in replaced if found.start <= at < found.first_row), default=found.start)
+            above = texts[start : found.first_row]
+            if start == 0 and self._open_table and not any(map(names_columns, above)):
+                table = self._open_table
+            else:
+                table = Table(header_of(above), None if start and start - 1 not in replaced else "")
+            # A heading among its rows ends a table, so it starts again after one.
+            starts |= dict.fromkeys([start, *(at + 1 for at in replaced if start < at + 1 < found.end)], table)
+            rows.update(range(start, found.end))
         for at, (text, others) in enumerate(words):
             yield from headings.pop(at, ())
-            if found := opening.get(at):
-                header = " ".join(texts[each] for each in range(at, found.first_row) if each not in replaced)
-                is_rest = (
-                    at == 0 and not replaced & set(range(found.first_row)) and not names_columns(header[:120])
-                )
-                table = (
-                    self._open_table
-                    if self._open_table and is_rest
-                    else Table(header, "" if at == 0 or at in replaced else None)
-                )
+            if at in starts:
+                yield starts[at]
             if at not in replaced:
-                if at in in_table and table and (at in opening or at - 1 in replaced):
-                    yield table
-                yield Row(0, text, own_line=False) if at in in_table else Text(0, text, LINE)
+                yield Row(0, text, own_line=False) if at in rows else Text(0, text, LINE)
             yield from (Aside(ALSO_SPELLED, other) for other in others)
         yield from chain(*headings.values())
         self._open_table = table if tables and tables[-1].end == len(texts) else None
 
     def _styled(
-        self, lines: Sequence[Line], texts: Sequence[str], barred: set[int]
+        self, page: Page, texts: Sequence[str], barred: set[int]
     ) -> tuple[dict[int, list[Heading]], set[int]]:
         """Short lines in bold or larger type. Those in a row are one heading."""
         headings: dict[int, list[Heading]] = {}
         replaced: set[int] = set()
         last = Heading(0, "")
-        for at, (line, text) in enumerate(zip(lines, texts, strict=True)):
+        for at, (line, text) in enumerate(zip(page.lines, texts, strict=True)):
             size = round(line.size)
             is_bold = line.bold and self._bold_stands_out and size >= self._body_size
-            if at in barred or not (is_bold or size > 1.15 * self._body_size) or not _may_be_heading(text):
+            goes_on = at + 1 < len(texts) and texts[at + 1][:1].islower() and len(text) > _LONGEST_HEADING // 2
+            if at in barred or goes_on or not (is_bold or size > 1.15 * self._body_size) or not _may_be_heading(text):
                 continue
-            level = 1 + sum(
-                each > (size if size in self._heading_sizes else 0) for each in self._heading_sizes
-            )
-            level = min(level, 1 + sum(each > self._body_size for each in self._heading_sizes))
+            # The large type of a cover would otherwise stay above every heading that follows.
+            rank = size if size in self._heading_sizes and page.number > 1 else 0
+            level = 1 + sum(each > rank for each in self._heading_sizes)
             if at - 1 in replaced and last.level == level and len(last.text + text) < _LONGEST_HEADING:
                 last.text += f" {text}"
             else:
@@ -190,15 +190,21 @@ def _keys(line: Line, page: int) -> list[str]:
 
 def _may_be_heading(text: str) -> bool:
     is_label = text[:1].islower() or text[:1] == "(" or text.endswith((",", ";")) or UNITS.search(text)
-    is_sentence = text.endswith(".") and len(text) > _LONGEST_HEADING // 2
+    is_sentence = text.endswith(".") and text.count(" ") > 4
     return len(text) <= _LONGEST_HEADING and sum(map(str.isalpha, text)) > 2 and not (is_label or is_sentence)
 
 
-def _name_lines(texts: Sequence[str], start: int, first_row: int) -> range:
-    header = range(start, first_row)
-    if not any(UNITS.search(texts[at]) for at in header) and start:
-        return range(0)
-    return range(start, next((at for at in header if names_columns(texts[at]) or is_row(texts[at])), start))
+def _is_one_title(above: Line, below: Line) -> bool:
+    is_close = 0 < above.height - below.height < 0.025 and abs(above.size - below.size) < 1
+    return above.bold and below.bold and is_close and not _PAGE_NUMBER.fullmatch(above.text)
+
+
+def _name_end(texts: Sequence[str], table: Found) -> int:
+    """Where the lines above a table that may be its name end."""
+    header = range(table.start, table.first_row)
+    if table.start and not any(UNITS.search(texts[at]) for at in header):
+        return table.start
+    return next((at for at in header if names_columns(texts[at])), table.start)
 
 
 def _bookmarked(
@@ -216,10 +222,10 @@ def _bookmarked(
         similar = (each for each in rest if len(plain[each]) > 10 and plain[each][:30] == wanted[:30])
         at = next(chain(same, similar), at)
         headings.setdefault(at, []).append(Heading(0, title, level))
-        if plain[at:] and plain[at] == wanted and _letters(title, "") == _letters(texts[at], ""):
+        if texts[at:] and title.casefold().split() == texts[at].casefold().split():
             replaced.add(at)
     return headings, replaced
 
 
-def _letters(text: str, gaps: str = r"\W") -> str:
-    return re.sub(gaps or r"\s", "", text).casefold()
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text).casefold()

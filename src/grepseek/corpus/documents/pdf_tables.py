@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 UNITS = re.compile(
-    r"\b(?:in|of) (?:\S+ )?(?:thousands|millions|billions|percent)\b|[(\[](?:\W*|[A-Z]{3} ?)(?:millions?|thousands?|m|bn|['’]?000s?)[)\]]",
+    r"\b(?:in|of) (?:\S+ )?(?:thousands|millions|billions|percent)\b"
+    r"|[(\[](?:\W*|[A-Z]{3} ?)(?:millions?|thousands?|m|bn|['’]?000s?)[)\]]",
     re.IGNORECASE,
 )
 _FIGURE = re.compile(r"[-−+($€£¥]*\.?\d[\d.,'’]*[)%xkm]*(?:\(\w\)|\*+)?|[—–-]+%?|n/?[am]", re.IGNORECASE)
@@ -57,6 +58,16 @@ def is_row(line: str) -> bool:
 def names_columns(line: str) -> bool:
     """Whether it gives years or units."""
     return len(line) <= _PROSE + 40 and bool(UNITS.search(line) or _PERIOD.search(line))
+
+
+def header_of(lines: Sequence[str]) -> str:
+    """Without the labels of the first group of rows, such as "Assets", which do not hold for the rest."""
+    kept = list(lines)
+    while any(map(names_columns, kept[:-1])) and not names_columns(kept[-1]):
+        if not (kept[-1].endswith(":") or kept[-1].count(" ") < 2):
+            break
+        kept.pop()
+    return " ".join(kept)
 
 
 def _parts_tables(lines: Sequence[str]) -> bool:

@@ -17,9 +17,11 @@ _MARKS = dict(
 )
 # TeX draws an accent and then its letter. The last two also serve as quotation marks and apostrophes.
 _LOOSE_ACCENT = re.compile(
-    r"[¨ˆ˜¯˘˙˚˝ˇ¸] ?[A-Za-zıȷ]|[cCsStT]¸|´[AEIOUYaeiouyıcnz]|(?<=[A-Za-z])`[aeiouı]|(?<!\S)`[aAe](?=[ ,]|$)(?!.*`)"
+    r"[¨ˆ˜¯˘˙˚˝ˇ¸] ?[A-Za-zıȷ]|[cCsStT]¸|´[AEIOUYaeiouyıcnz]"
+    r"|(?<=[A-Za-z])`[aeiouı]|(?<!\S)`[aAe](?=[ ,]|$)(?!.*`)"
 )
 _BROKEN_WORD = re.compile(rf"(\w*){BROKEN}(\w*)")
+_FIRST_HALVES = frozenset("long short self well high low full half third first cross".split())
 _WORDS_AROUND = 3
 
 
@@ -34,7 +36,7 @@ def mended(line: str, compounds: Container[str]) -> tuple[str, list[str]]:
         line = _LOOSE_ACCENT.sub(_accented, line)
     while found := _BROKEN_WORD.search(line):
         joined, hyphenated = found[1] + found[2], f"{found[1]}-{found[2]}"
-        is_compound = hyphenated.lower() in compounds or (found[2][:1].isupper() and not found[1].isupper())
+        is_compound = hyphenated.lower() in compounds or found[1].lower() in _FIRST_HALVES or (found[2][:1].isupper() and not found[1].isupper())
         usual, other = (hyphenated, joined) if is_compound or not joined.isalpha() else (joined, hyphenated)
         others.append(_around(line, *found.span(), other, _WORDS_AROUND))
         line = line[: found.start()] + usual + line[found.end() :]

@@ -1,4 +1,4 @@
-"""CSV, JSONL and the rows of sheets. Each record is a passage, in which every value follows its field's name."""
+"""CSV, JSONL and the rows of sheets. Each record is a passage, where a value follows its field's name."""
 
 import json
 from collections import deque

@@ -12,7 +12,7 @@ _PROBLEMS_SHOWN = 5
 
 
 def report(build: Build, sources: Locations, *, in_full: bool = False) -> None:
-    """Unless `in_full`, problems that were reported before take one line. Raises if nothing can be searched."""
+    """Unless `in_full`, old problems take one line. Raises if there is nothing to search."""
     shown = build.problems
     if not in_full:
         shown = [each for each in shown if each[0] in build.new_problems or not build.passages][

@@ -16,8 +16,9 @@ _OPENING = (
     '<sldIdLst><sldId id="256" r:id="only"/></sldIdLst></presentation>'
 )
 _LINKS = (
-    '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="only"'
-    ' Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/slide" Target="/{}"/></Relationships>'
+    '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
+    '<Relationship Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/slide"'
+    ' Id="only" Target="/{}"/></Relationships>'
 )
 
 

@@ -45,7 +45,7 @@ class Watch:
     def start_again(self) -> None:
         """Call it before reading the files, so that a change made meanwhile is noticed next time."""
         if self._events is None:
-            return None
+            return
         from inotify_simple import flags
 
         mask = flags.MODIFY | flags.ATTRIB | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
@@ -55,12 +55,13 @@ class Watch:
             # A folder may be made in one that is not watched yet.
             while new := set((listing := list_files(self._roots)).folders) - watched.keys():
                 if not _are_local(new):
-                    return self.close()
+                    raise OSError("not a local file system")
                 for folder in new:
                     with suppress(FileNotFoundError):
                         watched[folder] = self._events.add_watch(folder, mask)
         except OSError:
-            return self.close()
+            self.close()
+            return
         for forgotten in self._folders.keys() - watched.values():
             with suppress(OSError):
                 self._events.rm_watch(forgotten)

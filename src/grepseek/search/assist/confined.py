@@ -1,4 +1,4 @@
-"""Filters that name files. Unlike other filters, these are never dropped: another file's text is no answer."""
+"""Filters that name files. These are never dropped: another file's text is no answer."""
 
 import re
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class ConfinedSource:
 
 
 def names_files(term: Term, source: LineSource) -> bool:
-    """Whether it is in the names of files and not in their text. One that looks like a path need be in none."""
+    """Whether it is in files' names and not in their text. One that is like a path need be in neither."""
     found = [Candidate(line, [term]) for line in source.first_lines([term], _LINES_SAMPLED).lines]
     in_names = [one for one in found if term.is_in(one.passage.file, fold(one.passage.file))]
     if any(map(_LIKE_A_PATH.search, term.texts)):
