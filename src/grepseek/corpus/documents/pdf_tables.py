@@ -50,6 +50,8 @@ def is_row(line: str) -> bool:
         figures.append(words.pop())
     if not figures or figures[0][-1] in ".," or _DAY.search(line):
         return False
+    if len(figures) == 1 and len(line) > _PROSE + 20:
+        return False
     if words and _DAY.search(f"{words[-1]} {figures[-1]}"):
         figures.pop()
     return any(_FIGURE.fullmatch(figure) and not _YEAR.fullmatch(figure) for figure in figures)
@@ -62,12 +64,11 @@ def names_columns(line: str) -> bool:
 
 def header_of(lines: Sequence[str]) -> str:
     """Without the labels of the first group of rows, such as "Assets", which do not hold for the rest."""
-    kept = list(lines)
-    while any(map(names_columns, kept[:-1])) and not names_columns(kept[-1]):
-        if not (kept[-1].endswith(":") or kept[-1].count(" ") < 2):
-            break
-        kept.pop()
-    return " ".join(kept)
+    end = max((at + 1 for at, line in enumerate(lines) if names_columns(line)), default=len(lines))
+    rest = lines[end:]
+    if len(rest) > 2 or not all(line.endswith(":") or line.count(" ") < 2 for line in rest):
+        end = len(lines) - lines[-1].endswith(":")
+    return " ".join(lines[:end])
 
 
 def _parts_tables(lines: Sequence[str]) -> bool:
