@@ -2,6 +2,7 @@
 
 import json
 from importlib.resources import files
+from pathlib import Path
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
@@ -62,7 +63,7 @@ def recipe(**sections):
     return Recipe.model_validate(settings)
 
 
-def plan(recipe, model="unloaded", folder=None, stage="grpo"):
+def plan(recipe, model="unloaded", folder=Path("unwritten"), stage="grpo"):
     return Plan.of(stage, recipe, str(model), folder)
 
 
