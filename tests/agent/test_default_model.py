@@ -34,9 +34,9 @@ def model():
 
 def test_it_is_small_and_matches_its_recipe():
     assert sum(path.stat().st_size for path in DEFAULT_FOLDER.iterdir()) <= 12e6
-    limits = load_recipe("cpu").episode.model_dump(exclude_unset=True)
-    assert {"max_turns", "tool_max_tokens"} <= limits.keys()
-    assert limits.items() <= read_record(DEFAULT_MODEL).model_dump().items()
+    episode, record = load_recipe("cpu").episode, read_record(DEFAULT_MODEL)
+    assert (record.max_turns, record.tool_max_tokens) == (episode.max_turns, episode.tool_max_tokens)
+    assert record.system_prompt == episode.system_prompt
 
 
 def test_once_cached_it_answers_from_new_documents_with_no_torch_and_no_network(model, hub, tmp_path):

@@ -27,7 +27,11 @@ SCRIPTS = {
         answer("the Limmat"),
     ],
     "Trap": [call(f"rg -F '{HOSTILE}' corpus.jsonl", HOSTILE), answer("img onerror")],
-    "What": [call("rg -F north corpus.jsonl | rg -v Paris"), HOSTILE, call("rg -F x corpus.jsonl")],
+    "What": [
+        call("rg -F north corpus.jsonl | rg -v Paris"),
+        f"<tool_call>{HOSTILE}",
+        call("rg -F x corpus.jsonl"),
+    ],
 }
 
 

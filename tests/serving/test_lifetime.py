@@ -13,8 +13,9 @@ import pytest
 
 from grepseek import GrepSeekError, connect
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.search.result import Description
+from grepseek.search.result import Description, Result
 from grepseek.serving.listener import bind_unix_socket
+from grepseek.serving.messages import write_result
 from grepseek.serving.server import serve
 from tests.serving.server import ENDLESS, JSON, Server, wait_until
 
@@ -92,12 +93,12 @@ def test_a_server_is_refused_a_thread_that_signals_cannot_reach():
 
 
 @contextmanager
-def broken_server(reply):
-    """Accepts the client's first contact, and then gives `reply` to everything."""
+def broken_server(*replies):
+    """Accepts the client's first contact, and then gives the `replies`, and the last to everything."""
 
     def answer_all():
         with suppress(OSError):
-            for answer in chain([b"HTTP/1.0 200 OK\r\n\r\n"], repeat(reply)):
+            for answer in chain([b"HTTP/1.0 200 OK\r\n\r\n"], replies, repeat(replies[-1])):
                 with listener.accept()[0] as connection:
                     while not connection.recv(1 << 16).endswith(b"}"):
                         pass
@@ -132,10 +133,13 @@ def test_a_broken_answer_is_never_a_description(reply):
         connect(url, retry_for=0).describe()
 
 
-def test_a_server_too_old_to_describe_itself_is_taken_to_hold_passages(caplog):
-    with broken_server(b'HTTP/1.0 404 Not Found\r\n\r\n{"error": "the routes are ..."}') as url:
-        assert connect(url).describe() == Description(raw=False, size=None)
-    assert "an older grepseek" in caplog.text
+@pytest.mark.parametrize(
+    ("counted", "expected"), [(b"7 corpus.jsonl\n", Description(size=7)), (b"", Description(raw=True))]
+)
+def test_a_server_too_old_to_describe_itself_is_asked_by_a_command(counted, expected):
+    no_route = b'HTTP/1.0 404 Not Found\r\n\r\n{"error": "the routes are ..."}'
+    with broken_server(no_route, b"HTTP/1.0 200 OK\r\n\r\n" + write_result(Result(counted))) as url:
+        assert connect(url).describe() == expected
 
 
 def test_a_newer_server_may_describe_more():

@@ -85,13 +85,12 @@ class Plan:
         stored |= {"stage": self.stage, "data_sha256": digest.hexdigest(), "model": self.model, **facts}
         if self.settings.weights is not None:
             stored["weights"] = self.settings.weights
-        if self.recipe.name in BUILT_IN_RECIPES:
-            stored["recipe"] = self.recipe.name
+        # A file may take the place of a built-in recipe, since all that either holds is compared anyway.
+        earlier = stored_settings(self.folder).get("recipe") if resume else None
+        name = self.recipe.name if self.recipe.name in BUILT_IN_RECIPES else earlier
+        label = {"recipe": name} if name else {}
         outputs = [METRICS, MODEL, ADAPTER, VERL_LATEST]
-        # A recipe's name is only a label, since all that it holds is stored beside it.
-        label = {"recipe": stored_settings(self.folder).get("recipe", stored.get("recipe"))}
-        stored |= label if resume and label["recipe"] else {}
-        return claim_run_folder(self.folder, stored, outputs=outputs, resume=resume, implied=label)
+        return claim_run_folder(self.folder, stored | label, outputs=outputs, resume=resume, implied=label)
 
 
 def recipe_in(stored: dict[str, Any]) -> dict[str, Any]:
