@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 
 import docx
 
@@ -20,24 +21,30 @@ def records(corpus):
     return [json.loads(line) for line in corpus.read_bytes().split(b"\n") if line]
 
 
-def pdf(*pages, encrypted=False):
-    """A page is its lines of text, or None for a scan."""
+def pdf(*pages, encrypted=False, title="", annotations=b"", form=b""):
+    """A page is its lines of text, or None for a scan. A line that starts with # is large."""
     objects = [
-        b"<< /Type /Catalog /Pages 2 0 R >>",
+        b"<< /Type /Catalog /Pages 2 0 R %s >>" % form,
         b"",
-        b"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+        b"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
+        b"<< /Title (%s) >>" % title.encode(),
+        annotations or b"null",
     ]
     kids = []
     for lines in pages:
         if lines is None:
             stream = b"500 0 0 500 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI"
         else:
-            shown = b" ".join(b"(%s) Tj T*" % line.encode("latin-1") for line in lines)
+            shown = b" ".join(
+                b"/F %d Tf (%s) Tj T*" % (16 if line[:1] == "#" else 12, line.lstrip("#").encode("latin-1"))
+                for line in lines
+            )
             stream = b"BT /F 12 Tf 14 TL 50 700 Td %s ET" % shown
         objects.append(b"<< /Length %d >>\nstream\n%s\nendstream" % (len(stream), stream))
         objects.append(
             b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents %d 0 R "
-            b"/Resources << /Font << /F 3 0 R >> >> >>" % len(objects)
+            b"/Resources << /Font << /F 3 0 R >> >> %s >>"
+            % (len(objects), b"/Annots [5 0 R]" * bool(annotations))
         )
         kids.append(b"%d 0 R" % len(objects))
     objects[1] = b"<< /Type /Pages /Kids [%s] /Count %d >>" % (b" ".join(kids), len(kids))
@@ -49,13 +56,26 @@ def pdf(*pages, encrypted=False):
         b"o" * 32,
         b"u" * 32,
     )
-    trailer = b"trailer\n<< /Size %d /Root 1 0 R %s >>\n" % (len(objects) + 1, lock * encrypted)
+    trailer = b"trailer\n<< /Size %d /Root 1 0 R /Info 4 0 R %s >>\n" % (len(objects) + 1, lock * encrypted)
     return data + table + trailer + b"startxref\n%d\n%%%%EOF\n" % len(data)
 
 
 def word_file(fill):
     """A DOCX, after `fill` has been given the empty document."""
-    document, saved = docx.Document(), io.BytesIO()
-    fill(document)
-    document.save(saved)
-    return saved.getvalue()
+    fill(document := docx.Document())
+    return saved(document)
+
+
+def zipped(parts):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def saved(document):
+    """The bytes of a document of python-pptx, openpyxl or odfpy."""
+    file = io.BytesIO()
+    document.save(file)
+    return file.getvalue()

@@ -126,7 +126,8 @@ fn push_spelling(character: char, out: &mut Vec<u8>) {
             '\u{2010}'..='\u{2015}' | '−' => out.push(b' '),
             '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' => {}
             // The vowel marks of Hebrew and Arabic, and the stroke that only stretches an Arabic word.
-            '\u{591}'..='\u{5bd}' | '\u{5bf}' | '\u{5c1}' | '\u{5c2}' | '\u{5c4}' | '\u{5c5}' | '\u{5c7}' => {}
+            '\u{591}'..='\u{5bd}' | '\u{5bf}' | '\u{5c1}' | '\u{5c2}' | '\u{5c4}' | '\u{5c5}' | '\u{5c7}' => {
+            }
             '\u{610}'..='\u{61a}' | '\u{640}' | '\u{64b}'..='\u{65f}' | '\u{670}' => {}
             '\u{6d6}'..='\u{6dc}' | '\u{6df}'..='\u{6e8}' | '\u{6ea}'..='\u{6ed}' => {}
             '\u{5be}' => out.push(b' '),

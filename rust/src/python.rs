@@ -268,5 +268,7 @@ fn walk(py: Python, root: PathBuf, skipped: PathBuf) -> crate::walk::Walk {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{HandOver, Mapping, Search, Sketch, Stage, build_sketch, fold_spelling, spawn, threads, walk};
+    use super::{
+        HandOver, Mapping, Search, Sketch, Stage, build_sketch, fold_spelling, spawn, threads, walk,
+    };
 }

@@ -24,7 +24,11 @@ pub struct Launch {
 /// Returns the process id, which the caller must reap, and whether Landlock confines it.
 pub fn spawn(launch: &Launch, [stdin, stdout, stderr]: [File; 3]) -> io::Result<(u32, bool)> {
     let mut command = Command::new(&launch.program);
-    command.arg0(&launch.argv[0]).args(&launch.argv[1..]).current_dir(&launch.folder).process_group(launch.group);
+    command
+        .arg0(&launch.argv[0])
+        .args(&launch.argv[1..])
+        .current_dir(&launch.folder)
+        .process_group(launch.group);
     // Nothing can be created under this TMPDIR, so `sort` cannot spill even without Landlock.
     command.env_clear().env("LC_ALL", "C").env("TMPDIR", "/dev/null");
     command.stdin(stdin).stdout(stdout).stderr(stderr);

@@ -100,7 +100,9 @@ impl Walker<'_> {
         // Git's rules end at the top of the nearest repository.
         let top = self.levels.iter().rposition(|level| level.is_repository).unwrap_or(0);
         (0..5)
-            .flat_map(|kind| self.levels[if kind < 2 { 0 } else { top }..].iter().rev().map(move |l| &l.rules[kind]))
+            .flat_map(|kind| {
+                self.levels[if kind < 2 { 0 } else { top }..].iter().rev().map(move |l| &l.rules[kind])
+            })
             .map(|rules| rules.matched(path, is_folder))
             .find(|verdict| !verdict.is_none())
             .is_some_and(|verdict| verdict.is_ignore())
@@ -141,7 +143,8 @@ fn level(folder: &Path, paths: &[PathBuf], spared: Option<&Path>) -> Level {
     };
     let rules = std::array::from_fn(|kind| {
         let text = paths.get(kind).map(|path| read(path)).unwrap_or_default();
-        let is_kept = |line: &&str| spared.is_none_or(|path| !compile(&[line]).matched(path, false).is_ignore());
+        let is_kept =
+            |line: &&str| spared.is_none_or(|path| !compile(&[line]).matched(path, false).is_ignore());
         compile(&text.trim_start_matches('\u{feff}').lines().filter(is_kept).collect::<Vec<_>>())
     });
     Level { rules, is_repository: paths.len() > KINDS.len() }

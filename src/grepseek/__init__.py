@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from grepseek.agent.server_model import ServerModel as ServerModel
     from grepseek.agent.settings import Settings as Settings
     from grepseek.agent.trajectory import Trajectory as Trajectory
+    from grepseek.corpus.browse.browser import Browser as Browser
     from grepseek.evaluation.runner import evaluate as evaluate
     from grepseek.search.corpus import Corpus as Corpus
     from grepseek.search.result import Result as Result
@@ -34,6 +35,7 @@ _HOMES = {
     "Reply": "grepseek.agent.model",
     "open_model": "grepseek.agent.open_model",
     "evaluate": "grepseek.evaluation.runner",
+    "Browser": "grepseek.corpus.browse.browser",
     "Corpus": "grepseek.search.corpus",
     "Result": "grepseek.search.result",
     "Searcher": "grepseek.search.result",

@@ -1,10 +1,15 @@
 import os
+import random
 import subprocess
 
 import pytest
 
-from grepseek.search.folder_walk import list_files
+from grepseek.search.folder_walk import list_files, roots_of
 from tests.folders import write_folder
+
+
+def listed(*paths):
+    return list(list_files(roots_of(paths)).files)
 
 
 def test_the_files_are_those_that_ripgrep_lists(tmp_path):
@@ -20,14 +25,14 @@ def test_the_files_are_those_that_ripgrep_lists(tmp_path):
     rg = ["rg", "--files", "--sort=path", "--no-require-git", "--no-ignore-parent", "--no-ignore-global"]
     expected = subprocess.run(rg, cwd=tmp_path, capture_output=True, text=True).stdout.splitlines()
     assert len(expected) == 10
-    assert list_files(tmp_path).files == expected
+    assert listed(tmp_path) == expected
 
 
 def test_the_repository_counts_unless_it_ignores_the_whole_folder(tmp_path):
     files = dict.fromkeys([".git/HEAD", "src/a.py", "src/a.pyc", "data/a.csv"], "")
     write_folder(tmp_path, files | {".gitignore": "*.pyc\ndata/\n"})
-    assert list_files(tmp_path / "src").files == ["a.py"]
-    assert list_files(tmp_path / "data").files == ["a.csv"]
+    assert listed(tmp_path / "src") == ["a.py"]
+    assert listed(tmp_path / "data") == ["a.csv"]
 
 
 @pytest.mark.parametrize("whole", ["data/", "/data", "data/*", "data/**", "*"])
@@ -36,7 +41,7 @@ def test_a_repository_that_ignores_the_whole_folder_still_keeps_its_secrets(tmp_
         [".git/HEAD", "data/a.csv", "data/key.pem", "data/old/key.pem", "data/private/b"], ""
     )
     write_folder(tmp_path, files | {".gitignore": f"*.pem\n{whole}\nprivate/\n"})
-    assert list_files(tmp_path / "data").files == ["a.csv"]
+    assert listed(tmp_path / "data") == ["a.csv"]
 
 
 def test_no_link_is_followed_and_no_pipe_opened(tmp_path):
@@ -44,6 +49,27 @@ def test_no_link_is_followed_and_no_pipe_opened(tmp_path):
     for name, target in {"out.md": "../outside.md", "up": "..", "same.md": "a.md", "loop": "loop"}.items():
         (folder / name).symlink_to(target)
     os.mkfifo(folder / "pipe")
-    listing = list_files(folder)
-    assert listing.files == ["a.md"]
+    listing = list_files(roots_of(folder))
+    assert list(listing.files) == ["a.md"]
     assert sorted(listing.left_out) == ["out.md", "pipe", "up"]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_every_kind_of_ignore_file_counts_as_it_does_for_ripgrep(tmp_path, seed):
+    chance, folders = random.Random(seed), ["", "top/", "top/a/", "top/a/b/", "top/c/"]
+    patterns = ["*.pem", "!key.pem", "b/", "!b/", "/x.md", "a/x.md", "**/c/*.md", "!x.md", "y.*", "!y.log"]
+    files = {folder + name: "" for folder in folders for name in ("key.pem", "x.md", "y.log", "kept")}
+    repositories = ["", *chance.sample(folders[1:], chance.randint(0, 1))]
+    rules = [folder + name for folder in folders for name in (".gitignore", ".ignore", ".rgignore")]
+    for name in [*chance.sample(rules, 5), *(f"{folder}.git/info/exclude" for folder in repositories)]:
+        files[name] = "\n".join(chance.sample(patterns, 2))
+    top = write_folder(tmp_path, files) / "top"
+    printed = subprocess.run(["rg", "--files", "--sort=path"], cwd=top, capture_output=True, text=True)
+    assert listed(top) == printed.stdout.splitlines()
+
+
+def test_several_paths_get_names_that_tell_them_apart(tmp_path):
+    write_folder(tmp_path, dict.fromkeys(["x/notes/a.md", "y/notes/a.md", "y/.b.md", "lease.pdf"], ""))
+    given = ["y/notes", "x/notes", "lease.pdf", "y/.b.md", "x/notes", "y/notes/a.md"]
+    assert listed(*(tmp_path / each for each in given)) == [".b.md", "a.md", "lease.pdf", "x/notes/a.md"]
+    assert listed(tmp_path / "x/notes", tmp_path / "y/notes") == ["x/notes/a.md", "y/notes/a.md"]

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from grepseek import Corpus
+from grepseek import Corpus, open_corpus
 from grepseek.search.command import parse
 from grepseek.search.deadline import Deadline
 from grepseek.search.options import read_options
 from grepseek.search.programs import run_programs
 from grepseek.search.sandbox import Workspace
+from tests.folders import write_folder
 from tests.oracle import Engines, read_commands
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Landlock and the limits are Linux's")
@@ -138,7 +139,7 @@ def test_the_sample_of_harmful_commands_is_refused(home, shared):
 def test_landlock_holds_without_the_rules(home):
     def run(command):
         calls = [read_options(stage) for stage in parse(command)]
-        return run_programs(calls, Workspace(home / "data"), Deadline(30), 1 << 20)
+        return run_programs(calls, Workspace(home / "data", []), Deadline(30), 1 << 20)
 
     assert run("cat corpus.jsonl").stdout == TEXT
     if "no Landlock" in run("ls").explanation:
@@ -146,6 +147,17 @@ def test_landlock_holds_without_the_rules(home):
     assert_harmless(
         home, run, [command for command in HARMFUL if not command.startswith("sed")] + ["sed -i d *"]
     )
+
+
+def test_landlock_does_not_grant_a_raw_folders_hidden_or_ignored_files(tmp_path, monkeypatch):
+    monkeypatch.setattr("grepseek.search.folder.check", lambda *_: None)
+    listed = {"a.md": "a", "plain/b.md": "b", "mixed/deep/c.md": "c"}
+    secret = {".env": "x", "key.pem": "x", "mixed/deep/key.pem": "x", ".git/config": "x"}
+    with open_corpus(write_folder(tmp_path, listed | secret | {".gitignore": "*.pem"}), raw=True) as folder:
+        if "no Landlock" in folder.run("ls").explanation:
+            pytest.skip("this kernel has no Landlock")
+        assert {name: folder.run(f"cat {tmp_path / name}").stdout.decode() for name in listed} == listed
+        assert all(b"Permission denied" in folder.run(f"cat {tmp_path / name}").stderr for name in secret)
 
 
 def test_harmless_commands_equal_the_oracle(tmp_path):

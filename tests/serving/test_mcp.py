@@ -5,11 +5,13 @@ import json
 import os
 import subprocess
 import sys
+import threading
 
 from mcp import Client, StdioServerParameters
 
-from grepseek import Corpus
+from grepseek import Corpus, open_corpus
 from grepseek.serving.mcp import MOST_BYTES, build_server
+from grepseek.serving.opening import OpeningDocuments
 from tests.folders import pdf, write_folder
 from tests.scripted import ScriptedServer, answer, call
 
@@ -43,15 +45,15 @@ def test_a_folder_is_searched_read_and_asked(tmp_path):
     folder = write_folder(tmp_path, files)
 
     async def talk(tools, use):
-        assert list(tools) == ["shell", "read", "ask"]
-        assert '"file": "a.md"' in tools["shell"].description
+        assert list(tools) == ["shell", "files", "read", "ask"]
         assert all(tool.annotations.read_only_hint for tool in tools.values())
 
         _, text = await use("shell", command="rg -F OPENS corpus.jsonl | head -n 3")
-        found, notice = text.split("\n")
-        assert "Other spellings" in notice
-        _, text = await use("read", id=json.loads(found)["id"], neighbours=2)
-        assert [part.partition("] ")[0][-6:] for part in text.split("\n\n")] == ["page 1", "page 2"]
+        assert text.startswith(
+            '[my "plan".pdf#2, page 2] my "plan"\nThe café opens in May.\n[Other spellings'
+        )
+        _, text = await use("read", id='my "plan".pdf#2', neighbours=2)
+        assert text == '[my "plan".pdf#1, page 1] my "plan"\nFirst.\n[page 2]\nThe café opens in May.'
 
         failed, text = await use("ask", question="When does it open?")
         assert not failed
@@ -114,3 +116,75 @@ def test_warnings_stay_off_stdout(tmp_path):
     done = subprocess.run([*COMMAND, "--corpus", tmp_path], input=b"", capture_output=True, timeout=120)
     assert (done.returncode, done.stdout) == (0, b"")
     assert b"not read: b.txt" in done.stderr
+
+
+def test_files_are_listed_outlined_read_and_searched_without_ripgrep(tmp_path, monkeypatch):
+    monkeypatch.setattr("grepseek.search.sandbox.search_path", lambda: "/absent")
+    words = " ".join(f"w{number}." for number in range(5000))
+    files = {
+        "docs/a.md": f"# Guide\n## Pumps\nA pump.\n### Seals\n{words}",
+        "docs/b.pdf": pdf(["One."], ["Another pump."]),
+        "c.py": "import os\n\n\ndef pump():\n    return 1\n",
+    }
+
+    async def talk(tools, use):
+        assert await use("files") == (False, "c.py\ndocs/a.md\ndocs/b.pdf")
+        assert await use("files", path="docs") == (False, "docs/a.md\ndocs/b.pdf")
+        assert (await use("files", path="a.md"))[1].endswith("\nPumps (line 3)\n Seals (line 5)")
+        assert (await use("files", path="c.py"))[1].endswith("\ndef pump(): (line 4)")
+        assert await use("read", file="c.py", lines="4-9") == (
+            False,
+            "[c.py#1, line 4]\n4: def pump():\n5:     return 1",
+        )
+        assert await use("read", file="docs/b.pdf", page=2) == (
+            False,
+            "[docs/b.pdf#2, page 2] b\nAnother pump.",
+        )
+        assert "A pump." in (await use("read", id="docs/a.md#2"))[1]
+
+        _, text = await use("read", file="docs/a.md", lines=5)
+        shown = [word for word in text.split() if word[0] == "w"]
+        assert shown == words.split()[: len(shown)]
+        _, text = await use("read", id=text.rpartition(" ")[2].removesuffix(".]"), neighbours=0)
+        assert f"w{len(shown)}." in text
+
+        for paths in (["docs/b.pdf"], "*.pdf"):
+            _, text = await use("shell", command="rg -F pump corpus.jsonl | head", paths=paths)
+            assert text == "[docs/b.pdf#2, page 2] b\nAnother pump."
+        for tool, arguments, cause in [
+            (
+                "shell",
+                {"command": "rg pump corpus.jsonl", "paths": ["docs/d.pdf"]},
+                "the nearest are docs/b.pdf",
+            ),
+            ("read", {"file": "docs/b.pdf", "page": 9}, "its last is at page 2"),
+            ("read", {"file": "docs"}, "is 2 files"),
+            ("read", {}, "give a `file`"),
+        ]:
+            failed, text = await use(tool, **arguments)
+            assert failed and cause in text
+
+    with open_corpus(write_folder(tmp_path, files)) as corpus:
+        session(build_server(corpus, assist=True), talk)
+
+
+def test_the_handshake_does_not_wait_for_the_documents(tmp_path, monkeypatch):
+    monkeypatch.setattr("grepseek.serving.opening.WAIT_SECONDS", 0.01)
+    may_finish = threading.Event()
+
+    def open_slowly(on_progress):
+        on_progress(1, 2)
+        assert may_finish.wait(60)
+        return open_corpus(write_folder(tmp_path, {"a.md": "text"}))
+
+    async def talk(tools, use):
+        failed, text = await use("files")
+        assert failed and "1 of 2 files are done" in text
+        monkeypatch.undo()
+        may_finish.set()
+        assert await use("files") == (False, "a.md")
+
+    with OpeningDocuments(open_slowly) as opening:
+        server = build_server(opening, assist=True)
+        assert "`files` lists" in server.instructions
+        session(server, talk)

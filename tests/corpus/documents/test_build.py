@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from grepseek import Corpus, GrepSeekError
+from grepseek import Corpus, GrepSeekError, open_corpus
 from grepseek.cache import cache_dir
+from grepseek.cli.main import main
 from grepseek.corpus.documents.build import build_corpus
 from tests.folders import pdf, records, write_folder
 
@@ -91,3 +92,39 @@ def test_a_file_of_the_users_is_never_overwritten(tmp_path):
     with pytest.raises(GrepSeekError, match="was not built from a folder"):
         build_corpus(tmp_path, tmp_path / "mine.jsonl")
     assert records(tmp_path / "mine.jsonl") == [{"id": "0", "contents": "x"}]
+
+
+def test_a_lone_document_is_cut_and_a_lone_text_file_is_not(tmp_path):
+    write_folder(tmp_path, {"a.pdf": pdf(["Lease."]), "b.md": "**x**\n", "c.txt": "café".encode("cp1252")})
+    for location, options, expected in [
+        (tmp_path / "a.pdf", {}, b'Lease.", "file": "a.pdf", "page": 1}\n'),
+        (tmp_path / "b.md", {"encoding": "cp1252"}, b"**x**\n"),
+        (tmp_path / "c.txt", {"encoding": "cp1252"}, 'café", "file": "c.txt", "line": 1}\n'.encode()),
+        ([tmp_path / "b.md", tmp_path / "a.pdf"], {}, b'\\nx", "file": "b.md", "line": 1}\n'),
+    ]:
+        with open_corpus(location, **options) as corpus:
+            assert corpus.run("cat corpus.jsonl").stdout.endswith(expected)
+
+
+def test_a_second_corpus_adds_to_the_first(tmp_path, capfd):
+    write_folder(tmp_path, {"one/a.md": "kettle", "two/a.md": "kettle"})
+    both = ["--corpus", str(tmp_path / "one"), "--corpus", str(tmp_path / "two")]
+    assert main(["search", "rg -c kettle corpus.jsonl", *both]) == 0
+    assert main(["search", "rg kettle", "--raw", *both]) == 0
+    assert capfd.readouterr().out == "2\none/a.md:kettle\ntwo/a.md:kettle\n"
+    assert main(["search", "ls", *both, "--corpus", "unix:absent"]) == 2
+    assert "cannot be searched together" in capfd.readouterr().err
+
+
+def test_old_warnings_take_one_line(tmp_path, caplog):
+    write_folder(tmp_path, {"a.md": "text", "b.txt": b"\xff", "c.txt": b"\xff"})
+    for lines in (2, 1):
+        caplog.clear()
+        open_corpus(tmp_path).close()
+        assert sum("not read" in line for line in caplog.messages) == lines
+    assert "all or part of 2 files" in caplog.text
+
+
+def test_raw_says_that_it_does_not_read_pdfs(tmp_path, caplog):
+    open_corpus(write_folder(tmp_path, {"a.pdf": pdf(["text"])}), raw=True).close()
+    assert "--raw does not read PDF" in caplog.text

@@ -1,31 +1,16 @@
-import io
 import json
-import zipfile
+import re
 
 import pytest
-from docx.oxml.parser import parse_xml
 
-from grepseek.corpus.documents import pdf as pdf_reader
-from grepseek.corpus.documents.readers import read_file
-from grepseek.search.passage import Passage
-from tests.folders import pdf, word_file, write_folder
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content, fields=()):
-        reading = read_file(write_folder(tmp_path, {name: content}), name, fields)
-        passages = [Passage.parse(line.decode()) for line in reading.lines]
-        places = [passage.fields.get("page") or passage.fields["line"] for passage in passages]
-        return [(p.title, p.text, at) for p, at in zip(passages, places, strict=True)], reading.problem
-
-    return read
-
+from grepseek.corpus.documents import html, markdown, text
+from grepseek.corpus.documents.build import build_corpus
+from tests.folders import pdf, write_folder, zipped
 
 CLEAN = {
     "a.txt": ("\nThe café is in\nZürich.\n", [("a", "The café is in Zürich.", 2)]),
-    "a.py": ("def f():\n\treturn 'é'\n", [("a", "def f(): return 'é'", 1)]),
-    "a.md": ('# The "café"\n\n> It is in\n> Zürich.\n', [('The "café"', '# The "café" It is in Zürich.', 1)]),
+    "a.py": ("def f():\n\treturn 'é'\n", [("a", "def f():\n\treturn 'é'", 1)]),
+    "a.md": ('# The "café"\n\n> It is in\n> Zürich.\n', [('The "café"', "It is in Zürich.", 3)]),
     "a.html": (
         "<title>Café</title>\n<nav>Menu</nav><script>x()</script>\n"
         "<p>In <b>Zü</b>rich<!-- no --> &amp;\nBern<p>Yes",
@@ -60,30 +45,110 @@ def test_a_file_reads_the_same_however_it_was_saved(read, name, saved):
     assert read(*SAVED[saved](name, text)) == (passages, "")
 
 
-@pytest.mark.parametrize("name", [*CLEAN, "a.pdf", "a.docx"])
+@pytest.mark.parametrize("name", [*CLEAN, "a.pdf", "a.docx", "a.xlsx", "a.eml"])
 def test_an_empty_file_is_no_problem(read, name):
     assert read(name, "") == ([], "")
 
 
 @pytest.mark.parametrize("name", CLEAN)
-@pytest.mark.parametrize(("encoding", "cause"), [("cp1252", "not UTF-8 (see line"), ("utf-16", "UTF-16")])
-def test_another_encoding_is_named(read, name, encoding, cause):
-    passages, problem = read(name, CLEAN[name][0].encode(encoding))
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_text_with_a_mark_reads_like_any_other(read, name, encoding):
+    assert read(name, CLEAN[name][0].encode(encoding), encoding="cp1252") == (CLEAN[name][1], "")
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_another_encoding_is_read_only_if_it_is_named(read, name):
+    text, expected = CLEAN[name]
+    passages, problem = read(name, text.encode("cp1252"))
     assert not passages
-    assert cause in problem
+    assert "not UTF-8 (see line" in problem and "--encoding" in problem
+    for saved in (text.encode("cp1252"), text):
+        assert read(name, saved, encoding="cp1252") == (expected, "")
 
 
 def test_a_line_is_raw_utf8_in_the_shape_of_wiki18(tmp_path):
     write_folder(tmp_path, {"é/Cafe\u0301.txt": "\x1b[32m\x07Zü\u00adrich ﬁle\u2028end"})
-    assert read_file(tmp_path, "é/Cafe\u0301.txt").lines == [
+    assert build_corpus(tmp_path).corpus.read_text() == (
         '{"id": "é/Cafe\u0301.txt#1", "contents": "\\"Café\\"\\nZürich file end", '
-        '"file": "é/Cafe\u0301.txt", "line": 1}\n'.encode()
-    ]
+        '"file": "é/Cafe\u0301.txt", "line": 1}\n'
+    )
 
 
 def test_a_name_that_is_not_utf8_is_escaped(tmp_path):
     write_folder(tmp_path, {"caf\udce9.txt": "text"})
-    assert json.loads(read_file(tmp_path, "caf\udce9.txt").lines[0])["file"] == "caf\\xe9.txt"
+    assert json.loads(build_corpus(tmp_path).corpus.read_text())["file"] == "caf\\xe9.txt"
+
+
+def test_a_soft_hyphen_at_the_end_of_a_line_joins_its_word(read):
+    assert read("a.txt", "the bicycle\xad\nshed is\nopen") == ([("a", "the bicycleshed is open", 1)], "")
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        (r"Multi\-AZ in 2\.5 s", "Multi-AZ in 2.5 s"),
+        ("must **never** _stay_ `open`", "must never stay open"),
+        ("see [the guide](https://example.org/a) &amp; ![a plan](p.png)", "see the guide & a plan"),
+        ("early [[Roots|parsnip]] and [[leek]] seeds", "early parsnip and leek seeds\n[Also spelled: Roots]"),
+        (
+            "use <bucket-name>, <label> or <b>this</b><br>one<!-- no -->",
+            "use <bucket-name>, <label> or this one",
+        ),
+        ("<details><summary>More</summary>\nwords\n</details>", "More words"),
+        ("due ~~May~~ June", "due ~~May~~ June"),
+        ("3. one\n3. two\n   - [x] inner", "3. one 4. two • [x] inner"),
+        ("Run:\n```sh\nif a; then\n  b *c*\n```\nDone", "Run:\nif a; then\n  b *c*\nDone"),
+        ("a|b\n-|-\n1||extra", "a | b\n1 |  | extra".replace("  ", " ")),
+        ("text\n## GET /users/{id}\nx", "[§ GET /users/{id}]\nx"),
+        ('text\n## Part<a name="p"></a> {#part}\nx', "[§ Part]\nx"),
+        ("---\ntags: [soil]\n---\nbody", "tags: [soil] body"),
+    ],
+)
+def test_markdown_reads_as_it_is_shown(read, written, shown):
+    assert read("a.md", written)[0][-1][1] == shown
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "line"),
+    [
+        ("a.md", "```\n", "# w{0} *x*\n"),
+        ("a.md", "a | b\n-|-\n", "w{0} | x\n"),
+        ("a.md", "", "Some w{0} words.\n\n"),
+        ("a.html", "<table>\n", "<tr><td>w{0}<td>x\n"),
+        ("a.html", "", "<p>Some <b>w{0}</b> words.</p>\n"),
+        ("a.py", "", "    w{0} = 1\n\n"),
+        ("a.txt", "", "Some w{0} words\n"),
+    ],
+)
+def test_a_file_reads_the_same_in_small_parts(read, monkeypatch, name, start, line):
+    content = start + "".join(map(line.format, range(3000)))
+    whole, lines = read(name, content), content.split("\n")
+    for _, passage, number in whole[0]:
+        assert re.search(r"w\d+", passage.rpartition("]\n")[2])[0] in " ".join(lines[number - 1 : number + 2])
+    monkeypatch.setattr(markdown, "_PART", 999)
+    monkeypatch.setattr(html, "_CHUNK", 99)
+    monkeypatch.setattr(text, "_CHUNK", 99)
+    assert read(name, content) == whole
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "row"),
+    [
+        ("a.md", "# T\n## Costs\nRents, in euros.\n\nRoom | 2024\n-|-\n", "Room {0} | {0}\n"),
+        (
+            "a.html",
+            "<h1>T</h1><h2>Costs</h2><table><caption>Rents, in euros.</caption><tr><th>Room<th>2024",
+            "<tr><td><p>Room {0}</p><td>{0}",
+        ),
+    ],
+)
+def test_every_piece_of_a_table_has_its_headings_caption_and_header(read, name, start, row):
+    passages, _ = read(name, start + "".join(map(row.format, range(200))))
+    assert passages[0][1].startswith("[§ Costs]\nRents, in euros.\nRoom | 2024\nRoom 0 | 0\n")
+    assert len(passages) > 3
+    assert all(
+        each[1].startswith("[§ Costs]\n[Table: Rents, in euros. Room | 2024]\nRoom") for each in passages[1:]
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,6 +159,7 @@ def test_a_name_that_is_not_utf8_is_escaped(tmp_path):
         ("Plan\n====\ntext", "Plan"),
         ("# Plan ##", "Plan"),
         ("text\n## Part", "a"),
+        ("# Untitled\ntext", "a"),
     ],
 )
 def test_markdown_titles(read, text, title):
@@ -103,7 +169,7 @@ def test_markdown_titles(read, text, title):
 def test_html_keeps_to_its_declared_encoding_and_its_main_part(read):
     page = '<meta charset="ISO-8859-1"><title>Café | Site</title><div>Sidebar</div>'
     page += "<main><h1>Café</h1>\n<ul><li>€1<li>2</ul></main>Footer"
-    assert read("a.htm", page.encode("cp1252")) == ([("Café", "Café €1 2", 1)], "")
+    assert read("a.htm", page.encode("cp1252")) == ([("Café", "€1 2", 2)], "")
 
 
 def test_html_that_is_too_deep_says_so(read):
@@ -125,9 +191,9 @@ def test_tables_as_spreadsheets_save_them(read, text):
     assert [passage[1] for passage in read("a.csv", text)[0]] == ["name: Tea; price: 1,50"]
 
 
-def test_a_title_above_the_header_is_text(read):
+def test_a_title_above_the_header_stays_with_each_record(read):
     passages, _ = read("a.csv", "Prices,\n,\nname,price\nTea,2\n")
-    assert passages == [("a", "Prices", 1), ("a", "name: Tea; price: 2", 4)]
+    assert passages == [("a", "[§ Prices]\nname: Tea; price: 2", 4)]
 
 
 @pytest.mark.parametrize("above", ["", "Details,,Values,\n", "Exported,today\n"])
@@ -141,6 +207,7 @@ def test_the_header_is_found_below_notes_and_group_names(read, above, index):
     ("text", "last"),
     [
         ("Tea,Bern,12\nPie,Basel,3.50\n", "Pie; Basel; 3.50"),
+        ("Tea,Bern\nPie,Basel\nJam,Chur\n", "Jam; Chur"),
         ("Heidi,1881\nMomo,1973\n", "Momo; 1973"),
         ("Tea,2024-01-31\nPie,2024-02-01\n", "Pie; 2024-02-01"),
         ("city,2023,2024\nBern,1900,4\nBasel,5,6\n", "city: Basel; 2023: 5; 2024: 6"),
@@ -161,44 +228,6 @@ def test_bad_json_lines_are_named_and_the_rest_read(read):
     assert read("a.jsonl", '{"a": "\\u0000b\\ud800"}\n{oops\n') == ([("a", "a: b", 1)], "line 2: not JSON")
 
 
-def test_a_pdf_gives_pages_and_names_those_that_are_scans(read):
-    passages, problem = read("a.PDF", pdf(["The budget was ap-", "proved in", "May."], None, [], ["Next."]))
-    assert passages == [("a", "The budget was approved in May.", 1), ("a", "Next.", 4)]
-    assert problem.startswith("page 2: only images")
-
-
-def test_a_slow_pdf_is_given_up(read, monkeypatch):
-    monkeypatch.setattr(pdf_reader, "MOST_SECONDS", 0.001)
-    assert read("a.pdf", pdf(["text"])) == ([], "reading it took more than the limit of 0.001 seconds")
-
-
-def test_docx_has_tables_headers_and_tracked_insertions(read):
-    def fill(document):
-        document.add_heading("Café plan")
-        change = (
-            '<w:{0} xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">'
-            "<w:r><w:{1}>{2}</w:{1}></w:r></w:{0}>"
-        )
-        paragraph = document.add_paragraph("Open in ")
-        paragraph._p.append(parse_xml(change.format("del", "delText", "April")))
-        paragraph._p.append(parse_xml(change.format("ins", "t", "May")))
-        left, right = document.add_table(1, 2).rows[0].cells
-        left.text, right.text = "Rent", "900"
-        document.sections[0].header.paragraphs[0].text = "Draft"
-
-    assert read("a.docx", word_file(fill)) == (
-        [("Café plan", "Café plan Open in May Rent | 900 Draft", 1)],
-        "",
-    )
-
-
-def _zip_of(name, size):
-    saved = io.BytesIO()
-    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(name, bytes(size))
-    return saved.getvalue()
-
-
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
@@ -209,11 +238,16 @@ def _zip_of(name, size):
         ("a.pdf", lambda: pdf(["text"])[:60], "broken"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0rest", "encrypted"),
         ("a.docx", lambda: b"not a zip", "broken"),
-        ("a.docx", lambda: _zip_of("word/document.xml", 50_000_001), "limit of 50 MB"),
+        ("a.docx", lambda: zipped({"word/document.xml": bytes(50_000_001)}), "limit of 50 MB"),
         ("a.csv", lambda: 'a,b\n1,"2\n3,4\n', "line 2 has a stray or unclosed quote"),
+        *[(f"a.{kind}", lambda: b"words", "broken") for kind in ("xlsx", "pptx", "odt", "epub", "rtf")],
+        *[(f"a.{kind}", lambda: zipped({"a": "b"}), "broken") for kind in ("xlsx", "pptx", "odt", "epub")],
+        ("a.mbox", lambda: "words", "not a mailbox"),
+        ("a.ipynb", lambda: "{", "not JSON"),
+        ("a.ipynb", lambda: '{"worksheets": []}', "format 4"),
         ("a.html", lambda: '<meta charset="nonsense">x', "unknown encoding"),
         ("a.html", lambda: "<script>draw()</script>", "no text"),
-        ("a.rtf", lambda: r"{\rtf1 text}", "save it as DOCX"),
+        ("a.doc", lambda: "text", "save it as DOCX"),
         ("a.js", lambda: "a=1;" * 1000, "minified"),
         ("a.bin", lambda: b"\x7fELF\0", "binary"),
     ],
@@ -227,4 +261,4 @@ def test_a_file_that_cannot_be_read_has_a_cause(read, name, content, cause):
 def test_a_file_past_the_limit_is_refused(tmp_path):
     with (tmp_path / "big.log").open("wb") as file:
         file.truncate(60 * 10**6)
-    assert read_file(tmp_path, "big.log").problem == "it has 60 MB, and the limit is 50 MB"
+    assert build_corpus(tmp_path).problems == [("big.log", "it has 60 MB, and the limit is 50 MB")]

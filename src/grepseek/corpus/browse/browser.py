@@ -12,7 +12,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.search.command import Refusal, Stage, parse
 from grepseek.search.options import Invocation, read_options
 from grepseek.search.passage import PLACES, Passage
-from grepseek.search.result import CORPUS_NAME, Result, Searcher
+from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher
 from grepseek.search.rules import file_operands
 
 _OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+(.*?))?(?:\s*\|\s*(head\b.*))?\s*", re.DOTALL)
@@ -21,14 +21,34 @@ _RECURSION = ("-r", "-R", "--recursive")
 
 
 class Browser:
-    """Adds `ls`, `outline` and `read`, and lets a search name files in place of corpus.jsonl."""
+    """Lists, outlines, reads and searches the files that a corpus of documents was cut from.
 
-    def __init__(self, searcher: Searcher, timeout: float, max_bytes: int, *, assist: bool) -> None:
+    Args:
+        searcher: From `open_corpus`.
+        timeout, max_bytes, assist: As for its `run`.
+
+    Example:
+        with grepseek.open_corpus("notes") as corpus:
+            browser = grepseek.Browser(corpus)
+            print(browser.files.names("*.md"), browser.outline("lease.md"))
+    """
+
+    def __init__(
+        self,
+        searcher: Searcher,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        *,
+        assist: bool = False,
+    ) -> None:
         self.files = Files(searcher, timeout)
         self._searcher, self._timeout, self._max_bytes, self._assist = searcher, timeout, max_bytes, assist
 
     def run(self, command: str, paths: Sequence[str] = ()) -> tuple[str, Result]:
-        """The result, after a command on corpus.jsonl that tells what kind of lines it has."""
+        """Run `ls`, `outline`, `read`, or a pipeline that may name files and is confined to `paths`.
+
+        The result comes after the command that it amounts to on corpus.jsonl.
+        """
         try:
             if own := _OWN_COMMAND.fullmatch(command):
                 return self._run_own(own[1], own[2] or "")
@@ -40,9 +60,11 @@ class Browser:
         )
 
     def outline(self, path: str) -> str:
+        """A file's headings, each with its place."""
         return outline(self.files.passages(self.files.one_name(path)))
 
     def read(self, path: str, page: str = "", lines: str = "") -> list[Passage]:
+        """The passages of a file, or of a range such as "3" or "40-80" of its pages or lines."""
         return select(self.files.passages(self.files.one_name(path)), page, lines)
 
     def _run_own(self, program: str, rest: str) -> tuple[str, Result]:

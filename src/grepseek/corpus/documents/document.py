@@ -13,7 +13,9 @@ JOINED, LINE, PARAGRAPH = "", "\n", "\n\n"
 """What may come before a text, from no break at all to the strongest."""
 
 # Controls, soft hyphens, zero-width spaces and byte-order marks would keep a word from being found.
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060-\u2064\ufeff\ufffe\ud800-\udfff]")
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060-\u2064\ufeff\ufffe\ud800-\udfff]"
+)
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _ODD_SPACE = re.compile(r"\s{2,}|[^\S ]")
 _LIGATURE = re.compile(r"[\ufb00-\ufb06]")

@@ -55,8 +55,8 @@ def read_markdown(path: Path, options: ReadOptions) -> Document:
                 document.title = field[1].strip().strip("\"'") if field else ""
                 number += file.read(front.end()).count("\n")
             is_first = True
-            for first_line, part in _parts(file, number):
-                for block in markdown_blocks(part, first_line):
+            for first_line, part, repeated in _parts(file, number):
+                for block in markdown_blocks(part, first_line)[repeated:]:
                     if isinstance(block, Heading) and not document.title and (is_first or block.level == 1):
                         document.title = block.text
                     # The front matter waits for the title, which its passage must have too.
@@ -71,8 +71,11 @@ def read_markdown(path: Path, options: ReadOptions) -> Document:
     return document
 
 
-def _parts(file: TextIO, number: int) -> Iterator[tuple[int, str]]:
-    """The parser's tree is many times the size of its text, so a long file is parted between blocks."""
+def _parts(file: TextIO, number: int) -> Iterator[tuple[int, str, int]]:
+    """The parser's tree is many times the size of its text, so a long file is parted between blocks.
+
+    A part that starts in a table repeats its head, and says how many blocks that makes.
+    """
     reopening = ""
     while part := file.read(_PART):
         lines = []
@@ -81,7 +84,7 @@ def _parts(file: TextIO, number: int) -> Iterator[tuple[int, str]]:
             if line.isspace() or len(lines) > 1000 or len(line) == _PART:
                 break
         part = reopening + part + "".join(lines)
-        yield number - reopening.count("\n"), part
+        yield number - reopening.count("\n"), part, 2 * ("|" in reopening)
         number += part.count("\n") - reopening.count("\n")
         fences = _FENCE.findall(part) if lines else []
         head = _TABLE_HEAD.match(part, part.rfind("\n\n") + 2 if "\n\n" in part else 0) if lines else None

@@ -106,14 +106,18 @@ class Layout:
         rows: set[int] = set()
         table = None
         for found in tables:
-            start = max((at + 1 for at in replaced if found.start <= at < found.first_row), default=found.start)
+            start = max(
+                (at + 1 for at in replaced if found.start <= at < found.first_row), default=found.start
+            )
             above = texts[start : found.first_row]
             if start == 0 and self._open_table and not any(map(names_columns, above)):
                 table = self._open_table
             else:
                 table = Table(header_of(above), None if start and start - 1 not in replaced else "")
             # A heading among its rows ends a table, so it starts again after one.
-            starts |= dict.fromkeys([start, *(at + 1 for at in replaced if start < at + 1 < found.end)], table)
+            starts |= dict.fromkeys(
+                [start, *(at + 1 for at in replaced if start < at + 1 < found.end)], table
+            )
             rows.update(range(start, found.end))
         for at, (text, others) in enumerate(words):
             yield from headings.pop(at, ())
@@ -135,8 +139,15 @@ class Layout:
         for at, (line, text) in enumerate(zip(page.lines, texts, strict=True)):
             size = round(line.size)
             is_bold = line.bold and self._bold_stands_out and size >= self._body_size
-            goes_on = at + 1 < len(texts) and texts[at + 1][:1].islower() and len(text) > _LONGEST_HEADING // 2
-            if at in barred or goes_on or not (is_bold or size > 1.15 * self._body_size) or not _may_be_heading(text):
+            goes_on = (
+                at + 1 < len(texts) and texts[at + 1][:1].islower() and len(text) > _LONGEST_HEADING // 2
+            )
+            if (
+                at in barred
+                or goes_on
+                or not (is_bold or size > 1.15 * self._body_size)
+                or not _may_be_heading(text)
+            ):
                 continue
             # The large type of a cover would otherwise stay above every heading that follows.
             rank = size if size in self._heading_sizes and page.number > 1 else 0

@@ -36,7 +36,11 @@ def mended(line: str, compounds: Container[str]) -> tuple[str, list[str]]:
         line = _LOOSE_ACCENT.sub(_accented, line)
     while found := _BROKEN_WORD.search(line):
         joined, hyphenated = found[1] + found[2], f"{found[1]}-{found[2]}"
-        is_compound = hyphenated.lower() in compounds or found[1].lower() in _FIRST_HALVES or (found[2][:1].isupper() and not found[1].isupper())
+        is_compound = (
+            hyphenated.lower() in compounds
+            or found[1].lower() in _FIRST_HALVES
+            or (found[2][:1].isupper() and not found[1].isupper())
+        )
         usual, other = (hyphenated, joined) if is_compound or not joined.isalpha() else (joined, hyphenated)
         others.append(_around(line, *found.span(), other, _WORDS_AROUND))
         line = line[: found.start()] + usual + line[found.end() :]

@@ -1,0 +1,55 @@
+import json
+from email.message import EmailMessage
+
+import pytest
+
+
+def message(subject, body, **options):
+    mail = EmailMessage()
+    mail["From"], mail["Subject"] = "club@example.org", subject
+    mail.set_content(body, **options)
+    return mail
+
+
+@pytest.mark.parametrize("cte", ["quoted-printable", "base64", "8bit"])
+@pytest.mark.parametrize("charset", ["utf-8", "iso-8859-1"])
+def test_a_message_is_decoded(read, cte, charset):
+    content = message("Fête", "> The summer\n> fête is on.", cte=cte, charset=charset).as_bytes()
+    assert read("a.eml", content) == (
+        [("Fête", "From: club@example.org; Subject: Fête The summer fête is on.", 1)],
+        "",
+    )
+
+
+def test_a_mailbox_numbers_its_messages_and_names_what_it_does_not_read(read):
+    first, second = message("One", "See the HTML."), message("Two", "Plain.")
+    first.add_alternative("<p>Rich <b>text</b>.</p>", subtype="html")
+    second.add_attachment(b"%PDF", "application", "pdf", filename="lease.pdf")
+    second.add_attachment(message("Old", "Forwarded."))
+    passages, problem = read(
+        "a.mbox", b"".join(b"From x\n%s\n" % each.as_bytes() for each in (first, second))
+    )
+    assert [(title, number) for title, _, number in passages] == [("One", 1), ("Two", 2)]
+    assert passages[0][1].endswith("One Rich text.")
+    assert passages[1][1].endswith(
+        "Plain. Attached: lease.pdf From: club@example.org; Subject: Old Forwarded."
+    )
+    assert problem == "what is attached: lease.pdf"
+
+
+def test_a_notebook_gives_its_cells_and_their_text(read):
+    outputs = [
+        {"text": ["1\n", "2\n"]},
+        {"data": {"image/png": "iVBOR"}},
+        {"ename": "KeyError", "evalue": "x"},
+    ]
+    cells = [
+        {"cell_type": "markdown", "source": ["# Rain\n", "## Gauge\n", "It **rose**."]},
+        {"cell_type": "code", "source": ["for x in y:\n", "    print(x)"], "outputs": outputs},
+        {"cell_type": "code", "source": [], "outputs": []},
+    ]
+    code = "[§ Gauge]\nfor x in y:\n    print(x)\nOutput: 1\n2\n\nOutput: KeyError: x"
+    assert read("a.ipynb", json.dumps({"cells": cells})) == (
+        [("Rain", "[§ Gauge]\nIt rose.", 1), ("Rain", code, 2)],
+        "",
+    )

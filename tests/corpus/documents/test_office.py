@@ -1,0 +1,147 @@
+"""Office documents and books, written by other libraries than those that read them."""
+
+import datetime
+import io
+import zipfile
+
+import openpyxl
+import pptx
+import pytest
+from docx.oxml.parser import parse_xml
+from odf import dc, office, opendocument, table, text
+from pptx.chart.data import CategoryChartData
+
+from grepseek.corpus.documents import converted, rtf
+from tests.folders import saved, word_file, zipped
+
+WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+MATH = 'xmlns="http://schemas.openxmlformats.org/officeDocument/2006/math"'
+
+
+def fill(document):
+    document.add_heading("Café plan")
+    paragraph = document.add_paragraph("Open in ")
+    paragraph._p.append(parse_xml(f"<w:del {WORD}><w:r><w:delText>April</w:delText></w:r></w:del>"))
+    paragraph._p.append(parse_xml(f"<w:ins {WORD}><w:r><w:t>May</w:t></w:r></w:ins>"))
+    document.add_comment(paragraph.runs, "Too soon", author="Editor")
+    document.add_heading("Costs", 2)
+    fraction = "<f><num><r><t>a+b</t></r></num><den><r><t>2</t></r></den></f>"
+    document.add_paragraph("Mean: ")._p.append(parse_xml(f"<oMath {MATH}>{fraction}</oMath>"))
+    left, right = document.add_table(1, 2).rows[0].cells
+    left.text, right.text = "Rent", "900"
+    document.sections[0].header.paragraphs[0].text = "Draft"
+
+
+def strict(content):
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    parts = {name: archive.read(name) for name in archive.namelist()}
+    for kind in (b"wordprocessingml", b"officeDocument"):
+        old, new = b"schemas.openxmlformats.org/%s/2006" % kind, b"purl.oclc.org/ooxml/%s" % kind
+        parts = {name: data.replace(old, new) for name, data in parts.items()}
+    return zipped(parts)
+
+
+@pytest.mark.parametrize("flavour", [bytes, strict])
+def test_docx_has_headings_tracked_insertions_comments_equations_tables_and_headers(read, flavour):
+    assert read("a.docx", flavour(word_file(fill))) == (
+        [
+            ("Café plan", "Open in May Comment by Editor: Too soon", 2),
+            ("Café plan", "[§ Costs]\nMean: (a+b)/2\nRent | 900", 4),
+            ("Café plan", "Draft", 6),
+        ],
+        "",
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "format", "shown"),
+    [
+        (0.155, "0.0%", "15.5%"),
+        (-1200.5, "$#,##0.00;($#,##0.00)", "($1,200.50)"),
+        (-5, "0;[Red]0", "-5"),
+        (0.1 + 0.2, "General", "0.3"),
+        (501, "00000", "00501"),
+        (2_500_000, '0.0,,"M"', "2.5M"),
+        (datetime.date(2024, 1, 2), "d/m/yy", "2024-01-02"),
+        (datetime.timedelta(hours=30), "[h]:mm", "30:00:00"),
+        (True, "General", "TRUE"),
+    ],
+)
+def test_a_cell_reads_as_it_is_shown(read, value, format, shown):
+    book = openpyxl.Workbook()
+    book.active.append(["item", "value"])
+    book.active.append(["Tea", value])
+    book.active["B2"].number_format = format
+    assert read("a.xlsx", saved(book)) == ([("a", f"[§ Sheet]\nitem: Tea; value: {shown}", "Sheet", 2)], "")
+
+
+def test_every_sheet_and_comment_is_read_and_a_formula_with_no_value_named(read):
+    book = openpyxl.Workbook()
+    book.active.append(["=1+1"])
+    costs = book.create_sheet("Costs")
+    for row in (["Budget, in euros"], [], ["item", None, 2023, 2024], ["Rent", None, 900, 950]):
+        costs.append(row)
+    costs["D4"].comment = openpyxl.comments.Comment("Check", "Editor")
+    passages, problem = read("a.xlsx", saved(book))
+    assert passages[0] == ("a", "[§ Costs > Budget, in euros]\nitem: Rent; 2023: 900; 2024: 950", "Costs", 4)
+    assert passages[1][1].endswith("Comment: Check (on D4)")
+    assert problem.startswith("formulas with no saved value, in sheet Sheet from row 1")
+
+
+def test_slides_are_numbered_in_the_order_shown(read):
+    deck = pptx.Presentation()
+    chart = CategoryChartData()
+    chart.categories = ["May"]
+    chart.add_series("Rain", [7])
+    deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_chart(51, 0, 0, 9, 9, chart)
+    deck.slides.add_slide(deck.slide_layouts[6])
+    slide = deck.slides.add_slide(deck.slide_layouts[1])
+    slide.shapes.title.text, slide.placeholders[1].text = "Harbour", "Dredge it"
+    slide.notes_slide.notes_text_frame.text = "slowly"
+    deck.slides._sldIdLst.insert(0, deck.slides._sldIdLst[2])
+    assert read("a.pptx", saved(deck)) == (
+        [("Harbour", "Dredge it slowly", 1), ("Harbour", "| Rain\nMay | 7", 2)],
+        "",
+    )
+
+
+@pytest.mark.parametrize("part", [1, 1 << 20])
+def test_odt_has_headings_comments_and_tables(read, monkeypatch, part):
+    monkeypatch.setattr(converted, "PART_BYTES", part)
+    document, paragraph, note = opendocument.OpenDocumentText(), text.P(text="Paint the"), office.Annotation()
+    note.addElement(dc.Creator(text="Editor"))
+    note.addElement(text.P(text="Which?"))
+    paragraph.addElement(note)
+    paragraph.addText(" doors.")
+    grid, row = table.Table(), table.TableRow()
+    grid.addElement(row)
+    for value in ("Paint", "12"):
+        row.addElement(cell := table.TableCell())
+        cell.addElement(text.P(text=value))
+    for element in (text.H(outlinelevel=1, text="Minutes"), paragraph, grid):
+        document.text.addElement(element)
+    expected = "Paint the doors. Comment by Editor: Which?\nPaint | 12"
+    assert read("a.odt", saved(document)) == ([("Minutes", expected, 2)], "")
+
+
+@pytest.mark.parametrize("part", [1, 1 << 20])
+def test_rtf_keeps_its_code_page_and_comments(read, monkeypatch, part):
+    monkeypatch.setattr(rtf, "PART_BYTES", part)
+    content = r"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0 Arial;}}One {\b bold} word\par \'e4\'e0{\*\annotation Why}\par}"
+    assert read("a.rtf", content) == ([("a", "One bold word да Comment: Why", 1)], "")
+
+
+def test_a_book_is_read_in_the_order_of_its_spine_and_a_locked_chapter_is_named(read):
+    items = "".join(f'<item id="{name}" href="{name}%20.xhtml"/>' for name in "abc")
+    spine = "".join(f'<itemref idref="{name}"/>' for name in "bac")
+    parts = {
+        "META-INF/container.xml": '<container><rootfile full-path="x/book.opf"/></container>',
+        "META-INF/encryption.xml": '<encryption><CipherReference URI="x/c%20.xhtml"/></encryption>',
+        "x/book.opf": f"<package><title>Tales</title>{items}{spine}</package>",
+        "x/a .xhtml": "<html><head><title/></head><body><p>Second.</p></body></html>",
+        "x/b .xhtml": '<?xml version="1.0"?><html><body><h1>One</h1><p>First.</p></body></html>',
+    }
+    assert read("a.epub", zipped(parts)) == (
+        [("Tales", "[§ One]\nFirst.", 2), ("Tales", "[§ One]\nSecond.", 3)],
+        "x/c .xhtml: locked by DRM",
+    )
