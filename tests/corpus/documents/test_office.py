@@ -127,7 +127,8 @@ def test_odt_has_headings_comments_and_tables(read, monkeypatch, part):
 @pytest.mark.parametrize("part", [1, 1 << 20])
 def test_rtf_keeps_its_code_page_and_comments(read, monkeypatch, part):
     monkeypatch.setattr(rtf, "PART_BYTES", part)
-    content = r"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0 Arial;}}One {\b bold} word\par \'e4\'e0{\*\annotation Why}\par}"
+    content = r"{\rtf1\ansi\ansicpg1251{\fonttbl{\f0 Arial;}}"
+    content += r"One {\b bold} word\par \'e4\'e0{\*\annotation Why}\par}"
     assert read("a.rtf", content) == ([("a", "One bold word да Comment: Why", 1)], "")
 
 

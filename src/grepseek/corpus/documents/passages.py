@@ -14,7 +14,8 @@ from grepseek.search.passage import HEADING_GAP, HEADINGS, TABLE
 _LONGEST_TITLE = 150
 _SAYS_NOTHING = re.compile(
     r"((new|untitled|word|pdf|html|powerpoint|blank) )?"
-    r"(untitled|document|dokument|presentation|slide|page|book|title|no title|unknown|none|default|\(anonymous\))[ -]?\d*"
+    r"(untitled|document|dokument|presentation|slide|page|book|title|no title"
+    r"|unknown|none|default|\(anonymous\))[ -]?\d*"
     r"|microsoft \w+ - .*|.*\.(docx?|dvi|tex|pdf|indd|html?|rtf|pptx?|xlsx?)|\W*",
     re.IGNORECASE,
 )
