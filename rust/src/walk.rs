@@ -143,9 +143,17 @@ fn level(folder: &Path, paths: &[PathBuf], spared: Option<&Path>) -> Level {
     };
     let rules = std::array::from_fn(|kind| {
         let text = paths.get(kind).map(|path| read(path)).unwrap_or_default();
-        let is_kept =
-            |line: &&str| spared.is_none_or(|path| !compile(&[line]).matched(path, false).is_ignore());
-        compile(&text.trim_start_matches('\u{feff}').lines().filter(is_kept).collect::<Vec<_>>())
+        let mut lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().collect();
+        if let Some(path) = spared {
+            // Exceptions that follow such a pattern are a list of what may be seen, which must hold.
+            let is_exception = |line: &&str| {
+                line.starts_with('!')
+                    && !line.rsplit(['/', '!']).next().is_some_and(|name| name.starts_with('.'))
+            };
+            let rest = lines.split_off(lines.iter().rposition(is_exception).unwrap_or(0));
+            lines.extend(rest.iter().filter(|line| !compile(&[line]).matched(path, false).is_ignore()));
+        }
+        compile(&lines)
     });
     Level { rules, is_repository: paths.len() > KINDS.len() }
 }

@@ -79,12 +79,15 @@ def roots_of(locations: Locations) -> list[Root]:
 
 
 def list_files(roots: Sequence[Root]) -> Listing:
-    """A file that two roots hold is listed once."""
-    listing, taken = Listing(), set[str]()
-    for root in roots:
-        found = _walk(root, listing) if root.path.is_dir() else {root.name: str(root.path)}
-        listing.files |= {name: path for name, path in found.items() if path not in taken} if taken else found
-        taken.update(found.values())
+    """A file that two roots hold is listed once, and a folder inside another is under that one's rules."""
+    listing, found = Listing(), dict[Root, dict[str, str]]()
+    for root in sorted(roots, key=lambda root: root.path):
+        if str(root.path) not in listing.folders:
+            found[root] = _walk(root, listing) if root.path.is_dir() else {root.name: str(root.path)}
+    taken = set[str]()
+    for files in (found[root] for root in roots if root in found):
+        listing.files |= {name: path for name, path in files.items() if path not in taken} if taken else files
+        taken.update(files.values())
     return listing
 
 

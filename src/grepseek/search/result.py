@@ -53,6 +53,8 @@ class Description:
     """Commands see a folder's own files, and not one `corpus.jsonl`."""
     size: int | None = None
     """Of `corpus.jsonl`, in bytes. None for a raw folder, or where it is not known."""
+    unread: tuple[tuple[str, str], ...] = ()
+    """The documents that were not read in full, and why, where that is known."""
 
 
 @runtime_checkable

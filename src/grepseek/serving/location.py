@@ -1,8 +1,11 @@
 """Opens whatever `--corpus` names: a file, a folder, a search server or Ray shards."""
 
+import codecs
+import logging
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from grepseek.decoding import Undecodable, check_encoding, open_text
@@ -11,6 +14,7 @@ from grepseek.search.corpus import Corpus
 from grepseek.search.folder_walk import Locations, as_list, roots_of
 from grepseek.search.result import OpenSearcher
 
+_log = logging.getLogger(__name__)
 _SERVER = re.compile(r"https?://|unix:")
 _SHARDS = re.compile(r"shards:(?P<count>[1-9][0-9]{0,4}):(?P<path>.+)", re.DOTALL)
 
@@ -90,10 +94,21 @@ def are_documents(locations: list[str], encoding: str | None = None) -> bool:
     if encoding is None or not path.is_file() or path.stat().st_size > MOST_TEXT_MB * 10**6:
         return False
     try:
-        with open_text(path):
-            return False
+        with open_text(path) as text:
+            return not text.encoding.startswith("utf-8")
     except Undecodable:
         return True
+
+
+def _warn_unless_utf8(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(1 << 16)
+            try:
+                codecs.getincrementaldecoder("utf-8")().decode(start)
+            except UnicodeDecodeError:
+                _log.warning("%s is not UTF-8, so searches may miss its text. Name its --encoding", path)
 
 
 def _corpus_file(
@@ -101,7 +116,8 @@ def _corpus_file(
 ) -> Path:
     """The file itself, or the documents' corpus in the cache, brought up to date."""
     if not are_documents(locations, encoding):
-        return Path(locations[0]).expanduser()
+        _warn_unless_utf8(path := Path(locations[0]).expanduser())
+        return path
     from grepseek.corpus.documents.build import build_corpus
     from grepseek.corpus.documents.report import report
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -44,7 +44,8 @@ _DOCUMENT_SAMPLE = (
     r'{"id": "q3/plan.pdf#2", "contents": "\"Title\"\n[§ Heading]\nText", "file": "q3/plan.pdf", "page": 2}'
 )
 _WITH_PATHS = """
-`paths` confines the search to files, folders or globs. Use it whenever the question names a document."""
+`paths` confines the search to files, folders or globs. Use it whenever the question names a document. \
+`rg -l` lists the files that match."""
 _INSTRUCTIONS = (
     "These tools search the user's own documents, as they are now, and cannot change them. Use them for any "
     "question that the documents may answer, in preference to memory. Search with `shell` for a rare name or "
@@ -77,6 +78,17 @@ _ASK = (
 )
 
 
+class _StrictServer(MCPServer):
+    """The SDK ignores an argument that it does not know, so `path` for `paths` would widen a search."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        given = {key: value for key, value in arguments.items() if value is not None}
+        for tool in await self.list_tools():
+            if tool.name == name and (unknown := given.keys() - (known := tool.input_schema["properties"])):
+                raise ToolError(f"`{name}` has no argument {min(unknown)!r}. It takes {', '.join(known)}.")
+        return await super().call_tool(name, given, context)
+
+
 def build_server(
     searcher: Searcher,
     *,
@@ -89,7 +101,7 @@ def build_server(
     has_files = isinstance(searcher, OpeningDocuments) or holds_files(searcher)
     is_raw = not has_files and describe(searcher).raw
     instructions = _INSTRUCTIONS.format(more=_THEN_BROWSE if has_files else "")
-    server = MCPServer("grepseek", instructions=instructions, version=version("grepseek"), log_level=None)
+    server = _StrictServer("grepseek", instructions=instructions, version=version("grepseek"), log_level=None)
     browser = Browser(searcher, timeout, MOST_BYTES, assist=assist)
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
@@ -114,7 +126,8 @@ def build_server(
 
     def files(path: str = "") -> str:
         with tool_call():
-            is_one = bool(path) and len(browser.files.names(path)) == 1
+            names = browser.files.names(path) if path else []
+            is_one = len(names) == 1 and names[0].rpartition("/")[2] == path.rpartition("/")[2]
             return bounded(browser.outline(path) if is_one else browser.files.listing(path))
 
     def read(id: str, neighbours: _Neighbours = 1) -> str:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from grepseek.corpus.browse.files import output_of
-from grepseek.corpus.browse.reading import numbered_lines, place_in_file
+from grepseek.corpus.browse.reading import keeps_lines, numbered_lines, place_in_file
 from grepseek.corpus.documents.cutting import PASSAGE_BYTES
-from grepseek.corpus.documents.readers import is_code
 from grepseek.search.passage import HEADING_GAP, TABLE, Passage
 from grepseek.search.result import Result
 
@@ -55,7 +54,7 @@ def _block(passage: Passage, before: Passage | None = None) -> str:
         return f"[id {passage.id}] " * (passage.id is not None) + passage.readable()
     headings, table, text = passage.parts()
     path = HEADING_GAP.join(filter(None, [passage.title, headings]))
-    if is_code(passage.file):
+    if keeps_lines(passage) or (before is not None and keeps_lines(before)):
         path, text = "", "\n".join(f"{number}: {line}".rstrip() for number, line in numbered_lines(passage))
         if before is not None:
             return text

@@ -3,21 +3,24 @@
 import json
 import re
 import shlex
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from grepseek.corpus.browse.files import Files
+from grepseek.corpus.browse.pipelines import read_pipeline, written
 from grepseek.corpus.browse.reading import outline, select
 from grepseek.errors import GrepSeekError
-from grepseek.search.command import Refusal, Stage, parse
-from grepseek.search.options import Invocation, read_options
+from grepseek.search.command import Refusal
+from grepseek.search.corpus import Corpus
+from grepseek.search.janitor import janitor
 from grepseek.search.passage import PLACES, Passage
 from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher
-from grepseek.search.rules import file_operands
 
-_OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+(.*?))?(?:\s*\|\s*(head\b.*))?\s*", re.DOTALL)
+_OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+([^|]*?))?\s*(?:\|(.*))?", re.DOTALL)
+_LINES_BY_SED = re.compile(r"""\s*sed -n ['"]?(\d+),(\d+)p['"]? (?!corpus\.jsonl)([^|]+?)\s*(\|.*)?""")
 _PLACE = re.compile(rf"""\s+(?:--)?({"|".join(PLACES)})s?[\s=]+("[^"]*"|'[^']*'|\S+)$""")
-_RECURSION = ("-r", "-R", "--recursive")
 
 
 class Browser:
@@ -49,15 +52,16 @@ class Browser:
 
         The result comes after the command that it amounts to on corpus.jsonl.
         """
+        if asked := _LINES_BY_SED.fullmatch(command):
+            command = f"read {asked[3]} lines {asked[1]}-{asked[2]} {asked[4] or ''}"
         try:
             if own := _OWN_COMMAND.fullmatch(command):
-                return self._run_own(own[1], own[2] or "")
-            command = self._on_the_corpus(command, paths)
+                return self._run_own(own[1], own[2] or "", own[3], paths)
+            return self._search(command, paths)
         except GrepSeekError as error:
             return command, Result(stderr=str(error).encode(errors="replace"), exit_code=2)
-        return command, self._searcher.run(
-            command, timeout=self._timeout, max_bytes=self._max_bytes, assist=self._assist
-        )
+        except Refusal as reason:
+            return command, Result.refused(str(reason))
 
     def outline(self, path: str) -> str:
         """A file's headings, each with its place."""
@@ -67,48 +71,55 @@ class Browser:
         """The passages of a file, or of a range such as "3" or "40-80" of its pages or lines."""
         return select(self.files.passages(self.files.one_name(path)), page, lines)
 
-    def _run_own(self, program: str, rest: str) -> tuple[str, Result]:
+    def _run_own(
+        self, program: str, words: str, rest: str | None, paths: Sequence[str]
+    ) -> tuple[str, Result]:
         place = {"page": "", "lines": ""}
-        while program == "read" and (found := _PLACE.search(rest)):
-            place["lines" if found[1] == "line" else "page"], rest = (
-                found[2].strip("\"'"),
-                rest[: found.start()],
-            )
-        path = re.sub(r"^(?:-\w+(?:\s+|$))+", "", rest)
+        while program == "read" and (found := _PLACE.search(words)):
+            place["lines" if found[1] == "line" else "page"] = found[2].strip("\"'")
+            words = words[: found.start()]
+        path = re.sub(r"^(?:-\w+(?:\s+|$))+", "", words)
         with suppress(ValueError):  # A name with spaces or an apostrophe need not be in quotes.
             path = " ".join(shlex.split(path))
+        wanted = [path] if path not in ("", CORPUS_NAME) else list(paths) or [""]
         if program == "read":
-            data = b"".join(map(_as_line, self.read(path, **place)))
-            is_cut = len(data) > self._max_bytes
-            return f"cat {CORPUS_NAME}", Result(data[: self._max_bytes], truncated=is_cut)
-        text = self.files.listing(path) if program == "ls" else self.outline(path)
-        return "ls", Result(f"{text}\n".encode())
+            passages = b"".join(map(_as_line, self.read(wanted[0], **place)))
+            return f"cat {CORPUS_NAME}" + (f" |{rest}" if rest else ""), self._piped(passages, rest)
+        if program == "outline":
+            lines = [self.outline(wanted[0])]
+        else:
+            lines = [
+                line
+                for each in wanted
+                for line in (self.files.names(each) if rest else [self.files.listing(each)])
+            ]
+        return "ls", self._piped("".join(f"{line}\n" for line in lines).encode(), rest)
 
-    def _on_the_corpus(self, command: str, paths: Sequence[str]) -> str:
-        """A command that cannot be read is left for the searcher to refuse."""
-        try:
-            stages = parse(command, lambda _: [])
-            first = read_options(stages[0])
-        except Refusal:
-            return command
-        operands = file_operands(first) if first.program != "find" and not first.broken else [CORPUS_NAME]
-        named = [name for name in operands if name.removeprefix("./") != CORPUS_NAME]
-        if operands and not named and not paths:
-            return command
-        scopes = [self.files.scope(each) for each in (named, paths) if each]
-        source = " | ".join([f"{(scopes or ['cat'])[0]} {CORPUS_NAME}", *scopes[1:]])
-        rest = [_on_its_input(first, len(operands)), *stages[1:]]
-        return " | ".join([source, *(shlex.join(stage.argv) for stage in rest if stage.argv != ("cat",))])
+    def _search(self, command: str, paths: Sequence[str]) -> tuple[str, Result]:
+        asked = read_pipeline(command)
+        if paths or not asked.is_plain:
+            scopes = [self.files.scope(each) for each in (*asked.scopes, paths) if each]
+            calls = [call for call in asked.searches if written(call) != "cat"]
+            stages = [*scopes, *map(written, calls)] or ["cat"]
+            command = " | ".join([f"{stages[0]} {CORPUS_NAME}", *stages[1:]])
+        if asked.after_listing is not None:
+            names = "".join(f"{name}\n" for name in self.files.matching(command))
+            return "ls", self._piped(names.encode(), " | ".join(map(written, asked.after_listing)))
+        result = self._searcher.run(
+            command, timeout=self._timeout, max_bytes=self._max_bytes, assist=self._assist
+        )
+        return command, replace(result, notice=f"{result.notice} {asked.notice}".strip())
 
-
-def _on_its_input(call: Invocation, files: int) -> Stage:
-    options = call.option_words
-    if call.program == "grep":
-        options = [re.sub(r"^(-[a-zA-Z]*)[rR]", r"\1", word) for word in options if word not in _RECURSION]
-    operands = call.operands[: len(call.operands) - files]
-    return Stage(
-        (call.program, *options, *["--"] * any(word.startswith("-") for word in operands), *operands)
-    )
+    def _piped(self, output: bytes, rest: str | None) -> Result:
+        """What further stages make of output that came from no program."""
+        if not (rest and output):
+            return Result(output[: self._max_bytes], truncated=len(output) > self._max_bytes)
+        with tempfile.NamedTemporaryFile(dir=janitor().folder, buffering=0) as file:
+            file.write(output)
+            with Corpus(file.name, sketch=False) as lines:
+                return lines.run(
+                    f"cat {CORPUS_NAME} | {rest}", timeout=self._timeout, max_bytes=self._max_bytes
+                )
 
 
 def _as_line(passage: Passage) -> bytes:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 from glob import has_magic
+from typing import NoReturn
 
 from grepseek.errors import GrepSeekError
 from grepseek.search.assist.request import FILE_FIELD
@@ -14,9 +15,10 @@ from grepseek.search.passage import Passage, is_built_corpus
 from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result, Searcher, describe
 
 _MOST_BYTES = 64 << 20
-_MOST_LISTED = 200
+_MOST_LISTED, _MOST_UNREAD = 200, 10
 _ANY = r'(?:[^"\\]|\\.)'
 _GLOB_PART = re.compile(r"\*\*/?|\*|\?|\[!?[\w-]+\]|\{[^{}]*,[^{}]*\}|.", re.DOTALL)
+_FIRST = quote('#1", ')
 _ID_OF_A_FIRST_PASSAGE = r'^\{"id": ".*#1", "contents"'
 
 
@@ -58,8 +60,13 @@ class Files:
 
     def names(self, path: str = "") -> list[str]:
         first = f"{self.scope([path])} {CORPUS_NAME}" if _normal(path) else f"cat {CORPUS_NAME}"
-        command = f"{first} | rg -F {quote('#1' + chr(34) + ', ')} | rg -o '{_ID_OF_A_FIRST_PASSAGE}'"
+        command = f"{first} | rg -F {_FIRST} | rg -o '{_ID_OF_A_FIRST_PASSAGE}'"
         return [json.loads(line + b": 0}")["id"].removesuffix("#1") for line in self._lines(command)]
+
+    def matching(self, command: str) -> list[str]:
+        """The files of the passages that a command prints."""
+        fields = dict.fromkeys(self._lines(f"""{command} | rg -o '{FILE_FIELD}{_ANY}*"'"""))
+        return [json.loads(b"{%s}" % field)["file"] for field in fields]
 
     def one_name(self, path: str) -> str:
         names = self.names(path)
@@ -79,16 +86,20 @@ class Files:
             names = [f"{name} ({count:,})" if name.endswith("/") else name for name, count in groups.items()]
         more = len(names) - 2 * _MOST_LISTED
         rest = [f"… and {more:,} more. Narrow the list with a glob, such as *word*."] * (more > 0)
-        return "\n".join([*names[: 2 * _MOST_LISTED], *rest])
+        unread = self._unread(_normal(path))
+        return "\n".join([*names[: 2 * _MOST_LISTED], *rest, *unread]) or "There are no documents."
 
-    def passages(self, name: str, place: str = "") -> list[Passage]:
-        """`place` is a regex for the fields that follow the file's name."""
-        command = f"{regex_stage(FILE_FIELD + literal(name) + chr(34) + ', ' + place)} {CORPUS_NAME}"
+    def passages(self, name: str) -> list[Passage]:
+        command = regex_stage(f'{FILE_FIELD}{literal(name)}", ') + f" {CORPUS_NAME}"
         return [Passage.parse(line.decode()) for line in self._lines(command)]
 
     def _pattern(self, path: str) -> str:
         if not (name := _normal(path)):
             return ""
+        if name.startswith("/") and not has_magic(name):
+            # The corpus does not know where its folder is, so this is taken by the longest name that ends it.
+            ends = [each for each in self.names() if name.endswith(f"/{each}")]
+            return literal(max(ends, key=len)) + '", ' if ends else self._missing(path)
         # As it stands, then as a glob, and last as the end of a name.
         tried = [literal(name), *[_glob(name)] * (has_magic(name) or "{" in name)]
         tried.append(f"{_ANY}*/{tried[-1]}")
@@ -97,9 +108,22 @@ class Files:
         for pattern in (f'{each}(?:/|", )' for each in tried):
             if self._lines(f"{regex_stage(FILE_FIELD + pattern)} {CORPUS_NAME} | head -n 1"):
                 return pattern
+        self._missing(path)
+
+    def _missing(self, path: str) -> NoReturn:
+        if unread := self._unread(_normal(path)):
+            raise GrepSeekError(" ".join(unread))
         names = {each.rpartition("/")[2].lower(): each for each in self.names()}
-        near = [names[each] for each in get_close_matches(name.rpartition("/")[2].lower(), names, 3, 0.7)]
+        near = [names[each] for each in get_close_matches(path.rpartition("/")[2].lower(), names, 3, 0.7)]
         raise GrepSeekError(f"no file matches {path!r}" + f"; the nearest are {', '.join(near)}" * bool(near))
+
+    def _unread(self, path: str) -> list[str]:
+        """A model would otherwise take a file that could not be read for one that does not exist."""
+        problems = describe(self._searcher).unread
+        lines = [f"[Not read: {name}: {cause}]" for name, cause in problems if f"/{path}/" in f"//{name}/"]
+        return lines[:_MOST_UNREAD] + [f"[Not read: {len(lines) - _MOST_UNREAD:,} more]"] * (
+            len(lines) > _MOST_UNREAD
+        )
 
     def _lines(self, command: str) -> list[bytes]:
         result = self._searcher.run(command, timeout=self._timeout, max_bytes=_MOST_BYTES)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from grepseek.corpus.documents.cutting import PASSAGE_BYTES
 from grepseek.corpus.documents.readers import is_code
 from grepseek.errors import GrepSeekError
 from grepseek.search.passage import HEADING_GAP, PLACES, Passage
@@ -14,7 +15,7 @@ _DEFINITION = re.compile(
     r" {0,4}(?:(?:export|default|public|private|protected|static|async|pub(?:\(\w+\))?) )*"
     r"(?:def|class|fn|func|function|struct|enum|trait|impl|interface|module|type) \S"
 )
-_RANGE = re.compile(r"(\d{1,9})(?:\s*(?:-|–|,|:|\.\.|to)\s*(\d{0,9}))?")
+_RANGE = re.compile(r"(\d{1,9})(?:\s*(?:-|–|:|\.\.|to)\s*(\d{0,9}))?")
 
 
 def outline(passages: Sequence[Passage]) -> str:
@@ -24,7 +25,7 @@ def outline(passages: Sequence[Passage]) -> str:
         f"{first.file}: {first.title} ({len(passages):,} passages; the last is at {place_in_file(last)})"
     ]
     entries: list[tuple[int, str]] = []
-    if is_code(first.file):
+    if keeps_lines(first):
         numbered = [each for passage in passages for each in numbered_lines(passage)]
         entries = [
             (0, f"{line.strip()[:100]} (line {at})") for at, line in numbered if _DEFINITION.match(line)
@@ -49,6 +50,11 @@ def outline(passages: Sequence[Passage]) -> str:
 
 def place_in_file(passage: Passage) -> str:
     return ", ".join(f"{unit} {passage.fields[unit]}" for unit in PLACES if unit in passage.fields)
+
+
+def keeps_lines(passage: Passage) -> bool:
+    """A corpus from the first release has source code with no line breaks."""
+    return is_code(passage.file) and "\n" in passage.text
 
 
 def numbered_lines(passage: Passage) -> list[tuple[int, str]]:
@@ -85,7 +91,7 @@ def select(passages: Sequence[Passage], page: str = "", lines: str = "") -> list
 
 
 def _on_lines(passages: list[Passage], wanted: range) -> list[Passage]:
-    if is_code(passages[0].file):
+    if keeps_lines(passages[0]):
         parts = [(each, [line for line in numbered_lines(each) if line[0] in wanted]) for each in passages]
         return [
             replace(each, text="\n".join(text for _, text in kept), fields=each.fields | {"line": kept[0][0]})
@@ -95,14 +101,16 @@ def _on_lines(passages: list[Passage], wanted: range) -> list[Passage]:
     # Only where a passage starts is known, so the one before the range may reach into it.
     starts = [each.fields.get("line", 0) for each in passages]
     before = [at for at, start in enumerate(starts) if start < wanted.start]
-    reaches = before[-1:] if wanted.start not in starts else []
+    was_cut = before and len(passages[before[-1]].parts()[2].encode()) >= PASSAGE_BYTES // 2 - 2
+    reaches = before[-1:] if was_cut or wanted.start not in starts else []
     if before == list(range(len(starts))) and wanted.start - starts[-1] > len(passages[-1].text):
         return []
     return [each for at, each in enumerate(passages) if starts[at] in wanted or at in reaches]
 
 
 def _numbers(text: str) -> range:
-    if not (found := _RANGE.fullmatch(text.strip())):
-        raise GrepSeekError(f"{text!r} is not a number or a range, such as 3 or 40-80")
-    first = int(found[1])
-    return range(first, (first if found[2] is None else int(found[2] or 10**9)) + 1)
+    if found := _RANGE.fullmatch(text.strip()):
+        first = int(found[1])
+        if numbers := range(first, (first if found[2] is None else int(found[2] or 10**9)) + 1):
+            return numbers
+    raise GrepSeekError(f"{text!r} is not one number or one range, such as 3 or 40-80")

@@ -131,6 +131,11 @@ def attribute(element: Element | None, name: str) -> str:
     return next((value for key, value in pairs if key.endswith("}" + name)), "")
 
 
+def child_value(parent: Element | None, child: str) -> str:
+    """How Word stores a setting."""
+    return "" if parent is None else attribute(parent.find(f"{{*}}{child}"), "val")
+
+
 def packed(parts: Mapping[str, bytes]) -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:

@@ -6,7 +6,7 @@ names that are taken for values lose only labels, so a row has to show that it i
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from statistics import median_high
 
 _KINDS = re.compile(
@@ -18,7 +18,7 @@ _KINDS = re.compile(
     r"|(?P<address>\S+@\S+\.\S+|https?://\S+)"
     r"|(?P<truth>(?i:true|false|yes))"
     r"|(?P<code>[A-Z]{1,5}[-_]?\d[A-Z\d-]*)"
-    r"|(?P<blank>(?i:n/?a|nan|null|none|[-–—?]*))"
+    r"|(?P<blank>(?i:n[/.]?[am]\.?|nan|null|none|tb[acd]|absent|missing|pending|unknown|[-–—?]*))"
 )
 _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£¥]|°[CF]|[kmcµ]?[gmls]|USD|EUR|GBP|CHF|JPY")
 _IDENTIFIER = re.compile(r"[^\W\d]\w*_\w+|[a-z]+([A-Z][a-z]*)+")
@@ -51,10 +51,10 @@ def header_index(
     is_first = True
     for at, cells in enumerate(rows[:-1]):
         # Titles, notes and group names fill fewer cells. A column or two may have no name.
-        if filled[at] < max(min(2, usual), usual - max(1, usual // 3)) or _are_units(cells):
+        if filled[at] < max(min(2, usual), usual - max(1, usual // 3)) or are_units(cells):
             continue
         # Files that were joined repeat their header.
-        below = [row for row in rows[at + 1 :] if row != cells and not _are_units(row)]
+        below = [row for row in rows[at + 1 :] if row != cells and not are_units(row)]
         columns = [(top, rest) for top, *rest in zip_longest(cells, *below, fillvalue="") if top]
         if any(_is_value(top, rest) for top, rest in columns):
             # Details of an export, such as its date, may be above the header, in fewer cells than it has.
@@ -62,9 +62,12 @@ def header_index(
                 continue
             break
         likeness = sum(1 if top.casefold() in known else _likeness(top, rest) for top, rest in columns)
-        if _stands_out(columns):
+        # A header that is in force gives way only to a row that is clearly another.
+        if _stands_out(columns) and (likeness or not by_values_only or _stands_out(columns[2:])):
             score = likeness + filled[at] + 1
-        elif by_values_only or likeness < (max(1, min(2, filled[at] / 2)) if is_first else filled[at]):
+        elif (by_values_only and likeness < filled[at]) or likeness < (
+            max(1, min(2, filled[at] / 2)) if is_first else filled[at]
+        ):
             score = len(known.intersection(map(str.casefold, cells)))
         else:
             score = likeness + filled[at]
@@ -76,6 +79,17 @@ def header_index(
     return best[1] if best else None
 
 
+def with_groups(header: Sequence[str], above: Sequence[str]) -> list[str]:
+    """Names that repeat are told apart by the row above, where each group is named in its first column."""
+    names = [name for name in header if name]
+    if len(set(names)) == len(names) or sum(map(bool, above)) < 2:
+        return list(header)
+    groups = accumulate(
+        (top for top, _ in zip_longest(above, header, fillvalue="")), lambda last, top: top or last
+    )
+    return [f"{group} {name}".strip() for group, name in zip(groups, header, strict=False)]
+
+
 def _kind(cell: str) -> str:
     found = _KINDS.fullmatch(cell) if len(cell) < 200 else None
     return str(found.lastgroup) if found else "text"
@@ -85,7 +99,7 @@ def _kinds(cells: Sequence[str]) -> list[str]:
     return [kind for kind in map(_kind, cells) if kind != "blank"]
 
 
-def _are_units(cells: Sequence[str]) -> bool:
+def are_units(cells: Sequence[str]) -> bool:
     return all(_UNIT.fullmatch(cell) for cell in cells if cell.strip("-")) and len(cells) > 1
 
 

@@ -19,7 +19,7 @@ from grepseek.corpus.documents.document import (
     clean,
 )
 from grepseek.corpus.documents.grids import grid_blocks
-from grepseek.corpus.documents.wording import ONLY_IMAGES, comment, some_names
+from grepseek.corpus.documents.wording import ONLY_IMAGES, STRUCK, comment, some_names
 
 PART_BYTES = 2 << 20
 _ODT_BLOCKS = ("h", "p", "list", "table")
@@ -105,7 +105,12 @@ def _blocks(blocks: Iterable[anydoc.Block], numbers: Iterator[int]) -> Iterator[
             if text := _text(block.content):
                 yield Text(next(numbers), text)
         elif block.list is not None:
-            yield from _blocks((inner for item in block.list.items for inner in item.blocks), numbers)
+            for at, item in enumerate(block.list.items, block.list.start):
+                label = item.marker_label or f"{at}." * (block.list.marker == "decimal")
+                for inner in _blocks(item.blocks, numbers):
+                    if label and isinstance(inner, Text | Heading):
+                        inner.text, label = f"{label} {inner.text}", ""
+                    yield inner
         elif block.table is not None:
             rows = ([_cell_text(slot.cell) for slot in row] for row in block.table.grid)
             yield from grid_blocks((next(numbers), cells) for cells in rows)
@@ -121,5 +126,8 @@ def _cell_text(cell: anydoc.Cell | None) -> str:
 
 
 def _text(inlines: Iterable[anydoc.Inline] | None) -> str:
-    parts = [" " if each.kind == "line_break" else each.text or _text(each.content) for each in inlines or ()]
+    parts = []
+    for each in inlines or ():
+        text = " " if each.kind == "line_break" else each.text or _text(each.content)
+        parts.append(f"{STRUCK}{text}{STRUCK}" if each.style and each.style.strike else text)
     return "".join(parts).replace("\n", " ")

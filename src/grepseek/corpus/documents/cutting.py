@@ -40,6 +40,7 @@ _STARTS = [re.compile(start) for start in (f"\n\n|{_SENTENCE_END}", r"\s|[，；
 _UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f"
 _WRAP_INSIDE_UNSPACED_TEXT = re.compile(f"\n(?<=[{_UNSPACED}]\n)(?=[{_UNSPACED}])")
 _SOFT_HYPHEN_AT_A_WRAP = re.compile(r"\xad[ \t]*\n[ \t]*(\S+)[ \t]*")
+_RAISED_ORDINAL = re.compile(r"(?<=\d)\^(?=(?:st|nd|rd|th|er|e)\b)")
 _LAST_SENTENCE = re.compile(r"(?:.*[.!?] (?=[A-Z]))?(.*)", re.DOTALL)
 
 
@@ -82,7 +83,9 @@ class _Cutter:
             if text := _clean_lines(block.text):
                 self._end_table()
                 self._hold(block.number, text, block.after if self._last_prose else _KEPT_BREAK)
-                self._last_prose = text if block.after == PARAGRAPH else f"{self._last_prose[-400:]} {text}"
+                # A table's name and its units may be short paragraphs of their own.
+                is_one = block.after != PARAGRAPH or len(self._last_prose + text) < _LONGEST_CAPTION
+                self._last_prose = f"{self._last_prose[-400:]} {text}" if is_one else text
         elif isinstance(block, Row):
             if text := clean(block.text):
                 self._hold(block.number, text, _KEPT_BREAK if block.own_line else _ROW_END)
@@ -233,5 +236,7 @@ def _overlap(passage: str, full_length: int) -> int:
 def _as_shown(passage: str) -> str:
     if not passage.isascii():
         passage = _WRAP_INSIDE_UNSPACED_TEXT.sub("", passage)
+    if "^" in passage and _KEPT_BREAK not in passage:
+        passage = _RAISED_ORDINAL.sub("", passage)
     text = " ".join(filter(None, passage.replace(_ROW_END, "\n").split("\n")))
     return text.replace(_KEPT_BREAK, "\n").rstrip()

@@ -25,7 +25,10 @@ def grid_blocks(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
         return
     top = [(number, cells), *islice(rest, _MOST_HEADER_ROWS - 1)]
     # A row with no label of its own, such as one of years or of units, goes on with the header.
-    height = next((at for at, (_, cells) in enumerate(top) if at and cells[0].strip()), len(top))
+    corner = cells[0].strip()
+    height = next(
+        (at for at, (_, cells) in enumerate(top) if at and cells[0].strip() not in ("", corner)), len(top)
+    )
     columns = zip_longest(*(cells for _, cells in top[:height]), fillvalue="")
-    yield Table(row_text(map(" ".join, columns)))
+    yield Table(row_text(" ".join(dict.fromkeys(column)) for column in columns))
     yield from (Row(number, row_text(cells)) for number, cells in chain(top, rest))

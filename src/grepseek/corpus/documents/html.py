@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from lxml import etree
@@ -22,6 +23,7 @@ from grepseek.corpus.documents.document import (
     clean,
 )
 from grepseek.corpus.documents.grids import grid_blocks, row_text
+from grepseek.corpus.documents.wording import INLINE_MARKS, inline_mark
 from grepseek.decoding import open_text
 
 _CHUNK = 1 << 16
@@ -65,13 +67,18 @@ def read_html(path: Path, options: ReadOptions) -> Document:
         with open_text(path, options.encoding if declared in (None, "utf-8") else declared) as text:
             # Menus and sidebars repeat on every page of a site.
             mains = sum(len(_MAIN.findall(chunk)) for chunk in iter(partial(text.read, 16 * _CHUNK), ""))
-            text.seek(0)
-            page, has_text = Page(main_only=mains == 1), False
-            for block in page.blocks(iter(partial(text.read, _CHUNK), "")):
-                if not has_text or isinstance(block, Heading):
-                    document.title = page.title
-                has_text = True
-                yield block
+            has_text = False
+            # What looked like a main part may be in a script or a comment, or be empty.
+            for main_only in [True] * (mains == 1) + [False]:
+                text.seek(0)
+                page = Page(main_only=main_only)
+                for block in page.blocks(iter(partial(text.read, _CHUNK), "")):
+                    if not has_text or isinstance(block, Heading):
+                        document.title = page.title
+                    has_text = True
+                    yield block
+                if has_text:
+                    break
         if not has_text and page.has_script_or_image:
             raise Unreadable("it has no text outside its scripts and images")
         document.problem = page.problem
@@ -105,6 +112,9 @@ class Page:
         self._rows: list[tuple[int, list[str]]] = []
         self._cells: list[str] | None = None
         self._is_table_open = False
+        self._spanning: dict[int, tuple[str, int]] = {}
+        self._lists: list[Iterator[int] | None] = []
+        self._marker = ""
         self._blocks: list[Block] = []
 
     @property
@@ -151,6 +161,8 @@ class Page:
             return
         if tag in _NOT_TEXT or element.get("class") == "headerlink":
             self._skipped = element
+        elif tag in INLINE_MARKS:
+            self._parts.append(inline_mark(tag, self._parts))
         elif tag in _BREAKS:
             if self._cells is not None and (tag in _LEVELS or tag == "table" or self._is_cell_long()):
                 self._end_table()
@@ -164,6 +176,11 @@ class Page:
                 self._whole = element
             elif tag == "tr":
                 self._cells = []
+            elif tag in ("ol", "ul"):
+                start = element.get("start", "1")
+                self._lists.append(count(int(start)) if tag == "ol" and start.isdecimal() else None)
+            elif tag == "li" and self._lists and (numbers := self._lists[-1]):
+                self._marker = f"{next(numbers)}. "
 
     def _end(self, element: etree._Element) -> None:
         tag = element.tag
@@ -173,6 +190,8 @@ class Page:
             self._skipped = None if element is self._skipped else self._skipped
         elif element is self._whole:
             self._end_whole(tag)
+        elif tag in INLINE_MARKS and tag != "sup" and not self._is_outside_main:
+            self._parts.append(INLINE_MARKS[tag])
         elif tag in _BREAKS and self._whole is None:
             self._end_part(element)
         if element is self._main:
@@ -193,13 +212,16 @@ class Page:
             self._end_table()
         elif self._cells is None:
             self._end_text(_BREAKS[element.tag])
+            if element.tag in ("ol", "ul"):
+                del self._lists[-1:]
         elif element.tag in ("td", "th"):
-            span = element.get("colspan", "")
-            self._cells += [
-                self._take(),
-                *[""] * (min(int(span), _MOST_COLUMNS) - 1 if span.isdecimal() else 0),
-            ]
+            self._add_spanning_cells(self._cells)
+            text = self._take()
+            if (rows := _span(element, "rowspan")) > 1:
+                self._spanning[len(self._cells)] = text, rows - 1
+            self._cells += [text, *[""] * (_span(element, "colspan") - 1)]
         elif element.tag == "tr":
+            self._add_spanning_cells(self._cells)
             self._rows.append((self._line(""), self._cells))
             self._cells = None
             if len(self._rows) > _MOST_ROWS_HELD:
@@ -207,13 +229,21 @@ class Page:
         else:
             self._parts.append(" ")
 
+    def _add_spanning_cells(self, cells: list[str]) -> None:
+        """Those of the rows above that reach down into this one."""
+        while len(cells) in self._spanning:
+            text, rows = self._spanning.pop(len(cells))
+            if rows > 1:
+                self._spanning[len(cells)] = text, rows - 1
+            cells.append(text)
+
     def _is_cell_long(self) -> bool:
         return sum(map(len, self._parts)) > _LONGEST_CELL
 
     def _end_table(self) -> None:
         if self._cells:
             self._rows.append((self._line(""), self._cells))
-        self._cells = None
+        self._cells, self._spanning = None, {}
         self._write_rows(is_last=True)
         self._end_text(PARAGRAPH)
 
@@ -227,8 +257,8 @@ class Page:
     def _end_text(self, next_break: str) -> None:
         text = self._take()
         if text and not text.isspace():
-            self._blocks.append(Text(self._line(text), text.strip(), self._after))
-            self._after = LINE
+            self._blocks.append(Text(self._line(text), self._marker + text.strip(), self._after))
+            self._after, self._marker = LINE, ""
         self._number += text.count("\n")
         self._after = max(self._after, next_break)
 
@@ -240,6 +270,10 @@ class Page:
     def _line(self, text: str) -> int:
         blank = text.count("\n", 0, len(text) - len(text.lstrip()))
         return self._first_line and self._first_line - 1 + self._number + blank
+
+
+def _span(cell: etree._Element, name: str) -> int:
+    return min(int(span), _MOST_COLUMNS) if (span := cell.get(name, "")).isdecimal() else 1
 
 
 def _events(

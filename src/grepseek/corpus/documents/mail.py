@@ -26,6 +26,7 @@ from grepseek.corpus.documents.text import text_blocks
 from grepseek.corpus.documents.wording import some_names
 from grepseek.decoding import Undecodable, decode
 
+_FIELD = re.compile(rb"[\w-]+:")
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")
 # These would stand in the middle of a phrase that is wrapped.
 _QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
@@ -48,8 +49,13 @@ def read_mbox(path: Path, options: ReadOptions) -> Document:
         with closing(mailbox.mbox(path, create=False)) as box:
             if not len(box):
                 raise Unreadable('it is not a mailbox, since no line starts with "From "')
-            for number, key in enumerate(box.iterkeys(), 1):
-                yield from reader.blocks(box.get_file(key), number)  # type: ignore[arg-type]
+            number = 0
+            for key in box.iterkeys():
+                if number and not _FIELD.match(box.get_file(key).readline(200)):
+                    # Some programs do not escape a line of the text that starts with "From ".
+                    yield Text(0, decode(box.get_bytes(key, from_=True), options.encoding))
+                else:
+                    yield from reader.blocks(box.get_file(key), number := number + 1)  # type: ignore[arg-type]
         document.problem = reader.problem()
 
     document = Document(blocks())
@@ -84,9 +90,15 @@ class _Reader:
             yield Text(0, f"Attached: {name}")
         if part.is_multipart():
             inner: list[EmailMessage] = part.get_payload()  # type: ignore[assignment]
-            # The last of several alternatives is the one that a mail program shows.
             if part.get_content_subtype() == "alternative":
-                inner = [each for each in inner if each.get_content_type() != "text/calendar"][-1:]
+                # A mail program shows the last one, which may have only an image.
+                shown = (
+                    list(self._part(each, number))
+                    for each in inner[::-1]
+                    if "calendar" not in each.get_content_type()
+                )
+                yield from next(filter(None, shown), ())
+                return
             for each in inner:
                 yield from self._part(each, number)
         elif part.get_content_maintype() == "text":

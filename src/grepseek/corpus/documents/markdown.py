@@ -24,6 +24,7 @@ from grepseek.corpus.documents.document import (
 )
 from grepseek.corpus.documents.grids import row_text
 from grepseek.corpus.documents.html import html_blocks
+from grepseek.corpus.documents.wording import INLINE_MARKS, inline_mark
 from grepseek.decoding import open_text
 from grepseek.search.passage import ALSO_SPELLED
 
@@ -203,7 +204,11 @@ class _Reader:
     def _shown(self, markup: str) -> str:
         if not (tag := _TAG.match(markup)):
             return ""
-        return markup if self._is_text(tag) else " " * (tag[1].lower() in _PARTING_TAGS)
+        if self._is_text(tag):
+            return markup
+        if (name := tag[1].lower()) in INLINE_MARKS and not markup.startswith("</sup"):
+            return inline_mark(name, self._parts)
+        return " " * (name in _PARTING_TAGS)
 
     def _escaped_if_text(self, tag: re.Match[str]) -> str:
         return tag[0].replace("<", "&lt;") if self._is_text(tag) else tag[0]
@@ -213,7 +218,11 @@ class _Reader:
         name = tag[1].lower()
         if name not in _HTML_TAGS:
             return True
-        is_bare = tag[0][1] != "/" and not tag[2].strip() and name not in _PARTING_TAGS | {"hr", "wbr"}
+        is_bare = (
+            tag[0][1] != "/" and not re.search("[=/]", tag[2]) and name not in _PARTING_TAGS | {"hr", "wbr"}
+        )
+        if is_bare and tag[2].strip() and name not in ("details", "video", "audio"):
+            return True
         if is_bare and name not in self._closed:
             self._closed[name] = f"</{tag[1]}>".encode() in self.source
         return is_bare and not self._closed[name]

@@ -7,6 +7,7 @@ from typing import Any
 
 from grepseek.corpus.documents.converted import titled
 from grepseek.corpus.documents.document import Block, Code, Document, ReadOptions, Section, Unreadable
+from grepseek.corpus.documents.html import html_blocks
 from grepseek.corpus.documents.markdown import markdown_blocks
 from grepseek.decoding import open_text
 
@@ -29,6 +30,9 @@ def read_notebook(path: Path, options: ReadOptions) -> Document:
                 yield Code(0, cell.get("source", ""))
             for output in cell.get("outputs", ()):
                 data = output.get("data", {})
+                if "text/html" in data and data.get("text/plain", "<").startswith("<"):
+                    yield from html_blocks(data["text/html"])
+                    continue
                 error = f"{output['ename']}: {output.get('evalue', '')}" if "ename" in output else ""
                 if (
                     printed := output.get("text")
@@ -49,5 +53,5 @@ def _compact(fields: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, list) and all(isinstance(line, str) for line in value)
         else value
         for name, value in fields.items()
-        if name != "metadata" and not name.startswith(("image/", "application/", "text/html"))
+        if name != "metadata" and not name.startswith(("image/", "application/"))
     }

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from grepseek.corpus.documents.document import LINE, Aside, Block, Heading, Row, Section, Table, Text
-from grepseek.corpus.documents.pdf_tables import UNITS, Found, find_tables, header_of, names_columns
+from grepseek.corpus.documents.pdf_tables import UNITS, Found, find_tables, header_of, is_row, names_columns
 from grepseek.corpus.documents.pdf_words import BROKEN, mended
 from grepseek.search.passage import ALSO_SPELLED
 
@@ -16,6 +16,7 @@ _MARGIN = 0.14
 _FEWEST_REPEATS = 3
 _NEAR = 4
 """A running head comes again within so many pages."""
+_FARTHEST_PAGE_NUMBER = 500
 _LONGEST_HEADING = 120
 _WORDS_ACROSS = 10
 _MOST_COMPOUNDS = 50_000
@@ -82,7 +83,7 @@ class Layout:
                 line = page.lines[at]
                 pages = (self._edge_lines[key].intersection(near) for key in _keys(line, page.number))
                 repeats = max(pages, key=len)
-                if len(repeats) < _FEWEST_REPEATS or UNITS.search(line.text):
+                if len(repeats) < _FEWEST_REPEATS or _may_be_data(line.text):
                     # Statements that follow each other may share the first line of their titles.
                     if at and _is_one_title(page.lines[at - 1], line):
                         dropped.discard(at - 1)
@@ -95,13 +96,14 @@ class Layout:
     def _page_blocks(self, page: Page) -> Iterator[Block]:
         words = [mended(line.text, self._compounds) for line in page.lines]
         texts = [text for text, _ in words]
-        tables = find_tables(texts, goes_on=self._open_table is not None)
+        titles = _table_titles(page.lines, texts)
+        tables = find_tables(texts, titles, goes_on=self._open_table is not None)
         if self._uses_bookmarks:
             headings, replaced = _bookmarked(texts, page.bookmarks)
         else:
             # A table's own bold lines are no headings, but for its name, which stands above its units.
             barred = {at for found in tables for at in range(_name_end(texts, found), found.end)}
-            headings, replaced = self._styled(page, texts, barred)
+            headings, replaced = self._styled(page, texts, barred - titles)
         starts: dict[int, Table] = {}
         rows: set[int] = set()
         table = None
@@ -110,7 +112,7 @@ class Layout:
                 (at + 1 for at in replaced if found.start <= at < found.first_row), default=found.start
             )
             above = texts[start : found.first_row]
-            if start == 0 and self._open_table and not any(map(names_columns, above)):
+            if start == 0 and self._open_table and not (any(map(names_columns, above)) or 0 in titles):
                 table = self._open_table
             else:
                 table = Table(header_of(above), None if start and start - 1 not in replaced else "")
@@ -195,6 +197,7 @@ def _keys(line: Line, page: int) -> list[str]:
     counted = [
         f"{text[: found.start()]}\0{int(found[0]) - page}\0{text[found.end() :]}"
         for found in re.finditer(r"(?<![\d.,])\d{1,5}(?![\d,])", text)
+        if abs(int(found[0]) - page) <= _FARTHEST_PAGE_NUMBER
     ]
     return [f"{text}\0{line.height:.2f}", *counted[:1], *counted[1:][-2:]]
 
@@ -203,6 +206,25 @@ def _may_be_heading(text: str) -> bool:
     is_label = text[:1].islower() or text[:1] == "(" or text.endswith((",", ";")) or UNITS.search(text)
     is_sentence = text.endswith(".") and text.count(" ") > 4
     return len(text) <= _LONGEST_HEADING and sum(map(str.isalpha, text)) > 2 and not (is_label or is_sentence)
+
+
+def _may_be_data(text: str) -> bool:
+    """Forms that follow each other have lines such as "Invoice 12" and "Pay: 500" in the same place."""
+    is_labelled = is_row(text) and (text.count(" ") < 2 or ": " in text) and not _PAGE_NUMBER.fullmatch(text)
+    return is_labelled or UNITS.search(text) is not None
+
+
+def _table_titles(lines: Sequence[Line], texts: Sequence[str]) -> set[int]:
+    """Lines that name a table, and not a group of its rows: larger ones, or bold ones above names of columns."""
+    titles = set()
+    for at, line in enumerate(lines[:-2]):
+        below = next((each for each in range(at + 1, min(at + 6, len(lines))) if is_row(texts[each])), None)
+        if below is not None and not is_row(texts[at]) and _may_be_heading(texts[at]):
+            names = texts[below - 1].split() if below == at + 2 else []
+            has_columns = len(names) > 2 and all(name.istitle() and name.isalnum() for name in names)
+            if line.size > 1.15 * lines[below].size or (line.bold and has_columns):
+                titles.add(at)
+    return titles
 
 
 def _is_one_title(above: Line, below: Line) -> bool:

@@ -15,6 +15,8 @@ from pypdfium2 import raw
 _LINE = re.compile(r"[^\r\n]+")
 _BOLD = re.compile(rb"bold|black|heavy|cmbx|sfbx|medi", re.IGNORECASE)
 _NO_COMMENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
+_FIGURE = re.compile(r"\d[\d.,]*\d")
+_STAMP = 60
 _PAGES_HELD = 300
 """PDFium keeps what it has parsed until the document is closed."""
 
@@ -35,8 +37,7 @@ def _print_pages(path: str) -> None:
         try:
             page = pdf[index]
             lines, notes = list(_lines(page)), list(dict.fromkeys(_annotations(page)))
-            is_scan = not lines and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-            cause = "only images, as in a scan; run OCR on it first" if is_scan else ""
+            cause = _why_unread(page, sum(len(line[0]) for line in lines))
             page.close()
         except pypdfium2.PdfiumError:
             lines, notes, cause = [], [], "broken"
@@ -53,6 +54,37 @@ def _opened(path: str) -> Any:
         )
     pdf.init_forms()
     return pdf
+
+
+def _why_unread(page: Any, letters: int) -> str:
+    """A scan may have a few words of text, such as a stamp."""
+    if letters > _STAMP:
+        return ""
+    objects, (width, height) = list(page.get_objects()), page.get_size()
+    for image in (each for each in objects if each.type == raw.FPDF_PAGEOBJ_IMAGE):
+        left, bottom, right, top = image.get_bounds()
+        if not letters or (right - left) * (top - bottom) > 0.7 * width * height:
+            return "only images, as in a scan; run OCR on it first"
+    strokes = sum(raw.FPDFPath_CountSegments(each) for each in objects if each.type == raw.FPDF_PAGEOBJ_PATH)
+    return "only drawings; if they show text, run OCR on it first" if not letters and strokes > 100 else ""
+
+
+def _with_raised_marks(words: Any, line: str, start: int) -> str:
+    """A footnote's number or an exponent would otherwise become more digits of the figure before it."""
+
+    def size(at: int) -> float:
+        return float(
+            raw.FPDFText_GetFontSize(words, raw.FPDFText_GetCharIndexFromTextIndex(words, start + at))
+        )
+
+    def parted(figure: re.Match[str]) -> str:
+        first, last = figure.start(), figure.end() - 1
+        if size(last) < (small := 0.85 * size(first)):
+            at = next(at for at in range(first, last + 1) if size(at) < small)
+            return f"{line[first:at]}^{line[at : last + 1]}"
+        return figure[0]
+
+    return _FIGURE.sub(parted, line)
 
 
 def _lines(page: Any) -> Iterator[tuple[str, float, float, bool]]:
@@ -78,6 +110,7 @@ def _lines(page: Any) -> Iterator[tuple[str, float, float, bool]]:
             bold = bold and _BOLD.search(font.value) is not None
         x, y = ctypes.c_double(), ctypes.c_double()
         raw.FPDFText_GetCharOrigin(words, letter, x, y)
+        shown = _with_raised_marks(words, shown, start)
         yield shown, round((y.value - bottom) / (top - bottom or 1), 3), round(min(sizes), 1), bold
 
 

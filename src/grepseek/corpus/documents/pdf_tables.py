@@ -27,12 +27,12 @@ class Found(NamedTuple):
     end: int
 
 
-def find_tables(lines: Sequence[str], *, goes_on: bool) -> list[Found]:
+def find_tables(lines: Sequence[str], titles: set[int], *, goes_on: bool) -> list[Found]:
     """`goes_on` says that the page before ended in a table, so that even one row may be the rest of it."""
     runs: list[list[int]] = []
     for at in (at for at, line in enumerate(lines) if is_row(line)):
         between = lines[runs[-1][-1] + 1 : at] if runs else []
-        if not runs or _parts_tables(between):
+        if not runs or _parts_tables(between) or not titles.isdisjoint(range(runs[-1][-1], at)):
             runs.append([])
         runs[-1].append(at)
     tables, end = [], 0

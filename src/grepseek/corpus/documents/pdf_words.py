@@ -7,7 +7,7 @@ from collections.abc import Container
 BROKEN = "\ufffe"
 """What PDFium puts for a hyphen at the end of a line, which may or may not belong to the word."""
 
-_LEADER = re.compile(r"(?: ?[.·]){4,} ?| ?…{2,} ?")
+_LEADER = re.compile(r"(?!(?<=\d)\.{4}\d)(?: ?[.·]){4,} ?| ?…{2,} ?")
 _MARKS = dict(
     zip(
         "¨ˆ˜¯˘˙˚˝ˇ¸´`",

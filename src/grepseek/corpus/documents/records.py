@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from grepseek.corpus.documents.columns import header_index
+from grepseek.corpus.documents.columns import are_units, header_index, with_groups
 from grepseek.corpus.documents.document import (
     Block,
     Document,
@@ -78,6 +78,7 @@ class Records:
         rest = _with_gaps(rows)
         ahead = deque(islice(rest, ROWS_SAMPLED))
         header: list[str] = []
+        names = header
         is_start, was_gap, has_caption = True, False, False
         while ahead:
             is_gap = ahead[0][0]
@@ -86,7 +87,13 @@ class Records:
                 sample = _sample(ahead)
                 top = header_index(sample, self._wanted, by_values_only=not is_start)
                 if top is not None:
-                    header = sample[top]
+                    header = names = sample[top]
+                    if top and (names := with_groups(header, sample[top - 1])) != header:
+                        sample[top - 1] = []
+                    if (units := sample[top + 1]) and are_units(units) and len(sample) > top + 2:
+                        names = [_with_unit(*pair) for pair in zip_longest(names, units, fillvalue="")]
+                        ahead.popleft()
+                        ahead.extend(islice(rest, 1))
                     if top or has_caption:
                         caption = " ".join(cell for cells in sample[:top] for cell in cells)
                         yield Heading(ahead[0][1].line, caption, level)
@@ -98,7 +105,7 @@ class Records:
             _, (line, cells) = ahead.popleft()
             ahead.extend(islice(rest, 1))
             if cells != header:
-                yield from self.of_pairs(line, list(zip_longest(header, cells, fillvalue="")))
+                yield from self.of_pairs(line, list(zip_longest(names, cells, fillvalue="")))
 
     def of_pairs(self, number: int, pairs: list[tuple[str, str]]) -> Iterator[Record]:
         title = next((value for name, value in pairs if name.casefold() == "title"), "")
@@ -119,6 +126,10 @@ class Records:
 
     def _is_wanted(self, name: str) -> bool:
         return name in self._wanted or name.partition(".")[0] in self._wanted
+
+
+def _with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit.strip('()[]')})" if unit.strip("-") else name
 
 
 def _with_gaps(rows: Iterable[Row]) -> Iterator[tuple[bool, Row]]:

@@ -2,15 +2,17 @@
 
 import threading
 from contextlib import suppress
+from dataclasses import replace
 
 from grepseek.corpus.documents.build import OnProgress, build_corpus
 from grepseek.corpus.documents.manifest import Stamp, stamp_of
+from grepseek.corpus.documents.readers import NOT_A_DOCUMENT
 from grepseek.corpus.documents.report import report
 from grepseek.corpus.documents.watch import Watch
 from grepseek.errors import GrepSeekError
 from grepseek.search.corpus import Corpus
 from grepseek.search.folder_walk import Locations, roots_of
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Description, Result
 
 
 class WatchedCorpus(Corpus):
@@ -36,6 +38,7 @@ class WatchedCorpus(Corpus):
             raise
         self._built: Stamp | None = stamp_of(build.corpus)
         """None while the last build has not succeeded."""
+        self._problems = build.problems
         super().__init__(build.corpus, sketch=sketch)
 
     def is_stale(self) -> bool:
@@ -61,6 +64,10 @@ class WatchedCorpus(Corpus):
                 self._refresh()
         return super().run(command, timeout=timeout, max_bytes=max_bytes, assist=assist, cancel=cancel)
 
+    def describe(self) -> Description:
+        unread = tuple(each for each in self._problems if each[1] != NOT_A_DOCUMENT)
+        return replace(super().describe(), unread=unread)
+
     def close(self) -> None:
         super().close()
         self._watch.close()
@@ -73,7 +80,7 @@ class WatchedCorpus(Corpus):
         self._built = None
         self._watch.start_again()
         build = build_corpus(self._sources, encoding=self._encoding)
-        self._built = stamp_of(build.corpus)
+        self._built, self._problems = stamp_of(build.corpus), build.problems
         if build.read:
             with suppress(GrepSeekError):  # It may be empty for a while.
                 report(build, self._sources)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from grepseek.corpus.documents.archive import Archive, Element, attribute, local_name
+from grepseek.corpus.documents.archive import Archive, Element, attribute, child_value, local_name
 from grepseek.corpus.documents.document import (
     Block,
     Document,
@@ -22,15 +22,23 @@ from grepseek.corpus.documents.document import (
 )
 from grepseek.corpus.documents.equations import equation_text
 from grepseek.corpus.documents.grids import grid_blocks
-from grepseek.corpus.documents.wording import ONLY_IMAGES, comment, unread_parts
+from grepseek.corpus.documents.word_numbering import Numbering
+from grepseek.corpus.documents.wording import ONLY_IMAGES, STRUCK, comment, inline_mark, unread_parts
 
 _MARKS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "p": " ", "noBreakHyphen": "-"}
-_TEXT_TAGS = [f"{{*}}{name}" for name in ("t", *_MARKS)]
+_TEXT_TAGS = [f"{{*}}{name}" for name in ("t", "sym", *_MARKS)]
 # What a reader does not see, or sees once: a drawing's copy for old versions of Word, the place that tracked
 # text left, and the reading aids above Japanese words.
 _UNSEEN = ("{*}Fallback", "{*}moveFrom", "{*}del", "{*}rt")
 _BESIDE_THE_BODY = ("diagramData", "footnotes", "endnotes", "header", "footer")
 _HEADING_STYLE = re.compile(r"heading ?([1-9])|title", re.IGNORECASE)
+_SYMBOL_FONT = dict(
+    zip(
+        "abgdezhqiklmnxprstufcywGDQLPSFW\xa3\xb3\xb0\xb1\xb4\xb9\xbb\xae\xb7",
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΠΣΦΩ≤≥°±×≠≈→•",
+        strict=True,
+    )
+)
 _MOST_COLUMNS = 63
 
 
@@ -43,6 +51,8 @@ def read_docx(path: Path, options: ReadOptions) -> Document:
             for kind, part in links:
                 if kind == "styles":
                     reader.read_styles(part)
+                elif kind == "numbering":
+                    reader.numbering.read(archive, part)
                 elif kind == "comments":
                     reader.read_comments(part)
             has_text = False
@@ -72,12 +82,21 @@ class _Reader:
         self._styles: dict[str, tuple[int | None, str]] = {}
         """The heading level of each style, if it sets one, and the style that it is based on."""
         self._comments: dict[str, str] = {}
+        self.numbering = Numbering()
+        self._lists: dict[str, tuple[str, str]] = {}
+        """The list and the depth in it of each style that is numbered."""
+        self._cells_above: list[str] = []
 
     def read_styles(self, part: str) -> None:
         for style in self._archive.elements(part, "style"):
             # The id is in the user's language, and the name is always in English.
-            level = _named_level(_value(style, "name")) or _outline_level(style.find("{*}pPr"))
-            self._styles[attribute(style, "styleId")] = level, _value(style, "basedOn")
+            level = _named_level(child_value(style, "name")) or _outline_level(style.find("{*}pPr"))
+            if (place := style.find("{*}pPr/{*}numPr")) is not None:
+                self._lists[attribute(style, "styleId")] = (
+                    child_value(place, "numId"),
+                    child_value(place, "ilvl"),
+                )
+            self._styles[attribute(style, "styleId")] = level, child_value(style, "basedOn")
 
     def read_comments(self, part: str) -> None:
         for each in self._archive.elements(part, "comment"):
@@ -98,17 +117,31 @@ class _Reader:
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
         number, comments = next(self._numbers), self._comments_on(paragraph)
         if text := _text(paragraph):
-            level = self._level(paragraph.find("{*}pPr"))
+            properties = paragraph.find("{*}pPr")
+            level, text = self._level(properties), f"{self._label(properties)} {text}".lstrip()
             yield Heading(number, text, level) if level else Text(number, text)
         yield from (Text(number, text) for text in comments)
+
+    def _label(self, properties: Element | None) -> str:
+        if properties is None:
+            return ""
+        name, depth = self._lists.get(child_value(properties, "pStyle"), ("", ""))
+        own = properties.find("{*}numPr")
+        return self.numbering.next_label(
+            child_value(own, "numId") or name, int(child_value(own, "ilvl") or depth or 0)
+        )
 
     def _cells(self, row: Element) -> list[str]:
         cells = []
         # A content control may stand between a row and its cells, and a cell may hold a table.
         for cell in [each for each in row.iter("{*}tc") if next(each.iterancestors("{*}tr")) is row]:
             comments = [f"({text})" for text in self._comments_on(cell)]
-            span = _value(cell.find("{*}tcPr"), "gridSpan")
-            cells += [" ".join([_text(cell), *comments]), *[""] * (min(int(span or 1), _MOST_COLUMNS) - 1)]
+            span = child_value(cell.find("{*}tcPr"), "gridSpan")
+            text, merge = " ".join([_text(cell), *comments]), cell.find("{*}tcPr/{*}vMerge")
+            if merge is not None and attribute(merge, "val") != "restart":
+                text = "".join(self._cells_above[len(cells) : len(cells) + 1])
+            cells += [text, *[""] * (min(int(span or 1), _MOST_COLUMNS) - 1)]
+        self._cells_above = cells
         return cells
 
     def _comments_on(self, element: Element) -> list[str]:
@@ -116,16 +149,12 @@ class _Reader:
         return [text for mark in marks if (text := self._comments.pop(attribute(mark, "id"), ""))]
 
     def _level(self, properties: Element | None) -> int:
-        level, style = _outline_level(properties), _value(properties, "pStyle")
+        level, style = _outline_level(properties), child_value(properties, "pStyle")
         visited = set()
         while level is None and style and style not in visited:
             visited.add(style)
             level, style = self._styles.get(style, (_named_level(style), ""))
         return level or 0
-
-
-def _value(parent: Element | None, child: str) -> str:
-    return "" if parent is None else attribute(parent.find(f"{{*}}{child}"), "val")
 
 
 def _named_level(style: str) -> int | None:
@@ -134,7 +163,7 @@ def _named_level(style: str) -> int | None:
 
 def _outline_level(properties: Element | None) -> int | None:
     """Word counts levels from 0, and calls body text 9."""
-    level = _value(properties, "outlineLvl")
+    level = child_value(properties, "outlineLvl")
     return (int(level) + 1) % 10 if level.isdecimal() else None
 
 
@@ -148,9 +177,23 @@ def _text(element: Element) -> str:
         )
     # A text box may be anchored in the middle of a sentence.
     element.extend(list(element.iter("{*}txbxContent")))
-    nodes = element.iter(_TEXT_TAGS)
-    return (
-        "".join([_MARKS.get(local_name(node)) or node.text or "" for node in nodes])
-        .replace("\n", " ")
-        .strip()
-    )
+    parts: list[str] = []
+    for node in element.iter(_TEXT_TAGS):
+        name = local_name(node)
+        text = _symbol(node) if name == "sym" else _MARKS.get(name) or node.text or ""
+        if name == "t" and (style := node.getparent().find("{*}rPr")) is not None:
+            if child_value(style, "vertAlign") == "superscript":
+                text = inline_mark("sup", parts) + text
+            if (strike := style.find("{*}strike")) is not None and attribute(strike, "val") not in (
+                "0",
+                "false",
+            ):
+                text = f"{STRUCK}{text}{STRUCK}"
+        parts.append(text)
+    return "".join(parts).replace(STRUCK * 2, "").replace("\n", " ").strip()
+
+
+def _symbol(node: Element) -> str:
+    """A character that was picked from a font of symbols. One that is not known must not vanish."""
+    code = chr(int(attribute(node, "char") or "0", 16) & 0xFF)
+    return _SYMBOL_FONT.get(code, "\ufffd") if attribute(node, "font") == "Symbol" else "\ufffd"

@@ -1,4 +1,4 @@
-"""What the readers of office documents say in the same words."""
+"""What the readers say in the same words."""
 
 import posixpath
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,17 @@ from grepseek.corpus.documents.archive import Link
 
 ONLY_IMAGES = "images and no text; run OCR on it first"
 
+STRUCK = "~~"
+"""Stands around text that is struck out, which would otherwise read as if it still held."""
+INLINE_MARKS = {"del": STRUCK, "s": STRUCK, "strike": STRUCK, "sup": "^"}
+
 _NAMES_SHOWN = 5
 _UNREAD = ("oleObject", "package", "aFChunk", "chart")
+
+
+def inline_mark(tag: str, before: Sequence[str]) -> str:
+    """What opens an HTML tag. Raised text is marked only after a digit, where 10^6 would become 106."""
+    return INLINE_MARKS[tag] if tag != "sup" or (before and before[-1][-1:].isdigit()) else ""
 
 
 def comment(author: str, text: str) -> str:

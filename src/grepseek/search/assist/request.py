@@ -8,6 +8,7 @@ from functools import cached_property
 from grepseek._native import HandOver
 from grepseek.search.filters import read_filter, read_head
 from grepseek.search.options import Invocation
+from grepseek.search.passage import PLACES
 from grepseek.search.plan import check_input, is_plain_cat
 from grepseek.search.spelling import fold
 
@@ -16,6 +17,7 @@ MOST_LINES = 1000
 
 FILE_FIELD = '"file": "'
 
+_ON_A_PLACE = re.compile(rf'"(?:file|{"|".join(PLACES)})": ["\d(\[]')
 _MOST_TERMS = 12
 _REGEX_SYNTAX = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _POSSESSIVE = re.compile(r"(?<=\w)'s$|(?<=s)'$")
@@ -87,7 +89,7 @@ class Request:
     keep: int
     ends_in_head: bool
     scope: tuple[Term, ...] = ()
-    """The filters on the `file` field."""
+    """The filters on the fields that give a file or a place in it."""
 
 
 def read_request(calls: list[Invocation]) -> Request | None:
@@ -107,7 +109,7 @@ def read_request(calls: list[Invocation]) -> Request | None:
                 return None
             found, texts = read_filter(call), call.values("regexp") or call.operands[:1]
             literal = call.has("fixed-strings") or not _REGEX_SYNTAX.search("".join(texts))
-            is_scope = all(text.startswith(FILE_FIELD) for text in texts) and (literal or not found.posix)
+            is_scope = all(_ON_A_PLACE.match(text) for text in texts) and (literal or not found.posix)
             if (
                 not (literal or is_scope)
                 or found.invert

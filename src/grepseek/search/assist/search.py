@@ -46,7 +46,9 @@ def assisted_search(
             request, shown, notices = replace(request, scope=(*request.scope, *paths)), [], []
     if request.scope and not shown:
         absent = [term for term in request.scope if not source.first_lines([term], 1).lines]
-        notices = [f"No file matches {_listed(absent)}." if absent else "Nothing matches in those files."]
+        notices = [
+            f"No file or place matches {_listed(absent)}." if absent else "Nothing matches in those files."
+        ]
     if any(candidate.shortened for candidate in shown):
         notices.append("Long passages show only the part around the match.")
     stdout = b"".join(candidate.render() for candidate in shown)
