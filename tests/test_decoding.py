@@ -1,5 +1,6 @@
 import pytest
 
+import grepseek
 from grepseek import GrepSeekError
 from grepseek.decoding import Undecodable, check_encoding, decode, open_text
 
@@ -53,3 +54,12 @@ def test_nothing_is_guessed(read, data, named, cause):
 def test_an_unknown_name_is_an_error(name):
     with pytest.raises(GrepSeekError, match="not a known encoding"):
         check_encoding(name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_lone_file_in_another_encoding_is_never_missed_in_silence(tmp_path, caplog, encoding):
+    (path := tmp_path / "a.txt").write_bytes("The café\n".encode(encoding))
+    with grepseek.open_corpus(path) as corpus:
+        assert corpus.run("rg café corpus.jsonl").stdout or "--encoding" in caplog.text
+    with grepseek.open_corpus(path, encoding=encoding) as corpus:
+        assert corpus.run("rg -c café corpus.jsonl").stdout == b"1\n"

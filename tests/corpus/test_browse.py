@@ -67,6 +67,10 @@ def test_a_filter_on_the_text_is_still_relaxed(corpus):
         ("rg -F million '**/{GROCER,X}*'", [GROCER]),
         ("rg -e million GROCER_2019_10K.pdf", [GROCER]),
         (f'rg -F sales "{NOTE}"', [NOTE]),
+        ("rg -F million -g 'BOTTLER*'", [BOTTLER]),
+        ("grep -rn million --include='*2019*' .", [GROCER]),
+        ("rg -F million /home/docs/reports/GROCER_2019_10K.pdf", [GROCER]),
+        (f"sed -n '6,6p' \"{NOTE}\"", [NOTE]),
         (f"cat {BOTTLER}", [BOTTLER]),
         (f"read {NOTE} lines 6", [NOTE]),
         (f"read '{GROCER}' --page 2", [GROCER]),
@@ -82,6 +86,45 @@ def test_a_path_that_names_no_file_is_an_error(corpus, command):
     _, result = Browser(corpus).run(command)
     assert (result.stdout, result.exit_code) == (b"", 2)
     assert b"no file matches" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "names"),
+    [
+        ("rg -l million", [BOTTLER, GROCER]),
+        ("grep -rli 'net sales' reports | head -n 9", [GROCER]),
+        ("ls | grep 2017", [BOTTLER]),
+    ],
+)
+def test_files_are_listed_by_their_text_or_their_names(corpus, command, names):
+    assert Browser(corpus).run(command)[1].stdout.decode().splitlines() == names
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("rg -t md sales", b"naming them"),
+        ("rg -g '!*.md' sales", b"naming them"),
+        ("find . -name x", b"use ls"),
+    ],
+)
+def test_a_choice_of_files_that_cannot_be_kept_to_is_refused(corpus, command, advice):
+    _, result = Browser(corpus).run(command)
+    assert not result.stdout and advice in result.stderr
+
+
+def test_no_stage_and_no_relaxation_leaves_the_paths_or_the_page(corpus):
+    browser = Browser(corpus, assist=True)
+    _, result = browser.run("rg -F x corpus.jsonl | rg -F 'Net sales' corpus.jsonl", [BOTTLER])
+    assert set(files_of(result)) <= {BOTTLER}
+    _, result = browser.run("""rg -F 'Net sales' corpus.jsonl | rg -F '"page": 7'""")
+    assert not result.stdout and "No file or place matches" in result.notice
+
+
+def test_a_file_that_was_not_read_is_not_taken_for_absent(tmp_path):
+    with open_corpus(write_folder(tmp_path, {"a.md": "x", "scan.pdf": pdf(None)}), watch=True) as corpus:
+        assert b"[Not read: scan.pdf: " in Browser(corpus).run("ls")[1].stdout
+        assert b"run OCR" in Browser(corpus).run("read scan.pdf")[1].stderr
 
 
 def test_a_long_listing_gives_folders_with_counts(tmp_path):

@@ -44,6 +44,17 @@ def test_a_repository_that_ignores_the_whole_folder_still_keeps_its_secrets(tmp_
     assert listed(tmp_path / "data") == ["a.csv"]
 
 
+def test_a_list_of_what_may_be_seen_is_never_set_aside(tmp_path):
+    files = dict.fromkeys([".git/HEAD", "data/key.pem"], "")
+    write_folder(tmp_path, files | {".gitignore": "*\n!*/\n!*.md\n"})
+    assert listed(tmp_path / "data") == []
+
+
+def test_a_folder_inside_another_keeps_that_ones_rules(tmp_path):
+    write_folder(tmp_path, {".gitignore": "*.pem", "in/key.pem": "", "in/a.md": ""})
+    assert [name.rpartition("/")[2] for name in listed(tmp_path / "in", tmp_path)] == ["a.md"]
+
+
 def test_no_link_is_followed_and_no_pipe_opened(tmp_path):
     folder = write_folder(tmp_path, {"notes/a.md": "", "outside.md": ""}) / "notes"
     for name, target in {"out.md": "../outside.md", "up": "..", "same.md": "a.md", "loop": "loop"}.items():

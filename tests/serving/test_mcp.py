@@ -160,6 +160,7 @@ def test_files_are_listed_outlined_read_and_searched_without_ripgrep(tmp_path, m
             ("read", {"file": "docs/b.pdf", "page": 9}, "its last is at page 2"),
             ("read", {"file": "docs"}, "is 2 files"),
             ("read", {}, "give a `file`"),
+            ("shell", {"command": "rg pump", "path": "c.py"}, "has no argument 'path'"),
         ]:
             failed, text = await use(tool, **arguments)
             assert failed and cause in text

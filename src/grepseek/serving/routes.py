@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections import deque
 from collections.abc import Awaitable
-from dataclasses import asdict
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
@@ -96,7 +95,8 @@ class _Routes:
         return response
 
     async def describe(self, _request: web.Request) -> web.Response:
-        return web.json_response(asdict(self._service.describe()))
+        corpus = self._service.describe()
+        return web.json_response({"raw": corpus.raw, "size": corpus.size})
 
     async def health(self, _request: web.Request) -> web.Response:
         try:

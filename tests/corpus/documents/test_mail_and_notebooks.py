@@ -53,3 +53,21 @@ def test_a_notebook_gives_its_cells_and_their_text(read):
         [("Rain", "[§ Gauge]\nIt rose.", 1), ("Rain", code, 2)],
         "",
     )
+
+
+def test_a_line_that_starts_with_from_stays_in_its_message(read):
+    content = b"From x\n%s\nFrom May it is shut.\nSorry.\n" % message("One", "Note:").as_bytes()
+    [(_, text, number)], _ = read("a.mbox", content)
+    assert number == 1 and text.endswith("Note: From May it is shut. Sorry.")
+
+
+def test_the_plain_text_stands_in_for_a_page_with_only_an_image(read):
+    mail = message("One", "Doors open at six.")
+    mail.add_alternative('<img src="poster.png">', subtype="html")
+    assert read("a.eml", mail.as_bytes())[0][0][1].endswith("Doors open at six.")
+
+
+def test_an_output_that_is_only_html_is_read(read):
+    data = {"text/plain": ["<IPython.core.display.HTML object>"], "text/html": ["<p>Mean: <b>7</b></p>"]}
+    cells = [{"cell_type": "code", "source": ["show()"], "outputs": [{"data": data}]}]
+    assert read("a.ipynb", json.dumps({"cells": cells}))[0] == [("a", "show()\nMean: 7", 1)]

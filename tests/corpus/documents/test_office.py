@@ -146,3 +146,18 @@ def test_a_book_is_read_in_the_order_of_its_spine_and_a_locked_chapter_is_named(
         [("Tales", "[§ One]\nFirst.", 2), ("Tales", "[§ One]\nSecond.", 3)],
         "x/c .xhtml: locked by DRM",
     )
+
+
+def test_docx_gives_the_numbers_of_clauses_and_marks_what_is_struck_out_or_raised(read):
+    def fill(document):
+        for words in ("Pay", "Leave"):
+            paragraph = document.add_paragraph(f"{words} ", "List Number")
+        paragraph.add_run("today").font.strike = True
+        paragraph.add_run(" with 10")
+        paragraph.add_run("6").font.superscript = True
+        grid = document.add_table(2, 2)
+        grid.cell(0, 0).merge(grid.cell(1, 0)).text = "Bern"
+        grid.cell(0, 1).text, grid.cell(1, 1).text = "2023", "2024"
+
+    expected = "1. Pay 2. Leave ~~today~~ with 10^6\nBern | 2023\nBern | 2024"
+    assert read("a.docx", word_file(fill)) == ([("a", expected, 1)], "")

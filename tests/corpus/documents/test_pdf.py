@@ -89,3 +89,30 @@ def test_comments_and_the_values_of_a_form_are_read(read, annotation, shown):
     note = b"<< /Type /Annot /Rect [10 10 90 30] %s >>" % annotation
     content = pdf(["Plan."], annotations=note, form=b"/AcroForm << /Fields [5 0 R] >>")
     assert read("a.pdf", content) == ([("a", f"Plan. {shown}", 1)], "")
+
+
+def test_forms_that_follow_each_other_keep_the_lines_that_they_share(read):
+    pages = [
+        [f"Invoice {1040 + at}", *[""] * 5, f"For {name}.", "Pay: 500"] for at, name in enumerate("ABCD")
+    ]
+    texts = [text for _, text, _ in read("a.pdf", pdf(*pages))[0]]
+    assert [(f"Invoice {1040 + at}" in text, "Pay: 500" in text) for at, text in enumerate(texts)] == [
+        (True, True)
+    ] * 4
+
+
+def test_a_second_table_on_a_page_has_its_own_name(read):
+    page = ["#Sales", "Item North South", *rows(0, 4), "#Costs", "Item East West", *rows(100, 38)]
+    last = read("a.pdf", pdf(page))[0][-1][1]
+    assert last.startswith("[§ Costs]\n[Table: Item East West]")
+
+
+def test_a_raised_note_does_not_join_the_figure_before_it(read):
+    assert read("a.pdf", pdf(["It cost 250) Tj /F 7 Tf (1) Tj /F 12 Tf ( in all."]))[0] == [
+        ("a", "It cost 250^1 in all.", 1)
+    ]
+
+
+def test_a_page_of_drawn_letters_is_named(read):
+    outlines = ") Tj ET " + "9 9 m 20 20 l 9 30 l f " * 50 + "BT ("
+    assert read("a.pdf", pdf(["Cover."], [outlines]))[1].startswith("page 2: only drawings")

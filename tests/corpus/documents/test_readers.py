@@ -95,6 +95,8 @@ def test_a_soft_hyphen_at_the_end_of_a_line_joins_its_word(read):
             "use <bucket-name>, <label> or this one",
         ),
         ("<details><summary>More</summary>\nwords\n</details>", "More words"),
+        ("due <del>May</del> June, 10<sup>6</sup> in all", "due ~~May~~ June, 10^6 in all"),
+        ("write <a name> or <table name> there", "write <a name> or <table name> there"),
         ("due ~~May~~ June", "due ~~May~~ June"),
         ("3. one\n3. two\n   - [x] inner", "3. one 4. two • [x] inner"),
         ("Run:\n```sh\nif a; then\n  b *c*\n```\nDone", "Run:\nif a; then\n  b *c*\nDone"),
@@ -172,6 +174,25 @@ def test_html_keeps_to_its_declared_encoding_and_its_main_part(read):
     assert read("a.htm", page.encode("cp1252")) == ([("Café", "€1 2", 2)], "")
 
 
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        (
+            "<p>Fee: <s>40</s> 30, on the 1<sup>st</sup>, for 10<sup>6</sup>",
+            "Fee: ~~40~~ 30, on the 1st, for 10^6",
+        ),
+        ('<ol start="4"><li>Pay<ul><li>soon</ul><li>Leave</ol>', "4. Pay soon 5. Leave"),
+        ('<script>x = "<main>"</script><p>Kept', "Kept"),
+        (
+            '<table><tr><th>Town<th>Year<tr><td rowspan="2">Bern<td>2023<tr><td>2024</table>',
+            "Town | Year\nBern | 2023\nBern | 2024",
+        ),
+    ],
+)
+def test_html_keeps_what_changes_the_meaning(read, written, shown):
+    assert read("a.html", written) == ([("a", shown, 1)], "")
+
+
 def test_html_that_is_too_deep_says_so(read):
     passages, problem = read("a.html", "<p>start</p>" + "<div>" * 5000 + "end")
     assert passages == [("a", "start", 1)]
@@ -212,6 +233,12 @@ def test_the_header_is_found_below_notes_and_group_names(read, above, index):
         ("Tea,2024-01-31\nPie,2024-02-01\n", "Pie; 2024-02-01"),
         ("city,2023,2024\nBern,1900,4\nBasel,5,6\n", "city: Basel; 2023: 5; 2024: 6"),
         ("city,31/01/2024\nBern,3\n", "city: Bern; 31/01/2024: 3"),
+        ("Oak,absent\nAsh,71\nElm,64\n", "Elm; 64"),
+        ("item,mass,price\n,kg,EUR\nTea,2,3\nPie,4,5\n", "item: Pie; mass (kg): 4; price (EUR): 5"),
+        (
+            ",North,,South,\nitem,min,max,min,max\nTea,1,2,3,4\nPie,5,6,7,8\n",
+            "item: Pie; North min: 5; North max: 6; South min: 7; South max: 8",
+        ),
         ("note\nHot; sweet\nCold\nDry\n", "note: Dry"),
     ],
 )

@@ -108,7 +108,7 @@ class Files:
         for pattern in (f'{each}(?:/|", )' for each in tried):
             if self._lines(f"{regex_stage(FILE_FIELD + pattern)} {CORPUS_NAME} | head -n 1"):
                 return pattern
-        self._missing(path)
+        return self._missing(path)
 
     def _missing(self, path: str) -> NoReturn:
         if unread := self._unread(_normal(path)):

@@ -6,7 +6,7 @@ names that are taken for values lose only labels, so a row has to show that it i
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 from statistics import median_high
 
 _KINDS = re.compile(
@@ -84,10 +84,11 @@ def with_groups(header: Sequence[str], above: Sequence[str]) -> list[str]:
     names = [name for name in header if name]
     if len(set(names)) == len(names) or sum(map(bool, above)) < 2:
         return list(header)
-    groups = accumulate(
-        (top for top, _ in zip_longest(above, header, fillvalue="")), lambda last, top: top or last
-    )
-    return [f"{group} {name}".strip() for group, name in zip(groups, header, strict=False)]
+    group, joined = "", []
+    for name, top in zip_longest(header, above[: len(header)], fillvalue=""):
+        group = top or group
+        joined.append(f"{group} {name}".strip())
+    return joined
 
 
 def _kind(cell: str) -> str:
@@ -127,6 +128,8 @@ def _likeness(top: str, below: Sequence[str]) -> float:
     is_usual = bool(words) and not _USUAL_NAMES.isdisjoint([words[-1], words[-1].removesuffix("s")])
     if is_usual and len(words) == 1:
         return 1
+    if _kind(top) == "blank":
+        return 0
     below = [cell for cell in below if cell]
     for style in (_IDENTIFIER.fullmatch, str.islower, str.isupper):
         if style(top) and below and not any(map(style, below)):

@@ -215,7 +215,7 @@ def _may_be_data(text: str) -> bool:
 
 
 def _table_titles(lines: Sequence[Line], texts: Sequence[str]) -> set[int]:
-    """Lines that name a table, and not a group of its rows: larger ones, or bold ones above names of columns."""
+    """Lines that name a table, not a group of its rows: larger ones, or bold ones above names of columns."""
     titles = set()
     for at, line in enumerate(lines[:-2]):
         below = next((each for each in range(at + 1, min(at + 6, len(lines))) if is_row(texts[each])), None)

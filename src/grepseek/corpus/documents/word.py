@@ -132,7 +132,7 @@ class _Reader:
         )
 
     def _cells(self, row: Element) -> list[str]:
-        cells = []
+        cells: list[str] = []
         # A content control may stand between a row and its cells, and a cell may hold a table.
         for cell in [each for each in row.iter("{*}tc") if next(each.iterancestors("{*}tr")) is row]:
             comments = [f"({text})" for text in self._comments_on(cell)]
