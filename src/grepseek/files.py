@@ -43,3 +43,9 @@ def sole_writer(folder: Path, *, wait: bool = False) -> Iterator[None]:
             # Some cluster file systems are mounted without locks.
             logging.getLogger(__name__).warning("cannot lock %s (%s): start no second writer", folder, error)
         yield
+
+
+def copy_bytes(source: BinaryIO, target: BinaryIO, count: int) -> None:
+    step = 1 << 20
+    for left in range(count, 0, -step):
+        target.write(source.read(min(left, step)))

@@ -1,5 +1,7 @@
 import os
 import random
+import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from grepseek import Corpus, GrepSeekError, open_corpus
 from grepseek.cache import cache_dir
 from grepseek.cli.main import main
+from grepseek.corpus.documents import read_ahead
 from grepseek.corpus.documents.build import build_corpus
 from tests.folders import pdf, records, write_folder
 
@@ -128,3 +131,37 @@ def test_old_warnings_take_one_line(tmp_path, caplog):
 def test_raw_says_that_it_does_not_read_pdfs(tmp_path, caplog):
     open_corpus(write_folder(tmp_path, {"a.pdf": pdf(["text"])}), raw=True).close()
     assert "--raw does not read PDF" in caplog.text
+
+
+@pytest.mark.parametrize("program_fails", [False, True])
+def test_files_read_in_batches_give_the_corpus_and_problems_of_files_read_in_turn(
+    tmp_path, monkeypatch, program_fails
+):
+    files = {f"{n:02}.md": f"# Note {n}\n\n" + "Some *words*. " * (n * n % 70) for n in range(30)}
+    files |= {
+        "03.txt": "café".encode("cp1252"),
+        "07.csv": "name,size,colour\nAda,3,red\n",
+        "11.txt": "Too large for a batch. " * 100,
+        "15.docx": b"broken",
+        os.fsdecode(b"19\xff.md"): "An odd name.",
+        "json.py": "raise SystemExit(1)",
+    }
+    if not program_fails:
+        files |= {"00.pdf": pdf("First."), "13.pdf": pdf("In the middle of a batch.")}
+    folder = write_folder(tmp_path / "notes", files)
+    monkeypatch.chdir(folder)
+    in_turn = build_corpus(folder, tmp_path / "a.jsonl", ["name"], encoding="cp1252")
+    monkeypatch.setattr(read_ahead, "_BATCH_BYTES", 4000)
+    monkeypatch.setattr(read_ahead, "_SMALL_BYTES", 2000)
+    monkeypatch.setenv("GREPSEEK_THREADS", "2")
+    if program_fails:
+        monkeypatch.setattr(sys, "executable", shutil.which("false"))
+    read_here, read_file = [], read_ahead.read_file
+    monkeypatch.setattr(
+        read_ahead, "read_file", lambda path, *rest: read_here.append(path.name) or read_file(path, *rest)
+    )
+    in_batches = build_corpus(folder, tmp_path / "b.jsonl", ["name"], encoding="cp1252")
+    assert in_batches.corpus.read_bytes() == in_turn.corpus.read_bytes()
+    assert in_batches.problems == in_turn.problems
+    assert [name for name, _ in in_batches.problems] == ["15.docx"]
+    assert sorted(read_here) == (sorted(files) if program_fails else ["00.pdf", "11.txt", "13.pdf"])

@@ -2,14 +2,11 @@
 
 import hashlib
 import os
-import shutil
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate, count, islice
+from itertools import accumulate, count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,17 +14,15 @@ from grepseek.cache import cache_dir
 from grepseek.corpus.documents import manifest
 from grepseek.corpus.documents.document import ReadOptions
 from grepseek.corpus.documents.manifest import Entry, Stamp, stamp_of
-from grepseek.corpus.documents.readers import NOT_A_DOCUMENT, Reading, read_file
+from grepseek.corpus.documents.read_ahead import reading_ahead
+from grepseek.corpus.documents.readers import NOT_A_DOCUMENT, Reading
 from grepseek.decoding import check_encoding
 from grepseek.errors import GrepSeekError
-from grepseek.files import replacing, sole_writer
+from grepseek.files import copy_bytes, replacing, sole_writer
 from grepseek.progress import progress_bar
 from grepseek.search.folder_walk import Locations, Root, list_files, roots_of
 from grepseek.search.passage import is_built_corpus
 from grepseek.search.sketch_file import sketch_paths
-
-_MOST_PDF_READERS = 8
-_COPY_BYTES = 1 << 20
 
 OnProgress = Callable[[int, int], None]
 
@@ -93,7 +88,7 @@ def build_corpus(
         }
         if known is None or changed or len(known) != len(stamps):
             _let_clock_pass([stamps[name] for name in changed])
-            with _reading(changed, options, on_progress) as read:
+            with _reading(changed, stamps, options, on_progress) as read:
                 entries = _write(corpus, stamps, entries, changed, read)
             manifest.save(state / "manifest.json", settings, corpus, entries)
             _renew_sketch(corpus)
@@ -140,44 +135,24 @@ def _let_clock_pass(stamps: list[Stamp]) -> None:
 
 @contextmanager
 def _reading(
-    files: Mapping[str, Path], options: ReadOptions, on_progress: OnProgress | None
+    files: Mapping[str, Path],
+    stamps: Mapping[str, Stamp],
+    options: ReadOptions,
+    on_progress: OnProgress | None,
 ) -> Iterator[Callable[[str, BinaryIO], Reading]]:
-    """Gives a function that writes each file's lines, which must be asked for in order.
-
-    PDFs are read ahead, since they have processes of their own. For the rest, threads would only contend.
-    """
-
-    def read_aside(name: str) -> tuple[Reading, BinaryIO]:
-        lines = tempfile.TemporaryFile()  # noqa: SIM115 (closed by whoever takes it)
-        return read_file(files[name], name, options, lines), lines
-
-    def read_ahead(more: int) -> None:
-        ahead.update((name, pool.submit(read_aside, name)) for name in islice(pdfs, more))
-
-    def read(name: str, out: BinaryIO) -> Reading:
+    def read_and_count(name: str, out: BinaryIO) -> Reading:
         if on_progress is not None:
             on_progress(next(done), len(files))
-        if name in ahead:
-            reading, lines = ahead.pop(name).result()
-            read_ahead(1)
-            with lines:
-                lines.seek(0)
-                shutil.copyfileobj(lines, out)
-        else:
-            reading = read_file(files[name], name, options, out)
+        reading = read(name, out)
         bar.update()
         return reading
 
-    workers = min(os.cpu_count() or 1, _MOST_PDF_READERS)
-    pool, pdfs = ThreadPoolExecutor(workers), (name for name in files if name.lower().endswith(".pdf"))
-    done = count()
-    ahead: dict[str, Future[tuple[Reading, BinaryIO]]] = {}
-    try:
-        read_ahead(4 * workers)
-        with progress_bar("reading", len(files), "file", delay=1, leave=False) as bar:
-            yield read
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    done, sizes = count(), {name: stamps[name][0] if stamps[name] else 0 for name in files}
+    with (
+        reading_ahead(files, sizes, options) as read,
+        progress_bar("reading", len(files), "file", delay=1, leave=False) as bar,
+    ):
+        yield read_and_count
 
 
 def _write(
@@ -198,8 +173,7 @@ def _write(
                 entries[name] = Entry(stamp, reading.size, reading.passages, reading.problem)
             else:
                 last.seek(starts[name])
-                for left in range(old[name].size, 0, -_COPY_BYTES):
-                    file.write(last.read(min(left, _COPY_BYTES)))
+                copy_bytes(last, file, old[name].size)
                 entries[name] = old[name]
     return entries
 

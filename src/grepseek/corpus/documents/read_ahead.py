@@ -1,0 +1,122 @@
+"""Reads files on every core, and hands their lines over in order.
+
+Threads would only contend, and `multiprocessing` would run the caller's script again, so batches of small
+files go to programs of their own. A PDF has one already.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import astuple
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from grepseek.corpus.documents.document import ReadOptions
+from grepseek.corpus.documents.readers import Reading, read_file
+from grepseek.files import copy_bytes
+from grepseek.search.janitor import janitor
+from grepseek.search.kernel import threads
+
+_MOST_WORKERS = 8
+# About a second of work, against the tenth of a second that a program takes to start.
+_BATCH_BYTES = 4_000_000
+_COST_OF_A_FILE = 1000
+# Larger files are read one at a time, which bounds the memory.
+_SMALL_BYTES = 1_000_000
+
+_Job = dict[str, Path]
+_Done = tuple[dict[str, Reading], BinaryIO]
+
+
+@contextmanager
+def reading_ahead(
+    files: Mapping[str, Path], sizes: Mapping[str, int], options: ReadOptions
+) -> Iterator[Callable[[str, BinaryIO], Reading]]:
+    """Gives a function that writes each file's lines, which must be asked for in order."""
+
+    def start(more: int) -> None:
+        started.update((next(iter(job)), pool.submit(_run, job, options)) for job in islice(jobs, more))
+
+    def read(name: str, out: BinaryIO) -> Reading:
+        if name in started:
+            if done := started.pop(name).result():
+                ready.update(dict.fromkeys(done[0], done))
+            start(1)
+        if name not in ready:
+            return read_file(files[name], name, options, out)
+        readings, lines = ready.pop(name)
+        reading = readings.pop(name)
+        copy_bytes(lines, out, reading.size)
+        if not readings:
+            lines.close()
+        return reading
+
+    workers = min(threads(), _MOST_WORKERS)
+    pool, jobs = ThreadPoolExecutor(workers), iter(_jobs(files, sizes, with_batches=workers > 1))
+    started: dict[str, Future[_Done | None]] = {}
+    ready: dict[str, _Done] = {}
+    try:
+        start(4 * workers)
+        yield read
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _jobs(files: Mapping[str, Path], sizes: Mapping[str, int], *, with_batches: bool) -> list[_Job]:
+    """In the order of their first files."""
+    pdfs: list[_Job] = []
+    batches: list[_Job] = []
+    room = 0
+    for name, path in files.items():
+        if _is_pdf(name):
+            pdfs.append({name: path})
+        elif with_batches and sizes[name] <= _SMALL_BYTES:
+            if room <= 0:
+                batches.append({})
+                room = _BATCH_BYTES
+            batches[-1][name] = path
+            room -= sizes[name] + _COST_OF_A_FILE
+    places = {name: place for place, name in enumerate(files)}
+    return sorted(pdfs + batches * (len(batches) > 1), key=lambda job: places[next(iter(job))])
+
+
+def _is_pdf(name: str) -> bool:
+    return name.lower().endswith(".pdf")
+
+
+def _run(job: _Job, options: ReadOptions) -> _Done | None:
+    """None if the program failed. The files are then read in turn, where the cause shows."""
+    lines = tempfile.TemporaryFile()  # noqa: SIM115 (closed by whoever takes the last file)
+    if _is_pdf(first := next(iter(job))):
+        readings = [read_file(job[first], first, options, lines)]
+    else:
+        child = subprocess.run(
+            # -P: a module in the current folder, which may be the user's documents, must not be imported.
+            [sys.executable, "-P", "-m", __name__, str(lines.fileno())],
+            input=json.dumps([job, astuple(options)], default=str).encode(),
+            capture_output=True,
+            pass_fds=[lines.fileno()],
+            process_group=janitor().group,
+        )
+        if child.returncode:
+            lines.close()
+            return None
+        readings = [Reading(*each) for each in json.loads(child.stdout.splitlines()[-1])]
+    lines.seek(0)
+    return dict(zip(job, readings, strict=True)), lines
+
+
+def _read_batch(descriptor: int) -> None:
+    job, settings = json.load(sys.stdin)
+    with open(descriptor, "wb") as lines:
+        readings = [read_file(Path(path), name, ReadOptions(*settings), lines) for name, path in job.items()]
+    print(json.dumps([astuple(reading) for reading in readings]))
+
+
+if __name__ == "__main__":
+    _read_batch(int(sys.argv[1]))
