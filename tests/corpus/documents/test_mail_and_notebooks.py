@@ -21,6 +21,15 @@ def test_a_message_is_decoded(read, cte, charset):
     )
 
 
+@pytest.mark.parametrize("cte", ["quoted-printable", "base64", "8bit"])
+@pytest.mark.parametrize("line_end", [b" \r\n", b"\t\n", b"\r"])
+def test_a_message_whose_line_ends_were_changed_reads_the_same(read, cte, line_end):
+    body = ("The summer fête is on. " * 8).strip()
+    lines = message("Fête", body, cte=cte).as_bytes().splitlines()
+    content = b"".join(line + (line_end if line else line_end.lstrip(b" \t")) for line in lines)
+    assert read("a.eml", content) == ([("Fête", f"From: club@example.org; Subject: Fête {body}", 1)], "")
+
+
 def test_a_mailbox_numbers_its_messages_and_names_what_it_does_not_read(read):
     first, second = message("One", "See the HTML."), message("Two", "Plain.")
     first.add_alternative("<p>Rich <b>text</b>.</p>", subtype="html")

@@ -2,6 +2,7 @@
 
 import io
 import mailbox
+import quopri
 import re
 from collections.abc import Iterator
 from contextlib import closing
@@ -30,6 +31,8 @@ _FIELD = re.compile(rb"[\w-]+:")
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")
 # These would stand in the middle of a phrase that is wrapped.
 _QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
+_SOFT_BREAK = re.compile(rb"=[ \t]*(?:\r\n?|\n)")
+_TRANSFER = "Content-Transfer-Encoding"
 
 
 def read_eml(path: Path, options: ReadOptions) -> Document:
@@ -111,11 +114,19 @@ class _Reader:
 
     def _text(self, part: EmailMessage) -> Iterator[Block]:
         label = part.get_content_charset()
-        data: bytes = part.get_payload(decode=True)  # type: ignore[assignment]
-        text = decode(data, self._encoding if label in (None, "utf-8") else superset_of(str(label)))
+        text = decode(_body(part), self._encoding if label in (None, "utf-8") else superset_of(str(label)))
         if part.get_content_subtype() == "html":
             return html_blocks(text)
         return text_blocks(io.StringIO(_QUOTE_MARKS.sub("", text)), 0)
+
+
+def _body(part: EmailMessage) -> bytes:
+    """Gateways pad lines with spaces, and Python then misses an encoding's name and its soft breaks."""
+    transfer = part[_TRANSFER].cte if _TRANSFER in part else "8bit"
+    del part[_TRANSFER]
+    part[_TRANSFER] = "8bit" if transfer == "quoted-printable" else transfer
+    data: bytes = part.get_payload(decode=True)  # type: ignore[assignment]
+    return quopri.decodestring(_SOFT_BREAK.sub(b"=\n", data)) if transfer == "quoted-printable" else data
 
 
 def _header(message: EmailMessage, name: str) -> str:
