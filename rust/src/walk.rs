@@ -149,6 +149,7 @@ fn level(folder: &Path, paths: &[PathBuf], spared: Option<&Path>) -> Level {
             let is_exception = |line: &&str| {
                 line.starts_with('!')
                     && !line.rsplit(['/', '!']).next().is_some_and(|name| name.starts_with('.'))
+                    && may_reach(&line[1..], path.strip_prefix(folder).unwrap_or(path))
             };
             let rest = lines.split_off(lines.iter().rposition(is_exception).unwrap_or(0));
             lines.extend(rest.iter().filter(|line| !compile(&[line]).matched(path, false).is_ignore()));
@@ -156,6 +157,16 @@ fn level(folder: &Path, paths: &[PathBuf], spared: Option<&Path>) -> Level {
         compile(&lines)
     });
     Level { rules, is_repository: paths.len() > KINDS.len() }
+}
+
+/// False only where a pattern plainly names another folder than the one that holds `file`.
+fn may_reach(pattern: &str, file: &Path) -> bool {
+    let pattern = pattern.trim_end().trim_end_matches('/');
+    let literal = pattern
+        .trim_start_matches('/')
+        .split('/')
+        .take_while(|part| !part.contains(['*', '?', '[', '{', '\\']));
+    !pattern.contains('/') || literal.zip(file.parent().unwrap_or(file)).all(|(part, name)| name == part)
 }
 
 fn read(path: &Path) -> String {

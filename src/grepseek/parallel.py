@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
@@ -9,6 +10,20 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+
+def in_background(function: Callable[[], Outcome]) -> Future[Outcome]:
+    """On a thread that the program does not wait for when it ends."""
+    future: Future[Outcome] = Future()
+
+    def call() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=call, daemon=True).start()
+    return future
 
 
 def map_unordered(
@@ -22,19 +37,11 @@ def map_unordered(
     """
     finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
 
-    def call(item: Item) -> None:
-        future: Future[Outcome] = Future()
-        try:
-            future.set_result(function(item))
-        except BaseException as error:
-            future.set_exception(error)
-        finished.put(future)
-
     waiting = iter(items)
     running = 0
     while True:
         for item in islice(waiting, limit - running):
-            Thread(target=call, args=(item,), daemon=True).start()
+            in_background(partial(function, item)).add_done_callback(finished.put)
             running += 1
         if not running:
             return

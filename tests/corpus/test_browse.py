@@ -69,7 +69,6 @@ def test_a_filter_on_the_text_is_still_relaxed(corpus):
         (f'rg -F sales "{NOTE}"', [NOTE]),
         ("rg -F million -g 'BOTTLER*'", [BOTTLER]),
         ("grep -rn million --include='*2019*' .", [GROCER]),
-        ("rg -F million /home/docs/reports/GROCER_2019_10K.pdf", [GROCER]),
         (f"sed -n '6,6p' \"{NOTE}\"", [NOTE]),
         (f"cat {BOTTLER}", [BOTTLER]),
         (f"read {NOTE} lines 6", [NOTE]),
@@ -92,6 +91,8 @@ def test_a_path_that_names_no_file_is_an_error(corpus, command):
     ("command", "names"),
     [
         ("rg -l million", [BOTTLER, GROCER]),
+        ("rg -lo -m1 million", [BOTTLER, GROCER]),
+        ("grep -lc million", [BOTTLER, GROCER]),
         ("grep -rli 'net sales' reports | head -n 9", [GROCER]),
         ("ls | grep 2017", [BOTTLER]),
     ],
@@ -125,6 +126,23 @@ def test_a_file_that_was_not_read_is_not_taken_for_absent(tmp_path):
     with open_corpus(write_folder(tmp_path, {"a.md": "x", "scan.pdf": pdf(None)}), watch=True) as corpus:
         assert b"[Not read: scan.pdf: " in Browser(corpus).run("ls")[1].stdout
         assert b"run OCR" in Browser(corpus).run("read scan.pdf")[1].stderr
+
+
+def test_an_absolute_path_gives_that_very_file_or_none(tmp_path):
+    folder = write_folder(tmp_path / "notes", {"a.md": "rent", "2023/a.md": "rent", "2023/b.md": "rent"})
+    (tmp_path / "link").symlink_to(folder)
+    with open_corpus(folder, watch=True) as corpus:
+        for path, names in {
+            "notes": ["2023/a.md", "2023/b.md", "a.md"],
+            "notes/2023": ["2023/a.md", "2023/b.md"],
+            "link/2023/a.md": ["2023/a.md"],
+            "notes/*.md": ["a.md"],
+            "notes/b.md": [],
+            "notes/2024/a.md": [],
+            "elsewhere/a.md": [],
+        }.items():
+            _, result = Browser(corpus).run(f"rg rent {tmp_path / path}")
+            assert (files_of(result), b"no file matches" in result.stderr) == (names, not names)
 
 
 def test_a_long_listing_gives_folders_with_counts(tmp_path):

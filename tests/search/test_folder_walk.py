@@ -50,6 +50,21 @@ def test_a_list_of_what_may_be_seen_is_never_set_aside(tmp_path):
     assert listed(tmp_path / "data") == []
 
 
+@pytest.mark.parametrize(
+    ("exception", "names"),
+    [
+        ("docs/index.md", ["a.csv"]),
+        ("/README.md", ["a.csv"]),
+        ("data/b.csv", []),
+        ("**/b.csv", []),
+        ("b.csv", []),
+    ],
+)
+def test_only_an_exception_that_could_be_in_the_folder_makes_such_a_list(tmp_path, exception, names):
+    write_folder(tmp_path, {".git/HEAD": "", "data/a.csv": "", ".gitignore": f"data/*\n!{exception}\n"})
+    assert listed(tmp_path / "data") == names
+
+
 def test_a_folder_inside_another_keeps_that_ones_rules(tmp_path):
     write_folder(tmp_path, {".gitignore": "*.pem", "in/key.pem": "", "in/a.md": ""})
     assert [name.rpartition("/")[2] for name in listed(tmp_path / "in", tmp_path)] == ["a.md"]

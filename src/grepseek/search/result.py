@@ -55,6 +55,8 @@ class Description:
     """Of `corpus.jsonl`, in bytes. None for a raw folder, or where it is not known."""
     unread: tuple[tuple[str, str], ...] = ()
     """The documents that were not read in full, and why, where that is known."""
+    sources: tuple[tuple[str, str], ...] = ()
+    """The path of each folder or file of documents, and what the corpus calls it, where that is known."""
 
 
 @runtime_checkable

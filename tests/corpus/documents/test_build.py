@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -165,3 +166,27 @@ def test_files_read_in_batches_give_the_corpus_and_problems_of_files_read_in_tur
     assert in_batches.problems == in_turn.problems
     assert [name for name, _ in in_batches.problems] == ["15.docx"]
     assert sorted(read_here) == (sorted(files) if program_fails else ["00.pdf", "11.txt", "13.pdf"])
+
+
+def test_an_interrupted_build_does_not_wait_for_its_batches(tmp_path):
+    folder = write_folder(tmp_path / "notes", {f"{n}.md": "Words. " * 140_000 for n in range(10)})
+    began, never_ends = tmp_path / "began", tmp_path / "python"
+    never_ends.write_text(f"#!/bin/sh\ntouch {began}\nexec sleep 600\n")
+    never_ends.chmod(0o755)
+    script = f"""
+import os, signal, sys, threading, time
+from grepseek.corpus.documents.build import build_corpus
+
+def interrupt():
+    while not os.path.exists({str(began)!r}):
+        time.sleep(0.01)
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.executable = {str(never_ends)!r}
+threading.Thread(target=interrupt, daemon=True).start()
+build_corpus({str(folder)!r})
+"""
+    environment = os.environ | {"GREPSEEK_THREADS": "2"}
+    ended = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, timeout=60)
+    assert ended.stderr.endswith(b"KeyboardInterrupt\n")

@@ -70,6 +70,17 @@ def test_a_line_that_starts_with_from_stays_in_its_message(read):
     assert number == 1 and text.endswith("Note: From May it is shut. Sorry.")
 
 
+def test_text_after_an_unescaped_from_keeps_its_encoding_and_every_line(read):
+    first = message("One", "Hi.\n\nFrom here on\nNote: the café shuts.", charset="latin-1", cte="8bit")
+    content = b"From x\n%s\nFrom - Mon Jan  1 09:00:00 2024\nStatus: O\n%s" % (
+        first.as_bytes(),
+        message("Two", "Bye.").as_bytes(),
+    )
+    [(_, one, _), (_, two, number)], problem = read("a.mbox", content)
+    assert one.endswith("Hi. From here on Note: the café shuts.")
+    assert (two[-4:], number, problem) == ("Bye.", 2, "")
+
+
 def test_the_plain_text_stands_in_for_a_page_with_only_an_image(read):
     mail = message("One", "Doors open at six.")
     mail.add_alternative('<img src="poster.png">', subtype="html")

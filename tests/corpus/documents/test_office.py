@@ -161,3 +161,17 @@ def test_docx_gives_the_numbers_of_clauses_and_marks_what_is_struck_out_or_raise
 
     expected = "1. Pay 2. Leave ~~today~~ with 10^6\nBern | 2023\nBern | 2024"
     assert read("a.docx", word_file(fill)) == ([("a", expected, 1)], "")
+
+
+def test_clauses_in_tables_and_empty_ones_take_their_numbers(read):
+    def fill(document):
+        document.add_paragraph("One", "List Number")
+        inside = document.add_table(1, 1).cell(0, 0).paragraphs[0]
+        inside.text, inside.style = "Two", "List Number"
+        document.add_paragraph("", "List Number")
+        last = document.add_paragraph("Four, of 10", "List Number")
+        for digit in "12":
+            last.add_run(digit).font.superscript = True
+
+    [(_, text, _)], _ = read("a.docx", word_file(fill))
+    assert " ".join(text.split()) == "1. One 2. Two 4. Four, of 10^12"

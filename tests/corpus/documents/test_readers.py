@@ -182,6 +182,17 @@ def test_html_keeps_to_its_declared_encoding_and_its_main_part(read):
             "Fee: ~~40~~ 30, on the 1st, for 10^6",
         ),
         ('<ol start="4"><li>Pay<ul><li>soon</ul><li>Leave</ol>', "4. Pay soon 5. Leave"),
+        ('<ol type="a"><li>Pay<li value="7">Go<li>Rest</ol>', "a. Pay g. Go h. Rest"),
+        ('<ol reversed start="3"><li>Pay<li>Go</ol>', "3. Pay 2. Go"),
+        ("<ol><li>Pay<li></ol><p>Signed, 2^e times", "1. Pay Signed, 2^e times"),
+        (
+            '<table><thead><tr><th rowspan="2">Name<th>Price</thead><tbody><tr><td>Apple<td>3</table>',
+            "Name | Price\nApple | 3",
+        ),
+        (
+            '<table><tr><td>a<td>b<td rowspan="2">c<tr><td>d<tr><td>e<td>f<td>g</table>',
+            "a | b | c\nd | | c\ne | f | g",
+        ),
         ('<script>x = "<main>"</script><p>Kept', "Kept"),
         (
             '<table><tr><th>Town<th>Year<tr><td rowspan="2">Bern<td>2023<tr><td>2024</table>',
@@ -244,6 +255,18 @@ def test_the_header_is_found_below_notes_and_group_names(read, above, index):
 )
 def test_values_are_never_taken_for_the_names_of_columns(read, text, last):
     assert read("a.csv", text)[0][-1][1] == last
+
+
+@pytest.mark.parametrize("first", ["EUR,USD", "[deleted],[deleted]", "m,l"])
+def test_a_first_record_that_looks_like_units_is_kept(read, first):
+    passages, _ = read("a.csv", f"source,target\n{first}\nSEK,NOK\nDKK,CZK\n")
+    texts = ["source: {}; target: {}".format(*row.split(",")) for row in (first, "SEK,NOK", "DKK,CZK")]
+    assert [text for _, text, _ in passages] == texts
+
+
+def test_a_field_is_named_without_its_unit(read):
+    passages, _ = read("a.csv", "city,id,weight\n,,(kg)\nParis,1,3\nRome,2,4\n", ["city", "weight"])
+    assert passages[0][1] == "city: Paris; weight (kg): 3"
 
 
 def test_only_the_fields_named_are_kept(read):

@@ -1,11 +1,13 @@
 """The files of a corpus, and the passages of one file. The kernel runs these commands without `rg`."""
 
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 from glob import has_magic
+from pathlib import Path
 from typing import NoReturn
 
 from grepseek.errors import GrepSeekError
@@ -96,19 +98,24 @@ class Files:
     def _pattern(self, path: str) -> str:
         if not (name := _normal(path)):
             return ""
-        if name.startswith("/") and not has_magic(name):
-            # The corpus does not know where its folder is, so this is taken by the longest name that ends it.
-            ends = [each for each in self.names() if name.endswith(f"/{each}")]
-            return literal(max(ends, key=len)) + '", ' if ends else self._missing(path)
+        if (is_absolute := name.startswith("/")) and not (name := self._name_of(name)):
+            return ""
         # As it stands, then as a glob, and last as the end of a name.
         tried = [literal(name), *[_glob(name)] * (has_magic(name) or "{" in name)]
-        tried.append(f"{_ANY}*/{tried[-1]}")
+        tried += [f"{_ANY}*/{tried[-1]}"] * (not is_absolute)
         if "/" not in name and len(tried) == 3:
             tried[1:] = [f"(?:{_ANY}*/)?{tried[1]}"]
         for pattern in (f'{each}(?:/|", )' for each in tried):
             if self._lines(f"{regex_stage(FILE_FIELD + pattern)} {CORPUS_NAME} | head -n 1"):
                 return pattern
         return self._missing(path)
+
+    def _name_of(self, absolute: str) -> str:
+        for path in (Path(absolute), Path(os.path.realpath(absolute.replace("\0", "")))):
+            for source, name in describe(self._searcher).sources:
+                if path.is_relative_to(source):
+                    return _normal(str(name / path.relative_to(source)))
+        return self._missing(absolute)
 
     def _missing(self, path: str) -> NoReturn:
         if unread := self._unread(_normal(path)):

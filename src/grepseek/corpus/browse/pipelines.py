@@ -21,6 +21,8 @@ _OTHER_CHOICES_OF_FILES = (
 _LISTS_FILES = ("-l", "--files-with-matches", "files-with-matches")
 # Each passage gives its own file and line, whereas these would give the corpus's.
 _NO_MEANING = ("recursive", "dereference-recursive", "line-number", "-H", "with-filename", "--with-filename")
+# These change nothing about which files match, but would hide passages from the listing.
+_NO_MEANING_IN_A_LISTING = ("max-count", "only-matching", "count")
 _NOT_LINES = "Each line here is a whole passage, and not a line of the file. `read` gives a file's lines."
 
 
@@ -56,7 +58,7 @@ def read_pipeline(command: str) -> OnFiles:
         found.is_plain &= call.broken or not (named or globs or lists_files or (at == 0 and not files))
         if named and (not is_search or any(each.startswith("^") for each in call.operands[:1])):
             found.notice = _NOT_LINES
-        unwanted = (*_GLOBS, *_LISTS_FILES, *_NO_MEANING)
+        unwanted = (*_GLOBS, *_LISTS_FILES, *_NO_MEANING, *_NO_MEANING_IN_A_LISTING * lists_files)
         call = _without(call, unwanted) if is_search and not call.broken else call
         found.searches.append(replace(call, operands=call.operands[: len(call.operands) - len(files)]))
         if lists_files:

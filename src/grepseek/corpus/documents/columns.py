@@ -51,10 +51,10 @@ def header_index(
     is_first = True
     for at, cells in enumerate(rows[:-1]):
         # Titles, notes and group names fill fewer cells. A column or two may have no name.
-        if filled[at] < max(min(2, usual), usual - max(1, usual // 3)) or are_units(cells):
+        if filled[at] < max(min(2, usual), usual - max(1, usual // 3)) or _look_like_units(cells):
             continue
         # Files that were joined repeat their header.
-        below = [row for row in rows[at + 1 :] if row != cells and not are_units(row)]
+        below = [row for row in rows[at + 1 :] if row != cells and not _look_like_units(row)]
         columns = [(top, rest) for top, *rest in zip_longest(cells, *below, fillvalue="") if top]
         if any(_is_value(top, rest) for top, rest in columns):
             # Details of an export, such as its date, may be above the header, in fewer cells than it has.
@@ -100,7 +100,17 @@ def _kinds(cells: Sequence[str]) -> list[str]:
     return [kind for kind in map(_kind, cells) if kind != "blank"]
 
 
-def are_units(cells: Sequence[str]) -> bool:
+def are_units(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """A unit stands above figures. Above text, EUR or m is a value."""
+    columns = [(top, rest) for top, *rest in zip_longest(cells, *below, fillvalue="") if top.strip("-")]
+    return _look_like_units(cells) and all(_are_values(rest) for _, rest in columns)
+
+
+def _are_values(cells: Sequence[str]) -> bool:
+    return bool(kinds := _kinds(cells)) and 4 * kinds.count("text") <= len(kinds)
+
+
+def _look_like_units(cells: Sequence[str]) -> bool:
     return all(_UNIT.fullmatch(cell) for cell in cells if cell.strip("-")) and len(cells) > 1
 
 
@@ -114,11 +124,7 @@ def _is_value(top: str, below: Sequence[str]) -> bool:
 
 def _stands_out(columns: Sequence[tuple[str, Sequence[str]]]) -> bool:
     """Whether some cell is above values of another kind. One year alone may be just another number."""
-    above_values = [
-        _kind(top)
-        for top, below in columns
-        if (kinds := _kinds(below)) and 4 * kinds.count("text") <= len(kinds)
-    ]
+    above_values = [_kind(top) for top, below in columns if _are_values(below)]
     return bool(set(above_values) - {"year", "blank", "amount"}) or above_values.count("year") > 1
 
 

@@ -40,7 +40,6 @@ _STARTS = [re.compile(start) for start in (f"\n\n|{_SENTENCE_END}", r"\s|[，；
 _UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f"
 _WRAP_INSIDE_UNSPACED_TEXT = re.compile(f"\n(?<=[{_UNSPACED}]\n)(?=[{_UNSPACED}])")
 _SOFT_HYPHEN_AT_A_WRAP = re.compile(r"\xad[ \t]*\n[ \t]*(\S+)[ \t]*")
-_RAISED_ORDINAL = re.compile(r"(?<=\d)\^(?=(?:st|nd|rd|th|er|e)\b)")
 _LAST_SENTENCE = re.compile(r"(?:.*[.!?] (?=[A-Z]))?(.*)", re.DOTALL)
 
 
@@ -236,7 +235,5 @@ def _overlap(passage: str, full_length: int) -> int:
 def _as_shown(passage: str) -> str:
     if not passage.isascii():
         passage = _WRAP_INSIDE_UNSPACED_TEXT.sub("", passage)
-    if "^" in passage and _KEPT_BREAK not in passage:
-        passage = _RAISED_ORDINAL.sub("", passage)
     text = " ".join(filter(None, passage.replace(_ROW_END, "\n").split("\n")))
     return text.replace(_KEPT_BREAK, "\n").rstrip()

@@ -3,8 +3,8 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from lxml import etree
@@ -23,7 +23,8 @@ from grepseek.corpus.documents.document import (
     clean,
 )
 from grepseek.corpus.documents.grids import grid_blocks, row_text
-from grepseek.corpus.documents.wording import INLINE_MARKS, inline_mark
+from grepseek.corpus.documents.word_numbering import spelled
+from grepseek.corpus.documents.wording import INLINE_MARKS, inline_mark, joined
 from grepseek.decoding import open_text
 
 _CHUNK = 1 << 16
@@ -41,6 +42,7 @@ _BREAKS = {
     **dict.fromkeys(["div", "br", "li", "dt", "dd", "tr", "td", "th", "caption", "figcaption"], LINE),
     **dict.fromkeys(["address", "summary", "option", "legend", "button", "center", "form"], LINE),
 }
+_LIST_TYPES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _MOST_COLUMNS, _MOST_ROWS_HELD = 100, 1000
 _LONGEST_CELL = 2000
 """A cell with more text, a heading or a table in it only lays out the page."""
@@ -95,6 +97,26 @@ def html_blocks(text: str, first_line: int = 0) -> Iterator[Block]:
         raise Unreadable(page.problem)
 
 
+@dataclass(slots=True)
+class _List:
+    number: int
+    step: int
+    format: str
+
+    @classmethod
+    def of(cls, element: etree._Element) -> "_List | None":
+        """None for bullets, and for a countdown whose start would be known only at its end."""
+        start, step = element.get("start", ""), 1 if element.get("reversed") is None else -1
+        if element.tag != "ol" or (step < 0 and not start.isdecimal()):
+            return None
+        return cls(int(start) if start.isdecimal() else 1, step, _LIST_TYPES.get(element.get("type", ""), ""))
+
+    def label(self, item: etree._Element) -> str:
+        number = int(value) if (value := item.get("value", "")).isdecimal() else self.number
+        self.number = number + self.step
+        return f"{spelled(number, self.format)}. "
+
+
 class Page:
     """Reads HTML as it arrives, and forgets each element once it has ended."""
 
@@ -113,7 +135,7 @@ class Page:
         self._cells: list[str] | None = None
         self._is_table_open = False
         self._spanning: dict[int, tuple[str, int]] = {}
-        self._lists: list[Iterator[int] | None] = []
+        self._lists: list[_List | None] = []
         self._marker = ""
         self._blocks: list[Block] = []
 
@@ -177,10 +199,9 @@ class Page:
             elif tag == "tr":
                 self._cells = []
             elif tag in ("ol", "ul"):
-                start = element.get("start", "1")
-                self._lists.append(count(int(start)) if tag == "ol" and start.isdecimal() else None)
-            elif tag == "li" and self._lists and (numbers := self._lists[-1]):
-                self._marker = f"{next(numbers)}. "
+                self._lists.append(_List.of(element))
+            elif tag == "li" and self._lists and (numbered := self._lists[-1]):
+                self._marker = numbered.label(element)
 
     def _end(self, element: etree._Element) -> None:
         tag = element.tag
@@ -192,6 +213,8 @@ class Page:
             self._end_whole(tag)
         elif tag in INLINE_MARKS and tag != "sup" and not self._is_outside_main:
             self._parts.append(INLINE_MARKS[tag])
+        elif tag in ("thead", "tbody", "tfoot"):
+            self._spanning.clear()
         elif tag in _BREAKS and self._whole is None:
             self._end_part(element)
         if element is self._main:
@@ -203,7 +226,9 @@ class Page:
         if tag == "pre":
             self._blocks.append(Code(self._line(text), text.strip("\n")))
             return
-        self._blocks.append(Heading(self._line(text), text := clean(text).rstrip("¶ "), _LEVELS[tag]))
+        number, text = self._line(text), self._marker + clean(text).rstrip("¶ ")
+        self._blocks.append(Heading(number, text, _LEVELS[tag]))
+        self._marker = ""
         if tag == "h1" and not self._first_heading:
             self._first_heading = text
 
@@ -214,6 +239,8 @@ class Page:
             self._end_text(_BREAKS[element.tag])
             if element.tag in ("ol", "ul"):
                 del self._lists[-1:]
+            elif element.tag == "li":
+                self._marker = ""
         elif element.tag in ("td", "th"):
             self._add_spanning_cells(self._cells)
             text = self._take()
@@ -222,6 +249,9 @@ class Page:
             self._cells += [text, *[""] * (_span(element, "colspan") - 1)]
         elif element.tag == "tr":
             self._add_spanning_cells(self._cells)
+            while any(column > len(self._cells) for column in self._spanning):
+                self._cells.append("")
+                self._add_spanning_cells(self._cells)
             self._rows.append((self._line(""), self._cells))
             self._cells = None
             if len(self._rows) > _MOST_ROWS_HELD:
@@ -263,7 +293,7 @@ class Page:
         self._after = max(self._after, next_break)
 
     def _take(self) -> str:
-        text = "".join(self._parts)
+        text = joined(self._parts)
         self._parts.clear()
         return text
 

@@ -27,7 +27,11 @@ from grepseek.corpus.documents.text import text_blocks
 from grepseek.corpus.documents.wording import some_names
 from grepseek.decoding import Undecodable, decode
 
-_FIELD = re.compile(rb"[\w-]+:")
+# The line that parts messages has a time. Failing that, a header that only mail has comes next.
+_START_OF_A_MESSAGE = re.compile(
+    rb"From .*\d:\d\d.*\d{4}.*\n[\w-]+:"
+    rb"|From .*\n(?i:from|to|date|subject|received|return-path|delivered-to|(x|message|mime|content)-[\w-]+):"
+)
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")
 # These would stand in the middle of a phrase that is wrapped.
 _QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
@@ -39,7 +43,7 @@ def read_eml(path: Path, options: ReadOptions) -> Document:
     def blocks() -> Iterator[Block]:
         reader = _Reader(options)
         with path.open("rb") as file:
-            yield from reader.blocks(file, 1)
+            yield from reader.blocks(_chunks(file), 1)
         document.problem = reader.problem()
 
     document = Document(blocks())
@@ -52,17 +56,35 @@ def read_mbox(path: Path, options: ReadOptions) -> Document:
         with closing(mailbox.mbox(path, create=False)) as box:
             if not len(box):
                 raise Unreadable('it is not a mailbox, since no line starts with "From "')
-            number = 0
-            for key in box.iterkeys():
-                if number and not _FIELD.match(box.get_file(key).readline(200)):
-                    # Some programs do not escape a line of the text that starts with "From ".
-                    yield Text(0, decode(box.get_bytes(key, from_=True), options.encoding))
-                else:
-                    yield from reader.blocks(box.get_file(key), number := number + 1)  # type: ignore[arg-type]
+            for number, keys in enumerate(_messages(box), 1):
+                yield from reader.blocks(_chunks_of_message(box, keys), number)
         document.problem = reader.problem()
 
     document = Document(blocks())
     return document
+
+
+def _messages(box: mailbox.mbox) -> Iterator[list[str]]:
+    """Some programs do not escape a line of the text that starts with "From ", and Python parts it there."""
+    keys: list[str] = []
+    for key in box.iterkeys():
+        if keys and _START_OF_A_MESSAGE.match(box.get_file(key, from_=True).read(1000)):
+            yield keys
+            keys = []
+        keys.append(key)
+    yield keys
+
+
+def _chunks_of_message(box: mailbox.mbox, keys: list[str]) -> Iterator[bytes]:
+    yield from _chunks(box.get_file(keys[0]))  # type: ignore[arg-type]
+    for key in keys[1:]:
+        yield b"\n"
+        yield from _chunks(box.get_file(key, from_=True))  # type: ignore[arg-type]
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    yield file.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
+    yield from iter(partial(file.read, 1 << 16), b"")
 
 
 class _Reader:
@@ -76,10 +98,9 @@ class _Reader:
         attached = [f"what is attached: {some_names(self._attached)}"] if self._attached else []
         return "; ".join([*causes, *attached])
 
-    def blocks(self, file: IO[bytes], number: int) -> Iterator[Block]:
+    def blocks(self, chunks: Iterator[bytes], number: int) -> Iterator[Block]:
         parser = BytesFeedParser(EmailMessage, policy=policy.default)
-        parser.feed(file.read(1 << 16).removeprefix(b"\xef\xbb\xbf"))
-        for chunk in iter(partial(file.read, 1 << 16), b""):
+        for chunk in chunks:
             parser.feed(chunk)
         message = parser.close()
         yield Section({"message": number}, _header(message, "Subject"))

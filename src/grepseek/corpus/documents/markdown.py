@@ -24,7 +24,7 @@ from grepseek.corpus.documents.document import (
 )
 from grepseek.corpus.documents.grids import row_text
 from grepseek.corpus.documents.html import html_blocks
-from grepseek.corpus.documents.wording import INLINE_MARKS, inline_mark
+from grepseek.corpus.documents.wording import INLINE_MARKS, inline_mark, joined
 from grepseek.decoding import open_text
 from grepseek.search.passage import ALSO_SPELLED
 
@@ -192,7 +192,7 @@ class _Reader:
             self._marker, self._after = "", PARAGRAPH
 
     def _take(self) -> str:
-        text = "".join(self._parts)
+        text = joined(self._parts)
         self._parts.clear()
         return text
 

@@ -9,16 +9,19 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import astuple
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from threading import Event, Semaphore
 from typing import BinaryIO
 
 from grepseek.corpus.documents.document import ReadOptions
 from grepseek.corpus.documents.readers import Reading, read_file
 from grepseek.files import copy_bytes
+from grepseek.parallel import in_background
 from grepseek.search.janitor import janitor
 from grepseek.search.kernel import threads
 
@@ -26,6 +29,7 @@ _MOST_WORKERS = 8
 # About a second of work, against the tenth of a second that a program takes to start.
 _BATCH_BYTES = 4_000_000
 _COST_OF_A_FILE = 1000
+_ZIPPED, _COST_OF_A_ZIPPED_BYTE = (".docx", ".xlsx", ".xlsm", ".pptx", ".odt", ".epub"), 10
 # Larger files are read one at a time, which bounds the memory.
 _SMALL_BYTES = 1_000_000
 
@@ -39,8 +43,12 @@ def reading_ahead(
 ) -> Iterator[Callable[[str, BinaryIO], Reading]]:
     """Gives a function that writes each file's lines, which must be asked for in order."""
 
+    def run(job: _Job) -> _Done | None:
+        with turns:
+            return None if is_over.is_set() else _run(job, options)
+
     def start(more: int) -> None:
-        started.update((next(iter(job)), pool.submit(_run, job, options)) for job in islice(jobs, more))
+        started.update((next(iter(job)), in_background(partial(run, job))) for job in islice(jobs, more))
 
     def read(name: str, out: BinaryIO) -> Reading:
         if name in started:
@@ -57,14 +65,15 @@ def reading_ahead(
         return reading
 
     workers = min(threads(), _MOST_WORKERS)
-    pool, jobs = ThreadPoolExecutor(workers), iter(_jobs(files, sizes, with_batches=workers > 1))
+    turns, is_over = Semaphore(workers), Event()
+    jobs = iter(_jobs(files, sizes, with_batches=workers > 1))
     started: dict[str, Future[_Done | None]] = {}
     ready: dict[str, _Done] = {}
     try:
         start(4 * workers)
         yield read
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        is_over.set()
 
 
 def _jobs(files: Mapping[str, Path], sizes: Mapping[str, int], *, with_batches: bool) -> list[_Job]:
@@ -80,7 +89,8 @@ def _jobs(files: Mapping[str, Path], sizes: Mapping[str, int], *, with_batches: 
                 batches.append({})
                 room = _BATCH_BYTES
             batches[-1][name] = path
-            room -= sizes[name] + _COST_OF_A_FILE
+            weight = _COST_OF_A_ZIPPED_BYTE if name.lower().endswith(_ZIPPED) else 1
+            room -= weight * sizes[name] + _COST_OF_A_FILE
     places = {name: place for place, name in enumerate(files)}
     return sorted(pdfs + batches * (len(batches) > 1), key=lambda job: places[next(iter(job))])
 

@@ -90,10 +90,11 @@ class Records:
                     header = names = sample[top]
                     if top and (names := with_groups(header, sample[top - 1])) != header:
                         sample[top - 1] = []
-                    if (units := sample[top + 1]) and are_units(units) and len(sample) > top + 2:
+                    if len(sample) > top + 2 and are_units(units := sample[top + 1], sample[top + 2 :]):
                         names = [_with_unit(*pair) for pair in zip_longest(names, units, fillvalue="")]
                         ahead.popleft()
                         ahead.extend(islice(rest, 1))
+                    self._want_as_renamed(header, names)
                     if top or has_caption:
                         caption = " ".join(cell for cells in sample[:top] for cell in cells)
                         yield Heading(ahead[0][1].line, caption, level)
@@ -123,6 +124,11 @@ class Records:
         if self._names and not self._found_any:
             names = ", ".join(islice(self._names, _NAMES_SHOWN))
             raise Unreadable(f"it has none of the fields named; it has {names}")
+
+    def _want_as_renamed(self, header: Sequence[str], names: Sequence[str]) -> None:
+        """The user knows a column by its header, without the group or the unit that is added here."""
+        pairs = zip(header, names, strict=False)
+        self._wanted |= {name.casefold() for old, name in pairs if old.casefold() in self._wanted}
 
     def _is_wanted(self, name: str) -> bool:
         return name in self._wanted or name.partition(".")[0] in self._wanted

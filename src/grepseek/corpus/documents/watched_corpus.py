@@ -28,6 +28,7 @@ class WatchedCorpus(Corpus):
     ) -> None:
         roots = roots_of(sources)
         self._sources, self._encoding = [root.path for root in roots], encoding
+        self._names = tuple((str(root.path), root.name) for root in roots)
         self._watch, self._refreshing = Watch(roots), threading.Lock()
         self._watch.start_again()
         try:
@@ -66,7 +67,7 @@ class WatchedCorpus(Corpus):
 
     def describe(self) -> Description:
         unread = tuple(each for each in self._problems if each[1] != NOT_A_DOCUMENT)
-        return replace(super().describe(), unread=unread)
+        return replace(super().describe(), unread=unread, sources=self._names)
 
     def close(self) -> None:
         super().close()

@@ -23,7 +23,7 @@ from grepseek.corpus.documents.document import (
 from grepseek.corpus.documents.equations import equation_text
 from grepseek.corpus.documents.grids import grid_blocks
 from grepseek.corpus.documents.word_numbering import Numbering
-from grepseek.corpus.documents.wording import ONLY_IMAGES, STRUCK, comment, inline_mark, unread_parts
+from grepseek.corpus.documents.wording import ONLY_IMAGES, STRUCK, comment, inline_mark, joined, unread_parts
 
 _MARKS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "p": " ", "noBreakHyphen": "-"}
 _TEXT_TAGS = [f"{{*}}{name}" for name in ("t", "sym", *_MARKS)]
@@ -116,14 +116,16 @@ class _Reader:
 
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
         number, comments = next(self._numbers), self._comments_on(paragraph)
+        label = self._label(paragraph)
         if text := _text(paragraph):
-            properties = paragraph.find("{*}pPr")
-            level, text = self._level(properties), f"{self._label(properties)} {text}".lstrip()
+            level, text = self._level(paragraph.find("{*}pPr")), f"{label} {text}".lstrip()
             yield Heading(number, text, level) if level else Text(number, text)
         yield from (Text(number, text) for text in comments)
 
-    def _label(self, properties: Element | None) -> str:
-        if properties is None:
+    def _label(self, paragraph: Element) -> str:
+        """An empty paragraph takes a number too, unless it is a tracked deletion."""
+        properties = paragraph.find("{*}pPr")
+        if properties is None or any(properties.find(f"{{*}}rPr/{tag}") is not None for tag in _UNSEEN):
             return ""
         name, depth = self._lists.get(child_value(properties, "pStyle"), ("", ""))
         own = properties.find("{*}numPr")
@@ -131,11 +133,18 @@ class _Reader:
             child_value(own, "numId") or name, int(child_value(own, "ilvl") or depth or 0)
         )
 
+    def _write_labels(self, cell: Element) -> None:
+        for paragraph in list(cell.iter("{*}p")):
+            if label := self._label(paragraph):
+                paragraph.insert(0, mark := etree.Element("t"))
+                mark.text = f"{label} "
+
     def _cells(self, row: Element) -> list[str]:
         cells: list[str] = []
         # A content control may stand between a row and its cells, and a cell may hold a table.
         for cell in [each for each in row.iter("{*}tc") if next(each.iterancestors("{*}tr")) is row]:
             comments = [f"({text})" for text in self._comments_on(cell)]
+            self._write_labels(cell)
             span = child_value(cell.find("{*}tcPr"), "gridSpan")
             text, merge = " ".join([_text(cell), *comments]), cell.find("{*}tcPr/{*}vMerge")
             if merge is not None and attribute(merge, "val") != "restart":
@@ -178,11 +187,14 @@ def _text(element: Element) -> str:
     # A text box may be anchored in the middle of a sentence.
     element.extend(list(element.iter("{*}txbxContent")))
     parts: list[str] = []
+    is_raised = False
     for node in element.iter(_TEXT_TAGS):
         name = local_name(node)
         text = _symbol(node) if name == "sym" else _MARKS.get(name) or node.text or ""
+        was_raised, is_raised = is_raised, False
         if name == "t" and (style := node.getparent().find("{*}rPr")) is not None:
-            if child_value(style, "vertAlign") == "superscript":
+            is_raised = child_value(style, "vertAlign") == "superscript"
+            if is_raised and not was_raised:
                 text = inline_mark("sup", parts) + text
             if (strike := style.find("{*}strike")) is not None and attribute(strike, "val") not in (
                 "0",
@@ -190,7 +202,7 @@ def _text(element: Element) -> str:
             ):
                 text = f"{STRUCK}{text}{STRUCK}"
         parts.append(text)
-    return "".join(parts).replace(STRUCK * 2, "").replace("\n", " ").strip()
+    return joined(parts).replace(STRUCK * 2, "").replace("\n", " ").strip()
 
 
 def _symbol(node: Element) -> str:

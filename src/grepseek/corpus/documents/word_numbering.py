@@ -54,7 +54,7 @@ class Numbering:
 
         def number(found: re.Match[str]) -> str:
             level = levels.get(at := int(found[1]) - 1)
-            return _spelled(counts.get(at, level.start), level.format) if level else ""
+            return spelled(counts.get(at, level.start), level.format) if level else ""
 
         return re.sub(r"%(\d)", number, levels[depth].pattern)
 
@@ -63,7 +63,7 @@ def _depth(level: Element) -> int:
     return int(attribute(level, "ilvl") or 0)
 
 
-def _spelled(number: int, format: str) -> str:
+def spelled(number: int, format: str) -> str:
     text = f"{number:02}" if format == "decimalZero" else str(number)
     if format.endswith("Letter") and 0 < number < 1000:
         text = chr(ord("a") + (number - 1) % 26) * ((number - 1) // 26 + 1)

@@ -1,6 +1,7 @@
 """What the readers say in the same words."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 
 from grepseek.corpus.documents.archive import Link
@@ -9,7 +10,9 @@ ONLY_IMAGES = "images and no text; run OCR on it first"
 
 STRUCK = "~~"
 """Stands around text that is struck out, which would otherwise read as if it still held."""
-INLINE_MARKS = {"del": STRUCK, "s": STRUCK, "strike": STRUCK, "sup": "^"}
+_RAISED = "\ufdd0"  # No text has this, so a caret that the author typed is never touched.
+_RAISED_ORDINAL = re.compile(rf"{_RAISED}(?=(?:st|nd|rd|th|er|e)\b)")
+INLINE_MARKS = {"del": STRUCK, "s": STRUCK, "strike": STRUCK, "sup": _RAISED}
 
 _NAMES_SHOWN = 5
 _UNREAD = ("oleObject", "package", "aFChunk", "chart")
@@ -18,6 +21,12 @@ _UNREAD = ("oleObject", "package", "aFChunk", "chart")
 def inline_mark(tag: str, before: Sequence[str]) -> str:
     """What opens an HTML tag. Raised text is marked only after a digit, where 10^6 would become 106."""
     return INLINE_MARKS[tag] if tag != "sup" or (before and before[-1][-1:].isdigit()) else ""
+
+
+def joined(parts: Sequence[str]) -> str:
+    """Text with its inline marks. The raised end of 1st needs none."""
+    text = "".join(parts)
+    return _RAISED_ORDINAL.sub("", text).replace(_RAISED, "^") if _RAISED in text else text
 
 
 def comment(author: str, text: str) -> str:
