@@ -83,11 +83,11 @@ def test_eval_on_raw_files_has_sources_and_notices_a_changed_folder(grepseek, no
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("search ls --corpus notes/trip.md --raw", "is not a folder"),
+        ("search ls --corpus notes/absent.md --raw", "there is no folder or file notes/absent.md"),
         ("search ls --corpus notes --raw --assist", "cannot go with --raw"),
-        ("search ls --corpus notes/q3/plan.pdf", "Give the folder"),
+        ("search ls --corpus notes --corpus unix:s", "cannot be searched together with another corpus"),
         ("search ls --corpus empty", "has no text to search"),
-        ("corpus build absent", "there is no folder absent"),
+        ("corpus build absent", "there is no folder or file absent"),
         ("corpus build notes --out empty", "is not a file"),
         ("corpus build notes --fields a", "needs --out"),
     ],
@@ -97,3 +97,9 @@ def test_a_mistake_is_explained(grepseek, notes, monkeypatch, arguments, message
     status, _, said = grepseek(*arguments.split())
     assert status == 2
     assert message in said
+
+
+def test_a_lone_file_is_searched_as_a_document_or_raw(grepseek, notes):
+    status, printed, _ = grepseek("search", "rg -F budget corpus.jsonl", "--corpus", notes / "q3/plan.pdf")
+    assert status == 0 and "The budget is 40 million." in printed
+    assert grepseek("search", "ls", "--corpus", notes / "trip.md", "--raw")[:2] == (0, "trip.md\n")

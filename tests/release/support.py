@@ -80,6 +80,8 @@ def losses(old, new, at=""):
         return gone + [
             loss for key in old if key in new for loss in losses(old[key], new[key], f"{at}.{key}")
         ]
+    if at.endswith(".required"):
+        return [f"{at} now has {name!r}" for name in new if name not in old]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [
             loss for index in range(len(old)) for loss in losses(old[index], new[index], f"{at}[{index}]")

@@ -29,6 +29,11 @@ def start(server, route, body):
     return connection
 
 
+def programs_of(server):
+    """The janitor, a shell, stays for as long as the server does."""
+    return [child for child in psutil.Process(server.process.pid).children() if child.name() != "sh"]
+
+
 def test_overload_is_refused_and_a_client_that_leaves_frees_its_place():
     endless = {"command": ENDLESS}
     with Server(DEMO_CORPUS, "--max-pending", "1") as server, ThreadPoolExecutor() as threads:
@@ -42,7 +47,7 @@ def test_overload_is_refused_and_a_client_that_leaves_frees_its_place():
             leaver.close()
             assert b"Eiffel" in waiting.result().stdout
             server.wait_until_running(0)
-            assert psutil.Process(server.process.pid).children() == []
+            assert programs_of(server) == []
         assert server.metric("grepseek_searches_total", outcome="cancelled") == 2
         assert server.metric("grepseek_rejected_requests_total", status="503") >= 4
 
@@ -62,8 +67,8 @@ def test_sigterm_drains_and_clients_carry_on_with_the_next_server():
 def test_more_signals_stop_the_searches_and_leave_no_program_running():
     with Server(DEMO_CORPUS) as server, ThreadPoolExecutor() as threads:
         running = threads.submit(server.connect(retry_for=0).run, ENDLESS)
-        wait_until(psutil.Process(server.process.pid).children)
-        (program,) = psutil.Process(server.process.pid).children()
+        wait_until(lambda: any("awk" in program.name() for program in programs_of(server)))
+        (program,) = programs_of(server)
         try:
             wait_until(
                 lambda: server.process.send_signal(signal.SIGINT) or server.process.poll() is not None, 500

@@ -205,7 +205,8 @@ def test_bad_options_name_their_cause(small, tmp_path, capsys, monkeypatch, opti
     (tmp_path / "notes.txt").write_text("mine")
     in_use = {"TAKEN": small.url.rpartition(":")[2], "SERVER": small.url}
     options = [in_use.get(word, word) for word in options]
-    assert exit_code(["serve", "--corpus", str(DEMO_CORPUS), *options]) == 2
+    corpus = [] if "--corpus" in options else ["--corpus", str(DEMO_CORPUS)]
+    assert exit_code(["serve", *corpus, *options]) == 2
     assert cause in capsys.readouterr().err
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
