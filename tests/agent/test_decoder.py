@@ -76,16 +76,22 @@ def test_right_guesses_save_passes_and_never_overrun_the_end():
 
 
 def test_a_turn_joins_the_passes_of_one_that_is_under_way():
-    joined = threading.Event()
+    under_way, joined = threading.Event(), threading.Event()
 
     def network(pieces):
+        for piece in pieces:
+            piece.cache = "kept"  # with none, the decoder would read the turn again from its start
+            if piece.start > 1100:  # more than one pass could read
+                under_way.set()
         if len(pieces) == 2:
             joined.set()
         return counting(pieces)
 
     decoder = decoder_of(network)
     with ThreadPoolExecutor(2) as pool:
-        turns = [pool.submit(decoder.generate, [n], 10**6, lambda _: joined.is_set()) for n in (0, 5)]
+        turns = [pool.submit(decoder.generate, [0], 10**6, lambda _: joined.is_set())]
+        under_way.wait()
+        turns.append(pool.submit(decoder.generate, [5], 10**6, lambda _: joined.is_set()))
     assert joined.is_set()
     assert [turn.result()[0] for turn in turns] == [1, 6]
 
