@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 
 from grepseek.errors import GrepSeekError
+from grepseek.parallel import in_background
 from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Description, OpenSearcher, Result
 
 WAIT_SECONDS = 45
@@ -49,17 +50,14 @@ class OpeningDocuments(OpenSearcher):
         return opening.result()
 
     def _start(self) -> Future[OpenSearcher]:
-        opening: Future[OpenSearcher] = Future()
-
         def note(done: int, total: int) -> None:
             self._progress = f": {done:,} of {total:,} files are done"
 
-        def open_it() -> None:
+        def open_it() -> OpenSearcher:
             try:
-                opening.set_result(self._open_corpus(on_progress=note))
+                return self._open_corpus(on_progress=note)
             except Exception as error:
                 _log.warning("%s", error)
-                opening.set_exception(error)
+                raise
 
-        threading.Thread(target=open_it, name="grepseek-open", daemon=True).start()
-        return opening
+        return in_background(open_it)

@@ -78,21 +78,23 @@ def reading_ahead(
 
 def _jobs(files: Mapping[str, Path], sizes: Mapping[str, int], *, with_batches: bool) -> list[_Job]:
     """In the order of their first files."""
-    pdfs: list[_Job] = []
+    jobs: list[_Job] = []
     batches: list[_Job] = []
     room = 0
     for name, path in files.items():
         if _is_pdf(name):
-            pdfs.append({name: path})
+            jobs.append({name: path})
         elif with_batches and sizes[name] <= _SMALL_BYTES:
             if room <= 0:
                 batches.append({})
+                jobs.append(batches[-1])
                 room = _BATCH_BYTES
             batches[-1][name] = path
             weight = _COST_OF_A_ZIPPED_BYTE if name.lower().endswith(_ZIPPED) else 1
             room -= weight * sizes[name] + _COST_OF_A_FILE
-    places = {name: place for place, name in enumerate(files)}
-    return sorted(pdfs + batches * (len(batches) > 1), key=lambda job: places[next(iter(job))])
+    if len(batches) == 1:
+        jobs.remove(batches[0])  # it would not repay the start of a program
+    return jobs
 
 
 def _is_pdf(name: str) -> bool:

@@ -3,6 +3,7 @@
 import threading
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from grepseek.corpus.documents.build import OnProgress, build_corpus
 from grepseek.corpus.documents.manifest import Stamp, stamp_of
@@ -26,10 +27,8 @@ class WatchedCorpus(Corpus):
         encoding: str | None = None,
         on_progress: OnProgress | None = None,
     ) -> None:
-        roots = roots_of(sources)
-        self._sources, self._encoding = [root.path for root in roots], encoding
-        self._names = tuple((str(root.path), root.name) for root in roots)
-        self._watch, self._refreshing = Watch(roots), threading.Lock()
+        self._roots, self._encoding = roots_of(sources), encoding
+        self._watch, self._refreshing = Watch(self._roots), threading.Lock()
         self._watch.start_again()
         try:
             build = build_corpus(self._sources, encoding=encoding, on_progress=on_progress)
@@ -67,11 +66,16 @@ class WatchedCorpus(Corpus):
 
     def describe(self) -> Description:
         unread = tuple(each for each in self._problems if each[1] != NOT_A_DOCUMENT)
-        return replace(super().describe(), unread=unread, sources=self._names)
+        sources = tuple((str(root.path), root.name) for root in self._roots)
+        return replace(super().describe(), unread=unread, sources=sources)
 
     def close(self) -> None:
         super().close()
         self._watch.close()
+
+    @property
+    def _sources(self) -> list[Path]:
+        return [root.path for root in self._roots]
 
     def _is_stale(self) -> bool:
         # The cache may be deleted at any time.
