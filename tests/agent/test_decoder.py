@@ -90,7 +90,7 @@ def test_a_turn_joins_the_passes_of_one_that_is_under_way():
     decoder = decoder_of(network)
     with ThreadPoolExecutor(2) as pool:
         turns = [pool.submit(decoder.generate, [0], 10**6, lambda _: joined.is_set())]
-        under_way.wait()
+        assert under_way.wait(60)
         turns.append(pool.submit(decoder.generate, [5], 10**6, lambda _: joined.is_set()))
     assert joined.is_set()
     assert [turn.result()[0] for turn in turns] == [1, 6]

@@ -31,7 +31,8 @@ def start(server, route, body):
 
 def programs_of(server):
     """The janitor, a shell, stays for as long as the server does."""
-    return [child for child in psutil.Process(server.process.pid).children() if child.name() != "sh"]
+    children = psutil.Process(server.process.pid).children()
+    return [each for each in children if each.name() != "sh" or "grepseek-janitor" not in each.cmdline()]
 
 
 def test_overload_is_refused_and_a_client_that_leaves_frees_its_place():
