@@ -21,8 +21,8 @@ from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Execution
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.passage import Passage
-from grepseek.search.plan import read_command
 from grepseek.search.result import DEFAULT_MAX_BYTES
+from grepseek.search.sequence import read_command
 
 Method = Callable[[str], Iterable[str | None]]
 
@@ -32,20 +32,16 @@ def ids_in(stdout: bytes) -> list[str | None]:
 
 
 def request_of(command: str) -> Request:
-    request = read_request(read_command(command))
-    if request is None:
-        raise SystemExit(f"not a chain of literal filters: {command}")
-    return request
+    return read_request(read_command(command))
 
 
 def assisted_without(path: Path, part: str) -> Method:
     snapshot = MappedFile(path, use_sketch=True).current()
 
     def search(command: str) -> list[str | None]:
-        source = LocalSource(Execution(path, snapshot, Deadline(60), DEFAULT_MAX_BYTES))
-        return ids_in(
-            assisted_search(source, request_of(command), DEFAULT_MAX_BYTES, Parts(**{part: False})).stdout
-        )
+        execution = Execution(path, snapshot, Deadline(60), DEFAULT_MAX_BYTES)
+        parts = Parts(**{part: False})
+        return ids_in(assisted_search(LocalSource(execution), request_of(command), execution, parts).stdout)
 
     return search
 
@@ -69,7 +65,7 @@ def bm25(path: Path) -> Method:
 
     def search(command: str) -> list[str | None]:
         request = request_of(command)
-        text = " ".join(text for term in (request.subject, *request.filters) for text in term.texts)
+        text = " ".join(text for term in (*request.subjects, *request.filters) for text in term.texts)
         words = bm25s.tokenize(text, stopwords="en", return_ids=False, show_progress=False)
         found, scores = index.retrieve(words, k=request.keep, show_progress=False)
         return [ids[row] for row, score in zip(found[0], scores[0], strict=True) if score > 0]

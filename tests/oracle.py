@@ -8,7 +8,8 @@ from pathlib import Path
 from grepseek import Corpus
 from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Execution
-from grepseek.search.plan import Plan, read_command
+from grepseek.search.plan import Plan
+from grepseek.search.sequence import read_steps, run_in_turn
 
 
 def oracle(command, folder):
@@ -43,7 +44,7 @@ class Engines:
 
     def through_programs(self, command):
         execution = Execution(self.path, self.scanning._file.current(), Deadline(120), 1 << 30)
-        return execution.run(Plan(read_command(command)))
+        return run_in_turn(read_steps(command), lambda step, _: execution.run(Plan(step.calls)), 1 << 30)
 
     def check(self, command):
         """Assert that every strategy equals the oracle. Returns the sketched corpus's result."""
@@ -54,3 +55,17 @@ class Engines:
             assert outcome(self.scanning.run(command)) == expected, f"scanning: {command}"
             assert outcome(self.through_programs(command)) == expected, f"through the programs: {command}"
         return result
+
+
+def has_one_outcome(command, corpus):
+    """Whether the oracle gives the same on every run. It races if several stages of a pipeline have
+    something to say on stderr, or if one has and a later one stops reading, or if a NUL goes down a pipe."""
+    for step in read_steps(command):
+        if len(step.calls) == 1 or corpus.run(step.text).route == "kernel":
+            continue
+        shown = step.text.replace(" 2>&1", "").replace(" 2>/dev/null", "")
+        if b"\0" in corpus.path.read_bytes() or corpus.run(shown).stderr.count(b": ") > (
+            "2>" not in step.text
+        ):
+            return False
+    return True

@@ -15,9 +15,9 @@ struct Slot {
 }
 
 // A signal handler may not lock or allocate, hence a fixed table.
-static SLOTS: [Slot; 1024] = [const {
+static SLOTS: [Slot; 2048] = [const {
     Slot { start: AtomicUsize::new(0), end: AtomicUsize::new(0), tripped: AtomicBool::new(false) }
-}; 1024];
+}; 2048];
 static PREVIOUS: OnceLock<libc::sigaction> = OnceLock::new();
 
 /// Covers one mapping until dropped.

@@ -7,14 +7,25 @@ use unicode_normalization::char::decompose_compatible;
 
 use crate::places::for_each_place;
 
-/// What both folds do to an ASCII byte.
+/// What a sketch keeps of an ASCII byte: a letter without its case, a digit, or else a space.
 #[inline(always)]
-fn fold_ascii(byte: u8) -> u8 {
+pub fn plain_byte(byte: u8) -> u8 {
+    let letter = (byte | 0x20).wrapping_sub(b'a') < 26;
+    let kept = (byte.wrapping_sub(b'0') < 10) | (byte >= 0x80);
+    if letter { byte | 0x20 } else if kept { byte } else { b' ' }
+}
+
+/// What turns a byte of [`decode_spelling`]'s output into one of [`fold_spelling`]'s.
+#[inline(always)]
+pub fn spelling_byte(byte: u8) -> u8 {
     if byte == b'-' { b' ' } else { byte.to_ascii_lowercase() }
 }
 
 /// One character for all the cases of a letter.
 pub fn fold_letter(letter: char) -> char {
+    if letter.is_ascii() {
+        return letter.to_ascii_lowercase();
+    }
     fn only(mut chars: impl ExactSizeIterator<Item = char>) -> Option<char> {
         if chars.len() == 1 { chars.next() } else { None }
     }
@@ -26,31 +37,38 @@ fn push_char(out: &mut Vec<u8>, character: char) {
     out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
 }
 
-/// Appends `text` without letter case. Invalid UTF-8 passes through.
-#[multiversion::multiversion(targets("x86_64+avx2"))]
+/// Appends `text` as [`plain_byte`]s, and its other letters without case. Invalid UTF-8 passes through.
 pub fn fold_case(text: &[u8], out: &mut Vec<u8>) {
-    if text.is_ascii() {
-        return out.extend(text.iter().map(|&byte| fold_ascii(byte)));
-    }
-    for chunk in text.utf8_chunks() {
-        for character in chunk.valid().chars() {
-            if character.is_ascii() {
-                out.push(fold_ascii(character as u8));
-            } else {
+    let (first, mut copied) = (out.len(), 0);
+    for_each_place(
+        text,
+        |byte| byte >= 0xC0,
+        |at| {
+            if let Some(character) = first_char(&text[at..]) {
+                out.extend_from_slice(&text[copied..at]);
                 push_char(out, fold_letter(character));
+                copied = at + character.len_utf8();
             }
-        }
-        out.extend_from_slice(chunk.invalid());
-    }
+        },
+    );
+    out.extend_from_slice(&text[copied..]);
+    out[first..].iter_mut().for_each(|byte| *byte = plain_byte(*byte));
 }
 
-/// Appends `text` as assisted search compares it: JSON escapes decoded; without case or accents;
-/// with straight quotes, and spaces for dashes. `changed` gets the places in `out` that did not come
-/// from plain ASCII, since only there can it differ from [`fold_case`].
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-pub fn fold_spelling(text: &[u8], out: &mut Vec<u8>, changed: &mut Vec<Range<usize>>) {
-    // The plain stretches are copied as they are, and folded all together at the end.
-    let (first, mut copied) = (out.len(), 0);
+/// `text` as assisted search compares it: JSON escapes decoded; without case or accents; with
+/// straight quotes, and spaces for dashes.
+pub fn fold_spelling(text: &[u8]) -> Vec<u8> {
+    let mut folded = Vec::with_capacity(text.len());
+    decode_spelling(text, &mut folded, |_| {});
+    folded.iter_mut().for_each(|byte| *byte = spelling_byte(*byte));
+    folded
+}
+
+/// Appends what [`fold_spelling`] gives, but with Latin capitals and hyphens still in it. `changed`
+/// gets each place in `out` that did not come from plain ASCII.
+#[inline(always)]
+pub fn decode_spelling(text: &[u8], out: &mut Vec<u8>, mut changed: impl FnMut(Range<usize>)) {
+    let mut copied = 0;
     for_each_place(
         text,
         |byte| (byte == b'\\') | (byte >= 0x80),
@@ -72,18 +90,30 @@ pub fn fold_spelling(text: &[u8], out: &mut Vec<u8>, changed: &mut Vec<Range<usi
                         _ => {
                             let (character, length) = decode(&text[at..]);
                             push_spelling(character, out);
+                            if character.is_uppercase() && start < out.len() {
+                                out[start].make_ascii_uppercase();
+                            }
                             length
                         }
                     };
-                match changed.last_mut() {
-                    Some(last) if last.end + 10 >= start => last.end = out.len(),
-                    _ => changed.push(start..out.len()),
-                }
+                changed(start..out.len());
             }
         },
     );
     out.extend_from_slice(&text[copied..]);
-    out[first..].iter_mut().for_each(|byte| *byte = fold_ascii(*byte));
+}
+
+/// Whether folding may make a letter or a digit that is not in `text` as such, or join two that are apart.
+pub fn has_encoded_letters(text: &[u8]) -> bool {
+    // Dashes and quotes are most of what English text encodes.
+    let is_letter = |at: usize| !text[at + 2..].starts_with(b"201");
+    let is_wide_letter = |&character: &char| !matches!(character, '\0'..='\x7f' | '\u{2010}'..='\u{201f}');
+    memchr::memchr_iter(b'\\', text).any(|at| text.get(at + 1) == Some(&b'u') && is_letter(at))
+        || !text.is_ascii() && text.utf8_chunks().any(|chunk| chunk.valid().chars().any(|one| is_wide_letter(&one)))
+}
+
+fn first_char(text: &[u8]) -> Option<char> {
+    text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()
 }
 
 /// The first character of `text`, which is an escape or not ASCII, and its length in bytes.
@@ -101,9 +131,7 @@ fn decode(text: &[u8]) -> (char, usize) {
             .and_then(|first| char::decode_utf16([first, unit(6).unwrap_or(0)]).next()?.ok())
             .map(|character| (character, 6 * character.len_utf16()))
             .or(Some(('\\', 1))),
-        _ => (text[..text.len().min(4)].utf8_chunks().next())
-            .and_then(|chunk| chunk.valid().chars().next())
-            .map(|character| (character, character.len_utf8())),
+        _ => first_char(text).map(|character| (character, character.len_utf8())),
     };
     decoded.unwrap_or((char::REPLACEMENT_CHARACTER, 1))
 }
@@ -155,9 +183,7 @@ mod tests {
     use super::*;
 
     fn spelling(text: &str) -> String {
-        let mut out = Vec::new();
-        fold_spelling(text.as_bytes(), &mut out, &mut Vec::new());
-        String::from_utf8(out).unwrap()
+        String::from_utf8(fold_spelling(text.as_bytes())).unwrap()
     }
 
     #[test]

@@ -7,27 +7,26 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use crate::HandOver;
-use crate::corpus::{Corpus, LONGEST_LINE};
-use crate::pipeline::{Sink, Stage};
+use crate::corpus::Corpus;
+use crate::pipeline::Stage;
+use crate::reader::{Course, Reader};
 use crate::select::{Found, Hit, Selector};
+use crate::sink::{LARGEST_OUTPUT, Sink};
 use crate::sketch::{Sieve, Sketch};
+use crate::survey::UTF8_MARK;
 
 /// The reader is woken when this much output waits.
 const BATCH: usize = 64 << 10;
-/// The sink pauses when this much does.
-const LARGEST_OUTPUT: usize = 1 << 20;
 /// Workers leave a job alone while this many bytes of its hits wait for the sink.
 const LARGEST_BACKLOG: usize = 1 << 20;
 
-/// Whose view of the corpus the output must agree with.
+/// What is wanted of a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reader {
-    /// ripgrep given the file. It looks for NUL bytes in the first 64 KiB and in matching lines.
-    Mapped,
-    /// grep, or anything fed by a pipe. It looks at whole buffers, which grow with the longest line.
-    Buffered,
-    /// No real program's: every line is text.
-    Lenient,
+pub enum Want {
+    /// What the pipeline prints, as its first stage would read the corpus.
+    Output(Reader),
+    /// Where the lines are that pass its filters, up to the `head` that ends it.
+    Hits { numbered: bool },
 }
 
 /// The last stage's exit code, or why the output so far must be thrown away.
@@ -44,19 +43,28 @@ struct State {
     /// `None` while a thread is feeding it.
     sink: Option<Sink>,
     output: Vec<u8>,
+    listed: Vec<Hit>,
     outcome: Option<Outcome>,
+    waited_for: bool,
+}
+
+impl State {
+    fn has_news(&self) -> bool {
+        self.outcome.is_some() || self.output.len() >= BATCH
+    }
 }
 
 pub struct Job {
     pub(crate) corpus: Arc<Corpus>,
     pub(crate) selector: Selector,
     pub(crate) sieve: Option<Sieve>,
-    pub(crate) reader: Reader,
+    reader: Reader,
+    /// Where the first stage's input starts: after a byte-order mark that it strips.
+    start: usize,
     /// Only lines that start before this offset are searched.
     pub(crate) end: usize,
     pub(crate) stop: AtomicBool,
     backlog: AtomicUsize,
-    consumed: AtomicUsize,
     state: Mutex<State>,
     ready: Condvar,
 }
@@ -65,23 +73,33 @@ impl Job {
     pub fn new(
         corpus: Arc<Corpus>,
         sketch: Option<Arc<Sketch>>,
-        stages: Vec<Stage>,
-        reader: Reader,
+        stages: Arc<[Stage]>,
+        want: Want,
         end: usize,
     ) -> Job {
-        let selector = Selector::new(&stages);
-        let sink = Sink::new(stages, selector.filters.len());
+        let reads_marks = matches!(&stages[0], Stage::Filter(first) if first.reads_marks);
+        let start = if reads_marks && corpus.scattered.bytes().starts_with(UTF8_MARK) { UTF8_MARK.len() } else { 0 };
+        let reader = match want {
+            // ripgrep reads a file that has a byte-order mark as it reads a pipe.
+            Want::Output(Reader::Mapped) if start > 0 => Reader::Buffered,
+            Want::Output(reader) => reader,
+            Want::Hits { .. } => Reader::Text,
+        };
+        // Whether a NUL matters depends on all that the first stage selects.
+        let first_only = reader.reads_buffers() && corpus.known().first_nul < usize::MAX;
+        let selector = Selector::new(&stages, first_only, want == Want::Hits { numbered: true });
+        let sink = Sink::new(stages, &selector, matches!(want, Want::Hits { .. }));
         let job = Job {
             sieve: sketch.and_then(|sketch| Sieve::new(sketch, &selector.need)),
             stop: AtomicBool::new(false),
             backlog: AtomicUsize::new(0),
-            consumed: AtomicUsize::new(0),
             state: Mutex::new(State { sink: Some(sink), ..State::default() }),
             ready: Condvar::new(),
             end: end.min(corpus.text().len()),
             corpus,
             selector,
             reader,
+            start,
         };
         // An empty corpus, or `head -n 0`, is finished before any worker sees it.
         job.drain();
@@ -92,9 +110,14 @@ impl Job {
         self.sieve.is_some()
     }
 
-    /// The offset just past the last line that the pipeline has taken.
-    pub fn consumed(&self) -> usize {
-        self.consumed.load(SeqCst)
+    /// The corpus, through the mapping that suits the way this job reads it.
+    pub fn text(&self) -> &[u8] {
+        if self.uses_sketch() { self.corpus.scattered.bytes() } else { self.corpus.text() }
+    }
+
+    /// For [`Want::Hits`], once there is an outcome.
+    pub fn take_hits(&self) -> Vec<Hit> {
+        std::mem::take(&mut self.state.lock().unwrap().listed)
     }
 
     pub(crate) fn wants_work(&self) -> bool {
@@ -111,45 +134,35 @@ impl Job {
     pub(crate) fn drain(&self) {
         let mut state = self.state.lock().unwrap();
         let Some(mut sink) = state.sink.take() else { return };
-        let text = self.corpus.text();
         while state.outcome.is_none() && state.output.len() < LARGEST_OUTPUT {
             let State { position, mut taken, lines_before, .. } = *state;
             let unit = state.finished.remove(&position);
-            if unit.is_none() && !sink.satisfied && position < self.end {
+            if unit.is_none() && !sink.pipeline.satisfied && position < self.end {
                 break;
             }
             drop(state);
             let (end, found) =
                 unit.unwrap_or_else(|| (position, Found { reached: position, ..Found::default() }));
-            let mut fed = Ok(());
-            while taken < found.hits.len()
-                && fed.is_ok()
-                && !sink.satisfied
-                && sink.output.len() < LARGEST_OUTPUT
-            {
-                let hit = &found.hits[taken];
-                fed = sink.push(&text[hit.line.clone()], lines_before + hit.number);
-                taken += 1;
+            let mut fed = Ok(true);
+            while taken < found.hits.len() && fed == Ok(true) && sink.has_room() {
+                let Hit { line, number } = found.hits[taken].clone();
+                let hit = Hit { line, number: if self.selector.numbered { lines_before + number } else { 0 } };
+                fed = sink.push(self.text(), self.start, hit, self.selector.numbered);
+                taken += (fed == Ok(true)) as usize;
                 if self.stop.load(SeqCst) {
                     return;
                 }
             }
-            if let Some(last) = found.hits[..taken].last() {
-                self.consumed.store(last.line.end, SeqCst);
-            }
-            let paused = taken < found.hits.len() && !sink.satisfied;
-            let outcome = match fed.err().or(found.hand_over) {
+            self.corpus.mark_surveyed(position..found.reached);
+            let paused = taken < found.hits.len() && !sink.pipeline.satisfied;
+            let ended = !paused && (sink.pipeline.satisfied || end >= self.end);
+            let outcome = match fed.err().or(found.hand_over).or_else(|| self.check(&sink, &found, ended).err()) {
                 Some(reason) => Some(Err(reason)),
-                None if paused => None,
-                None => {
-                    if self.reader != Reader::Lenient {
-                        self.corpus.mark_plain_until(found.reached);
-                    }
-                    (sink.satisfied || end >= self.end).then(|| self.conclude(&mut sink, found.reached))
-                }
+                None => ended.then(|| sink.finish(lines_before + found.lines)),
             };
             state = self.state.lock().unwrap();
-            state.output.append(&mut sink.output);
+            state.output.append(&mut sink.pipeline.output);
+            state.listed.extend(sink.listed.iter_mut().flat_map(std::mem::take));
             if paused {
                 state.taken = taken;
                 state.finished.insert(position, (end, found));
@@ -163,30 +176,39 @@ impl Job {
         if state.outcome.is_some() {
             self.stop.store(true, SeqCst);
         }
-        if state.outcome.is_some() || state.output.len() >= BATCH {
+        if state.has_news() && state.waited_for {
             drop(state);
             self.ready.notify_all();
         }
     }
 
-    fn conclude(&self, sink: &mut Sink, reached: usize) -> Outcome {
-        match self.reader {
-            Reader::Mapped => self.corpus.check_until(64 << 10)?,
-            Reader::Buffered => self.corpus.check_until(reached + 4 * LONGEST_LINE)?,
-            Reader::Lenient => {}
-        }
-        if self.corpus.mapping.was_cut() || self.sieve.as_ref().is_some_and(Sieve::was_cut) {
+    /// Whether the real programs would have printed the same so far.
+    fn check(&self, sink: &Sink, found: &Found, ended: bool) -> Result<(), HandOver> {
+        if ended && (self.corpus.was_cut() || self.sieve.as_ref().is_some_and(Sieve::was_cut)) {
             return Err(HandOver("a file was cut short during the search"));
         }
-        sink.finish()
+        let context = self.selector.filters.first().and_then(|first| first.context);
+        let course = Course {
+            reached: found.reached.max(sink.fed_until),
+            passed_until: self.selector.follows_first_stage.then_some(sink.fed_until),
+            cut_short: sink.pipeline.satisfied && !sink.pipeline.stopped_reading(),
+            lines_held: 1 + context.map_or(0, |context| context.before as usize),
+        };
+        self.reader.check(&self.corpus, &course, ended)
     }
 
     /// Waits up to `wait` for output. An outcome comes with the last of it. Workers may be idle
-    /// afterwards, so callers go through [`crate::pool::read`].
+    /// afterwards, so callers go through [`crate::pool::Pool::read`].
     pub(crate) fn read(&self, wait: Duration) -> (Vec<u8>, Option<Outcome>) {
-        let waiting = |state: &mut State| state.outcome.is_none() && state.output.len() < BATCH;
-        let mut state = self.ready.wait_timeout_while(self.state.lock().unwrap(), wait, waiting).unwrap().0;
+        let mut state = self.state.lock().unwrap();
+        state.waited_for = true;
+        state = self.ready.wait_timeout_while(state, wait, |state| !state.has_news()).unwrap().0;
+        state.waited_for = false;
         (std::mem::take(&mut state.output), state.outcome)
+    }
+
+    pub(crate) fn has_news(&self) -> bool {
+        self.state.lock().unwrap().has_news()
     }
 
     /// Whether a unit is waiting that no worker is going to feed to the sink.

@@ -2,9 +2,18 @@
 //!
 //! A [`job::Job`] is one pipeline over one [`corpus::Corpus`]. The [`pool`] cuts it into units; a
 //! [`select::Selector`] finds each unit's lines, skipping what the [`sketch`] rules out; and a
-//! [`pipeline::Sink`] takes them in order through the stages that keep state.
+//! [`sink::Sink`] takes them in order through the [`pipeline`], whose stages keep state.
 
+pub mod assist;
 mod bus_error;
+mod disk;
+pub mod filter;
+pub mod lines;
+pub mod printer;
+mod queue;
+pub mod reader;
+mod sink;
+pub mod survey;
 pub mod corpus;
 pub mod fold;
 pub mod job;
@@ -19,7 +28,7 @@ pub mod pool;
 #[cfg(feature = "python")]
 mod python;
 mod scan;
-mod select;
+pub mod select;
 pub mod sketch;
 pub mod spawn;
 pub mod walk;

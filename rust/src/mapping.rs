@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 
 use memmap2::{Advice, Mmap};
 
 use crate::bus_error::Guard;
+use crate::lines::tiles;
 
 pub struct Mapping {
     // Declared first, so dropped first: the guard must not outlive the addresses it covers.
@@ -36,10 +38,10 @@ impl Mapping {
     }
 
     /// Starts reading a range from disk. This too is only a hint.
-    pub fn will_need(&self, offset: usize, length: usize) {
+    pub fn will_need(&self, range: Range<usize>) {
         // The system shortens a request to its read-ahead window.
-        for start in (offset..offset + length).step_by(128 << 10) {
-            let _ = self.map.advise_range(Advice::WillNeed, start, (128 << 10).min(offset + length - start));
+        for piece in tiles(range.start..range.end.min(self.map.len()), 128 << 10) {
+            let _ = self.map.advise_range(Advice::WillNeed, piece.start, piece.len());
         }
     }
 
@@ -56,6 +58,11 @@ impl Mapping {
             return Err(io::Error::last_os_error());
         }
         Ok(pages.iter().filter(|&&state| state & 1 == 1).count() as f64 / pages.len() as f64)
+    }
+
+    /// Puts every page in the process's page table, as enough searches would.
+    pub fn touch_all(&self) {
+        std::hint::black_box(self.map.iter().step_by(4096).fold(0, |sum, byte| sum ^ byte));
     }
 
     /// Reads every byte on `threads` threads and does nothing with them: the ceiling for a scan.

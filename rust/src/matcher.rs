@@ -1,17 +1,15 @@
 //! Decides whether one line matches. Regexes are ripgrep's own, built with ripgrep's settings.
 
-use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use grep_matcher::Matcher as _;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use memchr::memmem::Finder;
 use regex_automata::{Anchored, Input, MatchKind, meta};
-use regex_syntax::hir::Hir;
+use regex_syntax::hir::{Hir, HirKind};
 
 use crate::HandOver;
-use crate::fold::fold_spelling;
+use crate::assist::{Spelled, Term};
 use crate::need::{Need, whole_run};
 use crate::needle::{Needle, has_odd_letters};
 
@@ -19,6 +17,8 @@ use crate::needle::{Needle, has_odd_letters};
 /// in a real program, which can be killed.
 const LARGEST_REGEX: usize = 4 << 20;
 const LONGEST_REGEX_LINE: usize = 128 << 10;
+/// A longer line is still searched if its length times the size of the pattern is within this.
+const MOST_REGEX_STEPS: usize = 1 << 29;
 
 /// The matching options of one `rg` or `grep`. Patterns are in ripgrep's syntax.
 #[derive(Clone, Debug, Default)]
@@ -35,23 +35,21 @@ pub struct Patterns {
 
 pub enum Matcher {
     Regex(Box<Regex>),
-    Spelling(Spelling),
+    Term(Arc<Term>, Spelled),
 }
 
 impl Matcher {
     pub fn is_match(&self, line: &[u8]) -> Result<bool, HandOver> {
         match self {
             Matcher::Regex(regex) => regex.is_match(line),
-            Matcher::Spelling(spelling) => Ok(spelling.is_match(line)),
+            Matcher::Term(term, spelled) => Ok(term.is_in(line, *spelled)),
         }
     }
 
     pub(crate) fn need(&self) -> Need {
         match self {
-            Matcher::Regex(regex) => Need::of(&regex.hir),
-            Matcher::Spelling(spelling) => {
-                Need::Any(spelling.forms.iter().map(|form| Need::Spelling(form.needle().to_vec())).collect())
-            }
+            Matcher::Regex(regex) => regex.need(),
+            Matcher::Term(term, spelled) => term.need(*spelled),
         }
     }
 }
@@ -95,13 +93,17 @@ impl Regex {
         Ok(regex)
     }
 
+    pub(crate) fn need(&self) -> Need {
+        Need::of(&self.hir)
+    }
+
     pub fn can_match_nothing(&self) -> bool {
         self.hir.properties().minimum_len().is_none_or(|length| length == 0)
     }
 
     fn compiled_for(&self, line: &[u8]) -> Result<&RegexMatcher, HandOver> {
-        if line.len() > LONGEST_REGEX_LINE {
-            return Err(HandOver("a regex would run on a line of over 128 KiB"));
+        if line.len() > LONGEST_REGEX_LINE && line.len() > MOST_REGEX_STEPS / places_in(&self.hir).max(1) {
+            return Err(HandOver("a large regex would run on a very long line"));
         }
         // From such a byte, ripgrep's word test looks back into the previous line.
         if matches!(line, [0x80..=0xBF, ..])
@@ -129,7 +131,7 @@ impl Regex {
         self.compiled.get_or_init(compile).as_ref().map_err(|reason| *reason)
     }
 
-    fn is_match(&self, line: &[u8]) -> Result<bool, HandOver> {
+    pub(crate) fn is_match(&self, line: &[u8]) -> Result<bool, HandOver> {
         match &self.literal {
             Some(needle) if needle.is_reliable(|| has_odd_letters(line)) => Ok(needle.find(line).is_some()),
             _ => Ok(self.compiled_for(line)?.is_match(line) == Ok(true)),
@@ -138,6 +140,9 @@ impl Regex {
 
     /// The next match that `-o` prints. The pattern must not match the empty string.
     pub fn find_at(&self, line: &[u8], from: usize) -> Result<Option<Range<usize>>, HandOver> {
+        if let Some(needle) = self.literal.as_ref().filter(|needle| needle.is_reliable(|| true)) {
+            return Ok(needle.find(&line[from..]).map(|at| from + at..from + at + needle.bytes().len()));
+        }
         let Ok(Some(first)) = self.compiled_for(line)?.find_at(line, from) else { return Ok(None) };
         if !self.options.posix {
             return Ok(Some(first.start()..first.end()));
@@ -153,32 +158,12 @@ impl Regex {
     }
 }
 
-/// Matches a line that holds any of some forms once its spelling is folded.
-pub struct Spelling {
-    forms: Vec<Finder<'static>>,
-    word: bool,
-}
-
-impl Spelling {
-    /// `forms` are already folded. With `word`, a form must not touch an ASCII letter or digit.
-    pub fn new(forms: &[String], word: bool) -> Spelling {
-        Spelling { forms: forms.iter().map(|form| Finder::new(form).into_owned()).collect(), word }
-    }
-
-    fn is_match(&self, line: &[u8]) -> bool {
-        thread_local!(static SCRATCH: RefCell<(Vec<u8>, Vec<Range<usize>>)> = RefCell::default());
-        SCRATCH.with_borrow_mut(|(folded, changed)| {
-            folded.clear();
-            changed.clear();
-            fold_spelling(line, folded, changed);
-            let inside_word = |at: usize| {
-                at > 0
-                    && folded.get(at - 1..=at).is_some_and(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
-            };
-            self.forms.iter().any(|form| {
-                let stands_alone = |at| !inside_word(at) && !inside_word(at + form.needle().len());
-                form.find_iter(folded).any(|at| !self.word || stands_alone(at))
-            })
-        })
+/// The most places of a pattern that a search can be in at once.
+fn places_in(hir: &Hir) -> usize {
+    let within = hir.kind().subs().iter().map(places_in).fold(0, usize::saturating_add);
+    match hir.kind() {
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Repetition(times) => within.saturating_mul(times.max.unwrap_or(times.min).max(1) as usize),
+        _ => within.max(1),
     }
 }

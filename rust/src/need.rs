@@ -20,9 +20,16 @@ pub type Run = Vec<(u8, Case)>;
 pub enum Need {
     Text(Run),
     /// Bytes that the line holds once its spelling is folded.
-    Spelling(Vec<u8>),
+    Spelling {
+        folded: Vec<u8>,
+        /// The first is a capital in the line.
+        capital: bool,
+        /// No ASCII letter or digit touches them.
+        word: bool,
+    },
     /// With no parts, this needs nothing.
     All(Vec<Need>),
+    /// With no branches, no line has this.
     Any(Vec<Need>),
 }
 
@@ -32,6 +39,23 @@ impl Need {
         collect(hir, &mut parts, &mut run);
         end_run(&mut parts, &mut run);
         Need::All(parts)
+    }
+
+    /// What is still needed of a line if the pattern sees it after `label:` and a line number.
+    /// Text with no colon lies wholly in one of the three, so it is enough that it fits neither field.
+    pub fn behind(self, label: &str) -> Need {
+        let each = |needs: Vec<Need>| needs.into_iter().map(|need| need.behind(label)).collect();
+        match self {
+            Need::Text(run) => {
+                let text: Vec<u8> = run.iter().map(|atom| atom.0.to_ascii_lowercase()).collect();
+                let in_label = memchr::memmem::find(label.as_bytes(), &text).is_some();
+                let elsewhere = in_label || text.contains(&b':') || text.iter().all(u8::is_ascii_digit);
+                if elsewhere { Need::All(Vec::new()) } else { Need::Text(run) }
+            }
+            Need::Spelling { .. } => Need::All(Vec::new()),
+            Need::All(parts) => Need::All(each(parts)),
+            Need::Any(branches) => Need::Any(each(branches)),
+        }
     }
 }
 
@@ -75,7 +99,7 @@ fn end_run(parts: &mut Vec<Need>, run: &mut Run) {
 }
 
 /// A class that holds the cases of one letter and nothing else, as `-i` makes them.
-fn one_letter(class: &Class) -> Option<Run> {
+pub fn one_letter(class: &Class) -> Option<Run> {
     const MOST_CASES: usize = 4;
     let class = match class {
         Class::Unicode(class) => class,
@@ -101,7 +125,7 @@ mod tests {
         let join = |parts: &[Need], glue| parts.iter().map(show).collect::<Vec<_>>().join(glue);
         match need {
             Need::Text(run) => String::from_utf8(run.iter().map(|atom| atom.0).collect()).unwrap(),
-            Need::Spelling(_) => unreachable!(),
+            Need::Spelling { .. } => unreachable!(),
             Need::All(parts) => join(parts, "&"),
             Need::Any(parts) => format!("({})", join(parts, "|")),
         }

@@ -36,6 +36,15 @@ impl Needle {
         })
     }
 
+    /// The rarest word of a folded text, as it stands in any line that has that text and no encoded
+    /// letter: folding makes ASCII letters and digits only from themselves, or from encoded ones.
+    pub fn rarest_word(folded: &[u8]) -> Option<Needle> {
+        let word = folded.split(|byte| !byte.is_ascii_alphanumeric()).max_by_key(|word| total_rarity(word))?;
+        let case = |byte: &u8| if byte.is_ascii_digit() { Case::Exact } else { Case::Ascii };
+        let needle = Needle::new(&word.iter().map(|byte| (*byte, case(byte))).collect::<Vec<_>>())?;
+        Some(Needle { folds_beyond_ascii: false, ..needle })
+    }
+
     /// Where a letter may hide from a search of the raw text: `\u`, and any byte outside ASCII.
     fn encoded_letters() -> [Needle; 2] {
         let exact = |bytes: &[u8]| Needle {
@@ -177,15 +186,8 @@ pub fn leads(need: &Need) -> Option<Vec<Needle>> {
             let pieces = run.split(|&(_, case)| case == Case::Unicode);
             rarest(&mut pieces.filter_map(Needle::new).map(|needle| vec![needle]))
         }
-        Need::Spelling(folded) => {
-            // Folding makes ASCII letters and digits only from themselves, or from encoded ones.
-            let word =
-                folded.split(|byte| !byte.is_ascii_alphanumeric()).max_by_key(|word| total_rarity(word))?;
-            let case = |byte: &u8| if byte.is_ascii_digit() { Case::Exact } else { Case::Ascii };
-            let needle = Needle::new(&word.iter().map(|byte| (*byte, case(byte))).collect::<Vec<_>>())?;
-            Some(
-                [Needle { folds_beyond_ascii: false, ..needle }].into_iter().chain(encoded.clone()).collect(),
-            )
+        Need::Spelling { folded, .. } => {
+            Some([Needle::rarest_word(folded)?].into_iter().chain(encoded.clone()).collect())
         }
         Need::All(parts) => rarest(&mut parts.iter().filter_map(leads)),
         Need::Any(branches) => {

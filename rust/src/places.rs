@@ -26,18 +26,29 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// [`places`] for the first 64 bytes of a text, or all of a shorter one.
+#[inline(always)]
+fn leading_places(text: &[u8], wanted: impl Fn(u8) -> bool) -> u64 {
+    match text.first_chunk() {
+        Some(chunk) => places(chunk, wanted),
+        None => {
+            let mut padded = [0; 64];
+            padded[..text.len()].copy_from_slice(text);
+            places(&padded, wanted) & ((1 << text.len()) - 1)
+        }
+    }
+}
+
+/// The first byte that passes, if it is among the first 64.
+#[inline(always)]
+pub fn first_place(text: &[u8], wanted: impl Fn(u8) -> bool) -> Option<usize> {
+    ones(leading_places(text, wanted)).next()
+}
+
 #[inline(always)]
 pub fn for_each_place(text: &[u8], wanted: impl Fn(u8) -> bool, mut each: impl FnMut(usize)) {
     for start in (0..text.len()).step_by(64) {
-        let found = match text[start..].first_chunk() {
-            Some(chunk) => places(chunk, &wanted),
-            None => {
-                let (mut padded, length) = ([0; 64], text.len() - start);
-                padded[..length].copy_from_slice(&text[start..]);
-                places(&padded, &wanted) & ((1 << length) - 1)
-            }
-        };
-        for bit in ones(found) {
+        for bit in ones(leading_places(&text[start..], &wanted)) {
             each(start + bit);
         }
     }

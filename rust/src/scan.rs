@@ -1,18 +1,21 @@
 //! What a worker does with one unit of the corpus: for one job, or for several in the same pass.
 
-use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
-use crate::corpus::{lines_starting_in, tiles};
-use crate::job::{Job, Reader};
-use crate::mapping::{PREFETCH_AHEAD, prefetch};
-use crate::needle::has_odd_letters;
+use crate::job::Job;
+use crate::lines::{lines_starting_in, tiles};
+use crate::mapping::prefetch;
 use crate::needle_set::{self, NeedleSet};
 use crate::select::Found;
 use crate::sketch::Candidates;
+use crate::survey::Survey;
 
+/// A block's last line runs on past it, usually by less than this.
+const OVERHANG: usize = 768;
+/// The most runs of blocks that are on their way from the disk, for one worker.
+const READS_AT_ONCE: usize = 128;
 /// Small enough to stay in a core's cache while every job looks at it.
 const TILE: usize = 64 << 10;
 /// With fewer jobs than this, a pass for each is quicker than the lookup table.
@@ -35,8 +38,8 @@ impl Scanner {
     pub fn search(&mut self, jobs: &[Arc<Job>], unit: Range<usize>) -> Vec<Found> {
         self.marks.resize_with(jobs.len().max(self.marks.len()), Vec::new);
         if let [job] = jobs
-            && let Some(candidates) =
-                job.sieve.as_ref().and_then(|sieve| sieve.candidates(unit.clone(), job.selector.numbered))
+            && let Some(sieve) = &job.sieve
+            && let Some(candidates) = sieve.candidates(unit.clone(), job.selector.numbered)
         {
             return vec![self.verify(job, &candidates, unit)];
         }
@@ -46,18 +49,14 @@ impl Scanner {
         for tile in tiles(unit, TILE) {
             let span = lines_starting_in(text, tile.clone());
             let lines = &text[span.clone()];
-            let plain = LazyCell::new(|| corpus.check(span.clone()));
-            let odd_letters = LazyCell::new(|| corpus.has_odd_letters(span.clone()));
+            let survey = corpus.survey(span.clone());
             if let Some((_, set)) = self.set.as_ref().filter(|_| use_set) {
                 set.find_all(lines, |owner, at| self.marks[owner].push(at));
             }
             let mut all_done = true;
             for ((job, found), marks) in jobs.iter().zip(&mut results).zip(&mut self.marks) {
-                if job.reader != Reader::Lenient && !job.selector.is_done(found) {
-                    found.hand_over = plain.err();
-                }
                 if !job.selector.is_done(found) && !job.stop.load(Relaxed) {
-                    let led = job.selector.can_lead(|| *odd_letters);
+                    let led = job.selector.can_lead(&survey);
                     if led && !(use_set && fits_a_set(job)) {
                         job.selector.mark_leads(lines, marks);
                     }
@@ -90,22 +89,33 @@ impl Scanner {
 
     /// Searches only the blocks that the sketch could not rule out.
     fn verify(&mut self, job: &Job, candidates: &Candidates, unit: Range<usize>) -> Found {
-        let (text, selector, marks) = (job.corpus.text(), &job.selector, &mut self.marks[0]);
+        let (text, selector, marks) = (job.text(), &job.selector, &mut self.marks[0]);
         let mut found = Found { reached: unit.end, ..Found::default() };
         let mut counted = unit.start;
+        let (from_disk, mut requested) = (job.corpus.disk.is_in_use(), 0);
         for (index, blocks) in candidates.ranges.iter().enumerate() {
+            // Few at first, since the first few may satisfy the search.
+            while from_disk && requested < candidates.ranges.len().min(index + READS_AT_ONCE.min(8 + index)) {
+                let blocks = &candidates.ranges[requested];
+                job.corpus.scattered.will_need(blocks.start.saturating_sub(1)..blocks.end + OVERHANG);
+                requested += 1;
+            }
+            if let Some(next) = candidates.ranges.get(index + 2) {
+                let ends = [next.start, next.end];
+                for at in ends.into_iter().flat_map(|at| (at..at + 384).step_by(64)) {
+                    prefetch(text.as_ptr().wrapping_add(at));
+                }
+            }
             if let Some(next) = candidates.ranges.get(index + 1) {
-                (0..PREFETCH_AHEAD)
-                    .step_by(64)
-                    .for_each(|at| prefetch(text.as_ptr().wrapping_add(next.start + at)));
+                (384..2560).step_by(64).for_each(|at| prefetch(text.as_ptr().wrapping_add(next.start + at)));
             }
             if selector.numbered {
                 found.lines += candidates.lines_in(counted..blocks.start);
                 counted = blocks.end;
             }
             let span = lines_starting_in(text, blocks.clone());
-            let led =
-                selector.can_lead(|| candidates.may_have_odd_letters && has_odd_letters(&text[span.clone()]));
+            let survey = if candidates.may_be_odd { Survey::of(text, span.clone()) } else { Survey::PLAIN };
+            let led = selector.can_lead(&survey);
             if led {
                 selector.mark_leads(&text[span.clone()], marks);
             }

@@ -3,14 +3,17 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use memchr::{memchr, memrchr};
+use memchr::memchr;
 
 use crate::HandOver;
-use crate::corpus::count_newlines;
+use crate::filter::{Filter, Output};
+use crate::lines::{count_newlines, line_end, line_start, without_newline};
 use crate::need::Need;
 use crate::needle::{self, Needle};
-use crate::pipeline::{Filter, Output, Stage};
+use crate::pipeline::{HAS_MARK, HAS_NUL, Stage};
+use crate::survey::{Survey, UTF8_MARK, starts_with_mark};
 
+#[derive(Clone)]
 pub struct Hit {
     /// The line, with its newline.
     pub line: Range<usize>,
@@ -36,19 +39,24 @@ pub struct Selector {
     /// Every selected line holds one of these. With none, each line must be tried.
     pub leads: Vec<Needle>,
     pub numbered: bool,
+    /// The first stage is `wc -l`, so no line is wanted, and only their number.
+    pub counts_only: bool,
+    /// Every line that the first stage selects is a hit, whatever later stages make of it.
+    pub follows_first_stage: bool,
     /// This many selected lines satisfy the pipeline.
     enough: u64,
 }
 
 impl Selector {
     /// Takes the leading filters, up to the first whose output depends on more than each line.
-    pub fn new(stages: &[Stage]) -> Selector {
+    /// Later stages play no part if `first_only`.
+    pub fn new(stages: &[Stage], first_only: bool, numbered: bool) -> Selector {
+        let usable = if first_only { &stages[..1] } else { stages };
         let mut filters: Vec<Filter> = Vec::new();
-        for stage in stages {
-            // A later `-n` counts the lines that its own filter drops, so it must see them.
+        for stage in usable {
             match stage {
                 Stage::Filter(filter)
-                    if filters.last().is_none_or(|last| last.is_pure() && !filter.number) =>
+                    if filters.last().is_none_or(|last| last.is_pure() && !filter.needs_every_line()) =>
                 {
                     filters.push(filter.clone())
                 }
@@ -56,19 +64,22 @@ impl Selector {
             }
         }
         let last = filters.last();
-        let head = match stages.get(filters.len()) {
-            Some(Stage::Head(count))
-                if last.is_none_or(|last| !matches!(last.output, Output::Count { .. })) =>
+        let head = match stages[filters.len()..].iter().find(|stage| !matches!(stage, Stage::Cut(_))) {
+            Some(&Stage::Lines { last: count, .. })
+                if last.is_none_or(|last| matches!(last.output, Output::Lines | Output::Matches)) =>
             {
-                *count
+                count
             }
             _ => u64::MAX,
         };
-        let need = Need::All(filters.iter().filter(|f| !f.invert).map(|f| f.matcher.need()).collect());
+        let counts_only = matches!(stages[0], Stage::CountLines(_));
+        let (need, stages_heard) = if counts_only { (Need::Any(Vec::new()), 1) } else { need_of(usable) };
         Selector {
             leads: needle::leads(&need).unwrap_or_default(),
-            numbered: last.is_some_and(|last| last.number),
+            numbered: numbered || counts_only || last.is_some_and(|last| last.style.number),
             enough: head.min(last.and_then(|last| last.limit).unwrap_or(u64::MAX)),
+            follows_first_stage: stages_heard <= 1,
+            counts_only,
             need,
             filters,
         }
@@ -78,9 +89,10 @@ impl Selector {
         found.hand_over.is_some() || found.hits.len() as u64 >= self.enough
     }
 
-    /// Whether `leads` shows every line worth trying in a text.
-    pub fn can_lead(&self, mut has_odd_letters: impl FnMut() -> bool) -> bool {
-        !self.leads.is_empty() && self.leads.iter().all(|lead| lead.is_reliable(&mut has_odd_letters))
+    /// Whether `leads` shows every line worth trying in the lines of a survey.
+    pub fn can_lead(&self, survey: &Survey) -> bool {
+        let reliable = |lead: &Needle| lead.is_reliable(|| survey.odd_letters == 1);
+        !self.leads.is_empty() && survey.odd_lines == 0 && self.leads.iter().all(reliable)
     }
 
     /// Adds to `marks` an offset inside each line of `lines` that holds a lead.
@@ -104,12 +116,13 @@ impl Selector {
         found: &mut Found,
     ) {
         let lines = &text[span.clone()];
+        let may_hold_nuls = marks.is_none() && self.filters.iter().any(|filter| filter.minds_nuls);
         let mut marks = marks.map(|marks| {
             marks.sort_unstable();
             marks.drain(..)
         });
         let (mut from, mut counted) = (0, 0);
-        while from < lines.len() && !self.is_done(found) && !stop.load(Relaxed) {
+        while from < lines.len() && !self.counts_only && !self.is_done(found) && !stop.load(Relaxed) {
             let inside = match &mut marks {
                 None => from,
                 Some(marks) => match marks.find(|&mark| mark >= from) {
@@ -117,18 +130,17 @@ impl Selector {
                     None => break,
                 },
             };
-            let start = memrchr(b'\n', &lines[from..inside]).map_or(from, |end| from + end + 1);
+            let start = from + line_start(&lines[from..], inside - from);
             from = line_end(lines, inside);
-            match self.selects(&lines[start..from]) {
-                Ok(false) => {}
-                Ok(true) => {
+            match self.selects(&lines[start..from], span.start + start == 0, may_hold_nuls) {
+                Ok(None) => {}
+                Ok(Some(stripped)) => {
                     if self.numbered {
                         found.lines += count_newlines(&lines[counted..start]);
                         counted = start;
                     }
-                    found
-                        .hits
-                        .push(Hit { line: span.start + start..span.start + from, number: found.lines + 1 });
+                    let line = span.start + start + stripped..span.start + from;
+                    found.hits.push(Hit { line, number: found.lines + 1 });
                 }
                 Err(reason) => found.hand_over = Some(reason),
             }
@@ -138,17 +150,53 @@ impl Selector {
         }
     }
 
-    fn selects(&self, line: &[u8]) -> Result<bool, HandOver> {
-        let line = line.strip_suffix(b"\n").unwrap_or(line);
-        for filter in &self.filters {
-            if !filter.selects(line)? {
-                return Ok(false);
+    /// If the line passes, how many bytes of byte-order mark it loses on the way.
+    fn selects(&self, whole: &[u8], is_first: bool, may_hold_nuls: bool) -> Result<Option<usize>, HandOver> {
+        let mut line = without_newline(whole);
+        // A program that has met a NUL may take it for the end of a line.
+        if may_hold_nuls && memchr(0, line).is_some() {
+            for piece in line.split(|&byte| byte == 0).chain([line]) {
+                if self.filters[0].selects(piece)? {
+                    return Err(HAS_NUL);
+                }
             }
         }
-        Ok(true)
+        for (index, filter) in self.filters.iter().enumerate() {
+            // The corpus's first line is first in every pipe that it reaches. Of another, we cannot tell.
+            if filter.reads_marks && (is_first || index > 0) && starts_with_mark(line) {
+                line = line.strip_prefix(UTF8_MARK).filter(|rest| is_first && !rest.is_empty()).ok_or(HAS_MARK)?;
+            }
+            if !filter.selects(line)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(without_newline(whole).len() - line.len()))
     }
 }
 
-fn line_end(lines: &[u8], inside: usize) -> usize {
-    memchr(b'\n', &lines[inside..]).map_or(lines.len(), |end| inside + end + 1)
+/// What a line of the corpus must hold to reach the output, and how many stages had a say in that.
+fn need_of(stages: &[Stage]) -> (Need, usize) {
+    let (mut parts, mut heard) = (Vec::new(), 0);
+    let mut prefix: Option<&str> = None;
+    for (index, stage) in stages.iter().enumerate() {
+        match stage {
+            // The start of a line holds nothing that the whole line does not.
+            Stage::Cut(ranges) if index > 0 && matches!(ranges[..], [Range { start: 0, .. }]) => {}
+            Stage::Filter(filter) if index == 0 || !filter.needs_every_line() => {
+                heard = index + 1;
+                if !filter.invert {
+                    let need = filter.matcher.need();
+                    parts.push(if let Some(label) = prefix { need.behind(label) } else { need });
+                }
+                if !filter.keeps_lines() || (prefix.is_some() && filter.style.has_prefix()) {
+                    break;
+                }
+                if filter.style.has_prefix() {
+                    prefix = Some(filter.style.label.as_deref().unwrap_or_default());
+                }
+            }
+            _ => break,
+        }
+    }
+    (Need::All(parts), heard)
 }

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Literal, TypedDict, final
 
 from grepseek.search.filters import LineFilter
+from grepseek.search.kernel import Hits
+from grepseek.search.plan import Reader
 from grepseek.search.sandbox import Launch
 
 class HandOver(Exception):
@@ -16,6 +18,12 @@ class Mapping:
     def resident_share(self) -> float: ...
     def read_all(self) -> None:
         """Read every byte on all cores and do nothing with them."""
+    def map_all(self) -> None:
+        """Take the page faults now that the first searches with a sketch would."""
+    def is_plain(self, continues: bool) -> bool:
+        """It has no NUL and no UTF-16 mark; nor a mark at its start, if it `continues` another file."""
+    def around(self, line: tuple[int, int], before: int, after: int) -> list[bytes]:
+        """That many lines before a line's start, and after its end."""
 
 @final
 class Sketch:
@@ -26,36 +34,68 @@ class Sketch:
     def fault(self) -> str | None: ...
 
 @final
+class Term:
+    """A filter of assisted search. `forms` and `names` are folded."""
+
+    def __init__(
+        self, written: LineFilter, forms: Sequence[str], as_words: bool, names: Sequence[str]
+    ) -> None: ...
+    def spelled(self, how: Literal["as written", "capitalised", "any"]) -> Term: ...
+    def is_in(self, line: bytes) -> bool: ...
+    def is_written_in(self, line: bytes) -> bool: ...
+
+@final
 class Stage:
     @staticmethod
     def filter(options: LineFilter) -> Stage: ...
     @staticmethod
-    def spelling(forms: Sequence[str], word: bool) -> Stage: ...
+    def term(sought: Term) -> Stage: ...
     @staticmethod
-    def head(count: int) -> Stage: ...
+    def lines(first: int, last: int | None) -> Stage: ...
     @staticmethod
-    def count_lines() -> Stage: ...
+    def first_bytes(count: int) -> Stage: ...
+    @staticmethod
+    def cut(ranges: Sequence[tuple[int, int]]) -> Stage: ...
+    @staticmethod
+    def count_lines(suffix: str = "") -> Stage: ...
 
 @final
 class Search:
-    """Starts at once on the kernel's threads. It must be cancelled when done with."""
+    """It runs once any search is read, and must be closed when done with."""
 
     def __init__(
         self,
         mapping: Mapping,
         sketch: Sketch | None,
         stages: Sequence[Stage],
-        reader: Literal["mapped", "buffered", "lenient"],
+        reader: Reader | Hits,
         unit: int | None,
         within: int | None = None,
     ) -> None: ...
     def uses_sketch(self) -> bool: ...
-    def consumed(self) -> int:
-        """The offset just past the last line that the pipeline has taken."""
     def read(self, seconds: float) -> tuple[bytes, int | None]:
         """Wait for output. The exit code comes with the last of it. Raises HandOver."""
-    def cancel(self) -> None: ...
+    def take_hits(self, most_bytes: int) -> tuple[list[tuple[bytes, int, int]], bool]:
+        """Each line that passed, with its offset and number; and whether they all fitted."""
+    def cancel(self) -> None:
+        """Any thread may call this."""
+    def close(self) -> None: ...
 
+def print_lines(stages: Sequence[Stage], lines: Sequence[tuple[bytes, int, bool]]) -> tuple[bytes, int]:
+    """The output and exit code if the first stage, a filter, chose these lines or had them as context."""
+
+def branches(pattern: str, posix: bool) -> list[tuple[str, str | None, bool]] | None:
+    """Of a simple regex: each one's text, its regex if it is more than that, and if it is a whole word."""
+
+def score_for_subject(
+    passages: Sequence[tuple[bytes, str, str]], subject: Term, filters: Sequence[Term]
+) -> list[tuple[float, str]]:
+    """From each line, title and text, to its score and its folded title."""
+
+def score_for_words(
+    passages: Sequence[tuple[bytes, str, str]], phrase: Term, rarities: Sequence[tuple[Term, float]]
+) -> list[tuple[float, str]]: ...
+def count_words(text: bytes, words: bytes) -> int: ...
 def build_sketch(
     mapping: Mapping,
     earlier: Sketch | None,

@@ -5,20 +5,26 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use bytemuck::{bytes_of, cast_slice};
+use bytemuck::{Zeroable, bytes_of, cast_slice};
 use twox_hash::XxHash3_64;
 
 use super::Sketch;
 use super::format::{
     Entry, Geometry, Header, LANE_BLOCKS, LANE_BYTES, MAGIC, Segment, VERSION, part_checksum,
 };
-use super::hasher::{Hasher, Planes};
+use super::grams::Weights;
+use super::hasher::{GROUP, Hasher};
+use super::planes::Planes;
 use super::weights;
-use crate::corpus::{Corpus, check_plain, count_newlines, lines_starting_in, tiles};
+use crate::corpus::Corpus;
+use crate::lines::{count_newlines, lines_starting_in, tiles};
 use crate::pool;
+use crate::survey::Survey;
 
 /// Each holds one segment, 17 MB, so this bounds the memory of a build.
 const MOST_THREADS: usize = 32;
+/// A longer line would set every row anyway.
+const LONGEST_HASHED: usize = 1 << 20;
 
 /// Shared with the thread that watches a build.
 #[derive(Default)]
@@ -56,7 +62,7 @@ pub fn build(
     let (next, indexed) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || -> io::Result<Vec<(usize, Entry)>> {
         let (mut hasher, mut bytes, mut entries) =
-            (Hasher::new(&weights, geometry.rows), Vec::new(), Vec::new());
+            (Hasher::new(geometry.rows), Vec::new(), Vec::new());
         while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < header.segments()) {
             let place = header.segment(index);
             let (entry, bytes) =
@@ -67,7 +73,7 @@ pub fn build(
                     }
                     None => {
                         indexed.fetch_add(place.covers.len(), Relaxed);
-                        (index_segment(text, &place, geometry, &mut hasher, &mut bytes, progress), &bytes[..])
+                        (index_segment(text, &place, geometry, &weights, &mut hasher, &mut bytes, progress), &bytes[..])
                     }
                 };
             if progress.cancelled.load(Relaxed) {
@@ -85,14 +91,14 @@ pub fn build(
         let changed = |_| io::Error::other("a file changed while it was being read");
         workers.into_iter().map(|worker| worker.join().map_err(changed)?).collect::<Vec<_>>()
     });
-    let mut entries = vec![Entry::default(); header.segments()];
+    let mut entries = vec![Entry::zeroed(); header.segments()];
     for (index, entry) in results.into_iter().collect::<io::Result<Vec<_>>>()?.concat() {
         entries[index] = entry;
     }
     if progress.cancelled.load(Relaxed) {
         return Err(io::Error::other("the build was cancelled"));
     }
-    if corpus.mapping.was_cut() || earlier.is_some_and(|sketch| sketch.mapping.was_cut()) {
+    if corpus.was_cut() || earlier.is_some_and(|sketch| sketch.mapping.was_cut()) {
         return Err(io::Error::other("a file was cut short while it was being read"));
     }
     let mut head = [bytes_of(&header), cast_slice(&entries), &weights::pack(&weights)].concat();
@@ -105,36 +111,33 @@ fn index_segment(
     text: &[u8],
     place: &Segment,
     geometry: Geometry,
+    weights: &Weights,
     hasher: &mut Hasher,
     bytes: &mut Vec<u8>,
     progress: &Progress,
 ) -> Entry {
     let Geometry { rows, block_bytes, .. } = geometry;
-    let mut entry = Entry { content_hash: place.hash_content(text), plain: 1, odd_letters: 0 };
+    let mut entry = Entry { content_hash: place.hash_content(text), survey: Survey::PLAIN };
     bytes.clear();
     bytes.resize(place.bytes(), 0);
-    // One lane of every row: the transposition happens in cache.
-    let mut planes = Planes::new(LANE_BLOCKS / 32, rows);
+    let mut planes = Planes::new(rows);
     for (lane, range) in tiles(place.covers.clone(), geometry.lane_span()).enumerate() {
         for (block, span) in tiles(range.clone(), block_bytes).enumerate() {
-            let lines = &text[lines_starting_in(text, span)];
-            match check_plain(lines) {
-                Ok(plain) => entry.odd_letters |= plain.odd_letters as u32,
-                Err(_) => entry.plain = 0,
+            let lines = lines_starting_in(text, span.clone());
+            let (survey, lines) = (Survey::of(text, lines.clone()), &text[lines]);
+            entry.survey.merge(survey);
+            if survey.odd_lines == 1 || lines.len() > LONGEST_HASHED {
+                hasher.saturate(block % GROUP);
+            } else {
+                hasher.add(lines, block % GROUP);
             }
-            // A segment that is not plain is never used.
-            if entry.plain == 1 {
-                hasher.mark(lines, planes.plane(block / 32), block % 32);
-                let at = place.part(rows).start + 2 * (lane * LANE_BLOCKS + block);
-                bytes[at..at + 2].copy_from_slice(&(count_newlines(lines) as u16).to_ne_bytes());
-            }
-        }
-        for row in 0..rows {
-            let at = place.part(row).start + lane * LANE_BYTES;
-            for (plane, word) in bytes[at..at + LANE_BYTES].as_chunks_mut().0.iter_mut().enumerate() {
-                *word = planes.take(plane, row).to_le_bytes();
+            let at = place.part(rows).start + 2 * (lane * LANE_BLOCKS + block);
+            bytes[at..at + 2].copy_from_slice(&(count_newlines(lines) as u16).to_ne_bytes());
+            if block % GROUP == GROUP - 1 || span.end == range.end {
+                planes.add(block / GROUP * GROUP, hasher.take_rows(weights));
             }
         }
+        planes.move_to(&mut bytes[lane * LANE_BYTES..], place.part(0).len());
         progress.corpus_bytes.fetch_add(range.len(), Relaxed);
         if progress.cancelled.load(Relaxed) {
             return entry;

@@ -10,12 +10,15 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
 
+use super::grams::BUCKETS;
 use super::weights::PACKED_BYTES;
-use crate::corpus::{Stamp, lines_starting_in};
+use crate::corpus::Stamp;
+use crate::lines::lines_starting_in;
+use crate::survey::Survey;
 
 pub const MAGIC: [u8; 8] = *b"GSSKETCH";
 /// Letter case and accents come from Unicode tables, so other tables make another version.
-pub const VERSION: [u32; 2] = [4, {
+pub const VERSION: [u32; 2] = [5, {
     let (case, accents) = (char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION);
     u32::from_be_bytes([case.0, case.1, accents.0, accents.1])
 }];
@@ -44,7 +47,7 @@ impl Geometry {
     pub fn is_valid(&self) -> bool {
         (1..1 << 16).contains(&self.block_bytes)
             && self.rows.is_power_of_two()
-            && self.rows <= 1 << 16
+            && self.rows <= BUCKETS
             && self.segment_lanes.is_power_of_two()
             && self.segment_lanes <= MOST_LANES
     }
@@ -72,13 +75,10 @@ pub struct Header {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Entry {
     pub content_hash: u64,
-    /// 1 if the segment's lines pass `check_plain`.
-    pub plain: u32,
-    /// 1 if they hold a Kelvin sign or a long s.
-    pub odd_letters: u32,
+    pub survey: Survey,
 }
 
 /// Where one segment is, in the corpus and in the file.

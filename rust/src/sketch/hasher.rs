@@ -1,142 +1,154 @@
-//! Turns a block into the rows that it sets. This is where a build spends its time.
+//! Turns blocks into the rows that they set. This is where a build spends its time.
 
 use std::ops::Range;
 
-use super::grams::{Grams, HEAVIEST, PHRASE_BYTES, add_folded, add_names, add_titles, hash};
-use super::words::{PIECE, Weights};
-use crate::fold::{fold_case, fold_spelling};
+use super::grams::{
+    BUCKETS, Grams, HEAVIEST, LONGEST_GRAM, PHRASE_BYTES, Weights, add_names, add_titles, row_offset, slot,
+};
+use crate::fold::{decode_spelling, fold_case, plain_byte};
 
-/// One word for each row, with a bit for each of 32 blocks. It is as long as a `u16` can count, so
-/// that indexing needs no check; only the first `rows` are touched.
-pub type Plane = [u32; 1 << 16];
+/// How many blocks are hashed before their buckets are turned into rows, all together.
+pub const GROUP: usize = u8::BITS as usize;
+/// How many places' slots are worked out before any is set.
+const PIECE: usize = 256;
 
-/// Planes that overlap in memory, each starting after the last one's rows.
-pub struct Planes {
-    words: Vec<u32>,
-    stride: usize,
-}
+/// A byte for each row and each bucket, with a bit for each block of a group. It is as long as a
+/// `u16` can count, so that indexing needs no check.
+type Slots = [u8; 1 << 16];
 
-impl Planes {
-    pub fn new(count: usize, rows: usize) -> Planes {
-        // The extra cache line keeps one row of every plane from competing for the same cache set.
-        let stride = rows + 16;
-        Planes { words: vec![0; count * stride + (1 << 16)], stride }
-    }
-
-    pub fn plane(&mut self, index: usize) -> &mut Plane {
-        self.words[index * self.stride..].first_chunk_mut().expect("`new` leaves room")
-    }
-
-    /// Clears a word, and returns what it was.
-    #[inline(always)]
-    pub fn take(&mut self, index: usize, row: usize) -> u32 {
-        std::mem::take(&mut self.words[index * self.stride + row])
-    }
-}
-
-pub struct Hasher<'a> {
-    weights: &'a Weights,
+pub struct Hasher {
     rows: usize,
-    folded: Vec<u8>,
+    slots: Box<Slots>,
+    /// Twice as long as the rows, so that a run of buckets need not wrap round.
+    spread: Vec<u8>,
+    decoded: Vec<u8>,
     changed: Vec<Range<usize>>,
+    respelled: Vec<u8>,
+    plain: Vec<u8>,
 }
 
-impl Hasher<'_> {
-    pub fn new(weights: &Weights, rows: usize) -> Hasher<'_> {
-        Hasher { weights, rows, folded: Vec::new(), changed: Vec::new() }
+impl Hasher {
+    pub fn new(rows: usize) -> Hasher {
+        let [decoded, respelled, plain] = Default::default();
+        let (slots, spread) = (Box::new([0; 1 << 16]), vec![0; 2 * rows]);
+        Hasher { rows, slots, spread, decoded, changed: Vec::new(), respelled, plain }
     }
 
-    /// Sets bit `block` in the rows of `lines`.
-    pub fn mark(&mut self, lines: &[u8], plane: &mut Plane, block: usize) {
-        mark(self, lines, Target { plane, bit: 1 << block, mask: (self.rows - 1) as u16 });
+    /// Adds `lines` to the group, as its block number `block`.
+    pub fn add(&mut self, lines: &[u8], block: usize) {
+        mark(self, lines, 1 << block);
     }
+
+    /// Sets every row, so that no search skips the block.
+    pub fn saturate(&mut self, block: usize) {
+        self.slots[..self.rows].iter_mut().for_each(|row| *row |= 1 << block);
+    }
+
+    /// Ends the group. Returns a byte for each row, with a bit for each block that sets it.
+    pub fn take_rows(&mut self, weights: &Weights) -> &[u8] {
+        spread_buckets(&mut self.slots, weights, &mut self.spread);
+        &self.spread[..self.rows]
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn spread_buckets(slots: &mut Slots, weights: &Weights, spread: &mut [u8]) {
+    let rows = spread.len() / 2;
+    spread[..rows].copy_from_slice(&slots[..rows]);
+    spread[rows..].fill(0);
+    for first in (0..BUCKETS).step_by(rows) {
+        for part in 0..HEAVIEST {
+            let buckets = slots[BUCKETS + first..][..rows].iter().zip(&weights[first..]);
+            for (row, (&blocks, &weight)) in spread[row_offset(first, part, rows)..].iter_mut().zip(buckets) {
+                *row |= if weight > part { blocks } else { 0 };
+            }
+        }
+    }
+    let (low, wrapped) = spread.split_at_mut(rows);
+    low.iter_mut().zip(wrapped).for_each(|(row, more)| *row |= *more);
+    slots[..rows].fill(0);
+    slots[BUCKETS..].fill(0);
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn mark(hasher: &mut Hasher, lines: &[u8], mut target: Target) {
-    let Hasher { weights, folded, changed, .. } = hasher;
+fn mark(hasher: &mut Hasher, lines: &[u8], bit: u8) {
+    let Hasher { rows, slots, decoded, changed, respelled, plain, .. } = hasher;
+    let mut target = Target { slots, bit, last_row: (*rows - 1) as u16 };
     // Assisted search looks for decoded text, which has new n-grams only around what was decoded.
-    // Those places are put after the text itself, to be hashed in the same pass.
-    folded.clear();
+    decoded.clear();
     changed.clear();
-    fold_spelling(lines, folded, changed);
-    let decoded = folded.len();
-    fold_case(lines, folded);
-    for change in changed {
-        let reach = PHRASE_BYTES - 1;
-        folded.extend_from_within(change.start.saturating_sub(reach)..decoded.min(change.end + reach));
+    decoded.push(b' ');
+    decode_spelling(lines, decoded, |place| {
+        let around = place.start.saturating_sub(LONGEST_GRAM - 1)..place.end + LONGEST_GRAM - 1;
+        match changed.last_mut() {
+            Some(last) if last.end >= around.start => last.end = around.end,
+            _ => changed.push(around),
+        }
+    });
+    decoded.push(b' ');
+    add_titles(decoded, &mut target);
+    respelled.clear();
+    for place in changed.iter() {
+        respelled.extend_from_slice(&decoded[place.start..place.end.min(decoded.len())]);
     }
-    let mut list = RowList { bytes: &mut [0; LIST_BYTES + 8], used: 0, target: &mut target };
-    add_names(lines, &mut list);
-    add_titles(&folded[..decoded], &mut list);
-    add_folded(&folded[decoded..], weights, &mut list);
-    list.flush();
+    // To assisted search, a Latin word also ends where another script begins.
+    if !respelled.is_ascii() {
+        let copy = respelled.len();
+        respelled.extend_from_within(..);
+        respelled[copy..].iter_mut().for_each(|byte| *byte = if *byte < 0x80 { *byte } else { b' ' });
+    }
+    // The lines come last and between spaces, so that a word at either end of them has its edges.
+    plain.clear();
+    plain.extend(respelled.iter().map(|&byte| plain_byte(byte)));
+    plain.push(b' ');
+    let start = plain.len();
+    plain.extend(lines.iter().map(|&byte| plain_byte(byte)));
+    add_names(respelled, plain, &mut target);
+    add_names(lines, &plain[start..], &mut target);
+    if !lines.is_ascii() {
+        plain.truncate(start);
+        fold_case(lines, plain);
+    }
+    let places = plain.len();
+    plain.resize(places + PIECE + PHRASE_BYTES, b' ');
+    for start in (0..places).step_by(PIECE) {
+        target.add_words(plain[start..].first_chunk().expect("the padding leaves room"));
+    }
 }
 
 struct Target<'a> {
-    plane: &'a mut Plane,
-    bit: u32,
-    mask: u16,
+    slots: &'a mut Slots,
+    bit: u8,
+    last_row: u16,
 }
 
-/// Room for the rows of one piece of 4-grams.
-const LIST_BYTES: usize = PIECE * 2 * HEAVIEST as usize;
-
-/// Every n-gram writes its whole hash and then moves on by its weight, which needs no branch.
-struct RowList<'a, 'b> {
-    bytes: &'a mut [u8; LIST_BYTES + 8],
-    used: usize,
-    target: &'a mut Target<'b>,
-}
-
-impl Grams for RowList<'_, '_> {
+impl Grams for Target<'_> {
     #[inline(always)]
     fn add(&mut self, hash: u64, weight: u8, _: usize) {
-        if self.used > LIST_BYTES {
-            self.flush();
-        }
-        self.bytes[self.used..self.used + 8].copy_from_slice(&hash.to_le_bytes());
-        self.used += 2 * weight as usize;
-    }
-
-    #[inline(always)]
-    fn add_words(&mut self, keys: &[u32], weights: &[u32]) {
-        self.flush();
-        let mut used = 0;
-        let mut append = |hash: u64, weight: u32| {
-            self.bytes[used % LIST_BYTES..][..8].copy_from_slice(&hash.to_le_bytes());
-            used += 2 * weight as usize;
-        };
-        // In fours, loads first, for the same reason as in `set_rows`.
-        let ((keys, last_keys), (weights, last_weights)) = (keys.as_chunks::<4>(), weights.as_chunks::<4>());
-        for (&[a, b, c, d], &weights) in keys.iter().zip(weights) {
-            let hashes = [hash(a as u64), hash(b as u64), hash(c as u64), hash(d as u64)];
-            (0..4).for_each(|index| append(hashes[index], weights[index]));
-        }
-        last_keys.iter().zip(last_weights).for_each(|(&key, &weight)| append(hash(key as u64), weight));
-        self.used = used;
+        let rows = hash & (self.last_row as u64 * 0x0001_0001_0001_0001);
+        (0..weight).for_each(|part| self.slots[(rows >> (16 * part)) as u16 as usize] |= self.bit);
     }
 }
 
-impl RowList<'_, '_> {
+impl Target<'_> {
     #[inline(always)]
-    fn flush(&mut self) {
-        set_rows(&self.bytes[..std::mem::take(&mut self.used)], self.target);
-    }
-}
-
-#[inline(never)]
-fn set_rows(list: &[u8], target: &mut Target) {
-    let Target { plane, bit, mask } = target;
-    let (plane, bit, mask) = (&mut **plane, *bit, *mask);
-    // Many virtual machines let no load pass a store whose address is still unknown. Loading
-    // sixteen rows before setting any keeps each from waiting for the one before.
-    let (batches, rest) = list.as_chunks::<32>();
-    for batch in batches {
-        let words: [u64; 4] = bytemuck::pod_read_unaligned(batch);
-        for word in words.map(|word| u64::from_le(word) & (mask as u64 * 0x0001_0001_0001_0001)) {
-            (0..4).for_each(|part| plane[(word >> (16 * part)) as u16 as usize] |= bit);
+    fn add_words(&mut self, plain: &[u8; PIECE + PHRASE_BYTES]) {
+        // The even places and then the odd, so that their pairs of bytes lie side by side.
+        let mut found = [[0; PIECE / 2]; 2];
+        for (odd, found) in found.iter_mut().enumerate() {
+            let pairs = |skip: usize| -> &[u8; PIECE] { plain[odd + skip..].first_chunk().expect("it fits") };
+            let (first, second, third) = (pairs(0), pairs(2), pairs(4));
+            for (at, found) in found.iter_mut().enumerate() {
+                let pair = |bytes: &[u8; PIECE]| u16::from_le_bytes(bytes.as_chunks().0[at]);
+                *found = slot([pair(first), pair(second), pair(third)], self.last_row);
+            }
+        }
+        // Many virtual machines let no load pass a store whose address is still unknown. Loading
+        // sixteen slots before setting any keeps each from waiting for the one before.
+        for &batch in std::hint::black_box(&found).as_flattened().as_chunks::<16>().0 {
+            for four in bytemuck::cast::<_, [u64; 4]>(batch) {
+                (0..4).for_each(|part| self.slots[(four >> (16 * part)) as u16 as usize] |= self.bit);
+            }
         }
     }
-    rest.as_chunks().0.iter().for_each(|&row| plane[(u16::from_le_bytes(row) & mask) as usize] |= bit);
 }

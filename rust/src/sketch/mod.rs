@@ -7,10 +7,11 @@ mod build;
 pub mod format;
 mod grams;
 mod hasher;
+mod plan;
+mod planes;
 mod sieve;
 mod trust;
 mod weights;
-mod words;
 
 pub use build::{Progress, build};
 pub(crate) use sieve::{Candidates, Sieve};

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -9,8 +10,8 @@ use bytemuck::pod_read_unaligned;
 use twox_hash::XxHash3_64;
 
 use super::format::{Entry, Header, MAGIC, Segment, VERSION, part_checksum};
+use super::grams::Weights;
 use super::weights;
-use super::words::Weights;
 use crate::corpus::Corpus;
 use crate::mapping::Mapping;
 
@@ -18,7 +19,7 @@ pub struct Sketch {
     pub(super) header: Header,
     pub(super) mapping: Mapping,
     pub(super) weights: Box<Weights>,
-    corpus: Arc<Corpus>,
+    pub(super) corpus: Arc<Corpus>,
     segments: Vec<Checks>,
     fault: OnceLock<&'static str>,
 }
@@ -50,12 +51,10 @@ impl Sketch {
         let segments = (0..header.segments()).map(|_| Checks::default()).collect();
         let weights = weights::unpack(&mapping.bytes()[header.weights()]);
         let sketch = Sketch { header, mapping, weights, corpus, segments, fault: OnceLock::new() };
-        // Searches take a segment's word that it is plain, so the corpus never sees its letters.
-        if (0..header.segments()).any(|index| sketch.entry(index).odd_letters == 1) {
-            sketch.corpus.expect_odd_letters();
-        }
-        if sketch.is_fresh() && (0..header.segments()).all(|index| sketch.entry(index).plain == 1) {
-            sketch.corpus.mark_plain_until(header.corpus_bytes);
+        // Searches take the sketch's word for what a segment holds, and never survey it themselves.
+        (0..header.segments()).for_each(|index| sketch.corpus.learn(sketch.entry(index).survey));
+        if sketch.is_fresh() {
+            sketch.corpus.mark_surveyed(0..header.corpus_bytes);
         }
         Ok(sketch)
     }
@@ -120,8 +119,18 @@ impl<'a> Current<'a> {
         Some(bytes)
     }
 
+    /// Starts reading a part from disk, along with its checksum.
+    pub fn will_need_part(&self, part: usize) {
+        self.will_need(self.place.part(part));
+        self.will_need(self.place.checksum(part));
+    }
+
+    fn will_need(&self, range: Range<usize>) {
+        self.sketch.mapping.will_need(self.place.offset + range.start..self.place.offset + range.end);
+    }
+
     pub fn is_sound(&self) -> bool {
-        self.sketch.mapping.will_need(self.place.offset, self.place.bytes());
+        self.will_need(0..self.place.bytes());
         (0..=self.sketch.header.geometry.rows).all(|part| self.part(part).is_some())
     }
 }

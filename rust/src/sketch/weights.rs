@@ -1,11 +1,10 @@
 //! How many rows each 4-gram deserves, learned from a sample of the corpus.
 
 use super::format::Geometry;
-use super::grams::HEAVIEST;
-use super::hasher::{Hasher, Planes};
-use super::words::{BUCKETS, Weights, bucket};
-use crate::corpus::lines_starting_in;
+use super::grams::{BUCKETS, HEAVIEST, Weights, slots};
+use super::hasher::Hasher;
 use crate::fold::fold_case;
+use crate::lines::lines_starting_in;
 
 /// Two weights a byte.
 pub const PACKED_BYTES: usize = BUCKETS / 2;
@@ -14,7 +13,7 @@ const LOAD: f64 = 0.75;
 const SAMPLES: usize = 4096;
 
 pub fn pack(weights: &Weights) -> Vec<u8> {
-    weights[..BUCKETS].as_chunks::<2>().0.iter().map(|[low, high]| low | high << 4).collect()
+    weights.as_chunks::<2>().0.iter().map(|[low, high]| low | high << 4).collect()
 }
 
 pub fn unpack(packed: &[u8]) -> Box<Weights> {
@@ -36,19 +35,18 @@ pub fn learn(text: &[u8], Geometry { block_bytes, rows, .. }: Geometry) -> Box<W
     let samples = blocks.clamp(1, SAMPLES);
     let (mut counts, mut last_seen) = (vec![0; BUCKETS], vec![usize::MAX; BUCKETS]);
     let mut weights = zeros();
-    let (mut without_words, mut rows_set, mut folded) = (Hasher::new(&weights, rows), 0, Vec::new());
-    let mut planes = Planes::new(1, rows);
+    let (mut without_words, mut rows_set, mut folded) = (Hasher::new(rows), 0, Vec::new());
     for sample in 0..samples {
         let start = sample * blocks / samples * block_bytes;
         let lines = &text[lines_starting_in(text, start..start + block_bytes)];
         let lines = &lines[..lines.len().min(4 * block_bytes)];
         folded.clear();
         fold_case(lines, &mut folded);
-        for bucket in folded.windows(4).filter_map(bucket) {
+        for bucket in slots(&folded, rows).filter_map(|slot| slot.checked_sub(BUCKETS)) {
             counts[bucket] += (std::mem::replace(&mut last_seen[bucket], sample) != sample) as usize;
         }
-        without_words.mark(lines, planes.plane(0), 0);
-        rows_set += (0..rows).map(|row| planes.take(0, row)).sum::<u32>();
+        without_words.add(lines, 0);
+        rows_set += without_words.take_rows(&weights).iter().map(|&flag| flag as u32).sum::<u32>();
     }
     let slots = (rows * samples) as f64;
     let spare_load = LOAD + (1.0 - rows_set as f64 / slots).ln();

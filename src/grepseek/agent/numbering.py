@@ -38,7 +38,9 @@ class Numbering:
         self, command: str, result: Result, output: PassagesOfOutput, settings: Settings, ruler: Ruler
     ) -> Payload:
         """The tool message, with its passages numbered. Only those that outlast its cut become citable."""
-        if result.timed_out or not output.is_verbatim:
+        # The kernel has no errors to print.
+        has_errors = output.takes_in_errors and result.route not in ("kernel", "assisted")
+        if result.timed_out or has_errors or not output.is_verbatim:
             payload = Payload.of(command, result, settings, ruler)
             return payload.with_notice(_NOT_CITABLE) if payload.stdout and not result.timed_out else payload
         numbers = {_identity(passage): number for number, passage in self.citable.items()}

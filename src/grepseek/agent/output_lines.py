@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from grepseek.errors import GrepSeekError
-from grepseek.search.command import Refusal, parse, quote
+from grepseek.search.command import Refusal, parse_list, quote
 from grepseek.search.options import Invocation, read_options
 from grepseek.search.passage import Passage
 from grepseek.search.result import CORPUS_NAME, Searcher
@@ -19,24 +19,20 @@ _AWK_THAT_MAY_CHANGE = re.compile(r"\{|sub|getline|\+\+|--|(?<![=!<>])=(?!=)")
 # An option that the parser need not know keeps its dashes.
 _CHANGING_OPTIONS = (
     "only-matching replace count bytes label max-columns version help type-list generate "
-    "--count-matches --json --stats --heading --pretty -p --version -V --help -h --pcre2-version"
+    "count-matches heading pretty --json --stats --version -V --help -h --pcre2-version"
 ).split()
-_LISTING_OPTIONS = (
-    "files files-with-matches files-without-match -l --files-with-matches --files-without-match"
-).split()
+_LISTING_OPTIONS = ("files", "files-with-matches", "files-without-match", "--files-without-match")
 _NUMBERED = re.compile(r"(\d+)[:-](.*)")
 
 
 class PassagesOfOutput:
     def __init__(self, command: str, stdout: bytes, searcher: Searcher) -> None:
         self._lines = stdout.decode(errors="replace").split("\n")
-        self._calls: list[Invocation] = []
-        self._files: list[str] = []
+        self._pipelines: list[list[Invocation]] = []
         with suppress(Refusal, GrepSeekError):  # then a line has no known place
-            self._calls = [
-                read_options(stage) for stage in parse(command, lambda glob: _expand(glob, searcher))
-            ]
-            self._files = [name.removeprefix("./") for name in file_operands(self._calls[0])]
+            parsed = parse_list(command, lambda glob: _expand(glob, searcher))
+            self._pipelines = [list(map(read_options, pipeline.stages)) for pipeline in parsed]
+        self._files = [name.removeprefix("./") for calls in self._pipelines for name in _inputs(calls[0])]
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -47,20 +43,22 @@ class PassagesOfOutput:
     @property
     def is_verbatim(self) -> bool:
         """Whether its lines stand in the corpus as they are here. A command can also make text up."""
-        if not self._calls or self._calls[0].has(*_LISTING_OPTIONS):
-            return False
-        first, *rest = self._calls
-        numbers_lines = any(call.has("line-number") for call in rest)
-        return _keeps_lines_whole(first) and all(map(_keeps_lines_whole, rest)) and not numbers_lines
+        return bool(self._pipelines) and all(map(_is_verbatim, self._pipelines))
+
+    @property
+    def takes_in_errors(self) -> bool:
+        """An error can repeat the command's own words."""
+        return any(call.errors == "merged" for calls in self._pipelines for call in calls)
 
     def at(self, number: int) -> Passage:
         line = self._lines[number] if number < len(self._lines) else ""
         prefix = _BEFORE_PASSAGE.match(line)
-        if not self._calls or set(self._files) == {CORPUS_NAME} or (prefix and prefix[1]):
+        if not self._pipelines or set(self._files) == {CORPUS_NAME} or (prefix and prefix[1]):
             return Passage.parse(line[prefix.end() :] if prefix else line)
-        if not all(_keeps_lines_whole(call) and not call.has("line-number") for call in self._calls[1:]):
+        (first, *rest), *others = self._pipelines
+        if others or not all(_keeps_lines_whole(call) and not call.has("line-number") for call in rest):
             return Passage(line)
-        return self._line_of_a_file(line, self._calls[0])
+        return self._line_of_a_file(line, first)
 
     def _line_of_a_file(self, line: str, first: Invocation) -> Passage:
         """What comes before the text depends on the first stage, and on how many files it was given."""
@@ -84,6 +82,15 @@ class PassagesOfOutput:
         """A match has ":" after its file's name. Context has "-", which a name may hold too."""
         names = (other.removeprefix("./").partition(":")[0] for other in self._lines if ":" in other)
         return min((name for name in names if line.startswith((f"{name}:", f"{name}-"))), key=len, default="")
+
+
+def _inputs(call: Invocation) -> list[str]:
+    return file_operands(call) or ([] if call.stdin is None else [call.stdin])
+
+
+def _is_verbatim(calls: list[Invocation]) -> bool:
+    numbers_lines = any(call.has("line-number") for call in calls[1:])
+    return not calls[0].has(*_LISTING_OPTIONS) and all(map(_keeps_lines_whole, calls)) and not numbers_lines
 
 
 def _keeps_lines_whole(call: Invocation) -> bool:

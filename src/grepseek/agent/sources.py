@@ -8,7 +8,7 @@ from typing import Any
 
 from grepseek.agent.output_lines import PassagesOfOutput
 from grepseek.agent.trajectory import Source, ToolTurn, Turn
-from grepseek.search.assist.request import count_words
+from grepseek.search.assist.term import count_words
 from grepseek.search.passage import PLACES, Passage
 from grepseek.search.result import Searcher
 from grepseek.search.spelling import fold

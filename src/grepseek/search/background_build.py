@@ -7,6 +7,7 @@ import sys
 import threading
 
 from grepseek.errors import GrepSeekError
+from grepseek.search.forks import renewed_in_children
 from grepseek.search.mapped_file import MappedFile, Snapshot
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,12 @@ class BackgroundBuild:
         self._stopped = threading.Event()
         self._thread: threading.Thread | None = None
         atexit.register(self.stop)
+        renewed_in_children(self)
+
+    def renew_after_fork(self) -> None:
+        """The parent goes on building, and the child finds the sketch once it is there."""
+        self._lock, self._stopped, self._thread = threading.Lock(), threading.Event(), None
+        self._stopped.set()
 
     def start_if_needed(self, snapshot: Snapshot) -> None:
         if snapshot.size < SMALLEST_CORPUS or (snapshot.sketch is not None and snapshot.sketch.is_fresh()):

@@ -2,14 +2,13 @@
 
 import os
 import threading
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from grepseek._native import HandOver
 from grepseek.errors import GrepSeekError
 from grepseek.progress import progress_bar
-from grepseek.search.assist.request import read_request
-from grepseek.search.assist.search import assisted_search
+from grepseek.search.answer import answer
 from grepseek.search.assist.source import LocalSource
 from grepseek.search.background_build import BackgroundBuild
 from grepseek.search.command import Refusal
@@ -17,7 +16,7 @@ from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.execute import Execution
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
-from grepseek.search.plan import make_plan, read_command
+from grepseek.search.plan import make_plan
 from grepseek.search.result import (
     DEFAULT_MAX_BYTES,
     DEFAULT_TIMEOUT,
@@ -26,13 +25,14 @@ from grepseek.search.result import (
     Result,
     check_limits,
 )
+from grepseek.search.sequence import Step
 
 
 class Corpus(OpenSearcher):
     """A text file with one passage a line. Commands call it `corpus.jsonl`, whatever its name.
 
     It uses the file's sketch if there is one, unless `sketch` is false. If the file is replaced,
-    appended to or cut, the next command sees it as it is then.
+    appended to or cut, the next command sees it as it is then. It can be pickled, and used after a fork.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, sketch: bool = True) -> None:
@@ -51,7 +51,7 @@ class Corpus(OpenSearcher):
         assist: bool = False,
         cancel: threading.Event | None = None,
     ) -> Result:
-        """Run one pipeline. Safe to call from many threads.
+        """Run one command. Safe to call from many threads.
 
         The output is that of the real programs, unless `assist` is true. Setting `cancel` from
         another thread stops the command, which then raises `GrepSeekError`.
@@ -63,12 +63,11 @@ class Corpus(OpenSearcher):
             self._background.start_if_needed(snapshot)
         execution = Execution(self.path, snapshot, deadline, max_bytes)
 
+        def run_exactly(step: Step, room: int) -> Result:
+            return Execution(self.path, snapshot, deadline, room).run(make_plan(step.calls))
+
         def execute() -> Result:
-            calls = read_command(command)
-            if assist and (request := read_request(calls)):
-                with suppress(HandOver):
-                    return assisted_search(LocalSource(execution), request, max_bytes)
-            return execution.run(make_plan(calls))
+            return answer(command, run_exactly, execution, LocalSource(execution) if assist else None)
 
         try:
             return self._in_flight.run_once((command, max_bytes, assist, snapshot.stamp), execute, deadline)
@@ -101,6 +100,10 @@ class Corpus(OpenSearcher):
         if self._background is not None:
             self._background.stop()
         self._open_file = self._background = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the same file anew."""
+        return partial(Corpus, sketch=self._use_sketch), (self.path,)
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r})"

@@ -1,10 +1,11 @@
 """Carries out a plan on one state of a corpus."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from grepseek import _native
 from grepseek.search.deadline import Deadline
@@ -12,9 +13,28 @@ from grepseek.search.kernel import start_search
 from grepseek.search.mapped_file import Snapshot
 from grepseek.search.options import Invocation
 from grepseek.search.plan import Plan, Reader
-from grepseek.search.programs import run_programs
+from grepseek.search.programs import Stream, run_programs
 from grepseek.search.result import Result
 from grepseek.search.sandbox import folder_holding
+
+
+class Running(Stream, Protocol):
+    """A search of the kernel's, or what stands in for one."""
+
+    def uses_sketch(self) -> bool: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class _Ready:
+    output: bytes
+
+    def read(self, seconds: float) -> tuple[bytes, int]:
+        return self.output, 0
+
+    def cancel(self) -> None:
+        pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +50,7 @@ class Execution:
             if plan.taken == len(plan.calls):
                 return self._kernel(plan.kernel, plan.reader)
             if plan.taken:
-                with self.search(plan.kernel, plan.reader) as search:
+                with closing(self.search(plan.kernel, plan.reader)) as search:
                     result = self._programs(plan.calls[plan.taken :], search)
                 fed = f"{_describe(search)} up to stage {plan.taken}, and fed the real programs"
                 return replace(
@@ -43,39 +63,36 @@ class Execution:
             result, route="programs", explanation=f"the real programs ran, {result.explanation}; {reason}"
         )
 
+    def run_on(self, lines: bytes, calls: list[Invocation]) -> Result:
+        """What the real programs make of lines that did not come straight from the corpus."""
+        return self._programs(calls, _Ready(lines))
+
     def _kernel(self, stages: Sequence[_native.Stage], reader: Reader) -> Result:
         stdout, exit_code = io.BytesIO(), None
-        with self.search(stages, reader) as search:
+        with closing(self.search(stages, reader)) as search:
             while exit_code is None and stdout.tell() <= self.max_bytes:
                 output, exit_code = search.read(self.deadline.next_wait())
                 stdout.write(output)
-        truncated = stdout.tell() > self.max_bytes
-        stdout.truncate(min(self.max_bytes, stdout.tell()))
+        if truncated := stdout.tell() > self.max_bytes:
+            stdout.truncate(self.max_bytes)
         explanation = f"{_describe(search)} for every stage"
         return Result(
             stdout.getvalue(),
             b"",
-            exit_code or 0,
+            0 if truncated else exit_code or 0,
             truncated=truncated,
             route="kernel",
             explanation=explanation,
         )
 
-    @contextmanager
-    def search(
-        self, stages: Sequence[_native.Stage], reader: Reader, within: int | None = None
-    ) -> Iterator[_native.Search]:
-        """A search of the kernel's, which ends with the block."""
-        search = start_search(self.snapshot, stages, reader, within)
-        try:
-            yield search
-        finally:
-            search.cancel()
+    def search(self, stages: Sequence[_native.Stage], reader: Reader) -> Running:
+        """It starts at once, and must be closed."""
+        return start_search(self.snapshot, stages, reader)
 
-    def _programs(self, calls: list[Invocation], source: _native.Search | None) -> Result:
+    def _programs(self, calls: list[Invocation], source: Stream | None) -> Result:
         with folder_holding(self.path) as workspace:
             return run_programs(calls, workspace, self.deadline, self.max_bytes, source)
 
 
-def _describe(search: _native.Search) -> str:
+def _describe(search: Running) -> str:
     return "the kernel searched with the sketch" if search.uses_sketch() else "the kernel scanned the file"

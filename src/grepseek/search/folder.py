@@ -17,7 +17,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from grepseek.errors import GrepSeekError
-from grepseek.search.command import Refusal, Stage, parse
+from grepseek.search.command import Refusal, Stage
 from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.folder_walk import Listing, Locations, list_files, roots_of
 from grepseek.search.janitor import janitor
@@ -32,8 +32,9 @@ from grepseek.search.result import (
     Result,
     check_limits,
 )
-from grepseek.search.rules import check, check_inside, file_operands
+from grepseek.search.rules import check_inside, file_operands
 from grepseek.search.sandbox import Workspace
+from grepseek.search.sequence import Step, read_steps, run_in_turn
 
 _MOST_ARGUMENT_BYTES = os.sysconf("SC_ARG_MAX") // 2
 _FIND_NOT_ONE_NAME_A_LINE = {"-print0", "-printf", "-ls", "-depth"}
@@ -70,12 +71,19 @@ class Folder(OpenSearcher):
         check_limits(timeout, max_bytes)
         listing, deadline = self._update_mirror(), Deadline(timeout, cancel)
         files, workspace = list(listing.files), Workspace(self._mirror, listing.covering_paths())
+
+        def run_one(step: Step, room: int) -> Result:
+            ordered = [stage for call in step.calls for stage in _in_stable_order(call, files)]
+            result = run_programs(ordered, workspace, deadline, room)
+            # The sort that follows find must not hide its failure.
+            if step.calls[-1].program == "find" and b"find: " in result.stderr:
+                result = replace(result, exit_code=1)
+            return replace(
+                result, route="programs", explanation=f"the real programs ran, {result.explanation}"
+            )
+
         try:
-            calls = [read_options(stage) for stage in parse(command, self._expand)]
-            for call in calls:
-                check(call, _check_path)
-            ordered = [stage for call in calls for stage in _in_stable_order(call, files)]
-            result = run_programs(ordered, workspace, deadline, max_bytes)
+            return run_in_turn(read_steps(command, self._expand, _check_path), run_one, max_bytes)
         except Refusal as reason:
             return Result.refused(str(reason).replace(f" {CORPUS_NAME}", " FILE"))
         except OutOfTime:
@@ -84,10 +92,6 @@ class Folder(OpenSearcher):
             if error.errno != errno.E2BIG:
                 raise
             return Result.refused("the glob matches too many files. Use rg -g 'GLOB' instead.")
-        # The sort that follows find must not hide its failure.
-        if calls[-1].program == "find" and b"find: " in result.stderr:
-            result = replace(result, exit_code=1)
-        return replace(result, route="programs", explanation=f"the real programs ran, {result.explanation}")
 
     def describe(self) -> Description:
         return Description(raw=True)

@@ -41,6 +41,7 @@ class Janitor:
 
 _current: Janitor | None = None
 _lock = threading.Lock()
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def janitor() -> Janitor:

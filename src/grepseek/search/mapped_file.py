@@ -11,6 +11,7 @@ from pathlib import Path
 
 from grepseek import _native
 from grepseek.errors import GrepSeekError
+from grepseek.search.forks import renewed_in_children
 from grepseek.search.sketch_file import check_room, sketch_paths, sole_draft, writable_sketch_path
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,12 @@ class MappedFile:
         self._lock = threading.Lock()
         self._said: set[tuple[_Stamp, ...]] = set()
         self._snapshot = self._map()
+        renewed_in_children(self)
+
+    def renew_after_fork(self) -> None:
+        """The parent's threads may have been part of the way through anything, so the file is mapped anew."""
+        self._lock = threading.Lock()
+        self._snapshot = replace(self._snapshot, stamp=())
 
     def current(self, *, quiet: bool = False) -> Snapshot:
         """Costs three `stat` calls unless something has changed."""
@@ -137,7 +144,7 @@ def _stamp_of(status: os.stat_result) -> _Stamp:
 
 def _stamp(path: Path) -> _Stamp:
     try:
-        return _stamp_of(path.stat())
+        return _stamp_of(os.stat(path))  # noqa: PTH116
     except OSError:
         return None
 

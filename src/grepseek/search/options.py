@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from grepseek.search.command import Stage
+from grepseek.search.command import Errors, Stage
 
 # Each entry is an option's spellings, canonical name last. "=" takes a value; "?" may, if attached.
 # GNU programs accept any unambiguous start of a long option, so their long options are all here.
@@ -16,7 +16,9 @@ _SPECS = {
         hyperlink-format= M,max-columns= path-separator= r,replace= sort= sortr= generate=
         F,fixed-strings i,ignore-case s,case-sensitive S,smart-case w,word-regexp x,line-regexp
         v,invert-match c,count n,line-number N,no-line-number o,only-matching I,no-filename no-heading
-        no-config line-buffered no-messages z,search-zip L,follow files type-list debug trace""",
+        no-config line-buffered no-messages z,search-zip L,follow files type-list debug trace
+        H,with-filename l,files-with-matches count-matches q,quiet a,text heading p,pretty
+        max-columns-preview no-max-columns-preview .,hidden no-ignore u,unrestricted""",
     "grep": """E,extended-regexp F,fixed-regexp,fixed-strings G,basic-regexp P,perl-regexp e,regexp=
         f,file= y,i,ignore-case no-ignore-case w,word-regexp x,line-regexp z,null-data s,no-messages
         v,invert-match V,version help m,max-count= b,byte-offset n,line-number line-buffered
@@ -78,17 +80,19 @@ class Invocation:
     operands: list[str] = field(default_factory=list)
     broken: bool = False
     """An option lacks its value or has one too many, so the program will only complain."""
+    stdin: str | None = None
+    errors: Errors = "shown"
 
     def values(self, name: str) -> list[str]:
         return [value for found, value in self.options if found == name and value is not None]
 
     def has(self, *names: str) -> bool:
-        return any(name in names for name, _ in self.options)
+        return not dict(self.options).keys().isdisjoint(names)
 
 
 def read_options(stage: Stage) -> Invocation:
     program, *words = stage.argv
-    call = Invocation(program)
+    call = Invocation(program, [], [], [], False, stage.stdin, stage.errors)
     if program == "find":  # its arguments are an expression
         call.operands = words
         return call
@@ -143,3 +147,8 @@ def _read_short(call: Invocation, word: str) -> str | None:
             break
         call.options.append((name, None))
     return None
+
+
+def whole_number(text: str | None) -> int | None:
+    """None for anything but plain digits, which each program reads in its own way."""
+    return int(text) if text and text.isascii() and text.isdecimal() and len(text) < 19 else None

@@ -9,15 +9,18 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Protocol
 
 from grepseek import _native
 from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline
+from grepseek.search.forks import not_inherited
 from grepseek.search.options import Invocation
 from grepseek.search.result import Result
 from grepseek.search.sandbox import MEMORY_LIMIT_MB, MissingProgram, Workspace, prepare
 
 _MOST_STDERR = 64 << 10
+_SED_REFUSED = re.compile(rb"sed: .*disabled in sandbox mode")
 _OUT_OF_MEMORY = re.compile(
     rb"memory exhausted|out of memory|memory allocation of|allocate memory|sort: cannot create temporary file"
 )
@@ -27,12 +30,20 @@ _MEMORY_ADVICE = (
 ).encode()
 
 
+class Stream(Protocol):
+    """Output as it comes, such as a search of the kernel's."""
+
+    def read(self, seconds: float) -> tuple[bytes, int | None]: ...
+
+    def cancel(self) -> None: ...
+
+
 def run_programs(
     calls: list[Invocation],
     workspace: Workspace,
     deadline: Deadline,
     max_bytes: int,
-    source: _native.Search | None = None,
+    source: Stream | None = None,
 ) -> Result:
     """Run a pipeline that has passed the rules. Its input is what `source` prints, or nothing."""
     try:
@@ -42,6 +53,8 @@ def run_programs(
         return Result(stderr=f"{program}: command not found. {advice}\n".encode(), exit_code=127)
     with ExitStack() as cleanup:
         errors, error_end = _pipe(cleanup)
+        # Errors that are dropped are still read, since a few of them are ours to report.
+        dropped, dropped_end = _pipe(cleanup)
         feeder = None
         if source is None:
             upstream = cleanup.enter_context(Path(os.devnull).open("rb", buffering=0))
@@ -53,23 +66,31 @@ def run_programs(
         cleanup.callback(_kill, children)
         # If a spawn fails, the feeder's write must fail too, or it could never be stopped.
         cleanup.callback(upstream.close)
-        for launch in launches:
+        for call, launch in zip(calls, launches, strict=True):
+            if call.stdin is not None:
+                upstream.close()
+                upstream = cleanup.enter_context(_open_input(workspace, call.stdin))
             output, output_end = _pipe(cleanup)
+            errors_to = {"shown": error_end, "dropped": dropped_end, "merged": output_end}[call.errors]
             child, landlocked = _native.spawn(
-                launch, upstream.fileno(), output_end.fileno(), error_end.fileno()
+                launch, upstream.fileno(), output_end.fileno(), errors_to.fileno()
             )
             children.append(child)
             upstream.close()
             output_end.close()
             upstream = output
         error_end.close()
-        stdout, stderr, truncated = _collect(upstream, errors, deadline, max_bytes, feeder)
+        dropped_end.close()
+        stdout, (stderr, unshown), truncated = _collect(
+            upstream, [errors, dropped], deadline, max_bytes, feeder
+        )
         exit_code = 0 if truncated else _wait_for_last(children, deadline)
     if feeder is not None and feeder.hand_over is not None:
         raise feeder.hand_over
-    if b"disabled in sandbox mode" in stderr and any(call.program == "sed" for call in calls):
+    said = {"shown": stderr, "dropped": unshown, "merged": stdout}
+    if any(call.program == "sed" and _SED_REFUSED.search(said[call.errors]) for call in calls):
         raise Refusal("sed's e, r and w commands are not available. Use p, d and s, and the output is shown.")
-    if _OUT_OF_MEMORY.search(stderr):
+    if _OUT_OF_MEMORY.search(stderr + unshown):
         stderr += _MEMORY_ADVICE
     confinement = "confined by Landlock" if landlocked else "under option rules alone (no Landlock here)"
     return Result(stdout, stderr, exit_code, truncated=truncated, explanation=confinement)
@@ -78,7 +99,7 @@ def run_programs(
 class _Feeder:
     """Writes the kernel's output to the first program, from a thread of its own."""
 
-    def __init__(self, source: _native.Search, pipe: io.FileIO) -> None:
+    def __init__(self, source: Stream, pipe: io.FileIO) -> None:
         self.hand_over: _native.HandOver | None = None
         self._source, self._pipe, self._wanted = source, pipe, True
         self._thread = threading.Thread(target=self._feed, name="grepseek-feed", daemon=True)
@@ -108,31 +129,43 @@ class _Feeder:
 
 
 def _pipe(cleanup: ExitStack) -> tuple[io.FileIO, io.FileIO]:
-    read_end, write_end = os.pipe()
-    return cleanup.enter_context(io.FileIO(read_end, "r")), cleanup.enter_context(io.FileIO(write_end, "w"))
+    read_end, write_end = (
+        cleanup.enter_context(not_inherited(io.FileIO(end, mode)))
+        for end, mode in zip(os.pipe(), "rw", strict=True)
+    )
+    return read_end, write_end
+
+
+def _open_input(workspace: Workspace, name: str) -> io.FileIO:
+    """The rules have checked that it is inside the workspace."""
+    try:
+        return io.FileIO(workspace.folder / name)
+    except OSError as error:
+        raise Refusal(f"cannot read {name} after <: {error.strerror}. Name a file that ls shows.") from None
 
 
 def _collect(
-    output: io.FileIO, errors: io.FileIO, deadline: Deadline, max_bytes: int, feeder: _Feeder | None
-) -> tuple[bytes, bytes, bool]:
-    stdout, stderr = io.BytesIO(), b""
+    output: io.FileIO, errors: list[io.FileIO], deadline: Deadline, max_bytes: int, feeder: _Feeder | None
+) -> tuple[bytes, list[bytes], bool]:
+    stdout, complaints = io.BytesIO(), [b""] * len(errors)
     with selectors.PollSelector() as selector:
         selector.register(output, selectors.EVENT_READ)
-        selector.register(errors, selectors.EVENT_READ)
+        for index, pipe in enumerate(errors):
+            selector.register(pipe, selectors.EVENT_READ, index)
         while selector.get_map() and stdout.tell() <= max_bytes:
             for key, _ in selector.select(deadline.next_wait()):
                 data = os.read(key.fd, 1 << 16)
                 if not data:
                     selector.unregister(key.fileobj)
-                if key.fileobj is errors:
-                    stderr += data[: _MOST_STDERR - len(stderr)]
+                if key.fileobj is not output:
+                    complaints[key.data] += data[: _MOST_STDERR - len(complaints[key.data])]
                 elif data:
                     stdout.write(data)
                 elif feeder is not None:
                     feeder.end_input()
     truncated = stdout.tell() > max_bytes
     stdout.truncate(min(max_bytes, stdout.tell()))
-    return stdout.getvalue(), stderr, truncated
+    return stdout.getvalue(), complaints, truncated
 
 
 def _wait_for_last(children: list[int], deadline: Deadline) -> int:

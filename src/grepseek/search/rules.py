@@ -69,6 +69,8 @@ def check(call: Invocation, check_path: Callable[[str], None] = check_inside) ->
         raise Refusal(f"uniq with a second file {_WRITES}")
     for path in file_operands(call):
         check_path(path)
+    if call.stdin is not None:
+        check_path(call.stdin)
 
 
 def file_operands(call: Invocation) -> list[str]:

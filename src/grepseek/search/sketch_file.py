@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import io
 import os
 import shutil
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from grepseek.cache import cache_dir
 from grepseek.errors import GrepSeekError
+from grepseek.search.forks import not_inherited
 
 _SHARE_OF_CORPUS = 0.19
 
@@ -52,23 +54,23 @@ def sole_draft(sketch: Path, mode: int, while_waiting: Callable[[], object]) -> 
     """
     draft = sketch.with_name(sketch.name + ".part")
     while True:
-        descriptor = os.open(draft, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, mode)
-        try:
-            while not _try_lock(descriptor):
+        # Opened for the lock alone: the kernel duplicates what it writes to, and a fork would inherit that.
+        with not_inherited(
+            io.FileIO(os.open(draft, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, mode), "r+")
+        ) as lock:
+            while not _try_lock(lock.fileno()):
                 while_waiting()
                 time.sleep(0.05)
             # The last holder has renamed or removed the file that we waited for.
-            if not _is_named(descriptor, draft):
+            if not _is_named(lock.fileno(), draft):
                 continue
             try:
-                os.ftruncate(descriptor, 0)
-                yield draft, descriptor
+                with io.FileIO(os.open(draft, os.O_RDWR | os.O_TRUNC | os.O_NOFOLLOW), "r+") as out:
+                    yield draft, out.fileno()
                 return
             finally:
-                if _is_named(descriptor, draft):
+                if _is_named(lock.fileno(), draft):
                     draft.unlink()
-        finally:
-            os.close(descriptor)
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 
 from cachetools import LRUCache
 
-from grepseek.search.plan import read_command
 from grepseek.search.result import Result
+from grepseek.search.sequence import read_command
 from grepseek.serving.queries import Query
 
 _ENTRY_OVERHEAD = 600
@@ -42,7 +42,7 @@ def is_repeatable(query: Query, result: Result) -> bool:
     """Whether the same corpus would always give this again. No timeout or error is."""
     if result.exit_code not in (0, 1) or result.stderr:
         return False
-    return result.route in ("kernel", "assisted") or not any(
+    return result.route == "kernel" or not any(
         call.program in _CAN_VARY or (call.program == "sort" and call.has("random-sort", "sort"))
         for call in read_command(query.command)
     )

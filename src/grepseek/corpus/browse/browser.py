@@ -12,11 +12,12 @@ from grepseek.corpus.browse.files import Files
 from grepseek.corpus.browse.pipelines import read_pipeline, written
 from grepseek.corpus.browse.reading import outline, select
 from grepseek.errors import GrepSeekError
-from grepseek.search.command import Refusal
+from grepseek.search.command import PROGRAMS, Pipeline, Refusal, parse_list
 from grepseek.search.corpus import Corpus
 from grepseek.search.janitor import janitor
 from grepseek.search.passage import PLACES, Passage
 from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher
+from grepseek.search.sequence import run_in_turn
 
 _OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+([^|]*?))?\s*(?:\|(.*))?", re.DOTALL)
 _LINES_BY_SED = re.compile(r"""\s*sed -n ['"]?(\d+),(\d+)p['"]? (?!corpus\.jsonl)([^|]+?)\s*(\|.*)?""")
@@ -52,6 +53,23 @@ class Browser:
 
         The result comes after the command that it amounts to on corpus.jsonl.
         """
+        pipelines = []
+        with suppress(Refusal):  # The name of a file to read need not be in quotes.
+            pipelines = parse_list(command, lambda _: [], (*PROGRAMS, "outline", "read"))
+        if len(pipelines) < 2:
+            return self._run_one(pipelines[0].text if pipelines and ";" in command else command, paths)
+        amounts_to: list[str] = []
+
+        def run_next(pipeline: Pipeline, room: int) -> Result:
+            text, result = self._run_one(pipeline.text, paths)
+            amounts_to.append(text)
+            cut = len(result.stdout) > room
+            return replace(result, stdout=result.stdout[:room], truncated=result.truncated or cut)
+
+        result = run_in_turn(pipelines, run_next, self._max_bytes)
+        return "\n".join(amounts_to), result
+
+    def _run_one(self, command: str, paths: Sequence[str]) -> tuple[str, Result]:
         if asked := _LINES_BY_SED.fullmatch(command):
             command = f"read {asked[3]} lines {asked[1]}-{asked[2]} {asked[4] or ''}"
         try:

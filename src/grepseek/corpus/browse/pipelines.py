@@ -18,9 +18,9 @@ _OTHER_CHOICES_OF_FILES = (
     "files-without-match",
     "--files-without-match",
 )
-_LISTS_FILES = ("-l", "--files-with-matches", "files-with-matches")
+_LISTS_FILES = ("files-with-matches",)
 # Each passage gives its own file and line, whereas these would give the corpus's.
-_NO_MEANING = ("recursive", "dereference-recursive", "line-number", "-H", "with-filename", "--with-filename")
+_NO_MEANING = ("recursive", "dereference-recursive", "line-number", "with-filename")
 # These change nothing about which files match, but would hide passages from the listing.
 _NO_MEANING_IN_A_LISTING = ("max-count", "only-matching", "count")
 _NOT_LINES = "Each line here is a whole passage, and not a line of the file. `read` gives a file's lines."
@@ -51,11 +51,12 @@ def read_pipeline(command: str) -> OnFiles:
                 "choose files only by naming them, their folder or a glob, as in: rg word *.pdf"
             )
         files = [] if call.broken else file_operands(call)
-        named = [name for name in files if name.removeprefix("./") not in (CORPUS_NAME, "-")]
+        inputs = files or ([] if call.stdin is None else [call.stdin])
+        named = [name for name in inputs if name.removeprefix("./") not in (CORPUS_NAME, "-")]
         found.scopes += filter(None, [named, globs])
         is_search = call.program in ("rg", "grep")
         lists_files = is_search and call.has(*_LISTS_FILES)
-        found.is_plain &= call.broken or not (named or globs or lists_files or (at == 0 and not files))
+        found.is_plain &= call.broken or not (named or globs or lists_files or (at == 0 and not inputs))
         if named and (not is_search or any(each.startswith("^") for each in call.operands[:1])):
             found.notice = _NOT_LINES
         unwanted = (*_GLOBS, *_LISTS_FILES, *_NO_MEANING, *_NO_MEANING_IN_A_LISTING * lists_files)

@@ -3,7 +3,9 @@
 import threading
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from grepseek.corpus.documents.build import OnProgress, build_corpus
 from grepseek.corpus.documents.manifest import Stamp, stamp_of
@@ -40,6 +42,9 @@ class WatchedCorpus(Corpus):
         """None while the last build has not succeeded."""
         self._problems = build.problems
         super().__init__(build.corpus, sketch=sketch)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(WatchedCorpus, sketch=self._use_sketch, encoding=self._encoding), (self._sources,)
 
     def is_stale(self) -> bool:
         """Whether the next command may have to read documents first. This never waits."""

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Sequence
+from itertools import islice
 
-from grepseek.search.assist.request import Term
+from grepseek.search.assist.source import Line
+from grepseek.search.assist.term import Term
 from grepseek.search.passage import Passage
 from grepseek.search.spelling import fold
 
@@ -11,31 +13,37 @@ LONGEST_TEXT = 2400
 """Characters. A longer passage is shown only around its best match."""
 _STEP = 400
 _STEPS_SHOWN = 3
+_MOST_MATCHES_TRIED = 200
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Candidate:
-    __slots__ = ("folded", "line", "passage", "shortened", "shown", "text", "title")
+    __slots__ = ("identity", "line", "number", "offset", "passage", "shortened", "shown", "written")
 
-    def __init__(self, line: bytes, terms: Sequence[Term]) -> None:
-        self.line = line.decode("utf-8-sig" if line[:1] == b"\xef" else "utf-8", "replace").removesuffix("\r")
-        self.folded = fold(self.line)
-        self.passage = Passage.parse(self.line)
-        self.shortened = len(self.passage.text) > LONGEST_TEXT
-        self.shown = _around_match(self.passage.text, terms) if self.shortened else self.passage.text
-        self.title, self.text = fold(self.passage.title), fold(self.shown)
+    def __init__(self, line: Line, terms: Sequence[Term]) -> None:
+        self.line, self.offset, self.number = line
+        text = self.line.decode("utf-8", "replace").removeprefix("\ufeff")
+        self.written = text.removesuffix("\n").removesuffix("\r")
+        passage = self.passage = Passage.parse(self.written)
+        self.identity = passage.title, passage.text, str(passage.fields) if passage.fields else ""
+        self.shortened = len(passage.text) > LONGEST_TEXT
+        self.shown = _around_match(passage.text, terms) if self.shortened else passage.text
 
     def passes(self, term: Term) -> bool:
-        return term.is_in(self.line, self.folded)
+        return term.compiled.is_in(self.line)
+
+    def has_as_written(self, term: Term) -> bool:
+        return term.compiled.is_written_in(self.line)
 
     def render(self) -> bytes:
         """The corpus's own line, but with its escapes decoded and a long text shortened."""
-        if self.passage.text == self.line:
+        if self.passage.text == self.written:
             return self.shown.encode() + b"\n"
-        record = json.loads(self.line)
+        record = json.loads(self.written)
         if self.shortened:
             key = "contents" if isinstance(record.get("contents"), str) else "text"
             record[key] = record[key][: -len(self.passage.text)] + self.shown
-        return json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n"
+        return _as_json(record).encode(errors="replace") + b"\n"
 
 
 def _around_match(text: str, terms: Sequence[Term]) -> str:
@@ -49,10 +57,12 @@ def _around_match(text: str, terms: Sequence[Term]) -> str:
         return sum(holds(term, start - _STEP, start + _STEP) for term in terms)
 
     starts = range(0, len(text), _STEP)
+    matches: list[int] = []
     for term in terms:
-        if matches := [start for start in starts if holds(term, start, start + _STEP)]:
-            break
-    start = max(0, max(matches[:200], key=merit, default=0) - _STEP)
+        matches = matches or list(
+            islice((at for at in starts if holds(term, at, at + _STEP)), _MOST_MATCHES_TRIED)
+        )
+    start = max(0, max(matches, key=merit, default=0) - _STEP)
     end = start + _STEPS_SHOWN * _STEP
     # Whole words, where the text has spaces.
     if start and (space := text.find(" ", start, start + 40)) >= 0:

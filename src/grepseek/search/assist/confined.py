@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grepseek.search.assist.candidate import Candidate
-from grepseek.search.assist.request import Term
-from grepseek.search.assist.source import Lines, LineSource
-from grepseek.search.spelling import fold
+from grepseek.search.assist.source import Lines, LineSource, Query
+from grepseek.search.assist.term import Term
 
 _LIKE_A_PATH = re.compile(
     r'"(?:file|id)": ?"|\.(?:pdf|docx?|xlsx?|pptx?|odt|epub|rtf|eml|mbox|ipynb|md|txt|csv|tsv|html?|jsonl?)\b'
@@ -24,14 +23,14 @@ class ConfinedSource:
     source: LineSource
     scope: Sequence[Term]
 
-    def first_lines(self, terms: Sequence[Term], limit: int, within: int | None = None) -> Lines:
-        return self.source.first_lines([*terms, *self.scope], limit, within)
+    def first_lines(self, *queries: Query) -> list[Lines]:
+        return self.source.first_lines(*(one._replace(terms=[*one.terms, *self.scope]) for one in queries))
 
 
 def names_files(term: Term, source: LineSource) -> bool:
     """Whether it is in files' names and not in their text. One that is like a path need be in neither."""
-    found = [Candidate(line, [term]) for line in source.first_lines([term], _LINES_SAMPLED).lines]
-    in_names = [one for one in found if term.is_in(one.passage.file, fold(one.passage.file))]
+    found = [Candidate(line, [term]) for line in source.first_lines(Query([term], _LINES_SAMPLED))[0].lines]
+    in_names = [one for one in found if term.compiled.is_in(one.passage.file.encode(errors="replace"))]
     if any(map(_LIKE_A_PATH.search, term.texts)):
         return bool(in_names) or not found or any('":' in text for text in term.texts)
-    return bool(in_names) and not any(term.is_in(one.passage.text, one.text) for one in found)
+    return bool(in_names) and not any(term.compiled.is_in(one.passage.text.encode()) for one in found)

@@ -1,80 +1,89 @@
 """Collects a bounded set of lines worth ranking.
 
 Each query takes only its first matches, so the work for a common word is bounded. Narrower
-queries (filters, titles) then reach what a broad one was cut off before. Text as written is asked
-for first, since the sketch finds that fastest and it ranks first.
+queries (filters, titles) then reach what a broad one was cut off before.
 """
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from grepseek.search.assist.candidate import Candidate
-from grepseek.search.assist.request import Request, Term
-from grepseek.search.assist.source import Lines, LineSource
+from grepseek.search.assist.source import Line, Lines, LineSource, Query
+from grepseek.search.assist.term import Spelled, Term
 
 LINES_A_QUERY = 128
 _LINES_A_WORD = 48
 _MOST_WORDS = 6
-# The sketch narrows a search for any spelling less well than one for a name as written: hardly, for
-# everyday words, and not at all for three letters. These bound the bytes that such searches cover.
-_REACH = 2_000_000_000
-_SHORT_REACH = 128_000_000
+_REACH = 256_000_000
+"""The bytes that a search covers if the sketch can hardly narrow it."""
 _EVERYDAY_WITHIN = 16_000_000
 """A word is an everyday one if this many bytes hold a full query's worth of it."""
-# What follows a title in a line: "Title"\n, Title\n and Title (1999 film); then, slower to find,
-# Title, Texas and a field of its own.
-_TITLE_ENDINGS = ('\\"\\n', "\\n", " (")
-_SLOWER_TITLE_ENDINGS = (", ", '",', '"}')
+# What follows a title in a line: "Title"\n, Title\n and Title (1999 film); then Title, Texas and a field
+# of its own. Quotations end in the second kind too, so they must not crowd out the first.
+_TITLE_ENDINGS = (('\\"\\n', "\\n", " ("), (", ", '",', '"}'))
 _WORD = re.compile(r"\w+(?:['’.\\]\w+)*")
 
 
 class Gatherer:
-    def __init__(self, source: LineSource, request: Request, *, spelling: bool) -> None:
-        self._source, self._spelling = source, spelling
-        self._keep, self._limit = request.keep, max(LINES_A_QUERY, request.keep + 1)
-        self._found: dict[bytes, Candidate] = {}
-        self.subject = replace(request.subject, exact=not spelling)
-        self.filters = [replace(term, exact=not spelling) for term in request.filters]
-        self._terms = [self.subject, *self.filters]
+    def __init__(
+        self, source: LineSource, terms: Sequence[Term], keep: int, *, numbered: bool, spelling: bool
+    ) -> None:
+        """`terms` are the subject and then its filters."""
+        self._source, self._numbered = source, numbered
+        self._spelled: Spelled = "any" if spelling else "as written"
+        self._keep, self._limit = keep, max(LINES_A_QUERY, keep + 1)
+        self._found: dict[int, Line] = {}
+        self._terms = [term.in_spelling(self._spelled) for term in terms]
+        self.subject, *self.filters = self._terms
         self._common_subject: Term | None = None
         self.saw_every_match = True
 
-    @property
-    def candidates(self) -> list[Candidate]:
-        return list(self._found.values())
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def passing(self, terms: Iterable[Term]) -> list[Candidate]:
+        """The lines so far that pass every one of `terms`."""
+        lines: Iterable[Line] = self._found.values()
+        for is_in in (term.compiled.is_in for term in terms):
+            lines = [line for line in lines if is_in(line[0])]
+        return [Candidate(line, self._terms) for line in lines]
+
+    def has_subject(self) -> bool:
+        return any(self.subject.compiled.is_in(line[0]) for line in self._found.values())
 
     def gather_subject(self) -> None:
-        """Lines with the subject. For most names the first query or two return them all."""
-        written = replace(self.subject, exact=True)
-        found = as_written = self._take([written])
-        subject, reach, saw_every_spelling = written, None, False
-        if self._spelling and as_written.complete:
+        """Lines with the subject. For most names the first query returns them all."""
+        subject = _as_a_name(self.subject)
+        (found,) = self._take(Query([subject], self._limit))
+        if found.complete and subject != self.subject:
+            reach = _REACH if found.span > _REACH and (found.lines or self._is_everyday(subject)) else None
+            (found,) = self._take(Query([self.subject], self._limit, reach))
+            if found.complete:
+                return
             subject = self.subject
-            bounded = as_written.span > _REACH and (as_written.lines or self._is_everyday(subject))
-            reach = _reach([subject]) or (_REACH if bounded else None)
-            found = self._take([subject], within=reach)
-            saw_every_spelling = found.complete and found.span == as_written.span
-        if not found.complete:
-            self._common_subject = subject
-            self.saw_every_match = bool(self.filters) and self._take_filtered(subject, reach)
-        if not saw_every_spelling:
-            self._take_titles(self.subject, self._limit)
+        elif found.complete:
+            return
+        else:
+            reach = None
+        self._common_subject = subject
+        self._take_for_a_common_subject(subject, reach)
 
-    def _take_filtered(self, subject: Term, reach: int | None) -> bool:
-        """Lines that pass every filter. Returns whether those were all."""
-        found = self._take([subject, *self.filters], within=reach)
-        if subject != self.subject and len(found.lines) < self._keep:
-            self._take(self._terms, within=_reach(self._terms) or _REACH)
-        return found.complete
+    def _take_for_a_common_subject(self, subject: Term, reach: int | None) -> None:
+        written = [Query([subject.in_spelling("as written")], self._limit)] * (
+            subject.spelled != "as written"
+        )
+        filtered = [Query([subject, *self.filters], self._limit, reach)] * bool(self.filters)
+        found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *filtered, *written)
+        self.saw_every_match = bool(filtered) and found[0].complete
+        if filtered and subject != self.subject and len(found[0].lines) < self._keep:
+            self._take(Query(self._terms, self._limit, _REACH))
 
     def gather_single_filters(self) -> None:
         """Lines that pass any one filter, if the first lines with the subject were not all of them."""
         if self._common_subject is not None and len(self.filters) > 1:
-            for term in self.filters:
-                self._take([self._common_subject, term], _LINES_A_WORD, _REACH)
+            self._take(*(Query([self._common_subject, term], _LINES_A_WORD, _REACH) for term in self.filters))
 
     def gather_words(self) -> dict[Term, float]:
         """For a phrase that is absent: lines with its rarer words. Returns each term's rarity."""
@@ -82,8 +91,8 @@ class Gatherer:
         if len(written) < 2:
             return {}
         longest = sorted(dict.fromkeys(written), key=len, reverse=True)[:_MOST_WORDS]
-        words = [Term((word,), word=True, exact=not self._spelling) for word in longest if len(word) > 1]
-        self._terms = [term for term in (*words, *self.filters) if term.forms[0].strip()]
+        words = [Term((word,), word=True, spelled=self._spelled) for word in longest if len(word) > 1]
+        self._terms = [term for term in (*words, *self.filters) if "".join(term.forms[:1]).strip()]
         found = {term: self._first_lines_of_word(term) for term in self._terms}
         rarity = {
             t: math.log(1 + lines.span / 1000 / len(lines.lines))
@@ -96,60 +105,62 @@ class Gatherer:
         for term in rarity:
             if found[term][1].complete or term in common[:1]:
                 self._add(found[term][1])
-        queries = [found[term][0] for term in common]
-        for group in [*combinations(queries[:3], 2), *[queries[:4]] * (len(queries) > 2)]:
-            self._take(group, _LINES_A_WORD)
+        sought = [found[term][0] for term in common]
+        groups = [*combinations(sought[:3], 2), *[sought[:4]] * (len(sought) > 2)]
+        self._take(*(Query(group, _LINES_A_WORD) for group in groups))
         # A title may be part of the phrase, as in "city was Barbara Engel".
         spans = [
             written[start : start + size] for size in (3, 2, 1) for start in range(len(written) - size + 1)
         ]
         if names := [" ".join(span) for span in spans if span[0][0].isupper()][:6]:
-            self._take_titles(Term(tuple(names)), _LINES_A_WORD)
+            self._take_titles(Term(tuple(names)), _LINES_A_WORD, _TITLE_ENDINGS[:1])
         return rarity
 
-    def _take_titles(self, subject: Term, limit: int) -> None:
-        """Lines whose title is the subject, alone or qualified."""
-
-        def titled(
-            names: Sequence[str], endings: Sequence[str] = _TITLE_ENDINGS, exact: bool = False
-        ) -> Term:
-            return Term(tuple(f'"{name}{ending}' for name in names for ending in endings), exact=exact)
-
-        short = [name for name in subject.names if len(name.encode()) <= 3]
-        for titles, reach in [
-            (titled([name for name in subject.names if name not in short]), None),
-            (titled(short), _SHORT_REACH),
-            (titled(subject.names if self._common_subject else [], _SLOWER_TITLE_ENDINGS), _SHORT_REACH),
-            (titled([text for text in subject.texts if 1 < len(text) <= 3], exact=True), None),
-        ]:
-            if titles.texts and not self._take([titles], limit, reach).complete and self.filters:
-                self._take([titles, *self.filters], limit, reach)
+    def _take_titles(
+        self, subject: Term, limit: int, kinds: Sequence[Sequence[str]], *others: Query
+    ) -> list[Lines]:
+        """Lines whose title is the subject, alone or qualified. Returns what `others` found meanwhile."""
+        titles = [Term(tuple(f'"{name}{end}' for name in subject.names for end in ends)) for ends in kinds]
+        found = self._take(*others, *(Query([title], limit) for title in titles))
+        crowded = [
+            title for title, lines in zip(titles, found[len(others) :], strict=True) if not lines.complete
+        ]
+        if self.filters:
+            self._take(*(Query([title, *self.filters], limit) for title in crowded))
+        return found[: len(others)]
 
     def _is_everyday(self, phrase: Term) -> bool:
         words = (Term((word,), word=True) for form in phrase.forms for word in _WORD.findall(form))
-        return not any(
-            self._source.first_lines([word], _LINES_A_WORD, _EVERYDAY_WITHIN).complete for word in words
-        )
+        found = self._source.first_lines(*(Query([word], _LINES_A_WORD, _EVERYDAY_WITHIN) for word in words))
+        return not any(lines.complete for lines in found)
 
     def _first_lines_of_word(self, term: Term) -> tuple[Term, Lines]:
-        """The query that stands for a word, and its lines. A name is respelled only if it is absent."""
-        if not term.ignore_case and term.texts[0][0].isupper():
-            written = replace(term, exact=True)
-            lines = self._source.first_lines([written], _LINES_A_WORD)
+        """The query that stands for a word, and its lines. A name is sought in lower case only if absent."""
+        for sought in dict.fromkeys([_as_a_name(term), term]):
+            (lines,) = self._source.first_lines(Query([sought], _LINES_A_WORD, None, self._numbered))
             if lines.lines:
-                return written, lines
-        return term, self._source.first_lines([term], _LINES_A_WORD, _reach([term]))
+                break
+        return sought, lines
 
-    def _take(self, terms: Sequence[Term], limit: int | None = None, within: int | None = None) -> Lines:
-        return self._add(self._source.first_lines(terms, limit or self._limit, within))
-
-    def _add(self, found: Lines) -> Lines:
-        for line in found.lines:
-            if line not in self._found:
-                self._found[line] = Candidate(line, self._terms)
+    def _take(self, *queries: Query) -> list[Lines]:
+        if self._numbered:
+            queries = tuple(query._replace(numbered=True) for query in queries)
+        found = self._source.first_lines(*queries)
+        for lines in found:
+            self._add(lines)
         return found
 
+    def _add(self, found: Lines) -> None:
+        self._found.update((line[1], line) for line in found.lines)
 
-def _reach(terms: Sequence[Term]) -> int | None:
-    short = all(min(len(form.encode()) for form in term.forms) <= 3 for term in terms)
-    return _SHORT_REACH if short else None
+
+def _as_a_name(term: Term) -> Term:
+    """Only the spellings that start with a capital, if the term itself does."""
+    is_name = all(
+        text[0].isupper() and form[0].isascii() for text, form in zip(term.texts, term.forms, strict=True)
+    )
+    return (
+        term.in_spelling("capitalised")
+        if is_name and term.spelled == "any" and not term.ignore_case
+        else term
+    )

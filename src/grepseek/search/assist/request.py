@@ -1,16 +1,18 @@
-"""Reads a command as a subject, some filters and a number of lines."""
+"""Reads a pipeline as subjects, filters, a number of lines, and the stages that then take those."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from grepseek import _native
 from grepseek._native import HandOver
-from grepseek.search.filters import read_filter, read_head
+from grepseek.search.assist.term import Term
+from grepseek.search.filters import LineFilter, read_filter
+from grepseek.search.inputs import read_input
 from grepseek.search.options import Invocation
 from grepseek.search.passage import PLACES
-from grepseek.search.plan import check_input, is_plain_cat
-from grepseek.search.spelling import fold
+from grepseek.search.plan import is_plain_cat
+from grepseek.search.stages import FirstBytes, LineRange, read_stage
 
 MOST_LINES = 1000
 """A command that asks for more stays exact. One without `head` gets this many."""
@@ -19,118 +21,154 @@ FILE_FIELD = '"file": "'
 
 _ON_A_PLACE = re.compile(rf'"(?:file|{"|".join(PLACES)})": ["\d(\[]')
 _MOST_TERMS = 12
+_MOST_CONTEXT = 20
 _REGEX_SYNTAX = re.compile(r"[\\.+*?()|\[\]{}^$]")
-_POSSESSIVE = re.compile(r"(?<=\w)'s$|(?<=s)'$")
+_BYTES_A_LINE = 100
+"""Few passages are shorter, so `head -c` is seldom left wanting."""
+_COUNTS = "it counts or lists"
 
 
-@dataclass(frozen=True)
-class Term:
-    """One filter of literal text. A line passes if it holds any of `texts`."""
-
-    texts: tuple[str, ...]
-    ignore_case: bool = False
-    word: bool = False
-    exact: bool = False
-    """Only as written, rather than in any spelling."""
-    regex: bool = False
-    """Only a `Request.scope` is one, and that is never checked against a candidate."""
-
-    @cached_property
-    def forms(self) -> tuple[str, ...]:
-        """What a line must hold once it is folded."""
-        return tuple(_POSSESSIVE.sub("", fold(text)) for text in self.texts)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        """The folded titles of articles on it. A possessive may be part of one: "McDonald's"."""
-        return tuple(sorted({name.strip('" ') for name in (*self.forms, *map(fold, self.texts))}))
-
-    @cached_property
-    def _respelled_as_words(self) -> bool:
-        """Otherwise "US" would be a spelling of "thus", and "Let's" of "Inlet"."""
-        pairs = zip(self.forms, self.texts, strict=True)
-        return self.word or any(len(form) <= 3 or form != fold(text) for form, text in pairs)
-
-    def is_written_in(self, line: str) -> bool:
-        if self.ignore_case:
-            return _holds(line.lower(), [text.lower() for text in self.texts], as_words=self.word)
-        return _holds(line, self.texts, as_words=self.word)
-
-    def is_in(self, line: str, folded: str) -> bool:
-        respelled = not self.exact and _holds(folded, self.forms, as_words=self._respelled_as_words)
-        return respelled or self.is_written_in(line)
-
-    def __str__(self) -> str:
-        return " or ".join(f'"{text}"' for text in self.texts)
-
-
-def _holds(line: str, texts: Sequence[str], *, as_words: bool) -> bool:
-    return any(count_words(line, text) if as_words else text in line for text in texts)
-
-
-def count_words(line: str, text: str) -> int:
-    """How often `text` is in `line` without cutting a word of Latin letters or digits."""
-    count, at = 0, line.find(text)
-    while at >= 0 and count < 8:
-        count += not _inside_word(line, at) and not _inside_word(line, at + len(text))
-        at = line.find(text, at + len(text))
-    return count
-
-
-def _inside_word(line: str, at: int) -> bool:
-    pair = line[at - 1 : at + 1] if at else ""
-    return len(pair) == 2 and pair.isascii() and pair.isalnum()
+class StaysExact(Exception):
+    """The message completes "because ..."."""
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    subject: Term
+    subjects: tuple[Term, ...]
+    """One for each branch of the first filter."""
     filters: tuple[Term, ...]
-    keep: int
-    ends_in_head: bool
-    scope: tuple[Term, ...] = ()
+    scope: tuple[Term, ...]
     """The filters on the fields that give a file or a place in it."""
+    keep: int
+    needs_every_line: bool
+    """A later stage picks from all the matches, so the best few would mislead it."""
+    printing: LineFilter
+    """The first filter, whose options say how lines are printed."""
+    later: list[Invocation]
 
 
-def read_request(calls: list[Invocation]) -> Request | None:
-    """None for any other shape: counts, regexes, `-v`, `-o`, `-n` and other programs stay exact."""
-    terms: list[Term] = []
-    scope: list[Term] = []
-    keep: int | None = None
+def read_request(calls: list[Invocation]) -> Request:
+    """Raises `StaysExact`."""
+    chain = _leading_filters(calls)
+    later = calls[is_plain_cat(calls[0]) + len(chain) :]
+    scope = [term for call, found in chain if (term := _read_scope(call, found))]
+    searches = [(call, found) for call, found in chain if not _read_scope(call, found)]
+    subjects = read_branches(*searches[0]) if searches else None
+    if not subjects:
+        raise StaysExact("its pattern is not plain text or a simple regex")
+    filters = [_as_filter(call, found) for call, found in searches[1:]]
+    if sum(len(term.texts) for term in (*subjects, *filters)) > _MOST_TERMS:
+        raise StaysExact(f"it has more than {_MOST_TERMS} terms")
+    first = chain[0][1]
+    keep, needs_every_line = _lines_wanted(chain[-1][1].limit, first.context, later)
+    if not 0 < keep <= MOST_LINES or max(first.context or [0]) > _MOST_CONTEXT:
+        raise StaysExact("it asks for too many lines, or none")
+    return Request(tuple(subjects), tuple(filters), tuple(scope), keep, needs_every_line, first, later)
+
+
+def read_branches(call: Invocation, found: LineFilter) -> list[Term] | None:
+    """What each branch of a filter looks for. None if that is not text that could be respelled."""
+    texts = _written(call)
+    if found.invert or found.whole_line:
+        return None
+    branches: list[tuple[str, str | None, bool]] = []
+    for text, pattern in zip(texts, found.patterns, strict=True):
+        if call.has("fixed-strings") or not _REGEX_SYNTAX.search(text):
+            branches.append((text, None, False))
+        elif more := _native.branches(pattern, found.posix):
+            branches += more
+        else:
+            return None
+    ignore_case = found.ignore_case or (found.smart_case and all(map(str.islower, texts)))
+    terms = [
+        Term((text,), ignore_case, found.word or word, patterns=(pattern,) if pattern else ())
+        for text, pattern, word in dict.fromkeys(branches)
+    ]
+    return terms if all(term.texts[0].isprintable() and term.forms[0].strip() for term in terms) else None
+
+
+def _leading_filters(calls: list[Invocation]) -> list[tuple[Invocation, LineFilter]]:
+    chain: list[tuple[Invocation, LineFilter]] = []
+    why = "it does not start with rg or grep"
     try:
         for index, call in enumerate(calls):
-            check_input(call, first=index == 0)
+            source = read_input(call, first=index == 0)
             if index == 0 and is_plain_cat(call):
                 continue
-            if call.program == "head" and terms and index == len(calls) - 1:
-                keep = min(read_head(call), keep or MOST_LINES + 1)
-                continue
-            if call.program not in ("rg", "grep") or keep is not None:
-                return None
-            found, texts = read_filter(call), call.values("regexp") or call.operands[:1]
-            literal = call.has("fixed-strings") or not _REGEX_SYNTAX.search("".join(texts))
-            is_scope = all(_ON_A_PLACE.match(text) for text in texts) and (literal or not found.posix)
-            if (
-                not (literal or is_scope)
-                or found.invert
-                or found.count
-                or found.number
-                or found.only_matching
-                or found.whole_line
-            ):
-                return None
-            ignore_case = found.ignore_case or (found.smart_case and all(map(str.islower, texts)))
-            if is_scope:
-                scope.append(Term(tuple(texts), ignore_case, found.word, exact=True, regex=not literal))
-            else:
-                terms.append(Term(tuple(texts), ignore_case, found.word))
-            keep = found.limit
+            if call.program not in ("rg", "grep"):
+                break
+            found = read_filter(call, source)
+            if found.output != "lines":
+                why = "it prints only the matching parts" if found.output == "matches" else _COUNTS
+                break
+            if chain and (found.number or found.label or found.context or found.max_columns):
+                break
+            chain.append((call, found))
+            if found.limit or found.context:
+                break
     except HandOver:
-        return None
-    forms = [form for term in terms for form in term.forms]
-    readable = all(text.isprintable() for term in terms for text in term.texts)
-    if not 0 < len(forms) <= _MOST_TERMS or not readable or not all(map(str.strip, forms)):
-        return None
-    if keep is not None and not 0 < keep <= MOST_LINES:
-        return None
-    return Request(terms[0], tuple(terms[1:]), keep or MOST_LINES, calls[-1].program == "head", tuple(scope))
+        why = "of its options or its input"
+    if not chain:
+        raise StaysExact(why)
+    return chain
+
+
+def _written(call: Invocation) -> list[str]:
+    return call.values("regexp") or call.operands[:1]
+
+
+def _read_scope(call: Invocation, found: LineFilter) -> Term | None:
+    return _rigid(call, found) if not found.invert and all(map(_ON_A_PLACE.match, _written(call))) else None
+
+
+def _as_filter(call: Invocation, found: LineFilter) -> Term:
+    branches = read_branches(call, found)
+    if not branches or len({branch.word for branch in branches}) > 1:
+        return _rigid(call, found)
+    if len(branches) == 1:
+        return branches[0]
+    whole = replace(branches[0], texts=tuple(branch.texts[0] for branch in branches))
+    if any(branch.patterns for branch in branches):
+        return replace(whole, patterns=tuple(found.patterns), posix=found.posix)
+    return whole
+
+
+def _rigid(call: Invocation, found: LineFilter) -> Term:
+    texts = _written(call)
+    return Term(
+        tuple(text.encode(errors="replace").decode() for text in texts),
+        found.ignore_case or (found.smart_case and all(map(str.islower, texts))),
+        found.word,
+        patterns=() if found.fixed else tuple(found.patterns),
+        posix=found.posix,
+        rigid=True,
+        invert=found.invert,
+        whole_line=found.whole_line,
+    )
+
+
+def _lines_wanted(
+    limit: int | None, context: tuple[int, int] | None, later: list[Invocation]
+) -> tuple[int, bool]:
+    """How many matches the later stages can use, and whether those must be all that there are."""
+    for call in later:
+        stage = None
+        with suppress(HandOver):
+            stage = read_stage(call, read_input(call, first=False))
+        if isinstance(stage, FirstBytes):
+            stage = LineRange(1, -(-stage.count // _BYTES_A_LINE))
+        if isinstance(stage, LineRange) and stage.last is not None:
+            group = sum(context) + 2 if context else 1
+            return min(-(-stage.last // group), limit or stage.last), False
+        if call.program in ("cut", "tr", "cat"):
+            continue
+        if limit is not None:
+            break
+        if (
+            call.program == "wc"
+            or call.has("count-matches")
+            or (call.program != "uniq" and call.has("count"))
+        ):
+            raise StaysExact(_COUNTS)
+        return MOST_LINES, True
+    return limit or MOST_LINES, False

@@ -1,15 +1,22 @@
 """Answers a request with the best lines, and says what was changed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from itertools import zip_longest
 
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
 from grepseek.search.assist.gather import Gatherer
-from grepseek.search.assist.rank import best_first, subject_scorer, words_scorer
-from grepseek.search.assist.request import Request, Term
-from grepseek.search.assist.source import LineSource
+from grepseek.search.assist.rank import rank_by_subject, rank_by_words
+from grepseek.search.assist.request import Request, StaysExact
+from grepseek.search.assist.show import show
+from grepseek.search.assist.source import LineSource, Query
+from grepseek.search.assist.term import Term
+from grepseek.search.execute import Execution
 from grepseek.search.result import Result
+
+_BEST_FIRST = "The best lines are first."
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,101 +28,136 @@ class Parts:
     relaxing: bool = True
 
 
+class _Fit(IntEnum):
+    NOTHING = 0
+    SOME_WORDS = 1
+    SUBJECT = 2
+    EVERY_FILTER = 3
+
+
+@dataclass(slots=True)
+class _Choice:
+    """The lines for one subject."""
+
+    fit: _Fit = _Fit.NOTHING
+    lines: list[Candidate] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    more_matched: bool = False
+    gathered: int = 0
+
+
 def assisted_search(
-    source: LineSource, request: Request, max_bytes: int, parts: Parts | None = None
+    source: LineSource, request: Request, execution: Execution, parts: Parts | None = None
 ) -> Result:
-    parts = parts or Parts()
-    confined = ConfinedSource(source, request.scope) if request.scope else source
-    gatherer = Gatherer(confined, request, spelling=parts.spelling)
-    gatherer.gather_subject()
-    if any(candidate.passes(gatherer.subject) for candidate in gatherer.candidates):
-        shown, notices = _lines_with_subject(gatherer, request.keep, parts)
-    elif parts.relaxing:
-        shown, notices = _lines_with_words(gatherer, request.keep, parts)
-    else:
-        shown, notices = [], []
-    if any(candidate.passage.file for candidate in shown):
-        terms = [request.subject, *request.filters]
-        relaxed = [term for term in terms if not all(one.passes(term) for one in shown)]
-        if paths := [term for term in relaxed if names_files(term, source)]:
-            if others := [term for term in terms if term not in paths]:
-                narrower = replace(
-                    request, subject=others[0], filters=tuple(others[1:]), scope=(*request.scope, *paths)
-                )
-                return assisted_search(source, narrower, max_bytes, parts)
-            request, shown, notices = replace(request, scope=(*request.scope, *paths)), [], []
-    if request.scope and not shown:
-        absent = [term for term in request.scope if not source.first_lines([term], 1).lines]
-        notices = [
-            f"No file or place matches {_listed(absent)}." if absent else "Nothing matches in those files."
-        ]
-    if any(candidate.shortened for candidate in shown):
-        notices.append("Long passages show only the part around the match.")
-    stdout = b"".join(candidate.render() for candidate in shown)
-    truncated = len(stdout) > max_bytes
-    if truncated:
-        stdout = stdout[: stdout.rfind(b"\n", 0, max_bytes) + 1 or max_bytes]
-    return Result(
-        stdout,
-        exit_code=0 if shown or request.ends_in_head else 1,
-        truncated=truncated,
-        notice=" ".join(notices),
+    """Raises `StaysExact` if a later stage needs more lines than can be ranked."""
+    choices = [
+        _choose(source, request, [subject, *request.filters], request.scope, parts or Parts())
+        for subject in request.subjects
+    ]
+    choice = choices[0] if len(choices) == 1 else _share(choices, request)
+    if request.needs_every_line and (choice.more_matched or _Fit.NOTHING < choice.fit < _Fit.EVERY_FILTER):
+        raise StaysExact("a later stage needs every line that matches")
+    if choice.more_matched:
+        choice.notices.append(f"More lines matched; these are the best {len(choice.lines)}.")
+    if any(candidate.shortened for candidate in choice.lines):
+        choice.notices.append("Long passages show only the part around the match.")
+    return replace(
+        show(choice.lines, request, execution),
+        notice=" ".join(choice.notices),
         route="assisted",
-        explanation=f"assisted search ranked {len(gatherer.candidates)} lines",
+        explanation=f"assisted search ranked {choice.gathered} lines",
     )
 
 
-def _lines_with_subject(gatherer: Gatherer, keep: int, parts: Parts) -> tuple[list[Candidate], list[str]]:
+def _share(choices: list[_Choice], request: Request) -> _Choice:
+    """The branches of an alternation take turns. One that had to be relaxed gives way to the others."""
+    fit = max(choice.fit for choice in choices)
+    best = [choice for choice in choices if choice.fit == fit]
+    turns = zip_longest(*(choice.lines for choice in best))
+    lines = list({one.identity: one for turn in turns for one in turn if one is not None}.values())
+    notices = list(dict.fromkeys(notice for choice in best for notice in choice.notices))
+    if absent := [term for term, choice in zip(request.subjects, choices, strict=True) if choice.fit < fit]:
+        notices.append(f"No line matched {_listed(absent)}{' and the filters' * bool(request.filters)}.")
+    more = fit >= _Fit.SUBJECT and (len(lines) > request.keep or any(choice.more_matched for choice in best))
+    if sum(bool(choice.lines) for choice in best) > 1:
+        notices = [
+            *(one for one in notices if one != _BEST_FIRST),
+            "Each pattern has its share of the lines.",
+        ]
+    return _Choice(fit, lines[: request.keep], notices, more, sum(choice.gathered for choice in choices))
+
+
+def _choose(
+    source: LineSource, request: Request, terms: Sequence[Term], scope: Sequence[Term], parts: Parts
+) -> _Choice:
+    confined = ConfinedSource(source, scope) if scope else source
+    gatherer = Gatherer(
+        confined, terms, request.keep, numbered=request.printing.number, spelling=parts.spelling
+    )
+    gatherer.gather_subject()
+    if gatherer.has_subject():
+        choice = _lines_with_subject(gatherer, request.keep, parts)
+    else:
+        choice = _lines_with_words(gatherer, request.keep, parts) if parts.relaxing else _Choice()
+    if any(candidate.passage.file for candidate in choice.lines):
+        relaxed = [term for term in terms if not all(one.passes(term) for one in choice.lines)]
+        if paths := [term for term in relaxed if not term.invert and names_files(term, source)]:
+            others, scope = [term for term in terms if term not in paths], (*scope, *paths)
+            if others and not others[0].rigid:
+                return _choose(source, request, others, scope, parts)
+            choice = _Choice()
+    if scope and not choice.lines:
+        found = source.first_lines(*(Query([term], 1) for term in scope))
+        absent = [term for term, lines in zip(scope, found, strict=True) if not lines.lines]
+        choice.notices = [
+            f"No file or place matches {_listed(absent)}." if absent else "Nothing matches in those files."
+        ]
+    choice.gathered = len(gatherer)
+    return choice
+
+
+def _lines_with_subject(gatherer: Gatherer, keep: int, parts: Parts) -> _Choice:
     subject, filters, notices = gatherer.subject, gatherer.filters, []
-    matches = _passing(gatherer.candidates, [subject, *filters])
-    emptied = not matches and parts.relaxing
-    if emptied:
+    terms = [subject, *filters]
+    pool = gatherer.passing(reversed(terms))
+    if emptied := not pool and parts.relaxing:
         gatherer.gather_single_filters()
-    pool = _passing(gatherer.candidates, [subject]) if emptied else matches
+        pool = gatherer.passing([subject])
+    fit = _Fit.SUBJECT if emptied else _Fit.EVERY_FILTER
     if not parts.ranking:
-        return pool[:keep], []
-    ranked = best_first(pool, subject_scorer(subject, filters))
+        return _Choice(fit, pool[:keep])
+    ranked = rank_by_subject(pool, subject, filters)
     shown = ranked[:keep]
     # An article whose title is another spelling must not displace every exact match.
-    if (
-        exact := next((one for one in ranked if subject.is_written_in(one.line)), None)
-    ) and exact not in shown:
+    if (exact := next((one for one in ranked if one.has_as_written(subject)), None)) and exact not in shown:
         shown[-1] = exact
     if emptied:
         dropped = [term for term in filters if not all(one.passes(term) for one in shown)]
         notices.append(f"No line with {subject} passed every filter; dropped {_listed(dropped)}.")
-    terms = [subject, *filters]
-    if respelled := [
-        t for t in terms if any(one.passes(t) and not t.is_written_in(one.line) for one in shown)
-    ]:
+    if respelled := [t for t in terms if any(not one.has_as_written(t) and one.passes(t) for one in shown)]:
         notices.append(f"Other spellings of {_listed(respelled)} were matched too.")
-    if len(ranked) > keep or not gatherer.saw_every_match:
-        notices.append(f"More lines matched; these are the best {len(shown)}.")
-    else:
-        shown.sort(key=lambda one: not all(term.is_written_in(one.line) for term in terms))
+    more_matched = len(ranked) > keep or not gatherer.saw_every_match
+    if not more_matched:
+        shown.sort(key=lambda one: not all(map(one.has_as_written, terms)))
         if len(shown) < len(pool):
             notices.append("Repeated passages are shown once.")
-        elif not notices and shown != pool:
-            notices.append("The best lines are first.")
-    return shown, notices
+        elif not notices and shown != sorted(pool, key=lambda one: one.offset):
+            notices.append(_BEST_FIRST)
+    return _Choice(fit, shown, notices, more_matched)
 
 
-def _lines_with_words(gatherer: Gatherer, keep: int, parts: Parts) -> tuple[list[Candidate], list[str]]:
+def _lines_with_words(gatherer: Gatherer, keep: int, parts: Parts) -> _Choice:
     rarity = gatherer.gather_words()
     words = sorted((term for term in rarity if term not in gatherer.filters), key=lambda term: -rarity[term])
-    pool = [one for one in gatherer.candidates if any(one.passes(word) for word in words)]
+    pool = [one for one in gatherer.passing([]) if any(map(one.passes, words))]
     if not pool:
-        return [], []
-    shown = (best_first(pool, words_scorer(gatherer.subject, rarity)) if parts.ranking else pool)[:keep]
+        return _Choice()
+    shown = (rank_by_words(pool, gatherer.subject, rarity) if parts.ranking else pool)[:keep]
     used = [word for word in words if any(one.passes(word) for one in shown)]
     notices = [f"No line holds {gatherer.subject}; these hold some of its words: {_listed(used)}."]
     if dropped := [term for term in gatherer.filters if not all(one.passes(term) for one in shown)]:
         notices.append(f"Also dropped {_listed(dropped)}.")
-    return shown, notices
-
-
-def _passing(candidates: list[Candidate], terms: Sequence[Term]) -> list[Candidate]:
-    return [candidate for candidate in candidates if all(map(candidate.passes, terms))]
+    return _Choice(_Fit.SOME_WORDS, shown, notices)
 
 
 def _listed(terms: Sequence[Term]) -> str:

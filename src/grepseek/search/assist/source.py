@@ -1,59 +1,72 @@
 """The one question that assisted search asks of a corpus."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 from grepseek import _native
-from grepseek.search.assist.request import Term
+from grepseek.search.assist.term import Term
 from grepseek.search.execute import Execution
-from grepseek.search.filters import LineFilter
+from grepseek.search.kernel import Hits, start_search
 
 _MOST_BYTES = 16 << 20
 
+Line = tuple[bytes, int, int]
+"""Its bytes with their newline, its offset, and its number if that was asked for."""
 
-@dataclass(frozen=True, slots=True)
-class Lines:
-    lines: list[bytes]
-    """In file order, without their newlines."""
+
+class Query(NamedTuple):
+    """The first lines that pass every term and start before byte `within`."""
+
+    terms: Sequence[Term]
+    limit: int
+    within: int | None = None
+    numbered: bool = False
+
+
+class Lines(NamedTuple):
+    lines: list[Line]
+    """In file order."""
     complete: bool
     """No later line matches, as far as the search was to go."""
     span: int
     """The bytes that they come from: all those searched if complete, or else up to the last line."""
 
+    @classmethod
+    def cut_short(cls, lines: list[Line]) -> "Lines":
+        last, offset, _ = lines[-1]
+        return cls(lines, False, offset + len(last))
+
 
 class LineSource(Protocol):
-    def first_lines(self, terms: Sequence[Term], limit: int, within: int | None = None) -> Lines:
-        """The first lines that pass every term and start before byte `within`."""
+    def first_lines(self, *queries: Query) -> list[Lines]:
+        """The queries run at the same time."""
 
 
 @dataclass(frozen=True, slots=True)
 class LocalSource:
     execution: Execution
 
-    def first_lines(self, terms: Sequence[Term], limit: int, within: int | None = None) -> Lines:
+    def first_lines(self, *queries: Query) -> list[Lines]:
+        searches: list[_native.Search] = []
         try:
-            return self._first_lines(terms, limit, within)
-        except _native.HandOver:
-            # Whole words take a regex, which some lines do not get. Candidates are checked again anyway.
-            return self._first_lines([replace(term, word=False) for term in terms], limit, within)
+            for terms, limit, within, numbered in queries:
+                stages = [
+                    *(_native.Stage.term(term.compiled) for term in terms),
+                    _native.Stage.lines(1, limit),
+                ]
+                wanted: Hits = "numbered hits" if numbered else "hits"
+                searches.append(start_search(self.execution.snapshot, stages, wanted, within))
+            return list(map(self._finish, queries, searches))
+        finally:
+            for search in searches:
+                search.cancel()
 
-    def _first_lines(self, terms: Sequence[Term], limit: int, within: int | None) -> Lines:
-        stages = [*map(_stage, terms), _native.Stage.head(limit)]
-        output, exit_code = bytearray(), None
-        with self.execution.search(stages, "lenient", within) as search:
-            while exit_code is None and len(output) < _MOST_BYTES:
-                more, exit_code = search.read(self.execution.deadline.next_wait())
-                output += more
-        lines = bytes(output).split(b"\n")[:-1]
-        complete = exit_code is not None and len(lines) < limit
-        size = self.execution.snapshot.size
-        return Lines(lines, complete, min(size, within or size) if complete else search.consumed())
-
-
-def _stage(term: Term) -> _native.Stage:
-    if term.exact:
-        return _native.Stage.filter(
-            LineFilter(list(term.texts), fixed=not term.regex, ignore_case=term.ignore_case, word=term.word)
-        )
-    return _native.Stage.spelling(term.forms, term.word)
+    def _finish(self, query: Query, search: _native.Search) -> Lines:
+        while search.read(self.execution.deadline.next_wait())[1] is None:
+            pass
+        lines, all_taken = search.take_hits(_MOST_BYTES)
+        if all_taken and len(lines) < query.limit:
+            size = self.execution.snapshot.size
+            return Lines(lines, True, min(size, query.within or size))
+        return Lines.cut_short(lines)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import Refusal
-from grepseek.search.plan import read_command
+from grepseek.search.sequence import read_command
 
 
 def read_commands(path: Path) -> list[str]:

@@ -51,6 +51,7 @@ def warm(corpus: Corpus) -> float:
     """Bring the corpus and its sketch into memory. Returns the share of the corpus that is there."""
     snapshot = corpus._file.current()
     snapshot.mapping.read_all()
+    snapshot.mapping.map_all()
     if snapshot.sketch is not None:
         snapshot.sketch.is_sound()
     return resident_share(corpus)

@@ -9,9 +9,11 @@ from pathlib import Path
 from grepseek.cache import cache_dir
 from grepseek.progress import progress_bar
 from grepseek.search.bench.oracle import run_oracle
-from grepseek.search.filters import read_filter, read_head
-from grepseek.search.plan import make_plan, read_command
+from grepseek.search.filters import LineFilter
+from grepseek.search.plan import make_plan
 from grepseek.search.result import CORPUS_NAME
+from grepseek.search.sequence import read_command, read_steps
+from grepseek.search.stages import LineRange
 
 _PIECE = 8 << 20
 
@@ -34,12 +36,17 @@ def shard_folders(corpus: Path, count: int) -> Iterator[list[Path]]:
 
 def can_shard(command: str) -> bool:
     """Whether it is filters that treat each line alone, and perhaps a last `head`."""
-    calls = read_command(command)
-    if make_plan(calls).taken < len(calls):
+    first, *others = read_steps(command)
+    plan = make_plan(first.calls)
+    if others or plan.taken < len(plan.calls):
         return False
-    filters = calls[:-1] if len(calls) > 1 and calls[-1].program == "head" else calls
-    read = [read_filter(call) for call in filters if call.program in ("rg", "grep")]
-    return len(read) == len(filters) and not any(one.count or one.number or one.limit for one in read)
+    filters = plan.stages[:-1] if _head_of(command) is not None else plan.stages
+    return bool(filters) and all(
+        isinstance(one, LineFilter)
+        and one.output in ("lines", "matches")
+        and not (one.number or one.limit or one.context or one.heading)
+        for one in filters
+    )
 
 
 def run_sharded(command: str, folders: list[Path]) -> bytes:
@@ -47,7 +54,11 @@ def run_sharded(command: str, folders: list[Path]) -> bytes:
         stdout = b"".join(
             result.stdout for result in pool.map(lambda folder: run_oracle(command, folder), folders)
         )
-    last = read_command(command)[-1]
-    if last.program == "head":
-        return b"".join(line + b"\n" for line in stdout.split(b"\n")[:-1][: read_head(last)])
+    if (keep := _head_of(command)) is not None:
+        return b"".join(line + b"\n" for line in stdout.split(b"\n")[:-1][:keep])
     return stdout
+
+
+def _head_of(command: str) -> int | None:
+    last = make_plan(read_command(command)).stages[-1]
+    return last.last if isinstance(last, LineRange) and last.first == 1 else None

@@ -4,24 +4,21 @@ import logging
 import math
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 from grepseek.errors import GrepSeekError
 from grepseek.progress import progress_bar
-from grepseek.search.assist.request import read_request
-from grepseek.search.assist.search import assisted_search
+from grepseek.search.answer import answer
 from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.execute import Execution
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
-from grepseek.search.plan import make_plan, read_command
+from grepseek.search.plan import make_plan
 from grepseek.search.result import (
     DEFAULT_MAX_BYTES,
     DEFAULT_TIMEOUT,
@@ -30,6 +27,7 @@ from grepseek.search.result import (
     Result,
     check_limits,
 )
+from grepseek.search.sequence import Step
 from grepseek.serving.shards.cluster import Call, RemoteShard, join_cluster
 from grepseek.serving.shards.merge import MergedSearch, MergedSource
 from grepseek.serving.shards.part import cut_at_line_ends
@@ -57,7 +55,7 @@ class ShardedCorpus(OpenSearcher):
         self._shards = [
             RemoteShard(f"shard {number} of {count}", part, sketch) for number, part in enumerate(parts, 1)
         ]
-        self._lines_before = self._load()
+        self._lines_before, self._is_plain = self._load()
 
     def run(
         self,
@@ -76,16 +74,17 @@ class ShardedCorpus(OpenSearcher):
         if snapshot.stamp != self._stamp:
             raise GrepSeekError(f"{self.path} has changed since it was split into shards; open it again")
 
-        def execute() -> Result:
-            calls = read_command(command)
-            if assist and (request := read_request(calls)):
-                return assisted_search(MergedSource(shards, deadline), request, max_bytes)
-            whole = make_plan(calls)
+        def run_exactly(step: Step, room: int) -> Result:
+            whole = make_plan(step.calls)
             plan, join = split_plan(whole)
-            if self._lines_before is None or not plan.taken:
-                return Execution(self.path, snapshot, deadline, max_bytes).run(whole)
-            start = partial(MergedSearch, shards, self._lines_before, command, len(plan.kernel), join)
-            return _OnShards(self.path, snapshot, deadline, max_bytes, start=start).run(plan)
+            if not (self._is_plain and plan.taken):
+                return Execution(self.path, snapshot, deadline, room).run(whole)
+            start = partial(MergedSearch, shards, self._lines_before, step.text, len(plan.kernel), join)
+            return _OnShards(self.path, snapshot, deadline, room, start=start).run(plan)
+
+        def execute() -> Result:
+            source = MergedSource(shards, self._lines_before, deadline) if assist else None
+            return answer(command, run_exactly, Execution(self.path, snapshot, deadline, max_bytes), source)
 
         try:
             return self._in_flight.run_once((command, max_bytes, assist), execute, deadline)
@@ -107,23 +106,23 @@ class ShardedCorpus(OpenSearcher):
     def __repr__(self) -> str:
         return f"ShardedCorpus({str(self.path)!r}, {len(self._shards)})"
 
-    def _load(self) -> list[int] | None:
-        """Wait for every shard. Returns the lines before each, or None if exact search cannot use them."""
+    def _load(self) -> tuple[list[int], bool]:
+        """Wait for every shard. Returns the lines before each, and whether exact search can use them."""
         calls = [Call(shard, "count_lines") for shard in self._shards]
         counts = []
         with progress_bar("loading shards", len(calls), "shard") as bar:
             for call in calls:
                 counts.append(call.result(Deadline(math.inf)))
                 bar.update()
-        if None in counts:
+        calls = [Call(shard, "is_plain") for shard in self._shards]
+        if not (is_plain := all([call.result(Deadline(math.inf)) for call in calls])):  # noqa: C419
             # What rg and grep do on meeting these depends on how far they have read, seams or not.
             log.warning(
-                "%s holds NUL bytes, a byte-order mark or a line of over 8 MiB. To stay exact, commands will "
-                "read the whole file from this node. Remove those to search it on the shards.",
+                "%s holds NUL bytes or a stray byte-order mark. To stay exact, commands will read the whole "
+                "file from this node. Remove those to search it on the shards.",
                 self.path,
             )
-            return None
-        return [0, *accumulate(counts)]
+        return [0, *accumulate(counts)], is_plain
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +131,5 @@ class _OnShards(Execution):
 
     start: Callable[[], MergedSearch] = field(kw_only=True)
 
-    @contextmanager
-    def search(self, stages: Sequence[object], reader: object, within: object = None) -> Iterator[Any]:
-        with closing(self.start()) as search:
-            yield search
+    def search(self, stages: Sequence[object], reader: object) -> MergedSearch:
+        return self.start()

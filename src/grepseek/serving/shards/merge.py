@@ -2,19 +2,18 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from uuid import uuid4
 
-from grepseek.search.assist.request import Term
-from grepseek.search.assist.source import Lines
+from grepseek.search.assist.source import Line, Lines, Query
 from grepseek.search.deadline import Deadline
 from grepseek.search.kernel import HandOver
 from grepseek.serving.shards.cluster import Call, RemoteShard
 from grepseek.serving.shards.shard import Page
 from grepseek.serving.shards.split import Join
-
-_LINE_NUMBER = re.compile(rb"^[0-9]+", re.MULTILINE)
 
 
 class MergedSearch:
@@ -80,13 +79,13 @@ class MergedSearch:
             return output, None
         if self._counts:
             limit: int = self._join.limit or self._lines
-            output = b"%d\n" % min(self._lines, limit)
+            output = b"%b%d%b\n" % (self._join.prefix, min(self._lines, limit), self._join.suffix)
         return output, 0 if satisfied else self._exit_code
 
     def _adjust(self, output: bytes) -> bytes:
         """One shard's output as the whole corpus's would have it."""
         if self._join.count:
-            self._counts += [int(output)] if output else []
+            self._counts += [int(output.removeprefix(self._join.prefix).split()[0])] if output else []
             self._lines = sum(self._counts)
             return b""
         if self._join.limit is not None:
@@ -95,7 +94,8 @@ class MergedSearch:
             if self._lines == self._join.limit:
                 output = output[: len(output) - len(rest[-1])]
         if self._join.renumber and (before := self._lines_before[self._index]):
-            output = _LINE_NUMBER.sub(lambda number: b"%d" % (int(number[0]) + before), output)
+            numbers = re.compile(b"^(%b)([0-9]+)" % re.escape(self._join.prefix), re.MULTILINE)
+            output = numbers.sub(lambda found: b"%b%d" % (found[1], int(found[2]) + before), output)
         return output
 
 
@@ -104,30 +104,36 @@ class MergedSource:
     """Gives assisted search the very lines that the whole file would, so the ranking is the same."""
 
     shards: Sequence[RemoteShard]
+    lines_before: Sequence[int]
     deadline: Deadline
 
-    def first_lines(self, terms: Sequence[Term], limit: int, within: int | None = None) -> Lines:
-        key = uuid4().hex
-        shards = [shard for shard in self.shards if not within or shard.part.start < within]
+    def first_lines(self, *queries: Query) -> list[Lines]:
+        with ExitStack() as cleanup:
+            asked = [self._ask(query, cleanup) for query in queries]
+            return list(map(self._merge, queries, asked))
 
-        def ask(shard: RemoteShard, wanted: int) -> Call:
-            reach = within - shard.part.start if within else None
-            return Call(shard, "first_lines", key, terms, wanted, reach, self.deadline.timeout)
+    def _ask(self, query: Query, cleanup: ExitStack) -> deque[Call]:
+        """Returns the calls that are unanswered. Those that stay so are cancelled."""
+        key, calls = uuid4().hex, deque[Call]()
 
-        unanswered = [ask(shard, limit) for shard in shards]
-        lines: list[bytes] = []
-        try:
-            for shard in shards:
-                found: Lines = unanswered[0].result(self.deadline)
-                if lines and len(lines) + len(found.lines) >= limit:
-                    # Only the shard knows where the last line that we keep ends.
-                    unanswered[0] = ask(shard, limit - len(lines))
-                    found = unanswered[0].result(self.deadline)
-                del unanswered[0]
-                lines += found.lines
-                if not found.complete:
-                    break
-            return Lines(lines, found.complete, shard.part.start + found.span)
-        finally:
-            for call in unanswered:
+        @cleanup.callback
+        def cancel_the_rest() -> None:
+            for call in calls:
                 call.cancel(key, once_answered=False)
+
+        for shard in self.shards:
+            if not query.within or shard.part.start < query.within:
+                own = query._replace(within=query.within and query.within - shard.part.start)
+                calls.append(Call(shard, "first_lines", key, own, self.deadline.timeout))
+        return calls
+
+    def _merge(self, query: Query, calls: deque[Call]) -> Lines:
+        lines: list[Line] = []
+        for shard, before in zip(self.shards[: len(calls)], self.lines_before, strict=False):
+            found: Lines = calls[0].result(self.deadline)
+            calls.popleft()
+            before *= query.numbered
+            lines += [(line, shard.part.start + at, before + number) for line, at, number in found.lines]
+            if not found.complete or len(lines) >= query.limit:
+                return Lines.cut_short(lines[: query.limit])
+        return Lines(lines, True, shard.part.start + found.span)

@@ -5,17 +5,16 @@ Every call carries all that is needed to answer it, so a new actor can take over
 
 import threading
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from grepseek.search.assist.request import Term
-from grepseek.search.assist.source import Lines, LocalSource
+from grepseek.search.assist.source import Lines, LocalSource, Query
 from grepseek.search.deadline import Cancelled, Deadline, OutOfTime
 from grepseek.search.execute import Execution
-from grepseek.search.kernel import HandOver, Search, count_plain_lines, start_search
+from grepseek.search.kernel import HandOver, Search, count_lines, start_search
 from grepseek.search.mapped_file import MappedFile, Snapshot
-from grepseek.search.plan import make_plan, read_command
+from grepseek.search.plan import make_plan
+from grepseek.search.sequence import read_command
 from grepseek.serving.shards.part import Part, local_copy
 
 _SECONDS_A_PAGE = 0.1
@@ -53,13 +52,16 @@ class Shard:
     def load(self) -> None:
         self._loaded()
 
-    def count_lines(self) -> int | None:
-        """None if the part holds something that the real programs would not take for plain text."""
+    def count_lines(self) -> int:
         return self._line_count
 
+    def is_plain(self) -> bool:
+        """Whether the real programs would take the part for plain text, where it stands in the corpus."""
+        return self._loaded().mapping.is_plain(continues=self._part.start > 0)
+
     @cached_property
-    def _line_count(self) -> int | None:
-        return count_plain_lines(self._loaded())
+    def _line_count(self) -> int:
+        return count_lines(self._loaded())
 
     def read(self, key: str, command: str, stages: int, position: int) -> Page:
         """The output of the command's first kernel stages, from byte `position` on."""
@@ -82,14 +84,12 @@ class Shard:
             cursor.search.cancel()
         return page
 
-    def first_lines(
-        self, key: str, terms: Sequence[Term], limit: int, within: int | None, timeout: float
-    ) -> Lines | None:
+    def first_lines(self, key: str, query: Query, timeout: float) -> Lines | None:
         """None once the caller has stopped waiting: Ray would print an exception that nobody fetches."""
         cancel = self._cancels[key] = threading.Event()
         try:
             execution = Execution(self._part.corpus, self._loaded(), Deadline(timeout, cancel), 0)
-            return LocalSource(execution).first_lines(terms, limit, within)
+            return LocalSource(execution).first_lines(query)[0]
         except (Cancelled, OutOfTime):
             return None
         finally:

@@ -1,0 +1,155 @@
+//! One filter of an assisted search: what it matches as written, and in other spellings.
+
+use std::cell::RefCell;
+use std::sync::OnceLock;
+
+use memchr::memmem::{self, Finder};
+use regex_automata::meta;
+use regex_automata::util::syntax;
+
+use super::branches::{Branch, branches};
+use crate::HandOver;
+use crate::fold::{decode_spelling, fold_spelling, has_encoded_letters, spelling_byte};
+use crate::matcher::{Patterns, Regex};
+use crate::need::Need;
+use crate::needle::Needle;
+
+/// The most occurrences of a word that are counted.
+const MOST_COUNTED: usize = 8;
+/// A regex with gaps is not respelled on a longer line.
+const LONGEST_FOR_GAPS: usize = 128 << 10;
+
+/// Which spellings count, besides the one that was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelled {
+    AsWritten,
+    /// Those that start with a Latin capital, which the sketch finds as quickly as a name.
+    Capitalised,
+    Any,
+}
+
+pub struct TermOptions {
+    /// As written.
+    pub patterns: Patterns,
+    pub invert: bool,
+    /// What a line must hold once it is folded, and whether as whole words.
+    pub forms: Vec<String>,
+    pub as_words: bool,
+    /// The folded titles of articles on it.
+    pub names: Vec<String>,
+}
+
+struct Form {
+    text: Finder<'static>,
+    /// In every line that holds the form and has no encoded letter.
+    word: Option<Needle>,
+}
+
+/// The branches of a regex that have gaps, as one regex for folded lines.
+struct Gapped {
+    branches: Vec<Branch>,
+    compiled: OnceLock<Option<meta::Regex>>,
+}
+
+pub struct Term {
+    written: Regex,
+    invert: bool,
+    forms: Vec<Form>,
+    as_words: bool,
+    gapped: Gapped,
+    pub(super) names: Vec<String>,
+}
+
+impl Term {
+    pub fn new(TermOptions { patterns, invert, forms, as_words, names }: TermOptions) -> Result<Term, HandOver> {
+        let regexes = patterns.patterns.iter().filter(|_| !patterns.fixed && !forms.is_empty());
+        let branches = regexes.flat_map(|pattern| branches(pattern, patterns.posix)).flatten();
+        let form = |text: &String| Form {
+            text: Finder::new(text).into_owned(),
+            word: Needle::rarest_word(text.as_bytes()),
+        };
+        Ok(Term {
+            gapped: Gapped { branches: branches.filter(Branch::has_gaps).collect(), compiled: OnceLock::new() },
+            written: Regex::new(patterns)?,
+            forms: forms.iter().map(form).collect(),
+            invert,
+            as_words,
+            names,
+        })
+    }
+
+    pub(super) fn forms(&self) -> impl Iterator<Item = &[u8]> {
+        self.forms.iter().map(|form| form.text.needle())
+    }
+
+    /// A line that the regex cannot be run on does not pass as written.
+    pub fn is_in(&self, line: &[u8], spelled: Spelled) -> bool {
+        self.written.is_match(line) == Ok(!self.invert)
+            || spelled != Spelled::AsWritten && self.is_respelled_in(line, spelled == Spelled::Capitalised)
+    }
+
+    pub(crate) fn need(&self, spelled: Spelled) -> Need {
+        let written = if self.invert { Need::All(Vec::new()) } else { self.written.need() };
+        if spelled == Spelled::AsWritten {
+            return written;
+        }
+        let capital = spelled == Spelled::Capitalised;
+        let form = |folded: &[u8]| Need::Spelling { folded: folded.to_vec(), capital, word: self.as_words };
+        let piece = |text| Need::Spelling { folded: fold_spelling(text), capital: false, word: false };
+        let gapped = self.gapped.branches.iter().map(|branch| Need::All(branch.pieces().map(piece).collect()));
+        Need::Any([written].into_iter().chain(self.forms().map(form)).chain(gapped).collect())
+    }
+
+    fn is_respelled_in(&self, line: &[u8], capitalised: bool) -> bool {
+        let may_be_plain = |form: &Form| form.word.as_ref().is_none_or(|word| word.find(line).is_some());
+        if self.gapped.branches.is_empty() && !self.forms.iter().any(may_be_plain) && !has_encoded_letters(line) {
+            return false;
+        }
+        thread_local!(static SCRATCH: RefCell<[Vec<u8>; 2]> = RefCell::default());
+        SCRATCH.with_borrow_mut(|[decoded, folded]| {
+            decode_and_fold(line, decoded, folded);
+            let holds = |form: &Form| {
+                form.text.find_iter(folded).any(|at| {
+                    (!self.as_words || stands_alone(folded, at, form.text.needle().len()))
+                        && (!capitalised || decoded[at].is_ascii_uppercase())
+                })
+            };
+            self.forms.iter().any(holds) || self.gapped.is_in(folded)
+        })
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn decode_and_fold(line: &[u8], decoded: &mut Vec<u8>, folded: &mut Vec<u8>) {
+    decoded.clear();
+    folded.clear();
+    decode_spelling(line, decoded, |_| {});
+    folded.extend(decoded.iter().map(|&byte| spelling_byte(byte)));
+}
+
+impl Gapped {
+    fn is_in(&self, folded: &[u8]) -> bool {
+        let has_pieces =
+            |branch: &Branch| branch.pieces().all(|piece| memmem::find(folded, &fold_spelling(piece)).is_some());
+        let compile = || {
+            let patterns: Vec<_> = self.branches.iter().map(Branch::folded_pattern).collect();
+            let config = meta::Config::new().utf8_empty(false).dfa(false).onepass(false).auto_prefilter(false);
+            meta::Builder::new().configure(config).syntax(syntax::Config::new().utf8(false)).build_many(&patterns).ok()
+        };
+        folded.len() <= LONGEST_FOR_GAPS
+            && self.branches.iter().any(has_pieces)
+            && self.compiled.get_or_init(compile).as_ref().is_some_and(|regex| regex.is_match(folded))
+    }
+}
+
+/// Whether these bytes of `text` cut no word of Latin letters or digits.
+fn stands_alone(text: &[u8], start: usize, length: usize) -> bool {
+    let inside_word =
+        |at: usize| at > 0 && text.get(at - 1..=at).is_some_and(|pair| pair.iter().all(u8::is_ascii_alphanumeric));
+    !inside_word(start) && !inside_word(start + length)
+}
+
+/// How often `words` stands alone in `text`.
+pub fn count_words(text: &[u8], words: &[u8]) -> usize {
+    memmem::find_iter(text, words).filter(|&at| stands_alone(text, at, words.len())).take(MOST_COUNTED).count()
+}

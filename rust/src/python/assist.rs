@@ -1,0 +1,103 @@
+//! Assisted search's terms and scores, as Python asks for them.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
+
+use crate::assist::score::Candidate;
+use crate::assist::{self, Spelled, TermOptions};
+use crate::fold;
+use crate::lines::without_newline;
+use crate::matcher::Patterns;
+
+#[pyclass(frozen, from_py_object)]
+#[derive(Clone)]
+pub struct Term {
+    pub term: Arc<assist::Term>,
+    pub spelled: Spelled,
+}
+
+/// The fields of `grepseek.search.filters.LineFilter` that decide what it matches.
+#[derive(FromPyObject)]
+struct Written {
+    patterns: Vec<String>,
+    posix: bool,
+    fixed: bool,
+    ignore_case: bool,
+    smart_case: bool,
+    word: bool,
+    whole_line: bool,
+    invert: bool,
+}
+
+#[pymethods]
+impl Term {
+    #[new]
+    fn new(written: Written, forms: Vec<String>, as_words: bool, names: Vec<String>) -> PyResult<Term> {
+        let Written { patterns, posix, fixed, ignore_case, smart_case, word, whole_line, invert } = written;
+        let patterns = Patterns { patterns, fixed, ignore_case, smart_case, word, whole_line, posix };
+        let term = assist::Term::new(TermOptions { patterns, invert, forms, as_words, names })?;
+        Ok(Term { term: Arc::new(term), spelled: Spelled::Any })
+    }
+
+    fn spelled(&self, how: &str) -> Term {
+        let spelled = match how {
+            "as written" => Spelled::AsWritten,
+            "capitalised" => Spelled::Capitalised,
+            _ => Spelled::Any,
+        };
+        Term { term: self.term.clone(), spelled }
+    }
+
+    fn is_in(&self, line: &[u8]) -> bool {
+        self.term.is_in(without_newline(line), self.spelled)
+    }
+
+    fn is_written_in(&self, line: &[u8]) -> bool {
+        self.term.is_in(without_newline(line), Spelled::AsWritten)
+    }
+}
+
+/// A line, its title and the text that is shown of it.
+type Passage = (PyBackedBytes, PyBackedStr, PyBackedStr);
+
+fn score(py: Python, passages: &[Passage], score: impl Fn(&Candidate) -> f64 + Sync) -> Vec<(f64, String)> {
+    let scored = |(line, title, text): &Passage| {
+        let candidate = Candidate::new(without_newline(line), title, text);
+        (score(&candidate), candidate.title)
+    };
+    py.detach(|| passages.iter().map(scored).collect())
+}
+
+#[pyfunction]
+pub fn score_for_subject(py: Python, passages: Vec<Passage>, subject: Term, filters: Vec<Term>) -> Vec<(f64, String)> {
+    let filters: Vec<_> = filters.iter().map(|filter| (&*filter.term, filter.spelled)).collect();
+    score(py, &passages, |candidate| candidate.for_subject(&subject.term, &filters))
+}
+
+#[pyfunction]
+pub fn score_for_words(
+    py: Python,
+    passages: Vec<Passage>,
+    phrase: Term,
+    rarities: Vec<(Term, f64)>,
+) -> Vec<(f64, String)> {
+    let rarities: Vec<_> = rarities.iter().map(|(word, rarity)| ((&*word.term, word.spelled), *rarity)).collect();
+    score(py, &passages, |candidate| candidate.for_words(&phrase.term, &rarities))
+}
+
+#[pyfunction]
+pub fn branches(pattern: &str, posix: bool) -> Option<Vec<(String, Option<String>, bool)>> {
+    Some(assist::branches(pattern, posix)?.into_iter().map(|one| (one.text(), one.pattern, one.word)).collect())
+}
+
+#[pyfunction]
+pub fn count_words(text: &[u8], words: &[u8]) -> usize {
+    assist::count_words(text, words)
+}
+
+#[pyfunction]
+pub fn fold_spelling(text: &[u8]) -> String {
+    String::from_utf8(fold::fold_spelling(text)).expect("the fold replaces invalid bytes")
+}

@@ -1,0 +1,81 @@
+//! A job in flight, as Python holds it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use super::stage::{Stage, stages_of};
+use super::{Mapping, Sketch};
+use crate::job::{Job, Want};
+use crate::pool::Pool;
+use crate::reader::Reader;
+
+#[pyclass(frozen)]
+pub struct Search {
+    job: Arc<Job>,
+    pool: &'static Pool,
+}
+
+#[pymethods]
+impl Search {
+    #[new]
+    #[pyo3(signature = (mapping, sketch, stages, reader, unit, within = None))]
+    fn new(
+        mapping: &Mapping,
+        sketch: Option<&Sketch>,
+        stages: Vec<PyRef<Stage>>,
+        reader: &str,
+        unit: Option<usize>,
+        within: Option<usize>,
+    ) -> PyResult<Self> {
+        let want = match reader {
+            "lenient" => Want::Output(Reader::Text),
+            "mapped" => Want::Output(Reader::Mapped),
+            "buffered" => Want::Output(Reader::Buffered),
+            "grep" => Want::Output(Reader::Grep),
+            "grep to the end" => Want::Output(Reader::GrepToTheEnd),
+            "hits" => Want::Hits { numbered: false },
+            "numbered hits" => Want::Hits { numbered: true },
+            _ => return Err(PyValueError::new_err("unknown reader")),
+        };
+        let (sketch, end) = (sketch.map(|sketch| sketch.0.clone()), within.unwrap_or(usize::MAX));
+        let job = Arc::new(Job::new(mapping.0.clone(), sketch, stages_of(&stages), want, end));
+        let pool = Pool::global();
+        pool.start(&job, unit);
+        Ok(Search { job, pool })
+    }
+
+    fn uses_sketch(&self) -> bool {
+        self.job.uses_sketch()
+    }
+
+    fn read<'py>(&self, py: Python<'py>, seconds: f64) -> PyResult<(Bound<'py, PyBytes>, Option<i32>)> {
+        let wait = Duration::try_from_secs_f64(seconds).unwrap_or_default();
+        let (output, outcome) = py.detach(|| self.pool.read(&self.job, wait));
+        Ok((PyBytes::new(py, &output), outcome.transpose()?))
+    }
+
+    fn take_hits<'py>(&self, py: Python<'py>, most_bytes: usize) -> (Vec<(Bound<'py, PyBytes>, usize, u64)>, bool) {
+        let (mut taken, mut bytes, hits) = (Vec::new(), 0, self.job.take_hits());
+        for hit in &hits {
+            if bytes >= most_bytes {
+                break;
+            }
+            bytes += hit.line.len();
+            taken.push((PyBytes::new(py, &self.job.text()[hit.line.clone()]), hit.line.start, hit.number));
+        }
+        let all = taken.len() == hits.len();
+        (taken, all)
+    }
+
+    fn cancel(&self) {
+        self.pool.cancel(&self.job);
+    }
+
+    fn close(&self) {
+        self.cancel();
+    }
+}

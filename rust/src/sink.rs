@@ -1,0 +1,97 @@
+//! Takes the selected lines of a corpus, in order, to the pipeline or to a list.
+
+use std::sync::Arc;
+
+use crate::HandOver;
+use crate::filter::Context;
+use crate::lines::{line_end, lines_after, lines_before};
+use crate::pipeline::{Pipeline, Stage};
+use crate::printer::Role;
+use crate::select::{Hit, Selector};
+
+/// The sink pauses when this much output waits.
+pub const LARGEST_OUTPUT: usize = 1 << 20;
+
+pub struct Sink {
+    pub pipeline: Pipeline,
+    /// How many leading filters every hit has already passed.
+    preselected: usize,
+    context: Option<Context>,
+    counts_only: bool,
+    /// The end of the last line that the pipeline has had.
+    pub fed_until: usize,
+    /// Its number. Where numbers are not printed, this only tells neighbours from lines apart.
+    fed_number: u64,
+    /// The hits so far, if they are wanted in place of output.
+    pub listed: Option<Vec<Hit>>,
+}
+
+impl Sink {
+    pub fn new(stages: Arc<[Stage]>, selector: &Selector, lists: bool) -> Sink {
+        Sink {
+            pipeline: Pipeline::new(stages),
+            preselected: selector.filters.len(),
+            context: selector.filters.first().and_then(|first| first.context),
+            counts_only: selector.counts_only,
+            fed_until: 0,
+            fed_number: 0,
+            listed: lists.then(Vec::new),
+        }
+    }
+
+    pub fn has_room(&self) -> bool {
+        !self.pipeline.satisfied && self.pipeline.output.len() < LARGEST_OUTPUT
+    }
+
+    /// The first stage's input is `text` from `start` on. Returns false if the output filled up
+    /// first, and the hit must then be pushed again.
+    pub fn push(&mut self, text: &[u8], start: usize, hit: Hit, numbered: bool) -> Result<bool, HandOver> {
+        let line = &text[hit.line.clone()];
+        if let Some(context) = self.context {
+            return self.push_with_context(text, start, &hit, context, numbered);
+        }
+        self.fed_until = hit.line.end;
+        match (&mut self.listed, self.preselected) {
+            (Some(listed), count) => {
+                listed.push(hit);
+                self.pipeline.feed(count, b"")?
+            }
+            (None, 0) => self.pipeline.feed(0, line)?,
+            (None, count) => self.pipeline.accept(count - 1, line, hit.number, Role::Selected)?,
+        }
+        Ok(true)
+    }
+
+    /// The first filter sees the lines around each hit, and works out their roles as it would in a pipe.
+    fn push_with_context(
+        &mut self,
+        text: &[u8],
+        start: usize,
+        hit: &Hit,
+        context: Context,
+        numbered: bool,
+    ) -> Result<bool, HandOver> {
+        let floor = self.fed_until.max(start);
+        let (first, before) = lines_before(text, hit.line.start, context.before, floor);
+        if first > floor {
+            self.fed_number = if numbered { hit.number - before - 1 } else { self.fed_number + 1 };
+            self.pipeline.skip_to(self.fed_number);
+        }
+        self.fed_until = first.max(floor);
+        let last = lines_after(text, hit.line.end, context.after);
+        while self.fed_until < last && self.has_room() {
+            let line = self.fed_until..line_end(text, self.fed_until);
+            (self.fed_until, self.fed_number) = (line.end, self.fed_number + 1);
+            self.pipeline.feed(0, &text[line])?;
+        }
+        Ok(self.fed_until >= last)
+    }
+
+    /// `lines` is how many the corpus has, if the selector counted them.
+    pub fn finish(&mut self, lines: u64) -> Result<i32, HandOver> {
+        if self.counts_only {
+            self.pipeline.skip_to(lines);
+        }
+        self.pipeline.finish()
+    }
+}

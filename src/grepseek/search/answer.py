@@ -1,0 +1,37 @@
+"""From a command's text to its result, on one machine or on shards."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+from grepseek._native import HandOver
+from grepseek.search.assist.advice import advice_if_empty
+from grepseek.search.assist.request import StaysExact, read_request
+from grepseek.search.assist.search import assisted_search
+from grepseek.search.assist.source import LineSource
+from grepseek.search.execute import Execution
+from grepseek.search.result import Result
+from grepseek.search.sequence import Step, read_steps, run_in_turn
+
+
+def answer(
+    command: str, run_exactly: Callable[[Step, int], Result], execution: Execution, source: LineSource | None
+) -> Result:
+    """With a `source` of lines, the search is assisted where it can be. Raises `Refusal` and `OutOfTime`."""
+    steps = read_steps(command)
+    if source is None:
+        return run_in_turn(steps, run_exactly, execution.max_bytes)
+    why = "it is one of several pipelines"
+    if len(steps) == 1:
+        try:
+            return assisted_search(source, read_request(steps[0].calls), execution)
+        except (StaysExact, HandOver) as reason:
+            why = str(reason)
+    # The pipeline before || is expected to find nothing at times.
+    tried = [id(step) for step, after in pairwise(steps) if after.joint == "||"]
+
+    def run_and_advise(step: Step, max_bytes: int) -> Result:
+        result = run_exactly(step, max_bytes)
+        return result if id(step) in tried else replace(result, notice=advice_if_empty(step, result, why))
+
+    return run_in_turn(steps, run_and_advise, execution.max_bytes)

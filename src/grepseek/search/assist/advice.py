@@ -1,0 +1,37 @@
+"""What to tell the author of a command that had to stay exact, and found nothing."""
+
+import re
+from contextlib import suppress
+
+from grepseek._native import HandOver
+from grepseek.search.assist.request import read_branches
+from grepseek.search.command import quote
+from grepseek.search.filters import read_filter
+from grepseek.search.inputs import Input
+from grepseek.search.options import Invocation
+from grepseek.search.result import CORPUS_NAME, Result
+from grepseek.search.sequence import Step
+
+_NOTHING = re.compile(rb"(?:(?:\S+:)? *0\n)?")
+_NOT_WORDS = re.compile(r"\\.|\[[^]]*\]|\{[^}]*\}|[.+*?()|^$]")
+
+
+def advice_if_empty(step: Step, result: Result, why: str) -> str:
+    search = next((call for call in step.calls if call.program in ("rg", "grep")), None)
+    if search is None or result.stderr or result.truncated or not _NOTHING.fullmatch(result.stdout):
+        return ""
+    if result.exit_code == 0 and step.calls[-1].has("quiet") and step.calls[-1].program != "sed":
+        return ""
+    plain = f"rg -F {quote(_subject_of(search) or 'words')} {CORPUS_NAME} | head -n 5"
+    return (
+        f"Nothing was found. The search stayed exact because {why}, so no other spelling was tried. "
+        f"To try them, write: {plain}"
+    )
+
+
+def _subject_of(search: Invocation) -> str:
+    with suppress(HandOver):
+        if branches := read_branches(search, read_filter(search, Input(CORPUS_NAME))):
+            return branches[0].texts[0]
+    pattern = "".join((search.values("regexp") or search.operands)[:1]).encode(errors="replace").decode()
+    return pattern if search.has("fixed-strings") else max(_NOT_WORDS.split(pattern), key=len).strip()
