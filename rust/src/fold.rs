@@ -2,6 +2,7 @@
 //! a new `sketch::format::VERSION`.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use unicode_normalization::char::decompose_compatible;
 
@@ -89,10 +90,7 @@ pub fn decode_spelling(text: &[u8], out: &mut Vec<u8>, mut changed: impl FnMut(R
                         }
                         _ => {
                             let (character, length) = decode(&text[at..]);
-                            push_spelling(character, out);
-                            if character.is_uppercase() && start < out.len() {
-                                out[start].make_ascii_uppercase();
-                            }
+                            push_decoded(character, out);
                             length
                         }
                     };
@@ -141,6 +139,29 @@ fn decode(text: &[u8]) -> (char, usize) {
 fn push_quote(out: &mut Vec<u8>) {
     if out.last() != Some(&b'"') {
         out.push(b'"');
+    }
+}
+
+/// Unicode's tables are slow, and most letters that they are asked about are Latin ones with accents.
+fn push_decoded(character: char, out: &mut Vec<u8>) {
+    static LATIN: LazyLock<[Option<u8>; 0x250]> = LazyLock::new(|| {
+        std::array::from_fn(|code| {
+            let mut out = Vec::new();
+            push_cased(char::from_u32(code as u32)?, &mut out);
+            (out.len() == 1 && out[0].is_ascii_alphabetic()).then(|| out[0])
+        })
+    });
+    match LATIN.get(character as usize) {
+        Some(&Some(letter)) => out.push(letter),
+        _ => push_cased(character, out),
+    }
+}
+
+fn push_cased(character: char, out: &mut Vec<u8>) {
+    let start = out.len();
+    push_spelling(character, out);
+    if out.get(start).is_some_and(u8::is_ascii_lowercase) && character.is_uppercase() {
+        out[start].make_ascii_uppercase();
     }
 }
 

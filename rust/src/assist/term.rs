@@ -26,6 +26,8 @@ pub enum Spelled {
     /// Those that start with a Latin capital, which the sketch finds as quickly as a name.
     Capitalised,
     Any,
+    /// Any, but as written only where that survives folding. The sketch knows more of folded text.
+    Folded,
 }
 
 pub struct TermOptions {
@@ -43,6 +45,8 @@ struct Form {
     text: Finder<'static>,
     /// In every line that holds the form and has no encoded letter.
     word: Option<Needle>,
+    /// The same, where the form starts with a capital.
+    capitalised: Option<Needle>,
 }
 
 /// The branches of a regex that have gaps, as one regex for folded lines.
@@ -66,7 +70,8 @@ impl Term {
         let branches = regexes.flat_map(|pattern| branches(pattern, patterns.posix)).flatten();
         let form = |text: &String| Form {
             text: Finder::new(text).into_owned(),
-            word: Needle::rarest_word(text.as_bytes()),
+            word: Needle::rarest_word(text.as_bytes(), false),
+            capitalised: Needle::rarest_word(text.as_bytes(), true),
         };
         Ok(Term {
             gapped: Gapped { branches: branches.filter(Branch::has_gaps).collect(), compiled: OnceLock::new() },
@@ -84,7 +89,7 @@ impl Term {
 
     /// A line that the regex cannot be run on does not pass as written.
     pub fn is_in(&self, line: &[u8], spelled: Spelled) -> bool {
-        self.written.is_match(line) == Ok(!self.invert)
+        spelled != Spelled::Folded && self.written.is_match(line) == Ok(!self.invert)
             || spelled != Spelled::AsWritten && self.is_respelled_in(line, spelled == Spelled::Capitalised)
     }
 
@@ -97,11 +102,15 @@ impl Term {
         let form = |folded: &[u8]| Need::Spelling { folded: folded.to_vec(), capital, word: self.as_words };
         let piece = |text| Need::Spelling { folded: fold_spelling(text), capital: false, word: false };
         let gapped = self.gapped.branches.iter().map(|branch| Need::All(branch.pieces().map(piece).collect()));
-        Need::Any([written].into_iter().chain(self.forms().map(form)).chain(gapped).collect())
+        let written = Some(written).filter(|_| spelled != Spelled::Folded);
+        Need::Any(written.into_iter().chain(self.forms().map(form)).chain(gapped).collect())
     }
 
     fn is_respelled_in(&self, line: &[u8], capitalised: bool) -> bool {
-        let may_be_plain = |form: &Form| form.word.as_ref().is_none_or(|word| word.find(line).is_some());
+        let may_be_plain = |form: &Form| {
+            let word = if capitalised { &form.capitalised } else { &form.word };
+            word.as_ref().is_none_or(|word| word.find(line).is_some())
+        };
         if self.gapped.branches.is_empty() && !self.forms.iter().any(may_be_plain) && !has_encoded_letters(line) {
             return false;
         }

@@ -45,6 +45,7 @@ impl Term {
         let spelled = match how {
             "as written" => Spelled::AsWritten,
             "capitalised" => Spelled::Capitalised,
+            "folded" => Spelled::Folded,
             _ => Spelled::Any,
         };
         Term { term: self.term.clone(), spelled }

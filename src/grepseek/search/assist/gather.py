@@ -91,7 +91,8 @@ class Gatherer:
         if len(written) < 2:
             return {}
         longest = sorted(dict.fromkeys(written), key=len, reverse=True)[:_MOST_WORDS]
-        words = [Term((word,), word=True, spelled=self._spelled) for word in longest if len(word) > 1]
+        spelled: Spelled = "folded" if self._spelled == "any" else "as written"
+        words = [Term((word,), word=True, spelled=spelled) for word in longest if len(word) > 1]
         self._terms = [term for term in (*words, *self.filters) if "".join(term.forms[:1]).strip()]
         found = {term: self._first_lines_of_word(term) for term in self._terms}
         rarity = {
@@ -120,7 +121,7 @@ class Gatherer:
         self, subject: Term, limit: int, kinds: Sequence[Sequence[str]], *others: Query
     ) -> list[Lines]:
         """Lines whose title is the subject, alone or qualified. Returns what `others` found meanwhile."""
-        titles = [Term(tuple(f'"{name}{end}' for name in subject.names for end in ends)) for ends in kinds]
+        titles = [Term(tuple(f'"{name}{end}' for name in subject.names for end in ends), spelled="folded") for ends in kinds]
         found = self._take(*others, *(Query([title], limit) for title in titles))
         crowded = [
             title for title, lines in zip(titles, found[len(others) :], strict=True) if not lines.complete
@@ -130,7 +131,7 @@ class Gatherer:
         return found[: len(others)]
 
     def _is_everyday(self, phrase: Term) -> bool:
-        words = (Term((word,), word=True) for form in phrase.forms for word in _WORD.findall(form))
+        words = (Term((word,), word=True, spelled="folded") for form in phrase.forms for word in _WORD.findall(form))
         found = self._source.first_lines(*(Query([word], _LINES_A_WORD, _EVERYDAY_WITHIN) for word in words))
         return not any(lines.complete for lines in found)
 
@@ -161,6 +162,6 @@ def _as_a_name(term: Term) -> Term:
     )
     return (
         term.in_spelling("capitalised")
-        if is_name and term.spelled == "any" and not term.ignore_case
+        if is_name and term.spelled != "as written" and not term.ignore_case
         else term
     )

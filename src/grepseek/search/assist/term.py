@@ -9,7 +9,7 @@ from grepseek import _native
 from grepseek.search.filters import LineFilter
 from grepseek.search.spelling import fold
 
-Spelled = Literal["as written", "capitalised", "any"]
+Spelled = Literal["as written", "capitalised", "any", "folded"]
 
 _POSSESSIVE = re.compile(r"(?<=\w)'s$|(?<=s)'$")
 
@@ -22,7 +22,7 @@ class Term:
     ignore_case: bool = False
     word: bool = False
     spelled: Spelled = "any"
-    """The spellings that count besides the written one."""
+    """The spellings that count. The written one always does, unless only "folded" text is compared."""
     patterns: tuple[str, ...] = ()
     """The regexes that were written, if the texts only say what those are about."""
     posix: bool = False
