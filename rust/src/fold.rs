@@ -11,9 +11,11 @@ use crate::places::for_each_place;
 /// What a sketch keeps of an ASCII byte: a letter without its case, a digit, or else a space.
 #[inline(always)]
 pub fn plain_byte(byte: u8) -> u8 {
-    let letter = (byte | 0x20).wrapping_sub(b'a') < 26;
-    let kept = (byte.wrapping_sub(b'0') < 10) | (byte >= 0x80);
-    if letter { byte | 0x20 } else if kept { byte } else { b' ' }
+    // With no branch, since what is left over from a vector loop would mispredict it.
+    let mask = |holds: bool| (holds as u8).wrapping_neg();
+    let letter = mask((byte | 0x20).wrapping_sub(b'a') < 26);
+    let kept = mask(byte.wrapping_sub(b'0') < 10) | mask(byte >= 0x80);
+    (byte & (letter | kept)) | (0x20 & !kept)
 }
 
 /// What turns a byte of [`decode_spelling`]'s output into one of [`fold_spelling`]'s.
@@ -66,7 +68,7 @@ pub fn fold_spelling(text: &[u8]) -> Vec<u8> {
 }
 
 /// Appends what [`fold_spelling`] gives, but with Latin capitals and hyphens still in it. `changed`
-/// gets each place in `out` that did not come from plain ASCII.
+/// gets each place in `out` that came neither from plain ASCII nor from `\"`.
 #[inline(always)]
 pub fn decode_spelling(text: &[u8], out: &mut Vec<u8>, mut changed: impl FnMut(Range<usize>)) {
     let mut copied = 0;
@@ -86,7 +88,8 @@ pub fn decode_spelling(text: &[u8], out: &mut Vec<u8>, mut changed: impl FnMut(R
                         }
                         [b'\\', b'"', ..] => {
                             push_quote(out);
-                            2
+                            copied = at + 2;
+                            return;
                         }
                         _ => {
                             let (character, length) = decode(&text[at..]);

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::mapping::prefetch_ahead;
+use crate::mapping::{PREFETCH_AHEAD, prefetch_ahead};
 use crate::need::{Case, Need};
 use crate::places::{ones, places};
 
@@ -126,9 +126,9 @@ impl Needle {
         let Some(last) = starts.checked_sub(64) else {
             return (0..starts).find(|&at| self.is_at(text, at));
         };
-        let mut base = 0;
+        let (mut base, last_fetched) = (0, text.len().saturating_sub(PREFETCH_AHEAD));
         while base < last {
-            prefetch_ahead(text.as_ptr().wrapping_add(base));
+            prefetch_ahead(text.as_ptr().wrapping_add(if base < last_fetched { base } else { 0 }));
             let found = suspects(base);
             if found != 0
                 && let Some(at) = self.confirm(text, base, found)

@@ -1,5 +1,7 @@
 //! Visits the bytes of a text that pass a test, without a branch for each byte that does not.
 
+use std::mem::MaybeUninit;
+
 use wide::u8x16;
 
 /// One bit for each byte of `chunk` that passes. `wanted` must be simple enough to vectorise.
@@ -45,11 +47,32 @@ pub fn first_place(text: &[u8], wanted: impl Fn(u8) -> bool) -> Option<usize> {
     ones(leading_places(text, wanted)).next()
 }
 
+/// The places are first listed four at a time, needed or not. A loop over each chunk's own would
+/// end at a wrongly predicted branch in most chunks.
 #[inline(always)]
 pub fn for_each_place(text: &[u8], wanted: impl Fn(u8) -> bool, mut each: impl FnMut(usize)) {
-    for start in (0..text.len()).step_by(64) {
-        for bit in ones(leading_places(&text[start..], &wanted)) {
-            each(start + bit);
+    const PIECE: usize = 1024;
+    let mut listed = [MaybeUninit::<u16>::uninit(); PIECE + 4];
+    for (index, piece) in text.chunks(PIECE).enumerate() {
+        let mut count = 0;
+        for start in (0..piece.len()).step_by(64) {
+            let mut found = leading_places(&piece[start..], &wanted);
+            let end = count + found.count_ones() as usize;
+            loop {
+                for slot in &mut listed[count..count + 4] {
+                    slot.write(start as u16 + found.trailing_zeros() as u16);
+                    found &= found.wrapping_sub(1);
+                }
+                count += 4;
+                if found == 0 {
+                    break;
+                }
+            }
+            count = end;
+        }
+        for place in &listed[..count] {
+            // SAFETY: each chunk has written at least as many places as it added to `count`.
+            each(index * PIECE + unsafe { place.assume_init() } as usize);
         }
     }
 }

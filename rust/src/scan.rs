@@ -100,14 +100,13 @@ impl Scanner {
                 job.corpus.scattered.will_need(blocks.start.saturating_sub(1)..blocks.end + OVERHANG);
                 requested += 1;
             }
-            if let Some(next) = candidates.ranges.get(index + 2) {
-                let ends = [next.start, next.end];
-                for at in ends.into_iter().flat_map(|at| (at..at + 384).step_by(64)) {
-                    prefetch(text.as_ptr().wrapping_add(at));
-                }
+            // The pages of one block are looked up while the block before it is fetched.
+            if let Some(later) = candidates.ranges.get(index + 4) {
+                [later.start, later.end + OVERHANG].iter().for_each(|&at| prefetch(text.as_ptr().wrapping_add(at)));
             }
             if let Some(next) = candidates.ranges.get(index + 1) {
-                (384..2560).step_by(64).for_each(|at| prefetch(text.as_ptr().wrapping_add(next.start + at)));
+                let end = next.end.min(next.start + 4096) + OVERHANG;
+                (next.start..end).step_by(64).for_each(|at| prefetch(text.as_ptr().wrapping_add(at)));
             }
             if selector.numbered {
                 found.lines += candidates.lines_in(counted..blocks.start);

@@ -128,7 +128,7 @@ impl Term {
     }
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2"))]
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
 fn decode_and_fold(line: &[u8], decoded: &mut Vec<u8>, folded: &mut Vec<u8>) {
     decoded.clear();
     folded.clear();

@@ -118,7 +118,8 @@ fn index_segment(
 ) -> Entry {
     let Geometry { rows, block_bytes, .. } = geometry;
     let mut entry = Entry { content_hash: place.hash_content(text), survey: Survey::PLAIN };
-    bytes.clear();
+    // Every lane of every row is written, so only what follows them needs clearing.
+    bytes.truncate(place.part(rows).start);
     bytes.resize(place.bytes(), 0);
     let mut planes = Planes::new(rows);
     for (lane, range) in tiles(place.covers.clone(), geometry.lane_span()).enumerate() {

@@ -10,7 +10,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
 
-use super::grams::BUCKETS;
+use super::grams::MOST_ROWS;
 use super::weights::PACKED_BYTES;
 use crate::corpus::Stamp;
 use crate::lines::lines_starting_in;
@@ -47,7 +47,7 @@ impl Geometry {
     pub fn is_valid(&self) -> bool {
         (1..1 << 16).contains(&self.block_bytes)
             && self.rows.is_power_of_two()
-            && self.rows <= BUCKETS
+            && self.rows <= MOST_ROWS
             && self.segment_lanes.is_power_of_two()
             && self.segment_lanes <= MOST_LANES
     }

@@ -1,33 +1,44 @@
 //! Which rows a piece of text sets. The builder and the query both use [`Grams`], so they agree.
 //!
 //! Letter case is ignored, and punctuation counts as a space. There are four kinds of n-gram:
-//! - Four bytes within a word. Each sets as many rows as its rarity earns.
-//! - The bytes around a space, without which a phrase of common words is in most blocks.
+//! - Four bytes within a word.
 //! - Text from a capital onwards: searches are mostly for names, often short ones.
+//! - The bytes around a space, without which a phrase of common words is in most blocks.
 //! - The whole of what may be a title, for assisted search to find an article.
+//!
+//! Each is hashed to a *slot*. For the last two kinds, slots are rows. For the first two they are
+//! *buckets*, each of which sets as many rows as its rarity earns.
 
 use twox_hash::XxHash3_64;
 
 use crate::fold::spelling_byte;
 use crate::places::{first_place, for_each_place};
 
-/// 4-grams within words are hashed to this many buckets, and a bucket's grams all set the same rows.
-pub const BUCKETS: usize = 1 << 15;
+/// The slots, in order: the rows, some that mean nothing, the buckets of names and those of words.
+pub const MOST_ROWS: usize = 1 << 13;
+pub const FIRST_BUCKET: usize = 1 << 14;
+const FIRST_WORD_BUCKET: u16 = 1 << 15;
+pub const SLOTS: usize = 1 << 16;
+pub const BUCKETS: usize = SLOTS - FIRST_BUCKET;
 /// How many rows each bucket sets.
 pub type Weights = [u8; BUCKETS];
-pub const HEAVIEST: u8 = 4;
+pub const HEAVIEST: u8 = 3;
 
 /// An n-gram around a space has one or two bytes before it, and this many in all.
 pub const PHRASE_BYTES: usize = 6;
-/// The length from the capital on, and the rows set.
-const NAME_GRAMS: [(usize, u8); 4] = [(2, 1), (3, 2), (4, 3), (LONGEST_GRAM, 2)];
-pub const LONGEST_GRAM: usize = 7;
+pub const LONGEST_GRAM: usize = 8;
+/// Lengths from the capital on.
+const NAME_GRAMS: [usize; 4] = [2, 3, 4, LONGEST_GRAM];
 const LONGEST_TITLE: usize = 48;
+const ROWS_OF_A_TITLE: usize = 16;
 
-/// Takes n-grams. The rows of one are the first `weight` 16-bit parts of `hash`, modulo the rows.
+/// Takes the slots of n-grams.
 pub trait Grams {
-    /// `strength` is a guess at how much the n-gram rules out.
-    fn add(&mut self, hash: u64, weight: u8, strength: usize);
+    /// The rows are a power of two, and this is one less.
+    fn last_row(&self) -> u16;
+
+    /// `strength` is a guess at how much the n-gram rules out, if its slot is a row.
+    fn add(&mut self, slot: u16, strength: usize);
 }
 
 #[inline(always)]
@@ -36,30 +47,22 @@ fn hash(key: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-/// The first `length` bytes of `text`, at most eight, as a number.
-#[inline(always)]
-fn leading_bytes(text: &[u8], length: usize) -> Option<u64> {
-    let word = match text.first_chunk() {
-        Some(&bytes) => u64::from_le_bytes(bytes),
-        None => short_word(text.get(..length)?),
-    };
-    Some(word & (u64::MAX >> (64 - 8 * length)))
-}
-
 #[cold]
 fn short_word(text: &[u8]) -> u64 {
     text.iter().rev().fold(0, |word, &byte| word << 8 | byte as u64)
 }
 
-/// Where the n-gram that starts with these three pairs of bytes belongs: a row if it is around a
-/// space, or else [`BUCKETS`] plus its bucket. A vector holds sixteen of these steps.
+/// The slot of the n-gram that starts with these three pairs of bytes. A vector holds sixteen of these steps.
 #[inline(always)]
 pub fn slot([first, second, third]: [u16; 3], last_row: u16) -> u16 {
     let mix = |key: u16, odd: u16| key.wrapping_mul(odd) ^ ((key as u32 * odd as u32) >> 16) as u16;
+    let is_space = |byte: u16| ((byte == b' ' as u16) as u16).wrapping_neg();
+    let [a, b, c, d] = [is_space(first & 0xFF), is_space(first >> 8), is_space(second & 0xFF), is_space(second >> 8)];
     let word = mix(mix(first, 0xCA6B).wrapping_add(second), 0xAE35);
-    let mask = |holds: bool| (holds as u16).wrapping_neg();
-    let straddles = mask(first >> 8 == b' ' as u16) | mask(second & 0xFF == b' ' as u16);
-    (mix(word.wrapping_add(third), 0x9E37) & last_row & straddles) | ((word | BUCKETS as u16) & !straddles)
+    // Runs of punctuation would fill rows, and tell little.
+    let idle = (a & b) | (b & c) | (c & d);
+    let phrase = (mix(word.wrapping_add(third), 0x9E37) & last_row) | (idle & MOST_ROWS as u16);
+    (phrase & (b | c)) | ((word | FIRST_WORD_BUCKET) & !(b | c))
 }
 
 /// A bucket's row is the bucket plus this, so that a build moves a run of buckets as one.
@@ -67,33 +70,25 @@ pub fn row_offset(bucket: usize, part: u8, rows: usize) -> usize {
     hash(hash((bucket / rows * HEAVIEST as usize + part as usize + 1) as u64)) as usize % rows
 }
 
-/// The [`slot`] of each n-gram that lies wholly in `plain`.
-pub fn slots(plain: &[u8], rows: usize) -> impl Iterator<Item = usize> {
-    (0..plain.len().saturating_sub(3)).filter_map(move |at| {
-        let pair = |at: usize| plain.get(at..at + 2).map_or(0, |two| u16::from_le_bytes([two[0], two[1]]));
-        let slot = slot([at, at + 2, at + 4].map(pair), (rows - 1) as u16) as usize;
-        (slot >= BUCKETS || at + PHRASE_BYTES <= plain.len()).then_some(slot)
-    })
-}
-
-/// The n-grams within words and around spaces.
-pub fn add_words(plain: &[u8], weights: &Weights, rows: usize, grams: &mut impl Grams) {
-    for slot in slots(plain, rows) {
-        let Some(bucket) = slot.checked_sub(BUCKETS) else {
-            grams.add(slot as u64, 1, 5);
-            continue;
-        };
-        let row = |part| (((bucket + row_offset(bucket, part, rows)) % rows) as u64) << (16 * part);
-        grams.add((0..HEAVIEST).map(row).sum(), weights[bucket], 2 * weights[bucket] as usize);
+/// The n-grams within words and around spaces that lie wholly in `plain`.
+pub fn add_words(plain: &[u8], grams: &mut impl Grams) {
+    let pair = |at: usize| plain.get(at..at + 2).map_or(0, |two| u16::from_le_bytes([two[0], two[1]]));
+    for at in 0..plain.len().saturating_sub(3) {
+        let slot = slot([at, at + 2, at + 4].map(pair), grams.last_row());
+        if slot >= FIRST_WORD_BUCKET || at + PHRASE_BYTES <= plain.len() {
+            grams.add(slot, 5);
+        }
     }
 }
 
 /// `plain` is the text from a capital onwards.
 #[inline(always)]
 pub fn add_name(plain: &[u8], grams: &mut impl Grams) {
-    for (length, weight) in NAME_GRAMS {
-        if let Some(key) = leading_bytes(plain, length) {
-            grams.add(hash(key), weight, 2 * length - 1);
+    let bucket = |key: u64| (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - FIRST_BUCKET.ilog2())) as u16;
+    let word = plain.first_chunk().map_or_else(|| short_word(plain), |&bytes| u64::from_le_bytes(bytes));
+    for length in NAME_GRAMS {
+        if length <= plain.len() {
+            grams.add(FIRST_BUCKET as u16 | bucket(word & (u64::MAX >> (64 - 8 * length))), 0);
         }
     }
 }
@@ -139,9 +134,10 @@ pub fn add_titles(decoded: &[u8], grams: &mut impl Grams) {
 fn add_title(title: &[u8], grams: &mut impl Grams) {
     let mut folded = [0; LONGEST_TITLE];
     folded[..title.len()].copy_from_slice(title);
-    let mut key = XxHash3_64::oneshot(folded.map(spelling_byte)[..title.len()].trim_ascii_end());
-    for _ in 0..4 {
-        grams.add(key, HEAVIEST, 16);
+    folded.iter_mut().for_each(|byte| *byte = spelling_byte(*byte));
+    let mut key = XxHash3_64::oneshot(folded[..title.len()].trim_ascii_end());
+    for _ in 0..ROWS_OF_A_TITLE / 4 {
+        (0..4).for_each(|part| grams.add((key >> (16 * part)) as u16 & grams.last_row(), 16));
         key = hash(key);
     }
 }

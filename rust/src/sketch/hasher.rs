@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use super::grams::{
-    BUCKETS, Grams, HEAVIEST, LONGEST_GRAM, PHRASE_BYTES, Weights, add_names, add_titles, row_offset, slot,
+    BUCKETS, FIRST_BUCKET, SLOTS, Grams, HEAVIEST, LONGEST_GRAM, PHRASE_BYTES, Weights, add_names, add_titles, row_offset, slot,
 };
 use crate::fold::{decode_spelling, fold_case, plain_byte};
 
 /// How many blocks are hashed before their buckets are turned into rows, all together.
 pub const GROUP: usize = u8::BITS as usize;
 /// How many places' slots are worked out before any is set.
-const PIECE: usize = 256;
+const PIECE: usize = 128;
 
 /// A byte for each row and each bucket, with a bit for each block of a group. It is as long as a
 /// `u16` can count, so that indexing needs no check.
-type Slots = [u8; 1 << 16];
+type Slots = [u8; SLOTS];
 
 pub struct Hasher {
     rows: usize,
@@ -30,7 +30,7 @@ pub struct Hasher {
 impl Hasher {
     pub fn new(rows: usize) -> Hasher {
         let [decoded, respelled, plain] = Default::default();
-        let (slots, spread) = (Box::new([0; 1 << 16]), vec![0; 2 * rows]);
+        let (slots, spread) = (Box::new([0; SLOTS]), vec![0; 2 * rows]);
         Hasher { rows, slots, spread, decoded, changed: Vec::new(), respelled, plain }
     }
 
@@ -42,6 +42,11 @@ impl Hasher {
     /// Sets every row, so that no search skips the block.
     pub fn saturate(&mut self, block: usize) {
         self.slots[..self.rows].iter_mut().for_each(|row| *row |= 1 << block);
+    }
+
+    /// A byte for each bucket, with a bit for each block of the group so far that is in it.
+    pub fn buckets(&self) -> &[u8] {
+        &self.slots[FIRST_BUCKET..]
     }
 
     /// Ends the group. Returns a byte for each row, with a bit for each block that sets it.
@@ -57,20 +62,21 @@ fn spread_buckets(slots: &mut Slots, weights: &Weights, spread: &mut [u8]) {
     spread[..rows].copy_from_slice(&slots[..rows]);
     spread[rows..].fill(0);
     for first in (0..BUCKETS).step_by(rows) {
+        let (buckets, weights) = (&slots[FIRST_BUCKET + first..][..rows], &weights[first..][..rows]);
         for part in 0..HEAVIEST {
-            let buckets = slots[BUCKETS + first..][..rows].iter().zip(&weights[first..]);
-            for (row, (&blocks, &weight)) in spread[row_offset(first, part, rows)..].iter_mut().zip(buckets) {
-                *row |= if weight > part { blocks } else { 0 };
+            let targets = &mut spread[row_offset(first, part, rows)..][..rows];
+            for at in 0..rows {
+                targets[at] |= buckets[at] & ((weights[at] as i8 > part as i8) as u8).wrapping_neg();
             }
         }
     }
     let (low, wrapped) = spread.split_at_mut(rows);
     low.iter_mut().zip(wrapped).for_each(|(row, more)| *row |= *more);
     slots[..rows].fill(0);
-    slots[BUCKETS..].fill(0);
+    slots[FIRST_BUCKET..].fill(0);
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
 fn mark(hasher: &mut Hasher, lines: &[u8], bit: u8) {
     let Hasher { rows, slots, decoded, changed, respelled, plain, .. } = hasher;
     let mut target = Target { slots, bit, last_row: (*rows - 1) as u16 };
@@ -124,9 +130,13 @@ struct Target<'a> {
 
 impl Grams for Target<'_> {
     #[inline(always)]
-    fn add(&mut self, hash: u64, weight: u8, _: usize) {
-        let rows = hash & (self.last_row as u64 * 0x0001_0001_0001_0001);
-        (0..weight).for_each(|part| self.slots[(rows >> (16 * part)) as u16 as usize] |= self.bit);
+    fn last_row(&self) -> u16 {
+        self.last_row
+    }
+
+    #[inline(always)]
+    fn add(&mut self, slot: u16, _: usize) {
+        self.slots[slot as usize] |= self.bit;
     }
 }
 

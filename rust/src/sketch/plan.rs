@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Sketch;
-use super::grams::{Grams, add_name, add_names, add_titles, add_words};
+use super::grams::{FIRST_BUCKET, Grams, row_offset, add_name, add_names, add_titles, add_words};
 use crate::fold::{fold_case, plain_byte};
 use crate::need::{Case, Need};
 
@@ -18,12 +18,27 @@ pub struct Plan {
     pub choices: Vec<Vec<Plan>>,
 }
 
-impl Grams for Plan {
-    fn add(&mut self, hash: u64, weight: u8, strength: usize) {
-        // An n-gram's later rows rank lower, so that the first rows read come from several.
-        self.rows.extend(
-            (0..weight as usize).map(|part| (strength.saturating_sub(part), (hash >> (16 * part)) as u16)),
-        );
+/// Turns slots into rows.
+struct Clues<'a> {
+    rows: &'a mut Vec<(usize, u16)>,
+    sketch: &'a Sketch,
+}
+
+impl Grams for Clues<'_> {
+    fn last_row(&self) -> u16 {
+        (self.sketch.header.geometry.rows - 1) as u16
+    }
+
+    fn add(&mut self, slot: u16, strength: usize) {
+        let Some(bucket) = (slot as usize).checked_sub(FIRST_BUCKET) else {
+            return self.rows.extend((slot <= self.last_row()).then_some((strength, slot)));
+        };
+        let (weight, rows) = (self.sketch.weights[bucket], self.sketch.header.geometry.rows);
+        // A bucket's later rows rank lower, so that the first rows read come from several.
+        for part in 0..weight {
+            let row = (bucket + row_offset(bucket, part, rows)) % rows;
+            self.rows.push(((2 * weight - part) as usize, row as u16));
+        }
     }
 }
 
@@ -34,7 +49,6 @@ impl Plan {
         plan.gather(need, sketch);
         plan.rows.sort_by_key(|&(strength, _)| Reverse(strength));
         for (strength, row) in std::mem::take(&mut plan.rows) {
-            let row = row & (sketch.header.geometry.rows - 1) as u16;
             if plan.rows.len() < MOST_ROWS && !plan.has(row) {
                 plan.rows.push((strength, row));
             }
@@ -51,7 +65,7 @@ impl Plan {
     }
 
     fn gather(&mut self, need: &Need, sketch: &Sketch) {
-        let (weights, rows) = (&*sketch.weights, sketch.header.geometry.rows);
+        let clues = &mut Clues { rows: &mut self.rows, sketch };
         let bytes = |atoms: &[(u8, Case)]| atoms.iter().map(|&(byte, _)| byte).collect::<Vec<u8>>();
         let plain = |text: &[u8]| text.iter().map(|&byte| plain_byte(byte)).collect::<Vec<u8>>();
         match need {
@@ -60,22 +74,24 @@ impl Plan {
                 for chunk in bytes(run).utf8_chunks() {
                     let mut folded = Vec::new();
                     fold_case(chunk.valid().as_bytes(), &mut folded);
-                    add_words(&folded, weights, rows, self);
+                    add_words(&folded, clues);
                 }
                 for exact in run.split(|&(_, case)| case != Case::Exact).map(bytes) {
-                    add_names(&exact, &plain(&exact), self);
+                    add_names(&exact, &plain(&exact), clues);
                 }
             }
             Need::Spelling { folded, capital, word } => {
-                let text = plain(folded);
+                add_titles(folded, clues);
                 let edge = |end: Option<&u8>| {
-                    vec![b' '; (*word && text.is_ascii() && end.is_some_and(u8::is_ascii_alphanumeric)) as usize]
+                    let is_edge = *word && folded.is_ascii() && end.is_some_and(u8::is_ascii_alphanumeric);
+                    vec![b' '; is_edge as usize]
                 };
-                let ended = [text.clone(), edge(text.last())].concat();
-                add_words(&[edge(text.first()), ended].concat(), weights, rows, self);
-                add_titles(folded, self);
+                let padded = [edge(folded.first()), folded.clone(), edge(folded.last())].concat();
+                // A quote may be escaped or doubled in the text, so no n-gram can be taken across one.
+                let pieces = |text: &[u8]| text.split(|&byte| byte == b'"').map(plain).collect::<Vec<_>>();
+                pieces(&padded).iter().for_each(|piece| add_words(piece, clues));
                 if *capital {
-                    add_name(&text, self);
+                    add_name(&pieces(folded)[0], clues);
                 }
             }
             Need::All(parts) => parts.iter().for_each(|part| self.gather(part, sketch)),
