@@ -71,7 +71,7 @@ def make_pattern(rng, words, pieces):
 
 
 def make_filter(rng, words, first=False):
-    program = rng.choice(["rg", "rg", "grep"])
+    program = rng.choice(["rg", "grep"])
     syntax = rng.choice(["-F", "-F", "", "-E" * (program == "grep")])
     # Half of the filters have few options, so that long chains still let lines through.
     scale = rng.choice([0.3, 1])

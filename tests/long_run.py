@@ -1,100 +1,129 @@
 """The property test at length: seeded commands, with and without a sketch, against the oracle.
 
-    python -m tests.long_run --commands 1000000
+    python -m tests.long_run --commands 1000000 --keep FOLDER
 
-Starting programs is most of the cost, so one bash runs all of a seed's commands. Only commands that
-the kernel runs, in whole or in part, are counted: for the others, we run the oracle's own programs.
+Only commands that are planned wholly for the kernel are counted, since for the others GrepSeek runs the
+oracle's own programs. Starting those programs is most of the cost, so one bash runs all of a seed's
+commands, and `--keep` stores digests of what they printed for the next run.
 """
 
 import argparse
+import hashlib
+import json
 import os
 import random
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from itertools import count, islice
 from multiprocessing import Pool
 from pathlib import Path
+from unittest.mock import patch
 
 from grepseek import Corpus
 from grepseek.search.plan import make_plan
 from grepseek.search.sandbox import search_path
 from grepseek.search.sequence import read_steps
+from grepseek.search.stages import compile_stage
 from tests.generated import make_command, make_corpus
 from tests.oracle import has_one_outcome, outcome
 from tests.seams import TINY_GEOMETRY, scan_unit, sketch_geometry
 
-COMMANDS_A_SEED = 250
-END = b"<end of a command>"
+COMMANDS_A_SEED = 500
+END = "<end of a command>"
 
 
-def oracle_of_each(commands, folder):
-    script = "".join(
-        f"{command}\necho -n \"$?{END.decode()}\" >&3; echo -n '{END.decode()}'"
-        + f"; echo -n '{END.decode()}' >&2\n"
-        for command in commands
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "script").write_text(f"exec 3>{scratch}/codes\n{script}")
-        environment = {"LC_ALL": "C", "PATH": search_path()}
-        done = subprocess.run(
-            ["bash", f"{scratch}/script"],
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-        codes = map(int, Path(scratch, "codes").read_bytes().split(END)[:-1])
-    return zip(done.stdout.split(END)[:-1], done.stderr.split(END)[:-1], codes, strict=True)
+def digest(stdout, stderr, exit_code):
+    return hashlib.sha256(repr((stdout, stderr, exit_code)).encode()).hexdigest()[:16]
 
 
-def is_planned_for_the_kernel(command):
-    plans = [make_plan(step.calls) for step in read_steps(command)]
-    return all(plan.taken == len(plan.calls) for plan in plans)
+def run_oracle(commands, content):
+    """The digest of each command's outcome."""
+    ending = f"printf ' %s{END}' $? >&2; printf '{END}'"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "corpus.jsonl").write_bytes(content)
+        with tempfile.NamedTemporaryFile("w") as script:
+            print(*(f"{command}\n{ending}" for command in commands), sep="\n", file=script, flush=True)
+            environment = {"LC_ALL": "C", "PATH": search_path()}
+            done = subprocess.run(
+                ["bash", script.name], cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+            )
+    outputs, endings = (stream.split(END.encode())[:-1] for stream in (done.stdout, done.stderr))
+    endings = [ending.rpartition(b" ") for ending in endings]
+    return {
+        command: digest(stdout, stderr, int(code))
+        for command, stdout, (stderr, _, code) in zip(commands, outputs, endings, strict=True)
+    }
 
 
-def check_seed(seed):
-    """How many commands took each route, and those whose output differs."""
-    rng, routes, differing = random.Random(seed), Counter(), []
+def expected_digests(commands, content, keep):
+    path = keep / hashlib.sha256(content).hexdigest()
+    known = json.loads(path.read_text()) if path.exists() else {}
+    if missing := [command for command in commands if command not in known]:
+        known |= run_oracle(missing, content)
+        path.write_text(json.dumps(known))
+    return known
+
+
+def compiling_once():
+    """Planning and both runs would each compile every regex, which takes longer than the searches."""
+    compiled = {}
+
+    def compile_once(stage):
+        key = repr(stage)
+        return compiled.get(key) or compiled.setdefault(key, compile_stage(stage))
+
+    return patch("grepseek.search.plan.compile_stage", compile_once)
+
+
+def make_case(rng):
+    def is_for_the_kernel(command):
+        return all(make_plan(step.calls).taken == len(step.calls) for step in read_steps(command))
+
     content, words = make_corpus(rng)
-    commands = (make_command(rng, words, programs=0) for _ in range(COMMANDS_A_SEED))
-    commands = list(filter(is_planned_for_the_kernel, commands))
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, path = Path(scratch, "oracle"), Path(scratch, "passages")
-        folder.mkdir()
-        for copy in (path, folder / "corpus.jsonl"):
-            copy.write_bytes(content)
+    commands = dict.fromkeys(make_command(rng, words, programs=0) for _ in range(COMMANDS_A_SEED))
+    return content, list(filter(is_for_the_kernel, commands))
+
+
+def check_seed(seed, keep):
+    """How many commands took each route, and those whose outcome differs."""
+    rng, routes, differing = random.Random(seed), Counter(), []
+    with compiling_once(), tempfile.TemporaryDirectory() as scratch:
+        content, commands = make_case(rng)
+        expected, path = expected_digests(commands, content, keep), Path(scratch, "passages")
+        path.write_bytes(content)
         scanning, sketched = Corpus(path, sketch=False), Corpus(path)
-        with sketch_geometry(TINY_GEOMETRY), scan_unit(rng.choice([7, 64, 1000])):
+        with sketch_geometry(TINY_GEOMETRY), scan_unit(rng.choice([64, 300, 1000])):
             sketched.build_sketch()
-            results = {command: (sketched.run(command), scanning.run(command)) for command in commands}
-        commands = [
-            one for one in commands if results[one][0].route == "kernel" or has_one_outcome(one, scanning)
-        ]
-        for command, expected in zip(commands, oracle_of_each(commands, folder), strict=True):
-            first = results[command][0]
-            routes["sketch" if "with the sketch" in first.explanation else first.route] += 1
-            routes["some output"] += bool(expected[0])
-            if any(outcome(result) != expected for result in results[command]):
-                differing.append(f"seed {seed}: {command!r} ({first.explanation})")
-    return len(commands), routes, differing
+            for command in commands:
+                first, second = sketched.run(command), scanning.run(command)
+                if {digest(*outcome(first)), digest(*outcome(second))} == {expected[command]}:
+                    routes["sketch" if "with the sketch" in first.explanation else first.route] += 1
+                elif first.route == second.route == "kernel" or has_one_outcome(command, scanning):
+                    differing.append(f"seed {seed}: {command!r} ({first.explanation})")
+                else:
+                    routes["not counted, since the oracle races"] += 1
+    return routes, differing
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--commands", type=int, default=1_000_000)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--keep", type=Path, required=True, metavar="FOLDER")
     args = parser.parse_args()
-    total, routes, differences, seeds = 0, Counter(), 0, count(args.first_seed)
+    args.keep.mkdir(exist_ok=True)
+    same, routes, differences, seeds = 0, Counter(), 0, count(args.first_seed)
     with Pool(len(os.sched_getaffinity(0))) as pool:
-        while total < args.commands:
-            for commands, more_routes, differing in pool.imap_unordered(check_seed, islice(seeds, 100)):
-                total += commands
-                routes += more_routes
+        while same + differences < args.commands:
+            for more, differing in pool.imap_unordered(partial(check_seed, keep=args.keep), islice(seeds, 100)):
+                routes += more
                 differences += len(differing)
                 print("".join(f"{line}\n" for line in differing), end="")
-            print(f"{total:,} commands, {differences} differences; {dict(routes)}", flush=True)
+            same = sum(number for route, number in routes.items() if not route.startswith("not"))
+            print(f"{same:,} the same, {differences} different; {dict(routes)}", flush=True)
     return int(differences > 0)
 
 

@@ -2,7 +2,7 @@
 //! a new `sketch::format::VERSION`.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use unicode_normalization::char::decompose_compatible;
 
@@ -60,6 +60,7 @@ pub fn fold_case(text: &[u8], out: &mut Vec<u8>) {
 
 /// `text` as assisted search compares it: JSON escapes decoded; without case or accents; with
 /// straight quotes, and spaces for dashes.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
 pub fn fold_spelling(text: &[u8]) -> Vec<u8> {
     let mut folded = Vec::with_capacity(text.len());
     decode_spelling(text, &mut folded, |_| {});
@@ -104,13 +105,34 @@ pub fn decode_spelling(text: &[u8], out: &mut Vec<u8>, mut changed: impl FnMut(R
     out.extend_from_slice(&text[copied..]);
 }
 
-/// Whether folding may make a letter or a digit that is not in `text` as such, or join two that are apart.
-pub fn has_encoded_letters(text: &[u8]) -> bool {
-    // Dashes and quotes are most of what English text encodes.
-    let is_letter = |at: usize| !text[at + 2..].starts_with(b"201");
-    let is_wide_letter = |&character: &char| !matches!(character, '\0'..='\x7f' | '\u{2010}'..='\u{201f}');
-    memchr::memchr_iter(b'\\', text).any(|at| text.get(at + 1) == Some(&b'u') && is_letter(at))
-        || !text.is_ascii() && text.utf8_chunks().any(|chunk| chunk.valid().chars().any(|one| is_wide_letter(&one)))
+/// Whether decoding `text` may give `word`, a run of ASCII letters and digits, in a place
+/// where at least one character is encoded. It looks only at each such character and its neighbours.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
+pub fn may_spell(text: &[u8], word: &[u8]) -> bool {
+    let is_encoded = |byte: u8| (byte == b'\\') | (byte >= 0x80);
+    let (mut found, mut last_end) = (false, None);
+    for_each_place(text, is_encoded, |at| {
+        if last_end.is_some_and(|end| at < end) || text[at] == b'\\' && text.get(at + 1) != Some(&b'u') {
+            return;
+        }
+        let (character, length) = decode(&text[at..]);
+        let before = at.checked_sub(1).filter(|_| last_end != Some(at)).map(|at| text[at]);
+        let after = text.get(at + length).copied().filter(|&byte| !is_encoded(byte));
+        let agrees = |seen: Option<u8>, wanted: Option<&u8>| {
+            seen.zip(wanted).is_none_or(|(seen, wanted)| seen.eq_ignore_ascii_case(wanted))
+        };
+        last_end = Some(at + length);
+        found |= match Folding::of(character) {
+            Folding::Letter(letter) => (0..word.len()).any(|index| {
+                word[index].eq_ignore_ascii_case(&letter)
+                    && agrees(before, word[..index].last())
+                    && agrees(after, word.get(index + 1))
+            }),
+            Folding::Unchanged | Folding::Foreign => false,
+            Folding::Other => true,
+        };
+    });
+    found
 }
 
 fn first_char(text: &[u8]) -> Option<char> {
@@ -145,18 +167,47 @@ fn push_quote(out: &mut Vec<u8>) {
     }
 }
 
-/// Unicode's tables are slow, and most letters that they are asked about are Latin ones with accents.
-fn push_decoded(character: char, out: &mut Vec<u8>) {
-    static LATIN: LazyLock<[Option<u8>; 0x250]> = LazyLock::new(|| {
-        std::array::from_fn(|code| {
+/// What folding makes of a character. Unicode's tables are slow, so each answer is kept.
+#[derive(Clone, Copy)]
+enum Folding {
+    /// One ASCII letter or digit.
+    Letter(u8),
+    /// It stays as it is, and is not ASCII.
+    Unchanged,
+    /// Something, but no ASCII letter or digit.
+    Foreign,
+    Other,
+}
+
+impl Folding {
+    fn of(character: char) -> Folding {
+        static KNOWN: [AtomicU8; 1 << 16] = [const { AtomicU8::new(0) }; 1 << 16];
+        let Some(known) = KNOWN.get(character as usize) else { return Folding::Other };
+        if known.load(Relaxed) == 0 {
             let mut out = Vec::new();
-            push_cased(char::from_u32(code as u32)?, &mut out);
-            (out.len() == 1 && out[0].is_ascii_alphabetic()).then(|| out[0])
-        })
-    });
-    match LATIN.get(character as usize) {
-        Some(&Some(letter)) => out.push(letter),
-        _ => push_cased(character, out),
+            push_cased(character, &mut out);
+            let code = match out[..] {
+                [letter] if letter.is_ascii_alphanumeric() => letter,
+                [0x80..=0xFF, ..] if out == character.to_string().as_bytes() => 1,
+                [_, ..] if !out.iter().any(u8::is_ascii_alphanumeric) => 2,
+                _ => 3,
+            };
+            known.store(code, Relaxed);
+        }
+        match known.load(Relaxed) {
+            1 => Folding::Unchanged,
+            2 => Folding::Foreign,
+            3 => Folding::Other,
+            letter => Folding::Letter(letter),
+        }
+    }
+}
+
+fn push_decoded(character: char, out: &mut Vec<u8>) {
+    match Folding::of(character) {
+        Folding::Letter(letter) => out.push(letter),
+        Folding::Unchanged => push_char(out, character),
+        Folding::Foreign | Folding::Other => push_cased(character, out),
     }
 }
 
@@ -225,6 +276,20 @@ mod tests {
                 let (before, after) = ("X".repeat(padding), "Y".repeat(70 - padding));
                 let expected = format!("{}{folded}{}", before.to_lowercase(), after.to_lowercase());
                 assert_eq!(spelling(&format!("{before}{text}{after}")), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn a_word_that_folding_gives_is_written_plainly_or_may_be_spelled() {
+        let pieces = ["a", "B", "s", "é", r"\u00c1", "\u{301}", r"\u200b", "ß", r"\\", r"\", "u0061", "–", "я", "ᵇ"];
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..20_000 {
+            let text: String = (0..6).map(|_| random.choice(pieces).unwrap()).collect();
+            let folded = fold_spelling(text.as_bytes());
+            for word in folded.windows(3).filter(|word| word.iter().all(u8::is_ascii_alphanumeric)) {
+                let plainly = text.as_bytes().windows(3).any(|raw| raw.eq_ignore_ascii_case(word));
+                assert!(plainly || may_spell(text.as_bytes(), word), "{text}");
             }
         }
     }

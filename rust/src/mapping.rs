@@ -62,7 +62,7 @@ impl Mapping {
 
     /// Puts every page in the process's page table, as enough searches would.
     pub fn touch_all(&self) {
-        std::hint::black_box(self.map.iter().step_by(4096).fold(0, |sum, byte| sum ^ byte));
+        touch(&self.map, (0..self.map.len()).step_by(4096));
     }
 
     /// Reads every byte on `threads` threads and does nothing with them: the ceiling for a scan.
@@ -85,6 +85,13 @@ fn xor_all(bytes: &[u8]) -> [u8; 64] {
         }
     }
     total
+}
+
+/// Loads a byte at each offset. Finding a page takes longer than reading it, above all in a virtual
+/// machine, and the processor finds several at once if the loads come together.
+#[inline(always)]
+pub fn touch(text: &[u8], offsets: impl Iterator<Item = usize>) {
+    std::hint::black_box(offsets.fold(0, |sum, at| sum ^ text.get(at).copied().unwrap_or(0)));
 }
 
 /// How far ahead of a scan to ask for memory. The processor's own prefetcher stops at each page.

@@ -21,9 +21,8 @@ pub enum Need {
     Text(Run),
     /// Bytes that the line holds once its spelling is folded.
     Spelling {
-        folded: Vec<u8>,
-        /// The first is a capital in the line.
-        capital: bool,
+        /// Any capital among them is one in the line too.
+        text: Vec<u8>,
         /// No ASCII letter or digit touches them.
         word: bool,
     },

@@ -36,15 +36,11 @@ impl Needle {
         })
     }
 
-    /// The rarest word of a folded text, as it stands in any line that has that text and no encoded
+    /// The rarest word of a [`Need::Spelling`], as it stands in any line that has that text and no encoded
     /// letter: folding makes ASCII letters and digits only from themselves, or from encoded ones.
-    pub fn rarest_word(folded: &[u8], capital: bool) -> Option<Needle> {
-        let atom = |(at, &byte): (usize, &u8)| match byte {
-            b'a'..=b'z' if capital && at == 0 => (byte.to_ascii_uppercase(), Case::Exact),
-            b'a'..=b'z' => (byte, Case::Ascii),
-            _ => (byte, Case::Exact),
-        };
-        let run: Vec<_> = folded.iter().enumerate().map(atom).collect();
+    pub fn rarest_word(text: &[u8]) -> Option<Needle> {
+        let case = |byte: u8| if byte.is_ascii_lowercase() { Case::Ascii } else { Case::Exact };
+        let run: Vec<_> = text.iter().map(|&byte| (byte, case(byte))).collect();
         let words = run.split(|atom| !atom.0.is_ascii_alphanumeric()).filter_map(Needle::new);
         let needle = words.max_by_key(|word| total_rarity(&word.bytes))?;
         Some(Needle { folds_beyond_ascii: false, ..needle })
@@ -191,8 +187,8 @@ pub fn leads(need: &Need) -> Option<Vec<Needle>> {
             let pieces = run.split(|&(_, case)| case == Case::Unicode);
             rarest(&mut pieces.filter_map(Needle::new).map(|needle| vec![needle]))
         }
-        Need::Spelling { folded, capital, .. } => {
-            Some([Needle::rarest_word(folded, *capital)?].into_iter().chain(encoded.clone()).collect())
+        Need::Spelling { text, .. } => {
+            Some([Needle::rarest_word(text)?].into_iter().chain(encoded.clone()).collect())
         }
         Need::All(parts) => rarest(&mut parts.iter().filter_map(leads)),
         Need::Any(branches) => {

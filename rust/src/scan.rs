@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use crate::job::Job;
 use crate::lines::{lines_starting_in, tiles};
-use crate::mapping::prefetch;
+use crate::mapping::{prefetch, touch};
 use crate::needle_set::{self, NeedleSet};
 use crate::select::Found;
 use crate::sketch::Candidates;
@@ -16,6 +16,7 @@ use crate::survey::Survey;
 const OVERHANG: usize = 768;
 /// The most runs of blocks that are on their way from the disk, for one worker.
 const READS_AT_ONCE: usize = 128;
+const PAGES_AT_ONCE: usize = 12;
 /// Small enough to stay in a core's cache while every job looks at it.
 const TILE: usize = 64 << 10;
 /// With fewer jobs than this, a pass for each is quicker than the lookup table.
@@ -100,13 +101,15 @@ impl Scanner {
                 job.corpus.scattered.will_need(blocks.start.saturating_sub(1)..blocks.end + OVERHANG);
                 requested += 1;
             }
-            // The pages of one block are looked up while the block before it is fetched.
-            if let Some(later) = candidates.ranges.get(index + 4) {
-                [later.start, later.end + OVERHANG].iter().for_each(|&at| prefetch(text.as_ptr().wrapping_add(at)));
+            if !from_disk && index % PAGES_AT_ONCE == 0 {
+                let later = candidates.ranges.iter().skip(index + 1).take(PAGES_AT_ONCE);
+                touch(text, later.flat_map(|blocks| [blocks.start, blocks.end]));
             }
+            // Its first and last lines are looked for first, and then it is read straight through.
             if let Some(next) = candidates.ranges.get(index + 1) {
-                let end = next.end.min(next.start + 4096) + OVERHANG;
-                (next.start..end).step_by(64).for_each(|at| prefetch(text.as_ptr().wrapping_add(at)));
+                for at in (0..512).step_by(64).flat_map(|at| [next.start + at, next.end + at]) {
+                    prefetch(text.as_ptr().wrapping_add(at));
+                }
             }
             if selector.numbered {
                 found.lines += candidates.lines_in(counted..blocks.start);

@@ -35,7 +35,7 @@ class Sketch:
 
 @final
 class Term:
-    """A filter of assisted search. `forms` and `names` are folded."""
+    """A filter of assisted search. `names` are folded, and `forms` are not."""
 
     def __init__(
         self, written: LineFilter, forms: Sequence[str], as_words: bool, names: Sequence[str]

@@ -9,7 +9,7 @@ use regex_automata::util::syntax;
 
 use super::branches::{Branch, branches};
 use crate::HandOver;
-use crate::fold::{decode_spelling, fold_spelling, has_encoded_letters, spelling_byte};
+use crate::fold::{decode_spelling, fold_spelling, may_spell, spelling_byte};
 use crate::matcher::{Patterns, Regex};
 use crate::need::Need;
 use crate::needle::Needle;
@@ -23,7 +23,7 @@ const LONGEST_FOR_GAPS: usize = 128 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelled {
     AsWritten,
-    /// Those that start with a Latin capital, which the sketch finds as quickly as a name.
+    /// Those that have the Latin capitals that were written, which the sketch finds as quickly as a name.
     Capitalised,
     Any,
     /// Any, but as written only where that survives folding. The sketch knows more of folded text.
@@ -34,7 +34,7 @@ pub struct TermOptions {
     /// As written.
     pub patterns: Patterns,
     pub invert: bool,
-    /// What a line must hold once it is folded, and whether as whole words.
+    /// What a line must hold once it is folded, and whether as whole words. These are not yet folded.
     pub forms: Vec<String>,
     pub as_words: bool,
     /// The folded titles of articles on it.
@@ -42,11 +42,27 @@ pub struct TermOptions {
 }
 
 struct Form {
-    text: Finder<'static>,
-    /// In every line that holds the form and has no encoded letter.
-    word: Option<Needle>,
-    /// The same, where the form starts with a capital.
-    capitalised: Option<Needle>,
+    folded: Finder<'static>,
+    /// The same with the capitals that were written.
+    cased: Vec<u8>,
+    /// Its rarest word, without and with those capitals, as in a line that does not encode it.
+    words: [Option<Needle>; 2],
+}
+
+impl Form {
+    fn new(text: &str) -> Form {
+        let (folded, mut cased) = (fold_spelling(text.as_bytes()), Vec::new());
+        decode_spelling(text.as_bytes(), &mut cased, |_| {});
+        cased.iter_mut().filter(|byte| **byte == b'-').for_each(|byte| *byte = b' ');
+        let words = [Needle::rarest_word(&folded), Needle::rarest_word(&cased)];
+        Form { folded: Finder::new(&folded).into_owned(), cased, words }
+    }
+
+    /// This is quicker than folding the line, and rules out nearly all.
+    fn may_be_in(&self, line: &[u8], capitalised: bool) -> bool {
+        let word = self.words[capitalised as usize].as_ref();
+        word.is_none_or(|word| word.find(line).is_some() || may_spell(line, word.bytes()))
+    }
 }
 
 /// The branches of a regex that have gaps, as one regex for folded lines.
@@ -68,15 +84,10 @@ impl Term {
     pub fn new(TermOptions { patterns, invert, forms, as_words, names }: TermOptions) -> Result<Term, HandOver> {
         let regexes = patterns.patterns.iter().filter(|_| !patterns.fixed && !forms.is_empty());
         let branches = regexes.flat_map(|pattern| branches(pattern, patterns.posix)).flatten();
-        let form = |text: &String| Form {
-            text: Finder::new(text).into_owned(),
-            word: Needle::rarest_word(text.as_bytes(), false),
-            capitalised: Needle::rarest_word(text.as_bytes(), true),
-        };
         Ok(Term {
             gapped: Gapped { branches: branches.filter(Branch::has_gaps).collect(), compiled: OnceLock::new() },
             written: Regex::new(patterns)?,
-            forms: forms.iter().map(form).collect(),
+            forms: forms.iter().map(|text| Form::new(text)).collect(),
             invert,
             as_words,
             names,
@@ -84,7 +95,7 @@ impl Term {
     }
 
     pub(super) fn forms(&self) -> impl Iterator<Item = &[u8]> {
-        self.forms.iter().map(|form| form.text.needle())
+        self.forms.iter().map(|form| form.folded.needle())
     }
 
     /// A line that the regex cannot be run on does not pass as written.
@@ -98,29 +109,29 @@ impl Term {
         if spelled == Spelled::AsWritten {
             return written;
         }
-        let capital = spelled == Spelled::Capitalised;
-        let form = |folded: &[u8]| Need::Spelling { folded: folded.to_vec(), capital, word: self.as_words };
-        let piece = |text| Need::Spelling { folded: fold_spelling(text), capital: false, word: false };
+        let form = |form: &Form| {
+            let text = if spelled == Spelled::Capitalised { &form.cased } else { form.folded.needle() };
+            Need::Spelling { text: text.to_vec(), word: self.as_words }
+        };
+        let piece = |text| Need::Spelling { text: fold_spelling(text), word: false };
         let gapped = self.gapped.branches.iter().map(|branch| Need::All(branch.pieces().map(piece).collect()));
         let written = Some(written).filter(|_| spelled != Spelled::Folded);
-        Need::Any(written.into_iter().chain(self.forms().map(form)).chain(gapped).collect())
+        Need::Any(written.into_iter().chain(self.forms.iter().map(form)).chain(gapped).collect())
     }
 
     fn is_respelled_in(&self, line: &[u8], capitalised: bool) -> bool {
-        let may_be_plain = |form: &Form| {
-            let word = if capitalised { &form.capitalised } else { &form.word };
-            word.as_ref().is_none_or(|word| word.find(line).is_some())
-        };
-        if self.gapped.branches.is_empty() && !self.forms.iter().any(may_be_plain) && !has_encoded_letters(line) {
+        if self.gapped.branches.is_empty() && !self.forms.iter().any(|form| form.may_be_in(line, capitalised)) {
             return false;
         }
         thread_local!(static SCRATCH: RefCell<[Vec<u8>; 2]> = RefCell::default());
         SCRATCH.with_borrow_mut(|[decoded, folded]| {
             decode_and_fold(line, decoded, folded);
             let holds = |form: &Form| {
-                form.text.find_iter(folded).any(|at| {
-                    (!self.as_words || stands_alone(folded, at, form.text.needle().len()))
-                        && (!capitalised || decoded[at].is_ascii_uppercase())
+                let has_capitals = |at: usize| {
+                    form.cased.iter().zip(&decoded[at..]).all(|(wanted, seen)| !wanted.is_ascii_uppercase() || wanted == seen)
+                };
+                form.folded.find_iter(folded).any(|at| {
+                    (!self.as_words || stands_alone(folded, at, form.cased.len())) && (!capitalised || has_capitals(at))
                 })
             };
             self.forms.iter().any(holds) || self.gapped.is_in(folded)

@@ -83,7 +83,7 @@ pub fn add_words(plain: &[u8], grams: &mut impl Grams) {
 
 /// `plain` is the text from a capital onwards.
 #[inline(always)]
-pub fn add_name(plain: &[u8], grams: &mut impl Grams) {
+fn add_name(plain: &[u8], grams: &mut impl Grams) {
     let bucket = |key: u64| (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - FIRST_BUCKET.ilog2())) as u16;
     let word = plain.first_chunk().map_or_else(|| short_word(plain), |&bytes| u64::from_le_bytes(bytes));
     for length in NAME_GRAMS {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Sketch;
-use super::grams::{FIRST_BUCKET, Grams, row_offset, add_name, add_names, add_titles, add_words};
+use super::grams::{FIRST_BUCKET, Grams, row_offset, add_names, add_titles, add_words};
 use crate::fold::{fold_case, plain_byte};
 use crate::need::{Case, Need};
 
@@ -80,18 +80,17 @@ impl Plan {
                     add_names(&exact, &plain(&exact), clues);
                 }
             }
-            Need::Spelling { folded, capital, word } => {
-                add_titles(folded, clues);
+            Need::Spelling { text, word } => {
+                add_titles(text, clues);
                 let edge = |end: Option<&u8>| {
-                    let is_edge = *word && folded.is_ascii() && end.is_some_and(u8::is_ascii_alphanumeric);
+                    let is_edge = *word && text.is_ascii() && end.is_some_and(u8::is_ascii_alphanumeric);
                     vec![b' '; is_edge as usize]
                 };
-                let padded = [edge(folded.first()), folded.clone(), edge(folded.last())].concat();
+                let padded = [edge(text.first()), text.clone(), edge(text.last())].concat();
                 // A quote may be escaped or doubled in the text, so no n-gram can be taken across one.
-                let pieces = |text: &[u8]| text.split(|&byte| byte == b'"').map(plain).collect::<Vec<_>>();
-                pieces(&padded).iter().for_each(|piece| add_words(piece, clues));
-                if *capital {
-                    add_name(&pieces(folded)[0], clues);
+                for piece in padded.split(|&byte| byte == b'"') {
+                    add_words(&plain(piece), clues);
+                    add_names(piece, &plain(piece), clues);
                 }
             }
             Need::All(parts) => parts.iter().for_each(|part| self.gather(part, sketch)),

@@ -9,14 +9,13 @@ use super::Sketch;
 use super::format::{LANE_BLOCKS, LANE_BYTES, MOST_LANES};
 use super::plan::Plan;
 use super::trust::Current;
-use crate::mapping::prefetch;
+use crate::mapping::touch;
 use crate::need::Need;
 use crate::places::ones;
 
-/// Rows are read this many at a time, so that their cache misses overlap.
-const ROWS_AT_ONCE: usize = 4;
-/// Few searches rule out a whole segment with fewer rows, so these are asked of the disk together.
-const ROWS_FROM_DISK: usize = 16;
+/// Few searches rule out a lane with fewer rows than this, so they are read together.
+const FIRST_ROWS: usize = 12;
+const LATER_ROWS: usize = 6;
 const LONGEST_RANGE: usize = 64 << 10;
 
 type Lane = [u64; LANE_BYTES / 8];
@@ -101,24 +100,22 @@ impl Sieve {
 
 /// `None` if a row is damaged.
 fn apply(plan: &Plan, segment: &Current, survivors: &mut Survivors, from_disk: bool) -> Option<()> {
-    for (index, group) in plan.rows.chunks(ROWS_AT_ONCE).enumerate() {
+    let (first, later) = plan.rows.split_at(plan.rows.len().min(FIRST_ROWS));
+    for group in [first].into_iter().chain(later.chunks(LATER_ROWS)) {
         if survivors.live == 0 {
             break;
         }
-        if from_disk && (index * ROWS_AT_ONCE).is_multiple_of(ROWS_FROM_DISK) {
-            let next = plan.rows[index * ROWS_AT_ONCE..].iter().take(ROWS_FROM_DISK);
-            next.for_each(|&(_, row)| segment.will_need_part(row as usize));
+        let numbers = group.iter().map(|&(_, row)| row as usize);
+        if from_disk {
+            numbers.clone().for_each(|row| segment.will_need_part(row));
         }
-        let mut rows: [&[Lane]; ROWS_AT_ONCE] = Default::default();
-        for (slot, &(_, row)) in rows.iter_mut().zip(group.iter().cycle()) {
-            *slot = cast_slice(segment.part(row as usize)?);
+        let lane = survivors.live.trailing_zeros() as usize * LANE_BYTES;
+        touch(segment.bytes, numbers.clone().map(|row| segment.place.part(row).start + lane));
+        let mut rows: [&[Lane]; FIRST_ROWS] = Default::default();
+        for (slot, row) in rows.iter_mut().zip(numbers) {
+            *slot = cast_slice(segment.part(row)?);
         }
-        let next = plan.rows.iter().skip((index + 1) * ROWS_AT_ONCE).take(ROWS_AT_ONCE);
-        let mut ahead = rows.map(|row| row.as_ptr().cast());
-        for (slot, &(_, row)) in ahead.iter_mut().zip(next) {
-            *slot = segment.bytes[segment.place.part(row as usize)].as_ptr();
-        }
-        intersect(survivors, rows, ahead);
+        intersect(survivors, &rows[..group.len()]);
     }
     for choice in &plan.choices {
         if survivors.live == 0 {
@@ -138,18 +135,15 @@ fn apply(plan: &Plan, segment: &Current, survivors: &mut Survivors, from_disk: b
     Some(())
 }
 
-/// `ahead` are the rows that come next. Their lanes are fetched meanwhile, for the lanes that survive.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn intersect(survivors: &mut Survivors, rows: [&[Lane]; ROWS_AT_ONCE], ahead: [*const u8; ROWS_AT_ONCE]) {
+fn intersect(survivors: &mut Survivors, rows: &[&[Lane]]) {
     let mut live = 0;
     for index in ones(survivors.live) {
         let mut lane = survivors.lanes[index];
         for row in rows {
             lane.iter_mut().zip(&row[index]).for_each(|(word, bits)| *word &= bits);
         }
-        let survives = lane.iter().fold(0, |any, word| any | word) != 0;
-        ahead.iter().for_each(|row| prefetch(row.wrapping_add(survives as usize * index * LANE_BYTES)));
-        live |= (survives as u64) << index;
+        live |= ((lane.iter().fold(0, |any, word| any | word) != 0) as u64) << index;
         survivors.lanes[index] = lane;
     }
     survivors.live = live;

@@ -16,6 +16,9 @@ from grepseek.search.assist.term import Spelled, Term
 LINES_A_QUERY = 128
 _LINES_A_WORD = 48
 _MOST_WORDS = 6
+_SELECTIVE_LENGTH = 21
+"""The sketch finds text of this length quickly in any case."""
+_CAPITAL = re.compile("[A-ZÀ-ÖØ-Þ]")
 _REACH = 256_000_000
 """The bytes that a search covers if the sketch can hardly narrow it."""
 _EVERYDAY_WITHIN = 16_000_000
@@ -57,27 +60,27 @@ class Gatherer:
         """Lines with the subject. For most names the first query returns them all."""
         subject = _as_a_name(self.subject)
         (found,) = self._take(Query([subject], self._limit))
-        if found.complete and subject != self.subject:
-            reach = _REACH if found.span > _REACH and (found.lines or self._is_everyday(subject)) else None
+        if not found.complete:
+            self._take_for_a_common_subject(subject, None, found)
+        elif subject != self.subject:
+            is_bounded = found.span > _REACH and (found.lines or self._is_everyday(subject))
+            reach = _REACH if is_bounded else None
             (found,) = self._take(Query([self.subject], self._limit, reach))
-            if found.complete:
-                return
-            subject = self.subject
-        elif found.complete:
-            return
-        else:
-            reach = None
-        self._common_subject = subject
-        self._take_for_a_common_subject(subject, reach)
+            if not found.complete:
+                self._take_for_a_common_subject(self.subject, reach, None)
+            elif is_bounded and not self.subject.texts[0][1:].islower():
+                # The title may have fewer capitals. With only one, the first query has seen it.
+                self._take_titles(self.subject, self._limit, _TITLE_ENDINGS)
 
-    def _take_for_a_common_subject(self, subject: Term, reach: int | None) -> None:
-        written = [Query([subject.in_spelling("as written")], self._limit)] * (
-            subject.spelled != "as written"
-        )
-        filtered = [Query([subject, *self.filters], self._limit, reach)] * bool(self.filters)
-        found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *filtered, *written)
-        self.saw_every_match = bool(filtered) and found[0].complete
-        if filtered and subject != self.subject and len(found[0].lines) < self._keep:
+    def _take_for_a_common_subject(self, subject: Term, reach: int | None, first: Lines | None) -> None:
+        """`first` are the lines of the first query, unless they were all that it had."""
+        self._common_subject = subject
+        queries = [Query([subject, *self.filters], self._limit, reach)] * bool(self.filters)
+        if first and sum(subject.compiled.is_written_in(line[0]) for line in first.lines) < self._limit / 2:
+            queries.append(Query([subject.in_spelling("as written")], self._limit))
+        found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *queries)
+        self.saw_every_match = bool(self.filters) and found[0].complete
+        if self.filters and subject != self.subject and len(found[0].lines) < self._keep:
             self._take(Query(self._terms, self._limit, _REACH))
 
     def gather_single_filters(self) -> None:
@@ -108,7 +111,8 @@ class Gatherer:
                 self._add(found[term][1])
         sought = [found[term][0] for term in common]
         groups = [*combinations(sought[:3], 2), *[sought[:4]] * (len(sought) > 2)]
-        self._take(*(Query(group, _LINES_A_WORD) for group in groups))
+        # The sketch knows next to nothing of two letters.
+        self._take(*(Query(group, _LINES_A_WORD, _REACH if any(len(one.forms[0]) < 3 for one in group) else None) for group in groups))
         # A title may be part of the phrase, as in "city was Barbara Engel".
         spans = [
             written[start : start + size] for size in (3, 2, 1) for start in range(len(written) - size + 1)
@@ -121,14 +125,13 @@ class Gatherer:
         self, subject: Term, limit: int, kinds: Sequence[Sequence[str]], *others: Query
     ) -> list[Lines]:
         """Lines whose title is the subject, alone or qualified. Returns what `others` found meanwhile."""
-        titles = [Term(tuple(f'"{name}{end}' for name in subject.names for end in ends), spelled="folded") for ends in kinds]
-        found = self._take(*others, *(Query([title], limit) for title in titles))
-        crowded = [
-            title for title, lines in zip(titles, found[len(others) :], strict=True) if not lines.complete
-        ]
-        if self.filters:
-            self._take(*(Query([title, *self.filters], limit) for title in crowded))
-        return found[: len(others)]
+        title = _titled(subject, [ending for endings in kinds for ending in endings])
+        *found, titled = self._take(*others, Query([title], limit))
+        if not titled.complete and len(kinds) > 1:
+            self._take_titles(subject, limit, kinds[:1])
+        if not titled.complete and self.filters:
+            self._take(Query([title, *self.filters], limit))
+        return found
 
     def _is_everyday(self, phrase: Term) -> bool:
         words = (Term((word,), word=True, spelled="folded") for form in phrase.forms for word in _WORD.findall(form))
@@ -155,11 +158,15 @@ class Gatherer:
         self._found.update((line[1], line) for line in found.lines)
 
 
+def _titled(subject: Term, endings: Sequence[str]) -> Term:
+    # A number that is a field of its own is an id, which the sketch leaves out of its titles.
+    pairs = [(name, end) for name in subject.names for end in endings if not (name[:1].isdigit() and end[0] == '"')]
+    return Term(tuple(f'"{name}{end}' for name, end in pairs), spelled="folded")
+
+
 def _as_a_name(term: Term) -> Term:
-    """Only the spellings that start with a capital, if the term itself does."""
-    is_name = all(
-        text[0].isupper() and form[0].isascii() for text, form in zip(term.texts, term.forms, strict=True)
-    )
+    """Only the spellings that have the term's capitals, if it is short enough for the sketch to need them."""
+    is_name = all(len(text) < _SELECTIVE_LENGTH and _CAPITAL.search(text) for text in term.texts)
     return (
         term.in_spelling("capitalised")
         if is_name and term.spelled != "as written" and not term.ignore_case

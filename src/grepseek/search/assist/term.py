@@ -11,7 +11,8 @@ from grepseek.search.spelling import fold
 
 Spelled = Literal["as written", "capitalised", "any", "folded"]
 
-_POSSESSIVE = re.compile(r"(?<=\w)'s$|(?<=s)'$")
+_APOSTROPHE = r"(?:['‘’ʼ′]|\\u2019)"
+_POSSESSIVE = re.compile(rf"(?<=\w){_APOSTROPHE}s$|(?<=s){_APOSTROPHE}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Term:
     def compiled(self) -> _native.Term:
         """Raises `HandOver` for a pattern that only the real program can judge."""
         written = self.ignore_case, self.word, self.posix, self.invert, self.whole_line
-        return _compile(self.texts, self.patterns, self.forms, *written).spelled(self.spelled)
+        return _compile(self.texts, self.patterns, self.rigid, *written).spelled(self.spelled)
 
     def __getstate__(self) -> dict[str, Any]:
         """A shard compiles its own."""
@@ -66,7 +67,7 @@ def count_words(text: str, words: str) -> int:
 # One search asks for each term in several spellings.
 @lru_cache(32)
 def _forms(texts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(_POSSESSIVE.sub("", fold(text)) for text in texts)
+    return tuple(fold(_POSSESSIVE.sub("", text)) for text in texts)
 
 
 def _names(texts: tuple[str, ...]) -> tuple[str, ...]:
@@ -78,7 +79,7 @@ def _names(texts: tuple[str, ...]) -> tuple[str, ...]:
 def _compile(
     texts: tuple[str, ...],
     patterns: tuple[str, ...],
-    forms: tuple[str, ...],
+    rigid: bool,
     ignore_case: bool,
     word: bool,
     posix: bool,
@@ -88,8 +89,7 @@ def _compile(
     written = LineFilter(
         list(patterns or texts), posix, not patterns, ignore_case, False, word, whole_line, invert
     )
+    forms = [] if rigid else [_POSSESSIVE.sub("", text) for text in texts]
     # Otherwise "US" would be a spelling of "thus", and "Let's" of "Inlet".
-    as_words = word or any(
-        len(form) <= 3 or form != fold(text) for form, text in zip(forms, texts, strict=False)
-    )
+    as_words = word or tuple(forms) != texts or min(map(len, _forms(texts))) <= 3
     return _native.Term(written, forms, as_words, _names(texts))
