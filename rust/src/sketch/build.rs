@@ -21,7 +21,7 @@ use crate::lines::{count_newlines, lines_starting_in, tiles};
 use crate::pool;
 use crate::survey::Survey;
 
-/// Each holds one segment, 17 MB, so this bounds the memory of a build.
+/// Each holds one segment, 18 MB, so this bounds the memory of a build.
 const MOST_THREADS: usize = 32;
 /// A longer line would set every row anyway.
 const LONGEST_HASHED: usize = 1 << 20;
@@ -62,7 +62,7 @@ pub fn build(
     let (next, indexed) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || -> io::Result<Vec<(usize, Entry)>> {
         let (mut hasher, mut bytes, mut entries) =
-            (Hasher::new(geometry.rows), Vec::new(), Vec::new());
+            (Hasher::new(geometry), Vec::new(), Vec::new());
         while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < header.segments()) {
             let place = header.segment(index);
             let (entry, bytes) =
@@ -139,12 +139,16 @@ fn index_segment(
             }
         }
         planes.move_to(&mut bytes[lane * LANE_BYTES..], place.part(0).len());
+        let summaries = bytes[place.part(geometry.part_of_summary(0)).start..].as_chunks_mut().0;
+        for (slot, word) in summaries[lane..].iter_mut().step_by(place.lanes).zip(&mut hasher.summary) {
+            *slot = std::mem::take(word).to_ne_bytes();
+        }
         progress.corpus_bytes.fetch_add(range.len(), Relaxed);
         if progress.cancelled.load(Relaxed) {
             return entry;
         }
     }
-    for part in 0..=rows {
+    for part in 0..geometry.parts() {
         let checksum = part_checksum(&bytes[place.part(part)], part, &entry);
         bytes[place.checksum(part)].copy_from_slice(&checksum);
     }

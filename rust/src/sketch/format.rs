@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! Header | Entry for each segment | weights | checksum of all that | padding to a page
-//! each segment: its rows | lines in each block | checksum of each row, and of the line counts | padding
+//! each segment: its rows | lines in each block | summaries of its lanes | checksum of each part | padding
 //! ```
 
 use std::ops::Range;
@@ -26,6 +26,8 @@ pub const VERSION: [u32; 2] = [5, {
 pub const LANE_BLOCKS: usize = 512;
 pub const LANE_BYTES: usize = LANE_BLOCKS / 8;
 pub const MOST_LANES: usize = 64;
+/// A part holds this many words of the summaries, each for every lane in turn.
+pub const SUMMARY_WORDS_A_PART: usize = 8;
 const PAGE: usize = 4096;
 
 #[repr(C)]
@@ -57,6 +59,20 @@ impl Geometry {
         self.block_bytes * LANE_BLOCKS
     }
 
+    /// The 64-bit words in the summary of one lane.
+    pub fn summary_words(&self) -> usize {
+        (self.lane_span() / 1024).next_power_of_two().max(SUMMARY_WORDS_A_PART)
+    }
+
+    pub fn parts(&self) -> usize {
+        self.rows + 1 + self.summary_words() / SUMMARY_WORDS_A_PART
+    }
+
+    /// The part that has a word of the summaries.
+    pub fn part_of_summary(&self, word: usize) -> usize {
+        self.rows + 1 + word / SUMMARY_WORDS_A_PART
+    }
+
     pub fn segment_span(&self) -> usize {
         self.lane_span() * self.segment_lanes
     }
@@ -86,23 +102,25 @@ pub struct Segment {
     pub covers: Range<usize>,
     pub lanes: usize,
     pub offset: usize,
-    rows: usize,
+    pub geometry: Geometry,
 }
 
 impl Segment {
-    /// Parts are checked separately: each row, and then the line counts as part number `rows`.
+    /// Parts are checked separately: each row, the line counts as part number `rows`, and the summaries.
     pub fn part(&self, part: usize) -> Range<usize> {
-        let start = part * self.lanes * LANE_BYTES;
-        start..start + if part < self.rows { self.lanes * LANE_BYTES } else { self.lanes * LANE_BLOCKS * 2 }
+        const { assert!(SUMMARY_WORDS_A_PART * size_of::<u64>() == LANE_BYTES) };
+        let extra = |part: usize| if part > self.geometry.rows { 2 * LANE_BLOCKS - LANE_BYTES } else { 0 };
+        let start = |part: usize| self.lanes * (part * LANE_BYTES + extra(part));
+        start(part)..start(part + 1)
     }
 
     pub fn checksum(&self, part: usize) -> Range<usize> {
-        let start = self.part(self.rows).end + 4 * part;
+        let start = self.part(self.geometry.parts()).start + 4 * part;
         start..start + 4
     }
 
     pub fn bytes(&self) -> usize {
-        self.checksum(self.rows).end.next_multiple_of(PAGE)
+        self.checksum(self.geometry.parts()).start.next_multiple_of(PAGE)
     }
 
     /// Seeded with the lines' offset, since the same lines elsewhere would fall in other blocks.
@@ -135,12 +153,12 @@ impl Header {
     }
 
     pub fn segment(&self, index: usize) -> Segment {
-        let Geometry { rows, segment_lanes, .. } = self.geometry;
+        let geometry = self.geometry;
         let span = self.geometry.segment_span();
         let covers = index * span..self.corpus_bytes.min((index + 1) * span);
-        let full = Segment { covers: 0..span, lanes: segment_lanes, offset: 0, rows }.bytes();
+        let full = Segment { covers: 0..span, lanes: geometry.segment_lanes, offset: 0, geometry }.bytes();
         let offset = self.checksum().end.next_multiple_of(PAGE) + index * full;
-        Segment { lanes: covers.len().div_ceil(self.geometry.lane_span()), covers, offset, rows }
+        Segment { lanes: covers.len().div_ceil(self.geometry.lane_span()), covers, offset, geometry }
     }
 
     pub fn file_bytes(&self) -> usize {

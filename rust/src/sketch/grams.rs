@@ -8,6 +8,9 @@
 //!
 //! Each is hashed to a *slot*. For the last two kinds, slots are rows. For the first two they are
 //! *buckets*, each of which sets as many rows as its rarity earns.
+//!
+//! Names and titles also go in a *summary* of their whole lane, which rules out most lanes for a
+//! rare one before any row is read.
 
 use twox_hash::XxHash3_64;
 
@@ -29,6 +32,9 @@ pub const PHRASE_BYTES: usize = 6;
 pub const LONGEST_GRAM: usize = 8;
 /// Lengths from the capital on.
 const NAME_GRAMS: [usize; 4] = [2, 3, 4, LONGEST_GRAM];
+/// The same for a summary, with the bits that each sets.
+const SUMMARISED_NAMES: [(usize, u32); 2] = [(5, 3), (LONGEST_GRAM, 1)];
+const SUMMARY_BITS_OF_A_TITLE: u32 = 6;
 const LONGEST_TITLE: usize = 48;
 const ROWS_OF_A_TITLE: usize = 16;
 
@@ -39,12 +45,22 @@ pub trait Grams {
 
     /// `strength` is a guess at how much the n-gram rules out, if its slot is a row.
     fn add(&mut self, slot: u16, strength: usize);
+
+    /// The summary's word at `index`, modulo their number, has these bits.
+    fn summarise(&mut self, index: usize, bits: u64);
 }
 
 #[inline(always)]
 fn hash(key: u64) -> u64 {
     let product = key as u128 * 0x9E37_79B9_7F4A_7C15;
     product as u64 ^ (product >> 64) as u64
+}
+
+#[inline(always)]
+fn summarise(key: u64, count: u32, grams: &mut impl Grams) {
+    let mixed = key.wrapping_mul(0xD6E8_FEB8_6659_FD93);
+    let bits = (1..=count).fold(0, |bits, part| bits | 1u64.rotate_left((mixed >> (50 - 6 * part)) as u32));
+    grams.summarise((mixed >> 50) as usize, bits);
 }
 
 #[cold]
@@ -89,6 +105,11 @@ fn add_name(plain: &[u8], grams: &mut impl Grams) {
     for length in NAME_GRAMS {
         if length <= plain.len() {
             grams.add(FIRST_BUCKET as u16 | bucket(word & (u64::MAX >> (64 - 8 * length))), 0);
+        }
+    }
+    for (length, bits) in SUMMARISED_NAMES {
+        if length <= plain.len() {
+            summarise(word & (u64::MAX >> (64 - 8 * length)), bits, grams);
         }
     }
 }
@@ -136,6 +157,7 @@ fn add_title(title: &[u8], grams: &mut impl Grams) {
     folded[..title.len()].copy_from_slice(title);
     folded.iter_mut().for_each(|byte| *byte = spelling_byte(*byte));
     let mut key = XxHash3_64::oneshot(folded[..title.len()].trim_ascii_end());
+    summarise(key, SUMMARY_BITS_OF_A_TITLE, grams);
     for _ in 0..ROWS_OF_A_TITLE / 4 {
         (0..4).for_each(|part| grams.add((key >> (16 * part)) as u16 & grams.last_row(), 16));
         key = hash(key);

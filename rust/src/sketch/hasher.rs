@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::format::Geometry;
 use super::grams::{
     BUCKETS, FIRST_BUCKET, SLOTS, Grams, HEAVIEST, LONGEST_GRAM, PHRASE_BYTES, Weights, add_names, add_titles, row_offset, slot,
 };
@@ -21,6 +22,8 @@ pub struct Hasher {
     slots: Box<Slots>,
     /// Twice as long as the rows, so that a run of buckets need not wrap round.
     spread: Vec<u8>,
+    /// Of the lane so far.
+    pub summary: Vec<u64>,
     decoded: Vec<u8>,
     changed: Vec<Range<usize>>,
     respelled: Vec<u8>,
@@ -28,10 +31,11 @@ pub struct Hasher {
 }
 
 impl Hasher {
-    pub fn new(rows: usize) -> Hasher {
+    pub fn new(geometry: Geometry) -> Hasher {
+        let (rows, summary) = (geometry.rows, vec![0; geometry.summary_words()]);
         let [decoded, respelled, plain] = Default::default();
         let (slots, spread) = (Box::new([0; SLOTS]), vec![0; 2 * rows]);
-        Hasher { rows, slots, spread, decoded, changed: Vec::new(), respelled, plain }
+        Hasher { rows, slots, spread, summary, decoded, changed: Vec::new(), respelled, plain }
     }
 
     /// Adds `lines` to the group, as its block number `block`.
@@ -42,6 +46,7 @@ impl Hasher {
     /// Sets every row, so that no search skips the block.
     pub fn saturate(&mut self, block: usize) {
         self.slots[..self.rows].iter_mut().for_each(|row| *row |= 1 << block);
+        self.summary.fill(u64::MAX);
     }
 
     /// A byte for each bucket, with a bit for each block of the group so far that is in it.
@@ -78,8 +83,8 @@ fn spread_buckets(slots: &mut Slots, weights: &Weights, spread: &mut [u8]) {
 
 #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
 fn mark(hasher: &mut Hasher, lines: &[u8], bit: u8) {
-    let Hasher { rows, slots, decoded, changed, respelled, plain, .. } = hasher;
-    let mut target = Target { slots, bit, last_row: (*rows - 1) as u16 };
+    let Hasher { rows, slots, summary, decoded, changed, respelled, plain, .. } = hasher;
+    let mut target = Target { slots, summary, bit, last_row: (*rows - 1) as u16 };
     // Assisted search looks for decoded text, which has new n-grams only around what was decoded.
     decoded.clear();
     changed.clear();
@@ -124,6 +129,7 @@ fn mark(hasher: &mut Hasher, lines: &[u8], bit: u8) {
 
 struct Target<'a> {
     slots: &'a mut Slots,
+    summary: &'a mut [u64],
     bit: u8,
     last_row: u16,
 }
@@ -137,6 +143,11 @@ impl Grams for Target<'_> {
     #[inline(always)]
     fn add(&mut self, slot: u16, _: usize) {
         self.slots[slot as usize] |= self.bit;
+    }
+
+    #[inline(always)]
+    fn summarise(&mut self, index: usize, bits: u64) {
+        self.summary[index & (self.summary.len() - 1)] |= bits;
     }
 }
 

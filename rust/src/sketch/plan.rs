@@ -9,18 +9,21 @@ use crate::need::{Case, Need};
 
 /// Each row halves the false candidates, so more than this only re-reads the true ones.
 const MOST_ROWS: usize = 48;
+const MOST_SUMMARISED: usize = 6;
 
 /// A block survives if it has every row, and passes one plan of each choice.
 #[derive(Default)]
 pub struct Plan {
     /// Each after a guess at how much it rules out. The strongest come first.
     pub rows: Vec<(usize, u16)>,
+    /// Words of the summary, and the bits that a lane must have in each.
+    pub summarised: Vec<(usize, u64)>,
     pub choices: Vec<Vec<Plan>>,
 }
 
 /// Turns slots into rows.
 struct Clues<'a> {
-    rows: &'a mut Vec<(usize, u16)>,
+    plan: &'a mut Plan,
     sketch: &'a Sketch,
 }
 
@@ -31,14 +34,18 @@ impl Grams for Clues<'_> {
 
     fn add(&mut self, slot: u16, strength: usize) {
         let Some(bucket) = (slot as usize).checked_sub(FIRST_BUCKET) else {
-            return self.rows.extend((slot <= self.last_row()).then_some((strength, slot)));
+            return self.plan.rows.extend((slot <= self.last_row()).then_some((strength, slot)));
         };
         let (weight, rows) = (self.sketch.weights[bucket], self.sketch.header.geometry.rows);
         // A bucket's later rows rank lower, so that the first rows read come from several.
         for part in 0..weight {
             let row = (bucket + row_offset(bucket, part, rows)) % rows;
-            self.rows.push(((2 * weight - part) as usize, row as u16));
+            self.plan.rows.push(((2 * weight - part) as usize, row as u16));
         }
+    }
+
+    fn summarise(&mut self, index: usize, bits: u64) {
+        self.plan.summarised.push((index % self.sketch.header.geometry.summary_words(), bits));
     }
 }
 
@@ -53,6 +60,9 @@ impl Plan {
                 plan.rows.push((strength, row));
             }
         }
+        plan.summarised.sort_by_key(|&(word, bits)| (Reverse(bits.count_ones()), word, bits));
+        plan.summarised.dedup();
+        plan.summarised.truncate(MOST_SUMMARISED);
         (!plan.is_empty()).then_some(plan)
     }
 
@@ -61,11 +71,11 @@ impl Plan {
     }
 
     fn is_empty(&self) -> bool {
-        self.rows.is_empty() && self.choices.is_empty()
+        self.rows.is_empty() && self.summarised.is_empty() && self.choices.is_empty()
     }
 
     fn gather(&mut self, need: &Need, sketch: &Sketch) {
-        let clues = &mut Clues { rows: &mut self.rows, sketch };
+        let clues = &mut Clues { plan: self, sketch };
         let bytes = |atoms: &[(u8, Case)]| atoms.iter().map(|&(byte, _)| byte).collect::<Vec<u8>>();
         let plain = |text: &[u8]| text.iter().map(|&byte| plain_byte(byte)).collect::<Vec<u8>>();
         match need {
@@ -105,11 +115,18 @@ impl Plan {
 
     /// Rows that every branch has are read once, before any branch.
     fn add_choice(&mut self, mut plans: Vec<Plan>) {
-        let shared = |&&(_, row): &&(usize, u16)| plans.iter().all(|plan| plan.has(row));
-        let rows = plans.first().map_or(Vec::new(), |first| first.rows.iter().filter(shared).copied().collect());
-        let common = Plan { rows, choices: Vec::new() };
-        plans.iter_mut().for_each(|plan| plan.rows.retain(|&(_, row)| !common.has(row)));
+        let mut common = Plan::default();
+        if let [first, others @ ..] = &plans[..] {
+            common.rows.extend(first.rows.iter().filter(|one| others.iter().all(|plan| plan.has(one.1))));
+            let is_shared = |one: &&(usize, u64)| others.iter().all(|plan| plan.summarised.contains(one));
+            common.summarised.extend(first.summarised.iter().filter(is_shared));
+        }
+        for plan in &mut plans {
+            plan.rows.retain(|&(_, row)| !common.has(row));
+            plan.summarised.retain(|one| !common.summarised.contains(one));
+        }
         self.rows.extend(common.rows);
+        self.summarised.extend(common.summarised);
         if !plans.iter().any(Plan::is_empty) {
             self.choices.push(plans);
         }

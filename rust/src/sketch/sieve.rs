@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::cast_slice;
 
 use super::Sketch;
-use super::format::{LANE_BLOCKS, LANE_BYTES, MOST_LANES};
+use super::format::{LANE_BLOCKS, LANE_BYTES, MOST_LANES, SUMMARY_WORDS_A_PART};
 use super::plan::Plan;
 use super::trust::Current;
 use crate::mapping::touch;
@@ -100,6 +100,7 @@ impl Sieve {
 
 /// `None` if a row is damaged.
 fn apply(plan: &Plan, segment: &Current, survivors: &mut Survivors, from_disk: bool) -> Option<()> {
+    survivors.live &= lanes_summarised(plan, segment, from_disk)?;
     let (first, later) = plan.rows.split_at(plan.rows.len().min(FIRST_ROWS));
     for group in [first].into_iter().chain(later.chunks(LATER_ROWS)) {
         if survivors.live == 0 {
@@ -133,6 +134,22 @@ fn apply(plan: &Plan, segment: &Current, survivors: &mut Survivors, from_disk: b
         *survivors = union;
     }
     Some(())
+}
+
+/// A bit for each lane whose summary has all that the plan needs.
+fn lanes_summarised(plan: &Plan, segment: &Current, from_disk: bool) -> Option<u64> {
+    let (geometry, lanes) = (segment.place.geometry, segment.place.lanes);
+    let places = plan.summarised.iter().map(|&(word, bits)| {
+        (geometry.part_of_summary(word), word % SUMMARY_WORDS_A_PART * lanes, bits)
+    });
+    if from_disk {
+        places.clone().for_each(|(part, ..)| segment.will_need_part(part));
+    }
+    touch(segment.bytes, places.clone().map(|(part, first, _)| segment.place.part(part).start + 8 * first));
+    places.into_iter().try_fold(u64::MAX, |live, (part, first, bits)| {
+        let words: &[u64] = &cast_slice(segment.part(part)?)[first..][..lanes];
+        Some(live & words.iter().rev().fold(0, |found, word| found << 1 | (word & bits == bits) as u64))
+    })
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]

@@ -93,7 +93,7 @@ impl Sketch {
             let span = self.header.geometry.segment_span();
             same && place.covers.end == text.len().min(place.covers.start + span)
         });
-        let words = (self.header.geometry.rows + 1).div_ceil(64);
+        let words = self.header.geometry.parts().div_ceil(64);
         same_content.then(|| Current {
             bytes: &self.mapping.bytes()[place.offset..place.offset + place.bytes()],
             sound_parts: checks.sound_parts.get_or_init(|| (0..words).map(|_| AtomicU64::new(0)).collect()),
@@ -131,7 +131,7 @@ impl<'a> Current<'a> {
 
     pub fn is_sound(&self) -> bool {
         self.will_need(0..self.place.bytes());
-        (0..=self.sketch.header.geometry.rows).all(|part| self.part(part).is_some())
+        (0..self.sketch.header.geometry.parts()).all(|part| self.part(part).is_some())
     }
 }
 

@@ -29,11 +29,12 @@ fn zeros() -> Box<Weights> {
 
 /// Weighs each bucket by its rarity, as generously as [`LOAD`] allows. One that most blocks are in
 /// rules out nothing, and gets no row. The curve is flat, since the slow searches are for common words.
-pub fn learn(text: &[u8], Geometry { block_bytes, rows, .. }: Geometry) -> Box<Weights> {
+pub fn learn(text: &[u8], geometry: Geometry) -> Box<Weights> {
+    let Geometry { block_bytes, rows, .. } = geometry;
     let blocks = text.len().div_ceil(block_bytes);
     let samples = blocks.clamp(1, SAMPLES);
     let (mut counts, mut weights) = (vec![0; BUCKETS], zeros());
-    let (mut hasher, mut rows_set) = (Hasher::new(rows), 0);
+    let (mut hasher, mut rows_set) = (Hasher::new(geometry), 0);
     for group in tiles(0..samples, GROUP) {
         for sample in group {
             let start = sample * blocks / samples * block_bytes;

@@ -14,7 +14,7 @@ from grepseek.cache import cache_dir
 from grepseek.errors import GrepSeekError
 from grepseek.search.forks import not_inherited
 
-_SHARE_OF_CORPUS = 0.19
+_SHARE_OF_CORPUS = 0.2
 
 
 def sketch_paths(corpus: Path) -> tuple[Path, Path]:
