@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use unicode_normalization::char::decompose_compatible;
 
-use crate::places::for_each_place;
+use crate::places::{for_each_pair, for_each_place};
 
 /// What a sketch keeps of an ASCII byte: a letter without its case, a digit, or else a space.
 #[inline(always)]
@@ -105,34 +105,46 @@ pub fn decode_spelling(text: &[u8], out: &mut Vec<u8>, mut changed: impl FnMut(R
     out.extend_from_slice(&text[copied..]);
 }
 
-/// Whether decoding `text` may give `word`, a run of ASCII letters and digits, in a place
-/// where at least one character is encoded. It looks only at each such character and its neighbours.
-#[multiversion::multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
-pub fn may_spell(text: &[u8], word: &[u8]) -> bool {
+/// Whether a byte of folded text can come only from itself, its capital, a hyphen, or one of the
+/// characters that [`for_each_respelling`] looks at.
+pub fn is_written_plainly(byte: u8) -> bool {
+    matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'/' | b'\\')
+}
+
+/// Calls `each` with every encoded character that may be part of `stretch` once `text` is folded. It
+/// looks only at the character and its neighbours. All of `stretch` [`is_written_plainly`].
+#[inline(always)]
+pub fn for_each_respelling(text: &[u8], stretch: &[u8], mut each: impl FnMut(usize)) {
     let is_encoded = |byte: u8| (byte == b'\\') | (byte >= 0x80);
-    let (mut found, mut last_end) = (false, None);
-    for_each_place(text, is_encoded, |at| {
-        if last_end.is_some_and(|end| at < end) || text[at] == b'\\' && text.get(at + 1) != Some(&b'u') {
-            return;
-        }
-        let (character, length) = decode(&text[at..]);
-        let before = at.checked_sub(1).filter(|_| last_end != Some(at)).map(|at| text[at]);
-        let after = text.get(at + length).copied().filter(|&byte| !is_encoded(byte));
-        let agrees = |seen: Option<u8>, wanted: Option<&u8>| {
-            seen.zip(wanted).is_none_or(|(seen, wanted)| seen.eq_ignore_ascii_case(wanted))
-        };
-        last_end = Some(at + length);
-        found |= match Folding::of(character) {
-            Folding::Letter(letter) => (0..word.len()).any(|index| {
-                word[index].eq_ignore_ascii_case(&letter)
-                    && agrees(before, word[..index].last())
-                    && agrees(after, word.get(index + 1))
-            }),
-            Folding::Unchanged | Folding::Foreign => false,
-            Folding::Other => true,
-        };
-    });
-    found
+    let same = |one: u8, other: u8| spelling_byte(one) == spelling_byte(other);
+    let mut last_end = None;
+    for_each_pair(
+        text,
+        |byte, next| (byte >= 0x80) | (byte == b'\\') & ((next == b'u') | (next == b't') | (next == b'r')),
+        #[inline(always)]
+        |at| {
+            if last_end.is_some_and(|end| at < end) {
+                return;
+            }
+            let (character, length) = decode(&text[at..]);
+            let before = at.checked_sub(1).filter(|_| last_end != Some(at)).map(|at| text[at]);
+            let after = text.get(at + length).copied().filter(|&byte| !is_encoded(byte));
+            let agrees = |seen: Option<u8>, wanted: Option<&u8>| seen.zip(wanted).is_none_or(|(a, &b)| same(a, b));
+            last_end = Some(at + length);
+            let fits = match Folding::of(character) {
+                Folding::Ascii(byte) => (0..stretch.len()).any(|index| {
+                    same(stretch[index], byte)
+                        && agrees(before, stretch[..index].last())
+                        && agrees(after, stretch.get(index + 1))
+                }),
+                Folding::Unchanged | Folding::Foreign => false,
+                Folding::Other => true,
+            };
+            if fits {
+                each(at);
+            }
+        },
+    );
 }
 
 fn first_char(text: &[u8]) -> Option<char> {
@@ -170,11 +182,11 @@ fn push_quote(out: &mut Vec<u8>) {
 /// What folding makes of a character. Unicode's tables are slow, so each answer is kept.
 #[derive(Clone, Copy)]
 enum Folding {
-    /// One ASCII letter or digit.
-    Letter(u8),
+    /// One byte that [`is_written_plainly`].
+    Ascii(u8),
     /// It stays as it is, and is not ASCII.
     Unchanged,
-    /// Something, but no ASCII letter or digit.
+    /// Something, but no such byte.
     Foreign,
     Other,
 }
@@ -187,9 +199,9 @@ impl Folding {
             let mut out = Vec::new();
             push_cased(character, &mut out);
             let code = match out[..] {
-                [letter] if letter.is_ascii_alphanumeric() => letter,
+                [byte] if is_written_plainly(byte) => byte,
                 [0x80..=0xFF, ..] if out == character.to_string().as_bytes() => 1,
-                [_, ..] if !out.iter().any(u8::is_ascii_alphanumeric) => 2,
+                [_, ..] if !out.iter().any(|&byte| is_written_plainly(byte)) => 2,
                 _ => 3,
             };
             known.store(code, Relaxed);
@@ -198,14 +210,14 @@ impl Folding {
             1 => Folding::Unchanged,
             2 => Folding::Foreign,
             3 => Folding::Other,
-            letter => Folding::Letter(letter),
+            byte => Folding::Ascii(byte),
         }
     }
 }
 
 fn push_decoded(character: char, out: &mut Vec<u8>) {
     match Folding::of(character) {
-        Folding::Letter(letter) => out.push(letter),
+        Folding::Ascii(byte) => out.push(byte),
         Folding::Unchanged => push_char(out, character),
         Folding::Foreign | Folding::Other => push_cased(character, out),
     }
@@ -276,20 +288,6 @@ mod tests {
                 let (before, after) = ("X".repeat(padding), "Y".repeat(70 - padding));
                 let expected = format!("{}{folded}{}", before.to_lowercase(), after.to_lowercase());
                 assert_eq!(spelling(&format!("{before}{text}{after}")), expected);
-            }
-        }
-    }
-
-    #[test]
-    fn a_word_that_folding_gives_is_written_plainly_or_may_be_spelled() {
-        let pieces = ["a", "B", "s", "é", r"\u00c1", "\u{301}", r"\u200b", "ß", r"\\", r"\", "u0061", "–", "я", "ᵇ"];
-        let mut random = fastrand::Rng::with_seed(4);
-        for _ in 0..20_000 {
-            let text: String = (0..6).map(|_| random.choice(pieces).unwrap()).collect();
-            let folded = fold_spelling(text.as_bytes());
-            for word in folded.windows(3).filter(|word| word.iter().all(u8::is_ascii_alphanumeric)) {
-                let plainly = text.as_bytes().windows(3).any(|raw| raw.eq_ignore_ascii_case(word));
-                assert!(plainly || may_spell(text.as_bytes(), word), "{text}");
             }
         }
     }

@@ -2,6 +2,8 @@
 
 use memchr::memmem;
 
+use crate::fold::{for_each_respelling, is_written_plainly};
+use crate::lines::line_end;
 use crate::mapping::{PREFETCH_AHEAD, prefetch_ahead};
 use crate::need::{Case, Need};
 use crate::places::{ones, places};
@@ -18,6 +20,8 @@ pub struct Needle {
     probes: [usize; 3],
     /// Whether it has a `k` or an `s` in either case, which ripgrep also finds as `K` or `ſ`.
     folds_beyond_ascii: bool,
+    /// It stands for folded text, so a line may also have it with some characters encoded.
+    pub respelled: bool,
 }
 
 impl Needle {
@@ -33,28 +37,52 @@ impl Needle {
             masks: run.iter().map(|&(_, case)| if case == Case::Ascii { 0x20 } else { 0 }).collect(),
             probes: [0, 1, 2].map(|rank| order[rank % run.len()]),
             folds_beyond_ascii: run.iter().any(|atom| matches!(atom, (b'k' | b's', Case::Ascii))),
+            respelled: false,
         })
     }
 
-    /// The rarest word of a [`Need::Spelling`], as it stands in any line that has that text and no encoded
-    /// letter: folding makes ASCII letters and digits only from themselves, or from encoded ones.
-    pub fn rarest_word(text: &[u8]) -> Option<Needle> {
+    /// The rarest stretch of a [`Need::Spelling`] that a line can hold as it is.
+    pub fn respelled(text: &[u8]) -> Option<Needle> {
+        let stretch = text.split(|&byte| !is_written_plainly(byte)).max_by_key(|stretch| total_rarity(stretch))?;
         let case = |byte: u8| if byte.is_ascii_lowercase() { Case::Ascii } else { Case::Exact };
-        let run: Vec<_> = text.iter().map(|&byte| (byte, case(byte))).collect();
-        let words = run.split(|atom| !atom.0.is_ascii_alphanumeric()).filter_map(Needle::new);
-        let needle = words.max_by_key(|word| total_rarity(&word.bytes))?;
-        Some(Needle { folds_beyond_ascii: false, ..needle })
+        let mut needle = Needle::new(&stretch.iter().map(|&byte| (byte, case(byte))).collect::<Vec<_>>())?;
+        // A hyphen is a space with three more bits.
+        for at in (0..stretch.len()).filter(|&at| stretch[at] == b' ') {
+            (needle.bytes[at], needle.masks[at]) = (b'-', b'-' ^ b' ');
+        }
+        Some(Needle { folds_beyond_ascii: false, respelled: true, ..needle })
     }
 
-    /// Where a letter may hide from a search of the raw text: `\u`, and any byte outside ASCII.
-    fn encoded_letters() -> [Needle; 2] {
-        let exact = |bytes: &[u8]| Needle {
-            bytes: bytes.to_vec(),
-            masks: vec![0; bytes.len()],
-            probes: [0, bytes.len() - 1, 0],
-            folds_beyond_ascii: false,
+    /// Adds to `marks` an offset inside each line of `lines` that may hold it.
+    pub fn mark_lines(&self, lines: &[u8], marks: &mut Vec<usize>) {
+        let mut from = 0;
+        while let Some(offset) = self.find(&lines[from..]) {
+            marks.push(from + offset);
+            from = line_end(lines, from + offset);
+        }
+        if self.respelled {
+            for_each_place_of(lines, &self.bytes, &mut |at| marks.push(at));
+        }
+    }
+
+    pub fn may_be_in(&self, line: &[u8]) -> bool {
+        let mut found = self.find(line).is_some();
+        if self.respelled && !found {
+            for_each_place_of(line, &self.bytes, &mut |_| found = true);
+        }
+        found
+    }
+
+    /// Whether every line that `other` marks is marked by this too.
+    fn covers(&self, other: &Needle) -> bool {
+        let covers_at = |start: usize| {
+            (0..self.bytes.len()).all(|at| {
+                let (byte, mask) = (other.bytes[start + at], other.masks[start + at]);
+                mask & !self.masks[at] == 0 && byte | self.masks[at] == self.bytes[at]
+            })
         };
-        [exact(b"\\u"), Needle { masks: vec![0x7F], ..exact(b"\xFF") }]
+        let mut starts = 0..(other.bytes.len() + 1).saturating_sub(self.bytes.len());
+        self.respelled && !other.folds_beyond_ascii && starts.any(covers_at) || self == other
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -147,6 +175,11 @@ impl Needle {
     }
 }
 
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1"))]
+fn for_each_place_of(text: &[u8], stretch: &[u8], each: &mut dyn FnMut(usize)) {
+    for_each_respelling(text, stretch, each);
+}
+
 /// Whether `text` holds a letter outside ASCII that is a case of one inside it.
 pub fn has_odd_letters(text: &[u8]) -> bool {
     !text.is_ascii() && ["\u{212a}", "ſ"].iter().any(|odd| memmem::find(text, odd.as_bytes()).is_some())
@@ -170,12 +203,10 @@ fn total_rarity(bytes: &[u8]) -> u32 {
 
 /// The rarest few needles of which every line that meets `need` holds at least one.
 pub fn leads(need: &Need) -> Option<Vec<Needle>> {
-    let encoded = Needle::encoded_letters();
     let rarest = |choices: &mut dyn Iterator<Item = Vec<Needle>>| {
         choices.max_by_key(|needles| {
             let commonest = needles
                 .iter()
-                .filter(|needle| !encoded.contains(needle))
                 .map(|needle| total_rarity(&needle.bytes))
                 .min();
             // Past a point a needle is rare enough, and each further needle is a further pass.
@@ -187,14 +218,16 @@ pub fn leads(need: &Need) -> Option<Vec<Needle>> {
             let pieces = run.split(|&(_, case)| case == Case::Unicode);
             rarest(&mut pieces.filter_map(Needle::new).map(|needle| vec![needle]))
         }
-        Need::Spelling { text, .. } => {
-            Some([Needle::rarest_word(text)?].into_iter().chain(encoded.clone()).collect())
-        }
+        Need::Spelling { text, .. } => Some(vec![Needle::respelled(text)?]),
         Need::All(parts) => rarest(&mut parts.iter().filter_map(leads)),
         Need::Any(branches) => {
-            let mut needles = Vec::new();
+            let mut needles: Vec<Needle> = Vec::new();
             for needle in branches.iter().map(leads).collect::<Option<Vec<_>>>()?.concat() {
-                if needles.len() <= MOST_LEADS && !needles.contains(&needle) {
+                if needles.len() > MOST_LEADS {
+                    break;
+                }
+                if !needles.iter().any(|known| known.covers(&needle)) {
+                    needles.retain(|known| !needle.covers(known));
                     needles.push(needle);
                 }
             }
@@ -206,6 +239,19 @@ pub fn leads(need: &Need) -> Option<Vec<Needle>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_whose_folding_holds_a_text_may_hold_its_needle() {
+        let pieces = r#"a B s é \u00c1 \u0301 \u200b ß \\ \ u0061 – - я ᵇ \t \" “ ’ ' … \/ \n ."#;
+        let pieces: Vec<_> = pieces.split(' ').chain([" "]).collect();
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..20_000 {
+            let line: String = (0..6).map(|_| *random.choice(&pieces).unwrap()).collect();
+            for text in crate::fold::fold_spelling(line.as_bytes()).windows(4) {
+                assert!(Needle::respelled(text).is_none_or(|one| one.may_be_in(line.as_bytes())), "{line}");
+            }
+        }
+    }
 
     #[test]
     fn finds_the_first_place_that_a_naive_search_finds() {

@@ -76,3 +76,22 @@ pub fn for_each_place(text: &[u8], wanted: impl Fn(u8) -> bool, mut each: impl F
         }
     }
 }
+
+/// For a test of a byte and the one after it that few places pass. The last byte has a zero after it.
+#[inline(always)]
+pub fn for_each_pair(text: &[u8], wanted: impl Fn(u8, u8) -> bool, mut each: impl FnMut(usize)) {
+    for start in (0..text.len()).step_by(64) {
+        let mut padded = [0; 65];
+        let chunk = text[start..].first_chunk::<65>().unwrap_or_else(|| {
+            padded[..text.len() - start].copy_from_slice(&text[start..]);
+            &padded
+        });
+        let mut flags = [0; 64];
+        for at in 0..64 {
+            flags[at] = (wanted(chunk[at], chunk[at + 1]) as u8).wrapping_neg();
+        }
+        for bit in ones(places(&flags, |flag| flag >= 0x80)) {
+            each(start + bit);
+        }
+    }
+}

@@ -31,7 +31,7 @@ pub struct Scanner {
 }
 
 fn fits_a_set(job: &Job) -> bool {
-    job.selector.leads.iter().all(|lead| lead.bytes().len() >= needle_set::SHORTEST)
+    job.selector.leads.iter().all(|lead| !lead.respelled && lead.bytes().len() >= needle_set::SHORTEST)
 }
 
 impl Scanner {

@@ -97,13 +97,7 @@ impl Selector {
 
     /// Adds to `marks` an offset inside each line of `lines` that holds a lead.
     pub fn mark_leads(&self, lines: &[u8], marks: &mut Vec<usize>) {
-        for lead in &self.leads {
-            let mut from = 0;
-            while let Some(offset) = lead.find(&lines[from..]) {
-                marks.push(from + offset);
-                from = line_end(lines, from + offset);
-            }
-        }
+        self.leads.iter().for_each(|lead| lead.mark_lines(lines, marks));
     }
 
     /// Tries the lines of `text[span]` that hold one of `marks`, or all of them for `None`.

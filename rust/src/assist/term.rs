@@ -9,7 +9,7 @@ use regex_automata::util::syntax;
 
 use super::branches::{Branch, branches};
 use crate::HandOver;
-use crate::fold::{decode_spelling, fold_spelling, may_spell, spelling_byte};
+use crate::fold::{decode_spelling, fold_spelling, spelling_byte};
 use crate::matcher::{Patterns, Regex};
 use crate::need::Need;
 use crate::needle::Needle;
@@ -26,13 +26,11 @@ pub enum Spelled {
     /// Those that have the Latin capitals that were written, which the sketch finds as quickly as a name.
     Capitalised,
     Any,
-    /// Any, but as written only where that survives folding. The sketch knows more of folded text.
-    Folded,
 }
 
 pub struct TermOptions {
-    /// As written.
-    pub patterns: Patterns,
+    /// As written. Without them only folded text is compared, of which the sketch knows more.
+    pub patterns: Option<Patterns>,
     pub invert: bool,
     /// What a line must hold once it is folded, and whether as whole words. These are not yet folded.
     pub forms: Vec<String>,
@@ -45,8 +43,8 @@ struct Form {
     folded: Finder<'static>,
     /// The same with the capitals that were written.
     cased: Vec<u8>,
-    /// Its rarest word, without and with those capitals, as in a line that does not encode it.
-    words: [Option<Needle>; 2],
+    /// Without and with those capitals.
+    needles: [Option<Needle>; 2],
 }
 
 impl Form {
@@ -54,14 +52,13 @@ impl Form {
         let (folded, mut cased) = (fold_spelling(text.as_bytes()), Vec::new());
         decode_spelling(text.as_bytes(), &mut cased, |_| {});
         cased.iter_mut().filter(|byte| **byte == b'-').for_each(|byte| *byte = b' ');
-        let words = [Needle::rarest_word(&folded), Needle::rarest_word(&cased)];
-        Form { folded: Finder::new(&folded).into_owned(), cased, words }
+        let needles = [Needle::respelled(&folded), Needle::respelled(&cased)];
+        Form { folded: Finder::new(&folded).into_owned(), cased, needles }
     }
 
     /// This is quicker than folding the line, and rules out nearly all.
     fn may_be_in(&self, line: &[u8], capitalised: bool) -> bool {
-        let word = self.words[capitalised as usize].as_ref();
-        word.is_none_or(|word| word.find(line).is_some() || may_spell(line, word.bytes()))
+        self.needles[capitalised as usize].as_ref().is_none_or(|needle| needle.may_be_in(line))
     }
 }
 
@@ -72,7 +69,7 @@ struct Gapped {
 }
 
 pub struct Term {
-    written: Regex,
+    written: Option<Regex>,
     invert: bool,
     forms: Vec<Form>,
     as_words: bool,
@@ -82,11 +79,13 @@ pub struct Term {
 
 impl Term {
     pub fn new(TermOptions { patterns, invert, forms, as_words, names }: TermOptions) -> Result<Term, HandOver> {
-        let regexes = patterns.patterns.iter().filter(|_| !patterns.fixed && !forms.is_empty());
-        let branches = regexes.flat_map(|pattern| branches(pattern, patterns.posix)).flatten();
+        let regexes = patterns.iter().filter(|written| !written.fixed && !forms.is_empty());
+        let branches = regexes
+            .flat_map(|written| written.patterns.iter().flat_map(|pattern| branches(pattern, written.posix)))
+            .flatten();
         Ok(Term {
             gapped: Gapped { branches: branches.filter(Branch::has_gaps).collect(), compiled: OnceLock::new() },
-            written: Regex::new(patterns)?,
+            written: patterns.map(Regex::new).transpose()?,
             forms: forms.iter().map(|text| Form::new(text)).collect(),
             invert,
             as_words,
@@ -100,14 +99,14 @@ impl Term {
 
     /// A line that the regex cannot be run on does not pass as written.
     pub fn is_in(&self, line: &[u8], spelled: Spelled) -> bool {
-        spelled != Spelled::Folded && self.written.is_match(line) == Ok(!self.invert)
+        self.written.as_ref().is_some_and(|written| written.is_match(line) == Ok(!self.invert))
             || spelled != Spelled::AsWritten && self.is_respelled_in(line, spelled == Spelled::Capitalised)
     }
 
     pub(crate) fn need(&self, spelled: Spelled) -> Need {
-        let written = if self.invert { Need::All(Vec::new()) } else { self.written.need() };
+        let written = self.written.iter().map(|one| if self.invert { Need::All(Vec::new()) } else { one.need() });
         if spelled == Spelled::AsWritten {
-            return written;
+            return Need::Any(written.collect());
         }
         let form = |form: &Form| {
             let text = if spelled == Spelled::Capitalised { &form.cased } else { form.folded.needle() };
@@ -115,8 +114,7 @@ impl Term {
         };
         let piece = |text| Need::Spelling { text: fold_spelling(text), word: false };
         let gapped = self.gapped.branches.iter().map(|branch| Need::All(branch.pieces().map(piece).collect()));
-        let written = Some(written).filter(|_| spelled != Spelled::Folded);
-        Need::Any(written.into_iter().chain(self.forms.iter().map(form)).chain(gapped).collect())
+        Need::Any(written.chain(self.forms.iter().map(form)).chain(gapped).collect())
     }
 
     fn is_respelled_in(&self, line: &[u8], capitalised: bool) -> bool {

@@ -34,9 +34,11 @@ struct Written {
 #[pymethods]
 impl Term {
     #[new]
-    fn new(written: Written, forms: Vec<String>, as_words: bool, names: Vec<String>) -> PyResult<Term> {
-        let Written { patterns, posix, fixed, ignore_case, smart_case, word, whole_line, invert } = written;
-        let patterns = Patterns { patterns, fixed, ignore_case, smart_case, word, whole_line, posix };
+    fn new(written: Option<Written>, forms: Vec<String>, as_words: bool, names: Vec<String>) -> PyResult<Term> {
+        let invert = written.as_ref().is_some_and(|written| written.invert);
+        let patterns = written.map(|Written { patterns, posix, fixed, ignore_case, smart_case, word, whole_line, .. }| {
+            Patterns { patterns, fixed, ignore_case, smart_case, word, whole_line, posix }
+        });
         let term = assist::Term::new(TermOptions { patterns, invert, forms, as_words, names })?;
         Ok(Term { term: Arc::new(term), spelled: Spelled::Any })
     }
@@ -45,7 +47,6 @@ impl Term {
         let spelled = match how {
             "as written" => Spelled::AsWritten,
             "capitalised" => Spelled::Capitalised,
-            "folded" => Spelled::Folded,
             _ => Spelled::Any,
         };
         Term { term: self.term.clone(), spelled }

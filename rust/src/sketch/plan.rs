@@ -104,6 +104,7 @@ impl Plan {
                 }
             }
             Need::All(parts) => parts.iter().for_each(|part| self.gather(part, sketch)),
+            Need::Any(branches) if branches.len() == 1 => self.gather(&branches[0], sketch),
             Need::Any(branches) => {
                 // One branch that rules out nothing makes the whole choice useless.
                 if let Some(plans) = branches.iter().map(|branch| Plan::new(branch, sketch)).collect() {

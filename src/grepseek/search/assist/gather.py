@@ -65,9 +65,11 @@ class Gatherer:
         elif subject != self.subject:
             is_bounded = found.span > _REACH and (found.lines or self._is_everyday(subject))
             reach = _REACH if is_bounded else None
-            (found,) = self._take(Query([self.subject], self._limit, reach))
+            # With fewer capitals it is the same name only as whole words: "wolf", and not "werewolf".
+            lower = self.subject._replace(word=True, folded=not self.subject.patterns)
+            (found,) = self._take(Query([lower], self._limit, reach))
             if not found.complete:
-                self._take_for_a_common_subject(self.subject, reach, None)
+                self._take_for_a_common_subject(lower, reach, None)
             elif is_bounded and not self.subject.texts[0][1:].islower():
                 # The title may have fewer capitals. With only one, the first query has seen it.
                 self._take_titles(self.subject, self._limit, _TITLE_ENDINGS)
@@ -80,7 +82,7 @@ class Gatherer:
             queries.append(Query([subject.in_spelling("as written")], self._limit))
         found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *queries)
         self.saw_every_match = bool(self.filters) and found[0].complete
-        if self.filters and subject != self.subject and len(found[0].lines) < self._keep:
+        if self.filters and subject.spelled == "capitalised" and len(found[0].lines) < self._keep:
             self._take(Query(self._terms, self._limit, _REACH))
 
     def gather_single_filters(self) -> None:
@@ -94,8 +96,7 @@ class Gatherer:
         if len(written) < 2:
             return {}
         longest = sorted(dict.fromkeys(written), key=len, reverse=True)[:_MOST_WORDS]
-        spelled: Spelled = "folded" if self._spelled == "any" else "as written"
-        words = [Term((word,), word=True, spelled=spelled) for word in longest if len(word) > 1]
+        words = [Term((word,), word=True, spelled=self._spelled, folded=self._spelled == "any") for word in longest if len(word) > 1]
         self._terms = [term for term in (*words, *self.filters) if "".join(term.forms[:1]).strip()]
         found = {term: self._first_lines_of_word(term) for term in self._terms}
         rarity = {
@@ -134,7 +135,7 @@ class Gatherer:
         return found
 
     def _is_everyday(self, phrase: Term) -> bool:
-        words = (Term((word,), word=True, spelled="folded") for form in phrase.forms for word in _WORD.findall(form))
+        words = (Term((word,), word=True, folded=True) for form in phrase.forms for word in _WORD.findall(form))
         found = self._source.first_lines(*(Query([word], _LINES_A_WORD, _EVERYDAY_WITHIN) for word in words))
         return not any(lines.complete for lines in found)
 
@@ -161,7 +162,7 @@ class Gatherer:
 def _titled(subject: Term, endings: Sequence[str]) -> Term:
     # A number that is a field of its own is an id, which the sketch leaves out of its titles.
     pairs = [(name, end) for name in subject.names for end in endings if not (name[:1].isdigit() and end[0] == '"')]
-    return Term(tuple(f'"{name}{end}' for name, end in pairs), spelled="folded")
+    return Term(tuple(f'"{name}{end}' for name, end in pairs), folded=True)
 
 
 def _as_a_name(term: Term) -> Term:

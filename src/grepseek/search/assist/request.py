@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from grepseek import _native
 from grepseek._native import HandOver
@@ -127,9 +127,9 @@ def _as_filter(call: Invocation, found: LineFilter) -> Term:
         return _rigid(call, found)
     if len(branches) == 1:
         return branches[0]
-    whole = replace(branches[0], texts=tuple(branch.texts[0] for branch in branches))
+    whole = branches[0]._replace(texts=tuple(branch.texts[0] for branch in branches))
     if any(branch.patterns for branch in branches):
-        return replace(whole, patterns=tuple(found.patterns), posix=found.posix)
+        return whole._replace(patterns=tuple(found.patterns), posix=found.posix)
     return whole
 
 

@@ -1,29 +1,29 @@
 """One filter of an assisted search."""
 
 import re
-from dataclasses import dataclass, fields, replace
-from functools import cached_property, lru_cache
-from typing import Any, Literal
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from grepseek import _native
 from grepseek.search.filters import LineFilter
 from grepseek.search.spelling import fold
 
-Spelled = Literal["as written", "capitalised", "any", "folded"]
+Spelled = Literal["as written", "capitalised", "any"]
 
 _APOSTROPHE = r"(?:['‘’ʼ′]|\\u2019)"
 _POSSESSIVE = re.compile(rf"(?<=\w){_APOSTROPHE}s$|(?<=s){_APOSTROPHE}$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     """A line passes if it holds any of `texts`."""
 
     texts: tuple[str, ...]
     ignore_case: bool = False
     word: bool = False
     spelled: Spelled = "any"
-    """The spellings that count. The written one always does, unless only "folded" text is compared."""
+    """The spellings that count besides the written one."""
+    folded: bool = False
+    """Only folded text is compared, which the sketch narrows better. It suits text that no user wrote."""
     patterns: tuple[str, ...] = ()
     """The regexes that were written, if the texts only say what those are about."""
     posix: bool = False
@@ -33,7 +33,7 @@ class Term:
     whole_line: bool = False
 
     def in_spelling(self, spelled: Spelled) -> "Term":
-        return self if spelled == self.spelled else replace(self, spelled=spelled)
+        return self if spelled == self.spelled else self._replace(spelled=spelled)
 
     @property
     def forms(self) -> tuple[str, ...]:
@@ -41,19 +41,14 @@ class Term:
         return () if self.rigid else _forms(self.texts)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        """The folded titles of articles on it."""
-        return _names(self.texts)
+    def names(self) -> list[str]:
+        """The folded titles of articles on it. A possessive may be part of one: "McDonald's"."""
+        return sorted({name.strip('" ') for name in (*self.forms, *map(fold, self.texts))})
 
-    @cached_property
+    @property
     def compiled(self) -> _native.Term:
         """Raises `HandOver` for a pattern that only the real program can judge."""
-        written = self.ignore_case, self.word, self.posix, self.invert, self.whole_line
-        return _compile(self.texts, self.patterns, self.rigid, *written).spelled(self.spelled)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A shard compiles its own."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return _compile(self)
 
     def __str__(self) -> str:
         return "not " * self.invert + " or ".join(f'"{text}"' for text in self.texts)
@@ -64,32 +59,26 @@ def count_words(text: str, words: str) -> int:
     return _native.count_words(text.encode(errors="replace"), words.encode(errors="replace"))
 
 
-# One search asks for each term in several spellings.
-@lru_cache(32)
+# One search uses each of its terms many times.
+@lru_cache(256)
 def _forms(texts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(fold(_POSSESSIVE.sub("", text)) for text in texts)
 
 
-def _names(texts: tuple[str, ...]) -> tuple[str, ...]:
-    """A possessive may be part of one: "McDonald's"."""
-    return tuple(sorted({name.strip('" ') for name in (*_forms(texts), *map(fold, texts))}))
-
-
-@lru_cache(32)
-def _compile(
-    texts: tuple[str, ...],
-    patterns: tuple[str, ...],
-    rigid: bool,
-    ignore_case: bool,
-    word: bool,
-    posix: bool,
-    invert: bool,
-    whole_line: bool,
-) -> _native.Term:
+@lru_cache(256)
+def _compile(term: Term) -> _native.Term:
+    if term.spelled != "any":
+        return _compile(term.in_spelling("any")).spelled(term.spelled)
     written = LineFilter(
-        list(patterns or texts), posix, not patterns, ignore_case, False, word, whole_line, invert
+        list(term.patterns or term.texts),
+        posix=term.posix,
+        fixed=not term.patterns,
+        ignore_case=term.ignore_case,
+        word=term.word,
+        whole_line=term.whole_line,
+        invert=term.invert,
     )
-    forms = [] if rigid else [_POSSESSIVE.sub("", text) for text in texts]
+    forms = () if term.rigid else tuple(_POSSESSIVE.sub("", text) for text in term.texts)
     # Otherwise "US" would be a spelling of "thus", and "Let's" of "Inlet".
-    as_words = word or tuple(forms) != texts or min(map(len, _forms(texts))) <= 3
-    return _native.Term(written, forms, as_words, _names(texts))
+    as_words = term.word or forms != term.texts or min(map(len, term.forms)) <= 3
+    return _native.Term(None if term.folded else written, forms, as_words, term.names)
