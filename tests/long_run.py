@@ -48,7 +48,11 @@ def run_oracle(commands, content):
             print(*(f"{command}\n{ending}" for command in commands), sep="\n", file=script, flush=True)
             environment = {"LC_ALL": "C", "PATH": search_path()}
             done = subprocess.run(
-                ["bash", script.name], cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+                ["bash", script.name],
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
             )
     outputs, endings = (stream.split(END.encode())[:-1] for stream in (done.stdout, done.stderr))
     endings = [ending.rpartition(b" ") for ending in endings]
@@ -118,7 +122,9 @@ def main():
     same, routes, differences, seeds = 0, Counter(), 0, count(args.first_seed)
     with Pool(len(os.sched_getaffinity(0))) as pool:
         while same + differences < args.commands:
-            for more, differing in pool.imap_unordered(partial(check_seed, keep=args.keep), islice(seeds, 100)):
+            for more, differing in pool.imap_unordered(
+                partial(check_seed, keep=args.keep), islice(seeds, 100)
+            ):
                 routes += more
                 differences += len(differing)
                 print("".join(f"{line}\n" for line in differing), end="")

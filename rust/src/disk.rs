@@ -33,8 +33,9 @@ impl Disk {
             let reads = reads_so_far();
             READS.replace(reads) != reads
         };
-        let _ = (self.doubt)
-            .fetch_update(Relaxed, Relaxed, |doubt| if read { Some(UNITS_OF_DOUBT) } else { doubt.checked_sub(1) });
+        let _ = (self.doubt).fetch_update(Relaxed, Relaxed, |doubt| {
+            if read { Some(UNITS_OF_DOUBT) } else { doubt.checked_sub(1) }
+        });
         read
     }
 }

@@ -64,7 +64,10 @@ impl Filter {
 
     /// Whether it prints each selected line whole, whatever the others are, perhaps after its place.
     pub fn keeps_lines(&self) -> bool {
-        self.limit.is_none() && self.output == Output::Lines && self.context.is_none() && self.style.keeps_text()
+        self.limit.is_none()
+            && self.output == Output::Lines
+            && self.context.is_none()
+            && self.style.keeps_text()
     }
 
     /// Whether it only drops lines, each on its own merits. Such filters commute.

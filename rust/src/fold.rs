@@ -112,7 +112,7 @@ pub fn is_written_plainly(byte: u8) -> bool {
 }
 
 /// Calls `each` with every encoded character that may be part of `stretch` once `text` is folded. It
-/// looks only at the character and its neighbours. All of `stretch` [`is_written_plainly`].
+/// looks only at the character and its neighbours. `stretch` [`is_written_plainly`], after any opening quote.
 #[inline(always)]
 pub fn for_each_respelling(text: &[u8], stretch: &[u8], mut each: impl FnMut(usize)) {
     let is_encoded = |byte: u8| (byte == b'\\') | (byte >= 0x80);
@@ -129,7 +129,8 @@ pub fn for_each_respelling(text: &[u8], stretch: &[u8], mut each: impl FnMut(usi
             let (character, length) = decode(&text[at..]);
             let before = at.checked_sub(1).filter(|_| last_end != Some(at)).map(|at| text[at]);
             let after = text.get(at + length).copied().filter(|&byte| !is_encoded(byte));
-            let agrees = |seen: Option<u8>, wanted: Option<&u8>| seen.zip(wanted).is_none_or(|(a, &b)| same(a, b));
+            let agrees =
+                |seen: Option<u8>, wanted: Option<&u8>| seen.zip(wanted).is_none_or(|(a, &b)| same(a, b));
             last_end = Some(at + length);
             let fits = match Folding::of(character) {
                 Folding::Ascii(byte) => (0..stretch.len()).any(|index| {
@@ -137,7 +138,8 @@ pub fn for_each_respelling(text: &[u8], stretch: &[u8], mut each: impl FnMut(usi
                         && agrees(before, stretch[..index].last())
                         && agrees(after, stretch.get(index + 1))
                 }),
-                Folding::Unchanged | Folding::Foreign => false,
+                Folding::Foreign => stretch[0] == b'"' && agrees(after, stretch.get(1)),
+                Folding::Unchanged => false,
                 Folding::Other => true,
             };
             if fits {

@@ -78,7 +78,8 @@ impl Job {
         end: usize,
     ) -> Job {
         let reads_marks = matches!(&stages[0], Stage::Filter(first) if first.reads_marks);
-        let start = if reads_marks && corpus.scattered.bytes().starts_with(UTF8_MARK) { UTF8_MARK.len() } else { 0 };
+        let start =
+            if reads_marks && corpus.scattered.bytes().starts_with(UTF8_MARK) { UTF8_MARK.len() } else { 0 };
         let reader = match want {
             // ripgrep reads a file that has a byte-order mark as it reads a pipe.
             Want::Output(Reader::Mapped) if start > 0 => Reader::Buffered,
@@ -146,7 +147,8 @@ impl Job {
             let mut fed = Ok(true);
             while taken < found.hits.len() && fed == Ok(true) && sink.has_room() {
                 let Hit { line, number } = found.hits[taken].clone();
-                let hit = Hit { line, number: if self.selector.numbered { lines_before + number } else { 0 } };
+                let hit =
+                    Hit { line, number: if self.selector.numbered { lines_before + number } else { 0 } };
                 fed = sink.push(self.text(), self.start, hit, self.selector.numbered);
                 taken += (fed == Ok(true)) as usize;
                 if self.stop.load(SeqCst) {
@@ -156,10 +158,11 @@ impl Job {
             self.corpus.mark_surveyed(position..found.reached);
             let paused = taken < found.hits.len() && !sink.pipeline.satisfied;
             let ended = !paused && (sink.pipeline.satisfied || end >= self.end);
-            let outcome = match fed.err().or(found.hand_over).or_else(|| self.check(&sink, &found, ended).err()) {
-                Some(reason) => Some(Err(reason)),
-                None => ended.then(|| sink.finish(lines_before + found.lines)),
-            };
+            let outcome =
+                match fed.err().or(found.hand_over).or_else(|| self.check(&sink, &found, ended).err()) {
+                    Some(reason) => Some(Err(reason)),
+                    None => ended.then(|| sink.finish(lines_before + found.lines)),
+                };
             state = self.state.lock().unwrap();
             state.output.append(&mut sink.pipeline.output);
             state.listed.extend(sink.listed.iter_mut().flat_map(std::mem::take));

@@ -6,17 +6,12 @@
 
 pub mod assist;
 mod bus_error;
+pub mod corpus;
 mod disk;
 pub mod filter;
-pub mod lines;
-pub mod printer;
-mod queue;
-pub mod reader;
-mod sink;
-pub mod survey;
-pub mod corpus;
 pub mod fold;
 pub mod job;
+pub mod lines;
 pub mod mapping;
 pub mod matcher;
 mod need;
@@ -25,12 +20,17 @@ mod needle_set;
 pub mod pipeline;
 mod places;
 pub mod pool;
+pub mod printer;
 #[cfg(feature = "python")]
 mod python;
+mod queue;
+pub mod reader;
 mod scan;
 pub mod select;
+mod sink;
 pub mod sketch;
 pub mod spawn;
+pub mod survey;
 pub mod walk;
 
 /// Why the kernel cannot promise the real programs' bytes, so that they must run instead.

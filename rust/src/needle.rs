@@ -43,7 +43,11 @@ impl Needle {
 
     /// The rarest stretch of a [`Need::Spelling`] that a line can hold as it is.
     pub fn respelled(text: &[u8]) -> Option<Needle> {
-        let stretch = text.split(|&byte| !is_written_plainly(byte)).max_by_key(|stretch| total_rarity(stretch))?;
+        // However a quote is escaped or doubled, the last of it is a quote, so a stretch can start with one.
+        let stretches = text
+            .chunk_by(|&byte, &next| (is_written_plainly(byte) || byte == b'"') && is_written_plainly(next));
+        let usable = stretches.filter(|stretch| stretch.last().is_some_and(|&byte| is_written_plainly(byte)));
+        let stretch = usable.max_by_key(|stretch| total_rarity(stretch))?;
         let case = |byte: u8| if byte.is_ascii_lowercase() { Case::Ascii } else { Case::Exact };
         let mut needle = Needle::new(&stretch.iter().map(|&byte| (byte, case(byte))).collect::<Vec<_>>())?;
         // A hyphen is a space with three more bits.
@@ -205,10 +209,7 @@ fn total_rarity(bytes: &[u8]) -> u32 {
 pub fn leads(need: &Need) -> Option<Vec<Needle>> {
     let rarest = |choices: &mut dyn Iterator<Item = Vec<Needle>>| {
         choices.max_by_key(|needles| {
-            let commonest = needles
-                .iter()
-                .map(|needle| total_rarity(&needle.bytes))
-                .min();
+            let commonest = needles.iter().map(|needle| total_rarity(&needle.bytes)).min();
             // Past a point a needle is rare enough, and each further needle is a further pass.
             (commonest.unwrap_or(0).min(48) / needles.len().ilog2().saturating_add(1), commonest)
         })
@@ -242,7 +243,7 @@ mod tests {
 
     #[test]
     fn a_line_whose_folding_holds_a_text_may_hold_its_needle() {
-        let pieces = r#"a B s é \u00c1 \u0301 \u200b ß \\ \ u0061 – - я ᵇ \t \" “ ’ ' … \/ \n ."#;
+        let pieces = r#"a B s é \u00c1 \u0301 \u200b ß \\ \ u0061 – - я ᵇ \t \" " “ ’ ' … \/ \n ."#;
         let pieces: Vec<_> = pieces.split(' ').chain([" "]).collect();
         let mut random = fastrand::Rng::with_seed(4);
         for _ in 0..20_000 {

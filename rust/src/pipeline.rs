@@ -22,7 +22,10 @@ pub const HAS_MARK: HandOver = HandOver("ripgrep would meet a byte-order mark");
 pub enum Stage {
     Filter(Filter),
     /// The lines with these numbers, from 1: `head -n` and `sed -n A,Bp`.
-    Lines { first: u64, last: u64 },
+    Lines {
+        first: u64,
+        last: u64,
+    },
     /// `head -c`
     Bytes(u64),
     /// `cut -c`: the bytes to keep of each line, in order and apart.
@@ -56,9 +59,17 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn new(stages: Arc<[Stage]>) -> Pipeline {
-        let tally = |stage| Tally { finished: matches!(stage, &(Stage::Lines { last: 0, .. } | Stage::Bytes(0))), ..Tally::default() };
+        let tally = |stage| Tally {
+            finished: matches!(stage, &(Stage::Lines { last: 0, .. } | Stage::Bytes(0))),
+            ..Tally::default()
+        };
         let tallies: Vec<_> = stages.iter().map(tally).collect();
-        Pipeline { satisfied: tallies.iter().any(|tally| tally.finished), stages, tallies, output: Vec::new() }
+        Pipeline {
+            satisfied: tallies.iter().any(|tally| tally.finished),
+            stages,
+            tallies,
+            output: Vec::new(),
+        }
     }
 
     /// Whether the first stage has stopped of its own accord.
@@ -102,7 +113,8 @@ impl Pipeline {
             }
             Stage::Cut(ranges) => {
                 let text = without_newline(line);
-                let parts = ranges.iter().map(|range| &text[range.start.min(text.len())..range.end.min(text.len())]);
+                let parts =
+                    ranges.iter().map(|range| &text[range.start.min(text.len())..range.end.min(text.len())]);
                 self.print(index, parts.collect::<Vec<_>>().concat())
             }
             Stage::CountLines(_) => {
@@ -193,7 +205,12 @@ impl Pipeline {
             let done = past_limit && tally.after == 0;
             self.finish_if(index, done);
             // After -m has had its lines, ripgrep still marks a match in their context as one.
-            self.accept(index, line, number, if selects && !filter.style.posix { Role::Selected } else { Role::Context })
+            self.accept(
+                index,
+                line,
+                number,
+                if selects && !filter.style.posix { Role::Selected } else { Role::Context },
+            )
         } else if line.len() as u64 * context.before > LONGEST_LINE as u64 {
             Err(TOO_LONG)
         } else {
@@ -209,7 +226,9 @@ impl Pipeline {
     fn introduce(&mut self, index: usize, filter: &Filter, number: u64) -> Result<(), HandOver> {
         match self.tallies[index].last_printed.replace(number) {
             None if filter.style.heading => self.print(index, filter.style.name()),
-            Some(last) if filter.context.is_some() && last + 1 != number => self.print(index, filter.style.gap()),
+            Some(last) if filter.context.is_some() && last + 1 != number => {
+                self.print(index, filter.style.gap())
+            }
             _ => Ok(()),
         }
     }

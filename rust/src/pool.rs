@@ -47,7 +47,12 @@ impl Pool {
         let mut current = CURRENT.lock().unwrap();
         current.take_if(|pool| pool.process != std::process::id());
         current.get_or_insert_with(|| {
-            let pool = Pool { state: Mutex::default(), threads: threads(), work: Condvar::new(), process: std::process::id() };
+            let pool = Pool {
+                state: Mutex::default(),
+                threads: threads(),
+                work: Condvar::new(),
+                process: std::process::id(),
+            };
             let pool: &'static Pool = Box::leak(Box::new(pool));
             for _ in 0..pool.threads {
                 let builder = std::thread::Builder::new().name("grepseek-scan".into());
@@ -125,7 +130,11 @@ impl Pool {
     ) -> MutexGuard<'a, State> {
         thread_local!(static SCANNER: RefCell<Scanner> = RefCell::default());
         state.busy += 1;
-        if wants_company { self.call_a_worker(state) } else { drop(state) }
+        if wants_company {
+            self.call_a_worker(state)
+        } else {
+            drop(state)
+        }
         let started = Instant::now();
         let work = AssertUnwindSafe(|| match &unit {
             None => jobs[0].drain(),

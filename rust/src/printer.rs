@@ -56,7 +56,14 @@ impl Style {
     }
 
     /// `matches` are the parts of `text` to colour. `length` is what `-M` measures, which counts a newline.
-    pub fn line(&self, text: &[u8], length: usize, number: u64, role: Role, matches: &[Range<usize>]) -> Vec<u8> {
+    pub fn line(
+        &self,
+        text: &[u8],
+        length: usize,
+        number: u64,
+        role: Role,
+        matches: &[Range<usize>],
+    ) -> Vec<u8> {
         let mut out = Vec::with_capacity(text.len().min(4096) + 32);
         let separator = if role == Role::Selected { b":" } else { b"-" };
         if let Some(label) = self.label.as_ref().filter(|_| !self.heading) {

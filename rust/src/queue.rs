@@ -136,7 +136,8 @@ mod tests {
         let corpus = Arc::new(Corpus::new(&file).unwrap());
         let entry = |&(cursor, served)| {
             let stages = [Stage::CountLines(String::new())].into();
-            let job = Arc::new(Job::new(corpus.clone(), None, stages, Want::Output(Reader::Text), usize::MAX));
+            let job =
+                Arc::new(Job::new(corpus.clone(), None, stages, Want::Output(Reader::Text), usize::MAX));
             Entry { job, cursor, step: 10, steps: 10..10, shares, served: Duration::from_millis(served) }
         };
         Queue { entries: jobs.iter().map(entry).collect(), ..Queue::default() }

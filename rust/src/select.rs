@@ -158,7 +158,10 @@ impl Selector {
         for (index, filter) in self.filters.iter().enumerate() {
             // The corpus's first line is first in every pipe that it reaches. Of another, we cannot tell.
             if filter.reads_marks && (is_first || index > 0) && starts_with_mark(line) {
-                line = line.strip_prefix(UTF8_MARK).filter(|rest| is_first && !rest.is_empty()).ok_or(HAS_MARK)?;
+                line = line
+                    .strip_prefix(UTF8_MARK)
+                    .filter(|rest| is_first && !rest.is_empty())
+                    .ok_or(HAS_MARK)?;
             }
             if !filter.selects(line)? {
                 return Ok(None);

@@ -45,7 +45,8 @@ impl Survey {
         Survey {
             first_nul: nul.map_or(usize::MAX, |at| span.start + at),
             longest: lines.len(),
-            odd_lines: (nul.is_some() || most == 0xFF && starts.any(|at| starts_as_utf16(&lines[at..]))) as u32,
+            odd_lines: (nul.is_some() || most == 0xFF && starts.any(|at| starts_as_utf16(&lines[at..])))
+                as u32,
             odd_letters: (most >= 0x80 && has_odd_letters(lines)) as u32,
         }
     }

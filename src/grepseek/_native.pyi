@@ -87,14 +87,16 @@ def print_lines(stages: Sequence[Stage], lines: Sequence[tuple[bytes, int, bool]
 def branches(pattern: str, posix: bool) -> list[tuple[str, str | None, bool]] | None:
     """Of a simple regex: each one's text, its regex if it is more than that, and if it is a whole word."""
 
-def score_for_subject(
-    passages: Sequence[tuple[bytes, str, str]], subject: Term, filters: Sequence[Term]
-) -> list[tuple[float, str]]:
-    """From each line, title and text, to its score and its folded title."""
+_Read = Callable[[int], tuple[str, str, bytes]]
 
-def score_for_words(
-    passages: Sequence[tuple[bytes, str, str]], phrase: Term, rarities: Sequence[tuple[Term, float]]
-) -> list[tuple[float, str]]: ...
+def rank_by_subject(
+    lines: Sequence[bytes], longest: int, read: _Read, subject: Term, filters: Sequence[Term]
+) -> list[int]:
+    """Indexes of lines, best first. `read` gives the title, text and identity of a line that needs parsing."""
+
+def rank_by_words(
+    lines: Sequence[bytes], longest: int, read: _Read, phrase: Term, rarities: Sequence[tuple[Term, float]]
+) -> list[int]: ...
 def count_words(text: bytes, words: bytes) -> int: ...
 def build_sketch(
     mapping: Mapping,

@@ -58,7 +58,9 @@ impl Branch {
         for (index, item) in items.iter().enumerate() {
             let text = match (item.kind(), parts.last()) {
                 (HirKind::Literal(literal), _) => Some(literal.0.to_vec()),
-                (HirKind::Class(class), Some(Part::Text(before))) if is_full_stop(class, before, items.get(index + 1)) => {
+                (HirKind::Class(class), Some(Part::Text(before)))
+                    if is_full_stop(class, before, items.get(index + 1)) =>
+                {
                     Some(b".".to_vec())
                 }
                 (HirKind::Class(class), _) if !is_space(item) => {
@@ -96,22 +98,32 @@ fn expand(hir: &Hir) -> Option<Vec<Vec<Hir>>> {
         HirKind::Empty => vec![Vec::new()],
         HirKind::Capture(capture) => expand(&capture.sub)?,
         HirKind::Alternation(choices) => choices.iter().map(expand).collect::<Option<Vec<_>>>()?.concat(),
-        HirKind::Concat(items) => items.iter().try_fold(vec![Vec::new()], |starts: Vec<Vec<Hir>>, item| {
-            let ends = expand(item).filter(|ends| starts.len() * ends.len() <= MOST_BRANCHES)?;
-            Some(starts.iter().flat_map(|start| ends.iter().map(|end| [&start[..], end].concat())).collect())
-        })?,
+        HirKind::Concat(items) => {
+            items.iter().try_fold(vec![Vec::new()], |starts: Vec<Vec<Hir>>, item| {
+                let ends = expand(item).filter(|ends| starts.len() * ends.len() <= MOST_BRANCHES)?;
+                Some(
+                    starts
+                        .iter()
+                        .flat_map(|start| ends.iter().map(|end| [&start[..], end].concat()))
+                        .collect(),
+                )
+            })?
+        }
         _ => vec![vec![hir.clone()]],
     };
     (sequences.len() <= MOST_BRANCHES).then_some(sequences)
 }
 
 fn is_word_edge(look: Look) -> bool {
-    LookSet::singleton(look).contains_word() && !matches!(look, Look::WordAsciiNegate | Look::WordUnicodeNegate)
+    LookSet::singleton(look).contains_word()
+        && !matches!(look, Look::WordAsciiNegate | Look::WordUnicodeNegate)
 }
 
 fn holds(class: &Class, byte: u8) -> bool {
     match class {
-        Class::Unicode(class) => class.iter().any(|range| (range.start()..=range.end()).contains(&(byte as char))),
+        Class::Unicode(class) => {
+            class.iter().any(|range| (range.start()..=range.end()).contains(&(byte as char)))
+        }
         Class::Bytes(class) => class.iter().any(|range| (range.start()..=range.end()).contains(&byte)),
     }
 }
@@ -129,11 +141,14 @@ fn is_space(hir: &Hir) -> bool {
 fn is_full_stop(class: &Class, before: &[u8], after: Option<&Hir>) -> bool {
     let ends_word = match after.map(Hir::kind) {
         Some(HirKind::Literal(next)) => {
-            !next.0[0].is_ascii_alphanumeric() || matches!(before, [b'A'..=b'Z'] | [.., b' ' | b'.', b'A'..=b'Z'])
+            !next.0[0].is_ascii_alphanumeric()
+                || matches!(before, [b'A'..=b'Z'] | [.., b' ' | b'.', b'A'..=b'Z'])
         }
         _ => true,
     };
-    b".a ".iter().all(|&byte| holds(class, byte)) && before.last().is_some_and(u8::is_ascii_alphabetic) && ends_word
+    b".a ".iter().all(|&byte| holds(class, byte))
+        && before.last().is_some_and(u8::is_ascii_alphabetic)
+        && ends_word
 }
 
 #[cfg(test)]
@@ -152,7 +167,8 @@ mod tests {
             (r"^Eric", &[]),
             (r"Eric|\d+", &[]),
         ] {
-            let found: Vec<_> = branches(pattern, false).unwrap_or_default().iter().map(Branch::text).collect();
+            let found: Vec<_> =
+                branches(pattern, false).unwrap_or_default().iter().map(Branch::text).collect();
             assert_eq!(found, texts, "{pattern}");
         }
     }

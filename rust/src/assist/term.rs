@@ -78,13 +78,18 @@ pub struct Term {
 }
 
 impl Term {
-    pub fn new(TermOptions { patterns, invert, forms, as_words, names }: TermOptions) -> Result<Term, HandOver> {
+    pub fn new(
+        TermOptions { patterns, invert, forms, as_words, names }: TermOptions,
+    ) -> Result<Term, HandOver> {
         let regexes = patterns.iter().filter(|written| !written.fixed && !forms.is_empty());
         let branches = regexes
             .flat_map(|written| written.patterns.iter().flat_map(|pattern| branches(pattern, written.posix)))
             .flatten();
         Ok(Term {
-            gapped: Gapped { branches: branches.filter(Branch::has_gaps).collect(), compiled: OnceLock::new() },
+            gapped: Gapped {
+                branches: branches.filter(Branch::has_gaps).collect(),
+                compiled: OnceLock::new(),
+            },
             written: patterns.map(Regex::new).transpose()?,
             forms: forms.iter().map(|text| Form::new(text)).collect(),
             invert,
@@ -104,7 +109,8 @@ impl Term {
     }
 
     pub(crate) fn need(&self, spelled: Spelled) -> Need {
-        let written = self.written.iter().map(|one| if self.invert { Need::All(Vec::new()) } else { one.need() });
+        let written =
+            self.written.iter().map(|one| if self.invert { Need::All(Vec::new()) } else { one.need() });
         if spelled == Spelled::AsWritten {
             return Need::Any(written.collect());
         }
@@ -113,12 +119,14 @@ impl Term {
             Need::Spelling { text: text.to_vec(), word: self.as_words }
         };
         let piece = |text| Need::Spelling { text: fold_spelling(text), word: false };
-        let gapped = self.gapped.branches.iter().map(|branch| Need::All(branch.pieces().map(piece).collect()));
+        let gapped =
+            self.gapped.branches.iter().map(|branch| Need::All(branch.pieces().map(piece).collect()));
         Need::Any(written.chain(self.forms.iter().map(form)).chain(gapped).collect())
     }
 
     fn is_respelled_in(&self, line: &[u8], capitalised: bool) -> bool {
-        if self.gapped.branches.is_empty() && !self.forms.iter().any(|form| form.may_be_in(line, capitalised)) {
+        if self.gapped.branches.is_empty() && !self.forms.iter().any(|form| form.may_be_in(line, capitalised))
+        {
             return false;
         }
         thread_local!(static SCRATCH: RefCell<[Vec<u8>; 2]> = RefCell::default());
@@ -126,10 +134,14 @@ impl Term {
             decode_and_fold(line, decoded, folded);
             let holds = |form: &Form| {
                 let has_capitals = |at: usize| {
-                    form.cased.iter().zip(&decoded[at..]).all(|(wanted, seen)| !wanted.is_ascii_uppercase() || wanted == seen)
+                    form.cased
+                        .iter()
+                        .zip(&decoded[at..])
+                        .all(|(wanted, seen)| !wanted.is_ascii_uppercase() || wanted == seen)
                 };
                 form.folded.find_iter(folded).any(|at| {
-                    (!self.as_words || stands_alone(folded, at, form.cased.len())) && (!capitalised || has_capitals(at))
+                    (!self.as_words || stands_alone(folded, at, form.cased.len()))
+                        && (!capitalised || has_capitals(at))
                 })
             };
             self.forms.iter().any(holds) || self.gapped.is_in(folded)
@@ -147,12 +159,18 @@ fn decode_and_fold(line: &[u8], decoded: &mut Vec<u8>, folded: &mut Vec<u8>) {
 
 impl Gapped {
     fn is_in(&self, folded: &[u8]) -> bool {
-        let has_pieces =
-            |branch: &Branch| branch.pieces().all(|piece| memmem::find(folded, &fold_spelling(piece)).is_some());
+        let has_pieces = |branch: &Branch| {
+            branch.pieces().all(|piece| memmem::find(folded, &fold_spelling(piece)).is_some())
+        };
         let compile = || {
             let patterns: Vec<_> = self.branches.iter().map(Branch::folded_pattern).collect();
-            let config = meta::Config::new().utf8_empty(false).dfa(false).onepass(false).auto_prefilter(false);
-            meta::Builder::new().configure(config).syntax(syntax::Config::new().utf8(false)).build_many(&patterns).ok()
+            let config =
+                meta::Config::new().utf8_empty(false).dfa(false).onepass(false).auto_prefilter(false);
+            meta::Builder::new()
+                .configure(config)
+                .syntax(syntax::Config::new().utf8(false))
+                .build_many(&patterns)
+                .ok()
         };
         folded.len() <= LONGEST_FOR_GAPS
             && self.branches.iter().any(has_pieces)
@@ -162,12 +180,16 @@ impl Gapped {
 
 /// Whether these bytes of `text` cut no word of Latin letters or digits.
 fn stands_alone(text: &[u8], start: usize, length: usize) -> bool {
-    let inside_word =
-        |at: usize| at > 0 && text.get(at - 1..=at).is_some_and(|pair| pair.iter().all(u8::is_ascii_alphanumeric));
+    let inside_word = |at: usize| {
+        at > 0 && text.get(at - 1..=at).is_some_and(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
+    };
     !inside_word(start) && !inside_word(start + length)
 }
 
 /// How often `words` stands alone in `text`.
 pub fn count_words(text: &[u8], words: &[u8]) -> usize {
-    memmem::find_iter(text, words).filter(|&at| stands_alone(text, at, words.len())).take(MOST_COUNTED).count()
+    memmem::find_iter(text, words)
+        .filter(|&at| stands_alone(text, at, words.len()))
+        .take(MOST_COUNTED)
+        .count()
 }

@@ -34,11 +34,19 @@ struct Written {
 #[pymethods]
 impl Term {
     #[new]
-    fn new(written: Option<Written>, forms: Vec<String>, as_words: bool, names: Vec<String>) -> PyResult<Term> {
+    fn new(
+        written: Option<Written>,
+        forms: Vec<String>,
+        as_words: bool,
+        names: Vec<String>,
+    ) -> PyResult<Term> {
         let invert = written.as_ref().is_some_and(|written| written.invert);
-        let patterns = written.map(|Written { patterns, posix, fixed, ignore_case, smart_case, word, whole_line, .. }| {
-            Patterns { patterns, fixed, ignore_case, smart_case, word, whole_line, posix }
-        });
+        let patterns =
+            written.map(
+                |Written { patterns, posix, fixed, ignore_case, smart_case, word, whole_line, .. }| {
+                    Patterns { patterns, fixed, ignore_case, smart_case, word, whole_line, posix }
+                },
+            );
         let term = assist::Term::new(TermOptions { patterns, invert, forms, as_words, names })?;
         Ok(Term { term: Arc::new(term), spelled: Spelled::Any })
     }
@@ -61,37 +69,67 @@ impl Term {
     }
 }
 
-/// A line, its title and the text that is shown of it.
-type Passage = (PyBackedBytes, PyBackedStr, PyBackedStr);
+/// A line's title, the text that is shown of it, and its identity.
+type Passage = (PyBackedStr, PyBackedStr, PyBackedBytes);
 
-fn score(py: Python, passages: &[Passage], score: impl Fn(&Candidate) -> f64 + Sync) -> Vec<(f64, String)> {
-    let scored = |(line, title, text): &Passage| {
-        let candidate = Candidate::new(without_newline(line), title, text);
-        (score(&candidate), candidate.title)
-    };
-    py.detach(|| passages.iter().map(scored).collect())
+/// `read` takes the index of a line that is too long or of another format, and gives its [`Passage`].
+fn rank(
+    lines: &[PyBackedBytes],
+    longest: usize,
+    read: &Bound<PyAny>,
+    score: impl Fn(&Candidate) -> f64 + Sync,
+) -> PyResult<Vec<usize>> {
+    let lines: Vec<&[u8]> = lines.iter().map(|line| without_newline(line)).collect();
+    let plain =
+        |line| Some(line).filter(|line: &&[u8]| line.len() <= longest).and_then(Candidate::of_plain_record);
+    let known: Vec<_> = lines.iter().copied().map(plain).collect();
+    let unknown = (0..lines.len()).filter(|&index| known[index].is_none());
+    let passages =
+        unknown.map(|index| read.call1((index,))?.extract()).collect::<PyResult<Vec<Passage>>>()?;
+    Ok(read.py().detach(|| {
+        let mut passages = passages.iter();
+        let candidates = known.into_iter().zip(lines).filter_map(|(known, line)| {
+            known.or_else(|| {
+                passages.next().map(|(title, text, identity)| Candidate::new(line, title, text, identity))
+            })
+        });
+        assist::best_first(&candidates.collect::<Vec<_>>(), &score)
+    }))
 }
 
 #[pyfunction]
-pub fn score_for_subject(py: Python, passages: Vec<Passage>, subject: Term, filters: Vec<Term>) -> Vec<(f64, String)> {
+pub fn rank_by_subject(
+    lines: Vec<PyBackedBytes>,
+    longest: usize,
+    read: Bound<PyAny>,
+    subject: Term,
+    filters: Vec<Term>,
+) -> PyResult<Vec<usize>> {
     let filters: Vec<_> = filters.iter().map(|filter| (&*filter.term, filter.spelled)).collect();
-    score(py, &passages, |candidate| candidate.for_subject(&subject.term, &filters))
+    rank(&lines, longest, &read, |candidate| candidate.for_subject(&subject.term, &filters))
 }
 
 #[pyfunction]
-pub fn score_for_words(
-    py: Python,
-    passages: Vec<Passage>,
+pub fn rank_by_words(
+    lines: Vec<PyBackedBytes>,
+    longest: usize,
+    read: Bound<PyAny>,
     phrase: Term,
     rarities: Vec<(Term, f64)>,
-) -> Vec<(f64, String)> {
-    let rarities: Vec<_> = rarities.iter().map(|(word, rarity)| ((&*word.term, word.spelled), *rarity)).collect();
-    score(py, &passages, |candidate| candidate.for_words(&phrase.term, &rarities))
+) -> PyResult<Vec<usize>> {
+    let rarities: Vec<_> =
+        rarities.iter().map(|(word, rarity)| ((&*word.term, word.spelled), *rarity)).collect();
+    rank(&lines, longest, &read, |candidate| candidate.for_words(&phrase.term, &rarities))
 }
 
 #[pyfunction]
 pub fn branches(pattern: &str, posix: bool) -> Option<Vec<(String, Option<String>, bool)>> {
-    Some(assist::branches(pattern, posix)?.into_iter().map(|one| (one.text(), one.pattern, one.word)).collect())
+    Some(
+        assist::branches(pattern, posix)?
+            .into_iter()
+            .map(|one| (one.text(), one.pattern, one.word))
+            .collect(),
+    )
 }
 
 #[pyfunction]

@@ -61,10 +61,17 @@ impl Mapping {
         py.detach(|| self.0.scattered.touch_all());
     }
 
-    fn around<'py>(&self, py: Python<'py>, line: (usize, usize), before: u64, after: u64) -> [Bound<'py, PyBytes>; 2] {
+    fn around<'py>(
+        &self,
+        py: Python<'py>,
+        line: (usize, usize),
+        before: u64,
+        after: u64,
+    ) -> [Bound<'py, PyBytes>; 2] {
         let text = self.0.scattered.bytes();
         let (start, end) = (line.0.min(text.len()), line.1.min(text.len()));
-        let (first, last) = py.detach(|| (lines_before(text, start, before, 0).0, lines_after(text, end, after)));
+        let (first, last) =
+            py.detach(|| (lines_before(text, start, before, 0).0, lines_after(text, end, after)));
         [first..start, end..last].map(|range| PyBytes::new(py, &text[range]))
     }
 }
@@ -149,13 +156,11 @@ fn walk(py: Python, root: PathBuf, skipped: PathBuf) -> crate::walk::Walk {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::assist::{Term, branches, count_words, fold_spelling, score_for_subject, score_for_words};
+    use super::assist::{Term, branches, count_words, fold_spelling, rank_by_subject, rank_by_words};
     #[pymodule_export]
     use super::search::Search;
     #[pymodule_export]
     use super::stage::{Stage, print_lines};
     #[pymodule_export]
-    use super::{
-        HandOver, Mapping, Sketch, build_sketch, spawn, threads, walk,
-    };
+    use super::{HandOver, Mapping, Sketch, build_sketch, spawn, threads, walk};
 }

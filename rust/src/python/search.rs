@@ -58,7 +58,11 @@ impl Search {
         Ok((PyBytes::new(py, &output), outcome.transpose()?))
     }
 
-    fn take_hits<'py>(&self, py: Python<'py>, most_bytes: usize) -> (Vec<(Bound<'py, PyBytes>, usize, u64)>, bool) {
+    fn take_hits<'py>(
+        &self,
+        py: Python<'py>,
+        most_bytes: usize,
+    ) -> (Vec<(Bound<'py, PyBytes>, usize, u64)>, bool) {
         let (mut taken, mut bytes, hits) = (Vec::new(), 0, self.job.take_hits());
         for hit in &hits {
             if bytes >= most_bytes {

@@ -48,7 +48,8 @@ impl Stage {
     fn filter(options: LineFilter) -> PyResult<Stage> {
         let LineFilter { patterns, posix, fixed, ignore_case, smart_case, word, whole_line, .. } = options;
         let LineFilter { invert, limit, label, heading, number, colour, max_columns, preview, .. } = options;
-        let regex = Regex::new(Patterns { patterns, fixed, ignore_case, smart_case, word, whole_line, posix })?;
+        let regex =
+            Regex::new(Patterns { patterns, fixed, ignore_case, smart_case, word, whole_line, posix })?;
         let output = match &*options.output {
             "matches" => Output::Matches,
             "count" => Output::Count,
@@ -108,7 +109,8 @@ pub fn print_lines<'py>(
     lines: Vec<(Bound<PyBytes>, u64, bool)>,
 ) -> PyResult<(Bound<'py, PyBytes>, i32)> {
     let mut pipeline = Pipeline::new(stages_of(&stages));
-    let lines: Vec<_> = lines.iter().map(|(line, number, selected)| (line.as_bytes(), *number, *selected)).collect();
+    let lines: Vec<_> =
+        lines.iter().map(|(line, number, selected)| (line.as_bytes(), *number, *selected)).collect();
     let exit_code = py.detach(|| {
         for (line, number, selected) in lines {
             pipeline.accept(0, line, number, if selected { Role::Selected } else { Role::Context })?;

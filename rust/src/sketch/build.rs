@@ -61,21 +61,25 @@ pub fn build(
     };
     let (next, indexed) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || -> io::Result<Vec<(usize, Entry)>> {
-        let (mut hasher, mut bytes, mut entries) =
-            (Hasher::new(geometry), Vec::new(), Vec::new());
+        let (mut hasher, mut bytes, mut entries) = (Hasher::new(geometry), Vec::new(), Vec::new());
         while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < header.segments()) {
             let place = header.segment(index);
-            let (entry, bytes) =
-                match earlier.and_then(|sketch| sketch.segment(index)).filter(|old| old.is_sound()) {
-                    Some(old) => {
-                        progress.corpus_bytes.fetch_add(place.covers.len(), Relaxed);
-                        (old.entry, old.bytes)
-                    }
-                    None => {
-                        indexed.fetch_add(place.covers.len(), Relaxed);
-                        (index_segment(text, &place, geometry, &weights, &mut hasher, &mut bytes, progress), &bytes[..])
-                    }
-                };
+            let (entry, bytes) = match earlier
+                .and_then(|sketch| sketch.segment(index))
+                .filter(|old| old.is_sound())
+            {
+                Some(old) => {
+                    progress.corpus_bytes.fetch_add(place.covers.len(), Relaxed);
+                    (old.entry, old.bytes)
+                }
+                None => {
+                    indexed.fetch_add(place.covers.len(), Relaxed);
+                    (
+                        index_segment(text, &place, geometry, &weights, &mut hasher, &mut bytes, progress),
+                        &bytes[..],
+                    )
+                }
+            };
             if progress.cancelled.load(Relaxed) {
                 break;
             }

@@ -73,7 +73,8 @@ fn short_word(text: &[u8]) -> u64 {
 pub fn slot([first, second, third]: [u16; 3], last_row: u16) -> u16 {
     let mix = |key: u16, odd: u16| key.wrapping_mul(odd) ^ ((key as u32 * odd as u32) >> 16) as u16;
     let is_space = |byte: u16| ((byte == b' ' as u16) as u16).wrapping_neg();
-    let [a, b, c, d] = [is_space(first & 0xFF), is_space(first >> 8), is_space(second & 0xFF), is_space(second >> 8)];
+    let [a, b, c, d] =
+        [is_space(first & 0xFF), is_space(first >> 8), is_space(second & 0xFF), is_space(second >> 8)];
     let word = mix(mix(first, 0xCA6B).wrapping_add(second), 0xAE35);
     // Runs of punctuation would fill rows, and tell little.
     let idle = (a & b) | (b & c) | (c & d);

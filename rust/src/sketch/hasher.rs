@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::format::Geometry;
 use super::grams::{
-    BUCKETS, FIRST_BUCKET, SLOTS, Grams, HEAVIEST, LONGEST_GRAM, PHRASE_BYTES, Weights, add_names, add_titles, row_offset, slot,
+    BUCKETS, FIRST_BUCKET, Grams, HEAVIEST, LONGEST_GRAM, PHRASE_BYTES, SLOTS, Weights, add_names,
+    add_titles, row_offset, slot,
 };
 use crate::fold::{decode_spelling, fold_case, plain_byte};
 

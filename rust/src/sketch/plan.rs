@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Sketch;
-use super::grams::{FIRST_BUCKET, Grams, row_offset, add_names, add_titles, add_words};
+use super::grams::{FIRST_BUCKET, Grams, add_names, add_titles, add_words, row_offset};
 use crate::fold::{fold_case, plain_byte};
 use crate::need::{Case, Need};
 

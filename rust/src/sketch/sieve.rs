@@ -94,7 +94,13 @@ impl Sieve {
             }
         }
         let line_counts = if numbered { cast_slice(segment.part(geometry.rows)?) } else { &[][..] };
-        Some(Candidates { ranges, may_be_odd: segment.entry.survey.is_odd(), line_counts, start, block_bytes })
+        Some(Candidates {
+            ranges,
+            may_be_odd: segment.entry.survey.is_odd(),
+            line_counts,
+            start,
+            block_bytes,
+        })
     }
 }
 
@@ -139,9 +145,10 @@ fn apply(plan: &Plan, segment: &Current, survivors: &mut Survivors, from_disk: b
 /// A bit for each lane whose summary has all that the plan needs.
 fn lanes_summarised(plan: &Plan, segment: &Current, from_disk: bool) -> Option<u64> {
     let (geometry, lanes) = (segment.place.geometry, segment.place.lanes);
-    let places = plan.summarised.iter().map(|&(word, bits)| {
-        (geometry.part_of_summary(word), word % SUMMARY_WORDS_A_PART * lanes, bits)
-    });
+    let places = plan
+        .summarised
+        .iter()
+        .map(|&(word, bits)| (geometry.part_of_summary(word), word % SUMMARY_WORDS_A_PART * lanes, bits));
     if from_disk {
         places.clone().for_each(|(part, ..)| segment.will_need_part(part));
     }

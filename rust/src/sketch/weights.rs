@@ -41,7 +41,10 @@ pub fn learn(text: &[u8], geometry: Geometry) -> Box<Weights> {
             let lines = &text[lines_starting_in(text, start..start + block_bytes)];
             hasher.add(&lines[..lines.len().min(4 * block_bytes)], sample % GROUP);
         }
-        counts.iter_mut().zip(hasher.buckets()).for_each(|(count, blocks)| *count += blocks.count_ones() as usize);
+        counts
+            .iter_mut()
+            .zip(hasher.buckets())
+            .for_each(|(count, blocks)| *count += blocks.count_ones() as usize);
         rows_set += hasher.take_rows(&weights).iter().map(|blocks| blocks.count_ones()).sum::<u32>();
     }
     let slots = (rows * samples) as f64;

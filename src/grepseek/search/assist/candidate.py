@@ -18,16 +18,20 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Candidate:
-    __slots__ = ("identity", "line", "number", "offset", "passage", "shortened", "shown", "written")
+    __slots__ = ("line", "number", "offset", "passage", "shortened", "shown", "written")
 
     def __init__(self, line: Line, terms: Sequence[Term]) -> None:
         self.line, self.offset, self.number = line
         text = self.line.decode("utf-8", "replace").removeprefix("\ufeff")
         self.written = text.removesuffix("\n").removesuffix("\r")
         passage = self.passage = Passage.parse(self.written)
-        self.identity = passage.title, passage.text, str(passage.fields) if passage.fields else ""
         self.shortened = len(passage.text) > LONGEST_TEXT
         self.shown = _around_match(passage.text, terms) if self.shortened else passage.text
+
+    @property
+    def identity(self) -> str:
+        """The same for lines that differ only in their ids."""
+        return f"{self.passage.title}\n{self.passage.text}{self.passage.fields}"
 
     def passes(self, term: Term) -> bool:
         return term.compiled.is_in(self.line)

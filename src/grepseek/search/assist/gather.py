@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
-from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.source import Line, Lines, LineSource, Query
 from grepseek.search.assist.term import Spelled, Term
 
@@ -46,12 +45,12 @@ class Gatherer:
     def __len__(self) -> int:
         return len(self._found)
 
-    def passing(self, terms: Iterable[Term]) -> list[Candidate]:
+    def passing(self, terms: Iterable[Term]) -> list[Line]:
         """The lines so far that pass every one of `terms`."""
         lines: Iterable[Line] = self._found.values()
         for is_in in (term.compiled.is_in for term in terms):
             lines = [line for line in lines if is_in(line[0])]
-        return [Candidate(line, self._terms) for line in lines]
+        return list(lines)
 
     def has_subject(self) -> bool:
         return any(self.subject.compiled.is_in(line[0]) for line in self._found.values())
@@ -77,11 +76,14 @@ class Gatherer:
     def _take_for_a_common_subject(self, subject: Term, reach: int | None, first: Lines | None) -> None:
         """`first` are the lines of the first query, unless they were all that it had."""
         self._common_subject = subject
-        queries = [Query([subject, *self.filters], self._limit, reach)] * bool(self.filters)
+        # Two or three letters are the start of too many other words for the sketch to narrow anything.
+        is_short = len(subject.forms[0]) <= 3 and subject.spelled == "capitalised" and not subject.patterns
+        sought = subject._replace(word=True, folded=True) if is_short else subject
+        queries = [Query([sought, *self.filters], self._limit, reach)] * bool(self.filters)
         if first and sum(subject.compiled.is_written_in(line[0]) for line in first.lines) < self._limit / 2:
             queries.append(Query([subject.in_spelling("as written")], self._limit))
         found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *queries)
-        self.saw_every_match = bool(self.filters) and found[0].complete
+        self.saw_every_match = bool(self.filters) and found[0].complete and not is_short
         if self.filters and subject.spelled == "capitalised" and len(found[0].lines) < self._keep:
             self._take(Query(self._terms, self._limit, _REACH))
 
@@ -96,7 +98,11 @@ class Gatherer:
         if len(written) < 2:
             return {}
         longest = sorted(dict.fromkeys(written), key=len, reverse=True)[:_MOST_WORDS]
-        words = [Term((word,), word=True, spelled=self._spelled, folded=self._spelled == "any") for word in longest if len(word) > 1]
+        words = [
+            Term((word,), word=True, spelled=self._spelled, folded=self._spelled == "any")
+            for word in longest
+            if len(word) > 1
+        ]
         self._terms = [term for term in (*words, *self.filters) if "".join(term.forms[:1]).strip()]
         found = {term: self._first_lines_of_word(term) for term in self._terms}
         rarity = {
@@ -113,7 +119,12 @@ class Gatherer:
         sought = [found[term][0] for term in common]
         groups = [*combinations(sought[:3], 2), *[sought[:4]] * (len(sought) > 2)]
         # The sketch knows next to nothing of two letters.
-        self._take(*(Query(group, _LINES_A_WORD, _REACH if any(len(one.forms[0]) < 3 for one in group) else None) for group in groups))
+        self._take(
+            *(
+                Query(group, _LINES_A_WORD, _REACH if any(len(one.forms[0]) < 3 for one in group) else None)
+                for group in groups
+            )
+        )
         # A title may be part of the phrase, as in "city was Barbara Engel".
         spans = [
             written[start : start + size] for size in (3, 2, 1) for start in range(len(written) - size + 1)
@@ -135,7 +146,9 @@ class Gatherer:
         return found
 
     def _is_everyday(self, phrase: Term) -> bool:
-        words = (Term((word,), word=True, folded=True) for form in phrase.forms for word in _WORD.findall(form))
+        words = (
+            Term((word,), word=True, folded=True) for form in phrase.forms for word in _WORD.findall(form)
+        )
         found = self._source.first_lines(*(Query([word], _LINES_A_WORD, _EVERYDAY_WITHIN) for word in words))
         return not any(lines.complete for lines in found)
 
@@ -161,7 +174,9 @@ class Gatherer:
 
 def _titled(subject: Term, endings: Sequence[str]) -> Term:
     # A number that is a field of its own is an id, which the sketch leaves out of its titles.
-    pairs = [(name, end) for name in subject.names for end in endings if not (name[:1].isdigit() and end[0] == '"')]
+    pairs = [
+        (name, end) for name in subject.names for end in endings if not (name[:1].isdigit() and end[0] == '"')
+    ]
     return Term(tuple(f'"{name}{end}' for name, end in pairs), folded=True)
 
 

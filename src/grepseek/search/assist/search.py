@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
@@ -125,12 +125,13 @@ def _lines_with_subject(gatherer: Gatherer, keep: int, parts: Parts) -> _Choice:
         pool = gatherer.passing([subject])
     fit = _Fit.SUBJECT if emptied else _Fit.EVERY_FILTER
     if not parts.ranking:
-        return _Choice(fit, pool[:keep])
+        return _Choice(fit, [Candidate(line, terms) for line in pool[:keep]])
     ranked = rank_by_subject(pool, subject, filters)
-    shown = ranked[:keep]
+    best, is_written_in = ranked[:keep], subject.compiled.is_written_in
     # An article whose title is another spelling must not displace every exact match.
-    if (exact := next((one for one in ranked if one.has_as_written(subject)), None)) and exact not in shown:
-        shown[-1] = exact
+    if (exact := next((line for line in ranked if is_written_in(line[0])), None)) and exact not in best:
+        best[-1] = exact
+    shown = [Candidate(line, terms) for line in best]
     if emptied:
         dropped = [term for term in filters if not all(one.passes(term) for one in shown)]
         notices.append(f"No line with {subject} passed every filter; dropped {_listed(dropped)}.")
@@ -141,7 +142,7 @@ def _lines_with_subject(gatherer: Gatherer, keep: int, parts: Parts) -> _Choice:
         shown.sort(key=lambda one: not all(map(one.has_as_written, terms)))
         if len(shown) < len(pool):
             notices.append("Repeated passages are shown once.")
-        elif not notices and shown != sorted(pool, key=lambda one: one.offset):
+        elif not notices and any(one.offset > later.offset for one, later in pairwise(shown)):
             notices.append(_BEST_FIRST)
     return _Choice(fit, shown, notices, more_matched)
 
@@ -149,10 +150,11 @@ def _lines_with_subject(gatherer: Gatherer, keep: int, parts: Parts) -> _Choice:
 def _lines_with_words(gatherer: Gatherer, keep: int, parts: Parts) -> _Choice:
     rarity = gatherer.gather_words()
     words = sorted((term for term in rarity if term not in gatherer.filters), key=lambda term: -rarity[term])
-    pool = [one for one in gatherer.passing([]) if any(map(one.passes, words))]
+    pool = [line for line in gatherer.passing([]) if any(word.compiled.is_in(line[0]) for word in words)]
     if not pool:
         return _Choice()
-    shown = (rank_by_words(pool, gatherer.subject, rarity) if parts.ranking else pool)[:keep]
+    ranked = rank_by_words(pool, gatherer.subject, rarity) if parts.ranking else pool
+    shown = [Candidate(line, list(rarity)) for line in ranked[:keep]]
     used = [word for word in words if any(one.passes(word) for one in shown)]
     notices = [f"No line holds {gatherer.subject}; these hold some of its words: {_listed(used)}."]
     if dropped := [term for term in gatherer.filters if not all(one.passes(term) for one in shown)]:
