@@ -2,9 +2,9 @@
 
     python -m tests.long_run --commands 1000000 --keep FOLDER
 
-Only commands that are planned wholly for the kernel are counted, since for the others GrepSeek runs the
-oracle's own programs. Starting those programs is most of the cost, so one bash runs all of a seed's
-commands, and `--keep` stores digests of what they printed for the next run.
+Only commands that the kernel answers wholly are counted, since for the others GrepSeek runs the oracle's
+own programs. Starting those programs is most of the cost, so one bash runs all of a seed's commands,
+and `--keep` stores digests of what they printed for the next run.
 """
 
 import argparse
@@ -22,13 +22,14 @@ from multiprocessing import Pool
 from pathlib import Path
 from unittest.mock import patch
 
-from grepseek import Corpus
+from grepseek import Corpus, Result
+from grepseek.search.execute import Execution
 from grepseek.search.plan import make_plan
 from grepseek.search.sandbox import search_path
 from grepseek.search.sequence import read_steps
 from grepseek.search.stages import compile_stage
 from tests.generated import make_command, make_corpus
-from tests.oracle import has_one_outcome, outcome
+from tests.oracle import outcome
 from tests.seams import TINY_GEOMETRY, scan_unit, sketch_geometry
 
 COMMANDS_A_SEED = 500
@@ -94,7 +95,8 @@ def make_case(rng):
 def check_seed(seed, keep):
     """How many commands took each route, and those whose outcome differs."""
     rng, routes, differing = random.Random(seed), Counter(), []
-    with compiling_once(), tempfile.TemporaryDirectory() as scratch:
+    no_programs = patch.object(Execution, "_programs", lambda *_: Result())
+    with compiling_once(), no_programs, tempfile.TemporaryDirectory() as scratch:
         content, commands = make_case(rng)
         expected, path = expected_digests(commands, content, keep), Path(scratch, "passages")
         path.write_bytes(content)
@@ -102,13 +104,15 @@ def check_seed(seed, keep):
         with sketch_geometry(TINY_GEOMETRY), scan_unit(rng.choice([64, 300, 1000])):
             sketched.build_sketch()
             for command in commands:
-                first, second = sketched.run(command), scanning.run(command)
-                if {digest(*outcome(first)), digest(*outcome(second))} == {expected[command]}:
-                    routes["sketch" if "with the sketch" in first.explanation else first.route] += 1
-                elif first.route == second.route == "kernel" or has_one_outcome(command, scanning):
-                    differing.append(f"seed {seed}: {command!r} ({first.explanation})")
+                results = [
+                    one for one in (sketched.run(command), scanning.run(command)) if one.route == "kernel"
+                ]
+                if any(digest(*outcome(result)) != expected[command] for result in results):
+                    differing.append(f"seed {seed}: {command!r}")
+                elif len(results) < 2:
+                    routes["not counted, since it was handed over"] += 1
                 else:
-                    routes["not counted, since the oracle races"] += 1
+                    routes["used the sketch" if "sketch" in results[0].explanation else "scanned"] += 1
     return routes, differing
 
 

@@ -32,6 +32,7 @@ pub mod sketch;
 pub mod spawn;
 pub mod survey;
 pub mod walk;
+mod window;
 
 /// Why the kernel cannot promise the real programs' bytes, so that they must run instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,6 +12,7 @@ use crate::HandOver;
 use crate::assist::{Spelled, Term};
 use crate::need::{Need, whole_run};
 use crate::needle::{Needle, has_odd_letters};
+use crate::window::Window;
 
 /// One regex search cannot be interrupted, so both of its factors are bounded. Anything larger runs
 /// in a real program, which can be killed.
@@ -19,6 +20,8 @@ const LARGEST_REGEX: usize = 4 << 20;
 const LONGEST_REGEX_LINE: usize = 128 << 10;
 /// A longer line is still searched if its length times the size of the pattern is within this.
 const MOST_REGEX_STEPS: usize = 1 << 29;
+/// With no more places than this, a pattern is well within ripgrep's own limit on size.
+const SMALL_PATTERN: usize = 512;
 
 /// The matching options of one `rg` or `grep`. Patterns are in ripgrep's syntax.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +62,10 @@ pub struct Regex {
     hir: Hir,
     /// Set when the pattern is nothing but a string. `compiled` is then rarely needed.
     literal: Option<Needle>,
+    window: Option<Window>,
     compiled: OnceLock<Result<RegexMatcher, HandOver>>,
+    /// Set if the pattern means the same without Unicode on a line of ASCII. That compiles far sooner.
+    for_ascii: Option<OnceLock<Result<RegexMatcher, HandOver>>>,
     longest: OnceLock<Option<meta::Regex>>,
 }
 
@@ -86,8 +92,26 @@ impl Regex {
             .filter(|_| !(options.word || options.whole_line || options.smart_case))
             .filter(|run| run.iter().all(|&(byte, _)| byte != b'\n' && byte != 0))
             .and_then(|run| Needle::new(&run));
-        let regex = Regex { options, hir, literal, compiled: OnceLock::new(), longest: OnceLock::new() };
-        if regex.literal.is_none() {
+        let window = Window::of(&hir).filter(|_| !(options.word || options.whole_line || options.smart_case));
+        // Only escapes, flags and text outside ASCII can name a newline, or what Unicode treats otherwise.
+        let is_plain = |text: &String| {
+            text.is_ascii()
+                && ![r"\n", r"\x", r"\u", r"\U", r"\p", r"\P", "(?"].iter().any(|sign| text.contains(sign))
+        };
+        let surely_compiles = places_in(&hir) <= SMALL_PATTERN && !names_newline_or_nul(&hir);
+        let for_ascii =
+            (surely_compiles && !options.posix && options.patterns.iter().all(is_plain)).then(OnceLock::new);
+        let regex = Regex {
+            options,
+            hir,
+            literal,
+            window,
+            compiled: OnceLock::new(),
+            for_ascii,
+            longest: OnceLock::new(),
+        };
+        // ripgrep rejects a bad pattern even if no line would have been tried.
+        if regex.literal.is_none() && regex.for_ascii.is_none() {
             regex.compiled_for(b"")?;
         }
         Ok(regex)
@@ -101,6 +125,10 @@ impl Regex {
         self.hir.properties().minimum_len().is_none_or(|length| length == 0)
     }
 
+    fn window_for(&self, line: &[u8]) -> Option<&Window> {
+        self.window.as_ref().filter(|_| self.literal.is_none() && line.is_ascii())
+    }
+
     fn compiled_for(&self, line: &[u8]) -> Result<&RegexMatcher, HandOver> {
         if line.len() > LONGEST_REGEX_LINE && line.len() > MOST_REGEX_STEPS / places_in(&self.hir).max(1) {
             return Err(HandOver("a large regex would run on a very long line"));
@@ -112,10 +140,11 @@ impl Regex {
         {
             return Err(HandOver("a line starts in the middle of a character"));
         }
+        let for_ascii = self.for_ascii.as_ref().filter(|_| line.is_ascii());
         let compile = || {
             RegexMatcherBuilder::new()
                 .multi_line(true)
-                .unicode(!self.options.posix)
+                .unicode(!self.options.posix && for_ascii.is_none())
                 .fixed_strings(self.options.fixed)
                 .case_insensitive(self.options.ignore_case)
                 .case_smart(self.options.smart_case)
@@ -128,10 +157,13 @@ impl Regex {
                 .build_many(&self.options.patterns)
                 .map_err(|_| INVALID)
         };
-        self.compiled.get_or_init(compile).as_ref().map_err(|reason| *reason)
+        for_ascii.unwrap_or(&self.compiled).get_or_init(compile).as_ref().map_err(|reason| *reason)
     }
 
     pub(crate) fn is_match(&self, line: &[u8]) -> Result<bool, HandOver> {
+        if let Some(window) = self.window_for(line) {
+            return Ok(window.find_at(line, 0).is_some());
+        }
         match &self.literal {
             Some(needle) if needle.is_reliable(|| has_odd_letters(line)) => Ok(needle.find(line).is_some()),
             _ => Ok(self.compiled_for(line)?.is_match(line) == Ok(true)),
@@ -142,6 +174,9 @@ impl Regex {
     pub fn find_at(&self, line: &[u8], from: usize) -> Result<Option<Range<usize>>, HandOver> {
         if let Some(needle) = self.literal.as_ref().filter(|needle| needle.is_reliable(|| true)) {
             return Ok(needle.find(&line[from..]).map(|at| from + at..from + at + needle.bytes().len()));
+        }
+        if let Some(window) = self.window_for(line) {
+            return Ok(window.find_at(line, from));
         }
         let Ok(Some(first)) = self.compiled_for(line)?.find_at(line, from) else { return Ok(None) };
         if !self.options.posix {
@@ -165,5 +200,14 @@ fn places_in(hir: &Hir) -> usize {
         HirKind::Literal(literal) => literal.0.len(),
         HirKind::Repetition(times) => within.saturating_mul(times.max.unwrap_or(times.min).max(1) as usize),
         _ => within.max(1),
+    }
+}
+
+/// ripgrep refuses a pattern that has either, or an empty class.
+fn names_newline_or_nul(hir: &Hir) -> bool {
+    match hir.kind() {
+        HirKind::Literal(literal) => literal.0.iter().any(|byte| matches!(byte, b'\n' | 0)),
+        HirKind::Class(class) => class.is_empty(),
+        kind => kind.subs().iter().any(names_newline_or_nul),
     }
 }

@@ -58,7 +58,7 @@ impl Reader {
         }
         let nul = if corpus.has_holes { 0 } else { corpus.known().first_nul };
         let unaffected = match self {
-            Reader::Grep | Reader::GrepToTheEnd if course.cut_short => false,
+            _ if course.cut_short => false,
             Reader::Grep | Reader::GrepToTheEnd => {
                 course.passed_until.is_some_and(|end| end <= nul.saturating_sub(buffer))
             }

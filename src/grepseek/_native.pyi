@@ -92,7 +92,7 @@ _Read = Callable[[int], tuple[str, str, bytes]]
 def rank_by_subject(
     lines: Sequence[bytes], longest: int, read: _Read, subject: Term, filters: Sequence[Term]
 ) -> list[int]:
-    """Indexes of lines, best first. `read` gives the title, text and identity of a line that needs parsing."""
+    """Indexes of lines, best first. `read` gives title, text and identity for one that needs parsing."""
 
 def rank_by_words(
     lines: Sequence[bytes], longest: int, read: _Read, phrase: Term, rarities: Sequence[tuple[Term, float]]

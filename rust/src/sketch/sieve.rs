@@ -36,7 +36,7 @@ pub struct Candidates<'a> {
     /// Runs of blocks, as offsets in the corpus.
     pub ranges: Vec<Range<usize>>,
     pub may_be_odd: bool,
-    line_counts: &'a [u16],
+    line_counts: (&'a [u16], &'a [u64]),
     start: usize,
     block_bytes: usize,
 }
@@ -44,8 +44,13 @@ pub struct Candidates<'a> {
 impl Candidates<'_> {
     /// The lines that start in a range of whole blocks.
     pub fn lines_in(&self, range: Range<usize>) -> u64 {
-        let block = |offset: usize| (offset - self.start).div_ceil(self.block_bytes);
-        self.line_counts[block(range.start)..block(range.end)].iter().map(|&count| count as u64).sum()
+        let (blocks, before_lanes) = self.line_counts;
+        let [first, last] =
+            [range.start, range.end].map(|offset| (offset - self.start).div_ceil(self.block_bytes));
+        let sum = |range: Range<usize>| blocks[range].iter().map(|&count| count as u64).sum::<u64>();
+        let before =
+            |block: usize| before_lanes[block / LANE_BLOCKS] + sum(block - block % LANE_BLOCKS..block);
+        if last - first < LANE_BLOCKS { sum(first..last) } else { before(last) - before(first) }
     }
 }
 
@@ -69,9 +74,6 @@ impl Sieve {
         let geometry = self.sketch.header.geometry;
         let segment = self.sketch.segment(unit.start / geometry.segment_span())?;
         let from_disk = self.sketch.corpus.disk.is_in_use();
-        if from_disk && numbered {
-            segment.will_need_part(geometry.rows);
-        }
         let (start, block_bytes) = (segment.place.covers.start, geometry.block_bytes);
         let lanes =
             (unit.start - start) / geometry.lane_span()..(unit.end - start).div_ceil(geometry.lane_span());
@@ -93,7 +95,7 @@ impl Sieve {
                 }
             }
         }
-        let line_counts = if numbered { cast_slice(segment.part(geometry.rows)?) } else { &[][..] };
+        let line_counts = if numbered { segment.line_counts()? } else { Default::default() };
         Some(Candidates {
             ranges,
             may_be_odd: segment.entry.survey.is_odd(),

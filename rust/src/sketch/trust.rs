@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use bytemuck::pod_read_unaligned;
+use bytemuck::{cast_slice, pod_read_unaligned};
 use twox_hash::XxHash3_64;
 
-use super::format::{Entry, Header, MAGIC, Segment, VERSION, part_checksum};
+use super::format::{Entry, Header, LANE_BLOCKS, MAGIC, Segment, VERSION, part_checksum};
 use super::grams::Weights;
 use super::weights;
 use crate::corpus::Corpus;
@@ -30,6 +30,8 @@ struct Checks {
     same_content: OnceLock<bool>,
     /// One bit a part.
     sound_parts: OnceLock<Box<[AtomicU64]>>,
+    /// The lines that start before each lane, and then those of the whole segment.
+    lines_before_lanes: OnceLock<Option<Vec<u64>>>,
 }
 
 /// A segment whose lines are still those of the corpus.
@@ -38,6 +40,7 @@ pub(super) struct Current<'a> {
     pub entry: Entry,
     pub bytes: &'a [u8],
     sound_parts: &'a [AtomicU64],
+    checks: &'a Checks,
     sketch: &'a Sketch,
 }
 
@@ -97,6 +100,7 @@ impl Sketch {
         same_content.then(|| Current {
             bytes: &self.mapping.bytes()[place.offset..place.offset + place.bytes()],
             sound_parts: checks.sound_parts.get_or_init(|| (0..words).map(|_| AtomicU64::new(0)).collect()),
+            checks,
             sketch: self,
             place,
             entry,
@@ -117,6 +121,22 @@ impl<'a> Current<'a> {
             word.fetch_or(bit, Relaxed);
         }
         Some(bytes)
+    }
+
+    /// The lines that start in each block, and before each lane. `None` if that part is damaged.
+    pub fn line_counts(&self) -> Option<(&'a [u16], &'a [u64])> {
+        let rows = self.place.geometry.rows;
+        let count = || {
+            self.will_need_part(rows);
+            let lanes = cast_slice::<_, u16>(self.part(rows)?).chunks(LANE_BLOCKS);
+            let totals = lanes.scan(0, |total, lane| {
+                *total += lane.iter().map(|&count| count as u64).sum::<u64>();
+                Some(*total)
+            });
+            Some([0].into_iter().chain(totals).collect())
+        };
+        let before_lanes = self.checks.lines_before_lanes.get_or_init(count).as_ref()?;
+        Some((cast_slice(self.part(rows)?), before_lanes))
     }
 
     /// Starts reading a part from disk, along with its checksum.

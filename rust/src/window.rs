@@ -1,0 +1,49 @@
+//! `.{0,100}text.{0,200}`, the usual way to ask for the words around a match. A regex engine needs
+//! thousands of states for it, and builds them anew for each command.
+
+use std::ops::Range;
+
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use crate::need::whole_run;
+use crate::needle::Needle;
+
+pub struct Window {
+    before: usize,
+    text: Needle,
+    after: usize,
+}
+
+impl Window {
+    pub fn of(hir: &Hir) -> Option<Window> {
+        let HirKind::Concat(items) = hir.kind() else { return None };
+        let (before, after) = (any_bytes(items.first()?), any_bytes(items.last()?));
+        let inner = items.get(before.is_some() as usize..items.len() - after.is_some() as usize)?;
+        let text = Needle::new(&inner.iter().map(whole_run).collect::<Option<Vec<_>>>()?.concat())?;
+        Some(Window { before: before.unwrap_or(0), text, after: after.unwrap_or(0) })
+    }
+
+    /// `line` must be ASCII, so that each character is a byte.
+    pub fn find_at(&self, line: &[u8], from: usize) -> Option<Range<usize>> {
+        let first = from + self.text.find(&line[from..])?;
+        let start = first.saturating_sub(self.before).max(from);
+        // The part before is greedy, so it runs on to the last occurrence that it can reach.
+        let last = (first..=start + self.before).rev().find(|&at| self.text.is_at(line, at))?;
+        Some(start..line.len().min(last + self.text.bytes().len() + self.after))
+    }
+}
+
+/// The `n` of a greedy `.{0,n}`.
+fn any_bytes(hir: &Hir) -> Option<usize> {
+    let HirKind::Repetition(times) = hir.kind() else { return None };
+    let is_dot = match times.sub.kind() {
+        HirKind::Class(Class::Unicode(class)) => {
+            class.iter().map(|range| (range.start(), range.end())).eq([('\0', '\t'), ('\x0B', char::MAX)])
+        }
+        HirKind::Class(Class::Bytes(class)) => {
+            class.iter().map(|range| (range.start(), range.end())).eq([(0, b'\t'), (0x0B, u8::MAX)])
+        }
+        _ => false,
+    };
+    times.max.filter(|_| is_dot && times.min == 0 && times.greedy).map(|most| most as usize)
+}
