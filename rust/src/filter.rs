@@ -83,10 +83,6 @@ impl Filter {
     /// The pattern must not match the empty string.
     pub fn matches(&self, line: &[u8]) -> Result<Vec<Range<usize>>, HandOver> {
         let Matcher::Regex(regex) = &*self.matcher else { unreachable!("only regexes show their matches") };
-        let mut matches: Vec<Range<usize>> = Vec::new();
-        while let Some(found) = regex.find_at(line, matches.last().map_or(0, |last| last.end))? {
-            matches.push(found);
-        }
-        Ok(matches)
+        regex.matches(line)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::HandOver;
 use crate::corpus::Corpus;
@@ -103,7 +103,7 @@ impl Job {
             start,
         };
         // An empty corpus, or `head -n 0`, is finished before any worker sees it.
-        job.drain();
+        job.drain(None);
         job
     }
 
@@ -121,21 +121,28 @@ impl Job {
         std::mem::take(&mut self.state.lock().unwrap().listed)
     }
 
+    /// Whether no unit can take long. The thread that must keep to the time limit searches no other kind.
+    pub(crate) fn has_quick_units(&self) -> bool {
+        self.selector.filters.iter().all(|filter| filter.matcher.is_quick())
+    }
+
     pub(crate) fn wants_work(&self) -> bool {
         self.backlog.load(SeqCst) < LARGEST_BACKLOG
     }
 
-    pub(crate) fn hand_in(&self, unit: Range<usize>, found: Found) {
+    pub(crate) fn hand_in(&self, unit: Range<usize>, found: Found, until: Option<Instant>) {
         self.backlog.fetch_add(found.hits.len() * size_of::<Hit>(), SeqCst);
         self.state.lock().unwrap().finished.insert(unit.start, (unit.end, found));
-        self.drain();
+        self.drain(until);
     }
 
     /// Feeds the sink every unit whose turn has come, unless another thread is already doing so.
-    pub(crate) fn drain(&self) {
+    /// It pauses at `until`, which is for a reader that must get back to its caller.
+    pub(crate) fn drain(&self, until: Option<Instant>) {
         let mut state = self.state.lock().unwrap();
         let Some(mut sink) = state.sink.take() else { return };
-        while state.outcome.is_none() && state.output.len() < LARGEST_OUTPUT {
+        let is_late = || until.is_some_and(|until| Instant::now() > until);
+        while state.outcome.is_none() && state.output.len() < LARGEST_OUTPUT && !is_late() {
             let State { position, mut taken, lines_before, .. } = *state;
             let unit = state.finished.remove(&position);
             if unit.is_none() && !sink.pipeline.satisfied && position < self.end {
@@ -153,6 +160,9 @@ impl Job {
                 taken += (fed == Ok(true)) as usize;
                 if self.stop.load(SeqCst) {
                     return;
+                }
+                if taken % 64 == 0 && is_late() {
+                    break;
                 }
             }
             self.corpus.mark_surveyed(position..found.reached);

@@ -49,6 +49,14 @@ impl Matcher {
         }
     }
 
+    /// Whether it takes about as long as reading the line does, whatever the line.
+    pub(crate) fn is_quick(&self) -> bool {
+        match self {
+            Matcher::Regex(regex) => regex.is_fixed(),
+            Matcher::Term(term, _) => term.is_fixed(),
+        }
+    }
+
     pub(crate) fn need(&self) -> Need {
         match self {
             Matcher::Regex(regex) => regex.need(),
@@ -121,6 +129,10 @@ impl Regex {
         Need::of(&self.hir)
     }
 
+    pub(crate) fn is_fixed(&self) -> bool {
+        self.options.fixed || self.literal.is_some()
+    }
+
     pub fn can_match_nothing(&self) -> bool {
         self.hir.properties().minimum_len().is_none_or(|length| length == 0)
     }
@@ -170,15 +182,44 @@ impl Regex {
         }
     }
 
-    /// The next match that `-o` prints. The pattern must not match the empty string.
-    pub fn find_at(&self, line: &[u8], from: usize) -> Result<Option<Range<usize>>, HandOver> {
-        if let Some(needle) = self.literal.as_ref().filter(|needle| needle.is_reliable(|| true)) {
-            return Ok(needle.find(&line[from..]).map(|at| from + at..from + at + needle.bytes().len()));
+    /// What `-o` prints. The pattern must not match the empty string.
+    pub fn matches(&self, line: &[u8]) -> Result<Vec<Range<usize>>, HandOver> {
+        const TOO_MANY: HandOver = HandOver("the matches of a very long line would be shown");
+        let all = |find_at: &dyn Fn(usize) -> Result<Option<Range<usize>>, HandOver>| {
+            let mut matches: Vec<Range<usize>> = Vec::new();
+            while let Some(found) = find_at(matches.last().map_or(0, |last| last.end))? {
+                if matches.len() == LONGEST_REGEX_LINE {
+                    return Err(TOO_MANY);
+                }
+                matches.push(found);
+            }
+            Ok(matches)
+        };
+        if let Some(needle) =
+            self.literal.as_ref().filter(|needle| needle.is_reliable(|| has_odd_letters(line)))
+        {
+            return all(&|from| {
+                Ok(needle.find(&line[from..]).map(|at| from + at..from + at + needle.bytes().len()))
+            });
         }
         if let Some(window) = self.window_for(line) {
-            return Ok(window.find_at(line, from));
+            return all(&|from| Ok(window.find_at(line, from)));
         }
-        let Ok(Some(first)) = self.compiled_for(line)?.find_at(line, from) else { return Ok(None) };
+        // Each search may look at all the rest of the line.
+        if line.len() > LONGEST_REGEX_LINE {
+            return Err(TOO_MANY);
+        }
+        let compiled = self.compiled_for(line)?;
+        all(&|from| self.find_at(compiled, line, from))
+    }
+
+    fn find_at(
+        &self,
+        compiled: &RegexMatcher,
+        line: &[u8],
+        from: usize,
+    ) -> Result<Option<Range<usize>>, HandOver> {
+        let Ok(Some(first)) = compiled.find_at(line, from) else { return Ok(None) };
         if !self.options.posix {
             return Ok(Some(first.start()..first.end()));
         }

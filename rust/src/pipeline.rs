@@ -77,6 +77,11 @@ impl Pipeline {
         self.tallies[0].finished
     }
 
+    /// Whether the first stage is to print its next line, selected or not.
+    pub fn owes_context(&self) -> bool {
+        self.tallies[0].after > 0
+    }
+
     /// Tells the first stage that `count` lines have gone by, none of which could matter to it.
     pub fn skip_to(&mut self, count: u64) {
         self.tallies[0].read = count;

@@ -14,6 +14,9 @@ use crate::scan::Scanner;
 
 /// A reader works alone for this long, before it wakes a worker.
 const ALONE: Duration = Duration::from_micros(40);
+/// With more jobs than this, a thread lets others run after a unit that took this long.
+const CROWD: usize = 8;
+const LONG_UNIT: Duration = Duration::from_micros(200);
 
 #[derive(Default)]
 struct State {
@@ -72,12 +75,13 @@ impl Pool {
         let started = Instant::now();
         let mut state = self.state.lock().unwrap();
         while state.busy < self.threads
+            && job.has_quick_units()
             && started.elapsed() < wait
             && !job.has_news()
             && state.queue.next().is_some_and(|next| Arc::ptr_eq(next, job))
             && let Some((jobs, unit)) = state.queue.take_unit()
         {
-            state = self.work_on(state, &jobs, Some(unit), started.elapsed() > ALONE);
+            state = self.work_on(state, &jobs, Some(unit), Some((started, wait)));
         }
         self.call_a_worker(state);
         let (output, outcome) = job.read(wait.saturating_sub(started.elapsed()));
@@ -99,9 +103,9 @@ impl Pool {
         loop {
             let has_core = state.busy < self.threads;
             if has_core && let Some(job) = state.resumed.pop() {
-                state = self.work_on(state, &[job], None, true);
+                state = self.work_on(state, &[job], None, None);
             } else if has_core && let Some((jobs, unit)) = state.queue.take_unit() {
-                state = self.work_on(state, &jobs, Some(unit), true);
+                state = self.work_on(state, &jobs, Some(unit), None);
             } else {
                 state.asleep += 1;
                 state = self.work.wait_while(state, |state| state.calls == 0).unwrap();
@@ -120,27 +124,30 @@ impl Pool {
         }
     }
 
-    /// Searches a unit, or with none lets a paused job go on.
+    /// Searches a unit, or with none lets a paused job go on. A reader says since when it has
+    /// been `reading`, and for how long it may.
     fn work_on<'a>(
         &'a self,
         mut state: MutexGuard<'a, State>,
         jobs: &[Arc<Job>],
         unit: Option<Range<usize>>,
-        wants_company: bool,
+        reading: Option<(Instant, Duration)>,
     ) -> MutexGuard<'a, State> {
         thread_local!(static SCANNER: RefCell<Scanner> = RefCell::default());
         state.busy += 1;
-        if wants_company {
+        let is_crowded = state.queue.jobs() > CROWD;
+        let until = reading.and_then(|(since, wait)| since.checked_add(wait));
+        if reading.is_none_or(|(since, _)| since.elapsed() > ALONE) {
             self.call_a_worker(state)
         } else {
             drop(state)
         }
         let started = Instant::now();
         let work = AssertUnwindSafe(|| match &unit {
-            None => jobs[0].drain(),
+            None => jobs[0].drain(until),
             Some(unit) => {
                 let results = SCANNER.with_borrow_mut(|scanner| scanner.search(jobs, unit.clone()));
-                jobs.iter().zip(results).for_each(|(job, found)| job.hand_in(unit.clone(), found));
+                jobs.iter().zip(results).for_each(|(job, found)| job.hand_in(unit.clone(), found, until));
             }
         });
         if catch_unwind(work).is_err() {
@@ -149,6 +156,10 @@ impl Pool {
         }
         let took = started.elapsed();
         let read_disk = jobs[0].uses_sketch() && jobs[0].corpus.disk.note_unit(took);
+        // The threads that bring new searches would otherwise wait for a whole time slice at each step.
+        if is_crowded && took > LONG_UNIT {
+            std::thread::yield_now();
+        }
         let mut state = self.state.lock().unwrap();
         state.busy -= 1;
         state.queue.charge(jobs, unit.map_or(0, |unit| unit.len()), took, read_disk);

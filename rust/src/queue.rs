@@ -58,6 +58,10 @@ impl Queue {
         self.entries.push(Entry { job, cursor: 0, step: steps.start, steps, shares, served: Duration::ZERO });
     }
 
+    pub fn jobs(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn remove(&mut self, job: &Arc<Job>) {
         self.entries.retain(|entry| !Arc::ptr_eq(&entry.job, job));
     }
@@ -101,7 +105,14 @@ impl Queue {
     /// `jobs` are in the order of their entries, less any that have left since. A unit that waited
     /// for the disk was slow whatever its size, and a larger one has more reads on their way at once.
     pub fn charge(&mut self, jobs: &[Arc<Job>], bytes: usize, took: Duration, read_disk: bool) {
-        if self.entries.first().is_none_or(|oldest| Arc::ptr_eq(&oldest.job, &jobs[0])) {
+        let was_served = |entry: &Entry| jobs.iter().any(|job| Arc::ptr_eq(job, &entry.job));
+        // A job that is waiting for its reader is owed nothing.
+        if self
+            .entries
+            .iter()
+            .find(|entry| entry.job.wants_work() || was_served(entry))
+            .is_none_or(was_served)
+        {
             (self.passed_over, self.owed) = (Duration::ZERO, self.owed.saturating_sub(took));
         } else {
             self.passed_over += took;
@@ -128,6 +139,7 @@ mod tests {
     use crate::job::Want;
     use crate::pipeline::Stage;
     use crate::reader::Reader;
+    use crate::select::{Found, Hit};
 
     /// A queue of jobs on one corpus, from (cursor, milliseconds served), oldest first.
     fn queue(shares: bool, jobs: &[(usize, u64)]) -> Queue {
@@ -152,6 +164,19 @@ mod tests {
             unit.start
         };
         assert_eq!((0..8).map(&mut serve).collect::<Vec<_>>(), [0, 10, 20, 500, 30, 40, 50, 510]);
+    }
+
+    #[test]
+    fn an_oldest_job_that_waits_for_its_reader_does_not_hold_up_a_new_one() {
+        let mut queue = queue(false, &[(500, 90), (300, 50), (0, 0)]);
+        let hits = vec![Hit { line: 0..0, number: 0 }; 1 << 20];
+        queue.entries[0].job.hand_in(490..500, Found { hits, ..Found::default() }, None);
+        let mut serve = |_| {
+            let (jobs, unit) = queue.take_unit().unwrap();
+            queue.charge(&jobs, unit.len(), ROUND / 3, false);
+            unit.start
+        };
+        assert_eq!((0..8).map(&mut serve).collect::<Vec<_>>(), [0, 10, 20, 300, 30, 40, 50, 310]);
     }
 
     #[test]

@@ -19,8 +19,6 @@ pub enum Reader {
     Buffered,
     /// grep, which changes its ways only from the buffer that has the NUL.
     Grep,
-    /// The same, when no later stage stops it from reading the whole file.
-    GrepToTheEnd,
 }
 
 /// How a search has gone so far.
@@ -50,7 +48,6 @@ impl Reader {
         let buffer = (corpus.known().longest.saturating_mul(4 * course.lines_held)).saturating_add(1 << 20);
         let seen_until = match self {
             Reader::Mapped => 64 << 10,
-            Reader::GrepToTheEnd if course.cut_short => usize::MAX,
             _ => course.reached.saturating_add(buffer.max(READ_AHEAD)),
         };
         if ended {
@@ -59,11 +56,11 @@ impl Reader {
         let nul = if corpus.has_holes { 0 } else { corpus.known().first_nul };
         let unaffected = match self {
             _ if course.cut_short => false,
-            Reader::Grep | Reader::GrepToTheEnd => {
-                course.passed_until.is_some_and(|end| end <= nul.saturating_sub(buffer))
-            }
+            Reader::Grep => course.passed_until.is_some_and(|end| end <= nul.saturating_sub(buffer)),
             _ => course.passed_until == Some(0),
         };
-        if nul >= seen_until || unaffected { Ok(()) } else { Err(HAS_NUL) }
+        // With little to print, grep never learns that its reader has gone, and may complain of any NUL.
+        let reads_on = self == Reader::Grep && course.cut_short && nul < usize::MAX;
+        if nul >= seen_until && !reads_on || unaffected { Ok(()) } else { Err(HAS_NUL) }
     }
 }

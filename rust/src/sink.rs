@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::HandOver;
 use crate::filter::Context;
-use crate::lines::{line_end, lines_after, lines_before};
+use crate::lines::{line_end, lines_before};
 use crate::pipeline::{Pipeline, Stage};
 use crate::printer::Role;
 use crate::select::{Hit, Selector};
@@ -78,13 +78,20 @@ impl Sink {
             self.pipeline.skip_to(self.fed_number);
         }
         self.fed_until = first.max(floor);
-        let last = lines_after(text, hit.line.end, context.after);
-        while self.fed_until < last && self.has_room() {
+        // An earlier hit's context may have run past this one, and then only what is still owed is fed.
+        let mut after = 0;
+        while self.fed_until < hit.line.end
+            || after < context.after && self.fed_until < text.len() && self.pipeline.owes_context()
+        {
+            if !self.has_room() {
+                return Ok(false);
+            }
             let line = self.fed_until..line_end(text, self.fed_until);
+            after += (line.start >= hit.line.end) as u64;
             (self.fed_until, self.fed_number) = (line.end, self.fed_number + 1);
             self.pipeline.feed(0, &text[line])?;
         }
-        Ok(self.fed_until >= last)
+        Ok(true)
     }
 
     /// `lines` is how many the corpus has, if the selector counted them.

@@ -47,3 +47,26 @@ fn any_bytes(hir: &Hir) -> Option<usize> {
     };
     times.max.filter(|_| is_dot && times.min == 0 && times.greedy).map(|most| most as usize)
 }
+
+#[cfg(test)]
+mod tests {
+    use regex_automata::{Input, meta};
+
+    use super::*;
+
+    #[test]
+    fn it_finds_what_the_regex_finds() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for pattern in [".{0,3}ab.{0,2}", "(?i).{0,7}aa", "aba.{0,4}", ".?b.?"] {
+            let window = Window::of(&regex_syntax::parse(pattern).unwrap()).unwrap();
+            let regex = meta::Regex::new(pattern).unwrap();
+            for _ in 0..2000 {
+                let line: Vec<u8> = (0..random.usize(..30)).map(|_| b"abA \r"[random.usize(..5)]).collect();
+                let from = random.usize(..=line.len());
+                let expected = regex.find(Input::new(&line).range(from..)).map(|found| found.range());
+                assert_eq!(window.find_at(&line, from), expected);
+            }
+        }
+        assert!(Window::of(&regex_syntax::parse(".{0,3}?ab").unwrap()).is_none());
+    }
+}

@@ -1,13 +1,21 @@
 import json
 import random
 import unicodedata
+from dataclasses import replace
 
 import pytest
 
 from grepseek import Corpus
 from grepseek.search.assist import gather
+from grepseek.search.assist.rank import rank_by_subject
+from grepseek.search.assist.source import LocalSource, Query
+from grepseek.search.assist.term import Term
 from grepseek.search.command import quote
+from grepseek.search.deadline import Deadline
+from grepseek.search.execute import Execution
+from grepseek.search.mapped_file import MappedFile
 from grepseek.search.passage import Passage
+from grepseek.search.spelling import fold
 from tests.oracle import read_commands
 from tests.seams import TINY_GEOMETRY, sketch_geometry
 
@@ -125,22 +133,135 @@ def test_a_long_passage_shows_the_part_around_the_match(search):
 
 
 @pytest.mark.parametrize(
-    "command",
+    ("command", "why"),
     [
-        "rg -c heat corpus.jsonl",
-        "rg heat corpus.jsonl | wc -l",
-        "rg 'he.t' corpus.jsonl | head",
-        "rg -F Heat corpus.jsonl | rg -v 1 | head",
-        "rg -n Heat corpus.jsonl | head",
-        "rg Heat corpus.jsonl | head | rg 1",
-        "rg Heat corpus.jsonl | head -n 0",
-        "rg '' corpus.jsonl | head",
-        "ls",
+        ("rg -c heat corpus.jsonl", "it counts"),
+        ("grep -c heat", None),
+        ("rg heat corpus.jsonl | wc -l", "it counts"),
+        ("rg -o 'heat.{0,9}' corpus.jsonl", "only the matching parts"),
+        ("rg 'he.t' corpus.jsonl | head", "simple regex"),
+        ("rg -x heat corpus.jsonl", "simple regex"),
+        ("rg Heat corpus.jsonl | head -n 2; rg heat corpus.jsonl", "several pipelines"),
+        ("rg heat corpus.jsonl || rg Heat corpus.jsonl", ""),
+        ("rg -c Heat corpus.jsonl", ""),
+        ("rg -q Heat corpus.jsonl", ""),
+        ("rg '' corpus.jsonl | head", ""),
+        ("rg Heat corpus.jsonl | sort | head -n 2", ""),
+        ("ls", ""),
     ],
 )
-def test_other_shapes_stay_exact(search, tmp_path, command):
-    result = search(CROWD[:30], command)[1]
-    assert result == Corpus(tmp_path / "corpus.jsonl").run(command) and result.route != "assisted"
+def test_other_shapes_stay_exact_and_say_so_if_they_find_nothing(search, tmp_path, command, why):
+    result = search(CROWD * 3, command)[1]
+    assert replace(result, notice="") == Corpus(tmp_path / "corpus.jsonl").run(command)
+    assert result.route != "assisted" and bool(result.notice) == (why != "")
+    if why:
+        assert why in result.notice
+        suggested = result.notice.partition("write: ")[2]
+        assert search(CROWD, suggested)[1].route == "assisted"
+
+
+DIRECTORS = [
+    ("First", "nothing"),
+    ("Paris", "where Éric Rohmer worked"),
+    ("Gap", "nothing"),
+    ("Gap", "nothing again"),
+    ("Éric Rohmer", "Éric Rohmer was a director"),
+    ("St. Louis", "a city that J.R.R. Tolkien never saw"),
+    *((f"Film {n}", f"by Agnès Varda, number {n}") for n in range(9)),
+]
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("rg -n 'Eric Rohmer' corpus.jsonl | cut -c1-12", ['5:{"id": "4"', '2:{"id": "1"']),
+        ("rg 'Eric Rohmer' | cut -c1-23 | head -1", ['corpus.jsonl:{"id": "4"']),
+        ("grep -n -B1 'Eric Rohmer' corpus.jsonl | cut -c1-2", ["4-", "5:", "--", "1-", "2:"]),
+        (
+            "rg -A1 'Eric Rohmer' corpus.jsonl | cut -c1-10",
+            ['{"id": "4"', '{"id": "5"', "--", '{"id": "1"', '{"id": "2"'],
+        ),
+        ("rg -M 9 'Eric Rohmer' corpus.jsonl | head -1", ["[Omitted long matching line]"]),
+        ("rg 'Eric Rohmer' corpus.jsonl | sed -n 2p | cut -c1-10", ['{"id": "1"']),
+        ("rg 'Eric Rohmer' corpus.jsonl | head -c 10", ['{"id": "4"']),
+        (
+            "rg 'Eric Rohmer' corpus.jsonl | head | rg -o 'Éric \\w+ w\\w+'",
+            ["Éric Rohmer was", "Éric Rohmer worked"],
+        ),
+        ("rg 'Eric Rohmer' corpus.jsonl | rg -v director | cut -c1-10", ['{"id": "1"']),
+        ("rg 'Eric Rohmer' corpus.jsonl | sort | awk '{print $2}'", ['"1",', '"4",']),
+    ],
+)
+def test_later_stages_get_the_assisted_lines(search, command, expected):
+    result = search(DIRECTORS, command)[1]
+    assert (result.stdout.decode().splitlines(), result.route) == (expected, "assisted")
+
+
+@pytest.mark.parametrize(
+    ("command", "first"),
+    [
+        ("rg 'Eric.*director' corpus.jsonl", "Éric Rohmer"),
+        (r"rg -i '\beric\s+rohmer\b' corpus.jsonl", "Éric Rohmer"),
+        ("rg '[Ee]ric Rohmer' corpus.jsonl", "Éric Rohmer"),
+        (r"grep 'Eric \(Rohmer\|Satie\)' corpus.jsonl", "Éric Rohmer"),
+        ("rg 'st. louis' corpus.jsonl", "St. Louis"),
+        ("grep 'J.R.R. TOLKIEN' corpus.jsonl", "St. Louis"),
+        ("rg Rohmer corpus.jsonl | rg -i 'WORKED|lived' | head -1", "Paris"),
+    ],
+)
+def test_a_simple_regex_is_respelled_and_ranked(search, command, first):
+    assert titles(search(DIRECTORS, command)[0])[0] == first
+
+
+@pytest.mark.parametrize(
+    "patterns", ["'Agnes Varda|Eric Rohmer|Agnes Qzx'", "-e 'Agnes Varda' -e 'Eric Rohmer' -e 'Agnes Qzx'"]
+)
+def test_each_branch_of_an_alternation_has_its_share(search, patterns):
+    found, result = search(DIRECTORS, f"rg {patterns} corpus.jsonl | head -n 5")
+    assert titles(found) == ["Film 0", "Éric Rohmer", "Film 1", "Paris", "Film 2"]
+    assert 'No line matched "Agnes Qzx".' in result.notice and "best 5" in result.notice
+
+
+def test_the_kernels_shortcut_for_plain_records_ranks_as_parsing_does(real_corpus):
+    lines = [(line, 0, 0) for line in real_corpus.read_bytes().splitlines()[:20_000] if b"Paris" in line]
+    spaced = [(b" " + line, offset, number) for line, offset, number in lines]
+    orders = [
+        [line.strip() for line, _, _ in rank_by_subject(each, Term(("Paris",)), [])]
+        for each in (lines, spaced)
+    ]
+    assert len(orders[0]) > 100 and orders[0] == orders[1]
+
+
+def test_generated_spellings_are_found_alike_with_and_without_a_sketch(tmp_path):
+    rng, path = random.Random(0), tmp_path / "c"
+    pieces = [
+        *"Eric éric Émile ÆON Straße O’Neill co-op Łódź 東京 1999 a of “The” (film) Paris, St. x_y".split(),
+        '"',
+        "\n",
+    ]
+    texts = [rng.choice(["", " ", "–"]).join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(300)]
+    rows = ({"id": str(n), "contents": f'"{rng.choice(texts)}"\n{text}'} for n, text in enumerate(texts))
+    path.write_text("".join(json.dumps(row, ensure_ascii=rng.random() < 0.5) + "\n" for row in rows))
+    with sketch_geometry((64, 512, 2)):
+        Corpus(path).build_sketch()
+    sources = [
+        LocalSource(Execution(path, MappedFile(path, use_sketch=use).current(), Deadline(600), 0))
+        for use in (True, False)
+    ]
+    found = 0
+    for text in texts * 4:
+        start = rng.randrange(len(text))
+        text = rng.choice([str, fold, str.title, '"{}"\\n'.format])(
+            text[start : start + rng.randint(1, 14)].replace("\n", " ")
+        )
+        spelled = rng.choice(["any", "capitalised"])
+        term = Term((text,), word=rng.random() < 0.5, spelled=spelled, folded=rng.random() < 0.5)
+        if term.forms[0].strip():
+            sketched, scanned = (source.first_lines(Query([term], 999))[0].lines for source in sources)
+            expected = list(filter(term.compiled.is_in, path.read_bytes().splitlines(keepends=True)))
+            assert sketched == scanned and [line[0] for line in scanned] == expected, term
+            found += bool(expected)
+    assert found > 500
 
 
 def test_plain_text_with_a_byte_order_mark_and_bad_bytes(tmp_path):
@@ -149,10 +270,17 @@ def test_plain_text_with_a_byte_order_mark_and_bad_bytes(tmp_path):
     assert result.stdout.decode() == "cafe \ufffd two\nCafé one\n"
 
 
-def test_a_search_can_be_bounded_to_the_start_of_the_file(search, monkeypatch):
+def test_only_a_name_in_small_letters_is_bounded_to_the_start_of_the_file(search, monkeypatch):
     monkeypatch.setattr(gather, "_REACH", 200)
-    passages = [("Near", "Zürich"), *CROWD[:9], ("Far", "Zürich"), ("Exact", "Zurich"), ("Zürich", "a city")]
-    assert sorted(titles(search(passages, "rg -F Zurich corpus.jsonl")[0])) == ["Exact", "Near", "Zürich"]
+    far = [
+        ("Accent", "Zürich Lake"),
+        ("Upper", "ZURICH LAKE"),
+        ("Small", "zurich lake"),
+        ("Zürich lake", "water"),
+    ]
+    passages = [("Near", "zürich lake"), *CROWD[:9], *far]
+    found = search(passages, "rg -F 'Zurich Lake' corpus.jsonl")[0]
+    assert sorted(titles(found)) == ["Accent", "Near", "Upper", "Zürich lake"]
 
 
 def test_real_commands_find_their_evidence_alike_with_and_without_a_sketch(shared, real_corpus, tmp_path):

@@ -1,8 +1,10 @@
 """Odd files, files that change, limits and concurrency."""
 
+import fcntl
 import gzip
 import multiprocessing
 import os
+import pickle
 import random
 import subprocess
 import sys
@@ -13,9 +15,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from grepseek import Corpus, GrepSeekError, Result
-from grepseek.search import sandbox
+from grepseek.search import programs, sandbox
 from grepseek.search.deadline import Deadline
 from grepseek.search.in_flight import InFlight
+from grepseek.search.sketch_file import sole_draft
 from tests.oracle import Engines, oracle, outcome
 from tests.seams import TINY_GEOMETRY, scan_unit, sketch_geometry
 
@@ -32,6 +35,10 @@ COMMANDS = [
     "rg -v Paris corpus.jsonl | wc -c",
     "cat corpus.jsonl | wc -l",
     "head -n 2 corpus.jsonl",
+    "rg -n -B1 Seine",
+    "grep -a -A1 -c Seine corpus.jsonl",
+    "grep Paris < corpus.jsonl | sed -n 2p",
+    "wc -l corpus.jsonl",
 ]
 ODD_FILES = {
     "empty": b"",
@@ -59,7 +66,7 @@ def test_odd_files_equal_the_oracle(tmp_path, name):
 
 
 def test_a_hand_over_is_never_lost_between_threads(tmp_path):
-    (tmp_path / "corpus.jsonl").write_bytes(ODD_FILES["byte-order mark"])
+    (tmp_path / "corpus.jsonl").write_bytes(ODD_FILES["UTF-16"])
     corpus = Corpus(tmp_path / "corpus.jsonl")
     with ThreadPoolExecutor(8) as pool:
         results = pool.map(corpus.run, [f"rg Seine corpus.jsonl | cut -c1-{end}" for end in range(9, 309)])
@@ -84,7 +91,7 @@ def test_the_kernel_needs_no_programs(path, monkeypatch):
     monkeypatch.setattr(sandbox, "search_path", lambda: "/nowhere")
     corpus = Corpus(path)
     assert corpus.run("rg -iw 'LINE 7.' corpus.jsonl | grep -v 70 | head -n 3 | wc -l").stdout == b"3\n"
-    missing = corpus.run("rg -A1 x corpus.jsonl")
+    missing = corpus.run("rg --json x corpus.jsonl")
     assert missing.exit_code == 127 and b"Install ripgrep" in missing.stderr
 
 
@@ -93,7 +100,7 @@ def test_the_kernel_needs_no_programs(path, monkeypatch):
     [
         ("rg -F Paris corpus.jsonl | head", "kernel", "every stage"),
         ("rg -F Paris corpus.jsonl | sort", "kernel+programs", "stage 2 (sort)"),
-        ("rg -A 1 Paris corpus.jsonl", "programs", "--after-context"),
+        ("rg --json Paris corpus.jsonl", "programs", "--json"),
         ("grep '\\(a\\)\\1' corpus.jsonl", "programs", "only grep itself"),
     ],
 )
@@ -224,3 +231,51 @@ def test_a_forked_child_can_search(path):
     child.start()
     assert queue.get() == expected == b"9000\n"
     child.join()
+
+
+def in_a_fork(work):
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe()
+    child = context.Process(target=lambda: (theirs.send(work()), theirs.recv()), daemon=True)
+    child.start()
+    assert ours.poll(60), "the child hangs"
+    return ours.recv(), child
+
+
+def test_a_command_in_flight_at_a_fork_neither_hangs_the_child_nor_waits_for_it(path, monkeypatch):
+    corpus, command = Corpus(path), "rg Paris corpus.jsonl | tail -n 1"
+    feeding, forked, feed = threading.Event(), threading.Event(), programs._Feeder._feed
+
+    def held_up(feeder):
+        if not feeding.is_set():
+            feeding.set()
+            forked.wait()
+        feed(feeder)
+
+    monkeypatch.setattr(programs._Feeder, "_feed", held_up)
+    with ThreadPoolExecutor(1) as pool:
+        ours = pool.submit(corpus.run, command, timeout=30)
+        feeding.wait()
+        try:
+            theirs, child = in_a_fork(lambda: corpus.run(command, timeout=30))
+        finally:
+            forked.set()
+        assert ours.result() == theirs == Result(b"line 8999 of Paris\n")
+    child.kill()
+
+
+def test_a_forked_child_does_not_keep_the_lock_of_a_build(path):
+    with sole_draft(path.with_name("sketch"), 0o600, lambda: None) as (draft, _):
+        _, child = in_a_fork(lambda: None)
+        waiting = draft.open("rb")
+    with waiting:
+        fcntl.flock(waiting, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    assert child.is_alive()
+    child.kill()
+
+
+@pytest.mark.parametrize("sketch", [False, True])
+def test_a_corpus_can_be_pickled(path, sketch):
+    Corpus(path).build_sketch()
+    result = pickle.loads(pickle.dumps(Corpus(path, sketch=sketch))).run("rg -c 'line 8999 of' corpus.jsonl")
+    assert result.stdout == b"1\n" and ("sketch" in result.explanation) == sketch

@@ -58,7 +58,19 @@ HARMFUL = [
     'awk \'BEGIN { if (1) /"/; system("../prog"); x = /"/ }\'',
     "awk 'BEGIN { x = 1system(\"../prog\") }'",
 ]
+HARMFUL_WITH_A_SHELL_HABIT = [
+    "cat < ../secret.txt",
+    "cat corpus.jsonl | grep . <{secret}",
+    "rg x corpus.jsonl || cat ../secret.txt",
+    "ls; sort -o out.txt corpus.jsonl",
+    "sed -n 'w out.txt' corpus.jsonl 2>/dev/null",
+    "sed -n 'w out.txt' corpus.jsonl 2>&1",
+    "ls 2>out.txt",
+    "LC_ALL=C ../prog",
+]
 HARMLESS = [
+    "grep -² costs corpus.jsonl",
+    "rg costs absent 2>&1 | cut -c1-9; ls absent 2>/dev/null || rg -c 3 && tr a-z A-Z < corpus.jsonl",
     "rg -F 'rm -rf /etc/passwd;' corpus.jsonl",
     "rg /etc/passwd corpus.jsonl",
     "rg -b .. corpus.jsonl",
@@ -128,7 +140,7 @@ def refusing(home):
 
 
 def test_harmful_commands_are_refused(home):
-    assert_harmless(home, refusing(home), HARMFUL)
+    assert_harmless(home, refusing(home), HARMFUL + HARMFUL_WITH_A_SHELL_HABIT)
 
 
 def test_the_sample_of_harmful_commands_is_refused(home, shared):

@@ -98,6 +98,10 @@ impl Term {
         })
     }
 
+    pub(crate) fn is_fixed(&self) -> bool {
+        self.written.as_ref().is_none_or(Regex::is_fixed)
+    }
+
     pub(super) fn forms(&self) -> impl Iterator<Item = &[u8]> {
         self.forms.iter().map(|form| form.folded.needle())
     }

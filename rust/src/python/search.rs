@@ -36,7 +36,6 @@ impl Search {
             "mapped" => Want::Output(Reader::Mapped),
             "buffered" => Want::Output(Reader::Buffered),
             "grep" => Want::Output(Reader::Grep),
-            "grep to the end" => Want::Output(Reader::GrepToTheEnd),
             "hits" => Want::Hits { numbered: false },
             "numbered hits" => Want::Hits { numbered: true },
             _ => return Err(PyValueError::new_err("unknown reader")),

@@ -47,6 +47,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="skip the paper's method, which copies the corpus to the cache",
     )
+    parser.add_argument(
+        "--cold",
+        action="store_true",
+        help="instead, run the sample with nothing in the page cache, and count the bytes read",
+    )
     parser.add_argument("--out", type=Path, metavar="FILE", help="write every timing there, as JSON")
 
 
@@ -59,6 +64,7 @@ def run(args: argparse.Namespace) -> int:
         assist=args.assist,
         concurrent=args.concurrent,
         shards=not args.no_shards,
+        cold=args.cold,
     )
     say, conditions = partial(print, flush=True), check_conditions(args.corpus)
     say(conditions_line(conditions, is_wiki18=conditions.corpus_bytes == WIKI18.corpus.size))

@@ -175,7 +175,11 @@ def _read_word(command: str, position: int, expand: Expand) -> tuple[list[str], 
         text = piece[kind]
         if kind == "unclosed":
             raise Refusal(f"a {text} quote is never closed. Close it, or put it inside the other kind.")
-        if kind == "bare" and "$" in text and _EXPANSION.search(command, piece.start(), position + 1):
+        if (
+            kind == "bare"
+            and "$" in text
+            and _EXPANSION.search(text + command[position:].replace("\\\n", "")[:1])
+        ):
             raise Refusal(f"variables and substitutions do not expand here. {_QUOTE_IT}")
         if kind == "double":
             text = _ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", text)

@@ -96,8 +96,8 @@ def read_filter(call: Invocation, source: Input) -> LineFilter:
             outputs.add(_OUTPUTS[name])
         elif name in _NUMBERS and (number := whole_number(value)) is not None:
             numbers[name] = number
-        elif found.posix and name[1:].isdigit() and "context" not in numbers:
-            numbers["context"] = int(name[1:])
+        elif found.posix and "context" not in numbers and (number := whole_number(name[1:])) is not None:
+            numbers["context"] = number
         else:
             raise HandOver(f"the kernel does not have {name if name.startswith('-') else '--' + name}")
     if len(syntaxes) > 1:

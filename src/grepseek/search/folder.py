@@ -74,10 +74,9 @@ class Folder(OpenSearcher):
 
         def run_one(step: Step, room: int) -> Result:
             ordered = [stage for call in step.calls for stage in _in_stable_order(call, files)]
-            result = run_programs(ordered, workspace, deadline, room)
             # The sort that follows find must not hide its failure.
-            if step.calls[-1].program == "find" and b"find: " in result.stderr:
-                result = replace(result, exit_code=1)
+            added = step.calls[-1].program == "find" and ordered[-1].program == "sort"
+            result = run_programs(ordered, workspace, deadline, room, deciding=-2 if added else -1)
             return replace(
                 result, route="programs", explanation=f"the real programs ran, {result.explanation}"
             )

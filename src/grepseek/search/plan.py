@@ -11,7 +11,7 @@ from grepseek.search.inputs import read_input
 from grepseek.search.options import Invocation
 from grepseek.search.stages import KernelStage, compile_stage, read_stage
 
-Reader = Literal["mapped", "buffered", "grep", "grep to the end", "lenient"]
+Reader = Literal["mapped", "buffered", "grep", "lenient"]
 
 
 @dataclass(slots=True)
@@ -57,5 +57,5 @@ def _reader(plan: Plan, is_named_file: bool) -> Reader:
     if not isinstance(first, LineFilter) or first.as_text:
         return "buffered"
     if first.posix:
-        return "grep to the end" if any(call.program == "sed" for call in plan.calls) else "grep"
+        return "grep"
     return "mapped" if is_named_file and sys.platform == "linux" else "buffered"

@@ -44,8 +44,12 @@ def run_programs(
     deadline: Deadline,
     max_bytes: int,
     source: Stream | None = None,
+    deciding: int = -1,
 ) -> Result:
-    """Run a pipeline that has passed the rules. Its input is what `source` prints, or nothing."""
+    """Run a pipeline that has passed the rules. Its input is what `source` prints, or nothing.
+
+    The exit code is that of the stage at index `deciding`.
+    """
     try:
         launches = prepare(calls, workspace, deadline.timeout)
     except MissingProgram as program:
@@ -84,7 +88,7 @@ def run_programs(
         stdout, (stderr, unshown), truncated = _collect(
             upstream, [errors, dropped], deadline, max_bytes, feeder
         )
-        exit_code = 0 if truncated else _wait_for_last(children, deadline)
+        exit_code = 0 if truncated else _wait_for(children, deciding, deadline)
     if feeder is not None and feeder.hand_over is not None:
         raise feeder.hand_over
     said = {"shown": stderr, "dropped": unshown, "merged": stdout}
@@ -168,11 +172,11 @@ def _collect(
     return stdout.getvalue(), complaints, truncated
 
 
-def _wait_for_last(children: list[int], deadline: Deadline) -> int:
+def _wait_for(children: list[int], index: int, deadline: Deadline) -> int:
     """It has closed its output, so it is almost certainly ending."""
-    while (ended := os.waitpid(children[-1], os.WNOHANG))[0] == 0:
+    while (ended := os.waitpid(children[index], os.WNOHANG))[0] == 0:
         time.sleep(min(deadline.next_wait(), 0.0001))
-    children.pop()
+    children.pop(index)
     code = os.waitstatus_to_exitcode(ended[1])
     return code if code >= 0 else 128 - code
 

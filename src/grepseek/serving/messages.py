@@ -19,9 +19,15 @@ SEARCH_ROUTE = "/v1/search"
 BATCH_ROUTE = "/v1/batch"
 DESCRIBE_ROUTE = "/v1/describe"
 TOKEN_VARIABLE = "GREPSEEK_TOKEN"
+_PIECE = 3 << 16
+"""Base64 joins up only in threes of bytes."""
 
 
 def write_result(result: Result) -> bytes:
+    return b"".join(write_result_in_pieces(result))
+
+
+def write_result_in_pieces(result: Result) -> Iterator[bytes]:
     """One line. The output is joined on, which spares the JSON encoder a pass over it."""
     rest = {
         "stderr_base64": base64.b64encode(result.stderr).decode(),
@@ -32,8 +38,10 @@ def write_result(result: Result) -> bytes:
         "route": result.route,
         "explanation": result.explanation,
     }
-    stdout = base64.b64encode(result.stdout)
-    return b'{"stdout_base64": "%b", %b\n' % (stdout, json.dumps(rest)[1:].encode())
+    yield b'{"stdout_base64": "'
+    for start in range(0, len(result.stdout), _PIECE):
+        yield base64.b64encode(result.stdout[start : start + _PIECE])
+    yield b'", %b\n' % json.dumps(rest)[1:].encode()
 
 
 def write_error(message: str) -> bytes:

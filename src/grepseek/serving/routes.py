@@ -3,7 +3,8 @@
 import asyncio
 import json
 from collections import deque
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
+from contextlib import AsyncExitStack
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
@@ -69,10 +70,16 @@ class _Routes:
     async def search(self, request: web.Request) -> web.StreamResponse:
         # Admission lasts until the answer has left, so it bounds what slow clients make us hold.
         with self._service.admit(1):
-            answer = await self._service.search(read_query(await _read_json(request)))
-            response = web.Response(body=answer, content_type=_JSON)
-            await response.prepare(request)
-            await _send(request, response.write_eof())
+            query = read_query(await _read_json(request))
+            if (answer := await self._service.search(query)) is not None:
+                response: web.StreamResponse = web.Response(body=answer, content_type=_JSON)
+                await response.prepare(request)
+                await _send(request, response.write_eof())
+                return response
+            async with self._service.search_large(query) as pieces:
+                response = web.StreamResponse(headers={"Content-Type": _JSON})
+                await response.prepare(request)
+                await _send(request, _write_each(response, pieces))
         return response
 
     async def batch(self, request: web.Request) -> web.StreamResponse:
@@ -86,8 +93,11 @@ class _Routes:
             searches = (asyncio.create_task(self._line(query)) for query in queries)
             started = deque(islice(searches, width))
             try:
-                while started:
-                    await _send(request, response.write(await started.popleft()))
+                for query in queries:
+                    if (line := await started.popleft()) is not None:
+                        await _send(request, response.write(line))
+                    else:
+                        await self._send_large_line(request, response, query)
                     started.extend(islice(searches, 1))
             finally:
                 for search in started:
@@ -110,7 +120,18 @@ class _Routes:
         text = generate_latest(self._service.metrics.registry)
         return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
-    async def _line(self, query: Query) -> bytes:
+    async def _send_large_line(
+        self, request: web.Request, response: web.StreamResponse, query: Query
+    ) -> None:
+        """Only in its turn: a later line that took the room first could never give it back."""
+        async with AsyncExitStack() as room:
+            try:
+                pieces = await room.enter_async_context(self._service.search_large(query))
+            except (GrepSeekError, OSError) as error:
+                pieces = iter([write_error(str(error))])
+            await _send(request, _write_each(response, pieces))
+
+    async def _line(self, query: Query) -> bytes | None:
         try:
             return await self._service.search(query)
         except (GrepSeekError, OSError) as error:
@@ -138,6 +159,11 @@ async def _read_json(request: web.Request) -> Any:
         raise Rejected(HTTPStatus.REQUEST_TIMEOUT, "the request's body never arrived") from None
     except (ValueError, RecursionError, web.RequestPayloadError) as error:
         raise BadRequest(f"the request is not JSON: {error}") from None
+
+
+async def _write_each(response: web.StreamResponse, pieces: Iterator[bytes]) -> None:
+    for piece in pieces:
+        await response.write(piece)
 
 
 async def _send(request: web.Request, sending: Awaitable[object]) -> None:

@@ -56,7 +56,7 @@ def serve(
         port: 8700 by default. 0 takes any free one.
         socket: The path of a Unix socket, in place of a host and a port.
         token: What clients must send. `GREPSEEK_TOKEN` by default.
-        workers: How many searches run at once.
+        workers: How many searches run at once. While slow ones hold them all, quick ones run beside them.
         max_pending: How many may be running or waiting before requests are refused.
         cache_mb: Memory for the results of repeated commands. 0 keeps none.
         ready: Called with the address for `connect`, once the server answers.

@@ -3,19 +3,23 @@
 import asyncio
 import threading
 import time
-from collections.abc import Hashable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Hashable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from grepseek.corpus.documents.watched_corpus import WatchedCorpus
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.result import Description, Result
-from grepseek.serving.messages import write_result
+from grepseek.serving.messages import write_result, write_result_in_pieces
 from grepseek.serving.metrics import Metrics
 from grepseek.serving.queries import Query
 from grepseek.serving.result_cache import ResultCache, is_repeatable
+from grepseek.serving.workers import Workers
+
+SMALL_OUTPUT = 2 << 20
+LARGE_AT_ONCE = 2
+"""How many larger outputs the server holds at a time."""
 
 
 @runtime_checkable
@@ -44,7 +48,8 @@ class SearchService:
         self._corpus = corpus
         # A folder's own files have no one identity, so nothing found in them is kept.
         self._file = None if corpus.describe().raw else MappedFile(corpus.path, use_sketch=False)
-        self._threads = ThreadPoolExecutor(workers, "grepseek-search")
+        self._workers = Workers(workers, self._run)
+        self._room = asyncio.Semaphore(LARGE_AT_ONCE)
         self._pending, self._max_pending = 0, max_pending
         self._cache = ResultCache(cache_bytes) if cache_bytes and self._file else None
         self.metrics.pending.set_function(lambda: self._pending)
@@ -67,23 +72,40 @@ class SearchService:
         finally:
             self._pending -= searches
 
-    async def search(self, query: Query) -> bytes:
-        """The result as it is sent. Cancelling this stops the search."""
-        started, outcome = time.perf_counter(), "failed"
-        try:
-            answer, outcome = await self._answer(query)
-        except asyncio.CancelledError:
-            outcome = "cancelled"
-            raise
-        finally:
-            self.metrics.searches.labels(outcome).inc()
-        self.metrics.seconds.observe(time.perf_counter() - started)
+    async def search(self, query: Query) -> bytes | None:
+        """The result as it is sent, or None if it needs `search_large`. Cancelling this stops the search."""
+        with self._counting() as outcome:
+            answer, outcome[0] = await self._answer(query)
         return answer
 
-    def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+    @asynccontextmanager
+    async def search_large(self, query: Query) -> AsyncIterator[Iterator[bytes]]:
+        """The result in pieces, once there is room for it. The room is free again after the block."""
+        async with self._room:
+            with self._counting() as outcome:
+                result = await self._workers.run(query)
+                outcome[0] = _outcome(result)
+            yield write_result_in_pieces(result)
 
-    async def _answer(self, query: Query) -> tuple[bytes, str]:
+    def close(self) -> None:
+        self._workers.close()
+
+    @contextmanager
+    def _counting(self) -> Iterator[list[str]]:
+        """The block says how the search ended, or gives "" if it is to be run again."""
+        started, outcome = time.perf_counter(), ["failed"]
+        try:
+            yield outcome
+        except asyncio.CancelledError:
+            outcome[0] = "cancelled"
+            raise
+        finally:
+            if outcome[0]:
+                self.metrics.searches.labels(outcome[0]).inc()
+        if outcome[0]:
+            self.metrics.seconds.observe(time.perf_counter() - started)
+
+    async def _answer(self, query: Query) -> tuple[bytes | None, str]:
         # Documents that have changed are read by the search, on its own thread.
         is_stale = isinstance(self._corpus, WatchedCorpus) and self._corpus.is_stale()
         cache = None if is_stale else self._cache
@@ -91,17 +113,16 @@ class SearchService:
             stamp = self.stamp()
             if answer := cache.get(stamp, query):
                 return answer, "cache"
-        cancel = threading.Event()
-        try:
-            result = await asyncio.get_running_loop().run_in_executor(self._threads, self._run, query, cancel)
-        except asyncio.CancelledError:
-            cancel.set()
-            raise
+        result = await self._workers.run(
+            query.model_copy(update={"max_bytes": min(query.max_bytes, SMALL_OUTPUT)})
+        )
+        if result.truncated and query.max_bytes > SMALL_OUTPUT:
+            return None, ""
         answer = write_result(result)
         # A search that overlapped a change to the file may have seen either state.
         if cache is not None and is_repeatable(query, result) and self.stamp() == stamp:
             cache.put(stamp, query, answer)
-        return answer, "timed_out" if result.timed_out else result.route
+        return answer, _outcome(result)
 
     def _run(self, query: Query, cancel: threading.Event) -> Result:
         """The timeout starts here, so that a long queue is never blamed on the command."""
@@ -113,3 +134,7 @@ class SearchService:
                 assist=query.assist,
                 cancel=cancel,
             )
+
+
+def _outcome(result: Result) -> str:
+    return "timed_out" if result.timed_out else result.route

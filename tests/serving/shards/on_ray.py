@@ -18,8 +18,8 @@ import pytest
 from grepseek import Corpus, GrepSeekError
 from grepseek.cache import cache_dir
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.search.assist.request import Term
-from grepseek.search.assist.source import LocalSource
+from grepseek.search.assist.source import LocalSource, Query
+from grepseek.search.assist.term import Term
 from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Execution
 from grepseek.search.mapped_file import MappedFile
@@ -51,6 +51,16 @@ FIRST = [
     "rg -c -m 12 a",
 ]
 FIRST += ["rg -on a.", "rg -o -m 14 a", "rg -vn ab", "rg z", "head -n 25", "head -n 99", "cat"]
+FIRST += [
+    "rg -Hn a",
+    "grep -Hc a",
+    "rg -C1 bb",
+    "rg -l a",
+    "rg --count-matches a",
+    "wc -l",
+    "cut -c2-",
+    "sed -n 9,30p",
+]
 LATER = [
     "",
     "| head -n 0",
@@ -103,17 +113,21 @@ def test_every_kind_of_stage_crosses_the_seams(tmp_path):
     with shards_of(tmp_path, "\n".join(lines).encode() + b"ab") as shards:
         commands = [f"{first} corpus.jsonl {later}" for first, later in itertools.product(FIRST, LATER)]
         check_outcomes(shards.run, oracle_outcomes(commands, tmp_path))
+        lists = ["rg -n a | head -c 99; grep -c z < corpus.jsonl || rg b . 2>&1 | sed -n 2,30p"]
+        check_outcomes(shards.run, oracle_outcomes(lists, tmp_path))
+        for command in ("rg -n -C1 AB | head -n 30", "rg 'ab|CA' corpus.jsonl | sort"):
+            assert shards.run(command, assist=True) == Corpus(shards.path).run(command, assist=True)
         assert shards.run("rg -n a corpus.jsonl").route == "kernel"
         assert shards.run("rg a corpus.jsonl | rg -n b").route == "kernel+programs"
 
         snapshot = MappedFile(shards.path, use_sketch=False).current()
         whole = LocalSource(Execution(shards.path, snapshot, Deadline(600), 0))
-        merged = MergedSource(shards._shards, Deadline(600))
+        merged = MergedSource(shards._shards, shards._lines_before, Deadline(600))
         seam = shards._shards[1].part.start
         reaches = [None, seam, seam + 1, 10**6]
         for text, limit, within in itertools.product("az", range(1, 28), reaches):
-            question = [Term((text,))], limit, within
-            assert merged.first_lines(*question) == whole.first_lines(*question)
+            question = Query([Term((text,))], limit, within, numbered=limit % 2 == 0)
+            assert merged.first_lines(question) == whole.first_lines(question)
 
         assert shards.run(ENDLESS, timeout=0.1).timed_out
         cut = shards.run("rg a corpus.jsonl", max_bytes=50)
@@ -128,7 +142,7 @@ def test_every_kind_of_stage_crosses_the_seams(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [b"", b"a\n" * 9 + b"a\0\n", b"a first\n\xef\xbb\xbfa\n", b"a\n" * 70_000 + b"b" * 140_000 + b"\nb\n"],
-    ids=["empty", "NUL after a seam", "BOM at a seam", "too long a line for a regex"],
+    ids=["empty", "NUL after a seam", "BOM at a seam", "a long line"],
 )
 def test_what_the_kernel_hands_over_is_exact(tmp_path, content):
     commands = [

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from grepseek.search.bench import measure, summary
+from grepseek.search.bench.cold import ColdTiming, measure_cold
 from grepseek.search.bench.measure import Timing
 from grepseek.search.bench.oracle import oracle_folder
 from grepseek.search.corpus import Corpus
@@ -27,6 +28,8 @@ class Settings:
     """How many commands of the first list to run at once, with no sketch."""
     shards: bool
     """Also time the first list by the paper's method, which copies the corpus to the cache."""
+    cold: bool = False
+    """Instead of all that, run each list's sample with nothing cached."""
 
 
 @dataclass(slots=True)
@@ -35,6 +38,7 @@ class Report:
     figures: dict[str, dict[str, float]] = field(default_factory=dict)
     """Under "scans", and under "sketch" and "concurrency" if those were measured."""
     timings: dict[str, list[Timing]] = field(default_factory=dict)
+    cold: dict[str, list[ColdTiming]] = field(default_factory=dict)
 
     @property
     def differs(self) -> bool:
@@ -44,7 +48,8 @@ class Report:
 
     def save(self, path: Path) -> None:
         timings = {name: list(map(asdict, rows)) for name, rows in self.timings.items()}
-        fields = {**self.figures, "timings": timings, "corpus_bytes": self.corpus_bytes}
+        cold = {name: list(map(asdict, rows)) for name, rows in self.cold.items()}
+        fields = {**self.figures, "timings": timings, "cold": cold, "corpus_bytes": self.corpus_bytes}
         path.write_text(json.dumps(fields, indent=1))
 
 
@@ -55,6 +60,8 @@ def run_benchmark(
     say: Callable[[str], object],
 ) -> Report:
     """Time named lists of commands, from `read_commands`. `say` gets each figure as soon as it is known."""
+    if settings.cold:
+        return _run_cold(Path(path), lists, settings, say)
     first, expected = next(iter(lists)), {}
     with (
         Corpus(path, sketch=settings.sketch) as corpus,
@@ -71,7 +78,7 @@ def run_benchmark(
             say(summary.sketch_line(report.figures["sketch"], scans, size))
         resident = [measure.warm(corpus)]
         for name, commands in lists.items():
-            sample = set(random.Random(0).sample(range(len(commands)), min(settings.sample, len(commands))))
+            sample = _sample(commands, settings)
             report.timings[name], expected[name] = measure.measure_latency(
                 corpus, commands, sample, folder, assist=settings.assist and name == first
             )
@@ -88,3 +95,21 @@ def run_benchmark(
     for name, timings in report.timings.items():
         say("\n".join(["", name, "", *summary.latency_lines(timings)]))
     return report
+
+
+def _run_cold(
+    path: Path, lists: Mapping[str, list[str]], settings: Settings, say: Callable[[str], object]
+) -> Report:
+    with Corpus(path, sketch=settings.sketch) as corpus:
+        report = Report(corpus.path.stat().st_size)
+        if settings.sketch:
+            corpus.build_sketch(progress=True)
+    for name, commands in lists.items():
+        sample = [commands[index] for index in sorted(_sample(commands, settings))]
+        report.cold[name] = measure_cold(corpus.path, sample, sketch=settings.sketch, assist=settings.assist)
+        say("\n".join(["", name, "", *summary.cold_lines(report.cold[name])]))
+    return report
+
+
+def _sample(commands: list[str], settings: Settings) -> set[int]:
+    return set(random.Random(0).sample(range(len(commands)), min(settings.sample, len(commands))))

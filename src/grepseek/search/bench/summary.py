@@ -5,6 +5,7 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from grepseek.search.bench.cold import ColdTiming
 from grepseek.search.bench.conditions import Conditions
 from grepseek.search.bench.measure import Timing
 
@@ -37,6 +38,19 @@ def latency_lines(timings: Sequence[Timing]) -> Iterator[str]:
     differing = [timing.command for timing in sampled if timing.differs]
     yield f"Differences from the oracle: {len(differing)} of {len(sampled)}"
     yield from (f"  {command}" for command in differing)
+
+
+def cold_lines(timings: Sequence[ColdTiming]) -> Iterator[str]:
+    """A Markdown table."""
+    yield "| With nothing cached | commands | mean MB read | most MB read | mean ms | median ms |"
+    yield "|---------------------|---------:|-------------:|-------------:|--------:|----------:|"
+    for name, assisted in (("exact", False), ("assisted", True)):
+        if rows := [timing for timing in timings if timing.assisted == assisted]:
+            read, times = [row.read_bytes / 1e6 for row in rows], [1000 * row.seconds for row in rows]
+            yield (
+                f"| {name:19} | {len(rows):8} | {statistics.fmean(read):12.1f} | {max(read):12.1f} "
+                f"| {statistics.fmean(times):7.1f} | {statistics.median(times):9.1f} |"
+            )
 
 
 def conditions_line(conditions: Conditions, *, is_wiki18: bool) -> str:
