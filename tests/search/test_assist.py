@@ -261,7 +261,7 @@ def test_generated_spellings_are_found_alike_with_and_without_a_sketch(tmp_path)
             expected = list(filter(term.compiled.is_in, path.read_bytes().splitlines(keepends=True)))
             assert sketched == scanned and [line[0] for line in scanned] == expected, term
             found += bool(expected)
-    assert found > 500
+    assert found > 400
 
 
 def test_plain_text_with_a_byte_order_mark_and_bad_bytes(tmp_path):

@@ -41,7 +41,7 @@ pub struct Geometry {
 
 impl Default for Geometry {
     fn default() -> Geometry {
-        Geometry { block_bytes: 2752, rows: 4096, segment_lanes: MOST_LANES }
+        Geometry { block_bytes: 2800, rows: 4096, segment_lanes: MOST_LANES }
     }
 }
 

@@ -14,7 +14,7 @@ from typing import Protocol
 from grepseek import _native
 from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline
-from grepseek.search.forks import not_inherited
+from grepseek.search.forks import holding_off_forks, not_inherited
 from grepseek.search.options import Invocation
 from grepseek.search.result import Result
 from grepseek.search.sandbox import MEMORY_LIMIT_MB, MissingProgram, Workspace, prepare
@@ -76,9 +76,10 @@ def run_programs(
                 upstream = cleanup.enter_context(_open_input(workspace, call.stdin))
             output, output_end = _pipe(cleanup)
             errors_to = {"shown": error_end, "dropped": dropped_end, "merged": output_end}[call.errors]
-            child, landlocked = _native.spawn(
-                launch, upstream.fileno(), output_end.fileno(), errors_to.fileno()
-            )
+            with holding_off_forks():
+                child, landlocked = _native.spawn(
+                    launch, upstream.fileno(), output_end.fileno(), errors_to.fileno()
+                )
             children.append(child)
             upstream.close()
             output_end.close()
@@ -133,11 +134,9 @@ class _Feeder:
 
 
 def _pipe(cleanup: ExitStack) -> tuple[io.FileIO, io.FileIO]:
-    read_end, write_end = (
-        cleanup.enter_context(not_inherited(io.FileIO(end, mode)))
-        for end, mode in zip(os.pipe(), "rw", strict=True)
-    )
-    return read_end, write_end
+    with holding_off_forks():
+        ends = [not_inherited(io.FileIO(end, mode)) for end, mode in zip(os.pipe(), "rw", strict=True)]
+    return cleanup.enter_context(ends[0]), cleanup.enter_context(ends[1])
 
 
 def _open_input(workspace: Workspace, name: str) -> io.FileIO:
