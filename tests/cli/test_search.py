@@ -53,6 +53,17 @@ def test_bench_compares_every_method(corpus, tmp_path, capfd):
     assert all(row[name] > 0 for row in rows for name in ("grepseek", "assisted", "oracle", "sharded"))
 
 
+def test_bench_counts_the_bytes_that_cold_searches_read(corpus, tmp_path, capfd):
+    (tmp_path / "commands").write_text("rg Lyon corpus.jsonl | head -n 3\n")
+    arguments = ["--corpus", corpus, "--commands", str(tmp_path / "commands"), "--out", str(tmp_path / "out")]
+    code, printed = main(["bench", *arguments, "--cold", "--assist"]), capfd.readouterr()
+    if code == 2 and "stayed in memory" in printed.err:
+        pytest.skip("the temporary folder is not on a disk whose reads are counted")
+    (rows,) = json.loads((tmp_path / "out").read_text())["cold"].values()
+    assert [(row["assisted"], row["read_bytes"] > 0) for row in rows] == [(False, True), (True, True)]
+    assert code == 0 and "mean MB read" in printed.out
+
+
 def test_bench_fails_on_a_difference(corpus, tmp_path, capfd):
     (tmp_path / "commands").write_text("ls -i\n")  # the oracle's copy is another file
     assert main(["bench", "--corpus", corpus, "--commands", str(tmp_path / "commands")]) == 1

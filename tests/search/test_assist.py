@@ -339,3 +339,32 @@ def test_whole_words_in_a_line_too_long_for_a_regex(search):
         [("Long", "filler " * 30_000 + "Paris"), ("No", "Parisian")], "rg -w Paris corpus.jsonl"
     )
     assert titles(found) == ["Long"] and result.route == "assisted"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        'grep -o \'"id":"[0-9]*"\'',
+        "rg -o 'for \\w+' | sort | uniq -c",
+        "awk 'END { print NR }'",
+        "tail -n 1",
+        "rg -o 'Revenue was [0-9]+'",
+        "rg zebra | head -n 3 | wc -l",
+    ],
+)
+def test_stages_that_read_every_match_get_what_exact_search_would_give(tmp_path, later):
+    texts = ["Ballot, a vote for Ada"] * 3 + ["Ballot " + "filler " * 900 + "Revenue was 42", "a last Ballot"]
+    rows = (json.dumps({"id": str(n), "text": text}, separators=",:") for n, text in enumerate(texts))
+    (tmp_path / "c").write_text("\n".join(rows))
+    corpus, command = Corpus(tmp_path / "c"), f"rg Ballot corpus.jsonl | {later}"
+    assert corpus.run(command, assist=True).stdout == corpus.run(command).stdout != b""
+
+
+def test_an_error_of_a_later_stage_never_passes_for_a_passage(search):
+    result = search(DIRECTORS, "rg Rohmer corpus.jsonl | head -n 5 | head -n 'made up' 2>&1")[1]
+    assert result.stdout == b"" and b"made up" in result.stderr
+
+
+def test_the_notice_says_when_a_later_stage_left_nothing(search):
+    result = search(DIRECTORS, "rg 'Agnes.*number' corpus.jsonl | head | rg Agnes")[1]
+    assert result.stdout == b"" and '"Agnes.*number"' in result.notice and "left none" in result.notice

@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 
-from grepseek import Corpus
+from grepseek import Corpus, open_corpus
 from grepseek.search.folder import Folder
 from tests.folders import write_folder
+from tests.oracle import oracle, outcome
 
 FILES = {
     "b.md": "Paris in Q3\nparis in Q4\n",
@@ -135,3 +136,16 @@ def test_a_folder_is_told_from_a_corpus(folder, notes):
     write_folder(notes, {"corpus.jsonl": "line\n"})
     assert folder.describe().raw
     assert not Corpus(notes / "corpus.jsonl").describe().raw
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "find absent 2>/dev/null || grep -c a < a.txt",
+        "LC_ALL=C egrep -r 'a|b' . 2>&1 | sort; cat a.txt && ls;",
+    ],
+)
+def test_shell_habits_equal_the_oracle(tmp_path, command):
+    write_folder(tmp_path, {"a.txt": "a\n", "b/c.txt": "b\n"})
+    with open_corpus(tmp_path, raw=True) as folder:
+        assert outcome(folder.run(command)) == oracle(command, tmp_path)

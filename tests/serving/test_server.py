@@ -12,7 +12,8 @@ import pytest
 from grepseek import Corpus, GrepSeekError
 from grepseek.cli.main import main
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.search.result import Description
+from grepseek.search.result import Description, Result
+from grepseek.serving.service import SMALL_OUTPUT
 from tests.oracle import outcome
 from tests.serving.commands import (
     check_assisted,
@@ -216,3 +217,19 @@ def exit_code(arguments):
         return main(arguments)
     except SystemExit as stop:
         return stop.code
+
+
+def test_large_results_arrive_whole_alone_and_in_a_batch(small, small_file):
+    text = b"a line of some length\n" * 150_000
+    small_file.write_bytes(text)
+    client, before = small.connect(), small.metric("grepseek_searches_total", outcome="kernel")
+    commands = [f"head -n {150_000 - fewer} corpus.jsonl" for fewer in range(5)] + ["rg -c a corpus.jsonl"]
+    assert len(text) > SMALL_OUTPUT
+    assert [result.stdout for result in client.run_many(commands)] == [
+        *(text[: len(text) - 22 * fewer] for fewer in range(5)),
+        b"150000\n",
+    ]
+    assert client.run(commands[0], max_bytes=SMALL_OUTPUT + 1) == Result(
+        text[: SMALL_OUTPUT + 1], truncated=True
+    )
+    assert small.metric("grepseek_searches_total", outcome="kernel") == before + len(commands) + 1

@@ -38,7 +38,7 @@ class Numbering:
         self, command: str, result: Result, output: PassagesOfOutput, settings: Settings, ruler: Ruler
     ) -> Payload:
         """The tool message, with its passages numbered. Only those that outlast its cut become citable."""
-        # The kernel has no errors to print.
+        # The kernel has no errors to print, and assisted search keeps them out of its output.
         has_errors = output.takes_in_errors and result.route not in ("kernel", "assisted")
         if result.timed_out or has_errors or not output.is_verbatim:
             payload = Payload.of(command, result, settings, ruler)

@@ -29,9 +29,14 @@ def answer(
             why = str(reason)
     # The pipeline before || is expected to find nothing at times.
     tried = [id(step) for step, after in pairwise(steps) if after.joint == "||"]
+    notice = ""
 
     def run_and_advise(step: Step, max_bytes: int) -> Result:
+        nonlocal notice
         result = run_exactly(step, max_bytes)
-        return result if id(step) in tried else replace(result, notice=advice_if_empty(step, result, why))
+        if not notice and id(step) not in tried:
+            notice = advice_if_empty(step, result, why)
+        return result
 
-    return run_in_turn(steps, run_and_advise, execution.max_bytes)
+    result = run_in_turn(steps, run_and_advise, execution.max_bytes)
+    return replace(result, notice=notice)

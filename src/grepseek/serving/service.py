@@ -15,11 +15,11 @@ from grepseek.serving.messages import write_result, write_result_in_pieces
 from grepseek.serving.metrics import Metrics
 from grepseek.serving.queries import Query
 from grepseek.serving.result_cache import ResultCache, is_repeatable
+from grepseek.serving.room import Room
 from grepseek.serving.workers import Workers
 
 SMALL_OUTPUT = 2 << 20
-LARGE_AT_ONCE = 2
-"""How many larger outputs the server holds at a time."""
+_ROOM_FOR_LARGE_OUTPUTS = 300 << 20
 
 
 @runtime_checkable
@@ -49,7 +49,7 @@ class SearchService:
         # A folder's own files have no one identity, so nothing found in them is kept.
         self._file = None if corpus.describe().raw else MappedFile(corpus.path, use_sketch=False)
         self._workers = Workers(workers, self._run)
-        self._room = asyncio.Semaphore(LARGE_AT_ONCE)
+        self._room = Room(_ROOM_FOR_LARGE_OUTPUTS)
         self._pending, self._max_pending = 0, max_pending
         self._cache = ResultCache(cache_bytes) if cache_bytes and self._file else None
         self.metrics.pending.set_function(lambda: self._pending)
@@ -81,10 +81,11 @@ class SearchService:
     @asynccontextmanager
     async def search_large(self, query: Query) -> AsyncIterator[Iterator[bytes]]:
         """The result in pieces, once there is room for it. The room is free again after the block."""
-        async with self._room:
+        async with self._room.take(query.max_bytes) as keep:
             with self._counting() as outcome:
                 result = await self._workers.run(query)
                 outcome[0] = _outcome(result)
+            keep(len(result.stdout))
             yield write_result_in_pieces(result)
 
     def close(self) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import tempfile
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +13,7 @@ from grepseek.corpus.browse.files import Files
 from grepseek.corpus.browse.pipelines import read_pipeline, written
 from grepseek.corpus.browse.reading import outline, select
 from grepseek.errors import GrepSeekError
+from grepseek.search.assist.advice import advice
 from grepseek.search.command import PROGRAMS, Pipeline, Refusal, parse_list
 from grepseek.search.corpus import Corpus
 from grepseek.search.janitor import janitor
@@ -20,7 +22,10 @@ from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEO
 from grepseek.search.sequence import run_in_turn
 
 _OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+([^|]*?))?\s*(?:\|(.*))?", re.DOTALL)
-_LINES_BY_SED = re.compile(r"""\s*sed -n ['"]?(\d+),(\d+)p['"]? (?!corpus\.jsonl)([^|]+?)\s*(\|.*)?""")
+_LINES_BY_SED = re.compile(
+    r"""\s*sed -n ['"]?(\d+),(\d+)p['"]? (?:< *)?(?!<| |corpus\.jsonl)([^|]+?)\s*(\|.*)?"""
+)
+_SHELL_HABITS = re.compile(r"\s2>(?:&1|\s*/dev/null)(?=[\s|;]|$)|;\s*$")
 _PLACE = re.compile(rf"""\s+(?:--)?({"|".join(PLACES)})s?[\s=]+("[^"]*"|'[^']*'|\S+)$""")
 
 
@@ -57,23 +62,27 @@ class Browser:
         with suppress(Refusal):  # The name of a file to read need not be in quotes.
             pipelines = parse_list(command, lambda _: [], (*PROGRAMS, "outline", "read"))
         if len(pipelines) < 2:
-            return self._run_one(pipelines[0].text if pipelines and ";" in command else command, paths)
-        amounts_to: list[str] = []
+            return self._run_one(command, paths)
+        end, amounts_to = time.monotonic() + self._timeout, []
+        # A relaxed search always finds something, so it could not decide what runs next.
+        assist = self._assist and all(pipeline.joint == ";" for pipeline in pipelines)
 
         def run_next(pipeline: Pipeline, room: int) -> Result:
-            text, result = self._run_one(pipeline.text, paths)
-            amounts_to.append(text)
-            cut = len(result.stdout) > room
-            return replace(result, stdout=result.stdout[:room], truncated=result.truncated or cut)
+            if (left := end - time.monotonic()) <= 0:
+                return Result.out_of_time(self._timeout)
+            text, result = Browser(self._searcher, left, room, assist=assist)._run_one(pipeline.text, paths)
+            amounts_to.extend([text] if result.stdout else [])
+            return Result.out_of_time(self._timeout) if result.timed_out else result
 
         result = run_in_turn(pipelines, run_next, self._max_bytes)
-        return "\n".join(amounts_to), result
+        return "\n".join(amounts_to) or command, result
 
     def _run_one(self, command: str, paths: Sequence[str]) -> tuple[str, Result]:
-        if asked := _LINES_BY_SED.fullmatch(command):
-            command = f"read {asked[3]} lines {asked[1]}-{asked[2]} {asked[4] or ''}"
+        plain = _SHELL_HABITS.sub("", command)
+        if asked := _LINES_BY_SED.fullmatch(plain):
+            plain = f"read {asked[3]} lines {asked[1]}-{asked[2]} {asked[4] or ''}"
         try:
-            if own := _OWN_COMMAND.fullmatch(command):
+            if own := _OWN_COMMAND.fullmatch(plain):
                 return self._run_own(own[1], own[2] or "", own[3], paths)
             return self._search(command, paths)
         except GrepSeekError as error:
@@ -122,7 +131,11 @@ class Browser:
             command = " | ".join([f"{stages[0]} {CORPUS_NAME}", *stages[1:]])
         if asked.after_listing is not None:
             names = "".join(f"{name}\n" for name in self.files.matching(command))
-            return "ls", self._piped(names.encode(), " | ".join(map(written, asked.after_listing)))
+            result = self._piped(names.encode(), " | ".join(map(written, asked.after_listing)))
+            if not names:
+                notice = advice(asked.searches[-1], "it lists files") if self._assist else ""
+                result = replace(result, exit_code=int(not asked.after_listing), notice=notice)
+            return "ls", result
         result = self._searcher.run(
             command, timeout=self._timeout, max_bytes=self._max_bytes, assist=self._assist
         )

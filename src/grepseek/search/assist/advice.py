@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from grepseek._native import HandOver
-from grepseek.search.assist.request import read_branches
+from grepseek.search.assist.request import is_scope, read_branches
 from grepseek.search.command import quote
 from grepseek.search.filters import read_filter
 from grepseek.search.inputs import Input
@@ -17,14 +17,19 @@ _NOT_WORDS = re.compile(r"\\.|\[[^]]*\]|\{[^}]*\}|[.+*?()|^$]")
 
 
 def advice_if_empty(step: Step, result: Result, why: str) -> str:
-    search = next((call for call in step.calls if call.program in ("rg", "grep")), None)
+    searches = [call for call in step.calls if call.program in ("rg", "grep")]
+    search = next((call for call in searches if not is_scope(call)), None)
     if search is None or result.stderr or result.truncated or not _NOTHING.fullmatch(result.stdout):
         return ""
     if result.exit_code == 0 and step.calls[-1].has("quiet") and step.calls[-1].program != "sed":
         return ""
+    return advice(search, why)
+
+
+def advice(search: Invocation, why: str) -> str:
     plain = f"rg -F {quote(_subject_of(search) or 'words')} {CORPUS_NAME} | head -n 5"
     return (
-        f"Nothing was found. The search stayed exact because {why}, so no other spelling was tried. "
+        f"A search found nothing. It stayed exact because {why}, so no other spelling was tried. "
         f"To try them, write: {plain}"
     )
 

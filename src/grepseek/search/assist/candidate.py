@@ -1,6 +1,7 @@
 """A line under consideration, and the form in which it is shown."""
 
 import json
+import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -14,19 +15,21 @@ LONGEST_TEXT = 2400
 _STEP = 400
 _STEPS_SHOWN = 3
 _MOST_MATCHES_TRIED = 200
+_ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Candidate:
     __slots__ = ("line", "number", "offset", "passage", "shortened", "shown", "written")
 
-    def __init__(self, line: Line, terms: Sequence[Term]) -> None:
+    def __init__(self, line: Line, terms: Sequence[Term] | None) -> None:
+        """A long text is shown around the first of `terms` that it holds. With None, it is shown whole."""
         self.line, self.offset, self.number = line
         text = self.line.decode("utf-8", "replace").removeprefix("\ufeff")
         self.written = text.removesuffix("\n").removesuffix("\r")
         passage = self.passage = Passage.parse(self.written)
-        self.shortened = len(passage.text) > LONGEST_TEXT
-        self.shown = _around_match(passage.text, terms) if self.shortened else passage.text
+        self.shortened = terms is not None and len(passage.text) > LONGEST_TEXT
+        self.shown = _around_match(passage.text, terms or ()) if self.shortened else passage.text
 
     @property
     def identity(self) -> str:
@@ -43,11 +46,16 @@ class Candidate:
         """The corpus's own line, but with its escapes decoded and a long text shortened."""
         if self.passage.text == self.written:
             return self.shown.encode() + b"\n"
+        if not self.shortened:
+            return _ESCAPES.sub(_decoded, self.written).encode(errors="replace") + b"\n"
         record = json.loads(self.written)
-        if self.shortened:
-            key = "contents" if isinstance(record.get("contents"), str) else "text"
-            record[key] = record[key][: -len(self.passage.text)] + self.shown
+        key = "contents" if isinstance(record.get("contents"), str) else "text"
+        record[key] = record[key][: -len(self.passage.text)] + self.shown
         return _as_json(record).encode(errors="replace") + b"\n"
+
+
+def _decoded(escapes: re.Match[str]) -> str:
+    return _as_json(json.loads(f'"{escapes[0]}"'))[1:-1]
 
 
 def _around_match(text: str, terms: Sequence[Term]) -> str:

@@ -23,6 +23,7 @@ _ON_A_PLACE = re.compile(rf'"(?:file|{"|".join(PLACES)})": ["\d(\[]')
 _MOST_TERMS = 12
 _MOST_CONTEXT = 20
 _REGEX_SYNTAX = re.compile(r"[\\.+*?()|\[\]{}^$]")
+_SUBSTITUTION = re.compile(r"s(\W).*\1.*\1[gI]*")
 _BYTES_A_LINE = 100
 """Few passages are shorter, so `head -c` is seldom left wanting."""
 _COUNTS = "it counts or lists"
@@ -41,7 +42,9 @@ class Request:
     """The filters on the fields that give a file or a place in it."""
     keep: int
     needs_every_line: bool
-    """A later stage picks from all the matches, so the best few would mislead it."""
+    """A later stage picks from all the matches, so it gets them as the file has them, repeats and all."""
+    shortens: bool
+    """No later stage looks at the text, so a long passage can be cut down to its match."""
     printing: LineFilter
     """The first filter, whose options say how lines are printed."""
     later: list[Invocation]
@@ -49,21 +52,27 @@ class Request:
 
 def read_request(calls: list[Invocation]) -> Request:
     """Raises `StaysExact`."""
-    chain = _leading_filters(calls)
+    chain, why_no_more = _leading_filters(calls)
     later = calls[is_plain_cat(calls[0]) + len(chain) :]
-    scope = [term for call, found in chain if (term := _read_scope(call, found))]
-    searches = [(call, found) for call, found in chain if not _read_scope(call, found)]
-    subjects = read_branches(*searches[0]) if searches else None
-    if not subjects:
+    scope = [_rigid(call, found) for call, found in chain if is_scope(call)]
+    searches = [(call, found) for call, found in chain if not is_scope(call)]
+    if not searches:
+        raise StaysExact(why_no_more)
+    if not (subjects := read_branches(*searches[0])):
         raise StaysExact("its pattern is not plain text or a simple regex")
     filters = [_as_filter(call, found) for call, found in searches[1:]]
-    if sum(len(term.texts) for term in (*subjects, *filters)) > _MOST_TERMS:
+    if len(subjects) + len(filters) > _MOST_TERMS:
         raise StaysExact(f"it has more than {_MOST_TERMS} terms")
-    first = chain[0][1]
+    first = searches[0][1] if searches[0][1].context or searches[0][1].max_columns else chain[0][1]
+    if any(map(_counts, later)):
+        raise StaysExact(_COUNTS)
     keep, needs_every_line = _lines_wanted(chain[-1][1].limit, first.context, later)
     if not 0 < keep <= MOST_LINES or max(first.context or [0]) > _MOST_CONTEXT:
         raise StaysExact("it asks for too many lines, or none")
-    return Request(tuple(subjects), tuple(filters), tuple(scope), keep, needs_every_line, first, later)
+    shortens = all(call.program in ("head", "cat") or _line_range(call) for call in later)
+    return Request(
+        tuple(subjects), tuple(filters), tuple(scope), keep, needs_every_line, shortens, first, later
+    )
 
 
 def read_branches(call: Invocation, found: LineFilter) -> list[Term] | None:
@@ -84,12 +93,15 @@ def read_branches(call: Invocation, found: LineFilter) -> list[Term] | None:
         Term((text,), ignore_case, found.word or word, patterns=(pattern,) if pattern else ())
         for text, pattern, word in dict.fromkeys(branches)
     ]
+    if len(terms) == 1 and terms[0].texts != tuple(texts):
+        terms = [terms[0]._replace(shown=texts[0])]
     return terms if all(term.texts[0].isprintable() and term.forms[0].strip() for term in terms) else None
 
 
-def _leading_filters(calls: list[Invocation]) -> list[tuple[Invocation, LineFilter]]:
+def _leading_filters(calls: list[Invocation]) -> tuple[list[tuple[Invocation, LineFilter]], str]:
+    """Those that only choose lines, and why the next stage is not one."""
     chain: list[tuple[Invocation, LineFilter]] = []
-    why = "it does not start with rg or grep"
+    why = "it does not start with a search for text"
     try:
         for index, call in enumerate(calls):
             source = read_input(call, first=index == 0)
@@ -101,29 +113,30 @@ def _leading_filters(calls: list[Invocation]) -> list[tuple[Invocation, LineFilt
             if found.output != "lines":
                 why = "it prints only the matching parts" if found.output == "matches" else _COUNTS
                 break
-            if chain and (found.number or found.label or found.context or found.max_columns):
+            is_subject = all(is_scope(earlier) for earlier, _ in chain)
+            if chain and (
+                found.number or found.label or (not is_subject and (found.context or found.max_columns))
+            ):
                 break
             chain.append((call, found))
             if found.limit or found.context:
                 break
     except HandOver:
         why = "of its options or its input"
-    if not chain:
-        raise StaysExact(why)
-    return chain
+    return chain, why
 
 
 def _written(call: Invocation) -> list[str]:
     return call.values("regexp") or call.operands[:1]
 
 
-def _read_scope(call: Invocation, found: LineFilter) -> Term | None:
-    return _rigid(call, found) if not found.invert and all(map(_ON_A_PLACE.match, _written(call))) else None
+def is_scope(call: Invocation) -> bool:
+    return not call.has("invert-match") and all(map(_ON_A_PLACE.match, _written(call)))
 
 
 def _as_filter(call: Invocation, found: LineFilter) -> Term:
     branches = read_branches(call, found)
-    if not branches or len({branch.word for branch in branches}) > 1:
+    if not branches or len(branches) > _MOST_TERMS or len({branch.word for branch in branches}) > 1:
         return _rigid(call, found)
     if len(branches) == 1:
         return branches[0]
@@ -152,23 +165,28 @@ def _lines_wanted(
 ) -> tuple[int, bool]:
     """How many matches the later stages can use, and whether those must be all that there are."""
     for call in later:
-        stage = None
+        if (wanted := _line_range(call)) and wanted.last is not None:
+            group = sum(context) + 2 if context else 1
+            return min(-(-wanted.last // group), limit or wanted.last), False
+        is_substitution = (
+            call.program == "sed"
+            and not call.has("quiet")
+            and _SUBSTITUTION.fullmatch("".join(call.operands))
+        )
+        if not (call.program in ("cut", "tr", "cat") or is_substitution):
+            return limit or MOST_LINES, limit is None
+    return limit or MOST_LINES, False
+
+
+def _line_range(call: Invocation) -> LineRange | None:
+    if call.program in ("head", "sed"):
         with suppress(HandOver):
             stage = read_stage(call, read_input(call, first=False))
-        if isinstance(stage, FirstBytes):
-            stage = LineRange(1, -(-stage.count // _BYTES_A_LINE))
-        if isinstance(stage, LineRange) and stage.last is not None:
-            group = sum(context) + 2 if context else 1
-            return min(-(-stage.last // group), limit or stage.last), False
-        if call.program in ("cut", "tr", "cat"):
-            continue
-        if limit is not None:
-            break
-        if (
-            call.program == "wc"
-            or call.has("count-matches")
-            or (call.program != "uniq" and call.has("count"))
-        ):
-            raise StaysExact(_COUNTS)
-        return MOST_LINES, True
-    return limit or MOST_LINES, False
+            if isinstance(stage, FirstBytes):
+                return LineRange(1, -(-stage.count // _BYTES_A_LINE))
+            return stage if isinstance(stage, LineRange) else None
+    return None
+
+
+def _counts(call: Invocation) -> bool:
+    return call.program == "wc" or (call.program in ("rg", "grep") and call.has("count", "count-matches"))

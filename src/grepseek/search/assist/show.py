@@ -16,14 +16,14 @@ def show(shown: Sequence[Candidate], request: Request, execution: Execution) -> 
     # The filter need not match these lines, and a plain pattern costs nothing to compile.
     printing = request.printing
     if not printing.colour:
-        printing = replace(
-            printing, patterns=["x"], fixed=True, posix=printing.posix, word=False, smart_case=False
-        )
+        printing = replace(printing, patterns=["x"], fixed=True, word=False, smart_case=False)
     plan = make_plan(request.later, piped=True)
     lines = list(_with_context(shown, request, execution))
     stdout, exit_code = _native.print_lines([compile_stage(printing), *plan.kernel], lines)
     if plan.taken < len(plan.calls):
-        return execution.run_on(stdout, plan.calls[plan.taken :])
+        # An error can repeat the command's own words, which must not pass for the corpus's.
+        calls = [replace(call, errors="shown") if call.errors == "merged" else call for call in plan.calls]
+        return execution.run_on(stdout, calls[plan.taken :])
     if len(stdout) <= execution.max_bytes:
         return Result(stdout, exit_code=exit_code)
     whole_lines = stdout.rfind(b"\n", 0, execution.max_bytes) + 1
@@ -46,8 +46,10 @@ def _with_context(
         for last, line in enumerate(
             (before + candidate.line + after).removesuffix(b"\n").split(b"\n"), first
         ):
-            if offset not in printed:
+            if offset not in printed and all(term.compiled.is_in(line) for term in request.scope):
                 printed.add(offset)
-                neighbour = chosen.get(offset) or Candidate((line, offset, last), ())
+                neighbour = chosen.get(offset) or Candidate(
+                    (line, offset, last), () if request.shortens else None
+                )
                 yield neighbour.render(), last, offset in chosen
             offset += len(line) + 1

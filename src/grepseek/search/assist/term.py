@@ -31,6 +31,8 @@ class Term(NamedTuple):
     """It has no other spellings: its texts are the patterns themselves, and only name it."""
     invert: bool = False
     whole_line: bool = False
+    shown: str = ""
+    """What notices call it, if not its texts."""
 
     def in_spelling(self, spelled: Spelled) -> "Term":
         return self if spelled == self.spelled else self._replace(spelled=spelled)
@@ -51,7 +53,9 @@ class Term(NamedTuple):
         return _compile(self)
 
     def __str__(self) -> str:
-        return "not " * self.invert + " or ".join(f'"{text}"' for text in self.texts)
+        return "not " * self.invert + " or ".join(
+            f'"{text}"' for text in ([self.shown] if self.shown else self.texts)
+        )
 
 
 def count_words(text: str, words: str) -> int:
