@@ -27,14 +27,15 @@ def serve(path: str) -> None:
         task, output = request["task"], b""
         if task == "build":
             Path(files[1]).unlink(missing_ok=True)
-        if task in ("open", "close") or request.get("cold"):
+            corpus.describe()  # which lets go of the old sketch, and so of its memory
+        if task == "close" or request.get("cold"):
             corpus.close()
         for name in files * bool(request.get("cold")):
             with Path(name).open("rb") as file:
                 os.fsync(file.fileno())
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         started, blocks = time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_inblock
-        if task == "open" or request.get("cold"):
+        if request.get("cold"):
             corpus = Corpus(path)
         if task == "build":
             corpus.build_sketch()
@@ -109,8 +110,11 @@ def main() -> None:
     for side in sides:
         side.ask("warm")
     if not args.keep_sketches:
-        report("Builds", [[side.ask("build")] for side in sides], "ms")
-        os.sync()
+        builds: list[list[dict[str, float]]] = [[], []]
+        for index in (1, 0, 0, 1):
+            builds[index].append(sides[index].ask("build"))
+            os.sync()
+        report("Builds", builds, "ms")
         for side in sides:
             side.ask("warm")
     report("Exact commands", in_turns(sides, commands, assist=False), "ms")

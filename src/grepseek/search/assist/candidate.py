@@ -47,7 +47,8 @@ class Candidate:
         if self.passage.text == self.written:
             return self.shown.encode() + b"\n"
         if not self.shortened:
-            return _ESCAPES.sub(_decoded, self.written).encode(errors="replace") + b"\n"
+            decoded = _ESCAPES.sub(_decoded, self.written) if "\\u" in self.written else self.written
+            return decoded.encode(errors="replace") + b"\n"
         record = json.loads(self.written)
         key = "contents" if isinstance(record.get("contents"), str) else "text"
         record[key] = record[key][: -len(self.passage.text)] + self.shown

@@ -66,12 +66,14 @@ class Gatherer:
             reach = _REACH if is_bounded else None
             # With fewer capitals it is the same name only as whole words: "wolf", and not "werewolf".
             lower = self.subject._replace(word=True, folded=not self.subject.patterns)
-            (found,) = self._take(Query([lower], self._limit, reach))
+            query = Query([lower], self._limit, reach)
+            # The title may have fewer capitals. With only one, the first query has seen it.
+            if is_bounded and not self.subject.texts[0][1:].islower():
+                (found,) = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, query)
+            else:
+                (found,) = self._take(query)
             if not found.complete:
                 self._take_for_a_common_subject(lower, reach, None)
-            elif is_bounded and not self.subject.texts[0][1:].islower():
-                # The title may have fewer capitals. With only one, the first query has seen it.
-                self._take_titles(self.subject, self._limit, _TITLE_ENDINGS)
 
     def _take_for_a_common_subject(self, subject: Term, reach: int | None, first: Lines | None) -> None:
         """`first` are the lines of the first query, unless they were all that it had."""
@@ -80,7 +82,8 @@ class Gatherer:
         is_short = len(subject.forms[0]) <= 3 and subject.spelled == "capitalised" and not subject.patterns
         sought = subject._replace(word=True, folded=True) if is_short else subject
         queries = [Query([sought, *self.filters], self._limit, reach)] * bool(self.filters)
-        if first and sum(subject.compiled.is_written_in(line[0]) for line in first.lines) < self._limit / 2:
+        is_written_in = subject.compiled.is_written_in
+        if first and sum(is_written_in(line[0]) for line in first.lines) < self._limit / 2:
             queries.append(Query([subject.in_spelling("as written")], self._limit))
         found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *queries)
         self.saw_every_match = bool(self.filters) and found[0].complete and not is_short

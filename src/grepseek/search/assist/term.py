@@ -12,6 +12,7 @@ Spelled = Literal["as written", "capitalised", "any"]
 
 _APOSTROPHE = r"(?:['‘’ʼ′]|\\u2019)"
 _POSSESSIVE = re.compile(rf"(?<=\w){_APOSTROPHE}s$|(?<=s){_APOSTROPHE}$", re.IGNORECASE)
+_POSSESSIVE_ENDS = "sS'‘’ʼ′9"
 
 
 class Term(NamedTuple):
@@ -66,13 +67,18 @@ def count_words(text: str, words: str) -> int:
 # One search uses each of its terms many times.
 @lru_cache(256)
 def _forms(texts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(fold(_POSSESSIVE.sub("", text)) for text in texts)
+    return tuple(map(fold, _without_possessives(texts)))
 
 
 @lru_cache(256)
 def _compile(term: Term) -> _native.Term:
     if term.spelled != "any":
         return _compile(term.in_spelling("any")).spelled(term.spelled)
+    forms = () if term.rigid else _without_possessives(term.texts)
+    # Otherwise "US" would be a spelling of "thus", and "Let's" of "Inlet".
+    as_words = term.word or forms != term.texts or min(map(len, term.forms)) <= 3
+    if term.folded:
+        return _native.Term(None, forms, as_words, ())
     written = LineFilter(
         list(term.patterns or term.texts),
         posix=term.posix,
@@ -82,7 +88,8 @@ def _compile(term: Term) -> _native.Term:
         whole_line=term.whole_line,
         invert=term.invert,
     )
-    forms = () if term.rigid else tuple(_POSSESSIVE.sub("", text) for text in term.texts)
-    # Otherwise "US" would be a spelling of "thus", and "Let's" of "Inlet".
-    as_words = term.word or forms != term.texts or min(map(len, term.forms)) <= 3
-    return _native.Term(None if term.folded else written, forms, as_words, term.names)
+    return _native.Term(written, forms, as_words, term.names)
+
+
+def _without_possessives(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(_POSSESSIVE.sub("", text) if text[-1:] in _POSSESSIVE_ENDS else text for text in texts)
