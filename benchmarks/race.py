@@ -27,7 +27,7 @@ def serve(path: str) -> None:
         task, output = request["task"], b""
         if task == "build":
             Path(files[1]).unlink(missing_ok=True)
-            corpus.describe()  # which lets go of the old sketch, and so of its memory
+            corpus.run("head -n 0 corpus.jsonl")  # which lets go of the old sketch, and so of its memory
         if task == "close" or request.get("cold"):
             corpus.close()
         for name in files * bool(request.get("cold")):

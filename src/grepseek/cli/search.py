@@ -1,4 +1,4 @@
-"""`grepseek search`: one pipeline, with the output and the exit code of the real programs."""
+"""`grepseek search`: one command, with the output and the exit code of the real programs."""
 
 import argparse
 import sys
