@@ -63,7 +63,8 @@ def test_a_folder_is_searched_read_and_asked(tmp_path):
         assert "was cut at" in text
         assert len(text) < MOST_BYTES + 200
 
-        assert await use("shell", command="rg -c fresh corpus.jsonl") == (False, "[no output]")
+        failed, text = await use("shell", command="rg -c fresh corpus.jsonl")
+        assert not failed and text.startswith("[no output]\n[A search found nothing.")
         write_folder(folder, {"new.md": "fresh"})
         assert await use("shell", command="rg -c fresh corpus.jsonl") == (False, "1")
 
