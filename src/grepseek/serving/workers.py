@@ -39,6 +39,8 @@ class Workers:
             return await turn
         finally:
             self._unfinished -= 1
+            # The wrapper would pass a cancellation on only later, by when a worker may have taken the search.
+            queued.cancel()
             turn.cancel()
             cancel.set()
 
