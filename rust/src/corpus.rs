@@ -5,12 +5,13 @@ use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, OnceLock};
 
 use crate::disk::Disk;
 use crate::lines::{lines_starting_in, tiles};
 use crate::mapping::Mapping;
+use crate::rank::Vocabulary;
 use crate::survey::Survey;
 
 /// Size, inode and both timestamps: if none has changed, neither has the file.
@@ -28,6 +29,7 @@ pub struct Corpus {
     /// Every line that starts before this offset is in `known`.
     surveyed_until: AtomicUsize,
     known: Mutex<Survey>,
+    vocabulary: OnceLock<Vocabulary>,
 }
 
 impl Corpus {
@@ -48,11 +50,16 @@ impl Corpus {
             has_holes: meta.blocks() * 512 < meta.len() && first_hole() < meta.len(),
             surveyed_until: AtomicUsize::new(0),
             known: Mutex::new(Survey::PLAIN),
+            vocabulary: OnceLock::new(),
         })
     }
 
     pub fn text(&self) -> &[u8] {
         self.mapping.bytes()
+    }
+
+    pub fn vocabulary(&self) -> &Vocabulary {
+        self.vocabulary.get_or_init(|| Vocabulary::new(&self.scattered))
     }
 
     /// Whether the file shrank under a reader. Nothing read from it can be trusted then.

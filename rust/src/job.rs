@@ -15,6 +15,8 @@ use crate::sink::{LARGEST_OUTPUT, Sink};
 use crate::sketch::{Sieve, Sketch};
 use crate::survey::UTF8_MARK;
 
+pub const WAS_CUT: HandOver = HandOver("a file was cut short during the search");
+
 /// The reader is woken when this much output waits.
 const BATCH: usize = 64 << 10;
 /// Workers leave a job alone while this many bytes of its hits wait for the sink.
@@ -198,7 +200,7 @@ impl Job {
     /// Whether the real programs would have printed the same so far.
     fn check(&self, sink: &Sink, found: &Found, ended: bool) -> Result<(), HandOver> {
         if ended && (self.corpus.was_cut() || self.sieve.as_ref().is_some_and(Sieve::was_cut)) {
-            return Err(HandOver("a file was cut short during the search"));
+            return Err(WAS_CUT);
         }
         let context = self.selector.filters.first().and_then(|first| first.context);
         let course = Course {

@@ -24,6 +24,7 @@ pub mod printer;
 #[cfg(feature = "python")]
 mod python;
 mod queue;
+pub mod rank;
 pub mod reader;
 mod scan;
 pub mod select;

@@ -87,16 +87,47 @@ def print_lines(stages: Sequence[Stage], lines: Sequence[tuple[bytes, int, bool]
 def branches(pattern: str, posix: bool) -> list[tuple[str, str | None, bool]] | None:
     """Of a simple regex: each one's text, its regex if it is more than that, and if it is a whole word."""
 
-_Read = Callable[[int], tuple[str, str, bytes]]
 
-def rank_by_subject(
-    lines: Sequence[bytes], longest: int, read: _Read, subject: Term, filters: Sequence[Term]
-) -> list[int]:
-    """Indexes of lines, best first. `read` gives title, text and identity for one that needs parsing."""
+class Wording:
+    def __init__(
+        self, question: str, command: Sequence[str], english: bool, rarities: Sequence[tuple[float, float]]
+    ) -> None: ...
+    def words(self) -> list[tuple[str, float]]:
+        """Each word folded, with its rarity."""
+    def places_in(self, text: str) -> list[tuple[int, int, int]]:
+        """The start and end of each word in `text`, in order, and which word it is."""
+    def features(
+        self, lines: Sequence[bytes], subject: Term | None, filters: Sequence[Term]
+    ) -> list[tuple[int, list[float]]]: ...
+    def rank(
+        self, lines: Sequence[bytes], subject: Term | None, filters: Sequence[Term], weights: Sequence[float]
+    ) -> list[tuple[float, int, int]]:
+        """The score, index and page of each distinct line, best first."""
 
-def rank_by_words(
-    lines: Sequence[bytes], longest: int, read: _Read, phrase: Term, rarities: Sequence[tuple[Term, float]]
-) -> list[int]: ...
+class Cover:
+    def __init__(
+        self,
+        mapping: Mapping,
+        sketch: Sketch | None,
+        wording: Wording,
+        required: Sequence[Term],
+        limit: int,
+        closely: bool,
+    ) -> None: ...
+    @staticmethod
+    def floor(best: int) -> int:
+        """The lowest score that a line is kept with, beside one that has `best`."""
+    def advance(self, seconds: float) -> bool:
+        """Whether the best lines are now known. Raises `HandOver` if the file was cut."""
+    def take_lines(self, numbered: bool) -> list[tuple[int, tuple[bytes, int, int]]]: ...
+
+def weigh_words(
+    mapping: Mapping, question: str, command: Sequence[str]
+) -> tuple[bool, list[tuple[float, float]]]:
+    """Whether the corpus is in English, and each word's rarity in its text and in its paths."""
+
+def feature_names() -> list[str]: ...
+def is_english(text: bytes) -> bool: ...
 def count_words(text: bytes, words: bytes) -> int: ...
 def build_sketch(
     mapping: Mapping,

@@ -74,7 +74,7 @@ pub struct Term {
     forms: Vec<Form>,
     as_words: bool,
     gapped: Gapped,
-    pub(super) names: Vec<String>,
+    pub(crate) names: Vec<String>,
 }
 
 impl Term {
@@ -102,7 +102,7 @@ impl Term {
         self.written.as_ref().is_none_or(Regex::is_fixed)
     }
 
-    pub(super) fn forms(&self) -> impl Iterator<Item = &[u8]> {
+    pub(crate) fn forms(&self) -> impl Iterator<Item = &[u8]> {
         self.forms.iter().map(|form| form.folded.needle())
     }
 

@@ -1,6 +1,7 @@
 //! The `grepseek._native` module. `_native.pyi` describes it.
 
 mod assist;
+mod rank;
 mod search;
 mod stage;
 
@@ -156,7 +157,9 @@ fn walk(py: Python, root: PathBuf, skipped: PathBuf) -> crate::walk::Walk {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::assist::{Term, branches, count_words, fold_spelling, rank_by_subject, rank_by_words};
+    use super::assist::{Term, branches, count_words, fold_spelling};
+    #[pymodule_export]
+    use super::rank::{Cover, Wording, feature_names, is_english, weigh_words};
     #[pymodule_export]
     use super::search::Search;
     #[pymodule_export]

@@ -127,26 +127,33 @@ pub fn add_names(cased: &[u8], plain: &[u8], grams: &mut impl Grams) {
 }
 
 /// A title runs from a quote to the end of its line or field, or to a qualifier: `"Heat (1995 film)`.
-/// `decoded` is text whose spelling has been decoded or folded.
+/// `rest` is text whose spelling has been decoded or folded.
+#[inline(always)]
+pub fn title_after_quote(rest: &[u8]) -> Option<&[u8]> {
+    let ends_title = |byte| (byte == b'"') | (byte == b'\n') | (byte == b'(') | (byte == b',');
+    // Keys, ids and most quotations are left out, to save their rows.
+    if let [b'0'..=b'9' | b'A'..=b'z' | 0x80.., ..] = rest
+        && let Some(length @ ..=LONGEST_TITLE) = first_place(rest, ends_title)
+        && match rest[length..] {
+            [b'"', b',' | b'}', ..] => !rest[0].is_ascii_digit(),
+            [b'"', ..] => rest.get(length + 1) == Some(&b'\n'),
+            _ => true,
+        }
+    {
+        return Some(&rest[..length]);
+    }
+    None
+}
+
 #[inline(always)]
 pub fn add_titles(decoded: &[u8], grams: &mut impl Grams) {
-    let ends_title = |byte| (byte == b'"') | (byte == b'\n') | (byte == b'(') | (byte == b',');
     for_each_place(
         decoded,
         |byte| byte == b'"',
         #[inline(always)]
         |quote| {
-            // Keys, ids and most quotations are left out, to save their rows.
-            let rest = &decoded[quote + 1..];
-            if let [b'0'..=b'9' | b'A'..=b'z' | 0x80.., ..] = rest
-                && let Some(length @ ..=LONGEST_TITLE) = first_place(rest, ends_title)
-                && match rest[length..] {
-                    [b'"', b',' | b'}', ..] => !rest[0].is_ascii_digit(),
-                    [b'"', ..] => rest.get(length + 1) == Some(&b'\n'),
-                    _ => true,
-                }
-            {
-                add_title(&rest[..length], grams);
+            if let Some(title) = title_after_quote(&decoded[quote + 1..]) {
+                add_title(title, grams);
             }
         },
     );

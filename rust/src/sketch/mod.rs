@@ -7,6 +7,7 @@ mod build;
 pub mod format;
 mod grams;
 mod hasher;
+mod numbering;
 mod plan;
 mod planes;
 mod sieve;
@@ -14,5 +15,7 @@ mod trust;
 mod weights;
 
 pub use build::{Progress, build};
+pub(crate) use grams::title_after_quote;
+pub use numbering::line_numbers;
 pub(crate) use sieve::{Candidates, Sieve};
 pub use trust::Sketch;

@@ -7,6 +7,7 @@ use bytemuck::cast_slice;
 
 use super::Sketch;
 use super::format::{LANE_BLOCKS, LANE_BYTES, MOST_LANES, SUMMARY_WORDS_A_PART};
+use super::numbering::lines_in;
 use super::plan::Plan;
 use super::trust::Current;
 use crate::mapping::touch;
@@ -44,13 +45,9 @@ pub struct Candidates<'a> {
 impl Candidates<'_> {
     /// The lines that start in a range of whole blocks.
     pub fn lines_in(&self, range: Range<usize>) -> u64 {
-        let (blocks, before_lanes) = self.line_counts;
         let [first, last] =
             [range.start, range.end].map(|offset| (offset - self.start).div_ceil(self.block_bytes));
-        let sum = |range: Range<usize>| blocks[range].iter().map(|&count| count as u64).sum::<u64>();
-        let before =
-            |block: usize| before_lanes[block / LANE_BLOCKS] + sum(block - block % LANE_BLOCKS..block);
-        if last - first < LANE_BLOCKS { sum(first..last) } else { before(last) - before(first) }
+        lines_in(self.line_counts, first..last)
     }
 }
 
@@ -66,20 +63,31 @@ impl Sieve {
     }
 
     pub fn was_cut(&self) -> bool {
-        self.sketch.mapping.was_cut()
+        self.sketch.was_cut()
     }
 
-    /// `unit` starts at a lane and stays in its segment. `None` if it must be scanned.
-    pub fn candidates(&self, unit: Range<usize>, numbered: bool) -> Option<Candidates<'_>> {
+    /// `unit` starts at a lane and stays in its segment, and `among` has a bit for each of its lanes to try.
+    /// Returns the unit's first lane too. `None` if it must be scanned.
+    fn sift(&self, unit: &Range<usize>, among: u64) -> Option<(Current<'_>, usize, Survivors)> {
         let geometry = self.sketch.header.geometry;
         let segment = self.sketch.segment(unit.start / geometry.segment_span())?;
-        let from_disk = self.sketch.corpus.disk.is_in_use();
-        let (start, block_bytes) = (segment.place.covers.start, geometry.block_bytes);
-        let lanes =
-            (unit.start - start) / geometry.lane_span()..(unit.end - start).div_ceil(geometry.lane_span());
-        let live = (u64::MAX >> (64 - lanes.len())) << lanes.start;
+        let first = (unit.start - segment.place.covers.start) / geometry.lane_span();
+        let live = (among & u64::MAX >> (64 - unit.len().div_ceil(geometry.lane_span()))) << first;
         let mut survivors = Survivors { lanes: [[u64::MAX; 8]; MOST_LANES], live };
-        apply(&self.plan, &segment, &mut survivors, from_disk)?;
+        apply(&self.plan, &segment, &mut survivors, self.sketch.corpus.disk.is_in_use())?;
+        Some((segment, first, survivors))
+    }
+
+    /// Each lane of `unit` in which a block survives, with a bit for each block.
+    pub fn blocks(&self, unit: Range<usize>, among: u64) -> Option<Vec<(usize, [u8; LANE_BYTES])>> {
+        let (_, first, survivors) = self.sift(&unit, among)?;
+        Some(ones(survivors.live).map(|lane| (lane - first, bytemuck::cast(survivors.lanes[lane]))).collect())
+    }
+
+    /// The same as ranges of the corpus.
+    pub fn candidates(&self, unit: Range<usize>, numbered: bool) -> Option<Candidates<'_>> {
+        let (segment, _, survivors) = self.sift(&unit, u64::MAX)?;
+        let (start, block_bytes) = (segment.place.covers.start, self.sketch.header.geometry.block_bytes);
         let mut ranges: Vec<Range<usize>> = Vec::new();
         for lane in ones(survivors.live) {
             for (index, &word) in survivors.lanes[lane].iter().enumerate() {
@@ -132,6 +140,10 @@ fn apply(plan: &Plan, segment: &Current, survivors: &mut Survivors, from_disk: b
         }
         let mut union = Survivors { lanes: [[0; 8]; MOST_LANES], live: 0 };
         for plan in choice {
+            // Most branches of a long choice end here, before anything is copied.
+            if survivors.live & lanes_summarised(plan, segment, from_disk)? == 0 {
+                continue;
+            }
             let mut branch = survivors.clone();
             apply(plan, segment, &mut branch, from_disk)?;
             union.live |= branch.live;

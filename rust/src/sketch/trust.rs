@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use bytemuck::{cast_slice, pod_read_unaligned};
 use twox_hash::XxHash3_64;
 
-use super::format::{Entry, Header, LANE_BLOCKS, MAGIC, Segment, VERSION, part_checksum};
+use super::format::{Entry, Geometry, Header, LANE_BLOCKS, MAGIC, Segment, VERSION, part_checksum};
 use super::grams::Weights;
 use super::weights;
 use crate::corpus::Corpus;
@@ -81,6 +81,14 @@ impl Sketch {
     fn entry(&self, index: usize) -> Entry {
         let start = self.header.entries().start + index * size_of::<Entry>();
         pod_read_unaligned(&self.mapping.bytes()[start..start + size_of::<Entry>()])
+    }
+
+    pub fn geometry(&self) -> Geometry {
+        self.header.geometry
+    }
+
+    pub fn was_cut(&self) -> bool {
+        self.mapping.was_cut()
     }
 
     pub(super) fn segment(&self, index: usize) -> Option<Current<'_>> {

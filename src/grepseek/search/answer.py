@@ -10,12 +10,17 @@ from grepseek.search.assist.request import StaysExact, read_request
 from grepseek.search.assist.search import assisted_search
 from grepseek.search.assist.source import LineSource
 from grepseek.search.execute import Execution
+from grepseek.search.focus import Focus
 from grepseek.search.result import Result
 from grepseek.search.sequence import Step, read_steps, run_in_turn
 
 
 def answer(
-    command: str, run_exactly: Callable[[Step, int], Result], execution: Execution, source: LineSource | None
+    command: str,
+    run_exactly: Callable[[Step, int], Result],
+    execution: Execution,
+    source: LineSource | None,
+    focus: Focus,
 ) -> Result:
     """With a `source` of lines, the search is assisted where it can be. Raises `Refusal` and `OutOfTime`."""
     steps = read_steps(command)
@@ -24,7 +29,8 @@ def answer(
     why = "it is one of several pipelines"
     if len(steps) == 1:
         try:
-            return assisted_search(source, read_request(steps[0].calls), execution)
+            request = read_request(steps[0].calls, asked=bool(focus.question))
+            return assisted_search(source, request, execution, focus=focus)
         except (StaysExact, HandOver) as reason:
             why = str(reason)
     # The pipeline before || is expected to find nothing at times.

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 from grepseek.errors import GrepSeekError
 from grepseek.progress import progress_bar
 from grepseek.search.answer import answer
+from grepseek.search.assist.order import prepare
 from grepseek.search.assist.source import LocalSource
 from grepseek.search.background_build import BackgroundBuild
 from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.execute import Execution
+from grepseek.search.focus import Focus
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.plan import make_plan
@@ -49,14 +52,22 @@ class Corpus(OpenSearcher):
         timeout: float = DEFAULT_TIMEOUT,
         max_bytes: int = DEFAULT_MAX_BYTES,
         assist: bool = False,
+        question: str | None = None,
+        shown: Collection[str] = (),
+        rerank: bool = False,
         cancel: threading.Event | None = None,
     ) -> Result:
         """Run one command. Safe to call from many threads.
 
         The output is that of the real programs, unless `assist` is true. Setting `cancel` from
         another thread stops the command, which then raises `GrepSeekError`.
+
+        Assisted search ranks the matches by `question`, and with `rerank` has a cross-encoder read the
+        best of them. The passages whose ids are in `shown` come last. Exact search ignores all three.
         """
         check_limits(timeout, max_bytes)
+        focus = Focus.of(question, shown, rerank) if assist else Focus()
+        prepare(focus)
         file, deadline = self._file, Deadline(timeout, cancel)
         snapshot = file.current()
         if self._background is not None:
@@ -67,10 +78,10 @@ class Corpus(OpenSearcher):
             return Execution(self.path, snapshot, deadline, room).run(make_plan(step.calls))
 
         def execute() -> Result:
-            return answer(command, run_exactly, execution, LocalSource(execution) if assist else None)
+            return answer(command, run_exactly, execution, LocalSource(execution) if assist else None, focus)
 
         try:
-            return self._in_flight.run_once((command, max_bytes, assist, snapshot.stamp), execute, deadline)
+            return self._in_flight.run_once((command, max_bytes, assist, focus, snapshot.stamp), execute, deadline)
         except Refusal as reason:
             return Result.refused(str(reason))
         except OutOfTime:

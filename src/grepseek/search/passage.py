@@ -11,6 +11,7 @@ HEADINGS, TABLE, ALSO_SPELLED = "§", "Table:", "Also spelled:"
 """The labels of the lines in brackets around a document's text."""
 HEADING_GAP = " > "
 
+_KEY_LENGTH = 200
 _BUILT_LINE = re.compile(
     rf'\{{"id": "[^\n]+#1", "contents": "[^\n]*", "file": "[^\n]+", '
     rf'"({"|".join(PLACES)})": [^\n]+\}}\n'.encode()
@@ -63,6 +64,21 @@ class Passage:
     def file(self) -> str:
         """The document that it was cut from, if any."""
         return name if isinstance(name := self.fields.get("file"), str) else ""
+
+    @property
+    def page(self) -> int | None:
+        """The page of its file that it starts on, from 1, if the file has pages."""
+        return page if isinstance(page := self.fields.get("page"), int) else None
+
+    @property
+    def line(self) -> int | None:
+        """The line of its file that it starts on, from 1, if the file is text."""
+        return line if isinstance(line := self.fields.get("line"), int) else None
+
+    @property
+    def key(self) -> str:
+        """What names it in a search's `shown`: its id, or the start of its text if it has none."""
+        return self.text[:_KEY_LENGTH] if self.id is None else self.id
 
     @property
     def visible_text(self) -> str:

@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections.abc import Sequence
-from itertools import islice
 
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
+from grepseek.search.assist.wording import Wording
 from grepseek.search.passage import Passage
 from grepseek.search.spelling import fold
 
@@ -14,7 +13,6 @@ LONGEST_TEXT = 2400
 """Characters. A longer passage is shown only around its best match."""
 _STEP = 400
 _STEPS_SHOWN = 3
-_MOST_MATCHES_TRIED = 200
 _ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -22,14 +20,14 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 class Candidate:
     __slots__ = ("line", "number", "offset", "passage", "shortened", "shown", "written")
 
-    def __init__(self, line: Line, terms: Sequence[Term] | None) -> None:
-        """A long text is shown around the first of `terms` that it holds. With None, it is shown whole."""
+    def __init__(self, line: Line, wording: Wording | None) -> None:
+        """A long text is shown where it has most of `wording`. With None, it is shown whole."""
         self.line, self.offset, self.number = line
         text = self.line.decode("utf-8", "replace").removeprefix("\ufeff")
         self.written = text.removesuffix("\n").removesuffix("\r")
         passage = self.passage = Passage.parse(self.written)
-        self.shortened = terms is not None and len(passage.text) > LONGEST_TEXT
-        self.shown = _around_match(passage.text, terms or ()) if self.shortened else passage.text
+        self.shortened = wording is not None and len(passage.text) > LONGEST_TEXT
+        self.shown = _around_match(passage.text, wording) if wording and self.shortened else passage.text
 
     @property
     def identity(self) -> str:
@@ -59,23 +57,19 @@ def _decoded(escapes: re.Match[str]) -> str:
     return _as_json(json.loads(f'"{escapes[0]}"'))[1:-1]
 
 
-def _around_match(text: str, terms: Sequence[Term]) -> str:
-    """The stretch whose middle holds the subject, with the most of the other terms near it."""
+def _around_match(text: str, wording: Wording) -> str:
+    """The stretch with the most of the words, and of the command's above all. Its middle holds one."""
+    rarities = [rarity for _, rarity in wording.compiled.words()] or [1.0]
+    commanded = len(wording._replace(question="").compiled.words())
+    held: dict[int, set[int]] = {}
+    for start, word in _places(text, wording):
+        held.setdefault(start // _STEP, set()).add(word)
 
-    def holds(term: Term, start: int, end: int) -> bool:
-        stretch = fold(text[max(0, start) : end + max(map(len, term.texts))])
-        return any(form in stretch for form in term.forms)
+    def merit(step: int) -> tuple[bool, float, int]:
+        near = held[step].union(held.get(step - 1, ()), held.get(step + 1, ()))
+        return bool(commanded) and 0 in near, sum(rarities[word] for word in sorted(near)), len(held[step])
 
-    def merit(start: int) -> int:
-        return sum(holds(term, start - _STEP, start + _STEP) for term in terms)
-
-    starts = range(0, len(text), _STEP)
-    matches: list[int] = []
-    for term in terms:
-        matches = matches or list(
-            islice((at for at in starts if holds(term, at, at + _STEP)), _MOST_MATCHES_TRIED)
-        )
-    start = max(0, max(matches, key=merit, default=0) - _STEP)
+    start = max(0, max(held, key=merit, default=0) - 1) * _STEP
     end = start + _STEPS_SHOWN * _STEP
     # Whole words, where the text has spaces.
     if start and (space := text.find(" ", start, start + 40)) >= 0:
@@ -83,3 +77,13 @@ def _around_match(text: str, terms: Sequence[Term]) -> str:
     if (space := text.find(" ", end, end + 40)) >= 0:
         end = space
     return "… " * (start > 0) + text[start:end] + " …" * (end < len(text))
+
+
+def _places(text: str, wording: Wording) -> list[tuple[int, int]]:
+    """Where each word starts. A command may also match inside a word, which then counts as its first."""
+    places = [(start, word) for start, _, word in wording.compiled.places_in(text)]
+    if wording.command and all(word for _, word in places):
+        form = fold(wording.command[0])
+        steps = range(0, len(text), _STEP)
+        places += [(at, 0) for at in steps if form in fold(text[at : at + _STEP + len(form)])]
+    return places

@@ -4,17 +4,15 @@ Each query takes only its first matches, so the work for a common word is bounde
 queries (filters, titles) then reach what a broad one was cut off before.
 """
 
-import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import combinations
 
-from grepseek.search.assist.source import Line, Lines, LineSource, Query
-from grepseek.search.assist.term import Spelled, Term
+from grepseek.search.assist.source import Cover, Line, Lines, LineSource, Query
+from grepseek.search.assist.term import WORD, Spelled, Term
+from grepseek.search.assist.wording import Wording
 
 LINES_A_QUERY = 128
 _LINES_A_WORD = 48
-_MOST_WORDS = 6
 _SELECTIVE_LENGTH = 21
 """The sketch finds text of this length quickly in any case."""
 _CAPITAL = re.compile("[A-ZÀ-ÖØ-Þ]")
@@ -25,7 +23,15 @@ _EVERYDAY_WITHIN = 16_000_000
 # What follows a title in a line: "Title"\n, Title\n and Title (1999 film); then Title, Texas and a field
 # of its own. Quotations end in the second kind too, so they must not crowd out the first.
 _TITLE_ENDINGS = (('\\"\\n', "\\n", " ("), (", ", '",', '"}'))
-_WORD = re.compile(r"\w+(?:['’.\\]\w+)*")
+_SMALL_CORPUS = 512_000_000
+"""Up to this size there is time to read more lines, and more closely."""
+_COVERED_IF_SMALL, _COVERED_IF_LARGE = 300, 64
+
+
+def cover_for(wording: Wording, terms: Sequence[Term], keep: int, size: int, *, numbered: bool) -> Cover:
+    is_small = size <= _SMALL_CORPUS
+    limit = max(_COVERED_IF_SMALL if is_small else _COVERED_IF_LARGE, 2 * keep)
+    return Cover(wording, terms, limit, is_small, numbered)
 
 
 class Gatherer:
@@ -39,11 +45,9 @@ class Gatherer:
         self._found: dict[int, Line] = {}
         self._terms = [term.in_spelling(self._spelled) for term in terms]
         self.subject, *self.filters = self._terms
-        self._common_subject: Term | None = None
+        self.common_subject: Term | None = None
+        """The subject as it was sought, if it is in too many lines to take them all."""
         self.saw_every_match = True
-
-    def __len__(self) -> int:
-        return len(self._found)
 
     def passing(self, terms: Iterable[Term]) -> list[Line]:
         """The lines so far that pass every one of `terms`."""
@@ -77,7 +81,7 @@ class Gatherer:
 
     def _take_for_a_common_subject(self, subject: Term, reach: int | None, first: Lines | None) -> None:
         """`first` are the lines of the first query, unless they were all that it had."""
-        self._common_subject = subject
+        self.common_subject = subject
         # Two or three letters are the start of too many other words for the sketch to narrow anything.
         is_short = len(subject.forms[0]) <= 3 and subject.spelled == "capitalised" and not subject.patterns
         sought = subject._replace(word=True, folded=True) if is_short else subject
@@ -92,49 +96,13 @@ class Gatherer:
 
     def gather_single_filters(self) -> None:
         """Lines that pass any one filter, if the first lines with the subject were not all of them."""
-        if self._common_subject is not None and len(self.filters) > 1:
-            self._take(*(Query([self._common_subject, term], _LINES_A_WORD, _REACH) for term in self.filters))
+        if self.common_subject is not None and len(self.filters) > 1:
+            self._take(*(Query([self.common_subject, term], _LINES_A_WORD, _REACH) for term in self.filters))
 
-    def gather_words(self) -> dict[Term, float]:
-        """For a phrase that is absent: lines with its rarer words. Returns each term's rarity."""
-        written = [word for text in self.subject.texts for word in _WORD.findall(text)]
-        if len(written) < 2:
-            return {}
-        longest = sorted(dict.fromkeys(written), key=len, reverse=True)[:_MOST_WORDS]
-        words = [
-            Term((word,), word=True, spelled=self._spelled, folded=self._spelled == "any")
-            for word in longest
-            if len(word) > 1
-        ]
-        self._terms = [term for term in (*words, *self.filters) if "".join(term.forms[:1]).strip()]
-        found = {term: self._first_lines_of_word(term) for term in self._terms}
-        rarity = {
-            t: math.log(1 + lines.span / 1000 / len(lines.lines))
-            for t, (_, lines) in found.items()
-            if lines.lines
-        }
-        common = sorted(
-            (term for term in rarity if not found[term][1].complete), key=lambda term: -rarity[term]
-        )
-        for term in rarity:
-            if found[term][1].complete or term in common[:1]:
-                self._add(found[term][1])
-        sought = [found[term][0] for term in common]
-        groups = [*combinations(sought[:3], 2), *[sought[:4]] * (len(sought) > 2)]
-        # The sketch knows next to nothing of two letters.
-        self._take(
-            *(
-                Query(group, _LINES_A_WORD, _REACH if any(len(one.forms[0]) < 3 for one in group) else None)
-                for group in groups
-            )
-        )
-        # A title may be part of the phrase, as in "city was Barbara Engel".
-        spans = [
-            written[start : start + size] for size in (3, 2, 1) for start in range(len(written) - size + 1)
-        ]
-        if names := [" ".join(span) for span in spans if span[0][0].isupper()][:6]:
-            self._take_titles(Term(tuple(names)), _LINES_A_WORD, _TITLE_ENDINGS[:1])
-        return rarity
+    def gather_with(self, filters: Sequence[Term]) -> None:
+        """The first lines with the subject and other filters than its own."""
+        if self.common_subject is not None:
+            self._take(Query([self.common_subject, *filters], self._limit, _REACH))
 
     def _take_titles(
         self, subject: Term, limit: int, kinds: Sequence[Sequence[str]], *others: Query
@@ -150,18 +118,10 @@ class Gatherer:
 
     def _is_everyday(self, phrase: Term) -> bool:
         words = (
-            Term((word,), word=True, folded=True) for form in phrase.forms for word in _WORD.findall(form)
+            Term((word,), word=True, folded=True) for form in phrase.forms for word in WORD.findall(form)
         )
         found = self._source.first_lines(*(Query([word], _LINES_A_WORD, _EVERYDAY_WITHIN) for word in words))
         return not any(lines.complete for lines in found)
-
-    def _first_lines_of_word(self, term: Term) -> tuple[Term, Lines]:
-        """The query that stands for a word, and its lines. A name is sought in lower case only if absent."""
-        for sought in dict.fromkeys([_as_a_name(term), term]):
-            (lines,) = self._source.first_lines(Query([sought], _LINES_A_WORD, None, self._numbered))
-            if lines.lines:
-                break
-        return sought, lines
 
     def _take(self, *queries: Query) -> list[Lines]:
         if self._numbered:

@@ -1,27 +1,78 @@
-"""Orders lines by the kernel's scores, which go by their text alone."""
+"""Puts lines in order, best first. Their text decides, and never their ids or their places in the file."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+import json
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Literal, NamedTuple
 
 from grepseek import _native
-from grepseek.search.assist.candidate import LONGEST_TEXT, Candidate
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
+from grepseek.search.assist.wording import Wording
+
+Kind = Literal["words", "command", "command and question"]
+"""What there is to rank by. Each has its own weights, which `benchmarks/fit_ranker.py` fits."""
+
+_REPEAT_COST = 0.7
+"""What each further passage of one article, file or page loses, so that a few lines cover several."""
+_MOST_REPEATS = 4
 
 
-def rank_by_subject(lines: list[Line], subject: Term, filters: Sequence[Term]) -> list[Line]:
-    read, terms = partial(_read, lines, [subject, *filters]), [term.compiled for term in filters]
-    order = _native.rank_by_subject([line[0] for line in lines], LONGEST_TEXT, read, subject.compiled, terms)
-    return [lines[index] for index in order]
+class Scored(NamedTuple):
+    score: float
+    """The logarithm of the odds that it is the passage sought, but for a constant."""
+    line: Line
+    group: int
+    """The same for the passages of one article, one file, or one page of a file."""
 
 
-def rank_by_words(lines: list[Line], phrase: Term, rarity: Mapping[Term, float]) -> list[Line]:
-    """For a phrase that is absent."""
-    read, words = partial(_read, lines, list(rarity)), [(term.compiled, rarity[term]) for term in rarity]
-    order = _native.rank_by_words([line[0] for line in lines], LONGEST_TEXT, read, phrase.compiled, words)
-    return [lines[index] for index in order]
+class Pool(NamedTuple):
+    """Candidates, and what they are ranked by."""
+
+    lines: list[Line]
+    wording: Wording
+    subject: Term | None = None
+    filters: Sequence[Term] = ()
+
+    @property
+    def kind(self) -> Kind:
+        if self.subject is None:
+            return "words"
+        return "command and question" if self.wording.question else "command"
+
+    def scored(self) -> list[Scored]:
+        """Best first. Lines that differ only in their ids count once."""
+        ranked = self.wording.compiled.rank(*self._arguments(), _weights()[self.kind])
+        return [Scored(score, self.lines[index], group) for score, index, group in ranked]
+
+    def features(self) -> list[tuple[Line, list[float]]]:
+        """What the weights multiply, in the order of `feature_names`."""
+        described = self.wording.compiled.features(*self._arguments())
+        return [(self.lines[index], values) for index, values in described]
+
+    def _arguments(self) -> tuple[list[bytes], _native.Term | None, list[_native.Term]]:
+        subject = None if self.subject is None else self.subject.compiled
+        return [line[0] for line in self.lines], subject, [term.compiled for term in self.filters]
 
 
-def _read(lines: list[Line], terms: Sequence[Term], index: int) -> tuple[str, str, bytes]:
-    candidate = Candidate(lines[index], terms)
-    return candidate.passage.title, candidate.shown, candidate.identity.encode(errors="replace")
+def feature_names() -> list[str]:
+    return _native.feature_names()
+
+
+def spread_out(ranked: Sequence[Scored]) -> list[Scored]:
+    """`ranked` is best first. The scores stay as they are."""
+    earlier = Counter[int]()
+
+    def cost(one: Scored) -> float:
+        earlier[one.group] += 1
+        return _REPEAT_COST * min(earlier[one.group] - 1, _MOST_REPEATS) - one.score
+
+    return sorted(ranked, key=cost)
+
+
+@cache
+def _weights() -> dict[Kind, list[float]]:
+    stored = json.loads(files(__package__).joinpath("weights.json").read_bytes())
+    return {kind: [weights.get(name, 0.0) for name in feature_names()] for kind, weights in stored.items()}

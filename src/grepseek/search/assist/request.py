@@ -36,7 +36,7 @@ class StaysExact(Exception):
 @dataclass(frozen=True, slots=True)
 class Request:
     subjects: tuple[Term, ...]
-    """One for each branch of the first filter."""
+    """One for each branch of the first filter. None if that matches every line, for a question to rank."""
     filters: tuple[Term, ...]
     scope: tuple[Term, ...]
     """The filters on the fields that give a file or a place in it."""
@@ -50,15 +50,18 @@ class Request:
     later: list[Invocation]
 
 
-def read_request(calls: list[Invocation]) -> Request:
-    """Raises `StaysExact`."""
+def read_request(calls: list[Invocation], *, asked: bool = False) -> Request:
+    """`asked` says that there is a question to rank by. Raises `StaysExact`."""
     chain, why_no_more = _leading_filters(calls)
     later = calls[is_plain_cat(calls[0]) + len(chain) :]
     scope = [_rigid(call, found) for call, found in chain if is_scope(call)]
     searches = [(call, found) for call, found in chain if not is_scope(call)]
     if not searches:
         raise StaysExact(why_no_more)
-    if not (subjects := read_branches(*searches[0])):
+    takes_all = asked and len(searches) == 1 and _written(searches[0][0]) == [""]
+    takes_all &= not (searches[0][1].invert or searches[0][1].whole_line or searches[0][1].word)
+    subjects = read_branches(*searches[0]) or []
+    if not (subjects or takes_all):
         raise StaysExact("its pattern is not plain text or a simple regex")
     filters = [_as_filter(call, found) for call, found in searches[1:]]
     if len(subjects) + len(filters) > _MOST_TERMS:
@@ -67,6 +70,8 @@ def read_request(calls: list[Invocation]) -> Request:
     if any(map(_counts, later)):
         raise StaysExact(_COUNTS)
     keep, needs_every_line = _lines_wanted(chain[-1][1].limit, first.context, later)
+    if takes_all and needs_every_line:
+        raise StaysExact("a later stage needs every line that matches")
     if not 0 < keep <= MOST_LINES or max(first.context or [0]) > _MOST_CONTEXT:
         raise StaysExact("it asks for too many lines, or none")
     shortens = all(call.program in ("head", "cat") or _line_range(call) for call in later)

@@ -7,13 +7,16 @@ from itertools import pairwise, zip_longest
 
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
-from grepseek.search.assist.gather import Gatherer
-from grepseek.search.assist.rank import rank_by_subject, rank_by_words
+from grepseek.search.assist.gather import Gatherer, cover_for
+from grepseek.search.assist.order import best_first
+from grepseek.search.assist.rank import Pool
 from grepseek.search.assist.request import Request, StaysExact
 from grepseek.search.assist.show import show
-from grepseek.search.assist.source import LineSource, Query
+from grepseek.search.assist.source import Line, LineSource, Query
 from grepseek.search.assist.term import Term
+from grepseek.search.assist.wording import Wording, words_of
 from grepseek.search.execute import Execution
+from grepseek.search.focus import Focus
 from grepseek.search.result import Result
 
 _BEST_FIRST = "The best lines are first."
@@ -46,15 +49,42 @@ class _Choice:
     gathered: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class _Search:
+    source: LineSource
+    request: Request
+    execution: Execution
+    focus: Focus
+    parts: Parts
+
+    def wording(self, terms: Sequence[Term]) -> Wording:
+        return Wording.of(self.focus.question, terms).weighed_in(self.execution.snapshot)
+
+    def best_lines(self, wording: Wording, terms: Sequence[Term]) -> list[Line]:
+        size, numbered = self.execution.snapshot.size, self.request.printing.number
+        cover = cover_for(wording, terms, self.request.keep, size, numbered=numbered)
+        return [line for _, line in self.source.best_lines(cover)]
+
+    def in_order(self, pool: Pool) -> tuple[list[Line], list[str]]:
+        if self.request.needs_every_line or not self.parts.ranking:
+            return sorted(pool.lines, key=lambda line: line[1]), []
+        return best_first(pool, self.focus, self.execution.deadline)
+
+    def candidates(self, lines: Sequence[Line], wording: Wording) -> list[Candidate]:
+        return [Candidate(line, wording if self.request.shortens else None) for line in lines]
+
+
 def assisted_search(
-    source: LineSource, request: Request, execution: Execution, parts: Parts | None = None
+    source: LineSource,
+    request: Request,
+    execution: Execution,
+    parts: Parts | None = None,
+    focus: Focus | None = None,
 ) -> Result:
     """Raises `StaysExact` if a later stage needs more lines than can be ranked."""
-    choices = [
-        _choose(source, request, [subject, *request.filters], request.scope, parts or Parts())
-        for subject in request.subjects
-    ]
-    choice = choices[0] if len(choices) == 1 else _share(choices, request)
+    search = _Search(source, request, execution, focus or Focus(), parts or Parts())
+    choices = [_choose(search, [subject, *request.filters], request.scope) for subject in request.subjects]
+    choice = _share(choices, request) if len(choices) > 1 else choices[0] if choices else _choose_any(search)
     if request.needs_every_line and (choice.more_matched or _Fit.NOTHING < choice.fit < _Fit.EVERY_FILTER):
         raise StaysExact("a later stage needs every line that matches")
     if choice.more_matched:
@@ -95,24 +125,36 @@ def _share(choices: list[_Choice], request: Request) -> _Choice:
     return _Choice(fit, lines[: request.keep], notices, more, gathered)
 
 
-def _choose(
-    source: LineSource, request: Request, terms: Sequence[Term], scope: Sequence[Term], parts: Parts
-) -> _Choice:
-    confined = ConfinedSource(source, scope) if scope else source
+def _choose_any(search: _Search) -> _Choice:
+    """The command matches every line, so the question alone chooses."""
+    wording = search.wording([])
+    pool = Pool(search.best_lines(wording, search.request.scope), wording)
+    ranked, notices = search.in_order(pool)
+    shown = search.candidates(ranked[: search.request.keep], wording)
+    return _Choice(_Fit.EVERY_FILTER, shown, notices, gathered=len(pool.lines))
+
+
+def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _Choice:
+    source, request = search.source, search.request
+    confined = replace(search, source=ConfinedSource(source, scope)) if scope else search
     gatherer = Gatherer(
-        confined, terms, request.keep, numbered=request.printing.number, spelling=parts.spelling
+        confined.source,
+        terms,
+        request.keep,
+        numbered=request.printing.number,
+        spelling=search.parts.spelling,
     )
     gatherer.gather_subject()
     if gatherer.has_subject():
-        choice = _lines_with_subject(gatherer, request, parts)
+        choice = _lines_with_subject(gatherer, confined)
     else:
-        choice = _lines_with_words(gatherer, request, parts) if parts.relaxing else _Choice()
+        choice = _lines_with_words(gatherer.subject, gatherer.filters, confined)
     if any(candidate.passage.file for candidate in choice.lines):
         relaxed = [term for term in terms if not all(one.passes(term) for one in choice.lines)]
         if paths := [term for term in relaxed if not term.invert and names_files(term, source)]:
             others, scope = [term for term in terms if term not in paths], (*scope, *paths)
             if others and not others[0].rigid:
-                return _choose(source, request, others, scope, parts)
+                return _choose(search, others, scope)
             choice = _Choice()
     if scope and not choice.lines:
         found = source.first_lines(*(Query([term], 1) for term in scope))
@@ -120,59 +162,85 @@ def _choose(
         choice.notices = [
             f"No file or place matches {_listed(absent)}." if absent else "Nothing matches in those files."
         ]
-    choice.gathered = len(gatherer)
     return choice
 
 
-def _lines_with_subject(gatherer: Gatherer, request: Request, parts: Parts) -> _Choice:
-    keep = request.keep
-    subject, filters, notices = gatherer.subject, gatherer.filters, []
+def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
+    keep, question = search.request.keep, search.focus.question
+    subject, filters = gatherer.subject, gatherer.filters
     terms = [subject, *filters]
-    pool = gatherer.passing(reversed(terms))
-    if emptied := not pool and parts.relaxing:
-        gatherer.gather_single_filters()
-        pool = gatherer.passing([subject])
-    fit = _Fit.SUBJECT if emptied else _Fit.EVERY_FILTER
-    in_file_order = request.needs_every_line or not parts.ranking
-    ranked = (
-        sorted(pool, key=lambda line: line[1]) if in_file_order else rank_by_subject(pool, subject, filters)
-    )
+    # With no question, every candidate has the same words, and their rarity would tell nothing.
+    wording = search.wording(terms) if question else Wording.of("", terms)
+    kept, loosened = filters, []
+    lines = gatherer.passing(reversed(terms))
+    if emptied := not lines and search.parts.relaxing:
+        kept, loosened = _relax(gatherer)
+        lines = gatherer.passing([subject, *kept])
+    if question and (emptied or not gatherer.saw_every_match) and (sought := gatherer.common_subject):
+        lines = list(dict.fromkeys([*lines, *search.best_lines(wording, [sought, *kept])]))
+    ranked, notices = search.in_order(Pool(lines, wording, subject, filters))
     best, is_written_in = ranked[:keep], subject.compiled.is_written_in
     # An article whose title is another spelling must not displace every exact match.
-    if (exact := next((line for line in ranked if is_written_in(line[0])), None)) and exact not in best:
+    exact = None if question else next((line for line in ranked if is_written_in(line[0])), None)
+    if exact and exact not in best:
         best[-1] = exact
-    shown = [Candidate(line, terms if request.shortens else None) for line in best]
+    shown = search.candidates(best, wording)
     if emptied:
-        dropped = [term for term in filters if not all(one.passes(term) for one in shown)]
-        notices.append(f"No line with {subject} passed every filter; dropped {_listed(dropped)}.")
+        failed = [term for term in filters if not all(one.passes(term) for one in shown)]
+        changes = [
+            f"{change} {_listed(changed)}"
+            for change, changed in (
+                ("took the words in any order for", [term for term in failed if term in loosened]),
+                ("dropped", [term for term in failed if term not in loosened]),
+            )
+            if changed
+        ]
+        notices.insert(0, f"No line with {subject} passed every filter; {' and '.join(changes)}.")
     if respelled := [t for t in terms if any(not one.has_as_written(t) and one.passes(t) for one in shown)]:
         notices.append(f"Other spellings of {_listed(respelled)} were matched too.")
     more_matched = len(ranked) > keep or not gatherer.saw_every_match
-    if not (more_matched or in_file_order):
-        shown.sort(key=lambda one: not all(map(one.has_as_written, terms)))
-        if len(shown) < len(pool):
+    if not (more_matched or search.request.needs_every_line or not search.parts.ranking):
+        if not (question or search.focus.shown):
+            shown.sort(key=lambda one: not all(map(one.has_as_written, terms)))
+        if len(shown) < len(lines):
             notices.append("Repeated passages are shown once.")
         elif not notices and any(one.offset > later.offset for one, later in pairwise(shown)):
             notices.append(_BEST_FIRST)
-    return _Choice(fit, shown, notices, more_matched)
+    return _Choice(_Fit.SUBJECT if emptied else _Fit.EVERY_FILTER, shown, notices, more_matched, len(lines))
 
 
-def _lines_with_words(gatherer: Gatherer, request: Request, parts: Parts) -> _Choice:
-    keep = request.keep
-    rarity = gatherer.gather_words()
-    words = sorted((term for term in rarity if term not in gatherer.filters), key=lambda term: -rarity[term])
-    pool = [line for line in gatherer.passing([]) if any(word.compiled.is_in(line[0]) for word in words)]
-    if not pool:
+def _relax(gatherer: Gatherer) -> tuple[list[Term], list[Term]]:
+    """For filters that no line passes: what is still asked of a line, and the phrases that were loosened."""
+    phrases = {term: words for term in gatherer.filters if len(term.texts) == 1 and (words := words_of(term))}
+    loose = {phrase: [Term((word,), folded=True) for word in words] for phrase, words in phrases.items()}
+    # First with the other filters, and then without them.
+    with_others = [word for term in gatherer.filters for word in loose.get(term, [term])]
+    alone = [word for words in loose.values() for word in words]
+    for kept in dict.fromkeys([tuple(with_others), tuple(alone)] if loose else []):
+        gatherer.gather_with(kept)
+        if gatherer.passing([gatherer.subject, *kept]):
+            return list(kept), list(loose)
+    gatherer.gather_single_filters()
+    return [], []
+
+
+def _lines_with_words(subject: Term, filters: Sequence[Term], search: _Search) -> _Choice:
+    if not (search.parts.relaxing and (words := words_of(subject))):
         return _Choice()
-    ranked = rank_by_words(pool, gatherer.subject, rarity) if parts.ranking else pool
-    shown = [Candidate(line, list(rarity) if request.shortens else None) for line in ranked[:keep]]
-    used = [word for word in words if any(one.passes(word) for one in shown)]
-    notices = [f"No line holds {gatherer.subject}; these hold some of its words: {_listed(used)}."]
-    if "|" in gatherer.subject.texts[0]:
+    wording = search.wording([subject, *filters])
+    lines = search.best_lines(wording, [Term(tuple(words), word=True, folded=True)])
+    if not lines:
+        return _Choice()
+    ranked, notices = search.in_order(Pool(lines, wording, None, filters))
+    shown = search.candidates(ranked[: search.request.keep], wording)
+    each = [Term((word,), word=True, folded=True) for word in words]
+    used = [word for word in each if any(one.passes(word) for one in shown)]
+    notices.insert(0, f"No line holds {subject}; these hold some of its words: {_listed(used)}.")
+    if "|" in subject.texts[0]:
         notices.append("Its | was taken as text. For alternatives, give each after -e.")
-    if dropped := [term for term in gatherer.filters if not all(one.passes(term) for one in shown)]:
+    if dropped := [term for term in filters if not all(one.passes(term) for one in shown)]:
         notices.append(f"Also dropped {_listed(dropped)}.")
-    return _Choice(_Fit.SOME_WORDS, shown, notices)
+    return _Choice(_Fit.SOME_WORDS, shown, notices, gathered=len(lines))
 
 
 def _listed(terms: Sequence[Term]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from grepseek import _native
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.request import Request
+from grepseek.search.assist.wording import Wording
 from grepseek.search.execute import Execution
 from grepseek.search.plan import make_plan
 from grepseek.search.result import Result
@@ -49,7 +50,7 @@ def _with_context(
             if offset not in printed and all(term.compiled.is_in(line) for term in request.scope):
                 printed.add(offset)
                 neighbour = chosen.get(offset) or Candidate(
-                    (line, offset, last), () if request.shortens else None
+                    (line, offset, last), Wording("") if request.shortens else None
                 )
                 yield neighbour.render(), last, offset in chosen
             offset += len(line) + 1

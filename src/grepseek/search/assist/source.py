@@ -1,11 +1,13 @@
-"""The one question that assisted search asks of a corpus."""
+"""The two things that assisted search asks of a corpus: its first lines of a kind, and its best."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 from grepseek import _native
 from grepseek.search.assist.term import Term
+from grepseek.search.assist.wording import Wording
 from grepseek.search.execute import Execution
 from grepseek.search.kernel import Hits, start_search
 
@@ -38,9 +40,35 @@ class Lines(NamedTuple):
         return cls(lines, False, offset + len(last))
 
 
+class Cover(NamedTuple):
+    """The lines that pass every term and have most of the words, the rarer counting for more."""
+
+    wording: Wording
+    terms: Sequence[Term]
+    limit: int
+    closely: bool
+    """A line also scores for where and how often it has a word."""
+    numbered: bool = False
+
+
+Covered = tuple[int, Line]
+"""A line after its score."""
+
+
+def best_of(found: Iterable[Covered], limit: int) -> list[Covered]:
+    """What one cover would find, from what it found in each part of the corpus."""
+    best = sorted(found, key=lambda one: (-one[0], one[1][1]))[:limit]
+    floor = _native.Cover.floor(best[0][0]) if best else 0
+    before = accumulate((len(line[0]) for _, line in best), initial=0)
+    return [one for one, size in zip(best, before, strict=False) if one[0] >= floor and size < _MOST_BYTES]
+
+
 class LineSource(Protocol):
     def first_lines(self, *queries: Query) -> list[Lines]:
         """The queries run at the same time."""
+
+    def best_lines(self, cover: Cover) -> list[Covered]:
+        """Best first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +89,15 @@ class LocalSource:
         finally:
             for search in searches:
                 search.cancel()
+
+    def best_lines(self, cover: Cover) -> list[Covered]:
+        snapshot, terms = self.execution.snapshot, [term.compiled for term in cover.terms]
+        search = _native.Cover(
+            snapshot.mapping, snapshot.sketch, cover.wording.compiled, terms, cover.limit, cover.closely
+        )
+        while not search.advance(self.execution.deadline.next_wait()):
+            pass
+        return best_of(search.take_lines(cover.numbered), cover.limit)
 
     def _finish(self, query: Query, search: _native.Search) -> Lines:
         while search.read(self.execution.deadline.next_wait())[1] is None:

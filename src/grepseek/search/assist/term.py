@@ -13,6 +13,7 @@ Spelled = Literal["as written", "capitalised", "any"]
 _APOSTROPHE = r"(?:['‘’ʼ′]|\\u2019)"
 _POSSESSIVE = re.compile(rf"(?<=\w){_APOSTROPHE}s$|(?<=s){_APOSTROPHE}$", re.IGNORECASE)
 _POSSESSIVE_ENDS = "sS'‘’ʼ′9"
+WORD = re.compile(r"\w+(?:['’.\\]\w+)*")
 
 
 class Term(NamedTuple):

@@ -4,7 +4,7 @@ import logging
 import math
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
@@ -13,9 +13,11 @@ from pathlib import Path
 from grepseek.errors import GrepSeekError
 from grepseek.progress import progress_bar
 from grepseek.search.answer import answer
+from grepseek.search.assist.order import prepare
 from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.execute import Execution
+from grepseek.search.focus import Focus
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.plan import make_plan
@@ -64,10 +66,15 @@ class ShardedCorpus(OpenSearcher):
         timeout: float = DEFAULT_TIMEOUT,
         max_bytes: int = DEFAULT_MAX_BYTES,
         assist: bool = False,
+        question: str | None = None,
+        shown: Collection[str] = (),
+        rerank: bool = False,
         cancel: threading.Event | None = None,
     ) -> Result:
         """As `Corpus.run`. If a shard cannot answer, it raises `GrepSeekError`."""
         check_limits(timeout, max_bytes)
+        focus = Focus.of(question, shown, rerank) if assist else Focus()
+        prepare(focus)
         shards, snapshot, deadline = self._shards, self._file.current(), Deadline(timeout, cancel)
         if not shards:
             raise GrepSeekError(f"the corpus {self.path} has been closed")
@@ -84,10 +91,10 @@ class ShardedCorpus(OpenSearcher):
 
         def execute() -> Result:
             source = MergedSource(shards, self._lines_before, deadline) if assist else None
-            return answer(command, run_exactly, Execution(self.path, snapshot, deadline, max_bytes), source)
+            return answer(command, run_exactly, Execution(self.path, snapshot, deadline, max_bytes), source, focus)
 
         try:
-            return self._in_flight.run_once((command, max_bytes, assist), execute, deadline)
+            return self._in_flight.run_once((command, max_bytes, assist, focus), execute, deadline)
         except Refusal as reason:
             return Result.refused(str(reason))
         except OutOfTime:

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from uuid import uuid4
 
-from grepseek.search.assist.source import Line, Lines, Query
+from grepseek.search.assist.source import Cover, Covered, Line, Lines, Query, best_of
 from grepseek.search.deadline import Deadline
 from grepseek.search.kernel import HandOver
 from grepseek.serving.shards.cluster import Call, RemoteShard
@@ -112,7 +112,17 @@ class MergedSource:
             asked = [self._ask(query, cleanup) for query in queries]
             return list(map(self._merge, queries, asked))
 
-    def _ask(self, query: Query, cleanup: ExitStack) -> deque[Call]:
+    def best_lines(self, cover: Cover) -> list[Covered]:
+        found: list[Covered] = []
+        with ExitStack() as cleanup:
+            calls = self._ask(cover, cleanup)
+            for shard, before in zip(self.shards, self.lines_before, strict=False):
+                for score, (line, at, number) in calls[0].result(self.deadline):
+                    found.append((score, (line, shard.part.start + at, before * cover.numbered + number)))
+                calls.popleft()
+        return best_of(found, cover.limit)
+
+    def _ask(self, query: Query | Cover, cleanup: ExitStack) -> deque[Call]:
         """Returns the calls that are unanswered. Those that stay so are cancelled."""
         key, calls = uuid4().hex, deque[Call]()
 
@@ -122,9 +132,11 @@ class MergedSource:
                 call.cancel(key, once_answered=False)
 
         for shard in self.shards:
-            if not query.within or shard.part.start < query.within:
+            if isinstance(query, Cover):
+                calls.append(Call(shard, "lines", key, query, self.deadline.timeout))
+            elif not query.within or shard.part.start < query.within:
                 own = query._replace(within=query.within and query.within - shard.part.start)
-                calls.append(Call(shard, "first_lines", key, own, self.deadline.timeout))
+                calls.append(Call(shard, "lines", key, own, self.deadline.timeout))
         return calls
 
     def _merge(self, query: Query, calls: deque[Call]) -> Lines:

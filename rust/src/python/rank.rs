@@ -1,0 +1,183 @@
+//! The ranker, as Python asks for it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyBytes;
+
+use super::assist::Term;
+use super::{Mapping, Sketch};
+use crate::lines::without_newline;
+use crate::rank::{self, Command, Rarity, Record, Wanted};
+use crate::{corpus, fold, sketch};
+
+#[pyclass(frozen)]
+pub struct Wording(Arc<rank::Wording>);
+
+#[pymethods]
+impl Wording {
+    #[new]
+    fn new(question: &str, command: Vec<String>, english: bool, rarities: Vec<(f32, f32)>) -> Wording {
+        let mut wording = rank::Wording::new(question, &command, english);
+        for (sought, (in_text, in_paths)) in wording.words.iter_mut().zip(rarities) {
+            sought.rarity = Rarity { in_text, in_paths };
+        }
+        Wording(Arc::new(wording))
+    }
+
+    fn words(&self) -> Vec<(&str, f32)> {
+        self.0.words.iter().map(|sought| (&*sought.word.written, sought.rarity.in_text)).collect()
+    }
+
+    fn places_in(&self, text: &str) -> Vec<(usize, usize, usize)> {
+        self.0.places_in(text)
+    }
+
+    fn features(
+        &self,
+        py: Python,
+        lines: Vec<PyBackedBytes>,
+        subject: Option<Term>,
+        filters: Vec<Term>,
+    ) -> Vec<(usize, Vec<f32>)> {
+        let described = py.detach(|| self.describe(&lines, subject, &filters));
+        described.into_iter().map(|(index, _, features)| (index, features.values().into())).collect()
+    }
+
+    fn rank(
+        &self,
+        py: Python,
+        lines: Vec<PyBackedBytes>,
+        subject: Option<Term>,
+        filters: Vec<Term>,
+        weights: Vec<f32>,
+    ) -> Vec<(f32, usize, u64)> {
+        py.detach(|| {
+            let score =
+                |features: rank::Features| features.values().iter().zip(&weights).map(|(a, b)| a * b).sum();
+            let described = self.describe(&lines, subject, &filters).into_iter();
+            let mut scored: Vec<(f32, usize, u64)> =
+                described.map(|(index, record, features)| (score(features), index, record.page)).collect();
+            scored.sort_by(|one, other| other.0.total_cmp(&one.0));
+            scored
+        })
+    }
+}
+
+impl Wording {
+    /// Lines that differ only in their ids count once. The order goes by the text, and so do ties.
+    fn describe(
+        &self,
+        lines: &[PyBackedBytes],
+        subject: Option<Term>,
+        filters: &[Term],
+    ) -> Vec<(usize, Record, rank::Features)> {
+        let mut records: Vec<_> = lines.iter().map(|line| Record::new(line)).enumerate().collect();
+        records.sort_by(|(one, first), (other, second)| {
+            let text = |record: &Record| record.identity;
+            (&first.title, &first.path, &first.body, text(first), &lines[*other][..]).cmp(&(
+                &second.title,
+                &second.path,
+                &second.body,
+                text(second),
+                &lines[*one][..],
+            ))
+        });
+        let mut seen = HashSet::new();
+        let (indexes, records): (Vec<_>, Vec<_>) =
+            records.into_iter().filter(|(_, record)| seen.insert(record.identity)).unzip();
+        let lines: Vec<&[u8]> = indexes.iter().map(|&index| without_newline(&lines[index])).collect();
+        let command = Command {
+            subject: subject.as_ref().map(|subject| &*subject.term),
+            filters: filters.iter().map(|filter| (&*filter.term, filter.spelled)).collect(),
+        };
+        let features = rank::features(&lines, &records, &self.0, &command);
+        indexes
+            .into_iter()
+            .zip(records)
+            .zip(features)
+            .map(|((index, record), one)| (index, record, one))
+            .collect()
+    }
+}
+
+#[pyfunction]
+pub fn weigh_words(
+    py: Python,
+    mapping: &Mapping,
+    question: &str,
+    command: Vec<String>,
+) -> (bool, Vec<(f32, f32)>) {
+    py.detach(|| {
+        let vocabulary = mapping.0.vocabulary();
+        let wording = rank::Wording::new(question, &command, vocabulary.is_english);
+        let rarities = wording.words.iter().map(|sought| vocabulary.rarity(&sought.word));
+        (vocabulary.is_english, rarities.map(|rarity| (rarity.in_text, rarity.in_paths)).collect())
+    })
+}
+
+#[pyfunction]
+pub fn feature_names() -> Vec<&'static str> {
+    rank::FEATURES.into()
+}
+
+#[pyfunction]
+pub fn is_english(text: &[u8]) -> bool {
+    rank::is_english(&String::from_utf8_lossy(&fold::fold_spelling(text)))
+}
+
+#[pyclass(frozen)]
+pub struct Cover {
+    cover: rank::Cover,
+    corpus: Arc<corpus::Corpus>,
+    sketch: Option<Arc<sketch::Sketch>>,
+}
+
+#[pymethods]
+impl Cover {
+    #[new]
+    fn new(
+        mapping: &Mapping,
+        sketch: Option<&Sketch>,
+        wording: &Wording,
+        required: Vec<Term>,
+        limit: usize,
+        closely: bool,
+    ) -> Cover {
+        let required = required.into_iter().map(|one| (one.term, one.spelled)).collect();
+        let (corpus, sketch) = (mapping.0.clone(), sketch.map(|sketch| sketch.0.clone()));
+        let wanted = Wanted::new(wording.0.clone(), required, closely);
+        Cover { cover: rank::Cover::new(corpus.clone(), sketch.clone(), wanted, limit), corpus, sketch }
+    }
+
+    #[staticmethod]
+    fn floor(best: u32) -> u32 {
+        rank::Cover::floor(best)
+    }
+
+    fn advance(&self, py: Python, seconds: f64) -> PyResult<bool> {
+        let until = Instant::now() + Duration::try_from_secs_f64(seconds).unwrap_or_default();
+        let is_done = py.detach(|| self.cover.advance(until));
+        if self.cover.was_cut() { Err(crate::job::WAS_CUT.into()) } else { Ok(is_done) }
+    }
+
+    fn take_lines<'py>(
+        &self,
+        py: Python<'py>,
+        numbered: bool,
+    ) -> Vec<(u32, (Bound<'py, PyBytes>, usize, u64))> {
+        let (found, text) = (self.cover.take_lines(), self.corpus.scattered.bytes());
+        let starts: Vec<usize> = found.iter().map(|one| one.line.start).collect();
+        let numbers = match numbered {
+            true => py.detach(|| sketch::line_numbers(self.corpus.text(), self.sketch.as_deref(), &starts)),
+            false => vec![0; starts.len()],
+        };
+        let line = |(one, number): (rank::Covered, u64)| {
+            (one.score, (PyBytes::new(py, &text[one.line.clone()]), one.line.start, number))
+        };
+        found.into_iter().zip(numbers).map(line).collect()
+    }
+}

@@ -1,0 +1,273 @@
+//! Finds the lines that cover most of a question, reading only the blocks that may hold one.
+//!
+//! The sketch bounds each block's best score. Blocks are read in rounds, those with the highest bounds
+//! first, until no bound is as high as the last line kept. So the lines are those that a scan would find.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+
+use super::presence::Wanted;
+use crate::corpus::Corpus;
+use crate::lines::{line_end, lines_starting_in, without_newline};
+use crate::mapping::{prefetch, touch};
+use crate::places::{for_each_place, ones};
+use crate::pool;
+use crate::sketch::format::{Geometry, LANE_BLOCKS};
+use crate::sketch::{Sieve, Sketch};
+
+/// A line is no candidate with less than this many hundredths of the best line's score.
+const FLOOR: u32 = 50;
+/// Each round's threshold, in hundredths of the last one's.
+const STEP: u32 = 88;
+const UNITS_A_THREAD: usize = 8;
+/// Without a sketch, a unit is no longer than this many lanes, so that a deadline is soon seen.
+const SCANNED_LANES: usize = 4;
+/// Blocks are fetched this many at a time.
+const BATCH: usize = 16;
+const OFFSET_BITS: u32 = 48;
+
+pub struct Covered {
+    pub line: Range<usize>,
+    pub score: u32,
+}
+
+/// Orders lines by their scores, and then the earlier before the later.
+fn merit(score: u32, offset: usize) -> u64 {
+    (score as u64) << OFFSET_BITS | ((1 << OFFSET_BITS) - 1 - offset as u64)
+}
+
+struct Sieves {
+    /// `None` where the sketch rules out nothing.
+    required: Option<Sieve>,
+    words: Vec<(Option<Sieve>, u8)>,
+    titles: Option<Sieve>,
+}
+
+/// The most weight that a line may have, in each block of a unit and in each of its lanes.
+struct Bounds {
+    blocks: Vec<[u64; LANE_BLOCKS / 8]>,
+    lanes: Vec<u8>,
+}
+
+pub struct Cover {
+    corpus: Arc<Corpus>,
+    sketch: Option<Arc<Sketch>>,
+    sieves: Option<Sieves>,
+    wanted: Wanted,
+    limit: usize,
+    geometry: Geometry,
+    unit_span: usize,
+    bounds: Vec<OnceLock<Bounds>>,
+    /// A round reads the blocks whose bounds are below the last threshold, and not below its own.
+    thresholds: Vec<u32>,
+    /// Counts through the units of each round.
+    next_task: AtomicUsize,
+    best: Mutex<BTreeMap<Reverse<u64>, Covered>>,
+    /// No line with less merit can be among the best.
+    least: AtomicU64,
+}
+
+impl Cover {
+    pub fn new(corpus: Arc<Corpus>, sketch: Option<Arc<Sketch>>, wanted: Wanted, limit: usize) -> Cover {
+        let (size, geometry) =
+            (corpus.text().len(), sketch.as_ref().map_or_else(Geometry::default, |one| one.geometry()));
+        let most_lanes = if sketch.is_some() { geometry.segment_lanes } else { SCANNED_LANES };
+        let lanes = (size / geometry.lane_span() / (pool::threads() * UNITS_A_THREAD)).next_power_of_two();
+        let unit_span = lanes.min(most_lanes) * geometry.lane_span();
+        let sieves = sketch.as_ref().map(|sketch| Sieves {
+            required: Sieve::new(sketch.clone(), &wanted.required_need()),
+            words: wanted
+                .word_needs()
+                .map(|(need, weight)| (Sieve::new(sketch.clone(), &need), weight))
+                .collect(),
+            titles: Sieve::new(sketch.clone(), &wanted.title_need()),
+        });
+        let whole = wanted.whole_weight() as u32;
+        let lower =
+            std::iter::successors(Some(whole), |&last| (last > 1).then(|| (last * STEP / 100).max(1)));
+        Cover {
+            thresholds: [u8::MAX as u32 + 1].into_iter().chain(lower.filter(|&one| one > 0)).collect(),
+            bounds: (0..size.div_ceil(unit_span)).map(|_| OnceLock::new()).collect(),
+            next_task: AtomicUsize::new(0),
+            best: Mutex::default(),
+            least: AtomicU64::new(merit(1, (1 << OFFSET_BITS) - 1)),
+            corpus,
+            sketch,
+            sieves,
+            wanted,
+            limit,
+            geometry,
+            unit_span,
+        }
+    }
+
+    /// Works until about `until`. Returns whether the best lines are now known.
+    pub fn advance(&self, until: Instant) -> bool {
+        let tasks = (self.thresholds.len() - 1) * self.bounds.len();
+        let work = || loop {
+            let task = self.next_task.fetch_add(1, Relaxed);
+            if task >= tasks {
+                return;
+            }
+            let started = Instant::now();
+            let (round, unit) = (task / self.bounds.len(), task % self.bounds.len());
+            self.read_unit(unit, self.thresholds[round + 1]..self.thresholds[round]);
+            let now = Instant::now();
+            self.corpus.disk.note_unit(now - started);
+            if now >= until {
+                return;
+            }
+        };
+        std::thread::scope(|scope| {
+            for _ in 1..pool::threads().min(self.bounds.len()) {
+                // With fewer threads than were asked for, it only takes longer.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, work);
+            }
+            work();
+        });
+        self.next_task.load(Relaxed) >= tasks
+    }
+
+    /// Best first.
+    pub fn take_lines(&self) -> Vec<Covered> {
+        std::mem::take(&mut *self.best.lock().unwrap()).into_values().collect()
+    }
+
+    pub fn was_cut(&self) -> bool {
+        self.corpus.was_cut() || self.sketch.as_ref().is_some_and(|sketch| sketch.was_cut())
+    }
+
+    /// The lowest score that a line is kept with, beside one that has `best`.
+    pub fn floor(best: u32) -> u32 {
+        (best * FLOOR).div_ceil(100)
+    }
+
+    fn may_hold_better(&self, bound: u32, offset: usize) -> bool {
+        merit(bound * self.wanted.most_a_unit(), offset) >= self.least.load(Relaxed)
+    }
+
+    fn read_unit(&self, unit: usize, round: Range<u32>) {
+        let start = unit * self.unit_span;
+        if !self.may_hold_better(round.end - 1, start) {
+            return;
+        }
+        let span = start..self.corpus.text().len().min(start + self.unit_span);
+        let bounds = self.bounds[unit].get_or_init(|| self.bound(span.clone()));
+        let (lowest, width) = (round.start as u8, (round.end - 1 - round.start) as u8);
+        let mut blocks = Vec::new();
+        for (lane, bounds) in
+            bounds.blocks.iter().enumerate().filter(|(lane, _)| bounds.lanes[*lane] >= lowest)
+        {
+            let bounds: &[u8] = bytemuck::cast_slice(bounds);
+            for_each_place(
+                bounds,
+                |bound| bound.wrapping_sub(lowest) <= width,
+                |block| {
+                    let offset = start + (lane * LANE_BLOCKS + block) * self.geometry.block_bytes;
+                    if offset < span.end && self.may_hold_better(bounds[block] as u32, offset) {
+                        blocks.push((offset, bounds[block] as u32));
+                    }
+                },
+            );
+        }
+        let is_dense = blocks.len() * self.geometry.block_bytes * 4 > span.len();
+        let mapping = if is_dense { &self.corpus.mapping } else { &self.corpus.scattered };
+        let (text, size) = (mapping.bytes(), self.geometry.block_bytes);
+        if !is_dense && self.corpus.disk.is_in_use() {
+            blocks.iter().for_each(|&(offset, _)| mapping.will_need(offset..offset + 2 * size));
+        }
+        for batch in blocks.chunks(BATCH) {
+            touch(text, batch.iter().flat_map(|&(offset, _)| [offset, offset + size]));
+            for (index, &(offset, bound)) in batch.iter().enumerate() {
+                if let Some(&(next, _)) = batch.get(index + 1) {
+                    (next..next + size).step_by(64).for_each(|at| prefetch(text.as_ptr().wrapping_add(at)));
+                }
+                if self.may_hold_better(bound, offset) {
+                    self.read_lines(text, lines_starting_in(text, offset..offset + size));
+                }
+            }
+        }
+    }
+
+    fn read_lines(&self, text: &[u8], lines: Range<usize>) {
+        let mut start = lines.start;
+        while start < lines.end {
+            let line = start..line_end(text, start);
+            start = line.end;
+            let least = (self.least.load(Relaxed) >> OFFSET_BITS) as u32;
+            if let Some(score) = self.wanted.score(without_newline(&text[line.clone()]), least) {
+                self.keep(Covered { line, score });
+            }
+        }
+    }
+
+    fn keep(&self, found: Covered) {
+        let own = merit(found.score, found.line.start);
+        if own < self.least.load(Relaxed) {
+            return;
+        }
+        let mut best = self.best.lock().unwrap();
+        let mut least = self.least.load(Relaxed).max((Cover::floor(found.score) as u64) << OFFSET_BITS);
+        best.insert(Reverse(own), found);
+        while best.len() > self.limit || best.last_key_value().is_some_and(|(last, _)| last.0 < least) {
+            best.pop_last();
+        }
+        if best.len() == self.limit {
+            least = best.last_key_value().map_or(least, |(last, _)| last.0);
+        }
+        self.least.store(least, Relaxed);
+    }
+
+    fn bound(&self, unit: Range<usize>) -> Bounds {
+        let lanes = unit.len().div_ceil(self.geometry.lane_span());
+        let by_sketch = self.sieves.as_ref().and_then(|sieves| bound_by_sketch(sieves, unit, lanes));
+        let blocks = by_sketch.unwrap_or_else(|| vec![[u64::MAX; LANE_BLOCKS / 8]; lanes]);
+        let highest =
+            |lane: &[u64; 64]| bytemuck::cast_slice::<_, u8>(lane).iter().fold(0, |most, &one| most.max(one));
+        Bounds { lanes: blocks.iter().map(highest).collect(), blocks }
+    }
+}
+
+/// Each bit of a byte, as a byte of its own.
+const SPREAD: [u64; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
+    while byte < 256 * 8 {
+        table[byte / 8] |= (((byte / 8) >> (byte % 8) & 1) as u64) << (byte % 8 * 8);
+        byte += 1;
+    }
+    table
+};
+
+/// A byte for each block. `None` if the unit must be scanned.
+fn bound_by_sketch(sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<Vec<[u64; LANE_BLOCKS / 8]>> {
+    let mut bounds = vec![[0u64; LANE_BLOCKS / 8]; lanes];
+    let all = u64::MAX >> (64 - lanes);
+    let blocks = |sieve: &Option<Sieve>, among: u64| match sieve {
+        Some(sieve) => sieve.blocks(unit.clone(), among),
+        None => Some(ones(among).map(|lane| (lane, [u8::MAX; LANE_BLOCKS / 8])).collect()),
+    };
+    let required = blocks(&sieves.required, all)?;
+    let live = required.iter().fold(0, |live, (lane, _)| live | 1 << lane);
+    let mut update = |found: Vec<(usize, [u8; 64])>, change: &dyn Fn(&mut [u64; 64], [u64; 64])| {
+        for (lane, bits) in found {
+            change(&mut bounds[lane], bits.map(|byte| SPREAD[byte as usize].to_le()));
+        }
+    };
+    for (sieve, weight) in &sieves.words {
+        let add = |sums: &mut [u64; 64], ones: [u64; 64]| {
+            sums.iter_mut().zip(ones).for_each(|(sum, ones)| *sum += ones * *weight as u64)
+        };
+        update(blocks(sieve, live)?, &add);
+    }
+    update(blocks(&sieves.titles, live)?, &|sums, ones| {
+        sums.iter_mut().zip(ones).for_each(|(sum, ones)| *sum += *sum & (ones * 0xFF))
+    });
+    if sieves.required.is_some() {
+        update(required, &|sums, ones| sums.iter_mut().zip(ones).for_each(|(sum, ones)| *sum &= ones * 0xFF));
+    }
+    Some(bounds)
+}

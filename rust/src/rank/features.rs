@@ -1,0 +1,254 @@
+//! Describes how well each candidate fits a question and a command. Ids and offsets play no part.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::record::Record;
+use super::tokens::{pieces, tokens};
+use super::wording::Wording;
+use crate::assist::{Spelled, Term, count_words};
+use crate::places::ones;
+
+/// An article's first passage names its subject within this many bytes.
+const OPENING: usize = 100;
+/// Words this many bytes apart are in one sentence, or near enough.
+const WINDOW: usize = 140;
+/// Room for a function word or two between the words of a pair.
+const PAIR_GAP: usize = 8;
+const MOST_PLACES: usize = 48;
+/// BM25's usual constants.
+const SATURATION: f32 = 1.2;
+const LENGTH_EFFECT: f32 = 0.75;
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        #[derive(Default)]
+        pub struct Features { $($(#[$doc])* $name: f32,)* }
+
+        pub const FEATURES: &[&str] = &[$(stringify!($name)),*];
+
+        impl Features {
+            pub fn values(&self) -> [f32; FEATURES.len()] {
+                [$(self.$name),*]
+            }
+        }
+    };
+}
+
+// Down to `in_document`, each is a sum of words' rarities.
+features! {
+    anywhere,
+    /// Less so for a word that most candidates have.
+    distinctive,
+    names,
+    /// BM25's sum, for the words that the path lacks, and for those that it has.
+    frequent,
+    frequent_of_path,
+    as_written,
+    in_title,
+    in_headings,
+    in_file_name,
+    /// By their rarity among paths.
+    in_path,
+    names_in_path,
+    early,
+    adjacent,
+    adjacent_in_headings,
+    in_one_window,
+    title_is_asked,
+    /// In any candidate of the same page, and of the same document.
+    in_page,
+    in_document,
+    /// The share of their words that are sought.
+    title_covered,
+    heading_covered,
+    opening,
+    length,
+    candidates_of_document,
+    /// The title is the subject, with or without a qualifier, and with none.
+    own_article,
+    own_title,
+    own_opening,
+    /// The same, for a subject that the question does not name: an earlier search led to it.
+    own_article_of_bridge,
+    subject_as_written,
+    subject_in_title,
+    subject_frequent,
+    subject_early,
+    filters_passed,
+}
+
+pub struct Command<'a> {
+    pub subject: Option<&'a Term>,
+    pub filters: Vec<(&'a Term, Spelled)>,
+}
+
+/// One for each of `lines`, which `records` were read from.
+pub fn features(lines: &[&[u8]], records: &[Record], wording: &Wording, command: &Command) -> Vec<Features> {
+    let usual_length = records.iter().map(|one| one.body.len()).sum::<usize>() as f32 / records.len() as f32;
+    let scale = Scale::new(wording, usual_length.max(1.0));
+    let (mut all, held): (Vec<Features>, Vec<u64>) = records.iter().map(|one| scale.describe(one)).unzip();
+    let share =
+        |word: usize| held.iter().filter(|&words| words >> word & 1 == 1).count() as f32 / held.len() as f32;
+    let lacking: Vec<f32> = (0..wording.words.len()).map(|word| 1.0 - share(word)).collect();
+    let (mut documents, mut pages) = (HashMap::<u64, (u64, f32)>::new(), HashMap::<u64, u64>::new());
+    for (record, words) in records.iter().zip(&held) {
+        let document = documents.entry(record.document).or_default();
+        *document = (document.0 | words, document.1 + 1.0);
+        *pages.entry(record.page).or_default() |= words;
+    }
+    let is_unasked = |of: &Term| {
+        let named =
+            |form| wording.words.iter().filter(move |one| count_words(form, one.word.written.as_bytes()) > 0);
+        wording.words.iter().any(|one| one.is_asked) && of.forms().flat_map(named).any(|one| !one.is_asked)
+    };
+    let is_bridge = command.subject.is_some_and(is_unasked);
+    for (((features, record), line), words) in all.iter_mut().zip(records).zip(lines).zip(held) {
+        features.distinctive = ones(words).map(|word| scale.weights[word] * lacking[word]).sum();
+        features.in_page = scale.sum(pages[&record.page]);
+        features.in_document = scale.sum(documents[&record.document].0);
+        features.candidates_of_document = documents[&record.document].1.ln();
+        features.filters_passed =
+            command.filters.iter().filter(|(term, spelled)| term.is_in(line, *spelled)).count() as f32;
+        if let Some(subject) = command.subject {
+            describe_subject(features, record, subject);
+            features.subject_as_written = number(subject.is_in(line, Spelled::AsWritten));
+            features.own_article_of_bridge = features.own_article * number(is_bridge);
+        }
+    }
+    all
+}
+
+fn describe_subject(features: &mut Features, record: &Record, subject: &Term) {
+    let is_name = |title: &str| subject.names.iter().any(|name| name == title);
+    features.own_article =
+        number([&record.title, record.name(), record.short_name()].into_iter().any(is_name));
+    features.own_title = number(is_name(&record.title));
+    features.own_opening = features.own_article * features.opening;
+    let count =
+        |text: &str| subject.forms().map(|form| count_words(text.as_bytes(), form)).max().unwrap_or(0);
+    features.subject_in_title = number(count(&record.title) + count(&record.headings) > 0);
+    features.subject_frequent = 1.0 - 1.0 / (1 + count(&record.body)) as f32;
+    features.subject_early = number(count(opening(&record.body)) > 0);
+}
+
+struct Scale<'a> {
+    wording: &'a Wording,
+    /// What turns a rarity into a weight, so that long questions and short ones score alike.
+    factor: f32,
+    weights: Vec<f32>,
+    usual_length: f32,
+}
+
+impl Scale<'_> {
+    fn new(wording: &Wording, usual_length: f32) -> Scale<'_> {
+        let rarities = wording.words.iter().map(|sought| sought.rarity.in_text);
+        let factor = 1.0 / rarities.clone().sum::<f32>().max(1.0).sqrt();
+        Scale { wording, factor, weights: rarities.map(|rarity| rarity * factor).collect(), usual_length }
+    }
+
+    fn sum(&self, words: u64) -> f32 {
+        ones(words).map(|word| self.weights[word]).sum()
+    }
+
+    fn places(&self, text: &str) -> Vec<Vec<Range<usize>>> {
+        self.wording.words.iter().map(|sought| sought.word.places(text).take(MOST_PLACES).collect()).collect()
+    }
+
+    /// The features that need no other candidate, and a bit for each word that it has.
+    fn describe(&self, record: &Record) -> (Features, u64) {
+        let [title, headings, body] =
+            [&record.title, &record.headings, &record.body].map(|text| self.places(text));
+        let file_name = record.path.rsplit('/').next().unwrap_or_default();
+        let damping = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * record.body.len() as f32 / self.usual_length;
+        let (mut found, mut held) = (Features::default(), 0);
+        for (index, (sought, &weight)) in self.wording.words.iter().zip(&self.weights).enumerate() {
+            let (word, when) = (&sought.word, |holds: bool| weight * number(holds));
+            let in_path = word.is_in_path(&record.path);
+            let fields = [
+                (&title[index], &record.title),
+                (&headings[index], &record.headings),
+                (&body[index], &record.body),
+            ];
+            if !in_path && fields.iter().all(|(places, _)| places.is_empty()) {
+                continue;
+            }
+            held |= 1 << index;
+            let count = body[index].len() as f32;
+            let frequent = weight * count / (count + SATURATION * damping);
+            *if in_path { &mut found.frequent_of_path } else { &mut found.frequent } += frequent;
+            found.anywhere += weight;
+            found.names += when(sought.is_name);
+            found.as_written += when(
+                fields.iter().any(|(places, text)| places.iter().any(|at| text[at.clone()] == word.written)),
+            );
+            found.in_title += when(!title[index].is_empty());
+            found.in_headings += when(!headings[index].is_empty());
+            found.in_file_name += when(in_path && word.is_in_path(file_name));
+            let of_path = number(in_path) * sought.rarity.in_paths * self.factor;
+            found.in_path += of_path;
+            found.names_in_path += of_path * number(sought.is_name);
+            found.early += when(body[index].first().is_some_and(|at| at.start < OPENING));
+        }
+        for &(first, second) in &self.wording.pairs {
+            let follows = |places: &[Vec<Range<usize>>]| {
+                let is_next = |one: &Range<usize>, next: &Range<usize>| {
+                    (one.start + 1..=one.end + PAIR_GAP).contains(&next.start)
+                };
+                places[first].iter().any(|one| places[second].iter().any(|next| is_next(one, next)))
+            };
+            let weight = (self.weights[first] + self.weights[second]) / 2.0;
+            found.adjacent += weight * number(follows(&body));
+            found.adjacent_in_headings += weight * number(follows(&title) || follows(&headings));
+        }
+        found.in_one_window = self.best_window(&body);
+        let span = [record.name(), record.short_name()].into_iter().find_map(|name| self.wording.span(name));
+        found.title_is_asked = span.map_or(0.0, |span| self.sum(span.words));
+        found.title_covered = covered(&record.title, 0..record.name().len(), &title);
+        let headings_end = record.headings.find("]\n").unwrap_or(0);
+        let last_heading = record.headings[..headings_end].rfind(" > ").unwrap_or(0)..headings_end;
+        found.heading_covered = covered(&record.headings, last_heading, &headings);
+        found.opening = number(if record.path.is_empty() { is_opening(record) } else { record.is_first });
+        found.length = (record.body.len().clamp(50, 2000) as f32 / 500.0).ln();
+        (found, held)
+    }
+
+    fn best_window(&self, places: &[Vec<Range<usize>>]) -> f32 {
+        let of_word = |(word, places): (usize, &Vec<Range<usize>>)| {
+            places.iter().map(|at| (at.start, word)).collect::<Vec<_>>()
+        };
+        let mut starts: Vec<(usize, usize)> = places.iter().enumerate().flat_map(of_word).collect();
+        starts.sort_unstable();
+        let from = |first: usize| {
+            let near = starts[first..].iter().take_while(|(start, _)| *start < starts[first].0 + WINDOW);
+            self.sum(near.fold(0, |words, (_, word)| words | 1 << word))
+        };
+        (0..starts.len()).map(from).fold(0.0, f32::max)
+    }
+}
+
+/// The share of the words in a part of `text` that `places` are at.
+fn covered(text: &str, part: Range<usize>, places: &[Vec<Range<usize>>]) -> f32 {
+    let words = &text[part.clone()];
+    let all = tokens(words).flat_map(|token| pieces(words, token)).filter(|piece| piece.len() > 2).count();
+    let sought = places.iter().flatten().filter(|at| part.contains(&at.start)).count();
+    (sought as f32 / all.max(1) as f32).min(1.0)
+}
+
+/// Whether it starts by naming its article's subject, perhaps with more names in between.
+fn is_opening(record: &Record) -> bool {
+    let (words, start) = (record.short_name().split_whitespace(), opening(&record.body));
+    words
+        .clone()
+        .next()
+        .zip(words.last())
+        .is_some_and(|(first, last)| start.contains(last) && start.find(first).is_some_and(|at| at <= 8))
+}
+
+fn opening(text: &str) -> &str {
+    (OPENING..text.len()).find(|&at| text.is_char_boundary(at)).map_or(text, |end| &text[..end])
+}
+
+fn number(holds: bool) -> f32 {
+    holds as u8 as f32
+}

@@ -1,0 +1,27 @@
+//! The ranker: finds the lines that hold most of a question's words, and scores passages against them.
+//!
+//! A [`Wording`] has the words, and a [`Vocabulary`] says how rare each is. A [`Cover`] finds candidates
+//! with the sketch's help. [`features`] describes each candidate, and Python holds the weights.
+
+mod cover;
+mod features;
+mod language;
+mod presence;
+mod record;
+mod tokens;
+mod vocabulary;
+mod word;
+mod wording;
+
+pub use cover::{Cover, Covered};
+pub use features::{Command, FEATURES, Features, features};
+pub use language::is_english;
+pub use presence::Wanted;
+pub use record::Record;
+pub use vocabulary::{Rarity, Vocabulary};
+pub use wording::Wording;
+
+/// `text` as the ranker compares it.
+fn folded(text: &[u8]) -> String {
+    String::from_utf8(crate::fold::fold_spelling(text)).expect("the fold replaces invalid bytes")
+}

@@ -1,0 +1,137 @@
+//! A quick score for a line, from the words that it has. The sketch can put a bound on it.
+
+use std::sync::{Arc, LazyLock};
+
+use memchr::memmem::{Finder, FinderRev};
+
+use super::folded;
+use super::wording::Wording;
+use crate::assist::{Spelled, Term};
+use crate::need::Need;
+use crate::sketch::title_after_quote;
+
+/// All words together weigh no more, so that twice a sum of them fits a byte.
+const WHOLE_WEIGHT: f32 = 112.0;
+/// The rest of a long question counts only once the candidates are ranked.
+const MOST_WORDS: usize = 24;
+/// What a word scores for each unit of its weight: anywhere, and more in a title or a path, or repeated.
+const PRESENT: u32 = 16;
+const NAMED: u32 = 4;
+const REPEATED: u32 = 1;
+const MOST_REPEATS: usize = 2;
+
+/// The parts of a folded line.
+pub struct Content<'a> {
+    /// The line without its id and its place, as far as its format is known.
+    pub text: &'a str,
+    pub path: &'a str,
+    /// Where the text proper starts in `text`, after the title and the headings.
+    body: usize,
+}
+
+pub fn content_of(line: &str) -> Content<'_> {
+    const PATH_KEY: &str = "\", \"file\": \"";
+    static PATH: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(PATH_KEY));
+    static FIRST_TEXT: LazyLock<[Finder; 2]> =
+        LazyLock::new(|| ["\"contents\": ", "\"title\": "].map(Finder::new));
+    let after_key = |key: &Finder| Some(key.find(line.as_bytes())? + key.needle().len());
+    let Some(start) = line.starts_with("{\"id\"").then(|| FIRST_TEXT.iter().find_map(after_key)).flatten()
+    else {
+        return Content { text: line, path: "", body: 0 };
+    };
+    let rest = &line[start..];
+    let (text, path) = match (!rest.ends_with("\"}") || rest.contains("\"sheet\"")).then(|| PATH.rfind(rest))
+    {
+        Some(Some(at)) => (&rest[..at], rest[at + PATH_KEY.len()..].split('"').next().unwrap_or_default()),
+        _ => (rest, ""),
+    };
+    let line_end = |from: usize| text[from..].find('\n').map_or(from, |at| from + at + 1);
+    let body = line_end(0);
+    Content { text, path, body: if text[body..].starts_with("[§") { line_end(body) } else { body } }
+}
+
+/// The lines that a cover is after.
+pub struct Wanted {
+    wording: Arc<Wording>,
+    /// Indexes of words, each with its weight. The heaviest come first.
+    weights: Vec<(usize, u8)>,
+    required: Vec<(Arc<Term>, Spelled)>,
+    /// A line also scores for where and how often it has a word. In a large corpus that would leave too
+    /// many blocks to read.
+    closely: bool,
+}
+
+impl Wanted {
+    pub fn new(wording: Arc<Wording>, required: Vec<(Arc<Term>, Spelled)>, closely: bool) -> Wanted {
+        let rarity = |index: usize| wording.words[index].rarity.in_text;
+        let mut order: Vec<usize> = (0..wording.words.len()).collect();
+        order.sort_by(|&one, &other| rarity(other).total_cmp(&rarity(one)));
+        order.truncate(MOST_WORDS);
+        let whole: f32 = order.iter().map(|&index| rarity(index)).sum();
+        let spare = WHOLE_WEIGHT - order.len() as f32;
+        let weights = order.iter().map(|&index| (index, 1 + (spare * rarity(index) / whole) as u8)).collect();
+        Wanted { wording, weights, required, closely }
+    }
+
+    /// What the sketch is asked for each word, with the word's weight.
+    pub(super) fn word_needs(&self) -> impl Iterator<Item = (Need, u8)> {
+        self.weights.iter().map(|&(index, weight)| {
+            let sought = &self.wording.words[index];
+            (sought.word.need(sought.rarity.in_paths > 0.0), weight)
+        })
+    }
+
+    pub(super) fn title_need(&self) -> Need {
+        let titled = |text: &str| Need::Spelling { text: format!("\"{text},").into_bytes(), word: false };
+        Need::Any(self.wording.spans.iter().map(|span| titled(&span.text)).collect())
+    }
+
+    pub(super) fn required_need(&self) -> Need {
+        Need::All(self.required.iter().map(|(term, spelled)| term.need(*spelled)).collect())
+    }
+
+    pub(super) fn whole_weight(&self) -> u8 {
+        self.weights.iter().map(|&(_, weight)| weight).sum()
+    }
+
+    /// The most that a line scores for each unit of weight.
+    pub(super) fn most_a_unit(&self) -> u32 {
+        PRESENT + if self.closely { NAMED + REPEATED * MOST_REPEATS as u32 } else { 0 }
+    }
+
+    /// `None` if the line lacks what is required, has none of the words, or scores less than `least`.
+    pub(super) fn score(&self, line: &[u8], least: u32) -> Option<u32> {
+        if !self.required.iter().all(|(term, spelled)| term.is_in(line, *spelled)) {
+            return None;
+        }
+        let line = folded(line);
+        let Content { text, path, body } = content_of(&line);
+        // The words of a title that is a span of the question count twice.
+        let title = text.strip_prefix('"').and_then(|rest| title_after_quote(rest.as_bytes()));
+        let title = title.and_then(|title| str::from_utf8(title.trim_ascii_end()).ok());
+        let titled = title.and_then(|title| self.wording.span(title)).map_or(0, |span| span.words);
+        let (most, mut score) = (self.most_a_unit(), 0);
+        let mut possible = most * self.whole_weight() as u32 * if titled == 0 { 1 } else { 2 };
+        for &(index, weight) in &self.weights {
+            if score + possible < least {
+                return None;
+            }
+            possible -= most * weight as u32 * if titled == 0 { 1 } else { 2 };
+            let sought = &self.wording.words[index];
+            let is_key = |end: usize| text[end..].starts_with("\":");
+            let mut places = sought.word.places(text).filter(|place| !is_key(place.end));
+            let first = places.next();
+            let in_path = sought.rarity.in_paths > 0.0 && sought.word.is_in_path(path);
+            if first.is_none() && !in_path {
+                continue;
+            }
+            let mut points = PRESENT * (1 + (titled >> index & 1) as u32);
+            if self.closely {
+                points += NAMED * (in_path || first.is_some_and(|place| place.start < body)) as u32;
+                points += REPEATED * places.take(MOST_REPEATS).count() as u32;
+            }
+            score += points * weight as u32;
+        }
+        (score >= least.max(1)).then_some(score)
+    }
+}

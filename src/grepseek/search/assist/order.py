@@ -1,0 +1,67 @@
+"""The order that lines are shown in: ranked, then reranked, with what was already shown last."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from grepseek.search.assist.candidate import Candidate
+from grepseek.search.assist.rank import Pool, Scored, spread_out
+from grepseek.search.assist.source import Line
+from grepseek.search.assist.wording import Wording, is_english
+from grepseek.search.deadline import Deadline
+from grepseek.search.focus import Focus
+from grepseek.search.passage import Passage
+from grepseek.search.rerank.cross_encoder import RerankerUnavailable, load_cross_encoder
+
+RERANKED = {"words": 30, "command and question": 12}
+"""How many of the best candidates the cross-encoder reads. A command has already narrowed them."""
+_CROSS_ENCODER_WEIGHT = 0.5
+_READ_AT_ONCE = 8
+_TELLING_THE_LANGUAGE = 3
+
+
+def prepare(focus: Focus) -> None:
+    """Call it before a command's time starts to count, since the first use downloads the reranker."""
+    if focus.rerank and focus.question:
+        with suppress(RerankerUnavailable):
+            load_cross_encoder()
+
+
+def best_first(pool: Pool, focus: Focus, deadline: Deadline) -> tuple[list[Line], list[str]]:
+    """The lines, and any notice."""
+    ranked, notices = pool.scored(), []
+    seen: list[Scored] = []
+    if shown := frozenset(focus.shown):
+        seen = [one for one in ranked if Candidate(one.line, None).passage.key in shown]
+        ranked = [one for one in ranked if one not in seen]
+    if focus.rerank and focus.question and len(ranked) > 1:
+        try:
+            ranked = _reranked(ranked, pool, deadline)
+        except RerankerUnavailable as reason:
+            notices.append(f"The lines were not reranked: {reason}.")
+    return [one.line for one in (*spread_out(ranked), *seen)], notices
+
+
+def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[Scored]:
+    count, question = RERANKED[pool.kind], pool.wording.question
+    texts = [for_cross_encoder(one.line, pool.wording) for one in ranked[:count]]
+    # It was trained on English alone, and would only add noise to the order of anything else.
+    if not is_english(" ".join([question, *texts[:_TELLING_THE_LANGUAGE]])):
+        return list(ranked)
+    encoder, logits = load_cross_encoder(), []
+    for start in range(0, len(texts), _READ_AT_ONCE):
+        deadline.next_wait()
+        logits += encoder.score(question, texts[start : start + _READ_AT_ONCE])
+    # None of those that were read falls behind one that was not.
+    best = [
+        one._replace(score=one.score + _CROSS_ENCODER_WEIGHT * (logit - min(logits)))
+        for one, logit in zip(ranked, logits, strict=False)
+    ]
+    return [*sorted(best, key=lambda one: -one.score), *ranked[count:]]
+
+
+def for_cross_encoder(line: Line, wording: Wording) -> str:
+    candidate = Candidate(line, wording)
+    passage = Passage(candidate.shown, candidate.passage.title, fields=candidate.passage.fields)
+    headings, table, text = passage.parts()
+    folder = passage.file.rpartition("/")[0]
+    return ". ".join(filter(None, [folder, passage.title, headings, table, text]))
