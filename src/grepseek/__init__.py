@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from grepseek.agent.settings import Settings as Settings
     from grepseek.agent.trajectory import Trajectory as Trajectory
     from grepseek.corpus.browse.browser import Browser as Browser
+    from grepseek.corpus.browse.finding import find as find
     from grepseek.evaluation.runner import evaluate as evaluate
     from grepseek.search.corpus import Corpus as Corpus
+    from grepseek.search.passage import Passage as Passage
     from grepseek.search.result import Result as Result
     from grepseek.search.result import Searcher as Searcher
     from grepseek.serving.client import connect as connect
@@ -36,6 +38,8 @@ _HOMES = {
     "open_model": "grepseek.agent.open_model",
     "evaluate": "grepseek.evaluation.runner",
     "Browser": "grepseek.corpus.browse.browser",
+    "find": "grepseek.corpus.browse.finding",
+    "Passage": "grepseek.search.passage",
     "Corpus": "grepseek.search.corpus",
     "Result": "grepseek.search.result",
     "Searcher": "grepseek.search.result",

@@ -87,7 +87,6 @@ def print_lines(stages: Sequence[Stage], lines: Sequence[tuple[bytes, int, bool]
 def branches(pattern: str, posix: bool) -> list[tuple[str, str | None, bool]] | None:
     """Of a simple regex: each one's text, its regex if it is more than that, and if it is a whole word."""
 
-
 class Wording:
     def __init__(
         self, question: str, command: Sequence[str], english: bool, rarities: Sequence[tuple[float, float]]

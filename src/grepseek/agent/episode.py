@@ -16,6 +16,7 @@ from grepseek.agent.payload import Payload
 from grepseek.agent.settings import DEFAULTS, Settings
 from grepseek.agent.trajectory import AssistantTurn, StopReason, ToolTurn, Trajectory, Turn
 from grepseek.agent.wire import QUESTION_PREFIX, Message, ParsedTurn, parse_turn, restore_opening_tag
+from grepseek.search.focus import LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus
 from grepseek.search.result import EXIT_REFUSED, Result
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Episode:
         self._numbering = Numbering(earlier.passages for earlier in self._history)
         self._ruler = Ruler(tokenizer)
         self._waiting: list[Call] = []
+        self._shown: list[str] = []
         self._turns_left = settings.max_turns
         self._last_was_malformed = False
         self._context_used = 0
@@ -80,6 +82,11 @@ class Episode:
     def commands(self) -> list[str]:
         """Those that wait for a result. Only native calling gives more than one."""
         return [call.command for call in self._waiting if call.command is not None]
+
+    @property
+    def focus(self) -> Focus:
+        """What the next search is ranked by."""
+        return focus_of(self.question, self._shown, self.settings)
 
     @property
     def action(self) -> Action:
@@ -218,6 +225,8 @@ class Episode:
             payload = self._numbering.payload(command, result, passages, self.settings, self._ruler)
         else:
             payload = Payload.of(command, result, self.settings, self._ruler)
+        if self.settings.assist:
+            self._shown += payload.keys_shown(result)
         if payload.assisted and not self._waiting and self._must_answer(payload):
             payload = payload.with_notice(_CITING_BUDGET_NOTICE if self.settings.cite else BUDGET_NOTICE)
         turn = ToolTurn(
@@ -229,6 +238,7 @@ class Episode:
             route=result.route,
             elapsed_s=elapsed_s,
             result=result,
+            reranker=result.reranker,
         )
         self.turns.append(turn)
         self.messages.append(
@@ -246,6 +256,13 @@ class Episode:
         used = self._context_used + self._ruler.count(payload.render())
         two_turns = self.settings.context_tokens // 8
         return used + self.settings.tool_max_tokens + two_turns > self.settings.context_tokens
+
+
+def focus_of(question: str, shown: Sequence[str], settings: Settings) -> Focus:
+    """`shown` has the keys of the passages so far, the newest last."""
+    if not settings.assist:
+        return NO_FOCUS
+    return Focus.of(question[:LONGEST_QUESTION], shown[-MOST_SHOWN:], settings.rerank)
 
 
 def answer_if_well_formed(messages: Iterable[Message]) -> str | None:

@@ -14,7 +14,7 @@ from grepseek.agent.live import LiveTurn
 from grepseek.agent.model import ContextOverflow, OnText, Replier, Request, as_model
 from grepseek.agent.open_model import open_model
 from grepseek.agent.output_lines import PassagesOfOutput
-from grepseek.agent.prompt import default_system_prompt, may_browse
+from grepseek.agent.prompt import default_system_prompt, may_browse, may_find
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.settings import DEFAULTS, Settings, ToolFormat
 from grepseek.agent.sources import find_sources
@@ -24,6 +24,8 @@ from grepseek.agent.wire import Message
 from grepseek.corpus.browse.browser import Browser
 from grepseek.errors import GrepSeekError
 from grepseek.parallel import map_unordered
+from grepseek.search.focus import NO_FOCUS, Focus, run_focused
+from grepseek.search.plain_words import read_find
 from grepseek.search.result import Result, Searcher
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ class Agent:
             None is your default model, or else the tiny one.
         cite: Answer in prose that cites numbered passages, and never guess.
         assist: Tolerate other spellings and rank the results. It is on when citing.
+        rerank: Have a small cross-encoder reorder the best matches of each assisted search.
         brief: Show the model only a command's output and any fault.
         tool_format: "text" or "native". By default it is chosen for the model, and changed if refused.
         system_prompt: Text to use in place of ours.
@@ -62,6 +65,7 @@ class Agent:
         *,
         cite: bool | None = None,
         assist: bool | None = None,
+        rerank: bool | None = None,
         brief: bool | None = None,
         tool_format: ToolFormat | None = None,
         system_prompt: str | None = None,
@@ -81,6 +85,7 @@ class Agent:
         self._given = Settings.of(
             cite=cite,
             assist=assist,
+            rerank=rerank,
             brief=brief,
             tool_format=tool_format,
             system_prompt=system_prompt,
@@ -222,11 +227,16 @@ class Agent:
 
         def timed(index: int) -> tuple[int, tuple[str, Result, float]]:
             started, command = perf_counter(), commands[index]
+            focus = episode.focus
+            if may_find(settings) and (asked := read_find(command)):
+                command, focus = asked.command, focus._replace(question=asked.words)
             if self._browses:
                 limits = settings.tool_timeout, settings.tool_max_bytes
-                command, result = Browser(self.corpus, *limits, assist=settings.assist).run(command)
+                command, result = Browser(self.corpus, *limits, assist=settings.assist).run(
+                    command, focus=focus
+                )
             else:
-                result = run_command(self.corpus, command, settings)
+                result = run_command(self.corpus, command, settings, focus)
             return index, (command, result, perf_counter() - started)
 
         # A lone command stays on this thread, where Ctrl-C can stop it.
@@ -239,8 +249,13 @@ class Agent:
             episode.take_result(result, elapsed_s, passages)
 
 
-def run_command(searcher: Searcher, command: str, settings: Settings) -> Result:
+def run_command(searcher: Searcher, command: str, settings: Settings, focus: Focus = NO_FOCUS) -> Result:
     """Run a model's command within an episode's limits."""
-    return searcher.run(
-        command, timeout=settings.tool_timeout, max_bytes=settings.tool_max_bytes, assist=settings.assist
+    return run_focused(
+        searcher,
+        command,
+        focus,
+        timeout=settings.tool_timeout,
+        max_bytes=settings.tool_max_bytes,
+        assist=settings.assist,
     )

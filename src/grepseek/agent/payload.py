@@ -1,6 +1,7 @@
 """The tool message: what the model is told about the result of a command."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 
 from grepseek.agent.control_tokens import escape_control_tokens
@@ -9,6 +10,8 @@ from grepseek.agent.settings import Settings
 from grepseek.agent.sources import place
 from grepseek.search.passage import Passage
 from grepseek.search.result import Result
+
+_LINE_NUMBER = re.compile(r"^\d+[:-](?=\{)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,12 @@ class Payload:
 
     def with_notice(self, notice: str) -> "Payload":
         return replace(self, notice=f"{self.notice} {notice}".strip())
+
+    def keys_shown(self, result: Result) -> list[str]:
+        """Of the passages in the `result` that this was made from, those that outlasted its cut."""
+        count = self.stdout.removesuffix("\n").count("\n") + bool(self.stdout)
+        lines = result.stdout.split(b"\n", count)[:count]
+        return [Passage.parse(_LINE_NUMBER.sub("", line.decode(errors="replace"))).key for line in lines]
 
     def render(self) -> str:
         fields = self._brief_fields() if self.brief else self._all_fields()

@@ -36,6 +36,7 @@ def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
         escaped=head.isascii() and head.startswith(b"{"),
         assist=settings.assist,
         browses=may_browse(searcher, settings),
+        finds=may_find(settings),
         cite=settings.cite,
         not_found=NOT_FOUND,
         native=settings.tool_format == "native",
@@ -47,6 +48,11 @@ def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
 def may_browse(searcher: Searcher, settings: Settings) -> bool:
     """Whether the model can list, outline and read files. A trained one has not learnt to."""
     return settings.guided and holds_files(searcher)
+
+
+def may_find(settings: Settings) -> bool:
+    """Whether the model can search in plain words."""
+    return settings.guided and settings.assist
 
 
 def read_system_prompt(path: Path) -> str:

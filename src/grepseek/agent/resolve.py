@@ -63,6 +63,10 @@ def resolve_settings(
     if corpus is not None and "assist" not in given.chosen() and describe(corpus).raw:
         # Assisted search works on passages.
         settings = settings.but(assist=False)
+    if settings.rerank and not settings.assist:
+        if given.rerank:
+            raise GrepSeekError("reranking reorders the results of assisted search, so it needs --assist")
+        settings = settings.but(rerank=False)
     if has_prompt:
         return settings
     if record is not None:

@@ -33,6 +33,8 @@ class Settings(BaseModel):
     """Tells these weights from others under the same name, where that can be known."""
     system_prompt: str = ""
     assist: bool = False
+    rerank: bool = False
+    """A cross-encoder reads the best matches of an assisted search beside the question."""
     brief: bool = False
     """Tool messages hold only the output and any fault."""
     cite: bool = False

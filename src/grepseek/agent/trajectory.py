@@ -87,6 +87,8 @@ class ToolTurn:
     elapsed_s: float = 0.0
     result: Result | None = field(default=None, compare=False, repr=False)
     """The searcher's own output, neither decoded nor cut. It is not stored in a row."""
+    reranker: str = ""
+    """The model that reranked the result, if one did."""
 
     def to_row(self) -> dict[str, Any]:
         return {
@@ -99,6 +101,7 @@ class ToolTurn:
                 "timed_out": self.timed_out,
                 "truncated": self.truncated,
                 "route": self.route,
+                **({"reranker": self.reranker} if self.reranker else {}),
             },
         }
 
@@ -230,4 +233,5 @@ def _turn(row: Mapping[str, Any]) -> Turn:
         truncated=bool(result.get("truncated")),
         route=result.get("route", ""),
         elapsed_s=elapsed_s,
+        reranker=result.get("reranker", ""),
     )

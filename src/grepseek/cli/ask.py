@@ -9,7 +9,7 @@ from grepseek.agent.settings import Settings
 from grepseek.agent.trajectory import FAILURES
 from grepseek.cli.answer import show_sources, why_no_answer
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
-from grepseek.cli.options import add_corpus_arguments, open_searcher
+from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher
 from grepseek.cli.printable import write
 from grepseek.cli.transcript import Transcript
 from grepseek.corpus.demo import DEMO_CORPUS
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def add_agent_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_arguments(parser, default="a small bundled corpus of general knowledge")
     add_mode_arguments(parser, default="as the model was trained, or else --assist")
+    add_rerank_argument(parser, default="on")
     add_model_arguments(parser)
 
 
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     transcript = Transcript()
     default_to_demo(args, transcript)
     with open_searcher(args) as searcher:
-        agent = build_agent(args, searcher, cite=args.cite, defaults=Settings(assist=True))
+        agent = build_agent(args, searcher, cite=args.cite, defaults=Settings(assist=True, rerank=True))
         warn_if_tiny(agent, transcript)
         trajectory = agent.ask(args.question, on_turn=transcript.show)
 

@@ -12,11 +12,17 @@ from grepseek.agent.trajectory import FAILURES, Trajectory
 from grepseek.cache import cache_dir
 from grepseek.cli.answer import show_sources, why_no_answer
 from grepseek.cli.ask import add_agent_arguments, default_to_demo, question, warn_if_tiny
+from grepseek.cli.found import NOTHING_FOUND, show_found
 from grepseek.cli.model_options import build_agent
 from grepseek.cli.options import open_searcher
 from grepseek.cli.transcript import LiveTranscript
+from grepseek.corpus.browse.finding import find
+from grepseek.errors import GrepSeekError
 
-_KEYS = "/new forgets the conversation, Ctrl-C stops an answer, and Ctrl-D or /exit leaves."
+_KEYS = (
+    "/find WORDS shows passages without asking the model, /new forgets the conversation, "
+    "Ctrl-C stops an answer, and Ctrl-D or /exit leaves."
+)
 _QUESTIONS_KEPT = 1000
 
 
@@ -33,7 +39,9 @@ def run(args: argparse.Namespace) -> int:
     history: list[Trajectory] = []
     tokens = status = 0
     with open_searcher(args, long_running=True, watch=True) as searcher:
-        agent = build_agent(args, searcher, defaults=Settings(assist=True, cite=not args.no_cite))
+        agent = build_agent(
+            args, searcher, defaults=Settings(assist=True, rerank=True, cite=not args.no_cite)
+        )
         warn_if_tiny(agent, transcript)
         if not agent.settings.guided:
             transcript.line("This model is asked each question on its own, without the earlier ones.", "dim")
@@ -44,6 +52,8 @@ def run(args: argparse.Namespace) -> int:
                 break
             if line == "/new":
                 history.clear()
+            elif line.startswith("/find "):
+                _find(agent, line.removeprefix("/find "), args, transcript)
             elif line.startswith("/") and line[1:].isalpha():
                 transcript.line(_KEYS, "dim")
             elif trajectory := _answer(agent, line, history if agent.settings.guided else [], transcript):
@@ -69,6 +79,18 @@ def _answer(
     else:
         transcript.line(f"grepseek: {why_no_answer(trajectory)}", "yellow")
     return trajectory
+
+
+def _find(agent: Agent, words: str, args: argparse.Namespace, transcript: LiveTranscript) -> None:
+    try:
+        if passages := find(agent.corpus, words, rerank=args.rerank is not False):
+            show_found(passages, words, args.corpus)
+        else:
+            transcript.line(NOTHING_FOUND, "yellow")
+    except GrepSeekError as error:
+        transcript.line(f"grepseek: {error}", "yellow")
+    except KeyboardInterrupt:
+        transcript.line("Stopped.", "yellow")
 
 
 def _usage(trajectory: Trajectory, total: int) -> str:

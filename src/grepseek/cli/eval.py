@@ -8,7 +8,7 @@ from pathlib import Path
 from grepseek.agent.model import Model, ModelError
 from grepseek.agent.released import SERVED_NAME, SERVED_PORT
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent, chosen_model
-from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_int
+from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher, positive_int
 from grepseek.cli.printable import printable
 from grepseek.corpus import wiki18
 from grepseek.errors import GrepSeekError
@@ -56,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_arguments(parser, default="wiki-18, from `grepseek corpus download`")
     parser.add_argument("--corpus-dir", metavar="DIR", type=Path, help=f"a folder with {wiki18.FILE_NAME}")
     add_mode_arguments(parser, default="as the model was trained, or else --exact, as in the paper")
+    add_rerank_argument(parser, default="off")
     add_model_arguments(parser, several_servers=True)
 
     # The authors' spelling. argparse has no public way to add an alias that stays out of the help.

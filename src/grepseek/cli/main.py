@@ -16,6 +16,7 @@ _GROUPS = {
     "ask your documents": {
         "ask": "answer a question by searching a corpus",
         "chat": "ask questions and follow-ups, and get answers that cite their passages",
+        "find": "show the passages that best fit some plain words, with no language model",
         "search": "run one rg/grep pipeline on a corpus",
     },
     "prepare and serve a corpus": {
@@ -38,6 +39,7 @@ _GROUPS = {
 COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}
 _EXAMPLES = """examples:
   grepseek ask "Who designed the Sydney Opera House?"
+  grepseek find "lease end date" --corpus ~/notes
   grepseek chat --corpus ~/notes --model ollama:qwen3.5
   grepseek search 'rg -F "lease" corpus.jsonl | head -n 3' --corpus ~/notes
   grepseek eval --input questions.csv --corpus ~/notes --model openai:gpt-5

@@ -7,7 +7,7 @@ from functools import cache, partial
 from grepseek.agent.loop import Agent
 from grepseek.agent.settings import DEFAULTS, Settings
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
-from grepseek.cli.options import add_corpus_arguments, open_searcher
+from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher
 from grepseek.decoding import check_encoding
 from grepseek.serving.location import are_documents, check_locations
 from grepseek.serving.opening import OpeningDocuments
@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "The tool `ask` is offered only with --base-url or --model."
     add_corpus_arguments(parser)
     add_mode_arguments(parser, default="--assist")
+    add_rerank_argument(parser, default="on")
     add_model_arguments(parser)
 
 
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     takes_time = are_documents(args.corpus, check_encoding(args.encoding)) and not args.raw
     with OpeningDocuments(open_now) if takes_time else open_now() as searcher:
         # On first use: a model that is slow to load, or whose server is down, must not hold up searching.
-        load = cache(lambda: build_agent(args, searcher, defaults=Settings(assist=True)))
+        load = cache(lambda: build_agent(args, searcher, defaults=Settings(assist=True, rerank=True)))
 
         def open_agent() -> Agent:
             with loading:
@@ -38,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
         build_server(
             searcher,
             assist=args.assist is not False and not args.raw,
+            rerank=args.rerank is not False,
             timeout=args.tool_timeout or DEFAULTS.tool_timeout,
             open_agent=open_agent if args.base_url or args.model else None,
         ).run()

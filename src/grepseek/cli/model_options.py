@@ -131,6 +131,7 @@ def build_agent(
         model() if model else chosen_model(args, args.base_url),
         cite=cite,
         assist=args.assist,
+        rerank=args.rerank,
         brief=args.brief,
         tool_format=args.tool_format,
         system_prompt=system_prompt,

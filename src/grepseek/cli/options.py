@@ -45,6 +45,14 @@ def add_encoding_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", help="of text files that are not UTF-8, such as cp1252")
 
 
+def add_rerank_argument(parser: argparse.ArgumentParser, *, default: str) -> None:
+    parser.add_argument(
+        "--rerank",
+        action=argparse.BooleanOptionalAction,
+        help=f"have a small model reorder the best matches of assisted search (default: {default})",
+    )
+
+
 def open_searcher(args: argparse.Namespace, *, long_running: bool = False, **options: Any) -> OpenSearcher:
     """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
     if args.raw and vars(args).get("assist"):

@@ -1,10 +1,13 @@
 """`grepseek search`: one command, with the output and the exit code of the real programs."""
 
 import argparse
+import shlex
 import sys
 import time
 
 from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_float, positive_int
+from grepseek.cli.printable import printable
+from grepseek.search.plain_words import is_plain_words
 from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, EXIT_REFUSED, EXIT_TIMED_OUT
 
 # A process cannot exit with a negative code. These are what a shell and timeout(1) would give.
@@ -42,6 +45,9 @@ def run(args: argparse.Namespace) -> int:
     sys.stdout.buffer.write(result.stdout + b"\n" * result.timed_out)
     sys.stdout.flush()
     sys.stderr.buffer.write(result.stderr + b"\n" * (result.exit_code == EXIT_REFUSED))
+    if result.exit_code == EXIT_REFUSED and is_plain_words(args.command):
+        example = shlex.join(["grepseek", "find", args.command, *(f"--corpus={one}" for one in args.corpus)])
+        print(printable(f"To search in plain words, run: {example}"), file=sys.stderr)
     if result.notice:
         print(f"notice: {result.notice}", file=sys.stderr)
     if result.truncated:

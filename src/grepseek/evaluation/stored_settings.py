@@ -12,7 +12,9 @@ from grepseek.runs.folder import read_rows
 _RENAMED = {"max_turns": "max_assistant_turns"}
 _LEFT_TO_THE_MODEL = ("tokenizer", "max_tokens_per_turn")
 """The first release stored null for these where the model's own applied."""
-_FIRST_RELEASE = Settings(brief=False, cite=False, guided=False, tool_format="text", results_role="tool")
+_FIRST_RELEASE = Settings(
+    rerank=False, brief=False, cite=False, guided=False, tool_format="text", results_role="tool"
+)
 
 
 def as_stored(settings: Settings, record: Settings | None, earlier: Mapping[str, Any]) -> dict[str, Any]:

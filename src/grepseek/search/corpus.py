@@ -16,7 +16,7 @@ from grepseek.search.background_build import BackgroundBuild
 from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.execute import Execution
-from grepseek.search.focus import Focus
+from grepseek.search.focus import NO_FOCUS, Focus
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.plan import make_plan
@@ -66,7 +66,7 @@ class Corpus(OpenSearcher):
         best of them. The passages whose ids are in `shown` come last. Exact search ignores all three.
         """
         check_limits(timeout, max_bytes)
-        focus = Focus.of(question, shown, rerank) if assist else Focus()
+        focus = Focus.of(question, shown, rerank) if assist else NO_FOCUS
         prepare(focus)
         file, deadline = self._file, Deadline(timeout, cancel)
         snapshot = file.current()
@@ -81,7 +81,9 @@ class Corpus(OpenSearcher):
             return answer(command, run_exactly, execution, LocalSource(execution) if assist else None, focus)
 
         try:
-            return self._in_flight.run_once((command, max_bytes, assist, focus, snapshot.stamp), execute, deadline)
+            return self._in_flight.run_once(
+                (command, max_bytes, assist, focus, snapshot.stamp), execute, deadline
+            )
         except Refusal as reason:
             return Result.refused(str(reason))
         except OutOfTime:

@@ -1,9 +1,11 @@
 """What a search is for, which assisted search ranks a command's matches by."""
 
+import inspect
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grepseek.errors import GrepSeekError
+from grepseek.search.result import Result, Searcher
 
 LONGEST_QUESTION = 8192
 MOST_SHOWN = 4096
@@ -25,4 +27,20 @@ class Focus(NamedTuple):
         if len(shown) > MOST_SHOWN:
             raise GrepSeekError(f"at most {MOST_SHOWN:,} passages can be named as shown")
         asked = (question or "").encode(errors="replace").decode().strip()
-        return cls(asked, tuple(sorted(set(shown))), rerank)
+        return cls(asked, tuple(sorted(set(map(str, shown)))), bool(rerank and asked))
+
+    def arguments(self) -> dict[str, Any]:
+        """For a searcher's `run`. Those that say nothing are left out."""
+        return {name: value for name, value in self._asdict().items() if value}
+
+
+NO_FOCUS = Focus()
+
+
+def run_focused(searcher: Searcher, command: str, focus: Focus, **options: Any) -> Result:
+    """A user's own searcher is given only as much of `focus` as its `run` takes."""
+    if arguments := focus.arguments():
+        taken = inspect.signature(searcher.run).parameters
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in taken.values())
+        options |= {name: value for name, value in arguments.items() if takes_any or name in taken}
+    return searcher.run(command, **options)

@@ -11,6 +11,7 @@ import logging
 import os
 import tempfile
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -66,6 +67,9 @@ class Folder(OpenSearcher):
         timeout: float = DEFAULT_TIMEOUT,
         max_bytes: int = DEFAULT_MAX_BYTES,
         assist: bool = False,
+        question: str | None = None,
+        shown: Collection[str] = (),
+        rerank: bool = False,
         cancel: threading.Event | None = None,
     ) -> Result:
         check_limits(timeout, max_bytes)

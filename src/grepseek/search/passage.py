@@ -78,7 +78,7 @@ class Passage:
     @property
     def key(self) -> str:
         """What names it in a search's `shown`: its id, or the start of its text if it has none."""
-        return self.text[:_KEY_LENGTH] if self.id is None else self.id
+        return f"text:{self.text[:_KEY_LENGTH]}" if self.id is None else self.id
 
     @property
     def visible_text(self) -> str:

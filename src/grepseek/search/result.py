@@ -1,5 +1,6 @@
 """What a command gives back, and the interface of anything that runs one."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Protocol, Self, runtime_checkable
 
@@ -28,6 +29,8 @@ class Result:
     """What ran it: "kernel", "kernel+programs", "programs", "assisted" or "refused"."""
     explanation: str = field(default="", compare=False)
     """Why it took that route."""
+    reranker: str = field(default="", compare=False)
+    """The model that reranked the lines, if one did."""
 
     @classmethod
     def refused(cls, reason: str) -> "Result":
@@ -65,6 +68,8 @@ class Searcher(Protocol):
 
     A bad command is a `Result`. A searcher that cannot search at all raises `GrepSeekError`,
     so that a failure never looks like a search with no match.
+
+    An agent also gives `run` the `question`, `shown` and `rerank` of `Corpus.run`, if it takes them.
     """
 
     def run(
@@ -83,6 +88,18 @@ class Searcher(Protocol):
 
 class OpenSearcher(Searcher, Protocol):
     """A searcher that holds a file or connections, until `close` or the end of a `with` block."""
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+        question: str | None = None,
+        shown: Collection[str] = (),
+        rerank: bool = False,
+    ) -> Result: ...
 
     def close(self) -> None: ...
 

@@ -4,7 +4,7 @@ import json
 import logging
 import random
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from itertools import islice
@@ -12,6 +12,7 @@ from typing import Any
 
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import LONGEST_COMMAND
+from grepseek.search.focus import Focus
 from grepseek.search.result import (
     CORPUS_NAME,
     DEFAULT_MAX_BYTES,
@@ -38,6 +39,7 @@ _SECONDS_IN_QUEUE = 120.0
 """How long past its own timeout a command may go unanswered before the server counts as hung."""
 _COMMANDS_A_BATCH = 128
 """So many of the longest commands, every character escaped, still fit in one request."""
+_FIELDS_OF_THE_FIRST_RELEASE = "only the fields command, timeout, max_bytes and assist"
 _TRY_AGAIN = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
 
 
@@ -61,6 +63,7 @@ class Client(OpenSearcher):
             headers["Authorization"] = f"Bearer {token}"
         self._connections = Connections(url, headers)
         self._warned_at = float("-inf")
+        self._takes_questions = True
         # An empty batch shows now, and not hours into a run, that the address and token are right.
         self._ask(BATCH_ROUTE, {"searches": []}, 0, 10, min(retry_for, _FIRST_CONTACT_SECONDS))
 
@@ -71,10 +74,21 @@ class Client(OpenSearcher):
         timeout: float = DEFAULT_TIMEOUT,
         max_bytes: int = DEFAULT_MAX_BYTES,
         assist: bool = False,
+        question: str | None = None,
+        shown: Collection[str] = (),
+        rerank: bool = False,
     ) -> Result:
         """Run one pipeline. The result is the one that a local `Corpus` gives."""
-        fields = _search(command, timeout, max_bytes, assist)
-        return self._ask(SEARCH_ROUTE, fields, 1, timeout + _SECONDS_IN_QUEUE, self._retry_for)[0]
+        fields, seconds = _search(command, timeout, max_bytes, assist), timeout + _SECONDS_IN_QUEUE
+        if assist and (focus := Focus.of(question, shown, rerank).arguments()) and self._takes_questions:
+            try:
+                return self._ask(SEARCH_ROUTE, fields | focus, 1, seconds, self._retry_for)[0]
+            except GrepSeekError as error:
+                if _FIELDS_OF_THE_FIRST_RELEASE not in str(error):
+                    raise
+                self._takes_questions = False
+                log.warning("the search server at %s is too old to rank by the question", self.url)
+        return self._ask(SEARCH_ROUTE, fields, 1, seconds, self._retry_for)[0]
 
     def run_many(
         self,

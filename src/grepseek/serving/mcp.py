@@ -14,9 +14,12 @@ from pydantic import Field
 from grepseek.agent.sources import NO_SOURCE, citation
 from grepseek.corpus.browse.browser import Browser
 from grepseek.corpus.browse.files import holds_files, literal, output_of, regex_stage
+from grepseek.corpus.browse.finding import search_in_words
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import PROGRAMS, quote
+from grepseek.search.focus import Focus, run_focused
 from grepseek.search.passage import Passage
+from grepseek.search.plain_words import DEFAULT_TOP
 from grepseek.search.result import CORPUS_NAME, DEFAULT_TIMEOUT, Searcher, describe
 from grepseek.serving.mcp_text import MOST_BYTES, bounded, shown_in_order, shown_result
 from grepseek.serving.opening import OpeningDocuments
@@ -28,6 +31,8 @@ _MOST_NEIGHBOURS = 5
 _MOST_SOURCES = 10
 _SAMPLE_WIDTH = 160
 _Neighbours = Annotated[int, Field(ge=0, le=_MOST_NEIGHBOURS)]
+_Top = Annotated[int, Field(ge=1, le=20)]
+_Question = Annotated[str, Field(description="What you want to learn, in plain words.")]
 
 _RULES = f"""A command is one line of {", ".join(PROGRAMS)}, joined by | and nothing else. It cannot write.
 Search for a rare name or phrase as the text would spell it, not for a whole question. Narrow with more \
@@ -48,8 +53,8 @@ _WITH_PATHS = """
 `rg -l` lists the files that match."""
 _INSTRUCTIONS = (
     "These tools search the user's own documents, as they are now, and cannot change them. Use them for any "
-    "question that the documents may answer, in preference to memory. Search with `shell` for a rare name or "
-    "phrase{more}. Cite the file, and the page or line. If the documents do not say, tell the user so."
+    "question that the documents may answer, in preference to memory. Search {find}with `shell` for a rare "
+    "name or phrase{more}. Cite the file, and the page or line. If the documents do not say, tell the user so."
 )
 _THEN_BROWSE = (
     ", and then `read` the page or lines around a match. `files` lists the documents and gives the outline "
@@ -57,7 +62,8 @@ _THEN_BROWSE = (
 )
 _ASSISTED = (
     "With plain words or -F, case and accents do not matter, the best passages come first, and a filter "
-    "that nothing passes is dropped. A notice says what was changed. Regexes and counts are exact."
+    "that nothing passes is dropped. A notice says what was changed. Regexes and counts are exact. "
+    "Always give `question` too: it decides which matches are the best."
 )
 _EXACT = "Matches come in file order. If there are none, add -i, drop a filter or try another spelling."
 _ON_FILES = f"""Search the user's files with a shell pipeline, run in their folder. Globs expand.
@@ -66,6 +72,11 @@ _ON_FILES = f"""Search the user's files with a shell pipeline, run in their fold
   rg -n -i -F "a name" | rg -i "another word" | head -n 10
   sed -n '40,80p' notes/plan.md
 A match is one line of a file, so search for a few words at a time. Cite the file and the line."""
+_FIND = (
+    "Find the passages that best fit a question or a few plain words, such as: lease end date. Start here "
+    "when you do not know how the documents word it. Use `shell` for an exact phrase, a regex or a count."
+)
+_FIND_IN_PATHS = " `paths` confines it to files, folders or globs."
 _READ = "Read the passage with this id, as `shell` shows it, and the passages before and after it."
 _READ_FILE = """Read part of a document. Give `file` with `page` or `lines`, such as "3" or "40-80", or with \
 neither for its start. `page` also takes a slide, a message, a notebook's cell or a sheet's name. \
@@ -93,6 +104,7 @@ def build_server(
     searcher: Searcher,
     *,
     assist: bool,
+    rerank: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
     open_agent: "Callable[[], Agent] | None" = None,
     refresh: Callable[[], object] = lambda: None,
@@ -100,7 +112,9 @@ def build_server(
     """`refresh` is called before each tool. Without `open_agent` there is no `ask`."""
     has_files = isinstance(searcher, OpeningDocuments) or holds_files(searcher)
     is_raw = not has_files and describe(searcher).raw
-    instructions = _INSTRUCTIONS.format(more=_THEN_BROWSE if has_files else "")
+    instructions = _INSTRUCTIONS.format(
+        find="" if is_raw else "with `find` in plain words, or ", more=_THEN_BROWSE if has_files else ""
+    )
     server = _StrictServer("grepseek", instructions=instructions, version=version("grepseek"), log_level=None)
     browser = Browser(searcher, timeout, MOST_BYTES, assist=assist)
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -114,15 +128,26 @@ def build_server(
         except (GrepSeekError, OSError) as error:
             raise ToolError(bounded(str(error))) from error
 
-    def shell(command: str) -> str:
+    def shell(command: str, question: _Question = "") -> str:
         with tool_call():
-            result = searcher.run(command, timeout=timeout, max_bytes=MOST_BYTES, assist=assist)
+            focus = Focus.of(question, (), rerank)
+            result = run_focused(
+                searcher, command, focus, timeout=timeout, max_bytes=MOST_BYTES, assist=assist
+            )
             return shown_result(result, as_passages=assist and not is_raw)
 
-    def shell_on_files(command: str, paths: list[str] | str = "") -> str:
+    def shell_on_files(command: str, paths: list[str] | str = "", question: _Question = "") -> str:
         with tool_call():
-            _, result = browser.run(command, paths if isinstance(paths, list) else [paths] * bool(paths))
+            _, result = browser.run(command, _as_list(paths), focus=Focus.of(question, (), rerank))
             return shown_result(result, as_passages=assist)
+
+    def find_in_files(words: str, paths: list[str] | str = "", top: _Top = DEFAULT_TOP) -> str:
+        with tool_call():
+            result = search_in_words(searcher, words, top, _as_list(paths), rerank, timeout, MOST_BYTES)
+            return shown_result(result, as_passages=True)
+
+    def find(words: str, top: _Top = DEFAULT_TOP) -> str:
+        return find_in_files(words, top=top)
 
     def files(path: str = "") -> str:
         with tool_call():
@@ -153,12 +178,14 @@ def build_server(
     mode = _ASSISTED if assist else _EXACT
     if has_files:
         add(shell_on_files, _ON_PASSAGES.format(sample=_DOCUMENT_SAMPLE, mode=mode + _WITH_PATHS), "shell")
+        add(find_in_files, _FIND + _FIND_IN_PATHS, "find")
         add(files, _FILES)
         add(read_file, _READ_FILE, "read")
     elif is_raw:
         add(shell, _ON_FILES)
     else:
         add(shell, _ON_PASSAGES.format(sample=_sample(searcher), mode=mode))
+        add(find, _FIND)
         add(read, _READ)
     if open_agent is not None:
 
@@ -168,6 +195,10 @@ def build_server(
 
         add(ask, _ASK)
     return server
+
+
+def _as_list(paths: list[str] | str) -> list[str]:
+    return paths if isinstance(paths, list) else [paths] * bool(paths)
 
 
 def _sample(searcher: Searcher) -> str:

@@ -37,7 +37,7 @@ def write_result_in_pieces(result: Result) -> Iterator[bytes]:
         "notice": result.notice,
         "route": result.route,
         "explanation": result.explanation,
-    }
+    } | ({"reranker": result.reranker} if result.reranker else {})
     yield b'{"stdout_base64": "'
     for start in range(0, len(result.stdout), _PIECE):
         yield base64.b64encode(result.stdout[start : start + _PIECE])
@@ -59,6 +59,7 @@ def read_result(line: bytes) -> Result:
             notice=fields["notice"],
             route=fields["route"],
             explanation=fields["explanation"],
+            reranker=fields.get("reranker", ""),
         )
 
 

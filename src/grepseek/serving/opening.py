@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, wait
 
 from grepseek.errors import GrepSeekError
@@ -29,8 +29,19 @@ class OpeningDocuments(OpenSearcher):
         timeout: float = DEFAULT_TIMEOUT,
         max_bytes: int = DEFAULT_MAX_BYTES,
         assist: bool = False,
+        question: str | None = None,
+        shown: Collection[str] = (),
+        rerank: bool = False,
     ) -> Result:
-        return self._corpus().run(command, timeout=timeout, max_bytes=max_bytes, assist=assist)
+        return self._corpus().run(
+            command,
+            timeout=timeout,
+            max_bytes=max_bytes,
+            assist=assist,
+            question=question,
+            shown=shown,
+            rerank=rerank,
+        )
 
     def describe(self) -> Description:
         return self._corpus().describe()

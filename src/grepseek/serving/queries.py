@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from grepseek.search.focus import LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus
 from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT
 
 LARGEST_BATCH = 1000
@@ -23,6 +24,13 @@ class Query(BaseModel):
     timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=LONGEST_TIMEOUT)
     max_bytes: int = Field(DEFAULT_MAX_BYTES, ge=0, le=DEFAULT_MAX_BYTES)
     assist: bool = False
+    question: str | None = Field(None, max_length=LONGEST_QUESTION)
+    shown: list[str] = Field([], max_length=MOST_SHOWN, fail_fast=True)
+    rerank: bool = False
+
+    @property
+    def focus(self) -> Focus:
+        return Focus.of(self.question, self.shown, self.rerank) if self.assist else NO_FOCUS
 
 
 class _Batch(BaseModel):
@@ -36,6 +44,9 @@ _REMEDIES = {
     "timeout": f"timeout must be a number of seconds above 0 and at most {LONGEST_TIMEOUT}",
     "max_bytes": f"max_bytes must be a whole number from 0 to {DEFAULT_MAX_BYTES}",
     "assist": "assist must be true or false",
+    "question": f"question must be text of at most {LONGEST_QUESTION:,} characters",
+    "shown": f"shown must be a list of at most {MOST_SHOWN:,} passage ids, each a string",
+    "rerank": "rerank must be true or false",
 }
 
 
@@ -44,11 +55,11 @@ def read_query(fields: Any) -> Query:
     try:
         query = Query.model_validate(fields)
     except ValidationError as error:
-        (name,) = error.errors()[0]["loc"] or ("command",)
+        name, *_ = error.errors()[0]["loc"] or ("command",)
         raise BadRequest(_REMEDIES[str(name)]) from None
     # extra="forbid" makes an error for each field, and a request full of them stalls the server for seconds.
     if len(fields) > len(query.model_fields_set):
-        raise BadRequest("a search has only the fields command, timeout, max_bytes and assist")
+        raise BadRequest(f"a search has only the fields {', '.join(Query.model_fields)}")
     return query
 
 

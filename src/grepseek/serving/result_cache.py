@@ -1,9 +1,11 @@
 """Answers that are worth keeping, for as long as the corpus stays as it is."""
 
+import sys
 from collections.abc import Hashable
 
 from cachetools import LRUCache
 
+from grepseek.search.assist.order import NOT_RERANKED
 from grepseek.search.result import Result
 from grepseek.search.sequence import read_command
 from grepseek.serving.queries import Query
@@ -32,7 +34,8 @@ class ResultCache:
         return None if entry is None else entry[0]
 
     def put(self, stamp: Hashable, query: Query, answer: bytes) -> None:
-        size = len(answer) + 4 * len(query.command) + _ENTRY_OVERHEAD
+        texts = query.command, query.question or "", *query.shown
+        size = len(answer) + sum(map(sys.getsizeof, texts)) + _ENTRY_OVERHEAD
         # One huge output must not push out thousands of ordinary ones.
         if stamp == self._stamp and size <= self._entries.maxsize / 16:
             self._entries[_key(query)] = answer, size
@@ -40,7 +43,7 @@ class ResultCache:
 
 def is_repeatable(query: Query, result: Result) -> bool:
     """Whether the same corpus would always give this again. No timeout or error is."""
-    if result.exit_code not in (0, 1) or result.stderr:
+    if result.exit_code not in (0, 1) or result.stderr or NOT_RERANKED in result.notice:
         return False
     return result.route == "kernel" or not any(
         call.program in _CAN_VARY or (call.program == "sort" and call.has("random-sort", "sort"))
@@ -49,4 +52,4 @@ def is_repeatable(query: Query, result: Result) -> bool:
 
 
 def _key(query: Query) -> Hashable:
-    return query.command, query.max_bytes, query.assist
+    return query.command, query.max_bytes, query.assist, query.focus

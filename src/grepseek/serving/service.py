@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from grepseek.corpus.documents.watched_corpus import WatchedCorpus
+from grepseek.search.focus import run_focused
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.result import Description, Result
 from grepseek.serving.messages import write_result, write_result_in_pieces
@@ -29,7 +30,13 @@ class Servable(Protocol):
     path: Path
 
     def run(
-        self, command: str, *, timeout: float, max_bytes: int, assist: bool, cancel: threading.Event
+        self,
+        command: str,
+        *,
+        timeout: float = ...,
+        max_bytes: int = ...,
+        assist: bool = ...,
+        cancel: threading.Event = ...,
     ) -> Result: ...
 
     def describe(self) -> Description: ...
@@ -128,8 +135,10 @@ class SearchService:
     def _run(self, query: Query, cancel: threading.Event) -> Result:
         """The timeout starts here, so that a long queue is never blamed on the command."""
         with self.metrics.running.track_inprogress():
-            return self._corpus.run(
+            return run_focused(
+                self._corpus,
                 query.command,
+                query.focus,
                 timeout=query.timeout,
                 max_bytes=query.max_bytes,
                 assist=query.assist,

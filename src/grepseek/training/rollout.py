@@ -94,7 +94,7 @@ class Rollout:
             return
         started = perf_counter()
         try:
-            result = run_command(searcher, command, self.episode.settings)
+            result = run_command(searcher, command, self.episode.settings, self.episode.focus)
         except GrepSeekError as error:
             _log.warning("warning: a rollout is left out of training, since its search failed: %s", error)
             self.episode.stop(StopReason.SEARCH_ERROR, str(error))

@@ -16,6 +16,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.search.assist.advice import advice
 from grepseek.search.command import PROGRAMS, Pipeline, Refusal, parse_list
 from grepseek.search.corpus import Corpus
+from grepseek.search.focus import NO_FOCUS, Focus, run_focused
 from grepseek.search.janitor import janitor
 from grepseek.search.passage import PLACES, Passage
 from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher
@@ -53,16 +54,17 @@ class Browser:
         self.files = Files(searcher, timeout)
         self._searcher, self._timeout, self._max_bytes, self._assist = searcher, timeout, max_bytes, assist
 
-    def run(self, command: str, paths: Sequence[str] = ()) -> tuple[str, Result]:
+    def run(self, command: str, paths: Sequence[str] = (), *, focus: Focus = NO_FOCUS) -> tuple[str, Result]:
         """Run `ls`, `outline`, `read`, or a pipeline that may name files and is confined to `paths`.
 
-        The result comes after the command that it amounts to on corpus.jsonl.
+        The result comes after the command that it amounts to on corpus.jsonl. `focus` holds the
+        `question`, `shown` and `rerank` of `Corpus.run`.
         """
         pipelines = []
         with suppress(Refusal):  # The name of a file to read need not be in quotes.
             pipelines = parse_list(command, lambda _: [], (*PROGRAMS, "outline", "read"))
         if len(pipelines) < 2:
-            return self._run_one(command, paths)
+            return self._run_one(command, paths, focus)
         end, amounts_to = time.monotonic() + self._timeout, []
         # A relaxed search always finds something, so it could not decide what runs next.
         assist = self._assist and all(pipeline.joint == ";" for pipeline in pipelines)
@@ -70,21 +72,22 @@ class Browser:
         def run_next(pipeline: Pipeline, room: int) -> Result:
             if (left := end - time.monotonic()) <= 0:
                 return Result.out_of_time(self._timeout)
-            text, result = Browser(self._searcher, left, room, assist=assist)._run_one(pipeline.text, paths)
+            browser = Browser(self._searcher, left, room, assist=assist)
+            text, result = browser._run_one(pipeline.text, paths, focus)
             amounts_to.extend([text] if result.stdout else [])
             return Result.out_of_time(self._timeout) if result.timed_out else result
 
         result = run_in_turn(pipelines, run_next, self._max_bytes)
         return "\n".join(amounts_to) or command, result
 
-    def _run_one(self, command: str, paths: Sequence[str]) -> tuple[str, Result]:
+    def _run_one(self, command: str, paths: Sequence[str], focus: Focus) -> tuple[str, Result]:
         plain = _SHELL_HABITS.sub("", command)
         if asked := _LINES_BY_SED.fullmatch(plain):
             plain = f"read {asked[3]} lines {asked[1]}-{asked[2]} {asked[4] or ''}"
         try:
             if own := _OWN_COMMAND.fullmatch(plain):
                 return self._run_own(own[1], own[2] or "", own[3], paths)
-            return self._search(command, paths)
+            return self._search(command, paths, focus)
         except GrepSeekError as error:
             return command, Result(stderr=str(error).encode(errors="replace"), exit_code=2)
         except Refusal as reason:
@@ -122,7 +125,7 @@ class Browser:
             ]
         return "ls", self._piped("".join(f"{line}\n" for line in lines).encode(), rest)
 
-    def _search(self, command: str, paths: Sequence[str]) -> tuple[str, Result]:
+    def _search(self, command: str, paths: Sequence[str], focus: Focus) -> tuple[str, Result]:
         asked = read_pipeline(command)
         if paths or not asked.is_plain:
             scopes = [self.files.scope(each) for each in (*asked.scopes, paths) if each]
@@ -136,8 +139,13 @@ class Browser:
                 notice = advice(asked.searches[-1], "it lists files") if self._assist else ""
                 result = replace(result, exit_code=int(not asked.after_listing), notice=notice)
             return "ls", result
-        result = self._searcher.run(
-            command, timeout=self._timeout, max_bytes=self._max_bytes, assist=self._assist
+        result = run_focused(
+            self._searcher,
+            command,
+            focus,
+            timeout=self._timeout,
+            max_bytes=self._max_bytes,
+            assist=self._assist,
         )
         return command, replace(result, notice=f"{result.notice} {asked.notice}".strip())
 

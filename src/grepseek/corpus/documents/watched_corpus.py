@@ -1,6 +1,7 @@
 """A corpus of documents that follows their changes."""
 
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -62,12 +63,24 @@ class WatchedCorpus(Corpus):
         timeout: float = DEFAULT_TIMEOUT,
         max_bytes: int = DEFAULT_MAX_BYTES,
         assist: bool = False,
+        question: str | None = None,
+        shown: Collection[str] = (),
+        rerank: bool = False,
         cancel: threading.Event | None = None,
     ) -> Result:
         with self._refreshing:
             if self._open_file is not None and self._is_stale():
                 self._refresh()
-        return super().run(command, timeout=timeout, max_bytes=max_bytes, assist=assist, cancel=cancel)
+        return super().run(
+            command,
+            timeout=timeout,
+            max_bytes=max_bytes,
+            assist=assist,
+            question=question,
+            shown=shown,
+            rerank=rerank,
+            cancel=cancel,
+        )
 
     def describe(self) -> Description:
         unread = tuple(each for each in self._problems if each[1] != NOT_A_DOCUMENT)

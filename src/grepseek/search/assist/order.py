@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import compress
+from operator import not_
 
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.rank import Pool, Scored, spread_out
@@ -10,8 +13,9 @@ from grepseek.search.assist.wording import Wording, is_english
 from grepseek.search.deadline import Deadline
 from grepseek.search.focus import Focus
 from grepseek.search.passage import Passage
-from grepseek.search.rerank.cross_encoder import RerankerUnavailable, load_cross_encoder
+from grepseek.search.rerank.cross_encoder import CrossEncoder, RerankerUnavailable, load_cross_encoder
 
+NOT_RERANKED = "The lines were not reranked"
 RERANKED = {"words": 30, "command and question": 12}
 """How many of the best candidates the cross-encoder reads. A command has already narrowed them."""
 _CROSS_ENCODER_WEIGHT = 0.5
@@ -21,32 +25,41 @@ _TELLING_THE_LANGUAGE = 3
 
 def prepare(focus: Focus) -> None:
     """Call it before a command's time starts to count, since the first use downloads the reranker."""
-    if focus.rerank and focus.question:
+    if focus.rerank:
         with suppress(RerankerUnavailable):
             load_cross_encoder()
 
 
-def best_first(pool: Pool, focus: Focus, deadline: Deadline) -> tuple[list[Line], list[str]]:
-    """The lines, and any notice."""
-    ranked, notices = pool.scored(), []
-    seen: list[Scored] = []
-    if shown := frozenset(focus.shown):
-        seen = [one for one in ranked if Candidate(one.line, None).passage.key in shown]
-        ranked = [one for one in ranked if one not in seen]
-    if focus.rerank and focus.question and len(ranked) > 1:
-        try:
-            ranked = _reranked(ranked, pool, deadline)
-        except RerankerUnavailable as reason:
-            notices.append(f"The lines were not reranked: {reason}.")
-    return [one.line for one in (*spread_out(ranked), *seen)], notices
+@dataclass(slots=True)
+class Ordered:
+    lines: list[Line]
+    notices: list[str] = field(default_factory=list)
+    reranker: str = ""
 
 
-def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[Scored]:
+def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline) -> Ordered:
+    """All of the pool, of which `keep` lines will be shown."""
+    ranked, ordered = pool.scored(), Ordered([])
+    shown = frozenset(focus.shown)
+    is_seen = [bool(shown) and Candidate(one.line, None).passage.key in shown for one in ranked]
+    seen, ranked = list(compress(ranked, is_seen)), list(compress(ranked, map(not_, is_seen)))
+    if any(is_seen[:keep]) and len(ranked) > is_seen[:keep].count(False):
+        ordered.notices.append("Passages that were already shown gave way to new ones.")
+    try:
+        if focus.rerank and len(ranked) > 1 and (reranked := _reranked(ranked, pool, deadline)):
+            ranked, ordered.reranker = reranked, CrossEncoder.name
+    except RerankerUnavailable as reason:
+        ordered.notices.append(f"{NOT_RERANKED}: {reason}.")
+    ordered.lines = [one.line for one in (*spread_out(ranked), *seen)]
+    return ordered
+
+
+def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[Scored] | None:
     count, question = RERANKED[pool.kind], pool.wording.question
     texts = [for_cross_encoder(one.line, pool.wording) for one in ranked[:count]]
     # It was trained on English alone, and would only add noise to the order of anything else.
     if not is_english(" ".join([question, *texts[:_TELLING_THE_LANGUAGE]])):
-        return list(ranked)
+        return None
     encoder, logits = load_cross_encoder(), []
     for start in range(0, len(texts), _READ_AT_ONCE):
         deadline.next_wait()

@@ -8,7 +8,7 @@ from itertools import pairwise, zip_longest
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
 from grepseek.search.assist.gather import Gatherer, cover_for
-from grepseek.search.assist.order import best_first
+from grepseek.search.assist.order import Ordered, best_first
 from grepseek.search.assist.rank import Pool
 from grepseek.search.assist.request import Request, StaysExact
 from grepseek.search.assist.show import show
@@ -16,7 +16,7 @@ from grepseek.search.assist.source import Line, LineSource, Query
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording, words_of
 from grepseek.search.execute import Execution
-from grepseek.search.focus import Focus
+from grepseek.search.focus import NO_FOCUS, Focus
 from grepseek.search.result import Result
 
 _BEST_FIRST = "The best lines are first."
@@ -47,6 +47,7 @@ class _Choice:
     notices: list[str] = field(default_factory=list)
     more_matched: bool = False
     gathered: int = 0
+    reranker: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +66,10 @@ class _Search:
         cover = cover_for(wording, terms, self.request.keep, size, numbered=numbered)
         return [line for _, line in self.source.best_lines(cover)]
 
-    def in_order(self, pool: Pool) -> tuple[list[Line], list[str]]:
+    def in_order(self, pool: Pool) -> Ordered:
         if self.request.needs_every_line or not self.parts.ranking:
-            return sorted(pool.lines, key=lambda line: line[1]), []
-        return best_first(pool, self.focus, self.execution.deadline)
+            return Ordered(sorted(pool.lines, key=lambda line: line[1]))
+        return best_first(pool, self.request.keep, self.focus, self.execution.deadline)
 
     def candidates(self, lines: Sequence[Line], wording: Wording) -> list[Candidate]:
         return [Candidate(line, wording if self.request.shortens else None) for line in lines]
@@ -79,10 +80,10 @@ def assisted_search(
     request: Request,
     execution: Execution,
     parts: Parts | None = None,
-    focus: Focus | None = None,
+    focus: Focus = NO_FOCUS,
 ) -> Result:
     """Raises `StaysExact` if a later stage needs more lines than can be ranked."""
-    search = _Search(source, request, execution, focus or Focus(), parts or Parts())
+    search = _Search(source, request, execution, focus, parts or Parts())
     choices = [_choose(search, [subject, *request.filters], request.scope) for subject in request.subjects]
     choice = _share(choices, request) if len(choices) > 1 else choices[0] if choices else _choose_any(search)
     if request.needs_every_line and (choice.more_matched or _Fit.NOTHING < choice.fit < _Fit.EVERY_FILTER):
@@ -99,6 +100,7 @@ def assisted_search(
         notice=" ".join(choice.notices),
         route="assisted",
         explanation=f"assisted search ranked {choice.gathered} lines",
+        reranker=choice.reranker,
     )
 
 
@@ -122,16 +124,16 @@ def _share(choices: list[_Choice], request: Request) -> _Choice:
             *(one for one in notices if one != _BEST_FIRST),
             "Each pattern has its share of the lines.",
         ]
-    return _Choice(fit, lines[: request.keep], notices, more, gathered)
+    return _Choice(fit, lines[: request.keep], notices, more, gathered, max(one.reranker for one in best))
 
 
 def _choose_any(search: _Search) -> _Choice:
     """The command matches every line, so the question alone chooses."""
     wording = search.wording([])
     pool = Pool(search.best_lines(wording, search.request.scope), wording)
-    ranked, notices = search.in_order(pool)
-    shown = search.candidates(ranked[: search.request.keep], wording)
-    return _Choice(_Fit.EVERY_FILTER, shown, notices, gathered=len(pool.lines))
+    ordered = search.in_order(pool)
+    shown = search.candidates(ordered.lines[: search.request.keep], wording)
+    return _Choice(_Fit.EVERY_FILTER, shown, ordered.notices, False, len(pool.lines), ordered.reranker)
 
 
 def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _Choice:
@@ -171,17 +173,19 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
     terms = [subject, *filters]
     # With no question, every candidate has the same words, and their rarity would tell nothing.
     wording = search.wording(terms) if question else Wording.of("", terms)
-    kept, loosened = filters, []
+    kept, loosened = filters, list[Term]()
     lines = gatherer.passing(reversed(terms))
     if emptied := not lines and search.parts.relaxing:
         kept, loosened = _relax(gatherer)
         lines = gatherer.passing([subject, *kept])
     if question and (emptied or not gatherer.saw_every_match) and (sought := gatherer.common_subject):
         lines = list(dict.fromkeys([*lines, *search.best_lines(wording, [sought, *kept])]))
-    ranked, notices = search.in_order(Pool(lines, wording, subject, filters))
+    ordered = search.in_order(Pool(lines, wording, subject, filters))
+    ranked, notices = ordered.lines, ordered.notices
     best, is_written_in = ranked[:keep], subject.compiled.is_written_in
     # An article whose title is another spelling must not displace every exact match.
-    exact = None if question else next((line for line in ranked if is_written_in(line[0])), None)
+    is_bare = not (question or search.focus.shown)
+    exact = next((line for line in ranked if is_written_in(line[0])), None) if is_bare else None
     if exact and exact not in best:
         best[-1] = exact
     shown = search.candidates(best, wording)
@@ -200,13 +204,14 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
         notices.append(f"Other spellings of {_listed(respelled)} were matched too.")
     more_matched = len(ranked) > keep or not gatherer.saw_every_match
     if not (more_matched or search.request.needs_every_line or not search.parts.ranking):
-        if not (question or search.focus.shown):
+        if is_bare:
             shown.sort(key=lambda one: not all(map(one.has_as_written, terms)))
         if len(shown) < len(lines):
             notices.append("Repeated passages are shown once.")
         elif not notices and any(one.offset > later.offset for one, later in pairwise(shown)):
             notices.append(_BEST_FIRST)
-    return _Choice(_Fit.SUBJECT if emptied else _Fit.EVERY_FILTER, shown, notices, more_matched, len(lines))
+    fit = _Fit.SUBJECT if emptied else _Fit.EVERY_FILTER
+    return _Choice(fit, shown, notices, more_matched, len(lines), ordered.reranker)
 
 
 def _relax(gatherer: Gatherer) -> tuple[list[Term], list[Term]]:
@@ -231,8 +236,8 @@ def _lines_with_words(subject: Term, filters: Sequence[Term], search: _Search) -
     lines = search.best_lines(wording, [Term(tuple(words), word=True, folded=True)])
     if not lines:
         return _Choice()
-    ranked, notices = search.in_order(Pool(lines, wording, None, filters))
-    shown = search.candidates(ranked[: search.request.keep], wording)
+    ordered = search.in_order(Pool(lines, wording, None, filters))
+    shown, notices = search.candidates(ordered.lines[: search.request.keep], wording), ordered.notices
     each = [Term((word,), word=True, folded=True) for word in words]
     used = [word for word in each if any(one.passes(word) for one in shown)]
     notices.insert(0, f"No line holds {subject}; these hold some of its words: {_listed(used)}.")
@@ -240,7 +245,7 @@ def _lines_with_words(subject: Term, filters: Sequence[Term], search: _Search) -
         notices.append("Its | was taken as text. For alternatives, give each after -e.")
     if dropped := [term for term in filters if not all(one.passes(term) for one in shown)]:
         notices.append(f"Also dropped {_listed(dropped)}.")
-    return _Choice(_Fit.SOME_WORDS, shown, notices, gathered=len(lines))
+    return _Choice(_Fit.SOME_WORDS, shown, notices, False, len(lines), ordered.reranker)
 
 
 def _listed(terms: Sequence[Term]) -> str:

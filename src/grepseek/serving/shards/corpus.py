@@ -17,7 +17,7 @@ from grepseek.search.assist.order import prepare
 from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.execute import Execution
-from grepseek.search.focus import Focus
+from grepseek.search.focus import NO_FOCUS, Focus
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.plan import make_plan
@@ -73,7 +73,7 @@ class ShardedCorpus(OpenSearcher):
     ) -> Result:
         """As `Corpus.run`. If a shard cannot answer, it raises `GrepSeekError`."""
         check_limits(timeout, max_bytes)
-        focus = Focus.of(question, shown, rerank) if assist else Focus()
+        focus = Focus.of(question, shown, rerank) if assist else NO_FOCUS
         prepare(focus)
         shards, snapshot, deadline = self._shards, self._file.current(), Deadline(timeout, cancel)
         if not shards:
@@ -91,7 +91,9 @@ class ShardedCorpus(OpenSearcher):
 
         def execute() -> Result:
             source = MergedSource(shards, self._lines_before, deadline) if assist else None
-            return answer(command, run_exactly, Execution(self.path, snapshot, deadline, max_bytes), source, focus)
+            return answer(
+                command, run_exactly, Execution(self.path, snapshot, deadline, max_bytes), source, focus
+            )
 
         try:
             return self._in_flight.run_once((command, max_bytes, assist, focus), execute, deadline)

@@ -1,11 +1,12 @@
 """The corpus and the rules, as the agent that is being taught will meet them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from grepseek.agent.episode import Episode
+from grepseek.agent.episode import Episode, focus_of
 from grepseek.agent.length import Ruler
 from grepseek.agent.loop import run_command
 from grepseek.agent.payload import Payload, with_place
@@ -78,8 +79,10 @@ class Environment:
     """The lines that a command keeps."""
     tokenizer: "Tokenizer | None" = None
 
-    def search(self, command: str) -> Output:
-        result = run_command(self.searcher, command, self.settings)
+    def search(self, command: str, question: str = "", earlier: Sequence[Output] = ()) -> Output:
+        """As the agent would get it when asked `question`, after reading the `earlier` outputs."""
+        shown = [key for output in earlier for key in output.payload.keys_shown(output.result)]
+        result = run_command(self.searcher, command, self.settings, focus_of(question, shown, self.settings))
         return Output(command, result, Payload.of(command, result, self.settings, Ruler(self.tokenizer)))
 
     def start(self, question: str) -> Episode:

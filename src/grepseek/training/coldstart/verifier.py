@@ -32,7 +32,7 @@ def _replay(draft: Draft, question: Question, environment: Environment) -> list[
     turns = [message["content"] for message in draft.messages if message["role"] == "assistant"]
     if len(turns) > environment.settings.max_turns:
         raise Dropped(Reason.TOO_LONG, f"it has more than {environment.settings.max_turns} turns")
-    outputs = []
+    outputs: list[Output] = []
     for number, turn in enumerate(turns, 1):
         reasoning = parse_turn(turn).reasoning
         if secret := knowledge.leak_in_reasoning(reasoning):
@@ -43,7 +43,7 @@ def _replay(draft: Draft, question: Question, environment: Environment) -> list[
             raise Dropped(Reason.LEAK, f"turn {number} gives the verdict and searches on")
         if secret := knowledge.leak_in_command(command):
             raise Dropped(Reason.LEAK, f"the command of turn {number} gives away {secret!r}")
-        outputs.append(environment.search(command))
+        outputs.append(environment.search(command, question.question, outputs))
         episode.take_result(outputs[-1].result)
         knowledge.read(outputs[-1])
     if episode.messages != list(draft.messages):

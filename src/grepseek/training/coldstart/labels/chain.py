@@ -37,6 +37,7 @@ class ChainSearch:
     def __init__(
         self, question: Question, labels: Labels, hops: Sequence[Hop], environment: Environment, trace: Trace
     ) -> None:
+        self._question = question.question
         self._asked = Text(question.question)
         self._golds = [Text(gold) for gold in question.golden_answers]
         self._labels = labels
@@ -128,7 +129,7 @@ class ChainSearch:
         command = query.command(self._environment.head)
         if self._knowledge.leak_in_command(command):
             return None
-        output = self._environment.search(command)
+        output = self._environment.search(command, self._question, [link.output for link in self._links])
         self._trace.append(
             {"stage": "search", "command": command, "titles": [line.title for line in output.lines]}
         )

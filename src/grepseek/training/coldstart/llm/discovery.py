@@ -92,7 +92,7 @@ class Discovery:
             try:
                 if secret := knowledge.leak_in_command(command):
                     raise _Rejected(f"it gives away {secret!r}")
-                output = self.environment.search(command)
+                output = self.environment.search(command, self.question)
                 stdout = output.payload.stdout[:_SHOWN_OF_A_FAILURE]
                 if output.is_empty:
                     empty_tries.append(output)

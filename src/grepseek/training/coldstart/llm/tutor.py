@@ -44,11 +44,15 @@ class ModelTutor:
 
         episode, knowledge = self._environment.start(asked), Knowledge(asked, secrets)
         recover = recover and len(hops) < most_searches
+        read: list[Output] = []
         for hop in hops:
             if recover and (false_start := self._false_start(hop, episode, knowledge, trace)):
                 self._step(false_start, episode, knowledge, trace)
                 recover = False
-            self._step(hop.output, episode, knowledge, trace)
+            # It was found out of turn, and in assisted search what has been shown by now gives way.
+            again = self._environment.settings.assist and read
+            read.append(self._environment.search(hop.output.command, asked, read) if again else hop.output)
+            self._step(read[-1], episode, knowledge, trace)
         final = planner.give_answer(self._teacher, episode.messages[1:], trace)
         episode.take_turn(render_answer(final.reasoning, final.answer))
 
@@ -96,4 +100,4 @@ class ModelTutor:
         for _ in range(_FALSE_START_TRIES):
             fields = {"conversation": episode.messages[1:], "command": hop.output.command, "tried": tried}
             tried.append(self._teacher.ask("false_start", Proposal, trace, **fields).command)
-            yield self._environment.search(tried[-1])
+            yield self._environment.search(tried[-1], episode.question)

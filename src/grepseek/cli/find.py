@@ -1,0 +1,35 @@
+"""`grepseek find`: the passages that best fit some plain words."""
+
+import argparse
+import json
+import sys
+
+from grepseek.cli.found import NOTHING_FOUND, show_found
+from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher, positive_int
+from grepseek.corpus.browse.finding import find
+from grepseek.search.plain_words import DEFAULT_TOP
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", metavar="WORDS", nargs="+", help="a question, or a few words")
+    add_corpus_arguments(parser, default="the documents in the current folder")
+    parser.add_argument(
+        "--top", metavar="N", type=positive_int, default=DEFAULT_TOP, help="passages (default: %(default)s)"
+    )
+    add_rerank_argument(parser, default="on")
+    parser.add_argument("--json", action="store_true", help="print each passage as a line of JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    words, args.corpus = " ".join(args.words), args.corpus or ["."]
+    with open_searcher(args) as searcher:
+        passages = find(searcher, words, top=args.top, rerank=args.rerank is not False)
+    if not passages:
+        print(f"grepseek: {NOTHING_FOUND}", file=sys.stderr)
+        return 1
+    if args.json:
+        for each in passages:
+            print(json.dumps(each.fields | {"id": each.id, "title": each.title, "text": each.visible_text}))
+    else:
+        show_found(passages, words, args.corpus)
+    return 0

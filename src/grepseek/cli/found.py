@@ -1,0 +1,75 @@
+"""Printing the passages that `find` gives: each under a place that a terminal can open."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.style import Style
+from rich.text import Text
+
+from grepseek.cli.printable import printable
+from grepseek.corpus.browse.finding import places_of
+from grepseek.corpus.browse.reading import place_in_file
+from grepseek.search.folder_walk import roots_of
+from grepseek.search.passage import HEADING_GAP, Passage
+
+NOTHING_FOUND = "No passage has any of those words."
+_INDENT = "   "
+
+
+def show_found(passages: Sequence[Passage], words: str, locations: Sequence[str]) -> None:
+    """`locations` are those that the corpus was opened with."""
+    console = Console(highlight=False)
+    # A terminal that cannot show a character must not end the list there.
+    encoding = console.encoding
+
+    def marked(text: str, style: str = "") -> Text:
+        shown = Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
+        for start, end in places_of(words, shown.plain):
+            shown.stylize("bold red", start, end)
+        return shown
+
+    for number, passage in enumerate(passages, 1):
+        headings, table, text = passage.parts()
+        place, link = _place(passage, locations)
+        first = marked(f"{number}. ").append(marked(place).plain, Style(color="magenta", link=link))
+        lines = [first]
+        if context := HEADING_GAP.join(filter(None, [passage.title, headings])):
+            lines.append(marked(_INDENT + context, "bold"))
+        width = max(20, min(console.width, 110) - len(_INDENT))
+        for line in filter(str.strip, [table, *text.splitlines()]):
+            parts = textwrap.wrap(line, width, break_on_hyphens=False) if console.is_terminal else [line]
+            lines += [marked(_INDENT + part) for part in parts]
+        console.print(*[Text()] * (number > 1), *lines, sep="\n", soft_wrap=True)
+
+
+def _place(passage: Passage, locations: Sequence[str]) -> tuple[str, str | None]:
+    """Such as "notes/plan.md:12" or "notes/plan.pdf, page 3", and its address if the file is here."""
+    if not passage.file:
+        path, number = Path(locations[0]).expanduser(), passage.fields["corpus_line"]
+        known = f" (id {passage.id})" * (passage.id is not None)
+        if not path.is_file():
+            return f"line {number}{known}", None
+        return f"{_short(path)}:{number}{known}", path.absolute().as_uri()
+    found = _on_disk(passage.file, locations)
+    name = _short(found) if found else passage.file
+    link = found.as_uri() + f"#page={passage.page}" * bool(passage.page) if found else None
+    where = place_in_file(passage)
+    if where == f"line {passage.line}":
+        return f"{name}:{passage.line}", link
+    return ", ".join(filter(None, [name, where])), link
+
+
+def _on_disk(name: str, locations: Sequence[str]) -> Path | None:
+    if all(Path(location).expanduser().exists() for location in locations):
+        for root in roots_of(locations):
+            if Path(name).is_relative_to(root.name):
+                path = root.path / Path(name).relative_to(root.name)
+                return path if path.is_file() else None
+    return None
+
+
+def _short(path: Path) -> str:
+    path = path.absolute()
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
