@@ -54,7 +54,7 @@ _WITH_PATHS = """
 _INSTRUCTIONS = (
     "These tools search the user's own documents, as they are now, and cannot change them. Use them for any "
     "question that the documents may answer, in preference to memory. Search {find}with `shell` for a rare "
-    "name or phrase{more}. Cite the file, and the page or line. If the documents do not say, tell the user so."
+    "name or phrase{more}. Cite the file, and the page or line. If the documents do not say, tell the user."
 )
 _THEN_BROWSE = (
     ", and then `read` the page or lines around a match. `files` lists the documents and gives the outline "

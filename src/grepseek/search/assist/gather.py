@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from grepseek.search.assist.source import Cover, Line, Lines, LineSource, Query
-from grepseek.search.assist.term import WORD, Spelled, Term
+from grepseek.search.assist.term import WORD, Term
 from grepseek.search.assist.wording import Wording
 
 LINES_A_QUERY = 128
@@ -35,15 +35,12 @@ def cover_for(wording: Wording, terms: Sequence[Term], keep: int, size: int, *, 
 
 
 class Gatherer:
-    def __init__(
-        self, source: LineSource, terms: Sequence[Term], keep: int, *, numbered: bool, spelling: bool
-    ) -> None:
+    def __init__(self, source: LineSource, terms: Sequence[Term], keep: int, *, numbered: bool) -> None:
         """`terms` are the subject and then its filters."""
         self._source, self._numbered = source, numbered
-        self._spelled: Spelled = "any" if spelling else "as written"
         self._keep, self._limit = keep, max(LINES_A_QUERY, keep + 1)
         self._found: dict[int, Line] = {}
-        self._terms = [term.in_spelling(self._spelled) for term in terms]
+        self._terms = terms
         self.subject, *self.filters = self._terms
         self.common_subject: Term | None = None
         """The subject as it was sought, if it is in too many lines to take them all."""
@@ -146,8 +143,4 @@ def _titled(subject: Term, endings: Sequence[str]) -> Term:
 def _as_a_name(term: Term) -> Term:
     """Only the spellings that have the term's capitals, if it is short enough for the sketch to need them."""
     is_name = all(len(text) < _SELECTIVE_LENGTH and _CAPITAL.search(text) for text in term.texts)
-    return (
-        term.in_spelling("capitalised")
-        if is_name and term.spelled != "as written" and not term.ignore_case
-        else term
-    )
+    return term.in_spelling("capitalised") if is_name and not term.ignore_case else term

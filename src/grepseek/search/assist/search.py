@@ -16,19 +16,10 @@ from grepseek.search.assist.source import Line, LineSource, Query
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording, words_of
 from grepseek.search.execute import Execution
-from grepseek.search.focus import NO_FOCUS, Focus
+from grepseek.search.focus import Focus
 from grepseek.search.result import Result
 
 _BEST_FIRST = "The best lines are first."
-
-
-@dataclass(frozen=True, slots=True)
-class Parts:
-    """What assisted search does. Only the benchmark turns one off, to measure its worth."""
-
-    spelling: bool = True
-    ranking: bool = True
-    relaxing: bool = True
 
 
 class _Fit(IntEnum):
@@ -56,7 +47,6 @@ class _Search:
     request: Request
     execution: Execution
     focus: Focus
-    parts: Parts
 
     def wording(self, terms: Sequence[Term]) -> Wording:
         return Wording.of(self.focus.question, terms).weighed_in(self.execution.snapshot)
@@ -67,7 +57,7 @@ class _Search:
         return [line for _, line in self.source.best_lines(cover)]
 
     def in_order(self, pool: Pool) -> Ordered:
-        if self.request.needs_every_line or not self.parts.ranking:
+        if self.request.needs_every_line:
             return Ordered(sorted(pool.lines, key=lambda line: line[1]))
         return best_first(pool, self.request.keep, self.focus, self.execution.deadline)
 
@@ -75,15 +65,9 @@ class _Search:
         return [Candidate(line, wording if self.request.shortens else None) for line in lines]
 
 
-def assisted_search(
-    source: LineSource,
-    request: Request,
-    execution: Execution,
-    parts: Parts | None = None,
-    focus: Focus = NO_FOCUS,
-) -> Result:
+def assisted_search(source: LineSource, request: Request, execution: Execution, focus: Focus) -> Result:
     """Raises `StaysExact` if a later stage needs more lines than can be ranked."""
-    search = _Search(source, request, execution, focus, parts or Parts())
+    search = _Search(source, request, execution, focus)
     choices = [_choose(search, [subject, *request.filters], request.scope) for subject in request.subjects]
     choice = _share(choices, request) if len(choices) > 1 else choices[0] if choices else _choose_any(search)
     if request.needs_every_line and (choice.more_matched or _Fit.NOTHING < choice.fit < _Fit.EVERY_FILTER):
@@ -139,13 +123,7 @@ def _choose_any(search: _Search) -> _Choice:
 def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _Choice:
     source, request = search.source, search.request
     confined = replace(search, source=ConfinedSource(source, scope)) if scope else search
-    gatherer = Gatherer(
-        confined.source,
-        terms,
-        request.keep,
-        numbered=request.printing.number,
-        spelling=search.parts.spelling,
-    )
+    gatherer = Gatherer(confined.source, terms, request.keep, numbered=request.printing.number)
     gatherer.gather_subject()
     if gatherer.has_subject():
         choice = _lines_with_subject(gatherer, confined)
@@ -175,7 +153,7 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
     wording = search.wording(terms) if question else Wording.of("", terms)
     kept, loosened = filters, list[Term]()
     lines = gatherer.passing(reversed(terms))
-    if emptied := not lines and search.parts.relaxing:
+    if emptied := not lines:
         kept, loosened = _relax(gatherer)
         lines = gatherer.passing([subject, *kept])
     if question and (emptied or not gatherer.saw_every_match) and (sought := gatherer.common_subject):
@@ -203,7 +181,7 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
     if respelled := [t for t in terms if any(not one.has_as_written(t) and one.passes(t) for one in shown)]:
         notices.append(f"Other spellings of {_listed(respelled)} were matched too.")
     more_matched = len(ranked) > keep or not gatherer.saw_every_match
-    if not (more_matched or search.request.needs_every_line or not search.parts.ranking):
+    if not (more_matched or search.request.needs_every_line):
         if is_bare:
             shown.sort(key=lambda one: not all(map(one.has_as_written, terms)))
         if len(shown) < len(lines):
@@ -230,7 +208,7 @@ def _relax(gatherer: Gatherer) -> tuple[list[Term], list[Term]]:
 
 
 def _lines_with_words(subject: Term, filters: Sequence[Term], search: _Search) -> _Choice:
-    if not (search.parts.relaxing and (words := words_of(subject))):
+    if not (words := words_of(subject)):
         return _Choice()
     wording = search.wording([subject, *filters])
     lines = search.best_lines(wording, [Term(tuple(words), word=True, folded=True)])

@@ -1,0 +1,140 @@
+"""Fits the ranker's weights, and writes them into the package.
+
+    python -m benchmarks.ranking.fit ../shared /tmp/ranking
+
+It reads the Wikipedia train files and the model-written questions beside this file, and none of the
+questions that the benchmark scores but those on the reports. Each kind of search gets the weights that
+make the right passages likeliest under a softmax over its candidates.
+"""
+
+import argparse
+import json
+import random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from benchmarks.ranking.cases import OWN_QUESTIONS, Case, case_of, guessed_command, rows_of, training_rows
+from benchmarks.ranking.corpora import Corpora
+from grepseek import Corpus
+from grepseek.progress import progress_bar
+from grepseek.search.assist import search
+from grepseek.search.assist.rank import Pool, feature_names
+from grepseek.search.passage import Passage
+from grepseek.search.spelling import fold
+
+_PENALTY = 1e-3
+_COMMANDS_A_QUESTION = 6
+"""On documents, where questions are few."""
+
+
+@dataclass(frozen=True)
+class Example:
+    features: np.ndarray
+    """A row for each candidate."""
+    right: np.ndarray
+    kind: str
+
+
+def pool_of(corpus: Corpus, case: Case) -> Pool | None:
+    """The candidates that the real search ranks."""
+    with patch.object(search, "best_first", wraps=search.best_first) as ranking:
+        corpus.run(case.command, assist=True, question=case.question)
+    return ranking.call_args[0][0] if ranking.called else None
+
+
+def example_of(pool: Pool, case: Case) -> Example:
+    described = pool.features()
+    passages = [Passage.parse(line[0].decode()) for line, _ in described]
+    right = np.array([case.is_right(passage) for passage in passages], dtype=bool)
+    if case.files:
+        # A file has many passages, and the best is one with the answer.
+        answers = [fold(answer) for answer in case.answers if answer not in ("Yes", "No")]
+        answering = [
+            is_right and any(map(fold(one.text).count, answers))
+            for is_right, one in zip(right, passages, strict=True)
+        ]
+        right = np.array(answering) if any(answering) else right
+    return Example(np.array([values for _, values in described], dtype=np.float32), right, pool.kind)
+
+
+def examples_of(corpus: Corpus, cases: Sequence[Case]) -> list[Example]:
+    examples = []
+    with progress_bar(corpus.path.name, len(cases), "searches") as bar:
+        for case in cases:
+            if (pool := pool_of(corpus, case)) and (example := example_of(pool, case)).right.any():
+                examples += [example] * (not example.right.all())
+            bar.update()
+    return examples
+
+
+def fit(groups: Iterable[tuple[float, Sequence[Example]]]) -> np.ndarray:
+    """Each group has its share of the loss, however many examples it has."""
+    weighted = [(share / len(examples), one) for share, examples in groups for one in examples]
+    shares = torch.tensor([share for share, _ in weighted])
+    features = torch.from_numpy(np.concatenate([one.features for _, one in weighted]))
+    right = torch.from_numpy(np.concatenate([one.right for _, one in weighted]))
+    owner = torch.repeat_interleave(torch.tensor([len(one.right) for _, one in weighted]))
+    weights = torch.zeros(features.shape[1], requires_grad=True)
+    optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
+
+    def log_sum(scores: torch.Tensor, owners: torch.Tensor) -> torch.Tensor:
+        most = torch.full_like(shares, -torch.inf).scatter_reduce(0, owners, scores.detach(), "amax")
+        return most + torch.zeros_like(shares).index_add(0, owners, (scores - most[owners]).exp()).log()
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        scores = features @ weights
+        surprise = log_sum(scores, owner) - log_sum(scores[right], owner[right])
+        total = shares @ surprise / shares.sum() + _PENALTY * weights @ weights
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return weights.detach().numpy()
+
+
+def training_cases(corpora: Corpora) -> list[tuple[float, Corpus, list[Case]]]:
+    """Each corpus, after its share of the loss. Every question is asked in words, and with commands."""
+    rng = random.Random(0)
+    wikipedia = list(
+        training_rows(corpora.shared / "data/questions", corpora.shared / "commands/evidence.jsonl")
+    )
+    sets = [
+        (1.0, corpora.wikipedia(), wikipedia[::2], 1),
+        (1.0, corpora.wikipedia(1), wikipedia[1::2], 1),
+        (1.5, corpora.guides(), rows_of(OWN_QUESTIONS / "guides.jsonl"), _COMMANDS_A_QUESTION),
+        (1.0, corpora.many_reports(), rows_of(OWN_QUESTIONS / "reports.jsonl"), _COMMANDS_A_QUESTION),
+    ]
+    found = []
+    for share, corpus, rows, repeats in sets:
+        commands = [guessed_command(row, rng) for row in rows * repeats]
+        bare = [replace(case, question="") for case in commands]
+        found.append((share, corpus, [*map(case_of, rows if repeats > 1 else rows[::3]), *commands, *bare]))
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("folder", type=Path, help="where the corpora are made and kept")
+    args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    sets = training_cases(Corpora(args.shared, args.folder))
+    groups = [(share, examples_of(corpus, cases)) for share, corpus, cases in sets]
+    stored = {}
+    for kind in sorted({one.kind for _, examples in groups for one in examples}):
+        weights = fit((share, [one for one in examples if one.kind == kind]) for share, examples in groups)
+        rounded = zip(feature_names(), (round(float(weight), 2) for weight in weights), strict=True)
+        stored[kind] = {name: weight for name, weight in rounded if weight}
+    path = Path(str(files("grepseek.search.assist") / "weights.json"))
+    path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+"""How often ranked search gives a right passage, and how fast, beside tantivy's BM25.
+
+    python -m benchmarks.ranking.run ../shared /tmp/ranking [words] [commands] [speed]
+
+It needs 20 GB in that folder for `speed`, and 3 GB otherwise.
+"""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from benchmarks.ranking.bm25 import Bm25
+from benchmarks.ranking.cases import OWN_QUESTIONS, Case, case_of, rows_of, second_hop
+from benchmarks.ranking.corpora import Corpora
+from grepseek import Corpus, find
+from grepseek.evaluation.scoring import bootstrap_interval
+from grepseek.search.assist.request import read_request
+from grepseek.search.passage import Passage
+from grepseek.search.rerank.cross_encoder import load_cross_encoder
+from grepseek.search.sequence import read_command
+
+Method = Callable[[Case], Iterable[Passage]]
+_TOP = 5
+_WIKI18_GB = 14.4
+_SCANNED_FOR = ("lease end date", "Leverkusen", "maximum number of", "Mortensen", "encryption at rest")
+
+
+def in_words(corpora: Corpora) -> None:
+    reports = cases_in(OWN_QUESTIONS / "reports.jsonl")
+    dev = corpora.shared / "data/questions"
+    sets = {
+        "AWS guides": (corpora.guides(), cases_in(corpora.shared / "data/aws-docs/questions.jsonl")),
+        "NQ dev, 33 MB": (corpora.wikipedia(), cases_in(dev / "nq/dev.jsonl")[:200]),
+        "NQ dev, 1 GB": (corpora.wikipedia(1), cases_in(dev / "nq/dev.jsonl")[:200]),
+        "AWS guides (fitted)": (corpora.guides(), cases_in(OWN_QUESTIONS / "guides.jsonl")),
+        "3 annual reports (fitted)": (corpora.reports(), reports),
+        "72 made from them (fitted)": (corpora.many_reports(), reports),
+    }
+    heading(f"Right in the top {_TOP}", "Questions", "BM25", "`find --no-rerank`", "`find`")
+    for name, (corpus, cases) in sets.items():
+        methods = [
+            partial(by_question, Bm25(corpus.path)),
+            *(partial(assisted, corpus, asked=True, rerank=rerank) for rerank in (False, True)),
+        ]
+        row(name, len(cases), *(share(cases, method)[0] for method in methods))
+
+
+def with_commands(corpora: Corpora) -> None:
+    corpus = corpora.wikipedia(1)
+    bm25, cases = Bm25(corpus.path), cases_in(corpora.shared / "commands/evidence.jsonl")
+    heading(f"{len(cases)} commands at 1 GB", "Share with evidence", "Mean ms")
+    for name, method in {
+        "Exact": lambda case: passages_in(corpus.run(case.command).stdout),
+        "Assisted, with no question": partial(assisted, corpus),
+        "Assisted, given the question": partial(assisted, corpus, asked=True),
+        "The same, reranked": partial(assisted, corpus, asked=True, rerank=True),
+        "BM25, given the command's words": partial(by_command, bm25),
+        "BM25, given the question": partial(by_question, bm25),
+    }.items():
+        row(name, *share(cases, method))
+
+    paths = sorted((corpora.shared / "data/questions").glob("*/dev.jsonl"))
+    hops = [case for path in paths for case in map(second_hop, rows_of(path)) if case]
+    heading(f"{len(hops)} second hops, with head -n 1", "Share with the second passage", "Mean ms")
+    for name, method in {
+        "With no question": partial(assisted, corpus),
+        "Given the question": partial(assisted, corpus, asked=True),
+        "The same, reranked": partial(assisted, corpus, asked=True, rerank=True),
+        "The same, told what was shown": partial(assisted, corpus, asked=True, rerank=True, told=True),
+        "BM25, given the question": partial(by_question, bm25),
+    }.items():
+        row(name, *share(hops, method))
+
+
+def speed(corpora: Corpora) -> None:
+    asked = corpora.shared / "data/aws-docs/questions.jsonl", corpora.shared / "commands/evidence.jsonl"
+    large = corpora.wikipedia(_WIKI18_GB)
+    sets = {
+        "AWS guides": (corpora.guides(), corpora.guides_folder, cases_in(asked[0])),
+        f"{_WIKI18_GB} GB": (large, large.path, cases_in(asked[1])[:200]),
+    }
+    heading(
+        "Milliseconds", "One `rg`", "`find --no-rerank`: median", "mean", "95th percentile", "`find`: median"
+    )
+    for name, (corpus, scanned, cases) in sets.items():
+        scans = [[shutil.which("rg") or "rg", "-F", text, scanned] for text in _SCANNED_FOR]
+        scan = partial(subprocess.run, stdout=subprocess.PIPE, check=False)
+        scan(scans[0])  # so that it is in memory
+        find(corpus, "warming up")
+        rg = statistics.median(milliseconds(partial(scan, command)) for command in scans)
+        plain, reranked = (
+            [milliseconds(partial(find, corpus, case.question, rerank=rerank)) for case in some]
+            for rerank, some in ((False, cases), (True, cases[:50]))
+        )
+        spread = statistics.median(plain), statistics.mean(plain), statistics.quantiles(plain, n=20)[-1]
+        ratios = (f"{each:.1f} (1/{rg / each:.0f})" for each in spread)
+        row(name, f"{rg:.0f}", *ratios, f"{statistics.median(reranked):.0f}")
+
+
+def assisted(
+    corpus: Corpus, case: Case, *, asked: bool = False, rerank: bool = False, told: bool = False
+) -> list[Passage]:
+    question, shown = case.question * asked, case.shown * told
+    return passages_in(
+        corpus.run(case.command, assist=True, question=question, shown=shown, rerank=rerank).stdout
+    )
+
+
+def by_question(bm25: Bm25, case: Case) -> list[Passage]:
+    return bm25.search(case.question, read_request(read_command(case.command), asked=True).keep)
+
+
+def by_command(bm25: Bm25, case: Case) -> list[Passage]:
+    request = read_request(read_command(case.command))
+    texts = (text for term in (*request.subjects, *request.filters) for text in term.texts)
+    return bm25.search(" ".join(texts), request.keep)
+
+
+def share(cases: Sequence[Case], method: Method) -> tuple[str, str]:
+    """With its 95% interval, and then the mean time."""
+    started = time.perf_counter()
+    hits = [any(map(case.is_right, method(case))) for case in cases]
+    seconds = time.perf_counter() - started
+    low, high = bootstrap_interval(hits)
+    return f"{statistics.mean(hits):.3f} ({low:.2f} to {high:.2f})", f"{1000 * seconds / len(cases):.1f}"
+
+
+def cases_in(path: Path) -> list[Case]:
+    return list(map(case_of, rows_of(path)))
+
+
+def passages_in(stdout: bytes) -> list[Passage]:
+    return [Passage.parse(line.decode()) for line in stdout.split(b"\n") if line]
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - started)
+
+
+def heading(*names: str) -> None:
+    print()
+    row(*names)
+    print("|---" * len(names) + "|")
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def main() -> None:
+    tables = {"words": in_words, "commands": with_commands, "speed": speed}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("folder", type=Path, help="where the corpora are made and kept")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)} (default: all)")
+    args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    load_cross_encoder()  # A search would go on without it.
+    for name in args.tables or tables:
+        tables[name](Corpora(args.shared, args.folder))
+
+
+if __name__ == "__main__":
+    main()
