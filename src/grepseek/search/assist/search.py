@@ -20,6 +20,8 @@ from grepseek.search.focus import Focus
 from grepseek.search.result import Result
 
 _BEST_FIRST = "The best lines are first."
+_FEWEST_FOR_A_NEAR_MISS = 3
+"""A command that keeps fewer lines has no place to spare."""
 
 
 class _Fit(IntEnum):
@@ -156,11 +158,14 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
     if emptied := not lines:
         kept, loosened = _relax(gatherer)
         lines = gatherer.passing([subject, *kept])
-    if question and (emptied or not gatherer.saw_every_match) and (sought := gatherer.common_subject):
-        lines = list(dict.fromkeys([*lines, *search.best_lines(wording, [sought, *kept])]))
-    ordered = search.in_order(Pool(lines, wording, subject, filters))
-    ranked, notices = ordered.lines, ordered.notices
-    best, is_written_in = ranked[:keep], subject.compiled.is_written_in
+    if question and gatherer.common_subject and (emptied or not gatherer.saw_every_match):
+        lines = list(dict.fromkeys([*lines, *search.best_lines(wording, [subject, *kept])]))
+    may_add = question and keep >= _FEWEST_FOR_A_NEAR_MISS and search.request.shortens and not emptied
+    near = _near_misses(gatherer, search, wording) if may_add else set()
+    ordered = search.in_order(Pool([*lines, *near], wording, subject, filters))
+    ranked, notices = [line for line in ordered.lines if line not in near], ordered.notices
+    added = search.candidates([line for line in ordered.lines[:1] if line in near], wording)
+    best, is_written_in = ranked[: keep - len(added)], subject.compiled.is_written_in
     # An article whose title is another spelling must not displace every exact match.
     is_bare = not (question or search.focus.shown)
     exact = next((line for line in ranked if is_written_in(line[0])), None) if is_bare else None
@@ -180,7 +185,7 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
         notices.insert(0, f"No line with {subject} passed every filter; {' and '.join(changes)}.")
     if respelled := [t for t in terms if any(not one.has_as_written(t) and one.passes(t) for one in shown)]:
         notices.append(f"Other spellings of {_listed(respelled)} were matched too.")
-    more_matched = len(ranked) > keep or not gatherer.saw_every_match
+    more_matched = len(ranked) > len(best) or not gatherer.saw_every_match
     if not (more_matched or search.request.needs_every_line):
         if is_bare:
             shown.sort(key=lambda one: not all(map(one.has_as_written, terms)))
@@ -188,8 +193,33 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
             notices.append("Repeated passages are shown once.")
         elif not notices and any(one.offset > later.offset for one, later in pairwise(shown)):
             notices.append(_BEST_FIRST)
+    for one in added:
+        lacked = _listed([term for term in filters if not one.passes(term)])
+        notices.append(f"The last line is no match, since it lacks {lacked}, but it fits the question best.")
+        shown.append(one)
     fit = _Fit.SUBJECT if emptied else _Fit.EVERY_FILTER
     return _Choice(fit, shown, notices, more_matched, len(lines), ordered.reranker)
+
+
+def _near_misses(gatherer: Gatherer, search: _Search, wording: Wording) -> set[Line]:
+    """Lines that fail only filters that guess at the wording. A name, a number or a regex is no guess."""
+    guesses = [
+        term
+        for term in gatherer.filters
+        if not (term.rigid or term.patterns) and all(map(_is_plain, term.texts))
+    ]
+    if not guesses:
+        return set()
+    required = [gatherer.subject, *(term for term in gatherer.filters if term not in guesses)]
+    lines = {
+        *gatherer.passing(required),
+        *(search.best_lines(wording, required) if gatherer.common_subject else ()),
+    }
+    return {line for line in lines if not all(term.compiled.is_in(line[0]) for term in guesses)}
+
+
+def _is_plain(text: str) -> bool:
+    return text.islower() and text.replace(" ", "").isalpha()
 
 
 def _relax(gatherer: Gatherer) -> tuple[list[Term], list[Term]]:
