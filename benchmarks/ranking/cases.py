@@ -54,7 +54,8 @@ def case_of(row: dict[str, Any]) -> Case:
 def second_hop(row: dict[str, Any]) -> Case | None:
     """A search for the name that the first hop gave, which the first hop's passage holds too."""
     labels = row["metadata"]
-    if len(steps := labels.get("decomposition", [])) != 2 or len(labels["supporting_ids"]) != 2:
+    steps = labels.get("decomposition", [])
+    if not len(steps) == len(labels["supporting_ids"]) == len(labels["supporting_titles"]) == 2:
         return None
     if fold(bridge := steps[0]["answer"]) in fold(row["question"]) or fold(bridge) != fold(_name(labels, 1)):
         return None

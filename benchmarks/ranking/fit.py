@@ -13,6 +13,7 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -22,6 +23,7 @@ import torch
 from benchmarks.ranking.cases import OWN_QUESTIONS, Case, case_of, guessed_command, rows_of, training_rows
 from benchmarks.ranking.corpora import Corpora
 from grepseek import Corpus
+from grepseek.corpus.browse.files import holds_files
 from grepseek.progress import progress_bar
 from grepseek.search.assist import search
 from grepseek.search.assist.rank import Pool, feature_names
@@ -29,6 +31,12 @@ from grepseek.search.passage import Passage
 from grepseek.search.spelling import fold
 
 _PENALTY = 1e-3
+_MAY_BE_NEGATIVE = ("length",)
+"""Every other feature is a way of fitting the words, which must never count against a passage."""
+_AT_LEAST = {"own_opening": 1.0, "subject_as_written": 0.5, "subject_frequent": 0.5, "frequent": 0.2}
+"""Most right passages here are the only ones of their articles, unlike wiki-18's, so these are not learnt."""
+_SHARE_OF_THE_OTHER_SORT = 0.1
+"""Documents' weights are also fitted a little to Wikipedia, and the reverse."""
 _COMMANDS_A_QUESTION = 6
 """On documents, where questions are few."""
 
@@ -80,8 +88,10 @@ def fit(groups: Iterable[tuple[float, Sequence[Example]]]) -> np.ndarray:
     features = torch.from_numpy(np.concatenate([one.features for _, one in weighted]))
     right = torch.from_numpy(np.concatenate([one.right for _, one in weighted]))
     owner = torch.repeat_interleave(torch.tensor([len(one.right) for _, one in weighted]))
-    weights = torch.zeros(features.shape[1], requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
+    is_free = torch.tensor([name in _MAY_BE_NEGATIVE for name in feature_names()])
+    least = torch.tensor([_AT_LEAST.get(name, 0.0) for name in feature_names()])
+    roots = torch.full([features.shape[1]], 0.5, requires_grad=True)
+    optimiser = torch.optim.LBFGS([roots], max_iter=200, line_search_fn="strong_wolfe")
 
     def log_sum(scores: torch.Tensor, owners: torch.Tensor) -> torch.Tensor:
         most = torch.full_like(shares, -torch.inf).scatter_reduce(0, owners, scores.detach(), "amax")
@@ -89,6 +99,7 @@ def fit(groups: Iterable[tuple[float, Sequence[Example]]]) -> np.ndarray:
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
+        weights = torch.where(is_free, roots, least + roots**2)
         scores = features @ weights
         surprise = log_sum(scores, owner) - log_sum(scores[right], owner[right])
         total = shares @ surprise / shares.sum() + _PENALTY * weights @ weights
@@ -96,7 +107,8 @@ def fit(groups: Iterable[tuple[float, Sequence[Example]]]) -> np.ndarray:
         return total
 
     optimiser.step(loss)
-    return weights.detach().numpy()
+    is_used = features.any(dim=0)
+    return (torch.where(is_free, roots, least + roots**2) * is_used).detach().numpy()
 
 
 def training_cases(corpora: Corpora) -> list[tuple[float, Corpus, list[Case]]]:
@@ -127,11 +139,18 @@ def main() -> None:
     args.folder.mkdir(parents=True, exist_ok=True)
     sets = training_cases(Corpora(args.shared, args.folder))
     groups = [(share, examples_of(corpus, cases)) for share, corpus, cases in sets]
-    stored = {}
-    for kind in sorted({one.kind for _, examples in groups for one in examples}):
-        weights = fit((share, [one for one in examples if one.kind == kind]) for share, examples in groups)
+    kinds = sorted({one.kind for _, examples in groups for one in examples})
+    stored = {"passages": {}, "documents": {}}
+    for sort, kind in product(stored, kinds):
+        weights = fit(
+            (
+                share * (1 if holds_files(corpus) == (sort == "documents") else _SHARE_OF_THE_OTHER_SORT),
+                [one for one in examples if one.kind == kind],
+            )
+            for (share, examples), (_, corpus, _) in zip(groups, sets, strict=True)
+        )
         rounded = zip(feature_names(), (round(float(weight), 2) for weight in weights), strict=True)
-        stored[kind] = {name: weight for name, weight in rounded if weight}
+        stored[sort][kind] = {name: weight for name, weight in rounded if abs(weight) > 0.03}
     path = Path(str(files("grepseek.search.assist") / "weights.json"))
     path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
 

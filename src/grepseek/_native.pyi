@@ -100,7 +100,7 @@ class Wording:
     ) -> list[tuple[int, list[float]]]: ...
     def rank(
         self, lines: Sequence[bytes], subject: Term | None, filters: Sequence[Term], weights: Sequence[float]
-    ) -> list[tuple[float, int, int]]:
+    ) -> list[tuple[float, int, int, bool]]:
         """The score, index and page of each distinct line, best first."""
 
 class Cover:

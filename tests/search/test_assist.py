@@ -7,7 +7,6 @@ import pytest
 
 from grepseek import Corpus
 from grepseek.search.assist import gather
-from grepseek.search.assist.rank import rank_by_subject
 from grepseek.search.assist.source import LocalSource, Query
 from grepseek.search.assist.term import Term
 from grepseek.search.command import quote
@@ -220,16 +219,6 @@ def test_each_branch_of_an_alternation_has_its_share(search, patterns):
     found, result = search(DIRECTORS, f"rg {patterns} corpus.jsonl | head -n 5")
     assert titles(found) == ["Film 0", "Éric Rohmer", "Film 1", "Paris", "Film 2"]
     assert 'No line matched "Agnes Qzx".' in result.notice and "best 5" in result.notice
-
-
-def test_the_kernels_shortcut_for_plain_records_ranks_as_parsing_does(real_corpus):
-    lines = [(line, 0, 0) for line in real_corpus.read_bytes().splitlines()[:20_000] if b"Paris" in line]
-    spaced = [(b" " + line, offset, number) for line, offset, number in lines]
-    orders = [
-        [line.strip() for line, _, _ in rank_by_subject(each, Term(("Paris",)), [])]
-        for each in (lines, spaced)
-    ]
-    assert len(orders[0]) > 100 and orders[0] == orders[1]
 
 
 def test_generated_spellings_are_found_alike_with_and_without_a_sketch(tmp_path):

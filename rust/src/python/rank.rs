@@ -54,13 +54,14 @@ impl Wording {
         subject: Option<Term>,
         filters: Vec<Term>,
         weights: Vec<f32>,
-    ) -> Vec<(f32, usize, u64)> {
+    ) -> Vec<(f32, usize, u64, bool)> {
         py.detach(|| {
             let score =
-                |features: rank::Features| features.values().iter().zip(&weights).map(|(a, b)| a * b).sum();
+                |features: &rank::Features| features.values().iter().zip(&weights).map(|(a, b)| a * b).sum();
             let described = self.describe(&lines, subject, &filters).into_iter();
-            let mut scored: Vec<(f32, usize, u64)> =
-                described.map(|(index, record, features)| (score(features), index, record.page)).collect();
+            let mut scored: Vec<(f32, usize, u64, bool)> = described
+                .map(|(index, record, one)| (score(&one), index, record.page, one.is_on_a_bridge()))
+                .collect();
             scored.sort_by(|one, other| other.0.total_cmp(&one.0));
             scored
         })

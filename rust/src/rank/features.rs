@@ -41,9 +41,8 @@ features! {
     /// Less so for a word that most candidates have.
     distinctive,
     names,
-    /// BM25's sum, for the words that the path lacks, and for those that it has.
+    /// BM25's sum, for the words that the path lacks.
     frequent,
-    frequent_of_path,
     as_written,
     in_title,
     in_headings,
@@ -56,26 +55,33 @@ features! {
     adjacent_in_headings,
     in_one_window,
     title_is_asked,
-    /// In any candidate of the same page, and of the same document.
-    in_page,
+    /// In any candidate of the same document.
     in_document,
     /// The share of their words that are sought.
     title_covered,
     heading_covered,
     opening,
     length,
-    candidates_of_document,
     /// The title is the subject, with or without a qualifier, and with none.
     own_article,
     own_title,
     own_opening,
     /// The same, for a subject that the question does not name: an earlier search led to it.
     own_article_of_bridge,
+    /// The same, for a subject of several words, or one that was written with a capital.
+    own_article_of_phrase,
+    own_article_of_name,
     subject_as_written,
     subject_in_title,
     subject_frequent,
     subject_early,
     filters_passed,
+}
+
+impl Features {
+    pub fn is_on_a_bridge(&self) -> bool {
+        self.own_article_of_bridge > 0.0
+    }
 }
 
 pub struct Command<'a> {
@@ -91,29 +97,29 @@ pub fn features(lines: &[&[u8]], records: &[Record], wording: &Wording, command:
     let share =
         |word: usize| held.iter().filter(|&words| words >> word & 1 == 1).count() as f32 / held.len() as f32;
     let lacking: Vec<f32> = (0..wording.words.len()).map(|word| 1.0 - share(word)).collect();
-    let (mut documents, mut pages) = (HashMap::<u64, (u64, f32)>::new(), HashMap::<u64, u64>::new());
+    let mut documents = HashMap::<u64, u64>::new();
     for (record, words) in records.iter().zip(&held) {
-        let document = documents.entry(record.document).or_default();
-        *document = (document.0 | words, document.1 + 1.0);
-        *pages.entry(record.page).or_default() |= words;
+        *documents.entry(record.document).or_default() |= words;
     }
     let is_unasked = |of: &Term| {
         let named =
             |form| wording.words.iter().filter(move |one| count_words(form, one.word.written.as_bytes()) > 0);
         wording.words.iter().any(|one| one.is_asked) && of.forms().flat_map(named).any(|one| !one.is_asked)
     };
+    let is_phrase = command.subject.is_some_and(|subject| subject.forms().any(|form| form.contains(&b' ')));
+    let is_name = wording.words.first().is_some_and(|first| first.is_name);
     let is_bridge = command.subject.is_some_and(is_unasked);
     for (((features, record), line), words) in all.iter_mut().zip(records).zip(lines).zip(held) {
         features.distinctive = ones(words).map(|word| scale.weights[word] * lacking[word]).sum();
-        features.in_page = scale.sum(pages[&record.page]);
-        features.in_document = scale.sum(documents[&record.document].0);
-        features.candidates_of_document = documents[&record.document].1.ln();
+        features.in_document = scale.sum(documents[&record.document]);
         features.filters_passed =
             command.filters.iter().filter(|(term, spelled)| term.is_in(line, *spelled)).count() as f32;
         if let Some(subject) = command.subject {
             describe_subject(features, record, subject);
             features.subject_as_written = number(subject.is_in(line, Spelled::AsWritten));
             features.own_article_of_bridge = features.own_article * number(is_bridge);
+            features.own_article_of_phrase = features.own_article * number(is_phrase);
+            features.own_article_of_name = features.own_article * number(is_name);
         }
     }
     all
@@ -175,8 +181,7 @@ impl Scale<'_> {
             }
             held |= 1 << index;
             let count = body[index].len() as f32;
-            let frequent = weight * count / (count + SATURATION * damping);
-            *if in_path { &mut found.frequent_of_path } else { &mut found.frequent } += frequent;
+            found.frequent += when(!in_path) * count / (count + SATURATION * damping);
             found.anywhere += weight;
             found.names += when(sought.is_name);
             found.as_written += when(
@@ -209,7 +214,7 @@ impl Scale<'_> {
         let last_heading = record.headings[..headings_end].rfind(" > ").unwrap_or(0)..headings_end;
         found.heading_covered = covered(&record.headings, last_heading, &headings);
         found.opening = number(if record.path.is_empty() { is_opening(record) } else { record.is_first });
-        found.length = (record.body.len().clamp(50, 2000) as f32 / 500.0).ln();
+        found.length = (record.body.len().clamp(200, 2000) as f32 / 500.0).ln();
         (found, held)
     }
 

@@ -16,9 +16,11 @@ from grepseek.search.passage import Passage
 from grepseek.search.rerank.cross_encoder import CrossEncoder, RerankerUnavailable, load_cross_encoder
 
 NOT_RERANKED = "The lines were not reranked"
-RERANKED = {"words": 30, "command and question": 12}
+_MOST_READ = {"words": 30, "command and question": 12}
 """How many of the best candidates the cross-encoder reads. A command has already narrowed them."""
-_CROSS_ENCODER_WEIGHT = 0.5
+_CROSS_ENCODER_WEIGHT = 0.8
+_HOPELESS = 5.0
+"""A line that scores this far below the best is seldom worth the time that reading it takes."""
 _READ_AT_ONCE = 8
 _TELLING_THE_LANGUAGE = 3
 
@@ -46,17 +48,23 @@ def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline) -> Order
     if any(is_seen[:keep]) and len(ranked) > is_seen[:keep].count(False):
         ordered.notices.append("Passages that were already shown gave way to new ones.")
     try:
-        if focus.rerank and len(ranked) > 1 and (reranked := _reranked(ranked, pool, deadline)):
+        if focus.rerank and (reranked := _reranked(ranked, pool, deadline)):
             ranked, ordered.reranker = reranked, CrossEncoder.name
     except RerankerUnavailable as reason:
         ordered.notices.append(f"{NOT_RERANKED}: {reason}.")
-    ordered.lines = [one.line for one in (*spread_out(ranked), *seen)]
+    ordered.lines = [one.line for one in (*spread_out(ranked, pool.sort), *seen)]
     return ordered
 
 
 def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[Scored] | None:
-    count, question = RERANKED[pool.kind], pool.wording.question
-    texts = [for_cross_encoder(one.line, pool.wording) for one in ranked[:count]]
+    best, question = ranked[: _MOST_READ[pool.kind]], pool.wording.question
+    # On a later hop it would favour the first hop's passages, which repeat more of the question.
+    read = [one for one in best if one.is_on_a_bridge] or [
+        one for at, one in enumerate(best) if at < _READ_AT_ONCE or one.score > best[0].score - _HOPELESS
+    ]
+    if len(read) < 2:
+        return None
+    texts = [for_cross_encoder(one.line, pool.wording) for one in read]
     # It was trained on English alone, and would only add noise to the order of anything else.
     if not is_english(" ".join([question, *texts[:_TELLING_THE_LANGUAGE]])):
         return None
@@ -64,12 +72,13 @@ def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[
     for start in range(0, len(texts), _READ_AT_ONCE):
         deadline.next_wait()
         logits += encoder.score(question, texts[start : start + _READ_AT_ONCE])
-    # None of those that were read falls behind one that was not.
-    best = [
-        one._replace(score=one.score + _CROSS_ENCODER_WEIGHT * (logit - min(logits)))
-        for one, logit in zip(ranked, logits, strict=False)
-    ]
-    return [*sorted(best, key=lambda one: -one.score), *ranked[count:]]
+    # A line can only gain, so none that was read falls behind one that was not.
+    gains = {
+        one.line: _CROSS_ENCODER_WEIGHT * (logit - min(logits))
+        for one, logit in zip(read, logits, strict=True)
+    }
+    rescored = [one._replace(score=one.score + gains.get(one.line, 0.0)) for one in ranked]
+    return sorted(rescored, key=lambda one: -one.score)
 
 
 def for_cross_encoder(line: Line, wording: Wording) -> str:

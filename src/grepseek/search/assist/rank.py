@@ -8,14 +8,16 @@ from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from grepseek import _native
+from grepseek.search.assist.request import FILE_FIELD
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
 
 Kind = Literal["words", "command", "command and question"]
-"""What there is to rank by. Each has its own weights, which `benchmarks/fit_ranker.py` fits."""
+"""What there is to rank by. `benchmarks/ranking/fit.py` fits weights to each, and apart for documents."""
 
-_REPEAT_COST = 0.7
+_FILE_FIELD = FILE_FIELD.encode()
+_REPEAT_COSTS = {"documents": 1.5, "passages": 0.7}
 """What each further passage of one article, file or page loses, so that a few lines cover several."""
 _MOST_REPEATS = 4
 
@@ -26,6 +28,8 @@ class Scored(NamedTuple):
     line: Line
     group: int
     """The same for the passages of one article, one file, or one page of a file."""
+    is_on_a_bridge: bool
+    """Its title is a subject that the question does not name, as in the later hops of a question."""
 
 
 class Pool(NamedTuple):
@@ -42,10 +46,14 @@ class Pool(NamedTuple):
             return "words"
         return "command and question" if self.wording.question else "command"
 
+    @property
+    def sort(self) -> str:
+        return "documents" if any(_FILE_FIELD in line[0] for line in self.lines) else "passages"
+
     def scored(self) -> list[Scored]:
         """Best first. Lines that differ only in their ids count once."""
-        ranked = self.wording.compiled.rank(*self._arguments(), _weights()[self.kind])
-        return [Scored(score, self.lines[index], group) for score, index, group in ranked]
+        ranked = self.wording.compiled.rank(*self._arguments(), _weights(self.sort, self.kind))
+        return [Scored(score, self.lines[at], group, bridge) for score, at, group, bridge in ranked]
 
     def features(self) -> list[tuple[Line, list[float]]]:
         """What the weights multiply, in the order of `feature_names`."""
@@ -61,18 +69,18 @@ def feature_names() -> list[str]:
     return _native.feature_names()
 
 
-def spread_out(ranked: Sequence[Scored]) -> list[Scored]:
+def spread_out(ranked: Sequence[Scored], sort: str) -> list[Scored]:
     """`ranked` is best first. The scores stay as they are."""
     earlier = Counter[int]()
 
     def cost(one: Scored) -> float:
         earlier[one.group] += 1
-        return _REPEAT_COST * min(earlier[one.group] - 1, _MOST_REPEATS) - one.score
+        return _REPEAT_COSTS[sort] * min(earlier[one.group] - 1, _MOST_REPEATS) - one.score
 
     return sorted(ranked, key=cost)
 
 
 @cache
-def _weights() -> dict[Kind, list[float]]:
-    stored = json.loads(files(__package__).joinpath("weights.json").read_bytes())
-    return {kind: [weights.get(name, 0.0) for name in feature_names()] for kind, weights in stored.items()}
+def _weights(sort: str, kind: Kind) -> list[float]:
+    stored = json.loads(files(__package__).joinpath("weights.json").read_bytes())[sort][kind]
+    return [stored.get(name, 0.0) for name in feature_names()]
