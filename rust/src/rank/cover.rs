@@ -12,6 +12,7 @@ use std::time::Instant;
 
 use super::presence::Wanted;
 use crate::corpus::Corpus;
+use crate::fold::fold_spelling;
 use crate::lines::{line_end, lines_starting_in, without_newline};
 use crate::mapping::{prefetch, touch};
 use crate::places::{for_each_place, ones};
@@ -44,13 +45,16 @@ struct Sieves {
     /// `None` where the sketch rules out nothing.
     required: Option<Sieve>,
     words: Vec<(Option<Sieve>, u8)>,
-    titles: Option<Sieve>,
+    /// The heaviest come first.
+    titles: Vec<(Option<Sieve>, u8)>,
 }
 
 /// The most weight that a line may have, in each block of a unit and in each of its lanes.
 struct Bounds {
-    blocks: Vec<[u64; LANE_BLOCKS / 8]>,
+    blocks: Lanes<u64>,
     lanes: Vec<u8>,
+    /// A bit for each block that may have a title that the question names.
+    titled: Lanes<u8>,
 }
 
 pub struct Cover {
@@ -78,13 +82,15 @@ impl Cover {
         let most_lanes = if sketch.is_some() { geometry.segment_lanes } else { SCANNED_LANES };
         let lanes = (size / geometry.lane_span() / (pool::threads() * UNITS_A_THREAD)).next_power_of_two();
         let unit_span = lanes.min(most_lanes) * geometry.lane_span();
-        let sieves = sketch.as_ref().map(|sketch| Sieves {
-            required: Sieve::new(sketch.clone(), &wanted.required_need()),
-            words: wanted
-                .word_needs()
-                .map(|(need, weight)| (Sieve::new(sketch.clone(), &need), weight))
-                .collect(),
-            titles: Sieve::new(sketch.clone(), &wanted.title_need()),
+        let sieves = sketch.as_ref().map(|sketch| {
+            let weighed = |(need, weight)| (Sieve::new(sketch.clone(), &need), weight);
+            let mut titles: Vec<_> = wanted.title_needs().map(weighed).collect();
+            titles.sort_by_key(|&(_, weight)| Reverse(weight));
+            Sieves {
+                required: Sieve::new(sketch.clone(), &wanted.required_need()),
+                words: wanted.word_needs().map(weighed).collect(),
+                titles,
+            }
         });
         let whole = wanted.whole_weight() as u32;
         let lower =
@@ -159,17 +165,20 @@ impl Cover {
         let bounds = self.bounds[unit].get_or_init(|| self.bound(span.clone()));
         let (lowest, width) = (round.start as u8, (round.end - 1 - round.start) as u8);
         let mut blocks = Vec::new();
-        for (lane, bounds) in
-            bounds.blocks.iter().enumerate().filter(|(lane, _)| bounds.lanes[*lane] >= lowest)
-        {
-            let bounds: &[u8] = bytemuck::cast_slice(bounds);
+        for lane in (0..bounds.lanes.len()).filter(|&lane| bounds.lanes[lane] >= lowest) {
+            let (titled, bounds): (_, &[u8]) =
+                (&bounds.titled[lane], bytemuck::cast_slice(&bounds.blocks[lane]));
             for_each_place(
                 bounds,
                 |bound| bound.wrapping_sub(lowest) <= width,
                 |block| {
                     let offset = start + (lane * LANE_BLOCKS + block) * self.geometry.block_bytes;
                     if offset < span.end && self.may_hold_better(bounds[block] as u32, offset) {
-                        blocks.push((offset, bounds[block] as u32));
+                        blocks.push((
+                            offset,
+                            bounds[block] as u32,
+                            titled[block / 8] >> (block % 8) & 1 == 1,
+                        ));
                     }
                 },
             );
@@ -178,28 +187,33 @@ impl Cover {
         let mapping = if is_dense { &self.corpus.mapping } else { &self.corpus.scattered };
         let (text, size) = (mapping.bytes(), self.geometry.block_bytes);
         if !is_dense && self.corpus.disk.is_in_use() {
-            blocks.iter().for_each(|&(offset, _)| mapping.will_need(offset..offset + 2 * size));
+            blocks.iter().for_each(|&(offset, ..)| mapping.will_need(offset..offset + 2 * size));
         }
         for batch in blocks.chunks(BATCH) {
-            touch(text, batch.iter().flat_map(|&(offset, _)| [offset, offset + size]));
-            for (index, &(offset, bound)) in batch.iter().enumerate() {
-                if let Some(&(next, _)) = batch.get(index + 1) {
+            touch(text, batch.iter().flat_map(|&(offset, ..)| [offset, offset + size]));
+            for (index, &(offset, bound, may_be_titled)) in batch.iter().enumerate() {
+                if let Some(&(next, ..)) = batch.get(index + 1) {
                     (next..next + size).step_by(64).for_each(|at| prefetch(text.as_ptr().wrapping_add(at)));
                 }
                 if self.may_hold_better(bound, offset) {
-                    self.read_lines(text, lines_starting_in(text, offset..offset + size));
+                    self.read_lines(text, lines_starting_in(text, offset..offset + size), may_be_titled);
                 }
             }
         }
     }
 
-    fn read_lines(&self, text: &[u8], lines: Range<usize>) {
+    fn read_lines(&self, text: &[u8], lines: Range<usize>, may_be_titled: bool) {
+        let least = || (self.least.load(Relaxed) >> OFFSET_BITS) as u32;
+        if !self.wanted.may_score(&fold_spelling(&text[lines.clone()]), may_be_titled, least()) {
+            return;
+        }
         let mut start = lines.start;
         while start < lines.end {
             let line = start..line_end(text, start);
             start = line.end;
-            let least = (self.least.load(Relaxed) >> OFFSET_BITS) as u32;
-            if let Some(score) = self.wanted.score(without_newline(&text[line.clone()]), least) {
+            if let Some(score) =
+                self.wanted.score(without_newline(&text[line.clone()]), may_be_titled, least())
+            {
                 self.keep(Covered { line, score });
             }
         }
@@ -225,10 +239,11 @@ impl Cover {
     fn bound(&self, unit: Range<usize>) -> Bounds {
         let lanes = unit.len().div_ceil(self.geometry.lane_span());
         let by_sketch = self.sieves.as_ref().and_then(|sieves| bound_by_sketch(sieves, unit, lanes));
-        let blocks = by_sketch.unwrap_or_else(|| vec![[u64::MAX; LANE_BLOCKS / 8]; lanes]);
+        let (blocks, titled) =
+            by_sketch.unwrap_or_else(|| (vec![[u64::MAX; 64]; lanes], vec![[u8::MAX; 64]; lanes]));
         let highest =
             |lane: &[u64; 64]| bytemuck::cast_slice::<_, u8>(lane).iter().fold(0, |most, &one| most.max(one));
-        Bounds { lanes: blocks.iter().map(highest).collect(), blocks }
+        Bounds { lanes: blocks.iter().map(highest).collect(), blocks, titled }
     }
 }
 
@@ -242,8 +257,10 @@ const SPREAD: [u64; 256] = {
     table
 };
 
-/// A byte for each block. `None` if the unit must be scanned.
-fn bound_by_sketch(sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<Vec<[u64; LANE_BLOCKS / 8]>> {
+type Lanes<T> = Vec<[T; LANE_BLOCKS / 8]>;
+
+/// A byte for each block, and a bit for each that may have a title. `None` if the unit must be scanned.
+fn bound_by_sketch(sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<(Lanes<u64>, Lanes<u8>)> {
     let mut bounds = vec![[0u64; LANE_BLOCKS / 8]; lanes];
     let all = u64::MAX >> (64 - lanes);
     let blocks = |sieve: &Option<Sieve>, among: u64| match sieve {
@@ -263,11 +280,24 @@ fn bound_by_sketch(sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<
         };
         update(blocks(sieve, live)?, &add);
     }
-    update(blocks(&sieves.titles, live)?, &|sums, ones| {
-        sums.iter_mut().zip(ones).for_each(|(sum, ones)| *sum += *sum & (ones * 0xFF))
-    });
     if sieves.required.is_some() {
         update(required, &|sums, ones| sums.iter_mut().zip(ones).for_each(|(sum, ones)| *sum &= ones * 0xFF));
     }
-    Some(bounds)
+    // A line has one title, so only the heaviest that a block may have counts.
+    let mut titled = vec![[0u8; LANE_BLOCKS / 8]; lanes];
+    for &(ref sieve, weight) in &sieves.titles {
+        for (lane, bits) in blocks(sieve, live)? {
+            let sums: &mut [u8] = bytemuck::cast_slice_mut(&mut bounds[lane]);
+            for (byte, (bits, seen)) in bits.into_iter().zip(&mut titled[lane]).enumerate() {
+                for block in ones((bits & !*seen) as u64).map(|bit| 8 * byte + bit) {
+                    // A block that lacks the title's words cannot have the title.
+                    if sums[block] >= weight {
+                        sums[block] += weight;
+                        *seen |= 1 << (block % 8);
+                    }
+                }
+            }
+        }
+    }
+    Some((bounds, titled))
 }

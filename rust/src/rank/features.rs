@@ -74,7 +74,6 @@ features! {
     subject_as_written,
     subject_in_title,
     subject_frequent,
-    subject_early,
     filters_passed,
 }
 
@@ -135,7 +134,6 @@ fn describe_subject(features: &mut Features, record: &Record, subject: &Term) {
         |text: &str| subject.forms().map(|form| count_words(text.as_bytes(), form)).max().unwrap_or(0);
     features.subject_in_title = number(count(&record.title) + count(&record.headings) > 0);
     features.subject_frequent = 1.0 - 1.0 / (1 + count(&record.body)) as f32;
-    features.subject_early = number(count(opening(&record.body)) > 0);
 }
 
 struct Scale<'a> {

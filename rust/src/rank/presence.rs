@@ -4,9 +4,9 @@ use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::{Finder, FinderRev};
 
-use super::folded;
 use super::wording::Wording;
 use crate::assist::{Spelled, Term};
+use crate::fold::fold_spelling;
 use crate::need::Need;
 use crate::sketch::title_after_quote;
 
@@ -81,9 +81,13 @@ impl Wanted {
         })
     }
 
-    pub(super) fn title_need(&self) -> Need {
-        let titled = |text: &str| Need::Spelling { text: format!("\"{text},").into_bytes(), word: false };
-        Need::Any(self.wording.spans.iter().map(|span| titled(&span.text)).collect())
+    /// What the sketch is asked for each title that the question may name, with the weight that it adds.
+    pub(super) fn title_needs(&self) -> impl Iterator<Item = (Need, u8)> {
+        self.wording.spans.iter().map(|span| {
+            let own = self.weights.iter().filter(|&&(index, _)| span.words >> index & 1 == 1);
+            let need = Need::Spelling { text: format!("\"{},", span.text).into_bytes(), word: false };
+            (need, own.map(|&(_, weight)| weight).sum())
+        })
     }
 
     pub(super) fn required_need(&self) -> Need {
@@ -99,12 +103,32 @@ impl Wanted {
         PRESENT + if self.closely { NAMED + REPEATED * MOST_REPEATS as u32 } else { 0 }
     }
 
+    /// Whether any line of folded `text` may score `least`. It is far quicker than scoring them.
+    pub(super) fn may_score(&self, text: &[u8], may_be_titled: bool, least: u32) -> bool {
+        let needed = least.div_ceil(self.most_a_unit() << may_be_titled as u32);
+        let (mut found, mut possible) = (0, self.whole_weight() as u32);
+        for &(index, weight) in &self.weights {
+            if possible < needed || found >= needed {
+                break;
+            }
+            match self.wording.words[index].word.has_root_in(text) {
+                true => found += weight as u32,
+                false => possible -= weight as u32,
+            }
+        }
+        possible >= needed
+    }
+
     /// `None` if the line lacks what is required, has none of the words, or scores less than `least`.
-    pub(super) fn score(&self, line: &[u8], least: u32) -> Option<u32> {
+    pub(super) fn score(&self, line: &[u8], may_be_titled: bool, least: u32) -> Option<u32> {
         if !self.required.iter().all(|(term, spelled)| term.is_in(line, *spelled)) {
             return None;
         }
-        let line = folded(line);
+        let line = fold_spelling(line);
+        if !self.may_score(&line, may_be_titled, least) {
+            return None;
+        }
+        let line = String::from_utf8(line).expect("the fold replaces invalid bytes");
         let Content { text, path, body } = content_of(&line);
         // The words of a title that is a span of the question count twice.
         let title = text.strip_prefix('"').and_then(|rest| title_after_quote(rest.as_bytes()));

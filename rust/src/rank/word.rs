@@ -71,6 +71,11 @@ impl Word {
         })
     }
 
+    /// Folded text that lacks the root has no form of the word.
+    pub fn has_root_in(&self, text: &[u8]) -> bool {
+        self.root.find(text).is_some()
+    }
+
     /// Names of files run words together, as in "COCACOLA_2017".
     pub fn is_in_path(&self, path: &str) -> bool {
         self.places(path).next().is_some()
