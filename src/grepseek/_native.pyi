@@ -110,11 +110,10 @@ class Cover:
         sketch: Sketch | None,
         wording: Wording,
         required: Sequence[Term],
-        limit: int,
-        closely: bool,
+        quota: tuple[int, int, bool],
     ) -> None: ...
     @staticmethod
-    def floor(best: int) -> int:
+    def floor(scores: Sequence[int], quota: tuple[int, int, bool]) -> int:
         """The lowest score that a line is kept with, beside one that has `best`."""
     def advance(self, seconds: float) -> bool:
         """Whether the best lines are now known. Raises `HandOver` if the file was cut."""

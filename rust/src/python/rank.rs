@@ -130,6 +130,10 @@ pub fn is_english(text: &[u8]) -> bool {
     rank::is_english(&String::from_utf8_lossy(&fold::fold_spelling(text)))
 }
 
+fn quota_of((wanted, most, closely): (usize, usize, bool)) -> rank::Quota {
+    rank::Quota { wanted, most, is_strict: !closely }
+}
+
 #[pyclass(frozen)]
 pub struct Cover {
     cover: rank::Cover,
@@ -145,18 +149,21 @@ impl Cover {
         sketch: Option<&Sketch>,
         wording: &Wording,
         required: Vec<Term>,
-        limit: usize,
-        closely: bool,
+        quota: (usize, usize, bool),
     ) -> Cover {
         let required = required.into_iter().map(|one| (one.term, one.spelled)).collect();
         let (corpus, sketch) = (mapping.0.clone(), sketch.map(|sketch| sketch.0.clone()));
-        let wanted = Wanted::new(wording.0.clone(), required, closely);
-        Cover { cover: rank::Cover::new(corpus.clone(), sketch.clone(), wanted, limit), corpus, sketch }
+        let wanted = Wanted::new(wording.0.clone(), required, quota.2);
+        Cover {
+            cover: rank::Cover::new(corpus.clone(), sketch.clone(), wanted, quota_of(quota)),
+            corpus,
+            sketch,
+        }
     }
 
     #[staticmethod]
-    fn floor(best: u32) -> u32 {
-        rank::Cover::floor(best)
+    fn floor(scores: Vec<u32>, quota: (usize, usize, bool)) -> u32 {
+        quota_of(quota).floor(scores.into_iter())
     }
 
     fn advance(&self, py: Python, seconds: f64) -> PyResult<bool> {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use super::presence::Wanted;
+use super::presence::{UNTITLED_WHOLE, Wanted};
 use crate::corpus::Corpus;
 use crate::fold::fold_spelling;
 use crate::lines::{line_end, lines_starting_in, without_newline};
@@ -20,8 +20,6 @@ use crate::pool;
 use crate::sketch::format::{Geometry, LANE_BLOCKS};
 use crate::sketch::{Sieve, Sketch};
 
-/// A line is no candidate with less than this many hundredths of the best line's score.
-const FLOOR: u32 = 50;
 /// Each round's threshold, in hundredths of the last one's.
 const STEP: u32 = 88;
 const UNITS_A_THREAD: usize = 8;
@@ -34,6 +32,26 @@ const OFFSET_BITS: u32 = 48;
 pub struct Covered {
     pub line: Range<usize>,
     pub score: u32,
+}
+
+/// How many of the best lines are kept.
+#[derive(Clone, Copy)]
+pub struct Quota {
+    /// Those after so many must score half as much as the best.
+    pub wanted: usize,
+    pub most: usize,
+    /// Even the wanted must score half as much, title aside. Weak lines are slow to find in a large corpus.
+    pub is_strict: bool,
+}
+
+impl Quota {
+    /// The lowest score that is kept, given the scores so far, best first. More scores never lower it.
+    pub fn floor(&self, scores: impl Iterator<Item = u32> + Clone) -> u32 {
+        let best = scores.clone().next().unwrap_or(0);
+        let last_wanted = scores.into_iter().nth(self.wanted.saturating_sub(1)).unwrap_or(0);
+        let least = if self.is_strict { best.min(UNTITLED_WHOLE) / 2 } else { 0 };
+        least.max(last_wanted.min(best / 2))
+    }
 }
 
 /// Orders lines by their scores, and then the earlier before the later.
@@ -62,7 +80,7 @@ pub struct Cover {
     sketch: Option<Arc<Sketch>>,
     sieves: Option<Sieves>,
     wanted: Wanted,
-    limit: usize,
+    quota: Quota,
     geometry: Geometry,
     unit_span: usize,
     bounds: Vec<OnceLock<Bounds>>,
@@ -76,7 +94,7 @@ pub struct Cover {
 }
 
 impl Cover {
-    pub fn new(corpus: Arc<Corpus>, sketch: Option<Arc<Sketch>>, wanted: Wanted, limit: usize) -> Cover {
+    pub fn new(corpus: Arc<Corpus>, sketch: Option<Arc<Sketch>>, wanted: Wanted, quota: Quota) -> Cover {
         let (size, geometry) =
             (corpus.text().len(), sketch.as_ref().map_or_else(Geometry::default, |one| one.geometry()));
         let most_lanes = if sketch.is_some() { geometry.segment_lanes } else { SCANNED_LANES };
@@ -105,7 +123,7 @@ impl Cover {
             sketch,
             sieves,
             wanted,
-            limit,
+            quota,
             geometry,
             unit_span,
         }
@@ -145,11 +163,6 @@ impl Cover {
 
     pub fn was_cut(&self) -> bool {
         self.corpus.was_cut() || self.sketch.as_ref().is_some_and(|sketch| sketch.was_cut())
-    }
-
-    /// The lowest score that a line is kept with, beside one that has `best`.
-    pub fn floor(best: u32) -> u32 {
-        (best * FLOOR).div_ceil(100)
     }
 
     fn may_hold_better(&self, bound: u32, offset: usize) -> bool {
@@ -225,12 +238,13 @@ impl Cover {
             return;
         }
         let mut best = self.best.lock().unwrap();
-        let mut least = self.least.load(Relaxed).max((Cover::floor(found.score) as u64) << OFFSET_BITS);
         best.insert(Reverse(own), found);
-        while best.len() > self.limit || best.last_key_value().is_some_and(|(last, _)| last.0 < least) {
+        let floor = self.quota.floor(best.values().map(|one| one.score));
+        let mut least = self.least.load(Relaxed).max((floor as u64) << OFFSET_BITS);
+        while best.len() > self.quota.most || best.last_key_value().is_some_and(|(last, _)| last.0 < least) {
             best.pop_last();
         }
-        if best.len() == self.limit {
+        if best.len() == self.quota.most {
             least = best.last_key_value().map_or(least, |(last, _)| last.0);
         }
         self.least.store(least, Relaxed);
@@ -261,43 +275,46 @@ type Lanes<T> = Vec<[T; LANE_BLOCKS / 8]>;
 
 /// A byte for each block, and a bit for each that may have a title. `None` if the unit must be scanned.
 fn bound_by_sketch(sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<(Lanes<u64>, Lanes<u8>)> {
-    let mut bounds = vec![[0u64; LANE_BLOCKS / 8]; lanes];
-    let all = u64::MAX >> (64 - lanes);
-    let blocks = |sieve: &Option<Sieve>, among: u64| match sieve {
-        Some(sieve) => sieve.blocks(unit.clone(), among),
-        None => Some(ones(among).map(|lane| (lane, [u8::MAX; LANE_BLOCKS / 8])).collect()),
-    };
-    let required = blocks(&sieves.required, all)?;
-    let live = required.iter().fold(0, |live, (lane, _)| live | 1 << lane);
-    let mut update = |found: Vec<(usize, [u8; 64])>, change: &dyn Fn(&mut [u64; 64], [u64; 64])| {
-        for (lane, bits) in found {
-            change(&mut bounds[lane], bits.map(|byte| SPREAD[byte as usize].to_le()));
+    let sift = |sieve: &Option<Sieve>, among: u64, each: &mut dyn FnMut(usize, &[u8; LANE_BLOCKS / 8])| {
+        match sieve {
+            _ if among == 0 => {}
+            Some(sieve) => sieve.for_each_lane(&unit, among, each)?,
+            None => ones(among).for_each(|lane| each(lane, &[u8::MAX; LANE_BLOCKS / 8])),
         }
+        Some(())
     };
-    for (sieve, weight) in &sieves.words {
-        let add = |sums: &mut [u64; 64], ones: [u64; 64]| {
-            sums.iter_mut().zip(ones).for_each(|(sum, ones)| *sum += ones * *weight as u64)
-        };
-        update(blocks(sieve, live)?, &add);
-    }
-    if sieves.required.is_some() {
-        update(required, &|sums, ones| sums.iter_mut().zip(ones).for_each(|(sum, ones)| *sum &= ones * 0xFF));
+    let (mut required, mut live) = (vec![[0u8; LANE_BLOCKS / 8]; lanes], 0);
+    sift(&sieves.required, u64::MAX >> (64 - lanes), &mut |lane, bits| {
+        required[lane] = *bits;
+        live |= 1 << lane;
+    })?;
+    let mut bounds = vec![[0u64; LANE_BLOCKS / 8]; lanes];
+    for &(ref sieve, weight) in &sieves.words {
+        sift(sieve, live, &mut |lane, bits| {
+            for ((sums, bits), required) in bounds[lane].iter_mut().zip(bits).zip(&required[lane]) {
+                *sums += SPREAD[(bits & required) as usize].to_le() * weight as u64;
+            }
+        })?;
     }
     // A line has one title, so only the heaviest that a block may have counts.
     let mut titled = vec![[0u8; LANE_BLOCKS / 8]; lanes];
     for &(ref sieve, weight) in &sieves.titles {
-        for (lane, bits) in blocks(sieve, live)? {
+        sift(sieve, live, &mut |lane, bits| {
             let sums: &mut [u8] = bytemuck::cast_slice_mut(&mut bounds[lane]);
-            for (byte, (bits, seen)) in bits.into_iter().zip(&mut titled[lane]).enumerate() {
-                for block in ones((bits & !*seen) as u64).map(|bit| 8 * byte + bit) {
-                    // A block that lacks the title's words cannot have the title.
-                    if sums[block] >= weight {
-                        sums[block] += weight;
-                        *seen |= 1 << (block % 8);
+            for_each_place(
+                bits,
+                |byte| byte != 0,
+                |byte| {
+                    for bit in ones((bits[byte] & !titled[lane][byte]) as u64) {
+                        // A block that lacks the title's words cannot have the title.
+                        if sums[8 * byte + bit] >= weight {
+                            sums[8 * byte + bit] += weight;
+                            titled[lane][byte] |= 1 << bit;
+                        }
                     }
-                }
-            }
-        }
+                },
+            );
+        })?;
     }
     Some((bounds, titled))
 }

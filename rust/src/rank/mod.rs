@@ -13,7 +13,7 @@ mod vocabulary;
 mod word;
 mod wording;
 
-pub use cover::{Cover, Covered};
+pub use cover::{Cover, Covered, Quota};
 pub use features::{Command, FEATURES, Features, features};
 pub use language::is_english;
 pub use presence::Wanted;

@@ -16,6 +16,8 @@ const WHOLE_WEIGHT: f32 = 112.0;
 const MOST_WORDS: usize = 24;
 /// What a word scores for each unit of its weight: anywhere, and more in a title or a path, or repeated.
 const PRESENT: u32 = 16;
+/// What a line scores for having every word.
+pub(super) const UNTITLED_WHOLE: u32 = PRESENT * WHOLE_WEIGHT as u32;
 const NAMED: u32 = 4;
 const REPEATED: u32 = 1;
 const MOST_REPEATS: usize = 2;

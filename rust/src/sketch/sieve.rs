@@ -28,6 +28,10 @@ struct Survivors {
     live: u64,
 }
 
+impl Survivors {
+    const ALL: Survivors = Survivors { lanes: [[u64::MAX; 8]; MOST_LANES], live: u64::MAX };
+}
+
 pub struct Sieve {
     sketch: Arc<Sketch>,
     plan: Plan,
@@ -66,27 +70,36 @@ impl Sieve {
         self.sketch.was_cut()
     }
 
-    /// `unit` starts at a lane and stays in its segment, and `among` has a bit for each of its lanes to try.
-    /// Returns the unit's first lane too. `None` if it must be scanned.
-    fn sift(&self, unit: &Range<usize>, among: u64) -> Option<(Current<'_>, usize, Survivors)> {
+    /// `unit` starts at a lane and stays in its segment. `survivors` start with a live bit for each of its
+    /// lanes to try. Returns the unit's first lane too. `None` if it must be scanned.
+    fn sift(&self, unit: &Range<usize>, survivors: &mut Survivors) -> Option<(Current<'_>, usize)> {
         let geometry = self.sketch.header.geometry;
         let segment = self.sketch.segment(unit.start / geometry.segment_span())?;
         let first = (unit.start - segment.place.covers.start) / geometry.lane_span();
-        let live = (among & u64::MAX >> (64 - unit.len().div_ceil(geometry.lane_span()))) << first;
-        let mut survivors = Survivors { lanes: [[u64::MAX; 8]; MOST_LANES], live };
-        apply(&self.plan, &segment, &mut survivors, self.sketch.corpus.disk.is_in_use())?;
-        Some((segment, first, survivors))
+        survivors.live =
+            (survivors.live & u64::MAX >> (64 - unit.len().div_ceil(geometry.lane_span()))) << first;
+        apply(&self.plan, &segment, survivors, self.sketch.corpus.disk.is_in_use())?;
+        Some((segment, first))
     }
 
-    /// Each lane of `unit` in which a block survives, with a bit for each block.
-    pub fn blocks(&self, unit: Range<usize>, among: u64) -> Option<Vec<(usize, [u8; LANE_BYTES])>> {
-        let (_, first, survivors) = self.sift(&unit, among)?;
-        Some(ones(survivors.live).map(|lane| (lane - first, bytemuck::cast(survivors.lanes[lane]))).collect())
+    /// Gives `each` every lane `among` those of `unit` in which a block survives, and a bit for each block.
+    pub fn for_each_lane(
+        &self,
+        unit: &Range<usize>,
+        among: u64,
+        mut each: impl FnMut(usize, &[u8; LANE_BYTES]),
+    ) -> Option<()> {
+        let mut survivors = Survivors::ALL;
+        survivors.live = among;
+        let (_, first) = self.sift(unit, &mut survivors)?;
+        ones(survivors.live).for_each(|lane| each(lane - first, bytemuck::cast_ref(&survivors.lanes[lane])));
+        Some(())
     }
 
     /// The same as ranges of the corpus.
     pub fn candidates(&self, unit: Range<usize>, numbered: bool) -> Option<Candidates<'_>> {
-        let (segment, _, survivors) = self.sift(&unit, u64::MAX)?;
+        let mut survivors = Survivors::ALL;
+        let (segment, _) = self.sift(&unit, &mut survivors)?;
         let (start, block_bytes) = (segment.place.covers.start, self.sketch.header.geometry.block_bytes);
         let mut ranges: Vec<Range<usize>> = Vec::new();
         for lane in ones(survivors.live) {

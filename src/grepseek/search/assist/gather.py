@@ -7,7 +7,7 @@ queries (filters, titles) then reach what a broad one was cut off before.
 import re
 from collections.abc import Iterable, Sequence
 
-from grepseek.search.assist.source import Cover, Line, Lines, LineSource, Query
+from grepseek.search.assist.source import Cover, Line, Lines, LineSource, Query, Quota
 from grepseek.search.assist.term import WORD, Term
 from grepseek.search.assist.wording import Wording
 
@@ -30,8 +30,8 @@ _COVERED_IF_SMALL, _COVERED_IF_LARGE = 300, 64
 
 def cover_for(wording: Wording, terms: Sequence[Term], keep: int, size: int, *, numbered: bool) -> Cover:
     is_small = size <= _SMALL_CORPUS
-    limit = max(_COVERED_IF_SMALL if is_small else _COVERED_IF_LARGE, 2 * keep)
-    return Cover(wording, terms, limit, is_small, numbered)
+    limit = max(_COVERED_IF_SMALL if is_small else _COVERED_IF_LARGE, 3 * keep)
+    return Cover(wording, terms, Quota(2 * keep, limit, is_small), numbered)
 
 
 class Gatherer:

@@ -40,14 +40,20 @@ class Lines(NamedTuple):
         return cls(lines, False, offset + len(last))
 
 
+class Quota(NamedTuple):
+    wanted: int
+    """Lines after so many are kept only if they score half as much as the best."""
+    most: int
+    closely: bool
+    """A line also scores for where and how often it has a word, and even a weak one is sought."""
+
+
 class Cover(NamedTuple):
     """The lines that pass every term and have most of the words, the rarer counting for more."""
 
     wording: Wording
     terms: Sequence[Term]
-    limit: int
-    closely: bool
-    """A line also scores for where and how often it has a word."""
+    quota: Quota
     numbered: bool = False
 
 
@@ -55,10 +61,10 @@ Covered = tuple[int, Line]
 """A line after its score."""
 
 
-def best_of(found: Iterable[Covered], limit: int) -> list[Covered]:
+def best_of(found: Iterable[Covered], quota: Quota) -> list[Covered]:
     """What one cover would find, from what it found in each part of the corpus."""
-    best = sorted(found, key=lambda one: (-one[0], one[1][1]))[:limit]
-    floor = _native.Cover.floor(best[0][0]) if best else 0
+    best = sorted(found, key=lambda one: (-one[0], one[1][1]))[: quota.most]
+    floor = _native.Cover.floor([score for score, _ in best], quota)
     before = accumulate((len(line[0]) for _, line in best), initial=0)
     return [one for one, size in zip(best, before, strict=False) if one[0] >= floor and size < _MOST_BYTES]
 
@@ -93,11 +99,11 @@ class LocalSource:
     def best_lines(self, cover: Cover) -> list[Covered]:
         snapshot, terms = self.execution.snapshot, [term.compiled for term in cover.terms]
         search = _native.Cover(
-            snapshot.mapping, snapshot.sketch, cover.wording.compiled, terms, cover.limit, cover.closely
+            snapshot.mapping, snapshot.sketch, cover.wording.compiled, terms, cover.quota
         )
         while not search.advance(self.execution.deadline.next_wait()):
             pass
-        return best_of(search.take_lines(cover.numbered), cover.limit)
+        return best_of(search.take_lines(cover.numbered), cover.quota)
 
     def _finish(self, query: Query, search: _native.Search) -> Lines:
         while search.read(self.execution.deadline.next_wait())[1] is None:

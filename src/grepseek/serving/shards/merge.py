@@ -120,7 +120,7 @@ class MergedSource:
                 for score, (line, at, number) in calls[0].result(self.deadline):
                     found.append((score, (line, shard.part.start + at, before * cover.numbered + number)))
                 calls.popleft()
-        return best_of(found, cover.limit)
+        return best_of(found, cover.quota)
 
     def _ask(self, query: Query | Cover, cleanup: ExitStack) -> deque[Call]:
         """Returns the calls that are unanswered. Those that stay so are cancelled."""
