@@ -129,3 +129,10 @@ def test_at_a_terminal_ctrl_c_stops_a_turn_and_the_up_arrow_recalls_it():
             process.kill()
             os.close(terminal)
             os.close(theirs)
+
+
+def test_find_is_a_command_for_the_model_and_for_the_person(chat):
+    script = [native('find "architect of the opera house" | head -n 1'), said("Utzon [1].")]
+    status, out, _, requests = chat(script, "Who?\n/find first man on the moon\n/find ?\n", "--no-rerank")
+    assert status == 0 and "[1] id 5 (Sydney Opera House)" in out and "Neil Armstrong" in out
+    assert len(requests) == 2 and 'run find "' in requests[0]["messages"][0]["content"]

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from mcp import Client, StdioServerParameters
 
 from benchmarks.search_server import GREPSEEK
-from grepseek import Corpus
+from grepseek import Corpus, find
 from tests.oracle import oracle, outcome, read_commands
 from tests.scripted import ScriptedServer, answer, call
 
@@ -50,6 +50,21 @@ def check_assisted(searcher, commands, corpus_file):
         results = list(threads.map(lambda command: searcher.run(command, assist=True), commands))
         assert results == [local.run(command, assist=True) for command in commands]
     assert any(result.notice for result in results)
+
+
+def check_questions(searcher, shared, corpus_file):
+    lines = (shared / "commands" / "evidence.jsonl").read_text().splitlines()
+    changed = 0
+    with Corpus(corpus_file) as local:
+        for row in map(json.loads, lines[::20]):
+            command, question = row["command"], row["question"]
+            results = []
+            for focus in ({}, {"question": question}, {"question": question, "shown": row["supporting_ids"]}):
+                results.append(searcher.run(command, assist=True, **focus))
+                assert results[-1] == local.run(command, assist=True, **focus), (command, focus)
+            changed += len({result.stdout for result in results}) == 3
+            assert find(searcher, question, rerank=False) == find(local, question, rerank=False), question
+    assert changed > 5
 
 
 def check_command_line(location, folder):

@@ -45,7 +45,7 @@ def test_a_folder_is_searched_read_and_asked(tmp_path):
     folder = write_folder(tmp_path, files)
 
     async def talk(tools, use):
-        assert list(tools) == ["shell", "files", "read", "ask"]
+        assert list(tools) == ["shell", "find", "files", "read", "ask"]
         assert all(tool.annotations.read_only_hint for tool in tools.values())
 
         _, text = await use("shell", command="rg -F OPENS corpus.jsonl | head -n 3")
@@ -104,7 +104,7 @@ def test_any_corpus_is_read_by_id(tmp_path):
     write_folder(tmp_path, {"c.jsonl": "\n".join(json.dumps(line, separators=(",", ":")) for line in lines)})
 
     async def talk(tools, use):
-        assert list(tools) == ["shell", "read"]
+        assert list(tools) == ["shell", "find", "read"]
         _, text = await use("read", id="1")
         assert text.endswith("bytes]\n\n[id 1] Zürich: A city.")
         assert len(text) < MOST_BYTES
@@ -190,3 +190,23 @@ def test_the_handshake_does_not_wait_for_the_documents(tmp_path, monkeypatch):
         server = build_server(opening, assist=True)
         assert "`files` lists" in server.instructions
         session(server, talk)
+
+
+def test_find_and_a_question_choose_among_passages(tmp_path):
+    files = {
+        "a/rent.md": "The lease sets the rent at 900 a month.",
+        "b/term.md": "The lease ends on 30 June.",
+        "b/pets.md": "No pets are allowed.",
+    }
+
+    async def talk(tools, use):
+        assert (await use("find", words="when do leases end", top=1))[1].startswith("[b/term.md#1, line 1]")
+        assert "term.md" not in (await use("find", words="when do leases end", paths="a"))[1]
+        for question, file in [("How much is the rent?", "a/rent.md"), ("When does it end?", "b/term.md")]:
+            _, text = await use("shell", command="rg -F lease corpus.jsonl | head -n 1", question=question)
+            assert text.startswith(f"[{file}#1")
+        failed, text = await use("find", words="?!")
+        assert failed and "no word to find" in text
+
+    with open_corpus(write_folder(tmp_path, files)) as corpus:
+        session(build_server(corpus, assist=True), talk)

@@ -33,6 +33,7 @@ from tests.serving.commands import (
     check_assisted,
     check_command_line,
     check_outcomes,
+    check_questions,
     check_refusals,
     evidence_commands,
     oracle_outcomes,
@@ -273,3 +274,4 @@ class TestRealPassages:
     def test_refusals_and_assisted_ranking_are_those_of_one_machine(self, shards, shared, real_corpus):
         check_refusals(shards, shared, real_corpus)
         check_assisted(shards, evidence_commands(shared)[::5], real_corpus)
+        check_questions(shards, shared, real_corpus)

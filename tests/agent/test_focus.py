@@ -1,0 +1,59 @@
+"""What the agent tells its searcher besides the command."""
+
+import pytest
+
+from grepseek import Agent, GrepSeekError, Result, Settings, Trajectory
+from tests.scripted import ScriptedModel, answer, call
+
+SEARCH = call("rg -F city corpus.jsonl | head -n 1")
+QUESTION = "Which city is on the Seine?"
+
+
+class Recording:
+    def __init__(self, corpus):
+        self.corpus, self.given = corpus, []
+
+    def run(self, command, *, rerank=False, **options):
+        if options.get("assist"):
+            self.given.append((options.get("question"), options.get("shown"), rerank))
+        return self.corpus.run(command, **options)
+
+
+def test_each_search_has_the_question_and_what_was_shown(demo):
+    searcher = Recording(demo)
+    agent = Agent(searcher, ScriptedModel([SEARCH, SEARCH, answer("Paris")]), assist=True, rerank=True)
+    first, second = (turn.result.stdout for turn in agent.ask(QUESTION).turns[1::2])
+    assert b"Seine" in first and first != second
+    assert searcher.given == [(QUESTION, None, True), (QUESTION, (first.split(b'"')[3].decode(),), True)]
+
+
+def test_a_passage_that_was_cut_from_the_output_does_not_count_as_shown(demo):
+    searcher, many = Recording(demo), call("rg -F city corpus.jsonl | head -n 9")
+    model = ScriptedModel([many, SEARCH, answer("Paris")])
+    Agent(searcher, model, assist=True, tool_max_tokens=20).ask(QUESTION)
+    assert len(searcher.given[1][1]) == 1
+
+
+def test_a_searcher_written_for_the_first_release_is_given_nothing_new():
+    class Old:
+        def run(self, command, *, timeout=1, max_bytes=1, assist=False):
+            return Result(b"Paris\n")
+
+    agent = Agent(Old(), ScriptedModel([SEARCH, SEARCH, answer("Paris")]), assist=True, rerank=True)
+    assert agent.ask(QUESTION).answer == "Paris"
+
+
+def test_a_trajectory_records_what_reranked_each_search():
+    class Reranking:
+        def run(self, command, **_):
+            return Result(b"Paris\n", reranker="a/model")
+
+    row = Agent(Reranking(), ScriptedModel([SEARCH, answer("Paris")]), assist=True).ask(QUESTION).to_row()
+    assert Trajectory.from_row(row).turns[1].reranker == "a/model"
+
+
+def test_exact_search_is_never_reranked(demo):
+    model = ScriptedModel([])
+    assert not Agent(demo, model, assist=False, defaults=Settings(assist=True, rerank=True)).settings.rerank
+    with pytest.raises(GrepSeekError, match="needs --assist"):
+        Agent(demo, model, rerank=True)

@@ -1,0 +1,245 @@
+"""Ranking by a question, with a command and in plain words. Each search runs with and without a sketch."""
+
+import json
+import random
+
+import pytest
+
+from grepseek import Corpus, GrepSeekError, find
+from grepseek.search.assist import gather
+from grepseek.search.passage import Passage
+from grepseek.search.plain_words import command_for, is_plain_words, read_find
+from grepseek.search.rerank import cross_encoder
+from tests.seams import TINY_GEOMETRY, sketch_geometry
+
+FILLER = [(f"Note {n}", f"The report of the company was on the table in room {n}.") for n in range(30)]
+FILM = [
+    ("Salt Road", "Salt Road is a film by the director Ada Quill. Ada Quill was born to direct this film."),
+    ("Ada Quill", "Ada Quill (1950, Leeds) made documentaries."),
+    ("Leeds", "Leeds is a city. Ada Quill has a plaque there."),
+]
+HOP = "Where was the director of the film Salt Road born?"
+QUILL = 'rg -F "Ada Quill" corpus.jsonl | head -n {}'.format
+
+
+@pytest.fixture
+def search(tmp_path):
+    """Passages are (title, text), or (title, text, file)."""
+
+    def run(passages, question, command=None, **options):
+        path = tmp_path / "corpus.jsonl"
+        rows = (
+            {"id": f"{file[0]}#{n}" if file else str(n), "contents": f'"{title}"\n{text}'}
+            | ({"file": file[0], "page": n} if file else {})
+            for n, (title, text, *file) in enumerate([*passages, *FILLER])
+        )
+        path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+        corpus, options = Corpus(path), {"assist": True, "question": question} | options
+        with sketch_geometry(TINY_GEOMETRY):
+            corpus.build_sketch()
+        result = corpus.run(command or command_for(5), **options)
+        assert result == Corpus(path, sketch=False).run(command or command_for(5), **options)
+        return [Passage.parse(line).title for line in result.stdout.decode().split("\n")[:-1]], result
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def reranker():
+    try:
+        return cross_encoder.load_cross_encoder()
+    except cross_encoder.RerankerUnavailable as error:
+        if "cannot fetch" not in str(error):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong"),
+    [
+        ("terminating leases", "A lease terminates.", "A release of terminals."),
+        ("company report walrus", "A walrus lay there.", "A company report."),
+        ("lease end date", "Its lease end date is near, a day or so.", "Its date is near, lease a day or end."),
+        ("cafe zurich", "A Café in Zürich.", "A cafe in Bern."),
+        ("賃貸契約の終了日はいつ", "本賃貸契約の終了日は六月です。", "売買契約の開始日は五月です。"),
+        ("วันสิ้นสุดสัญญาเช่า", "สัญญาเช่านี้มีวันสิ้นสุดในเดือนมิถุนายน", "สัญญาซื้อขายเริ่มในเดือนพฤษภาคม"),
+        ("임대 계약 종료일", "임대 계약의 종료일은 유월입니다.", "매매 계약의 시작일은 오월입니다."),
+        ("срок договора аренды", "Договор аренды: сроки истекают.", "Договор продажи подписан."),
+    ],
+)
+def test_forms_rarity_nearness_and_scripts(search, question, right, wrong):
+    for first, second in ("AB", "BA"):
+        assert search([(first, wrong), (second, right)], question)[0][0] == second
+
+
+def test_a_path_names_the_document_and_a_heading_the_passage(search):
+    passages = [
+        (f"{name} {year} {heading}", f"[§ {heading}]\nThe total was 5.", f"{name.upper()}_{year}_10K.pdf")
+        for name in ("Amcor", "Boeing")
+        for year in (2022, 2023)
+        for heading in ("Debt", "Inventories")
+    ]
+    untitled = [(str(n), text, file) for n, (_, text, file) in enumerate(passages)]
+    for question, title in [
+        ("Amcor FY23 inventory", "Amcor 2023 Inventories"),
+        ("What was Boeing's total debt in 2022?", "Boeing 2022 Debt"),
+    ]:
+        assert passages[int(search(untitled, question)[0][0])][0] == title
+
+
+def test_the_question_orders_the_matches_and_the_subject_chooses_them(search):
+    passages = [("A", "Acme pays rent."), ("B", "Acme ends its lease."), ("C", "When does the lease end?")]
+    command = "rg -F Acme corpus.jsonl | head -n 5"
+    assert search(passages, "When does the lease end?", command)[0] == ["B", "A"]
+    assert search(passages, "What is the rent?", command)[0] == ["A", "B"]
+    assert search(passages, "When does the lease end?", command, assist=False)[0] == ["A", "B"]
+
+
+def test_the_best_match_of_a_common_subject_is_found_however_late_it_is(search):
+    passages = [(f"N{n}", f"Acme opened shop {n}.") for n in range(3 * gather.LINES_A_QUERY)]
+    passages.append(("Late", "Acme bought a walrus."))
+    assert search(passages, "Who has a walrus?", "rg -F Acme corpus.jsonl | head -n 1")[0] == ["Late"]
+
+
+@pytest.mark.parametrize(
+    ("stages", "expected"),
+    [
+        ("rg -i occupation | head -n 3", ["Shop", "Toni Vale"]),
+        ("rg -i occupation | head -n 2", ["Shop"]),
+        ("rg Leeds | head -n 3", ["Shop"]),
+        ("rg 1999 | head -n 3", ["Shop"]),
+        ("rg -v painter | head -n 3", ["Shop"]),
+        ("rg 'occ.*on' | head -n 3", ["Shop"]),
+        ("rg -i occupation | sort | head -n 3", ["Shop"]),
+    ],
+)
+def test_only_a_guessed_word_may_be_lacking_and_only_in_the_last_line(search, stages, expected):
+    passages = [("Toni Vale", "Toni Vale is a painter."), ("Shop", "Leeds, 1999: an occupation by Toni Vale.")]
+    command = f'rg -F "Toni Vale" corpus.jsonl | {stages}'
+    found, result = search(passages, "Who is Toni Vale?", command)
+    assert found == expected and ("last line is no match" in result.notice) == (len(found) == 2)
+    assert search(passages, None, command)[0] == ["Shop"]
+
+
+def test_a_phrase_is_loosened_to_its_words_before_it_is_dropped(search):
+    passages = [("Acme", "Acme is a firm."), ("Deal", "The date on which Acme's lease will end.")]
+    found, result = search(passages, None, 'rg Acme corpus.jsonl | rg "lease end date" | head -n 5')
+    assert found == ["Deal"] and 'in any order for "lease end date"' in result.notice
+    found, result = search(passages, None, 'rg Acme corpus.jsonl | rg "walrus end date" | head -n 5')
+    assert len(found) == 2 and 'dropped "walrus end date"' in result.notice
+
+
+def test_a_later_hop_is_not_pulled_back(search):
+    assert search(FILM, HOP, QUILL(1))[0] == ["Ada Quill"]
+
+
+def test_nor_does_the_reranker_pull_it_back(search, reranker):
+    first, second = reranker.score(HOP, [text for _, text in FILM[:2]])
+    assert first > second + 5
+    assert search(FILM, HOP, QUILL(1), rerank=True)[0] == ["Ada Quill"]
+
+
+@pytest.mark.parametrize("question", [None, HOP])
+def test_a_passage_that_was_shown_gives_way_but_is_never_lost(search, question):
+    found, result = search(FILM, question, QUILL(1), shown=["0", "1"])
+    assert found == ["Leeds"] and "already shown" in result.notice
+    assert search(FILM, question, QUILL(5), shown=["1"])[0][2:] == ["Ada Quill"]
+    assert search(FILM, question, QUILL(1), shown=["0", "1", "2"])[0] == ["Ada Quill"]
+
+
+WORDY = [
+    ("One", "Who wrote the song is a question that the quiz about the song asks."),
+    ("Two", "The song was composed by Ada Quill, and she also penned its lyrics."),
+]
+
+
+def test_the_reranker_reads_meaning_and_is_named(search, reranker):
+    question = "who is the composer that wrote the song"
+    assert search(WORDY, question)[0][0] == "One"
+    found, result = search(WORDY, question, rerank=True)
+    assert found[0] == "Two" and result.reranker == reranker.name
+
+
+def test_other_languages_are_left_in_their_order(search, reranker):
+    passages = [(str(n), f"Der Mietvertrag endet am {n}. Juni, wenn er nicht verlängert wird.") for n in range(4)]
+    plain, reranked = (search(passages, "Wann endet der Mietvertrag?", rerank=each)[1] for each in (False, True))
+    assert reranked == plain and not reranked.reranker
+
+
+def test_without_the_reranker_the_search_goes_on_and_says_so(search, hub, monkeypatch, tmp_path, caplog):
+    monkeypatch.setenv("GREPSEEK_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setattr(cross_encoder, "_shared", cross_encoder.CrossEncoder())
+    found, result = search(WORDY, "who wrote the song", rerank=True)
+    assert len(found) == 2 and "not reranked: cannot fetch" in result.notice and not result.reranker
+    assert len(find(Corpus(tmp_path / "corpus.jsonl"), "the song")) == 2 and "not reranked" in caplog.text
+
+
+@pytest.mark.parametrize("is_small", [True, False])
+def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkeypatch, is_small):
+    monkeypatch.setattr(gather, "_SMALL_CORPUS", 10**9 * is_small)
+    monkeypatch.setattr(gather, "_COVERED_IF_SMALL", 10)
+    monkeypatch.setattr(gather, "_COVERED_IF_LARGE", 10)
+    rng, path = random.Random(0), tmp_path / "corpus.jsonl"
+    words = "Éric lease leasing leases US the and Straße co-op 東京 都市 1999 FY22 2022 war wars x_y ﬁne".split()
+    words += ["Москва", "(film)", "O’Neill", '"', "\\", "a,b", *(f"word{n}" for n in range(40))]
+
+    def text(most):
+        return rng.choice([" ", " ", "", "–"]).join(rng.choices(words, k=rng.randint(1, most)))
+
+    rows = [{"id": str(n), "contents": f'"{text(2)}"\n{text(12)}'} for n in range(600)]
+    rows = [row | {"file": f"{text(2)}.md", "line": 1} if rng.random() < 0.3 else row for row in rows]
+    lines = [json.dumps(row, ensure_ascii=rng.random() < 0.5).encode() for row in rows]
+    path.write_bytes(b"\n".join([*lines, b"", b"bad \xff lease", text(9).encode()]))
+    questions = [text(5) + " lease" * (n % 9 == 0) for n in range(150)]
+    commands = ["rg -n -F '' corpus.jsonl | head -n 3", "rg word1 corpus.jsonl | rg war | head -n 3"]
+
+    def results(corpus):
+        return [corpus.run(each, assist=True, question=asked) for asked in questions for each in commands]
+
+    scanned = results(Corpus(path, sketch=False))
+    assert len({result.stdout for result in scanned}) > 150
+    for geometry in (TINY_GEOMETRY, (64, 512, 2), (700, 4096, 64)):
+        path.with_suffix(".jsonl.sketch").unlink(missing_ok=True)
+        with sketch_geometry(geometry):
+            Corpus(path).build_sketch()
+        assert results(Corpus(path)) == scanned
+
+
+@pytest.mark.parametrize("content", [b"", b"\n\n", b"\xff\xfe", b"x" * 100_000])
+def test_a_corpus_with_no_such_word_gives_nothing(tmp_path, content):
+    (tmp_path / "c").write_bytes(content)
+    assert find(Corpus(tmp_path / "c"), "lease", rerank=False) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "options", "cause"),
+    [
+        ("", {}, "no word"),
+        ("?!", {}, "no word"),
+        ("x" * 9000, {}, "at most 8,192"),
+        ("x", {"top": 0}, "from 1 to 1,000"),
+        ("x", {"paths": ["a"]}, "only to a corpus of documents"),
+    ],
+    ids=range(5),
+)
+def test_bad_words_are_refused(tmp_path, words, options, cause):
+    (tmp_path / "c").write_text("x\n")
+    with pytest.raises(GrepSeekError, match=cause):
+        find(Corpus(tmp_path / "c"), words, rerank=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("command", "words", "rest"),
+    [
+        ('find "lease end"', "lease end", "corpus.jsonl | head -n 5"),
+        ("find lease end date | head -2", "lease end date", "corpus.jsonl | head -2"),
+        ("find 'net sales' 'a b.pdf' *.md", "net sales", "'a b.pdf' '*.md' | head -n 5"),
+    ],
+)
+def test_a_models_find_is_read(command, words, rest):
+    assert read_find(command) == (words, f"rg -F -e '' -- {rest}")
+
+
+@pytest.mark.parametrize("command", ["find", "find .", "find docs -name '*.md'", "find a; ls", "rg find"])
+def test_the_program_find_is_left_alone(command):
+    assert read_find(command) is None and not is_plain_words(f"{command} ")
