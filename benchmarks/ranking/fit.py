@@ -33,7 +33,13 @@ from grepseek.search.spelling import fold
 _PENALTY = 1e-3
 _MAY_BE_NEGATIVE = ("length",)
 """Every other feature is a way of fitting the words, which must never count against a passage."""
-_AT_LEAST = {"own_opening": 1.0, "subject_as_written": 0.5, "subject_frequent": 0.5, "frequent": 0.2, "in_one_window": 0.15}
+_AT_LEAST = {
+    "own_opening": 1.0,
+    "subject_as_written": 0.5,
+    "subject_frequent": 0.5,
+    "frequent": 0.2,
+    "in_one_window": 0.15,
+}
 """Most right passages here are the only ones of their articles, unlike wiki-18's, so these are not learnt."""
 _SHARE_OF_THE_OTHER_SORT = 0.1
 """Documents' weights are also fitted a little to Wikipedia, and the reverse."""

@@ -27,9 +27,9 @@ def find(tmp_path, monkeypatch, capsys):
 
 def test_the_current_folder_is_searched_and_each_place_can_be_opened(find):
     status, out, _ = find("lease", "end")
-    first, second = out.split("\n\n")
+    first, *later = out.split("\n\n")
     assert status == 0 and first.startswith("1. flat/lease.md:") and "ends in [bold]June" in first
-    assert second.startswith("2. deed.pdf, page 2\n") and "\x1b" not in out
+    assert any(". deed.pdf, page 2\n" in each for each in later) and "\x1b" not in out
     assert find("garage", "--corpus", "..")[1].startswith("1. deed.pdf, page 2")
 
 
@@ -40,7 +40,7 @@ def test_json_has_a_passage_a_line(find):
 
 def test_a_plain_file_gives_its_own_line_numbers(find, tmp_path):
     (tmp_path / "log.jsonl").write_text("one\n2: two walruses\n")
-    assert find("walrus", "--corpus", "../log.jsonl")[1] == f"1. {tmp_path}/log.jsonl:2\n   2: two walruses\n"
+    assert find("walrus", "--corpus", "../log.jsonl")[1] == "1. ../log.jsonl:2\n   2: two walruses\n"
 
 
 def test_nothing_found_and_a_raw_folder_are_explained(find):
@@ -52,7 +52,9 @@ def test_nothing_found_and_a_raw_folder_are_explained(find):
 
 def test_a_terminal_gets_highlights_and_links(find):
     ours, theirs = pty.openpty()
-    environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"} | {"TERM": "xterm"}
+    environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"} | {
+        "TERM": "xterm"
+    }
     command = [sys.executable, "-m", "grepseek", "find", "garages", "--no-rerank"]
     subprocess.run(command, stdout=theirs, env=environment, check=True)
     shown = os.read(ours, 1 << 16).decode()

@@ -59,7 +59,11 @@ def reranker():
     [
         ("terminating leases", "A lease terminates.", "A release of terminals."),
         ("company report walrus", "A walrus lay there.", "A company report."),
-        ("lease end date", "Its lease end date is near, a day or so.", "Its date is near, lease a day or end."),
+        (
+            "lease end date",
+            "Its lease end date is near, a day or so.",
+            "Its date is near, lease a day or end.",
+        ),
         ("cafe zurich", "A Café in Zürich.", "A cafe in Bern."),
         ("賃貸契約の終了日はいつ", "本賃貸契約の終了日は六月です。", "売買契約の開始日は五月です。"),
         ("วันสิ้นสุดสัญญาเช่า", "สัญญาเช่านี้มีวันสิ้นสุดในเดือนมิถุนายน", "สัญญาซื้อขายเริ่มในเดือนพฤษภาคม"),
@@ -114,7 +118,10 @@ def test_the_best_match_of_a_common_subject_is_found_however_late_it_is(search):
     ],
 )
 def test_only_a_guessed_word_may_be_lacking_and_only_in_the_last_line(search, stages, expected):
-    passages = [("Toni Vale", "Toni Vale is a painter."), ("Shop", "Leeds, 1999: an occupation by Toni Vale.")]
+    passages = [
+        ("Toni Vale", "Toni Vale is a painter."),
+        ("Shop", "Leeds, 1999: an occupation by Toni Vale."),
+    ]
     command = f'rg -F "Toni Vale" corpus.jsonl | {stages}'
     found, result = search(passages, "Who is Toni Vale?", command)
     assert found == expected and ("last line is no match" in result.notice) == (len(found) == 2)
@@ -161,8 +168,12 @@ def test_the_reranker_reads_meaning_and_is_named(search, reranker):
 
 
 def test_other_languages_are_left_in_their_order(search, reranker):
-    passages = [(str(n), f"Der Mietvertrag endet am {n}. Juni, wenn er nicht verlängert wird.") for n in range(4)]
-    plain, reranked = (search(passages, "Wann endet der Mietvertrag?", rerank=each)[1] for each in (False, True))
+    passages = [
+        (str(n), f"Der Mietvertrag endet am {n}. Juni, wenn er nicht verlängert wird.") for n in range(4)
+    ]
+    plain, reranked = (
+        search(passages, "Wann endet der Mietvertrag?", rerank=each)[1] for each in (False, True)
+    )
     assert reranked == plain and not reranked.reranker
 
 
@@ -180,7 +191,9 @@ def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkey
     monkeypatch.setattr(gather, "_COVERED_IF_SMALL", 10)
     monkeypatch.setattr(gather, "_COVERED_IF_LARGE", 10)
     rng, path = random.Random(0), tmp_path / "corpus.jsonl"
-    words = "Éric lease leasing leases US the and Straße co-op 東京 都市 1999 FY22 2022 war wars x_y ﬁne".split()
+    words = (
+        "Éric lease leasing leases US the and Straße co-op 東京 都市 1999 FY22 2022 war wars x_y ﬁne".split()
+    )
     words += ["Москва", "(film)", "O’Neill", '"', "\\", "a,b", *(f"word{n}" for n in range(40))]
 
     def text(most):

@@ -98,9 +98,7 @@ class LocalSource:
 
     def best_lines(self, cover: Cover) -> list[Covered]:
         snapshot, terms = self.execution.snapshot, [term.compiled for term in cover.terms]
-        search = _native.Cover(
-            snapshot.mapping, snapshot.sketch, cover.wording.compiled, terms, cover.quota
-        )
+        search = _native.Cover(snapshot.mapping, snapshot.sketch, cover.wording.compiled, terms, cover.quota)
         while not search.advance(self.execution.deadline.next_wait()):
             pass
         return best_of(search.take_lines(cover.numbered), cover.quota)
