@@ -68,7 +68,7 @@ def test_assisted_search_is_the_local_one(real, shared, real_corpus):
 
 
 def test_a_server_of_the_first_release_is_asked_again_without_the_question(small, monkeypatch, caplog):
-    client, sent = small, []
+    client, sent = small.connect(), []
     post = client._connections.post
 
     def post_to_the_first_release(route, body, seconds):
