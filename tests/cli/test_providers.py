@@ -274,6 +274,20 @@ def test_a_context_that_is_silently_cut_is_noticed_and_kept_to(pages, capsys, ca
     assert all(kept[0]["role"] == "user" for kept in seen) == bool(pages)
 
 
+def test_a_cut_of_the_question_alone_is_noticed(capsys, caplog):
+    def habit(request):
+        turns = sum(each["role"] == "assistant" for each in request["messages"])
+        size = len(json.dumps(request["messages"])) // 4
+        if size > 2500:
+            return completion({"content": "What was the question?"}, usage={"prompt_tokens": 4090})
+        message = {"content": answer("Utzon")} if turns > 1 else native("head -n 25 corpus.jsonl")
+        return completion(message, usage={"prompt_tokens": size})
+
+    with ScriptedServer([], habit=habit) as server:
+        assert (ask(server), capsys.readouterr().out) == (0, "Utzon\n")
+    assert "silently cut" in caplog.text
+
+
 def test_in_exact_mode_a_cut_context_ends_the_question_and_says_what_to_do(capsys):
     with ScriptedServer([], habit=ollama_that_cuts(6000, [])) as server:
         assert ask(server, "--exact") == 1

@@ -116,8 +116,11 @@ class Link:
     def _was_cut(self, request: Request, reply: Reply, window: Window) -> bool:
         sent = request.messages
         if reply.context_tokens is None:
-            return window.was_cut(sent, reply)
-        if not window.nearly_fills(sent, reply.context_tokens):
+            if window.was_cut(sent, reply):
+                return True
+            if not window.may_lack_only_the_question(sent, reply):
+                return False
+        elif not window.nearly_fills(sent, reply.context_tokens):
             return False
         # The first question is the first to go, and then a longer one would not change the count.
         system, question, *rest = sent

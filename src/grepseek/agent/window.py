@@ -12,6 +12,7 @@ _ROOM_FOR_A_TURN = 2048
 _LEAST_OF_A_RESULT = 64
 _SHRINK = 0.75
 _NEARLY_FULL = 0.8
+_USUAL_CONTEXTS = [2**power for power in range(11, 19)]
 
 
 class Window:
@@ -81,6 +82,12 @@ class Window:
         return (reply.prompt_tokens or 0) < _words(read) or (
             growth is not None and growth < _words(newest_results(sent))
         )
+
+    def may_lack_only_the_question(self, sent: Sequence[Message], reply: Reply) -> bool:
+        """With the first turn, at most. That hardly shows in the count, but leaves a context just full."""
+        read = reply.prompt_tokens or 0
+        to_spare = min((size - read for size in _USUAL_CONTEXTS if size >= read), default=None)
+        return len(sent) > 2 and to_spare is not None and to_spare < 2 * self._scale * self._size(sent[1:3])
 
     def nearly_fills(self, sent: Sequence[Message], context_tokens: int) -> bool:
         return self._scale * self._size(sent) > _NEARLY_FULL * context_tokens
