@@ -14,6 +14,9 @@ use crate::lines::without_newline;
 use crate::rank::{self, Command, Rarity, Record, Wanted};
 use crate::{corpus, fold, sketch};
 
+/// A line's text, its offset in the corpus, and its number.
+type Line<'py> = (Bound<'py, PyBytes>, usize, u64);
+
 #[pyclass(frozen)]
 pub struct Wording(Arc<rank::Wording>);
 
@@ -172,11 +175,7 @@ impl Cover {
         if self.cover.was_cut() { Err(crate::job::WAS_CUT.into()) } else { Ok(is_done) }
     }
 
-    fn take_lines<'py>(
-        &self,
-        py: Python<'py>,
-        numbered: bool,
-    ) -> Vec<(u32, (Bound<'py, PyBytes>, usize, u64))> {
+    fn take_lines<'py>(&self, py: Python<'py>, numbered: bool) -> Vec<(u32, Line<'py>)> {
         let (found, text) = (self.cover.take_lines(), self.corpus.scattered.bytes());
         let starts: Vec<usize> = found.iter().map(|one| one.line.start).collect();
         let numbers = match numbered {

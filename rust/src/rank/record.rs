@@ -53,7 +53,8 @@ impl Record {
             },
             None => (text("title").unwrap_or_default(), text("text")?),
         };
-        let title = title.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(&title).into();
+        let title: String =
+            title.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(&title).into();
         let (path, mut headings) = (text("file").unwrap_or_default(), String::new());
         for label in ["[§ ", "[table: "] {
             if let Some(end) = body.find("]\n").filter(|_| !path.is_empty() && body.starts_with(label)) {
@@ -62,9 +63,9 @@ impl Record {
             }
         }
         let identity = hash(fields.iter().filter(|(key, _)| **key != "id").map(|(_, value)| value.get()));
-        let document = match (raw("file"), &title) {
-            ("", title) if title == "" => identity,
-            ("", title) => hash([String::as_str(title)]),
+        let document = match (raw("file"), title.as_str()) {
+            ("", "") => identity,
+            ("", title) => hash([title]),
             (file, _) => hash([file]),
         };
         let page = if raw("page").is_empty() { document } else { hash([raw("file"), raw("page")]) };
