@@ -27,6 +27,14 @@ def test_each_search_has_the_question_and_what_was_shown(demo):
     assert searcher.given == [(QUESTION, None, True), (QUESTION, (first.split(b'"')[3].decode(),), True)]
 
 
+@pytest.mark.parametrize("options", ["-n", "-H", "-Hn"])
+def test_a_passage_counts_as_shown_behind_a_name_or_a_number(demo, options):
+    searcher = Recording(demo)
+    model = ScriptedModel([call(f"rg {options} -F Seine corpus.jsonl | head -n 1"), SEARCH, answer("Paris")])
+    shown = Agent(searcher, model, assist=True).ask(QUESTION).turns[1].result.stdout
+    assert searcher.given[1][1] == (shown.split(b'"')[3].decode(),)
+
+
 def test_a_passage_that_was_cut_from_the_output_does_not_count_as_shown(demo):
     searcher, many = Recording(demo), call("rg -F city corpus.jsonl | head -n 9")
     model = ScriptedModel([many, SEARCH, answer("Paris")])

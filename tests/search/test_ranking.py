@@ -8,7 +8,7 @@ import pytest
 from grepseek import Corpus, GrepSeekError, find
 from grepseek.search.assist import gather
 from grepseek.search.passage import Passage
-from grepseek.search.plain_words import command_for, is_plain_words, read_find
+from grepseek.search.plain_words import EVERY_LINE, command_for, is_plain_words, read_find
 from grepseek.search.rerank import cross_encoder
 from tests.seams import TINY_GEOMETRY, sketch_geometry
 
@@ -76,6 +76,34 @@ def test_forms_rarity_nearness_and_scripts(search, question, right, wrong):
         assert search([(first, wrong), (second, right)], question)[0][0] == second
 
 
+@pytest.mark.parametrize(
+    ("words", "line"),
+    [
+        ("lease", {"id": "1", "text": "The lease ends.", "title": "Flat"}),
+        ("flat", {"id": "1", "text": "The lease ends.", "title": "Flat"}),
+        ("flat", {"id": "1", "title": "Flat", "text": "The lease ends."}),
+        ("lease", {"id": "1", "text": "The lease ends.", "metadata": {"title": "Flat"}}),
+        ("lease", {"id": "1", "body": "The lease ends.", "title": "Flat"}),
+        ("RetentionDays", {"id": "1", "contents": '"Logs"\n{"RetentionDays": 7}'}),
+        ("title", {"id": "a#1", "contents": '"a"\n{"title": 7}', "file": "a", "line": 1}),
+        ("FY22", {"id": "1", "contents": '"Plan"\nThe FY22 budget.'}),
+        ("tax", {"id": "1", "contents": '"Plan"\nTaxes are due.'}),
+        ("\\textbf", {"id": "1", "contents": '"TeX"\nUse \\textbf.'}),
+        ("teflon", {"id": "1", "contents": '"Plan"\nBuy Teflon™.'}),
+    ],
+)
+def test_a_word_is_found_wherever_a_line_has_it(tmp_path, words, line):
+    (tmp_path / "c").write_text(json.dumps(line) + "\n")
+    with sketch_geometry(TINY_GEOMETRY):
+        Corpus(tmp_path / "c").build_sketch()
+    for sketch in (True, False):
+        assert len(find(Corpus(tmp_path / "c", sketch=sketch), words, rerank=False)) == 1
+
+
+def test_an_empty_pattern_still_reads_the_file_in_order(search):
+    assert search(FILM, "Leeds", "rg '' corpus.jsonl | head -n 2")[0] == ["Salt Road", "Ada Quill"]
+
+
 def test_a_path_names_the_document_and_a_heading_the_passage(search):
     passages = [
         (f"{name} {year} {heading}", f"[§ {heading}]\nThe total was 5.", f"{name.upper()}_{year}_10K.pdf")
@@ -128,6 +156,12 @@ def test_only_a_guessed_word_may_be_lacking_and_only_in_the_last_line(search, st
     assert search(passages, None, command)[0] == ["Shop"]
 
 
+def test_alternatives_get_only_matches(search):
+    passages = [("Toni Vale", "Toni Vale is a painter."), ("Shop", "An occupation by Toni Vale and Bo Lind.")]
+    command = 'rg -e "Toni Vale" -e "Bo Lind" corpus.jsonl | rg occupation | head -n 5'
+    assert search(passages, "Who is Toni Vale?", command)[0] == ["Shop"]
+
+
 def test_a_phrase_is_loosened_to_its_words_before_it_is_dropped(search):
     passages = [("Acme", "Acme is a firm."), ("Deal", "The date on which Acme's lease will end.")]
     found, result = search(passages, None, 'rg Acme corpus.jsonl | rg "lease end date" | head -n 5')
@@ -154,6 +188,15 @@ def test_a_passage_that_was_shown_gives_way_but_is_never_lost(search, question):
     assert search(FILM, question, QUILL(1), shown=["0", "1", "2"])[0] == ["Ada Quill"]
 
 
+def test_new_passages_are_sought_past_many_shown_ones_and_in_other_alternatives(search):
+    passages = [(f"N{n}", f"Acme opened shop {n}.") for n in range(300)]
+    shown = list(map(str, range(gather.LINES_A_QUERY)))
+    (title,) = search(passages, None, "rg -F Acme corpus.jsonl | head -n 1", shown=shown)[0]
+    assert title[1:] not in shown
+    passages = [("A", "Acme."), ("B", "Bolt."), ("C", "Bolt again.")]
+    assert "A" not in search(passages, None, "rg -e Acme -e Bolt corpus.jsonl | head -n 2", shown=["0"])[0]
+
+
 WORDY = [
     ("One", "Who wrote the song is a question that the quiz about the song asks."),
     ("Two", "The song was composed by Ada Quill, and she also penned its lyrics."),
@@ -167,14 +210,23 @@ def test_the_reranker_reads_meaning_and_is_named(search, reranker):
     assert found[0] == "Two" and result.reranker == reranker.name
 
 
-def test_other_languages_are_left_in_their_order(search, reranker):
-    passages = [
-        (str(n), f"Der Mietvertrag endet am {n}. Juni, wenn er nicht verlängert wird.") for n in range(4)
-    ]
-    plain, reranked = (
-        search(passages, "Wann endet der Mietvertrag?", rerank=each)[1] for each in (False, True)
-    )
-    assert reranked == plain and not reranked.reranker
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Wann endet der Mietvertrag?", "Der Mietvertrag endet am {}. Juni, wenn er nicht verlängert wird."),
+        ("Khi nào có thể dùng thẻ?", "Bạn có thể dùng thẻ từ ngày {} tháng sáu."),
+    ],
+)
+def test_other_languages_are_left_in_their_order(search, reranker, question, text):
+    passages = [(str(n), text.format(n)) for n in range(4)]
+    plain, reranked = (search(passages, question, rerank=each)[1] for each in (False, True))
+    assert reranked == plain and plain.stdout and not reranked.reranker
+
+
+def test_a_busy_reranker_does_not_cost_the_search(search, reranker):
+    with reranker._lock:
+        found, result = search(WORDY, "who wrote the song", rerank=True, timeout=2)
+    assert len(found) == 2 and "not reranked" in result.notice and not result.reranker
 
 
 def test_without_the_reranker_the_search_goes_on_and_says_so(search, hub, monkeypatch, tmp_path, caplog):
@@ -191,9 +243,8 @@ def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkey
     monkeypatch.setattr(gather, "_COVERED_IF_SMALL", 10)
     monkeypatch.setattr(gather, "_COVERED_IF_LARGE", 10)
     rng, path = random.Random(0), tmp_path / "corpus.jsonl"
-    words = (
-        "Éric lease leasing leases US the and Straße co-op 東京 都市 1999 FY22 2022 war wars x_y ﬁne".split()
-    )
+    words = "Éric lease leasing leases US the and Straße co-op 東京 都市 1999 FY22 2022 war wars x_y".split()
+    words += ["ﬁne", "warring", "use", "using"]
     words += ["Москва", "(film)", "O’Neill", '"', "\\", "a,b", *(f"word{n}" for n in range(40))]
 
     def text(most):
@@ -204,7 +255,7 @@ def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkey
     lines = [json.dumps(row, ensure_ascii=rng.random() < 0.5).encode() for row in rows]
     path.write_bytes(b"\n".join([*lines, b"", b"bad \xff lease", text(9).encode()]))
     questions = [text(5) + " lease" * (n % 9 == 0) for n in range(150)]
-    commands = ["rg -n -F '' corpus.jsonl | head -n 3", "rg word1 corpus.jsonl | rg war | head -n 3"]
+    commands = [command_for(3, numbered=True), "rg word1 corpus.jsonl | rg war | head -n 3"]
 
     def results(corpus):
         return [corpus.run(each, assist=True, question=asked) for asked in questions for each in commands]
@@ -246,11 +297,12 @@ def test_bad_words_are_refused(tmp_path, words, options, cause):
     [
         ('find "lease end"', "lease end", "corpus.jsonl | head -n 5"),
         ("find lease end date | head -2", "lease end date", "corpus.jsonl | head -2"),
+        ("find lease | grep room", "lease", "corpus.jsonl | head -n 5 | grep room"),
         ("find 'net sales' 'a b.pdf' *.md", "net sales", "'a b.pdf' '*.md' | head -n 5"),
     ],
 )
 def test_a_models_find_is_read(command, words, rest):
-    assert read_find(command) == (words, f"rg -F -e '' -- {rest}")
+    assert read_find(command) == (words, f"{EVERY_LINE} -- {rest}")
 
 
 @pytest.mark.parametrize("command", ["find", "find .", "find docs -name '*.md'", "find a; ls", "rg find"])

@@ -205,6 +205,9 @@ def test_find_and_a_question_choose_among_passages(tmp_path):
         for question, file in [("How much is the rent?", "a/rent.md"), ("When does it end?", "b/term.md")]:
             _, text = await use("shell", command="rg -F lease corpus.jsonl | head -n 1", question=question)
             assert text.startswith(f"[{file}#1")
+        _, text = await use("shell", command='find "pet" b; find "rents"')
+        assert "pets.md" in text and "rent.md" in text and "term.md" not in text
+        assert "find cannot give that" in (await use("shell", command='find "lease" | wc -l'))[1]
         failed, text = await use("find", words="?!")
         assert failed and "no word to find" in text
 

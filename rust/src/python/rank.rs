@@ -12,7 +12,7 @@ use super::assist::Term;
 use super::{Mapping, Sketch};
 use crate::lines::without_newline;
 use crate::rank::{self, Command, Rarity, Record, Wanted};
-use crate::{corpus, fold, sketch};
+use crate::{corpus, sketch};
 
 /// A line's text, its offset in the corpus, and its number.
 type Line<'py> = (Bound<'py, PyBytes>, usize, u64);
@@ -130,7 +130,8 @@ pub fn feature_names() -> Vec<&'static str> {
 
 #[pyfunction]
 pub fn is_english(text: &[u8]) -> bool {
-    rank::is_english(&String::from_utf8_lossy(&fold::fold_spelling(text)))
+    // With its accents, without which Vietnamese is full of "the".
+    rank::is_english(&String::from_utf8_lossy(text).to_lowercase())
 }
 
 fn quota_of((wanted, most, closely): (usize, usize, bool)) -> rank::Quota {

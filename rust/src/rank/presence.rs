@@ -1,5 +1,6 @@
 //! A quick score for a line, from the words that it has. The sketch can put a bound on it.
 
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::{Finder, FinderRev};
@@ -21,6 +22,7 @@ pub(super) const UNTITLED_WHOLE: u32 = PRESENT * WHOLE_WEIGHT as u32;
 const NAMED: u32 = 4;
 const REPEATED: u32 = 1;
 const MOST_REPEATS: usize = 2;
+const OWN_KEYS: [&str; 4] = ["id", "contents", "title", "text"];
 
 /// The parts of a folded line.
 pub struct Content<'a> {
@@ -34,13 +36,15 @@ pub struct Content<'a> {
 pub fn content_of(line: &str) -> Content<'_> {
     const PATH_KEY: &str = "\", \"file\": \"";
     static PATH: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(PATH_KEY));
-    static FIRST_TEXT: LazyLock<[Finder; 2]> =
-        LazyLock::new(|| ["\"contents\": ", "\"title\": "].map(Finder::new));
-    let after_key = |key: &Finder| Some(key.find(line.as_bytes())? + key.needle().len());
-    let Some(start) = line.starts_with("{\"id\"").then(|| FIRST_TEXT.iter().find_map(after_key)).flatten()
-    else {
+    static TEXT_KEYS: LazyLock<[Finder; 3]> =
+        LazyLock::new(|| ["\"contents\": ", "\"text\": ", "\"title\": "].map(Finder::new));
+    let after_key = |key: &Finder, end: usize| Some(key.find(&line.as_bytes()[..end])? + key.needle().len());
+    // A title alone does not make a line a passage.
+    let own = || TEXT_KEYS[..2].iter().find_map(|key| after_key(key, line.len()));
+    let Some(own) = line.starts_with("{\"id\"").then(own).flatten() else {
         return Content { text: line, path: "", body: 0 };
     };
+    let start = TEXT_KEYS[1..].iter().filter_map(|key| after_key(key, own)).min().unwrap_or(own);
     let rest = &line[start..];
     let (text, path) = match (!rest.ends_with("\"}") || rest.contains("\"sheet\"")).then(|| PATH.rfind(rest))
     {
@@ -144,8 +148,12 @@ impl Wanted {
             }
             possible -= most * weight as u32 * if titled == 0 { 1 } else { 2 };
             let sought = &self.wording.words[index];
-            let is_key = |end: usize| text[end..].starts_with("\":");
-            let mut places = sought.word.places(text).filter(|place| !is_key(place.end));
+            let is_own_key = |place: &Range<usize>| {
+                path.is_empty()
+                    && text[place.end..].starts_with("\":")
+                    && OWN_KEYS.contains(&&text[place.clone()])
+            };
+            let mut places = sought.word.places(text).filter(|place| !is_own_key(place));
             let first = places.next();
             let in_path = sought.rarity.in_paths > 0.0 && sought.word.is_in_path(path);
             if first.is_none() && !in_path {

@@ -15,8 +15,10 @@ const ENDING_CUT: usize = 2;
 const LONGEST_ENDING: usize = 4;
 
 enum Forms {
-    /// The root alone or with an "s", and the word as it was written.
-    Plural,
+    /// These words, which start with the root.
+    Listed(Vec<String>),
+    /// "2022", "fy22" and "fy2022", which end with the root. Reports say one, and their readers another.
+    FiscalYear([String; 3]),
     /// The words that start with the root and have this English stem.
     Stem(String),
     ShortEndings,
@@ -35,10 +37,12 @@ impl Word {
     pub fn new(written: &str, english: bool) -> Word {
         let (root, forms) = match written.chars().next().and_then(script) {
             Some(Script::Unspaced(_)) => (written, Forms::Anywhere),
-            _ if written.contains(char::is_numeric) || written.chars().count() < SHORTEST_ROOT => {
-                (written, Forms::Plural)
+            _ if written.contains(char::is_numeric) => {
+                fiscal_year(written).unwrap_or_else(|| with_plural(written))
             }
-            _ if english && written.is_ascii() => english_root(written),
+            // A few terse lines may not pass for English, and these forms do another language no harm.
+            _ if written.is_ascii() && (english || written.len() < SHORTEST_ROOT) => english_root(written),
+            _ if written.chars().count() < SHORTEST_ROOT => with_plural(written),
             _ => {
                 let kept = SHORTEST_ROOT.max(written.chars().count() - ENDING_CUT);
                 let end = written.char_indices().nth(kept).map_or(written.len(), |(at, _)| at);
@@ -56,16 +60,27 @@ impl Word {
     pub fn places<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         self.root.find_iter(text.as_bytes()).filter_map(move |start| {
             let root_end = start + self.root.needle().len();
-            if matches!(self.forms, Forms::Anywhere) {
-                return Some(start..root_end);
-            }
+            let start = match self.forms {
+                Forms::Anywhere => return Some(start..root_end),
+                Forms::FiscalYear(_) => {
+                    let before = text[..start].bytes().rev().take(4).take_while(u8::is_ascii_alphanumeric);
+                    let first = start - before.count();
+                    // "2020" has its root twice.
+                    self.root.find(&text.as_bytes()[first..start]).is_none().then_some(first)?
+                }
+                _ => start,
+            };
             let end = starts_token(text, start).then(|| token_end(text, start))?;
             let (token, ending) = (&text[start..end], &text[root_end..end]);
             let is_form = token == self.written
                 || match &self.forms {
-                    Forms::Stem(known) => ending.len() < 12 && stem(token) == *known,
-                    Forms::ShortEndings => ending.chars().count() <= LONGEST_ENDING,
-                    _ => ending.is_empty() || ending == "s" && self.root.needle().len() > 1,
+                    // The fold spells out a trade mark's sign.
+                    Forms::Stem(known) => {
+                        ending.len() < 12 && stem(token.strip_suffix("tm").unwrap_or(token)) == *known
+                    }
+                    Forms::Listed(forms) => forms.iter().any(|form| form == token),
+                    Forms::FiscalYear(forms) => forms.iter().any(|form| form == token),
+                    _ => ending.chars().count() <= LONGEST_ENDING,
                 };
             is_form.then_some(start..end)
         })
@@ -87,16 +102,28 @@ impl Word {
         let root = self.root.needle();
         let text = |text: &[u8], word| Need::Spelling { text: text.to_vec(), word };
         // The sketch sees the edge of a word only if that is ASCII.
-        if !self.written.is_ascii() || in_paths && self.written.len() >= SHORTEST_ROOT {
-            return text(root, false);
-        }
-        match self.forms {
-            Forms::Plural => Need::Any(
-                [root, &[root, b"s"].concat(), self.written.as_bytes()].map(|form| text(form, true)).into(),
-            ),
-            _ => text(&[b" ", root].concat(), false),
+        let has_edges = self.written.is_ascii() && !(in_paths && self.written.len() >= SHORTEST_ROOT);
+        let any =
+            |forms: &[String]| Need::Any(forms.iter().map(|one| text(one.as_bytes(), has_edges)).collect());
+        match &self.forms {
+            Forms::FiscalYear(forms) => any(forms),
+            Forms::Listed(forms) => any(forms),
+            _ if has_edges => text(&[b" ", root].concat(), false),
+            _ => text(root, false),
         }
     }
+}
+
+fn with_plural(written: &str) -> (&str, Forms) {
+    let plural = (written.len() > 1).then(|| format!("{written}s"));
+    (written, Forms::Listed([written.into()].into_iter().chain(plural).collect()))
+}
+
+fn fiscal_year(written: &str) -> Option<(&str, Forms)> {
+    let digits = written.strip_prefix("fy").filter(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()))?;
+    let year = matches!(digits.len(), 2 | 4).then(|| format!("{}{digits}", &"20"[..4 - digits.len()]))?;
+    let root = &written[written.len() - 2..];
+    Some((root, Forms::FiscalYear([format!("fy{root}"), format!("fy{year}"), year])))
 }
 
 fn stem(word: &str) -> String {
@@ -105,15 +132,39 @@ fn stem(word: &str) -> String {
 
 fn english_root(written: &str) -> (&str, Forms) {
     let stem = stem(written);
-    let shared = written.bytes().zip(stem.bytes()).take_while(|(one, other)| one == other).count();
+    if stem.len() == 3 {
+        let forms = inflections(written, &stem);
+        let shared = forms.iter().map(|form| shared_start(written, form)).min().unwrap_or(written.len());
+        return (&written[..shared], Forms::Listed(forms));
+    }
+    let shared = shared_start(written, &stem);
     // "study" has "studies", and "lease" has "leasing".
     let varies = shared > SHORTEST_ROOT && written[..shared].ends_with(['e', 'i']);
     match &written[..shared - varies as usize] {
-        root if root.len() >= SHORTEST_ROOT => (root, Forms::Stem(stem)),
-        root if root == stem && root.len() == 3 => (root, Forms::Plural),
-        root if root.len() == 3 || stem.len() == 3 && root.len() == 2 => (root, Forms::Stem(stem)),
-        _ => (written, Forms::Plural),
+        root if root.len() >= 3 && written.len() >= SHORTEST_ROOT => (root, Forms::Stem(stem)),
+        _ => with_plural(written),
     }
+}
+
+/// A stem of three letters starts too many other words, so its forms are spelled out for the sketch.
+fn inflections(written: &str, short: &str) -> Vec<String> {
+    let (bare, last) = (short.strip_suffix('e').unwrap_or(short), &short[2..]);
+    let doubles = short[..2].ends_with(['a', 'e', 'i', 'o', 'u']) && "bdgmnprt".contains(last);
+    let verb = if doubles { format!("{short}{last}") } else { bare.into() };
+    let plural = format!("{short}{}", if "sxz".contains(last) { "es" } else { "s" });
+    let mut forms = vec![plural, format!("{verb}ed"), format!("{verb}ing")];
+    if written.trim_end_matches('s') == format!("{short}e") {
+        forms.extend([format!("{short}e"), format!("{short}es")]);
+    }
+    forms.retain(|form| stem(form) == short);
+    forms.extend([short.into(), written.into()]);
+    forms.sort();
+    forms.dedup();
+    forms
+}
+
+fn shared_start(one: &str, other: &str) -> usize {
+    one.bytes().zip(other.bytes()).take_while(|(one, other)| one == other).count()
 }
 
 #[cfg(test)]
@@ -129,6 +180,12 @@ mod tests {
         assert_eq!(found("leases", true, "leasing, release, least, lease"), ["leasing", "lease"]);
         assert_eq!(found("studied", true, "study student studies"), ["study", "studies"]);
         assert_eq!(found("war", true, "wars ward postwar war"), ["wars", "war"]);
+        assert_eq!(found("tax", true, "taxes taxi taxed"), ["taxes", "taxed"]);
+        assert_eq!(found("ended", true, "ending endure end"), ["ending", "end"]);
+        assert_eq!(found("use", true, "using us used user"), ["using", "used"]);
+        assert_eq!(found("run", true, "running rune"), ["running"]);
+        assert_eq!(found("teflon", true, "teflontm"), ["teflontm"]);
+        assert_eq!(found("fy20", true, "fy20 1920 2020 fy2020 xfy2020 20"), ["fy20", "2020", "fy2020"]);
         assert_eq!(found("2023", true, "120234 2023 20230"), ["2023"]);
         assert_eq!(found("fristen", false, "frist, fristverlangerung"), ["frist"]);
         assert_eq!(found("договора", true, "договор, договором"), ["договор", "договором"]);

@@ -19,7 +19,6 @@ pub struct Sought {
     /// It was written with a capital or a digit, as names are.
     pub is_name: bool,
     pub is_asked: bool,
-    pub is_commanded: bool,
 }
 
 /// Consecutive words, which a title may be.
@@ -43,7 +42,8 @@ impl Wording {
         for keeps_function_words in [false, true] {
             if wording.words.is_empty() {
                 command.iter().for_each(|text| wording.add(text, false, english, keeps_function_words));
-                wording.add(question, true, english, keeps_function_words);
+                // The fold would take a backslash for the start of an escape.
+                wording.add(&question.replace('\\', " "), true, english, keeps_function_words);
             }
         }
         // A title is more often a few words than many.
@@ -67,8 +67,7 @@ impl Wording {
             let is_among = |known: &[String]| known.iter().any(|one| one == token);
             let counts =
                 keeps_function_words || !is_function_word(token) || is_among(&acronyms) && !is_shouted;
-            let year = fiscal_year(token);
-            let word = counts.then(|| Word::new(year.as_deref().unwrap_or(token), english));
+            let word = counts.then(|| Word::new(token, english));
             read.push((place, word.and_then(|word| self.index_of(word, is_among(&names), is_asked))));
         }
         let order: Vec<usize> = read.iter().filter_map(|(_, index)| *index).collect();
@@ -93,12 +92,11 @@ impl Wording {
         let index = self.words.iter().position(|known| word.is_form_of(&known.word)).or_else(|| {
             (self.words.len() < MOST_WORDS).then(|| {
                 let rarity = Rarity::UNKNOWN;
-                self.words.push(Sought { word, rarity, is_name, is_asked: false, is_commanded: false });
+                self.words.push(Sought { word, rarity, is_name, is_asked: false });
                 self.words.len() - 1
             })
         })?;
         self.words[index].is_asked |= is_asked;
-        self.words[index].is_commanded |= !is_asked;
         Some(index)
     }
 
@@ -128,12 +126,6 @@ impl Wording {
     }
 }
 
-/// Reports say "2022" where their readers say "FY22".
-fn fiscal_year(token: &str) -> Option<String> {
-    let digits = token.strip_prefix("fy").filter(|rest| rest.bytes().all(|byte| byte.is_ascii_digit()))?;
-    matches!(digits.len(), 2 | 4).then(|| format!("{}{digits}", &"20"[..4 - digits.len()]))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -144,7 +136,7 @@ mod tests {
 
     #[test]
     fn function_words_count_only_as_acronyms_or_alone() {
-        assert_eq!(words("Who leases the US lease in FY22?"), ["leases", "us", "2022"]);
+        assert_eq!(words("Who leases the US lease in FY22?"), ["leases", "us", "fy22"]);
         assert_eq!(words("The Who"), ["the", "who"]);
     }
 

@@ -25,7 +25,7 @@ from grepseek.corpus.browse.browser import Browser
 from grepseek.errors import GrepSeekError
 from grepseek.parallel import map_unordered
 from grepseek.search.focus import NO_FOCUS, Focus, run_focused
-from grepseek.search.plain_words import read_find
+from grepseek.search.plain_words import ranked_or_error, read_find
 from grepseek.search.result import Result, Searcher
 
 if TYPE_CHECKING:
@@ -228,13 +228,14 @@ class Agent:
         def timed(index: int) -> tuple[int, tuple[str, Result, float]]:
             started, command = perf_counter(), commands[index]
             focus = episode.focus
-            if may_find(settings) and (asked := read_find(command)):
-                command, focus = asked.command, focus._replace(question=asked.words)
             if self._browses:
                 limits = settings.tool_timeout, settings.tool_max_bytes
                 command, result = Browser(self.corpus, *limits, assist=settings.assist).run(
                     command, focus=focus
                 )
+            elif may_find(settings) and (asked := read_find(command)):
+                command = asked.command
+                result = ranked_or_error(run_command(self.corpus, command, settings, asked.focus(focus)))
             else:
                 result = run_command(self.corpus, command, settings, focus)
             return index, (command, result, perf_counter() - started)

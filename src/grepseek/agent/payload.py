@@ -9,9 +9,9 @@ from grepseek.agent.length import Ruler
 from grepseek.agent.settings import Settings
 from grepseek.agent.sources import place
 from grepseek.search.passage import Passage
-from grepseek.search.result import Result
+from grepseek.search.result import CORPUS_NAME, Result
 
-_LINE_NUMBER = re.compile(r"^\d+[:-](?=\{)")
+_PREFIX = re.compile(rf"^(?:(?:\./)?{re.escape(CORPUS_NAME)}[:-])?(?:\d+[:-])?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +59,12 @@ class Payload:
     def keys_shown(self, result: Result) -> list[str]:
         """Of the passages in the `result` that this was made from, those that outlasted its cut."""
         count = self.stdout.removesuffix("\n").count("\n") + bool(self.stdout)
-        lines = result.stdout.split(b"\n", count)[:count]
-        return [Passage.parse(_LINE_NUMBER.sub("", line.decode(errors="replace"))).key for line in lines]
+        keys = []
+        for line in result.stdout.decode(errors="replace").split("\n", count)[:count]:
+            passage = Passage.parse(_PREFIX.sub("", line))
+            # A line of plain text may start with a number of its own.
+            keys += [passage.key] if passage.id is not None else [passage.key, Passage.parse(line).key]
+        return list(dict.fromkeys(keys))
 
     def render(self) -> str:
         fields = self._brief_fields() if self.brief else self._all_fields()

@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from grepseek.search.command import PROGRAMS, Refusal, parse_list
-from grepseek.search.result import CORPUS_NAME
+from grepseek.search.focus import LONGEST_QUESTION, Focus
+from grepseek.search.result import CORPUS_NAME, Result
 
 DEFAULT_TOP = 5
+EVERY_LINE = "rg -F -e '' -e ''"
+"""The empty pattern stands twice, since a model that writes it once means to read a file in order."""
 
 _LIKE_A_COMMAND = re.compile(rf"^\s*(?:{'|'.join(PROGRAMS)})\s|\s--?[a-zA-Z]|[|<>;]|{re.escape(CORPUS_NAME)}")
 _AS_FOR_THE_PROGRAM = re.compile(rf"-|\.?\.?/|\.$|{re.escape(CORPUS_NAME)}$")
@@ -18,10 +21,20 @@ class Find(NamedTuple):
     words: str
     command: str
 
+    def focus(self, otherwise: Focus) -> Focus:
+        return otherwise._replace(question=self.words[:LONGEST_QUESTION])
+
 
 def command_for(top: int, paths: Sequence[str] = (), *, numbered: bool = False) -> str:
     """Only a `Browser` can run one that has `paths`."""
-    return f"rg {'-n ' * numbered}-F -e '' -- {shlex.join(paths or [CORPUS_NAME])} | head -n {top}"
+    return f"{EVERY_LINE}{' -n' * numbered} -- {shlex.join(paths or [CORPUS_NAME])} | head -n {top}"
+
+
+def ranked_or_error(result: Result) -> Result:
+    """For the result of a `Find`. Run exactly, its command gives lines that have nothing of its words."""
+    if result.route == "assisted" or result.stderr or result.timed_out:
+        return result
+    return Result(stderr=b"find cannot give that here. Use it alone or with head, or use rg.", exit_code=2)
 
 
 def read_find(command: str) -> Find | None:
@@ -38,8 +51,9 @@ def read_find(command: str) -> Find | None:
     is_quoted = command.split(maxsplit=1)[1][0] in "\"'"
     words, paths = (operands[0], operands[1:]) if is_quoted else (" ".join(operands), [])
     search = command_for(DEFAULT_TOP, paths)
-    if later:
-        search = " | ".join([search.rpartition(" | ")[0], *map(shlex.join, later)])
+    if later and later[0][0] == "head":
+        search = search.rpartition(" | ")[0]
+    search = " | ".join([search, *map(shlex.join, later)])
     return Find(words, search) if words.strip() else None
 
 

@@ -138,7 +138,9 @@ def build_server(
 
     def shell_on_files(command: str, paths: list[str] | str = "", question: _Question = "") -> str:
         with tool_call():
-            _, result = browser.run(command, _as_list(paths), focus=Focus.of(question, (), rerank))
+            # A `find` is reranked with no other question.
+            focus = Focus.of(question, (), rerank)._replace(rerank=rerank)
+            _, result = browser.run(command, _as_list(paths), focus=focus)
             return shown_result(result, as_passages=assist)
 
     def find_in_files(words: str, paths: list[str] | str = "", top: _Top = DEFAULT_TOP) -> str:

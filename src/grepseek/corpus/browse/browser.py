@@ -19,6 +19,7 @@ from grepseek.search.corpus import Corpus
 from grepseek.search.focus import NO_FOCUS, Focus, run_focused
 from grepseek.search.janitor import janitor
 from grepseek.search.passage import PLACES, Passage
+from grepseek.search.plain_words import ranked_or_error, read_find
 from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher
 from grepseek.search.sequence import run_in_turn
 
@@ -55,7 +56,7 @@ class Browser:
         self._searcher, self._timeout, self._max_bytes, self._assist = searcher, timeout, max_bytes, assist
 
     def run(self, command: str, paths: Sequence[str] = (), *, focus: Focus = NO_FOCUS) -> tuple[str, Result]:
-        """Run `ls`, `outline`, `read`, or a pipeline that may name files and is confined to `paths`.
+        """Run `ls`, `outline`, `read`, `find`, or a pipeline that may name files. `paths` confine it.
 
         The result comes after the command that it amounts to on corpus.jsonl. `focus` holds the
         `question`, `shown` and `rerank` of `Corpus.run`.
@@ -87,6 +88,9 @@ class Browser:
         try:
             if own := _OWN_COMMAND.fullmatch(plain):
                 return self._run_own(own[1], own[2] or "", own[3], paths)
+            if self._assist and (words := read_find(plain)):
+                command, result = self._search(words.command, paths, words.focus(focus))
+                return command, ranked_or_error(result)
             return self._search(command, paths, focus)
         except GrepSeekError as error:
             return command, Result(stderr=str(error).encode(errors="replace"), exit_code=2)

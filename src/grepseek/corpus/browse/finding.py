@@ -12,7 +12,7 @@ from grepseek.search.assist.request import MOST_LINES
 from grepseek.search.assist.wording import Wording
 from grepseek.search.focus import Focus, run_focused
 from grepseek.search.passage import Passage
-from grepseek.search.plain_words import DEFAULT_TOP, command_for
+from grepseek.search.plain_words import DEFAULT_TOP, EVERY_LINE, command_for
 from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher, describe
 
 _log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ def search_in_words(
     if paths:
         if not holds_files(corpus):
             raise GrepSeekError("paths apply only to a corpus of documents")
-        command = f"{Files(corpus, timeout).scope(paths)} {CORPUS_NAME} | rg -F '' | head -n {top}"
+        command = f"{Files(corpus, timeout).scope(paths)} {CORPUS_NAME} | {EVERY_LINE} | head -n {top}"
     result = run_focused(corpus, command, focus, timeout=timeout, max_bytes=max_bytes, assist=True)
     if result.timed_out:
         raise GrepSeekError(f"the search took over {timeout:g} s. `grepseek index` makes a large corpus fast")
@@ -90,7 +90,8 @@ def search_in_words(
 
 def places_of(words: str, text: str) -> list[tuple[int, int]]:
     """Where `text` has any of the words, in any of their forms: each start and end, in order."""
-    return [(start, end) for start, end, _ in Wording(words).compiled.places_in(text)]
+    wording = Wording(Focus.of(words, (), False).question)
+    return [(start, end) for start, end, _ in wording.compiled.places_in(text)]
 
 
 def _numbered_passage(line: str) -> Passage:

@@ -10,7 +10,7 @@ from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.rank import Pool, Scored, spread_out
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.wording import Wording, is_english
-from grepseek.search.deadline import Deadline
+from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.focus import Focus
 from grepseek.search.passage import Passage
 from grepseek.search.rerank.cross_encoder import CrossEncoder, RerankerUnavailable, load_cross_encoder
@@ -21,7 +21,7 @@ _MOST_READ = {"words": 30, "command and question": 12}
 _CROSS_ENCODER_WEIGHT = 0.8
 _HOPELESS = 5.0
 """A line that scores this far below the best is seldom worth the time that reading it takes."""
-_READ_AT_ONCE = 8
+_ALWAYS_READ = 8
 _TELLING_THE_LANGUAGE = 3
 
 
@@ -60,7 +60,7 @@ def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[
     best, question = ranked[: _MOST_READ[pool.kind]], pool.wording.question
     # On a later hop it would favour the first hop's passages, which repeat more of the question.
     read = [one for one in best if one.is_on_a_bridge] or [
-        one for at, one in enumerate(best) if at < _READ_AT_ONCE or one.score > best[0].score - _HOPELESS
+        one for at, one in enumerate(best) if at < _ALWAYS_READ or one.score > best[0].score - _HOPELESS
     ]
     if len(read) < 2:
         return None
@@ -68,10 +68,10 @@ def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[
     # It was trained on English alone, and would only add noise to the order of anything else.
     if not is_english(" ".join([question, *texts[:_TELLING_THE_LANGUAGE]])):
         return None
-    encoder, logits = load_cross_encoder(), []
-    for start in range(0, len(texts), _READ_AT_ONCE):
-        deadline.next_wait()
-        logits += encoder.score(question, texts[start : start + _READ_AT_ONCE])
+    try:
+        logits = load_cross_encoder().score(question, texts, deadline=deadline.half())
+    except OutOfTime:
+        raise RerankerUnavailable("that would have taken too much of the search's time") from None
     # A line can only gain, so none that was read falls behind one that was not.
     gains = {
         one.line: _CROSS_ENCODER_WEIGHT * (logit - min(logits))

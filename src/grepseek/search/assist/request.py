@@ -36,7 +36,7 @@ class StaysExact(Exception):
 @dataclass(frozen=True, slots=True)
 class Request:
     subjects: tuple[Term, ...]
-    """One for each branch of the first filter. None if that matches every line, for a question to rank."""
+    """One for each branch of the first filter. None for `plain_words.EVERY_LINE`."""
     filters: tuple[Term, ...]
     scope: tuple[Term, ...]
     """The filters on the fields that give a file or a place in it."""
@@ -58,7 +58,7 @@ def read_request(calls: list[Invocation], *, asked: bool = False) -> Request:
     searches = [(call, found) for call, found in chain if not is_scope(call)]
     if not searches:
         raise StaysExact(why_no_more)
-    takes_all = asked and len(searches) == 1 and _written(searches[0][0]) == [""]
+    takes_all = asked and len(searches) == 1 and _written(searches[0][0]) == ["", ""]
     takes_all &= not (searches[0][1].invert or searches[0][1].whole_line or searches[0][1].word)
     subjects = read_branches(*searches[0]) or []
     if not (subjects or takes_all):

@@ -22,6 +22,7 @@ from grepseek.search.result import Result
 _BEST_FIRST = "The best lines are first."
 _FEWEST_FOR_A_NEAR_MISS = 3
 """A command that keeps fewer lines has no place to spare."""
+_MOST_LOOKED_PAST = 200
 
 
 class _Fit(IntEnum):
@@ -50,12 +51,17 @@ class _Search:
     execution: Execution
     focus: Focus
 
+    @property
+    def enough(self) -> int:
+        """So many lines have `keep` new ones among them."""
+        return self.request.keep + min(len(self.focus.shown), _MOST_LOOKED_PAST)
+
     def wording(self, terms: Sequence[Term]) -> Wording:
         return Wording.of(self.focus.question, terms).weighed_in(self.execution.snapshot)
 
     def best_lines(self, wording: Wording, terms: Sequence[Term]) -> list[Line]:
         size, numbered = self.execution.snapshot.size, self.request.printing.number
-        cover = cover_for(wording, terms, self.request.keep, size, numbered=numbered)
+        cover = cover_for(wording, terms, self.enough, size, numbered=numbered)
         return [line for _, line in self.source.best_lines(cover)]
 
     def in_order(self, pool: Pool) -> Ordered:
@@ -71,7 +77,7 @@ def assisted_search(source: LineSource, request: Request, execution: Execution, 
     """Raises `StaysExact` if a later stage needs more lines than can be ranked."""
     search = _Search(source, request, execution, focus)
     choices = [_choose(search, [subject, *request.filters], request.scope) for subject in request.subjects]
-    choice = _share(choices, request) if len(choices) > 1 else choices[0] if choices else _choose_any(search)
+    choice = _share(choices, search) if len(choices) > 1 else choices[0] if choices else _choose_any(search)
     if request.needs_every_line and (choice.more_matched or _Fit.NOTHING < choice.fit < _Fit.EVERY_FILTER):
         raise StaysExact("a later stage needs every line that matches")
     if choice.more_matched:
@@ -90,13 +96,14 @@ def assisted_search(source: LineSource, request: Request, execution: Execution, 
     )
 
 
-def _share(choices: list[_Choice], request: Request) -> _Choice:
+def _share(choices: list[_Choice], search: _Search) -> _Choice:
     """The branches of an alternation take turns. One that had to be relaxed gives way to the others."""
-    fit = max(choice.fit for choice in choices)
+    request, fit = search.request, max(choice.fit for choice in choices)
     best = [choice for choice in choices if choice.fit == fit]
     gathered = sum(choice.gathered for choice in choices)
     turns = zip_longest(*(choice.lines for choice in best))
     lines = list({one.identity: one for turn in turns for one in turn if one is not None}.values())
+    lines.sort(key=lambda one: one.passage.key in search.focus.shown)
     if request.needs_every_line:
         lines = [
             one for _, one in sorted({one.offset: one for choice in best for one in choice.lines}.items())
@@ -125,7 +132,7 @@ def _choose_any(search: _Search) -> _Choice:
 def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _Choice:
     source, request = search.source, search.request
     confined = replace(search, source=ConfinedSource(source, scope)) if scope else search
-    gatherer = Gatherer(confined.source, terms, request.keep, numbered=request.printing.number)
+    gatherer = Gatherer(confined.source, terms, search.enough, numbered=request.printing.number)
     gatherer.gather_subject()
     if gatherer.has_subject():
         choice = _lines_with_subject(gatherer, confined)
@@ -161,7 +168,8 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
     if question and gatherer.common_subject and (emptied or not gatherer.saw_every_match):
         lines = list(dict.fromkeys([*lines, *search.best_lines(wording, [subject, *kept])]))
     may_add = question and keep >= _FEWEST_FOR_A_NEAR_MISS and search.request.shortens and not emptied
-    near = _near_misses(gatherer, search, wording) if may_add else set()
+    is_only_subject = len(search.request.subjects) == 1
+    near = _near_misses(gatherer, search, wording) if may_add and is_only_subject else set()
     ordered = search.in_order(Pool([*lines, *near], wording, subject, filters))
     ranked, notices = [line for line in ordered.lines if line not in near], ordered.notices
     added = search.candidates([line for line in ordered.lines[:1] if line in near], wording)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from importlib.util import find_spec
 
+from grepseek.search.deadline import Deadline
 from grepseek.search.forks import renewed_in_children
 from grepseek.search.rerank.model_files import NAME, RETRY_SECONDS, model_files
 from grepseek.search.rerank.unavailable import RerankerUnavailable
@@ -14,8 +15,8 @@ from grepseek.search.rerank.worker_process import WorkerProcess
 
 __all__ = ["CrossEncoder", "RerankerUnavailable", "load_cross_encoder"]
 
-_BATCH = 16
-"""Passages a request, so that a worker whose parent was killed soon finds that out."""
+_BATCH = 8
+"""Passages a request, so that a deadline, or the death of the worker's parent, is soon noticed."""
 _MOST_CHARACTERS = 1 << 14
 """32 for each token that the model can read. Tokenising the rest of a huge line would be wasted."""
 
@@ -28,6 +29,7 @@ class CrossEncoder:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._worker: WorkerProcess | None = None
+        self._was_started = False
         self._failure = ""
         self._retry_at = 0.0
         renewed_in_children(self)
@@ -36,30 +38,40 @@ class CrossEncoder:
     def renew_after_fork(self) -> None:
         self._lock, self._worker = threading.Lock(), None
 
-    def score(self, question: str, passages: Sequence[str], *, tokens: int = 256) -> list[float]:
+    def score(
+        self, question: str, passages: Sequence[str], *, tokens: int = 256, deadline: Deadline | None = None
+    ) -> list[float]:
         """A logit for each passage, from about -11 to 11. Higher is better.
 
         Args:
             question: Cut to half of `tokens`.
             passages: Each is cut to what the question leaves. None affects another's score.
             tokens: The length of a pair, at most 512. The time taken is about proportional to it.
+            deadline: Is looked at before each batch, and while other threads have their turns.
         """
         scores: list[float] = []
         for start in range(0, len(passages), _BATCH):
             batch = [passage[:_MOST_CHARACTERS] for passage in passages[start : start + _BATCH]]
-            with self._lock:
+            while not self._lock.acquire(timeout=-1 if deadline is None else deadline.next_wait()):
+                pass
+            try:
                 # Taken, and put back only on success: any exception ends the worker.
                 worker, self._worker = self._worker or self._new_worker(), None
                 scores += worker.score(question[:_MOST_CHARACTERS], batch, tokens)
                 self._worker = worker
+            finally:
+                self._lock.release()
         return scores
 
     def start(self) -> None:
         """Have a worker running, or raise `RerankerUnavailable`."""
+        if self._was_started and self._lock.locked():
+            return  # Another thread is using it.
         with self._lock:
             if self._worker is None or not self._worker.is_running():
                 self._stop()
                 self._worker = self._new_worker()
+            self._was_started = True
 
     def _new_worker(self) -> WorkerProcess:
         if time.monotonic() < self._retry_at:
