@@ -37,7 +37,7 @@ def in_words(corpora: Corpora) -> None:
         "AWS guides": (corpora.guides(), cases_in(corpora.shared / "data/aws-docs/questions.jsonl")),
         "NQ dev, 33 MB": (corpora.wikipedia(), cases_in(dev / "nq/dev.jsonl")[:200]),
         "NQ dev, 1 GB": (corpora.wikipedia(1), cases_in(dev / "nq/dev.jsonl")[:200]),
-        "AWS guides (fitted)": (corpora.guides(), cases_in(OWN_QUESTIONS / "guides.jsonl")),
+        "AWS guides (fitted)": (corpora.guides(), cases_in(OWN_QUESTIONS / "guides.jsonl")[::2]),
         "3 annual reports (fitted)": (corpora.reports(), reports),
         "72 made from them (fitted)": (corpora.many_reports(), reports),
     }

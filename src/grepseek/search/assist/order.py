@@ -19,9 +19,6 @@ NOT_RERANKED = "The lines were not reranked"
 _MOST_READ = {"words": 30, "command and question": 12}
 """How many of the best candidates the cross-encoder reads. A command has already narrowed them."""
 _CROSS_ENCODER_WEIGHT = 0.8
-_HOPELESS = 5.0
-"""A line that scores this far below the best is seldom worth the time that reading it takes."""
-_ALWAYS_READ = 8
 _TELLING_THE_LANGUAGE = 3
 
 
@@ -57,11 +54,11 @@ def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline) -> Order
 
 
 def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[Scored] | None:
-    best, question = ranked[: _MOST_READ[pool.kind]], pool.wording.question
+    # For plain words, it is better to read a few passages of many files than many of a few.
+    varied = spread_out(ranked, pool.sort) if pool.kind == "words" else ranked
+    best, question = varied[: _MOST_READ[pool.kind]], pool.wording.question
     # On a later hop it would favour the first hop's passages, which repeat more of the question.
-    read = [one for one in best if one.is_on_a_bridge] or [
-        one for at, one in enumerate(best) if at < _ALWAYS_READ or one.score > best[0].score - _HOPELESS
-    ]
+    read = [one for one in best if one.is_on_a_bridge] or best
     if len(read) < 2:
         return None
     texts = [for_cross_encoder(one.line, pool.wording) for one in read]
