@@ -70,7 +70,7 @@ def make_pattern(rng, words, pieces):
     return "".join(parts)
 
 
-def make_filter(rng, words, first=False):
+def make_filter(rng, words, first=False, make_input=None):
     program = rng.choice(["rg", "grep"])
     syntax = rng.choice(["-F", "-F", "", "-E" * (program == "grep")])
     # Half of the filters have few options, so that long chains still let lines through.
@@ -83,7 +83,9 @@ def make_filter(rng, words, first=False):
     options += [
         f"-e {shlex.quote(make_pattern(rng, words, pieces))}" for _ in range(rng.choice([1, 1, 1, 2, 3]))
     ]
-    if first:
+    if make_input:
+        options += make_input(program)
+    elif first:
         folder = rng.choice(["", ".", "./"]) if program == "rg" else rng.choice(["-r", "-r .", "-R ./"])
         options.append(folder if rng.random() < 0.2 else rng.choice(INPUTS))
     rng.shuffle(options)

@@ -19,6 +19,11 @@ def scan_unit(size):
     return _overriding("Search", unit=size)
 
 
+def files_in_a_unit(count):
+    """Within the block, each unit of a folder's search has this many files."""
+    return _overriding("search_files", unit=count)
+
+
 @contextmanager
 def _overriding(name, **fixed):
     real, calls = getattr(_native, name), []

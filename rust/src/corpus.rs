@@ -1,6 +1,6 @@
 //! A mapped corpus, and what searches have learned of it so far.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
@@ -16,6 +16,11 @@ use crate::survey::Survey;
 
 /// Size, inode and both timestamps: if none has changed, neither has the file.
 pub type Stamp = [u64; 4];
+
+pub fn stamp_of(meta: &Metadata) -> Stamp {
+    let nanos = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest) as u64;
+    [meta.len(), meta.ino(), nanos(meta.mtime(), meta.mtime_nsec()), nanos(meta.ctime(), meta.ctime_nsec())]
+}
 
 pub struct Corpus {
     /// For scans, which gain from the system reading ahead of them.
@@ -35,9 +40,6 @@ pub struct Corpus {
 impl Corpus {
     pub fn new(file: &File) -> io::Result<Corpus> {
         let meta = file.metadata()?;
-        let nanos = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest) as u64;
-        let (modified, changed) =
-            (nanos(meta.mtime(), meta.mtime_nsec()), nanos(meta.ctime(), meta.ctime_nsec()));
         // SAFETY: seeking an open descriptor has no preconditions.
         let first_hole = || unsafe { libc::lseek(file.as_raw_fd(), 0, libc::SEEK_HOLE) } as u64;
         let scattered = Mapping::new(file)?;
@@ -46,7 +48,7 @@ impl Corpus {
             mapping: Mapping::new(file)?,
             scattered,
             disk: Disk::new(),
-            stamp: [meta.len(), meta.ino(), modified, changed],
+            stamp: stamp_of(&meta),
             has_holes: meta.blocks() * 512 < meta.len() && first_hole() < meta.len(),
             surveyed_until: AtomicUsize::new(0),
             known: Mutex::new(Survey::PLAIN),

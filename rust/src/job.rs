@@ -14,6 +14,7 @@ use crate::select::{Found, Hit, Selector};
 use crate::sink::{LARGEST_OUTPUT, Sink};
 use crate::sketch::{Sieve, Sketch};
 use crate::survey::UTF8_MARK;
+use crate::tree::TreeSearch;
 
 pub const WAS_CUT: HandOver = HandOver("a file was cut short during the search");
 
@@ -42,6 +43,8 @@ struct State {
     position: usize,
     taken: usize,
     lines_before: u64,
+    /// Whether the first stage has selected a line in any file of a tree.
+    selected: bool,
     /// `None` while a thread is feeding it.
     sink: Option<Sink>,
     output: Vec<u8>,
@@ -56,14 +59,47 @@ impl State {
     }
 }
 
-pub struct Job {
-    pub(crate) corpus: Arc<Corpus>,
-    pub(crate) selector: Selector,
-    pub(crate) sieve: Option<Sieve>,
+/// A search of one mapped file.
+pub(crate) struct FileSearch {
+    pub corpus: Arc<Corpus>,
+    pub selector: Selector,
+    pub sieve: Option<Sieve>,
     reader: Reader,
     /// Where the first stage's input starts: after a byte-order mark that it strips.
     start: usize,
-    /// Only lines that start before this offset are searched.
+}
+
+impl FileSearch {
+    /// The corpus, through the mapping that suits the way this search reads it.
+    pub fn text(&self) -> &[u8] {
+        if self.sieve.is_some() { self.corpus.scattered.bytes() } else { self.corpus.text() }
+    }
+
+    /// Whether the real programs would have printed the same so far.
+    fn check(&self, sink: &Sink, found: &Found, ended: bool) -> Result<(), HandOver> {
+        if ended && (self.corpus.was_cut() || self.sieve.as_ref().is_some_and(Sieve::was_cut)) {
+            return Err(WAS_CUT);
+        }
+        let context = self.selector.filters.first().and_then(|first| first.context);
+        let course = Course {
+            reached: found.reached.max(sink.fed_until),
+            passed_until: self.selector.follows_first_stage.then_some(sink.fed_until),
+            cut_short: sink.pipeline.satisfied && !sink.pipeline.stopped_reading(),
+            lines_held: 1 + context.map_or(0, |context| context.before as usize),
+        };
+        self.reader.check(&self.corpus, &course, ended)
+    }
+}
+
+/// A unit of the one is a range of its bytes, and of the other a range of its files.
+pub(crate) enum Source {
+    File(FileSearch),
+    Tree(Box<TreeSearch>),
+}
+
+pub struct Job {
+    pub(crate) source: Source,
+    /// Only what starts before this is searched.
     pub(crate) end: usize,
     pub(crate) stop: AtomicBool,
     backlog: AtomicUsize,
@@ -92,30 +128,42 @@ impl Job {
         let first_only = reader.reads_buffers() && corpus.known().first_nul < usize::MAX;
         let selector = Selector::new(&stages, first_only, want == Want::Hits { numbered: true });
         let sink = Sink::new(stages, &selector, matches!(want, Want::Hits { .. }));
+        let sieve = sketch.and_then(|sketch| Sieve::new(sketch, &selector.need));
+        let end = end.min(corpus.text().len());
+        Job::begin(Source::File(FileSearch { corpus, selector, sieve, reader, start }), sink, end)
+    }
+
+    pub fn in_tree(search: TreeSearch) -> Job {
+        let (sink, end) = (search.sink(), search.files());
+        Job::begin(Source::Tree(Box::new(search)), sink, end)
+    }
+
+    fn begin(source: Source, sink: Sink, end: usize) -> Job {
         let job = Job {
-            sieve: sketch.and_then(|sketch| Sieve::new(sketch, &selector.need)),
             stop: AtomicBool::new(false),
             backlog: AtomicUsize::new(0),
             state: Mutex::new(State { sink: Some(sink), ..State::default() }),
             ready: Condvar::new(),
-            end: end.min(corpus.text().len()),
-            corpus,
-            selector,
-            reader,
-            start,
+            source,
+            end,
         };
         // An empty corpus, or `head -n 0`, is finished before any worker sees it.
         job.drain(None);
         job
     }
 
-    pub fn uses_sketch(&self) -> bool {
-        self.sieve.is_some()
+    /// For a job that is known to be on one file.
+    pub(crate) fn file(&self) -> &FileSearch {
+        let Source::File(file) = &self.source else { unreachable!("the job is on a tree") };
+        file
     }
 
-    /// The corpus, through the mapping that suits the way this job reads it.
-    pub fn text(&self) -> &[u8] {
-        if self.uses_sketch() { self.corpus.scattered.bytes() } else { self.corpus.text() }
+    /// The corpus whose sketch it uses.
+    pub fn sketched(&self) -> Option<&Corpus> {
+        match &self.source {
+            Source::File(file) => file.sieve.as_ref().map(|_| &*file.corpus),
+            Source::Tree(tree) => tree.sketched(),
+        }
     }
 
     /// For [`Want::Hits`], once there is an outcome.
@@ -125,7 +173,10 @@ impl Job {
 
     /// Whether no unit can take long. The thread that must keep to the time limit searches no other kind.
     pub(crate) fn has_quick_units(&self) -> bool {
-        self.selector.filters.iter().all(|filter| filter.matcher.is_quick())
+        match &self.source {
+            Source::File(file) => file.selector.filters.iter().all(|filter| filter.matcher.is_quick()),
+            Source::Tree(tree) => tree.has_quick_units(),
+        }
     }
 
     pub(crate) fn wants_work(&self) -> bool {
@@ -133,7 +184,7 @@ impl Job {
     }
 
     pub(crate) fn hand_in(&self, unit: Range<usize>, found: Found, until: Option<Instant>) {
-        self.backlog.fetch_add(found.hits.len() * size_of::<Hit>(), SeqCst);
+        self.backlog.fetch_add(found.bytes(), SeqCst);
         self.state.lock().unwrap().finished.insert(unit.start, (unit.end, found));
         self.drain(until);
     }
@@ -145,20 +196,23 @@ impl Job {
         let Some(mut sink) = state.sink.take() else { return };
         let is_late = || until.is_some_and(|until| Instant::now() > until);
         while state.outcome.is_none() && state.output.len() < LARGEST_OUTPUT && !is_late() {
-            let State { position, mut taken, lines_before, .. } = *state;
+            let State { position, mut taken, lines_before, selected, .. } = *state;
             let unit = state.finished.remove(&position);
-            if unit.is_none() && !sink.pipeline.satisfied && position < self.end {
+            if unit.is_none() && !sink.is_satisfied() && position < self.end {
                 break;
             }
             drop(state);
             let (end, found) =
                 unit.unwrap_or_else(|| (position, Found { reached: position, ..Found::default() }));
+            let (text, start, numbered) = match &self.source {
+                Source::File(file) => (file.text(), file.start, file.selector.numbered),
+                Source::Tree(_) => (&found.printed[..], 0, false),
+            };
             let mut fed = Ok(true);
             while taken < found.hits.len() && fed == Ok(true) && sink.has_room() {
                 let Hit { line, number } = found.hits[taken].clone();
-                let hit =
-                    Hit { line, number: if self.selector.numbered { lines_before + number } else { 0 } };
-                fed = sink.push(self.text(), self.start, hit, self.selector.numbered);
+                let hit = Hit { line, number: if numbered { lines_before + number } else { 0 } };
+                fed = sink.push(text, start, hit, numbered);
                 taken += (fed == Ok(true)) as usize;
                 if self.stop.load(SeqCst) {
                     return;
@@ -167,22 +221,29 @@ impl Job {
                     break;
                 }
             }
-            self.corpus.mark_surveyed(position..found.reached);
-            let paused = taken < found.hits.len() && !sink.pipeline.satisfied;
-            let ended = !paused && (sink.pipeline.satisfied || end >= self.end);
-            let outcome =
-                match fed.err().or(found.hand_over).or_else(|| self.check(&sink, &found, ended).err()) {
-                    Some(reason) => Some(Err(reason)),
-                    None => ended.then(|| sink.finish(lines_before + found.lines)),
-                };
+            let paused = taken < found.hits.len() && !sink.is_satisfied();
+            let ended = !paused && (sink.is_satisfied() || end >= self.end);
+            let selected = selected || found.selected;
+            let sound = fed.err().or(found.hand_over).map_or(Ok(()), Err);
+            let outcome = match &self.source {
+                Source::File(file) => {
+                    file.corpus.mark_surveyed(position..found.reached);
+                    let sound = sound.and_then(|()| file.check(&sink, &found, ended));
+                    sound.err().map(Err).or_else(|| ended.then(|| sink.finish(lines_before + found.lines)))
+                }
+                Source::Tree(tree) => {
+                    sound.err().map(Err).or_else(|| ended.then(|| tree.finish(&mut sink, selected)))
+                }
+            };
             state = self.state.lock().unwrap();
+            state.selected = selected;
             state.output.append(&mut sink.pipeline.output);
             state.listed.extend(sink.listed.iter_mut().flat_map(std::mem::take));
             if paused {
                 state.taken = taken;
                 state.finished.insert(position, (end, found));
             } else {
-                self.backlog.fetch_sub(found.hits.len() * size_of::<Hit>(), SeqCst);
+                self.backlog.fetch_sub(found.bytes(), SeqCst);
                 (state.position, state.taken, state.lines_before) = (end, 0, lines_before + found.lines);
             }
             state.outcome = state.outcome.or(outcome);
@@ -195,21 +256,6 @@ impl Job {
             drop(state);
             self.ready.notify_all();
         }
-    }
-
-    /// Whether the real programs would have printed the same so far.
-    fn check(&self, sink: &Sink, found: &Found, ended: bool) -> Result<(), HandOver> {
-        if ended && (self.corpus.was_cut() || self.sieve.as_ref().is_some_and(Sieve::was_cut)) {
-            return Err(WAS_CUT);
-        }
-        let context = self.selector.filters.first().and_then(|first| first.context);
-        let course = Course {
-            reached: found.reached.max(sink.fed_until),
-            passed_until: self.selector.follows_first_stage.then_some(sink.fed_until),
-            cut_short: sink.pipeline.satisfied && !sink.pipeline.stopped_reading(),
-            lines_held: 1 + context.map_or(0, |context| context.before as usize),
-        };
-        self.reader.check(&self.corpus, &course, ended)
     }
 
     /// Waits up to `wait` for output. An outcome comes with the last of it. Workers may be idle

@@ -3,6 +3,7 @@
 //! A [`job::Job`] is one pipeline over one [`corpus::Corpus`]. The [`pool`] cuts it into units; a
 //! [`select::Selector`] finds each unit's lines, skipping what the [`sketch`] rules out; and a
 //! [`sink::Sink`] takes them in order through the [`pipeline`], whose stages keep state.
+//! A job over a [`tree`] of files does the same for each file.
 
 pub mod assist;
 mod bus_error;
@@ -32,6 +33,7 @@ mod sink;
 pub mod sketch;
 pub mod spawn;
 pub mod survey;
+pub mod tree;
 pub mod walk;
 mod window;
 

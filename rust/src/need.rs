@@ -42,12 +42,12 @@ impl Need {
 
     /// What is still needed of a line if the pattern sees it after `label:` and a line number.
     /// Text with no colon lies wholly in one of the three, so it is enough that it fits neither field.
-    pub fn behind(self, label: &str) -> Need {
+    pub fn behind(self, label: &[u8]) -> Need {
         let each = |needs: Vec<Need>| needs.into_iter().map(|need| need.behind(label)).collect();
         match self {
             Need::Text(run) => {
                 let text: Vec<u8> = run.iter().map(|atom| atom.0.to_ascii_lowercase()).collect();
-                let in_label = memchr::memmem::find(label.as_bytes(), &text).is_some();
+                let in_label = memchr::memmem::find(label, &text).is_some();
                 let elsewhere = in_label || text.contains(&b':') || text.iter().all(u8::is_ascii_digit);
                 if elsewhere { Need::All(Vec::new()) } else { Need::Text(run) }
             }

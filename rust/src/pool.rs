@@ -155,7 +155,7 @@ impl Pool {
             jobs.iter().for_each(|job| job.abandon(HandOver("the kernel failed")));
         }
         let took = started.elapsed();
-        let read_disk = jobs[0].uses_sketch() && jobs[0].corpus.disk.note_unit(took);
+        let read_disk = jobs[0].sketched().is_some_and(|corpus| corpus.disk.note_unit(took));
         // The threads that bring new searches would otherwise wait for a whole time slice at each step.
         if is_crowded && took > LONG_UNIT {
             std::thread::yield_now();

@@ -15,7 +15,7 @@ pub struct Style {
     /// GNU grep's ways, and not ripgrep's.
     pub posix: bool,
     /// The file's name, if it is printed.
-    pub label: Option<String>,
+    pub label: Option<Vec<u8>>,
     /// The name comes once, on a line of its own.
     pub heading: bool,
     pub number: bool,
@@ -43,7 +43,7 @@ impl Style {
     }
 
     pub fn name(&self) -> Vec<u8> {
-        self.painted(Paint::Name, self.label.as_deref().unwrap_or_default().as_bytes())
+        self.painted(Paint::Name, self.label.as_deref().unwrap_or_default())
     }
 
     pub fn gap(&self) -> Vec<u8> {
@@ -67,7 +67,7 @@ impl Style {
         let mut out = Vec::with_capacity(text.len().min(4096) + 32);
         let separator = if role == Role::Selected { b":" } else { b"-" };
         if let Some(label) = self.label.as_ref().filter(|_| !self.heading) {
-            self.paint(Paint::Name, label.as_bytes(), &mut out);
+            self.paint(Paint::Name, label, &mut out);
             self.paint(Paint::Separator, separator, &mut out);
         }
         if self.number {

@@ -11,14 +11,16 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use crate::job::Job;
+use crate::job::{FileSearch, Job, Source};
 use crate::needle::MOST_LEADS;
 use crate::needle_set::NeedleSet;
+use crate::select::Selector;
 
 const SHARED_UNIT: usize = 1 << 20;
 /// A job on its own starts with small units, and they grow or shrink towards this length of time.
 const UNIT_TIME: Range<Duration> = Duration::from_micros(250)..Duration::from_micros(1500);
 const LONE_UNIT: Range<usize> = 32 << 10..4 << 20;
+const FILES_IN_A_UNIT: Range<usize> = 8..4096;
 /// Once other jobs have had this long, the oldest gets a third as much.
 const ROUND: Duration = Duration::from_millis(6);
 
@@ -44,15 +46,15 @@ pub struct Queue {
 impl Queue {
     /// `unit` fixes the bytes in a unit of a scan, so that tests can put seams everywhere.
     pub fn add(&mut self, job: &Arc<Job>, unit: Option<usize>) {
-        let leads = &job.selector.leads;
-        // A job that stops at most lines would slow a whole group.
-        let shares =
-            job.sieve.is_none() && !leads.is_empty() && leads.iter().all(|lead| lead.bytes().len() > 1);
-        let steps = match (&job.sieve, unit) {
-            (Some(sieve), _) => sieve.unit_sizes(),
-            (None, Some(size)) => size..size,
-            (None, None) if shares => SHARED_UNIT..SHARED_UNIT,
-            (None, None) => LONE_UNIT,
+        let (shares, steps) = match &job.source {
+            Source::File(FileSearch { sieve: Some(sieve), .. }) => (false, sieve.unit_sizes()),
+            Source::File(FileSearch { selector: Selector { leads, .. }, .. }) => {
+                // A job that stops at most lines would slow a whole group.
+                let shares = !leads.is_empty() && leads.iter().all(|lead| lead.bytes().len() > 1);
+                let steps = if shares { SHARED_UNIT..SHARED_UNIT } else { LONE_UNIT };
+                (shares, unit.map_or(steps, |size| size..size))
+            }
+            Source::Tree(_) => (false, unit.map_or(FILES_IN_A_UNIT, |size| size..size)),
         };
         let job = job.clone();
         self.entries.push(Entry { job, cursor: 0, step: steps.start, steps, shares, served: Duration::ZERO });
@@ -90,7 +92,9 @@ impl Queue {
         let joins = |entry: &&mut Entry| {
             let level = entry.shares && (entry.cursor, entry.step) == (start, step) && entry.job.wants_work();
             Arc::ptr_eq(&entry.job, &leader)
-                || (level && entry.job.end == leader.end && Arc::ptr_eq(&entry.job.corpus, &leader.corpus))
+                || (level
+                    && entry.job.end == leader.end
+                    && Arc::ptr_eq(&entry.job.file().corpus, &leader.file().corpus))
         };
         let mut jobs = Vec::new();
         for entry in self.entries.iter_mut().filter(joins) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
-use crate::job::Job;
+use crate::job::{Job, Source};
 use crate::lines::{lines_starting_in, tiles};
 use crate::mapping::{prefetch, touch};
 use crate::needle_set::{self, NeedleSet};
@@ -31,21 +31,24 @@ pub struct Scanner {
 }
 
 fn fits_a_set(job: &Job) -> bool {
-    job.selector.leads.iter().all(|lead| !lead.respelled && lead.bytes().len() >= needle_set::SHORTEST)
+    job.file().selector.leads.iter().all(|lead| !lead.respelled && lead.bytes().len() >= needle_set::SHORTEST)
 }
 
 impl Scanner {
     /// Searches `unit` for each of `jobs`, which are on the same corpus.
     pub fn search(&mut self, jobs: &[Arc<Job>], unit: Range<usize>) -> Vec<Found> {
+        if let Source::Tree(tree) = &jobs[0].source {
+            return vec![tree.search(unit, &jobs[0].stop)];
+        }
         self.marks.resize_with(jobs.len().max(self.marks.len()), Vec::new);
         if let [job] = jobs
-            && let Some(sieve) = &job.sieve
-            && let Some(candidates) = sieve.candidates(unit.clone(), job.selector.numbered)
+            && let Some(sieve) = &job.file().sieve
+            && let Some(candidates) = sieve.candidates(unit.clone(), job.file().selector.numbered)
         {
             return vec![self.verify(job, &candidates, unit)];
         }
         let use_set = self.prepare_set(jobs);
-        let (corpus, text) = (&jobs[0].corpus, jobs[0].corpus.text());
+        let (corpus, text) = (&jobs[0].file().corpus, jobs[0].file().corpus.text());
         let mut results: Vec<Found> = jobs.iter().map(|_| Found::default()).collect();
         for tile in tiles(unit, TILE) {
             let span = lines_starting_in(text, tile.clone());
@@ -56,12 +59,13 @@ impl Scanner {
             }
             let mut all_done = true;
             for ((job, found), marks) in jobs.iter().zip(&mut results).zip(&mut self.marks) {
-                if !job.selector.is_done(found) && !job.stop.load(Relaxed) {
-                    let led = job.selector.can_lead(&survey);
+                let selector = &job.file().selector;
+                if !selector.is_done(found) && !job.stop.load(Relaxed) {
+                    let led = selector.can_lead(&survey);
                     if led && !(use_set && fits_a_set(job)) {
-                        job.selector.mark_leads(lines, marks);
+                        selector.mark_leads(lines, marks);
                     }
-                    job.selector.select(text, span.clone(), led.then_some(marks), &job.stop, found);
+                    selector.select(text, span.clone(), led.then_some(marks), &job.stop, found);
                     found.reached = tile.end;
                     all_done = false;
                 }
@@ -81,8 +85,9 @@ impl Scanner {
         }
         let same = |known: &[Weak<Job>]| known.iter().map(Weak::as_ptr).eq(jobs.iter().map(Arc::as_ptr));
         if !self.set.as_ref().is_some_and(|(known, _)| same(known)) {
-            let needles = members()
-                .flat_map(|(owner, job)| job.selector.leads.iter().map(move |lead| (owner, lead.clone())));
+            let needles = members().flat_map(|(owner, job)| {
+                job.file().selector.leads.iter().map(move |lead| (owner, lead.clone()))
+            });
             self.set = Some((jobs.iter().map(Arc::downgrade).collect(), NeedleSet::new(needles.collect())));
         }
         true
@@ -90,15 +95,15 @@ impl Scanner {
 
     /// Searches only the blocks that the sketch could not rule out.
     fn verify(&mut self, job: &Job, candidates: &Candidates, unit: Range<usize>) -> Found {
-        let (text, selector, marks) = (job.text(), &job.selector, &mut self.marks[0]);
+        let (text, selector, marks) = (job.file().text(), &job.file().selector, &mut self.marks[0]);
         let mut found = Found { reached: unit.end, ..Found::default() };
         let mut counted = unit.start;
-        let (from_disk, mut requested) = (job.corpus.disk.is_in_use(), 0);
+        let (from_disk, mut requested) = (job.file().corpus.disk.is_in_use(), 0);
         for (index, blocks) in candidates.ranges.iter().enumerate() {
             // Few at first, since the first few may satisfy the search.
             while from_disk && requested < candidates.ranges.len().min(index + READS_AT_ONCE.min(8 + index)) {
                 let blocks = &candidates.ranges[requested];
-                job.corpus.scattered.will_need(blocks.start.saturating_sub(1)..blocks.end + OVERHANG);
+                job.file().corpus.scattered.will_need(blocks.start.saturating_sub(1)..blocks.end + OVERHANG);
                 requested += 1;
             }
             if !from_disk && index % PAGES_AT_ONCE == 0 {

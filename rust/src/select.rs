@@ -31,6 +31,16 @@ pub struct Found {
     pub reached: usize,
     /// Why the search cannot go on after these hits.
     pub hand_over: Option<HandOver>,
+    /// For a unit of a tree: what the first stage prints, whose lines are then the hits, and whether it
+    /// selected any line.
+    pub printed: Vec<u8>,
+    pub selected: bool,
+}
+
+impl Found {
+    pub fn bytes(&self) -> usize {
+        self.hits.len() * size_of::<Hit>() + self.printed.len()
+    }
 }
 
 pub struct Selector {
@@ -44,7 +54,7 @@ pub struct Selector {
     /// Every line that the first stage selects is a hit, whatever later stages make of it.
     pub follows_first_stage: bool,
     /// This many selected lines satisfy the pipeline.
-    enough: u64,
+    pub enough: u64,
 }
 
 impl Selector {
@@ -91,8 +101,11 @@ impl Selector {
 
     /// Whether `leads` shows every line worth trying in the lines of a survey.
     pub fn can_lead(&self, survey: &Survey) -> bool {
-        let reliable = |lead: &Needle| lead.is_reliable(|| survey.odd_letters == 1);
-        !self.leads.is_empty() && survey.odd_lines == 0 && self.leads.iter().all(reliable)
+        survey.odd_lines == 0 && self.has_reliable_leads(|| survey.odd_letters == 1)
+    }
+
+    pub fn has_reliable_leads(&self, has_odd_letters: impl Fn() -> bool) -> bool {
+        !self.leads.is_empty() && self.leads.iter().all(|lead| lead.is_reliable(&has_odd_letters))
     }
 
     /// Adds to `marks` an offset inside each line of `lines` that holds a lead.
@@ -174,7 +187,7 @@ impl Selector {
 /// What a line of the corpus must hold to reach the output, and how many stages had a say in that.
 fn need_of(stages: &[Stage]) -> (Need, usize) {
     let (mut parts, mut heard) = (Vec::new(), 0);
-    let mut prefix: Option<&str> = None;
+    let mut prefix: Option<&[u8]> = None;
     for (index, stage) in stages.iter().enumerate() {
         match stage {
             // The start of a line holds nothing that the whole line does not.

@@ -24,23 +24,41 @@ pub struct Sink {
     fed_number: u64,
     /// The hits so far, if they are wanted in place of output.
     pub listed: Option<Vec<Hit>>,
+    /// The bytes of hits that are still to be taken, even once the pipeline is satisfied.
+    pub reads_on: usize,
 }
 
 impl Sink {
     pub fn new(stages: Arc<[Stage]>, selector: &Selector, lists: bool) -> Sink {
         Sink {
-            pipeline: Pipeline::new(stages),
             preselected: selector.filters.len(),
             context: selector.filters.first().and_then(|first| first.context),
             counts_only: selector.counts_only,
-            fed_until: 0,
-            fed_number: 0,
             listed: lists.then(Vec::new),
+            ..Sink::through(stages)
         }
     }
 
+    /// Every hit goes to the first of `stages`.
+    pub fn through(stages: Arc<[Stage]>) -> Sink {
+        Sink {
+            pipeline: Pipeline::new(stages),
+            preselected: 0,
+            context: None,
+            counts_only: false,
+            fed_until: 0,
+            fed_number: 0,
+            listed: None,
+            reads_on: 0,
+        }
+    }
+
+    pub fn is_satisfied(&self) -> bool {
+        self.pipeline.satisfied && self.reads_on == 0
+    }
+
     pub fn has_room(&self) -> bool {
-        !self.pipeline.satisfied && self.pipeline.output.len() < LARGEST_OUTPUT
+        !self.is_satisfied() && self.pipeline.output.len() < LARGEST_OUTPUT
     }
 
     /// The first stage's input is `text` from `start` on. Returns false if the output filled up
@@ -51,6 +69,7 @@ impl Sink {
             return self.push_with_context(text, start, &hit, context, numbered);
         }
         self.fed_until = hit.line.end;
+        self.reads_on = self.reads_on.saturating_sub(line.len());
         match (&mut self.listed, self.preselected) {
             (Some(listed), count) => {
                 listed.push(hit);

@@ -3,10 +3,11 @@
 //! The crate's own walker does not say what it left out, which the sandbox needs to know, and it reads a
 //! `.gitignore` outside a repository only if it may also read those of every folder above.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 /// Paths are relative to the root, and in the order of `rg --sort path`.
@@ -23,10 +24,20 @@ pub struct Walk {
     pub failed: Vec<(OsString, i32)>,
     /// Where a new or changed file would change the rules, apart from the folders that were listed.
     pub outer_rules: Vec<OsString>,
+    /// Each `.gitignore` that did not count, because it is in no repository.
+    pub unheeded: Vec<OsString>,
+    /// The patterns from above that ignore all of the root were set aside.
+    pub spared: bool,
 }
 
 /// The first kind of ignore file that has a verdict decides, and of one kind the nearest.
 const KINDS: [&str; 3] = [".rgignore", ".ignore", ".gitignore"];
+const REPOSITORIES: [&str; 2] = [".git", ".jj"];
+
+/// Whether a change to an entry of this name can change what is listed beside it and below.
+pub fn holds_rules(name: &OsStr) -> bool {
+    KINDS.iter().chain(&REPOSITORIES).any(|known| name == *known)
+}
 
 struct Level {
     /// One for each of `KINDS`, then the repository's excludes and the user's.
@@ -34,93 +45,157 @@ struct Level {
     is_repository: bool,
 }
 
+#[derive(Clone, Copy)]
+pub struct Route<'a> {
+    /// A real path.
+    pub root: &'a Path,
+    /// A folder that is left out too.
+    pub skipped: &'a Path,
+    /// As in ripgrep, a `.gitignore` counts only in a repository, and a pattern can bring back a hidden file.
+    pub as_ripgrep: bool,
+    /// Is told of each folder before it is listed.
+    pub entering: &'a dyn Fn(&Path),
+}
+
+impl Route<'_> {
+    pub fn walk(self) -> Walk {
+        let whole = [PathBuf::new()];
+        let found = self.walk_below(&whole, false);
+        // The user has asked for this folder, so a pattern from above that ignores all of it does not count.
+        if found.files.is_empty() { self.walk_below(&whole, true) } else { found }
+    }
+
+    /// What a walk would find at and below `wanted`, which are in order, and none inside another.
+    pub fn walk_below(self, wanted: &[PathBuf], spared: bool) -> Walk {
+        let mut walker =
+            Walker { route: self, levels: Vec::new(), found: Walk { spared, ..Walk::default() } };
+        let spared = spared.then(|| self.root.join("any file"));
+        for folder in self.root.ancestors().skip(1) {
+            let mut paths = rule_files(folder);
+            if !folder.ancestors().any(is_repository) {
+                paths.truncate(2);
+            }
+            walker.levels.insert(0, level(folder, &paths, spared.as_deref()));
+            paths.extend(REPOSITORIES.map(|name| folder.join(name)));
+            walker.found.outer_rules.extend(paths.into_iter().map(PathBuf::into_os_string));
+        }
+        walker.visit(self.root, Path::new(""), wanted);
+        walker.found
+    }
+}
+
 struct Walker<'a> {
-    root: &'a Path,
-    skipped: &'a Path,
+    route: Route<'a>,
     levels: Vec<Level>,
     found: Walk,
 }
 
-/// `root` is a real path. The folder `skipped` is left out too.
-pub fn walk(root: &Path, skipped: &Path) -> Walk {
-    let found = walk_with(root, skipped, None);
-    // The user has asked for this folder, so a pattern from above that ignores all of it does not count.
-    if found.files.is_empty() { walk_with(root, skipped, Some(&root.join("any file"))) } else { found }
-}
-
-fn walk_with(root: &Path, skipped: &Path, spared: Option<&Path>) -> Walk {
-    let mut walker = Walker { root, skipped, levels: Vec::new(), found: Walk::default() };
-    for folder in root.ancestors().skip(1) {
-        let mut paths = rule_files(folder);
-        if !folder.ancestors().any(|above| above.join(".git").exists()) {
-            paths.truncate(2);
-        }
-        walker.levels.insert(0, level(folder, &paths, spared));
-        walker.found.outer_rules.extend(paths.into_iter().map(PathBuf::into_os_string));
-    }
-    walker.visit(root);
-    walker.found
-}
+type Entry<'a> = (OsString, fs::FileType, &'a [PathBuf]);
 
 impl Walker<'_> {
-    fn visit(&mut self, folder: &Path) {
-        let listed = fs::read_dir(folder).and_then(|entries| {
-            entries.map(|entry| entry.and_then(|e| Ok((e.file_name(), e.file_type()?)))).collect()
-        });
-        let mut entries: Vec<_> = match listed {
+    /// With nothing `wanted`, all is.
+    fn visit(&mut self, folder: &Path, name: &Path, wanted: &[PathBuf]) {
+        let is_whole = wanted.first().is_none_or(|first| first == name);
+        let entries = match if is_whole { self.list(folder) } else { look_up(folder, name, wanted) } {
             Ok(entries) => entries,
-            Err(error) => return self.fail(folder, &error),
+            Err(error) => {
+                return self.found.failed.push((name.into(), error.raw_os_error().unwrap_or(libc::EIO)));
+            }
         };
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        self.found.folders.push(self.name(folder));
-        let is_hidden = |name: &OsString| name.as_encoded_bytes().starts_with(b".");
+        if is_whole {
+            self.found.folders.push(name.into());
+        }
         let depth = self.levels.len();
-        if entries.iter().any(|(name, _)| is_hidden(name)) {
+        if !is_whole || entries.iter().any(|(name, ..)| holds_rules(name)) {
             let paths = rule_files(folder);
             self.levels.push(level(folder, &paths, None));
             self.found.outer_rules.extend(paths.into_iter().skip(KINDS.len()).map(PathBuf::into_os_string));
         }
-        for (file_name, kind) in entries {
-            let path = folder.join(&file_name);
-            let name = self.name(&path);
-            if is_hidden(&file_name) || path == self.skipped || self.is_ignored(&path, kind.is_dir()) {
-                self.found.excluded.push(name);
+        let rules = self.rules_in_force();
+        for (file_name, kind, wanted) in entries {
+            let name = joined(name, &file_name);
+            let path =
+                if kind.is_dir() || !rules.is_empty() { joined(folder, &file_name) } else { "".into() };
+            let mut verdicts =
+                rules.iter().map(|&(at, of)| self.levels[at].rules[of].matched(&path, kind.is_dir()));
+            let is_left_out = match verdicts.find(|verdict| !verdict.is_none()) {
+                Some(Match::Ignore(_)) => true,
+                Some(_) if self.route.as_ripgrep => false,
+                _ => file_name.as_encoded_bytes().starts_with(b"."),
+            };
+            if file_name == ".gitignore" && self.top_of_git_rules().is_none() {
+                self.found.unheeded.push(name.clone().into());
+            }
+            if is_left_out || kind.is_dir() && path == self.route.skipped {
+                self.found.excluded.push(name.into());
             } else if kind.is_dir() {
-                self.visit(&path);
+                self.visit(&path, &name, wanted);
             } else if kind.is_file() {
-                self.found.files.push(name);
+                self.found.files.push(name.into());
             } else {
-                self.found.special.push(name);
+                self.found.special.push(name.into());
             }
         }
         self.levels.truncate(depth);
     }
 
-    fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
-        // Git's rules end at the top of the nearest repository.
-        let top = self.levels.iter().rposition(|level| level.is_repository).unwrap_or(0);
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry<'static>>> {
+        (self.route.entering)(folder);
+        let read = |entry: io::Result<fs::DirEntry>| {
+            entry.and_then(|e| Ok((e.file_name(), e.file_type()?, &[][..])))
+        };
+        let mut entries = fs::read_dir(folder)?.map(read).collect::<io::Result<Vec<_>>>()?;
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(entries)
+    }
+
+    /// Git's rules end at the top of the nearest repository.
+    fn top_of_git_rules(&self) -> Option<usize> {
+        self.levels.iter().rposition(|level| level.is_repository).or((!self.route.as_ripgrep).then_some(0))
+    }
+
+    /// The level and kind of each that has a pattern, in the order in which they decide.
+    fn rules_in_force(&self) -> Vec<(usize, usize)> {
+        let (depth, top) = (self.levels.len(), self.top_of_git_rules());
         (0..5)
             .flat_map(|kind| {
-                self.levels[if kind < 2 { 0 } else { top }..].iter().rev().map(move |l| &l.rules[kind])
+                (if kind < 2 { 0 } else { top.unwrap_or(depth) }..depth).rev().map(move |at| (at, kind))
             })
-            .map(|rules| rules.matched(path, is_folder))
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
+            .filter(|&(at, kind)| !self.levels[at].rules[kind].is_empty())
+            .collect()
     }
+}
 
-    fn fail(&mut self, folder: &Path, error: &io::Error) {
-        self.found.failed.push((self.name(folder), error.raw_os_error().unwrap_or(libc::EIO)));
+/// The entries of a folder that lead to `wanted`, each with its share of them.
+fn look_up<'a>(folder: &Path, name: &Path, wanted: &'a [PathBuf]) -> io::Result<Vec<Entry<'a>>> {
+    let depth = name.iter().count();
+    let next = |path: &'a PathBuf| path.iter().nth(depth).expect("it is below the folder");
+    let mut entries = Vec::new();
+    for group in wanted.chunk_by(|a, b| a.iter().nth(depth) == b.iter().nth(depth)) {
+        match fs::symlink_metadata(folder.join(next(&group[0]))) {
+            Ok(found) => entries.push((next(&group[0]).into(), found.file_type(), group)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(error),
+        }
     }
+    Ok(entries)
+}
 
-    fn name(&self, path: &Path) -> OsString {
-        path.strip_prefix(self.root).expect("it is below the root").into()
-    }
+/// `Path::join`, which would allocate twice.
+fn joined(folder: &Path, name: &OsStr) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
+    path.extend([folder.as_os_str(), name]);
+    path
+}
+
+fn is_repository(folder: &Path) -> bool {
+    REPOSITORIES.iter().any(|name| folder.join(name).exists())
 }
 
 fn rule_files(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = KINDS.iter().map(|kind| folder.join(kind)).collect();
-    let mut git = folder.join(".git");
-    if git.exists() {
+    if is_repository(folder) {
+        let mut git = folder.join(".git");
         // In a worktree or a submodule it is a file that names the real one.
         if let Some(named) = read(&git).strip_prefix("gitdir:") {
             git = folder.join(named.trim());

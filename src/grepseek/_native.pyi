@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal, TypedDict, final
+from typing import Literal, TypedDict, final, type_check_only
 
 from grepseek.search.filters import LineFilter
+from grepseek.search.folder_walk import Root
 from grepseek.search.kernel import Hits
 from grepseek.search.plan import Reader
 from grepseek.search.sandbox import Launch
+from grepseek.search.tree.plan import Among
 
 class HandOver(Exception):
     """The kernel cannot promise the real programs' bytes. The message says why."""
@@ -48,6 +50,8 @@ class Term:
 class Stage:
     @staticmethod
     def filter(options: LineFilter) -> Stage: ...
+    def seeking(self, sought: Term) -> Stage:
+        """The same filter, for the lines that hold a term. It must print no match on its own."""
     @staticmethod
     def term(sought: Term) -> Stage: ...
     @staticmethod
@@ -151,3 +155,49 @@ class _Walk(TypedDict):
     outer_rules: list[str]
 
 def walk(root: Path, skipped: Path) -> _Walk: ...
+def holds_rules(name: str) -> bool:
+    """Whether a change to an entry of this name can change what is ignored."""
+
+@type_check_only
+class Notes(TypedDict):
+    outer_rules: list[str]
+    unheeded: list[str]
+    failed: list[tuple[Path, int]]
+
+@final
+class Tree:
+    """The files of some roots. It has none until it is refreshed."""
+
+    def __init__(self, roots: Sequence[Root], skipped: Path) -> None: ...
+    def refresh(self, changed: Sequence[str] | None, watch: Callable[[str], object] | None) -> Notes:
+        """`watch` is told of each folder before it is listed, and of each file that has several names."""
+    def adopt(self, listing: int, text: Mapping, sketch: Sketch) -> None:
+        """Raises OSError if the list is unsound, or is not that of the text."""
+    def files(self) -> Files: ...
+
+@final
+class Files:
+    """One state of a tree. Names are as commands write them, and the top is ""."""
+
+    def layout(self) -> int:
+        """It changes whenever a name comes or goes."""
+    def count(self) -> int: ...
+    def arrears(self) -> int:
+        """What a new pack would save each search, in bytes of scanning."""
+    def cost(self) -> int:
+        """What reading every file takes, in the same measure."""
+    def is_folder(self, name: str) -> bool: ...
+    def below(self, name: str) -> list[str]:
+        """The file of this name, or the files below this folder."""
+    def ending_in(self, ends: Sequence[str]) -> list[str]: ...
+    def entries(self, folder: str) -> tuple[list[str], list[str]]:
+        """The files and the folders that are directly in it."""
+    def path_if_whole(self, name: str) -> str | None:
+        """Where a file is, or a folder of which nothing is left out."""
+    def map(self, name: str) -> Mapping:
+        """Raises HandOver."""
+    def write_pack(self, text: int, listing: int, report: Callable[[int], object]) -> None:
+        """`report` gets the files done, and cancels by raising."""
+
+def search_files(files: Files, among: Among, stages: Sequence[Stage], unit: int | None) -> Search:
+    """Raises HandOver."""

@@ -84,7 +84,6 @@ def test_eval_on_raw_files_has_sources_and_notices_a_changed_folder(grepseek, no
     ("arguments", "message"),
     [
         ("search ls --corpus notes/absent.md --raw", "there is no folder or file notes/absent.md"),
-        ("search ls --corpus notes --raw --assist", "cannot go with --raw"),
         ("search ls --corpus notes --corpus unix:s", "cannot be searched together with another corpus"),
         ("search ls --corpus empty", "has no text to search"),
         ("corpus build absent", "there is no folder or file absent"),

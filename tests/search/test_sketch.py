@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from grepseek import Corpus, GrepSeekError
-from grepseek.search.background_build import SMALLEST_CORPUS
+from grepseek.search.corpus import SMALLEST_SKETCHED
 from grepseek.search.sketch_file import sketch_paths
 from tests.seams import sketch_geometry
 
@@ -186,7 +186,7 @@ def test_a_build_without_room_says_so_and_keeps_the_old_sketch(path):
 
 
 def test_a_background_build_follows_the_corpus(path):
-    path.write_bytes(LINES * (SMALLEST_CORPUS // len(LINES) + 1))
+    path.write_bytes(LINES * (SMALLEST_SKETCHED // len(LINES) + 1))
     command = "rg -c -F 'passage 77 is about Topic27' corpus.jsonl"
     with Corpus(path) as corpus:
         corpus.build_sketch_in_background()

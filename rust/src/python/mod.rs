@@ -4,6 +4,7 @@ mod assist;
 mod rank;
 mod search;
 mod stage;
+mod tree;
 
 use std::fs::File;
 use std::os::fd::{BorrowedFd, RawFd};
@@ -117,19 +118,27 @@ fn build_sketch(
     if !geometry.is_valid() {
         return Err(PyValueError::new_err("no sketch can have that geometry"));
     }
-    let (out, progress) = (duplicate(descriptor)?, sketch::Progress::default());
-    let earlier = earlier.map(|sketch| &*sketch.0);
+    let (out, earlier) = (duplicate(descriptor)?, earlier.map(|sketch| &*sketch.0));
+    with_progress(py, report, |progress| sketch::build(&mapping.0, earlier, geometry, &out, progress))
+}
+
+/// Does `work` on another thread. `report` is told how far it has got, and cancels it by raising.
+fn with_progress<T: Send>(
+    py: Python,
+    report: Py<PyAny>,
+    work: impl FnOnce(&sketch::Progress) -> std::io::Result<T> + Send,
+) -> PyResult<T> {
+    let progress = &sketch::Progress::default();
     py.detach(|| {
         std::thread::scope(|scope| {
             let (finished, finish) = mpsc::channel();
-            let (corpus, out, progress) = (&mapping.0, &out, &progress);
-            scope.spawn(move || finished.send(sketch::build(corpus, earlier, geometry, out, progress)));
+            scope.spawn(move || finished.send(work(progress)).is_ok());
             loop {
                 let result = finish.recv_timeout(Duration::from_millis(50));
-                Python::attach(|py| report.call1(py, (progress.corpus_bytes.load(Relaxed),)).map(drop))
+                Python::attach(|py| report.call1(py, (progress.done.load(Relaxed),)).map(drop))
                     .inspect_err(|_| progress.cancelled.store(true, Relaxed))?;
                 match result {
-                    Ok(indexed) => return Ok(indexed?),
+                    Ok(made) => return Ok(made?),
                     Err(mpsc::RecvTimeoutError::Timeout) => {}
                     Err(_) => return Err(std::io::Error::other("the build failed").into()),
                 }
@@ -151,7 +160,14 @@ fn spawn(py: Python, launch: Launch, stdin: RawFd, stdout: RawFd, stderr: RawFd)
 
 #[pyfunction]
 fn walk(py: Python, root: PathBuf, skipped: PathBuf) -> crate::walk::Walk {
-    py.detach(|| crate::walk::walk(&root, &skipped))
+    py.detach(|| {
+        crate::walk::Route { root: &root, skipped: &skipped, as_ripgrep: false, entering: &|_| {} }.walk()
+    })
+}
+
+#[pyfunction]
+fn holds_rules(name: PathBuf) -> bool {
+    crate::walk::holds_rules(name.as_os_str())
 }
 
 #[pymodule]
@@ -165,5 +181,7 @@ mod _native {
     #[pymodule_export]
     use super::stage::{Stage, print_lines};
     #[pymodule_export]
-    use super::{HandOver, Mapping, Sketch, build_sketch, spawn, threads, walk};
+    use super::tree::{Files, Tree, search_files};
+    #[pymodule_export]
+    use super::{HandOver, Mapping, Sketch, build_sketch, holds_rules, spawn, threads, walk};
 }

@@ -19,6 +19,14 @@ pub struct Search {
     pool: &'static Pool,
 }
 
+impl Search {
+    pub fn start(job: Job, unit: Option<usize>) -> Search {
+        let (job, pool) = (Arc::new(job), Pool::global());
+        pool.start(&job, unit);
+        Search { job, pool }
+    }
+}
+
 #[pymethods]
 impl Search {
     #[new]
@@ -41,14 +49,11 @@ impl Search {
             _ => return Err(PyValueError::new_err("unknown reader")),
         };
         let (sketch, end) = (sketch.map(|sketch| sketch.0.clone()), within.unwrap_or(usize::MAX));
-        let job = Arc::new(Job::new(mapping.0.clone(), sketch, stages_of(&stages), want, end));
-        let pool = Pool::global();
-        pool.start(&job, unit);
-        Ok(Search { job, pool })
+        Ok(Search::start(Job::new(mapping.0.clone(), sketch, stages_of(&stages), want, end), unit))
     }
 
     fn uses_sketch(&self) -> bool {
-        self.job.uses_sketch()
+        self.job.sketched().is_some()
     }
 
     fn read<'py>(&self, py: Python<'py>, seconds: f64) -> PyResult<(Bound<'py, PyBytes>, Option<i32>)> {
@@ -68,7 +73,11 @@ impl Search {
                 break;
             }
             bytes += hit.line.len();
-            taken.push((PyBytes::new(py, &self.job.text()[hit.line.clone()]), hit.line.start, hit.number));
+            taken.push((
+                PyBytes::new(py, &self.job.file().text()[hit.line.clone()]),
+                hit.line.start,
+                hit.number,
+            ));
         }
         let all = taken.len() == hits.len();
         (taken, all)

@@ -36,7 +36,7 @@ struct LineFilter {
 }
 
 #[pyclass(frozen)]
-pub struct Stage(pipeline::Stage);
+pub struct Stage(pub pipeline::Stage);
 
 pub fn stages_of(stages: &[PyRef<Stage>]) -> Arc<[pipeline::Stage]> {
     stages.iter().map(|stage| stage.0.clone()).collect()
@@ -68,11 +68,25 @@ impl Stage {
             limit,
             output,
             context: options.context.map(|(before, after)| Context { before, after }),
-            style: Style { posix, label, heading, number, colour, max_columns, preview },
+            style: Style {
+                posix,
+                label: label.map(String::into_bytes),
+                heading,
+                number,
+                colour,
+                max_columns,
+                preview,
+            },
             reads_marks: !posix,
             minds_nuls: !options.as_text,
             ..Filter::plain(Matcher::Regex(Box::new(regex)))
         })))
+    }
+
+    fn seeking(&self, sought: Term) -> Stage {
+        let pipeline::Stage::Filter(filter) = &self.0 else { return Stage(self.0.clone()) };
+        let matcher = Arc::new(Matcher::Term(sought.term, sought.spelled));
+        Stage(pipeline::Stage::Filter(Filter { matcher, ..filter.clone() }))
     }
 
     #[staticmethod]

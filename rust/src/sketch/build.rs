@@ -29,7 +29,8 @@ const LONGEST_HASHED: usize = 1 << 20;
 /// Shared with the thread that watches a build.
 #[derive(Default)]
 pub struct Progress {
-    pub corpus_bytes: AtomicUsize,
+    /// For a sketch, the bytes of the corpus.
+    pub done: AtomicUsize,
     pub cancelled: AtomicBool,
 }
 
@@ -69,7 +70,7 @@ pub fn build(
                 .filter(|old| old.is_sound())
             {
                 Some(old) => {
-                    progress.corpus_bytes.fetch_add(place.covers.len(), Relaxed);
+                    progress.done.fetch_add(place.covers.len(), Relaxed);
                     (old.entry, old.bytes)
                 }
                 None => {
@@ -147,7 +148,7 @@ fn index_segment(
         for (slot, word) in summaries[lane..].iter_mut().step_by(place.lanes).zip(&mut hasher.summary) {
             *slot = std::mem::take(word).to_ne_bytes();
         }
-        progress.corpus_bytes.fetch_add(range.len(), Relaxed);
+        progress.done.fetch_add(range.len(), Relaxed);
         if progress.cancelled.load(Relaxed) {
             return entry;
         }

@@ -10,6 +10,7 @@ use super::format::{LANE_BLOCKS, LANE_BYTES, MOST_LANES, SUMMARY_WORDS_A_PART};
 use super::numbering::lines_in;
 use super::plan::Plan;
 use super::trust::Current;
+use crate::lines::tiles;
 use crate::mapping::touch;
 use crate::need::Need;
 use crate::places::ones;
@@ -96,7 +97,21 @@ impl Sieve {
         Some(())
     }
 
-    /// The same as ranges of the corpus.
+    /// The runs of blocks that survive among the lanes that `span` touches, and the range of those lanes.
+    pub fn candidates_around(&self, span: Range<usize>) -> (Range<usize>, Vec<Range<usize>>) {
+        let Range { start: lane, end: segment } = self.unit_sizes();
+        let lanes =
+            span.start / lane * lane..span.end.next_multiple_of(lane).min(self.sketch.corpus.text().len());
+        let in_segment = |part: Range<usize>| {
+            let unit = part.start.max(lanes.start)..part.end;
+            self.candidates(unit.clone(), false).map_or(vec![unit], |candidates| candidates.ranges)
+        };
+        let ranges =
+            tiles(lanes.start / segment * segment..lanes.end, segment).flat_map(in_segment).collect();
+        (lanes, ranges)
+    }
+
+    /// The blocks of `unit` that survive, as ranges of the corpus.
     pub fn candidates(&self, unit: Range<usize>, numbered: bool) -> Option<Candidates<'_>> {
         let mut survivors = Survivors::ALL;
         let (segment, _) = self.sift(&unit, &mut survivors)?;

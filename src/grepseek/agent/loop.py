@@ -233,7 +233,7 @@ class Agent:
                 command, result = Browser(self.corpus, *limits, assist=settings.assist).run(
                     command, focus=focus
                 )
-            elif may_find(settings) and (asked := read_find(command)):
+            elif (asked := read_find(command)) and may_find(self.corpus, settings):
                 command = asked.command
                 result = ranked_or_error(run_command(self.corpus, command, settings, asked.focus(focus)))
             else:

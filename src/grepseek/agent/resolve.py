@@ -60,9 +60,10 @@ def resolve_settings(
         )
     if corpus is not None and model.name:
         check_can_search(model.name, corpus)
-    if corpus is not None and "assist" not in given.chosen() and describe(corpus).raw:
-        # Assisted search works on passages.
-        settings = settings.but(assist=False)
+    if corpus is not None and settings.rerank and describe(corpus).raw:
+        if given.rerank:
+            raise GrepSeekError("reranking reorders passages, so it cannot go with --raw")
+        settings = settings.but(rerank=False)
     if settings.rerank and not settings.assist:
         if given.rerank:
             raise GrepSeekError("reranking reorders the results of assisted search, so it needs --assist")

@@ -8,12 +8,19 @@ from grepseek.cli.options import positive_int
 from grepseek.corpus.wiki18 import WIKI18
 from grepseek.search.bench.commands import read_commands
 from grepseek.search.bench.conditions import check_conditions
+from grepseek.search.bench.folder import run_folder_benchmark
 from grepseek.search.bench.run import Settings, run_benchmark
 from grepseek.search.bench.summary import conditions_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--corpus", required=True, metavar="PATH", help="a file with one passage a line")
+    parser.add_argument(
+        "--corpus",
+        required=True,
+        metavar="PATH",
+        help="a file with one passage a line, or a folder with --raw",
+    )
+    parser.add_argument("--raw", action="store_true", help="run commands on a folder's own files")
     parser.add_argument(
         "--commands",
         required=True,
@@ -66,9 +73,13 @@ def run(args: argparse.Namespace) -> int:
         shards=not args.no_shards,
         cold=args.cold,
     )
-    say, conditions = partial(print, flush=True), check_conditions(args.corpus)
-    say(conditions_line(conditions, is_wiki18=conditions.corpus_bytes == WIKI18.corpus.size))
-    report = run_benchmark(args.corpus, lists, settings, say)
+    say = partial(print, flush=True)
+    if args.raw:
+        report = run_folder_benchmark(args.corpus, lists, settings, say)
+    else:
+        conditions = check_conditions(args.corpus)
+        say(conditions_line(conditions, is_wiki18=conditions.corpus_bytes == WIKI18.corpus.size))
+        report = run_benchmark(args.corpus, lists, settings, say)
     if args.out:
         report.save(args.out)
     return int(report.differs)

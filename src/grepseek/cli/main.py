@@ -21,7 +21,7 @@ _GROUPS = {
     },
     "prepare and serve a corpus": {
         "corpus": "get a corpus to search",
-        "index": "build the sketch that makes searches of a large corpus fast",
+        "index": "build the sketch that makes searches of a large corpus or folder fast",
         "serve": "keep a corpus warm for many clients, over HTTP",
         "mcp": "offer a corpus or a folder to any MCP client",
         "bench": "time commands beside the real programs and compare the bytes",

@@ -38,8 +38,8 @@ def run(args: argparse.Namespace) -> int:
 
         build_server(
             searcher,
-            assist=args.assist is not False and not args.raw,
-            rerank=args.rerank is not False,
+            assist=args.assist is not False,
+            rerank=args.rerank is not False and not args.raw,
             timeout=args.tool_timeout or DEFAULTS.tool_timeout,
             open_agent=open_agent if args.base_url or args.model else None,
         ).run()

@@ -4,7 +4,6 @@ import argparse
 import math
 from typing import Any
 
-from grepseek.errors import GrepSeekError
 from grepseek.search.result import OpenSearcher
 from grepseek.serving.location import open_corpus
 
@@ -55,7 +54,5 @@ def add_rerank_argument(parser: argparse.ArgumentParser, *, default: str) -> Non
 
 def open_searcher(args: argparse.Namespace, *, long_running: bool = False, **options: Any) -> OpenSearcher:
     """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
-    if args.raw and vars(args).get("assist"):
-        raise GrepSeekError("--assist works on passages, so it cannot go with --raw")
     options |= {"sketch": not args.no_sketch, "raw": args.raw, "encoding": args.encoding}
     return open_corpus(args.corpus, build_sketch=long_running, **options)

@@ -5,15 +5,16 @@ import logging
 import os
 import sys
 import threading
+from collections.abc import Callable
+from pathlib import Path
 
 from grepseek.errors import GrepSeekError
 from grepseek.search.forks import renewed_in_children
-from grepseek.search.mapped_file import MappedFile, Snapshot
 
 log = logging.getLogger(__name__)
 
-SMALLEST_CORPUS = 8 << 20
-"""A smaller file is scanned in under a millisecond, which a sketch cannot improve on."""
+Build = Callable[[Callable[[float], object]], object]
+"""It is given a function to call as it goes, which raises to stop it."""
 
 
 class _Stopped(Exception):
@@ -21,8 +22,8 @@ class _Stopped(Exception):
 
 
 class BackgroundBuild:
-    def __init__(self, file: MappedFile) -> None:
-        self._file = file
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._thread: threading.Thread | None = None
@@ -34,12 +35,13 @@ class BackgroundBuild:
         self._lock, self._stopped, self._thread = threading.Lock(), threading.Event(), None
         self._stopped.set()
 
-    def start_if_needed(self, snapshot: Snapshot) -> None:
-        if snapshot.size < SMALLEST_CORPUS or (snapshot.sketch is not None and snapshot.sketch.is_fresh()):
-            return
+    def start(self, build: Build) -> None:
+        """Unless one is running, or one has failed."""
         with self._lock:
             if not self._stopped.is_set() and not (self._thread and self._thread.is_alive()):
-                self._thread = threading.Thread(target=self._build, name="grepseek-sketch", daemon=True)
+                self._thread = threading.Thread(
+                    target=self._build, args=(build,), name="grepseek-sketch", daemon=True
+                )
                 self._thread.start()
 
     def stop(self) -> None:
@@ -50,20 +52,17 @@ class BackgroundBuild:
             self._thread.join()
         atexit.unregister(self.stop)
 
-    def _build(self) -> None:
+    def _build(self, build: Build) -> None:
         if sys.platform == "linux":  # where priority belongs to a thread, and passes to those it starts
             os.nice(10)
-        log.info(
-            "building the sketch of %s in the background; searches scan until it is ready", self._file.path
-        )
         try:
-            self._file.build_sketch(self._check_stopped)
+            build(self._check_stopped)
         except _Stopped:
             pass
         except GrepSeekError as error:
             self._stopped.set()
-            log.warning("%s. Searches will scan the file.", error)
+            log.warning("%s. Searches will scan %s.", error, self._path)
 
-    def _check_stopped(self, _done: int) -> None:
+    def _check_stopped(self, _done: float) -> None:
         if self._stopped.is_set():
             raise _Stopped

@@ -1,8 +1,9 @@
 """A corpus file, searched in this process."""
 
+import logging
 import os
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.execute import Execution
 from grepseek.search.focus import NO_FOCUS, Focus
 from grepseek.search.in_flight import InFlight
-from grepseek.search.mapped_file import MappedFile
+from grepseek.search.mapped_file import MappedFile, Snapshot
 from grepseek.search.plan import make_plan
 from grepseek.search.result import (
     DEFAULT_MAX_BYTES,
@@ -29,6 +30,10 @@ from grepseek.search.result import (
     check_limits,
 )
 from grepseek.search.sequence import Step
+
+SMALLEST_SKETCHED = 8 << 20
+"""A smaller file is scanned in under a millisecond, so no sketch is built for it in the background."""
+_log = logging.getLogger(__name__)
 
 
 class Corpus(OpenSearcher):
@@ -70,8 +75,7 @@ class Corpus(OpenSearcher):
         prepare(focus)
         file, deadline = self._file, Deadline(timeout, cancel)
         snapshot = file.current()
-        if self._background is not None:
-            self._background.start_if_needed(snapshot)
+        self._renew_sketch(snapshot)
         execution = Execution(self.path, snapshot, deadline, max_bytes)
 
         def run_exactly(step: Step, room: int) -> Result:
@@ -102,8 +106,8 @@ class Corpus(OpenSearcher):
     def build_sketch_in_background(self) -> None:
         """Keep the sketch up to date until the corpus is closed. Searches scan while it is being built."""
         if self._use_sketch and self._background is None:
-            self._background = BackgroundBuild(self._file)
-            self._background.start_if_needed(self._file.current())
+            self._background = BackgroundBuild(self.path)
+            self._renew_sketch(self._file.current())
 
     def describe(self) -> Description:
         return Description(size=self._file.current().size)
@@ -121,8 +125,18 @@ class Corpus(OpenSearcher):
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r})"
 
+    def _renew_sketch(self, snapshot: Snapshot) -> None:
+        background, sketch = self._background, snapshot.sketch
+        if background and snapshot.size >= SMALLEST_SKETCHED and not (sketch and sketch.is_fresh()):
+            background.start(partial(_build_and_say_so, self._file))
+
     @property
     def _file(self) -> MappedFile:
         if self._open_file is None:
             raise GrepSeekError(f"the corpus {self.path} has been closed")
         return self._open_file
+
+
+def _build_and_say_so(file: MappedFile, report: Callable[[float], object]) -> None:
+    _log.info("building the sketch of %s in the background; searches scan until it is ready", file.path)
+    file.build_sketch(report)

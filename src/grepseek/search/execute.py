@@ -1,6 +1,7 @@
 """Carries out a plan on one state of a corpus."""
 
 import io
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -37,12 +38,18 @@ class _Ready:
         pass
 
 
-@dataclass(frozen=True, slots=True)
-class Execution:
-    path: Path
-    snapshot: Snapshot
+class Runner(ABC):
+    """Shares a plan's stages between the kernel and the real programs."""
+
     deadline: Deadline
     max_bytes: int
+
+    @abstractmethod
+    def search(self, stages: Sequence[_native.Stage], reader: Reader) -> Running:
+        """It starts at once, and must be closed."""
+
+    @abstractmethod
+    def _programs(self, calls: list[Invocation], source: Stream | None) -> Result: ...
 
     def run(self, plan: Plan) -> Result:
         reason = plan.why_not_more
@@ -85,8 +92,15 @@ class Execution:
             explanation=explanation,
         )
 
+
+@dataclass(frozen=True, slots=True)
+class Execution(Runner):
+    path: Path
+    snapshot: Snapshot
+    deadline: Deadline
+    max_bytes: int
+
     def search(self, stages: Sequence[_native.Stage], reader: Reader) -> Running:
-        """It starts at once, and must be closed."""
         return start_search(self.snapshot, stages, reader)
 
     def _programs(self, calls: list[Invocation], source: Stream | None) -> Result:

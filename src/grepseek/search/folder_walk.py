@@ -36,12 +36,6 @@ class Listing:
     outer_rules: list[str] = field(default_factory=list)
     """Ignore files that count, or would if they existed, and are in none of those folders."""
 
-    def covering_paths(self) -> list[str]:
-        """The fewest folders and files that hold every listed file and nothing that is excluded."""
-        mixed = {str(folder) for path in self.excluded for folder in Path(path).parents}
-        whole = set(self.folders) - mixed
-        return [path for path in (*whole, *self.files.values()) if path.rpartition("/")[0] not in whole]
-
 
 def as_list(locations: Locations) -> list[str]:
     given: Sequence[Any] = locations if isinstance(locations, list | tuple) else [locations]

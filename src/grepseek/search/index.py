@@ -1,26 +1,42 @@
-"""Builds a corpus file's sketch ahead of its searches."""
+"""Builds a corpus file's sketch, or a folder's index, ahead of its searches."""
 
-import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from grepseek.errors import GrepSeekError
 from grepseek.search.corpus import Corpus
+from grepseek.search.folder import Folder
+from grepseek.search.folder_walk import Locations, as_list, roots_of
 from grepseek.search.sketch_file import newest_sketch
+from grepseek.search.tree.cache import PackCache
 
 
 @dataclass(frozen=True, slots=True)
 class Index:
     sketch: Path
+    """For a raw folder, the folder in the cache that holds its index."""
     sketch_bytes: int
     indexed_bytes: int
     """Of the corpus. 0 if the sketch was up to date."""
     seconds: float
 
 
-def index_corpus(path: str | os.PathLike[str], *, progress: bool = False) -> Index:
-    """Build the file's sketch or bring it up to date, and say where it is and what that took."""
+def index_corpus(path: Locations, *, raw: bool = False, progress: bool = False) -> Index:
+    """Build a file's sketch or bring it up to date, and say where it is and what that took.
+
+    With `raw`, it is the index of a folder's own files, or of several folders that are searched together.
+    """
     started = time.perf_counter()
+    if raw:
+        with Folder(path) as folder:
+            indexed = folder.build_sketch(progress=progress)
+        cache = PackCache(roots_of(path)).folder
+        size = sum(each.stat().st_size for each in cache.iterdir())
+        return Index(cache, size, indexed, time.perf_counter() - started)
+    path, *others = as_list(path)
+    if others:
+        raise GrepSeekError("only --raw indexes several paths together")
     with Corpus(path) as corpus:
         indexed = corpus.build_sketch(progress=progress)
     sketch = newest_sketch(corpus.path)

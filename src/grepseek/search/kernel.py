@@ -7,6 +7,7 @@ from typing import Literal
 from grepseek import _native
 from grepseek._native import HandOver as HandOver
 from grepseek._native import Search as Search
+from grepseek._native import holds_rules as holds_rules
 from grepseek._native import threads as threads
 from grepseek.search.mapped_file import Snapshot
 from grepseek.search.plan import Reader

@@ -123,7 +123,8 @@ class MappedFile:
         try:
             if self.path.is_dir():
                 raise GrepSeekError(
-                    f"{self.path} is a folder. To make a corpus file of its documents, run: "
+                    f"{self.path} is a folder. To take its files as they are, add --raw. "
+                    "To make a corpus file of its documents, run: "
                     f"grepseek corpus build {self.path} --out corpus.jsonl"
                 )
             if not stat.S_ISREG(self.path.stat().st_mode):

@@ -7,7 +7,7 @@ from typing import Literal
 from grepseek import _native
 from grepseek._native import HandOver
 from grepseek.search.filters import LineFilter
-from grepseek.search.inputs import read_input
+from grepseek.search.inputs import Input, read_input
 from grepseek.search.options import Invocation
 from grepseek.search.stages import KernelStage, compile_stage, read_stage
 
@@ -28,12 +28,12 @@ class Plan:
     """How the real first stage would read the file, which decides the NUL bytes that it sees."""
 
 
-def make_plan(calls: list[Invocation], *, piped: bool = False) -> Plan:
-    """With `piped`, even the first stage reads a pipe, and not the corpus."""
+def make_plan(calls: list[Invocation], *, piped: bool = False, first_input: Input | None = None) -> Plan:
+    """The first stage reads the corpus, unless it is `piped` or has a `first_input`."""
     plan, mapped = Plan(calls), False
     for index, call in enumerate(calls):
         try:
-            source = read_input(call, first=index == 0 and not piped)
+            source = (not index and first_input) or read_input(call, first=index == 0 and not piped)
             if not (index < len(calls) - 1 and is_plain_cat(call)):
                 stage = read_stage(call, source)
                 plan.kernel.append(compile_stage(stage))

@@ -53,24 +53,26 @@ def check_inside(path: str) -> None:
 
 def check(call: Invocation, check_path: Callable[[str], None] = check_inside) -> None:
     """Raise `Refusal` if the stage could write, run a program or read what `check_path` refuses."""
-    for name, value in call.options:
+    for name, _ in call.options:
         if reason := _FORBIDDEN.get(call.program, {}).get(name):
             hint = " For a pattern that starts with a dash, write -e PATTERN." * (call.program == "rg")
             raise Refusal(f"{call.program} --{name} {reason}{hint}")
         if name.startswith("-") and call.program in _CAN_WRITE_OR_RUN:
             raise Refusal(f"{call.program} {name} is not available. Leave it out.")
-        if value is not None and (name in _NAMES_A_FILE or name.startswith("-")):
-            check_path(value)
     if call.program == "awk" and call.operands:
         check_awk_program(call.operands[0])
     if call.program == "tail" and any(re.fullmatch(r"\+\d*[bcl]?f", word) for word in call.operands):
         raise Refusal(f"tail {_FORBIDDEN['tail']['follow']}")
     if call.program == "uniq" and len(call.operands) > 1:
         raise Refusal(f"uniq with a second file {_WRITES}")
-    for path in file_operands(call):
+    for path in paths_read(call):
         check_path(path)
-    if call.stdin is not None:
-        check_path(call.stdin)
+
+
+def paths_read(call: Invocation) -> list[str]:
+    """Every word that the stage may take for a path. The value of an option that we do not know is one."""
+    values = [value for name, value in call.options if name in _NAMES_A_FILE or name.startswith("-")]
+    return [path for path in (*values, *file_operands(call), call.stdin) if path is not None]
 
 
 def file_operands(call: Invocation) -> list[str]:

@@ -55,7 +55,10 @@ def open_corpus(
 
         if encoding is not None:
             raise GrepSeekError("--raw converts nothing, so it cannot go with --encoding")
-        return Folder(locations)
+        folder = Folder(locations, sketch=sketch)
+        if build_sketch:
+            folder.build_sketch_in_background()
+        return folder
     if is_server(first):
         from grepseek.serving.client import connect
 

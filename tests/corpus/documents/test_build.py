@@ -130,7 +130,8 @@ def test_old_warnings_take_one_line(tmp_path, caplog):
 
 
 def test_raw_says_that_it_does_not_read_pdfs(tmp_path, caplog):
-    open_corpus(write_folder(tmp_path, {"a.pdf": pdf(["text"])}), raw=True).close()
+    with open_corpus(write_folder(tmp_path, {"a.pdf": pdf(["text"])}), raw=True) as folder:
+        folder.run("rg text")
     assert "--raw does not read PDF" in caplog.text
 
 

@@ -12,18 +12,19 @@ from grepseek.search.options import Invocation
 from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.sequence import Step
 
-_NOTHING = re.compile(rb"(?:(?:\S+:)? *0\n)?")
+_NOTHING = re.compile(rb"(?:(?:\S+:)? *0\n)*")
 _NOT_WORDS = re.compile(r"\\.|\[[^]]*\]|\{[^}]*\}|[.+*?()|^$]")
 
 
 def advice_if_empty(step: Step, result: Result, why: str) -> str:
     searches = [call for call in step.calls if call.program in ("rg", "grep")]
     search = next((call for call in searches if not is_scope(call)), None)
-    if search is None or result.stderr or result.truncated or not _NOTHING.fullmatch(result.stdout):
-        return ""
-    if result.exit_code == 0 and step.calls[-1].has("quiet") and step.calls[-1].program != "sed":
-        return ""
-    return advice(search, why)
+    return advice(search, why) if search is not None and found_nothing(step, result) else ""
+
+
+def found_nothing(step: Step, result: Result) -> bool:
+    was_quiet = result.exit_code == 0 and step.calls[-1].has("quiet") and step.calls[-1].program != "sed"
+    return not (result.stderr or result.truncated or was_quiet) and bool(_NOTHING.fullmatch(result.stdout))
 
 
 def advice(search: Invocation, why: str) -> str:

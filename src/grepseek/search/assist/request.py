@@ -63,7 +63,7 @@ def read_request(calls: list[Invocation], *, asked: bool = False) -> Request:
     subjects = read_branches(*searches[0]) or []
     if not (subjects or takes_all):
         raise StaysExact("its pattern is not plain text or a simple regex")
-    filters = [_as_filter(call, found) for call, found in searches[1:]]
+    filters = [as_filter(call, found) for call, found in searches[1:]]
     if len(subjects) + len(filters) > _MOST_TERMS:
         raise StaysExact(f"it has more than {_MOST_TERMS} terms")
     first = searches[0][1] if searches[0][1].context or searches[0][1].max_columns else chain[0][1]
@@ -139,7 +139,7 @@ def is_scope(call: Invocation) -> bool:
     return not call.has("invert-match") and all(map(_ON_A_PLACE.match, _written(call)))
 
 
-def _as_filter(call: Invocation, found: LineFilter) -> Term:
+def as_filter(call: Invocation, found: LineFilter) -> Term:
     branches = read_branches(call, found)
     if not branches or len(branches) > _MOST_TERMS or len({branch.word for branch in branches}) > 1:
         return _rigid(call, found)

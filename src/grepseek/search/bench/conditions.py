@@ -3,6 +3,7 @@
 import os
 import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 from grepseek import _native
 from grepseek.errors import GrepSeekError
@@ -21,11 +22,15 @@ class Conditions:
 
 def check_conditions(path: str | os.PathLike[str]) -> Conditions:
     """Raises `GrepSeekError` if there is nothing to time, or nothing to compare with."""
-    if not shutil.which("rg", path=search_path()):
-        raise GrepSeekError("the benchmark compares with ripgrep, and there is no rg on PATH")
+    ripgrep = ripgrep_version()
     with Corpus(path, sketch=False) as corpus:
         size = corpus.describe().size
     if not size:
         raise GrepSeekError(f"{corpus.path} is empty, so there is nothing to time")
-    ripgrep = run_oracle("rg --version", corpus.path.parent).stdout.decode().splitlines()[0]
     return Conditions(size, _native.threads(), ripgrep)
+
+
+def ripgrep_version() -> str:
+    if not shutil.which("rg", path=search_path()):
+        raise GrepSeekError("the benchmark compares with ripgrep, and there is no rg on PATH")
+    return run_oracle("rg --version", Path("/")).stdout.decode().splitlines()[0]

@@ -18,7 +18,7 @@ from grepseek.search.bench.oracle import run_oracle
 from grepseek.search.bench.shards import can_shard, run_sharded, shard_folders
 from grepseek.search.corpus import Corpus
 from grepseek.search.mapped_file import MappedFile
-from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result
+from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result, Searcher
 from grepseek.search.sketch_file import newest_sketch, sketch_paths
 
 T = TypeVar("T")
@@ -105,9 +105,18 @@ def _private_bytes() -> int:
 
 
 def measure_latency(
-    corpus: Corpus, commands: list[str], sample: set[int], folder: Path, *, assist: bool
+    corpus: Searcher,
+    commands: list[str],
+    sample: set[int],
+    oracle: Callable[[str], Result],
+    *,
+    assist: bool,
+    judge: Callable[[str], Result] | None = None,
 ) -> tuple[list[Timing], dict[str, Result]]:
-    """Every command once, and the oracle on the sample. Also returns what the oracle printed."""
+    """Every command once, and the oracle on the sample. Also returns what the oracle printed.
+
+    With a `judge`, the output is compared with that one's instead.
+    """
     timings, expected = [], {}
     with progress_bar("commands", len(commands), "command") as bar:
         for index, command in enumerate(commands):
@@ -117,8 +126,8 @@ def measure_latency(
             if result.exit_code == EXIT_REFUSED:
                 raise GrepSeekError(f"{command}: {result.explanation}")
             if index in sample:
-                timing.oracle, expected[command] = timed(partial(run_oracle, command, folder))
-                timing.differs = result != expected[command]
+                timing.oracle, expected[command] = timed(partial(oracle, command))
+                timing.differs = result != (judge(command) if judge else expected[command])
             timings.append(timing)
             bar.update()
     # Apart from the exact runs, which would leave each command's blocks in the processor's cache.

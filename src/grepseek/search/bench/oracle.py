@@ -1,30 +1,64 @@
-"""The definition of "exact": the real programs under bash, in a folder that holds only the corpus."""
+"""The definition of "exact": the real programs under bash, in a folder that holds only what is searched."""
 
+import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from grepseek.search.command import Stage, parse_list
+from grepseek import _native
+from grepseek.search.command import Expand, Stage, expand_to_corpus, parse_list
+from grepseek.search.options import read_options
 from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.sandbox import folder_holding, search_path
+from grepseek.search.tree.names import expand
+from grepseek.search.tree.order import in_stable_order
 
 _LARGEST_COPY = 256 << 20
 _REDIRECTIONS = {"shown": "", "dropped": " 2>/dev/null", "merged": " 2>&1"}
 
 
-def run_oracle(command: str, folder: Path) -> Result:
-    """`command` is not confined, so it must have passed the rules."""
+def run_oracle(
+    command: str,
+    folder: Path,
+    expand: Expand = expand_to_corpus,
+    arrange: Callable[[Stage], list[Stage]] = lambda stage: [stage],
+) -> Result:
+    """`command` is not confined, so it must have passed the rules, with its globs expanded in this way."""
     # Quoted anew, so that bash runs the words that the rules passed and expands nothing of its own.
-    pipelines = [f"{one.joint} {' | '.join(map(_quoted, one.stages))}" for one in parse_list(command)]
-    command = " ".join(pipelines).removeprefix("; ")
-    environment = {"LC_ALL": "C", "PATH": search_path()}
-    done = subprocess.run(
-        ["bash", "-c", command], cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+    script = " ".join(
+        f"{one.joint} {' | '.join(_quoted(each) for stage in one.stages for each in arrange(stage))}"
+        for one in parse_list(command, expand)
     )
+    environment = {"LC_ALL": "C", "PATH": search_path()}
+    # ripgrep reads the user's own Git excludes, as a search of a folder does.
+    environment |= {name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in os.environ}
+    # A glob may expand to more than one argument can hold.
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(os.fsencode(script.removeprefix("; ")))
+        file.flush()
+        done = subprocess.run(
+            ["bash", file.name], cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+        )
     return Result(done.stdout, done.stderr, done.returncode)
+
+
+def run_oracle_in_path_order(command: str, folder: Path, files: _native.Files) -> Result:
+    """In the folder itself. `grep -r` has no order, so it is given the names of the `files`."""
+
+    def arrange(stage: Stage) -> list[Stage]:
+        if stage.argv[0] == "rg":
+            return [replace(stage, argv=("rg", "--sort=path", *stage.argv[1:]))]
+        first, *sort = in_stable_order(call := read_options(stage), files)
+        named = replace(stage, argv=(first.program, *first.option_words, "--", *first.operands))
+        return [stage if first is call else named, *(Stage((each.program,)) for each in sort)]
+
+    return run_oracle(command, folder, partial(expand, files), arrange)
 
 
 def _quoted(stage: Stage) -> str:

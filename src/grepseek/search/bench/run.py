@@ -6,12 +6,13 @@ import random
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
 from grepseek.search.bench import measure, summary
 from grepseek.search.bench.cold import ColdTiming, measure_cold
 from grepseek.search.bench.measure import Timing
-from grepseek.search.bench.oracle import oracle_folder
+from grepseek.search.bench.oracle import oracle_folder, run_oracle
 from grepseek.search.corpus import Corpus
 
 
@@ -78,9 +79,13 @@ def run_benchmark(
             say(summary.sketch_line(report.figures["sketch"], scans, size))
         resident = [measure.warm(corpus)]
         for name, commands in lists.items():
-            sample = _sample(commands, settings)
+            sample = sample_of(commands, settings)
             report.timings[name], expected[name] = measure.measure_latency(
-                corpus, commands, sample, folder, assist=settings.assist and name == first
+                corpus,
+                commands,
+                sample,
+                partial(run_oracle, folder=folder),
+                assist=settings.assist and name == first,
             )
             resident.append(measure.resident_share(corpus))
         if settings.concurrent > 0:
@@ -105,11 +110,11 @@ def _run_cold(
         if settings.sketch:
             corpus.build_sketch(progress=True)
     for name, commands in lists.items():
-        sample = [commands[index] for index in sorted(_sample(commands, settings))]
+        sample = [commands[index] for index in sorted(sample_of(commands, settings))]
         report.cold[name] = measure_cold(corpus.path, sample, sketch=settings.sketch, assist=settings.assist)
         say("\n".join(["", name, "", *summary.cold_lines(report.cold[name])]))
     return report
 
 
-def _sample(commands: list[str], settings: Settings) -> set[int]:
+def sample_of(commands: list[str], settings: Settings) -> set[int]:
     return set(random.Random(0).sample(range(len(commands)), min(settings.sample, len(commands))))

@@ -1,0 +1,148 @@
+//! A folder's own files, as Python holds them.
+
+use std::ffi::OsString;
+use std::os::fd::RawFd;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use pyo3::prelude::*;
+
+use super::search::Search;
+use super::stage::{Stage, stages_of};
+use super::{Mapping, Sketch, duplicate, with_progress};
+use crate::job::Job;
+use crate::pipeline;
+use crate::tree::{self, Choice, Globs, Notes, Pack, Root, TreeSearch};
+
+#[pyclass(frozen)]
+pub struct Tree(Mutex<tree::Tree>);
+
+#[pymethods]
+impl Tree {
+    #[new]
+    fn new(roots: Vec<Root>, skipped: PathBuf) -> Tree {
+        Tree(Mutex::new(tree::Tree::new(&roots, skipped)))
+    }
+
+    fn refresh(
+        &self,
+        py: Python,
+        changed: Option<Vec<PathBuf>>,
+        watch: Option<Py<PyAny>>,
+    ) -> PyResult<Notes> {
+        py.detach(|| {
+            let failure = Mutex::new(Ok(()));
+            let tell = |watch: &Py<PyAny>, path: &Path| {
+                if let Err(error) = Python::attach(|py| watch.call1(py, (path.as_os_str(),)).map(drop)) {
+                    *failure.lock().unwrap() = Err(error);
+                }
+            };
+            let watcher = watch.as_ref().map(|watch| move |path: &Path| tell(watch, path));
+            let notes =
+                self.0.lock().unwrap().refresh(changed.as_deref(), watcher.as_ref().map(|each| each as _));
+            failure.into_inner().unwrap().map(|()| notes)
+        })
+    }
+
+    fn adopt(&self, py: Python, list: RawFd, text: &Mapping, sketch: &Sketch) -> PyResult<()> {
+        let (list, sketch) = (duplicate(list)?, sketch.0.clone());
+        py.detach(|| Ok(self.0.lock().unwrap().adopt(Pack::open(&list, text.0.clone(), sketch)?)))
+    }
+
+    fn files(&self) -> Files {
+        Files(self.0.lock().unwrap().files.clone())
+    }
+}
+
+/// The fields of `grepseek.search.tree.plan.Among`.
+#[derive(FromPyObject)]
+pub struct Among {
+    paths: Vec<PathBuf>,
+    file_globs: Globs,
+    folder_globs: Globs,
+    types: Vec<(String, bool)>,
+    max_depth: Option<usize>,
+    skips_binary: bool,
+    lists: bool,
+}
+
+#[pyclass(frozen)]
+pub struct Files(Arc<tree::Files>);
+
+fn strings<'a>(names: impl IntoIterator<Item = &'a Path>) -> Vec<OsString> {
+    names.into_iter().map(OsString::from).collect()
+}
+
+#[pymethods]
+impl Files {
+    fn layout(&self) -> u64 {
+        self.0.layout
+    }
+
+    fn count(&self) -> usize {
+        self.0.count()
+    }
+
+    fn arrears(&self) -> u64 {
+        self.0.arrears()
+    }
+
+    fn cost(&self) -> u64 {
+        self.0.cost()
+    }
+
+    fn is_folder(&self, name: PathBuf) -> bool {
+        self.0.is_folder(&name)
+    }
+
+    fn below(&self, name: PathBuf) -> Vec<OsString> {
+        strings(self.0.below(&name).map(|(name, _)| name))
+    }
+
+    fn ending_in(&self, ends: Vec<String>) -> Vec<OsString> {
+        let has_end = |name: &&Path| {
+            let name = name.as_os_str().as_encoded_bytes();
+            ends.iter()
+                .any(|end| name[name.len().saturating_sub(end.len())..].eq_ignore_ascii_case(end.as_bytes()))
+        };
+        strings(self.0.below(Path::new("")).map(|(name, _)| name).filter(has_end))
+    }
+
+    fn entries(&self, folder: PathBuf) -> (Vec<OsString>, Vec<OsString>) {
+        self.0.entries(&folder).map(strings).into()
+    }
+
+    fn path_if_whole(&self, name: PathBuf) -> Option<OsString> {
+        self.0.path_if_whole(&name).map(OsString::from)
+    }
+
+    fn map(&self, name: PathBuf) -> PyResult<Mapping> {
+        Ok(Mapping(Arc::new(self.0.map(&name)?)))
+    }
+
+    fn write_pack(&self, py: Python, text: RawFd, list: RawFd, report: Py<PyAny>) -> PyResult<()> {
+        let (text, list) = (duplicate(text)?, duplicate(list)?);
+        with_progress(py, report, |progress| tree::write_pack(&self.0, &text, &list, progress))
+    }
+}
+
+#[pyfunction]
+pub fn search_files(
+    py: Python,
+    files: &Files,
+    among: Among,
+    stages: Vec<PyRef<Stage>>,
+    unit: Option<usize>,
+) -> PyResult<Search> {
+    let stages = stages_of(&stages);
+    py.detach(|| {
+        let (filter, later) = match &stages[..] {
+            [pipeline::Stage::Filter(first), later @ ..] if !among.lists => (Some(first), later),
+            later => (None, later),
+        };
+        let choice = Choice::new(&among.file_globs, &among.folder_globs, &among.types, among.max_depth)?;
+        let search =
+            TreeSearch::new(files.0.clone(), among.paths, choice, filter, among.skips_binary, later)?;
+        Ok(Search::start(Job::in_tree(search), unit))
+    })
+}

@@ -1,0 +1,143 @@
+//! One file's bytes, and what a program that has come upon the file makes of them.
+
+use std::borrow::Cow;
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+use memchr::memchr;
+
+use crate::HandOver;
+use crate::corpus::{Stamp, stamp_of};
+use crate::lines::line_start;
+use crate::mapping::Mapping;
+use crate::survey::starts_with_mark;
+
+/// A larger file is mapped, so that only what is looked at is read.
+const LARGEST_READ: u64 = 256 << 10;
+/// Both programs see a NUL before this offset in the first buffer that they fill.
+const FIRST_BUFFER: usize = 32 << 10;
+/// ripgrep reads this much to look for a byte-order mark, and searches any whole line in it at once.
+const PEEKED: usize = 3;
+
+pub enum Contents {
+    Read(Vec<u8>),
+    Mapped(Mapping),
+}
+
+pub const UNREADABLE: HandOver = HandOver("a file is missing or cannot be read");
+
+/// It fails unless this is the file that was `listed`, so a link that has taken its place leads nowhere.
+pub fn open(path: &Path, listed: &Stamp) -> io::Result<(File, Stamp)> {
+    let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let meta = file.metadata()?;
+    let is_listed = meta.is_file() && meta.ino() == listed[1];
+    is_listed.then(|| (file, stamp_of(&meta))).ok_or_else(|| io::Error::other("the file was replaced"))
+}
+
+impl Contents {
+    /// With its stamp as it was before the reading.
+    pub fn of(path: &Path, listed: &Stamp) -> io::Result<(Contents, Stamp)> {
+        let (file, stamp @ [size, ..]) = open(path, listed)?;
+        if size > LARGEST_READ {
+            return Ok((Contents::Mapped(Mapping::new(&file)?), stamp));
+        }
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        (&file).take(u64::MAX).read_to_end(&mut bytes)?;
+        Ok((Contents::Read(bytes), stamp))
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Contents::Read(bytes) => bytes,
+            Contents::Mapped(mapping) => mapping.bytes(),
+        }
+    }
+
+    pub fn was_cut(&self) -> bool {
+        matches!(self, Contents::Mapped(mapping) if mapping.was_cut())
+    }
+}
+
+/// How a program treats the files that it searches.
+#[derive(Clone, Copy)]
+pub struct Manner {
+    pub is_grep: bool,
+    /// `-a`
+    pub as_text: bool,
+    /// As `grep -I` does, and ripgrep for a file that was not named.
+    pub skips_binary: bool,
+}
+
+pub enum Reading<'a> {
+    Text(Cow<'a, [u8]>),
+    /// If no line of this is selected, the file counts as empty. Otherwise what is printed depends on
+    /// how the program's buffers fell.
+    Doubtful(Cow<'a, [u8]>),
+    /// grep takes each NUL for the end of a line, and prints a remark in place of the lines.
+    Binary(&'a [u8]),
+    /// ripgrep searches a binary file that was named in one of two ways, and does not say which.
+    Unknown,
+}
+
+impl Manner {
+    pub fn read(self, bytes: &[u8]) -> Reading<'_> {
+        let text = match Encoding::for_bom(bytes).filter(|_| !self.is_grep) {
+            None => bytes,
+            Some((encoding, mark)) if encoding == UTF_8 => &bytes[mark..],
+            Some((encoding, mark)) => return self.decode(encoding, &bytes[mark..]),
+        };
+        match memchr(0, if self.as_text { &[] } else { text }) {
+            None => Reading::Text(text.into()),
+            Some(nul) if self.skips_binary => {
+                let early = if self.is_grep { 0 } else { nul.min(PEEKED) };
+                Reading::Doubtful(
+                    text[..line_start(text, if nul < FIRST_BUFFER { early } else { nul })].into(),
+                )
+            }
+            Some(_) if self.is_grep => Reading::Binary(text),
+            Some(_) => Reading::Unknown,
+        }
+    }
+
+    fn decode<'a>(self, encoding: &'static Encoding, bytes: &[u8]) -> Reading<'a> {
+        let (text, malformed) = encoding.decode_without_bom_handling(bytes);
+        let mut text = text.into_owned().into_bytes();
+        match memchr(0, &text).filter(|_| !self.as_text) {
+            Some(nul) if self.skips_binary => text.truncate(line_start(&text, nul)),
+            Some(_) => return Reading::Unknown,
+            None if starts_with_mark(&text) => return Reading::Unknown,
+            None if malformed => {}
+            None => return Reading::Text(text.into()),
+        }
+        Reading::Doubtful(text.into())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Both programs search its bytes as they are, but for a UTF-8 mark.
+    Text = 0,
+    /// A program that skips binary files finds nothing in it.
+    Binary = 1,
+    Other = 2,
+}
+
+impl Kind {
+    pub fn of(bytes: &[u8]) -> Kind {
+        if Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
+            return Kind::Other;
+        }
+        let readings =
+            [false, true].map(|is_grep| Manner { is_grep, as_text: false, skips_binary: true }.read(bytes));
+        match readings {
+            [Reading::Text(_), _] => Kind::Text,
+            [Reading::Doubtful(one), Reading::Doubtful(other)] if one.is_empty() && other.is_empty() => {
+                Kind::Binary
+            }
+            _ => Kind::Other,
+        }
+    }
+}

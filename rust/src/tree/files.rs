@@ -1,0 +1,192 @@
+//! What a tree holds at one moment: a pack, and how the tree differs from it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Bound, Range};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Pack;
+use super::contents::{UNREADABLE, open};
+use crate::HandOver;
+use crate::corpus::{Corpus, Stamp};
+
+/// Opening a file takes about as long as searching this many bytes.
+const COST_OF_OPENING: u64 = 32 << 10;
+
+/// A folder or a file that the user named.
+#[derive(Clone)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
+pub struct Root {
+    pub path: PathBuf,
+    /// What its files' names start with. It is empty for a lone folder.
+    pub name: PathBuf,
+}
+
+/// Paths compare by their parts, which is the order of `rg --sort path`.
+#[derive(Clone, Default)]
+pub struct Files {
+    pub(super) roots: Vec<Root>,
+    pub(super) pack: Arc<Pack>,
+    /// The pack's files that have since been changed or removed.
+    gone: BTreeSet<usize>,
+    /// The files that the pack does not have as they are now.
+    loose: BTreeMap<PathBuf, Stamp>,
+    folders: BTreeSet<PathBuf>,
+    /// What is on the disk and must not be read.
+    withheld: BTreeSet<PathBuf>,
+    /// It changes whenever any name comes or goes.
+    pub layout: u64,
+}
+
+/// Files that follow one another.
+pub(super) enum Run<'a> {
+    Packed(Range<usize>),
+    Loose(&'a Path, &'a Stamp),
+}
+
+/// What is now at and below some name. Each part is in order.
+#[derive(Default)]
+pub(super) struct Branch<'a> {
+    pub files: &'a [(PathBuf, Stamp)],
+    pub folders: &'a [PathBuf],
+    pub withheld: &'a [PathBuf],
+}
+
+fn from(name: &Path) -> (Bound<&Path>, Bound<&Path>) {
+    (Bound::Included(name), Bound::Unbounded)
+}
+
+fn below<'a>(set: &'a BTreeSet<PathBuf>, name: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+    set.range::<Path, _>(from(name)).take_while(move |each| each.starts_with(name))
+}
+
+impl Files {
+    pub(super) fn of(roots: Vec<Root>) -> Files {
+        let above = roots.iter().flat_map(|root| root.name.ancestors().skip(1));
+        Files { folders: above.map(PathBuf::from).collect(), roots, ..Files::default() }
+    }
+
+    /// The file of this name, or the files below this folder.
+    pub(super) fn runs<'a>(&'a self, name: &'a Path) -> Vec<Run<'a>> {
+        let (Range { start: mut next, end }, mut runs) = (self.pack.below(name), Vec::new());
+        let mut packed_until = |end: usize, runs: &mut Vec<Run>| {
+            for gone in self.gone.range(next.min(end)..end).copied().chain([end]) {
+                runs.extend((next < gone).then_some(Run::Packed(next..gone)));
+                next = gone + 1;
+            }
+            next = end;
+        };
+        for (loose, stamp) in self.loose_below(name) {
+            packed_until(self.pack.count_while(|each| each < loose), &mut runs);
+            runs.push(Run::Loose(loose, stamp));
+        }
+        packed_until(end, &mut runs);
+        runs
+    }
+
+    /// The same, one by one.
+    pub fn below<'a>(&'a self, name: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Stamp)> {
+        self.runs(name).into_iter().flat_map(|run| {
+            let (packed, loose) = match run {
+                Run::Packed(range) => (range, None),
+                Run::Loose(name, stamp) => (0..0, Some((name, stamp))),
+            };
+            packed.map(|index| (self.pack.name(index), &self.pack.records[index].stamp)).chain(loose)
+        })
+    }
+
+    fn loose_below<'a>(&'a self, name: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Stamp)> {
+        self.loose.range::<Path, _>(from(name)).take_while(move |(each, _)| each.starts_with(name))
+    }
+
+    pub fn count(&self) -> usize {
+        self.pack.records.len() - self.gone.len() + self.loose.len()
+    }
+
+    pub fn is_folder(&self, name: &Path) -> bool {
+        self.folders.contains(name)
+    }
+
+    /// The names of the files and of the folders that are directly in a folder.
+    pub fn entries<'a>(&'a self, folder: &'a Path) -> [Vec<&'a Path>; 2] {
+        let is_entry = |name: &&Path| name.parent() == Some(folder);
+        [
+            self.below(folder).map(|(name, _)| name).filter(is_entry).collect(),
+            below(&self.folders, folder).map(PathBuf::as_path).filter(is_entry).collect(),
+        ]
+    }
+
+    /// Where a name is on the disk. A folder that only leads to several roots is nowhere.
+    pub fn path_of(&self, name: &Path) -> Option<PathBuf> {
+        self.roots.iter().find_map(|root| {
+            let rest = name.strip_prefix(&root.name).ok()?;
+            Some(if rest.as_os_str().is_empty() { root.path.clone() } else { root.path.join(rest) })
+        })
+    }
+
+    /// The same, for a file that is listed or a folder of which everything is.
+    pub fn path_if_whole(&self, name: &Path) -> Option<PathBuf> {
+        let is_listed = self.is_folder(name) || !self.runs(name).is_empty();
+        self.path_of(name).filter(|_| is_listed && below(&self.withheld, name).next().is_none())
+    }
+
+    /// One file, as a corpus of its own.
+    pub fn map(&self, name: &Path) -> Result<Corpus, HandOver> {
+        let (_, listed) = self.below(name).next().filter(|&(found, _)| found == name).ok_or(UNREADABLE)?;
+        let opened = open(&self.path_of(name).ok_or(UNREADABLE)?, listed);
+        opened.and_then(|(file, _)| Corpus::new(&file)).map_err(|_| UNREADABLE)
+    }
+
+    /// What a new pack would save each search of the whole tree, in bytes of scanning.
+    pub fn arrears(&self) -> u64 {
+        self.loose.values().map(cost).sum::<u64>() + self.gone.len() as u64 * COST_OF_OPENING / 256
+    }
+
+    /// What it takes to read every file, in the same measure.
+    pub fn cost(&self) -> u64 {
+        self.below(Path::new("")).map(|(_, stamp)| cost(stamp)).sum()
+    }
+
+    pub(super) fn replace(&mut self, name: &Path, now: Branch) {
+        let names = now.files.iter().map(|(name, _)| name.as_os_str());
+        let mut is_same = self.below(name).map(|(name, _)| name.as_os_str()).eq(names);
+        for (set, now) in [(&mut self.folders, now.folders), (&mut self.withheld, now.withheld)] {
+            if !below(set, name).eq(now) {
+                is_same = false;
+                below(set, name).cloned().collect::<Vec<_>>().iter().for_each(|each| _ = set.remove(each));
+                set.extend(now.iter().cloned());
+            }
+        }
+        self.layout += !is_same as u64;
+        self.replace_files(name, now.files.iter().map(|(name, stamp)| (name.as_path(), stamp)));
+    }
+
+    /// The same files, as they differ from another pack.
+    pub(super) fn over(&self, pack: Pack) -> Files {
+        let mut files = Files { pack: Arc::new(pack), gone: BTreeSet::new(), ..self.clone() };
+        files.replace_files(Path::new(""), self.below(Path::new("")));
+        files
+    }
+
+    fn replace_files<'a>(&mut self, name: &Path, now: impl Iterator<Item = (&'a Path, &'a Stamp)>) {
+        for loose in self.loose_below(name).map(|(name, _)| name.clone()).collect::<Vec<_>>() {
+            self.loose.remove(&loose);
+        }
+        let (pack, mut packed) = (&self.pack, self.pack.below(name).peekable());
+        for (name, stamp) in now {
+            let is_named = |index: usize| pack.name(index).as_os_str() == name.as_os_str();
+            while let Some(index) = packed.next_if(|&index| !is_named(index) && pack.name(index) < name) {
+                self.gone.insert(index);
+            }
+            match packed.next_if(|&index| is_named(index) && pack.records[index].stamp == *stamp) {
+                Some(index) => _ = self.gone.remove(&index),
+                None => _ = self.loose.insert(name.into(), *stamp),
+            }
+        }
+        self.gone.extend(packed);
+    }
+}
+
+fn cost(&[size, ..]: &Stamp) -> u64 {
+    COST_OF_OPENING + size
+}

@@ -1,0 +1,197 @@
+//! What `rg` or `grep` prints of one file among many.
+
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use memchr::memchr_iter;
+
+use crate::HandOver;
+use crate::filter::{Filter, Output};
+use crate::lines::{count_newlines, lines_starting_in, tiles};
+use crate::need::Need;
+use crate::needle::has_odd_letters;
+use crate::pipeline::Stage;
+use crate::select::{Found, Hit, Selector};
+use crate::sink::Sink;
+use crate::survey::UTF8_MARK;
+
+const DOUBTFUL: HandOver = HandOver("a file that is not plain text has a match");
+const TOO_MUCH: HandOver = HandOver("a few files give over 64 MiB of output");
+const MOST_PRINTED: usize = 64 << 20;
+const TILE: usize = 64 << 10;
+
+/// A unit that has printed both so many lines and so many bytes ends the search.
+#[derive(Clone, Copy)]
+pub struct Stop {
+    pub lines: u64,
+    pub bytes: usize,
+}
+
+impl Stop {
+    pub fn is_reached(self, found: &Found) -> bool {
+        found.hits.len() as u64 >= self.lines && found.printed.len() >= self.bytes
+    }
+}
+
+impl Found {
+    /// Adds whole lines to what is printed.
+    pub(super) fn print(&mut self, lines: &[u8]) -> Result<(), HandOver> {
+        let (mut start, offset) = (self.printed.len(), self.printed.len());
+        self.printed.extend_from_slice(lines);
+        for end in memchr_iter(b'\n', lines).map(|at| offset + at + 1) {
+            self.hits.push(Hit { line: std::mem::replace(&mut start, end)..end, number: 0 });
+        }
+        if self.bytes() > MOST_PRINTED { Err(TOO_MUCH) } else { Ok(()) }
+    }
+}
+
+pub struct Text<'a> {
+    pub bytes: &'a [u8],
+    /// Only a line that starts in one of these can be selected.
+    pub parts: Vec<Range<usize>>,
+    /// Each ends a line.
+    pub has_nuls: bool,
+    /// If any line is selected, only the real program knows what to print.
+    pub is_doubtful: bool,
+}
+
+impl<'a> Text<'a> {
+    pub fn whole(bytes: &'a [u8]) -> Text<'a> {
+        Text { bytes, parts: Vec::from_iter(Some(0..bytes.len())), has_nuls: false, is_doubtful: false }
+    }
+
+    /// `file` and `blocks` are ranges of the pack.
+    pub fn packed(
+        pack: &'a [u8],
+        file: Range<usize>,
+        blocks: &[Range<usize>],
+        strips_mark: bool,
+    ) -> Text<'a> {
+        let has_mark = strips_mark && pack[file.clone()].starts_with(UTF8_MARK);
+        let start = file.start + if has_mark { UTF8_MARK.len() } else { 0 };
+        // The first line starts where the file does, whatever is stripped from it.
+        let place = |at: usize| if at <= file.start { 0 } else { at.max(start + 1).min(file.end) - start };
+        let parts = blocks.iter().map(|run| place(run.start)..place(run.end)).collect();
+        Text { bytes: &pack[start..file.end], parts, has_nuls: false, is_doubtful: false }
+    }
+}
+
+pub struct Printer {
+    filter: Filter,
+    selector: Selector,
+    /// The line between two files' lines.
+    separator: Option<Vec<u8>>,
+}
+
+impl Printer {
+    pub fn new(filter: &Filter) -> Printer {
+        // Marks and NULs have been dealt with before it sees a file.
+        let filter = Filter { reads_marks: false, minds_nuls: false, ..filter.clone() };
+        let mut selector = Selector::new(&[Stage::Filter(filter.clone())], true, false);
+        // Most files have no hit, and their lines need no counting.
+        selector.numbered = false;
+        let separator = match filter.output {
+            Output::Lines | Output::Matches if filter.style.heading => Some(b"\n".to_vec()),
+            _ => filter.context.map(|_| [filter.style.gap(), b"\n".to_vec()].concat()),
+        };
+        Printer { filter, selector, separator }
+    }
+
+    pub fn need(&self) -> &Need {
+        &self.selector.need
+    }
+
+    pub fn is_quick(&self) -> bool {
+        self.filter.matcher.is_quick()
+    }
+
+    pub fn separates_files(&self) -> bool {
+        self.separator.is_some()
+    }
+
+    pub fn prints_lines(&self) -> bool {
+        matches!(self.filter.output, Output::Lines | Output::Matches)
+    }
+
+    /// grep prints a count of 0 too.
+    pub fn prints_every_file(&self) -> bool {
+        self.filter.style.posix && self.filter.output == Output::Count
+    }
+
+    pub fn print(
+        &self,
+        path: &Path,
+        text: &Text,
+        enough: Stop,
+        stop: &AtomicBool,
+        out: &mut Found,
+    ) -> Result<(), HandOver> {
+        let mut sink = self.prints_every_file().then(|| self.sink_for(path));
+        let (mut marks, mut counted, mut number) = (Vec::new(), 0, 1);
+        let numbered = self.filter.style.number && !text.has_nuls;
+        'file: for tile in text.parts.iter().flat_map(|part| tiles(part.clone(), TILE)) {
+            if stop.load(Relaxed) {
+                return Ok(());
+            }
+            let span = lines_starting_in(text.bytes, tile);
+            let lines = &text.bytes[span.clone()];
+            let led = self.selector.has_reliable_leads(|| !self.filter.style.posix && has_odd_letters(lines));
+            marks.clear();
+            if led {
+                self.selector.mark_leads(lines, &mut marks);
+                if marks.is_empty() {
+                    continue;
+                }
+            }
+            let (mut found, split): (_, Vec<u8>) = (Found::default(), Vec::new());
+            let split = if text.has_nuls {
+                lines.iter().map(|&b| if b == 0 { b'\n' } else { b }).collect()
+            } else {
+                split
+            };
+            let (bytes, span) = if text.has_nuls { (&split[..], 0..split.len()) } else { (text.bytes, span) };
+            // A lead is marked once in a line, which may have become many.
+            self.selector.select(
+                bytes,
+                span,
+                (led && !text.has_nuls).then_some(&mut marks),
+                stop,
+                &mut found,
+            );
+            if let Some(reason) =
+                found.hand_over.or(found.hits.first().filter(|_| text.is_doubtful).map(|_| DOUBTFUL))
+            {
+                return Err(reason);
+            }
+            for Hit { line, .. } in found.hits {
+                if numbered {
+                    number += count_newlines(&bytes[counted..line.start]);
+                    counted = line.start;
+                }
+                if sink.is_none() {
+                    out.print(self.separator.as_deref().unwrap_or_default())?;
+                }
+                let sink = sink.get_or_insert_with(|| self.sink_for(path));
+                out.selected = true;
+                let mut is_taken = false;
+                while !is_taken && !sink.is_satisfied() {
+                    is_taken = sink.push(bytes, 0, Hit { line: line.clone(), number }, numbered)?;
+                    out.print(&sink.pipeline.output)?;
+                    sink.pipeline.output.clear();
+                }
+                if sink.is_satisfied() || enough.is_reached(out) {
+                    break 'file;
+                }
+            }
+        }
+        sink.map_or(Ok(()), |mut sink| sink.finish(0).and_then(|_| out.print(&sink.pipeline.output)))
+    }
+
+    fn sink_for(&self, path: &Path) -> Sink {
+        let mut filter = self.filter.clone();
+        filter.style.label = filter.style.label.map(|_| path.as_os_str().as_bytes().to_vec());
+        Sink::new([Stage::Filter(filter)].into(), &self.selector, false)
+    }
+}

@@ -1,0 +1,281 @@
+//! A pipeline's first stage over many files. Workers print each unit's files, and the later stages read that.
+
+use std::ffi::OsStr;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::contents::{Contents, Kind, Manner, Reading, UNREADABLE};
+use super::files::Run;
+use super::printing::{Printer, Stop, Text};
+use super::{Choice, Files};
+use crate::HandOver;
+use crate::corpus::{Corpus, Stamp};
+use crate::filter::Filter;
+use crate::job::{Outcome, WAS_CUT};
+use crate::pipeline::Stage;
+use crate::select::{Found, Selector};
+use crate::sink::Sink;
+use crate::sketch::Sieve;
+
+const NO_SUCH_PATH: HandOver = HandOver("a path is missing, or is written in an unusual way");
+const NOTHING_SEARCHED: HandOver = HandOver("no file would be searched");
+const NAMED_BINARY: HandOver = HandOver("ripgrep would read a file that is not plain text");
+
+/// A program learns that `head` has gone only when it writes its buffer, and may complain of files until then.
+const OUTPUT_BUFFER: usize = 8 << 10;
+/// A larger file can take long enough to matter to a time limit.
+const LARGEST_QUICK: u64 = 64 << 20;
+
+struct Operand {
+    /// As it was written. It is empty if none was.
+    shown: PathBuf,
+    name: PathBuf,
+    is_folder: bool,
+}
+
+impl Operand {
+    fn new(shown: PathBuf, files: &Files) -> Result<Operand, HandOver> {
+        let written = shown.as_os_str().as_bytes();
+        let name: PathBuf = shown.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+        let is_folder = files.is_folder(&name);
+        let plain = written.strip_prefix(b"./").or(written.strip_prefix(b".").filter(|rest| rest.is_empty()));
+        let plain = plain.unwrap_or(written);
+        let plain = plain.strip_suffix(b"/").filter(|rest| is_folder && !rest.is_empty()).unwrap_or(plain);
+        (plain == name.as_os_str().as_bytes())
+            .then_some(Operand { shown, name, is_folder })
+            .ok_or(NO_SUCH_PATH)
+    }
+
+    /// The part of a file's name that is below it, and the whole as it is printed.
+    fn show<'a>(&self, name: &'a Path) -> (&'a Path, PathBuf) {
+        let rest = &name.as_os_str().as_bytes()[self.name.as_os_str().len()..];
+        let rest = Path::new(OsStr::from_bytes(rest.strip_prefix(b"/").unwrap_or(rest)));
+        (rest, if self.is_folder { self.shown.join(rest) } else { self.shown.clone() })
+    }
+}
+
+enum Members {
+    Packed(Range<usize>),
+    Loose(PathBuf, Stamp),
+}
+
+/// Files that follow one another below one operand.
+struct Stretch {
+    /// How many files of the search come before it.
+    first: usize,
+    operand: usize,
+    members: Members,
+}
+
+pub struct TreeSearch {
+    files: Arc<Files>,
+    operands: Vec<Operand>,
+    stretches: Vec<Stretch>,
+    count: usize,
+    choice: Choice,
+    manner: Manner,
+    /// `None` for `rg --files`.
+    printer: Option<Printer>,
+    sieve: Option<Sieve>,
+    /// The first only drops the separator that comes before the first file's lines.
+    later: Arc<[Stage]>,
+    enough: Stop,
+    largest_read: u64,
+}
+
+impl TreeSearch {
+    /// With no `filter`, it lists the files. `skips_binary` is grep's `-I`.
+    pub fn new(
+        files: Arc<Files>,
+        paths: Vec<PathBuf>,
+        choice: Choice,
+        filter: Option<&Filter>,
+        skips_binary: bool,
+        later: &[Stage],
+    ) -> Result<TreeSearch, HandOver> {
+        let is_implicit = paths.is_empty();
+        if paths.iter().any(|path| path.as_os_str().is_empty()) {
+            return Err(NO_SUCH_PATH);
+        }
+        let paths = if is_implicit { vec![PathBuf::new()] } else { paths };
+        let operands =
+            paths.into_iter().map(|path| Operand::new(path, &files)).collect::<Result<Vec<_>, _>>()?;
+        let is_grep = filter.is_some_and(|filter| filter.style.posix);
+        let as_text = filter.is_some_and(|filter| !filter.minds_nuls);
+        let manner = Manner { is_grep, as_text, skips_binary: skips_binary || !is_grep };
+
+        let [text, binary, other] = files.pack.largest;
+        let mut largest_unpacked = other.max(binary.filter(|_| as_text || !manner.skips_binary));
+        let (mut stretches, mut count) = (Vec::new(), 0);
+        for (index, operand) in operands.iter().enumerate() {
+            let runs = files.runs(&operand.name);
+            if runs.is_empty() && !operand.is_folder {
+                return Err(NO_SUCH_PATH);
+            }
+            for run in runs {
+                let (length, members) = match run {
+                    Run::Packed(range) => (range.len(), Members::Packed(range)),
+                    Run::Loose(name, stamp) => {
+                        largest_unpacked = largest_unpacked.max(Some(stamp[0]));
+                        (1, Members::Loose(name.into(), *stamp))
+                    }
+                };
+                stretches.push(Stretch { first: count, operand: index, members });
+                count += length;
+            }
+        }
+
+        let printer = filter.map(Printer::new);
+        let first = 1 + printer.as_ref().is_some_and(Printer::separates_files) as u64;
+        let head =
+            later.first().map(|_| Selector::new(later, false, false)).filter(|rest| rest.filters.is_empty());
+        let search = TreeSearch {
+            sieve: (files.pack.sketch.clone().zip(printer.as_ref()))
+                .and_then(|(sketch, printer)| Sieve::new(sketch, printer.need())),
+            later: [&[Stage::Lines { first, last: u64::MAX }], later].concat().into(),
+            enough: Stop {
+                lines: head.map_or(u64::MAX, |head| head.enough.saturating_add(first - 1)),
+                bytes: if largest_unpacked.is_some() && filter.is_some() { OUTPUT_BUFFER } else { 0 },
+            },
+            largest_read: largest_unpacked.max(text).unwrap_or(0),
+            files,
+            operands,
+            stretches,
+            count,
+            choice,
+            manner,
+            printer,
+        };
+        let is_chosen = |(name, _)| search.path_if_chosen(&search.operands[0], name).is_some();
+        if is_implicit && !is_grep && !search.files.below(Path::new("")).any(is_chosen) {
+            return Err(NOTHING_SEARCHED);
+        }
+        Ok(search)
+    }
+
+    pub(crate) fn files(&self) -> usize {
+        self.count
+    }
+
+    pub(crate) fn sink(&self) -> Sink {
+        let mut sink = Sink::through(self.later.clone());
+        sink.reads_on = self.enough.bytes;
+        sink
+    }
+
+    pub(crate) fn sketched(&self) -> Option<&Corpus> {
+        self.files.pack.text.as_deref().filter(|_| self.sieve.is_some())
+    }
+
+    pub(crate) fn has_quick_units(&self) -> bool {
+        self.largest_read <= LARGEST_QUICK && self.printer.as_ref().is_none_or(Printer::is_quick)
+    }
+
+    pub(crate) fn finish(&self, sink: &mut Sink, selected: bool) -> Outcome {
+        let was_cut = self.files.pack.text.as_ref().is_some_and(|text| text.was_cut());
+        if was_cut || self.sieve.as_ref().is_some_and(Sieve::was_cut) {
+            return Err(WAS_CUT);
+        }
+        sink.finish(0).map(|code| if self.later.len() == 1 { !selected as i32 } else { code })
+    }
+
+    pub(crate) fn search(&self, unit: Range<usize>, stop: &AtomicBool) -> Found {
+        let mut found = Found::default();
+        found.hand_over = self.search_into(unit, stop, &mut found).err();
+        found
+    }
+
+    fn search_into(&self, unit: Range<usize>, stop: &AtomicBool, found: &mut Found) -> Result<(), HandOver> {
+        let is_done = |found: &Found| stop.load(Relaxed) || self.enough.is_reached(found);
+        let first = self.stretches.partition_point(|stretch| stretch.first <= unit.start) - 1;
+        let (pack, mut sifted, mut blocks) = (&self.files.pack, 0..0, Vec::new());
+        for stretch in self.stretches[first..].iter().take_while(|stretch| stretch.first < unit.end) {
+            let operand = &self.operands[stretch.operand];
+            let range = match &stretch.members {
+                _ if is_done(found) => break,
+                Members::Loose(name, stamp) => {
+                    self.search_on_disk(operand, name, stamp, stop, found)?;
+                    continue;
+                }
+                Members::Packed(range) => {
+                    let skipped = unit.start.saturating_sub(stretch.first);
+                    range.start + skipped..range.end.min(range.start + unit.end - stretch.first)
+                }
+            };
+            let span = pack.records[range.start].start..pack.records[range.end - 1].span().end;
+            if span.start < sifted.start || sifted.end < span.end {
+                let sift = |sieve: &Sieve| sieve.candidates_around(span.clone());
+                (sifted, blocks) = self.sieve.as_ref().map_or((span.clone(), vec![span.clone()]), sift);
+            }
+            let mut blocks = &blocks[blocks.partition_point(|run| run.end <= span.start)..];
+            for index in range {
+                let (record, file) = (&pack.records[index], pack.records[index].span());
+                blocks = &blocks[blocks.iter().take_while(|run| run.end <= file.start).count()..];
+                let own = &blocks[..blocks.iter().take_while(|run| run.start < file.end).count()];
+                let is_skipped = || {
+                    let manner = self.manner_for(operand);
+                    record.is(Kind::Binary) && manner.skips_binary && !manner.as_text
+                };
+                match &self.printer {
+                    Some(printer) if record.is(Kind::Text) || is_skipped() => {
+                        if own.is_empty() && !printer.prints_every_file() {
+                            continue;
+                        }
+                        if let Some(path) = self.path_if_chosen(operand, pack.name(index)) {
+                            let whole = pack.text.as_ref().map_or(&[][..], |text| text.text());
+                            let text = Text::packed(whole, file, own, !self.manner.is_grep);
+                            printer.print(&path, &text, self.enough, stop, found)?;
+                        }
+                    }
+                    _ => self.search_on_disk(operand, pack.name(index), &record.stamp, stop, found)?,
+                }
+                if is_done(found) {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn search_on_disk(
+        &self,
+        operand: &Operand,
+        name: &Path,
+        stamp: &Stamp,
+        stop: &AtomicBool,
+        found: &mut Found,
+    ) -> Result<(), HandOver> {
+        let Some(shown) = self.path_if_chosen(operand, name) else { return Ok(()) };
+        let Some(printer) = &self.printer else {
+            found.selected = true;
+            return found.print(&[shown.as_os_str().as_bytes(), b"\n"].concat());
+        };
+        let path = self.files.path_of(name).ok_or(UNREADABLE)?;
+        let (contents, _) = Contents::of(&path, stamp).map_err(|_| UNREADABLE)?;
+        let reading = self.manner_for(operand).read(contents.bytes());
+        let text = match &reading {
+            Reading::Text(bytes) => Text::whole(bytes),
+            Reading::Doubtful(bytes) => Text { is_doubtful: true, ..Text::whole(bytes) },
+            Reading::Binary(bytes) => {
+                Text { has_nuls: true, is_doubtful: printer.prints_lines(), ..Text::whole(bytes) }
+            }
+            Reading::Unknown => return Err(NAMED_BINARY),
+        };
+        printer.print(&shown, &text, self.enough, stop, found)?;
+        if contents.was_cut() { Err(WAS_CUT) } else { Ok(()) }
+    }
+
+    fn manner_for(&self, operand: &Operand) -> Manner {
+        let skips_binary = self.manner.skips_binary && (operand.is_folder || self.manner.is_grep);
+        Manner { skips_binary, ..self.manner }
+    }
+
+    /// A file that was named is searched whatever the globs say.
+    fn path_if_chosen(&self, operand: &Operand, name: &Path) -> Option<PathBuf> {
+        let (below, shown) = operand.show(name);
+        (!operand.is_folder || self.choice.takes_all() || self.choice.takes(&shown, below)).then_some(shown)
+    }
+}

@@ -1,0 +1,1 @@
+"""Searching a folder's own files with the kernel."""

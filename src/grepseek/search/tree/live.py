@@ -1,0 +1,158 @@
+"""A folder's files as they are now, and the pack that makes searching them quick."""
+
+import logging
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from grepseek import _native
+from grepseek.cache import cache_dir
+from grepseek.errors import GrepSeekError
+from grepseek.search.events import Events, identity
+from grepseek.search.folder_walk import Root
+from grepseek.search.forks import renewed_in_children
+from grepseek.search.tree.cache import PackCache, Report, adopt
+
+_NOT_PLAIN_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".epub")
+_LEAST_ARREARS = 4 << 20
+"""Files that cost a search less than scanning this many bytes are not worth a new pack."""
+_SEARCHES_A_BUILD = 10
+"""A build takes about as long as so many searches that have no pack."""
+_log = logging.getLogger(__name__)
+
+
+class LiveTree:
+    def __init__(self, roots: Sequence[Root], *, use_pack: bool) -> None:
+        self._roots, self._use_pack = roots, use_pack
+        self.cache = PackCache(roots)
+        self._events: Events | None = None
+        self._has_warned = False
+        self.renew_after_fork()
+        renewed_in_children(self)
+
+    def renew_after_fork(self) -> None:
+        """A child would take the parent's events from their shared queue, so it starts afresh."""
+        self.close()
+        self._lock = threading.Lock()
+        self._tree = _native.Tree(self._roots, cache_dir().resolve())
+        self._has_looked = False
+        self._outside: dict[str, object] = {}
+        self._pack: Path | None = None
+        self._sketch: _native.Sketch | None = None
+        self._wasted = self._build_cost = 0
+
+    def current(self, *, watch: bool = False) -> _native.Files:
+        """Every change that was made before the call is in it.
+
+        The first call looks at each file. So does the second, which also starts watching them: a process
+        that runs one command would gain nothing from that. Later ones look only at what has changed.
+        """
+        with self._lock:
+            if self._use_pack and (newest := self.cache.newest()) not in (None, self._pack):
+                self._adopt(newest)
+            changed = None
+            if self._events is not None:
+                changed = self._events.take()
+            elif self._has_looked or watch:
+                self._events = Events()
+            if any(identity(path) != was for path, was in self._outside.items()):
+                changed = None
+            try:
+                if changed is None or (changed and not self._look_at(changed)):
+                    self._look_at_all()
+            except BaseException:
+                self.close()  # Events have been taken and not acted on.
+                raise
+            return self._tree.files()
+
+    def is_worth_packing(self, files: _native.Files) -> bool:
+        """Call it for each command. It is so once searches have lost as much time as a build would take."""
+        arrears = files.arrears()
+        if self._sketch is not None and self._sketch.fault():
+            return True
+        if arrears < _LEAST_ARREARS:
+            return False
+        self._build_cost = self._build_cost or files.cost()
+        self._wasted += arrears
+        return self._sketch is None or self._wasted > _SEARCHES_A_BUILD * self._build_cost
+
+    def pack(self, report: Report, *, watch: bool = False) -> bool:
+        """Bring the pack up to date. Returns whether there was anything to do."""
+        try:
+            with self.cache.building(report) as pack:
+                files, sketch = self.current(watch=watch), self._sketch
+                is_needed = sketch is None or files.arrears() > 0 or not sketch.is_sound()
+                if is_needed:
+                    pack(files)
+        except OSError as error:
+            raise GrepSeekError(f"could not index {self._roots[0].path}: {error}") from error
+        with self._lock:
+            self._wasted = self._build_cost = 0
+            if (newest := self.cache.newest()) not in (None, self._pack):
+                self._adopt(newest)
+        return is_needed
+
+    def close(self) -> None:
+        if self._events is not None:
+            self._events.close()
+        self._events = None
+
+    def _adopt(self, text: Path | None) -> None:
+        assert text is not None
+        self._pack, self._sketch = text, None
+        # The files themselves are searched until the next build replaces it.
+        with suppress(OSError):
+            self._sketch = adopt(self._tree, text)
+
+    def _look_at(self, changed: set[str]) -> bool:
+        """False if that was not enough."""
+        assert self._events is not None
+        events, linked = self._events, []
+
+        def watch(path: str) -> None:
+            # A file that has gained a name may have others in the tree, which are not watched yet.
+            if events.watch(path) and not os.path.isdir(path):  # noqa: PTH112
+                linked.append(path)
+
+        self._note(self._tree.refresh(list(changed), watch))
+        return not linked
+
+    def _look_at_all(self) -> None:
+        events, watched = self._events, set[str]()
+
+        def watch(path: str) -> None:
+            assert events is not None
+            events.watch(path)
+            watched.add(path)
+
+        known = [*self._outside, *(str(root.path) for root in self._roots)]
+        self._outside = {path: identity(path) for path in known}
+        notes = self._tree.refresh(None, watch if events and events.is_open else None)
+        if events is not None:
+            events.keep_only(watched)
+        self._note(notes)
+        self._has_looked = True
+        if not self._has_warned:
+            self._has_warned = True
+            _warn(self._tree.files(), notes["unheeded"])
+
+    def _note(self, notes: "_native.Notes") -> None:
+        for path, number in notes["failed"]:
+            raise GrepSeekError(f"cannot read {path}: {os.strerror(number)}")
+        self._outside |= {path: identity(path) for path in notes["outer_rules"] if path not in self._outside}
+
+
+def _warn(files: _native.Files, unheeded: list[str]) -> None:
+    if packed := files.ending_in(_NOT_PLAIN_TEXT):
+        more = f" and {len(packed) - 1:,} more" * (len(packed) > 1)
+        _log.warning(
+            "--raw does not read PDF or office files: %r%s. Without it they are read", packed[0], more
+        )
+    if unheeded:
+        _log.warning(
+            "%r is in no Git repository, so --raw does not heed it, just as ripgrep does not. "
+            "To leave its files out, copy it to .ignore",
+            unheeded[0],
+        )

@@ -1,0 +1,37 @@
+"""The names of a folder's files, as commands write them."""
+
+import os
+import re
+from fnmatch import translate
+from glob import has_magic
+
+from grepseek import _native
+
+
+def name_of(path: str) -> str:
+    """The folder itself is ""."""
+    return "/".join(part for part in path.split("/") if part not in ("", "."))
+
+
+def expand(files: _native.Files, pattern: str) -> list[str]:
+    """What a shell would make of a glob, in a folder that held only these files."""
+    if pattern.startswith("/") or ".." in pattern.split("/"):
+        return []
+    *leading, last = pattern.split("/")
+    folders = [""]
+    for part in leading:
+        folders = [f"{path}/" for folder in folders for path in _matches(files, folder, part, ends=False)]
+    return sorted(
+        (path for folder in folders for path in _matches(files, folder, last, ends=True)), key=os.fsencode
+    )
+
+
+def _matches(files: _native.Files, folder: str, part: str, *, ends: bool) -> list[str]:
+    if part in ("", "."):
+        return [folder + part]
+    if not has_magic(part):
+        name = name_of(folder + part)
+        return [folder + part] * bool(files.is_folder(name) or (ends and files.below(name)))
+    own, below = files.entries(name := name_of(folder))
+    start, fits = len(name) + bool(name), re.compile(r"(?!\.)" * (part[0] != ".") + translate(part)).match
+    return [folder + entry[start:] for entry in own * ends + below if fits(entry[start:])]

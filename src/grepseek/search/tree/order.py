@@ -1,0 +1,72 @@
+"""Has the real programs go through a folder in path order, as the kernel does."""
+
+import os
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from grepseek import _native
+from grepseek.search.command import Stage
+from grepseek.search.options import Invocation, read_options
+from grepseek.search.rules import file_operands
+from grepseek.search.tree.names import name_of
+
+_MOST_ARGUMENT_BYTES = os.sysconf("SC_ARG_MAX") // 2
+_FIND_NOT_ONE_NAME_A_LINE = {"-print0", "-printf", "-ls", "-depth"}
+
+
+def in_stable_order(call: Invocation, files: _native.Files) -> list[Invocation]:
+    """Left alone, these programs list a folder in whatever order the file system or their threads give."""
+    if call.broken:
+        return [call]
+    if call.program == "rg":
+        # What it finds has been chosen by ripgrep's rules already.
+        return [replace(call, option_words=["--sort=path", "--hidden", "--no-ignore", *call.option_words])]
+    if call.program == "find" and _FIND_NOT_ONE_NAME_A_LINE.isdisjoint(call.operands):
+        return [call, read_options(Stage(("sort",)))]
+    return [_naming_every_file(call, files) if is_recursive_grep(call) else call]
+
+
+def is_recursive_grep(call: Invocation) -> bool:
+    recurses = "".join(call.values("directories")[-1:]).startswith("rec")
+    return call.program == "grep" and (recurses or call.has("recursive", "dereference-recursive"))
+
+
+def _naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
+    """`grep -r` with each folder replaced by the files below it, if they fit on a command line."""
+    given = file_operands(call)
+    pattern = call.operands[: len(call.operands) - len(given)]
+    skipped = [name.rstrip("/") for name in call.values("exclude-dir")]
+    globs = [
+        (name, glob) for name, glob in call.options if name in ("include", "exclude") and glob is not None
+    ]
+    named: list[str] = []
+    for operand in given or [""]:
+        folder = name_of(operand)
+        if not files.is_folder(folder) or operand.startswith("/") or (given and not operand):
+            named += [operand] * (not files.below(folder) or _is_included(_ends_of(operand), globs))
+        elif not (operand and _fits_any(_ends_of(operand.rstrip("/")), skipped)):
+            shown = operand and operand.rstrip("/") + "/"
+            for name in (name[len(folder) + bool(folder) :] for name in files.below(folder)):
+                *above, own = name.split("/")
+                named += [shown + name] * (_is_included([own], globs) and not _fits_any(above, skipped))
+    too_long = sum(len(os.fsencode(name)) + 9 for name in named) > _MOST_ARGUMENT_BYTES
+    if too_long or not (pattern or call.has("regexp", "file")) or named in (given, []):
+        return call
+    # grep would match its globs against more than a named file's own name.
+    options = ["-H", *call.option_words, *["--include=*"] * bool(globs)]
+    return replace(call, option_words=options, operands=[*pattern, *named])
+
+
+def _is_included(names: list[str], globs: list[tuple[str, str]]) -> bool:
+    """The last glob that fits decides. If none does, a file is searched unless the first is an --include."""
+    verdicts = (option == "include" for option, glob in reversed(globs) if _fits_any(names, [glob]))
+    return next(verdicts, not globs or globs[0][0] != "include")
+
+
+def _fits_any(names: list[str], globs: list[str]) -> bool:
+    return any(fnmatchcase(name, glob.replace("[^", "[!")) for glob in globs for name in names)
+
+
+def _ends_of(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -1,0 +1,81 @@
+"""A second try for a search of a folder that found nothing: in other cases and spellings."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from grepseek import _native
+from grepseek.search.assist.advice import found_nothing
+from grepseek.search.assist.request import as_filter
+from grepseek.search.deadline import OutOfTime
+from grepseek.search.filters import LineFilter
+from grepseek.search.options import Invocation
+from grepseek.search.plan import Plan
+from grepseek.search.result import Result
+from grepseek.search.sequence import Step, run_in_turn
+from grepseek.search.tree.execution import FolderExecution
+from grepseek.search.tree.plan import Among, plan_in_folder
+
+
+def run_assisted(
+    steps: list[Step], run_exactly: Callable[[Step, int], Result], execution: FolderExecution
+) -> Result:
+    # The pipeline before || is expected to find nothing at times.
+    tried = [id(step) for step, after in pairwise(steps) if after.joint == "||"]
+
+    def run(step: Step, room: int) -> Result:
+        result = run_exactly(step, room)
+        if id(step) in tried or not any(map(_seeks, step.calls)) or not found_nothing(step, result):
+            return result
+        notice = ""
+        for plan, source, loosened, what in _tries(step.calls, execution.files):
+            try:
+                again = replace(
+                    execution, source=source, max_bytes=room, deadline=execution.deadline.half()
+                ).run(plan)
+            except OutOfTime:
+                break
+            if again.stdout != result.stdout and not found_nothing(step, again) and not again.stderr:
+                notice = f"Nothing matched as written. This is the result with {what} of {loosened} too."
+                return replace(again, notice=notice, route="assisted")
+            notice = notice or f"Nothing matched, even with {what} of {loosened}."
+        return replace(result, notice=notice)
+
+    return run_in_turn(steps, run, execution.max_bytes)
+
+
+def _tries(calls: list[Invocation], files: _native.Files) -> Iterator[tuple[Plan, Among | str, str, str]]:
+    """Each plan, what it reads, the patterns that it loosens, and how."""
+    plan, source = plan_in_folder(calls, files)
+    searches = [call for call in calls if call.program in ("rg", "grep") and not call.has("files")]
+    filters = [(index, stage) for index, stage in enumerate(plan.stages) if isinstance(stage, LineFilter)]
+    terms, kernel = [], list(plan.kernel)
+    for call, (index, found) in zip(searches, filters, strict=False):
+        term = as_filter(call, found)
+        # Other spellings are found in a folded copy of the line, so the match cannot be cut out or coloured.
+        if not (term.rigid or found.colour or found.output in ("matches", "count matches")):
+            kernel[index] = kernel[index].seeking(term.compiled)
+            terms.append(term)
+    if terms:
+        yield replace(plan, kernel=kernel), source, " and ".join(map(str, terms)), "other cases and spellings"
+    cased = [call for call in calls if _seeks(call) and not call.has("ignore-case")]
+    if cased:
+        patterns = [text for call in cased for text in call.values("regexp") or call.operands[:1]]
+        yield (
+            *plan_in_folder([_ignoring_case(call) if call in cased else call for call in calls], files),
+            " and ".join(f'"{text.encode(errors="replace").decode()}"' for text in patterns),
+            "other cases",
+        )
+
+
+def _seeks(call: Invocation) -> bool:
+    is_search = call.program in ("rg", "grep") and not call.broken
+    return is_search and not call.has(
+        "invert-match", "files", "files-without-match", "--files-without-match", "file"
+    )
+
+
+def _ignoring_case(call: Invocation) -> Invocation:
+    return replace(
+        call, options=[*call.options, ("ignore-case", None)], option_words=[*call.option_words, "-i"]
+    )
