@@ -17,6 +17,7 @@ from pathlib import Path
 from benchmarks.ranking.bm25 import Bm25
 from benchmarks.ranking.cases import OWN_QUESTIONS, Case, case_of, rows_of, second_hop
 from benchmarks.ranking.corpora import Corpora
+from benchmarks.tables import heading, milliseconds, row
 from grepseek import Corpus, find
 from grepseek.evaluation.scoring import bootstrap_interval
 from grepseek.search.assist.request import read_request
@@ -136,22 +137,6 @@ def cases_in(path: Path) -> list[Case]:
 
 def passages_in(stdout: bytes) -> list[Passage]:
     return [Passage.parse(line.decode()) for line in stdout.split(b"\n") if line]
-
-
-def milliseconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - started)
-
-
-def heading(*names: str) -> None:
-    print()
-    row(*names)
-    print("|---" * len(names) + "|")
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def main() -> None:

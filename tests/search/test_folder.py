@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 
@@ -149,3 +150,98 @@ def test_shell_habits_equal_the_oracle(tmp_path, command):
     write_folder(tmp_path, {"a.txt": "a\n", "b/c.txt": "b\n"})
     with open_corpus(tmp_path, raw=True) as folder:
         assert outcome(folder.run(command)) == oracle(command, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rg -n -C 1 budget . sub/ a.md",
+        "rg --heading -n -i paris",
+        "rg -l -t txt -g '!deep' budget",
+        "rg -c budget */*.txt *.md",
+        "rg --files -g '*.txt' | wc -l",
+        "cat a.md",
+        "cat a.md | rg -i paris",
+        "head -n 1 ./sub/c.txt",
+        "sed -n 2p sub/deep/d.txt",
+    ],
+)
+def test_the_usual_forms_need_no_program(folder, notes, command):
+    result = folder.run(command)
+    assert result.route == "kernel"
+    assert outcome(result) == oracle(command.replace("rg ", "rg --sort path "), notes)
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+@pytest.mark.parametrize(
+    ("content", "route"),
+    [
+        (b"\xef\xbb\xbfbudget\n", "kernel"),
+        ("budget é\nno\n".encode("utf-16"), "kernel"),
+        (b"budget\n\0", "kernel"),
+        (b"x" * 100_000 + b"\n\0budget\n", "kernel"),
+        (b"budget\n" + b"x\n" * 100_000 + b"\0", "programs"),
+    ],
+    ids=["mark", "utf-16", "binary", "late NUL", "match before a late NUL"],
+)
+def test_marks_and_binary_files_are_read_as_ripgrep_reads_them(folder, notes, content, route, is_indexed):
+    write_folder(notes, {"odd": content})
+    if is_indexed:
+        folder.build_sketch()
+    result = folder.run("rg -n ^budget")
+    assert (outcome(result), result.route) == (oracle("rg --sort path -n ^budget", notes), route)
+
+
+def test_every_file_type_is_ripgreps(tmp_path):
+    types = dict(line.split(": ") for line in oracle("rg --type-list", tmp_path)[0].decode().splitlines())
+    globs = {glob for listed in types.values() for glob in listed.split(", ")}
+    names = {re.sub(r"\[(.)[^]]*\]", r"\1", glob).replace("*", "x").replace("?", "x") for glob in globs}
+    with Folder(write_folder(tmp_path, {name: "" for name in names if name[0] != "."})) as folder:
+        for name in types:
+            command = f"rg --files --sort path -t {name}"
+            assert outcome(folder.run(command)) == oracle(command, tmp_path), name
+
+
+def test_a_gitignore_outside_a_repository_is_not_heeded_and_that_is_said(folder, notes, caplog):
+    write_folder(notes, {".gitignore": "a.md"})
+    assert folder.run("rg -l PARIS").stdout == b"a.md\n"
+    assert "'.gitignore' is in no Git repository" in caplog.text
+    (notes / ".git").mkdir()
+    assert folder.run("rg -l PARIS").stdout == b""
+
+
+def test_a_real_program_gets_only_the_links_that_it_needs(folder, notes):
+    write_folder(notes, {".env": "", "mixed/.env": "", "mixed/a": "", "mixed/b": "", "mixed/in/.env": ""})
+
+    def made_for(command):
+        assert folder.run(command).exit_code == 0
+        mirror = folder._mirror._folder
+        return sorted(str(path.relative_to(mirror)) for path in mirror.rglob("*"))
+
+    assert made_for("rg budget | sort") == []
+    assert made_for("tail mixed/a sub/deep/d.txt") == ["mixed", "mixed/a", "sub"]
+    assert made_for("ls mixed") == ["mixed", "mixed/a", "mixed/b", "mixed/in", "sub"]
+
+
+@pytest.mark.parametrize(
+    ("command", "printed", "notice"),
+    [
+        ("rg -n zurich", "a.md:1:Zürich co-op\nb.md:1:ZURICH\n", 'other cases and spellings of "zurich"'),
+        ("rg -l -F 'co op' a.md", "a.md\n", 'other cases and spellings of "co op"'),
+        ("grep -rc zurich", "a.md:1\nb.md:1\n", 'other cases and spellings of "zurich"'),
+        ("rg Zürich | rg CO-OP | sort", "a.md:Zürich co-op\n", '"CO-OP"'),
+        ("rg -o 'zur[a-z]+'", "b.md:ZURICH\n", 'other cases of "zur[a-z]+"'),
+        ("rg Bern", "", 'Nothing matched, even with other cases and spellings of "Bern"'),
+        ("rg ZURICH", "b.md:ZURICH\n", ""),
+        ("rg zurich || cat b.md", "ZURICH\n", ""),
+        ("rg -v . a.md", "", ""),
+    ],
+)
+def test_an_empty_result_is_assisted(tmp_path, command, printed, notice):
+    with Folder(write_folder(tmp_path, {"a.md": "Zürich co-op\n", "b.md": "ZURICH\n"})) as folder:
+        for _ in ("scanning", "indexed"):
+            result = folder.run(command, assist=True)
+            assert result.stdout.decode() == printed
+            assert notice in result.notice and bool(notice) == bool(result.notice)
+            assert not folder.run(command).notice
+            folder.build_sketch()

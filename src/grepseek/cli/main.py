@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.metadata import version
 
 from grepseek.cli.printable import printable
 from grepseek.errors import GrepSeekError
@@ -59,7 +58,10 @@ def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"grepseek {version('grepseek')}")
+    if not (argv and argv[0] in COMMANDS):  # Finding the version takes longer than many searches do.
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"grepseek {version('grepseek')}")
     subparsers = parser.add_subparsers(
         prog="grepseek", metavar="COMMAND", required=True, help=argparse.SUPPRESS
     )

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from grepseek.decoding import Undecodable, check_encoding, open_text
 from grepseek.errors import GrepSeekError
-from grepseek.search.corpus import Corpus
 from grepseek.search.folder_walk import Locations, as_list, roots_of
 from grepseek.search.result import OpenSearcher
 
@@ -68,6 +67,8 @@ def open_corpus(
         from grepseek.serving.shards.corpus import ShardedCorpus
 
         return ShardedCorpus(_corpus_file([path], encoding, on_progress), count, sketch=sketch)
+    from grepseek.search.corpus import Corpus
+
     if watch and are_documents(locations, encoding):
         from grepseek.corpus.documents.watched_corpus import WatchedCorpus
 

@@ -1,0 +1,164 @@
+"""Searches of raw folders, beside ripgrep and ripgrepx.
+
+    python -m benchmarks.trees.run ../shared /tmp/trees --rgx PATH [guides] [source] [tenfold]
+
+`--rgx` is the program that `pip install ripgrepx` installs. It needs 8 GB in that folder.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from benchmarks.ranking.corpora import Corpora
+from benchmarks.tables import heading, milliseconds, row
+from benchmarks.trees.commands import make_commands
+from grepseek.search.bench.measure import timed
+from grepseek.search.bench.oracle import run_oracle, run_oracle_in_path_order
+from grepseek.search.folder import Folder
+from grepseek.search.index import index_corpus
+from grepseek.search.tree.names import expand
+
+_GREPSEEK = Path(sys.executable).with_name("grepseek")
+_WHOLE_PROCESSES = 20
+
+
+def source_tree(corpora: Corpora) -> Path:
+    if not (path := corpora.folder / "source").exists():
+        for name in ("torch", "transformers"):
+            spec = find_spec(name)
+            assert spec and spec.origin
+            shutil.copytree(Path(spec.origin).parent, path / name)
+    return path
+
+
+def tenfold(corpora: Corpora) -> Path:
+    if not (path := corpora.folder / "tenfold").exists():
+        for copy in range(10):
+            shutil.copytree(corpora.guides_folder, path / f"copy{copy}")
+    return path
+
+
+def measure(root: Path, rgx: Path) -> None:
+    call = partial(subprocess.run, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    names = os.fsdecode(call(["rg", "--files", "--sort=path"]).stdout).splitlines()
+    commands = make_commands(root, names)
+    call(["rg", "-a", "-c", "so that it is in memory"])
+    build = milliseconds(partial(call, [_GREPSEEK, "index", root, "--raw"], check=True))
+    with rgx_server(partial(call, check=False), rgx) as rgx_build:
+        size = index_corpus(root, raw=True).sketch_bytes
+        print(f"\n{root.name}: {len(names):,} files; the index has {size / 1e6:.0f} MB")
+        print(f"First build: {build / 1000:.2f} s; rgx {rgx_build:.2f} s")
+        in_a_running_process(root, commands, rgx)
+        plain = [command for command in commands if re.fullmatch(r"rg -n -F \w+", command)][:_WHOLE_PROCESSES]
+        as_whole_processes(root, plain, rgx)
+
+
+@contextmanager
+def rgx_server(call: Callable[..., subprocess.CompletedProcess[bytes]], rgx: Path) -> Iterator[float]:
+    """Gives the seconds until its index was ready."""
+    started = time.perf_counter()
+    call([rgx, "--server", "start"])
+    try:
+        while not re.search(rb"\bready\b", call([rgx, "--server", "status"]).stdout):
+            time.sleep(0.05)
+        yield time.perf_counter() - started
+    finally:
+        call([rgx, "--server", "stop"])
+
+
+def in_a_running_process(root: Path, commands: dict[str, str], rgx: Path) -> None:
+    times, differing, handed_over = defaultdict(list), [], 0
+    with Folder(root) as folder:
+        files = folder._tree.current(watch=True)
+        for command, kind in commands.items():
+            ours, result = timed(partial(folder.run, command))
+            theirs, _ = timed(partial(run_oracle, command, root, partial(expand, files)))
+            script = ["bash", "-c", f"{rgx}{command[2:]}" if command.startswith("rg ") else "exit 2"]
+            peer, done = timed(
+                partial(subprocess.run, script, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+            )
+            differing += [command] * (result != run_oracle_in_path_order(command, root, files))
+            handed_over += result.route == "programs"
+            groups = [kind, "All", *["All that start with `rg`"] * command.startswith("rg ")]
+            for group in groups:
+                times[group].append((ours, theirs))
+            if done.returncode < 2 and not done.stderr:
+                times["All that `rgx` can run"].append((ours, theirs, peer))
+        changed = root / files.below("")[files.count() // 2]
+        after_a_change = [after_touching(folder, changed) for _ in range(20)]
+    heading("Mean ms in a running process", "Commands", "GrepSeek", "Real programs", "`rgx`")
+    for group, rows in sorted(times.items(), key=lambda item: item[0].startswith("All")):
+        ours, *others = (1000 * statistics.fmean(column) for column in zip(*rows, strict=True))
+        row(group, len(rows), f"{ours:.1f}", *(f"{other:.0f} ({other / ours:.1f}x)" for other in others))
+    print(f"\nMedian: {1000 * statistics.median(ours for ours, _ in times['All']):.1f} ms")
+    print(f"A search for nothing after one file has changed: {statistics.median(after_a_change):.1f} ms")
+    print(
+        f"Handed over to the real programs: {handed_over}. Outputs that differ: {len(differing)}",
+        *differing,
+        sep="\n",
+    )
+
+
+def after_touching(folder: Folder, path: Path) -> float:
+    path.touch()
+    return milliseconds(partial(folder.run, "rg -F 'No Such Phrase'"))
+
+
+def as_whole_processes(root: Path, commands: list[str], rgx: Path) -> None:
+    ways = {
+        "`grepseek search --raw`": lambda command: [_GREPSEEK, "search", command, "--corpus", root, "--raw"],
+        "The same with no index": lambda command: [*ways["`grepseek search --raw`"](command), "--no-sketch"],
+        "`rg`": str.split,
+        "`rgx`": lambda command: [rgx, *command.split()[1:]],
+    }
+    runs = [{name: cost_of(way(command), root) for name, way in ways.items()} for command in commands]
+    heading("A whole process, for a word", "Mean ms", "Times `rg`", "Most MB resident")
+    means = {name: statistics.fmean(run[name][0] for run in runs) for name in ways}
+    for name, mean in means.items():
+        row(
+            name,
+            f"{mean:.0f}",
+            f"{mean / means['`rg`']:.2f}",
+            f"{statistics.median(run[name][1] for run in runs):.0f}",
+        )
+
+
+def cost_of(argv: list[str | Path], root: Path) -> tuple[float, float]:
+    """Milliseconds, and the most megabytes that it held, mapped files included."""
+    started = time.perf_counter()
+    with subprocess.Popen(argv, cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    return 1000 * (time.perf_counter() - started), usage.ru_maxrss / 1000
+
+
+def main() -> None:
+    trees = {"guides": lambda corpora: corpora.guides_folder, "source": source_tree, "tenfold": tenfold}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("folder", type=Path, help="where the trees are made and kept")
+    parser.add_argument("trees", nargs="*", help=f"any of {', '.join(trees)} (default: all)")
+    parser.add_argument("--rgx", type=Path, required=True)
+    args = parser.parse_intermixed_args()
+    caches = args.folder.absolute() / "caches"
+    os.environ |= {"GREPSEEK_CACHE": str(caches / "grepseek"), "RGX_CACHE_DIR": str(caches / "rgx")}
+    for name in args.trees or trees:
+        shutil.rmtree(caches, ignore_errors=True)
+        caches.mkdir(parents=True)
+        measure(trees[name](Corpora(args.shared, args.folder.absolute())), args.rgx.absolute())
+
+
+if __name__ == "__main__":
+    main()
