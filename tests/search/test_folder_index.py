@@ -45,7 +45,7 @@ def assert_current(folder):
 
 
 def is_indexed(folder):
-    return "with the sketch" in folder.run("rg number007").explanation
+    return "with the sketch" in folder.run("rg Qz7Xj").explanation
 
 
 def test_a_change_is_seen_without_looking_at_other_files(folder, notes, monkeypatch):

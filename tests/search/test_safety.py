@@ -168,8 +168,13 @@ def test_landlock_does_not_grant_a_raw_folders_hidden_or_ignored_files(tmp_path,
     with open_corpus(write_folder(tmp_path, listed | secret | {".gitignore": "*.pem"}), raw=True) as folder:
         if "no Landlock" in folder.run("ls").explanation:
             pytest.skip("this kernel has no Landlock")
-        assert {name: folder.run(f"cat {tmp_path / name}").stdout.decode() for name in listed} == listed
-        assert all(b"Permission denied" in folder.run(f"cat {tmp_path / name}").stderr for name in secret)
+
+        def read(name):
+            # Naming the whole folder has all of it granted that ever is.
+            return folder.run(f"find . | cat {tmp_path / name}")
+
+        assert {name: read(name).stdout.decode() for name in listed} == listed
+        assert all(b"Permission denied" in read(name).stderr for name in secret)
 
 
 def test_harmless_commands_equal_the_oracle(tmp_path):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from grepseek import connect, open_corpus
-from grepseek.corpus.documents import watch
+from grepseek.search import events
 from tests.folders import write_folder
 from tests.serving.server import Server
 
@@ -15,7 +15,8 @@ def texts(corpus):
 
 @pytest.mark.parametrize("is_local", [True, False])
 def test_every_kind_of_edit_is_seen_by_the_next_command(tmp_path, monkeypatch, is_local):
-    monkeypatch.setattr(watch, "_are_local", lambda _: is_local)
+    if not is_local:
+        monkeypatch.setattr(events, "_LOCAL", set())
     folder = write_folder(tmp_path, {".git/HEAD": "", "notes/a.md": "v1", "alone.txt": "v0"}) / "notes"
     edits = [
         (lambda: (folder / "a.md").write_text("v2"), "v0 v2"),
@@ -39,7 +40,6 @@ def test_every_kind_of_edit_is_seen_by_the_next_command(tmp_path, monkeypatch, i
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of changes")
 def test_no_file_is_looked_at_unless_a_document_has_changed(tmp_path, monkeypatch):
-    monkeypatch.setattr(watch, "_are_local", lambda _: True)
     write_folder(tmp_path, {"a.md": "v1", ".gitignore": "*.log", "run.log": ""})
     with open_corpus(tmp_path, watch=True) as corpus:
         write_folder(tmp_path, {".a.md.swp": "x", "run.log": "x"})
