@@ -2,7 +2,7 @@
 
     python -m benchmarks.trees.run ../shared /tmp/trees --rgx PATH [guides] [source] [tenfold]
 
-`--rgx` is the program that `pip install ripgrepx` installs. It needs 8 GB in that folder.
+`--rgx` is the program that `pip install ripgrepx` installs. It needs GNU time, and 8 GB in that folder.
 """
 
 import argparse
@@ -136,12 +136,10 @@ def as_whole_processes(root: Path, commands: list[str], rgx: Path) -> None:
 
 def cost_of(argv: list[str | Path], root: Path) -> tuple[float, float]:
     """Milliseconds, and the most megabytes that it held, mapped files included."""
-    started = time.perf_counter()
-    with subprocess.Popen(argv, cwd=root, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    return 1000 * (time.perf_counter() - started), usage.ru_maxrss / 1000
+    call = partial(subprocess.run, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    # A child of this process would start with this one's size as its peak.
+    kilobytes = call(["time", "--format=%M", *argv]).stderr.split()[-1]
+    return milliseconds(partial(call, argv)), int(kilobytes) / 1000
 
 
 def main() -> None:
