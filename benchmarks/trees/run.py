@@ -31,6 +31,7 @@ from grepseek.search.tree.names import expand
 
 _GREPSEEK = Path(sys.executable).with_name("grepseek")
 _WHOLE_PROCESSES = 20
+_NAMES_A_PATH = re.compile(r"^rg -n (-i )?\w+ \S+$")
 
 
 def source_tree(corpora: Corpora) -> Path:
@@ -55,13 +56,18 @@ def measure(root: Path, rgx: Path) -> None:
     commands = make_commands(root, names)
     call(["rg", "-a", "-c", "so that it is in memory"])
     build = milliseconds(partial(call, [_GREPSEEK, "index", root, "--raw"], check=True))
+    size = index_corpus(root, raw=True).sketch_bytes
+    words = [command for command in commands if re.fullmatch(r"rg -n -F \w+", command)][:_WHOLE_PROCESSES]
+    # rgx has its turn apart, because its server stays busy for as long as other programs read the tree.
     with rgx_server(partial(call, check=False), rgx) as rgx_build:
-        size = index_corpus(root, raw=True).sketch_bytes
-        print(f"\n{root.name}: {len(names):,} files; the index has {size / 1e6:.0f} MB")
-        print(f"First build: {build / 1000:.2f} s; rgx {rgx_build:.2f} s")
-        in_a_running_process(root, commands, rgx)
-        plain = [command for command in commands if re.fullmatch(r"rg -n -F \w+", command)][:_WHOLE_PROCESSES]
-        as_whole_processes(root, plain, rgx)
+        # For a command that names a folder, it would start another server and build another index.
+        whole = [each for each in commands if each.startswith("rg ") and not _NAMES_A_PATH.search(each)]
+        peer = {command: time_rgx(command, root, rgx) for command in whole}
+        peer_processes = [cost_of([rgx, *command.split()[1:]], root) for command in words]
+    print(f"\n{root.name}: {len(names):,} files; the index has {size / 1e6:.0f} MB")
+    print(f"First build: {build / 1000:.2f} s; rgx {rgx_build:.2f} s")
+    in_a_running_process(root, commands, peer)
+    as_whole_processes(root, words, peer_processes)
 
 
 @contextmanager
@@ -77,24 +83,28 @@ def rgx_server(call: Callable[..., subprocess.CompletedProcess[bytes]], rgx: Pat
         call([rgx, "--server", "stop"])
 
 
-def in_a_running_process(root: Path, commands: dict[str, str], rgx: Path) -> None:
-    times, differing, handed_over = defaultdict(list), [], 0
+def time_rgx(command: str, root: Path, rgx: Path) -> float | None:
+    """Seconds, unless it lacks one of the command's options."""
+    script = ["bash", "-c", f"{rgx}{command[2:]}"]
+    seconds, done = timed(
+        partial(subprocess.run, script, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
+    )
+    return seconds if done.returncode < 2 and not done.stderr else None
+
+
+def in_a_running_process(root: Path, commands: dict[str, str], peer: dict[str, float | None]) -> None:
+    times, differing, handed_over = defaultdict[str, list[tuple[float, ...]]](list), [], 0
     with Folder(root) as folder:
         files = folder._tree.current(watch=True)
         for command, kind in commands.items():
             ours, result = timed(partial(folder.run, command))
             theirs, _ = timed(partial(run_oracle, command, root, partial(expand, files)))
-            script = ["bash", "-c", f"{rgx}{command[2:]}" if command.startswith("rg ") else "exit 2"]
-            peer, done = timed(
-                partial(subprocess.run, script, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
-            )
             differing += [command] * (result != run_oracle_in_path_order(command, root, files))
             handed_over += result.route == "programs"
-            groups = [kind, "All", *["All that start with `rg`"] * command.startswith("rg ")]
-            for group in groups:
+            for group in [kind, "All", *["All that start with `rg`"] * command.startswith("rg ")]:
                 times[group].append((ours, theirs))
-            if done.returncode < 2 and not done.stderr:
-                times["All that `rgx` can run"].append((ours, theirs, peer))
+            if seconds := peer.get(command):
+                times["All that `rgx` can run"].append((ours, theirs, seconds))
         changed = root / files.below("")[files.count() // 2]
         after_a_change = [after_touching(folder, changed) for _ in range(20)]
     heading("Mean ms in a running process", "Commands", "GrepSeek", "Real programs", "`rgx`")
@@ -115,23 +125,19 @@ def after_touching(folder: Folder, path: Path) -> float:
     return milliseconds(partial(folder.run, "rg -F 'No Such Phrase'"))
 
 
-def as_whole_processes(root: Path, commands: list[str], rgx: Path) -> None:
+def as_whole_processes(root: Path, commands: list[str], peer: list[tuple[float, float]]) -> None:
     ways = {
         "`grepseek search --raw`": lambda command: [_GREPSEEK, "search", command, "--corpus", root, "--raw"],
         "The same with no index": lambda command: [*ways["`grepseek search --raw`"](command), "--no-sketch"],
         "`rg`": str.split,
-        "`rgx`": lambda command: [rgx, *command.split()[1:]],
     }
     runs = [{name: cost_of(way(command), root) for name, way in ways.items()} for command in commands]
-    heading("A whole process, for a word", "Mean ms", "Times `rg`", "Most MB resident")
-    means = {name: statistics.fmean(run[name][0] for run in runs) for name in ways}
+    costs = {name: [run[name] for run in runs] for name in ways} | {"`rgx`, without its server": peer}
+    heading("A whole process, for a word", "Mean ms", "Times `rg`", "MB resident")
+    means = {name: statistics.fmean(spent for spent, _ in each) for name, each in costs.items()}
     for name, mean in means.items():
-        row(
-            name,
-            f"{mean:.0f}",
-            f"{mean / means['`rg`']:.2f}",
-            f"{statistics.median(run[name][1] for run in runs):.0f}",
-        )
+        memory = statistics.median(megabytes for _, megabytes in costs[name])
+        row(name, f"{mean:.0f}", f"{mean / means['`rg`']:.2f}", f"{memory:.0f}")
 
 
 def cost_of(argv: list[str | Path], root: Path) -> tuple[float, float]:

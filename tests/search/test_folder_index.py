@@ -14,6 +14,7 @@ import pytest
 from grepseek import GrepSeekError, open_corpus
 from grepseek.cli.main import main
 from grepseek.search import events
+from grepseek.search.bench.oracle import run_oracle_in_path_order
 from grepseek.search.folder import Folder
 from grepseek.search.index import index_corpus
 from tests.folders import write_folder
@@ -176,6 +177,7 @@ def test_a_killed_build_leaves_the_earlier_index_and_no_litter(notes, step):
     write_folder(notes, {"a.md": "fresh"})
     script = f"""
 import itertools, os, sys
+from grepseek.search.bench.oracle import run_oracle_in_path_order
 from grepseek.search.folder import Folder
 steps = itertools.count(1)
 def die(*_):
@@ -210,3 +212,22 @@ def test_index_and_bench_take_a_raw_folder(notes, tmp_path, capfd):
     # The real program sees a file that a search of the folder never does.
     write_folder(tmp_path, {"c": "rg --hidden -l number", "notes/.env": "number"})
     assert main(["bench", "--raw", *arguments]) == 1
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -rn lease .",
+        "grep -r -A1 'lease [12]0'",
+        "grep -rc 'lease 7'",
+        "grep -r absent",
+        "grep -r lease | head",
+    ],
+)
+def test_the_benchmark_checks_a_grep_over_more_names_than_fit_in_a_command(tmp_path, monkeypatch, command):
+    root = write_folder(
+        tmp_path / "many", {f"{number}.txt": f"lease {number}\nend\n" for number in range(450)}
+    )
+    monkeypatch.setattr("grepseek.search.tree.order._MOST_ARGUMENT_BYTES", 100)
+    with Folder(root) as folder:
+        assert folder.run(command) == run_oracle_in_path_order(command, root, folder._tree.current())

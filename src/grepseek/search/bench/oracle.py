@@ -13,14 +13,29 @@ from pathlib import Path
 
 from grepseek import _native
 from grepseek.search.command import Expand, Stage, expand_to_corpus, parse_list
-from grepseek.search.options import read_options
+from grepseek.search.options import Invocation, read_options
 from grepseek.search.result import CORPUS_NAME, Result
+from grepseek.search.rules import file_operands
 from grepseek.search.sandbox import folder_holding, search_path
 from grepseek.search.tree.names import expand
-from grepseek.search.tree.order import in_stable_order
+from grepseek.search.tree.order import (
+    fits_a_command_line,
+    in_stable_order,
+    is_recursive_grep,
+    naming_every_file,
+)
 
 _LARGEST_COPY = 256 << 20
 _REDIRECTIONS = {"shown": "", "dropped": " 2>/dev/null", "merged": " 2>&1"}
+_IN_BATCHES = """
+status=1 printed=
+while mapfile -d '' -t -n 200 names && ((${#names[@]})); do
+    "${@:3}" "${names[@]}" >"$1/lines"
+    case $? in 0) ((status == 1)) && status=0 ;; 2) status=2 ;; esac
+    if [[ -s $1/lines ]]; then printf %s "${printed:+$2}" | cat - "$1/lines" || exit; printed=yes; fi
+done <"$1/names"
+exit $status
+"""
 
 
 def run_oracle(
@@ -54,11 +69,29 @@ def run_oracle_in_path_order(command: str, folder: Path, files: _native.Files) -
     def arrange(stage: Stage) -> list[Stage]:
         if stage.argv[0] == "rg":
             return [replace(stage, argv=("rg", "--sort=path", *stage.argv[1:]))]
-        first, *sort = in_stable_order(call := read_options(stage), files)
-        named = replace(stage, argv=(first.program, *first.option_words, "--", *first.operands))
-        return [stage if first is call else named, *(Stage((each.program,)) for each in sort)]
+        call = read_options(stage)
+        if call.broken or not is_recursive_grep(call):
+            return [stage, *(Stage((each.program,)) for each in in_stable_order(call, files)[1:])]
+        if (named := naming_every_file(call, files)) is call:
+            return [stage]
+        if fits_a_command_line(named):
+            return [replace(stage, argv=("grep", *named.option_words, "--", *named.operands))]
+        return [replace(stage, argv=_grep_in_batches(named, Path(tempfile.mkdtemp(dir=scratch))))]
 
-    return run_oracle(command, folder, partial(expand, files), arrange)
+    with tempfile.TemporaryDirectory() as scratch:
+        return run_oracle(command, folder, partial(expand, files), arrange)
+
+
+def _grep_in_batches(call: Invocation, scratch: Path) -> tuple[str, ...]:
+    """The words of a command that prints what one grep would, for more names than one grep can take."""
+    names = file_operands(call)
+    (scratch / "names").write_bytes(b"\0".join(map(os.fsencode, names)))
+    has_groups = call.has("context", "after-context", "before-context") and not call.has(
+        "count", "files-with-matches", "files-without-match", "no-group-separator"
+    )
+    between = f"{['--', *call.values('group-separator')][-1]}\n" * has_groups
+    grep = ("grep", *call.option_words, "--", *call.operands[: -len(names)])
+    return ("bash", "-c", _IN_BATCHES, "bash", str(scratch), between, *grep)
 
 
 def _quoted(stage: Stage) -> str:

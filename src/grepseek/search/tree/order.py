@@ -23,7 +23,12 @@ def in_stable_order(call: Invocation, files: _native.Files) -> list[Invocation]:
         return [replace(call, option_words=["--sort=path", "--hidden", "--no-ignore", *call.option_words])]
     if call.program == "find" and _FIND_NOT_ONE_NAME_A_LINE.isdisjoint(call.operands):
         return [call, read_options(Stage(("sort",)))]
-    return [_naming_every_file(call, files) if is_recursive_grep(call) else call]
+    named = naming_every_file(call, files) if is_recursive_grep(call) else call
+    return [named if fits_a_command_line(named) else call]
+
+
+def fits_a_command_line(call: Invocation) -> bool:
+    return sum(len(os.fsencode(operand)) + 9 for operand in call.operands) <= _MOST_ARGUMENT_BYTES
 
 
 def is_recursive_grep(call: Invocation) -> bool:
@@ -31,8 +36,8 @@ def is_recursive_grep(call: Invocation) -> bool:
     return call.program == "grep" and (recurses or call.has("recursive", "dereference-recursive"))
 
 
-def _naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
-    """`grep -r` with each folder replaced by the files below it, if they fit on a command line."""
+def naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
+    """`grep -r` with each folder replaced by the files below it."""
     given = file_operands(call)
     pattern = call.operands[: len(call.operands) - len(given)]
     skipped = [name.rstrip("/") for name in call.values("exclude-dir")]
@@ -49,8 +54,7 @@ def _naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
             for name in (name[len(folder) + bool(folder) :] for name in files.below(folder)):
                 *above, own = name.split("/")
                 named += [shown + name] * (_is_included([own], globs) and not _fits_any(above, skipped))
-    too_long = sum(len(os.fsencode(name)) + 9 for name in named) > _MOST_ARGUMENT_BYTES
-    if too_long or not (pattern or call.has("regexp", "file")) or named in (given, []):
+    if not (pattern or call.has("regexp", "file")) or named in (given, []):
         return call
     # grep would match its globs against more than a named file's own name.
     options = ["-H", *call.option_words, *["--include=*"] * bool(globs)]
