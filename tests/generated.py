@@ -9,12 +9,12 @@ WORDS = [
 ]
 RG_PIECES = [
     *r". .* .+ \w+ \W \d{2,4} \s \b \B ^ $ [a-p] [^a-p] [Pp] (?i) (?-u:\xC3) (?-u:.) \p{Greek}".split(),
-    *r"x? (|a) .{0,9} (Paris|Seine) (river)? (?:ki|s)+ \A \z \n ( [ \< \b{end}".split(),
+    *r"x? (|a) .{0,9} (Paris|Seine) (river)? (?:ki|s)+ \A \z \n ( [ \< \b{end} \d{4} [^a-p]{3,} [A-Z]{3} \w{5}".split(),
 ]
 GREP_PIECES = [
     *r". .* * \+ + \? ? \| | \( \) ( ) \{1,2\} {1,2} {,2} { ^ $ \w \W \s \b \B \< \> \1 \. \d".split(),
     *r"[a-p] [^a-p] [A-z] []a] [a-] [\w] [[:upper:]] [^[:alpha:]] [[:digit:]]* [:alpha:] [é] [".split(),
-    *r"\(a\|ab\) (Par|Paris) (s|sk)(y|ky)? .\{0,9\}".split(),
+    *r"\(a\|ab\) (Par|Paris) (s|sk)(y|ky)? .\{0,9\} [0-9]{4} [^a-p]\{3,\}".split(),
 ]
 KERNEL_STAGES = [
     *("head", "head -n 0", "head -1", "head -n 3", "head --lines=40", "head -c 30", "head -c1", "head -c 0"),

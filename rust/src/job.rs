@@ -48,6 +48,7 @@ struct State {
     /// `None` while a thread is feeding it.
     sink: Option<Sink>,
     output: Vec<u8>,
+    remarks: Vec<u8>,
     listed: Vec<Hit>,
     outcome: Option<Outcome>,
     waited_for: bool,
@@ -171,6 +172,11 @@ impl Job {
         std::mem::take(&mut self.state.lock().unwrap().listed)
     }
 
+    /// The standard error so far.
+    pub fn take_remarks(&self) -> Vec<u8> {
+        std::mem::take(&mut self.state.lock().unwrap().remarks)
+    }
+
     /// Whether no unit can take long. The thread that must keep to the time limit searches no other kind.
     pub(crate) fn has_quick_units(&self) -> bool {
         match &self.source {
@@ -237,6 +243,9 @@ impl Job {
             };
             state = self.state.lock().unwrap();
             state.selected = selected;
+            if state.output.is_empty() {
+                std::mem::swap(&mut state.output, &mut sink.pipeline.output);
+            }
             state.output.append(&mut sink.pipeline.output);
             state.listed.extend(sink.listed.iter_mut().flat_map(std::mem::take));
             if paused {
@@ -244,6 +253,7 @@ impl Job {
                 state.finished.insert(position, (end, found));
             } else {
                 self.backlog.fetch_sub(found.bytes(), SeqCst);
+                state.remarks.extend(found.remarks);
                 (state.position, state.taken, state.lines_before) = (end, 0, lines_before + found.lines);
             }
             state.outcome = state.outcome.or(outcome);

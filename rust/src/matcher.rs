@@ -12,6 +12,7 @@ use crate::HandOver;
 use crate::assist::{Spelled, Term};
 use crate::need::{Need, whole_run};
 use crate::needle::{Needle, has_odd_letters};
+use crate::streak::Streak;
 use crate::window::Window;
 
 /// One regex search cannot be interrupted, so both of its factors are bounded. Anything larger runs
@@ -62,6 +63,12 @@ impl Matcher {
             Matcher::Regex(regex) => regex.need(),
             Matcher::Term(term, spelled) => term.need(*spelled),
         }
+    }
+
+    pub(crate) fn streak(&self) -> Option<Streak> {
+        let Matcher::Regex(regex) = self else { return None };
+        // Folding, which smart case may or may not do, takes letters out of a negated class.
+        Streak::of(&regex.hir).filter(|_| !regex.options.smart_case)
     }
 }
 

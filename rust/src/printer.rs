@@ -64,16 +64,8 @@ impl Style {
         role: Role,
         matches: &[Range<usize>],
     ) -> Vec<u8> {
-        let mut out = Vec::with_capacity(text.len().min(4096) + 32);
-        let separator = if role == Role::Selected { b":" } else { b"-" };
-        if let Some(label) = self.label.as_ref().filter(|_| !self.heading) {
-            self.paint(Paint::Name, label, &mut out);
-            self.paint(Paint::Separator, separator, &mut out);
-        }
-        if self.number {
-            self.paint(Paint::Number, number.to_string().as_bytes(), &mut out);
-            self.paint(Paint::Separator, separator, &mut out);
-        }
+        let mut out = Vec::with_capacity(text.len().min(4096) + self.label.as_ref().map_or(0, Vec::len) + 32);
+        self.put_place(self.label.as_deref().filter(|_| !self.heading), number, role, &mut out);
         match self.max_columns.filter(|&most| length > most) {
             Some(most) if self.preview => {
                 let end = text.grapheme_indices().take(most).last().map_or(0, |(_, end, _)| end);
@@ -85,6 +77,19 @@ impl Style {
             None => self.paint_matches(text, matches, &mut out),
         }
         out
+    }
+
+    /// What comes before a line's text.
+    pub fn put_place(&self, label: Option<&[u8]>, number: u64, role: Role, out: &mut Vec<u8>) {
+        let separator = if role == Role::Selected { b":" } else { b"-" };
+        if let Some(label) = label {
+            self.paint(Paint::Name, label, out);
+            self.paint(Paint::Separator, separator, out);
+        }
+        if self.number {
+            self.paint(Paint::Number, itoa::Buffer::new().format(number).as_bytes(), out);
+            self.paint(Paint::Separator, separator, out);
+        }
     }
 
     fn paint_matches(&self, text: &[u8], matches: &[Range<usize>], out: &mut Vec<u8>) {
@@ -109,7 +114,7 @@ impl Style {
         const RG_END: &str = "\x1b[0m";
         const GREP_END: &str = "\x1b[m\x1b[K";
         let (start, end) = match (self.posix, paint) {
-            _ if !self.colour => ("", ""),
+            _ if !self.colour => return out.extend_from_slice(text),
             (false, Paint::Name) => ("\x1b[0m\x1b[35m", RG_END),
             (false, Paint::Number) => ("\x1b[0m\x1b[32m", RG_END),
             (false, Paint::Separator) => ("", ""),

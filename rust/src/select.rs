@@ -11,6 +11,7 @@ use crate::lines::{count_newlines, line_end, line_start, without_newline};
 use crate::need::Need;
 use crate::needle::{self, Needle};
 use crate::pipeline::{HAS_MARK, HAS_NUL, Stage};
+use crate::streak::Streak;
 use crate::survey::{Survey, UTF8_MARK, starts_with_mark};
 
 #[derive(Clone)]
@@ -31,10 +32,12 @@ pub struct Found {
     pub reached: usize,
     /// Why the search cannot go on after these hits.
     pub hand_over: Option<HandOver>,
-    /// For a unit of a tree: what the first stage prints, whose lines are then the hits, and whether it
-    /// selected any line.
+    /// For a unit of a tree: what the first stage prints, of which `lines` and `hits` then speak, and
+    /// whether it selected any line.
     pub printed: Vec<u8>,
     pub selected: bool,
+    /// What that stage writes to its standard error.
+    pub remarks: Vec<u8>,
 }
 
 impl Found {
@@ -48,6 +51,8 @@ pub struct Selector {
     pub need: Need,
     /// Every selected line holds one of these. With none, each line must be tried.
     pub leads: Vec<Needle>,
+    /// Every selected line holds this too.
+    streak: Option<Streak>,
     pub numbered: bool,
     /// The first stage is `wc -l`, so no line is wanted, and only their number.
     pub counts_only: bool,
@@ -86,6 +91,7 @@ impl Selector {
         let (need, stages_heard) = if counts_only { (Need::Any(Vec::new()), 1) } else { need_of(usable) };
         Selector {
             leads: needle::leads(&need).unwrap_or_default(),
+            streak: filters.first().filter(|first| !first.invert).and_then(|first| first.matcher.streak()),
             numbered: numbered || counts_only || last.is_some_and(|last| last.style.number),
             enough: head.min(last.and_then(|last| last.limit).unwrap_or(u64::MAX)),
             follows_first_stage: stages_heard <= 1,
@@ -130,13 +136,15 @@ impl Selector {
         });
         let (mut from, mut counted) = (0, 0);
         while from < lines.len() && !self.counts_only && !self.is_done(found) && !stop.load(Relaxed) {
-            let inside = match &mut marks {
-                None => from,
-                Some(marks) => match marks.find(|&mark| mark >= from) {
-                    Some(mark) => mark,
-                    None => break,
-                },
+            let inside = match (&mut marks, &self.streak) {
+                (Some(marks), _) => marks.find(|&mark| mark >= from),
+                // The first line may have a byte-order mark, which changes how all the others are read.
+                (None, Some(streak)) if span.start + from > 0 => {
+                    streak.find(&lines[from..]).map(|at| from + at)
+                }
+                (None, _) => Some(from),
             };
+            let Some(inside) = inside else { break };
             let start = from + line_start(&lines[from..], inside - from);
             from = line_end(lines, inside);
             match self.selects(&lines[start..from], span.start + start == 0, may_hold_nuls) {

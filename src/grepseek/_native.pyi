@@ -79,6 +79,7 @@ class Search:
     def uses_sketch(self) -> bool: ...
     def read(self, seconds: float) -> tuple[bytes, int | None]:
         """Wait for output. The exit code comes with the last of it. Raises HandOver."""
+    def take_remarks(self) -> bytes: ...
     def take_hits(self, most_bytes: int) -> tuple[list[tuple[bytes, int, int]], bool]:
         """Each line that passed, with its offset and number; and whether they all fitted."""
     def cancel(self) -> None:
@@ -190,6 +191,7 @@ class Files:
     def below(self, name: str) -> list[str]:
         """The file of this name, or the files below this folder."""
     def ending_in(self, ends: Sequence[str]) -> list[str]: ...
+    def has_newline_in_a_name(self) -> bool: ...
     def entries(self, folder: str) -> tuple[list[str], list[str]]:
         """The files and the folders that are directly in it."""
     def path_if_whole(self, name: str) -> str | None:

@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -190,6 +191,28 @@ def test_marks_and_binary_files_are_read_as_ripgrep_reads_them(folder, notes, co
         folder.build_sketch()
     result = folder.run("rg -n ^budget")
     assert (outcome(result), result.route) == (oracle("rg --sort path -n ^budget", notes), route)
+
+
+@pytest.mark.parametrize(
+    ("command", "content", "route"),
+    [
+        ("grep -rn budget {}", b"\0budget\n", "kernel"),
+        ("grep -ro budget {} 2>/dev/null", b"budget\n\0", "kernel"),
+        ("grep -r ^only {}", b"no\0only\n", "kernel"),
+        ("grep -r budget {} 2>&1", b"\0budget\n", "programs"),
+        ("grep -r -A1 budget {}", b"\0budget\n", "programs"),
+        ("grep -r budget {} | sort", b"\0budget\n", "programs"),
+        ("grep -r budget {}", b"budget\n" + b"x\n" * 100_000 + b"\0budget", "programs"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+@pytest.mark.parametrize("name", ["a.bin", "a.md\nb.md"])
+def test_a_binary_file_that_matches_is_reported_as_grep_reports_it(
+    folder, notes, command, content, route, name
+):
+    write_folder(notes, {name: content})
+    result, named = folder.run(command.format("")), shlex.join(sorted([*FILES, name]))
+    assert (outcome(result), result.route) == (oracle(command.format(named), notes), route)
 
 
 def test_every_file_type_is_ripgreps(tmp_path):

@@ -83,6 +83,10 @@ impl Search {
         (taken, all)
     }
 
+    fn take_remarks(&self) -> Vec<u8> {
+        self.job.take_remarks()
+    }
+
     fn cancel(&self) {
         self.pool.cancel(&self.job);
     }

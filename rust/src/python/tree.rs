@@ -63,6 +63,7 @@ pub struct Among {
     types: Vec<(String, bool)>,
     max_depth: Option<usize>,
     skips_binary: bool,
+    remarks_on_binary: bool,
     lists: bool,
 }
 
@@ -108,6 +109,10 @@ impl Files {
         strings(self.0.below(Path::new("")).map(|(name, _)| name).filter(has_end))
     }
 
+    fn has_newline_in_a_name(&self) -> bool {
+        self.0.below(Path::new("")).any(|(name, _)| name.as_os_str().as_encoded_bytes().contains(&b'\n'))
+    }
+
     fn entries(&self, folder: PathBuf) -> (Vec<OsString>, Vec<OsString>) {
         self.0.entries(&folder).map(strings).into()
     }
@@ -141,8 +146,9 @@ pub fn search_files(
             later => (None, later),
         };
         let choice = Choice::new(&among.file_globs, &among.folder_globs, &among.types, among.max_depth)?;
-        let search =
+        let mut search =
             TreeSearch::new(files.0.clone(), among.paths, choice, filter, among.skips_binary, later)?;
+        search.remarks_on_binary = among.remarks_on_binary;
         Ok(Search::start(Job::in_tree(search), unit))
     })
 }

@@ -82,6 +82,13 @@ pub enum Reading<'a> {
     Unknown,
 }
 
+impl Reading<'_> {
+    /// Whether grep would print none of its lines, however its buffers fell.
+    pub fn is_binary_from_the_start(&self) -> bool {
+        matches!(self, Reading::Binary(bytes) if bytes[..bytes.len().min(FIRST_BUFFER)].contains(&0))
+    }
+}
+
 impl Manner {
     pub fn read(self, bytes: &[u8]) -> Reading<'_> {
         let text = match Encoding::for_bom(bytes).filter(|_| !self.is_grep) {

@@ -106,8 +106,20 @@ impl Pack {
 
     /// The file of this name, or the files below this folder.
     pub(super) fn below(&self, name: &Path) -> Range<usize> {
-        self.count_while(|each| each < name)..self.count_while(|each| each < name || each.starts_with(name))
+        let start = self.count_while(|each| comes_before(each, name));
+        if start < self.records.len() && self.name(start).as_os_str() == name.as_os_str() {
+            return start..start + 1;
+        }
+        start..self.count_while(|each| comes_before(each, name) || each.starts_with(name))
     }
+}
+
+/// `one < other` for names that are written plainly, several times as fast.
+fn comes_before(one: &Path, other: &Path) -> bool {
+    let [one, other] = [one, other].map(|path| path.as_os_str().as_bytes());
+    let shared = one.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let next = |name: &[u8]| name.get(shared).map(|&byte| if byte == b'/' { 0 } else { byte });
+    next(one) < next(other)
 }
 
 fn checksum(header: &Header, records: &[Record], names: &[u8]) -> [u8; 8] {

@@ -9,15 +9,16 @@ use memchr::memchr_iter;
 
 use crate::HandOver;
 use crate::filter::{Filter, Output};
-use crate::lines::{count_newlines, lines_starting_in, tiles};
+use crate::lines::{count_newlines, lines_starting_in, tiles, without_newline};
 use crate::need::Need;
 use crate::needle::has_odd_letters;
 use crate::pipeline::Stage;
+use crate::printer::Role;
 use crate::select::{Found, Hit, Selector};
 use crate::sink::Sink;
 use crate::survey::UTF8_MARK;
 
-const DOUBTFUL: HandOver = HandOver("a file that is not plain text has a match");
+pub const DOUBTFUL: HandOver = HandOver("a file that is not plain text has a match");
 const TOO_MUCH: HandOver = HandOver("a few files give over 64 MiB of output");
 const MOST_PRINTED: usize = 64 << 20;
 const TILE: usize = 64 << 10;
@@ -31,19 +32,30 @@ pub struct Stop {
 
 impl Stop {
     pub fn is_reached(self, found: &Found) -> bool {
-        found.hits.len() as u64 >= self.lines && found.printed.len() >= self.bytes
+        found.lines >= self.lines && found.printed.len() >= self.bytes
     }
 }
 
 impl Found {
     /// Adds whole lines to what is printed.
     pub(super) fn print(&mut self, lines: &[u8]) -> Result<(), HandOver> {
-        let (mut start, offset) = (self.printed.len(), self.printed.len());
         self.printed.extend_from_slice(lines);
-        for end in memchr_iter(b'\n', lines).map(|at| offset + at + 1) {
-            self.hits.push(Hit { line: std::mem::replace(&mut start, end)..end, number: 0 });
+        self.count(if lines.is_empty() { 0 } else { count_newlines(lines) })
+    }
+
+    fn count(&mut self, lines: u64) -> Result<(), HandOver> {
+        self.lines += lines;
+        let bytes = self.printed.len() + self.lines as usize * size_of::<Hit>();
+        if bytes > MOST_PRINTED { Err(TOO_MUCH) } else { Ok(()) }
+    }
+
+    /// Makes hits of what is printed: the first line, and then each line or pieces of many.
+    pub(super) fn divide(&mut self, by_lines: bool) {
+        let (mut start, length) = (0, self.printed.len());
+        for end in memchr_iter(b'\n', &self.printed).take(if by_lines { usize::MAX } else { 1 }) {
+            self.hits.push(Hit { line: std::mem::replace(&mut start, end + 1)..end + 1, number: 0 });
         }
-        if self.bytes() > MOST_PRINTED { Err(TOO_MUCH) } else { Ok(()) }
+        self.hits.extend(tiles(start..length, TILE).map(|line| Hit { line, number: 0 }));
     }
 }
 
@@ -170,11 +182,27 @@ impl Printer {
                     number += count_newlines(&bytes[counted..line.start]);
                     counted = line.start;
                 }
+                out.selected = true;
+                // Such a line needs nothing of a pipeline, which costs more to set up than most files to print.
+                if self.filter.keeps_lines() {
+                    self.filter.style.put_place(
+                        self.label_for(path),
+                        number,
+                        Role::Selected,
+                        &mut out.printed,
+                    );
+                    out.printed.extend_from_slice(without_newline(&bytes[line]));
+                    out.printed.push(b'\n');
+                    out.count(1)?;
+                    if enough.is_reached(out) {
+                        break 'file;
+                    }
+                    continue;
+                }
                 if sink.is_none() {
                     out.print(self.separator.as_deref().unwrap_or_default())?;
                 }
                 let sink = sink.get_or_insert_with(|| self.sink_for(path));
-                out.selected = true;
                 let mut is_taken = false;
                 while !is_taken && !sink.is_satisfied() {
                     is_taken = sink.push(bytes, 0, Hit { line: line.clone(), number }, numbered)?;
@@ -189,9 +217,13 @@ impl Printer {
         sink.map_or(Ok(()), |mut sink| sink.finish(0).and_then(|_| out.print(&sink.pipeline.output)))
     }
 
+    fn label_for<'a>(&self, path: &'a Path) -> Option<&'a [u8]> {
+        self.filter.style.label.as_ref().map(|_| path.as_os_str().as_bytes())
+    }
+
     fn sink_for(&self, path: &Path) -> Sink {
         let mut filter = self.filter.clone();
-        filter.style.label = filter.style.label.map(|_| path.as_os_str().as_bytes().to_vec());
+        filter.style.label = self.label_for(path).map(Vec::from);
         Sink::new([Stage::Filter(filter)].into(), &self.selector, false)
     }
 }

@@ -1,5 +1,6 @@
 //! A pipeline's first stage over many files. Workers print each unit's files, and the later stages read that.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -9,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::contents::{Contents, Kind, Manner, Reading, UNREADABLE};
 use super::files::Run;
-use super::printing::{Printer, Stop, Text};
+use super::printing::{DOUBTFUL, Printer, Stop, Text};
 use super::{Choice, Files};
 use crate::HandOver;
 use crate::corpus::{Corpus, Stamp};
@@ -50,10 +51,15 @@ impl Operand {
     }
 
     /// The part of a file's name that is below it, and the whole as it is printed.
-    fn show<'a>(&self, name: &'a Path) -> (&'a Path, PathBuf) {
+    fn show<'a>(&'a self, name: &'a Path) -> (&'a Path, Cow<'a, Path>) {
         let rest = &name.as_os_str().as_bytes()[self.name.as_os_str().len()..];
         let rest = Path::new(OsStr::from_bytes(rest.strip_prefix(b"/").unwrap_or(rest)));
-        (rest, if self.is_folder { self.shown.join(rest) } else { self.shown.clone() })
+        let shown = match self.is_folder {
+            true if self.shown.as_os_str() == self.name.as_os_str() => name.into(),
+            true => self.shown.join(rest).into(),
+            false => self.shown.as_path().into(),
+        };
+        (rest, shown)
     }
 }
 
@@ -84,6 +90,8 @@ pub struct TreeSearch {
     later: Arc<[Stage]>,
     enough: Stop,
     largest_read: u64,
+    /// Whether it may say, as grep does, that a binary file matches. Otherwise it hands over.
+    pub remarks_on_binary: bool,
 }
 
 impl TreeSearch {
@@ -141,6 +149,7 @@ impl TreeSearch {
                 bytes: if largest_unpacked.is_some() && filter.is_some() { OUTPUT_BUFFER } else { 0 },
             },
             largest_read: largest_unpacked.max(text).unwrap_or(0),
+            remarks_on_binary: false,
             files,
             operands,
             stretches,
@@ -185,6 +194,8 @@ impl TreeSearch {
     pub(crate) fn search(&self, unit: Range<usize>, stop: &AtomicBool) -> Found {
         let mut found = Found::default();
         found.hand_over = self.search_into(unit, stop, &mut found).err();
+        // Output that no later stage reads passes through in bulk.
+        found.divide(self.later.len() > 1);
         found
     }
 
@@ -264,7 +275,15 @@ impl TreeSearch {
             }
             Reading::Unknown => return Err(NAMED_BINARY),
         };
-        printer.print(&shown, &text, self.enough, stop, found)?;
+        match printer.print(&shown, &text, self.enough, stop, found) {
+            Err(DOUBTFUL) if self.remarks_on_binary && reading.is_binary_from_the_start() => {
+                found.selected = true;
+                found
+                    .remarks
+                    .extend([b"grep: ", shown.as_os_str().as_bytes(), b": binary file matches\n"].concat());
+            }
+            printed => printed?,
+        }
         if contents.was_cut() { Err(WAS_CUT) } else { Ok(()) }
     }
 
@@ -274,7 +293,7 @@ impl TreeSearch {
     }
 
     /// A file that was named is searched whatever the globs say.
-    fn path_if_chosen(&self, operand: &Operand, name: &Path) -> Option<PathBuf> {
+    fn path_if_chosen<'a>(&self, operand: &'a Operand, name: &'a Path) -> Option<Cow<'a, Path>> {
         let (below, shown) = operand.show(name);
         (!operand.is_folder || self.choice.takes_all() || self.choice.takes(&shown, below)).then_some(shown)
     }

@@ -24,6 +24,9 @@ class Running(Stream, Protocol):
 
     def uses_sketch(self) -> bool: ...
 
+    def take_remarks(self) -> bytes:
+        """What the first stage has written to its standard error."""
+
     def close(self) -> None: ...
 
 
@@ -55,7 +58,8 @@ class Runner(ABC):
         reason = plan.why_not_more
         try:
             if plan.taken == len(plan.calls):
-                return self._kernel(plan.kernel, plan.reader)
+                result = self._kernel(plan.kernel, plan.reader)
+                return replace(result, stderr=b"") if plan.calls[0].errors == "dropped" else result
             if plan.taken:
                 with closing(self.search(plan.kernel, plan.reader)) as search:
                     result = self._programs(plan.calls[plan.taken :], search)
@@ -80,12 +84,13 @@ class Runner(ABC):
             while exit_code is None and stdout.tell() <= self.max_bytes:
                 output, exit_code = search.read(self.deadline.next_wait())
                 stdout.write(output)
+            stderr = search.take_remarks()
         if truncated := stdout.tell() > self.max_bytes:
             stdout.truncate(self.max_bytes)
         explanation = f"{_describe(search)} for every stage"
         return Result(
             stdout.getvalue(),
-            b"",
+            stderr,
             0 if truncated else exit_code or 0,
             truncated=truncated,
             route="kernel",

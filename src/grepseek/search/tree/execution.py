@@ -1,7 +1,9 @@
 """Carries out a plan on one state of a folder."""
 
+import os
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grepseek import _native
 from grepseek.search.deadline import Deadline
@@ -11,8 +13,8 @@ from grepseek.search.plan import Reader
 from grepseek.search.programs import Stream, run_programs
 from grepseek.search.result import Result
 from grepseek.search.tree.mirror import Mirror
-from grepseek.search.tree.order import in_stable_order
-from grepseek.search.tree.plan import Among
+from grepseek.search.tree.order import in_stable_order, is_recursive_grep
+from grepseek.search.tree.plan import Among, plan_in_folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +32,22 @@ class FolderExecution(Runner):
 
     def _programs(self, calls: list[Invocation], source: Stream | None) -> Result:
         workspace = self.mirror.workspace(self.files, calls, piped=source is not None)
-        ordered = [stage for call in calls for stage in in_stable_order(call, self.files)]
+        ordered = in_stable_order(calls[0], self.files, None if source else self._matching(calls[0]))
+        ordered += [stage for call in calls[1:] for stage in in_stable_order(call, self.files)]
         # The sort that follows find must not hide its failure.
         added = calls[-1].program == "find" and ordered[-1].program == "sort"
         return run_programs(ordered, workspace, self.deadline, self.max_bytes, source, -2 if added else -1)
+
+    def _matching(self, call: Invocation) -> list[str] | None:
+        """The files in which a `grep -r` selects a line, so that the real one can be spared the others."""
+        if not is_recursive_grep(call) or call.has("count", "files-without-match", "quiet", "color"):
+            return None
+        listing = replace(call, options=[*call.options, ("files-with-matches", None)])
+        plan, among = plan_in_folder([listing], self.files)
+        if not plan.taken or self.files.has_newline_in_a_name():
+            return None
+        try:
+            found = replace(self, source=among, max_bytes=sys.maxsize)._kernel(plan.kernel, plan.reader)
+        except _native.HandOver:
+            return None
+        return os.fsdecode(found.stdout).split("\n")[:-1]

@@ -14,8 +14,13 @@ _MOST_ARGUMENT_BYTES = os.sysconf("SC_ARG_MAX") // 2
 _FIND_NOT_ONE_NAME_A_LINE = {"-print0", "-printf", "-ls", "-depth"}
 
 
-def in_stable_order(call: Invocation, files: _native.Files) -> list[Invocation]:
-    """Left alone, these programs list a folder in whatever order the file system or their threads give."""
+def in_stable_order(
+    call: Invocation, files: _native.Files, matching: list[str] | None = None
+) -> list[Invocation]:
+    """Left alone, these programs list a folder in whatever order the file system or their threads give.
+
+    `matching` are the only files of which a `grep -r` would say anything, if they are known.
+    """
     if call.broken:
         return [call]
     if call.program == "rg":
@@ -23,7 +28,9 @@ def in_stable_order(call: Invocation, files: _native.Files) -> list[Invocation]:
         return [replace(call, option_words=["--sort=path", "--hidden", "--no-ignore", *call.option_words])]
     if call.program == "find" and _FIND_NOT_ONE_NAME_A_LINE.isdisjoint(call.operands):
         return [call, read_options(Stage(("sort",)))]
-    named = naming_every_file(call, files) if is_recursive_grep(call) else call
+    if not is_recursive_grep(call):
+        return [call]
+    named = naming(call, matching) if matching else naming_every_file(call, files)
     return [named if fits_a_command_line(named) else call]
 
 
@@ -39,7 +46,6 @@ def is_recursive_grep(call: Invocation) -> bool:
 def naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
     """`grep -r` with each folder replaced by the files below it."""
     given = file_operands(call)
-    pattern = call.operands[: len(call.operands) - len(given)]
     skipped = [name.rstrip("/") for name in call.values("exclude-dir")]
     globs = [
         (name, glob) for name, glob in call.options if name in ("include", "exclude") and glob is not None
@@ -54,10 +60,17 @@ def naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
             for name in (name[len(folder) + bool(folder) :] for name in files.below(folder)):
                 *above, own = name.split("/")
                 named += [shown + name] * (_is_included([own], globs) and not _fits_any(above, skipped))
+    return naming(call, named)
+
+
+def naming(call: Invocation, named: list[str]) -> Invocation:
+    """`grep -r` with these files in place of its paths."""
+    given = file_operands(call)
+    pattern = call.operands[: len(call.operands) - len(given)]
     if not (pattern or call.has("regexp", "file")) or named in (given, []):
         return call
     # grep would match its globs against more than a named file's own name.
-    options = ["-H", *call.option_words, *["--include=*"] * bool(globs)]
+    options = ["-H", *call.option_words, *["--include=*"] * call.has("include", "exclude")]
     return replace(call, option_words=options, operands=[*pattern, *named])
 
 

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from grepseek import _native
 from grepseek._native import HandOver
+from grepseek.search.filters import LineFilter
 from grepseek.search.inputs import Input
 from grepseek.search.options import Invocation, whole_number
 from grepseek.search.plan import Plan, is_plain_cat, make_plan
@@ -30,6 +31,8 @@ class Among:
     """Each with whether it is wanted or ruled out."""
     max_depth: int | None = None
     skips_binary: bool = False
+    remarks_on_binary: bool = False
+    """grep's "binary file matches" is all that such a match changes, so the kernel can say it."""
     lists: bool = False
     """It prints their names and searches nothing, so every stage of the plan is a later one."""
 
@@ -79,6 +82,9 @@ def _plan_search(calls: list[Invocation], paths: list[str], files: _native.Files
     # With -a a NUL may go down the pipe, and where the next program sees it depends on its buffers.
     later = [] if call.has("text") or ("binary-files", "text") in rest else calls[1:]
     plan = make_plan([replace(call, options=rest), *later], first_input=Input("", in_folder=is_named))
+    # A later stage might end grep before it had said so, and with context it adds a separator.
+    has_context = any(isinstance(stage, LineFilter) and stage.context for stage in plan.stages)
+    among.remarks_on_binary = len(calls) == 1 and call.errors != "merged" and not has_context
     return replace(
         plan, calls=calls, why_not_more=plan.why_not_more or "binary files are read as text"
     ), among

@@ -37,6 +37,9 @@ class MergedSearch:
         self._exit_code, self._used_sketch, self._cancelled = 1, False, False
         self._failure: Exception | None = None
 
+    def take_remarks(self) -> bytes:
+        return b""
+
     def uses_sketch(self) -> bool:
         return self._used_sketch
 
