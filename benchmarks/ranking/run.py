@@ -21,6 +21,7 @@ from benchmarks.tables import heading, milliseconds, row
 from grepseek import Corpus, find
 from grepseek.evaluation.scoring import bootstrap_interval
 from grepseek.search.assist.request import read_request
+from grepseek.search.bench.measure import warm
 from grepseek.search.passage import Passage
 from grepseek.search.rerank.cross_encoder import load_cross_encoder
 from grepseek.search.sequence import read_command
@@ -92,11 +93,12 @@ def speed(corpora: Corpora) -> None:
         scans = [[shutil.which("rg") or "rg", "-F", text, scanned] for text in _SCANNED_FOR]
         scan = partial(subprocess.run, stdout=subprocess.PIPE, check=False)
         scan(scans[0])  # so that it is in memory
+        warm(corpus)
         find(corpus, "warming up")
         rg = statistics.median(milliseconds(partial(scan, command)) for command in scans)
         plain, reranked = (
             [milliseconds(partial(find, corpus, case.question, rerank=rerank)) for case in some]
-            for rerank, some in ((False, cases), (True, cases[:50]))
+            for rerank, some in ((False, cases), (True, cases[:20]))
         )
         spread = statistics.median(plain), statistics.mean(plain), statistics.quantiles(plain, n=20)[-1]
         ratios = (f"{each:.1f} (1/{rg / each:.0f})" for each in spread)
