@@ -9,7 +9,8 @@ WORDS = [
 ]
 RG_PIECES = [
     *r". .* .+ \w+ \W \d{2,4} \s \b \B ^ $ [a-p] [^a-p] [Pp] (?i) (?-u:\xC3) (?-u:.) \p{Greek}".split(),
-    *r"x? (|a) .{0,9} (Paris|Seine) (river)? (?:ki|s)+ \A \z \n ( [ \< \b{end} \d{4} [^a-p]{3,} [A-Z]{3} \w{5}".split(),
+    *r"x? (|a) .{0,9} (Paris|Seine) (river)? (?:ki|s)+ \A \z \n ( [ \< \b{end}".split(),
+    *r"\d{4} [^a-p]{3,} [A-Z]{3} \w{5}".split(),
 ]
 GREP_PIECES = [
     *r". .* * \+ + \? ? \| | \( \) ( ) \{1,2\} {1,2} {,2} { ^ $ \w \W \s \b \B \< \> \1 \. \d".split(),
