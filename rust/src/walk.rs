@@ -4,6 +4,7 @@
 //! `.gitignore` outside a repository only if it may also read those of every folder above.
 
 use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -109,7 +110,10 @@ impl Walker<'_> {
         if !is_whole || entries.iter().any(|(name, ..)| holds_rules(name)) {
             let paths = rule_files(folder);
             self.levels.push(level(folder, &paths, None));
-            self.found.outer_rules.extend(paths.into_iter().skip(KINDS.len()).map(PathBuf::into_os_string));
+            let is_outer = |(kind, path): &(usize, PathBuf)| *kind >= KINDS.len() || has_another_name(path);
+            self.found
+                .outer_rules
+                .extend(paths.into_iter().enumerate().filter(is_outer).map(|(_, path)| path.into()));
         }
         let rules = self.rules_in_force();
         for (file_name, kind, wanted) in entries {
@@ -186,6 +190,11 @@ fn joined(folder: &Path, name: &OsStr) -> PathBuf {
     let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
     path.extend([folder.as_os_str(), name]);
     path
+}
+
+/// A write through that name is not reported to this one's folder.
+fn has_another_name(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|meta| meta.is_symlink() || meta.is_file() && meta.nlink() > 1)
 }
 
 fn is_repository(folder: &Path) -> bool {

@@ -8,6 +8,7 @@ import pytest
 
 from grepseek import Corpus, open_corpus
 from grepseek.search.folder import Folder
+from grepseek.search.tree import execution
 from tests.folders import write_folder
 from tests.oracle import oracle, outcome
 
@@ -251,9 +252,12 @@ def test_a_real_program_gets_only_the_links_that_it_needs(folder, notes):
     [
         ("rg -n zurich", "a.md:1:Zürich co-op\nb.md:1:ZURICH\n", 'other cases and spellings of "zurich"'),
         ("rg -l -F 'co op' a.md", "a.md\n", 'other cases and spellings of "co op"'),
-        ("grep -rc zurich", "a.md:1\nb.md:1\n", 'other cases and spellings of "zurich"'),
+        ("grep -rc zurich", "a.md:1\nb.md:1\nc.bin:0\n", 'other cases and spellings of "zurich"'),
         ("rg Zürich | rg CO-OP | sort", "a.md:Zürich co-op\n", '"CO-OP"'),
         ("rg -o 'zur[a-z]+'", "b.md:ZURICH\n", 'other cases of "zur[a-z]+"'),
+        ("grep -r 'co op'", "a.md:Zürich co-op\n", 'other cases and spellings of "co op"'),
+        ("grep -rn 'co op' | head", "a.md:1:Zürich co-op\n", 'other cases and spellings of "co op"'),
+        ("rg -q zurich", "", "This is the result with other cases"),
         ("rg Bern", "", 'Nothing matched, even with other cases and spellings of "Bern"'),
         ("rg ZURICH", "b.md:ZURICH\n", ""),
         ("rg zurich || cat b.md", "ZURICH\n", ""),
@@ -261,10 +265,52 @@ def test_a_real_program_gets_only_the_links_that_it_needs(folder, notes):
     ],
 )
 def test_an_empty_result_is_assisted(tmp_path, command, printed, notice):
-    with Folder(write_folder(tmp_path, {"a.md": "Zürich co-op\n", "b.md": "ZURICH\n"})) as folder:
+    write_folder(tmp_path, {"a.md": "Zürich co-op\n", "b.md": "ZURICH\n", "c.bin": "\0CO-OP\n"})
+    with Folder(tmp_path) as folder:
         for _ in ("scanning", "indexed"):
             result = folder.run(command, assist=True)
             assert result.stdout.decode() == printed
             assert notice in result.notice and bool(notice) == bool(result.notice)
             assert not folder.run(command).notice
             folder.build_sketch()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        r"grep -rl --exclude='*\.py' foo",
+        r"grep -rl --include='*\.py' --include=a.txt foo",
+        "grep -rl --exclude='[[:digit:]]*' foo",
+        "grep -rl --exclude-dir='[[:alpha:]]' foo",
+        "grep -rl --exclude-from=rules --exclude=a.txt foo",
+        "grep -rb foo",
+        "grep -rL foo",
+        "grep -r -d skip foo d",
+        "grep -d skip -r foo d",
+        "ls [[:alpha:]].txt [![:lower:]].txt",
+    ],
+)
+def test_files_are_chosen_as_grep_and_the_shell_choose_them(tmp_path, command):
+    write_folder(
+        tmp_path, dict.fromkeys(["1.txt", "a.txt", "b.py", "d/c.txt", "-"], "foo\n") | {"rules": "*.py"}
+    )
+    with Folder(tmp_path) as folder:
+        assert outcome(folder.run(f"{command} | sort")) == oracle(f"{command} | sort", tmp_path)
+
+
+@pytest.mark.parametrize("command", ["rg -b SECRET", "cat {}.env {}link", "grep -rL x", "ls -aR"])
+@pytest.mark.parametrize("within", ["", "sub/"])
+def test_a_hidden_file_that_comes_while_a_program_runs_is_not_seen(tmp_path, monkeypatch, command, within):
+    write_folder(tmp_path, {"sub/a.txt": "x\n"} | ({".old": ""} if within else {}))
+    run_programs = execution.run_programs
+
+    def hide_one_and_run(*arguments):
+        if not (secret := tmp_path / within / ".env").exists():
+            secret.write_text("SECRET\n")
+            (tmp_path / within / "link").symlink_to(".env")
+        return run_programs(*arguments)
+
+    monkeypatch.setattr(execution, "run_programs", hide_one_and_run)
+    with Folder(tmp_path) as folder:
+        printed = folder.run(command.format(within, within)).stdout
+    assert not re.search(rb"SECRET|env|link", printed)

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -231,3 +232,35 @@ def test_the_benchmark_checks_a_grep_over_more_names_than_fit_in_a_command(tmp_p
     monkeypatch.setattr("grepseek.search.tree.order._MOST_ARGUMENT_BYTES", 100)
     with Folder(root) as folder:
         assert folder.run(command) == run_oracle_in_path_order(command, root, folder._tree.current())
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_a_change_to_a_linked_ignore_file_is_seen(notes, tmp_path, link):
+    link(write_folder(tmp_path / "outside", {"rules": ""}) / "rules", notes / ".ignore")
+    with Folder(notes) as folder:
+        before = [folder.run("rg --files").stdout for _ in range(3)][-1]
+        (tmp_path / "outside/rules").write_bytes(before.partition(b"\n")[0])
+        assert folder.run("rg --files").stdout == before.partition(b"\n")[2]
+
+
+def test_a_new_global_ignore_file_is_seen(notes, tmp_path, monkeypatch):
+    home = write_folder(tmp_path / "home", {"rules": "*.log\n"})
+    monkeypatch.setenv("HOME", str(home))
+    with Folder(write_folder(notes, {".git/HEAD": "", "a.log": ""})) as folder:
+        assert all(b"a.log" in folder.run("rg --files").stdout for _ in range(3))
+        write_folder(home, {".gitconfig": f"[core]\nexcludesFile = {home}/rules\n"})
+        assert b"a.log" not in folder.run("rg --files").stdout
+
+
+def test_a_write_through_a_new_hidden_name_is_seen(folder, notes):
+    os.link(notes / folder.run("rg --files").stdout.decode().partition("\n")[0], notes / ".other")
+    for text in ("once", "twice"):
+        (notes / ".other").write_text(text)
+        assert folder.run(f"rg -w {text}").stdout
+
+
+def test_an_index_that_is_deleted_while_it_is_built_is_built_again(notes):
+    with Folder(notes) as folder:
+        doomed = [folder._tree.cache.folder]
+        folder._tree.pack(lambda done: done and doomed and shutil.rmtree(doomed.pop()))
+        assert not doomed and is_indexed(folder)

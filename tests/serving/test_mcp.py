@@ -93,10 +93,11 @@ def test_raw_files_are_searched_while_the_model_is_down(tmp_path):
         assert failed
         assert model.url in text
         assert await use("shell", command="rg -n budget") == (False, "a.md:1:The budget")
+        failed, text = await use("shell", command="grep -r lease")
+        assert not failed and "b.bin: binary file matches" in text
 
-    session(
-        ["--corpus", write_folder(tmp_path, {"a.md": "The budget"}), "--raw", "--base-url", model.url], talk
-    )
+    write_folder(tmp_path, {"a.md": "The budget", "b.bin": "\0lease"})
+    session(["--corpus", tmp_path, "--raw", "--base-url", model.url], talk)
 
 
 def test_any_corpus_is_read_by_id(tmp_path):

@@ -80,6 +80,10 @@ impl Files {
         self.0.layout
     }
 
+    fn withholdings(&self) -> u64 {
+        self.0.withholdings
+    }
+
     fn count(&self) -> usize {
         self.0.count()
     }

@@ -36,6 +36,8 @@ pub struct Files {
     withheld: BTreeSet<PathBuf>,
     /// It changes whenever any name comes or goes.
     pub layout: u64,
+    /// It changes whenever something comes that must not be read.
+    pub withholdings: u64,
 }
 
 /// Files that follow one another.
@@ -150,6 +152,7 @@ impl Files {
     pub(super) fn replace(&mut self, name: &Path, now: Branch) {
         let names = now.files.iter().map(|(name, _)| name.as_os_str());
         let mut is_same = self.below(name).map(|(name, _)| name.as_os_str()).eq(names);
+        self.withholdings += now.withheld.iter().any(|name| !self.withheld.contains(name)) as u64;
         for (set, now) in [(&mut self.folders, now.folders), (&mut self.withheld, now.withheld)] {
             if !below(set, name).eq(now) {
                 is_same = false;

@@ -13,7 +13,16 @@ class OutOfTime(Exception):
 
 
 class Cancelled(GrepSeekError):
-    """The caller set the command's `cancel` event."""
+    """The caller set the `cancel` event."""
+
+
+def check_cancelled(cancel: threading.Event | None, *, after: float = 0) -> None:
+    """With `after`, it is a sleep of so many seconds that cancelling cuts short."""
+    if cancel is None:
+        if after:
+            time.sleep(after)
+    elif cancel.wait(after) if after else cancel.is_set():
+        raise Cancelled("the search was cancelled")
 
 
 class Deadline:
@@ -28,8 +37,7 @@ class Deadline:
 
     def next_wait(self) -> float:
         """How long to block before asking again. Short, so that Ctrl-C and cancelling are prompt."""
-        if self._cancel is not None and self._cancel.is_set():
-            raise Cancelled("the search was cancelled")
+        check_cancelled(self._cancel)
         left = self._end - time.monotonic()
         if left <= 0:
             raise OutOfTime

@@ -38,9 +38,13 @@ NO_FOCUS = Focus()
 
 
 def run_focused(searcher: Searcher, command: str, focus: Focus, **options: Any) -> Result:
-    """A user's own searcher is given only as much of `focus` as its `run` takes."""
-    if arguments := focus.arguments():
-        taken = inspect.signature(searcher.run).parameters
-        takes_any = any(each.kind is each.VAR_KEYWORD for each in taken.values())
-        options |= {name: value for name, value in arguments.items() if takes_any or name in taken}
-    return searcher.run(command, **options)
+    return searcher.run(command, **options, **taken_by(searcher, focus.arguments()))
+
+
+def taken_by(searcher: Searcher, arguments: dict[str, Any]) -> dict[str, Any]:
+    """A user's own searcher is given only those that its `run` takes."""
+    if not arguments:
+        return {}
+    taken = inspect.signature(searcher.run).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in taken.values())
+    return {name: value for name, value in arguments.items() if takes_any or name in taken}

@@ -3,6 +3,7 @@
 import errno
 import threading
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 
 from grepseek import _native
@@ -74,27 +75,19 @@ class Folder(OpenSearcher):
         check_limits(timeout, max_bytes)
         tree = self._tree
         files, deadline = tree.current(), Deadline(timeout, cancel)
-        mirror = self._mirror_of(files)
-
-        def run_exactly(step: Step, room: int) -> Result:
-            plan, source = plan_in_folder(step.calls, files)
-            return FolderExecution(files, source, mirror, deadline, room).run(plan)
-
         try:
-            steps = read_steps(command, partial(expand, files), _check_path)
-            if not assist:
-                return run_in_turn(steps, run_exactly, max_bytes)
-            from grepseek.search.tree.respell import run_assisted
-
-            return run_assisted(steps, run_exactly, FolderExecution(files, "", mirror, deadline, max_bytes))
-        except Refusal as reason:
-            return Result.refused(str(reason).replace(f" {CORPUS_NAME}", " FILE"))
+            while True:
+                readers = (mirror := self._mirror_of(files)).readers
+                result = _run_once(command, FolderExecution(files, "", mirror, deadline, max_bytes), assist)
+                if mirror.readers == readers:
+                    return result
+                # A real program can see a hidden file that comes while it runs, and the kernel cannot.
+                before, files = files, tree.current()
+                if files.withholdings() == before.withholdings():
+                    return result
+                deadline.next_wait()
         except OutOfTime:
             return Result.out_of_time(timeout)
-        except OSError as error:
-            if error.errno != errno.E2BIG:
-                raise
-            return Result.refused("the glob matches too many files. Use rg -g 'GLOB' instead.")
         finally:
             # A process that runs one command would end before the build did.
             may_build, self._has_run = self._has_run and self._use_sketch, True
@@ -153,6 +146,28 @@ class Folder(OpenSearcher):
             if self._open_tree is not None:
                 self._background = self._background or BackgroundBuild(self.path)
                 self._background.start(build)
+
+
+def _run_once(command: str, execution: FolderExecution, assist: bool) -> Result:
+    files = execution.files
+
+    def run_exactly(step: Step, room: int) -> Result:
+        plan, source = plan_in_folder(step.calls, files)
+        return replace(execution, source=source, max_bytes=room).run(plan)
+
+    try:
+        steps = read_steps(command, partial(expand, files), _check_path)
+        if not assist:
+            return run_in_turn(steps, run_exactly, execution.max_bytes)
+        from grepseek.search.tree.respell import run_assisted
+
+        return run_assisted(steps, run_exactly, execution)
+    except Refusal as reason:
+        return Result.refused(str(reason).replace(f" {CORPUS_NAME}", " FILE"))
+    except OSError as error:
+        if error.errno != errno.E2BIG:
+            raise
+        return Result.refused("the glob matches too many files. Use rg -g 'GLOB' instead.")
 
 
 def _check_path(path: str) -> None:

@@ -48,6 +48,15 @@ def as_list(locations: Locations) -> list[str]:
     return names
 
 
+def file_named(name: str, roots: Sequence[Root]) -> Path | None:
+    """Where a corpus's file is now. No link below a root is followed."""
+    for root in roots:
+        if Path(name).is_relative_to(root.name):
+            path = root.path / Path(name).relative_to(root.name)
+            return path if path.is_file() and (path == root.path or path.resolve() == path) else None
+    return None
+
+
 def roots_of(locations: Locations) -> list[Root]:
     """Each is named by as much of the end of its path as tells it from the others."""
     paths = [Path(location).expanduser() for location in as_list(locations)]

@@ -52,6 +52,7 @@ _SPECS = {
         z,zero-terminated w,check-chars= help version""",
     "tr": "complement delete squeeze-repeats truncate-set1 help version",
 }
+_WAYS_WITH_FOLDERS = ("directories", "recursive", "dereference-recursive")
 # `head -5` and `tail -5c`, where the letter is a unit and takes no value.
 _OLD_STYLE_COUNT = re.compile(r"-([0-9]+)([a-zA-Z]*)")
 
@@ -119,6 +120,11 @@ def read_options(stage: Stage) -> Invocation:
             call.broken = True
     call.operands += words
     return call
+
+
+def is_recursive_grep(call: Invocation) -> bool:
+    ways = [value or "recurse" for name, value in call.options if name in _WAYS_WITH_FOLDERS]
+    return call.program == "grep" and "".join(ways[-1:]).startswith("rec")
 
 
 def _read_long(call: Invocation, word: str) -> str | None:

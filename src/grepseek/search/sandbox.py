@@ -14,7 +14,7 @@ from pathlib import Path
 from grepseek import _native
 from grepseek.search.command import Refusal
 from grepseek.search.janitor import janitor
-from grepseek.search.options import Invocation
+from grepseek.search.options import Invocation, is_recursive_grep
 from grepseek.search.result import CORPUS_NAME
 
 MOST_PROGRAMS = 16
@@ -107,7 +107,7 @@ def _argv(call: Invocation, sorts: int) -> list[str]:
         case "rg":
             before = ["--no-config", "--no-ignore-parent", "--no-ignore-global"]
             after = ["--follow"]
-        case "grep" if call.has("recursive") or "".join(call.values("directories")[-1:]).startswith("rec"):
+        case "grep" if is_recursive_grep(call):
             after = ["-R"]
         case "ls" | "find":
             before = ["-L"]

@@ -36,7 +36,8 @@ def output_of(result: Result) -> bytes:
     if result.timed_out:
         raise GrepSeekError(result.stdout.decode().strip("[]") + ". Search for something rarer, with rg -F.")
     # A stage that fails before `head` leaves the exit code 0.
-    if result.exit_code == EXIT_REFUSED or (result.stderr and not result.stdout):
+    has_complaint = any(not line.endswith(b": binary file matches") for line in result.stderr.splitlines())
+    if result.exit_code == EXIT_REFUSED or (has_complaint and not result.stdout):
         raise GrepSeekError(result.stderr.decode(errors="replace").strip())
     return result.stdout
 

@@ -64,7 +64,7 @@ def run_oracle(
 
 
 def run_oracle_in_path_order(command: str, folder: Path, files: _native.Files) -> Result:
-    """In the folder itself. `grep -r` has no order, so it is given the names of the `files`."""
+    """In the folder itself, hidden files and all. `grep -r` has no order, so it is given names."""
 
     def arrange(stage: Stage) -> list[Stage]:
         if stage.argv[0] == "rg":

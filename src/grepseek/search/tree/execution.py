@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from grepseek import _native
 from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Runner, Running
-from grepseek.search.options import Invocation
+from grepseek.search.options import Invocation, is_recursive_grep
 from grepseek.search.plan import Reader
 from grepseek.search.programs import Stream, run_programs
 from grepseek.search.result import Result
 from grepseek.search.tree.mirror import Mirror
-from grepseek.search.tree.order import in_stable_order, is_recursive_grep
+from grepseek.search.tree.order import in_stable_order
 from grepseek.search.tree.plan import Among, plan_in_folder
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import stat
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -81,11 +82,10 @@ class LiveTree:
     def pack(self, report: Report, *, watch: bool = False) -> bool:
         """Bring the pack up to date. Returns whether there was anything to do."""
         try:
-            with self.cache.building(report) as pack:
-                files, sketch = self.current(watch=watch), self._sketch
-                is_needed = sketch is None or files.arrears() > 0 or not sketch.is_sound()
-                if is_needed:
-                    pack(files)
+            try:
+                is_needed = self._pack_if_needed(report, watch)
+            except FileNotFoundError:  # The cache may be deleted at any time.
+                is_needed = self._pack_if_needed(report, watch)
         except OSError as error:
             raise GrepSeekError(f"could not index {self._roots[0].path}: {error}") from error
         with self._lock:
@@ -98,6 +98,14 @@ class LiveTree:
         if self._events is not None:
             self._events.close()
         self._events = None
+
+    def _pack_if_needed(self, report: Report, watch: bool) -> bool:
+        with self.cache.building(report) as pack:
+            files, sketch = self.current(watch=watch), self._sketch
+            is_gone = sketch is None or self.cache.newest() is None
+            if is_needed := is_gone or files.arrears() > 0 or not (sketch and sketch.is_sound()):
+                pack(files)
+        return is_needed
 
     def _adopt(self, text: Path | None) -> None:
         assert text is not None
@@ -117,6 +125,9 @@ class LiveTree:
                 linked.append(path)
 
         self._note(self._tree.refresh(list(changed), watch))
+        # The new name may be one that is not searched.
+        for path in filter(_has_other_names, changed):
+            watch(path)
         return not linked
 
     def _look_at_all(self) -> None:
@@ -127,7 +138,7 @@ class LiveTree:
             events.watch(path)
             watched.add(path)
 
-        known = [*self._outside, *(str(root.path) for root in self._roots)]
+        known = [*self._outside, *_git_configs(), *(str(root.path) for root in self._roots)]
         self._outside = {path: identity(path) for path in known}
         notes = self._tree.refresh(None, watch if events and events.is_open else None)
         if events is not None:
@@ -142,6 +153,22 @@ class LiveTree:
         for path, number in notes["failed"]:
             raise GrepSeekError(f"cannot read {path}: {os.strerror(number)}")
         self._outside |= {path: identity(path) for path in notes["outer_rules"] if path not in self._outside}
+
+
+def _git_configs() -> list[str]:
+    """They say where the user's own ignore file is."""
+    home = Path(os.environ.get("HOME", ""))
+    return [
+        str(home / ".gitconfig"),
+        str(Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git/config")),
+    ]
+
+
+def _has_other_names(path: str) -> bool:
+    with suppress(OSError):
+        found = os.lstat(path)
+        return stat.S_ISREG(found.st_mode) and found.st_nlink > 1
+    return False
 
 
 def _warn(files: _native.Files, unheeded: list[str]) -> None:

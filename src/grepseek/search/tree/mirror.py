@@ -14,11 +14,10 @@ from shutil import rmtree
 
 from grepseek import _native
 from grepseek.search.janitor import janitor
-from grepseek.search.options import Invocation
+from grepseek.search.options import Invocation, is_recursive_grep
 from grepseek.search.rules import file_operands, paths_read
 from grepseek.search.sandbox import Workspace
 from grepseek.search.tree.names import name_of
-from grepseek.search.tree.order import is_recursive_grep
 
 _ALL_LEVELS = 1 << 20
 
@@ -28,12 +27,17 @@ class Mirror:
 
     def __init__(self, layout: int) -> None:
         self.layout = layout
+        self.readers = 0
+        """How many pipelines have been let at the files."""
         self._folder: Path | None = None
         self._made = {""}
         self._lock = threading.Lock()
 
     def workspace(self, files: _native.Files, calls: list[Invocation], *, piped: bool) -> Workspace:
         """`piped` says that even the first stage reads a pipe."""
+        needs = [need for at, call in enumerate(calls) for need in _needs(call, piped=piped or at > 0)]
+        with self._lock:
+            self.readers += bool(needs)
         if whole := files.path_if_whole(""):
             return Workspace(Path(whole), [whole])
         with self._lock:
@@ -41,7 +45,6 @@ class Mirror:
                 self._folder, self._made = Path(tempfile.mkdtemp(dir=janitor().folder)), {""}
                 weakref.finalize(self, _remove, self._folder, os.getpid())
             targets = dict[str, None]()
-            needs = (need for at, call in enumerate(calls) for need in _needs(call, piped=piped or at > 0))
             for name, levels in dict.fromkeys(needs):
                 targets |= dict.fromkeys(self._provide(files, name, levels))
             return Workspace(self._folder, list(targets))

@@ -1,16 +1,18 @@
 """Has the real programs go through a folder in path order, as the kernel does."""
 
 import os
+import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from grepseek import _native
 from grepseek.search.command import Stage
-from grepseek.search.options import Invocation, read_options
+from grepseek.search.options import Invocation, is_recursive_grep, read_options
 from grepseek.search.rules import file_operands
 from grepseek.search.tree.names import name_of
 
 _MOST_ARGUMENT_BYTES = os.sysconf("SC_ARG_MAX") // 2
+_READ_OTHERWISE_BY_PYTHON = re.compile(r"\\|\[[:.=]")
 _FIND_NOT_ONE_NAME_A_LINE = {"-print0", "-printf", "-ls", "-depth"}
 
 
@@ -38,11 +40,6 @@ def fits_a_command_line(call: Invocation) -> bool:
     return sum(len(os.fsencode(operand)) + 9 for operand in call.operands) <= _MOST_ARGUMENT_BYTES
 
 
-def is_recursive_grep(call: Invocation) -> bool:
-    recurses = "".join(call.values("directories")[-1:]).startswith("rec")
-    return call.program == "grep" and (recurses or call.has("recursive", "dereference-recursive"))
-
-
 def naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
     """`grep -r` with each folder replaced by the files below it."""
     given = file_operands(call)
@@ -50,6 +47,9 @@ def naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
     globs = [
         (name, glob) for name, glob in call.options if name in ("include", "exclude") and glob is not None
     ]
+    patterns = [*skipped, *(glob for _, glob in globs)]
+    if call.has("exclude-from") or any(map(_READ_OTHERWISE_BY_PYTHON.search, patterns)):
+        return call
     named: list[str] = []
     for operand in given or [""]:
         folder = name_of(operand)
@@ -67,7 +67,8 @@ def naming(call: Invocation, named: list[str]) -> Invocation:
     """`grep -r` with these files in place of its paths."""
     given = file_operands(call)
     pattern = call.operands[: len(call.operands) - len(given)]
-    if not (pattern or call.has("regexp", "file")) or named in (given, []):
+    is_misread = named.count("-") > given.count("-")  # as the standard input
+    if not (pattern or call.has("regexp", "file")) or named in (given, []) or is_misread:
         return call
     # grep would match its globs against more than a named file's own name.
     options = ["-H", *call.option_words, *["--include=*"] * call.has("include", "exclude")]

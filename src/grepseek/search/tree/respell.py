@@ -16,6 +16,8 @@ from grepseek.search.sequence import Step, run_in_turn
 from grepseek.search.tree.execution import FolderExecution
 from grepseek.search.tree.plan import Among, plan_in_folder
 
+_RESPELLED = "other cases and spellings"
+
 
 def run_assisted(
     steps: list[Step], run_exactly: Callable[[Step, int], Result], execution: FolderExecution
@@ -35,7 +37,9 @@ def run_assisted(
                 ).run(plan)
             except OutOfTime:
                 break
-            if again.stdout != result.stdout and not found_nothing(step, again) and not again.stderr:
+            if again.route == "programs" and what == _RESPELLED:
+                continue  # They were given the pattern as it was written.
+            if again != result and not found_nothing(step, again) and not again.stderr:
                 notice = f"Nothing matched as written. This is the result with {what} of {loosened} too."
                 return replace(again, notice=notice, route="assisted")
             notice = notice or f"Nothing matched, even with {what} of {loosened}."
@@ -46,6 +50,7 @@ def run_assisted(
 
 def _tries(calls: list[Invocation], files: _native.Files) -> Iterator[tuple[Plan, Among | str, str, str]]:
     """Each plan, what it reads, the patterns that it loosens, and how."""
+    calls = [_skipping_binary(calls[0]), *calls[1:]]
     plan, source = plan_in_folder(calls, files)
     searches = [call for call in calls if call.program in ("rg", "grep") and not call.has("files")]
     filters = [(index, stage) for index, stage in enumerate(plan.stages) if isinstance(stage, LineFilter)]
@@ -57,7 +62,7 @@ def _tries(calls: list[Invocation], files: _native.Files) -> Iterator[tuple[Plan
             kernel[index] = kernel[index].seeking(term.compiled)
             terms.append(term)
     if terms:
-        yield replace(plan, kernel=kernel), source, " and ".join(map(str, terms)), "other cases and spellings"
+        yield replace(plan, kernel=kernel), source, " and ".join(map(str, terms)), _RESPELLED
     cased = [call for call in calls if _seeks(call) and not call.has("ignore-case")]
     if cased:
         patterns = [text for call in cased for text in call.values("regexp") or call.operands[:1]]
@@ -79,3 +84,10 @@ def _ignoring_case(call: Invocation) -> Invocation:
     return replace(
         call, options=[*call.options, ("ignore-case", None)], option_words=[*call.option_words, "-i"]
     )
+
+
+def _skipping_binary(call: Invocation) -> Invocation:
+    """That a binary file has another spelling is of no help."""
+    if call.program != "grep" or call.has("text", "binary-files"):
+        return call
+    return replace(call, options=[*call.options, ("-I", None)], option_words=[*call.option_words, "-I"])
