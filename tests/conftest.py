@@ -1,5 +1,6 @@
 import lzma
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,13 @@ def real_corpus(shared, tmp_path_factory):
     path = tmp_path_factory.mktemp("real") / "corpus.jsonl"
     path.write_bytes(lzma.decompress((shared / "data" / "passages.jsonl.xz").read_bytes()))
     return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("neither chromium nor google-chrome is installed")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)

@@ -5,6 +5,7 @@ messages to an entry. Lists are indexed by the conversation, so one serves many 
 """
 
 import json
+import select
 import socket
 import threading
 from contextlib import suppress
@@ -63,6 +64,30 @@ def events(*chunks, done=True):
     lines = [": keep-alive", *(f"data: {json.dumps(chunk, ensure_ascii=False)}" for chunk in whole)]
     body = "\n\n".join([*lines, *["data: [DONE]"] * done, ""]).encode()
     return Response(200, body, {"Content-Type": "text/event-stream"})
+
+
+@dataclass
+class Held:
+    """A streamed completion that waits between its two parts, until `go` is set or the client hangs up.
+
+    With no `first`, not even its headers are sent before that.
+    """
+
+    first: str = ""
+    rest: str = ""
+    go: threading.Event = field(default_factory=threading.Event)
+    reached: threading.Event = field(default_factory=threading.Event)
+    hung_up: threading.Event = field(default_factory=threading.Event)
+
+    def send(self, connection):
+        head = b"HTTP/1.1 200 Held\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n"
+        if self.first:
+            connection.sendall(head + events({"content": self.first}, done=False).body)
+        self.reached.set()
+        while not self.go.is_set():
+            if select.select([connection], [], [], 0.01)[0]:
+                return self.hung_up.set()
+        return connection.sendall(head * (not self.first) + events({"content": self.rest}).body)
 
 
 def native(*commands, **fields):
@@ -142,6 +167,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.server.record:
             self.server.requests.append(request)
         entry = self.server.habit(request) or _entry(self.server.script, request["messages"])
+        if isinstance(entry, Held):
+            self.close_connection = True
+            return entry.send(self.connection)
         if not isinstance(entry, Response):
             entry = completion({"content": entry} if isinstance(entry, str) else entry)
         return self._send(entry)

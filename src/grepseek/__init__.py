@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from grepseek.agent.loop import Agent as Agent
     from grepseek.agent.model import Reply as Reply
     from grepseek.agent.open_model import open_model as open_model
+    from grepseek.agent.saving import as_markdown as as_markdown
     from grepseek.agent.server_model import ServerModel as ServerModel
     from grepseek.agent.settings import Settings as Settings
     from grepseek.agent.trajectory import Trajectory as Trajectory
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from grepseek.search.result import Searcher as Searcher
     from grepseek.serving.client import connect as connect
     from grepseek.serving.location import open_corpus as open_corpus
+    from grepseek.serving.ui.server import serve_ui as serve_ui
     from grepseek.training.coldstart.start import cold_start as cold_start
     from grepseek.training.rewards import reward as reward
     from grepseek.training.stages import train_grpo as train_grpo
@@ -36,6 +38,8 @@ _HOMES = {
     "Settings": "grepseek.agent.settings",
     "Reply": "grepseek.agent.model",
     "open_model": "grepseek.agent.open_model",
+    "as_markdown": "grepseek.agent.saving",
+    "serve_ui": "grepseek.serving.ui.server",
     "evaluate": "grepseek.evaluation.runner",
     "Browser": "grepseek.corpus.browse.browser",
     "find": "grepseek.corpus.browse.finding",

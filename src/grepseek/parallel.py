@@ -15,6 +15,7 @@ Outcome = TypeVar("Outcome")
 def in_background(function: Callable[[], Outcome]) -> Future[Outcome]:
     """On a thread that the program does not wait for when it ends."""
     future: Future[Outcome] = Future()
+    future.set_running_or_notify_cancel()  # A waiter that gives up cannot then cancel it.
 
     def call() -> None:
         try:

@@ -1,7 +1,6 @@
 """The page, in a real browser."""
 
 import json
-import shutil
 from dataclasses import replace
 
 import pytest
@@ -33,16 +32,6 @@ SCRIPTS = {
         call("rg -F x corpus.jsonl"),
     ],
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("neither chromium nor google-chrome is installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -99,6 +99,12 @@ def check_citations(
     return sources, faults
 
 
+def citations_in(text: str) -> Iterator[tuple[int, int, list[int]]]:
+    """The start and end of each citation, and the numbers in it."""
+    for found in _CITATION.finditer(text):
+        yield *found.span(), list(_expand(found[1]))
+
+
 def _fault(numbers: list[int], quote: str | None, what: str) -> Fault:
     cited = "".join(f"[{number}]" for number in numbers)
     return {"numbers": numbers, "quote": quote, "problem": f"{cited} {what}.".strip()}

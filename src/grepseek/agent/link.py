@@ -154,7 +154,7 @@ class Link:
             raise FormatRefused("the model's chat template does not show it the search tool")
 
     def _tokens_read(self, request: Request) -> int | None:
-        probe = Request(request.messages, request.settings.but(max_tokens_per_turn=1))
+        probe = Request(request.messages, request.settings.but(max_tokens_per_turn=1), cancel=request.cancel)
         try:
             return self._model.respond(probe).prompt_tokens
         except ModelError:

@@ -75,7 +75,8 @@ class LocalModel(Model):
                 shown = len(written)
             # Left to run on, a model often invents the tool's response.
             has_acted = ">" in self._decode(ids[-1:]) and ends_with_action(opening + self._decode(ids))
-            return has_acted or ids[-1] in self._backend.end_tokens
+            is_unwanted = request.cancel is not None and request.cancel.is_set()
+            return has_acted or is_unwanted or ids[-1] in self._backend.end_tokens
 
         limit = min(room, request.settings.max_tokens_per_turn or room)
         generated = self._writer(request.settings).generate(prompt, limit, is_complete)

@@ -1,5 +1,6 @@
 """The agent: a model and a searcher, taking turns in an episode."""
 
+import threading
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
@@ -24,6 +25,8 @@ from grepseek.agent.wire import Message
 from grepseek.corpus.browse.browser import Browser
 from grepseek.errors import GrepSeekError
 from grepseek.parallel import map_unordered
+from grepseek.search.cancellable import Cancellable
+from grepseek.search.deadline import check_cancelled
 from grepseek.search.focus import NO_FOCUS, Focus, run_focused
 from grepseek.search.plain_words import ranked_or_error, read_find
 from grepseek.search.result import Result, Searcher
@@ -149,6 +152,7 @@ class Agent:
         history: Sequence[Trajectory] = (),
         on_turn: Callable[[Turn], None] | None = None,
         on_text: OnText | None = None,
+        cancel: threading.Event | None = None,
     ) -> Trajectory:
         """Run one episode. A failure of the model or the searcher is not raised: it is the stop reason.
 
@@ -157,13 +161,16 @@ class Agent:
             history: The trajectories of the earlier questions that this one follows.
             on_turn: Is given each turn when it is complete.
             on_text: Is given each piece of text as the model writes it, and whether it is reasoning.
+            cancel: Setting it from another thread ends the model's turn or the search, and raises
+                `GrepSeekError`.
         """
         started = perf_counter()
         episode = Episode(question, self.settings, self._ruler.tokenizer, history=history)
         window = self._link.window()
         while episode.stop_reason is None:
             shown = len(episode.turns)
-            self._step(episode, window, on_text)
+            self._step(episode, window, on_text, cancel)
+            check_cancelled(cancel)
             if on_turn is not None:
                 for turn in episode.turns[shown:]:
                     on_turn(turn)
@@ -195,7 +202,9 @@ class Agent:
             return other.but(system_prompt=default_system_prompt(self.corpus, other))
         return other
 
-    def _step(self, episode: Episode, window: Window, on_text: OnText | None) -> None:
+    def _step(
+        self, episode: Episode, window: Window, on_text: OnText | None, cancel: threading.Event | None
+    ) -> None:
         """Run the waiting commands if there are any, or else get the model's next turn."""
 
         live = LiveTurn(on_text) if on_text else None
@@ -204,12 +213,12 @@ class Agent:
             action = episode.action if episode.settings.guided else None
             if live:
                 live.start_again()
-            return Request(messages, episode.settings, action, live)
+            return Request(messages, episode.settings, action, live, cancel)
 
         started, is_searching = perf_counter(), bool(episode.commands)
         try:
             if is_searching:
-                self._search(episode)
+                self._search(episode, Cancellable(self.corpus, cancel) if cancel else self.corpus)
             else:
                 episode.take_turn(self._link.next_turn(episode, window, request), perf_counter() - started)
         except ContextOverflow as error:
@@ -222,7 +231,7 @@ class Agent:
             # One question's failure must not cost a run of thousands its other answers.
             episode.stop(StopReason.EXCEPTION, f"{type(error).__name__}: {error}")
 
-    def _search(self, episode: Episode) -> None:
+    def _search(self, episode: Episode, corpus: Searcher) -> None:
         commands, settings = episode.commands, episode.settings
 
         def timed(index: int) -> tuple[int, tuple[str, Result, float]]:
@@ -230,14 +239,12 @@ class Agent:
             focus = episode.focus
             if self._browses:
                 limits = settings.tool_timeout, settings.tool_max_bytes
-                command, result = Browser(self.corpus, *limits, assist=settings.assist).run(
-                    command, focus=focus
-                )
+                command, result = Browser(corpus, *limits, assist=settings.assist).run(command, focus=focus)
             elif (asked := read_find(command)) and may_find(self.corpus, settings):
                 command = asked.command
-                result = ranked_or_error(run_command(self.corpus, command, settings, asked.focus(focus)))
+                result = ranked_or_error(run_command(corpus, command, settings, asked.focus(focus)))
             else:
-                result = run_command(self.corpus, command, settings, focus)
+                result = run_command(corpus, command, settings, focus)
             return index, (command, result, perf_counter() - started)
 
         # A lone command stays on this thread, where Ctrl-C can stop it.

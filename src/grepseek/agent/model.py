@@ -1,5 +1,6 @@
 """The interface of a language model: a conversation in, one assistant turn out."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
@@ -49,6 +50,8 @@ class Request:
     action: Action | None = None
     """What the turn has to be, for a server that can enforce it. None leaves the model free."""
     on_text: OnText | None = None
+    cancel: threading.Event | None = None
+    """Once it is set, nobody wants the turn."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +75,8 @@ class ModelDescription:
     """How to give it a larger context."""
     batch_size: int = 1
     """How many turns are worth asking for at once."""
+    servers: tuple[str, ...] = ()
+    """The addresses that conversations are sent to, fit to be shown."""
 
     @classmethod
     def of_files(cls, name: str) -> "ModelDescription":
@@ -176,4 +181,5 @@ class _UsersModel(Model):
             files.chosen,
             files.extra_body,
             batch_size=batch_size,
+            servers=files.servers,
         )

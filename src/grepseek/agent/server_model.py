@@ -78,7 +78,8 @@ class ServerModel(Model):
         self.name = model or self._only_model()
 
     def describe(self) -> ModelDescription:
-        return replace(self._served.description, chosen=self._chosen, extra_body=self._extra_body)
+        served, servers = self._served.description, (self._connection.server,)
+        return replace(served, chosen=self._chosen, extra_body=self._extra_body, servers=servers)
 
     def refused_settings(self) -> list[str]:
         return sorted(self._concessions.intersection(SAMPLING))
@@ -168,7 +169,7 @@ class ServerModel(Model):
         while True:
             sent = conceding(body, concessions)
             try:
-                completion = self._connection.complete(sent, request.on_text)
+                completion = self._connection.complete(sent, request.on_text, request.cancel)
                 break
             except Complaint as complaint:
                 concession = concession_for(complaint, sent)

@@ -52,7 +52,8 @@ class ServerPool(Model):
         self._check_weights(sorted({each.weights for each in descriptions if each.weights}))
         # A server that is down says the least.
         fullest = max(descriptions, key=lambda each: bool(each.weights or each.context_tokens))
-        return replace(fullest, batch_size=sum(each.batch_size for each in descriptions))
+        servers = tuple(server for each in descriptions for server in each.servers)
+        return replace(fullest, batch_size=sum(each.batch_size for each in descriptions), servers=servers)
 
     def refused_settings(self) -> list[str]:
         return sorted({name for server in self._servers for name in server.refused_settings()})

@@ -5,9 +5,10 @@ import json
 
 from grepseek.agent.default_model import DEFAULT_MODEL
 from grepseek.agent.loop import Agent
+from grepseek.agent.outcome import why_no_answer
 from grepseek.agent.settings import Settings
 from grepseek.agent.trajectory import FAILURES
-from grepseek.cli.answer import show_sources, why_no_answer
+from grepseek.cli.answer import show_sources
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher
 from grepseek.cli.printable import write

@@ -7,10 +7,11 @@ from contextlib import suppress
 from itertools import chain
 
 from grepseek.agent.loop import Agent
+from grepseek.agent.outcome import why_no_answer
 from grepseek.agent.settings import Settings
 from grepseek.agent.trajectory import FAILURES, Trajectory
 from grepseek.cache import cache_dir
-from grepseek.cli.answer import show_sources, why_no_answer
+from grepseek.cli.answer import show_sources
 from grepseek.cli.ask import add_agent_arguments, default_to_demo, question, warn_if_tiny
 from grepseek.cli.found import NOTHING_FOUND, show_found
 from grepseek.cli.model_options import build_agent

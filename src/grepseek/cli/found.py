@@ -11,7 +11,7 @@ from rich.text import Text
 from grepseek.cli.printable import printable
 from grepseek.corpus.browse.finding import places_of
 from grepseek.corpus.browse.reading import place_in_file
-from grepseek.search.folder_walk import roots_of
+from grepseek.search.folder_walk import file_named, roots_of
 from grepseek.search.passage import HEADING_GAP, Passage
 
 NOTHING_FOUND = "No passage has any of those words."
@@ -62,12 +62,8 @@ def _place(passage: Passage, locations: Sequence[str]) -> tuple[str, str | None]
 
 
 def _on_disk(name: str, locations: Sequence[str]) -> Path | None:
-    if all(Path(location).expanduser().exists() for location in locations):
-        for root in roots_of(locations):
-            if Path(name).is_relative_to(root.name):
-                path = root.path / Path(name).relative_to(root.name)
-                return path if path.is_file() else None
-    return None
+    are_here = all(Path(location).expanduser().exists() for location in locations)
+    return file_named(name, roots_of(locations)) if are_here else None
 
 
 def _short(path: Path) -> str:

@@ -13,6 +13,7 @@ from grepseek.errors import GrepSeekError
 # Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 _GROUPS = {
     "ask your documents": {
+        "ui": "search and ask in your browser, and open the evidence",
         "ask": "answer a question by searching a corpus",
         "chat": "ask questions and follow-ups, and get answers that cite their passages",
         "find": "show the passages that best fit some plain words, with no language model",
@@ -39,7 +40,7 @@ COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in gro
 _EXAMPLES = """examples:
   grepseek ask "Who designed the Sydney Opera House?"
   grepseek find "lease end date" --corpus ~/notes
-  grepseek chat --corpus ~/notes --model ollama:qwen3.5
+  grepseek ui --corpus ~/notes --model ollama:qwen3.5
   grepseek search 'rg -F "lease" corpus.jsonl | head -n 3' --corpus ~/notes
   grepseek eval --input questions.csv --corpus ~/notes --model openai:gpt-5
 

@@ -8,6 +8,12 @@ from grepseek.search.result import OpenSearcher
 from grepseek.serving.location import open_corpus
 
 
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
 def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
@@ -50,6 +56,20 @@ def add_rerank_argument(parser: argparse.ArgumentParser, *, default: str) -> Non
         action=argparse.BooleanOptionalAction,
         help=f"have a small model reorder the best matches of assisted search (default: {default})",
     )
+
+
+def add_address_arguments(parser: argparse.ArgumentParser, *, default_port: str) -> None:
+    from grepseek.serving.listener import DEFAULT_HOST  # A search need not import a server's parts.
+    from grepseek.serving.messages import TOKEN_VARIABLE
+
+    def port(text: str) -> int:
+        if whole_number(text) > 65535:
+            raise argparse.ArgumentTypeError(f"{text} is not a port from 0 to 65535")
+        return int(text)
+
+    needs = f"any address but loopback needs {TOKEN_VARIABLE} to be set"
+    parser.add_argument("--host", help=f"default: {DEFAULT_HOST}; {needs}")
+    parser.add_argument("--port", type=port, metavar="N", help=f"default: {default_port}")
 
 
 def open_searcher(args: argparse.Namespace, *, long_running: bool = False, **options: Any) -> OpenSearcher:

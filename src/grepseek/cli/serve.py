@@ -4,17 +4,15 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from grepseek.cli.options import add_corpus_arguments, positive_int
-from grepseek.serving.listener import DEFAULT_HOST, DEFAULT_PORT
-from grepseek.serving.messages import TOKEN_VARIABLE
+from grepseek.cli.options import add_address_arguments, add_corpus_arguments, positive_int, whole_number
+from grepseek.serving.listener import DEFAULT_PORT
 from grepseek.serving.server import DEFAULT_CACHE_MB, DEFAULT_MAX_PENDING, DEFAULT_WORKERS, serve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_arguments(parser)
+    add_address_arguments(parser, default_port=f"{DEFAULT_PORT}; 0 takes any free port")
     add = parser.add_argument
-    add("--host", help=f"default: {DEFAULT_HOST}; any address but loopback needs {TOKEN_VARIABLE} to be set")
-    add("--port", type=_port, metavar="N", help=f"default: {DEFAULT_PORT}; 0 takes any free port")
     add("--socket", type=Path, metavar="PATH", help="listen on a Unix socket instead")
     add(
         "--workers",
@@ -32,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--cache-mb",
-        type=_count,
+        type=whole_number,
         default=DEFAULT_CACHE_MB,
         metavar="N",
         help="for results; 0 is off (default: %(default)s)",
@@ -54,15 +52,3 @@ def run(args: argparse.Namespace) -> int:
         ready=partial(print, flush=True),
     )
     return 0
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
-    return int(text)
-
-
-def _port(text: str) -> int:
-    if _count(text) > 65535:
-        raise argparse.ArgumentTypeError(f"{text} is not a port from 0 to 65535")
-    return int(text)

@@ -1,4 +1,4 @@
-"""Who may use the search server."""
+"""Who may use a server."""
 
 import hmac
 import ipaddress
@@ -22,16 +22,24 @@ def check_not_a_web_page(headers: Mapping[str, str], *, has_token: bool) -> None
     # without one, but must send that name as the Host.
     if "Origin" in headers:
         raise Rejected(HTTPStatus.FORBIDDEN, "requests from web pages are not served")
-    if not has_token and not is_loopback(_PORT.sub("", headers.get("Host", "")).strip("[]")):
+    if not has_token and not is_loopback(host_in(headers)):
         reason = f"a server without {TOKEN_VARIABLE} answers only to localhost, 127.0.0.1 and [::1]"
         raise Rejected(HTTPStatus.FORBIDDEN, reason)
 
 
 def check_token(headers: Mapping[str, str], token: str) -> None:
-    scheme, _, given = headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(errors="replace"), token.encode()):
+    if not bears(headers, token):
         reason = f"the token is missing or wrong; set {TOKEN_VARIABLE} to the server's"
         raise Rejected(HTTPStatus.UNAUTHORIZED, reason)
+
+
+def bears(headers: Mapping[str, str], token: str) -> bool:
+    scheme, _, given = headers.get("Authorization", "").partition(" ")
+    return scheme.lower() == "bearer" and hmac.compare_digest(given.encode(errors="replace"), token.encode())
+
+
+def host_in(headers: Mapping[str, str]) -> str:
+    return _PORT.sub("", headers.get("Host", "")).strip("[]")
 
 
 def is_loopback(host: str) -> bool:

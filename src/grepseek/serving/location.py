@@ -39,7 +39,7 @@ def open_corpus(
         build_sketch: Build the sketch in the background, which pays in long runs. Searches scan meanwhile.
         encoding: That of the documents that are not UTF-8 and have no byte-order mark, such as "cp1252".
         watch: Follow changes to the documents, so that each command sees them as they are then.
-        on_progress: Is told how many documents have been read on opening, and of how many.
+        on_progress: Is told how many documents have been read, and of how many, whenever some are.
 
     Example:
         with grepseek.open_corpus("notes") as corpus:

@@ -3,6 +3,7 @@
 import json
 import logging
 import random
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,10 +14,12 @@ import httpx2
 
 from grepseek.agent.model import STARTING_AGAIN, ModelError, OnText
 from grepseek.agent.servers.complaints import Complaint
+from grepseek.agent.servers.line import Line
 from grepseek.agent.servers.pacing import Pacer
 from grepseek.agent.servers.stream import assemble
 from grepseek.agent.servers.waiting import Waiting
 from grepseek.errors import GrepSeekError
+from grepseek.search.deadline import check_cancelled
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_TO_DESCRIBE = 30
@@ -47,7 +50,7 @@ class Connection:
         self._key = key
         self._timeout = timeout
         self._tls = httpx2.create_ssl_context()
-        self._idle_clients: list[httpx2.Client] = []
+        self._idle_lines: list[Line] = []
         self._pacer = Pacer()
         self._waiting = Waiting(self.server, timeout)
         self._next_notice = 0.0
@@ -62,9 +65,11 @@ class Connection:
                 if not complaint.is_rate_limit:
                     raise
                 refusals += 1
-                self._wait_out(complaint, complaint.retry_after or _backoff(refusals), started)
+                time.sleep(self._pause_for(complaint, refusals, started))
 
-    def complete(self, body: Mapping[str, Any], on_text: OnText | None) -> Any:
+    def complete(
+        self, body: Mapping[str, Any], on_text: OnText | None, cancel: threading.Event | None = None
+    ) -> Any:
         """A chat completion, or the `Complaint` or `NoReply` that trying again did not cure."""
         started, failures, refusals = time.monotonic(), 0, 0
         while True:
@@ -73,49 +78,59 @@ class Connection:
             was_paced = self._pacer.wait()
             sent = time.monotonic()
             try:
-                completion = self._exchange("POST", "chat/completions", body, on_text, self._timeout)
+                completion = self._exchange("POST", "chat/completions", body, on_text, self._timeout, cancel)
             except NoReply:
                 # A request that used up its time gets one more try, and not two.
                 failures += _RETRIES if time.monotonic() - sent >= self._timeout and not failures else 1
                 if failures > _RETRIES:
                     raise
-                time.sleep(_backoff(failures))
+                check_cancelled(cancel, after=_backoff(failures))
             except Complaint as complaint:
                 if complaint.is_rate_limit:
                     refusals += 1
                     self._pacer.refused(was_paced)
-                    self._wait_out(complaint, complaint.retry_after or _backoff(refusals), started)
+                    check_cancelled(cancel, after=self._pause_for(complaint, refusals, started))
                     continue
                 failures += 1
                 if failures > _RETRIES or not _may_pass(complaint, body):
                     raise
-                time.sleep(min(complaint.retry_after or _backoff(failures), _LONGEST_PAUSE))
+                check_cancelled(
+                    cancel, after=min(complaint.retry_after or _backoff(failures), _LONGEST_PAUSE)
+                )
             else:
                 self._pacer.accepted()
                 return completion
 
-    def _wait_out(self, complaint: Complaint, pause: float, started: float) -> None:
+    def _pause_for(self, complaint: Complaint, refusals: int, started: float) -> float:
         """A rate limit is an error only once nothing at all has got through for the whole timeout."""
-        now = time.monotonic()
+        now, pause = time.monotonic(), complaint.retry_after or _backoff(refusals)
         if now + pause - max(started, self._pacer.last_accepted) > self._timeout:
             raise complaint
         if now >= self._next_notice:
             self._next_notice = now + 60
             _log.warning("slowing down, since %s answered %d: %s", self.server, complaint.status, complaint)
-        time.sleep(pause)
+        return pause
 
     def _exchange(
-        self, method: str, path: str, body: Mapping[str, Any] | None, on_text: OnText | None, seconds: float
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, Any] | None,
+        on_text: OnText | None,
+        seconds: float,
+        cancel: threading.Event | None = None,
     ) -> Any:
         url = self._url.copy_with(path=urljoin(self._url.path.rstrip("/") + "/", path))
         content = None if body is None else json.dumps(body).encode()
         timeout = httpx2.Timeout(seconds, connect=min(seconds, _SECONDS_TO_CONNECT))
         deadline = time.monotonic() + seconds
         try:
-            with self._client() as client, self._waiting.request() as heard:
-                response = client.send(
-                    client.build_request(method, url, content=content, timeout=timeout), stream=True
+            with self._line() as line, line.hung_up_on(cancel), self._waiting.request() as heard:
+                client, traced = line.client, {"trace": line.trace}
+                request = client.build_request(
+                    method, url, content=content, timeout=timeout, extensions=traced
                 )
+                response = client.send(request, stream=True)
                 try:
                     moved = response.next_request
                     if moved and moved.method == method and moved.url.netloc == url.netloc:
@@ -144,23 +159,23 @@ class Connection:
             raise ModelError(f"{self.server} did not answer as a model server does ({error})") from error
 
     @contextmanager
-    def _client(self) -> Iterator[httpx2.Client]:
-        """Each has one connection, since a shared pool checks all of its connections on every request."""
+    def _line(self) -> Iterator[Line]:
+        """Each has a client of its own, since a shared pool checks all its connections on every request."""
         try:
-            client = self._idle_clients.pop()
+            line = self._idle_lines.pop()
         except IndexError:
             headers = {"Content-Type": "application/json", "User-Agent": "grepseek"}
             headers |= {"Authorization": f"Bearer {self._key}"} if self._key else {}
             # A proxy that is set for the internet could not reach this machine's own servers.
             is_local = self._url.host in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
             try:
-                client = httpx2.Client(verify=self._tls, headers=headers, trust_env=not is_local)
+                line = Line(httpx2.Client(verify=self._tls, headers=headers, trust_env=not is_local))
             except ImportError as error:
                 raise ModelError(f"cannot use the proxy that your environment names: {error}") from None
         try:
-            yield client
+            yield line
         finally:
-            self._idle_clients.append(client)
+            self._idle_lines.append(line)
 
 
 def _read(response: httpx2.Response, deadline: float) -> Any:

@@ -19,6 +19,10 @@ _log = logging.getLogger(__name__)
 _NUMBERED = re.compile(r"(\d+):(.*)", re.DOTALL)
 
 
+class NoWords(GrepSeekError):
+    pass
+
+
 def find(
     corpus: Searcher,
     words: str,
@@ -69,7 +73,7 @@ def search_in_words(
     """As `find`, but the lines as a command gives them."""
     focus = Focus.of(words, (), rerank)
     if not Wording(focus.question).compiled.words():
-        raise GrepSeekError("there is no word to find. To search for symbols, use a command: rg -F")
+        raise NoWords("there is no word to find. To search for symbols, use a command: rg -F")
     if not 0 < top <= MOST_LINES:
         raise GrepSeekError(f"top must be from 1 to {MOST_LINES:,}")
     command = command_for(top, numbered=numbered)

@@ -7,14 +7,16 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Unreadable, some_of
 from grepseek.corpus.documents.pdf_layout import Layout, Line, Page
+from grepseek.errors import GrepSeekError
 from grepseek.search.janitor import janitor
 
 MOST_SECONDS = 300
 MOST_MEMORY_MB = 2000
+_SECONDS_TO_DRAW = 30
 
 # What glyphs come out as when their font does not say which characters they are.
 _UNMAPPED = re.compile(r"[\x00\x01\x03-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
@@ -23,7 +25,7 @@ _UNMAPPED = re.compile(r"[\x00\x01\x03-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd
 def read_pdf(path: Path, options: ReadOptions) -> Document:
     def blocks() -> Iterator[Block]:
         with tempfile.TemporaryFile() as printed:
-            _extract(path, printed)
+            _run_apart("pdf_pages", path, printed, MOST_SECONDS)
             printed.seek(0)
             title, missed = json.loads(printed.readline())
             document.title = title if re.search(r"[^\W\d]", title) else ""
@@ -39,20 +41,41 @@ def read_pdf(path: Path, options: ReadOptions) -> Document:
     return document
 
 
-def _extract(path: Path, printed: IO[bytes]) -> None:
+class Picture(NamedTuple):
+    png: bytes
+    pages: int
+    top_of_mark: float
+    """As a share of its height."""
+
+
+def picture_of_page(path: Path, page: int, marked: str = "") -> Picture:
+    """`marked` is a passage of that page, which is highlighted."""
+    with tempfile.TemporaryFile() as printed:
+        try:
+            _run_apart("pdf_picture", path, printed, _SECONDS_TO_DRAW, str(page), stdin=marked)
+        except Unreadable as cause:
+            raise GrepSeekError(f"cannot draw page {page} of {path.name}: {cause}") from None
+        printed.seek(0)
+        pages, top_of_mark = json.loads(printed.readline())
+        return Picture(printed.read(), pages, top_of_mark)
+
+
+def _run_apart(
+    module: str, path: Path, printed: IO[bytes], seconds: int, *more: str, stdin: str = ""
+) -> None:
     # -P: a module in the current folder, which may be the user's documents, must not be imported.
-    command = [sys.executable, "-P", "-m", f"{__package__}.pdf_pages", str(path), str(MOST_MEMORY_MB)]
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", str(path), str(MOST_MEMORY_MB), *more]
     try:
         child = subprocess.run(
             command,
-            stdin=subprocess.DEVNULL,
+            input=stdin.encode(errors="replace"),
             stdout=printed,
             stderr=subprocess.PIPE,
-            timeout=MOST_SECONDS,
+            timeout=seconds,
             process_group=janitor().group,
         )
     except subprocess.TimeoutExpired:
-        raise Unreadable(f"reading it took more than the limit of {MOST_SECONDS} seconds") from None
+        raise Unreadable(f"reading it took more than the limit of {seconds} seconds") from None
     if child.returncode:
         said = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         crashed = f"it crashed the PDF reader, or needs more than the limit of {MOST_MEMORY_MB} MB of memory"

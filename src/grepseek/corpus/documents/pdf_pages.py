@@ -22,7 +22,7 @@ _PAGES_HELD = 300
 
 
 def _print_pages(path: str) -> None:
-    pdf = _opened(path)
+    pdf = opened(path)
     missed = ["files that are attached to it"] * bool(pdf.count_attachments())
     missed += ["its XFA form; print it to a PDF first"] * (pdf.get_formtype() == raw.FORMTYPE_XFA_FULL)
     print(json.dumps([pdf.get_metadata_value("Title"), missed]))
@@ -33,7 +33,7 @@ def _print_pages(path: str) -> None:
     for index in range(len(pdf)):
         if index and index % _PAGES_HELD == 0:
             pdf.close()
-            pdf = _opened(path)
+            pdf = opened(path)
         try:
             page = pdf[index]
             lines, notes = list(_lines(page)), list(dict.fromkeys(_annotations(page)))
@@ -44,7 +44,7 @@ def _print_pages(path: str) -> None:
         print(json.dumps([lines, notes, bookmarks.get(index, []), cause]))
 
 
-def _opened(path: str) -> Any:
+def opened(path: str) -> Any:
     try:
         pdf = pypdfium2.PdfDocument(path)
     except pypdfium2.PdfiumError as error:
@@ -142,8 +142,11 @@ def _text(get: Callable[..., int], *arguments: object) -> str:
     return " ".join(buffer.raw[: size - 2].decode("utf-16-le", "replace").split())
 
 
-if __name__ == "__main__":
-    file, most_mb = sys.argv[1:]
+def limit_memory(most_mb: int) -> None:
     with suppress(ValueError):  # a lower limit is already set
-        resource.setrlimit(resource.RLIMIT_DATA, (int(most_mb) * 10**6,) * 2)
-    _print_pages(file)
+        resource.setrlimit(resource.RLIMIT_DATA, (most_mb * 10**6,) * 2)
+
+
+if __name__ == "__main__":
+    limit_memory(int(sys.argv[2]))
+    _print_pages(sys.argv[1])

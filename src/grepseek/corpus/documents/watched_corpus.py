@@ -30,7 +30,7 @@ class WatchedCorpus(Corpus):
         encoding: str | None = None,
         on_progress: OnProgress | None = None,
     ) -> None:
-        self._roots, self._encoding = roots_of(sources), encoding
+        self._roots, self._encoding, self._on_progress = roots_of(sources), encoding, on_progress
         self._watch, self._refreshing = Watch(self._roots), threading.Lock()
         self._watch.start_again()
         try:
@@ -41,7 +41,8 @@ class WatchedCorpus(Corpus):
             raise
         self._built: Stamp | None = stamp_of(build.corpus)
         """None while the last build has not succeeded."""
-        self._problems = build.problems
+        self.build = build
+        """The latest that succeeded."""
         super().__init__(build.corpus, sketch=sketch)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -83,7 +84,7 @@ class WatchedCorpus(Corpus):
         )
 
     def describe(self) -> Description:
-        unread = tuple(each for each in self._problems if each[1] != NOT_A_DOCUMENT)
+        unread = tuple(each for each in self.build.problems if each[1] != NOT_A_DOCUMENT)
         sources = tuple((str(root.path), root.name) for root in self._roots)
         return replace(super().describe(), unread=unread, sources=sources)
 
@@ -102,8 +103,8 @@ class WatchedCorpus(Corpus):
     def _refresh(self) -> None:
         self._built = None
         self._watch.start_again()
-        build = build_corpus(self._sources, encoding=self._encoding)
-        self._built, self._problems = stamp_of(build.corpus), build.problems
+        build = build_corpus(self._sources, encoding=self._encoding, on_progress=self._on_progress)
+        self._built, self.build = stamp_of(build.corpus), build
         if build.read:
             with suppress(GrepSeekError):  # It may be empty for a while.
                 report(build, self._sources)

@@ -15,11 +15,12 @@ from typing import IO, Any
 
 from jinja2 import Environment, StrictUndefined
 
+from grepseek.agent.view.assets import with_steps
+from grepseek.agent.view.steps import steps_of
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.report.comparison import Entry, Outcome, differences
 from grepseek.evaluation.report.latency import Histogram, duration
 from grepseek.evaluation.report.runs import Run, complete_rows
-from grepseek.evaluation.report.steps import steps_of
 from grepseek.evaluation.summary import Scores, Tally, spread, stop_reason
 from grepseek.files import replacing
 from grepseek.progress import progress_bar
@@ -131,10 +132,8 @@ class _Collector:
 
 
 def _render(views: Sequence[_View], entries: Sequence[Entry]) -> str:
-    template, style, script = (
-        (files(__package__) / name).read_text(encoding="utf-8")
-        for name in ("page.html.jinja", "page.css", "page.js")
-    )
+    template = (files(__package__) / "page.html.jinja").read_text(encoding="utf-8")
+    style, script = (with_steps(__package__, f"page.{kind}") for kind in ("css", "js"))
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

@@ -1,12 +1,12 @@
-"""A conversation as the page shows it: thoughts, commands, passages, and what to highlight."""
+"""A conversation as a page shows it: thoughts, commands, passages, and what to highlight."""
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from grepseek.agent.forgiving import read_turn
 from grepseek.agent.wire import parse_turn
-from grepseek.runs.folder import Row
 from grepseek.search.command import Refusal, parse
 from grepseek.search.options import read_options
 from grepseek.search.passage import Passage
@@ -17,7 +17,7 @@ _NOT_LITERAL = re.compile(
 _UNICODE_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})")
 
 
-def steps_of(row: Row) -> dict[str, Any]:
+def steps_of(row: Mapping[str, Any]) -> dict[str, Any]:
     """The steps come from `messages`, which every kind of row has."""
     steps: list[dict[str, Any]] = []
     parses = [turn.get("parse") for turn in row.get("turns") or [] if turn.get("role") == "assistant"]
@@ -34,12 +34,16 @@ def steps_of(row: Row) -> dict[str, Any]:
             command = commands.pop(0) if commands else None
             if "passages" in steps[-1]:  # A further call of the same turn.
                 steps.append({"thought": "", "answer": None})
-            steps[-1]["command"] = command or steps[-1].get("command")
-            steps[-1] |= {**_output(content), "terms": _search_terms(steps[-1]["command"] or "")}
+            steps[-1] |= result_step(command or steps[-1].get("command"), content)
     return {"steps": steps, "error": row.get("error"), "sources": row.get("sources")}
 
 
-def _tool_turns(row: Row) -> list[dict[str, Any]]:
+def result_step(command: str | None, content: str) -> dict[str, Any]:
+    """The part of a step that a tool message gives."""
+    return {"command": command, **_output(content), "terms": _search_terms(command or "")}
+
+
+def _tool_turns(row: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [turn for turn in row.get("turns") or [] if turn.get("role") == "tool"]
 
 

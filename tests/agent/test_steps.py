@@ -1,6 +1,6 @@
 import pytest
 
-from grepseek.evaluation.report.steps import steps_of
+from grepseek.agent.view.steps import steps_of
 from tests.scripted import call
 
 

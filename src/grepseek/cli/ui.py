@@ -1,0 +1,36 @@
+"""`grepseek ui`: a page in the browser for searching and asking."""
+
+import argparse
+from functools import partial
+
+from grepseek.cli.ask import add_agent_arguments, default_to_demo
+from grepseek.cli.model_options import build_agent
+from grepseek.cli.options import add_address_arguments
+from grepseek.cli.transcript import Transcript
+from grepseek.errors import GrepSeekError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_address_arguments(parser, default_port="any free one")
+    parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
+    add_agent_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from grepseek.serving.ui.server import AGENT_DEFAULTS, serve_ui  # --help need not wait for the server
+
+    if args.raw:
+        raise GrepSeekError("the page shows passages, so it cannot go with --raw")
+    default_to_demo(args, Transcript())
+    serve_ui(
+        args.corpus,
+        partial(build_agent, args, defaults=AGENT_DEFAULTS),
+        encoding=args.encoding,
+        sketch=not args.no_sketch,
+        rerank=args.rerank is not False,
+        host=args.host,
+        port=args.port or 0,
+        browser=not args.no_browser,
+        ready=partial(print, flush=True),
+    )
+    return 0

@@ -1,0 +1,132 @@
+"""A question as the page follows it: each event while it runs, and then how it came out."""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pyromark
+from cachetools import LRUCache
+
+from grepseek.agent.citations import citations_in
+from grepseek.agent.loop import Agent
+from grepseek.agent.model import STARTING_AGAIN
+from grepseek.agent.outcome import doubts, why_no_answer
+from grepseek.agent.trajectory import AssistantTurn, StopReason, Trajectory, Turn
+from grepseek.agent.view.steps import result_step
+from grepseek.errors import GrepSeekError
+from grepseek.serving.ui.passages import labelled
+
+Event = dict[str, Any]
+Node = str | int | list[Any]
+"""Text, the number of a cited passage, or a tag and then the nodes within it."""
+
+_QUESTIONS_KEPT = 256
+_DEEPEST = 24
+_TAGS = {
+    **{"Paragraph": "p", "HtmlBlock": "p", "Heading": "h4", "BlockQuote": "blockquote", "CodeBlock": "pre"},
+    **{"Item": "li", "Strong": "strong", "Emphasis": "em"},
+    **{"Table": "table", "TableHead": "tr", "TableRow": "tr", "TableCell": "td"},
+}
+
+
+class Conversations:
+    """Each is known by the key of its last answer, so that tabs do not get in each other's way."""
+
+    def __init__(self) -> None:
+        self._kept: LRUCache[str, list[Trajectory]] = LRUCache(_QUESTIONS_KEPT)
+        self._lock = threading.Lock()
+
+    def until(self, key: str) -> list[Trajectory]:
+        with self._lock:
+            if key and key not in self._kept:
+                raise GrepSeekError("this conversation is no longer kept. Start a new one")
+            return self._kept[key] if key else []
+
+    def ask(
+        self, agent: Agent, question: str, after: str, send: Callable[[Event], None], cancel: threading.Event
+    ) -> Event:
+        def on_text(text: str, is_reasoning: bool) -> None:
+            send(
+                {
+                    "kind": "again" if text is STARTING_AGAIN else "thought" if is_reasoning else "text",
+                    "text": text,
+                }
+            )
+
+        earlier = self.until(after)
+        trajectory = agent.ask(
+            question,
+            history=earlier if agent.settings.guided else [],
+            on_turn=lambda turn: send(_turn_event(turn)),
+            on_text=on_text,
+            cancel=cancel,
+        )
+        if not trajectory.answer:
+            return {"kind": "failure", "error": why_no_answer(trajectory)}
+        with self._lock:
+            self._kept[key := secrets.token_hex(8)] = [*earlier, trajectory]
+        citable = {each["number"]: each for one in (*earlier, trajectory) for each in one.passages}
+        flagged = {number for fault in trajectory.citation_faults for number in fault["numbers"]}
+        sources = trajectory.sources or []
+        return {
+            "kind": "answer",
+            "key": key,
+            "answer": nodes_of(trajectory.answer) if agent.settings.cite else [["p", trajectory.answer]],
+            "isNotFound": trajectory.stop_reason is StopReason.NOT_FOUND,
+            "sources": list(map(labelled, sources)),
+            "flagged": sorted(flagged),
+            "flaggedSources": [labelled(citable[number]) for number in flagged if number in citable],
+            "doubts": doubts(trajectory, cited=agent.settings.cite),
+            "seconds": trajectory.total_time_s,
+        }
+
+
+def _turn_event(turn: Turn) -> Event:
+    if isinstance(turn, AssistantTurn):
+        said = turn.parsed
+        return {"kind": "turn", "thought": said.reasoning, "command": said.command, "malformed": said.error}
+    return {"kind": "result", **result_step(turn.command, turn.content)} if turn.command else {"kind": "none"}
+
+
+def nodes_of(markdown: str) -> list[Node]:
+    """Only the tags that shape text. HTML, links and images stay the text that they were written as."""
+    open_nodes: list[tuple[list[Node], str]] = [([], "")]
+    for event in pyromark.events(markdown, options=pyromark.Options.ENABLE_TABLES):
+        nodes = open_nodes[-1][0]
+        kind, detail = _parts(event)
+        if kind == "Start":
+            name, about = _parts(detail)
+            tag = ("ul" if about is None else "ol") if name == "List" else _TAGS.get(name)
+            if name in ("Link", "Image"):
+                is_written_out = about["link_type"] in ("Autolink", "Email")
+                open_nodes.append((nodes, "" if is_written_out else f" ({about['dest_url']})"))
+            elif tag and len(open_nodes) < _DEEPEST:
+                nodes.append(inner := list[Node]([tag]))
+                open_nodes.append((inner, ""))
+            else:
+                open_nodes.append((nodes, " "))
+        elif kind == "End":
+            nodes.extend(filter(None, [open_nodes.pop()[1]]))
+        elif kind == "Code":
+            nodes.append(["code", detail])
+        elif isinstance(detail, str):
+            nodes.extend(
+                [detail] if len(open_nodes) > 1 and nodes[:1] == ["pre"] else _with_citations(detail)
+            )
+        else:
+            nodes.append("\n")
+    return open_nodes[0][0]
+
+
+def _parts(event: Any) -> tuple[str, Any]:
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))
+
+
+def _with_citations(text: str) -> Iterator[Node]:
+    done = 0
+    for start, end, numbers in citations_in(text):
+        yield text[done:start]
+        yield from numbers
+        done = end
+    yield text[done:]

@@ -1,0 +1,123 @@
+"""Passages as the page shows them: as results, and as evidence within their documents."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from grepseek.agent.sources import place, source_of
+from grepseek.corpus.browse.files import Files
+from grepseek.corpus.browse.finding import NoWords, places_of, search_in_words
+from grepseek.corpus.browse.reading import keeps_lines, place_in_file
+from grepseek.corpus.documents.pdf import Picture, picture_of_page
+from grepseek.errors import GrepSeekError
+from grepseek.search.folder_walk import Root, file_named
+from grepseek.search.passage import Passage
+from grepseek.search.result import DEFAULT_TIMEOUT, Searcher
+
+_RESULTS = 8
+_SNIPPET = 260
+"""Characters."""
+_AROUND = 12
+"""Passages on either side of the one that is opened."""
+_LINK_TARGET = re.compile(r"(?<=\])\([^()\s]{1,500}\)")
+
+
+def results_for(corpus: Searcher, words: str, rerank: bool) -> dict[str, Any]:
+    try:
+        result = search_in_words(corpus, words, _RESULTS, (), rerank, DEFAULT_TIMEOUT)
+    except NoWords:
+        return {"passages": [], "notice": ""}
+    passages = map(Passage.parse, result.stdout.decode(errors="replace").split("\n")[:-1])
+    cards = [
+        {
+            **labelled(source_of(each)),
+            "headings": each.parts()[0],
+            "snippet": _snippet(each.parts()[2], words),
+        }
+        for each in passages
+    ]
+    return {"passages": cards, "notice": "" if result.notice.startswith("Long passages") else result.notice}
+
+
+def labelled(source: Mapping[str, Any]) -> dict[str, Any]:
+    return {**source, "place": place(source) or (f"id {source['id']}" if "id" in source else "")}
+
+
+def evidence(corpus: Searcher, file: str, key: str, text: str, shift: int) -> dict[str, Any]:
+    """The part of a document around the passage that holds `text`, or `shift` screens further on."""
+    passages = _passages_of(corpus, file)
+    marked = _index_of(passages, key, text) if text else None
+    # A file that has changed may no longer have the text, and is then shown where it used to be.
+    near = marked if marked is not None else next((at for at, p in enumerate(passages) if p.id == key), 0)
+    start = near - _AROUND + shift * (2 * _AROUND + 1)
+    shown = range(max(0, start), min(len(passages), start + 2 * _AROUND + 1))
+    return {
+        "passages": [_in_document(passages[at], is_marked=at == marked) for at in shown],
+        "isGone": bool(text) and marked is None,
+        "page": passages[near].page if file.lower().endswith(".pdf") else None,
+        "hasEarlier": start > 0,
+        "hasLater": shown.stop < len(passages),
+    }
+
+
+def page_picture(
+    corpus: Searcher, roots: Sequence[Root], file: str, page: int, key: str, text: str
+) -> Picture:
+    passages = _passages_of(corpus, file)
+    path = file_named(file, roots)
+    if path is None or not file.lower().endswith(".pdf"):
+        raise GrepSeekError(f"{file} is not a PDF on this machine")
+    marked = _index_of(passages, key, text) if text else None
+    is_here = marked is not None and passages[marked].page == page
+    return picture_of_page(path, page, passages[marked or 0].parts()[2] if is_here else "")
+
+
+def _passages_of(corpus: Searcher, file: str) -> list[Passage]:
+    """Only a file that has passages is the corpus's own."""
+    passages = Files(corpus, DEFAULT_TIMEOUT).passages(file) if file.isprintable() else []
+    if not passages:
+        raise GrepSeekError(f"{file} is not among the documents that were read")
+    return passages
+
+
+def _index_of(passages: Sequence[Passage], key: str, text: str) -> int | None:
+    """`text` may be an excerpt."""
+    wanted = max((" ".join(part.split()) for part in text.split("…")), key=len)
+    in_order = sorted(range(len(passages)), key=lambda at: passages[at].id != key)
+    return next((at for at in in_order if wanted in " ".join(passages[at].visible_text.split())), None)
+
+
+def _in_document(passage: Passage, *, is_marked: bool) -> dict[str, Any]:
+    headings, _, text = passage.parts()
+    return {
+        "title": passage.title,
+        "headings": headings,
+        "text": text,
+        "where": place_in_file(passage),
+        "isCode": keeps_lines(passage),
+        "isMarked": is_marked,
+    }
+
+
+def _snippet(text: str, words: str) -> list[str]:
+    """The stretch with the most of the words, in pieces of which every second one is such a word."""
+    text = " ".join(_LINK_TARGET.sub("", text).split())
+    places = places_of(words, text)
+
+    def different_words_from(start: int) -> int:
+        return len(
+            {text[first:last].lower() for first, last in places if start <= first < start + _SNIPPET - 60}
+        )
+
+    best = max((first for first, _ in places), key=different_words_from, default=0)
+    start = max(0, min(best - 40, len(text) - _SNIPPET))
+    start = start and (text.find(" ", start, best) + 1 or start)
+    end = (
+        start + _SNIPPET if (space := text.find(" ", start + _SNIPPET, start + _SNIPPET + 20)) < 0 else space
+    )
+    cuts = [start, *(at for span in places if start <= span[0] and span[1] <= end for at in span), end]
+    pieces = [text[first:last] for first, last in pairwise(cuts)]
+    pieces[0] = "… " * (start > 0) + pieces[0]
+    pieces[-1] += " …" * (end < len(text))
+    return pieces
