@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 
 from grepseek.corpus.browse.files import output_of
-from grepseek.corpus.browse.reading import keeps_lines, numbered_lines, place_in_file
-from grepseek.corpus.documents.cutting import PASSAGE_BYTES
+from grepseek.corpus.browse.reading import keeps_lines, numbered_lines, overlap, place_in_file
 from grepseek.search.passage import HEADING_GAP, TABLE, Passage
 from grepseek.search.result import Result
 
 MOST_BYTES = 16_000
 """Of any tool's output: about 4,000 tokens."""
-_LEAST_OVERLAP = 12
 
 
 def shown_result(result: Result, *, as_passages: bool) -> str:
@@ -60,16 +58,8 @@ def _block(passage: Passage, before: Passage | None = None) -> str:
             return text
     lines = [f"[{passage.id}, {place_in_file(passage)}] {path}".rstrip(), f"[{TABLE} {table}]" * bool(table)]
     if before is not None and (before.title, before.parts()[0]) == (passage.title, headings):
-        text = _without_overlap(before.parts()[2], text)
+        if repeated := overlap(before.parts()[2], text):
+            text = text[repeated:].lstrip()
         is_same_page = "line" not in passage.fields and place_in_file(before) == place_in_file(passage)
         lines = [] if is_same_page else [f"[{place_in_file(passage)}]"]
     return "\n".join(filter(None, [*lines, text]))
-
-
-def _without_overlap(before: str, text: str) -> str:
-    # Only a passage that was cut for its length is repeated in part.
-    if len(before.encode()) >= PASSAGE_BYTES // 3:
-        for length in range(min(PASSAGE_BYTES // 5, len(before) // 2), _LEAST_OVERLAP, -1):
-            if text.startswith(before[-length:]):
-                return text[length:].lstrip()
-    return text

@@ -11,6 +11,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.search.passage import HEADING_GAP, PLACES, Passage
 
 _MOST_HEADINGS = 150
+_LEAST_OVERLAP = 12
 _DEFINITION = re.compile(
     r" {0,4}(?:(?:export|default|public|private|protected|static|async|pub(?:\(\w+\))?) )*"
     r"(?:def|class|fn|func|function|struct|enum|trait|impl|interface|module|type) \S"
@@ -60,6 +61,16 @@ def keeps_lines(passage: Passage) -> bool:
 def numbered_lines(passage: Passage) -> list[tuple[int, str]]:
     """Of source code, whose passages keep their lines."""
     return list(enumerate(passage.text.split("\n"), passage.fields["line"]))
+
+
+def overlap(before: str, text: str) -> int:
+    """How many characters at the start of a passage's text repeat the end of the one before."""
+    # Only a passage that was cut for its length is repeated in part.
+    if len(before.encode()) >= PASSAGE_BYTES // 3:
+        for length in range(min(PASSAGE_BYTES // 5, len(before) // 2), _LEAST_OVERLAP, -1):
+            if text.startswith(before[-length:]):
+                return length
+    return 0
 
 
 def select(passages: Sequence[Passage], page: str = "", lines: str = "") -> list[Passage]:

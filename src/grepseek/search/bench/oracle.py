@@ -13,17 +13,12 @@ from pathlib import Path
 
 from grepseek import _native
 from grepseek.search.command import Expand, Stage, expand_to_corpus, parse_list
-from grepseek.search.options import Invocation, read_options
+from grepseek.search.options import Invocation, is_recursive_grep, read_options
 from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.rules import file_operands
 from grepseek.search.sandbox import folder_holding, search_path
 from grepseek.search.tree.names import expand
-from grepseek.search.tree.order import (
-    fits_a_command_line,
-    in_stable_order,
-    is_recursive_grep,
-    naming_every_file,
-)
+from grepseek.search.tree.order import fits_a_command_line, in_stable_order, naming_every_file
 
 _LARGEST_COPY = 256 << 20
 _REDIRECTIONS = {"shown": "", "dropped": " 2>/dev/null", "merged": " 2>&1"}

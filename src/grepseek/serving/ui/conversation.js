@@ -43,7 +43,7 @@ function drawControls() {
   byId("stop").hidden = !asking;
   byId("save").hidden = !lastAnswer;
   byId("new").hidden = !byId("thread").firstChild;
-  byId("words").placeholder = lastAnswer && followsUp ? "Ask a follow-up, or type to search" : "Type to search. Enter asks.";
+  byId("words").placeholder = lastAnswer && followsUp ? "Search, or ask a follow-up" : "Type to search. Enter asks.";
 }
 
 class Exchange {
@@ -135,7 +135,7 @@ class Exchange {
     this.node.append(element("div", "sources", sources.map((source) =>
       button("hit", (opener) => openEvidence(source, opener),
         source.number && element("span", "cite", source.number),
-        element("b", "", source.place || source.title), element("small", "", source.text)))));
+        element("b", "", source.place || source.title), element("small", "", source.excerpt)))));
   }
 }
 

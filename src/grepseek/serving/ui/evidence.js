@@ -61,13 +61,13 @@ function showText(source, shift, prefersPicture) {
     const found = await fetchJson("evidence", { ...whereIs(source), shift }, signal);
     if (found.page && prefersPicture && !found.isGone) return showPicture(source, found.page, found.page);
     setTools(...(found.page ? viewSwitch(source, found.page, false) : []));
-    let above = "";
+    let above = {};
     const passages = found.passages.flatMap(({ title, headings, text, where, isCode, isMarked }) => {
       const heading = headings || title;
-      const isNew = heading !== above;
-      above = heading;
+      const [isNew, hasMoved] = [heading !== above.heading, where !== above.where];
+      above = { heading, where };
       const kind = `passage ${isCode ? "code" : ""} ${isMarked ? "marked" : ""}`;
-      return [isNew && element("h3", "", heading), element("div", kind, element("small", "", where), text)];
+      return [isNew && element("h3", "", heading), element("div", kind, (hasMoved || isMarked) && element("small", "", where), text)];
     });
     const step = (by, label) => button("quiet", () => { byId("content").focus(); showText(source, shift + by, false); }, label);
     byId("content").replaceChildren(element("div", "",
@@ -95,10 +95,15 @@ function showPicture(source, citedPage, page) {
     const pages = Number(response.headers.get("Page-Count"));
     const turn = (to, label) =>
       Object.assign(button("quiet", () => showPicture(source, citedPage, to), label), { disabled: to < 1 || to > pages });
-    setTools(...viewSwitch(source, citedPage, true), element("span", "gap"),
-      turn(page - 1, "Previous"), element("small", "", `Page ${page} of ${pages}`), turn(page + 1, "Next"));
+    const zoom = button("quiet", () => {
+      zoom.setAttribute("aria-pressed", image.classList.toggle("large"));
+      showMark();
+    }, "Zoom");
+    const showMark = () => { byId("content").scrollTop = Number(response.headers.get("Mark-Top")) * image.height - 140; };
+    setTools(...viewSwitch(source, citedPage, true), zoom, element("span", "gap"),
+      turn(page - 1, "Previous"), element("small", "", `${page} of ${pages}`), turn(page + 1, "Next"));
     byId("content").replaceChildren(image);
-    byId("content").scrollTop = Number(response.headers.get("Mark-Top")) * image.height - 140;
+    showMark();
   });
 }
 

@@ -8,11 +8,11 @@ from typing import Any
 from grepseek.agent.sources import place, source_of
 from grepseek.corpus.browse.files import Files
 from grepseek.corpus.browse.finding import NoWords, places_of, search_in_words
-from grepseek.corpus.browse.reading import keeps_lines, place_in_file
+from grepseek.corpus.browse.reading import keeps_lines, overlap, place_in_file
 from grepseek.corpus.documents.pdf import Picture, picture_of_page
 from grepseek.errors import GrepSeekError
 from grepseek.search.folder_walk import Root, file_named
-from grepseek.search.passage import Passage
+from grepseek.search.passage import HEADINGS, TABLE, Passage
 from grepseek.search.result import DEFAULT_TIMEOUT, Searcher
 
 _RESULTS = 8
@@ -20,7 +20,8 @@ _SNIPPET = 260
 """Characters."""
 _AROUND = 12
 """Passages on either side of the one that is opened."""
-_LINK_TARGET = re.compile(r"(?<=\])\([^()\s]{1,500}\)")
+_LABELS = re.compile(rf"^(?:\[(?:{HEADINGS}|{TABLE}) [^\]\n]*\]\s)+")
+_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]{1,500}\)")
 
 
 def results_for(corpus: Searcher, words: str, rerank: bool) -> dict[str, Any]:
@@ -41,7 +42,8 @@ def results_for(corpus: Searcher, words: str, rerank: bool) -> dict[str, Any]:
 
 
 def labelled(source: Mapping[str, Any]) -> dict[str, Any]:
-    return {**source, "place": place(source) or (f"id {source['id']}" if "id" in source else "")}
+    where = place(source) or (f"id {source['id']}" if "id" in source else "")
+    return {**source, "place": where, "excerpt": _for_a_glance(_LABELS.sub("", source["text"]))}
 
 
 def evidence(corpus: Searcher, file: str, key: str, text: str, shift: int) -> dict[str, Any]:
@@ -52,8 +54,15 @@ def evidence(corpus: Searcher, file: str, key: str, text: str, shift: int) -> di
     near = marked if marked is not None else next((at for at, p in enumerate(passages) if p.id == key), 0)
     start = near - _AROUND + shift * (2 * _AROUND + 1)
     shown = range(max(0, start), min(len(passages), start + 2 * _AROUND + 1))
+    views = [_in_document(passages[at], is_marked=at == marked) for at in shown]
+    for before, view in pairwise(views):
+        repeated = 0 if view["isCode"] else overlap(before["text"], view["text"])
+        if repeated and view["isMarked"]:
+            before["text"] = before["text"][:-repeated].rstrip()
+        elif repeated:
+            view["text"] = view["text"][repeated:].lstrip()
     return {
-        "passages": [_in_document(passages[at], is_marked=at == marked) for at in shown],
+        "passages": views,
         "isGone": bool(text) and marked is None,
         "page": passages[near].page if file.lower().endswith(".pdf") else None,
         "hasEarlier": start > 0,
@@ -100,9 +109,13 @@ def _in_document(passage: Passage, *, is_marked: bool) -> dict[str, Any]:
     }
 
 
+def _for_a_glance(text: str) -> str:
+    return " ".join(_LINK.sub(r"\1", text).split())
+
+
 def _snippet(text: str, words: str) -> list[str]:
     """The stretch with the most of the words, in pieces of which every second one is such a word."""
-    text = " ".join(_LINK_TARGET.sub("", text).split())
+    text = _for_a_glance(text)
     places = places_of(words, text)
 
     def different_words_from(start: int) -> int:

@@ -31,9 +31,15 @@ let isPointedAt = false;
 byId("results").addEventListener("pointermove", (event) => { isPointedAt ||= !!(event.movementX || event.movementY); });
 byId("results").addEventListener("pointerleave", () => { isPointedAt = false; });
 
+// A document with no title has its file's name for one, which the line below shows.
+function headingOf({ title, headings, file }) {
+  const isName = headings && file?.replace(/\.\w+$/, "").endsWith(title);
+  return [!isName && title, headings].filter(Boolean).join(" > ");
+}
+
 function drawResults({ passages, notice }, words) {
   const hits = passages.map((found) => button("hit", (opener) => openEvidence(found, opener),
-    element("b", "", [found.title, found.headings].filter(Boolean).join(" › ")),
+    element("b", "", headingOf(found)),
     element("small", "", found.place),
     element("span", "", found.snippet.map((text, index) => (index % 2 ? element("mark", "", text) : text)))));
   const remark = notice || (hits.length ? "" : "No passage has any of those words.");
