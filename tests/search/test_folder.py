@@ -287,7 +287,7 @@ def test_an_empty_result_is_assisted(tmp_path, command, printed, notice):
         "grep -rL foo",
         "grep -r -d skip foo d",
         "grep -d skip -r foo d",
-        "ls [[:alpha:]].txt [![:lower:]].txt",
+        "ls [[:alpha:]].txt [![:lower:]].txt [[:punct:]] [:alpha:].tx[t]",
     ],
 )
 def test_files_are_chosen_as_grep_and_the_shell_choose_them(tmp_path, command):

@@ -1,7 +1,6 @@
 """`grepseek ui` as a process, with its page in a real browser."""
 
 import http.client
-import io
 import json
 import os
 import socket
@@ -12,7 +11,6 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from PIL import Image
 
 from benchmarks.search_server import GREPSEEK
 from tests.folders import pdf, write_folder
@@ -205,9 +203,14 @@ def test_a_citation_of_a_pdf_opens_its_page_with_the_passage_marked(page, model)
     say(model, native("rg -F orchard"), "To the river [1].")
     ask(page, "How far does the orchard run?").locator(".answer .cite").click()
     image = page.get_by_alt_text("Page 2 of deed.pdf")
-    picture = Image.open(io.BytesIO(image.screenshot())).convert("RGB")
-    column = [picture.getpixel((picture.width // 6, y)) for y in range(picture.height)]
-    marked = [y / picture.height for y, (red, _, blue) in enumerate(column) if red - blue > 80]
+    column = image.evaluate(
+        """(image) => {
+            const canvas = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");
+            canvas.drawImage(image, 0, 0);
+            return [...canvas.getImageData(image.naturalWidth / 6, 0, 1, image.naturalHeight).data];
+        }"""
+    )
+    marked = [at / len(column) for at in range(0, len(column), 4) if column[at] - column[at + 2] > 80]
     # The sentence's baseline is 534 points down a page of 800.
     assert any(0.65 < share < 0.675 for share in marked) and not any(0.2 < share < 0.6 for share in marked)
     page.get_by_text("Next").click()

@@ -26,7 +26,7 @@ def _parts(trajectory: Trajectory) -> Iterator[str]:
     if not trajectory.answer:
         yield _plain(why_no_answer(trajectory))
         return
-    yield trajectory.answer
+    yield _with_its_code_closed(trajectory.answer)
     lists = {
         "Sources": map(citation, trajectory.sources or []),
         "Not verified": doubts(trajectory, cited=bool(trajectory.passages)),
@@ -39,6 +39,14 @@ def _parts(trajectory: Trajectory) -> Iterator[str]:
 
 def _plain(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _with_its_code_closed(answer: str) -> str:
+    """One that was cut short inside a block of code would take in all that follows."""
+    text = f"{answer}\n\nmore".encode(errors="replace")
+    *_, (last, span) = pyromark.events_with_range(text.decode())
+    fence = re.match(rb"`+|~+", text[span["start"] :]) if last == {"End": "CodeBlock"} else None
+    return f"{answer}\n{fence[0].decode()}" if fence else answer
 
 
 def _without_html_or_images(markdown: str) -> str:

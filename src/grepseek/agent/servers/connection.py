@@ -16,6 +16,7 @@ from grepseek.agent.model import STARTING_AGAIN, ModelError, OnText
 from grepseek.agent.servers.complaints import Complaint
 from grepseek.agent.servers.line import Line
 from grepseek.agent.servers.pacing import Pacer
+from grepseek.agent.servers.providers import is_this_machine
 from grepseek.agent.servers.stream import assemble
 from grepseek.agent.servers.waiting import Waiting
 from grepseek.errors import GrepSeekError
@@ -167,7 +168,7 @@ class Connection:
             headers = {"Content-Type": "application/json", "User-Agent": "grepseek"}
             headers |= {"Authorization": f"Bearer {self._key}"} if self._key else {}
             # A proxy that is set for the internet could not reach this machine's own servers.
-            is_local = self._url.host in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+            is_local = is_this_machine(self._url.host)
             try:
                 line = Line(httpx2.Client(verify=self._tls, headers=headers, trust_env=not is_local))
             except ImportError as error:

@@ -1,5 +1,6 @@
 """The providers that a model's name may start with, and which key may go to which address."""
 
+import ipaddress
 import os
 import re
 from dataclasses import dataclass
@@ -86,6 +87,14 @@ def checked_url(base_url: str) -> str:
     if not valid or not base_url.isprintable():
         raise GrepSeekError(f"{base_url!r} is not a base URL, such as http://127.0.0.1:8000/v1")
     return base_url.rstrip("/")
+
+
+def is_this_machine(host: str | None) -> bool:
+    try:
+        address = ipaddress.ip_address(host or "")
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 def _origin(url: str) -> tuple[str, str | None, int]:

@@ -48,11 +48,13 @@ class Picture(NamedTuple):
     """As a share of its height."""
 
 
-def picture_of_page(path: Path, page: int, marked: str = "") -> Picture:
-    """`marked` is a passage of that page, which is highlighted."""
+def picture_of_page(path: Path, page: int, marked: str = "", before: str = "") -> Picture:
+    """`marked` is a passage of that page, which is highlighted, and `before` is the text above it."""
     with tempfile.TemporaryFile() as printed:
         try:
-            _run_apart("pdf_picture", path, printed, _SECONDS_TO_DRAW, str(page), stdin=marked)
+            _run_apart(
+                "pdf_picture", path, printed, _SECONDS_TO_DRAW, str(page), stdin=json.dumps([marked, before])
+            )
         except Unreadable as cause:
             raise GrepSeekError(f"cannot draw page {page} of {path.name}: {cause}") from None
         printed.seek(0)

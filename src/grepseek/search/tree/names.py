@@ -9,7 +9,9 @@ from grepseek import _native
 
 _CLASSES = {"alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z"}
 _CLASSES |= {"xdigit": "0-9a-fA-F", "space": " \t-\r", "blank": " \t"}
-_NAMED_CLASS = re.compile(rf"(?<=.)\[:({'|'.join(_CLASSES)}):\](?=.*\])")
+_CLASSES |= {"punct": ":-@!-/[-`{-~", "graph": '"-~!', "print": " -~", "cntrl": "\x01-\x1f\x7f"}
+_NAMED_CLASS = re.compile(rf"\[:({'|'.join(_CLASSES)}):\]")
+_BRACKETS = re.compile(rf"(?<=\[)!?\]?(?:{_NAMED_CLASS.pattern}|[^\]])*+\]")
 
 
 def name_of(path: str) -> str:
@@ -36,7 +38,7 @@ def _matches(files: _native.Files, folder: str, part: str, *, ends: bool) -> lis
     if not has_magic(part):
         name = name_of(folder + part)
         return [folder + part] * bool(files.is_folder(name) or (ends and files.below(name)))
-    part = _NAMED_CLASS.sub(lambda found: _CLASSES[found[1]], part)
+    part = _BRACKETS.sub(lambda within: _NAMED_CLASS.sub(lambda name: _CLASSES[name[1]], within[0]), part)
     own, below = files.entries(name := name_of(folder))
     start, fits = len(name) + bool(name), re.compile(r"(?!\.)" * (part[0] != ".") + translate(part)).match
     return [folder + entry[start:] for entry in own * ends + below if fits(entry[start:])]

@@ -19,7 +19,8 @@ from grepseek.serving.ui.passages import labelled
 
 Event = dict[str, Any]
 Node = str | int | list[Any]
-"""Text, the number of a cited passage, or a tag and then the nodes within it."""
+"""Text, the number of a cited passage, or a tag and then the nodes within it.
+The tag of a numbered list has its first number, as in "ol 3"."""
 
 _QUESTIONS_KEPT = 256
 _DEEPEST = 24
@@ -91,32 +92,33 @@ def _turn_event(turn: Turn) -> Event:
 
 def nodes_of(markdown: str) -> list[Node]:
     """Only the tags that shape text. HTML, links and images stay the text that they were written as."""
-    open_nodes: list[tuple[list[Node], str]] = [([], "")]
-    for event in pyromark.events(markdown, options=pyromark.Options.ENABLE_TABLES):
-        nodes = open_nodes[-1][0]
-        kind, detail = _parts(event)
-        if kind == "Start":
-            name, about = _parts(detail)
-            tag = ("ul" if about is None else "ol") if name == "List" else _TAGS.get(name)
-            if name in ("Link", "Image"):
-                is_written_out = about["link_type"] in ("Autolink", "Email")
-                open_nodes.append((nodes, "" if is_written_out else f" ({about['dest_url']})"))
-            elif tag and len(open_nodes) < _DEEPEST:
-                nodes.append(inner := list[Node]([tag]))
-                open_nodes.append((inner, ""))
-            else:
-                open_nodes.append((nodes, " "))
+    source, depth_in_link = markdown.encode(errors="replace"), 0
+    open_nodes: list[list[Node]] = [[]]
+    options = pyromark.Options.ENABLE_TABLES
+    for event, span in pyromark.events_with_range(source.decode(), options=options, merge_text=True):
+        nodes, (kind, detail) = open_nodes[-1], _parts(event)
+        name, about = _parts(detail) if kind == "Start" else ("", None)
+        if depth_in_link:
+            depth_in_link += (kind == "Start") - (kind == "End")
+        elif name in ("Link", "Image"):
+            nodes.extend(_with_citations(source[span["start"] : span["end"]].decode()))
+            depth_in_link = 1
+        elif kind == "Start":
+            tag = ("ul" if about is None else f"ol {about}") if name == "List" else _TAGS.get(name)
+            if tag and len(open_nodes) < _DEEPEST:
+                inner: list[Node] = [tag]
+                nodes.append(inner)
+                nodes = inner
+            open_nodes.append(nodes)
         elif kind == "End":
-            nodes.extend(filter(None, [open_nodes.pop()[1]]))
+            open_nodes.pop()
         elif kind == "Code":
             nodes.append(["code", detail])
         elif isinstance(detail, str):
-            nodes.extend(
-                [detail] if len(open_nodes) > 1 and nodes[:1] == ["pre"] else _with_citations(detail)
-            )
+            nodes.extend([detail] if nodes[:1] == ["pre"] else _with_citations(detail))
         else:
             nodes.append("\n")
-    return open_nodes[0][0]
+    return open_nodes[0]
 
 
 def _parts(event: Any) -> tuple[str, Any]:

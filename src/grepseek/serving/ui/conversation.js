@@ -125,8 +125,9 @@ class Exchange {
       return chip;
     };
     const nodeView = (node) => {
-      if (Array.isArray(node)) return element(node[0], "", node.slice(1).map(nodeView));
-      return typeof node === "number" ? citation(node) : node;
+      if (!Array.isArray(node)) return typeof node === "number" ? citation(node) : node;
+      const [tag, start] = node[0].split(" ");
+      return Object.assign(element(tag, "", node.slice(1).map(nodeView)), start && { start });
     };
     const text = answer.map(nodeView);
     const heading = element("b", "", "Not found");

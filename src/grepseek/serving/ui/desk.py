@@ -1,11 +1,9 @@
 """What the page works with: a corpus and an agent, each of which may still be on its way."""
 
-import ipaddress
 import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +13,7 @@ from grepseek.agent.default_model import DEFAULT_MODEL
 from grepseek.agent.local_model import LocalModel
 from grepseek.agent.loop import Agent
 from grepseek.agent.model import as_model
+from grepseek.agent.servers.providers import is_this_machine
 from grepseek.corpus.browse.files import Files
 from grepseek.corpus.documents.build import Build
 from grepseek.corpus.documents.watched_corpus import WatchedCorpus
@@ -24,7 +23,6 @@ from grepseek.search.cancellable import Cancellable
 from grepseek.search.deadline import check_cancelled
 from grepseek.search.folder_walk import Locations, Root, as_list, roots_of
 from grepseek.search.result import DEFAULT_TIMEOUT, OpenSearcher, Searcher, describe
-from grepseek.serving.access import is_loopback
 from grepseek.serving.location import is_server, open_corpus
 
 Outcome = TypeVar("Outcome")
@@ -141,14 +139,14 @@ def _where_text_goes(agent: Agent, location: str) -> tuple[bool, str]:
     """Whether it may leave this machine, and a sentence that says where to."""
     model = as_model(agent.model).describe()
     hosts = [urlsplit(server).hostname or "" for server in model.servers]
-    away = [host for host in hosts if not _is_here(host)]
+    away = [host for host in hosts if not is_this_machine(host)]
     # Ollama passes requests for such a model on to its makers' servers.
     away += ["Ollama's cloud"] * (bool(hosts) and model.name.endswith((":cloud", "-cloud")))
     said = [f"Questions, and the passages that the model reads, are sent to {', '.join(away)}."] * bool(away)
     if (
         location.startswith("http")
         and is_server(location)
-        and not _is_here(host := urlsplit(location).hostname)
+        and not is_this_machine(host := urlsplit(location).hostname)
     ):
         said.append(f"What you type is sent to the search server at {host}.")
     if not (hosts or isinstance(agent.model, LocalModel)):
@@ -158,10 +156,3 @@ def _where_text_goes(agent: Agent, location: str) -> tuple[bool, str]:
     if hosts:
         return False, f"Text goes only to the server at {urlsplit(model.servers[0]).netloc}, on this machine."
     return False, "No text leaves this machine."
-
-
-def _is_here(host: str | None) -> bool:
-    with suppress(ValueError):
-        if ipaddress.ip_address(host or "").is_unspecified:
-            return True
-    return is_loopback(host or "")

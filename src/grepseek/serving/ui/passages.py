@@ -43,7 +43,8 @@ def results_for(corpus: Searcher, words: str, rerank: bool) -> dict[str, Any]:
 
 def labelled(source: Mapping[str, Any]) -> dict[str, Any]:
     where = place(source) or (f"id {source['id']}" if "id" in source else "")
-    return {**source, "place": where, "excerpt": _for_a_glance(_LABELS.sub("", source["text"]))}
+    file = source["file"] if place(source) else None
+    return {**source, "file": file, "place": where, "excerpt": _for_a_glance(_LABELS.sub("", source["text"]))}
 
 
 def evidence(corpus: Searcher, file: str, key: str, text: str, shift: int) -> dict[str, Any]:
@@ -78,13 +79,16 @@ def page_picture(
     if path is None or not file.lower().endswith(".pdf"):
         raise GrepSeekError(f"{file} is not a PDF on this machine")
     marked = _index_of(passages, key, text) if text else None
-    is_here = marked is not None and passages[marked].page == page
-    return picture_of_page(path, page, passages[marked or 0].parts()[2] if is_here else "")
+    if marked is None or passages[marked].page != page:
+        return picture_of_page(path, page)
+    texts = [each.parts()[2] for each in passages[: marked + 1] if each.page == page]
+    before = " ".join(one[: len(one) - overlap(one, after)] for one, after in pairwise(texts))
+    return picture_of_page(path, page, texts[-1], before)
 
 
 def _passages_of(corpus: Searcher, file: str) -> list[Passage]:
     """Only a file that has passages is the corpus's own."""
-    passages = Files(corpus, DEFAULT_TIMEOUT).passages(file) if file.isprintable() else []
+    passages = Files(corpus, DEFAULT_TIMEOUT).passages(file)
     if not passages:
         raise GrepSeekError(f"{file} is not among the documents that were read")
     return passages
@@ -92,9 +96,12 @@ def _passages_of(corpus: Searcher, file: str) -> list[Passage]:
 
 def _index_of(passages: Sequence[Passage], key: str, text: str) -> int | None:
     """`text` may be an excerpt."""
-    wanted = max((" ".join(part.split()) for part in text.split("…")), key=len)
-    in_order = sorted(range(len(passages)), key=lambda at: passages[at].id != key)
-    return next((at for at in in_order if wanted in " ".join(passages[at].visible_text.split())), None)
+    parts = [" ".join(part.split()) for part in text.split("…")]
+
+    def holds_it(at: int) -> bool:
+        return all(map(" ".join(passages[at].visible_text.split()).__contains__, parts))
+
+    return next(filter(holds_it, sorted(range(len(passages)), key=lambda at: passages[at].id != key)), None)
 
 
 def _in_document(passage: Passage, *, is_marked: bool) -> dict[str, Any]:

@@ -30,7 +30,8 @@ async function* fetchEvents(path, fields, signal) {
 // The address holds what lets the page in. It is taken out, so that no screenshot or copied link has it.
 async function enter() {
   if (!location.hash) return;
-  secret = decodeURIComponent(location.hash.slice(1));
+  // A browser escapes only these four of the characters that a token may have.
+  secret = location.hash.slice(1).replace(/%(?:22|3C|3E|60)/g, decodeURIComponent);
   history.replaceState(null, "", location.pathname);
   ({ secret } = await fetchJson("enter"));
   localStorage.setItem("secret", secret);

@@ -3,6 +3,7 @@
 const RERANK_AFTER_MS = 700;
 const nextSearch = oneAtATime();
 let mayRerank = false;
+let isPointedAt = false;
 
 function clearResults() {
   nextSearch();
@@ -19,15 +20,14 @@ async function findAsTyped() {
     if (byId("thread").firstChild) byId("form").scrollIntoView({ block: "center" });
     await new Promise((resolve) => setTimeout(resolve, RERANK_AFTER_MS));
     if (!mayRerank || signal.aborted || !results.querySelector(".hit")) return;
-    const reranked = await fetchJson("find", { words, rerank: true }, signal);
+    const reranked = await fetchJson("find", { words, rerank: true }, signal).catch(() => null);
     // A list that is being used must not move.
-    if (!results.querySelector(":focus, [aria-current]") && !isPointedAt) drawResults(reranked, words);
+    if (reranked && !results.querySelector(":focus, [aria-current]") && !isPointedAt) drawResults(reranked, words);
   } catch (error) {
     if (!signal.aborted) results.replaceChildren(note("wrong", "", sentence(error.message)));
   }
 }
 
-let isPointedAt = false;
 byId("results").addEventListener("pointermove", (event) => { isPointedAt ||= !!(event.movementX || event.movementY); });
 byId("results").addEventListener("pointerleave", () => { isPointedAt = false; });
 
