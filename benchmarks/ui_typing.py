@@ -44,7 +44,6 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=20)
     args = parser.parse_args()
     questions = [json.loads(line)["question"] for line in args.questions.read_text().splitlines()]
-    subprocess.run([*GREPSEEK, "index", args.folder], check=True)
     command = [*GREPSEEK, "ui", "--corpus", args.folder, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as ui, sync_playwright() as driver:
         try:

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -121,6 +122,8 @@ def test_typing_finds_passages_and_the_keyboard_opens_one(page):
     page.keyboard.press("Escape")
     expect(page.locator(".hit").first).to_be_focused()
     page.reload()
+    page.locator("#words").fill("zebra A")  # A last letter counts only after a pause.
+    expect(page.locator("#results mark").first).to_have_text(re.compile("^a$", re.I))
     page.locator("#words").fill("zebra")
     expect(page.locator("#results")).to_have_text("No passage has any of those words.")
 
@@ -290,7 +293,7 @@ def test_without_the_secret_the_page_says_what_to_open(visit, ui):
     expect(page.locator("#corpus")).to_have_text("notes")
 
 
-@pytest.mark.parametrize("route", "enter status files find evidence picture markdown ask".split())
+@pytest.mark.parametrize("route", "enter status files typing find evidence picture markdown ask".split())
 def test_no_route_serves_another_site_another_name_or_another_secret(ui, route):
     assert post(ui, f"/{route}", Authorization="Bearer wrong")[0] == 401
     assert post(ui, f"/{route}", Authorization="")[0] == 401

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -16,6 +17,7 @@ from grepseek.search.passage import HEADINGS, TABLE, Passage
 from grepseek.search.result import DEFAULT_TIMEOUT, Searcher
 
 _RESULTS = 8
+_SECONDS_FOR_HALF_A_WORD = 0.07
 _SNIPPET = 260
 """Characters."""
 _AROUND = 12
@@ -24,9 +26,22 @@ _LABELS = re.compile(rf"^(?:\[(?:{HEADINGS}|{TABLE}) [^\]\n]*\]\s)+")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]{1,500}\)")
 
 
-def results_for(corpus: Searcher, words: str, rerank: bool) -> dict[str, Any]:
+def results_while_typing(corpus: Searcher, words: str) -> dict[str, Any]:
+    """Half a word, such as "Amaz", may be slow to rule out of every passage. It is then left for a pause."""
+    finished, _, last = words.rpartition(" ")
+    if len(last) > 1 or not last.isascii():
+        if not finished:
+            return results_for(corpus, words, rerank=False)
+        with suppress(GrepSeekError):
+            return results_for(corpus, words, rerank=False, timeout=_SECONDS_FOR_HALF_A_WORD)
+    return results_for(corpus, finished, rerank=False) | {"isPartial": True}
+
+
+def results_for(
+    corpus: Searcher, words: str, rerank: bool, timeout: float = DEFAULT_TIMEOUT
+) -> dict[str, Any]:
     try:
-        result = search_in_words(corpus, words, _RESULTS, (), rerank, DEFAULT_TIMEOUT)
+        result = search_in_words(corpus, words, _RESULTS, (), rerank, timeout)
     except NoWords:
         return {"passages": [], "notice": ""}
     passages = map(Passage.parse, result.stdout.decode(errors="replace").split("\n")[:-1])

@@ -1,6 +1,7 @@
 // The best passages for what is being typed.
 
-const RERANK_AFTER_MS = 700;
+const PAUSE_MS = 350;
+const pause = () => new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
 const nextSearch = oneAtATime();
 let mayRerank = false;
 let isPointedAt = false;
@@ -16,9 +17,12 @@ async function findAsTyped() {
   const signal = nextSearch();
   const results = byId("results");
   try {
-    drawResults(await fetchJson("find", { words }, signal), words);
+    const first = await fetchJson("typing", { words }, signal);
+    drawResults(first, words);
     if (byId("thread").firstChild) byId("form").scrollIntoView({ block: "center" });
-    await new Promise((resolve) => setTimeout(resolve, RERANK_AFTER_MS));
+    await pause();
+    if (first.isPartial) drawResults(await fetchJson("find", { words }, signal), words);
+    await pause();
     if (!mayRerank || signal.aborted || !results.querySelector(".hit")) return;
     const reranked = await fetchJson("find", { words, rerank: true }, signal).catch(() => null);
     // A list that is being used must not move.
@@ -37,13 +41,13 @@ function headingOf({ title, headings, file }) {
   return [!isName && title, headings].filter(Boolean).join(" > ");
 }
 
-function drawResults({ passages, notice }, words) {
+function drawResults({ passages, notice, isPartial }, words) {
   const hits = passages.map((found) => button("hit", (opener) => openEvidence(found, opener),
     element("b", "", headingOf(found)),
     element("small", "", found.place),
     element("span", "", found.snippet.map((text, index) => (index % 2 ? element("mark", "", text) : text)))));
-  const remark = notice || (hits.length ? "" : "No passage has any of those words.");
-  byId("results").replaceChildren(...hits, ...(remark ? [element("p", "", element("small", "", remark))] : []));
-  byId("results").dataset.words = words;
+  const remark = notice || (hits.length || isPartial ? "" : "No passage has any of those words.");
+  byId("results").replaceChildren(...hits, element("p", "", element("small", "", remark)));
+  byId("results").dataset.words = isPartial ? "" : words;
   isPointedAt = false;
 }

@@ -83,6 +83,7 @@ def make_app(desk: Desk, guard: Guard) -> web.Application:
         "find": lambda asked, cancel: passages.results_for(
             desk.searcher(cancel), asked.words, asked.rerank and desk.rerank
         ),
+        "typing": lambda asked, cancel: passages.results_while_typing(desk.searcher(cancel), asked.words),
         "evidence": lambda asked, cancel: passages.evidence(
             desk.searcher(cancel), asked.file, asked.id, asked.text, asked.shift
         ),
