@@ -3,7 +3,6 @@
 import http.client
 import json
 import os
-import re
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -122,8 +121,8 @@ def test_typing_finds_passages_and_the_keyboard_opens_one(page):
     page.keyboard.press("Escape")
     expect(page.locator(".hit").first).to_be_focused()
     page.reload()
-    page.locator("#words").fill("zebra A")  # A last letter counts only after a pause.
-    expect(page.locator("#results mark").first).to_have_text(re.compile("^a$", re.I))
+    page.locator("#words").fill("zebra 2")  # A last letter counts only after a pause.
+    expect(page.locator("#results mark").first).to_have_text("2")
     page.locator("#words").fill("zebra")
     expect(page.locator("#results")).to_have_text("No passage has any of those words.")
 
