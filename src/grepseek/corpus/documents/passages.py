@@ -15,7 +15,7 @@ _LONGEST_TITLE = 150
 _SAYS_NOTHING = re.compile(
     r"((new|untitled|word|pdf|html|powerpoint|blank) )?"
     r"(untitled|document|dokument|presentation|slide|page|book|title|no title"
-    r"|unknown|none|default|\(anonymous\))[ -]?\d*"
+    r"|about:blank|unknown|none|default|\(anonymous\))[ -]?\d*"
     r"|microsoft \w+ - .*|.*\.(docx?|dvi|tex|pdf|indd|html?|rtf|pptx?|xlsx?)|\W*",
     re.IGNORECASE,
 )
