@@ -52,7 +52,7 @@ pub struct Selector {
     /// Every selected line holds one of these. With none, each line must be tried.
     pub leads: Vec<Needle>,
     /// Every selected line holds this too.
-    streak: Option<Streak>,
+    streak: Option<Box<Streak>>,
     pub numbered: bool,
     /// The first stage is `wc -l`, so no line is wanted, and only their number.
     pub counts_only: bool,
@@ -91,7 +91,10 @@ impl Selector {
         let (need, stages_heard) = if counts_only { (Need::Any(Vec::new()), 1) } else { need_of(usable) };
         Selector {
             leads: needle::leads(&need).unwrap_or_default(),
-            streak: filters.first().filter(|first| !first.invert).and_then(|first| first.matcher.streak()),
+            streak: filters
+                .first()
+                .filter(|first| !first.invert)
+                .and_then(|first| first.matcher.streak().map(Box::new)),
             numbered: numbered || counts_only || last.is_some_and(|last| last.style.number),
             enough: head.min(last.and_then(|last| last.limit).unwrap_or(u64::MAX)),
             follows_first_stage: stages_heard <= 1,

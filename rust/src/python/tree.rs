@@ -46,7 +46,11 @@ impl Tree {
 
     fn adopt(&self, py: Python, list: RawFd, text: &Mapping, sketch: &Sketch) -> PyResult<()> {
         let (list, sketch) = (duplicate(list)?, sketch.0.clone());
-        py.detach(|| Ok(self.0.lock().unwrap().adopt(Pack::open(&list, text.0.clone(), sketch)?)))
+        py.detach(|| {
+            let pack = Pack::open(&list, text.0.clone(), sketch)?;
+            self.0.lock().unwrap().adopt(pack);
+            Ok(())
+        })
     }
 
     fn files(&self) -> Files {
