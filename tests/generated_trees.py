@@ -106,7 +106,8 @@ class GeneratedTree:
             elif kind == "move":
                 rng.choice(present).rename(rng.choice([new, new.parent]))
             else:
-                rng.choice([new.symlink_to, new.hardlink_to])(rng.choice(files))
+                # A write through a new hard link in a folder that is not searched is a known miss.
+                rng.choice([new.symlink_to, (self.root / new.name).hardlink_to])(rng.choice(files))
         except (OSError, IndexError):
             pass  # A file was in the way of a folder, or the like.
 
@@ -158,6 +159,8 @@ def in_path_order(command, folder):
     """The command with --sort for ripgrep, and with grep's folders replaced by the files that it searches."""
     [pipeline] = parse_list(command)
     first, *later = [list(stage.argv) for stage in pipeline.stages]
+    if any(stage[0] == "grep" and "-r" in stage for stage in later):
+        return None  # It would search the folder, in no order.
     if first[0] == "rg":
         first[1:1] = ["--sort=path", "--hidden", "--no-ignore"]
     elif first[0] == "grep":

@@ -283,6 +283,7 @@ def test_an_empty_result_is_assisted(tmp_path, command, printed, notice):
         "grep -rl --exclude='[[:digit:]]*' foo",
         "grep -rl --exclude-dir='[[:alpha:]]' foo",
         "grep -rl --exclude-from=rules --exclude=a.txt foo",
+        "grep -rl --exclude-dir=d foo d/",
         "grep -rb foo",
         "grep -rL foo",
         "grep -r -d skip foo d",

@@ -42,14 +42,13 @@ def check(command, watched, copy):
     if not (ordered := in_path_order(command, copy)):
         return []
     result, expected = watched.run(command), oracle(ordered, copy)
-    if (
-        "|" in command
-        and result.route != "kernel"
-        and (expected[1] or result.stderr or b"\0" in result.stdout)
-    ):
-        return []  # The real programs race with each other.
-    assert outcome(result) == expected, f"{command} ({result.explanation})"
+    results = {"watched": result}
     for sketch in (True, False):
         with Folder(watched.path, sketch=sketch) as opened_anew:
-            assert outcome(opened_anew.run(command)) == expected, f"{command} ({sketch=})"
+            results[f"{sketch=}"] = opened_anew.run(command)
+    for way, one in results.items():
+        is_a_race = (
+            "|" in command and one.route != "kernel" and (expected[1] or one.stderr or b"\0" in one.stdout)
+        )
+        assert is_a_race or outcome(one) == expected, f"{command} ({way}: {one.explanation})"
     return [result.route, *["sketch"] * ("with the sketch" in result.explanation)]

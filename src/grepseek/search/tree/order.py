@@ -55,7 +55,7 @@ def naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
         folder = name_of(operand)
         if not files.is_folder(folder) or operand.startswith("/") or (given and not operand):
             named += [operand] * (not files.below(folder) or _is_included(_ends_of(operand), globs))
-        elif not (operand and _fits_any(_ends_of(operand.rstrip("/")), skipped)):
+        elif not (operand and _fits_any(_ends_of(re.sub("/+$", "/", operand)), skipped)):
             shown = operand and operand.rstrip("/") + "/"
             for name in (name[len(folder) + bool(folder) :] for name in files.below(folder)):
                 *above, own = name.split("/")
