@@ -125,7 +125,7 @@ def _claims(answer: str) -> Iterator[_Claim]:
     starts = [first for first, _ in spans]
     start = 0
     for end in [*(found.end() for found in _SENTENCE_END.finditer(masked)), len(masked)]:
-        numbers = [number for found in _CITATION.finditer(masked, start, end) for number in _expand(found[1])]
+        numbers = [number for _, _, cited in citations_in(masked[start:end]) for number in cited]
         within = spans[bisect_left(starts, start) : bisect_left(starts, end)]
         quotes = tuple(answer[first:last].strip() for first, last in within)
         yield _Claim(answer[start:end], tuple(dict.fromkeys(numbers)), quotes)

@@ -52,9 +52,13 @@ def place(fields: Mapping[str, Any]) -> str:
     return ", ".join([fields["file"], *(f"{unit} {fields[unit]}" for unit in PLACES if unit in fields)])
 
 
+def place_or_id(source: Mapping[str, Any]) -> str:
+    return place(source) or (f"id {source['id']}" if "id" in source else "")
+
+
 def citation(source: Source) -> str:
     """One line for a person."""
-    where = place(source) or (f"id {source['id']}" if "id" in source else "")
+    where = place_or_id(source)
     label = f"{where} ({source['title']})" if where and source["title"] else where or source["title"]
     number = f"[{source['number']}] " if "number" in source else ""
     return f"{number}{label}: {source['text']}" if label else f"{number}{source['text']}"

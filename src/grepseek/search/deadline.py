@@ -16,13 +16,14 @@ class Cancelled(GrepSeekError):
     """The caller set the `cancel` event."""
 
 
-def check_cancelled(cancel: threading.Event | None, *, after: float = 0) -> None:
-    """With `after`, it is a sleep of so many seconds that cancelling cuts short."""
-    if cancel is None:
-        if after:
-            time.sleep(after)
-    elif cancel.wait(after) if after else cancel.is_set():
+def check_cancelled(cancel: threading.Event | None) -> None:
+    if cancel is not None and cancel.is_set():
         raise Cancelled("the search was cancelled")
+
+
+def sleep_unless_cancelled(seconds: float, cancel: threading.Event | None) -> None:
+    (time.sleep if cancel is None else cancel.wait)(seconds)
+    check_cancelled(cancel)
 
 
 class Deadline:

@@ -20,7 +20,7 @@ from grepseek.agent.servers.providers import is_this_machine
 from grepseek.agent.servers.stream import assemble
 from grepseek.agent.servers.waiting import Waiting
 from grepseek.errors import GrepSeekError
-from grepseek.search.deadline import check_cancelled
+from grepseek.search.deadline import sleep_unless_cancelled
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_TO_DESCRIBE = 30
@@ -85,19 +85,18 @@ class Connection:
                 failures += _RETRIES if time.monotonic() - sent >= self._timeout and not failures else 1
                 if failures > _RETRIES:
                     raise
-                check_cancelled(cancel, after=_backoff(failures))
+                sleep_unless_cancelled(_backoff(failures), cancel)
             except Complaint as complaint:
                 if complaint.is_rate_limit:
                     refusals += 1
                     self._pacer.refused(was_paced)
-                    check_cancelled(cancel, after=self._pause_for(complaint, refusals, started))
+                    sleep_unless_cancelled(self._pause_for(complaint, refusals, started), cancel)
                     continue
                 failures += 1
                 if failures > _RETRIES or not _may_pass(complaint, body):
                     raise
-                check_cancelled(
-                    cancel, after=min(complaint.retry_after or _backoff(failures), _LONGEST_PAUSE)
-                )
+                pause = min(complaint.retry_after or _backoff(failures), _LONGEST_PAUSE)
+                sleep_unless_cancelled(pause, cancel)
             else:
                 self._pacer.accepted()
                 return completion

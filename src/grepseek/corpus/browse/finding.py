@@ -53,8 +53,8 @@ def find(
         raise GrepSeekError(f"find needs an open corpus: give it open_corpus({os.fspath(corpus)!r})")
     paths = [paths] if isinstance(paths, str) else paths
     result = search_in_words(corpus, words, top, paths, rerank, timeout, numbered=not paths)
-    if result.notice and not result.notice.startswith("Long passages"):
-        _log.warning("%s", result.notice)
+    if notice := notice_for_a_person(result):
+        _log.warning("%s", notice)
     lines = result.stdout.decode(errors="replace").split("\n")[:-1]
     return list(map(Passage.parse if paths else _numbered_passage, lines))
 
@@ -90,6 +90,11 @@ def search_in_words(
         output_of(result)
         raise GrepSeekError(f"{corpus!r} cannot rank by words. If it is a search server, upgrade it")
     return result
+
+
+def notice_for_a_person(result: Result) -> str:
+    """That long passages were shortened is not worth saying."""
+    return "" if result.notice.startswith("Long passages") else result.notice
 
 
 def places_of(words: str, text: str) -> list[tuple[int, int]]:

@@ -102,8 +102,10 @@ class LiveTree:
     def _pack_if_needed(self, report: Report, watch: bool) -> bool:
         with self.cache.building(report) as pack:
             files, sketch = self.current(watch=watch), self._sketch
-            is_gone = sketch is None or self.cache.newest() is None
-            if is_needed := is_gone or files.arrears() > 0 or not (sketch and sketch.is_sound()):
+            is_needed = (
+                sketch is None or self.cache.newest() is None or files.arrears() > 0 or not sketch.is_sound()
+            )
+            if is_needed:
                 pack(files)
         return is_needed
 

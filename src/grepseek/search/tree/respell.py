@@ -80,14 +80,16 @@ def _seeks(call: Invocation) -> bool:
     )
 
 
+def _with_flag(call: Invocation, word: str, name: str) -> Invocation:
+    return replace(call, options=[*call.options, (name, None)], option_words=[*call.option_words, word])
+
+
 def _ignoring_case(call: Invocation) -> Invocation:
-    return replace(
-        call, options=[*call.options, ("ignore-case", None)], option_words=[*call.option_words, "-i"]
-    )
+    return _with_flag(call, "-i", "ignore-case")
 
 
 def _skipping_binary(call: Invocation) -> Invocation:
     """That a binary file has another spelling is of no help."""
     if call.program != "grep" or call.has("text", "binary-files"):
         return call
-    return replace(call, options=[*call.options, ("-I", None)], option_words=[*call.option_words, "-I"])
+    return _with_flag(call, "-I", "-I")

@@ -42,6 +42,9 @@ class Desk:
     ) -> None:
         self.rerank = rerank
         self._locations, self._make_agent = as_list(corpus), make_agent
+        self._name = ", ".join(
+            each if is_server(each) else Path(each).expanduser().resolve().name for each in self._locations
+        )
         self._progress: tuple[Build | None, int, int] = (None, 0, 0)
         """The build that is being replaced, how many files have been read for the next, and of how many."""
         self._documents: WatchedCorpus | None = None
@@ -66,16 +69,13 @@ class Desk:
         """It never waits."""
         build, (replaced, done, total) = self._build(), self._progress
         is_reading = not self.opening.done() or (total > 0 and replaced is build)
-        names = (
-            each if is_server(each) else Path(each).expanduser().resolve().name for each in self._locations
-        )
         model: dict[str, Any] | None = None
         if self._loading.done():
             model = (
                 {"error": str(error)} if (error := self._loading.exception()) else self._loading.result()[1]
             )
         return {
-            "corpus": ", ".join(names),
+            "corpus": self._name,
             "reading": {"done": done, "total": total} if is_reading else None,
             "files": build and {"read": build.files, "problems": len(build.problems)},
             "model": model,

@@ -6,9 +6,9 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from grepseek.agent.sources import place, source_of
+from grepseek.agent.sources import place, place_or_id, source_of
 from grepseek.corpus.browse.files import Files
-from grepseek.corpus.browse.finding import NoWords, places_of, search_in_words
+from grepseek.corpus.browse.finding import NoWords, notice_for_a_person, places_of, search_in_words
 from grepseek.corpus.browse.reading import keeps_lines, overlap, place_in_file
 from grepseek.corpus.documents.pdf import Picture, picture_of_page
 from grepseek.errors import GrepSeekError
@@ -53,12 +53,11 @@ def results_for(
         }
         for each in passages
     ]
-    return {"passages": cards, "notice": "" if result.notice.startswith("Long passages") else result.notice}
+    return {"passages": cards, "notice": notice_for_a_person(result)}
 
 
 def labelled(source: Mapping[str, Any]) -> dict[str, Any]:
-    where = place(source) or (f"id {source['id']}" if "id" in source else "")
-    file = source["file"] if place(source) else None
+    file, where = source["file"] if place(source) else None, place_or_id(source)
     return {**source, "file": file, "place": where, "excerpt": _for_a_glance(_LABELS.sub("", source["text"]))}
 
 
