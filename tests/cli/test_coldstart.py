@@ -88,7 +88,7 @@ def test_a_killed_run_resumes_with_nothing_lost_or_doubled(arguments, tmp_path):
     honest, stalled, release = teacher(), threading.Event(), threading.Event()
 
     def script(messages):
-        if len(server.requests) > 70 and not release.is_set():
+        if len(server.requests) > 60 and not release.is_set():
             stalled.set()
             release.wait()
         return honest(messages)
@@ -159,7 +159,7 @@ def test_a_providers_model_teaches_with_the_papers_sampling(arguments, monkeypat
         monkeypatch.setenv("OPENAI_API_KEY", "mine")
         assert main(arguments(1, "--model", "openai:wise", tutor="llm")) == 0
     sent = {(each["model"], each["temperature"], each["top_p"]) for each in server.requests}
-    assert (sent, server.authorization) == ({("wise", 0.6, 1.0)}, "Bearer mine")
+    assert (sent, server.authorization) == ({("wise", 0.6, 1.0), ("wise", 0, 1.0)}, "Bearer mine")
 
 
 def test_a_teacher_that_refuses_a_sampling_setting_is_not_sent_it(arguments):
@@ -185,10 +185,10 @@ def test_a_resumed_run_keeps_what_it_stored_whatever_the_defaults_are(arguments,
         assert main(arguments(3, "--base-url", server.url, *older, tutor="llm")) == 0
         whole = rows.read_bytes()
         traces.write_text(traces.read_text().splitlines(keepends=True)[0])
-        monkeypatch.setattr("grepseek.training.coldstart.start.PAPER_SAMPLING", {"temperature": 1.5})
+        monkeypatch.setattr("grepseek.training.teacher_choice.PAPER_SAMPLING", {"temperature": 1.5})
         assert main(arguments(3, "--base-url", server.url, "--resume", tutor="llm")) == 0
     assert rows.read_bytes() == whole
-    assert {(each["temperature"], each["top_k"]) for each in server.requests} == {(0.6, 7)}
+    assert {(each["temperature"], each["top_k"]) for each in server.requests} == {(0.6, 7), (0, 7)}
 
 
 def test_a_run_that_keeps_nothing_says_so(arguments, tmp_path):
@@ -208,7 +208,7 @@ def test_benchmarks_come_from_their_train_split(hub, tmp_path):
     ("tutor", "options", "message"),
     [
         ("llm", [], "needs a teacher"),
-        ("llm", ["--model", "org/name"], "a teacher runs on a server"),
+        ("llm", ["--model", "grepseek-tiny"], "a chat model that can follow instructions"),
         ("labels", ["--model", "m"], "uses no teacher"),
         ("labels", ["--max-assistant-turns", 1], "at least 2"),
         ("labels", ["--input", "plain.txt"], "has no gold answers"),

@@ -1,27 +1,26 @@
 """`grepseek coldstart`: verified search trajectories to fine-tune on."""
 
 import argparse
-import json
 import logging
 import shlex
 from pathlib import Path
 from typing import Any
 
-from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT
 from grepseek.agent.prompt import read_system_prompt
-from grepseek.agent.settings import DEFAULTS, PAPER_TEMPERATURE
-from grepseek.cli.options import add_corpus_arguments, positive_float, positive_int
+from grepseek.agent.settings import DEFAULTS
+from grepseek.cli.options import add_corpus_arguments, positive_int, share
 from grepseek.cli.printable import printable
+from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
 from grepseek.errors import GrepSeekError
 from grepseek.runs.question_sets import benchmark_sets
 from grepseek.training.coldstart.export import TRACES
 from grepseek.training.coldstart.start import (
     HEAD,
     PARALLEL_ALONE,
-    PARALLEL_PER_SERVER,
     RECOVERY_SHARE,
     cold_start,
 )
+from grepseek.training.teacher_choice import PARALLEL_PER_SERVER
 
 _log = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--recovery-share",
         metavar="SHARE",
-        type=_share,
+        type=share,
         help=f"of trajectories that recover from an empty search (default: {RECOVERY_SHARE}; assisted 0)",
     )
     add("--seed", metavar="S", type=int, help="of the sample and the wording (default: 0)")
@@ -77,54 +76,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         add(flag, metavar="N", type=positive_int, help=f"{meaning} (default: {default})")
 
-    add = parser.add_argument_group("teacher, for --tutor llm").add_argument
-    add(
-        "--base-url",
-        metavar="URL",
-        action="append",
-        help="an OpenAI-compatible server; repeat it to use several",
-    )
-    add(
-        "--model",
-        metavar="NAME",
-        help="a provider's model, such as openai:NAME or ollama:NAME, or a model's name at --base-url "
-        "(default: the one that it serves)",
-    )
-    add("--api-key", metavar="KEY", help="default: the provider's variable, such as $OPENAI_API_KEY")
-    add(
-        "--request-timeout",
-        metavar="SECONDS",
-        type=positive_float,
-        default=DEFAULT_REQUEST_TIMEOUT,
-        help="how long to wait for a server's reply (default: %(default)g)",
-    )
-    add(
-        "--extra-body",
-        metavar="JSON",
-        type=_json_object,
-        help=f'fields for every request, such as {{"max_tokens": 512, "temperature": {PAPER_TEMPERATURE}}}',
-    )
+    add_teacher_arguments(parser, "teacher, for --tutor llm", ("--teacher", "--model"))
 
 
 def run(args: argparse.Namespace) -> int:
-    urls = [url.strip() for urls in args.base_url or () for url in urls.split(",")]
     if args.raw:
         raise GrepSeekError("a cold start needs passages: leave out --raw")
-    if args.tutor == "llm" and not (urls or args.model):
+    if args.tutor == "llm" and not (args.base_url or args.teacher):
         raise GrepSeekError(
-            "--tutor llm needs a teacher: give --model PROVIDER:NAME or --base-url, or use --tutor labels"
+            "--tutor llm needs a teacher: give --teacher PROVIDER:NAME or --base-url, or use --tutor labels"
         )
-    if args.tutor == "labels" and (urls or args.model or args.extra_body):
+    if args.tutor == "labels" and (args.base_url or args.teacher or args.extra_body):
         raise GrepSeekError("--tutor labels uses no teacher: leave its options out, or use --tutor llm")
     summary = cold_start(
         args.corpus,
         args.input or benchmark_sets(args.datasets, "train"),
         args.out_dir,
-        teacher=args.model or None,
-        base_url=urls,
-        api_key=args.api_key,
-        extra_body=args.extra_body,
-        request_timeout=args.request_timeout,
+        **teacher_options(args),
         assist=args.assist,
         brief=args.brief,
         system_prompt=None if args.system_prompt is None else read_system_prompt(args.system_prompt),
@@ -162,21 +130,3 @@ def _table(summary: dict[str, Any]) -> str:
         f"yes/no {summary['yes_no']}, non-ASCII answers {summary['non_ascii_answers']}"
     )
     return "\n".join(lines)
-
-
-def _share(text: str) -> float:
-    try:
-        if 0 <= float(text) <= 1:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
-
-
-def _json_object(text: str) -> dict[str, Any]:
-    try:
-        if isinstance(value := json.loads(text), dict):
-            return value
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a JSON object")

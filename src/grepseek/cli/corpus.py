@@ -1,8 +1,9 @@
-"""`grepseek corpus`: get a corpus."""
+"""`grepseek corpus`: get a corpus, or questions on one."""
 
 import argparse
 from pathlib import Path
 
+from grepseek.cli import questions
 from grepseek.cli.options import add_encoding_argument
 from grepseek.corpus import wiki18
 from grepseek.corpus.documents.build import build_corpus
@@ -38,10 +39,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     build.set_defaults(action=_build)
 
+    summary = "have a teacher model write questions with answers, to train and evaluate on"
+    asking = actions.add_parser("questions", help=summary, description=summary, allow_abbrev=False)
+    questions.add_arguments(asking)
+    asking.set_defaults(action=questions.run)
+
 
 def run(args: argparse.Namespace) -> int:
-    args.action(args)
-    return 0
+    return args.action(args) or 0
 
 
 def _build(args: argparse.Namespace) -> None:

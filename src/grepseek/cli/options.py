@@ -30,6 +30,15 @@ def positive_float(text: str) -> float:
     return number
 
 
+def share(text: str) -> float:
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
+
+
 def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None = None) -> None:
     """Add `--corpus`, which is required unless `default` says in words what stands in for it."""
     parser.add_argument(

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -22,6 +22,10 @@ _log = logging.getLogger(__name__)
 Row = dict[str, Any]
 
 
+class OtherSettings(GrepSeekError):
+    """A run was to be resumed with settings that it did not begin with."""
+
+
 @contextmanager
 def claim_run_folder(
     folder: Path,
@@ -30,12 +34,14 @@ def claim_run_folder(
     outputs: Iterable[str],
     resume: bool,
     implied: Mapping[str, Any] | None = None,
+    changeable: Collection[str] = (),
 ) -> Iterator[None]:
     """Hold `folder` for one run, which will write the files `outputs`, named relative to it.
 
     Earlier results are never overwritten: they are continued if `resume` is set and the settings
     are the same, and refused otherwise. A run that wrote nothing may simply be started again.
-    `implied` stands in for the settings that an older version did not store.
+    `implied` stands in for the settings that an older version did not store. Those that are
+    `changeable` may differ, and are then stored anew.
     """
     with sole_writer(folder):
         manifest = {
@@ -56,8 +62,12 @@ def claim_run_folder(
             raise GrepSeekError(f"{folder} already holds a run; add --resume, or choose another --out-dir")
         elif not set(earlier["outputs"]) & set(manifest["outputs"]):
             raise GrepSeekError(f"{folder} holds another kind of run; choose another --out-dir")
-        elif changes := _changes({**(implied or {}), **earlier["settings"]}, manifest["settings"]):
-            raise GrepSeekError(f"cannot resume {folder} with other settings: {'; '.join(changes)}")
+        else:
+            now = {name: manifest["settings"][name] for name in changeable}
+            if changes := _changes({**(implied or {}), **earlier["settings"], **now}, manifest["settings"]):
+                raise OtherSettings(f"cannot resume {folder} with other settings: {'; '.join(changes)}")
+            if now:
+                write_json(folder / MANIFEST, manifest)
         yield
 
 

@@ -44,6 +44,11 @@ class Question:
     golden_answers: tuple[str, ...] = ()
     metadata: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_unanswerable(self) -> bool:
+        """Whether it is known that the corpus has no answer, so that the right thing is to say so."""
+        return not self.golden_answers and self.metadata.get("type") == "unanswerable"
+
 
 class _BadLineError(Exception):
     def __init__(self, line: int, reason: str) -> None:

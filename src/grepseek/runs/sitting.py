@@ -3,19 +3,27 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Generic, Protocol, TypeVar
 
 from grepseek.errors import GrepSeekError
 from grepseek.parallel import map_unordered
 from grepseek.progress import progress_bar
 from grepseek.runs.folder import Journal, Row
-from grepseek.runs.questions import Question
 
 MAX_FAILURES_IN_A_ROW = 20
 
 _Outcome = tuple[Path, Row]
 
 
-class Sitting:
+class _HasId(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Question = TypeVar("Question", bound=_HasId)
+
+
+class Sitting(Generic[Question]):
     """One sitting of a run. It keeps ids, and never a finished row.
 
     `attempt` makes a question's row. `failure` gives the cause of a row that says nothing about its
@@ -52,6 +60,30 @@ class Sitting:
                 journals[path].append(row)
                 bar.set_postfix_str(self._tally(row), refresh=False)
                 bar.update()
+
+    def gather(
+        self, path: Path, questions: Iterable[Question], parallel: int, wanted: int, found: Callable[[], int]
+    ) -> None:
+        """Attempt those that have no row yet, until `found` reaches `wanted` or there are no more."""
+        with (
+            Journal(path, keep=self._keep) as journal,
+            progress_bar(self._label, wanted, "question", initial=min(found(), wanted)) as bar,
+        ):
+
+            def waiting() -> Iterator[Question]:
+                for question in questions:
+                    if found() >= wanted:
+                        return
+                    if question.id in journal.ids:
+                        self._control = self._control or question
+                    else:
+                        yield question
+
+            outcomes = map_unordered(lambda question: (path, self._attempt(question)), waiting(), parallel)
+            for _, row in self._until_outage(outcomes):
+                journal.append(row)
+                bar.set_postfix_str(self._tally(row), refresh=False)
+                bar.update(min(found(), wanted) - bar.n)
 
     def _keep(self, row: Row) -> bool:
         if self._failure(row) is not None:

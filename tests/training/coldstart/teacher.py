@@ -2,30 +2,18 @@
 
 import json
 
+from grepseek.training.prompts import all_prompts
 from tests.scripted import Response
 
 FILM, DIRECTOR = (f'rg -F "{name}" corpus.jsonl | head -n 3' for name in ("Salt Road", "Piet Okonkwo"))
 PLANNER_STAGES = ("plan", "answer")
 
-_MARKS = {
-    "decompose": "Split a question",
-    "propose": "Write one shell command",
-    "judge": "Decide whether",
-    "extract": "Find the answer",
-    "bridge": "Name the entity",
-    "plan": "Write your thoughts",
-    "edit": "Revise the student",
-    "false_start": "should practise recovering",
-    "answer": "no more searches can be run",
-    "coherence": "Check whether this conversation",
-}
 _HONEST = {
     "decompose": {
-        "comparison": False,
         "sub_questions": ["Who directed Salt Road?", "Where was that director born?"],
         "aliases": ["Otjomuise"],
     },
-    "propose": lambda prompt: {"command": FILM if "Sub-question: Who directed" in prompt else DIRECTOR},
+    "propose": lambda prompt: {"command": FILM if "Look-up: Who directed" in prompt else DIRECTOR},
     "judge": {"reason": "It says so.", "passes": True},
     "bridge": {"entity": "Piet Okonkwo", "aliases": ["P. Okonkwo"]},
     "plan": {"reasoning": "I should search."},
@@ -36,8 +24,9 @@ _HONEST = {
 }
 
 
-def stage_of(prompt):
-    (stage,) = (stage for stage, mark in _MARKS.items() if mark in prompt)
+def stage_of(messages):
+    first = messages[0]["content"]
+    (stage,) = (stage for stage, prompt in all_prompts().items() if first.startswith(prompt.instructions))
     return stage
 
 
@@ -50,7 +39,7 @@ def teacher(**changes):
 
     def script(messages):
         prompt = messages[-1]["content"]
-        stage = stage_of(prompt)
+        stage = stage_of(messages)
         entry = changes.get(stage, _HONEST.get(stage))
         if isinstance(entry, list):
             entry = entry.pop(0) if entry else _HONEST[stage]

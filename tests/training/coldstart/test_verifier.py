@@ -6,8 +6,8 @@ from grepseek.agent.wire import render_answer
 from grepseek.training.coldstart.environment import take_search
 from grepseek.training.coldstart.leaks import Knowledge
 from grepseek.training.coldstart.outcome import Draft, Dropped, Reason
-from grepseek.training.coldstart.text import Text
 from grepseek.training.coldstart.verifier import verify
+from grepseek.training.text import Text
 from tests.training.coldstart.world import TWO_HOPS, environment, question
 
 FILM = ("First the film.", 'rg -F "Salt Road" corpus.jsonl | head -n 3')

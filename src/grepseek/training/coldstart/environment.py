@@ -15,7 +15,7 @@ from grepseek.agent.wire import render_call
 from grepseek.search.passage import Passage
 from grepseek.search.result import Result, Searcher
 from grepseek.training.coldstart.outcome import Dropped, Reason
-from grepseek.training.coldstart.text import Text, without_qualifier
+from grepseek.training.text import Text, overlap, without_qualifier
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -34,6 +34,9 @@ class Line:
         self.subject = Text(without_qualifier(passage.title))
         self.body = Text(" ".join(passage.text.split()))
         self.whole = Text(passage.readable())
+
+    def is_about(self, name: Text) -> bool:
+        return min(overlap(self.subject, name), overlap(name, self.subject)) > 0.5
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,9 @@ class Output:
             shown.pop()  # The note that says so.
         printed = self.result.stdout.decode(errors="replace").split("\n")
         return [self._line(part, whole) for part, whole in zip(shown, printed, strict=False) if part.strip()]
+
+    def lines_with(self, phrases: Sequence[str]) -> list[Line]:
+        return [line for line in self.lines if line.whole.first(map(Text, phrases))]
 
     def _line(self, shown: str, printed: str) -> Line:
         if self.payload.assisted:

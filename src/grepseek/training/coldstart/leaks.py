@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 
+from grepseek.runs.questions import Question
 from grepseek.search.command import Refusal, parse
 from grepseek.search.result import CORPUS_NAME
 from grepseek.search.spelling import fold
 from grepseek.training.coldstart.environment import Output
-from grepseek.training.coldstart.text import FUNCTION_WORDS, Text
+from grepseek.training.text import FUNCTION_WORDS, Text
 
 _VERDICTS = ("yes", "no")
 _CLAIMED_VERDICT = re.compile(r"\banswer(?: is|:| will be| must be| should be)\W+(yes|no)\b", re.I)
+_CLAIM = re.compile(r"\b(?!This|That|There)(?:[A-Z]\S*|s?he) (?:is|was) an? ([\w-]+(?: [\w-]+)?)")
 _REGEX_CLASS = re.compile(r"\\[bBsSwWdD]|\(\?[a-z]*[:)]")
 _TELLING_LETTERS = 4
 _NEAR_SPELLING = 0.8
@@ -20,6 +22,12 @@ _NEAR_SPELLING = 0.8
 
 def is_verdict(answer: str) -> bool:
     return Text(answer).letters in _VERDICTS
+
+
+def is_comparison(question: Question) -> bool:
+    """Whether the answer is yes or no, or is one of the things that the question offers."""
+    asked, golds = Text(question.question), question.golden_answers
+    return is_verdict(golds[0]) or ("or" in asked.words and asked.first(map(Text, golds)) is not None)
 
 
 class Knowledge:
@@ -56,6 +64,28 @@ class Knowledge:
                     return secret.text
         return None
 
+    def has_read(self, phrase: Text) -> bool:
+        return any(text.holds(phrase) for text in self._seen)
+
+    def unread_in(self, reasoning: str) -> list[str]:
+        """Its names and numbers that nothing has shown, whether or not anyone has listed them as secrets."""
+        return [name for name in Text(reasoning).new_names(self._seen) if name.lower() != "corpus"]
+
+    def unread_claim_in(self, reasoning: str) -> str | None:
+        """What it says that someone or something is, if nothing has shown that."""
+        return next((claim for claim in _CLAIM.findall(reasoning) if self.share_read(claim) < 1), None)
+
+    def share_read(self, text: str) -> float:
+        """Of its words that carry meaning."""
+        stems = Text(text).stems
+        return 1 - len(stems.difference(*(seen.stems for seen in self._seen))) / max(1, len(stems))
+
+    def unread_in_command(self, command: str) -> list[str]:
+        # A pattern's first word is not capitalised for starting a sentence.
+        names = [name for term in _search_terms(command) for name in self.unread_in(f"a {_unescaped(term)}")]
+        # A small number is more likely a count or a column.
+        return [name for name in names if not name.isdigit() or len(name) >= _TELLING_LETTERS]
+
     def _learn(self, texts: list[Text]) -> None:
         self._seen += texts
         self._hidden = [secret for secret in self._hidden if not any(text.holds(secret) for text in texts)]
@@ -77,6 +107,10 @@ def _search_terms(command: str) -> Iterator[str]:
     for argument in arguments:
         if not re.fullmatch(r"-[a-zA-Z]{1,3}", argument):
             yield from _REGEX_CLASS.sub(" ", argument).split("|")
+
+
+def _unescaped(term: str) -> str:
+    return re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), term)
 
 
 def _is_telling(word: str) -> bool:

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Protocol
 
 from grepseek.agent.wire import Message
 from grepseek.runs.questions import Question
-
-Trace = list[dict[str, Any]]
-"""What was tried for one question, in order. Each entry names its `stage`."""
+from grepseek.training.teacher import Trace
 
 
 class Reason(StrEnum):

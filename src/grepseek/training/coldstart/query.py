@@ -1,5 +1,7 @@
 """Commands in the released agent's shape: a phrase, any number of filters, then `head`."""
 
+import json
+import re
 from dataclasses import dataclass
 
 from grepseek.search.command import quote
@@ -17,6 +19,16 @@ class Query:
         return " | ".join(
             [first, *(f"rg -i -F {_pattern(word)}" for word in self.filters), f"head -n {head}"]
         )
+
+
+def stored_spellings(text: str) -> list[str]:
+    """How a line would store `text`, with letters outside ASCII escaped and without."""
+    return list(dict.fromkeys(json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (True, False)))
+
+
+def plain_parts(phrase: str) -> list[str]:
+    """The stretches of a phrase that a line stores as they are, whatever it escapes."""
+    return [part.strip(" ,.-") for part in re.split(r'[^ -~]+|["\\]', phrase)]
 
 
 def _pattern(text: str) -> str:

@@ -18,10 +18,10 @@ from grepseek.runs.questions import Question
 from grepseek.runs.sitting import Sitting
 from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import DERIVED, FORMAT_VERSION, TRACES, export
-from grepseek.training.coldstart.llm.teacher import PAPER_SAMPLING
-from grepseek.training.coldstart.outcome import Dropped, Reason, Trace, Tutor
+from grepseek.training.coldstart.outcome import Dropped, Reason, Tutor
 from grepseek.training.coldstart.stored_settings import as_stored
 from grepseek.training.coldstart.verifier import verify
+from grepseek.training.teacher import PAPER_SAMPLING, Trace
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.agent.length import load_tokenizer
-from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, ModelDescription
+from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, ModelDescription, Replier
 from grepseek.agent.resolve import resolve_settings
-from grepseek.agent.server_model import ServerModel
-from grepseek.agent.server_pool import ServerPool
 from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
 from grepseek.runs.folder import stored_settings
@@ -23,18 +21,16 @@ from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import TRACES
 from grepseek.training.coldstart.labels.metadata import Labels
 from grepseek.training.coldstart.labels.tutor import LabelTutor
-from grepseek.training.coldstart.llm.teacher import PAPER_SAMPLING, Teacher, open_servers
 from grepseek.training.coldstart.llm.tutor import ModelTutor
 from grepseek.training.coldstart.outcome import Reason, Tutor
 from grepseek.training.coldstart.run import ColdStart
 from grepseek.training.coldstart.stored_settings import from_stored
 from grepseek.training.inputs import PAPER_FORMAT, StrPath, opened, training_sets
+from grepseek.training.teacher_choice import TeacherChoice, check_parallel
 
 HEAD = 5
 RECOVERY_SHARE = 0.1
 PARALLEL_ALONE = 2
-PARALLEL_PER_SERVER = 32
-_MAX_PARALLEL = 512
 _log = logging.getLogger(__name__)
 
 
@@ -43,7 +39,7 @@ def cold_start(
     questions: Questions,
     out_dir: StrPath,
     *,
-    teacher: str | ServerModel | None = None,
+    teacher: str | Replier | None = None,
     base_url: str | Sequence[str] | None = None,
     api_key: str | None = None,
     extra_body: Mapping[str, Any] | None = None,
@@ -72,8 +68,8 @@ def cold_start(
         corpus: An open corpus, or its location as for `open_corpus`.
         questions: A file of questions with gold answers, a benchmark's name for its train split, or a list.
         out_dir: The folder for the run. An earlier run there is never overwritten.
-        teacher: "PROVIDER:NAME", a model's name at `base_url`, or a `ServerModel`, which samples as it was
-            made to. Any other teacher samples as in the paper.
+        teacher: A name as for `open_model`, or an open model. A `ServerModel` samples as it was made to,
+            and any other teacher as in the paper.
         base_url, api_key, request_timeout: The teacher's server or servers, as for `open_model`.
         extra_body: Fields to add to every request to the teacher.
         assist, brief, system_prompt, tokenizer, max_turns, tool_max_tokens, context_tokens: The settings
@@ -90,8 +86,7 @@ def cold_start(
     Example:
         >>> cold_start("notes", "questions.csv", "runs/coldstart", assist=True)["kept"]
     """
-    if parallel is not None and not 0 < parallel <= _MAX_PARALLEL:
-        raise GrepSeekError(f"--parallel is at least 1 and at most {_MAX_PARALLEL}")
+    check_parallel(parallel)
     folder = Path(out_dir).expanduser()
     earlier = stored_settings(folder) if resume else {}
 
@@ -122,15 +117,11 @@ def cold_start(
             _note_missing_labels(sets)
             tutor, facts, parallel = LabelTutor(environment, seed), {}, parallel or PARALLEL_ALONE
         else:
-            servers = open_servers(teacher, base_url, api_key=api_key, request_timeout=request_timeout)
-            described = ServerPool(servers).describe()
-            is_made = isinstance(teacher, ServerModel)
-            sampling = _own_fields(described) if is_made else earlier.get("sampling", PAPER_SAMPLING)
-            fields = dict(chosen("extra_body", extra_body, {}))
-            tutor = ModelTutor(Teacher(servers, sampling | fields), environment)
-            facts = {"model": described.name, "weights": described.weights}
-            facts |= {"sampling": sampling, "extra_body": fields}
-            parallel = parallel or min(sum(map(_usual_parallel, servers)), _MAX_PARALLEL)
+            opened_teacher = TeacherChoice(teacher, base_url, api_key, extra_body, request_timeout).open(
+                earlier
+            )
+            tutor = ModelTutor(opened_teacher.teacher, environment)
+            facts, parallel = opened_teacher.facts, parallel or opened_teacher.parallel
         run = ColdStart(tutor, environment, share, seed)
         summary = run.run(sets, folder, facts=facts, parallel=parallel, resume=resume)
     if failed := summary["dropped"].get(Reason.FAILURE):
@@ -150,19 +141,6 @@ def _check(environment: Environment, recovery_share: float) -> None:
         raise GrepSeekError("--recovery-share is a number from 0 to 1")
     if recovery_share and settings.assist:
         _log.warning("warning: assisted search loosens a search that would be empty, so few will recover")
-
-
-def _own_fields(teacher: ModelDescription) -> dict[str, Any]:
-    """What a teacher that the user made adds to each request."""
-    chosen = teacher.chosen
-    sampling = {"temperature": chosen.temperature, "top_p": chosen.top_p}
-    sampling["max_tokens"] = chosen.max_tokens_per_turn or None
-    return {name: value for name, value in sampling.items() if value is not None} | dict(teacher.extra_body)
-
-
-def _usual_parallel(server: ServerModel) -> int:
-    """A desktop server queues what it cannot take at once, and the wait counts against the timeout."""
-    return min(server.describe().batch_size, PARALLEL_PER_SERVER)
 
 
 def _question_sets(given: list[QuestionSet], sample: int | None, seed: int) -> dict[str, list[Question]]:
@@ -185,6 +163,6 @@ def _note_missing_labels(sets: dict[str, list[Question]]) -> None:
     """Labels in a layout that is not read would otherwise cost every multi-hop question in silence."""
     for name, questions in sets.items():
         labels = (Labels.of(question) for question in questions if question.golden_answers)
-        if not any(each.titles or each.steps for each in labels):
+        if not any(each.titles or each.is_stepwise for each in labels):
             note = "has no supporting titles or decomposition in 'metadata', so each question gets one hop"
             _log.info("%s %s", name, note)

@@ -8,7 +8,7 @@ from grepseek.runs.questions import Question
 from grepseek.training.coldstart.environment import Environment, Output
 from grepseek.training.coldstart.leaks import Knowledge, claims_verdict, is_verdict
 from grepseek.training.coldstart.outcome import Draft, Dropped, Reason
-from grepseek.training.coldstart.text import Text
+from grepseek.training.text import Text
 
 
 def verify(draft: Draft, question: Question, environment: Environment) -> list[Output]:

@@ -7,14 +7,13 @@ from enum import IntEnum
 from itertools import combinations
 
 from grepseek.training.coldstart.environment import Line
-from grepseek.training.coldstart.query import Query
-from grepseek.training.coldstart.text import FUNCTION_WORDS, Span, Text, stem
+from grepseek.training.coldstart.query import Query, plain_parts
+from grepseek.training.text import FUNCTION_WORDS, Span, Text, stem
 
 _ANCHORS = 4
 _FILTERS = 5
 _PHRASE_WORDS = 6
 _BREAK = re.compile(r'[,;:()\[\]"“”?]')
-_NOT_PLAIN = re.compile(r'[^ -~]+|["\\]')
 # They say what kind of answer is wanted, and a passage that gives one seldom uses them.
 _ASKING_WORDS = frozenset({"name", "named", "called", "known", "year", "type", "kind", "date", "located"})
 
@@ -73,12 +72,12 @@ def queries(anchor: Anchor, target: Line, asked: Text, *, assisted: bool) -> Ite
     base = Query(anchor.text) if assisted else _as_stored(anchor.text, target)
     if base is None:
         return
-    near = [] if anchor.source is asked else _keywords(anchor.source, around=anchor.span)
+    near = [] if anchor.source is asked else keywords(anchor.source, around=anchor.span)
     taken = Text(anchor.text).stems
     # What had to be cut from the phrase still narrows the search.
-    cut = [word for word in _keywords(Text(anchor.text)) if word.lower() not in base.phrase.lower()]
+    cut = [word for word in keywords(Text(anchor.text)) if word.lower() not in base.phrase.lower()]
     rest = tuple(word for word in cut if _begins_a_word(word, target))[:1]
-    usable = [word for word in dict.fromkeys(_keywords(asked) + near) if stem(word.lower()) not in taken]
+    usable = [word for word in dict.fromkeys(keywords(asked) + near) if stem(word.lower()) not in taken]
     present = [word for word in usable if _begins_a_word(word, target)]
     filters = sorted(present, key=lambda word: word.lower() not in Text(target.title).words)[:_FILTERS]
     # One everyday word is no search that anyone would expect to work.
@@ -96,7 +95,7 @@ def blind_queries(anchor: Anchor, asked: Text, *, compares: bool) -> Iterator[Qu
     A tiny model cannot learn a choice that was made with hindsight, and a filter that fails is dropped.
     """
     taken = Text(anchor.text).stems
-    words = [word for word in dict.fromkeys(_keywords(asked)) if stem(word.lower()) not in taken]
+    words = [word for word in dict.fromkeys(keywords(asked)) if stem(word.lower()) not in taken]
     # A name that was read in a passage needs no narrowing, and a comparison's words are the other side's.
     counts = (2, 0) if anchor.source is asked and not compares else (0, 2)
     for count in counts:
@@ -113,7 +112,7 @@ def false_starts(anchor: Anchor, query: Query, asked: Text) -> Iterator[Query]:
         yield replace(query, ignore_case=False)
     taken = Text(" ".join([anchor.text, *query.filters])).stems
     # Another name in the question is seldom about this passage, so nobody would filter by it.
-    extra = [word for word in _keywords(asked) if word.islower() and stem(word) not in taken][:_FILTERS]
+    extra = [word for word in keywords(asked) if word.islower() and stem(word) not in taken][:_FILTERS]
     for added in [*combinations(extra, 1), *list(combinations(extra, 2))[:2]]:
         yield replace(query, filters=query.filters + added)
     source, (start, end) = anchor.source, anchor.span
@@ -162,7 +161,7 @@ def _promise(anchor: Anchor, target: Line) -> float:
     return len(stems) + 1.5 * in_title + (anchor.kind is Kind.NAME) + len(anchor.text) / 20
 
 
-def _keywords(source: Text, around: Span | None = None) -> list[str]:
+def keywords(source: Text, around: Span | None = None) -> list[str]:
     """Words to filter by, as they are spelled: names and numbers first, then the longest."""
     start, end = (0, len(source)) if around is None else (max(0, around[0] - 4), around[1] + 4)
     positions = [
@@ -182,13 +181,12 @@ def _begins_a_word(word: str, target: Line) -> bool:
 def _as_stored(phrase: str, target: Line) -> Query | None:
     """The phrase, or else its longest part, in a form that exact search finds in the stored line."""
     words = Text(phrase)
-    plain = [part.strip(" ,.-") for part in _NOT_PLAIN.split(phrase)]
     runs = [
         words.spelled(start, end)
         for start, end in combinations(range(min(len(words), 2 * _PHRASE_WORDS) + 1), 2)
         if FUNCTION_WORDS.isdisjoint((words.words[start], words.words[end - 1]))
     ]
-    parts = sorted((part for part in plain + runs if len(part) > 3), key=len, reverse=True)
+    parts = sorted((part for part in plain_parts(phrase) + runs if len(part) > 3), key=len, reverse=True)
     stored = target.raw.lower()
     form = next((form for form in (phrase, *parts) if form.lower() in stored), None)
     if form is None:

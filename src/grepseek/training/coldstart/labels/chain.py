@@ -13,12 +13,13 @@ from grepseek.training.coldstart.labels.candidates import (
     false_starts,
     queries,
 )
-from grepseek.training.coldstart.labels.evidence import Hop, overlap
+from grepseek.training.coldstart.labels.evidence import Hop
 from grepseek.training.coldstart.labels.metadata import Labels
 from grepseek.training.coldstart.leaks import Knowledge
-from grepseek.training.coldstart.outcome import Dropped, Reason, Trace
+from grepseek.training.coldstart.outcome import Dropped, Reason
 from grepseek.training.coldstart.query import Query
-from grepseek.training.coldstart.text import Text
+from grepseek.training.teacher import Trace
+from grepseek.training.text import Text, overlap
 
 
 @dataclass(slots=True)
@@ -69,7 +70,7 @@ class ChainSearch:
     def _wanted(self) -> list[Hop]:
         """The hops that are worth a search now, the most natural first."""
         pending = [hop for hop in self._hops if hop not in self._found]
-        if self._labels.steps and not self._labels.compares:
+        if self._labels.is_stepwise and not self._labels.compares:
             return pending[:1]
         if self._can_answer():
             if self._environment.settings.brief:
@@ -86,7 +87,7 @@ class ChainSearch:
         return best.kind, best.source is not self._asked, best.span[0]
 
     def _can_answer(self) -> bool:
-        if self._labels.steps or self._labels.compares:
+        if self._labels.is_stepwise or self._labels.compares:
             return len(self._found) == len(self._hops)
         return any(line.whole.first(self._golds) for line in self._found.values())
 

@@ -1,7 +1,6 @@
 """Finding the passages that a trajectory has to show. These look-ups use the labels, and are never stored."""
 
 import html
-import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -10,11 +9,11 @@ from dataclasses import dataclass
 from grepseek.runs.questions import Question
 from grepseek.search.result import Searcher
 from grepseek.training.coldstart.environment import Line
-from grepseek.training.coldstart.labels.metadata import Labels, Step
+from grepseek.training.coldstart.labels.metadata import Labels, Quotation, Step
 from grepseek.training.coldstart.leaks import is_verdict
 from grepseek.training.coldstart.outcome import Dropped, Reason
-from grepseek.training.coldstart.query import Query
-from grepseek.training.coldstart.text import FUNCTION_WORDS, Text, without_qualifier
+from grepseek.training.coldstart.query import Query, stored_spellings
+from grepseek.training.text import FUNCTION_WORDS, Text, overlap, without_qualifier
 
 _ARTICLE_PASSAGES = 300
 _GOLD_PASSAGES = 20
@@ -46,6 +45,15 @@ class Hop:
 
 def find_hops(question: Question, labels: Labels, searcher: Searcher) -> list[Hop]:
     asked, golds = Text(question.question), [Text(gold) for gold in question.golden_answers]
+    if labels.quotations:
+        return [
+            Hop(
+                _quoted(each, searcher),
+                Text(each.fact),
+                bridge="" if Text(each.fact).first(golds) else each.fact,
+            )
+            for each in labels.quotations
+        ]
     articles = {title: _article(title, searcher) for title in labels.titles or _subjects(labels.steps)}
     if labels.steps and any(articles.values()):
         return _hops_of_steps(labels, articles, golds)
@@ -65,9 +73,19 @@ def find_hops(question: Question, labels: Labels, searcher: Searcher) -> list[Ho
     return hops
 
 
-def overlap(asked: Text, passage: Text) -> float:
-    """The share of a question's words that a passage has."""
-    return len(asked.stems & passage.stems) / max(1, len(asked.stems))
+def _quoted(quotation: Quotation, searcher: Searcher) -> Line:
+    """By its id, or else by its words, since a document's passages are numbered anew when it changes."""
+    text = Text(quotation.text)
+    words = sorted(
+        {word for word in re.findall(r"\w+", text.text) if word.isascii()}, key=lambda w: (-len(w), w)
+    )
+    by_id = [Query(f'"{each}"') for each in stored_spellings(quotation.id) if each]
+    by_words = [Query(each, tuple(words[1:4])) for each in words[:1] or stored_spellings(text.text[:8])]
+    for query in by_id + by_words:
+        for line in _lines(query, searcher, _ARTICLE_PASSAGES):
+            if line.body.holds(text) and quotation.title in ("", line.title):
+                return line
+    raise Dropped(Reason.NO_EVIDENCE, f"no passage says {quotation.text[:60]!r}")
 
 
 def _subjects(steps: Sequence[Step]) -> list[str]:
@@ -147,7 +165,7 @@ def _hop_of_gold(asked: Text, golds: list[Text], searcher: Searcher) -> Hop:
     for gold in golds[:5]:
         found: dict[str, Line] = {}
         for filters in narrowings:
-            lines = _look_up(gold.text.strip("\"'. "), searcher, _GOLD_PASSAGES, filters)
+            lines = look_up(gold.text.strip("\"'. "), searcher, _GOLD_PASSAGES, filters)
             found |= {line.raw: line for line in lines if line.whole.holds(gold)}
             if not filters and len(lines) < _GOLD_PASSAGES:
                 break
@@ -167,21 +185,16 @@ def _article(title: str, searcher: Searcher) -> list[Line]:
     for name in dict.fromkeys((title, tidied)):
         # wiki-18 puts a title in quotes and doubles those inside it, unless it is one word.
         for heading in dict.fromkeys(('"' + name.replace('"', '""') + '"', name, f'"{name}"')):
-            for spelling in _as_json(f"{heading}\n"):
+            for spelling in stored_spellings(f"{heading}\n"):
                 lines = _lines(Query(f'"{spelling}'), searcher, _ARTICLE_PASSAGES)
                 if passages := [line for line in lines if line.title == name]:
                     return passages
     return []
 
 
-def _look_up(text: str, searcher: Searcher, head: int, filters: tuple[str, ...]) -> list[Line]:
-    queries = [Query(spelling, filters, ignore_case=True) for spelling in _as_json(text) if spelling]
+def look_up(text: str, searcher: Searcher, head: int, filters: tuple[str, ...]) -> list[Line]:
+    queries = [Query(spelling, filters, ignore_case=True) for spelling in stored_spellings(text) if spelling]
     return [line for query in queries for line in _lines(query, searcher, head)]
-
-
-def _as_json(text: str) -> list[str]:
-    """How a line would store `text`, with letters outside ASCII escaped and without."""
-    return list(dict.fromkeys(json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (True, False)))
 
 
 def _lines(query: Query, searcher: Searcher, head: int) -> list[Line]:

@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import islice
 
 from grepseek.training.coldstart.environment import Line
-from grepseek.training.coldstart.text import FUNCTION_WORDS, Span, Text, stem
+from grepseek.training.text import FUNCTION_WORDS, Span, Text, stem
 
 _CONTEXT_WORDS = 10
 _MAX_FOCUSES = 6
@@ -14,7 +14,6 @@ _CLAUSE_BREAK = re.compile(r"[,;:()]\s|\s\(|\)")
 _ABOUT_TIME = re.compile(
     r"\b(first|earlier|earliest|later|older|oldest|younger|youngest|recently|newer)\b", re.I
 )
-_ABBREVIATIONS = frozenset({"mr", "mrs", "dr", "st", "jr", "sr", "no", "vs", "inc", "co", "mt"})
 _CONJUNCTIONS = ("and", "or", "but", "of", "as", "that", "which", "who")
 _UNFINISHED = ("best", "known", "born", "based", "located", "including", "called", "named", "such")
 _COPULAS = ("is", "was", "are", "were")
@@ -61,9 +60,9 @@ def _best(body: Text, focuses: Iterable[Span], topics: frozenset[str]) -> str | 
 
 def _windows(body: Text, focus: Span) -> list[Span]:
     first, last = focus
-    while first > 0 and focus[0] - first < _CONTEXT_WORDS and not _ends_sentence(body, first):
+    while first > 0 and focus[0] - first < _CONTEXT_WORDS and not body.starts_sentence(first):
         first -= 1
-    while last < len(body) and last - focus[1] < _CONTEXT_WORDS and not _ends_sentence(body, last):
+    while last < len(body) and last - focus[1] < _CONTEXT_WORDS and not body.starts_sentence(last):
         last += 1
     return [
         (start, end)
@@ -90,7 +89,7 @@ def _merit(body: Text, window: Span, topics: frozenset[str]) -> float:
 
 def _edge(body: Text, position: int) -> float:
     """How good a place this is to start or stop quoting."""
-    if position in (0, len(body)) or _ends_sentence(body, position):
+    if position in (0, len(body)) or body.starts_sentence(position):
         return 2
     gap = body.gap(position)
     if " " not in gap or (gap == ", " and body.words[position].isdigit()):
@@ -100,9 +99,3 @@ def _edge(body: Text, position: int) -> float:
     if body.is_name(position - 1) and body.is_name(position):
         return -3
     return 0.5 if body.words[position] in FUNCTION_WORDS else -0.5
-
-
-def _ends_sentence(body: Text, position: int) -> bool:
-    before = body.words[position - 1]
-    abbreviated = (len(before) == 1 and before.isalpha()) or before in _ABBREVIATIONS
-    return not abbreviated and re.search(r"[.!?][\"')]* |。", body.gap(position)) is not None

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grepseek.runs.questions import Question
-from grepseek.training.coldstart.leaks import is_verdict
-from grepseek.training.coldstart.text import Text
+from grepseek.training.coldstart.leaks import is_comparison
 
 # "X >> place of birth" can be put into a sentence. "X >> located in" and "X >> followed by" cannot.
 _NOUN = re.compile(r"(?!\w+ed\b|has\b)\w+( \w+){0,2}(?<! of)(?<! by)(?<! in)(?<! at)(?<! to)(?<! with)")
@@ -25,11 +24,27 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
+class Quotation:
+    """One entry of the evidence that a made question carries."""
+
+    text: str
+    fact: str
+    title: str
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
 class Labels:
     titles: list[str]
     steps: list[Step]
     compares: bool
     """Whether the answer comes from weighing several passages, rather than from the last of a chain."""
+    quotations: list[Quotation]
+
+    @property
+    def is_stepwise(self) -> bool:
+        """Whether they give every hop, in order."""
+        return bool(self.steps or self.quotations)
 
     @classmethod
     def of(cls, question: Question) -> "Labels":
@@ -41,11 +56,19 @@ class Labels:
             *(_field(_field(entry, "support_paragraph"), "title") for entry in entries),
             metadata.get("s_wiki_title"),
         ]
-        asked, golds = Text(question.question), question.golden_answers
-        offers_choice = "or" in asked.words and asked.first(map(Text, golds)) is not None
-        compares = offers_choice or is_verdict(golds[0]) or "comparison" in str(metadata.get("type"))
+        compares = is_comparison(question) or "comparison" in str(metadata.get("type"))
         named = [title.strip() for title in titles if isinstance(title, str) and title.strip()]
-        return cls(list(dict.fromkeys(named)), _steps(entries), compares)
+        return cls(list(dict.fromkeys(named)), _steps(entries), compares, _quotations(metadata))
+
+
+def _quotations(metadata: dict[str, Any]) -> list[Quotation]:
+    """Other sets also have an `evidence`, in layouts of their own, which is not read."""
+    entries = _listed(metadata.get("evidence"))
+    if not all(isinstance(_field(entry, key), str) for entry in entries for key in ("text", "fact")):
+        return []
+    return [
+        Quotation(*(str(each.get(key) or "") for key in ("text", "fact", "title", "id"))) for each in entries
+    ]
 
 
 def _steps(entries: list[Any]) -> list[Step]:

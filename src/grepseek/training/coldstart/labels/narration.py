@@ -6,9 +6,9 @@ from random import Random
 
 from grepseek.training.coldstart.labels.candidates import Kind
 from grepseek.training.coldstart.labels.chain import Link
-from grepseek.training.coldstart.labels.evidence import Hop, overlap
+from grepseek.training.coldstart.labels.evidence import Hop
 from grepseek.training.coldstart.labels.excerpts import excerpt_about, excerpt_around
-from grepseek.training.coldstart.text import Text
+from grepseek.training.text import Text, overlap
 
 _OPEN = ("I'll search for {target}.", "I'll start with {target}.", "Let me look up {target}.")
 _OPEN_COMPARISON = ("I'll check each in turn, starting with {target}.", "I need both, so first {target}.")

@@ -12,8 +12,9 @@ from grepseek.training.coldstart.labels.evidence import find_hops
 from grepseek.training.coldstart.labels.metadata import Labels
 from grepseek.training.coldstart.labels.narration import BriefNarrator, Narrator
 from grepseek.training.coldstart.leaks import is_verdict
-from grepseek.training.coldstart.outcome import Draft, Trace
-from grepseek.training.coldstart.text import Text
+from grepseek.training.coldstart.outcome import Draft
+from grepseek.training.teacher import Trace
+from grepseek.training.text import Text
 
 
 class LabelTutor:

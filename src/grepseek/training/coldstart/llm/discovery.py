@@ -1,4 +1,4 @@
-"""The Tutor's search for commands whose real output answers each sub-question."""
+"""The Tutor's plan for a question: its hops, each with a command that has been run and judged."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,33 +6,18 @@ from functools import partial
 
 from grepseek.training.coldstart.environment import Environment, Output
 from grepseek.training.coldstart.leaks import Knowledge
-from grepseek.training.coldstart.llm.replies import Bridge, Finding, Judgement, Proposal
-from grepseek.training.coldstart.llm.teacher import Teacher
-from grepseek.training.coldstart.outcome import Dropped, Reason, Trace
-from grepseek.training.coldstart.text import Text
-
-TRIES = 6
-_SHOWN_OF_A_FAILURE = 600
-
-
-@dataclass(frozen=True, slots=True)
-class Hop:
-    sub_question: str
-    output: Output
-    target: list[str]
-    """What the output shows, then its aliases."""
-    empty_tries: list[Output]
-
-
-@dataclass(frozen=True, slots=True)
-class _Failure:
-    command: str
-    problem: str
-    stdout: str = ""
-
-
-class _Rejected(Exception):
-    """Why an output will not do, in words for the Tutor's next try."""
+from grepseek.training.coldstart.llm.hop_search import Hop, HopSearch, Rejected
+from grepseek.training.coldstart.llm.replies import (
+    MAX_CHAIN,
+    Bridge,
+    Decomposition,
+    Facts,
+    Finding,
+    Judgement,
+)
+from grepseek.training.coldstart.outcome import Dropped, Reason
+from grepseek.training.teacher import Teacher, Trace
+from grepseek.training.text import Text, overlap
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,110 +25,147 @@ class Discovery:
     teacher: Teacher
     environment: Environment
     question: str
+    golds: list[str]
     trace: Trace
 
-    def backward(self, sub_questions: Sequence[str], answers: list[str]) -> list[Hop]:
-        """Work from the answer to the question: each accepted output names the target of the hop before."""
+    def backward(self) -> tuple[list[Hop], list[str]]:
+        """Work from the answer to the question. Returns the hops, and every name that is a secret."""
+        asked, plan = Text(self.question), self._decompose()
+        aliases = [name for name in map(Text, plan.aliases) if name.stems and not overlap(name, asked)]
+        secrets = self.golds + [name.text for name in aliases]
+        # An alias that has no word of a gold answer would earn nothing as the answer.
+        target = self.golds + [name.text for name in aliases if overlap(name, Text(" ".join(self.golds)))]
         hops: list[Hop] = []
-        target, secrets = answers, answers
-        for number in reversed(range(len(sub_questions))):
-            sub_question, earlier = sub_questions[number], sub_questions[:number]
-            accept = partial(self._supports, sub_question, target, hops[0].output if hops else None)
-            knowledge = Knowledge(self.question, secrets)
-            hops.insert(0, self._hop(sub_question, knowledge, accept, target=target, earlier=earlier))
-            if earlier:
-                target = self._bridge(earlier[-1], hops[0])
-                secrets = secrets + target
-        return hops
+        waiting, first_try = plan.sub_questions, None
+        while True:
+            *waiting, sub_question = waiting
+            has_room = len(hops) + 1 < min(MAX_CHAIN, self._most_searches)
+            whole: list[Output] = []
+            if hops:
+                accept = partial(self._leads_to, hops[0].output, sub_question, target)
+            else:
+                accept = partial(self._answers, sub_question, target, whole if waiting else None)
+            search = self._search(sub_question, Knowledge(self.question, secrets), accept)
+            search.target, search.may_use_any_name, search.may_follow_lead = target, bool(waiting), has_room
+            hops.insert(0, search.run(first_try))
+            unread = Knowledge(self.question, ()).unread_in_command(hops[0].output.command)
+            if not unread and (whole or not waiting):
+                return hops, secrets
+            target = self._named_by(unread, hops[0]) or self._bridge(waiting[-1], hops[0])
+            if asked.holds(Text(target[0])):
+                return hops, secrets
+            if not has_room:
+                raise Dropped(Reason.TOO_LONG, f"it needs more than {len(hops)} searches")
+            # The teacher saw one step, and the corpus has turned out to need two.
+            waiting = waiting or [f"Who or what has to be looked up, to answer: {sub_question}"]
+            secrets = secrets + target
+            # The search that first showed the name needs no proposing again.
+            shown = (output for lead, output in search.leads.items() if Text(lead).holds(Text(target[0])))
+            first_try = next((output.command for output in shown), None)
 
-    def side_by_side(self, sub_questions: Sequence[str], answers: list[str]) -> list[Hop]:
+    def side_by_side(self) -> list[Hop]:
         """A verdict or a choice says nothing of the facts behind it, so these hops are found in order."""
+        sub_questions = self.teacher.ask(
+            "list_facts", Facts, self.trace, question=self.question
+        ).sub_questions
+        if len(sub_questions) > self._most_searches:
+            raise Dropped(Reason.TOO_LONG, f"it needs more than {self._most_searches} searches")
         hops: list[Hop] = []
         for sub_question in sub_questions:
-            earlier = [f"{hop.sub_question} Found: {hop.target[0]}" for hop in hops]
             accept = partial(self._settles, sub_question, list(hops))
-            hops.append(self._hop(sub_question, self._knowledge(answers, hops), accept, [], earlier))
+            search = self._search(sub_question, self._knowledge(self.golds, hops), accept)
+            search.earlier = [f"{hop.sub_question} {hop.target[0]}" for hop in hops]
+            hops.append(search.run())
         return hops
 
-    def _hop(
-        self,
-        sub_question: str,
-        knowledge: Knowledge,
-        accept: Callable[[Output], list[str]],
-        target: Sequence[str],
-        earlier: Sequence[str],
-    ) -> Hop:
-        failures: list[_Failure] = []
-        empty_tries = []
-        for _ in range(TRIES):
-            command = self.teacher.ask(
-                "propose",
-                Proposal,
-                self.trace,
-                question=self.question,
-                sub_question=sub_question,
-                earlier=earlier,
-                target=target,
-                failures=failures,
-                head=self.environment.head,
-                assist=self.environment.settings.assist,
-            ).command
-            stdout = ""
-            try:
-                if secret := knowledge.leak_in_command(command):
-                    raise _Rejected(f"it gives away {secret!r}")
-                output = self.environment.search(command, self.question)
-                stdout = output.payload.stdout[:_SHOWN_OF_A_FAILURE]
-                if output.is_empty:
-                    empty_tries.append(output)
-                self._check_usable(output)
-                return Hop(sub_question, output, accept(output), empty_tries)
-            except _Rejected as rejection:
-                failures.append(_Failure(command, str(rejection), stdout))
-                self.trace.append({"stage": "search", "command": command, "rejected": str(rejection)})
-        problem = failures[-1].problem
-        raise Dropped(Reason.NO_COMMAND, f"{TRIES} commands failed for {sub_question!r}; the last: {problem}")
+    @property
+    def _most_searches(self) -> int:
+        return self.environment.settings.max_turns - 1
 
-    def _check_usable(self, output: Output) -> None:
-        if output.result.timed_out:
-            raise _Rejected("it ran out of time")
-        if output.payload.stderr:
-            raise _Rejected(f"it failed: {output.payload.stderr.strip()[:_SHOWN_OF_A_FAILURE]}")
-        if not output.lines:
-            raise _Rejected("it matched nothing")
-        if output.result.stdout.count(b"\n") > self.environment.head:
-            raise _Rejected(f"it printed too much; end it with head -n {self.environment.head}")
+    def _decompose(self) -> Decomposition:
+        fields = {"question": self.question, "answer": self.golds[0]}
+        plan = self.teacher.ask("decompose", Decomposition, self.trace, **fields)
+        knowledge = Knowledge(self.question, self.golds)
+        # A step that has the answer in it comes after the answer is found.
+        steps = [each for each in plan.sub_questions if not knowledge.leak_in_reasoning(each)]
+        # The last step gives the answer, so it cannot be about something else entirely.
+        while steps and not overlap(Text(steps[-1]), Text(self.question)):
+            steps.pop()
+        return plan.model_copy(update={"sub_questions": steps or [self.question]})
 
-    def _supports(
-        self, sub_question: str, target: list[str], following: Output | None, output: Output
+    def _search(
+        self, sub_question: str, knowledge: Knowledge, accept: Callable[[Output], list[str]]
+    ) -> HopSearch:
+        parts = (self.teacher, self.environment, self.trace)
+        return HopSearch(*parts, self.question, sub_question, knowledge, accept)
+
+    def _answers(
+        self, sub_question: str, target: list[str], whole: list[Output] | None, output: Output
     ) -> list[str]:
-        names = [Text(name) for name in target]
-        if not any(line.whole.first(names) for line in output.lines):
-            raise _Rejected("its output does not hold the target")
+        """If steps are planned before this one, an output that makes them needless is added to `whole`."""
+        if whole is not None and self._may_settle_all(output, target):
+            judgement = self._judge(self.question, target, output)
+            if judgement.passes:
+                whole.append(output)
+                return target
+        return self._judged(sub_question, target, output)
+
+    def _leads_to(self, following: Output, sub_question: str, target: list[str], output: Output) -> list[str]:
         knowledge = Knowledge(self.question, target)
         knowledge.read(output)
-        if following is not None and (secret := knowledge.leak_in_command(following.command)):
-            raise _Rejected(f"its output does not show {secret!r}, which the next search uses")
-        fields = {"sub_question": sub_question, "target": target[0], "output": _readable(output)}
-        judgement = self.teacher.ask("judge", Judgement, self.trace, question=self.question, **fields)
-        if not judgement.passes:
-            raise _Rejected(f"the judge found no support: {judgement.reason}")
-        return target
+        missing = [
+            knowledge.leak_in_command(following.command),
+            *knowledge.unread_in_command(following.command),
+        ]
+        if name := next(filter(None, missing), None):
+            raise Rejected(f"its output does not show {name!r}, which the next search uses")
+        return self._judged(sub_question, target, output)
+
+    def _may_settle_all(self, output: Output, target: list[str]) -> bool:
+        asked, shown = (
+            Text(self.question),
+            Text(" ".join(line.whole.text for line in output.lines_with(target))),
+        )
+        is_unaided = not Knowledge(self.question, ()).unread_in_command(output.command)
+        return is_unaided and not asked.new_names([shown]) and overlap(asked, shown) >= 0.5
 
     def _settles(self, sub_question: str, before: list[Hop], output: Output) -> list[str]:
-        fields = {"sub_question": sub_question, "output": _readable(output)}
+        fields = {"question": sub_question, "passages": [line.whole.text for line in output.lines]}
         finding = self.teacher.ask("extract", Finding, self.trace, **fields).finding
-        if not any(line.whole.holds(Text(finding)) for line in output.lines):
-            raise _Rejected("its output does not answer the sub-question")
+        if not output.lines_with([finding]):
+            raise Rejected("its output does not answer the look-up")
         if self._knowledge([finding], before).leak_in_command(output.command):
-            raise _Rejected("it searches for the very fact that it should discover")
-        return self._supports(sub_question, [finding], None, output)
+            raise Rejected("it searches for the very fact that it should discover")
+        return self._judged(sub_question, [finding], output)
+
+    def _judged(self, sub_question: str, target: list[str], output: Output) -> list[str]:
+        judgement = self._judge(sub_question, target, output)
+        if not judgement.passes:
+            raise Rejected(f"the judge found no support: {judgement.reason.rstrip('.')}")
+        return target
+
+    def _judge(self, question: str, target: list[str], output: Output) -> Judgement:
+        """Only the lines that have the target can establish it, so the judge reads no others."""
+        name = next(name for name in target if output.lines_with([name]))
+        passages = [line.whole.text for line in output.lines_with(target)]
+        fields = {"whole_question": self.question, "question": question, "target": name, "passages": passages}
+        return self.teacher.ask("judge", Judgement, self.trace, **fields)
+
+    def _named_by(self, unread: Sequence[str], hop: Hop) -> list[str]:
+        """A name that the command uses and the question lacks is the bridge, and a title is its alias."""
+        command, words = Text(hop.output.command), Text(" ".join(unread))
+        names = [Text(command.spelled(*span)) for span in command.names()]
+        used = [name for name in names if overlap(name, words) and len(name.letters) > 1][:1]
+        subjects = [line.subject for line in hop.output.lines_with(hop.target)]
+        aliases = [subject for subject in subjects for name in used if overlap(name, subject) > 0.5]
+        return list(dict.fromkeys(name.text for name in used + aliases)) or list(unread[:1])
 
     def _bridge(self, earlier: str, hop: Hop) -> list[str]:
-        fields = {"earlier": earlier, "sub_question": hop.sub_question, "output": _readable(hop.output)}
-        bridge = self.teacher.ask("bridge", Bridge, self.trace, question=self.question, **fields)
+        passages = [line.whole.text for line in hop.output.lines_with(hop.target)]
+        fields = {"question": self.question, "earlier": earlier, "passages": passages}
+        bridge = self.teacher.ask("bridge", Bridge, self.trace, **fields)
         names = [name for name in (bridge.entity, *bridge.aliases) if Text(name).letters]
-        if not any(line.whole.first(map(Text, names)) for line in hop.output.lines):
+        if not hop.output.lines_with(names):
             raise Dropped(Reason.NO_BRIDGE, f"the output does not hold the bridge entity {bridge.entity!r}")
         return names
 
@@ -152,7 +174,3 @@ class Discovery:
         for hop in hops:
             knowledge.read(hop.output)
         return knowledge
-
-
-def _readable(output: Output) -> list[str]:
-    return [line.whole.text for line in output.lines]

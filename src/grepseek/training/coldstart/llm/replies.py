@@ -1,49 +1,34 @@
 """The shape of each of the teacher's replies."""
 
-import re
-from typing import Annotated, Self
+from typing import ClassVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import field_validator
+
+from grepseek.training.prompts import MaybeLine, OneLine, Shape
 
 MAX_CHAIN = 3
-MAX_COMPARISON = 4
-_TAG = re.compile(r"</?(think|tool_call|tool_response|answer)>")
 
 
-def _one_line(text: str) -> str:
-    # JSON may escape half of a surrogate pair, which could never be written out again.
-    line = " ".join(text.encode(errors="replace").decode().split())
-    if not line:
-        raise ValueError("must not be empty")
-    if _TAG.search(line):
-        raise ValueError("must be plain text, with no tags")
-    return line
+class Facts(Shape):
+    most: ClassVar[int] = 4
+    sub_questions: list[OneLine]
+
+    @field_validator("sub_questions")
+    @classmethod
+    def _are_few(cls, sub_questions: list[str]) -> list[str]:
+        distinct = list(dict.fromkeys(sub_questions))
+        if not 1 <= len(distinct) <= cls.most:
+            raise ValueError(f"give 1 to {cls.most} sub-questions")
+        return distinct
 
 
-# Limits are validators and not schema keywords, since servers differ in the keywords that they accept.
-Line = Annotated[str, AfterValidator(_one_line)]
-
-
-class Shape(BaseModel):
-    # Strict mode at OpenAI requires this of a schema. A reply's extra keys are only ignored.
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
-
-class Decomposition(Shape):
-    comparison: bool
-    sub_questions: list[Line]
-    aliases: list[str]
-
-    @model_validator(mode="after")
-    def _has_few_steps(self) -> Self:
-        most = MAX_COMPARISON if self.comparison else MAX_CHAIN
-        if not 1 <= len(self.sub_questions) <= most:
-            raise ValueError(f"give 1 to {most} sub-questions")
-        return self
+class Decomposition(Facts):
+    most: ClassVar[int] = MAX_CHAIN
+    aliases: list[MaybeLine]
 
 
 class Proposal(Shape):
-    command: Line
+    command: OneLine
 
 
 class Judgement(Shape):
@@ -52,18 +37,18 @@ class Judgement(Shape):
 
 
 class Finding(Shape):
-    finding: str
+    finding: MaybeLine
 
 
 class Bridge(Shape):
-    entity: str
-    aliases: list[str]
+    entity: MaybeLine
+    aliases: list[MaybeLine]
 
 
 class Reasoning(Shape):
-    reasoning: Line
+    reasoning: OneLine
 
 
 class Answer(Shape):
-    reasoning: Line
-    answer: Line
+    reasoning: OneLine
+    answer: OneLine

@@ -1,9 +1,9 @@
 """Text as words, so that a name is found however it is spelled, and can be copied as it was spelled."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from grepseek.search.spelling import fold
 
@@ -14,6 +14,9 @@ Span = tuple[int, int]
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+[\u0300-\u036f]*)+")
 _STEM_LETTERS = 5
+_SENTENCE_END = re.compile(r"[.!?][\"')]* |。")
+_ABBREVIATIONS = frozenset({"mr", "mrs", "dr", "st", "jr", "sr", "no", "vs", "inc", "co", "mt"})
+_INSIDE_NAMES = frozenset({"of", "the", "de", "la", "van", "von", "der"})
 _FUNCTION_WORDS = """
     a about after all also an and another any are as at be because been before being between both but by
     can could d did do does during each either for from had has have he her hers him his how i if in into
@@ -77,6 +80,51 @@ class Text:
         initial = self.text[self._offsets[position][0]]
         return not initial.islower() and self.words[position] not in FUNCTION_WORDS
 
+    def names(self) -> list[Span]:
+        """Runs of capitalised words, with the small words inside them, as in "Bank of the West"."""
+        spans: list[Span] = []
+        for at in range(len(self)):
+            if not self.is_name(at) or not self.spelled(at, at + 1)[0].isupper():
+                continue
+            start, end = spans[-1] if spans else (0, 0)
+            joined = spans and all(word in _INSIDE_NAMES for word in self.words[end:at])
+            if joined and all(self._is_joined(position) for position in range(end, at + 1)):
+                spans[-1] = (start, at + 1)
+            else:
+                spans.append((at, at + 1))
+        return spans
+
+    def starts_sentence(self, position: int) -> bool:
+        if position in (0, len(self)):
+            return position == 0
+        before = self.words[position - 1]
+        abbreviated = (len(before) == 1 and before.isalpha()) or before in _ABBREVIATIONS
+        return not abbreviated and _SENTENCE_END.search(self.gap(position)) is not None
+
+    def sentences(self) -> list[str]:
+        starts = [self._offsets[at][0] for at in range(1, len(self)) if self.starts_sentence(at)]
+        # A quotation mark or a bracket goes with the sentence that it opens.
+        cuts = [0, *(self.text.rfind(" ", 0, start) + 1 or start for start in starts), len(self.text)]
+        return [self.text[start:end].strip() for start, end in pairwise(cuts)]
+
+    def new_names(self, known: Sequence["Text"]) -> list[str]:
+        """The capitalised words and the numbers here that none of `known` has."""
+        return [
+            self.spelled(at, at + 1)
+            for at, word in enumerate(self.words)
+            if self.is_name(at)
+            and (word.isdigit() or (self.spelled(at, at + 1)[0].isupper() and not self.starts_sentence(at)))
+            # The start of a word may be all of it that can be searched for, as "Besan" is of "Besançon".
+            and not any(
+                stem(word) in text.stems or (word.isalpha() and any(w.startswith(word) for w in text.words))
+                for text in known
+            )
+        ]
+
+    def _is_joined(self, position: int) -> bool:
+        gap = self.gap(position)
+        return gap in (" ", "-", "'", "’") or (gap in (". ", ".") and len(self.words[position - 1]) == 1)
+
     def _same_numbers(self, start: int, end: int, phrase: "Text") -> bool:
         """ "1,000" is "1000", but the score "2-1" is not "21"."""
         if not phrase.letters.isdigit() or self.words[start:end] == phrase.words:
@@ -94,6 +142,11 @@ class Text:
 
 def stem(word: str) -> str:
     return word if word.isdigit() else word.removesuffix("s")[:_STEM_LETTERS]
+
+
+def overlap(asked: Text, passage: Text) -> float:
+    """The share of a question's words that a passage has."""
+    return len(asked.stems & passage.stems) / max(1, len(asked.stems))
 
 
 def without_qualifier(title: str) -> str:

@@ -1,0 +1,1 @@
+"""Making questions from a corpus, with a teacher model."""
