@@ -32,6 +32,7 @@ jobs:
           printf 'Paris\nLyon\n' > cities.txt
           grepseek index cities.txt
           test "$(grepseek search 'rg -i paris corpus.jsonl | tr a-z A-Z' --corpus cities.txt)" = PARIS
+          python "$GITHUB_WORKSPACE/.ci/smoke.py"
           grepseek ask "Who designed the Sydney Opera House?"
       - uses: actions/upload-artifact@v4
         with:

@@ -1,27 +1,33 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from grepseek.agent.record import save_record
 from grepseek.agent.settings import Settings
 from grepseek.cli.main import main
+from grepseek.serving.vllm_launch import _lacks_bitsandbytes
 
 RELEASED = (
     "vllm serve alireza7/GrepSeek-Qwen3.5-9B-GRPO --host 127.0.0.1 --port 10730 --served-model-name grepseek"
 )
-QWEN = "--reasoning-parser qwen3 --language-model-only"
+QWEN = "--reasoning-parser qwen3 --language-model-only --max-num-seqs"
+FOUR_BITS = "--quantization bitsandbytes --load-format bitsandbytes"
 
 
 @pytest.mark.parametrize(
     ("arguments", "command"),
     [
-        ("", f"{RELEASED} --max-model-len 16384 {QWEN}"),
+        ("", f"{RELEASED} --max-model-len 16384 {QWEN} 32"),
         (
             "--low-memory",
-            f"{RELEASED} --max-model-len 8192 {QWEN} --quantization bitsandbytes --load-format bitsandbytes",
+            f"{RELEASED} --max-model-len 8192 {QWEN} 2 {FOUR_BITS}",
         ),
-        ("--model trained", f"vllm serve trained --host 127.0.0.1 --port 10730 --max-model-len 16384 {QWEN}"),
+        (
+            "--model trained",
+            f"vllm serve trained --host 127.0.0.1 --port 10730 --max-model-len 16384 {QWEN} 32",
+        ),
         (
             "--model org/small --port 8000 --gpus 4 -- --dtype half",
             "vllm serve org/small --host 127.0.0.1 --port 8000 --data-parallel-size 4 --dtype half",
@@ -30,6 +36,7 @@ QWEN = "--reasoning-parser qwen3 --language-model-only"
 )
 def test_dry_run(tmp_path, monkeypatch, capsys, arguments, command):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))
     (tmp_path / "trained").mkdir()
     (tmp_path / "trained" / "config.json").write_text('{"model_type": "qwen3_5_text"}')
     assert main(["serve-model", "--dry-run", *arguments.split()]) == 0
@@ -52,9 +59,21 @@ def serve(folder, programs):
     return subprocess.run(command, env={"PATH": str(folder)}, capture_output=True, text=True)
 
 
-def test_the_process_becomes_vllm(tmp_path):
-    done = serve(tmp_path, {"vllm": 'echo vllm "$@"; exit 7', "nvidia-smi": "echo GPU 0: A100"})
-    assert (done.returncode, done.stdout) == (7, f"{RELEASED} --max-model-len 16384 {QWEN}\n")
+@pytest.mark.parametrize(("sizes", "sequences"), [("81920", 32), ("81920 24564", 4), ("'[N/A]'", 32)])
+def test_the_process_becomes_vllm_with_as_many_sequences_as_fit(tmp_path, sizes, sequences):
+    done = serve(tmp_path, {"vllm": 'echo vllm "$@"; exit 7', "nvidia-smi": f"echo {sizes}"})
+    assert (done.returncode, done.stdout) == (7, f"{RELEASED} --max-model-len 16384 {QWEN} {sequences}\n")
+
+
+@pytest.mark.parametrize(
+    ("vllm", "has_plugin", "lacks"), [("0.27.1", 0, 0), ("0.36.0", 0, 1), ("0.36.0", 1, 0)]
+)
+def test_low_memory_asks_for_the_plugin_that_newer_vllms_need(tmp_path, monkeypatch, vllm, has_plugin, lacks):
+    for package in ["vllm", f"vllm-{vllm}.dist-info", *["vllm_bnb_plugin"] * has_plugin]:
+        (tmp_path / package).mkdir()
+    (tmp_path / f"vllm-{vllm}.dist-info/METADATA").write_text(f"Name: vllm\nVersion: {vllm}\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert _lacks_bitsandbytes(Path(sys.executable).with_name("vllm")) == lacks
 
 
 def test_what_is_missing_is_named(tmp_path):

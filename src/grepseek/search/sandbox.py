@@ -3,6 +3,7 @@
 import math
 import os
 import shutil
+import subprocess
 import sysconfig
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -87,10 +88,23 @@ def prepare(calls: list[Invocation], workspace: Workspace, timeout: float) -> li
 
 
 def _locate(program: str, path: str) -> Path:
-    found = shutil.which(program, path=path)
+    # Homebrew and MacPorts install GNU sed under this name.
+    found = (program == "sed" and shutil.which("gsed", path=path)) or shutil.which(program, path=path)
     if found is None:
         raise MissingProgram(program)
+    if program == "sed" and not _has_sandbox(found):
+        raise Refusal(
+            "this machine's sed is not GNU's, and could not be kept from writing files, so sed can only "
+            "print a range of lines, as in sed -n 5,9p. Use awk, cut or tr, or install GNU sed "
+            "(on a Mac: brew install gnu-sed)."
+        )
     return Path(found).resolve()
+
+
+@cache
+def _has_sandbox(sed: str) -> bool:
+    probe = [sed, "--sandbox", "-n", "p"]
+    return subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
 
 
 @cache

@@ -7,6 +7,8 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,6 +20,8 @@ from grepseek.agent.settings import DEFAULTS
 from grepseek.errors import GrepSeekError
 
 _LOW_MEMORY_CONTEXT = 8192
+_ROOMY_MEGABYTES = 36_000
+_BITSANDBYTES_MOVED_OUT = (0, 28)
 _QWEN_3_5 = re.compile(r"qwen3[._]5", re.IGNORECASE)
 _log = logging.getLogger(__name__)
 
@@ -43,6 +47,7 @@ def vllm_command(model: str, *, host: str, port: int, gpus: int, low_memory: boo
         command += ["--max-model-len", str(_LOW_MEMORY_CONTEXT if low_memory else DEFAULTS.context_tokens)]
     if qwen:
         command += ["--reasoning-parser", "qwen3", "--language-model-only"]
+        command += ["--max-num-seqs", str(_sequences(low_memory))]
     if low_memory:
         command += ["--quantization", "bitsandbytes", "--load-format", "bitsandbytes"]
     if gpus > 1:
@@ -55,6 +60,8 @@ def become_vllm(command: list[str]) -> NoReturn:
     # The environment that holds grepseek need not be on PATH.
     vllm = shutil.which("vllm") or shutil.which("vllm", path=Path(sys.executable).parent)
     problems = [] if vllm else ["vLLM is not installed (pip install vllm)"]
+    if vllm and "bitsandbytes" in command and _lacks_bitsandbytes(Path(vllm)):
+        problems.append("--low-memory needs a plugin of vLLM's (pip install vllm-bnb-plugin)")
     if not _has_gpu():
         problems.append("no GPU was found (the released checkpoint needs 24 GB, or 16 with --low-memory)")
     if vllm is None or problems:
@@ -63,6 +70,7 @@ def become_vllm(command: list[str]) -> NoReturn:
             "take any OpenAI-compatible server with --base-url, or run a small model here with --model"
         )
     _log.info("running %s", shlex.join(command))
+    os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
     os.execv(vllm, command)
 
 
@@ -72,7 +80,32 @@ def _is_qwen_3_5(model: str) -> bool:
     return bool(_QWEN_3_5.search(config.read_text(errors="replace") if config.is_file() else model))
 
 
+def _sequences(low_memory: bool) -> int:
+    """Qwen3.5 keeps a state for each, and vLLM will not start unless all of its default of 256 fit.
+
+    These are the numbers that the paper's authors use for 16 GB, 24 GB and 80 GB.
+    """
+    if low_memory:
+        return 2
+    sizes = _gpu_megabytes()
+    return 4 if sizes and min(sizes) < _ROOMY_MEGABYTES else 32
+
+
+def _lacks_bitsandbytes(vllm: Path) -> bool:
+    """It can be told only of a vLLM in this Python's environment."""
+    if vllm.parent != Path(sys.executable).parent or not find_spec("vllm") or find_spec("vllm_bnb_plugin"):
+        return False
+    return tuple(map(int, re.findall(r"\d+", version("vllm"))[:2])) >= _BITSANDBYTES_MOVED_OUT
+
+
+def _gpu_megabytes() -> list[int] | None:
+    """For each of NVIDIA's GPUs that gives its size. None if there are no GPUs."""
+    if not (smi := shutil.which("nvidia-smi")):
+        return None
+    query = [smi, "--query-gpu=memory.total", "--format=csv,noheader,nounits"]
+    done = subprocess.run(query, capture_output=True, check=False)
+    return None if done.returncode else [int(size) for size in done.stdout.split() if size.isdigit()]
+
+
 def _has_gpu() -> bool:
-    if smi := shutil.which("nvidia-smi"):
-        return b"GPU 0" in subprocess.run([smi, "-L"], capture_output=True, check=False).stdout
-    return Path("/dev/kfd").exists()  # AMD's driver
+    return _gpu_megabytes() is not None or Path("/dev/kfd").exists()  # The second is AMD's driver.

@@ -84,6 +84,13 @@ def cluster():
     join_cluster()
     yield
     ray.shutdown()
+    # This network has no way out, so the kernel has counted every try at one.
+    assert packets_with_no_route() == 0
+
+
+def packets_with_no_route():
+    names, counts = (line.split() for line in Path("/proc/net/snmp").read_text().splitlines()[:2])
+    return int(counts[names.index("OutNoRoutes")])
 
 
 def shards_of(folder, content, count=3):

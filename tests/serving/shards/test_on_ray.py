@@ -6,9 +6,12 @@ import pickle
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
+
+from benchmarks.nodes import ISOLATED, can_isolate, cluster_variables
 
 UNSHARE = ["unshare", "--map-root-user", "--net"]
 
@@ -37,3 +40,23 @@ def test_shards(run_in_namespace):
 def test_shards_of_real_passages(run_in_namespace, expected, tmp_path):
     (tmp_path / "expected").write_bytes(pickle.dumps(expected))
     run_in_namespace("RealPassages", GREPSEEK_EXPECTED=str(tmp_path / "expected"))
+
+
+def test_shards_on_several_nodes():
+    if importlib.util.find_spec("ray") is None or not can_isolate():
+        pytest.skip("this needs the ray extra, and unshare and ip to make network namespaces")
+    tests = Path(__file__).with_name("on_nodes.py")
+    with tempfile.TemporaryDirectory() as short:
+        command = [
+            *ISOLATED,
+            sys.executable,
+            "-m",
+            "pytest",
+            "-p",
+            "no:cacheprovider",
+            "--basetemp",
+            short,
+            tests,
+        ]
+        done = subprocess.run(command, env=cluster_variables(), capture_output=True, text=True)
+    assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout + done.stderr

@@ -1,15 +1,18 @@
 """Calls to the shards' actors, which are replaced when they are lost. The only module that knows Ray."""
 
 import logging
+import math
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from grepseek.errors import GrepSeekError, needs_extra
 from grepseek.search.deadline import Deadline
+from grepseek.serving.quiet_ray import without_usage_process
 from grepseek.serving.shards.part import Part
 from grepseek.serving.shards.shard import Shard
 
@@ -43,10 +46,12 @@ def _ray_environment() -> Iterator[None]:
 with needs_extra("ray", "Searching shards"), _ray_environment():
     import ray
     from ray import exceptions
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 NAMESPACE = "grepseek"
 _CALLS_AT_ONCE = 64
 _MOST_RETRIES = 8
+_SECONDS_TO_ANSWER = 2
 _OBJECT_STORE_BYTES = 256 << 20
 
 _Actor: Any = ray.remote(Shard)
@@ -68,18 +73,40 @@ def join_cluster() -> None:
         # By default Ray would set aside 30% of the memory, which the corpus needs, and start idle workers.
         options |= {"include_dashboard": False, "object_store_memory": _OBJECT_STORE_BYTES, "num_cpus": 0}
     try:
-        with _ray_environment():
+        with _ray_environment(), without_usage_process():
             ray.init(_ADDRESS, **options)
     except Exception as error:  # a node that is slow to start raises nothing narrower
         raise GrepSeekError(f"cannot use the Ray cluster {_ADDRESS!r}: {error}") from None
 
 
+class Placement:
+    """Spreads one corpus's shards evenly. Ray's own spreading can leave a node empty, and fill another."""
+
+    def __init__(self) -> None:
+        self._node_of: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def choose(self, shard: str) -> Any:
+        # In order of address, so that a later start finds each part where it has been copied already.
+        nodes = sorted((node["NodeManagerAddress"], node["NodeID"]) for node in ray.nodes() if node["Alive"])
+        with self._lock:
+            home = self._node_of.pop(shard, None)
+            loads = Counter(self._node_of.values())
+            self._node_of[shard] = min(
+                (node for _, node in nodes), key=lambda node: (node != home, loads[node])
+            )
+            # Ray may pass over a soft choice and fill one node. A hard one that fails is retried.
+            return NodeAffinitySchedulingStrategy(self._node_of[shard], soft=False)
+
+
 class RemoteShard:
     """Its actor is named after its part, so that every process of a cluster shares the one."""
 
-    def __init__(self, label: str, part: Part, sketch: bool) -> None:
+    def __init__(self, label: str, part: Part, sketch: bool, placement: Placement) -> None:
+        self._placement = placement
         self.label, self.part, self._sketch = label, part, sketch
         self.name = f"{part.name}{'' if sketch else '/unsketched'}"
+        self.failed_at = -math.inf
         self._lock = threading.Lock()
         with self._starting():
             self._start()
@@ -91,9 +118,6 @@ class RemoteShard:
                 # Ray caches names in each process, and would keep giving out an actor that crashed.
                 ray.kill(dead)
                 self._start()
-
-    def is_loading(self) -> bool:
-        return not ray.wait([self._loading], timeout=0)[0]
 
     @contextmanager
     def _starting(self) -> Iterator[None]:
@@ -110,9 +134,25 @@ class RemoteShard:
             get_if_exists=True,
             num_cpus=0,
             max_concurrency=_CALLS_AT_ONCE,
-            scheduling_strategy="SPREAD",
+            scheduling_strategy=self._placement.choose(self.label),
         ).remote(self.part, self._sketch)
-        self._loading = self.actor.load.remote()
+        self.actor.load.remote()
+
+
+def out_of_reach(shards: Sequence[RemoteShard], since: float) -> list[RemoteShard]:
+    """Those that have had a call fail since this `time.monotonic()`, or that do not answer one now."""
+    pings = [shard.actor.load.remote() for shard in shards]
+    ray.wait(pings, num_returns=len(pings), timeout=_SECONDS_TO_ANSWER)
+
+    def has_answered(ping: Any) -> bool:
+        try:
+            ray.get(ping, timeout=0)
+        except exceptions.RayError:
+            return False
+        return True
+
+    pairs = zip(shards, pings, strict=True)
+    return [shard for shard, ping in pairs if shard.failed_at >= since or not has_answered(ping)]
 
 
 class Call:
@@ -132,6 +172,7 @@ class Call:
         except exceptions.RayTaskError as error:
             raise GrepSeekError(f"{self._shard.label} failed: {error.cause}") from None
         except exceptions.RayError as error:
+            self._shard.failed_at = time.monotonic()
             if self._retries == _MOST_RETRIES:
                 raise GrepSeekError(f"{self._shard.label} is lost, and did not come back: {error}") from None
             if isinstance(error, _DEATHS):

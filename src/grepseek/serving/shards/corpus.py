@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import threading
+import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -30,7 +31,7 @@ from grepseek.search.result import (
     check_limits,
 )
 from grepseek.search.sequence import Step
-from grepseek.serving.shards.cluster import Call, RemoteShard, join_cluster
+from grepseek.serving.shards.cluster import Call, Placement, RemoteShard, join_cluster, out_of_reach
 from grepseek.serving.shards.merge import MergedSearch, MergedSource
 from grepseek.serving.shards.part import cut_at_line_ends
 from grepseek.serving.shards.split import split_plan
@@ -54,8 +55,10 @@ class ShardedCorpus(OpenSearcher):
         self._in_flight = InFlight()
         parts = cut_at_line_ends(self.path, count)
         join_cluster()
+        placement = Placement()
         self._shards = [
-            RemoteShard(f"shard {number} of {count}", part, sketch) for number, part in enumerate(parts, 1)
+            RemoteShard(f"shard {number} of {count}", part, sketch, placement)
+            for number, part in enumerate(parts, 1)
         ]
         self._lines_before, self._is_plain = self._load()
 
@@ -76,6 +79,7 @@ class ShardedCorpus(OpenSearcher):
         focus = Focus.of(question, shown, rerank) if assist else NO_FOCUS
         prepare(focus)
         shards, snapshot, deadline = self._shards, self._file.current(), Deadline(timeout, cancel)
+        started = time.monotonic()
         if not shards:
             raise GrepSeekError(f"the corpus {self.path} has been closed")
         if snapshot.stamp != self._stamp:
@@ -101,8 +105,9 @@ class ShardedCorpus(OpenSearcher):
             return Result.refused(str(reason))
         except OutOfTime:
             # That is no fault of the command's, and must not be shown to a model as if it were.
-            if loading := [shard.label for shard in shards if shard.is_loading()]:
-                raise GrepSeekError(f"{loading[0]} was lost, and is not back after {timeout:g} s") from None
+            if lost := out_of_reach(shards, started):
+                message = f"{lost[0].label} was lost or out of reach, and is not back after {timeout:g} s"
+                raise GrepSeekError(message) from None
             return Result.out_of_time(timeout)
 
     def describe(self) -> Description:
