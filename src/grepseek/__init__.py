@@ -24,7 +24,10 @@ if TYPE_CHECKING:
     from grepseek.serving.client import connect as connect
     from grepseek.serving.location import open_corpus as open_corpus
     from grepseek.serving.ui.server import serve_ui as serve_ui
+    from grepseek.training.adapt import train_adapt as train_adapt
     from grepseek.training.coldstart.start import cold_start as cold_start
+    from grepseek.training.environment import Environment as Environment
+    from grepseek.training.questions.run import make_questions as make_questions
     from grepseek.training.rewards import reward as reward
     from grepseek.training.stages import train_grpo as train_grpo
     from grepseek.training.stages import train_sft as train_sft
@@ -49,9 +52,12 @@ _HOMES = {
     "Searcher": "grepseek.search.result",
     "connect": "grepseek.serving.client",
     "open_corpus": "grepseek.serving.location",
+    "make_questions": "grepseek.training.questions.run",
+    "train_adapt": "grepseek.training.adapt",
     "cold_start": "grepseek.training.coldstart.start",
     "train_sft": "grepseek.training.stages",
     "train_grpo": "grepseek.training.stages",
+    "Environment": "grepseek.training.environment",
     "reward": "grepseek.training.rewards",
 }
 

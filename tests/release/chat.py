@@ -32,7 +32,7 @@ def agent(messages):
 
 def teacher(messages):
     """One reply with the fields of every stage, so the wording of the prompts does not matter."""
-    subject = subject_of(messages)
+    subject = subject_of(messages[-1:])
     return json.dumps(
         {
             "comparison": False,

@@ -119,7 +119,7 @@ def test_a_stopped_cold_start_is_finished_as_it_began(samples, name):
 
     assert bool(server.requests) == (stored["tutor"] == "llm")
     for request in server.requests:
-        assert chat.subject_of(request["messages"]) == "Quillon Abbey"
+        assert chat.subject_of(request["messages"][-1:]) == "Quillon Abbey"
         assert request["temperature"] == stored["extra_body"]["temperature"] and "tools" not in request
 
     *kept, added = read_rows(f"{name}/traces.jsonl")

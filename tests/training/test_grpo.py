@@ -165,6 +165,25 @@ def test_equal_rewards_and_a_failed_rollout_give_no_nan_and_no_update(
     torch.testing.assert_close(tiny.weights_of(tmp_path / "model"), tiny.weights_of(sft_run / "model"))
 
 
+def test_a_failed_rollout_gives_no_advantage_to_others_that_are_all_right(guesser, tiny_corpus, tmp_path):
+    either = [Question("1", each.question, ("Paris", "Lima"), {}) for each in tiny.QUESTIONS]
+    searcher = Breaking(tiny_corpus, {0}, GrepSeekError("the server went away"))
+    recipe = tiny.recipe(grpo={"steps": 1, "rollouts": 5, "micro_batch": 5, "temperature": 0.3})
+    train_grpo(recipe, guesser, either, searcher, tmp_path, resume=False)
+    [row] = read_rows(tmp_path / "metrics.jsonl")
+    assert (row["failure_rate"], row["grad_norm"], row["reward"]) == (pytest.approx(1 / 10), 0, 1)
+
+
+def test_vllm_is_asked_for_no_more_sequences_than_the_sampling_batch(guesser, tiny_corpus, tmp_path):
+    recipe = tiny.recipe(grpo={"sampling_batch": 3})
+    with (
+        patch("grepseek.training.grpo._uses_vllm", return_value=True),
+        patch("trl.trainer.grpo_trainer.VLLMGeneration", autospec=True) as generation,
+    ):
+        SearchTrainer(tiny.plan(recipe, guesser, tmp_path), tiny.QUESTIONS, tiny_corpus)
+    assert generation.call_args.kwargs["max_num_seqs"] == 3
+
+
 @pytest.mark.parametrize("lora", [None, {"rank": 2}])
 def test_a_resumed_run_is_the_run_that_was_never_interrupted(guesser, sft_run, tiny_corpus, tmp_path, lora):
     grpo = {"steps": 4, "updates": 2, "micro_batch": 2, "checkpoint_every": 2, "learning_rate": 1e-3}

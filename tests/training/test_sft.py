@@ -5,10 +5,13 @@ import torch
 
 from grepseek.agent.local.transformers_backend import TransformersBackend
 from grepseek.errors import GrepSeekError
+from grepseek.parquet import write_parquet
 from grepseek.runs.folder import read_rows
+from grepseek.training import stages
+from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.sft import run_sft, sft_trainer
-from grepseek.training.sft_data import IGNORED
-from grepseek.training.weights import load_trainable
+from grepseek.training.sft_data import IGNORED, Conversation, tokenise
+from grepseek.training.weights import load_tokenizer, load_trainable
 from tests.training import tiny
 
 
@@ -96,3 +99,20 @@ def test_an_adapter_runs_in_process_as_peft_merged_it(guesses, conversations, tm
     (tmp_path / "adapter/adapter_model.safetensors").write_bytes(b"cut")
     with pytest.raises(GrepSeekError, match="cannot read the weights"):
         TransformersBackend(str(tmp_path / "adapter"), "cpu")
+
+
+def test_the_rows_that_a_cold_start_withheld_give_a_validation_loss(random_qwen, guesses, tmp_path):
+    columns = {"messages": [{"role": str, "content": str}]}
+    (tmp_path / "recipe.toml").write_text('precision = "fp32"\n[sft]\nsteps = 1\nbatch = 2')
+    write_parquet(tmp_path / "train.parquet", [{"messages": each} for each in guesses[:3]], columns)
+    for withheld, out in ((guesses[3:], tmp_path / "one"), ([], tmp_path / "none")):
+        write_parquet(tmp_path / "val.parquet", [{"messages": each} for each in withheld], columns)
+        stages.train_sft(tmp_path, out, recipe=tmp_path / "recipe.toml", model=random_qwen)
+    assert not (tmp_path / "none/validation.json").exists()
+
+    trained = str(tmp_path / "one/model")
+    withheld = [Conversation("row", guesses[3], tmp_path)]
+    (row,) = tokenise(withheld, ChatTokens(load_tokenizer(trained)), tiny.plan(tiny.recipe()).settings)
+    loss = load_trainable(trained, None)(**{name: torch.tensor([ids]) for name, ids in row.items()}).loss
+    reported = json.loads((tmp_path / "one/validation.json").read_text())
+    assert reported == {"loss": pytest.approx(loss.item(), abs=1e-4), "conversations": 1}

@@ -57,7 +57,11 @@ def load_tokenizer(name: str) -> "Tokenizer":
         tokenizer = Tokenizer.from_file(str(path))
     except Exception as error:  # The library raises nothing narrower.
         raise GrepSeekError(f"cannot read the tokenizer {path}: {error}") from error
-    # A file may carry the settings it was last used with, which would falsify every count.
+    return for_counting(tokenizer)
+
+
+def for_counting(tokenizer: "Tokenizer") -> "Tokenizer":
+    """It may carry the settings that it was last used with, which would falsify every count."""
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer

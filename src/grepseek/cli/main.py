@@ -20,7 +20,7 @@ _GROUPS = {
         "search": "run one rg/grep pipeline on a corpus",
     },
     "prepare and serve a corpus": {
-        "corpus": "get a corpus to search",
+        "corpus": "get a corpus to search, or have a model write questions on one",
         "index": "build the sketch that makes searches of a large corpus or folder fast",
         "serve": "keep a corpus warm for many clients, over HTTP",
         "mcp": "offer a corpus or a folder to any MCP client",
@@ -33,7 +33,7 @@ _GROUPS = {
     },
     "train an agent": {
         "coldstart": "make verified search trajectories to fine-tune an agent on",
-        "train": "train a model to search: sft, then grpo",
+        "train": "train a model to search: adapt does it all, or run sft and then grpo",
     },
 }
 COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}

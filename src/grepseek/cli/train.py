@@ -1,4 +1,4 @@
-"""`grepseek train sft | grpo`: train a search agent."""
+"""`grepseek train adapt | sft | grpo | check`: train a search agent."""
 
 import argparse
 import json
@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.agent.prompt import read_system_prompt
+from grepseek.cli import adapt
 from grepseek.cli.model_options import add_mode_arguments
 from grepseek.cli.options import add_corpus_arguments, open_searcher
-from grepseek.errors import GrepSeekError
+from grepseek.errors import GrepSeekError, needs_extra
 from grepseek.runs.benchmarks import BENCHMARKS
 from grepseek.runs.question_sets import Questions, benchmark_sets
 from grepseek.training.recipe import BUILT_IN_RECIPES
@@ -24,6 +25,9 @@ _log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     stages = parser.add_subparsers(title="stages", metavar="STAGE", dest="stage", required=True)
     files: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend"}
+
+    summary = "with no questions of your own: make some, train on them, and compare before and after"
+    adapt.add_arguments(stages.add_parser("adapt", help=summary, description=summary, allow_abbrev=False))
 
     summary = "imitate the conversations of a cold start"
     sft = stages.add_parser("sft", help=summary, description=summary, allow_abbrev=False)
@@ -43,6 +47,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--backend", choices=("trl", "verl"), default="trl", help="verl spans GPUs and nodes (default: trl)")
     _add_shared_arguments(grpo, "as the model was trained")
 
+    summary = "test this machine's GPU on a tiny random model, with no download"
+    check = stages.add_parser("check", help=summary, description=summary, allow_abbrev=False)
+    check.add_argument("--cpu", action="store_true", help="run the checks even if there is no GPU")
+
 
 def _add_shared_arguments(parser: argparse.ArgumentParser, inherited: str) -> None:
     add = parser.add_argument
@@ -56,6 +64,14 @@ def _add_shared_arguments(parser: argparse.ArgumentParser, inherited: str) -> No
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.stage == "adapt":
+        return adapt.run(args)
+    if args.stage == "check":
+        with needs_extra("train", "Training"):
+            from grepseek.training.check import check_training
+        for line in check_training(allow_cpu=args.cpu):
+            print(line, flush=True)
+        return 0
     choices = Choices(
         out_dir=args.out_dir or Path("runs", args.stage),
         recipe=args.recipe,

@@ -14,7 +14,7 @@ from grepseek.agent.loop import Agent
 from grepseek.agent.model import as_model
 from grepseek.agent.record import record_of
 from grepseek.agent.settings import PAPER_TEMPERATURE, Settings
-from grepseek.agent.trajectory import FAILURES
+from grepseek.agent.trajectory import FAILURES, StopReason
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.scoring import exact_match, token_f1
 from grepseek.evaluation.stored_settings import as_stored, from_stored, implied_by_rows
@@ -138,6 +138,8 @@ class _Asking:
             row["refused_settings"] = refused
         if self._score and gold:
             row |= {"em": exact_match(trajectory.answer, gold), "f1": token_f1(trajectory.answer, gold)}
+        if self._score and question.is_unanswerable and self._agent.settings.cite:
+            row["declined"] = trajectory.stop_reason is StopReason.NOT_FOUND
         return row
 
     def tally(self, row: Row) -> str:

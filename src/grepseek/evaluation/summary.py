@@ -41,6 +41,7 @@ class Tally:
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.em: list[float] = []
         self.f1: list[float] = []
+        self.declined: list[bool] = []
         self.stop_reasons: Counter[str] = Counter()
         self.timed_out = 0
         self.well_formed = 0
@@ -54,6 +55,8 @@ class Tally:
         if row.get("f1") is not None:
             self.em.append(float(bool(row.get("em"))))
             self.f1.append(float(row["f1"]))
+        if "declined" in row:
+            self.declined.append(bool(row["declined"]))
         self.stop_reasons[stop_reason(row)] += 1
         self.well_formed += has_valid_format(row)
         self.tool_formats[row.get("tool_format", "text")] += 1
@@ -100,6 +103,8 @@ class Scores:
     stop_reasons: Counter[str]
     well_formed: int
     tool_formats: Counter[str]
+    declined: list[bool]
+    """For each question that the corpus cannot answer, whether the model said so."""
 
     @classmethod
     def of(cls, tallies: Mapping[str, Tally], settings: Mapping[str, Any]) -> "Scores":
@@ -115,6 +120,7 @@ class Scores:
             stop_reasons,
             well_formed,
             sum((each.tool_formats for each in tallies.values()), Counter[str]()),
+            [each for tally in tallies.values() for each in tally.declined],
         )
         scored = [tally for tally in tallies.values() if tally.f1]
         if not scored:
@@ -153,6 +159,8 @@ class Scores:
         if native := self.tool_formats["native"]:
             # The reward's gate is about the text format.
             valid = f"native function calls: {native:,} of {self.stop_reasons.total():,} questions"
+        if self.declined:
+            text.append(f"unanswerable questions declined: {sum(self.declined):,} of {len(self.declined):,}")
         return "\n".join([*text, valid, f"stop reasons: {counts}"])
 
 
@@ -236,6 +244,8 @@ def write_summaries(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]
         },
     }
     del overall["macro_paper"]
+    if scores.declined:
+        overall["unanswerable"] = {"n": len(scores.declined), "declined": sum(scores.declined)}
     write_json(folder / OVERALL, overall)
     if timed_out := sum(tally.timed_out for tally in tallies.values()):
         # Searches share the cores, so an overloaded machine lowers the scores and nothing else shows it.

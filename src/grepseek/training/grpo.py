@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import fmean
 from typing import Any
+from unittest.mock import patch
 
 import datasets
 import torch
@@ -69,15 +72,17 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
         arguments = _arguments(recipe, plan.folder, self._chat.end_token)
         # TRL's version is pinned for this hook's sake.
         os.environ["TRL_EXPERIMENTAL_SILENCE"] = "1"
+        os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
         transformers.set_seed(recipe.seed)
-        super().__init__(
-            load_trainable(model, recipe.lora),
-            reward_funcs=self._score,
-            args=arguments,
-            train_dataset=datasets.Dataset.from_list(rows),
-            processing_class=self._chat.tokenizer,
-            rollout_func=self._roll_out,
-        )
+        with _vllm_sequences_capped_at(recipe.grpo.sampling_batch):
+            super().__init__(
+                load_trainable(model, recipe.lora, bf16=arguments.bf16),
+                reward_funcs=self._score,
+                args=arguments,
+                train_dataset=datasets.Dataset.from_list(rows),
+                processing_class=self._chat.tokenizer,
+                rollout_func=self._roll_out,
+            )
         if (self.is_fsdp_enabled or self.is_deepspeed_enabled) and not self.use_vllm:
             raise GrepSeekError("sampling from a sharded model needs vLLM: install it, or use --backend verl")
         self._scores = LabelScores(self, recipe.grpo.temperature)
@@ -106,7 +111,8 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
             "env_mask": [rollout.mask for rollout in self._rollouts],
         }
 
-    def _score(self, golden_answers: list[list[str]], log_metric: Any, **_: Any) -> list[float]:
+    def _score(self, golden_answers: list[list[str]], log_metric: Any, **_: Any) -> list[float | None]:
+        """TRL leaves a reward of None out of its group's mean."""
         measures = [rollout.measures() for rollout in self._rollouts]
         for name in MEASURES:
             log_metric(name, fmean(measure[name] for measure in measures))
@@ -126,6 +132,20 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
             return super()._compute_loss(model, inputs)
         finally:
             self._scores.wanted = None
+
+
+def _vllm_sequences_capped_at(most: int) -> AbstractContextManager[Any]:
+    """TRL asks for room for all of a step's rollouts, and has no option to ask for less.
+
+    A hybrid model such as Qwen3.5 keeps a state for each, and vLLM will not start if they do not fit.
+    """
+    module = import_module("trl.trainer.grpo_trainer")
+    generation = module.VLLMGeneration
+
+    def capped(*args: Any, max_num_seqs: int, **options: Any) -> Any:
+        return generation(*args, max_num_seqs=min(max_num_seqs, most), **options)
+
+    return patch.object(module, "VLLMGeneration", capped)
 
 
 def _arguments(recipe: Recipe, folder: Path, end_token: int) -> Any:

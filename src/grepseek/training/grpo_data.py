@@ -23,7 +23,7 @@ def usable_questions(questions: Sequence[Question], chat: ChatTokens, plan: Plan
     with progress_bar("checking", len(questions), "question", delay=2) as bar:
         for question in questions:
             if not question.golden_answers:
-                no_gold.append(question.id)
+                no_gold += [] if question.is_unanswerable else [question.id]
             elif len(Rollout(question.question, chat, plan.settings, room).prompt_ids) > limit:
                 too_long.append(question.id)
             else:

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 
 from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
 from grepseek.runs.benchmarks import BENCHMARKS
 from grepseek.runs.question_sets import Questions, QuestionSet, benchmark_sets
-from grepseek.runs.questions import read_questions
-from grepseek.search.folder_walk import Locations
+from grepseek.runs.questions import WHERE_GOLD_GOES, Question, read_questions
+from grepseek.search.folder_walk import Locations, as_list
 from grepseek.search.result import Searcher, describe
 from grepseek.serving.location import open_corpus
 
@@ -30,6 +31,19 @@ def opened(
     return nullcontext(corpus)
 
 
+def check_outside_corpus(folder: Path, corpus: Searcher | Locations) -> None:
+    if isinstance(corpus, str | os.PathLike | Sequence):
+        sources = as_list(corpus)
+    else:
+        sources = [path for path, _ in describe(corpus).sources]
+    for source in sources:
+        if folder.resolve().is_relative_to(Path(source).expanduser().resolve()):
+            raise GrepSeekError(
+                f"{folder} is inside the corpus, where its questions and answers would be searched too: "
+                "choose an --out-dir elsewhere"
+            )
+
+
 def training_sets(questions: Questions, *, encoding: str | None = None) -> list[QuestionSet]:
     """A benchmark's name means its train split, and a file's set is called by its path."""
     sets = []
@@ -43,3 +57,13 @@ def training_sets(questions: Questions, *, encoding: str | None = None) -> list[
     if not sets:
         raise GrepSeekError("no questions were given")
     return sets
+
+
+def scored_questions(questions: Questions, encoding: str | None = None) -> list[Question]:
+    """Those of every set. At least one has a gold answer."""
+    asked = [question for each in training_sets(questions, encoding=encoding) for question in each.questions]
+    if not any(question.golden_answers for question in asked):
+        raise GrepSeekError(
+            f"none of the questions has a gold answer, so there is nothing to reward; {WHERE_GOLD_GOES}"
+        )
+    return asked

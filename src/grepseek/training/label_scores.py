@@ -41,7 +41,7 @@ class LabelScores:
         head = self._model.get_output_embeddings()
         with head.register_forward_pre_hook(lambda _, hidden: hidden[0][:, :-1][mask]):
             logits = self._forward(*args, **inputs | {"fused_lm_head": False, "use_cache": False}).logits
-        logprobs = (logits / self._temperature).log_softmax(-1)
+        logprobs = (logits.float() / self._temperature).log_softmax(-1)
 
         def spread(values: Any) -> Any:
             return values.new_zeros(mask.shape).masked_scatter(mask, values)

@@ -21,7 +21,7 @@ from grepseek.training.run import ADAPTER, METRICS, MODEL, VERL_LATEST, is_first
 
 Stage = Literal["sft", "grpo", "verl"]
 _SECTIONS = {"sft": {"sft"}, "grpo": {"grpo", "reward"}, "verl": {"grpo", "reward", "verl"}}
-_FREE_TO_CHANGE = {"steps", "epochs", "checkpoint_every", "sampling_batch", "vllm_memory"}
+_FREE_TO_CHANGE = {"steps", "epochs", "checkpoint_every", "sampling_batch", "vllm_memory", "precision"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +78,7 @@ class Plan:
             if isinstance(value, dict)
             else value
             for name, value in self.sections().items()
+            if name not in _FREE_TO_CHANGE
         }
         digest = hashlib.sha256()
         for row in data:

@@ -103,7 +103,8 @@ class GrpoSettings(Optimisation):
     temperature: PositiveFloat = 1.0
     clip: Share = 0.2
     sampler: Literal["auto", "vllm", "transformers"] = "auto"
-    sampling_batch: PositiveInt = 64
+    sampling_batch: PositiveInt = 32
+    """The most rollouts that are sampled at once."""
     vllm_memory: Share = 0.5
     """The share of each GPU's memory that vLLM may take."""
 
@@ -137,6 +138,7 @@ class Recipe(_Section):
     format: Literal[1] = 1
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     activation_checkpointing: bool = True
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
     episode: EpisodeSection = EpisodeSection()
     lora: LoraSettings | None = None
     sft: SftSettings = SftSettings()
@@ -165,7 +167,7 @@ def load_recipe(
     """
     name = os.fspath(source)
     settings = _merged(stored, _read(name)) if name in BUILT_IN_RECIPES else _merged(_read(name), stored)
-    changes = list(overrides.items() if isinstance(overrides, Mapping) else map(_parse, overrides))
+    changes = as_changes(overrides)
     changes += [(f"episode.{key}", value) for key, value in episode.items() if value is not None]
     for key, value in changes:
         _apply(key, value, settings)
@@ -176,6 +178,10 @@ def load_recipe(
         raise GrepSeekError(f"in the recipe {name}, {problems}") from error
     recipe._name = name
     return recipe
+
+
+def as_changes(overrides: Overrides) -> list[tuple[str, Any]]:
+    return list(overrides.items() if isinstance(overrides, Mapping) else map(_parse, overrides))
 
 
 def _read(name: str) -> dict[str, Any]:

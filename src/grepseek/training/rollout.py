@@ -1,24 +1,19 @@
 """An episode in tokens, for reinforcement learning. Both back ends drive this one object."""
 
-import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from time import perf_counter
 
 from grepseek.agent.episode import Episode, answer_if_well_formed
-from grepseek.agent.loop import run_command
 from grepseek.agent.model import Reply
 from grepseek.agent.settings import Settings
 from grepseek.agent.trajectory import StopReason, ToolTurn
 from grepseek.errors import GrepSeekError
 from grepseek.search.result import Searcher
 from grepseek.training.chat_tokens import ChatTokens
+from grepseek.training.play import SEARCH_THREADS, reward_of, run_search, take_turn
 from grepseek.training.recipe import RewardSettings
-from grepseek.training.rewards import reward
 
-# Enough to keep the engine's threads busy, and for one slow command not to hold up the rest.
-SEARCH_THREADS = 16
 MEASURES = (
     "format_rate",
     "calls",
@@ -28,7 +23,6 @@ MEASURES = (
     "overflow_rate",
     "failure_rate",
 )
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +49,6 @@ class Rollout:
         self.logprobs: list[float] = []
         self._chat = chat
         self._response_tokens = response_tokens
-        self._command: str | None = None
 
     @property
     def ids(self) -> list[int]:
@@ -81,35 +74,23 @@ class Rollout:
         self._extend(sampled, 1, sample.logprobs[: len(sampled)])
         finished = self._chat.is_finished(sampled)
         reply = Reply(self._chat.text(sampled), "stop" if finished else "length", len(self.ids))
-        command = self.episode.take_turn(reply)
-        if finished:
-            self._command = command
-        else:
-            self.episode.stop(StopReason.CONTEXT_OVERFLOW, "the turn did not end within its tokens")
+        take_turn(self.episode, reply)
 
     def search(self, searcher: Searcher) -> None:
         """Run the last turn's command, if it had one, and append the result."""
-        command, self._command = self._command, None
-        if command is None:
-            return
-        started = perf_counter()
-        try:
-            result = run_command(searcher, command, self.episode.settings, self.episode.focus)
-        except GrepSeekError as error:
-            _log.warning("warning: a rollout is left out of training, since its search failed: %s", error)
-            self.episode.stop(StopReason.SEARCH_ERROR, str(error))
+        message = run_search(self.episode, searcher)
+        if self.failed:
             self.mask = [0] * len(self.mask)
+        if message is None:
             return
-        between = self._chat.between_turns(self.episode.take_result(result, perf_counter() - started))
+        between = self._chat.between_turns(message)
         if len(self.response_ids) + len(between) >= self._response_tokens:
             self.episode.stop(StopReason.CONTEXT_OVERFLOW, "the search's output did not fit")
         else:
             self._extend(between, 0, [0.0] * len(between))
 
-    def reward(self, golden_answers: Sequence[str], settings: RewardSettings) -> float:
-        if self.episode.stop_reason is not StopReason.ANSWER:
-            return 0.0
-        return reward(self.episode.messages, golden_answers, **settings.model_dump())
+    def reward(self, golden_answers: Sequence[str], settings: RewardSettings) -> float | None:
+        return reward_of(self.episode, golden_answers, settings)
 
     def measures(self) -> dict[str, float]:
         """The `MEASURES`, which are averaged over a step and logged."""

@@ -3,6 +3,7 @@
 import os
 
 METRICS = "metrics.jsonl"
+VALIDATION_LOSS = "validation.json"
 CHECKPOINTS = "checkpoints"
 MODEL = "model"
 ADAPTER = "adapter"

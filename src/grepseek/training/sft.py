@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import datasets
+import torch
 import transformers
 import trl
 
+from grepseek.errors import GrepSeekError
+from grepseek.runs.folder import write_json
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.label_scores import LabelScores
 from grepseek.training.plan import Plan
+from grepseek.training.run import VALIDATION_LOSS
 from grepseek.training.sft_data import IGNORED, Conversation, tokenise
 from grepseek.training.trl_run import train, trainer_arguments
 from grepseek.training.weights import export, load_tokenizer, load_trainable
@@ -25,11 +29,31 @@ _METRICS = {
 _log = logging.getLogger(__name__)
 
 
-def run_sft(plan: Plan, conversations: Sequence[Conversation], *, resume: bool) -> None:
+def run_sft(
+    plan: Plan,
+    conversations: Sequence[Conversation],
+    *,
+    resume: bool,
+    validation: Sequence[Conversation] = (),
+) -> None:
     with plan.claim((conversation.messages for conversation in conversations), resume=resume):
         trainer = sft_trainer(plan, conversations)
         train(trainer, plan.folder, _METRICS)
+        if validation:
+            _validate(trainer, plan, validation)
         export(trainer, plan.folder, plan.model, plan.record)
+
+
+def _validate(trainer: Any, plan: Plan, conversations: Sequence[Conversation]) -> None:
+    try:
+        rows = tokenise(conversations, ChatTokens(trainer.processing_class), plan.settings)
+        loss = trainer.evaluate(datasets.Dataset.from_list(rows))["eval_loss"]
+    except (GrepSeekError, torch.OutOfMemoryError) as error:
+        _log.warning("warning: there is no validation loss: %s", error)
+        return
+    if trainer.is_world_process_zero():
+        _log.info("the loss on the conversations that were withheld (%d) is %.3f", len(rows), loss)
+        write_json(plan.folder / VALIDATION_LOSS, {"loss": loss, "conversations": len(rows)})
 
 
 def sft_trainer(plan: Plan, conversations: Sequence[Conversation]) -> Any:
@@ -44,6 +68,8 @@ def sft_trainer(plan: Plan, conversations: Sequence[Conversation]) -> Any:
     )
     arguments = trl.SFTConfig(
         **trainer_arguments(recipe, settings, plan.folder, batch=settings.batch),
+        per_device_eval_batch_size=1,
+        prediction_loss_only=True,
         num_train_epochs=settings.epochs,
         max_steps=settings.steps or -1,
         # Nothing is cut, and nothing is packed: linear attention would leak between packed rows.
@@ -53,7 +79,7 @@ def sft_trainer(plan: Plan, conversations: Sequence[Conversation]) -> Any:
     )
     transformers.set_seed(recipe.seed)
     trainer = trl.SFTTrainer(
-        load_trainable(plan.model, recipe.lora),
+        load_trainable(plan.model, recipe.lora, bf16=arguments.bf16),
         arguments,
         train_dataset=datasets.Dataset.from_list(rows),
         processing_class=tokenizer,

@@ -13,6 +13,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.parquet import read_parquet
 from grepseek.progress import progress_bar
 from grepseek.training.chat_tokens import ChatTokens
+from grepseek.training.coldstart.export import TRAIN, VALIDATION
 
 IGNORED = -100
 """The label of a token that has no loss."""
@@ -34,7 +35,7 @@ def read_conversations(paths: Sequence[Path]) -> list[Conversation]:
     """Rows with `messages`, from Parquet files, JSONL files, or the folders of cold starts."""
     conversations = []
     for given in paths:
-        path = given / "train.parquet" if given.is_dir() else given
+        path = given / TRAIN if given.is_dir() else given
         try:
             rows = list(_parquet_rows(path) if path.suffix.lower() == ".parquet" else _json_rows(path))
         except OSError as error:
@@ -49,6 +50,16 @@ def read_conversations(paths: Sequence[Path]) -> list[Conversation]:
     if not conversations:
         raise GrepSeekError("no conversations were given")
     return conversations
+
+
+def read_validation(paths: Sequence[Path]) -> list[Conversation]:
+    """Those that cold starts have withheld, beside the files that are trained on."""
+    folders = [
+        path if path.is_dir() else path.parent for path in paths if path.is_dir() or path.name == TRAIN
+    ]
+    files = [folder / VALIDATION for folder in folders if (folder / VALIDATION).is_file()]
+    withheld = [file for file in files if file not in paths and any(read_parquet(file))]
+    return read_conversations(withheld) if withheld else []
 
 
 def tokenise(

@@ -9,15 +9,14 @@ from typing import Any, Literal
 from grepseek.errors import GrepSeekError, needs_extra
 from grepseek.runs.folder import stored_settings
 from grepseek.runs.question_sets import Questions
-from grepseek.runs.questions import WHERE_GOLD_GOES, Question
 from grepseek.search.corpus import Corpus
 from grepseek.search.folder_walk import Locations, as_list
 from grepseek.search.result import Searcher
-from grepseek.training.inputs import StrPath, opened, training_sets
+from grepseek.training.inputs import StrPath, opened, scored_questions
 from grepseek.training.plan import Plan, Stage, recipe_in
 from grepseek.training.recipe import Overrides, Recipe, load_recipe
 from grepseek.training.run import MODEL
-from grepseek.training.sft_data import Conversation, read_conversations
+from grepseek.training.sft_data import Conversation, read_conversations, read_validation
 from grepseek.training.sft_settings import settings_of
 from grepseek.training.verl_backend.config import hydra_overrides
 
@@ -74,7 +73,7 @@ def train_sft(
     plan, conversations = _plan_sft(data, model, choices)
     with needs_extra("train", "Training"):
         from grepseek.training.sft import run_sft
-    run_sft(plan, conversations, resume=resume)
+    run_sft(plan, conversations, resume=resume, validation=read_validation(_paths(data)))
     return plan.folder / MODEL
 
 
@@ -117,7 +116,7 @@ def train_grpo(
     if backend not in _STAGES:
         raise GrepSeekError(f"the backend is 'trl' or 'verl', not {backend!r}")
     loaded = Choices(out_dir, recipe, overrides, system_prompt, assist, resume).load()
-    asked = _scored_questions(questions, encoding)
+    asked = scored_questions(questions, encoding)
     with opened(corpus, sketch=sketch, long_running=backend == "trl", encoding=encoding) as searcher:
         plan = Plan.of(_STAGES[backend], loaded, os.fspath(model), Path(out_dir), corpus=searcher)
         if backend == "trl":
@@ -148,7 +147,7 @@ def preview_grpo(
 ) -> dict[str, Any]:
     """The settings that `train_grpo` would use. No model is loaded."""
     plan = Plan.of(_STAGES[backend], choices.load(), model, Path(choices.out_dir), corpus=corpus)
-    facts = {"model": plan.model, "questions": len(_scored_questions(questions, encoding))}
+    facts = {"model": plan.model, "questions": len(scored_questions(questions, encoding))}
     if backend == "verl":
         facts["hydra_overrides"] = hydra_overrides(plan.recipe, plan.model, plan.folder)
     return facts | plan.sections()
@@ -158,20 +157,14 @@ def _plan_sft(
     data: StrPath | Sequence[StrPath], model: StrPath | None, choices: Choices
 ) -> tuple[Plan, list[Conversation]]:
     recipe = choices.load()
-    paths = [Path(data)] if isinstance(data, str | os.PathLike) else [Path(each) for each in data]
-    conversations = read_conversations(paths)
+    conversations = read_conversations(_paths(data))
     made_with = settings_of(conversations, recipe.episode.chosen())
     start = os.fspath(model or recipe.sft.model)
     return Plan.of("sft", recipe, start, Path(choices.out_dir), data=made_with), conversations
 
 
-def _scored_questions(questions: Questions, encoding: str | None) -> list[Question]:
-    asked = [question for each in training_sets(questions, encoding=encoding) for question in each.questions]
-    if not any(question.golden_answers for question in asked):
-        raise GrepSeekError(
-            f"none of the questions has a gold answer, so there is nothing to reward; {WHERE_GOLD_GOES}"
-        )
-    return asked
+def _paths(data: StrPath | Sequence[StrPath]) -> list[Path]:
+    return [Path(data)] if isinstance(data, str | os.PathLike) else [Path(each) for each in data]
 
 
 def _location_of(corpus: Searcher | Locations, searcher: Searcher) -> StrPath:

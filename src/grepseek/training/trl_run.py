@@ -41,7 +41,7 @@ def trainer_arguments(
         "output_dir": str(folder / CHECKPOINTS),
         "seed": recipe.seed,
         "use_cpu": on_cpu,
-        "bf16": uses_bf16(),
+        "bf16": uses_bf16(recipe),
         "activation_checkpointing": recipe.activation_checkpointing,
         "per_device_train_batch_size": micro_batch,
         "gradient_accumulation_steps": share // micro_batch,

@@ -13,7 +13,7 @@ from grepseek.agent.model_files import load_from
 from grepseek.agent.model_folder import ADAPTER_CONFIG, base_of
 from grepseek.agent.record import save_record
 from grepseek.agent.settings import Settings
-from grepseek.training.recipe import LoraSettings
+from grepseek.training.recipe import LoraSettings, Recipe
 from grepseek.training.run import ADAPTER, MODEL
 
 STAGING = ".export"
@@ -22,20 +22,24 @@ _VISION_TOWER = r".*\b(visual|vision_\w+)\b.*"
 _PROCESSOR_FILES = ("preprocessor_config.json", "processor_config.json", "video_preprocessor_config.json")
 
 
-def uses_bf16() -> bool:
-    """A CPU runs bf16 many times slower than fp32."""
-    return bool(torch.cuda.is_available() and torch.cuda.is_bf16_supported())
+def uses_bf16(recipe: Recipe) -> bool:
+    if recipe.precision != "auto":
+        return recipe.precision == "bf16"
+    if torch.accelerator.is_available():
+        return bool(torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False))
+    # With these instructions bf16 is at least twice as fast as fp32. Without them it is many times slower.
+    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
 def load_tokenizer(name: str) -> Any:
     return load_from(base_of(name) or name, transformers.AutoTokenizer.from_pretrained, remedy=_REMEDY)
 
 
-def load_trainable(name: str, lora: LoraSettings | None) -> Any:
+def load_trainable(name: str, lora: LoraSettings | None, *, bf16: bool = False) -> Any:
     """The model with this name, ready to train. An exported adapter's folder goes on training it."""
     is_adapter = (Path(name) / ADAPTER_CONFIG).exists()
     # Small updates vanish in bf16, so weights that are trained stay in fp32.
-    dtype = torch.bfloat16 if uses_bf16() and (lora or is_adapter) else torch.float32
+    dtype = torch.bfloat16 if bf16 and (lora or is_adapter) else torch.float32
     if is_adapter:
         return _load_adapted(name, dtype, is_trainable=True)
     model = _load_network(name, dtype)
@@ -73,8 +77,10 @@ def export(trainer: Any, folder: Path, source: str, record: Settings) -> None:
         return
     if is_lora:
         # Some servers silently ignore an adapter. Merged in fp32, its small changes are rounded once.
+        # A model that was trained on a CPU will be run on one, in fp32.
+        halved = trainer.args.bf16 and not trainer.args.use_cpu
         merged = _load_adapted(str(staging / ADAPTER), torch.float32).merge_and_unload()
-        merged.to(torch.bfloat16 if uses_bf16() else torch.float32).save_pretrained(staging / MODEL)
+        merged.to(torch.bfloat16 if halved else torch.float32).save_pretrained(staging / MODEL)
         trainer.processing_class.save_pretrained(staging / MODEL)
     publish(folder, source, record)
 

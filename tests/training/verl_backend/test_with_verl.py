@@ -2,7 +2,10 @@
 
 import asyncio
 import json
+import os
 import subprocess
+import sys
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,6 +23,7 @@ from hydra import compose, initialize_config_dir
 from verl.experimental.agent_loop.agent_loop import AgentLoopWorker
 from verl.trainer.ppo.core_algos import compute_grpo_outcome_advantage, get_policy_loss_fn
 from verl.trainer.ppo.utils import create_rl_dataset, need_critic, need_reference_policy
+from verl.trainer.ppo.v1.utils import compute_advantage_for_multi_trajectories
 from verl.utils.config import omega_conf_to_dataclass, validate_config
 from verl.utils.dataset.rl_dataset import collate_fn
 from verl.workers.rollout.replica import TokenOutput
@@ -107,6 +111,12 @@ def test_the_papers_recipe_composes(tmp_path):
     assert (actor.optim.lr, actor.optim.lr_warmup_steps_ratio, actor.optim.weight_decay) == (5e-6, 0.05, 0)
     assert (actor.clip_ratio_low, actor.clip_ratio_high, actor.loss_agg_mode) == (0.2, 0.2, "token-mean")
     assert (config.trainer.total_training_steps, config.trainer.n_gpus_per_node) == (200, 4)
+    assert (actor.engine.model_dtype, actor.engine.param_offload, actor.engine.optimizer_offload) == (
+        "bf16",
+        True,
+        True,
+    )
+    assert (rollout.max_num_seqs, rollout.enforce_eager) == (32, True)
     assert not need_reference_policy(config) and not need_critic(config)
 
 
@@ -149,6 +159,39 @@ def test_verls_loss_has_no_gradient_at_tool_tokens(step):
     loss.backward()
     assert (logprobs.grad != 0).equal(mask.bool())
     assert mask.sum() < batch["attention_mask"][:, -mask.shape[1] :].sum()
+
+
+def test_a_failed_rollout_is_left_out_of_its_groups_baseline(step):
+    # The variable is all that Ray's actors are told, so it must be enough to register the advantage.
+    variables = dict(step.config.ray_kwargs.ray_init.runtime_env.env_vars)
+    assert variables["VLLM_NO_USAGE_STATS"] == os.environ.get("VLLM_NO_USAGE_STATS", "1")
+    name = step.config.algorithm.adv_estimator
+    program = f"from verl.trainer.ppo.core_algos import get_adv_estimator_fn as get; get({name!r})"
+    subprocess.run([sys.executable, "-c", program], env=os.environ | variables, check=True)
+    import_module(variables["VERL_USE_EXTERNAL_MODULES"])
+
+    groups = {"equal": [1, 1, 1, 1, None], "alone": [1, None], "mixed": [1, 0, None], "whole": [1, 0]}
+    rewards = [reward for each in groups.values() for reward in each]
+    data = verl.DataProto.from_dict(
+        {
+            "token_level_rewards": torch.tensor([[0.0, reward or 0] for reward in rewards]),
+            "response_mask": torch.tensor([[int(reward is not None)] * 2 for reward in rewards]),
+        },
+        {"uid": np.array([group for group, each in groups.items() for _ in each], dtype=object)},
+    )
+    keys = [f"{group}_{row}_0" for row, group in enumerate(data.non_tensor_batch["uid"])]
+    batch = compute_advantage_for_multi_trajectories(data, keys, name, config=step.config.algorithm).batch
+    half = 0.5**0.5
+    assert batch["advantages"][:, 0].tolist() == pytest.approx(
+        [0] * 7 + [half, -half, 0, half, -half], abs=1e-4
+    )
+
+
+def test_our_program_is_verls_trainer_with_the_same_arguments(tmp_path):
+    overrides = hydra_overrides(load_recipe("paper"), "Qwen/Qwen3.5-9B", tmp_path)
+    # With this flag Hydra prints the configuration, and starts nothing.
+    command = [sys.executable, "-m", "grepseek.training.verl_backend.trainer", *overrides, "--cfg", "job"]
+    assert "language_model_only: true" in subprocess.check_output(command, cwd=tmp_path, text=True)
 
 
 def test_the_workers_measures_become_metrics(step):

@@ -18,7 +18,7 @@ from jinja2 import Environment, StrictUndefined
 from grepseek.agent.view.assets import with_steps
 from grepseek.agent.view.steps import steps_of
 from grepseek.errors import GrepSeekError
-from grepseek.evaluation.report.comparison import Entry, Outcome, differences
+from grepseek.evaluation.report.comparison import Difference, Entry, Outcome, differences
 from grepseek.evaluation.report.latency import Histogram, duration
 from grepseek.evaluation.report.runs import Run, complete_rows
 from grepseek.evaluation.summary import Scores, Tally, spread, stop_reason
@@ -29,8 +29,8 @@ from grepseek.runs.folder import Row
 _PACK_ROWS = 100
 
 
-def write_report(runs: Sequence[Run], out: Path) -> None:
-    """Write the page for one run, or for two."""
+def write_report(runs: Sequence[Run], out: Path) -> list[Difference]:
+    """Write the page for one run, or for two, and return how two differ."""
     with replacing(out) as page, tempfile.TemporaryFile(dir=out.parent) as packs:
         collector = _Collector(packs, len(runs))
         views = [collector.read(run, side) for side, run in enumerate(runs)]
@@ -41,6 +41,7 @@ def write_report(runs: Sequence[Run], out: Path) -> None:
         packs.seek(0)
         shutil.copyfileobj(packs, page)
         page.write(tail.encode())
+    return differences(entries)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,8 @@ from verl.experimental.agent_loop.agent_loop import AgentLoopBase, AgentLoopMetr
 
 from grepseek.serving.location import open_corpus
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.rollout import SEARCH_THREADS, Rollout, Sample
+from grepseek.training.play import SEARCH_THREADS
+from grepseek.training.rollout import Rollout, Sample
 from grepseek.training.verl_backend.config import LoopSettings
 from grepseek.training.verl_backend.rollout_log import record_rollout
 
@@ -64,7 +65,8 @@ class SearchAgentLoop(AgentLoopBase):  # type: ignore[misc]
             response_ids=rollout.response_ids,
             response_mask=rollout.mask,
             response_logprobs=rollout.logprobs,
-            reward_score=reward,
+            # With None, verl would call a reward model. The advantage leaves a failed rollout out anyway.
+            reward_score=reward or 0.0,
             num_turns=len(rollout.episode.turns) + 1,
             metrics=AgentLoopMetrics(
                 generate_sequences=sampling_seconds, tool_calls=measures["search_seconds"]

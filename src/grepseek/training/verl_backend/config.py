@@ -1,6 +1,7 @@
 """A recipe as verl's configuration, and the files that its workers read. It needs no verl."""
 
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from grepseek.runs.questions import Question
 from grepseek.training.recipe import Recipe, RewardSettings
 from grepseek.training.run import CHECKPOINTS
 
+ADVANTAGE = "grpo_without_failures"
+_ADVANTAGE_MODULE = "grepseek.training.verl_backend.advantage"
 _INPUTS = "verl"
 _QUESTIONS = f"{_INPUTS}/questions.parquet"
 _AGENT_LOOPS = f"{_INPUTS}/agent_loops.json"
@@ -75,7 +78,12 @@ def hydra_overrides(recipe: Recipe, model: str, folder: Path) -> list[str]:
         )
     folder = folder.absolute()
     sections: dict[str, dict[str, object]] = {
-        "algorithm": {"adv_estimator": "grpo", "norm_adv_by_std_in_grpo": True, "use_kl_in_reward": False},
+        # The advantage is computed, and vLLM runs, in Ray actors, which may be on other nodes.
+        "+ray_kwargs.ray_init.runtime_env.env_vars": {
+            "VERL_USE_EXTERNAL_MODULES": _ADVANTAGE_MODULE,
+            "VLLM_NO_USAGE_STATS": os.environ.get("VLLM_NO_USAGE_STATS", "1"),
+        },
+        "algorithm": {"adv_estimator": ADVANTAGE, "norm_adv_by_std_in_grpo": True, "use_kl_in_reward": False},
         "data": {
             "train_files": str(folder / _QUESTIONS),
             # verl wants a validation set, even though it is told never to run one.
@@ -96,6 +104,10 @@ def hydra_overrides(recipe: Recipe, model: str, folder: Path) -> list[str]:
             "strategy": "fsdp",
             "ulysses_sequence_parallel_size": cluster.ulysses,
             "fsdp_config.ulysses_sequence_parallel_size": cluster.ulysses,
+            # The GPUs are shared with vLLM, which needs the room while it samples.
+            "fsdp_config.param_offload": True,
+            "fsdp_config.optimizer_offload": True,
+            "fsdp_config.model_dtype": "fp32" if recipe.precision == "fp32" else "bf16",
             "ppo_mini_batch_size": update,
             "ppo_micro_batch_size_per_gpu": grpo.micro_batch,
             "loss_agg_mode": "token-mean",
@@ -117,6 +129,8 @@ def hydra_overrides(recipe: Recipe, model: str, folder: Path) -> list[str]:
             "temperature": grpo.temperature,
             "seed": recipe.seed,
             "max_model_len": episode.context_tokens,
+            "max_num_seqs": grpo.sampling_batch,
+            "enforce_eager": True,
             "gpu_memory_utilization": grpo.vllm_memory,
             "tensor_model_parallel_size": cluster.tensor_parallel,
             "log_prob_micro_batch_size_per_gpu": grpo.micro_batch,
@@ -124,6 +138,7 @@ def hydra_overrides(recipe: Recipe, model: str, folder: Path) -> list[str]:
             "agent.default_agent_loop": _LOOP_NAME,
             "agent.agent_loop_config_path": str(folder / _AGENT_LOOPS),
         },
+        "+actor_rollout_ref.rollout.engine_kwargs.vllm": {"language_model_only": True},
         "trainer": {
             "project_name": "grepseek",
             "experiment_name": folder.name,

@@ -74,7 +74,7 @@ def export_checkpoint(folder: Path, source: str, record: Settings) -> None:
 
 
 def _run_trainer(overrides: list[str], folder: Path) -> None:
-    command = [sys.executable, "-m", "verl.trainer.main_ppo", *overrides]
+    command = [sys.executable, "-m", "grepseek.training.verl_backend.trainer", *overrides]
     environment = {"RAY_USAGE_STATS_ENABLED": "0", **os.environ}
     with subprocess.Popen(command, env=environment, stdout=sys.stderr) as trainer:
         try:

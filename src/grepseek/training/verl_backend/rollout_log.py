@@ -25,7 +25,9 @@ def new_log_folder(run_folder: Path) -> Path:
     return folder
 
 
-def record_rollout(folder: Path, step: int, group: str, reward: float, measures: Mapping[str, float]) -> None:
+def record_rollout(
+    folder: Path, step: int, group: str, reward: float | None, measures: Mapping[str, float]
+) -> None:
     # A file for each process, since appends from two nodes can overwrite each other on a shared disk.
     with (folder / f"{socket.gethostname()}-{os.getpid()}.jsonl").open("a") as file:
         file.write(json.dumps({"id": group, "step": step, "reward": reward, **measures}) + "\n")
@@ -49,11 +51,13 @@ def write_metrics(run_folder: Path) -> None:
 
 def _summary(step: int, rollouts: list[Row]) -> Row:
     groups: defaultdict[str, set[float]] = defaultdict(set)
-    for rollout in rollouts:
+    scored = [rollout for rollout in rollouts if rollout["reward"] is not None]
+    for rollout in scored:
         groups[rollout["id"]].add(rollout["reward"])
     return {
         "id": str(step),
         "step": step,
-        "no_signal_rate": fmean(len(rewards) == 1 for rewards in groups.values()),
-        **{name: fmean(rollout[name] for rollout in rollouts) for name in ("reward", *MEASURES)},
+        "no_signal_rate": fmean([len(rewards) == 1 for rewards in groups.values()] or [1]),
+        "reward": fmean([rollout["reward"] for rollout in scored] or [0]),
+        **{name: fmean(rollout[name] for rollout in rollouts) for name in MEASURES},
     }

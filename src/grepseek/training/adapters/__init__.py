@@ -1,0 +1,1 @@
+"""`Environment` in the shapes that other libraries expect."""
