@@ -15,15 +15,17 @@ from grepseek.agent.output_lines import PassagesOfOutput
 from grepseek.agent.payload import Payload
 from grepseek.agent.settings import DEFAULTS, Settings
 from grepseek.agent.trajectory import AssistantTurn, StopReason, ToolTurn, Trajectory, Turn
+from grepseek.agent.unseen import not_in, telling_words
 from grepseek.agent.wire import QUESTION_PREFIX, Message, ParsedTurn, parse_turn, restore_opening_tag
 from grepseek.search.focus import LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus
+from grepseek.search.plain_words import read_find
 from grepseek.search.result import EXIT_REFUSED, Result
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 NOT_FOUND = "The documents do not say"
-"""How a cited answer begins when the model found nothing."""
+"""How an answer begins when the model found nothing."""
 BUDGET_NOTICE = "No more searches can be run. Give your best answer now, in <answer> tags."
 _CITING_BUDGET_NOTICE = f'No more searches can be run. Answer from the passages now, or begin "{NOT_FOUND}".'
 _HOW_TO_CALL = {
@@ -67,6 +69,7 @@ class Episode:
         self._ruler = Ruler(tokenizer)
         self._waiting: list[Call] = []
         self._shown: list[str] = []
+        self._unseen: list[str] | None = None
         self._turns_left = settings.max_turns
         self._last_was_malformed = False
         self._context_used = 0
@@ -128,8 +131,7 @@ class Episode:
 
         if parsed.answer is not None:
             self.answer = parsed.answer
-            gave_up = self.settings.cite and _GAVE_UP.match(parsed.answer)
-            self.stop(StopReason.NOT_FOUND if gave_up else StopReason.ANSWER)
+            self.stop(StopReason.NOT_FOUND if declines(parsed.answer) else StopReason.ANSWER)
         elif parsed.error is not None and (self._strict or self._last_was_malformed):
             self.stop(StopReason.MALFORMED_TURN, f"the model's turn was malformed: {parsed.error}")
         elif self._turns_left <= 0:
@@ -227,6 +229,11 @@ class Episode:
             payload = Payload.of(command, result, self.settings, self._ruler)
         if self.settings.assist:
             self._shown += payload.keys_shown(result)
+        # Only after a `find`, since the first release's models write none and have never seen the field.
+        if self.settings.brief and (self._unseen is not None or read_find(command)):
+            words = telling_words(self.question) if self._unseen is None else self._unseen
+            self._unseen = not_in(payload.stdout, words)
+            payload = replace(payload, unseen=" ".join(self._unseen))
         if payload.assisted and not self._waiting and self._must_answer(payload):
             payload = payload.with_notice(_CITING_BUDGET_NOTICE if self.settings.cite else BUDGET_NOTICE)
         turn = ToolTurn(
@@ -256,6 +263,10 @@ class Episode:
         used = self._context_used + self._ruler.count(payload.render())
         two_turns = self.settings.context_tokens // 8
         return used + self.settings.tool_max_tokens + two_turns > self.settings.context_tokens
+
+
+def declines(answer: str) -> bool:
+    return _GAVE_UP.match(answer) is not None
 
 
 def focus_of(question: str, shown: Sequence[str], settings: Settings) -> Focus:

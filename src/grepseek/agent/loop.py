@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Self
@@ -27,7 +28,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.parallel import map_unordered
 from grepseek.search.cancellable import Cancellable
 from grepseek.search.deadline import check_cancelled
-from grepseek.search.focus import NO_FOCUS, Focus, run_focused
+from grepseek.search.focus import NO_FOCUS, Focus, run_focused, taken_by
 from grepseek.search.plain_words import ranked_or_error, read_find
 from grepseek.search.result import Result, Searcher
 
@@ -240,11 +241,8 @@ class Agent:
             if self._browses:
                 limits = settings.tool_timeout, settings.tool_max_bytes
                 command, result = Browser(corpus, *limits, assist=settings.assist).run(command, focus=focus)
-            elif (asked := read_find(command)) and may_find(self.corpus, settings):
-                command = asked.command
-                result = ranked_or_error(run_command(corpus, command, settings, asked.focus(focus)))
             else:
-                result = run_command(corpus, command, settings, focus)
+                command, result = _as_run(self.corpus, corpus, command, settings, focus)
             return index, (command, result, perf_counter() - started)
 
         # A lone command stays on this thread, where Ctrl-C can stop it.
@@ -259,11 +257,17 @@ class Agent:
 
 def run_command(searcher: Searcher, command: str, settings: Settings, focus: Focus = NO_FOCUS) -> Result:
     """Run a model's command within an episode's limits."""
-    return run_focused(
-        searcher,
-        command,
-        focus,
-        timeout=settings.tool_timeout,
-        max_bytes=settings.tool_max_bytes,
-        assist=settings.assist,
-    )
+    return _as_run(searcher, searcher, command, settings, focus)[1]
+
+
+def _as_run(
+    corpus: Searcher, through: Searcher, command: str, settings: Settings, focus: Focus
+) -> tuple[str, Result]:
+    """The command that stands for the model's own, and its result."""
+    limits = {"timeout": settings.tool_timeout, "max_bytes": settings.tool_max_bytes}
+    run = partial(run_focused, through, assist=settings.assist, **limits)
+    if not ((asked := read_find(command)) and may_find(corpus, settings)):
+        return command, run(command, focus)
+    if not taken_by(corpus, {"question": asked.words}):
+        return asked.as_phrase, run(asked.as_phrase, focus)
+    return asked.command, ranked_or_error(run(asked.command, asked.focus(focus)))

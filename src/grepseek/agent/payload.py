@@ -26,6 +26,8 @@ class Payload:
     notice: str = ""
     brief: bool = False
     """Only the output and any fault. On a short passage, the other fields are a third of the tokens."""
+    unseen: str | None = None
+    """The words of the question that no output has had so far."""
 
     @classmethod
     def of(cls, command: str, result: Result, settings: Settings, ruler: Ruler) -> "Payload":
@@ -68,6 +70,8 @@ class Payload:
 
     def render(self) -> str:
         fields = self._brief_fields() if self.brief else self._all_fields()
+        if self.unseen is not None:
+            fields["unseen"] = self.unseen
         if self.notice and self.assisted:
             fields["notice"] = self.notice
         return _written(fields)

@@ -36,7 +36,7 @@ def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
         escaped=head.isascii() and head.startswith(b"{"),
         assist=settings.assist,
         browses=may_browse(searcher, settings),
-        finds=may_find(searcher, settings),
+        finds=settings.guided and may_find(searcher, settings),
         cite=settings.cite,
         not_found=NOT_FOUND,
         native=settings.tool_format == "native",
@@ -52,7 +52,7 @@ def may_browse(searcher: Searcher, settings: Settings) -> bool:
 
 def may_find(searcher: Searcher, settings: Settings) -> bool:
     """Whether the model can search in plain words."""
-    return settings.guided and settings.assist and not describe(searcher).raw
+    return settings.assist and not describe(searcher).raw
 
 
 def read_system_prompt(path: Path) -> str:

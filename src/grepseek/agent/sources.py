@@ -19,11 +19,17 @@ _AROUND = 120
 """Characters kept on either side of the answer."""
 _NO_MEANING = str.maketrans("", "", '",*`')
 _ARTICLE = re.compile(r"^(?:the|an?) ")
+_VERDICT = re.compile(r"(?<=\S) So (?:yes|no)\.$")
+
+
+def without_verdict(answer: str) -> str:
+    """An answer may quote a sentence, and end with "So yes." or "So no."."""
+    return _VERDICT.sub("", answer)
 
 
 def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list[Source]:
     """In the order seen. That a passage holds the answer does not prove that it supports it."""
-    wanted = _ARTICLE.sub("", _comparable(answer).strip(" .!?;:'"))
+    wanted = _ARTICLE.sub("", _comparable(without_verdict(answer)).strip(" .!?;:'"))
     # A "no" in a passage has nothing to do with the answer "no".
     if wanted in ("", "yes", "no"):
         return []

@@ -21,6 +21,11 @@ class Find(NamedTuple):
     words: str
     command: str
 
+    @property
+    def as_phrase(self) -> str:
+        """For a searcher that takes no question. Assisted search loosens an absent phrase to its words."""
+        return self.command.replace(EVERY_LINE, f"rg -i -F -e {shlex.quote(self.words)}", 1)
+
     def focus(self, otherwise: Focus) -> Focus:
         return otherwise._replace(question=self.words[:LONGEST_QUESTION])
 

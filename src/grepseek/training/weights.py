@@ -13,6 +13,7 @@ from grepseek.agent.model_files import load_from
 from grepseek.agent.model_folder import ADAPTER_CONFIG, base_of
 from grepseek.agent.record import save_record
 from grepseek.agent.settings import Settings
+from grepseek.training.cpu_attention import use_products
 from grepseek.training.recipe import LoraSettings, Recipe
 from grepseek.training.run import ADAPTER, MODEL
 
@@ -41,8 +42,19 @@ def load_trainable(name: str, lora: LoraSettings | None, *, bf16: bool = False) 
     # Small updates vanish in bf16, so weights that are trained stay in fp32.
     dtype = torch.bfloat16 if bf16 and (lora or is_adapter) else torch.float32
     if is_adapter:
-        return _load_adapted(name, dtype, is_trainable=True)
-    model = _load_network(name, dtype)
+        model = _load_adapted(name, dtype, is_trainable=True)
+    else:
+        model = _with_trained_part(_load_network(name, dtype), lora)
+    if bf16 and not torch.accelerator.is_available():
+        use_products(model)
+        # PEFT would turn each input into fp32, only for autocast to turn it back.
+        for module in model.modules():
+            if isinstance(module, peft.tuners.lora.LoraLayer):
+                module.cast_input_dtype_enabled = False
+    return model
+
+
+def _with_trained_part(model: Any, lora: LoraSettings | None) -> Any:
     # Only the language model is trained: a vision tower would get no gradient.
     decoder = model.get_decoder()
     model.requires_grad_(False)

@@ -52,7 +52,7 @@ def _in_order(path: Path, ids: Sequence[str]) -> Iterator[Row]:
 
 
 def _sft_row(row: Row) -> Row:
-    gold = max(row["gold_answers"], key=lambda gold: token_f1(row["answer"], [gold]))
+    gold = max(row["gold_answers"], key=lambda gold: token_f1(row["answer"], [gold]), default=None)
     others = ("f1", "em", "messages", "tutor", "reasoning", "mode", "format_version")
     return {"id": row["id"], "question": row["question"], "gold_answer": gold} | {
         key: row[key] for key in others

@@ -48,6 +48,8 @@ class Tutor(Protocol):
     name: str
     reasoning: str
     """How its reasoning is made, as each row will say."""
+    declines: bool
+    """Whether it can teach a question that the corpus does not answer."""
 
     def draft(self, question: Question, trace: Trace, *, recover: bool) -> Draft:
         """Raises `Dropped`. With `recover`, one search should come back empty, if one can be found."""

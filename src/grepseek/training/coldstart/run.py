@@ -79,7 +79,7 @@ class ColdStart:
 
     def _kept(self, question: Question, trace: Trace) -> Row:
         golds = question.golden_answers
-        if not golds:
+        if not golds and not (question.is_unanswerable and self.tutor.declines):
             raise Dropped(Reason.NO_GOLD, "the question has no gold answer")
         recover = Random(f"recovery {self.seed} {question.id}").random() < self.recovery_share
         draft = self.tutor.draft(question, trace, recover=recover)

@@ -132,7 +132,7 @@ def cold_start(
 def _check(environment: Environment, recovery_share: float) -> None:
     settings = environment.settings
     if settings.brief and not settings.assist:
-        raise GrepSeekError("--brief relies on assisted search to rank and loosen its commands: add --assist")
+        _log.warning("warning: --brief starts with find, so without --assist it teaches only the way round")
     if settings.max_turns < 2:
         raise GrepSeekError("--max-assistant-turns must be at least 2: one to search, and one to answer")
     if environment.head < 1:
@@ -145,7 +145,7 @@ def _check(environment: Environment, recovery_share: float) -> None:
 
 def _question_sets(given: list[QuestionSet], sample: int | None, seed: int) -> dict[str, list[Question]]:
     for each in given:
-        if not each.has_gold:
+        if not (each.has_gold or any(question.is_unanswerable for question in each.questions)):
             raise GrepSeekError(f"{each.name} has no gold answers; {WHERE_GOLD_GOES}")
     sets = {each.name: each.questions for each in given}
     # Many sets number their rows alike. An id that two share gets its set's position in front.
@@ -162,7 +162,7 @@ def _question_sets(given: list[QuestionSet], sample: int | None, seed: int) -> d
 def _note_missing_labels(sets: dict[str, list[Question]]) -> None:
     """Labels in a layout that is not read would otherwise cost every multi-hop question in silence."""
     for name, questions in sets.items():
-        labels = (Labels.of(question) for question in questions if question.golden_answers)
-        if not any(each.titles or each.is_stepwise for each in labels):
+        labels = [Labels.of(question) for question in questions if question.golden_answers]
+        if labels and not any(each.titles or each.is_stepwise for each in labels):
             note = "has no supporting titles or decomposition in 'metadata', so each question gets one hop"
             _log.info("%s %s", name, note)

@@ -1,7 +1,8 @@
 """The one check that every trajectory passes, whichever tutor wrote it."""
 
-from grepseek.agent.episode import answer_if_well_formed
+from grepseek.agent.episode import answer_if_well_formed, declines
 from grepseek.agent.length import Ruler
+from grepseek.agent.sources import without_verdict
 from grepseek.agent.wire import parse_turn
 from grepseek.evaluation.scoring import token_f1
 from grepseek.runs.questions import Question
@@ -17,9 +18,13 @@ def verify(draft: Draft, question: Question, environment: Environment) -> list[O
     if answer is None:
         raise Dropped(Reason.BAD_FORMAT, "it does not pass the reward's format gate")
     outputs = _replay(draft, question, environment)
-    if token_f1(answer, question.golden_answers) == 0:
+    if question.is_unanswerable:
+        if not declines(answer):
+            raise Dropped(Reason.WRONG_ANSWER, f"{answer!r} answers what the corpus does not")
+    elif token_f1(answer, question.golden_answers) == 0:
         raise Dropped(Reason.WRONG_ANSWER, f"{answer!r} shares no word with a gold answer")
-    _check_support(answer, draft, outputs)
+    else:
+        _check_support(answer, draft, outputs)
     ruler, limit = Ruler(environment.tokenizer), environment.settings.context_tokens
     if sum(ruler.count(message["content"]) for message in draft.messages) > limit:
         raise Dropped(Reason.TOO_LONG, f"it is over {ruler.describe(limit)}")
@@ -52,7 +57,7 @@ def _replay(draft: Draft, question: Question, environment: Environment) -> list[
 
 
 def _check_support(answer: str, draft: Draft, outputs: list[Output]) -> None:
-    claims = list(draft.grounds) if is_verdict(answer) else [answer, *draft.grounds]
+    claims = list(draft.grounds) if is_verdict(answer) else [without_verdict(answer), *draft.grounds]
     if not claims:
         raise Dropped(Reason.UNSUPPORTED, f"nothing is named that {answer!r} rests on")
     shown = [line.whole for output in outputs for line in output.lines]

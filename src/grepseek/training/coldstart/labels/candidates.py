@@ -89,21 +89,6 @@ def queries(anchor: Anchor, target: Line, asked: Text, *, assisted: bool) -> Ite
             yield replace(base, filters=rest + chosen)
 
 
-def blind_queries(anchor: Anchor, asked: Text, *, compares: bool) -> Iterator[Query]:
-    """Assisted searches whose filters follow from the question alone, the most predictable first.
-
-    A tiny model cannot learn a choice that was made with hindsight, and a filter that fails is dropped.
-    """
-    taken = Text(anchor.text).stems
-    words = [word for word in dict.fromkeys(keywords(asked)) if stem(word.lower()) not in taken]
-    # A name that was read in a passage needs no narrowing, and a comparison's words are the other side's.
-    counts = (2, 0) if anchor.source is asked and not compares else (0, 2)
-    for count in counts:
-        for chosen in list(combinations(words, min(count, len(words))))[:3]:
-            in_order = sorted(chosen, key=asked.text.find)
-            yield Query(anchor.text, tuple(in_order), ignore_case=True)
-
-
 def false_starts(anchor: Anchor, query: Query, asked: Text) -> Iterator[Query]:
     """Searches that an agent might well try before `query`, and that ask for too much."""
     if query.phrase != anchor.text:

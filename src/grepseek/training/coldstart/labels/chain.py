@@ -9,7 +9,6 @@ from grepseek.training.coldstart.labels.candidates import (
     Anchor,
     Kind,
     anchors,
-    blind_queries,
     false_starts,
     queries,
 )
@@ -73,8 +72,6 @@ class ChainSearch:
         if self._labels.is_stepwise and not self._labels.compares:
             return pending[:1]
         if self._can_answer():
-            if self._environment.settings.brief:
-                return []
             # A further passage is only worth reading if it confirms another part of the question.
             open_stems = self._asked.stems.difference(*(line.whole.stems for line in self._found.values()))
             pending = [hop for hop in pending if len(open_stems & hop.passage.whole.stems) >= 2]
@@ -109,16 +106,12 @@ class ChainSearch:
 
     def _reach(self, hop: Hop) -> Link | None:
         for anchor in self._anchors(hop):
-            for query in self._queries(anchor, hop):
+            for query in queries(
+                anchor, hop.passage, self._asked, assisted=self._environment.settings.assist
+            ):
                 if (output := self._try(query)) and hop.shown_in(output.lines):
                     return Link(hop, anchor, query, output)
         return None
-
-    def _queries(self, anchor: Anchor, hop: Hop) -> Iterator[Query]:
-        settings = self._environment.settings
-        if settings.brief:
-            return blind_queries(anchor, self._asked, compares=self._labels.compares)
-        return queries(anchor, hop.passage, self._asked, assisted=settings.assist)
 
     def _false_start(self, link: Link) -> Link | None:
         for query in false_starts(link.anchor, link.query, self._asked):

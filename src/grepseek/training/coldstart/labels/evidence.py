@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from grepseek.evaluation.scoring import exact_match
 from grepseek.runs.questions import Question
 from grepseek.search.result import Searcher
 from grepseek.training.coldstart.environment import Line
@@ -71,6 +72,17 @@ def find_hops(question: Question, labels: Labels, searcher: Searcher) -> list[Ho
     if not labels.compares and not any(hop.passage.whole.first(golds) for hop in hops):
         raise Dropped(Reason.NO_EVIDENCE, "no supporting passage holds a gold answer")
     return hops
+
+
+def answer_as_shown(golds: Sequence[str], lines: Sequence[Line]) -> str:
+    """A gold answer that was shown, spelled as it was shown wherever that still scores in full."""
+    for line in reversed(lines):
+        for gold in golds:
+            if not is_verdict(gold) and (span := line.whole.first([Text(gold)])):
+                shown = line.whole.spelled(*span)
+                whole = '"' not in shown and len(shown) >= len(gold.strip('". '))
+                return shown if whole and exact_match(shown, [gold]) else " ".join(gold.split())
+    return golds[0]
 
 
 def _quoted(quotation: Quotation, searcher: Searcher) -> Line:

@@ -56,7 +56,9 @@ class Labels:
             *(_field(_field(entry, "support_paragraph"), "title") for entry in entries),
             metadata.get("s_wiki_title"),
         ]
-        compares = is_comparison(question) or "comparison" in str(metadata.get("type"))
+        compares = (bool(question.golden_answers) and is_comparison(question)) or "comparison" in str(
+            metadata.get("type")
+        )
         named = [title.strip() for title in titles if isinstance(title, str) and title.strip()]
         return cls(list(dict.fromkeys(named)), _steps(entries), compares, _quotations(metadata))
 

@@ -105,21 +105,6 @@ class Narrator:
         return self._random.choice(templates).format(**fields)
 
 
-class BriefNarrator:
-    """For a tiny model: one wording, since the choice between several is noise that it would try to learn."""
-
-    def __init__(self, question: str, links: Sequence[Link]) -> None:
-        self._question = " ".join(question.split()).rstrip("?")
-        self._links = links
-
-    def before(self, number: int) -> str:
-        return f"Find {self._links[number].query.phrase}."
-
-    def conclusion(self, answer: str) -> str:
-        # It puts the question after the passage, where a pretrained model is used to finding it.
-        return f"{self._question}? Answer: {answer}"
-
-
 def _leads_on(hop: Hop, hops: Iterable[Hop]) -> bool:
     """Whether a hop only names another's subject, as a film names its director."""
     fact = hop.fact

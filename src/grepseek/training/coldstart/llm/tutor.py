@@ -27,6 +27,7 @@ _FALSE_START_TRIES = 3
 
 class ModelTutor:
     name = "llm"
+    declines = False
     reasoning = "model-written"
 
     def __init__(self, teacher: Teacher, environment: Environment) -> None:
