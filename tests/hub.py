@@ -1,6 +1,7 @@
 """A stand-in for the Hugging Face Hub on loopback, for the real client to talk to."""
 
 import hashlib
+import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -30,6 +31,10 @@ class _Handler(BaseHTTPRequestHandler):
         path = unquote(self.path)
         self.server.requests.append((self.command, path, self.headers["Range"]))
         content = self.server.files.get(path.replace(COMMIT, "main"))
+        if listed := re.match(r"/api/models(/.+)/tree/main", path):
+            names = [name.partition(f"{listed[1]}/resolve/main/")[2] for name in self.server.files]
+            entries = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in names if name]
+            content = json.dumps(entries).encode() if entries else None
         if content is None:
             self.send_response(404)
             self.send_header("X-Error-Code", "EntryNotFound")

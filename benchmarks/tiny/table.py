@@ -1,51 +1,41 @@
-"""The model card's table, from the rows that `grepseek eval` wrote."""
+"""The model card's table."""
 
-import math
-from collections.abc import Sequence
-from pathlib import Path
-from statistics import NormalDist, fmean
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 from grepseek.evaluation.scoring import bootstrap_interval
-from grepseek.evaluation.summary import PREDICTIONS, has_valid_format
-from grepseek.runs.folder import Row, read_rows
+from grepseek.runs.folder import Row
 
-UNTRAINED = "Untrained"
-SFT = "SFT"
-BOTH = "SFT then GRPO (shipped)"
-EMPTIED = "Shipped, empty corpus"
 SETS = {"nq": "NQ", "popqa": "PopQA", "hotpotqa": "HotpotQA"}
+BESIDE = {"2wikimultihopqa": "2Wiki"}
+Results = Mapping[str, Sequence[Row]]
+"""One model's rows, by set."""
 
 
-def table(runs: dict[str, Path]) -> str:
-    results = {name: _rows_by_set(runs[name]) for name in (UNTRAINED, SFT, BOTH, EMPTIED)}
-    pooled = {name: [row for rows in sets for row in rows] for name, sets in results.items()}
-    lines = [["Model", "F1", "EM", "Valid format", *(f"F1, {title}" for title in SETS.values())]]
+def table(models: Mapping[str, Results]) -> str:
+    lines = [["Model", "F1", "EM", "Declined", *SETS.values(), *BESIDE.values()]]
     lines.append(["---"] * len(lines[0]))
-    for name, rows in pooled.items():
-        rates = [_rate([row["em"] for row in rows]), _rate([*map(has_valid_format, rows)])]
-        by_set = [f"{fmean(row['f1'] for row in part):.3f}" for part in results[name]]
-        lines.append([name, _mean([row["f1"] for row in rows]), *rates, *by_set])
-    gains = [
-        f"F1 of the shipped model less that of {name!r}, question by question: "
-        + _mean([ours["f1"] - theirs["f1"] for ours, theirs in zip(pooled[BOTH], rows, strict=True)])
-        for name, rows in pooled.items()
-        if name != BOTH
-    ]
-    return "\n".join([*(f"| {' | '.join(line)} |" for line in lines), "", *gains])
+    for name, results in models.items():
+        rows = pooled(results)
+        rates = [fmean(row["em"] for row in rows), declined(rows)]
+        rates += [fmean(row["f1"] for row in results[each]) for each in (*SETS, *BESIDE)]
+        lines.append([name, _mean([row["f1"] for row in rows]), *(f"{rate:.3f}" for rate in rates)])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _rows_by_set(run: Path) -> list[list[Row]]:
-    files = [next(run.glob(f"{name}*/{PREDICTIONS}")) for name in SETS]
-    return [sorted(read_rows(file), key=lambda row: row["id"]) for file in files]
+def gain(after: Results, before: Results) -> str:
+    """In F1, question by question."""
+    pairs = zip(pooled(after), pooled(before), strict=True)
+    return _mean([ours["f1"] - theirs["f1"] for ours, theirs in pairs])
+
+
+def declined(rows: Sequence[Row]) -> float:
+    return fmean(row["stop_reason"] == "not_found" for row in rows)
+
+
+def pooled(results: Results) -> list[Row]:
+    return [row for name in SETS for row in results[name]]
 
 
 def _mean(values: Sequence[float]) -> str:
     return "{:.3f} [{:.3f}, {:.3f}]".format(fmean(values), *bootstrap_interval(values))
-
-
-def _rate(hits: Sequence[bool]) -> str:
-    """With Wilson's interval, since a bootstrap claims certainty for a rate of 0 or 1."""
-    count, share, z = len(hits), fmean(hits), NormalDist().inv_cdf(0.975)
-    centre = (share * count + z * z / 2) / (count + z * z)
-    half = z * math.sqrt(count * share * (1 - share) + z * z / 4) / (count + z * z)
-    return f"{share:.3f} [{max(0, centre - half):.3f}, {centre + half:.3f}]"

@@ -5,6 +5,7 @@ from pathlib import Path
 from benchmarks.command import grepseek
 from benchmarks.ranking.corpora import Corpora
 from benchmarks.tiny.slices import guide_questions, slices, unanswerable, write_sets, write_without_support
+from grepseek.runs.folder import Row
 from grepseek.training.recipe import load_recipe
 
 RECIPE = "cpu"
@@ -53,10 +54,13 @@ class Training:
         flags = {"recipe": RECIPE, "model": self.sft(), "input": files, "corpus": self._wikipedia}
         return stage(command, self._folder / name, "model", **flags) / "adapter"
 
-    def _absent(self, part: str) -> dict[str, list[dict]]:
+    def validation(self) -> list[Row]:
+        return [row for rows in self._parts["validation"].values() for row in rows]
+
+    def _absent(self, part: str) -> dict[str, list[Row]]:
         return {f"{name}-absent": unanswerable(rows) for name, rows in self._parts[part].items()}
 
-    def _cold_start(self, name: str, mode: str, corpus: Path, sets: dict[str, list[dict]]) -> Path:
+    def _cold_start(self, name: str, mode: str, corpus: Path, sets: dict[str, list[Row]]) -> Path:
         prompt = self._folder / "prompt.txt"
         prompt.write_text(_recipe.episode.system_prompt or "")
         return stage(

@@ -1,17 +1,14 @@
 """The shipped adapter on its real base, which is downloaded once."""
 
-import json
 import os
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE as REAL_CACHE
 
 import grepseek
 from grepseek.agent.default_model import DEFAULT_BASE, DEFAULT_FOLDER, DEFAULT_MODEL
-from grepseek.agent.local.backend import Piece
 from grepseek.agent.record import read_record
 from grepseek.cli.main import main
 from grepseek.hub import hub_file
@@ -53,29 +50,44 @@ def test_once_cached_it_answers_from_new_documents_with_no_torch_and_no_network(
     assert "tiny model" in done.stderr and "--base-url" in done.stderr and "mill.md" in done.stderr
 
 
-def test_numpy_gives_the_tokens_and_logits_that_it_was_trained_with(model):
+def test_llama_cpp_reads_the_tokens_of_training_and_writes_what_pytorch_does(model, demo):
     torch = pytest.importorskip("torch")
     pytest.importorskip("peft")
     from grepseek.training.weights import load_tokenizer, load_trainable
 
-    result = json.dumps({"stdout": 'Zoë: "Born" 12 May 1990,\n\n  in  東京 (3.5 km).'}, ensure_ascii=False)
-    texts = {"system": "Search.", "user": "Query: Who's Zoë?", "assistant": "<think>\nA", "tool": result}
-    messages = [{"role": role, "content": text} for role, text in texts.items()]
-    ids = model._backend.encode(model._backend.render(messages))
-    chat = load_tokenizer(str(DEFAULT_FOLDER))
-    assert ids == chat.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]
+    trajectory = grepseek.Agent(demo, model).ask("Who designed the Sydney Opera House?")
+    assert trajectory.answer == "Jørn Utzon"
+    chat, network = load_tokenizer(str(DEFAULT_FOLDER)), load_trainable(str(DEFAULT_FOLDER), None)
+    prompt = chat.apply_chat_template(trajectory.messages[:-1], add_generation_prompt=True)["input_ids"]
+    assert len(prompt) == trajectory.assistant_turns[-1].prompt_tokens
+    written = chat.encode(trajectory.messages[-1]["content"])
     with torch.no_grad():
-        expected = load_trainable(str(DEFAULT_FOLDER), None).cpu().float()(torch.tensor([ids])).logits[0]
-    [found] = model._backend.network.run([Piece(None, 0, ids, len(ids))])
-    np.testing.assert_allclose(found, expected, atol=0.01)
+        logits = network.cpu()(torch.tensor([prompt + written])).logits[0, len(prompt) - 1 : -1]
+    assert logits.argmax(-1).tolist() == written
 
 
-def test_a_first_run_with_no_hub_says_what_to_do(hub, capsys):
+def test_it_declines_what_the_corpus_does_not_say(model, demo):
+    trajectory = grepseek.Agent(demo, model).ask("Who founded the Orlock Milling Company?")
+    assert (trajectory.stop_reason, trajectory.sources) == ("not_found", [])
+
+
+def test_it_answers_with_exact_search_and_through_a_searcher_that_takes_no_question(model, demo):
+    class OfTheFirstRelease:
+        def run(self, command, *, timeout=60, max_bytes=1 << 20, assist=False):
+            return demo.run(command, timeout=timeout, max_bytes=max_bytes, assist=assist)
+
+    for agent in grepseek.Agent(demo, model, assist=False), grepseek.Agent(OfTheFirstRelease(), model):
+        assert agent.ask("Who designed the Sydney Opera House?").answer == "Jørn Utzon"
+
+
+def test_a_first_run_with_no_hub_says_what_to_do(hub, capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("GREPSEEK_CACHE", str(tmp_path))
     assert main(["ask", "Who?"]) == 2
-    assert "Check the network, or use a server with --base-url" in capsys.readouterr().err
+    assert "the network, or use a server with --base-url" in capsys.readouterr().err
 
 
-def test_a_damaged_download_is_named_and_fetched_again_once_deleted(hub, capsys):
+def test_a_damaged_download_is_named_and_fetched_again_once_deleted(hub, capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("GREPSEEK_CACHE", str(tmp_path))
     hub.add(DEFAULT_BASE, "config.json", b"{}", kind="model")
     cached = hub_file(DEFAULT_BASE, "config.json", kind="model", remedy="").resolve()
     cached.write_text("{")
@@ -83,7 +95,7 @@ def test_a_damaged_download_is_named_and_fetched_again_once_deleted(hub, capsys)
     assert f"{cached} is damaged" in capsys.readouterr().err
     cached.unlink()
     main(["ask", "Who?"])
-    assert "cannot fetch tokenizer_config.json" in capsys.readouterr().err
+    assert cached.read_text() == "{}"
 
 
 def test_what_it_cannot_do_is_refused_before_it_is_fetched(hub, tmp_path, capsys):

@@ -15,12 +15,11 @@ import pytest
 
 from grepseek import GrepSeekError
 from grepseek.agent.default_model import DEFAULT_BASE
+from grepseek.agent.local.converted import converted
 from grepseek.agent.wire import call_element
 from grepseek.cli.main import main
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.hub import hub_file
 
-gguf = pytest.importorskip("gguf")
 if not (find_spec("xllamacpp") and find_spec("trl")):
     pytest.skip("xllamacpp or TRL is not installed", allow_module_level=True)
 
@@ -40,53 +39,11 @@ LIMITS += ["--tool-max-tokens", "100"]
 
 
 @pytest.fixture(scope="module")
-def weights(tmp_path_factory):
-    from safetensors.torch import load_file
-
+def weights():
     try:
-        names = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
-        *texts, tensors = (hub_file(DEFAULT_BASE, name, kind="model", remedy="") for name in names)
+        return converted(DEFAULT_BASE)
     except GrepSeekError as error:
         pytest.skip(str(error))
-    config, tokenizer, chat = (json.loads(path.read_text()) for path in texts)
-    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    vocabulary = sorted(tokenizer["model"]["vocab"].items(), key=lambda item: item[1])
-    special = {token["id"] for token in tokenizer["added_tokens"]}
-    facts = {
-        "block_count": config["num_hidden_layers"],
-        "context_length": config["max_position_embeddings"],
-        "embedding_length": config["hidden_size"],
-        "feed_forward_length": config["intermediate_size"],
-        "head_count": heads["q_proj"],
-        "head_count_kv": heads["k_proj"],
-        "rope_freq_base": config["rope_theta"],
-        "layer_norm_rms_eps": config["rms_norm_eps"],
-        "tokenizer_model": "gpt2",
-        "tokenizer_pre": "smollm",
-        "token_list": [token for token, _ in vocabulary],
-        "token_types": [gguf.TokenType["CONTROL" if id in special else "NORMAL"] for _, id in vocabulary],
-        "token_merges": tokenizer["model"]["merges"],
-        "eos_token_id": config["eos_token_id"],
-        "add_bos_token": False,
-        "chat_template": chat["chat_template"],
-    }
-    path = tmp_path_factory.mktemp("gguf") / "smollm2.gguf"
-    writer = gguf.GGUFWriter(path, "llama")
-    for name, value in facts.items():
-        getattr(writer, f"add_{name}")(value)
-    renamed = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, facts["block_count"])
-    for name, tensor in load_file(tensors).items():
-        if count := heads.get(name.split(".")[-2]):
-            # llama.cpp pairs each rotated dimension with its neighbour.
-            tensor = tensor.unflatten(0, (count, 2, -1)).transpose(1, 2).flatten(0, 2)
-        tensor = tensor.half() if tensor.ndim > 1 else tensor.float()
-        writer.add_tensor(renamed.get_name(name, try_suffixes=[".weight"]), tensor.numpy())
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
-    yield path
-    path.unlink()
 
 
 @contextmanager

@@ -61,21 +61,8 @@ HYBRID = {
 }
 
 
-@pytest.mark.parametrize(
-    ("settings", "batched"),
-    [
-        ({}, True),
-        ({"architecture": "gpt2"}, True),
-        ({"architecture": "qwen3", "head_dim": 8}, True),
-        ({"architecture": "mistral", "sliding_window": 16}, False),
-        (HYBRID, False),
-        ({"architecture": "mamba"}, False),
-        # Its layers attend twice, which only trying it shows.
-        ({"architecture": "diffllama"}, False),
-        ({"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}, False),
-    ],
-)
-def test_caches_guesses_and_batches_give_what_generate_gives(tmp_path, settings, batched):
+@pytest.mark.parametrize("settings", [{}, {"architecture": "gpt2"}, HYBRID, {"architecture": "mamba"}])
+def test_threads_get_what_generate_gives(tmp_path, settings):
     folder = save_random_model(tmp_path, **settings)
     conversations = [
         conversation(question, rounds) for rounds in (0, 1, 1) for question in ("Who?", "Where?")
@@ -83,19 +70,8 @@ def test_caches_guesses_and_batches_give_what_generate_gives(tmp_path, settings,
     expected = generated_by_transformers(folder, conversations)
     assert len(set(expected)) > 2
     model = greedy(folder)
-    assert (model.batch_size > 1) == batched
     with ThreadPoolExecutor(3) as pool:
         assert [reply.content for reply in pool.map(model.reply, conversations)] == expected
-
-
-def test_a_turn_runs_only_its_new_tokens_despite_another_conversation(folder, inputs):
-    model = greedy(folder)
-    model.reply(conversation("Who?"))
-    model.reply(conversation("Where?"))
-    inputs.clear()
-    model.reply(conversation("Who?", rounds=1))
-    # Guesses follow them.
-    assert model.tokenizer.decode(inputs[0]).startswith("a call\ntool\na result\nassistant\n")
 
 
 @pytest.mark.parametrize(
@@ -133,7 +109,7 @@ def test_a_cached_model_is_loaded_as_a_folder_which_needs_no_network(tmp_path, m
     (repository / "refs" / "main").write_text("0" * 40)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert greedy("someone/tiny")._backend.network.name_or_path == snapshot
+    assert greedy("someone/tiny")._runtime._network.name_or_path == snapshot
 
 
 def test_what_cannot_be_loaded_is_explained(folder, tmp_path):

@@ -128,9 +128,9 @@ def test_an_answer_is_not_lost_on_an_ascii_terminal():
     assert out == b"J\\xf8rn\n"
 
 
-def test_without_torch_another_model_says_what_to_install():
+def test_without_torch_another_model_says_what_to_install(tmp_path):
     code = "import sys; sys.modules['torch'] = None; from grepseek.cli.main import main; sys.exit(main())"
-    command = [sys.executable, "-c", code, "ask", "Who?", "--model", "someone/another"]
+    command = [sys.executable, "-c", code, "ask", "Who?", "--model", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2
     assert "[local]" in done.stderr
@@ -142,3 +142,35 @@ def test_a_person_is_told_what_assisted_search_changed_even_if_the_model_is_not(
     _, out, err = ask([loosened, answer("Utzon")], "--brief", "--json")
     assert list(json.loads(json.loads(out)["messages"][3]["content"])) == ["stdout"]
     assert 'dropped "zzyzx"' in err
+
+
+def test_a_model_that_declines_shows_what_it_read_and_names_no_source(ask):
+    script = [call('find "opera house in Sydney" | head -n 1'), answer("The documents do not say.")]
+    status, out, err = ask(script)
+    assert (status, out) == (0, "The documents do not say.\n")
+    assert "Sources" not in err and "Sydney Opera House" in err.partition("The closest passages")[2]
+    row = json.loads(ask(script, "--json")[1])
+    assert (row["stop_reason"], row["sources"]) == ("not_found", [])
+    assert [each["title"] for each in row["closest"]] == ["Sydney Opera House"]
+
+
+def test_a_quoted_sentence_with_a_verdict_has_its_source(ask):
+    script = [
+        call('find "Berlin Wall" | head -n 1'),
+        answer("East Germany began to build it in 1961. So yes."),
+    ]
+    row = json.loads(ask(script, "--json")[1])
+    assert [each["title"] for each in row["sources"]] == ["Berlin Wall"]
+
+
+def test_brief_messages_list_the_unseen_words_only_from_the_first_find_on(ask):
+    commands = [
+        "rg -F Utzon corpus.jsonl | head -n 1",
+        'find "Sydney Opera" | head -n 1',
+        "rg Berlin | head -n 1",
+    ]
+    script = [*map(call, commands), answer("x")]
+    row = json.loads(ask(script, "--brief", "--json", question="Is Sydney's opera near Berlin or Xanadu?")[1])
+    unseen = [json.loads(message["content"]).get("unseen") for message in row["messages"][3::2]]
+    assert unseen[0] is None and unseen[1].endswith("Berlin Xanadu") and "Sydney" not in unseen[1]
+    assert unseen[2] == unseen[1].replace("Berlin ", "")

@@ -257,9 +257,7 @@ def test_real_questions_give_most_trajectories_and_no_leak(shared, real_corpus, 
     assert checked.returncode == 0, checked.stdout
 
 
-def test_brief_needs_assist_and_is_carried_on_by_training(arguments, tmp_path, capsys):
-    assert main(arguments(2, "--brief")) == 2
-    assert "add --assist" in capsys.readouterr().err
+def test_brief_is_carried_on_by_training(arguments, tmp_path, capsys):
     assert main(arguments(2, "--brief", "--assist")) == 0
     capsys.readouterr()
     assert main(["train", "sft", "--recipe", "cpu", "--input", str(tmp_path / "out"), "--dry-run"]) == 0

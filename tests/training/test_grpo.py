@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import pytest
 import torch
+import trl
 
 from grepseek.errors import GrepSeekError
 from grepseek.runs.folder import read_rows
@@ -41,13 +42,23 @@ class Watched(SearchTrainer):
         return batch
 
     def _generate_and_score_completions(self, inputs):
-        self.batches.append(super()._generate_and_score_completions(inputs))
-        return self.batches[-1]
+        real = trl.GRPOTrainer._generate_and_score_completions
+
+        def score(*args):
+            self.batches.append(real(*args))
+            return dict(self.batches[-1])
+
+        with patch.object(trl.GRPOTrainer, "_generate_and_score_completions", score):
+            self.trained = super()._generate_and_score_completions(inputs)
+        return self.trained
 
     def training_step(self, model, *args):
         loss = super().training_step(model, *args)
         if self.state.global_step == 0:
-            self.gradient = {name: weight.grad.clone() for name, weight in model.named_parameters()}
+            self.gradient = {
+                name: torch.zeros_like(weight) if weight.grad is None else weight.grad.clone()
+                for name, weight in model.named_parameters()
+            }
         return loss
 
 
@@ -132,6 +143,14 @@ def test_advantages_match_a_hand_calculation_in_groups_of_one_question(stepped):
     assert len({rollout.episode.question for rollout in stepped.rollouts}) == 3
     assert 0 in expected and min(expected) < 0 < max(expected)
     assert stepped.batches[0]["advantages"].tolist() == pytest.approx(expected, abs=1e-5)
+
+
+def test_equal_rollouts_are_trained_once(stepped):
+    advantages = stepped.batches[0]["advantages"]
+    distinct = {
+        tuple(rollout.ids) for rollout, each in zip(stepped.rollouts, advantages, strict=True) if each
+    }
+    assert stepped.trained["advantages"].count_nonzero() == len(distinct) < advantages.count_nonzero()
 
 
 def test_the_gradient_comes_from_sampled_tokens_and_none_from_tool_tokens(stepped, guesser):

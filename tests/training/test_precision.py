@@ -3,9 +3,11 @@ import torch
 
 from grepseek.cli.main import main
 from grepseek.runs.folder import read_rows
+from grepseek.training.cpu_attention import use_products
 from grepseek.training.grpo import run_grpo
 from grepseek.training.sft import run_sft, sft_trainer
-from grepseek.training.weights import uses_bf16
+from grepseek.training.weights import load_trainable, uses_bf16
+from tests.agent.tiny import save_random_model
 from tests.training import tiny
 
 
@@ -50,3 +52,20 @@ def test_the_check_for_a_gpu_says_that_there_is_none_and_passes_on_the_cpu(capsy
     assert "no CUDA GPU" in capsys.readouterr().err
     assert main(["train", "check", "--cpu"]) == 0
     assert capsys.readouterr().out.count(": passed (") == 4
+
+
+@pytest.mark.parametrize("padding", [0, 3])
+def test_attention_as_products_gives_the_fused_kernels_logits_and_gradients(tmp_path, padding):
+    folder = save_random_model(tmp_path, num_attention_heads=4, weight_scale=0.2)
+    ids = torch.arange(40).view(2, 20)
+    mask = (torch.arange(20) >= torch.tensor([[padding], [0]])).long()
+    found = []
+    for change in (use_products, lambda _: None):
+        change(model := load_trainable(folder, None))
+        first = model(ids[:, :-2], attention_mask=mask[:, :-2], use_cache=True)
+        cache = {name: first[name] for name in ("cache", "past_key_values") if name in first}
+        logits = model(ids[:, -2:], attention_mask=mask, **cache).logits
+        logits.square().sum().backward()
+        found.append((model.config._attn_implementation, logits, model.get_input_embeddings().weight.grad))
+    assert found[0][0] != found[1][0]
+    torch.testing.assert_close(found[0][1:], found[1][1:], atol=1e-3, rtol=1e-3)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 import torch
-
 from grepseek.agent.local.transformers_backend import TransformersBackend
+
 from grepseek.errors import GrepSeekError
 from grepseek.parquet import write_parquet
 from grepseek.runs.folder import read_rows

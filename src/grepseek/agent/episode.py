@@ -69,7 +69,8 @@ class Episode:
         self._ruler = Ruler(tokenizer)
         self._waiting: list[Call] = []
         self._shown: list[str] = []
-        self._unseen: list[str] | None = None
+        self._unseen = telling_words(question) if settings.brief else []
+        self._has_used_find = False
         self._turns_left = settings.max_turns
         self._last_was_malformed = False
         self._context_used = 0
@@ -230,10 +231,10 @@ class Episode:
         if self.settings.assist:
             self._shown += payload.keys_shown(result)
         # Only after a `find`, since the first release's models write none and have never seen the field.
-        if self.settings.brief and (self._unseen is not None or read_find(command)):
-            words = telling_words(self.question) if self._unseen is None else self._unseen
-            self._unseen = not_in(payload.stdout, words)
-            payload = replace(payload, unseen=" ".join(self._unseen))
+        if self.settings.brief:
+            self._unseen = not_in(payload.stdout, self._unseen)
+            self._has_used_find |= read_find(command) is not None
+            payload = replace(payload, unseen=" ".join(self._unseen) if self._has_used_find else None)
         if payload.assisted and not self._waiting and self._must_answer(payload):
             payload = payload.with_notice(_CITING_BUDGET_NOTICE if self.settings.cite else BUDGET_NOTICE)
         turn = ToolTurn(

@@ -19,7 +19,7 @@ from grepseek.agent.output_lines import PassagesOfOutput
 from grepseek.agent.prompt import default_system_prompt, may_browse, may_find
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.settings import DEFAULTS, Settings, ToolFormat
-from grepseek.agent.sources import find_sources
+from grepseek.agent.sources import find_sources, passages_read
 from grepseek.agent.trajectory import StopReason, Trajectory, Turn
 from grepseek.agent.window import Window
 from grepseek.agent.wire import Message
@@ -178,6 +178,8 @@ class Agent:
         trajectory = episode.trajectory(perf_counter() - started)
         if not trajectory.answer or episode.settings.cite:
             return trajectory
+        if trajectory.stop_reason is StopReason.NOT_FOUND:
+            return replace(trajectory, sources=[], closest=passages_read(trajectory.turns, self.corpus))
         return replace(trajectory, sources=find_sources(trajectory.answer, trajectory.turns, self.corpus))
 
     def _resolve(self) -> None:

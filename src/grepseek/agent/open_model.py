@@ -25,7 +25,8 @@ def open_model(
 
     Args:
         name: "PROVIDER:NAME", with a provider of openai, anthropic, gemini, openrouter, ollama or lmstudio.
-            Any other name is a model's at `base_url`, or else a Hugging Face chat model or a folder.
+            Any other name is a model's at `base_url`, or else one for `LocalModel`: a GGUF file,
+            a folder or a Hub repository.
         base_url: An OpenAI-compatible server, or several that serve the same model.
         api_key: The server's key. The default is in the provider's own environment variable.
         device: Where a model in this process runs.
@@ -46,7 +47,7 @@ def open_model(
             raise GrepSeekError(f"{provider.name}:{name} needs a key: set {provider.key_variables[0]}")
         urls = [provider.base_url]
     if not urls:
-        if ":" in name and not Path(name).exists():
+        if ":" in name and "/" not in name.partition(":")[0] and not Path(name).exists():
             raise GrepSeekError(
                 f"{name.partition(':')[0]!r} is not a provider: start the name with one of "
                 f"{', '.join(f'{each}:' for each in PROVIDERS)}, or give --base-url"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import pyromark
 
 from grepseek.agent.outcome import doubts, why_no_answer
-from grepseek.agent.sources import citation
+from grepseek.agent.sources import CLOSEST, citation
 from grepseek.agent.trajectory import Trajectory
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&]")
@@ -29,6 +29,7 @@ def _parts(trajectory: Trajectory) -> Iterator[str]:
     yield _with_its_code_closed(trajectory.answer)
     lists = {
         "Sources": map(citation, trajectory.sources or []),
+        CLOSEST: map(citation, trajectory.closest),
         "Not verified": doubts(trajectory, cited=bool(trajectory.passages)),
         "Searches": trajectory.searches,
     }

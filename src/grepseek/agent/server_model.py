@@ -65,7 +65,7 @@ class ServerModel(Model):
         self._provider = provider or provider_at(self.base_url)
         key = (api_key or "").strip() or key_for(self.base_url, provider)
         self._has_key = key is not None
-        self._connection = Connection(self.base_url, key, request_timeout)
+        self._connection = self._connect(key, request_timeout)
         self._extra_body = dict(extra_body or {})
         # These are settings wherever they were given, so that a run records what was really sent.
         self._chosen = Settings.of(
@@ -102,6 +102,9 @@ class ServerModel(Model):
         if not isinstance(models, list):
             raise ModelError(f"{self._connection.server} did not list its models: name one with --model")
         return [model for model in models if isinstance(model, dict) and "id" in model]
+
+    def _connect(self, key: str | None, timeout: float) -> Connection:
+        return Connection(self.base_url, key, timeout)
 
     @cached_property
     def _listing(self) -> list[dict[str, Any]]:
@@ -225,3 +228,14 @@ class ServerModel(Model):
         if complaint.status == 404 and not self._provider and not self.base_url.endswith("/v1"):
             return f"{message} (a base URL usually ends in /v1)"
         return message
+
+
+class SocketModel(ServerModel):
+    """The one model of a server on a Unix socket. It is sent no key."""
+
+    def __init__(self, socket: str, extra_body: Mapping[str, Any], request_timeout: float) -> None:
+        self._socket = socket
+        super().__init__("http://localhost/v1", extra_body=extra_body, request_timeout=request_timeout)
+
+    def _connect(self, key: str | None, timeout: float) -> Connection:
+        return Connection(self.base_url, None, timeout, self._socket)

@@ -3,17 +3,19 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from grepseek.agent.output_lines import PassagesOfOutput
 from grepseek.agent.trajectory import Source, ToolTurn, Turn
 from grepseek.search.assist.term import count_words
 from grepseek.search.passage import PLACES, Passage
+from grepseek.search.plain_words import read_find
 from grepseek.search.result import Searcher
 from grepseek.search.spelling import fold
 
 NO_SOURCE = "No passage that the model saw holds this answer."
+CLOSEST = "The closest passages, in which the model found no answer"
 
 _AROUND = 120
 """Characters kept on either side of the answer."""
@@ -33,21 +35,33 @@ def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list
     # A "no" in a passage has nothing to do with the answer "no".
     if wanted in ("", "yes", "no"):
         return []
-    sources: list[Source] = []
+    held = _shown(turns, searcher, lambda line: wanted in _comparable(line))
+    return _distinct((each for each in held if _holds(f"{each.title}\n{each.text}", wanted)), wanted)
+
+
+def passages_read(turns: Iterable[Turn], searcher: Searcher) -> list[Source]:
+    """The start of each, in the order seen."""
+    return _distinct(_shown(turns, searcher, lambda line: bool(line.strip())), "")
+
+
+def _shown(turns: Iterable[Turn], searcher: Searcher, is_wanted: Callable[[str], bool]) -> Iterator[Passage]:
     for turn in turns:
         if not isinstance(turn, ToolTurn) or turn.result is None or turn.timed_out:
             continue
         # The model's copy has the same lines, but may be cut short, and shows passages without their ids.
         shown = json.loads(turn.content)["stdout"].split("\n")
-        holding = [number for number, line in enumerate(shown) if wanted in _comparable(line)]
-        if not holding:
-            continue
-        output = PassagesOfOutput(turn.command, turn.result.stdout, searcher)
-        for passage in map(output.at, holding):
-            if _holds(f"{passage.title}\n{passage.text}", wanted):
-                source = {**source_of(passage), "text": _excerpt(passage.visible_text, wanted)}
-                if source not in sources:
-                    sources.append(source)
+        if numbers := [number for number, line in enumerate(shown) if is_wanted(line)]:
+            # The program find would list files, but the one that is ranked gives passages.
+            asked = turn.route == "assisted" and read_find(turn.command)
+            command = asked.command if asked else turn.command
+            yield from map(PassagesOfOutput(command, turn.result.stdout, searcher).at, numbers)
+
+
+def _distinct(passages: Iterable[Passage], wanted: str) -> list[Source]:
+    sources: list[Source] = []
+    for passage in passages:
+        if (source := {**source_of(passage), "text": _excerpt(passage.visible_text, wanted)}) not in sources:
+            sources.append(source)
     return sources
 
 
@@ -88,7 +102,7 @@ def _excerpt(text: str, wanted: str) -> str:
     """The text around the answer, or its start if the answer is in the title."""
     text = " ".join(text.split())
     start = end = 0
-    if _holds(text, wanted):
+    if wanted and _holds(text, wanted):
         # Folding changes lengths, so the place is found by halving.
         ends = range(len(text) + 1)
         end = bisect_left(ends, True, key=lambda at: _ends_within(text, at, wanted))

@@ -132,6 +132,8 @@ class Trajectory:
     passages: list[Source] = field(default_factory=list, repr=False)
     """Every passage that was shown under a number, whole."""
     citation_faults: list[Fault] = field(default_factory=list, repr=False)
+    closest: list[Source] = field(default_factory=list, repr=False)
+    """The passages that a model read before it said that it found nothing, unless it cites."""
 
     @property
     def finish_reason(self) -> str:
@@ -181,6 +183,7 @@ class Trajectory:
             "tool_format": self.tool_format,
             "passages": self.passages,
             "citation_faults": self.citation_faults,
+            **({"closest": self.closest} if self.closest else {}),
             "format_version": FORMAT_VERSION,
         }
 
@@ -210,6 +213,7 @@ class Trajectory:
                 tool_format=row.get("tool_format", "text"),
                 passages=row.get("passages") or [],
                 citation_faults=row.get("citation_faults") or [],
+                closest=row.get("closest") or [],
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise GrepSeekError(

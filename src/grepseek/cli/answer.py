@@ -3,7 +3,7 @@
 import sys
 
 from grepseek.agent.outcome import doubts
-from grepseek.agent.sources import NO_SOURCE, citation
+from grepseek.agent.sources import CLOSEST, NO_SOURCE, citation
 from grepseek.agent.trajectory import Source, StopReason, Trajectory
 from grepseek.cli.printable import write
 from grepseek.cli.transcript import Transcript
@@ -15,7 +15,12 @@ def show_sources(trajectory: Trajectory, transcript: Transcript, *, cited: bool)
     """A cited answer's sources are part of it, and go to stdout. A short answer stands there alone."""
     sys.stdout.flush()
     if not cited:
-        _show_passages_that_hold_it(trajectory.sources or [], transcript)
+        if trajectory.stop_reason is StopReason.NOT_FOUND:
+            _list(CLOSEST, trajectory.closest, transcript)
+        elif trajectory.sources:
+            _list("Sources", trajectory.sources, transcript)
+        else:
+            transcript.line(NO_SOURCE, "yellow")
         return
     if trajectory.stop_reason is StopReason.NOT_FOUND:
         _section(
@@ -30,11 +35,9 @@ def _section(heading: str, lines: list[str]) -> None:
         write(f"\n{heading}\n" + "".join(f"  {' '.join(line.splitlines())}\n" for line in lines))
 
 
-def _show_passages_that_hold_it(sources: list[Source], transcript: Transcript) -> None:
-    if not sources:
-        transcript.line(NO_SOURCE, "yellow")
-        return
-    transcript.line("Sources:", "bold")
+def _list(heading: str, sources: list[Source], transcript: Transcript) -> None:
+    if sources:
+        transcript.line(f"{heading}:", "bold")
     for source in sources[:_SOURCES_SHOWN]:
         transcript.line(f"  {citation(source)}")
     if len(sources) > _SOURCES_SHOWN:

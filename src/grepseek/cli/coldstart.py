@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--brief",
         action="store_true",
         default=None,
-        help="with --assist, spend as few tokens as possible, for a tiny model",
+        help="spend as few tokens as possible, for a tiny model (use it with --assist)",
     )
     add("--system-prompt", metavar="FILE", type=Path, help="use this text in place of ours")
     add("--tokenizer", metavar="NAME", help="to measure tool output with (default: 4 characters a token)")

@@ -31,7 +31,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         "--model",
         metavar="NAME",
         help="openai:NAME, anthropic:NAME, gemini:NAME, openrouter:NAME, ollama:NAME or lmstudio:NAME; "
-        "a model's name at --base-url; or a Hugging Face chat model or folder to run in this process "
+        "a model's name at --base-url; or a GGUF file, Hub repository or folder to run on this machine "
         f"(default: $GREPSEEK_MODEL, your config file's, or else {DEFAULT_MODEL})",
     )
     model.add_argument(
@@ -51,7 +51,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
     )
     model.add_argument(
         "--device",
-        help=f"where a model in this process runs (default: cuda, or else cpu; cpu for {DEFAULT_MODEL})",
+        help="where a model on this machine runs, such as cpu or cuda (default: a GPU if one can be used)",
     )
     model.add_argument("--system-prompt", metavar="FILE", type=Path, help="use this text in place of ours")
     model.add_argument(

@@ -138,7 +138,8 @@ class _Asking:
             row["refused_settings"] = refused
         if self._score and gold:
             row |= {"em": exact_match(trajectory.answer, gold), "f1": token_f1(trajectory.answer, gold)}
-        if self._score and question.is_unanswerable and self._agent.settings.cite:
+        settings = self._agent.settings
+        if self._score and question.is_unanswerable and (settings.cite or settings.brief):
             row["declined"] = trajectory.stop_reason is StopReason.NOT_FOUND
         return row
 

@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from grepseek.agent.sources import NO_SOURCE, citation
+from grepseek.agent.sources import CLOSEST, NO_SOURCE, citation
 from grepseek.corpus.browse.browser import Browser
 from grepseek.corpus.browse.files import holds_files, literal, output_of, regex_stage
 from grepseek.corpus.browse.finding import search_in_words
@@ -243,5 +243,6 @@ def _answer(agent: "Agent", question: str) -> str:
     if not trajectory.answer:
         cause = trajectory.error or "the model gave none"
         raise GrepSeekError(f"no answer ({trajectory.stop_reason}): {cause}. Search with `shell` instead.")
-    sources = [f"- {citation(source)}" for source in (trajectory.sources or [])[:_MOST_SOURCES]]
-    return "\n".join([trajectory.answer, "", *(["Sources:", *sources] if sources else [NO_SOURCE])])
+    heading, listed = (CLOSEST, trajectory.closest) if trajectory.closest else ("Sources", trajectory.sources)
+    lines = [f"- {citation(source)}" for source in (listed or [])[:_MOST_SOURCES]]
+    return "\n".join([trajectory.answer, "", *([f"{heading}:", *lines] if lines else [NO_SOURCE])])

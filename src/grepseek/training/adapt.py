@@ -31,8 +31,7 @@ from grepseek.runs.folder import (
     write_json,
 )
 from grepseek.search.folder_walk import Locations
-from grepseek.search.passage import is_built_corpus
-from grepseek.search.result import CORPUS_NAME, Searcher
+from grepseek.search.result import Searcher
 from grepseek.training.coldstart import export
 from grepseek.training.coldstart.start import cold_start
 from grepseek.training.inputs import StrPath, check_outside_corpus, opened
@@ -50,8 +49,7 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 _PILOT = 5
 _FEWEST_TO_SHOW_A_CHANGE = 20
-# A document's passage, with its title and headings, is longer than one of Wikipedia's.
-_TOKENS_OF_A_DOCUMENTS_PASSAGE = 256
+_BRIEF_HEAD = 2
 _TOKENS_OF_BRIEF_OUTPUT = 512
 _VERDICTS = {1: "improved", 0: "no clear change", -1: "worse"}
 _log = logging.getLogger(__name__)
@@ -151,12 +149,6 @@ class _Stages:
         recipe = load_recipe(choices["recipe"], overrides)
         model = choices["model"] or (DEFAULT_MODEL if recipe.sft.model == DEFAULT_BASE else recipe.sft.model)
         room = recipe.episode.tool_max_tokens or DEFAULTS.tool_max_tokens
-        if (
-            is_built_corpus(searcher.run(f"head -n 1 {CORPUS_NAME}").stdout)
-            and room < _TOKENS_OF_A_DOCUMENTS_PASSAGE
-        ):
-            overrides.setdefault("episode.tool_max_tokens", _TOKENS_OF_A_DOCUMENTS_PASSAGE)
-            recipe = load_recipe(choices["recipe"], overrides)
         is_trained = record_of(ModelDescription.of_files(model)) is not None
         style = DEFAULTS if is_trained else Settings(assist=True, brief=room <= _TOKENS_OF_BRIEF_OUTPUT)
         plan = Plan.of("sft", recipe, model, folder, corpus=searcher, data=style)
@@ -210,7 +202,7 @@ class _Stages:
             taught = {"assist", "brief", "system_prompt", "max_turns", "tool_max_tokens", "context_tokens"}
             rules: dict[str, Any] = settings.model_dump(include=taught)
             rules["tokenizer"] = settings.tokenizer or self.plan.model
-            rules |= {"head": 1 if settings.brief else None, "seed": self.plan.recipe.seed}
+            rules |= {"head": _BRIEF_HEAD if settings.brief else None, "seed": self.plan.recipe.seed}
             cold_start(self.searcher, self._questions(TRAIN), folder, **rules, resume=True)
         if not (folder / export.SFT).stat().st_size:
             raise GrepSeekError(f"no question gave a trajectory; {folder / export.TRACES} says why")

@@ -121,10 +121,26 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
             for rollout, golds in zip(self._rollouts, golden_answers, strict=True)
         ]
 
+    def _generate_and_score_completions(self, inputs: Any) -> Any:
+        batch = super()._generate_and_score_completions(inputs)
+        if self._plan.recipe.grpo.updates == 1 and not self.use_vllm:
+            # Equal rollouts have equal gradients, so the first can stand for all that share its update.
+            advantages, first = batch["advantages"], dict[tuple[Any, ...], int]()
+            places = [
+                first.setdefault((*rollout.ids, *rollout.mask), row)
+                for row, rollout in enumerate(self._rollouts)
+            ]
+            batch["advantages"] = torch.zeros_like(advantages).index_add(
+                0, torch.tensor(places, device=advantages.device), advantages
+            )
+        return batch
+
     def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
         # A rollout with no advantage has no gradient, and the loss's divisor is already fixed, so
-        # skipping it changes nothing. One row always runs, since other processes wait for this pass.
+        # skipping it changes nothing. One row has to run if other processes wait for this pass.
         kept = inputs["advantages"] != 0
+        if not kept.any() and self.accelerator.num_processes == 1:
+            return torch.zeros((), device=kept.device, requires_grad=True)
         kept[0] |= ~kept.any()
         inputs = inputs | {name: inputs[name][kept] for name in _PER_ROLLOUT if name in inputs}
         self._scores.wanted = inputs["tool_mask"]

@@ -22,7 +22,8 @@ def usable_questions(questions: Sequence[Question], chat: ChatTokens, plan: Plan
     too_long: list[str] = []
     with progress_bar("checking", len(questions), "question", delay=2) as bar:
         for question in questions:
-            if not question.golden_answers:
+            # Only a model that was taught briefly has learnt to decline.
+            if not question.golden_answers and not (question.is_unanswerable and plan.settings.brief):
                 no_gold += [] if question.is_unanswerable else [question.id]
             elif len(Rollout(question.question, chat, plan.settings, room).prompt_ids) > limit:
                 too_long.append(question.id)

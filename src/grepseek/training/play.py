@@ -41,9 +41,14 @@ def run_search(episode: Episode, searcher: Searcher) -> Message | None:
 
 
 def reward_of(episode: Episode, golden_answers: Sequence[str], settings: RewardSettings) -> float | None:
-    """None if the searcher broke down. A 0 would lower its group's mean, and so reward the others."""
+    """None if the searcher broke down. A 0 would lower its group's mean, and so reward the others.
+
+    Declining is the right answer to a question that has no gold one, and scores 0 on any other.
+    """
     if episode.stop_reason is StopReason.SEARCH_ERROR:
         return None
-    if episode.stop_reason is not StopReason.ANSWER:
+    if episode.stop_reason is StopReason.NOT_FOUND and not golden_answers:
+        golden_answers = [episode.answer or ""]
+    elif episode.stop_reason is not StopReason.ANSWER:
         return 0.0
     return reward(episode.messages, golden_answers, **settings.model_dump())

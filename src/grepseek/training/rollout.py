@@ -96,7 +96,7 @@ class Rollout:
         """The `MEASURES`, which are averaged over a step and logged."""
         episode = self.episode
         searches = [turn for turn in episode.turns if isinstance(turn, ToolTurn)]
-        answered = episode.stop_reason is StopReason.ANSWER
+        answered = episode.stop_reason in (StopReason.ANSWER, StopReason.NOT_FOUND)
         return {
             "format_rate": float(answered and answer_if_well_formed(episode.messages) is not None),
             "calls": len(searches),

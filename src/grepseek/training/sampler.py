@@ -1,16 +1,22 @@
 """Sampling a batch of turns from the `transformers` model that is being trained."""
 
-from typing import Any
+import inspect
+from collections.abc import Hashable, Iterable
+from typing import Any, TypeVar
 
 import torch
 
-from grepseek.agent.local.one_at_a_time import cache_argument
 from grepseek.training.rollout import Sample
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 class BatchSampler:
-    """A `Sampler`. Unlike `generate`, it reads a group's shared context once, drops each row as it ends,
-    and takes no top-k or penalty from the model's generation config, which would bias the gradient.
+    """A `Sampler`. Rollouts share one row of the network for as long as they have the same tokens, so a
+    group that agrees costs what one rollout does. Unlike `generate`, it drops each row as it ends, and takes
+    no top-k or penalty from the model's generation config, which would bias the gradient.
+
+    At a temperature of 0 it takes the likeliest token.
     """
 
     def __init__(self, model: Any, end_token: int, temperature: float, batch_size: int) -> None:
@@ -18,7 +24,9 @@ class BatchSampler:
         self._end_token = end_token
         self._temperature = temperature
         self._batch_size = batch_size
-        self._cache_name = cache_argument(model)
+        # The name changed within transformers 5.
+        is_renamed = "cache" in inspect.signature(model.get_decoder().forward).parameters
+        self._cache_name = "cache" if is_renamed else "past_key_values"
 
     def __call__(self, contexts: list[list[int]], limits: list[int]) -> list[Sample]:
         samples = [Sample([], []) for _ in contexts]
@@ -37,13 +45,12 @@ class BatchSampler:
     @torch.no_grad()  # type: ignore[untyped-decorator]
     def _fill(self, live: list[tuple[Sample, int]], contexts: list[list[int]]) -> None:
         device = self._model.device
-        distinct: dict[tuple[int, ...], int] = {}
-        rows = [distinct.setdefault(tuple(context), len(distinct)) for context in contexts]
+        distinct, rows = _numbered(map(tuple, contexts))
         width = max(map(len, distinct))
         ids = torch.tensor([(self._end_token,) * (width - len(row)) + row for row in distinct], device=device)
         mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in distinct], device=device)
         cache = None
-        while live:
+        while True:
             output = self._model(
                 input_ids=ids,
                 attention_mask=mask,
@@ -53,19 +60,38 @@ class BatchSampler:
                 **{self._cache_name: cache},
             )
             cache = output[self._cache_name]
-            logprobs = (output.logits[rows, -1].float() / self._temperature).log_softmax(-1)
-            drawn = torch.multinomial(logprobs.exp(), 1)
-            scores = logprobs.gather(1, drawn)[:, 0].tolist()
+            logprobs = (output.logits[:, -1].float() / (self._temperature or 1)).log_softmax(-1)
+            drawn = self._draw(logprobs, rows)
             going_on = []
-            for index, token in enumerate(drawn[:, 0].tolist()):
-                sample, limit = live[index]
+            for turn, row, token, score in zip(
+                live, rows, drawn, logprobs[rows, drawn].tolist(), strict=True
+            ):
+                sample, limit = turn
                 sample.ids.append(token)
-                sample.logprobs.append(scores[index])
+                sample.logprobs.append(score)
                 if token != self._end_token and len(sample.ids) < limit:
-                    going_on.append(index)
-            live, ids = [live[index] for index in going_on], drawn[going_on]
-            kept = [rows[index] for index in going_on]
-            if live and kept != list(range(len(mask))):
+                    going_on.append((turn, (row, token)))
+            if not going_on:
+                return
+            live = [turn for turn, _ in going_on]
+            branches, rows = _numbered(branch for _, branch in going_on)
+            kept = [row for row, _ in branches]
+            if kept != list(range(len(mask))):
                 cache.reorder_cache(torch.tensor(kept, device=device))
+            ids = torch.tensor([[token] for _, token in branches], device=device)
             mask = torch.nn.functional.pad(mask[kept], (0, 1), value=1)
-            rows = list(range(len(live)))
+
+    def _draw(self, logprobs: Any, rows: list[int]) -> list[int]:
+        """A token for each of `rows`, independently of any other that names the same row."""
+        if not self._temperature:
+            return list(logprobs.argmax(-1)[rows].tolist())
+        most = max(map(rows.count, set(rows)))
+        draws = torch.multinomial(logprobs.exp(), most, replacement=True).tolist()
+        return [draws[row].pop() for row in rows]
+
+
+def _numbered(keys: Iterable[Key]) -> tuple[list[Key], list[int]]:
+    """The distinct keys, and the place of each key among them."""
+    places: dict[Key, int] = {}
+    numbers = [places.setdefault(key, len(places)) for key in keys]
+    return list(places), numbers

@@ -1,8 +1,8 @@
+import json
 from dataclasses import replace
 
 import pytest
 
-from grepseek.agent.wire import parse_turn
 from grepseek.runs.questions import Question
 from grepseek.search.corpus import Corpus
 from grepseek.training.coldstart.labels.tutor import LabelTutor
@@ -173,11 +173,45 @@ def test_drops_are_named(corpus, asked, rules, reason):
     assert (row["kept"], row["reason"]) == (False, reason)
 
 
-def test_a_brief_trajectory_filters_by_the_question_and_has_one_wording(corpus):
-    row = attempt(corpus, TWO_HOPS, assist=True, brief=True)
+def brief(corpus, asked, **rules):
+    world = replace(environment(corpus, brief=True, **{"assist": True} | rules), head=1)
+    row = ColdStart(LabelTutor(world, 0), world, 0, 0).attempt(asked)
+    assert row["kept"], row
+    return row, [turn.reasoning for turn in turns(row)]
+
+
+def test_a_brief_trajectory_searches_in_plain_words_and_follows_the_bridge(corpus):
+    row, reasoning = brief(corpus, TWO_HOPS)
+    asked = TWO_HOPS.question
     assert commands(row) == [
-        'rg -i -F "Salt Road" corpus.jsonl | rg -i -F "director" | rg -i -F "born" | head -n 3',
-        'rg -i -F "Piet Okonkwo" corpus.jsonl | head -n 3',
+        f'find "{asked[:-1]}" | head -n 1',
+        'rg -i -F "Piet Okonkwo" corpus.jsonl | head -n 1',
     ]
-    reasoning = [parse_turn(message["content"]).reasoning for message in row["messages"][2::2]]
-    assert reasoning == ["Find Salt Road.", "Find Piet Okonkwo.", f"{TWO_HOPS.question} Answer: Windhoek"]
+    assert reasoning == ["Search.", f"{asked} Find Piet Okonkwo.", f"{asked} Answer: Windhoek"]
+
+
+def test_a_brief_trajectory_looks_for_an_absent_name_and_then_declines(corpus):
+    asked = Question("q", "Who directed Glass Harvest?", (), {"type": "unanswerable"})
+    row, reasoning = brief(corpus, asked)
+    assert commands(row)[1:] == ['rg -i -F "Glass Harvest" corpus.jsonl | head -n 1']
+    assert (row["answer"], reasoning[-1]) == ("The documents do not say.", f"{asked.question} Not found.")
+    assert json.loads(row["messages"][3]["content"])["unseen"] == "Glass Harvest"
+    assert attempt(corpus, asked, assist=True)["reason"] == "no_gold"
+
+
+def test_in_exact_search_a_brief_trajectory_goes_on_from_the_failed_find(corpus):
+    row, _ = brief(
+        corpus, question("Who directed Salt Road?", "Piet Okonkwo", titles=["Salt Road"]), assist=False
+    )
+    assert "No such file" in json.loads(row["messages"][3]["content"])["stderr"]
+    assert commands(row)[1:] == ['rg -i -F "Salt Road" corpus.jsonl | head -n 1']
+
+
+def test_a_quoted_sentence_may_end_in_a_verdict_and_is_written_once(tmp_path):
+    sentence = "A frozen account cannot be reopened by its owner at any time."
+    (tmp_path / "c.jsonl").write_text(json.dumps({"id": "1", "contents": f'"Accounts"\n{sentence}'}) + "\n")
+    evidence = [{"id": "1", "title": "Accounts", "text": sentence, "fact": sentence}]
+    asked = Question("q", "Can I reopen a frozen account?", (f"{sentence} So no.",), {"evidence": evidence})
+    with Corpus(tmp_path / "c.jsonl") as corpus:
+        row, reasoning = brief(corpus, asked)
+    assert (row["answer"], reasoning[-1]) == (f"{sentence} So no.", f"{asked.question} Quote.")

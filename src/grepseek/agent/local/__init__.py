@@ -1,1 +1,1 @@
-"""What `LocalModel` is made of: a decoder, and the two back ends that run a network for it."""
+"""What `LocalModel` is made of: llama.cpp and the files that it reads, and `transformers` for the rest."""

@@ -1,39 +1,51 @@
 """The LoRA adapters that `grepseek train` exports. They run without PEFT, added into the base's weights."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ml_dtypes  # noqa: F401  It teaches NumPy bfloat16.
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
 
-from grepseek.agent.local.backend import Floats
 from grepseek.agent.model_folder import read_adapter_config
 from grepseek.errors import GrepSeekError
 
+Floats = NDArray[np.float32]
 WEIGHTS = "adapter_model.safetensors"
 _PREFIX = "base_model.model."
 _DOWN, _UP = ".lora_A.weight", ".lora_B.weight"
 
 
-def changes(folder: Path, weights: Mapping[str, Any]) -> Iterator[tuple[Any, Floats]]:
-    """Each of the base's `weights` that the adapter changes, and what to add to it."""
+class Change(NamedTuple):
+    up: Floats
+    down: Floats
+
+    def whole(self) -> Floats:
+        """What to add to the weight."""
+        return self.up @ self.down
+
+
+def changes(folder: Path, weights: Mapping[str, Any]) -> dict[str, Change]:
+    """By the name of each of the base's `weights` that the adapter changes."""
     base, scale = read_adapter_config(folder)
-    tensors = read_tensors(folder / WEIGHTS)
+    tensors = {name: tensor.astype(np.float32) for name, tensor in read_tensors(folder / WEIGHTS).items()}
+    found = {}
     for module in (name.removesuffix(_DOWN) for name in tensors if name.endswith(_DOWN)):
-        change = (scale * tensors[module + _UP]) @ tensors[module + _DOWN]
+        up, down = scale * tensors[module + _UP], tensors[module + _DOWN]
         name = f"{module.removeprefix(_PREFIX)}.weight"
         # A multimodal model is trained whole, and run as its language model alone.
-        weight = weights.get(name, weights.get(name.replace("language_model.", "", 1)))
-        if weight is None or weight.shape != change.shape:
+        name = name if name in weights else name.replace("language_model.", "", 1)
+        if name not in weights or weights[name].shape != (len(up), down.shape[1]):
             raise GrepSeekError(f"the adapter in {folder} does not fit {base}, at {module}")
-        yield weight, change
+        found[name] = Change(up, down)
+    return found
 
 
-def read_tensors(path: Path) -> dict[str, Floats]:
+def read_tensors(path: Path) -> dict[str, NDArray[Any]]:
     try:
-        with safe_open(path, "numpy") as file:
-            return {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
+        return load_file(path)
     except (OSError, SafetensorError) as error:
         raise GrepSeekError(f"cannot read the weights in {path}: {error}") from error

@@ -34,9 +34,12 @@ class NoReply(ModelError):
 
 
 class Connection:
-    """`timeout` bounds the wait for a reply, or for the next piece of one that is streamed."""
+    """`timeout` bounds the wait for a reply, or for the next piece of one that is streamed.
 
-    def __init__(self, base_url: str, key: str | None, timeout: float) -> None:
+    With `socket`, requests go to that Unix socket, whatever host the URL names.
+    """
+
+    def __init__(self, base_url: str, key: str | None, timeout: float, socket: str | None = None) -> None:
         if key and not (key.isascii() and key.isprintable()):
             raise GrepSeekError("the API key has characters that no key has. Copy it again")
         if not timeout > 0:
@@ -46,11 +49,13 @@ class Connection:
         except httpx2.InvalidURL as error:
             raise GrepSeekError(f"{base_url!r} is not a base URL: {error}") from None
         self.server = str(url.copy_with(userinfo=b"", query=None)) if url.userinfo or url.query else base_url
+        self.server = "this machine" if socket else self.server
         """The address, fit to be shown."""
+        self._socket = socket
         self._url = url
         self._key = key
         self._timeout = timeout
-        self._tls = httpx2.create_ssl_context()
+        self._tls = False if socket else httpx2.create_ssl_context()
         self._idle_lines: list[Line] = []
         self._pacer = Pacer()
         self._waiting = Waiting(self.server, timeout)
@@ -169,7 +174,10 @@ class Connection:
             # A proxy that is set for the internet could not reach this machine's own servers.
             is_local = is_this_machine(self._url.host)
             try:
-                line = Line(httpx2.Client(verify=self._tls, headers=headers, trust_env=not is_local))
+                way = httpx2.HTTPTransport(uds=self._socket, verify=False) if self._socket else None
+                line = Line(
+                    httpx2.Client(verify=self._tls, headers=headers, trust_env=not is_local, transport=way)
+                )
             except ImportError as error:
                 raise ModelError(f"cannot use the proxy that your environment names: {error}") from None
         try:

@@ -22,7 +22,7 @@ class Line:
 
     def trace(self, event: str, details: dict[str, Any]) -> None:
         """For a request's `trace` extension, the only way to its socket before any reply has come."""
-        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+        if event.endswith(("connect_tcp.complete", "connect_unix_socket.complete", "start_tls.complete")):
             self._socket = details["return_value"].get_extra_info("socket")
 
     @contextmanager

@@ -115,6 +115,10 @@ def cold_start(
         facts: dict[str, Any]
         if teacher is None and not base_url:
             _note_missing_labels(sets)
+            if settings.brief and not settings.assist:
+                _log.warning(
+                    "warning: without --assist, each --brief trajectory starts with a find that fails"
+                )
             tutor, facts, parallel = LabelTutor(environment, seed), {}, parallel or PARALLEL_ALONE
         else:
             opened_teacher = TeacherChoice(teacher, base_url, api_key, extra_body, request_timeout).open(
@@ -131,8 +135,6 @@ def cold_start(
 
 def _check(environment: Environment, recovery_share: float) -> None:
     settings = environment.settings
-    if settings.brief and not settings.assist:
-        _log.warning("warning: --brief starts with find, so without --assist it teaches only the way round")
     if settings.max_turns < 2:
         raise GrepSeekError("--max-assistant-turns must be at least 2: one to search, and one to answer")
     if environment.head < 1:
