@@ -9,7 +9,6 @@ import shutil
 import subprocess
 from pathlib import Path
 from random import Random
-from statistics import fmean
 
 import numpy as np
 from safetensors.numpy import save
@@ -17,9 +16,8 @@ from safetensors.numpy import save
 from benchmarks.ranking.corpora import Corpora
 from benchmarks.tiny.play import play
 from benchmarks.tiny.slices import write_without_support
-from benchmarks.tiny.table import BESIDE, SETS, Results, declined, gain, table
+from benchmarks.tiny.table import BESIDE, SETS, Results
 from benchmarks.tiny.train import Training
-from grepseek.agent.default_model import DEFAULT_FOLDER
 from grepseek.agent.local import adapter
 from grepseek.agent.model_folder import ADAPTER_CONFIG, RECORD_FILE
 from grepseek.agent.record import PROMPT_FILE, read_record, save_record

@@ -16,7 +16,10 @@ from grepseek.agent.default_model import DEFAULT_BASE
 from grepseek.agent.local.converted import converted
 from grepseek.agent.local.gguf_files import find_gguf
 from grepseek.agent.model import ContextOverflow, Request
+from grepseek.agent.settings import Settings
 from grepseek.cli.main import main
+from grepseek.hub import hub_file
+from grepseek.search.deadline import Cancelled
 from tests.agent.tiny import save_random_model
 
 pytest.importorskip("xllamacpp")
@@ -65,7 +68,8 @@ def test_the_server_ends_with_a_parent_that_is_killed(weights):
         folder = Path(parent.stdout.readline().strip()).parent
         [server] = psutil.Process(parent.pid).children()
         parent.kill()
-    psutil.wait_procs([server], timeout=60)
+    psutil.wait_procs([server], timeout=10)
+    assert not server.is_running() or server.status() == psutil.STATUS_ZOMBIE
     assert not folder.exists()
 
 
@@ -77,11 +81,33 @@ def test_a_server_that_has_died_is_started_again(weights):
     assert "Paris" in model.reply(ASKED).content
 
 
-def test_a_turn_can_be_cancelled(weights):
-    model, cancel = grepseek.LocalModel(str(weights), temperature=0), threading.Event()
-    story = [{"role": "user", "content": "Count from 1 to 2000, with commas."}]
-    with pytest.raises(grepseek.GrepSeekError):
-        model.respond(Request(story, on_text=lambda *_: cancel.set(), cancel=cancel))
+def test_a_cancelled_turn_is_not_written_to_its_end(weights):
+    model, cancel, pieces = grepseek.LocalModel(str(weights)), threading.Event(), []
+    model._runtime._server._extra_body["ignore_eos"] = True
+
+    def on_text(text, _):
+        pieces.append(text)
+        cancel.set()
+
+    with pytest.raises(Cancelled):
+        model.respond(Request(ASKED, Settings(max_tokens_per_turn=2000), on_text=on_text, cancel=cancel))
+    assert 0 < len(pieces) < 1000
+
+
+def test_a_forked_child_has_a_server_of_its_own(weights):
+    script = (
+        "import grepseek, os, sys; model = grepseek.LocalModel(sys.argv[1], max_tokens=2); pid = os.fork(); "
+        "model.reply([{'role': 'user', 'content': 'Hi'}]); print(model._runtime._process.socket); "
+        "pid and os.wait()"
+    )
+    assert len(set(subprocess.check_output([sys.executable, "-c", script, weights]).split())) == 2
+
+
+def test_a_cached_file_of_another_size_does_not_stand_in_for_the_usual_one(hub):
+    for name in ("config.json", "m-Q2_K.gguf", "m-Q4_K_M.gguf"):
+        hub.add("some/m", name, b"GGUF" + name.encode(), kind="model")
+    hub_file("some/m", "config.json", kind="model", remedy="")
+    assert [find_gguf(name).name for name in ("some/m:Q2_K", "some/m")] == ["m-Q2_K.gguf", "m-Q4_K_M.gguf"]
 
 
 def test_a_repositorys_file_is_fetched_once(weights, hub):

@@ -2,8 +2,8 @@ import json
 
 import pytest
 import torch
-from grepseek.agent.local.transformers_backend import TransformersBackend
 
+from grepseek.agent.local.transformers_model import TransformersModel
 from grepseek.errors import GrepSeekError
 from grepseek.parquet import write_parquet
 from grepseek.runs.folder import read_rows
@@ -90,7 +90,7 @@ def test_an_adapter_runs_in_process_as_peft_merged_it(guesses, conversations, tm
     random_qwen = tiny.save_random_qwen(tmp_path / "base", guesses, with_vision=True)
     train_sft(tiny.recipe(lora={"rank": 2}), random_qwen, conversations, tmp_path, resume=False)
     ours, theirs, base = (
-        TransformersBackend(str(folder), "cpu").network.state_dict()
+        TransformersModel(str(folder), "cpu")._network.state_dict()
         for folder in (tmp_path / "adapter", tmp_path / "model", random_qwen)
     )
     torch.testing.assert_close(ours, theirs)
@@ -98,7 +98,7 @@ def test_an_adapter_runs_in_process_as_peft_merged_it(guesses, conversations, tm
 
     (tmp_path / "adapter/adapter_model.safetensors").write_bytes(b"cut")
     with pytest.raises(GrepSeekError, match="cannot read the weights"):
-        TransformersBackend(str(tmp_path / "adapter"), "cpu")
+        TransformersModel(str(tmp_path / "adapter"), "cpu")
 
 
 def test_the_rows_that_a_cold_start_withheld_give_a_validation_loss(random_qwen, guesses, tmp_path):

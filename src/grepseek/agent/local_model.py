@@ -1,5 +1,6 @@
 """A chat model that runs on this machine, with no server to set up."""
 
+import logging
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from grepseek.agent.default_model import DEFAULT_BASE, DEFAULT_MODEL, source_of
 from grepseek.agent.local.converted import converted
 from grepseek.agent.local.gguf_files import find_gguf
 from grepseek.agent.local.llama_cpp import LlamaCppModel
-from grepseek.agent.local.server_process import UnsupportedProcessor
+from grepseek.agent.local.server_process import CannotRunHere
 from grepseek.agent.model import Model, ModelDescription, Reply, Request
 from grepseek.agent.model_folder import base_of
 from grepseek.agent.record import record_of
@@ -18,6 +19,7 @@ from grepseek.agent.wire import Message
 from grepseek.errors import GrepSeekError, needs_extra
 
 _SAMPLING = Settings(temperature=PAPER_TEMPERATURE, top_p=1.0)
+_log = logging.getLogger(__name__)
 
 
 class LocalModel(Model):
@@ -71,13 +73,15 @@ def _runtime(model: str, device: str | None) -> Model:
     if has_llama_cpp and not _prefers_pytorch(source, device) and (gguf := converted(source)):
         try:
             return LlamaCppModel(gguf, device, is_converted=True)
-        except UnsupportedProcessor:
-            pass
+        except CannotRunHere as cause:
+            _log.warning("warning: %s, so the model needs PyTorch", cause)
+            has_llama_cpp = False
     try:
         with needs_extra("local", f"Running {model} here"):
             from grepseek.agent.local.transformers_model import TransformersModel
     except GrepSeekError as missing:
-        raise GrepSeekError(f"{missing}\nOr use a GGUF file, or a server with --base-url.") from missing
+        other_way = "a GGUF file, or " * has_llama_cpp
+        raise GrepSeekError(f"{missing}\nOr use {other_way}a server with --base-url.") from missing
     return TransformersModel(source, device)
 
 

@@ -41,7 +41,9 @@ def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list
 
 def passages_read(turns: Iterable[Turn], searcher: Searcher) -> list[Source]:
     """The start of each, in the order seen."""
-    return _distinct(_shown(turns, searcher, lambda line: bool(line.strip())), "")
+    shown = _shown(turns, searcher, lambda line: bool(line.strip()) and not line.startswith("[... output"))
+    # A count is no passage.
+    return _distinct((each for each in shown if any(map(str.isalpha, each.text))), "")
 
 
 def _shown(turns: Iterable[Turn], searcher: Searcher, is_wanted: Callable[[str], bool]) -> Iterator[Passage]:

@@ -10,7 +10,7 @@ import gguf
 import numpy as np
 
 from grepseek.agent.local import adapter
-from grepseek.agent.local.gguf_files import REMEDY
+from grepseek.agent.local.gguf_files import REMEDY, cached_files
 from grepseek.errors import GrepSeekError
 from grepseek.hub import hub_file
 
@@ -19,6 +19,8 @@ _BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, 
 _DIGITS = {"type": "Digits", "individual_digits": True}
 _SPLITTERS = {"gpt-2": _BYTES, "smollm": {"type": "Sequence", "pretokenizers": [_DIGITS, _BYTES]}}
 """llama.cpp knows the ways to split text by name."""
+_STATED = """hidden_size intermediate_size max_position_embeddings num_attention_heads num_hidden_layers
+    num_key_value_heads rms_norm_eps vocab_size""".split()
 _LARGEST_WIDTH, _LARGEST_CONTEXT = 2048, 32768
 """We hold all of the weights at once, and llama.cpp takes memory for all of the context."""
 _log = logging.getLogger(__name__)
@@ -43,20 +45,21 @@ class Checkpoint:
             (config.get("model_type"), config.get("hidden_act")) == ("llama", "silu")
             and rope.get("rope_type", rope.get("type", "default")) == "default"
             and not any(map(config.get, ("attention_bias", "mlp_bias", "quantization_config")))
+            and all(map(config.get, _STATED))
+            and (config.get("rope_parameters") or config).get("rope_theta")
             and config["hidden_size"] <= _LARGEST_WIDTH
             and config["max_position_embeddings"] <= _LARGEST_CONTEXT
             and config.get("head_dim") in (None, config["hidden_size"] // config["num_attention_heads"])
             and self._splitter
             and self._tokenizer["model"].get("merges")
             and self._template
+            and self._chat.get("eos_token")
         )
 
     def weight_files(self) -> list[Path]:
         if self._is_local:
             return sorted(Path(self._name).glob("model*.safetensors"))
-        from huggingface_hub import try_to_load_from_cache
-
-        if not isinstance(try_to_load_from_cache(self._name, _WEIGHTS), str):
+        if not self._is_fetched:
             _log.info("downloading %s, which happens once", self._name)
         return [path] if (path := self._optional(_WEIGHTS)) else []
 
@@ -126,6 +129,10 @@ class Checkpoint:
             getattr(writer, f"add_{name}")(value)
 
     @cached_property
+    def _is_fetched(self) -> bool:
+        return any(name.endswith((".safetensors", ".bin")) for name in cached_files(self._name))
+
+    @cached_property
     def _config(self) -> dict[str, Any]:
         return self._json("config.json")
 
@@ -154,7 +161,8 @@ class Checkpoint:
         try:
             return path if (path := self.file(name)).is_file() else None
         except GrepSeekError as error:
-            if isinstance(error.__cause__, RemoteEntryNotFoundError):
+            # A model that has been fetched must run with no network, whichever files it lacks.
+            if self._is_fetched or isinstance(error.__cause__, RemoteEntryNotFoundError):
                 return None
             raise
 

@@ -1,6 +1,7 @@
 """The GGUF file that a model's name stands for: a file, or one from a folder or a Hub repository."""
 
 import logging
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 def find_gguf(name: str) -> Path | None:
     """None if the name has weights in another format, or none."""
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111  The method raises for an unknown user.
     if path.is_dir():
         chosen = _choose(name, [each.name for each in path.iterdir()], "")
         return _checked(path / chosen[0]) if chosen else None
@@ -27,24 +28,39 @@ def find_gguf(name: str) -> Path | None:
     if not (hub_name := _HUB_NAME.fullmatch(name)):
         return None
     repository, wanted = hub_name.groups("")
-    cached = _cached_files(repository)
-    if "config.json" in cached and not wanted:
+    cached = cached_files(repository)
+    if not wanted and _has_other_weights(cached):
         return None
-    chosen = []
-    with suppress(GrepSeekError):
-        chosen = _choose(repository, cached, wanted)
-    if not chosen or not set(chosen) <= set(cached):
-        chosen = _choose(repository, _listed_files(repository), wanted)
-        if chosen:
+    chosen = _cached_choice(repository, cached, wanted or _PREFERRED[0])
+    if not chosen:
+        try:
+            listed = _listed_files(repository)
+        except GrepSeekError:
+            # With no network, what was fetched before will do.
+            if not (listed := [file for file in cached if file.endswith(".gguf")]):
+                raise
+        chosen = _choose(repository, listed, wanted)
+        if not set(chosen) <= set(cached):
             _log.info("downloading %s of %s, which happens once", chosen[0], repository)
     paths = [hub_file(repository, part, kind="model", remedy=REMEDY) for part in chosen]
     return _checked(paths[0]) if paths else None
 
 
+def _has_other_weights(names: Iterable[str]) -> bool:
+    return any(name.endswith(".safetensors") or name.startswith("pytorch_model") for name in names)
+
+
+def _cached_choice(repository: str, cached: list[str], wanted: str) -> list[str]:
+    with suppress(GrepSeekError):
+        if set(chosen := _choose(repository, cached, wanted)) <= set(cached):
+            return chosen
+    return []
+
+
 def _choose(where: str, names: Iterable[str], wanted: str) -> list[str]:
     """The parts of one model, in order."""
     names = sorted(names)
-    if not wanted and any(name.endswith(".safetensors") for name in names):
+    if not wanted and _has_other_weights(names):
         return []
     # A projector is a vision model's second file.
     models = [name for name in names if name.endswith(".gguf") and "mmproj" not in name.lower()]
@@ -65,7 +81,7 @@ def _choose(where: str, names: Iterable[str], wanted: str) -> list[str]:
     return []
 
 
-def _cached_files(repository: str) -> list[str]:
+def cached_files(repository: str) -> list[str]:
     from huggingface_hub import constants
 
     folder = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}")

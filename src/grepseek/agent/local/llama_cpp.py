@@ -1,15 +1,20 @@
 """A GGUF file, run by llama.cpp's own server. It is reached through a Unix socket, so no port is opened."""
 
+import re
 import threading
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from grepseek.agent.length import load_tokenizer
 from grepseek.agent.local.converted import TOKENIZER
 from grepseek.agent.local.server_process import ServerProcess
 from grepseek.agent.model import Model, ModelDescription, ModelError, Reply, Request
+from grepseek.agent.servers.waiting import NO_TIMEOUT
+from grepseek.agent.wire import ends_with_action
+from grepseek.search.forks import renewed_in_children
 
-_NO_TIMEOUT = 86_400.0
+_MOST_TAGS = 8
 _AS_TRAINED, _MOST_CONTEXT = 0, 16384
 """Memory for all of the context is taken at the start, and a GGUF file may state a million tokens."""
 # The server's own defaults cut off unlikely tokens. Left to run on, a model invents the tool's response.
@@ -21,6 +26,12 @@ class LlamaCppModel(Model):
         self._weights, self._device, self._is_converted = weights, device, is_converted
         self._lock = threading.Lock()
         self._start()
+        self._is_inherited = False
+        renewed_in_children(self)
+
+    def renew_after_fork(self) -> None:
+        """The server and the connections to it are the parent's, so a child starts its own."""
+        self._lock, self._is_inherited = threading.Lock(), True
 
     def describe(self) -> ModelDescription:
         served = self._server.describe()
@@ -28,20 +39,21 @@ class LlamaCppModel(Model):
             served,
             extra_body={},
             servers=(),
-            may_lose_text=not self._is_converted,
             raising_context="",
             batch_size=1,
         )
 
     def respond(self, request: Request) -> Reply:
         with self._lock:
-            if self._process.failure():
+            if self._is_inherited or self._process.failure():
                 self._start()
+                self._is_inherited = False
             process, server = self._process, self._server
         try:
-            return server.respond(request)
+            reply = server.respond(request)
         except ModelError as error:
             raise process.failure() or error from None
+        return _ended_at_its_action(reply) if request.settings.tool_format == "text" else reply
 
     def _start(self) -> None:
         context = _AS_TRAINED if self._is_converted else _MOST_CONTEXT
@@ -52,5 +64,12 @@ class LlamaCppModel(Model):
         if self._is_converted and self.tokenizer is None:
             self.tokenizer = load_tokenizer(str(self._weights.with_name(TOKENIZER)))
         process.wait_until_ready()
-        self._server = SocketModel(process.socket, _AS_IN_THE_PAPER, _NO_TIMEOUT)
+        self._server = SocketModel(process.socket, _AS_IN_THE_PAPER, NO_TIMEOUT)
         self._process = process
+
+
+def _ended_at_its_action(reply: Reply) -> Reply:
+    """What an untrained model writes after its action must not stay in the conversation."""
+    starts = (reply.content[: tag.end()] for tag in re.finditer("</(?:tool_call|answer)>", reply.content))
+    turn = next(filter(ends_with_action, islice(starts, _MOST_TAGS)), None)
+    return reply if turn is None else replace(reply, content=turn, finish_reason="stop")

@@ -53,5 +53,5 @@ if __name__ == "__main__":
         print(error, file=sys.stderr, flush=True)
         os._exit(1)
     os.write(1, READY)
-    os.close(1)
+    os.dup2(2, 1)
     watcher.join()

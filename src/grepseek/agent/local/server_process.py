@@ -22,8 +22,8 @@ _LONGEST_SOCKET_FOLDER = 64
 _LOG_PREFIX = re.compile(r"^[\d.]+ [A-Z] ")
 
 
-class UnsupportedProcessor(ModelError):
-    """llama.cpp's wheel needs instructions that this processor lacks."""
+class CannotRunHere(ModelError):
+    """llama.cpp's wheel needs instructions or libraries that this machine lacks."""
 
 
 class ServerProcess:
@@ -35,7 +35,7 @@ class ServerProcess:
         folder = Path(tempfile.mkdtemp(prefix="grepseek-", dir=None if is_short else "/tmp"))
         self.socket = str(folder / server.SOCKET)
         self._log = folder / "log"
-        threads = int(os.environ.get("TH") or min(usable_cores(), _MOST_THREADS))
+        threads = min(usable_cores(), _MOST_THREADS)
         options = {"weights": str(weights), "threads": threads, "device": device, "context": context}
         with holding_off_forks(), self._log.open("wb") as log:
             self._process = subprocess.Popen(
@@ -46,6 +46,7 @@ class ServerProcess:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=folder,
+                # Long spinning starves other threads on shared cores, and with none each wakes slowly.
                 env={"GOMP_SPINCOUNT": "3000", **os.environ},
                 start_new_session=True,
             )
@@ -64,12 +65,14 @@ class ServerProcess:
         if not (status := self._process.poll()):
             return None
         if status == -signal.SIGILL:
-            return UnsupportedProcessor("this processor lacks instructions that llama.cpp needs (AVX2)")
+            return CannotRunHere("this processor lacks instructions that llama.cpp needs (AVX2)")
         if status < 0:
             hint = ", perhaps for lack of memory" * (status == -signal.SIGKILL)
             return ModelError(f"llama.cpp was ended ({signal.strsignal(-status)}){hint}")
         lines = self._log.read_text(errors="replace").strip().splitlines() or [f"exit code {status}"]
         said = lines[-1] if lines[0].startswith("Traceback") else _LOG_PREFIX.sub("", lines[0])
+        if said.startswith("ImportError"):
+            return CannotRunHere(f"llama.cpp does not load ({said})")
         return ModelError(f"llama.cpp cannot run {self._weights}: {said}")
 
 

@@ -27,6 +27,8 @@ class TransformersModel(Model):
         self._context: int = getattr(config, "max_position_embeddings", self._chat.model_max_length)
         stated = self._network.generation_config.eos_token_id
         self._end_tokens = {self._chat.eos_token_id, *(stated if isinstance(stated, list) else [stated])}
+        # A penalty on repeats, as some models state, would keep it from copying what it has read.
+        self._network.generation_config = transformers.GenerationConfig(eos_token_id=stated)
         self._fit_roles = fit_roles(self._render, name)
         self._lock = threading.Lock()
 

@@ -49,7 +49,7 @@ class Connection:
         except httpx2.InvalidURL as error:
             raise GrepSeekError(f"{base_url!r} is not a base URL: {error}") from None
         self.server = str(url.copy_with(userinfo=b"", query=None)) if url.userinfo or url.query else base_url
-        self.server = "this machine" if socket else self.server
+        self.server = "llama.cpp" if socket else self.server
         """The address, fit to be shown."""
         self._socket = socket
         self._url = url

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+NO_TIMEOUT = 86_400.0
 _FIRST_LINE_SECONDS = 20.0
 _log = logging.getLogger(__name__)
 
@@ -52,5 +53,5 @@ class Waiting:
                 longest = now - min(self._silent_since.values())
             if longest >= self._patience and now >= next_line:
                 next_line = now + 3 * self._patience
-                line = "still waiting for %s, after %.0f s (--request-timeout is %g)"
-                _log.warning(line, self._server, longest, self._timeout)
+                limit = f" (--request-timeout is {self._timeout:g})" * (self._timeout < NO_TIMEOUT)
+                _log.warning("still waiting for %s, after %.0f s%s", self._server, longest, limit)
