@@ -8,24 +8,20 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
-from random import Random
 
 import numpy as np
 from safetensors.numpy import save
 
 from benchmarks.ranking.corpora import Corpora
-from benchmarks.tiny.play import play
-from benchmarks.tiny.slices import write_without_support
-from benchmarks.tiny.table import BESIDE, SETS, Results
+from benchmarks.tiny.scoring import Scoring
+from benchmarks.tiny.table import declined, gain, pooled, table
 from benchmarks.tiny.train import Training
+from grepseek.agent.default_model import DEFAULT_FOLDER
 from grepseek.agent.local import adapter
 from grepseek.agent.model_folder import ADAPTER_CONFIG, RECORD_FILE
 from grepseek.agent.record import PROMPT_FILE, read_record, save_record
-from grepseek.runs.folder import Row, read_rows
 
 _FIRST_RELEASE = "38ae881"
-_QUESTIONS_A_SET = 278
-_WITHOUT_SUPPORT_A_SET = 50
 # A model this small does best with its likeliest token, and sometimes never ends a turn.
 _DECODING = {"temperature": 0.0, "max_tokens_per_turn": 256}
 # glibc would hand each tensor's memory back to the system, and fault it in again.
@@ -39,7 +35,7 @@ def package(source: Path, target: Path) -> Path:
     halved = {name: tensor.astype(np.float16) for name, tensor in tensors.items()}
     (target / adapter.WEIGHTS).write_bytes(save(halved, metadata={"format": "pt"}))
     shutil.copyfile(source / ADAPTER_CONFIG, target / ADAPTER_CONFIG)
-    save_record(read_record(str(source)).but(**_DECODING), target)
+    save_record(read_record(str(source)).but(checks_support=True, **_DECODING), target)
     # That copy is for a server's clients, and an adapter cannot be served.
     (target / PROMPT_FILE).unlink()
     return target
@@ -51,40 +47,6 @@ def first_adapter(target: Path) -> Path:
         shown = f"{_FIRST_RELEASE}:src/grepseek/agent/tiny/{name}"
         (target / name).write_bytes(subprocess.check_output(["git", "show", shown]))
     return target
-
-
-class Scoring:
-    def __init__(self, corpora: Corpora) -> None:
-        self._folder, self._corpus = corpora.folder / "dev", corpora.wikipedia().path
-        self._sets: dict[str, list[Row]] = {}
-        for name in (*SETS, *BESIDE):
-            rows = list(read_rows(corpora.shared / "data/questions" / name / "dev.jsonl"))
-            self._sets[name] = Random(name).sample(rows, min(len(rows), _QUESTIONS_A_SET))
-
-    def of(self, name: str, model: Path) -> Results:
-        return self._by_set(play(model, self._corpus, self._all(), self._folder / f"{name}.jsonl"))
-
-    def after_one_find(self, model: Path, results: Results) -> Results:
-        """Where it searched on, it is now told to answer."""
-        rows = {row["id"]: row for each in results.values() for row in each}
-        more = [question for question in self._all() if rows[question["id"]]["n_tool_calls"] > 1]
-        again = play(model, self._corpus, more, self._folder / "one-find.jsonl", max_turns=2)
-        return self._by_set([*rows.values(), *again])
-
-    def without_support(self, name: str, model: Path) -> Results:
-        asked = [row for each in SETS for row in self._sets[each][:_WITHOUT_SUPPORT_A_SET]]
-        corpus = write_without_support(self._corpus, asked, self._folder.with_name("without-support.jsonl"))
-        return self._by_set(play(model, corpus, asked, self._folder / f"{name}-without-support.jsonl"))
-
-    def _all(self) -> list[Row]:
-        return [row for rows in self._sets.values() for row in rows]
-
-    def _by_set(self, rows: list[Row]) -> Results:
-        by_id = {row["id"]: row for row in rows}
-        return {
-            name: [by_id[row["id"]] for row in each if row["id"] in by_id]
-            for name, each in self._sets.items()
-        }
 
 
 def main() -> None:
@@ -101,7 +63,20 @@ def main() -> None:
     args.out_dir.mkdir(parents=True, exist_ok=True)
     corpora = Corpora(shared, args.out_dir)
     training, scoring = Training(corpora), Scoring(corpora)
-    # TODO
+    trained = package(training.sft(), args.out_dir / "package")
+    if args.install:
+        package(training.sft(), DEFAULT_FOLDER)
+    ours, first = scoring.of("sft", trained), scoring.of("first", first_adapter(args.out_dir / "first"))
+    rows = {
+        "First release's adapter": first,
+        "One `find`": scoring.after_one_find(trained, ours),
+        "Shipped": ours,
+    }
+    print(table(rows))
+    print(f"\nTraining adds {gain(ours, first)} to F1.")
+    absent = scoring.without_support(trained)
+    by_set = ", ".join(f"{name} {declined(rows):.2f}" for name, rows in absent.items())
+    print(f"With the supporting passages removed, it declines {declined(pooled(absent)):.3f}: {by_set}.")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from grepseek.agent.numbering import Numbering
 from grepseek.agent.output_lines import PassagesOfOutput
 from grepseek.agent.payload import Payload
 from grepseek.agent.settings import DEFAULTS, Settings
+from grepseek.agent.support import is_supported
 from grepseek.agent.trajectory import AssistantTurn, StopReason, ToolTurn, Trajectory, Turn
 from grepseek.agent.unseen import not_in, telling_words
 from grepseek.agent.wire import QUESTION_PREFIX, Message, ParsedTurn, parse_turn, restore_opening_tag
@@ -71,6 +72,8 @@ class Episode:
         self._shown: list[str] = []
         self._unseen = telling_words(question) if settings.brief else []
         self._has_used_find = False
+        self._lines_read: list[str] = []
+        self._withheld: str | None = None
         self._turns_left = settings.max_turns
         self._last_was_malformed = False
         self._context_used = 0
@@ -132,7 +135,9 @@ class Episode:
 
         if parsed.answer is not None:
             self.answer = parsed.answer
-            self.stop(StopReason.NOT_FOUND if declines(parsed.answer) else StopReason.ANSWER)
+            if self._lacks_support(parsed.answer):
+                self.answer, self._withheld = f"{NOT_FOUND}.", parsed.answer
+            self.stop(StopReason.NOT_FOUND if declines(self.answer) else StopReason.ANSWER)
         elif parsed.error is not None and (self._strict or self._last_was_malformed):
             self.stop(StopReason.MALFORMED_TURN, f"the model's turn was malformed: {parsed.error}")
         elif self._turns_left <= 0:
@@ -175,6 +180,7 @@ class Episode:
             total_time_s=total_time_s,
             tool_format=self.settings.tool_format,
             passages=self._numbering.shown,
+            withheld=self._withheld,
         )
         if not (self.settings.cite and self.answer):
             return trajectory
@@ -207,6 +213,12 @@ class Episode:
             message["native"] = native
         return message, parsed, calls or [Call(parsed.command)]
 
+    def _lacks_support(self, answer: str) -> bool:
+        # Training rewards the model's own answer.
+        if self._strict or not self.settings.checks_support or not answer or declines(answer):
+            return False
+        return not is_supported(self.question, answer, self._lines_read)
+
     @property
     def _reasons_in_tags(self) -> bool:
         return self.settings.tool_format == "text" and not self.settings.cite
@@ -230,6 +242,8 @@ class Episode:
             payload = Payload.of(command, result, self.settings, self._ruler)
         if self.settings.assist:
             self._shown += payload.keys_shown(result)
+        if self.settings.checks_support:
+            self._lines_read += filter(None, payload.stdout.split("\n"))
         # Only after a `find`, since the first release's models write none and have never seen the field.
         if self.settings.brief:
             self._unseen = not_in(payload.stdout, self._unseen)

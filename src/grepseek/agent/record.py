@@ -13,7 +13,15 @@ from grepseek.errors import GrepSeekError
 PROMPT_FILE = "system_prompt.txt"
 FORMAT = 1
 _REQUIRED = ("system_prompt", "assist", "max_turns", "tool_max_tokens")
-_STORED = {*_REQUIRED, "brief", "tool_timeout", "temperature", "top_p", "max_tokens_per_turn"}
+_STORED = {
+    *_REQUIRED,
+    "brief",
+    "checks_support",
+    "tool_timeout",
+    "temperature",
+    "top_p",
+    "max_tokens_per_turn",
+}
 
 
 def record_of(model: ModelDescription) -> Settings | None:
@@ -49,6 +57,8 @@ def read_record(model_name: str) -> Settings | None:
 
 def save_record(settings: Settings, folder: Path) -> None:
     fields = {"format": FORMAT, **settings.model_dump(include=_STORED, exclude_none=True)}
+    if not settings.checks_support:
+        del fields["checks_support"]
     (folder / RECORD_FILE).write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
     # For --system-prompt, on a client that cannot see this folder.
     (folder / PROMPT_FILE).write_text(settings.system_prompt, encoding="utf-8")

@@ -37,6 +37,8 @@ class Settings(BaseModel):
     """A cross-encoder reads the best matches of an assisted search beside the question."""
     brief: bool = False
     """Tool messages hold only the output and any fault."""
+    checks_support: bool = False
+    """An answer is withheld if the passages that were read have too little of the question."""
     cite: bool = False
     """Passages are numbered, and the answer is prose that cites them."""
     tool_format: ToolFormat = "text"

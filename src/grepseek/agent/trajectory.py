@@ -134,6 +134,8 @@ class Trajectory:
     citation_faults: list[Fault] = field(default_factory=list, repr=False)
     closest: list[Source] = field(default_factory=list, repr=False)
     """The passages that a model read before it said that it found nothing, unless it cites."""
+    withheld: str | None = None
+    """The model's own answer, where `answer` declines because the passages did not support it."""
 
     @property
     def finish_reason(self) -> str:
@@ -184,6 +186,7 @@ class Trajectory:
             "passages": self.passages,
             "citation_faults": self.citation_faults,
             **({"closest": self.closest} if self.closest else {}),
+            **({"withheld": self.withheld} if self.withheld else {}),
             "format_version": FORMAT_VERSION,
         }
 
@@ -214,6 +217,7 @@ class Trajectory:
                 passages=row.get("passages") or [],
                 citation_faults=row.get("citation_faults") or [],
                 closest=row.get("closest") or [],
+                withheld=row.get("withheld"),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise GrepSeekError(
