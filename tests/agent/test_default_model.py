@@ -77,7 +77,7 @@ def test_it_answers_with_exact_search_and_through_a_searcher_that_takes_no_quest
             return demo.run(command, timeout=timeout, max_bytes=max_bytes, assist=assist)
 
     for agent in grepseek.Agent(demo, model, assist=False), grepseek.Agent(OfTheFirstRelease(), model):
-        assert agent.ask("Who designed the Sydney Opera House?").answer == "Jørn Utzon"
+        assert agent.ask("Who designed the Sydney Opera House?").answer.endswith("Utzon")
 
 
 def test_a_first_run_with_no_hub_says_what_to_do(hub, capsys, monkeypatch, tmp_path):

@@ -76,7 +76,7 @@ def test_it_resumes_at_every_stage_and_says_that_nothing_improved(
         json.loads((folder / name / "run.json").read_text())["settings"] for name in ("before", "after")
     ]
     assert limits[0]["model"] != limits[1]["model"]
-    assert [json.dumps(each).count('"tool_max_tokens": 256') for each in limits] == [1, 1]
+    assert [json.dumps(each).count('"tool_max_tokens": 150') for each in limits] == [1, 1]
 
 
 def test_with_no_teacher_it_says_how_to_name_one(adapt, capsys):

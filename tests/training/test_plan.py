@@ -16,7 +16,7 @@ from grepseek.training.plan import Plan
 from tests.scripted import ScriptedModel
 from tests.training import tiny
 
-TINY = {"system_prompt": tiny.PROMPT, "assist": True, "brief": True, "max_turns": 3, "tool_max_tokens": 150}
+TINY = {"system_prompt": tiny.PROMPT, "assist": True, "brief": True, "max_turns": 3, "tool_max_tokens": 400}
 MADE = {"system_prompt": "Mine.", "assist": True, "brief": True, "max_turns": 4, "tool_max_tokens": 99}
 TURNS = [tiny.search_for("Peru"), render_answer("Seen.", "Lima")]
 QUICK = {"sft.steps": 1, "sft.batch": 2, "grpo.steps": 1, "grpo.questions": 2, "grpo.updates": 1}

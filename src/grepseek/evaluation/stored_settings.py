@@ -13,7 +13,13 @@ _RENAMED = {"max_turns": "max_assistant_turns"}
 _LEFT_TO_THE_MODEL = ("tokenizer", "max_tokens_per_turn")
 """The first release stored null for these where the model's own applied."""
 _FIRST_RELEASE = Settings(
-    rerank=False, brief=False, cite=False, guided=False, tool_format="text", results_role="tool"
+    rerank=False,
+    brief=False,
+    checks_support=False,
+    cite=False,
+    guided=False,
+    tool_format="text",
+    results_role="tool",
 )
 
 

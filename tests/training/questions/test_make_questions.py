@@ -85,7 +85,7 @@ def test_a_test_share_that_whole_documents_cannot_give_is_reported(tmp_path, doc
 def test_the_labels_tutor_follows_the_evidence_in_documents(made, documents, tmp_path, style):
     files = [made[0] / "train.jsonl", made[0] / "test.jsonl"]
     summary = grepseek.cold_start(documents, files, tmp_path, recovery_share=0, **style)
-    assert summary["dropped"] == {"no_gold": made[1]["types"]["unanswerable"]["kept"]}
+    assert summary["dropped"] == ({} if style else {"no_gold": made[1]["types"]["unanswerable"]["kept"]})
     for row in read_rows(tmp_path / "sft.jsonl"):
         if "builder of" in row["question"]:
             mill = next(name for name in MILLS if name in row["question"])
