@@ -48,15 +48,6 @@ class Training:
             stage("train sft --assist", self._folder / "sft", "model", recipe=RECIPE, input=data) / "adapter"
         )
 
-    def grpo(self, name: str, changes: list[str]) -> Path:
-        files = write_sets(self._folder / "questions/grpo", self._parts["grpo"] | self._absent("grpo-absent"))
-        command = " ".join(["train grpo", *(f"--set {change}" for change in changes)])
-        flags = {"recipe": RECIPE, "model": self.sft(), "input": files, "corpus": self._wikipedia}
-        return stage(command, self._folder / name, "model", **flags) / "adapter"
-
-    def validation(self) -> list[Row]:
-        return [row for rows in self._parts["validation"].values() for row in rows]
-
     def _absent(self, part: str) -> dict[str, list[Row]]:
         return {f"{name}-absent": unanswerable(rows) for name, rows in self._parts[part].items()}
 

@@ -4,10 +4,9 @@ import threading
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from grepseek.agent.episode import Episode
 from grepseek.agent.length import Ruler, load_tokenizer
@@ -266,8 +265,11 @@ def _as_run(
     corpus: Searcher, through: Searcher, command: str, settings: Settings, focus: Focus
 ) -> tuple[str, Result]:
     """The command that stands for the model's own, and its result."""
-    limits: dict[str, Any] = {"timeout": settings.tool_timeout, "max_bytes": settings.tool_max_bytes}
-    run = partial(run_focused, through, assist=settings.assist, **limits)
+
+    def run(text: str, ranking: Focus) -> Result:
+        limits = {"timeout": settings.tool_timeout, "max_bytes": settings.tool_max_bytes}
+        return run_focused(through, text, ranking, assist=settings.assist, **limits)
+
     if not ((asked := read_find(command)) and may_find(corpus, settings)):
         return command, run(command, focus)
     if not taken_by(corpus, {"question": asked.words}):
