@@ -73,7 +73,8 @@ def main() -> None:
         "Shipped": ours,
     }
     print(table(rows))
-    print(f"\nTraining adds {gain(ours, first)} to F1.")
+    print(f"\nIts F1 less that of the first release's adapter: {gain(ours, first)}")
+    print(f"Its F1 less that with one find: {gain(ours, rows['One `find`'])}")
     absent = scoring.without_support(trained)
     by_set = ", ".join(f"{name} {declined(rows):.2f}" for name, rows in absent.items())
     print(f"With the supporting passages removed, it declines {declined(pooled(absent)):.3f}: {by_set}.")

@@ -1,5 +1,6 @@
 """The shipped adapter on its real base, which is downloaded once."""
 
+import io
 import os
 import subprocess
 import sys
@@ -69,6 +70,13 @@ def test_llama_cpp_reads_the_tokens_of_training_and_writes_what_pytorch_does(mod
 def test_it_declines_what_the_corpus_does_not_say(model, demo):
     trajectory = grepseek.Agent(demo, model).ask("Who founded the Orlock Milling Company?")
     assert (trajectory.stop_reason, trajectory.sources) == ("not_found", [])
+
+
+def test_chat_prints_an_answer_once_and_never_one_that_was_withheld(model, monkeypatch, capsys):
+    typed = b"Who founded the Orlock Milling Company?\nWho designed the Sydney Opera House?\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
+    assert main(["chat", "--no-rerank"]) == 0
+    assert capsys.readouterr().out.split() == "The documents do not say. Jørn Utzon".split()
 
 
 def test_it_answers_with_exact_search_and_through_a_searcher_that_takes_no_question(model, demo):

@@ -19,6 +19,7 @@ from grepseek.agent.trajectory import AssistantTurn, StopReason, ToolTurn, Traje
 from grepseek.agent.unseen import not_in, telling_words
 from grepseek.agent.wire import QUESTION_PREFIX, Message, ParsedTurn, parse_turn, restore_opening_tag
 from grepseek.search.focus import LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus
+from grepseek.search.passage import Passage
 from grepseek.search.plain_words import read_find
 from grepseek.search.result import EXIT_REFUSED, Result
 
@@ -243,7 +244,10 @@ class Episode:
         if self.settings.assist:
             self._shown += payload.keys_shown(result)
         if self.settings.checks_support:
-            self._lines_read += filter(None, payload.stdout.split("\n"))
+            lines = filter(None, payload.stdout.split("\n"))
+            self._lines_read += (
+                lines if payload.assisted else (Passage.parse(each).readable() for each in lines)
+            )
         # Only after a `find`, since the first release's models write none and have never seen the field.
         if self.settings.brief:
             self._unseen = not_in(payload.stdout, self._unseen)

@@ -167,6 +167,8 @@ class Agent:
         started = perf_counter()
         episode = Episode(question, self.settings, self._ruler.tokenizer, history=history)
         window = self._link.window()
+        if on_text and self.settings.checks_support:
+            on_text = _only_reasoning(on_text)
         while episode.stop_reason is None:
             shown = len(episode.turns)
             self._step(episode, window, on_text, cancel)
@@ -254,6 +256,11 @@ class Agent:
             command, result, elapsed_s = outcomes[index]
             passages = PassagesOfOutput(command, result.stdout, self.corpus) if settings.cite else None
             episode.take_result(result, elapsed_s, passages)
+
+
+def _only_reasoning(on_text: OnText) -> OnText:
+    """An answer that may yet be withheld must not be shown as it is written."""
+    return lambda text, is_reasoning: on_text(text, True) if is_reasoning else None
 
 
 def run_command(searcher: Searcher, command: str, settings: Settings, focus: Focus = NO_FOCUS) -> Result:

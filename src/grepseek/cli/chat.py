@@ -16,6 +16,7 @@ from grepseek.cli.ask import add_agent_arguments, default_to_demo, question, war
 from grepseek.cli.found import NOTHING_FOUND, show_found
 from grepseek.cli.model_options import build_agent
 from grepseek.cli.options import open_searcher
+from grepseek.cli.printable import write
 from grepseek.cli.transcript import LiveTranscript
 from grepseek.corpus.browse.finding import find
 from grepseek.errors import GrepSeekError
@@ -68,6 +69,8 @@ def run(args: argparse.Namespace) -> int:
 def _answer(
     agent: Agent, text: str, history: list[Trajectory], transcript: LiveTranscript
 ) -> Trajectory | None:
+    # A checked answer is known only once the episode has ended.
+    transcript.shows_answers = not agent.settings.checks_support
     try:
         trajectory = agent.ask(text, history=history, on_turn=transcript.show, on_text=transcript.show_text)
     except KeyboardInterrupt:
@@ -76,6 +79,8 @@ def _answer(
         return None
     transcript.end_turn()
     if trajectory.answer:
+        if not transcript.shows_answers:
+            write(f"{trajectory.answer}\n")
         show_sources(trajectory, transcript, cited=agent.settings.cite)
     else:
         transcript.line(f"grepseek: {why_no_answer(trajectory)}", "yellow")

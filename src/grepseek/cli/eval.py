@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--parallel",
         metavar="N",
         type=positive_int,
-        help="questions in flight (default: 64 a server, fewer on a desktop, up to 16 in this process)",
+        help="questions in flight (default: 64 a server, fewer on a desktop, 1 for a GGUF file or a folder)",
     )
     add("--host", help="with --port, another way to give --base-url (default: 127.0.0.1)")
     add("--port", type=positive_int, help=f"default: {SERVED_PORT}, where serve-model listens")

@@ -79,6 +79,7 @@ class LiveTranscript(Transcript):
         """None at the start of a line."""
         self._has_streamed = False
         self._said = self._space = ""
+        self.shows_answers = True
 
     def show_text(self, text: str, is_reasoning: bool) -> None:
         if is_reasoning != self._is_reasoning:
@@ -104,7 +105,7 @@ class LiveTranscript(Transcript):
         self.end_turn()
         if not has_streamed:
             super()._show_reasoning(turn)
-        if turn.parsed.answer and not said.endswith(turn.parsed.answer):
+        if self.shows_answers and turn.parsed.answer and not said.endswith(turn.parsed.answer):
             write(f"{turn.parsed.answer}\n")
 
     def _end_line(self) -> None:

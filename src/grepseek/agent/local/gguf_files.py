@@ -39,6 +39,7 @@ def find_gguf(name: str) -> Path | None:
             # With no network, what was fetched before will do.
             if not (listed := [file for file in cached if file.endswith(".gguf")]):
                 raise
+            _log.info("the Hub cannot be reached, so a cached file of %s is used", repository)
         chosen = _choose(repository, listed, wanted)
         if not set(chosen) <= set(cached):
             _log.info("downloading %s of %s, which happens once", chosen[0], repository)
