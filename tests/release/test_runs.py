@@ -26,6 +26,9 @@ EVALS = [name for name in RUNS if name.startswith("eval")]
 COLD_STARTS = [name for name in RUNS if name.startswith("coldstart")]
 ROWS = "questions/predictions.jsonl"
 
+# A brief message has "unseen" once the model has used find.
+_NOT_IN_EVERY_MESSAGE = {"notice", "unseen"}
+
 
 def by_id(path):
     rows = read_rows(path)
@@ -130,7 +133,7 @@ def test_a_stopped_cold_start_is_finished_as_it_began(samples, name):
     # The new trajectory may be worded otherwise, but it must be fit to train on beside the earlier ones.
     assert losses(steady({key: last[key] for key in last if key != "messages"}), steady(new)) == []
     assert new["messages"][0] == {"role": "system", "content": stored["system_prompt"]}
-    assert tool_fields(new["messages"]) - {"notice"} == tool_fields(last["messages"]) - {"notice"}
+    assert tool_fields(new["messages"]) - _NOT_IN_EVERY_MESSAGE == tool_fields(last["messages"]) - {"notice"}
     assert grepseek.reward(new["messages"], [new["gold_answer"]]) == 1
 
     table = pyarrow.parquet.read_table(f"{name}/train.parquet").to_pylist()

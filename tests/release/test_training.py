@@ -57,7 +57,10 @@ def test_sft_takes_the_prompt_and_the_mode_of_a_cold_start(samples, capsys, name
 
 @needs_training
 @pytest.mark.parametrize("name", ["sft", "grpo"])
-def test_stopped_training_goes_on_from_its_checkpoint(samples, name):
+def test_stopped_training_goes_on_from_its_checkpoint(samples, name, monkeypatch):
+    # The sample was trained in fp32, and its loss is compared more closely than bf16 rounds.
+    for probe in ("_is_avx512_bf16_supported", "_is_amx_tile_supported"):
+        monkeypatch.setattr(f"torch.cpu.{probe}", lambda: False)
     # The kill came after step 2 was logged and before it was saved, so that step is done again.
     first, lost = read_rows(f"{name}/metrics.jsonl")
     assert run(*command_of(name), "--resume") == 0

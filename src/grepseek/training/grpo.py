@@ -65,6 +65,8 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
         self._chat = ChatTokens(load_tokenizer(model))
         self._rollouts: list[Rollout] = []
         """The latest batch, which TRL asks to have scored in a later call."""
+        self._has_run_a_row = False
+        """Of that batch. Its entropy is logged only if one has."""
         rows = [
             {"prompt": question.question, "golden_answers": list(question.golden_answers)}
             for question in usable_questions(questions, self._chat, plan)
@@ -123,6 +125,7 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
 
     def _generate_and_score_completions(self, inputs: Any) -> Any:
         batch = super()._generate_and_score_completions(inputs)
+        self._has_run_a_row = False
         if self._plan.recipe.grpo.updates == 1 and not self.use_vllm:
             # Equal rollouts have equal gradients, so the first can stand for all that share its update.
             advantages, first = batch["advantages"], dict[tuple[Any, ...], int]()
@@ -139,8 +142,9 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
         # A rollout with no advantage has no gradient, and the loss's divisor is already fixed, so
         # skipping it changes nothing. One row has to run if other processes wait for this pass.
         kept = inputs["advantages"] != 0
-        if not kept.any() and self.accelerator.num_processes == 1:
+        if not kept.any() and self.accelerator.num_processes == 1 and self._has_run_a_row:
             return torch.zeros((), device=kept.device, requires_grad=True)
+        self._has_run_a_row = True
         kept[0] |= ~kept.any()
         inputs = inputs | {name: inputs[name][kept] for name in _PER_ROLLOUT if name in inputs}
         self._scores.wanted = inputs["tool_mask"]
