@@ -1,6 +1,7 @@
 """Trains the default model again, with the real commands, and prints its model card's table.
 
-It takes about two hours on 2 cores that have bf16 instructions. Run it again after a stop, and it carries on.
+It takes about two and a half hours on 2 cores that have bf16 instructions.
+Run it again after a stop, and it carries on.
 """
 
 import argparse

@@ -56,7 +56,7 @@ def test_sft_then_grpo_hand_on_the_prompt_and_mode(
     assert capsys.readouterr().out == f"{tmp_path / 'grpo/model'}\n"
     record = json.loads((tmp_path / "grpo/model/grepseek.json").read_text())
     assert (record["system_prompt"], record["assist"]) == ("Mine.", False)
-    assert (record["max_turns"], record["tool_max_tokens"]) == (3, 150)
+    assert (record["max_turns"], record["tool_max_tokens"]) == (3, 400)
     [row] = read_rows(tmp_path / "grpo/metrics.jsonl")
     assert {"reward", "format_rate", "calls", "sampled_tokens", "search_seconds", "no_signal_rate"} < set(row)
 
