@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import pytest
 import torch
+import transformers
 import trl
 
 from grepseek.errors import GrepSeekError
@@ -14,6 +15,8 @@ from grepseek.runs.folder import read_rows
 from grepseek.runs.questions import Question
 from grepseek.training.grpo import SearchTrainer, run_grpo
 from grepseek.training.sampler import BatchSampler
+from grepseek.training.sft import run_sft
+from grepseek.training.shared_starts import passes
 from grepseek.training.weights import load_trainable
 from tests.training import tiny
 
@@ -153,21 +156,59 @@ def test_equal_rollouts_are_trained_once(stepped):
     assert stepped.trained["advantages"].count_nonzero() == len(distinct) < advantages.count_nonzero()
 
 
-def test_the_gradient_comes_from_sampled_tokens_and_none_from_tool_tokens(stepped, guesser):
-    def gradient(masks):
-        model = load_trainable(guesser, None)
-        pairs = zip(stepped.rollouts, stepped.batches[0]["advantages"], masks, strict=True)
-        total = sum(
-            advantage * (plain_logprobs(model, rollout) * torch.tensor(mask)).sum()
-            for rollout, advantage, mask in pairs
-        )
-        (-total / sum(sum(rollout.mask) for rollout in stepped.rollouts)).backward()
-        return torch.cat([weight.grad.flatten() for weight in model.parameters()])
+def plain_gradient(trainer, start, masks):
+    model = load_trainable(start, None)
+    pairs = zip(trainer.rollouts, trainer.batches[0]["advantages"], masks, strict=True)
+    total = sum(
+        advantage * (plain_logprobs(model, rollout) * torch.tensor(mask)).sum()
+        for rollout, advantage, mask in pairs
+    )
+    (-total / sum(sum(rollout.mask) for rollout in trainer.rollouts)).backward()
+    return torch.cat([weight.grad.flatten() for weight in model.parameters()])
 
+
+def test_the_gradient_comes_from_sampled_tokens_and_none_from_tool_tokens(stepped, guesser):
     actual = torch.cat([each.flatten() for each in stepped.gradient.values()])
-    masked = gradient([rollout.mask for rollout in stepped.rollouts])
-    unmasked = gradient([[1] * len(rollout.mask) for rollout in stepped.rollouts])
+    masked = plain_gradient(stepped, guesser, [rollout.mask for rollout in stepped.rollouts])
+    unmasked = plain_gradient(stepped, guesser, [[1] * len(rollout.mask) for rollout in stepped.rollouts])
     assert (actual - masked).norm() < 1e-3 * masked.norm() < 0.1 * (actual - unmasked).norm()
+
+
+def test_a_llama_runs_a_groups_shared_tokens_once_for_the_same_gradient(
+    random_qwen, conversations, tiny_corpus, tmp_path
+):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(random_qwen)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.LlamaConfig(vocab_size=len(tokenizer), initializer_range=0.2, **sizes)
+    transformers.set_seed(0)
+    for part in (tokenizer, transformers.LlamaForCausalLM(config)):
+        part.save_pretrained(tmp_path / "llama")
+    recipe = tiny.recipe(
+        sft={"steps": 40, "learning_rate": 2e-2, "schedule": "cosine", "checkpoint_every": 40},
+        grpo={"rollouts": 16, "steps": 1, "micro_batch": 1, "temperature": 0.9},
+    )
+    run_sft(tiny.plan(recipe, tmp_path / "llama", tmp_path / "sft", "sft"), conversations, resume=False)
+    start, trained_tokens = str(tmp_path / "sft/model"), []
+    trainer = Watched(tiny.plan(recipe, start, tmp_path / "grpo"), tiny.QUESTIONS, tiny_corpus)
+    trainer.model.get_input_embeddings().register_forward_hook(
+        lambda _, ids, __: trained_tokens.append(ids[0].numel()) if torch.is_grad_enabled() else None
+    )
+    trainer.train()
+
+    actual = torch.cat([each.flatten() for each in trainer.gradient.values()])
+    plain = plain_gradient(trainer, start, [rollout.mask for rollout in trainer.rollouts])
+    assert (actual - plain).norm() < 1e-3 * plain.norm()
+    rows = [
+        each.ids for each, kept in zip(trainer.rollouts, trainer.trained["advantages"], strict=True) if kept
+    ]
+    starts = {tuple(row[:end]) for row in rows for end in range(1, len(row) + 1)}
+    assert len(trained_tokens) == len(tiny.QUESTIONS) < len(rows)
+    assert len(starts) <= sum(trained_tokens) < sum(map(len, rows))
+
+
+def test_a_tree_is_no_longer_than_allowed_unless_it_is_one_row():
+    rows = {7: [1, 2, 3, 9], 8: [5] * 9, 9: [1, 2, 3, 4], 10: [1, 2, 8, 8]}
+    assert list(passes(rows, 6)) == [[9, 7], [10], [8]]
 
 
 def test_equal_rewards_and_a_failed_rollout_give_no_nan_and_no_update(

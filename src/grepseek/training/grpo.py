@@ -1,10 +1,11 @@
 """GRPO on TRL, on one machine."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -26,6 +27,7 @@ from grepseek.training.plan import Plan
 from grepseek.training.recipe import GrpoSettings, Recipe
 from grepseek.training.rollout import MEASURES, Rollout, Sample, Sampler, run_rollouts
 from grepseek.training.sampler import BatchSampler
+from grepseek.training.shared_starts import can_share, passes
 from grepseek.training.trl_run import train, trainer_arguments
 from grepseek.training.weights import export, load_tokenizer, load_trainable
 
@@ -67,6 +69,8 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
         """The latest batch, which TRL asks to have scored in a later call."""
         self._has_run_a_row = False
         """Of that batch. Its entropy is logged only if one has."""
+        self._passes: list[dict[str, Any]] | None = None
+        """What is left of that batch, if we divide it and not TRL."""
         rows = [
             {"prompt": question.question, "golden_answers": list(question.golden_answers)}
             for question in usable_questions(questions, self._chat, plan)
@@ -136,7 +140,30 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
             batch["advantages"] = torch.zeros_like(advantages).index_add(
                 0, torch.tensor(places, device=advantages.device), advantages
             )
+            if self._takes_trees:
+                self._passes = [
+                    batch | {name: batch[name][rows] for name in _PER_ROLLOUT if name in batch}
+                    for rows in self._trees(batch["advantages"].nonzero().flatten().tolist())
+                ]
         return batch
+
+    @property
+    def _takes_trees(self) -> bool:
+        alone = self.accelerator.num_processes == 1 and self.args.per_device_train_batch_size == 1
+        return bool(alone and self.args.use_cpu and can_share(self.model))
+
+    def _trees(self, rows: list[int]) -> Iterator[list[int]]:
+        """Rollouts of one question. Together they need no more memory than the longest one may."""
+        recipe = self._plan.recipe
+        for _, group in groupby(rows, lambda row: row // recipe.grpo.rollouts):
+            yield from passes({row: self._rollouts[row].ids for row in group}, recipe.episode.context_tokens)
+
+    def _prepare_inputs(self, generation_batch: Any) -> Any:
+        inputs = super()._prepare_inputs(generation_batch)
+        if self._passes is None:
+            return inputs
+        # TRL makes a pass for each rollout. The first few take the trees, and the rest have nothing to do.
+        return self._passes.pop() if self._passes else inputs | {"advantages": 0 * inputs["advantages"]}
 
     def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
         # A rollout with no advantage has no gradient, and the loss's divisor is already fixed, so

@@ -12,6 +12,7 @@ import torch
 from trl.trainer.utils import FusedCausalLMOutput
 
 from grepseek.training.sft_data import IGNORED
+from grepseek.training.shared_starts import Tree, can_share
 
 
 class LabelScores:
@@ -38,8 +39,12 @@ class LabelScores:
             return self._forward(*args, **inputs)
         labels = inputs.pop("labels")[:, 1:]
         mask = labels != IGNORED
+        places = torch.arange(len(mask) * (mask.shape[1] + 1)).view(len(mask), -1)
+        if self.wanted is not None and len(mask) > 1 and can_share(self._model):
+            inputs, places = _as_a_tree(inputs)
+        scored, place_of_label = places[:, :-1][mask].unique(return_inverse=True)
         head = self._model.get_output_embeddings()
-        with head.register_forward_pre_hook(lambda _, hidden: hidden[0][:, :-1][mask]):
+        with head.register_forward_pre_hook(lambda _, hidden: hidden[0].flatten(0, 1)[scored]):
             logits = self._forward(*args, **inputs | {"fused_lm_head": False, "use_cache": False}).logits
         logprobs = (logits.float() / self._temperature).log_softmax(-1)
 
@@ -49,8 +54,17 @@ class LabelScores:
         with torch.no_grad():
             entropy = -(logprobs.exp() * logprobs).sum(-1)
         return FusedCausalLMOutput(
-            log_probs=spread(logprobs.gather(1, labels[mask, None])[:, 0]),
-            entropy=spread(entropy),
-            is_top1=spread(logits.argmax(-1) == labels[mask]),
+            log_probs=spread(logprobs[place_of_label, labels[mask]]),
+            entropy=spread(entropy[place_of_label]),
+            is_top1=spread(logits.argmax(-1)[place_of_label] == labels[mask]),
             label_mask=mask,
         )
+
+
+def _as_a_tree(inputs: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    """The inputs for one row, and the place in it of each token of the padded rows."""
+    tree, is_token = Tree(), inputs["attention_mask"].bool()
+    for row, kept in zip(inputs["input_ids"], is_token, strict=True):
+        tree.add(row[kept].tolist())
+    nodes = torch.tensor([node for path in tree.paths for node in path])
+    return inputs | tree.inputs(), torch.zeros_like(inputs["input_ids"]).masked_scatter(is_token, nodes)
