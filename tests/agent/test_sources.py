@@ -60,6 +60,11 @@ def test_a_long_passage_is_quoted_around_the_answer(corpus):
     assert len(source["text"]) < 320
 
 
+def test_a_quotation_may_begin_with_the_title_as_it_was_shown(corpus):
+    [source] = sources(corpus, ["rg river corpus.jsonl"], "Limmat: A river that leaves", assist=True)
+    assert source["id"] == "1"
+
+
 def test_a_plain_line_is_a_source_too(tmp_path):
     corpus = Corpus(write_folder(tmp_path, {"a.txt": "Note: 12: by the Limmat\n"}) / "a.txt")
     assert sources(corpus, ["rg by corpus.jsonl"], "Limmat") == [

@@ -35,8 +35,14 @@ def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list
     # A "no" in a passage has nothing to do with the answer "no".
     if wanted in ("", "yes", "no"):
         return []
-    held = _shown(turns, searcher, lambda line: wanted in _comparable(line))
-    return _distinct((each for each in held if _holds(f"{each.title}\n{each.text}", wanted)), wanted)
+    shown = _shown(turns, searcher, lambda line: wanted in _comparable(line))
+    held = (
+        each
+        for each in shown
+        # A quotation may take in the title before the text, and the marks between a table's rows.
+        if _holds(f"{each.title}\n{each.text}", wanted) or _holds(each.readable(), wanted)
+    )
+    return _distinct(held, wanted)
 
 
 def passages_read(turns: Iterable[Turn], searcher: Searcher) -> list[Source]:
