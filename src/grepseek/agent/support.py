@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from grepseek.agent.sources import without_verdict
 from grepseek.agent.unseen import not_in, telling_words
-from grepseek.search.spelling import fold
+from grepseek.search.spelling import fold, without_qualifier
 
 # They say what kind of answer is wanted, and a passage that gives one seldom uses them.
 _ASKING_WORDS = frozenset("called date kind known long many much name named often old type year".split())
-_QUALIFIER = re.compile(r"\s*\([^()]*\)")
 
 
 class Signs(NamedTuple):
@@ -53,7 +52,7 @@ def signs(question: str, passages: Sequence[str]) -> Signs:
     words = [word for word in telling_words(question) if word.lower() not in _ASKING_WORDS]
     names = [word for word in words if not word[0].islower() and not question.startswith(word)]
     everything = "\n".join(passages)
-    titles = (telling_words(_QUALIFIER.sub("", each.partition(": ")[0])) for each in passages)
+    titles = (telling_words(without_qualifier(each.partition(": ")[0])) for each in passages)
     pairs, read = list(pairwise(_words(question).split())), _words(everything)
     return Signs(
         _share_not_in(everything, words),

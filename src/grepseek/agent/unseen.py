@@ -5,9 +5,7 @@ from collections.abc import Sequence
 
 from grepseek.search.assist.wording import Wording
 from grepseek.search.focus import LONGEST_QUESTION
-from grepseek.search.spelling import fold
-
-_STEM_LETTERS = 5
+from grepseek.search.spelling import fold, stem
 
 
 def telling_words(question: str) -> list[str]:
@@ -20,4 +18,4 @@ def telling_words(question: str) -> list[str]:
 def not_in(output: str, words: Sequence[str]) -> list[str]:
     """ "Directed" counts for "director"."""
     shown = fold(output)
-    return [word for word in words if fold(word).removesuffix("s")[:_STEM_LETTERS] not in shown]
+    return [word for word in words if stem(fold(word)) not in shown]

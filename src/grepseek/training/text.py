@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 
-from grepseek.search.spelling import fold
+from grepseek.search.spelling import fold, stem
 
 Span = tuple[int, int]
 """The positions of a first word, and of the word after the last."""
@@ -13,7 +13,6 @@ Span = tuple[int, int]
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+[\u0300-\u036f]*)+")
-_STEM_LETTERS = 5
 _SENTENCE_END = re.compile(r"[.!?][\"')]* |。")
 _ABBREVIATIONS = frozenset({"mr", "mrs", "dr", "st", "jr", "sr", "no", "vs", "inc", "co", "mt"})
 _INSIDE_NAMES = frozenset({"of", "the", "de", "la", "van", "von", "der"})
@@ -44,7 +43,7 @@ class Text:
 
     @cached_property
     def stems(self) -> frozenset[str]:
-        """The beginnings of the words that carry meaning: "directed" and "director" have one."""
+        """The beginnings of the words that carry meaning."""
         return frozenset(stem(word) for word in self.words if word not in FUNCTION_WORDS)
 
     @cached_property
@@ -140,18 +139,9 @@ class Text:
         return {at: word for word, at in enumerate(accumulate(map(len, self.words), initial=0))}
 
 
-def stem(word: str) -> str:
-    return word if word.isdigit() else word.removesuffix("s")[:_STEM_LETTERS]
-
-
 def overlap(asked: Text, passage: Text) -> float:
     """The share of a question's words that a passage has."""
     return len(asked.stems & passage.stems) / max(1, len(asked.stems))
-
-
-def without_qualifier(title: str) -> str:
-    """ "Belly" for "Belly (rapper)"."""
-    return re.sub(r"(?<=\S)\s+\([^()]*\)$", "", title)
 
 
 @lru_cache(maxsize=1 << 16)

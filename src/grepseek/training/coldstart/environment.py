@@ -14,8 +14,9 @@ from grepseek.agent.settings import Settings
 from grepseek.agent.wire import render_call
 from grepseek.search.passage import Passage
 from grepseek.search.result import Result, Searcher
+from grepseek.search.spelling import without_qualifier
 from grepseek.training.coldstart.outcome import Dropped, Reason
-from grepseek.training.text import Text, overlap, without_qualifier
+from grepseek.training.text import Text, overlap
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer

@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 from grepseek.search.passage import HEADING_GAP, Passage
-from grepseek.training.text import Text, without_qualifier
+from grepseek.search.spelling import without_qualifier
+from grepseek.training.text import Text
 
 _FEWEST_WORDS, _ENOUGH_WORDS, _MOST_WORDS = 6, 14, 50
 # Below this, it is a listing of code or of links.

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import combinations
 
+from grepseek.search.spelling import stem
 from grepseek.training.coldstart.environment import Line
 from grepseek.training.coldstart.query import Query, plain_parts
-from grepseek.training.text import FUNCTION_WORDS, Span, Text, stem
+from grepseek.training.text import FUNCTION_WORDS, Span, Text
 
 _ANCHORS = 4
 _FILTERS = 5

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from grepseek.evaluation.scoring import exact_match
 from grepseek.runs.questions import Question
 from grepseek.search.result import Searcher
+from grepseek.search.spelling import without_qualifier
 from grepseek.training.coldstart.environment import Line
 from grepseek.training.coldstart.labels.metadata import Labels, Quotation, Step
 from grepseek.training.coldstart.leaks import is_verdict
 from grepseek.training.coldstart.outcome import Dropped, Reason
 from grepseek.training.coldstart.query import Query, stored_spellings
-from grepseek.training.text import FUNCTION_WORDS, Text, overlap, without_qualifier
+from grepseek.training.text import FUNCTION_WORDS, Text, overlap
 
 _ARTICLE_PASSAGES = 300
 _GOLD_PASSAGES = 20

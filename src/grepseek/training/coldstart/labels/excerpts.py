@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from functools import cache, partial
 from itertools import islice
 
+from grepseek.search.spelling import stem
 from grepseek.training.coldstart.environment import Line
-from grepseek.training.text import FUNCTION_WORDS, Span, Text, stem
+from grepseek.training.text import FUNCTION_WORDS, Span, Text
 
 _CONTEXT_WORDS = 10
 _MAX_FOCUSES = 6

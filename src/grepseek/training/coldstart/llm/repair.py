@@ -10,9 +10,10 @@ from typing import Self
 from grepseek.search.command import Refusal, Stage, parse_list, quote
 from grepseek.search.options import read_options
 from grepseek.search.result import CORPUS_NAME
+from grepseek.search.spelling import stem
 from grepseek.training.coldstart.labels.candidates import keywords
 from grepseek.training.coldstart.query import plain_parts, stored_spellings
-from grepseek.training.text import FUNCTION_WORDS, Text, stem
+from grepseek.training.text import FUNCTION_WORDS, Text
 
 _END_OF_PATTERN = rf"(?=\s*(?:\||$)|\s+{re.escape(CORPUS_NAME)})"
 _APOSTROPHE_IN_QUOTES = re.compile(rf"(?<=\s)'([^'\"|]*\w'[^\"|]*?)'{_END_OF_PATTERN}")
