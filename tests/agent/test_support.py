@@ -5,6 +5,7 @@ from grepseek.agent.record import read_record, save_record
 from grepseek.agent.settings import Settings
 from grepseek.agent.support import is_supported
 from grepseek.agent.trajectory import Trajectory
+from grepseek.agent.unseen import not_in
 from grepseek.agent.wire import render_answer, render_call
 from grepseek.search.result import Result
 
@@ -40,6 +41,10 @@ def test_only_a_model_that_asks_for_it_has_its_answer_withheld_and_never_in_trai
         if checks and not strict
         else ("answer", "Gustave Eiffel", None)
     )
+
+
+def test_a_word_is_seen_by_its_stem_and_a_number_only_whole():
+    assert not_in("Directed in 1234567.", ["director", "1234567", "1234599"]) == ["1234599"]
 
 
 def test_a_record_keeps_the_check(tmp_path):

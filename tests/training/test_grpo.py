@@ -13,10 +13,11 @@ import trl
 from grepseek.errors import GrepSeekError
 from grepseek.runs.folder import read_rows
 from grepseek.runs.questions import Question
+from grepseek.training.cpu_attention import use_products
 from grepseek.training.grpo import SearchTrainer, run_grpo
 from grepseek.training.sampler import BatchSampler
 from grepseek.training.sft import run_sft
-from grepseek.training.shared_starts import passes
+from grepseek.training.shared_starts import Tree, can_share, into_trees
 from grepseek.training.weights import load_trainable
 from tests.training import tiny
 
@@ -174,41 +175,67 @@ def test_the_gradient_comes_from_sampled_tokens_and_none_from_tool_tokens(steppe
     assert (actual - masked).norm() < 1e-3 * masked.norm() < 0.1 * (actual - unmasked).norm()
 
 
-def test_a_llama_runs_a_groups_shared_tokens_once_for_the_same_gradient(
-    random_qwen, conversations, tiny_corpus, tmp_path
-):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(random_qwen)
+@pytest.fixture(scope="module")
+def llama(random_qwen, conversations, tmp_path_factory):
+    """It guesses too. Unlike Qwen3.5, it can be trained on trees."""
+    folder, tokenizer = (
+        tmp_path_factory.mktemp("llama"),
+        transformers.AutoTokenizer.from_pretrained(random_qwen),
+    )
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = transformers.LlamaConfig(vocab_size=len(tokenizer), initializer_range=0.2, **sizes)
     transformers.set_seed(0)
     for part in (tokenizer, transformers.LlamaForCausalLM(config)):
-        part.save_pretrained(tmp_path / "llama")
+        part.save_pretrained(folder / "random")
     recipe = tiny.recipe(
-        sft={"steps": 40, "learning_rate": 2e-2, "schedule": "cosine", "checkpoint_every": 40},
-        grpo={"rollouts": 16, "steps": 1, "micro_batch": 1, "temperature": 0.9},
+        sft={"steps": 40, "learning_rate": 2e-2, "schedule": "cosine", "checkpoint_every": 40}
     )
-    run_sft(tiny.plan(recipe, tmp_path / "llama", tmp_path / "sft", "sft"), conversations, resume=False)
-    start, trained_tokens = str(tmp_path / "sft/model"), []
-    trainer = Watched(tiny.plan(recipe, start, tmp_path / "grpo"), tiny.QUESTIONS, tiny_corpus)
+    run_sft(tiny.plan(recipe, folder / "random", folder / "sft", "sft"), conversations, resume=False)
+    return str(folder / "sft/model")
+
+
+@pytest.mark.parametrize("checkpointing", [False, True])
+def test_a_llama_runs_a_groups_shared_tokens_once_for_the_same_gradient(
+    llama, tiny_corpus, tmp_path, checkpointing
+):
+    grpo = {"rollouts": 16, "steps": 1, "micro_batch": 1, "temperature": 0.9}
+    recipe, trained_tokens = tiny.recipe(grpo=grpo, activation_checkpointing=checkpointing), []
+    trainer = Watched(tiny.plan(recipe, llama, tmp_path), tiny.QUESTIONS, tiny_corpus)
     trainer.model.get_input_embeddings().register_forward_hook(
         lambda _, ids, __: trained_tokens.append(ids[0].numel()) if torch.is_grad_enabled() else None
     )
     trainer.train()
 
     actual = torch.cat([each.flatten() for each in trainer.gradient.values()])
-    plain = plain_gradient(trainer, start, [rollout.mask for rollout in trainer.rollouts])
+    plain = plain_gradient(trainer, llama, [rollout.mask for rollout in trainer.rollouts])
     assert (actual - plain).norm() < 1e-3 * plain.norm()
-    rows = [
-        each.ids for each, kept in zip(trainer.rollouts, trainer.trained["advantages"], strict=True) if kept
-    ]
+    rows = [trainer.rollouts[row].ids for row in trainer.trained["advantages"].nonzero()]
     starts = {tuple(row[:end]) for row in rows for end in range(1, len(row) + 1)}
     assert len(trained_tokens) == len(tiny.QUESTIONS) < len(rows)
     assert len(starts) <= sum(trained_tokens) < sum(map(len, rows))
 
 
+def test_a_tree_gives_each_row_its_own_logits_only_with_attention_that_obeys_the_mask(llama):
+    rows, tree, model = [[5, 6, 7, 8], [5, 6, 9], [7, 7]], Tree(), load_trainable(llama, None)
+    for row in rows:
+        tree.add(row)
+
+    def agrees():
+        logits = model(**tree.inputs()).logits[0]
+        pairs = zip(rows, tree.paths, strict=True)
+        return all(
+            logits[path].allclose(model(torch.tensor([row])).logits[0], atol=1e-4) for row, path in pairs
+        )
+
+    use_products(model)
+    assert can_share(model) and agrees()
+    model.set_attn_implementation("eager")
+    assert not can_share(model) and not agrees()
+
+
 def test_a_tree_is_no_longer_than_allowed_unless_it_is_one_row():
     rows = {7: [1, 2, 3, 9], 8: [5] * 9, 9: [1, 2, 3, 4], 10: [1, 2, 8, 8]}
-    assert list(passes(rows, 6)) == [[9, 7], [10], [8]]
+    assert list(into_trees(rows, 6)) == [[9, 7], [10], [8]]
 
 
 def test_equal_rewards_and_a_failed_rollout_give_no_nan_and_no_update(

@@ -11,16 +11,16 @@ import transformers
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-_NAME = "grepseek_products"
+PRODUCTS = "grepseek_products"
 _MOST_SCORES = 1 << 21
 """For one head, over a batch. They are all kept, so past this the fused kernel's smaller memory wins."""
 
 
 def use_products(model: Any) -> None:
     if model.config._attn_implementation == "sdpa" and model.is_backend_compatible():
-        transformers.AttentionInterface.register(_NAME, _attend)
-        transformers.AttentionMaskInterface.register(_NAME, sdpa_mask)
-        model.set_attn_implementation(_NAME)
+        transformers.AttentionInterface.register(PRODUCTS, _attend)
+        transformers.AttentionMaskInterface.register(PRODUCTS, sdpa_mask)
+        model.set_attn_implementation(PRODUCTS)
 
 
 def _attend(layer: Any, query: Any, key: Any, value: Any, attention_mask: Any, **options: Any) -> Any:

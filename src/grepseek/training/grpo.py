@@ -27,7 +27,7 @@ from grepseek.training.plan import Plan
 from grepseek.training.recipe import GrpoSettings, Recipe
 from grepseek.training.rollout import MEASURES, Rollout, Sample, Sampler, run_rollouts
 from grepseek.training.sampler import BatchSampler
-from grepseek.training.shared_starts import can_share, passes
+from grepseek.training.shared_starts import can_share, into_trees
 from grepseek.training.trl_run import train, trainer_arguments
 from grepseek.training.weights import export, load_tokenizer, load_trainable
 
@@ -69,8 +69,8 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
         """The latest batch, which TRL asks to have scored in a later call."""
         self._has_run_a_row = False
         """Of that batch. Its entropy is logged only if one has."""
-        self._passes: list[dict[str, Any]] | None = None
-        """What is left of that batch, if we divide it and not TRL."""
+        self._trees: list[dict[str, Any]] = []
+        """What is left of that batch, if it is trained as trees."""
         rows = [
             {"prompt": question.question, "golden_answers": list(question.golden_answers)}
             for question in usable_questions(questions, self._chat, plan)
@@ -91,7 +91,9 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
             )
         if (self.is_fsdp_enabled or self.is_deepspeed_enabled) and not self.use_vllm:
             raise GrepSeekError("sampling from a sharded model needs vLLM: install it, or use --backend verl")
-        self._scores = LabelScores(self, recipe.grpo.temperature)
+        counts = {self.accelerator.num_processes, arguments.per_device_train_batch_size, recipe.grpo.updates}
+        self._takes_trees = counts == {1} and arguments.use_cpu and can_share(self.model)
+        self._scores = LabelScores(self, recipe.grpo.temperature, as_trees=self._takes_trees)
 
     def _sample_with_vllm(self, contexts: list[list[int]], limits: list[int]) -> list[Sample]:
         # TRL takes one limit for a batch. A rollout cuts a turn that runs past its own.
@@ -140,30 +142,24 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
             batch["advantages"] = torch.zeros_like(advantages).index_add(
                 0, torch.tensor(places, device=advantages.device), advantages
             )
-            if self._takes_trees:
-                self._passes = [
-                    batch | {name: batch[name][rows] for name in _PER_ROLLOUT if name in batch}
-                    for rows in self._trees(batch["advantages"].nonzero().flatten().tolist())
-                ]
+        if self._takes_trees:
+            self._trees = list(self._as_trees(batch))
         return batch
 
-    @property
-    def _takes_trees(self) -> bool:
-        alone = self.accelerator.num_processes == 1 and self.args.per_device_train_batch_size == 1
-        return bool(alone and self.args.use_cpu and can_share(self.model))
-
-    def _trees(self, rows: list[int]) -> Iterator[list[int]]:
-        """Rollouts of one question. Together they need no more memory than the longest one may."""
-        recipe = self._plan.recipe
-        for _, group in groupby(rows, lambda row: row // recipe.grpo.rollouts):
-            yield from passes({row: self._rollouts[row].ids for row in group}, recipe.episode.context_tokens)
+    def _as_trees(self, batch: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """Each has rollouts of one question, and no more tokens than one rollout may have."""
+        recipe, trained = self._plan.recipe, batch["advantages"].nonzero().flatten().tolist()
+        for _, group in groupby(trained, lambda row: row // recipe.grpo.rollouts):
+            tokens = {row: self._rollouts[row].ids for row in group}
+            for rows in into_trees(tokens, recipe.episode.context_tokens):
+                yield _only(batch, rows)
 
     def _prepare_inputs(self, generation_batch: Any) -> Any:
         inputs = super()._prepare_inputs(generation_batch)
-        if self._passes is None:
+        if not self._takes_trees:
             return inputs
         # TRL makes a pass for each rollout. The first few take the trees, and the rest have nothing to do.
-        return self._passes.pop() if self._passes else inputs | {"advantages": 0 * inputs["advantages"]}
+        return self._trees.pop() if self._trees else inputs | {"advantages": 0 * inputs["advantages"]}
 
     def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Any:
         # A rollout with no advantage has no gradient, and the loss's divisor is already fixed, so
@@ -173,12 +169,16 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
             return torch.zeros((), device=kept.device, requires_grad=True)
         self._has_run_a_row = True
         kept[0] |= ~kept.any()
-        inputs = inputs | {name: inputs[name][kept] for name in _PER_ROLLOUT if name in inputs}
+        inputs = _only(inputs, kept)
         self._scores.wanted = inputs["tool_mask"]
         try:
             return super()._compute_loss(model, inputs)
         finally:
             self._scores.wanted = None
+
+
+def _only(batch: dict[str, Any], rows: Any) -> dict[str, Any]:
+    return batch | {name: batch[name][rows] for name in _PER_ROLLOUT if name in batch}
 
 
 def _vllm_sequences_capped_at(most: int) -> AbstractContextManager[Any]:

@@ -12,16 +12,16 @@ import torch
 from trl.trainer.utils import FusedCausalLMOutput
 
 from grepseek.training.sft_data import IGNORED
-from grepseek.training.shared_starts import Tree, can_share
+from grepseek.training.shared_starts import Tree
 
 
 class LabelScores:
     """Takes over the `fused_lm_head=True` calls that a TRL trainer makes of its model."""
 
-    def __init__(self, trainer: Any, temperature: float = 1.0) -> None:
+    def __init__(self, trainer: Any, temperature: float = 1.0, *, as_trees: bool = False) -> None:
         self.wanted: Any = None
         """If it is set, a mask of the last columns: the labels outside it are not scored either."""
-        self._temperature = temperature
+        self._temperature, self._as_trees = temperature, as_trees
         model = trainer.model
         self._model = model.get_base_model() if isinstance(model, peft.PeftModel) else model
         self._forward = self._model.forward
@@ -40,7 +40,7 @@ class LabelScores:
         labels = inputs.pop("labels")[:, 1:]
         mask = labels != IGNORED
         places = torch.arange(len(mask) * (mask.shape[1] + 1)).view(len(mask), -1)
-        if self.wanted is not None and len(mask) > 1 and can_share(self._model):
+        if self._as_trees:
             inputs, places = _as_a_tree(inputs)
         scored, place_of_label = places[:, :-1][mask].unique(return_inverse=True)
         head = self._model.get_output_embeddings()

@@ -9,10 +9,13 @@ from typing import Any
 
 import torch
 
+from grepseek.training.cpu_attention import PRODUCTS
+
 
 def can_share(model: Any) -> bool:
-    """Every layer must obey the mask. One with linear attention would mix the branches."""
-    return bool(model.config.model_type == "llama")
+    """Every layer must obey the mask. Linear attention has none, and "eager" would add it to the scores."""
+    config = model.config
+    return bool(config.model_type == "llama" and config._attn_implementation in ("sdpa", PRODUCTS))
 
 
 class Tree:
@@ -44,7 +47,7 @@ class Tree:
         }
 
 
-def passes(rows: Mapping[int, Sequence[int]], most_tokens: int) -> Iterator[list[int]]:
+def into_trees(rows: Mapping[int, Sequence[int]], most_tokens: int) -> Iterator[list[int]]:
     """The keys of `rows`, in sets whose trees have at most so many tokens, or a single row."""
     tree, taken = Tree(), list[int]()
     for key in sorted(rows, key=lambda key: list(rows[key])):
