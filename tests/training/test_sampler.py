@@ -16,8 +16,10 @@ def test_batched_log_probabilities_are_those_of_a_plain_pass(tmp_path, guesses, 
     model = load_trainable(folder, None).train()
     # Rows of different lengths, twins among them, that end at different times, in two batches.
     contexts = [[5, 6, 7], list(range(10, 90)), [5, 6, 7], [9], [5, 6, 7], list(range(40, 60))]
-    limits = [6, 3, 1, 5, 4, 2]
-    samples = BatchSampler(model, end_token=2, temperature=0.7, batch_size=5)(contexts, limits)
+    # Some start as another does, and then part from it or go on.
+    contexts += [[5, 6], [5, 6, 8, 9], list(range(40, 70))]
+    limits = [6, 3, 1, 5, 4, 2, 7, 2, 5]
+    samples = BatchSampler(model, end_token=2, temperature=0.7, batch_size=6)(contexts, limits)
 
     assert model.training
     assert [len(sample.ids) for sample in samples] == limits
@@ -26,3 +28,13 @@ def test_batched_log_probabilities_are_those_of_a_plain_pass(tmp_path, guesses, 
         logits = model(torch.tensor([context + sample.ids])).logits[0, len(context) - 1 : -1]
         expected = (logits / 0.7).log_softmax(-1)[range(len(sample.ids)), sample.ids]
         assert sample.logprobs == pytest.approx(expected.tolist(), abs=1e-3)
+
+
+def test_on_a_cpu_no_padding_is_read_and_a_shared_start_is_read_once(tmp_path):
+    model = load_trainable(save_random_model(tmp_path), None)
+    read = []
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, ids: read.append(ids[0].numel()))
+    start = list(range(10, 40))
+    contexts = [[*start, 7, 8], [9], start, [*start, 5], [*start, 7, 8]]
+    BatchSampler(model, end_token=2, temperature=1, batch_size=5)(contexts, [1] * 5)
+    assert sum(read) == len(start) + len([7, 8, 9, 5])

@@ -1,12 +1,14 @@
 """Sampling a batch of turns from the `transformers` model that is being trained."""
 
 import inspect
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any, TypeVar
 
 import torch
 
+from grepseek.training.cpu_cache import read_singly
 from grepseek.training.rollout import Sample
+from grepseek.training.shared_starts import can_share
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -49,18 +51,12 @@ class BatchSampler:
         width = max(map(len, distinct))
         ids = torch.tensor([(self._end_token,) * (width - len(row)) + row for row in distinct], device=device)
         mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in distinct], device=device)
-        cache = None
+        if device.type == "cpu" and can_share(self._model):
+            logits, cache = read_singly(self._run, distinct, len(live), max(limit for _, limit in live))
+        else:
+            logits, cache = self._run_padded(None, ids, mask)
         while True:
-            output = self._model(
-                input_ids=ids,
-                attention_mask=mask,
-                position_ids=(mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :],
-                use_cache=True,
-                logits_to_keep=1,
-                **{self._cache_name: cache},
-            )
-            cache = output[self._cache_name]
-            logprobs = (output.logits[:, -1].float() / (self._temperature or 1)).log_softmax(-1)
+            logprobs = (logits.float() / (self._temperature or 1)).log_softmax(-1)
             drawn = self._draw(logprobs, rows)
             going_on = []
             for turn, row, token, score in zip(
@@ -74,12 +70,23 @@ class BatchSampler:
             if not going_on:
                 return
             live = [turn for turn, _ in going_on]
-            branches, rows = _numbered(branch for _, branch in going_on)
+            branches = _mostly_in_place(dict.fromkeys(branch for _, branch in going_on))
+            rows = [branches.index(branch) for _, branch in going_on]
             kept = [row for row, _ in branches]
             if kept != list(range(len(mask))):
                 cache.reorder_cache(torch.tensor(kept, device=device))
             ids = torch.tensor([[token] for _, token in branches], device=device)
             mask = torch.nn.functional.pad(mask[kept], (0, 1), value=1)
+            logits, cache = self._run_padded(cache, ids, mask)
+
+    def _run_padded(self, cache: Any, ids: Any, mask: Any) -> tuple[Any, Any]:
+        positions = (mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :]
+        return self._run(cache, input_ids=ids, attention_mask=mask, position_ids=positions)
+
+    def _run(self, cache: Any, **inputs: Any) -> tuple[Any, Any]:
+        """The logits of each row's next token, and the cache with the inputs in it."""
+        output = self._model(use_cache=True, logits_to_keep=1, **inputs, **{self._cache_name: cache})
+        return output.logits[:, -1], output[self._cache_name]
 
     def _draw(self, logprobs: Any, rows: list[int]) -> list[int]:
         """A token for each of `rows`, independently of any other that names the same row."""
@@ -95,3 +102,10 @@ def _numbered(keys: Iterable[Key]) -> tuple[list[Key], list[int]]:
     places: dict[Key, int] = {}
     numbers = [places.setdefault(key, len(places)) for key in keys]
     return list(places), numbers
+
+
+def _mostly_in_place(branches: Collection[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Pairs of a row and its next token, in the order that moves the fewest rows of the cache."""
+    staying = {branch[0]: branch for branch in branches if branch[0] < len(branches)}
+    moving = (branch for branch in branches if staying.get(branch[0]) != branch)
+    return [staying.get(place) or next(moving) for place in range(len(branches))]
