@@ -1,19 +1,23 @@
 import pytest
 import torch
 
+from grepseek.training.cpu_attention import use_products
+from grepseek.training.recipe import load_recipe
 from grepseek.training.sampler import BatchSampler
 from grepseek.training.weights import load_trainable
 from tests.agent.tiny import save_random_model
 from tests.training import tiny
 
 
-@pytest.mark.parametrize("architecture", ["llama", "qwen", "qwen with vision"])
+@pytest.mark.parametrize("architecture", ["llama", "llama with lora", "qwen", "qwen with vision"])
 def test_batched_log_probabilities_are_those_of_a_plain_pass(tmp_path, guesses, architecture):
-    if architecture == "llama":
-        folder = save_random_model(tmp_path)
+    if "llama" in architecture:
+        folder = save_random_model(tmp_path, num_attention_heads=4)
     else:
         folder = tiny.save_random_qwen(tmp_path, guesses, with_vision="vision" in architecture)
-    model = load_trainable(folder, None).train()
+    model = load_trainable(folder, load_recipe("cpu").lora if "lora" in architecture else None).train()
+    if "lora" in architecture:
+        use_products(model)
     # Rows of different lengths, twins among them, that end at different times, in two batches.
     contexts = [[5, 6, 7], list(range(10, 90)), [5, 6, 7], [9], [5, 6, 7], list(range(40, 60))]
     # Some start as another does, and then part from it or go on.
@@ -35,6 +39,6 @@ def test_on_a_cpu_no_padding_is_read_and_a_shared_start_is_read_once(tmp_path):
     read = []
     model.get_input_embeddings().register_forward_pre_hook(lambda _, ids: read.append(ids[0].numel()))
     start = list(range(10, 40))
-    contexts = [[*start, 7, 8], [9], start, [*start, 5], [*start, 7, 8]]
-    BatchSampler(model, end_token=2, temperature=1, batch_size=5)(contexts, [1] * 5)
-    assert sum(read) == len(start) + len([7, 8, 9, 5])
+    contexts = [[*start, 7, 8], [9], start, [*start, 5], [*start, 7, 8], [50] * 31]
+    BatchSampler(model, end_token=2, temperature=1, batch_size=6)(contexts, [1] * 6)
+    assert sum(read) == len(start) + len([7, 8, 9, 5]) + 31

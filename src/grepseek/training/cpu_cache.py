@@ -1,7 +1,8 @@
 """The attention cache for sampling on a CPU, where padding and copying cost as much as the network does."""
 
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import torch
@@ -20,12 +21,12 @@ def read_singly(
     own, last = transformers.DynamicCache(), list[int]()
     for row in sorted(range(len(contexts)), key=lambda row: list(contexts[row])):
         context = list(contexts[row])
-        known = len(commonprefix([last, context[:-1]]))
+        known = sum(takewhile(bool, map(eq, last, context[:-1])))
         if known < len(last):
             own.crop(known - len(last))
         logits[row], own = run(own, input_ids=torch.tensor([context[known:]]))
         layers = layers or [
-            _InPlace(layer.keys, len(contexts), width, most_rows, more_tokens) for layer in own.layers
+            _InPlace(read, len(contexts), width, most_rows, more_tokens) for read in own.layers
         ]
         for layer, read in zip(layers, own.layers, strict=True):
             layer.keys[row, :, -len(context) :] = read.keys[0]
@@ -39,10 +40,14 @@ class _InPlace(transformers.DynamicLayer):  # type: ignore[misc]
 
     def __init__(self, like: Any, rows: int, tokens: int, most_rows: int, more_tokens: int) -> None:
         super().__init__()
-        _, heads, _, width = like.shape
-        # Memory that is never written is never taken.
-        self._room = like.new_empty(2, most_rows, heads, tokens + more_tokens, width)
-        self._use(rows, tokens).zero_()
+        # Memory that is never written is never taken. Under autocast, the two may differ in type.
+        self._rooms = [
+            part.new_empty(most_rows, part.shape[1], tokens + more_tokens, part.shape[3])
+            for part in (like.keys, like.values)
+        ]
+        self._use(rows, tokens)
+        self.keys.zero_()
+        self.values.zero_()
         self.is_initialized = True
 
     def update(self, key_states: Any, value_states: Any, *_: Any, **__: Any) -> tuple[Any, Any]:
@@ -54,9 +59,9 @@ class _InPlace(transformers.DynamicLayer):  # type: ignore[misc]
     def reorder_cache(self, beam_idx: Any) -> None:
         known = self.get_seq_length()
         moved = (beam_idx != torch.arange(len(beam_idx))).nonzero().flatten()
-        self._room[:, moved, :, :known] = self._room[:, beam_idx[moved], :, :known]
+        for room in self._rooms:
+            room[moved, :, :known] = room[beam_idx[moved], :, :known]
         self._use(len(beam_idx), known)
 
-    def _use(self, rows: int, tokens: int) -> Any:
-        self.keys, self.values = used = self._room[:, :rows, :, :tokens]
-        return used
+    def _use(self, rows: int, tokens: int) -> None:
+        self.keys, self.values = (room[:rows, :, :tokens] for room in self._rooms)
