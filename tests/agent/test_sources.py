@@ -65,6 +65,12 @@ def test_a_quotation_may_begin_with_the_title_as_it_was_shown(corpus):
     assert source["id"] == "1"
 
 
+def test_a_quotation_may_run_on_into_the_place_that_follows_its_passage(corpus):
+    answer = 'A river that leaves [rivers.md, line 3]" So yes.'
+    [source] = sources(corpus, ["rg river corpus.jsonl"], answer, assist=True)
+    assert source["id"] == "1"
+
+
 def test_a_plain_line_is_a_source_too(tmp_path):
     corpus = Corpus(write_folder(tmp_path, {"a.txt": "Note: 12: by the Limmat\n"}) / "a.txt")
     assert sources(corpus, ["rg by corpus.jsonl"], "Limmat") == [

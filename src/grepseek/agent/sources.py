@@ -21,6 +21,8 @@ _AROUND = 120
 """Characters kept on either side of the answer."""
 _NO_MEANING = str.maketrans("", "", '",*`')
 _ARTICLE = re.compile(r"^(?:the|an?) ")
+_PLACE = re.compile(r'(?<=\S) \[[^][]+\]"?$')
+"""It follows a passage as the model sees it, and a quotation may run on into it."""
 _VERDICT = re.compile(r"(?<=\S) So (?:yes|no)\.$")
 
 
@@ -31,7 +33,7 @@ def without_verdict(answer: str) -> str:
 
 def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list[Source]:
     """In the order seen. That a passage holds the answer does not prove that it supports it."""
-    wanted = _ARTICLE.sub("", _comparable(without_verdict(answer)).strip(" .!?;:'"))
+    wanted = _ARTICLE.sub("", _comparable(_PLACE.sub("", without_verdict(answer))).strip(" .!?;:'"))
     # A "no" in a passage has nothing to do with the answer "no".
     if wanted in ("", "yes", "no"):
         return []
