@@ -11,7 +11,7 @@ _TIMED_TOKENS = 256
 _TOKENS_BESIDE_OUTPUT = 130
 _USUAL_OUTPUT_TOKENS = 1000
 # In training passes over one conversation, as measured with the cpu recipe.
-_COST_OF_A_ROLLOUT = 2.2
+_COST_OF_A_ROLLOUT = 0.9
 _COST_OF_AN_ANSWER = 1.2
 
 
