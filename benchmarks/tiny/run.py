@@ -1,7 +1,6 @@
 """Trains the default model again, with the real commands, and prints its model card's table.
 
-It takes about two and a half hours on 2 cores that have bf16 instructions.
-Run it again after a stop, and it carries on.
+It takes some hours on 2 cores. Run it again after a stop, and it carries on.
 """
 
 import argparse
@@ -14,8 +13,9 @@ import numpy as np
 from safetensors.numpy import save
 
 from benchmarks.ranking.corpora import Corpora
+from benchmarks.tiny.greedy import own_answers
 from benchmarks.tiny.scoring import Scoring
-from benchmarks.tiny.table import declined, gain, pooled, table
+from benchmarks.tiny.table import declined, gain, mean_f1, pooled, table
 from benchmarks.tiny.train import Training
 from grepseek.agent.default_model import DEFAULT_FOLDER
 from grepseek.agent.local import adapter
@@ -64,19 +64,21 @@ def main() -> None:
     args.out_dir.mkdir(parents=True, exist_ok=True)
     corpora = Corpora(shared, args.out_dir)
     training, scoring = Training(corpora), Scoring(corpora)
-    trained = package(training.sft(), args.out_dir / "package")
+    sft_model = package(training.sft(), args.out_dir / "packages/sft")
+    grpo_model = package(training.grpo(), args.out_dir / "packages/grpo")
+    models = first_adapter(args.out_dir / "first"), sft_model, grpo_model
+    first, sft, grpo = (own_answers(model, scoring.sets, corpora) for model in models)
+    better = grpo_model if mean_f1(grpo) > mean_f1(sft) else sft_model
     if args.install:
-        package(training.sft(), DEFAULT_FOLDER)
-    ours, first = scoring.of("sft", trained), scoring.of("first", first_adapter(args.out_dir / "first"))
-    rows = {
-        "First release's adapter": first,
-        "One `find`": scoring.after_one_find(trained, ours),
-        "Shipped": ours,
-    }
-    print(table(rows))
-    print(f"\nIts F1 less that of the first release's adapter: {gain(ours, first)}")
-    print(f"Its F1 less that with one find: {gain(ours, rows['One `find`'])}")
-    absent = scoring.without_support(trained)
+        shutil.copytree(better, DEFAULT_FOLDER, dirs_exist_ok=True)
+
+    shipped = scoring.of(better)
+    one_find = scoring.after_one_find(better, shipped)
+    rows = {"First release's adapter": first, "SFT": sft, "SFT, then GRPO": grpo}
+    print(table(rows | {"Shipped, with one `find`": one_find, "Shipped": shipped}))
+    print(f"\nSFT adds {gain(sft, first)} to the first release's adapter, and GRPO adds {gain(grpo, sft)}.")
+    print(f"The model to ship is {better}. Searching on adds {gain(shipped, one_find)} to one find.")
+    absent = scoring.without_support(better)
     by_set = ", ".join(f"{name} {declined(rows):.2f}" for name, rows in absent.items())
     print(f"With the supporting passages removed, it declines {declined(pooled(absent)):.3f}: {by_set}.")
 

@@ -24,8 +24,8 @@ class Scoring:
             rows = list(read_rows(corpora.shared / "data/questions" / name / "dev.jsonl"))
             self.sets[name] = Random(name).sample(rows, min(len(rows), _QUESTIONS_A_SET))
 
-    def of(self, run: str, model: Path) -> Results:
-        return {name: self._ask(run, name, rows, model, self._corpus) for name, rows in self.sets.items()}
+    def of(self, model: Path) -> Results:
+        return {name: self._ask("whole", name, rows, model, self._corpus) for name, rows in self.sets.items()}
 
     def after_one_find(self, model: Path, results: Results) -> Results:
         """Only the questions on which it searched on are asked again, and it is told to answer instead."""
@@ -49,9 +49,8 @@ class Scoring:
     def _ask(
         self, run: str, name: str, asked: list[Row], model: Path, corpus: Path, **flags: int
     ) -> list[Row]:
-        files = write_sets(self._folder / run, {name: asked})
-        folder = stage(
-            "eval", self._folder / run / name, OVERALL, input=files, model=model, corpus=corpus, **flags
-        )
+        runs = self._folder / model.name / run
+        files = write_sets(runs, {name: asked})
+        folder = stage("eval", runs / name, OVERALL, input=files, model=model, corpus=corpus, **flags)
         rows = {row["id"]: row for row in read_rows(folder / name / PREDICTIONS)}
         return [rows[question["id"]] for question in asked]

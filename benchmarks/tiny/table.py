@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from grepseek.evaluation.scoring import bootstrap_interval, token_f1
+from grepseek.evaluation.scoring import bootstrap_interval
 from grepseek.runs.folder import Row
 
 SETS = {"nq": "NQ", "popqa": "PopQA", "hotpotqa": "HotpotQA"}
@@ -13,11 +13,11 @@ Results = Mapping[str, Sequence[Row]]
 
 
 def table(models: Mapping[str, Results]) -> str:
-    lines = [["Model", "F1", "EM", "Declined", "F1 if never withheld", *SETS.values(), *BESIDE.values()]]
+    lines = [["Model", "F1", "EM", "Declined", *SETS.values(), *BESIDE.values()]]
     lines.append(["---"] * len(lines[0]))
     for name, results in models.items():
         rows = pooled(results)
-        rates = [fmean(row["em"] for row in rows), declined(rows), fmean(map(_f1_of_its_own_answer, rows))]
+        rates = [fmean(row["em"] for row in rows), declined(rows)]
         rates += [fmean(row["f1"] for row in results[each]) for each in (*SETS, *BESIDE)]
         lines.append([name, _mean([row["f1"] for row in rows]), *(f"{rate:.3f}" for rate in rates)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -37,8 +37,8 @@ def pooled(results: Results) -> list[Row]:
     return [row for name in SETS for row in results[name]]
 
 
-def _f1_of_its_own_answer(row: Row) -> float:
-    return token_f1(row.get("withheld") or row["prediction"], row["gold_answers"])
+def mean_f1(results: Results) -> float:
+    return fmean(row["f1"] for row in pooled(results))
 
 
 def _mean(values: Sequence[float]) -> str:

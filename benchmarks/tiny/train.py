@@ -10,6 +10,7 @@ from grepseek.training.recipe import load_recipe
 
 RECIPE = "cpu"
 _recipe = load_recipe(RECIPE)
+_GRPO = {"steps": 16, "questions": 12, "rollouts": 16, "sampling_batch": 192, "temperature": 0.7}
 
 
 def stage(command: str, out_dir: Path, last_written: str, **flags: object) -> Path:
@@ -47,6 +48,13 @@ class Training:
         return (
             stage("train sft --assist", self._folder / "sft", "model", recipe=RECIPE, input=data) / "adapter"
         )
+
+    def grpo(self) -> Path:
+        """On HotpotQA alone, since only there does a second search pay."""
+        command = "train grpo " + " ".join(f"--set grpo.{key}={value}" for key, value in _GRPO.items())
+        sets = write_sets(self._folder / "questions/grpo", {"hotpotqa": self._parts["grpo"]["hotpotqa"]})
+        flags = {"recipe": RECIPE, "model": self.sft(), "input": sets, "corpus": self._wikipedia}
+        return stage(command, self._folder / "grpo", "model", **flags) / "adapter"
 
     def _absent(self, part: str) -> dict[str, list[Row]]:
         return {f"{name}-absent": unanswerable(rows) for name, rows in self._parts[part].items()}
