@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.ranking.corpora import Corpora
+from benchmarks.tiny.scoring import scores_folder
 from benchmarks.tiny.table import Results
 from benchmarks.tiny.train import RECIPE
 from grepseek.agent.record import read_record
@@ -14,14 +15,14 @@ from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.recipe import load_recipe
 from grepseek.training.rollout import Rollout, run_rollouts
 from grepseek.training.sampler import BatchSampler
-from grepseek.training.weights import load_tokenizer, load_trainable, uses_bf16
+from grepseek.training.weights import load_tokenizer, load_trainable
 
 _BATCH = 32
 
 
 def own_answers(model: Path, sets: Results, corpora: Corpora) -> Results:
     """Each set's rows are kept once it is finished."""
-    folder = corpora.folder / "dev" / model.name
+    folder = scores_folder(corpora.folder, model)
     folder.mkdir(parents=True, exist_ok=True)
     for name, questions in sets.items():
         if not (kept := folder / f"{name}.json").exists():
@@ -33,7 +34,7 @@ def own_answers(model: Path, sets: Results, corpora: Corpora) -> Results:
 def _rows(model: str, questions: list[Row], corpora: Corpora) -> list[Row]:
     recipe, chat = load_recipe(RECIPE), ChatTokens(load_tokenizer(model))
     settings = read_record(model).over(recipe.episode.chosen())
-    network = load_trainable(model, None, bf16=uses_bf16(recipe)).merge_and_unload()
+    network = load_trainable(model, None).merge_and_unload()
     rollouts = [Rollout(row["question"], chat, settings, recipe.episode.response_tokens) for row in questions]
     run_rollouts(rollouts, BatchSampler(network, chat.end_token, 0, _BATCH), corpora.wikipedia())
     return [

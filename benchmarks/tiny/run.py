@@ -1,4 +1,4 @@
-"""Trains the default model again, with the real commands, and prints its model card's table.
+"""Trains the default model again, with the real commands, and prints its scores with and without GRPO.
 
 It takes some hours on 2 cores. Run it again after a stop, and it carries on.
 """
@@ -15,7 +15,7 @@ from safetensors.numpy import save
 from benchmarks.ranking.corpora import Corpora
 from benchmarks.tiny.greedy import own_answers
 from benchmarks.tiny.scoring import Scoring
-from benchmarks.tiny.table import declined, gain, mean_f1, pooled, table
+from benchmarks.tiny.table import declined, gain, is_better, pooled, table
 from benchmarks.tiny.train import Training
 from grepseek.agent.default_model import DEFAULT_FOLDER
 from grepseek.agent.local import adapter
@@ -68,7 +68,7 @@ def main() -> None:
     grpo_model = package(training.grpo(), args.out_dir / "packages/grpo")
     models = first_adapter(args.out_dir / "first"), sft_model, grpo_model
     first, sft, grpo = (own_answers(model, scoring.sets, corpora) for model in models)
-    better = grpo_model if mean_f1(grpo) > mean_f1(sft) else sft_model
+    better = grpo_model if is_better(grpo, sft) else sft_model
     if args.install:
         shutil.copytree(better, DEFAULT_FOLDER, dirs_exist_ok=True)
 

@@ -7,6 +7,7 @@ from benchmarks.ranking.corpora import Corpora
 from benchmarks.tiny.slices import write_sets, write_without_support
 from benchmarks.tiny.table import BESIDE, SETS, Results
 from benchmarks.tiny.train import stage
+from grepseek.agent.model_folder import weights_digest
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS
 from grepseek.runs.folder import Row, read_rows
 
@@ -14,11 +15,16 @@ _QUESTIONS_A_SET = 278
 _WITHOUT_SUPPORT_A_SET = 50
 
 
+def scores_folder(out_dir: Path, model: Path) -> Path:
+    """A model that is trained again gets a new one."""
+    return out_dir / "dev" / f"{model.name}-{weights_digest(str(model))}"
+
+
 class Scoring:
     """Each set is a run of its own."""
 
     def __init__(self, corpora: Corpora) -> None:
-        self._folder, self._corpus = corpora.folder / "dev", corpora.wikipedia().path
+        self._folder, self._corpus = corpora.folder, corpora.wikipedia().path
         self.sets: dict[str, list[Row]] = {}
         for name in (*SETS, *BESIDE):
             rows = list(read_rows(corpora.shared / "data/questions" / name / "dev.jsonl"))
@@ -43,13 +49,13 @@ class Scoring:
     def without_support(self, model: Path) -> Results:
         sets = {name: self.sets[name][:_WITHOUT_SUPPORT_A_SET] for name in SETS}
         asked = [row for rows in sets.values() for row in rows]
-        corpus = write_without_support(self._corpus, asked, self._folder.with_name("without-support.jsonl"))
+        corpus = write_without_support(self._corpus, asked, self._folder / "without-support.jsonl")
         return {name: self._ask("without-support", name, rows, model, corpus) for name, rows in sets.items()}
 
     def _ask(
         self, run: str, name: str, asked: list[Row], model: Path, corpus: Path, **flags: int
     ) -> list[Row]:
-        runs = self._folder / model.name / run
+        runs = scores_folder(self._folder, model) / run
         files = write_sets(runs, {name: asked})
         folder = stage("eval", runs / name, OVERALL, input=files, model=model, corpus=corpus, **flags)
         rows = {row["id"]: row for row in read_rows(folder / name / PREDICTIONS)}

@@ -9,7 +9,7 @@ from grepseek.runs.folder import Row, read_rows
 from grepseek.search.passage import Passage
 
 # A two-hop trajectory costs more tokens, and PopQA's questions follow a few templates.
-# Nothing is trained on "validation" or "grpo", which are kept for tuning and for reinforcement learning.
+# Nothing is trained on "validation". The "grpo" slices are kept for reinforcement learning.
 # The passages that support an "absent" slice are taken out of the corpus.
 # SQuAD's are one-hop questions with capitals, as people type them. NQ's have none.
 SLICES = {

@@ -25,8 +25,12 @@ def table(models: Mapping[str, Results]) -> str:
 
 def gain(after: Results, before: Results) -> str:
     """In F1, question by question."""
-    pairs = zip(pooled(after), pooled(before), strict=True)
-    return _mean([ours["f1"] - theirs["f1"] for ours, theirs in pairs])
+    return _mean(_differences(after, before))
+
+
+def is_better(after: Results, before: Results) -> bool:
+    """By more than chance."""
+    return bootstrap_interval(_differences(after, before))[0] > 0
 
 
 def declined(rows: Sequence[Row]) -> float:
@@ -37,8 +41,8 @@ def pooled(results: Results) -> list[Row]:
     return [row for name in SETS for row in results[name]]
 
 
-def mean_f1(results: Results) -> float:
-    return fmean(row["f1"] for row in pooled(results))
+def _differences(after: Results, before: Results) -> list[float]:
+    return [ours["f1"] - theirs["f1"] for ours, theirs in zip(pooled(after), pooled(before), strict=True)]
 
 
 def _mean(values: Sequence[float]) -> str:

@@ -69,6 +69,7 @@ def test_a_quotation_may_run_on_into_the_place_that_follows_its_passage(corpus):
     answer = 'A river that leaves [rivers.md, line 3]" So yes.'
     [source] = sources(corpus, ["rg river corpus.jsonl"], answer, assist=True)
     assert source["id"] == "1"
+    assert not sources(corpus, ["rg river corpus.jsonl"], "A river that leaves [Bern]", assist=True)
 
 
 def test_a_plain_line_is_a_source_too(tmp_path):

@@ -21,7 +21,7 @@ _AROUND = 120
 """Characters kept on either side of the answer."""
 _NO_MEANING = str.maketrans("", "", '",*`')
 _ARTICLE = re.compile(r"^(?:the|an?) ")
-_PLACE = re.compile(r'(?<=\S) \[[^][]+\]"?$')
+_PLACE = re.compile(rf'(?<=\S) \[[^][]+, (?:{"|".join(PLACES)}) [^][,]+\][".]*$')
 """It follows a passage as the model sees it, and a quotation may run on into it."""
 _VERDICT = re.compile(r"(?<=\S) So (?:yes|no)\.$")
 
