@@ -64,8 +64,9 @@ def main() -> None:
     args.out_dir.mkdir(parents=True, exist_ok=True)
     corpora = Corpora(shared, args.out_dir)
     training, scoring = Training(corpora), Scoring(corpora)
-    sft_model = package(training.sft(), args.out_dir / "packages/sft")
-    grpo_model = package(training.grpo(), args.out_dir / "packages/grpo")
+    supervised = training.sft()
+    sft_model = package(supervised, args.out_dir / "packages/sft")
+    grpo_model = package(training.grpo(supervised), args.out_dir / "packages/grpo")
     models = first_adapter(args.out_dir / "first"), sft_model, grpo_model
     first, sft, grpo = (own_answers(model, scoring.sets, corpora) for model in models)
     better = grpo_model if is_better(grpo, sft) else sft_model

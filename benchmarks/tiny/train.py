@@ -49,11 +49,11 @@ class Training:
             stage("train sft --assist", self._folder / "sft", "model", recipe=RECIPE, input=data) / "adapter"
         )
 
-    def grpo(self) -> Path:
+    def grpo(self, start: Path) -> Path:
         """On HotpotQA alone, since only there does a second search pay."""
         command = "train grpo " + " ".join(f"--set grpo.{key}={value}" for key, value in _GRPO.items())
         sets = write_sets(self._folder / "questions/grpo", {"hotpotqa": self._parts["grpo"]["hotpotqa"]})
-        flags = {"recipe": RECIPE, "model": self.sft(), "input": sets, "corpus": self._wikipedia}
+        flags = {"recipe": RECIPE, "model": start, "input": sets, "corpus": self._wikipedia}
         return stage(command, self._folder / "grpo", "model", **flags) / "adapter"
 
     def _absent(self, part: str) -> dict[str, list[Row]]:

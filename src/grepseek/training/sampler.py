@@ -49,12 +49,12 @@ class BatchSampler:
         device = self._model.device
         distinct, rows = _numbered(map(tuple, contexts))
         width = max(map(len, distinct))
-        ids = torch.tensor([(self._end_token,) * (width - len(row)) + row for row in distinct], device=device)
         mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in distinct], device=device)
         if device.type == "cpu" and can_share(self._model):
             logits, cache = read_singly(self._run, distinct, len(live), max(limit for _, limit in live))
         else:
-            logits, cache = self._run_padded(None, ids, mask)
+            padded = [(self._end_token,) * (width - len(row)) + row for row in distinct]
+            logits, cache = self._run_padded(None, torch.tensor(padded, device=device), mask)
         while True:
             logprobs = (logits.float() / (self._temperature or 1)).log_softmax(-1)
             drawn = self._draw(logprobs, rows)
@@ -71,7 +71,8 @@ class BatchSampler:
                 return
             live = [turn for turn, _ in going_on]
             branches = _mostly_in_place(dict.fromkeys(branch for _, branch in going_on))
-            rows = [branches.index(branch) for _, branch in going_on]
+            places = {branch: place for place, branch in enumerate(branches)}
+            rows = [places[branch] for _, branch in going_on]
             kept = [row for row, _ in branches]
             if kept != list(range(len(mask))):
                 cache.reorder_cache(torch.tensor(kept, device=device))
