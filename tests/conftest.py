@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import grepseek
+
 pytest_plugins = ["tests.hub"]
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -42,6 +44,16 @@ def real_corpus(shared, tmp_path_factory):
     path = tmp_path_factory.mktemp("real") / "corpus.jsonl"
     path.write_bytes(lzma.decompress((shared / "data" / "passages.jsonl.xz").read_bytes()))
     return path
+
+
+@pytest.fixture(scope="module")
+def default_model():
+    try:
+        return grepseek.LocalModel()
+    except grepseek.GrepSeekError as error:
+        if "cannot fetch" not in str(error):
+            raise
+        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="module")

@@ -20,16 +20,6 @@ WITHOUT_TORCH = (
 )
 
 
-@pytest.fixture(scope="module")
-def model():
-    try:
-        return grepseek.LocalModel()
-    except grepseek.GrepSeekError as error:
-        if "cannot fetch" not in str(error):
-            raise
-        pytest.skip(str(error))
-
-
 def test_it_is_small_and_matches_its_recipe():
     assert sum(path.stat().st_size for path in DEFAULT_FOLDER.iterdir()) <= 12e6
     episode, record = load_recipe("cpu").episode, read_record(DEFAULT_MODEL)
@@ -37,7 +27,7 @@ def test_it_is_small_and_matches_its_recipe():
     assert record.system_prompt == episode.system_prompt
 
 
-def test_once_cached_it_answers_from_new_documents_with_no_torch_and_no_network(model, hub, tmp_path):
+def test_once_cached_it_answers_from_new_documents_with_no_torch_and_no_network(default_model, hub, tmp_path):
     notes = tmp_path / "notes"
     notes.mkdir()
     (notes / "mill.md").write_text("# Orlock Mill\n\nOrlock Mill was built in 1874, and grinds rye.\n")
@@ -51,12 +41,12 @@ def test_once_cached_it_answers_from_new_documents_with_no_torch_and_no_network(
     assert "tiny model" in done.stderr and "--base-url" in done.stderr and "mill.md" in done.stderr
 
 
-def test_llama_cpp_reads_the_tokens_of_training_and_writes_what_pytorch_does(model, demo):
+def test_llama_cpp_reads_the_tokens_of_training_and_writes_what_pytorch_does(default_model, demo):
     torch = pytest.importorskip("torch")
     pytest.importorskip("peft")
     from grepseek.training.weights import load_tokenizer, load_trainable
 
-    trajectory = grepseek.Agent(demo, model).ask("Who designed the Sydney Opera House?")
+    trajectory = grepseek.Agent(demo, default_model).ask("Who designed the Sydney Opera House?")
     assert trajectory.answer == "Jørn Utzon"
     chat, network = load_tokenizer(str(DEFAULT_FOLDER)), load_trainable(str(DEFAULT_FOLDER), None)
     prompt = chat.apply_chat_template(trajectory.messages[:-1], add_generation_prompt=True)["input_ids"]
@@ -67,24 +57,27 @@ def test_llama_cpp_reads_the_tokens_of_training_and_writes_what_pytorch_does(mod
     assert logits.argmax(-1).tolist() == written
 
 
-def test_it_declines_what_the_corpus_does_not_say(model, demo):
-    trajectory = grepseek.Agent(demo, model).ask("Who founded the Orlock Milling Company?")
+def test_it_declines_what_the_corpus_does_not_say(default_model, demo):
+    trajectory = grepseek.Agent(demo, default_model).ask("Who founded the Orlock Milling Company?")
     assert (trajectory.stop_reason, trajectory.sources) == ("not_found", [])
 
 
-def test_chat_prints_an_answer_once_and_never_one_that_was_withheld(model, monkeypatch, capsys):
+def test_chat_prints_an_answer_once_and_never_one_that_was_withheld(default_model, monkeypatch, capsys):
     typed = b"Who founded the Orlock Milling Company?\nWho designed the Sydney Opera House?\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
     assert main(["chat", "--no-rerank"]) == 0
     assert capsys.readouterr().out.split() == "The documents do not say. Jørn Utzon".split()
 
 
-def test_it_answers_with_exact_search_and_through_a_searcher_that_takes_no_question(model, demo):
+def test_it_answers_with_exact_search_and_through_a_searcher_that_takes_no_question(default_model, demo):
     class OfTheFirstRelease:
         def run(self, command, *, timeout=60, max_bytes=1 << 20, assist=False):
             return demo.run(command, timeout=timeout, max_bytes=max_bytes, assist=assist)
 
-    for agent in grepseek.Agent(demo, model, assist=False), grepseek.Agent(OfTheFirstRelease(), model):
+    for agent in (
+        grepseek.Agent(demo, default_model, assist=False),
+        grepseek.Agent(OfTheFirstRelease(), default_model),
+    ):
         assert agent.ask("Who designed the Sydney Opera House?").answer.endswith("Utzon")
 
 

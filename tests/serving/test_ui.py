@@ -171,6 +171,18 @@ def test_no_finding_and_a_flagged_citation_do_not_look_like_an_answer(page, mode
     expect(page.locator(".marked")).to_contain_text("31 May")
 
 
+def test_a_decline_offers_the_closest_passages_and_an_answer_does_not(visit, notes, default_model):
+    with running("--corpus", notes) as ui:
+        page = visit(ui.url)
+        exchange = ask(page, "Who signed the lease of the Orlock Milling Company in Senna?")
+        expect(exchange.locator(".not-found")).to_be_visible(timeout=120_000)
+        exchange.locator(".closest .hit", has_text="31 May").click()
+        expect(page.locator(".marked")).to_contain_text("31 May")
+        exchange = ask(page, "When does the lease end?")
+        expect(exchange.locator(".sources")).to_contain_text("31 May", timeout=120_000)
+        expect(exchange.locator(".closest")).to_have_count(0)
+
+
 @pytest.mark.parametrize("first", ["", "It ends"], ids=["before any reply", "within the answer"])
 def test_stop_hangs_up_on_the_model(page, model, first):
     say(model, native("rg -F lease"), held := Held(first))

@@ -76,6 +76,7 @@ class Conversations:
             "answer": nodes_of(trajectory.answer) if agent.settings.cite else [["p", trajectory.answer]],
             "isNotFound": trajectory.stop_reason is StopReason.NOT_FOUND,
             "sources": list(map(labelled, sources)),
+            "closest": list(map(labelled, trajectory.closest)),
             "flagged": sorted(flagged),
             "flaggedSources": [labelled(citable[number]) for number in flagged if number in citable],
             "doubts": doubts(trajectory, cited=agent.settings.cite),

@@ -112,7 +112,7 @@ class Exchange {
     }
   }
 
-  drawAnswer({ answer, isNotFound, sources, flagged, flaggedSources, doubts }) {
+  drawAnswer({ answer, isNotFound, sources, closest, flagged, flaggedSources, doubts }) {
     const citation = (number) => {
       const source = [...sources, ...flaggedSources].find((each) => each.number === number);
       const isFlagged = flagged.includes(number);
@@ -133,10 +133,12 @@ class Exchange {
     const heading = element("b", "", "Not found");
     this.answer.replaceChildren(...(isNotFound ? [element("div", "note not-found", heading, text)] : text));
     if (doubts.length) this.node.append(note("warning", "Not verified", ...doubts));
-    this.node.append(element("div", "sources", sources.map((source) =>
-      button("hit", (opener) => openEvidence(source, opener),
-        source.number && element("span", "cite", source.number),
-        element("b", "", source.place || source.title), element("small", "", source.excerpt)))));
+    const passageView = (source) => button("hit", (opener) => openEvidence(source, opener),
+      source.number && element("span", "cite", source.number),
+      element("b", "", source.place || source.title), element("small", "", source.excerpt));
+    this.node.append(closest.length
+      ? element("div", "sources closest", element("b", "", "The closest passages"), closest.map(passageView))
+      : element("div", "sources", sources.map(passageView)));
   }
 }
 
