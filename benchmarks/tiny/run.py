@@ -13,14 +13,14 @@ import numpy as np
 from safetensors.numpy import save
 
 from benchmarks.ranking.corpora import Corpora
-from benchmarks.tiny.greedy import own_answers
 from benchmarks.tiny.scoring import Scoring
-from benchmarks.tiny.table import declined, gain, is_better, pooled, table
+from benchmarks.tiny.table import declined, gain, is_better, own_answers, pooled, table
 from benchmarks.tiny.train import Training
 from grepseek.agent.default_model import DEFAULT_FOLDER
 from grepseek.agent.local import adapter
 from grepseek.agent.model_folder import ADAPTER_CONFIG, RECORD_FILE
 from grepseek.agent.record import PROMPT_FILE, read_record, save_record
+from grepseek.agent.settings import Settings
 
 _FIRST_RELEASE = "38ae881"
 # A model this small does best with its likeliest token, and sometimes never ends a turn.
@@ -36,9 +36,7 @@ def package(source: Path, target: Path) -> Path:
     halved = {name: tensor.astype(np.float16) for name, tensor in tensors.items()}
     (target / adapter.WEIGHTS).write_bytes(save(halved, metadata={"format": "pt"}))
     shutil.copyfile(source / ADAPTER_CONFIG, target / ADAPTER_CONFIG)
-    save_record(read_record(str(source)).but(checks_support=True, **_DECODING), target)
-    # That copy is for a server's clients, and an adapter cannot be served.
-    (target / PROMPT_FILE).unlink()
+    _record(read_record(str(source)).but(checks_support=True), target)
     return target
 
 
@@ -47,7 +45,14 @@ def first_adapter(target: Path) -> Path:
     for name in (adapter.WEIGHTS, ADAPTER_CONFIG, RECORD_FILE):
         shown = f"{_FIRST_RELEASE}:src/grepseek/agent/tiny/{name}"
         (target / name).write_bytes(subprocess.check_output(["git", "show", shown]))
+    _record(read_record(str(target)), target)
     return target
+
+
+def _record(settings: Settings, target: Path) -> None:
+    save_record(settings.but(**_DECODING), target)
+    # That copy is for a server's clients, and an adapter cannot be served.
+    (target / PROMPT_FILE).unlink()
 
 
 def main() -> None:
@@ -68,7 +73,7 @@ def main() -> None:
     sft_model = package(supervised, args.out_dir / "packages/sft")
     grpo_model = package(training.grpo(supervised), args.out_dir / "packages/grpo")
     models = first_adapter(args.out_dir / "first"), sft_model, grpo_model
-    first, sft, grpo = (own_answers(model, scoring.sets, corpora) for model in models)
+    first, sft, grpo = (own_answers(scoring.of(model)) for model in models)
     better = grpo_model if is_better(grpo, sft) else sft_model
     if args.install:
         shutil.copytree(better, DEFAULT_FOLDER, dirs_exist_ok=True)

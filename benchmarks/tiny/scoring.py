@@ -15,11 +15,6 @@ _QUESTIONS_A_SET = 278
 _WITHOUT_SUPPORT_A_SET = 50
 
 
-def scores_folder(out_dir: Path, model: Path) -> Path:
-    """A model that is trained again gets a new one."""
-    return out_dir / "dev" / f"{model.name}-{weights_digest(str(model))}"
-
-
 class Scoring:
     """Each set is a run of its own."""
 
@@ -55,7 +50,8 @@ class Scoring:
     def _ask(
         self, run: str, name: str, asked: list[Row], model: Path, corpus: Path, **flags: int
     ) -> list[Row]:
-        runs = scores_folder(self._folder, model) / run
+        # A model that is trained again gets a new folder.
+        runs = self._folder / "dev" / f"{model.name}-{weights_digest(str(model))}" / run
         files = write_sets(runs, {name: asked})
         folder = stage("eval", runs / name, OVERALL, input=files, model=model, corpus=corpus, **flags)
         rows = {row["id"]: row for row in read_rows(folder / name / PREDICTIONS)}

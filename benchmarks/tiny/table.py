@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from grepseek.evaluation.scoring import bootstrap_interval
+from grepseek.evaluation.scoring import bootstrap_interval, exact_match, token_f1
 from grepseek.runs.folder import Row
 
 SETS = {"nq": "NQ", "popqa": "PopQA", "hotpotqa": "HotpotQA"}
@@ -23,6 +23,11 @@ def table(models: Mapping[str, Results]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def own_answers(results: Results) -> Results:
+    """As if no check had withheld any. The check comes after the last turn, so it changes nothing else."""
+    return {name: [_unchecked(row) for row in rows] for name, rows in results.items()}
+
+
 def gain(after: Results, before: Results) -> str:
     """In F1, question by question."""
     return _mean(_differences(after, before))
@@ -39,6 +44,13 @@ def declined(rows: Sequence[Row]) -> float:
 
 def pooled(results: Results) -> list[Row]:
     return [row for name in SETS for row in results[name]]
+
+
+def _unchecked(row: Row) -> Row:
+    if not (answer := row.get("withheld")):
+        return row
+    gold = row["gold_answers"]
+    return row | {"stop_reason": "answer", "f1": token_f1(answer, gold), "em": exact_match(answer, gold)}
 
 
 def _differences(after: Results, before: Results) -> list[float]:

@@ -17,8 +17,6 @@ class BatchSampler:
     """A `Sampler`. Rollouts share one row of the network for as long as they have the same tokens, so a
     group that agrees costs what one rollout does. Unlike `generate`, it drops each row as it ends, and takes
     no top-k or penalty from the model's generation config, which would bias the gradient.
-
-    At a temperature of 0 it takes the likeliest token.
     """
 
     def __init__(self, model: Any, end_token: int, temperature: float, batch_size: int) -> None:
@@ -56,7 +54,7 @@ class BatchSampler:
             padded = [(self._end_token,) * (width - len(row)) + row for row in distinct]
             logits, cache = self._run_padded(None, torch.tensor(padded, device=device), mask)
         while True:
-            logprobs = (logits.float() / (self._temperature or 1)).log_softmax(-1)
+            logprobs = (logits.float() / self._temperature).log_softmax(-1)
             drawn = self._draw(logprobs, rows)
             going_on = []
             for turn, row, token, score in zip(
@@ -91,8 +89,6 @@ class BatchSampler:
 
     def _draw(self, logprobs: Any, rows: list[int]) -> list[int]:
         """A token for each of `rows`, independently of any other that names the same row."""
-        if not self._temperature:
-            return list(logprobs.argmax(-1)[rows].tolist())
         most = max(map(rows.count, set(rows)))
         draws = torch.multinomial(logprobs.exp(), most, replacement=True).tolist()
         return [draws[row].pop() for row in rows]
