@@ -80,10 +80,16 @@ def main() -> None:
 
     shipped = scoring.of(better)
     one_find = scoring.after_one_find(better, shipped)
+    reranked = scoring.reranked(better)
     rows = {"First release's adapter": first, "SFT": sft, "SFT, then GRPO": grpo}
-    print(table(rows | {"Shipped, with one `find`": one_find, "Shipped": shipped}))
+    print(
+        table(
+            rows | {"Shipped, with one `find`": one_find, "Shipped": shipped, "Shipped, reranked": reranked}
+        )
+    )
     print(f"\nSFT adds {gain(sft, first)} to the first release's adapter, and GRPO adds {gain(grpo, sft)}.")
     print(f"The model to ship is {better}. Searching on adds {gain(shipped, one_find)} to one find.")
+    print(f"Reranking adds {gain(reranked, shipped)}.")
     absent = scoring.without_support(better)
     by_set = ", ".join(f"{name} {declined(rows):.2f}" for name, rows in absent.items())
     print(f"With the supporting passages removed, it declines {declined(pooled(absent)):.3f}: {by_set}.")

@@ -28,6 +28,12 @@ class Scoring:
     def of(self, model: Path) -> Results:
         return {name: self._ask("whole", name, rows, model, self._corpus) for name, rows in self.sets.items()}
 
+    def reranked(self, model: Path) -> Results:
+        return {
+            name: self._ask("reranked", name, rows, model, self._corpus, "--rerank")
+            for name, rows in self.sets.items()
+        }
+
     def after_one_find(self, model: Path, results: Results) -> Results:
         """Only the questions on which it searched on are asked again, and it is told to answer instead."""
         merged = {}
@@ -36,7 +42,7 @@ class Scoring:
                 asked for asked, row in zip(self.sets[name], rows, strict=True) if row["n_tool_calls"] > 1
             ]
             again = iter(
-                more and self._ask("one-find", name, more, model, self._corpus, max_assistant_turns=2)
+                more and self._ask("one-find", name, more, model, self._corpus, "--max-assistant-turns 2")
             )
             merged[name] = [next(again) if row["n_tool_calls"] > 1 else row for row in rows]
         return merged
@@ -48,11 +54,11 @@ class Scoring:
         return {name: self._ask("without-support", name, rows, model, corpus) for name, rows in sets.items()}
 
     def _ask(
-        self, run: str, name: str, asked: list[Row], model: Path, corpus: Path, **flags: int
+        self, run: str, name: str, asked: list[Row], model: Path, corpus: Path, flags: str = ""
     ) -> list[Row]:
         # A model that is trained again gets a new folder.
         runs = self._folder / "dev" / f"{model.name}-{weights_digest(str(model))}" / run
         files = write_sets(runs, {name: asked})
-        folder = stage("eval", runs / name, OVERALL, input=files, model=model, corpus=corpus, **flags)
+        folder = stage(f"eval {flags}", runs / name, OVERALL, input=files, model=model, corpus=corpus)
         rows = {row["id"]: row for row in read_rows(folder / name / PREDICTIONS)}
         return [rows[question["id"]] for question in asked]
