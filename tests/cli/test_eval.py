@@ -13,6 +13,7 @@ from grepseek.agent import released
 from grepseek.cli.main import main
 from grepseek.runs.benchmarks import BENCHMARKS, REPOSITORY
 from grepseek.runs.sitting import MAX_FAILURES_IN_A_ROW
+from grepseek.search.rerank import cross_encoder
 from tests.agent.test_released import PROMPT, parquet
 from tests.scripted import ScriptedServer, answer, call, failure
 
@@ -271,3 +272,17 @@ def test_an_out_dir_that_is_a_file_is_refused(capsys):
     with ScriptedServer(reader) as server:
         assert main(arguments(server, "--out-dir", "q.jsonl")) == 2
     assert "q.jsonl is a file" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("flag", "warnings"), [("--rerank", 1), ("--no-rerank", 0)])
+def test_a_run_that_cannot_rerank_says_so_once(folder, hub, monkeypatch, caplog, flag, warnings):
+    monkeypatch.setattr(cross_encoder, "_shared", cross_encoder.CrossEncoder())
+    lines = (f"The item with the number {n} is kept in the store, and has code{n}\n" for n in range(8))
+    (folder / "wiki_corpus.jsonl").write_text("".join(lines))
+
+    def script(messages):
+        return call("rg -F item corpus.jsonl | head -n 2") if len(messages) == 2 else answer("code")
+
+    with ScriptedServer(script) as server:
+        assert main(arguments(server, "--assist", flag)) == 0
+    assert caplog.text.count("not reranked: cannot fetch") == warnings

@@ -14,7 +14,7 @@ from grepseek.agent.loop import Agent
 from grepseek.agent.model import as_model
 from grepseek.agent.record import record_of
 from grepseek.agent.settings import PAPER_TEMPERATURE, Settings
-from grepseek.agent.trajectory import FAILURES, StopReason
+from grepseek.agent.trajectory import FAILURES, StopReason, Trajectory
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.scoring import exact_match, token_f1
 from grepseek.evaluation.stored_settings import as_stored, from_stored, implied_by_rows
@@ -24,6 +24,7 @@ from grepseek.runs.folder import Row, claim_run_folder, stored_settings
 from grepseek.runs.question_sets import Questions, QuestionSet, question_sets
 from grepseek.runs.questions import WHERE_GOLD_GOES, Question
 from grepseek.runs.sitting import Sitting
+from grepseek.search.assist.order import NOT_RERANKED
 
 MAX_PARALLEL = 4096
 _log = logging.getLogger(__name__)
@@ -129,10 +130,12 @@ class _Asking:
         self._score = score
         self._f1_sum = 0.0
         self._scored = 0
+        self._has_warned_of_reranking = False
 
     def attempt(self, question: Question) -> Row:
         gold = list(question.golden_answers)
         trajectory = replace(self._agent.ask(question.question), id=question.id, gold_answers=gold)
+        self._warn_if_not_reranked(trajectory)
         row = trajectory.to_row()
         if refused := self._model.refused_settings():
             row["refused_settings"] = refused
@@ -148,6 +151,13 @@ class _Asking:
             self._f1_sum += row["f1"]
             self._scored += 1
         return f"F1 {self._f1_sum / self._scored:.3f}" if self._scored else ""
+
+    def _warn_if_not_reranked(self, trajectory: Trajectory) -> None:
+        """Once, and at once, since the run would otherwise pass for a reranked one."""
+        for call in trajectory.tool_calls:
+            if call.result and NOT_RERANKED in call.result.notice and not self._has_warned_of_reranking:
+                self._has_warned_of_reranking = True
+                _log.warning("warning: the scores may not be those of reranking. %s", call.result.notice)
 
 
 def _allow_many_connections() -> None:
