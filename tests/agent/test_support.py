@@ -1,10 +1,11 @@
 import pytest
 
+from benchmarks.tiny.table import own_answers
 from grepseek.agent.episode import Episode
 from grepseek.agent.record import read_record, save_record
 from grepseek.agent.settings import Settings
 from grepseek.agent.support import is_supported
-from grepseek.agent.trajectory import Trajectory
+from grepseek.agent.trajectory import StopReason, Trajectory
 from grepseek.agent.unseen import not_in
 from grepseek.agent.wire import render_answer, render_call
 from grepseek.search.result import Result
@@ -41,6 +42,13 @@ def test_only_a_model_that_asks_for_it_has_its_answer_withheld_and_never_in_trai
         if checks and not strict
         else ("answer", "Gustave Eiffel", None)
     )
+
+
+def test_the_model_card_scores_a_withheld_answer_as_the_models_own():
+    scored = {"withheld": "Eiffel", "gold_answers": ["Gustave Eiffel"]}
+    declined = Trajectory("Who?", "The documents do not say.", StopReason.NOT_FOUND, **scored)
+    (row,) = own_answers({"nq": [declined.to_row() | {"f1": 0.0, "em": 0.0}]})["nq"]
+    assert (row["stop_reason"], row["f1"], row["em"]) == ("answer", pytest.approx(2 / 3), 0)
 
 
 def test_a_word_is_seen_by_its_stem_and_a_number_only_whole():
