@@ -21,6 +21,8 @@ from grepseek.agent.local import adapter
 from grepseek.agent.model_folder import ADAPTER_CONFIG, RECORD_FILE
 from grepseek.agent.record import PROMPT_FILE, read_record, save_record
 from grepseek.agent.settings import Settings
+from grepseek.search.rerank.cross_encoder import load_cross_encoder
+from grepseek.search.rerank.unavailable import RerankerUnavailable
 
 _FIRST_RELEASE = "38ae881"
 # A model this small does best with its likeliest token, and sometimes never ends a turn.
@@ -65,6 +67,10 @@ def main() -> None:
         parser.error(
             f"there are no questions in {shared / 'data'}; GREPSEEK_SHARED names the folder above it"
         )
+    try:
+        load_cross_encoder()  # Hours from now, `eval` would go on without it.
+    except RerankerUnavailable as error:
+        parser.error(f"the last row of the table needs the reranker: {error}")
     os.environ.update(_KEEPING_MEMORY)
     args.out_dir.mkdir(parents=True, exist_ok=True)
     corpora = Corpora(shared, args.out_dir)
@@ -87,7 +93,7 @@ def main() -> None:
             rows | {"Shipped, with one `find`": one_find, "Shipped": shipped, "Shipped, reranked": reranked}
         )
     )
-    print(f"\nSFT adds {gain(sft, first)} to the first release's adapter, and GRPO adds {gain(grpo, sft)}.")
+    print(f"\nSFT is {gain(sft, first)} above the first release's adapter, and GRPO adds {gain(grpo, sft)}.")
     print(f"The model to ship is {better}. Searching on adds {gain(shipped, one_find)} to one find.")
     print(f"Reranking adds {gain(reranked, shipped)}.")
     absent = scoring.without_support(better)

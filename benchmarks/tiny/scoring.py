@@ -10,7 +10,6 @@ from benchmarks.tiny.train import stage
 from grepseek.agent.model_folder import weights_digest
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS
 from grepseek.runs.folder import Row, read_rows
-from grepseek.search.rerank.cross_encoder import load_cross_encoder
 
 _QUESTIONS_A_SET = 278
 _WITHOUT_SUPPORT_A_SET = 50
@@ -30,7 +29,6 @@ class Scoring:
         return {name: self._ask("whole", name, rows, model, self._corpus) for name, rows in self.sets.items()}
 
     def reranked(self, model: Path) -> Results:
-        load_cross_encoder()  # It raises where `eval` would go on without.
         return {
             name: self._ask("reranked", name, rows, model, self._corpus, "--rerank")
             for name, rows in self.sets.items()
