@@ -47,7 +47,7 @@ class ServerProcess:
                 stderr=log,
                 cwd=folder,
                 # Long spinning starves other threads on shared cores, and with none each wakes slowly.
-                env={"GOMP_SPINCOUNT": "3000", **os.environ},
+                env={"GOMP_SPINCOUNT": "500", **os.environ},
                 start_new_session=True,
             )
             not_inherited(self._process.stdin)  # type: ignore[arg-type]
