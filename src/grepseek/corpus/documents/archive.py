@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
+from grepseek.corpus.documents.allowance import spend
 from grepseek.corpus.documents.document import Unreadable
 
 MOST_UNPACKED_MB = 1000
@@ -22,6 +23,8 @@ ENCRYPTED = "it is encrypted; save a copy without the password"
 
 _SWOLLEN = 100
 _CHUNK_BYTES = 1 << 16
+# What is unpacked is paid for each time, since a list of sheets, slides or chapters can name one part often.
+_STEPS_TO_OPEN, _STEPS_TO_HAND_OVER, _BYTES_A_STEP = 100, 5, 100
 # These are never unpacked, and can be packed very tightly.
 _BITMAPS = (".bmp", ".emf", ".wmf", ".tif", ".tiff")
 _OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
@@ -55,23 +58,30 @@ class Archive(zipfile.ZipFile):
         member = self._member(part)
         if member.file_size > MOST_PIECE_MB * 10**6:
             raise Unreadable(f"its part {part} unpacks to more than the limit of {MOST_PIECE_MB} MB")
-        return self.read(member)
+        with self.open(member) as file:
+            # Asked for everything, zipfile would unpack it all before it cut it to the size declared.
+            content = file.read(member.file_size)
+        spend(_STEPS_TO_OPEN + _STEPS_TO_HAND_OVER * _steps_in(content))
+        return content
 
     def elements(self, part: str, *names: str) -> Iterator[Element]:
         """Each outermost element with one of these names, in any namespace. It lasts until the next one."""
         tags = [f"{{*}}{name}" for name in names]
         parser = etree.XMLPullParser(("start", "end"), tag=tags, resolve_entities=False, no_network=True)
         depth = held = 0
+        spend(_STEPS_TO_OPEN)
         with self.open(self._member(part)) as file:
             try:
                 while chunk := file.read(_CHUNK_BYTES):
                     if (held := held + len(chunk)) > MOST_PIECE_MB * 10**6:
                         raise Unreadable(f"a piece of {part} is past the limit of {MOST_PIECE_MB} MB")
+                    spend(_steps_in(chunk))
                     parser.feed(chunk)
                     last = None
                     for event, element in parser.read_events():
                         depth += 1 if event == "start" else -1
                         if not depth:
+                            spend(_STEPS_TO_HAND_OVER)
                             yield (last := element)
                     if last is not None:
                         held = 0
@@ -102,6 +112,11 @@ class Archive(zipfile.ZipFile):
     def _check(self, packed: int) -> None:
         if any(member.flag_bits & 1 for member in self.infolist()):
             raise Unreadable(ENCRYPTED)
+        # Documents use no other method, and zipfile unpacks the others with no bound.
+        if any(
+            each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in self.infolist()
+        ):
+            raise Unreadable("it is compressed in a way that documents are not; open it and save it again")
         # zipfile reads no more of a member than the size that it declares.
         unpacked = sum(each.file_size for each in self.infolist() if not each.filename.endswith(_BITMAPS))
         if unpacked > MOST_UNPACKED_MB * 10**6:
@@ -142,6 +157,11 @@ def packed(parts: Mapping[str, bytes]) -> bytes:
         for name, content in parts.items():
             writer.writestr(name, content)
     return archive.getvalue()
+
+
+def _steps_in(xml: bytes) -> int:
+    """One for each element, and a few for its length."""
+    return xml.count(b"<") - xml.count(b"</") + len(xml) // _BYTES_A_STEP
 
 
 def _forget_up_to(element: Element) -> None:

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from statistics import median_high
 
+from grepseek.corpus.documents.allowance import count_copy
+
 _KINDS = re.compile(
     r"(?P<year>(1[89]|2[01])\d\d)"
     r"|(?P<date>\d{1,4}([-/.])\d\d?(\4\d{1,4})([ T]\d.*)?|\d{4}-\d\d|\d\d?:\d\d.{0,9}"
@@ -21,7 +23,7 @@ _KINDS = re.compile(
     r"|(?P<blank>(?i:n[/.]?[am]\.?|nan|null|none|tb[acd]|absent|missing|pending|unknown|[-–—?]*))"
 )
 _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£¥]|°[CF]|[kmcµ]?[gmls]|USD|EUR|GBP|CHF|JPY")
-_IDENTIFIER = re.compile(r"[^\W\d]\w*_\w+|[a-z]+([A-Z][a-z]*)+")
+_IDENTIFIER = re.compile(r"[^\W\d][^\W_]*+_\w+|[a-z]+([A-Z][a-z]*)+")
 _WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])")
 _USUAL_NAMES = frozenset(
     """
@@ -87,6 +89,7 @@ def with_groups(header: Sequence[str], above: Sequence[str]) -> list[str]:
     group, joined = "", []
     for name, top in zip_longest(header, above[: len(header)], fillvalue=""):
         group = top or group
+        count_copy(len(group))
         joined.append(f"{group} {name}".strip())
     return joined
 

@@ -1,5 +1,6 @@
 """What the anydoc library reads, as blocks. It holds a whole input in memory, so it is given parts."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import anydoc
 from lxml import etree
 
+from grepseek.corpus.documents.allowance import PastLimit, count_copy, spend
 from grepseek.corpus.documents.archive import ENCRYPTED, Archive, Element, local_name, packed
 from grepseek.corpus.documents.document import (
     Block,
@@ -22,6 +24,12 @@ from grepseek.corpus.documents.grids import grid_blocks
 from grepseek.corpus.documents.wording import ONLY_IMAGES, STRUCK, comment, some_names
 
 PART_BYTES = 2 << 20
+_STEPS_TO_CONVERT, _STEPS_OF_A_REPEAT = 200, 3
+_HAS_REPEATS = etree.XPath(
+    "boolean(.//@table:number-rows-repeated | .//@table:number-columns-repeated"
+    " | .//@table:number-rows-spanned | .//@table:number-columns-spanned)",
+    namespaces={"table": "urn:oasis:names:tc:opendocument:xmlns:table:1.0"},
+)
 _ODT_BLOCKS = ("h", "p", "list", "table")
 _ODT_PARTS = b'<o:document-content xmlns:o="urn:oasis:names:tc:opendocument:xmlns:office:1.0">%b'
 _ODT_PARTS += b"<o:body><o:text>%b</o:text></o:body></o:document-content>"
@@ -29,10 +37,13 @@ _ODT_PARTS += b"<o:body><o:text>%b</o:text></o:body></o:document-content>"
 
 def converted(data: bytes, kind: anydoc.Format, numbers: Iterator[int]) -> Iterator[Block]:
     """`numbers` gives each paragraph and row its own."""
+    spend(_STEPS_TO_CONVERT)
     try:
         document = anydoc.to_document(data, kind)
     except anydoc.EncryptedError:
         raise Unreadable(ENCRYPTED) from None
+    except anydoc.ResourceLimitError as error:
+        raise PastLimit(f"it is past a limit of the .{kind} reader ({error})") from None
     except anydoc.ConvertError as error:
         raise Unreadable(f"it is broken, or not a .{kind} file ({error})") from None
     yield from _blocks(document.blocks, numbers)
@@ -80,6 +91,7 @@ def _odt_contents(archive: Archive) -> Iterator[bytes]:
         if local_name(element) == "automatic-styles":
             styles = etree.tostring(element, with_tail=False)
         elif local_name(element) in _ODT_BLOCKS:
+            _pay_for_repeats(element)
             comments = [_as_paragraph(note) for note in list(element.iter("{*}annotation"))]
             etree.strip_elements(element, "{*}annotation", with_tail=False)
             body += b"".join(etree.tostring(each, with_tail=False) for each in (element, *comments))
@@ -87,6 +99,34 @@ def _odt_contents(archive: Archive) -> Iterator[bytes]:
             yield _ODT_PARTS % (styles, body)
             body.clear()
     yield _ODT_PARTS % (styles, body)
+
+
+def _pay_for_repeats(block: Element) -> None:
+    """anydoc writes out every repeated row and cell in one call, which nothing can stop."""
+    if _HAS_REPEATS(block):
+        elements, letters = _written_out(block)
+        count_copy(letters)
+        spend(elements * _STEPS_OF_A_REPEAT)
+
+
+def _written_out(element: Element) -> tuple[int, int]:
+    """How many elements and letters it comes to."""
+    # Empty cells often fill a row out to a great length, and anydoc drops them.
+    if local_name(element) == "table-cell" and not len(element) and element.getnext() is None:
+        return 0, 0
+    elements, letters = int(local_name(element) != "table-row"), len(element.text or "")
+    for child in element.iterchildren("{*}*"):
+        inner_elements, inner_letters = _written_out(child)
+        elements += inner_elements
+        letters += inner_letters + len(child.tail or "")
+    times = _product(element, "repeated")
+    return times * (elements + _product(element, "spanned") - 1), times * letters
+
+
+def _product(element: Element, how: str) -> int:
+    """Of the rows and the columns that it is repeated over or that it spans."""
+    counts = [value.strip(" +") for name, value in element.items() if name.endswith(f"-{how}")]
+    return math.prod(max(int(each), 1) for each in counts if each.isdecimal())
 
 
 def _as_paragraph(note: Element) -> Element:
@@ -121,6 +161,7 @@ def _blocks(blocks: Iterable[anydoc.Block], numbers: Iterator[int]) -> Iterator[
 
 
 def _cell_text(cell: anydoc.Cell | None) -> str:
+    spend(1)
     inner = _blocks(cell.blocks if cell else (), count())
     return clean(" ".join(block.text for block in inner if hasattr(block, "text")))
 

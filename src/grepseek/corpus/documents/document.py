@@ -18,6 +18,9 @@ _INVISIBLE = re.compile(
 )
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _ODD_SPACE = re.compile(r"\s{2,}|[^\S ]")
+# Composing a run of accents takes the square of its length, so text is composed in pieces. A piece goes on
+# over whatever could join its last letter, which is a mark or a part of a Korean syllable.
+_PIECE_TO_COMPOSE = re.compile(r".{1,300}(?:[^\w\x00-\u02ff]|[\u1160-\u11ff]){0,100}", re.DOTALL)
 _LIGATURE = re.compile(r"[\ufb00-\ufb06]")
 
 
@@ -125,7 +128,8 @@ class Document:
 def visible(text: str) -> str:
     """One spelling for text that looks the same."""
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", _COLOUR_CODE.sub("", text)))
+    pieces = _PIECE_TO_COMPOSE.findall(_INVISIBLE.sub("", _COLOUR_CODE.sub("", text)))
+    return "".join([unicodedata.normalize("NFC", piece) for piece in pieces])
 
 
 def is_plain(line: str) -> bool:

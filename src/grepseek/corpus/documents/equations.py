@@ -1,5 +1,6 @@
 """Word's equations, written on one line as a person would type them: x=(-b±√(b^2-4ac))/(2a)."""
 
+from grepseek.corpus.documents.allowance import count_copy
 from grepseek.corpus.documents.archive import Element, attribute, local_name
 
 _BEFORE = {"sub": "_", "sup": "^", "den": "/", "lim": "_", "deg": "", "num": ""}
@@ -13,7 +14,9 @@ def equation_text(element: Element) -> str:
     text = "".join(parts)
     match name:
         case "d":
-            inner = _setting(element, "sepChr", "|").join(parts)
+            separator = _setting(element, "sepChr", "|")
+            count_copy(len(separator) * len(parts))
+            inner = separator.join(parts)
             return _setting(element, "begChr", "(") + inner + _setting(element, "endChr", ")")
         case "nary":
             return f"{_setting(element, 'chr', '∫')}{''.join(parts[:-1])} {''.join(parts[-1:])}"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from grepseek.corpus.documents.allowance import CELLS_A_STEP, count_copy, spend
 from grepseek.corpus.documents.archive import Archive, Element, Link, attribute
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Text, Unreadable
 from grepseek.corpus.documents.number_formats import BUILT_IN, Display, display_of, plain
@@ -19,6 +20,10 @@ MOST_STRINGS_MB = 250
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MOST_COLUMNS = 16_384
+_LONGEST_FORMAT = 255
+"""As in Excel. A format is worked through for every cell that has it."""
+_LONG_STRING = 200
+"""Shorter ones are not counted as copies, which saves time. The steps of their cells bound them."""
 
 
 def read_xlsx(path: Path, options: ReadOptions) -> Document:
@@ -83,6 +88,9 @@ class _Workbook:
                 if text is None and not uncalculated:
                     uncalculated = True
                     self.uncalculated.append(f"sheet {sheet} from row {number}")
+            # One cell in the last column makes thousands of empty ones.
+            if len(cells) >= CELLS_A_STEP:
+                spend(len(cells) // CELLS_A_STEP)
             yield Row(number, cells)
 
     def _text(self, cell: Element) -> str | None:
@@ -95,7 +103,10 @@ class _Workbook:
             return None if kind != "str" and cell.find("{*}f") is not None else ""
         if kind == "s":
             at = int(value)
-            return self._strings[self._ends[at] : self._ends[at + 1]].decode()
+            start, end = self._ends[at], self._ends[at + 1]
+            if end - start > _LONG_STRING:
+                count_copy(end - start)
+            return self._strings[start:end].decode()
         if kind == "b":
             return "TRUE" if value in ("1", "true") else "FALSE"
         if kind not in (None, "n"):
@@ -118,7 +129,7 @@ class _Workbook:
         for element in self._archive.elements(part, "numFmt", "xf"):
             group, number = element.getparent().tag, int(element.get("numFmtId", 0))
             if group.endswith("numFmts"):
-                codes[number] = element.get("formatCode", "")
+                codes[number] = element.get("formatCode", "")[:_LONGEST_FORMAT]
             elif group.endswith("cellXfs"):
                 self._displays[str(len(self._displays))] = (
                     display(codes[number]) if number in codes else plain
@@ -149,6 +160,7 @@ def _rich_text(element: Element) -> str:
 def _column(letters: str) -> int:
     """From 0."""
     number = 0
-    for letter in letters.upper():
+    # Four letters are already past the last column.
+    for letter in letters[:4].upper():
         number = 26 * number + ord(letter) - ord("A") + 1
     return min(number, _MOST_COLUMNS) - 1

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lxml import etree
 
+from grepseek.corpus.documents.allowance import count_copy, spend
 from grepseek.corpus.documents.document import (
     LINE,
     PARAGRAPH,
@@ -31,7 +32,7 @@ _CHUNK = 1 << 16
 _DECLARED = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 # A browser reads these as their supersets, and pages rely on it.
 _READ_AS = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
-_MAIN = re.compile(r"""<main[\s>]|<(?!main)\w+[^<>]*\srole=["']?main\b""", re.IGNORECASE)
+_MAIN = re.compile(r"""<main[\s>]|<(?!main)\w++[^<>]*\srole=["']?main\b""", re.IGNORECASE)
 _NOT_TEXT = {"script", "style", "template", "noscript", "svg", "nav", "title", "rt", "ix:header"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _BREAKS = {
@@ -44,6 +45,7 @@ _BREAKS = {
 }
 _LIST_TYPES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _MOST_COLUMNS, _MOST_ROWS_HELD = 100, 1000
+_PARTS_A_STEP = 50
 _LONGEST_CELL = 2000
 """A cell with more text, a heading or a table in it only lays out the page."""
 
@@ -249,9 +251,11 @@ class Page:
             self._cells += [text, *[""] * (_span(element, "colspan") - 1)]
         elif element.tag == "tr":
             self._add_spanning_cells(self._cells)
-            while any(column > len(self._cells) for column in self._spanning):
+            last = max(self._spanning, default=0)
+            while len(self._cells) < last:
                 self._cells.append("")
                 self._add_spanning_cells(self._cells)
+            spend(len(self._cells))
             self._rows.append((self._line(""), self._cells))
             self._cells = None
             if len(self._rows) > _MOST_ROWS_HELD:
@@ -265,9 +269,11 @@ class Page:
             text, rows = self._spanning.pop(len(cells))
             if rows > 1:
                 self._spanning[len(cells)] = text, rows - 1
+            count_copy(len(text))
             cells.append(text)
 
     def _is_cell_long(self) -> bool:
+        spend(len(self._parts) // _PARTS_A_STEP)
         return sum(map(len, self._parts)) > _LONGEST_CELL
 
     def _end_table(self) -> None:

@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from email import policy
 from email.feedparser import BytesFeedParser
+from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage
 from functools import partial
 from pathlib import Path
 from typing import IO
 
+from grepseek.corpus.documents.allowance import spend
 from grepseek.corpus.documents.document import (
     Block,
     Document,
@@ -37,6 +39,19 @@ _HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
 _SOFT_BREAK = re.compile(rb"=[ \t]*(?:\r\n?|\n)")
 _TRANSFER = "Content-Transfer-Encoding"
+_LONGEST_PARSED = 8000
+"""Of a header. Python's parser can take the square of its length, in time and in memory."""
+_PIECE_OF_A_HEADER = re.compile(r"\S.{0,1000}\S{0,1000}", re.DOTALL)
+
+
+class _BoundedHeaders(HeaderRegistry):
+    def __call__(self, name: str, value: str) -> BaseHeader:
+        value = value[:_LONGEST_PARSED]
+        spend(len(value))
+        return super().__call__(name, value)
+
+
+_POLICY = policy.default.clone(header_factory=_BoundedHeaders())
 
 
 def read_eml(path: Path, options: ReadOptions) -> Document:
@@ -68,6 +83,7 @@ def _messages(box: mailbox.mbox) -> Iterator[list[str]]:
     """Some programs do not escape a line of the text that starts with "From ", and Python parts it there."""
     keys: list[str] = []
     for key in box.iterkeys():
+        spend(1)
         if keys and _START_OF_A_MESSAGE.match(box.get_file(key, from_=True).read(1000)):
             yield keys
             keys = []
@@ -99,8 +115,9 @@ class _Reader:
         return "; ".join([*causes, *attached])
 
     def blocks(self, chunks: Iterator[bytes], number: int) -> Iterator[Block]:
-        parser = BytesFeedParser(EmailMessage, policy=policy.default)
+        parser = BytesFeedParser(EmailMessage, policy=_POLICY)
         for chunk in chunks:
+            spend(1)
             parser.feed(chunk)
         message = parser.close()
         yield Section({"message": number}, _header(message, "Subject"))
@@ -151,8 +168,13 @@ def _body(part: EmailMessage) -> bytes:
 
 
 def _header(message: EmailMessage, name: str) -> str:
+    written = next((str(value) for key, value in message.raw_items() if key.lower() == name.lower()), "")
+    if len(written) > _LONGEST_PARSED:
+        # A long list of recipients is decoded as a subject is, which can be done a piece at a time.
+        pieces = _PIECE_OF_A_HEADER.findall(written)
+        return " ".join([_POLICY.header_fetch_parse("Subject", piece) for piece in pieces])
     try:
-        return str(message.get(name, ""))
+        return str(_POLICY.header_fetch_parse(name, written)) if written else ""
     except (ValueError, IndexError, AttributeError, TypeError):
         # Python's parser fails on some malformed addresses.
-        return next(str(value) for key, value in message.raw_items() if key.lower() == name.lower())
+        return written

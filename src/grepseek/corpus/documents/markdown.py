@@ -36,8 +36,8 @@ _PART = 1 << 20
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(\S.*?)\n\1[ \t]*(\n|$)", re.DOTALL)
 _TITLE_FIELD = re.compile(r"^title[ \t]*[:=][ \t]*([^\s>|].*)", re.MULTILINE)
 _FENCE = re.compile(r"^(```|~~~)", re.MULTILINE)
-_TABLE_HEAD = re.compile(r".*\|.*\n[ :|]*-[- :|]*\n")
-_TAG = re.compile(r"</?([A-Za-z][\w-]*)([^<>]*)>")
+_TABLE_HEAD = re.compile(r"[^|\n]*+\|.*+\n[ :|]*+-[- :|]*+\n")
+_TAG = re.compile(r"</?([A-Za-z][\w-]*+)([^<>]*)>")
 _HTML_TAGS = defs.tags | {"details", "summary", "main", "mark", "picture", "kbd", "wbr"}
 _PARTING_TAGS = {"br", "p", "li", "div", "td", "th", "tr", "dt", "dd"}
 _EMBEDDED_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{100,}")

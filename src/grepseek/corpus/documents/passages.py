@@ -20,6 +20,8 @@ _SAYS_NOTHING = re.compile(
     re.IGNORECASE,
 )
 _encode = json.JSONEncoder(ensure_ascii=False).encode
+# A long title is on every one of the many passages that it makes.
+_clean_title = lru_cache(maxsize=16)(clean)
 
 
 def corpus_lines(document: Document, name: str) -> Iterator[bytes]:
@@ -27,7 +29,7 @@ def corpus_lines(document: Document, name: str) -> Iterator[bytes]:
     file = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
     stem, quoted_file = clean(PurePosixPath(file).stem), _encode(file)
     for count, passage in enumerate(cut(document.blocks), 1):
-        title = clean(passage.title or passage.section.title) or _telling(document.title) or stem
+        title = _clean_title(passage.title or passage.section.title) or _telling(document.title) or stem
         place = "".join([f', "{unit}": {_encode(value)}' for unit, value in passage.section.place.items()])
         if passage.number or not place:
             place += f', "line": {passage.number or 1}'

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from grepseek.corpus.documents.allowance import Allowance, spend
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Unreadable, some_of
 from grepseek.corpus.documents.pdf_layout import Layout, Line, Page
 from grepseek.errors import GrepSeekError
@@ -78,6 +80,8 @@ def _run_apart(
         )
     except subprocess.TimeoutExpired:
         raise Unreadable(f"reading it took more than the limit of {seconds} seconds") from None
+    if child.returncode == -signal.SIGPROF:
+        raise Allowance(path.stat().st_size).out_of_time()
     if child.returncode:
         said = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         crashed = f"it crashed the PDF reader, or needs more than the limit of {MOST_MEMORY_MB} MB of memory"
@@ -89,6 +93,7 @@ def _pages(printed: IO[bytes], lost: dict[str, list[int]]) -> Iterator[Page]:
     printed.readline()
     for number, record in enumerate(printed, 1):
         lines, notes, bookmarks, cause = json.loads(record)
+        spend(len(lines))
         text = "".join([line[0] for line in lines])
         if len(_UNMAPPED.findall(text)) > len(text) / 5:
             lines, cause = [], "fonts that do not map to characters; run OCR on it first"

@@ -4,13 +4,17 @@ import ctypes
 import json
 import re
 import resource
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pypdfium2
 from pypdfium2 import raw
+
+from grepseek.corpus.documents.allowance import PastLimit, allowance_for, count_copy
 
 _LINE = re.compile(r"[^\r\n]+")
 _BOLD = re.compile(rb"bold|black|heavy|cmbx|sfbx|medi", re.IGNORECASE)
@@ -41,6 +45,8 @@ def _print_pages(path: str) -> None:
             page.close()
         except pypdfium2.PdfiumError:
             lines, notes, cause = [], [], "broken"
+        # Any number of pages can share one text.
+        count_copy(sum(len(line[0]) for line in lines) + sum(map(len, notes)))
         print(json.dumps([lines, notes, bookmarks.get(index, []), cause]))
 
 
@@ -149,4 +155,10 @@ def limit_memory(most_mb: int) -> None:
 
 if __name__ == "__main__":
     limit_memory(int(sys.argv[2]))
-    _print_pages(sys.argv[1])
+    with allowance_for(Path(sys.argv[1]).stat().st_size) as allowance:
+        # The signal ends this process even in the middle of a call to PDFium.
+        signal.setitimer(signal.ITIMER_PROF, allowance.seconds)
+        try:
+            _print_pages(sys.argv[1])
+        except PastLimit as cause:
+            sys.exit(str(cause))

@@ -20,7 +20,7 @@ _LOOSE_ACCENT = re.compile(
     r"[¨ˆ˜¯˘˙˚˝ˇ¸] ?[A-Za-zıȷ]|[cCsStT]¸|´[AEIOUYaeiouyıcnz]"
     r"|(?<=[A-Za-z])`[aeiouı]|(?<!\S)`[aAe](?=[ ,]|$)(?!.*`)"
 )
-_BROKEN_WORD = re.compile(rf"(\w*){BROKEN}(\w*)")
+_BROKEN_WORD = re.compile(rf"(\b\w++|){BROKEN}(\w*)")
 _FIRST_HALVES = frozenset("long short self well high low full half third first cross".split())
 _WORDS_AROUND = 3
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import BinaryIO, NamedTuple
 
+from grepseek.corpus.documents.allowance import Allowance, PastLimit, allowance_for
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Section, Unreadable
 from grepseek.corpus.documents.passages import corpus_lines
 from grepseek.decoding import Undecodable
@@ -92,25 +93,48 @@ def is_code(name: str) -> bool:
 
 
 def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Reading:
-    """Write a file's corpus lines, in which it is called `name`. What comes before a fault is kept."""
-    reading, document = Reading(), Document()
+    """Write a file's corpus lines, in which it is called `name`.
+
+    What comes before a fault is kept, unless the file costs more than its allowance.
+    """
+    reading, start = Reading(), out.tell()
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        _note_not_opened(reading, error)
+        return reading
+    try:
+        with allowance_for(size) as allowance:
+            for line in corpus_lines(_guarded(path, size, options, allowance, reading), name):
+                reading.size += out.write(line)
+                reading.passages += 1
+                allowance.check_text(reading.size)
+    except PastLimit as cause:
+        out.seek(start)
+        out.truncate()
+        return Reading(problem=str(cause))
+    return reading
+
+
+def _guarded(path: Path, size: int, options: ReadOptions, allowance: Allowance, reading: Reading) -> Document:
+    """A document whose blocks end at a fault, which is then noted in `reading`."""
 
     # A generator, so that a fault in writing, such as a full disk, is never blamed on the file.
     def blocks() -> Iterator[Block]:
         has_started = has_ended = False
         try:
-            opened = _open(path, options)
+            opened = _open(path, size, options)
             for block in opened.blocks:
                 document.title = opened.title
                 has_started = has_started or not isinstance(block, Section)
+                allowance.spend(1)
                 yield block
             reading.problem, has_ended = opened.problem, True
         except (Unreadable, Undecodable) as cause:
             reading.problem = str(cause)
         except OSError as error:
-            reading.problem = f"it cannot be opened ({error.strerror or error})"
-            reading.passing = not isinstance(error, PermissionError)
-        except ImportError:
+            _note_not_opened(reading, error)
+        except (ImportError, PastLimit):
             raise
         except Exception as error:
             # A parser can fail in any way on a damaged file, and one file must not stop a build.
@@ -118,15 +142,17 @@ def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Rea
         if reading.problem and has_started and not has_ended:
             reading.problem = f"only its start was read: {reading.problem}"
 
-    document.blocks = blocks()
-    for line in corpus_lines(document, name):
-        reading.size += out.write(line)
-        reading.passages += 1
-    return reading
+    document = Document(blocks())
+    return document
 
 
-def _open(path: Path, options: ReadOptions) -> Document:
-    kind, size = path.suffix.lower(), path.stat().st_size
+def _note_not_opened(reading: Reading, error: OSError) -> None:
+    reading.problem = f"it cannot be opened ({error.strerror or error})"
+    reading.passing = not isinstance(error, PermissionError)
+
+
+def _open(path: Path, size: int, options: ReadOptions) -> Document:
+    kind = path.suffix.lower()
     if size == 0:
         return Document()
     if kind in _OTHER_KINDS:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
 
+from grepseek.corpus.documents.allowance import CELLS_A_STEP, count_copy, spend
 from grepseek.corpus.documents.columns import are_units, header_index, with_groups
 from grepseek.corpus.documents.document import (
     Block,
@@ -24,6 +25,8 @@ MOST_JSON_VALUES = 1_000_000
 """In one line, which is parsed whole."""
 
 _NAMES_SHOWN = 20
+_LONG_NAME = 100
+"""A name stands before every value that is nested under it. Shorter ones cannot add up to much."""
 # Numbers stay as they were written.
 _parse_json = json.JSONDecoder(parse_int=str, parse_float=str).decode
 
@@ -105,6 +108,8 @@ class Records:
             is_start, was_gap = False, is_gap
             _, (line, cells) = ahead.popleft()
             ahead.extend(islice(rest, 1))
+            if len(cells) < len(names):
+                spend((len(names) - len(cells)) // CELLS_A_STEP)
             if cells != header:
                 yield from self.of_pairs(line, list(zip_longest(names, cells, fillvalue="")))
 
@@ -161,6 +166,8 @@ def _sample(ahead: Iterable[tuple[bool, Row]]) -> list[list[str]]:
 
 
 def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:
+    if len(name) > _LONG_NAME:
+        count_copy(len(name))
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _flat(f"{name}.{key}" if name else key, inner)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from lxml import etree
 
+from grepseek.corpus.documents.allowance import count_copy, spend
 from grepseek.corpus.documents.archive import Archive, Element, attribute, child_value, local_name
 from grepseek.corpus.documents.document import (
     Block,
@@ -40,6 +41,7 @@ _SYMBOL_FONT = dict(
     )
 )
 _MOST_COLUMNS = 63
+_STEPS_OF_A_PARAGRAPH = 10
 
 
 def read_docx(path: Path, options: ReadOptions) -> Document:
@@ -115,8 +117,11 @@ class _Reader:
                 yield from grid_blocks((next(self._numbers), self._cells(row)) for row in members)
 
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
-        number, comments = next(self._numbers), self._comments_on(paragraph)
-        label = self._label(paragraph)
+        number = next(self._numbers)
+        if not len(paragraph):
+            return
+        spend(_STEPS_OF_A_PARAGRAPH)
+        comments, label = self._comments_on(paragraph), self._label(paragraph)
         if text := _text(paragraph):
             level, text = self._level(paragraph.find("{*}pPr")), f"{label} {text}".lstrip()
             yield Heading(number, text, level) if level else Text(number, text)
@@ -143,13 +148,16 @@ class _Reader:
         cells: list[str] = []
         # A content control may stand between a row and its cells, and a cell may hold a table.
         for cell in [each for each in row.iter("{*}tc") if next(each.iterancestors("{*}tr")) is row]:
+            spend(_STEPS_OF_A_PARAGRAPH)
             comments = [f"({text})" for text in self._comments_on(cell)]
             self._write_labels(cell)
             span = child_value(cell.find("{*}tcPr"), "gridSpan")
             text, merge = " ".join([_text(cell), *comments]), cell.find("{*}tcPr/{*}vMerge")
             if merge is not None and attribute(merge, "val") != "restart":
                 text = "".join(self._cells_above[len(cells) : len(cells) + 1])
+                count_copy(len(text))
             cells += [text, *[""] * (min(int(span or 1), _MOST_COLUMNS) - 1)]
+        spend(len(cells))
         self._cells_above = cells
         return cells
 
@@ -161,6 +169,7 @@ class _Reader:
         level, style = _outline_level(properties), child_value(properties, "pStyle")
         visited = set()
         while level is None and style and style not in visited:
+            spend(1)
             visited.add(style)
             level, style = self._styles.get(style, (_named_level(style), ""))
         return level or 0
@@ -188,21 +197,32 @@ def _text(element: Element) -> str:
     element.extend(list(element.iter("{*}txbxContent")))
     parts: list[str] = []
     is_raised = False
+    # Finding a run's style takes a look at all of its children, so that is done once however many it has.
+    looks: dict[Element, tuple[bool, bool]] = {}
     for node in element.iter(_TEXT_TAGS):
         name = local_name(node)
         text = _symbol(node) if name == "sym" else _MARKS.get(name) or node.text or ""
         was_raised, is_raised = is_raised, False
-        if name == "t" and (style := node.getparent().find("{*}rPr")) is not None:
-            is_raised = child_value(style, "vertAlign") == "superscript"
+        if name == "t":
+            if (run := node.getparent()) not in looks:
+                looks[run] = _look(run)
+            is_raised, is_struck = looks[run]
             if is_raised and not was_raised:
                 text = inline_mark("sup", parts) + text
-            if (strike := style.find("{*}strike")) is not None and attribute(strike, "val") not in (
-                "0",
-                "false",
-            ):
+            if is_struck:
                 text = f"{STRUCK}{text}{STRUCK}"
         parts.append(text)
     return joined(parts).replace(STRUCK * 2, "").replace("\n", " ").strip()
+
+
+def _look(run: Element) -> tuple[bool, bool]:
+    """Whether its text is raised, and whether it is struck out."""
+    spend(1)
+    if (style := run.find("{*}rPr")) is None:
+        return False, False
+    strike = style.find("{*}strike")
+    is_struck = strike is not None and attribute(strike, "val") not in ("0", "false")
+    return child_value(style, "vertAlign") == "superscript", is_struck
 
 
 def _symbol(node: Element) -> str:

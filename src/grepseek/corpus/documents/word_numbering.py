@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from grepseek.corpus.documents.allowance import spend
 from grepseek.corpus.documents.archive import Archive, Element, attribute, child_value
 
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
@@ -56,6 +57,7 @@ class Numbering:
             level = levels.get(at := int(found[1]) - 1)
             return spelled(counts.get(at, level.start), level.format) if level else ""
 
+        spend(len(levels[depth].pattern))
         return re.sub(r"%(\d)", number, levels[depth].pattern)
 
 
