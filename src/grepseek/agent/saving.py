@@ -2,23 +2,30 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
 import pyromark
 
 from grepseek.agent.outcome import doubts, why_no_answer
 from grepseek.agent.sources import CLOSEST, citation
 from grepseek.agent.trajectory import Trajectory
+from grepseek.printable import printable
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&]")
+# What is escaped already, or else the start of a tag or an autolink, of a link's address, or of a reference's
+# definition. With no definition, a citation such as [1][2] is no link and needs no escape.
+_LIVE = re.compile(rb"(\\[\\<])|<(?=\S)|(?<=\])[(:]")
 
 
 def as_markdown(conversation: Sequence[Trajectory]) -> str:
-    """Each question with its answer, its sources and its searches. Nothing in it is HTML or an image.
+    """Each question with its answer, its sources and its searches.
+
+    Nothing in it is HTML, an image or a link, and control characters are written out as escapes.
 
     Example:
         Path("lease.md").write_text(grepseek.as_markdown([agent.ask("When does the lease end?")]))
     """
-    return _without_html_or_images("\n\n".join(part for each in conversation for part in _parts(each)) + "\n")
+    return _without_html_or_links("\n\n".join(part for each in conversation for part in _parts(each)) + "\n")
 
 
 def _parts(trajectory: Trajectory) -> Iterator[str]:
@@ -26,7 +33,7 @@ def _parts(trajectory: Trajectory) -> Iterator[str]:
     if not trajectory.answer:
         yield _plain(why_no_answer(trajectory))
         return
-    yield _with_its_code_closed(trajectory.answer)
+    yield _with_its_code_closed(printable(trajectory.answer.replace("\r\n", "\n")))
     lists = {
         "Sources": map(citation, trajectory.sources or []),
         CLOSEST: map(citation, trajectory.closest),
@@ -39,30 +46,39 @@ def _parts(trajectory: Trajectory) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
 def _with_its_code_closed(answer: str) -> str:
     """One that was cut short inside a block of code would take in all that follows."""
-    text = f"{answer}\n\nmore".encode(errors="replace")
+    text = f"{answer}\n\nmore".encode()
     *_, (last, span) = pyromark.events_with_range(text.decode())
     fence = re.match(rb"`+|~+", text[span["start"] :]) if last == {"End": "CodeBlock"} else None
     return f"{answer}\n{fence[0].decode()}" if fence else answer
 
 
-def _without_html_or_images(markdown: str) -> str:
-    """A viewer would load an image from wherever a model or a document had named."""
-    text = markdown.encode(errors="replace")
-    # What was inside a piece of HTML is Markdown once that is escaped, so it is read again.
+def _without_html_or_links(markdown: str) -> str:
+    """A viewer would load an image, or run a link's code, from wherever a model or a document had named.
+
+    Viewers differ on what is a link, so all that could start one is escaped, except in code.
+    """
+    text = markdown.encode()
+    # A backtick inside a tag or an address starts code once that is escaped, so the text is read again.
     while True:
-        places = set[int]()
-        for event, span in pyromark.events_with_range(text.decode(), options=pyromark.Options.ENABLE_TABLES):
-            match event:
-                case {"Start": {"Image": _}}:
-                    places.add(span["start"] + 1)
-                case {"Start": "HtmlBlock"} | {"InlineHtml": _}:
-                    places.add(text.index(b"<", span["start"]))
-        if not places:
+        # The bars of a table part code too, and not every viewer has tables.
+        code = _code_spans(text, pyromark.Options(0)) & _code_spans(text, pyromark.Options.ENABLE_TABLES)
+        cuts = [0, *chain.from_iterable(sorted(code)), len(text)]
+        pieces = [text[start:end] for start, end in pairwise(cuts)]
+        pieces[::2] = [_LIVE.sub(lambda found: found[1] or b"\\" + found[0], each) for each in pieces[::2]]
+        if (escaped := b"".join(pieces)) == text:
             return text.decode()
-        cuts = [0, *sorted(places)]
-        text = b"\\".join(text[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True))
+        text = escaped
+
+
+def _code_spans(text: bytes, options: pyromark.Options) -> set[tuple[int, int]]:
+    spans = set()
+    for event, span in pyromark.events_with_range(text.decode(), options=options):
+        match event:
+            case {"Code": _} | {"End": "CodeBlock"}:
+                spans.add((span["start"], span["end"]))
+    return spans

@@ -9,9 +9,9 @@ from typing import Any
 from grepseek.agent.prompt import read_system_prompt
 from grepseek.agent.settings import DEFAULTS
 from grepseek.cli.options import add_corpus_arguments, positive_int, share
-from grepseek.cli.printable import printable
 from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
 from grepseek.errors import GrepSeekError
+from grepseek.printable import printable
 from grepseek.runs.question_sets import benchmark_sets
 from grepseek.training.coldstart.export import TRACES
 from grepseek.training.coldstart.start import (

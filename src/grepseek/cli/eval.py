@@ -9,11 +9,11 @@ from grepseek.agent.model import Model, ModelError
 from grepseek.agent.released import SERVED_NAME, SERVED_PORT
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent, chosen_model
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher, positive_int
-from grepseek.cli.printable import printable
 from grepseek.corpus import wiki18
 from grepseek.errors import GrepSeekError
 from grepseek.evaluation.runner import evaluate
 from grepseek.evaluation.summary import read_scores
+from grepseek.printable import printable
 from grepseek.runs.benchmarks import BENCHMARKS
 from grepseek.runs.question_sets import benchmark_sets, question_sets
 

@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from grepseek.cli.printable import printable
 from grepseek.corpus.browse.finding import places_of
 from grepseek.corpus.browse.reading import place_in_file
+from grepseek.printable import printable
 from grepseek.search.folder_walk import file_named, roots_of
 from grepseek.search.passage import HEADING_GAP, Passage
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from grepseek.cli.printable import printable
 from grepseek.errors import GrepSeekError
+from grepseek.printable import printable
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 _GROUPS = {

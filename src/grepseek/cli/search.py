@@ -6,7 +6,7 @@ import sys
 import time
 
 from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_float, positive_int
-from grepseek.cli.printable import printable
+from grepseek.printable import printable
 from grepseek.search.plain_words import is_plain_words
 from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, EXIT_REFUSED, EXIT_TIMED_OUT
 

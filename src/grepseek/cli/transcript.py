@@ -7,7 +7,8 @@ from rich.console import Console
 from rich.text import Text
 
 from grepseek.agent.trajectory import AssistantTurn, ToolTurn, Turn
-from grepseek.cli.printable import printable, write
+from grepseek.cli.printable import write
+from grepseek.printable import printable
 from grepseek.search.passage import Passage
 
 _LINES_SHOWN = 5
