@@ -16,6 +16,7 @@ use crate::sketch::{Sieve, Sketch};
 use crate::survey::UTF8_MARK;
 use crate::tree::TreeSearch;
 
+/// This one ends the command. The real programs would find a file that is still being written.
 pub const WAS_CUT: HandOver = HandOver("a file was cut short during the search");
 
 /// The reader is woken when this much output waits.
@@ -76,11 +77,12 @@ impl FileSearch {
         if self.sieve.is_some() { self.corpus.scattered.bytes() } else { self.corpus.text() }
     }
 
+    fn was_cut(&self) -> bool {
+        self.corpus.was_cut() || self.sieve.as_ref().is_some_and(Sieve::was_cut)
+    }
+
     /// Whether the real programs would have printed the same so far.
     fn check(&self, sink: &Sink, found: &Found, ended: bool) -> Result<(), HandOver> {
-        if ended && (self.corpus.was_cut() || self.sieve.as_ref().is_some_and(Sieve::was_cut)) {
-            return Err(WAS_CUT);
-        }
         let context = self.selector.filters.first().and_then(|first| first.context);
         let course = Course {
             reached: found.reached.max(sink.fed_until),
@@ -232,6 +234,8 @@ impl Job {
             let selected = selected || found.selected;
             let sound = fed.err().or(found.hand_over).map_or(Ok(()), Err);
             let outcome = match &self.source {
+                // Every unit is checked, since the reader may stop before the last.
+                Source::File(file) if file.was_cut() => Some(Err(WAS_CUT)),
                 Source::File(file) => {
                     file.corpus.mark_surveyed(position..found.reached);
                     let sound = sound.and_then(|()| file.check(&sink, &found, ended));

@@ -9,10 +9,14 @@ use memmap2::{Advice, Mmap};
 use crate::bus_error::Guard;
 use crate::lines::tiles;
 
+/// So many of a file's last bytes are remembered, to tell whether it still ends with them.
+const ENDING: usize = 256;
+
 pub struct Mapping {
     // Declared first, so dropped first: the guard must not outlive the addresses it covers.
-    guard: Option<Guard>,
+    guard: Guard,
     map: Mmap,
+    ending: Vec<u8>,
 }
 
 impl Mapping {
@@ -20,7 +24,13 @@ impl Mapping {
         // SAFETY: another process may change the file, which can only change what a search finds.
         // The guard covers the one dangerous change, a cut.
         let map = unsafe { Mmap::map(file)? };
-        Ok(Mapping { guard: Guard::new(&map), map })
+        let guard = Guard::new(&map).ok_or_else(|| io::Error::other("too many files are mapped at once"))?;
+        let last = map.len().saturating_sub(ENDING)..map.len();
+        let mut mapping = Mapping { guard, map, ending: Vec::new() };
+        // Left to a fault, the system would read much more than this from the disk.
+        mapping.will_need(last.clone());
+        mapping.ending = mapping.map[last].to_vec();
+        Ok(mapping)
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -29,7 +39,8 @@ impl Mapping {
 
     /// Whether the file shrank under a reader. Nothing read from it can be trusted then.
     pub fn was_cut(&self) -> bool {
-        self.guard.as_ref().is_some_and(Guard::tripped)
+        // No read faults if the cut is in the last page, or if new contents have already filled the gap.
+        !self.map.ends_with(&self.ending) || self.guard.tripped()
     }
 
     /// Turns off read-ahead. It is only a hint, so a refusal does not matter.

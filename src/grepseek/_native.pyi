@@ -14,12 +14,17 @@ from grepseek.search.tree.plan import Among
 class HandOver(Exception):
     """The kernel cannot promise the real programs' bytes. The message says why."""
 
+class WasCut(HandOver):
+    """A file was cut short while the kernel read it."""
+
 @final
 class Mapping:
     def __init__(self, descriptor: int) -> None: ...
     def resident_share(self) -> float: ...
     def read_all(self) -> None:
         """Read every byte on all cores and do nothing with them."""
+    def was_cut(self) -> bool:
+        """Whether the file was cut short since it was mapped, even if it has been filled again."""
     def map_all(self) -> None:
         """Take the page faults now that the first searches with a sketch would."""
     def is_plain(self, continues: bool) -> bool:
@@ -190,6 +195,8 @@ class Files:
     def is_folder(self, name: str) -> bool: ...
     def below(self, name: str) -> list[str]:
         """The file of this name, or the files below this folder."""
+    def larger_below(self, name: str, size: int) -> list[str]:
+        """Those of them that have more than `size` bytes."""
     def ending_in(self, ends: Sequence[str]) -> list[str]: ...
     def withholdings(self) -> int: ...
     def has_newline_in_a_name(self) -> bool: ...

@@ -70,12 +70,12 @@ def test_it_serves_only_where_that_is_valid(path, command, served):
 
 
 def test_blocks_that_it_rules_out_are_never_read(path):
-    """Shown by changing the corpus behind an open sketch's back."""
+    """Shown by changing the corpus behind an open sketch's back. A new ending would give that away."""
     build(path)
     snapshot = Corpus(path)._file.current()
-    path.write_bytes(LINES.replace(b"about", b"Zebra"))
+    path.write_bytes(LINES.replace(b"about", b"Zebra", 19_900))
     corpus = Corpus(path, sketch=False)
-    assert corpus.run("rg -c Zebra corpus.jsonl").stdout == b"20000\n"
+    assert corpus.run("rg -c Zebra corpus.jsonl").stdout == b"19900\n"
     corpus._file.current = lambda: snapshot
     assert int(corpus.run("rg -c Zebra corpus.jsonl").stdout or 0) < 200
 

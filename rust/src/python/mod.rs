@@ -24,10 +24,11 @@ use crate::survey::starts_with_mark;
 use crate::{corpus, pool, sketch};
 
 pyo3::create_exception!(_native, HandOver, PyException);
+pyo3::create_exception!(_native, WasCut, HandOver);
 
 impl From<crate::HandOver> for PyErr {
     fn from(reason: crate::HandOver) -> PyErr {
-        HandOver::new_err(reason.0)
+        if reason == crate::job::WAS_CUT { WasCut::new_err(reason.0) } else { HandOver::new_err(reason.0) }
     }
 }
 
@@ -57,6 +58,10 @@ impl Mapping {
     fn is_plain(&self, py: Python, continues: bool) -> bool {
         py.detach(|| self.0.survey_until(usize::MAX));
         self.0.known().odd_lines == 0 && !(continues && starts_with_mark(self.0.scattered.bytes()))
+    }
+
+    fn was_cut(&self) -> bool {
+        self.0.was_cut()
     }
 
     fn map_all(&self, py: Python) {
@@ -183,5 +188,5 @@ mod _native {
     #[pymodule_export]
     use super::tree::{Files, Tree, search_files};
     #[pymodule_export]
-    use super::{HandOver, Mapping, Sketch, build_sketch, holds_rules, spawn, threads, walk};
+    use super::{HandOver, Mapping, Sketch, WasCut, build_sketch, holds_rules, spawn, threads, walk};
 }

@@ -108,6 +108,10 @@ impl Files {
         strings(self.0.below(&name).map(|(name, _)| name))
     }
 
+    fn larger_below(&self, name: PathBuf, size: u64) -> Vec<OsString> {
+        strings(self.0.below(&name).filter(|(_, stamp)| stamp[0] > size).map(|(name, _)| name))
+    }
+
     fn ending_in(&self, ends: Vec<String>) -> Vec<OsString> {
         let has_end = |name: &&Path| {
             let name = name.as_os_str().as_encoded_bytes();

@@ -186,7 +186,7 @@ impl TreeSearch {
     pub(crate) fn finish(&self, sink: &mut Sink, selected: bool) -> Outcome {
         let was_cut = self.files.pack.text.as_ref().is_some_and(|text| text.was_cut());
         if was_cut || self.sieve.as_ref().is_some_and(Sieve::was_cut) {
-            return Err(WAS_CUT);
+            return Err(HandOver("the folder's index was cut short"));
         }
         sink.finish(0).map(|code| if self.later.len() == 1 { !selected as i32 } else { code })
     }
@@ -266,6 +266,20 @@ impl TreeSearch {
         };
         let path = self.files.path_of(name).ok_or(UNREADABLE)?;
         let (contents, _) = Contents::of(&path, stamp).map_err(|_| UNREADABLE)?;
+        let searched = self.search_contents(operand, &shown, printer, &contents, stop, found);
+        // A cut leaves zeros, which would pass for a binary file.
+        if contents.was_cut() { Err(WAS_CUT) } else { searched }
+    }
+
+    fn search_contents(
+        &self,
+        operand: &Operand,
+        shown: &Path,
+        printer: &Printer,
+        contents: &Contents,
+        stop: &AtomicBool,
+        found: &mut Found,
+    ) -> Result<(), HandOver> {
         let reading = self.manner_for(operand).read(contents.bytes());
         let text = match &reading {
             Reading::Text(bytes) => Text::whole(bytes),
@@ -275,7 +289,7 @@ impl TreeSearch {
             }
             Reading::Unknown => return Err(NAMED_BINARY),
         };
-        match printer.print(&shown, &text, self.enough, stop, found) {
+        match printer.print(shown, &text, self.enough, stop, found) {
             Err(DOUBTFUL) if self.remarks_on_binary && reading.is_binary_from_the_start() => {
                 found.selected = true;
                 found
@@ -284,7 +298,7 @@ impl TreeSearch {
             }
             printed => printed?,
         }
-        if contents.was_cut() { Err(WAS_CUT) } else { Ok(()) }
+        Ok(())
     }
 
     fn manner_for(&self, operand: &Operand) -> Manner {

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Protocol
 
 from grepseek import _native
+from grepseek.search.cut_files import cut_error, watching_for_cuts
 from grepseek.search.deadline import Deadline
 from grepseek.search.kernel import start_search
 from grepseek.search.mapped_file import Snapshot
 from grepseek.search.options import Invocation
 from grepseek.search.plan import Plan, Reader
 from grepseek.search.programs import Stream, run_programs
-from grepseek.search.result import Result
+from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.sandbox import folder_holding
 
 
@@ -67,6 +68,8 @@ class Runner(ABC):
                 return replace(
                     result, route="kernel+programs", explanation=f"{fed}, {result.explanation}; {reason}"
                 )
+        except _native.WasCut:
+            raise cut_error() from None
         except _native.HandOver as found:
             reason = str(found)
         result = self._programs(plan.calls, None)
@@ -109,7 +112,7 @@ class Execution(Runner):
         return start_search(self.snapshot, stages, reader)
 
     def _programs(self, calls: list[Invocation], source: Stream | None) -> Result:
-        with folder_holding(self.path) as workspace:
+        with folder_holding(self.path) as workspace, watching_for_cuts(workspace.folder, [CORPUS_NAME]):
             return run_programs(calls, workspace, self.deadline, self.max_bytes, source)
 
 

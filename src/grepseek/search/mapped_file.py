@@ -56,13 +56,10 @@ class MappedFile:
     def current(self, *, quiet: bool = False) -> Snapshot:
         """Costs three `stat` calls unless something has changed."""
         snapshot = self._snapshot
-        if (
-            _stamp(self.path) == snapshot.stamp
-            and tuple(map(_stamp, snapshot.sketch_paths)) == snapshot.sketch_stamps
-        ):
+        if self._is_current(snapshot) and tuple(map(_stamp, snapshot.sketch_paths)) == snapshot.sketch_stamps:
             return snapshot
         with self._lock:
-            snapshot = self._snapshot if _stamp(self.path) == self._snapshot.stamp else self._map()
+            snapshot = self._snapshot if self._is_current(self._snapshot) else self._map()
             stamps = tuple(map(_stamp, snapshot.sketch_paths))
             if stamps != snapshot.sketch_stamps:
                 snapshot = replace(snapshot, sketch_stamps=stamps)
@@ -102,6 +99,9 @@ class MappedFile:
                 return indexed
         except OSError as error:
             raise GrepSeekError(f"could not build the sketch of {self.path}: {error}") from error
+
+    def _is_current(self, snapshot: Snapshot) -> bool:
+        return _stamp(self.path) == snapshot.stamp and not snapshot.mapping.was_cut()
 
     def _for_building(self) -> Snapshot:
         """With whatever sketch is on disk, since even a faulty one has parts worth keeping."""

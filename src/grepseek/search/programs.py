@@ -13,6 +13,7 @@ from typing import Protocol
 
 from grepseek import _native
 from grepseek.search.command import Refusal
+from grepseek.search.cut_files import cut_error
 from grepseek.search.deadline import Deadline
 from grepseek.search.forks import holding_off_forks, not_inherited
 from grepseek.search.options import Invocation
@@ -90,6 +91,9 @@ def run_programs(
             upstream, [errors, dropped], deadline, max_bytes, feeder
         )
         exit_code = 0 if truncated else _wait_for(children, deciding, deadline)
+    # ripgrep maps a file that is named, and dies if it is cut, whatever is written there afterwards.
+    if exit_code == 128 + signal.SIGBUS and calls[deciding].program == "rg":
+        raise cut_error()
     if feeder is not None and feeder.hand_over is not None:
         raise feeder.hand_over
     said = {"shown": stderr, "dropped": unshown, "merged": stdout}

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from grepseek import _native
+from grepseek.search.cut_files import READ_AT_ONCE, watching_for_cuts
 from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Runner, Running
 from grepseek.search.options import Invocation, is_recursive_grep
 from grepseek.search.plan import Reader
 from grepseek.search.programs import Stream, run_programs
 from grepseek.search.result import Result
+from grepseek.search.rules import file_operands, paths_read
 from grepseek.search.tree.mirror import Mirror
+from grepseek.search.tree.names import name_of
 from grepseek.search.tree.order import in_stable_order
 from grepseek.search.tree.plan import Among, plan_in_folder
 
@@ -36,7 +39,17 @@ class FolderExecution(Runner):
         ordered += [stage for call in calls[1:] for stage in in_stable_order(call, self.files)]
         # The sort that follows find must not hide its failure.
         added = calls[-1].program == "find" and ordered[-1].program == "sort"
-        return run_programs(ordered, workspace, self.deadline, self.max_bytes, source, -2 if added else -1)
+        deciding = -2 if added else -1
+        with watching_for_cuts(workspace.folder, self._large_files_read(calls, piped=source is not None)):
+            return run_programs(ordered, workspace, self.deadline, self.max_bytes, source, deciding)
+
+    def _large_files_read(self, calls: list[Invocation], *, piped: bool) -> set[str]:
+        readers = [call for call in calls if call.program not in ("ls", "find")]
+        names = {name_of(path) for call in readers for path in paths_read(call)}
+        first = calls[0]
+        if not (piped or file_operands(first)) and (first.program == "rg" or is_recursive_grep(first)):
+            names.add("")
+        return {file for name in names for file in self.files.larger_below(name, READ_AT_ONCE)}
 
     def _matching(self, call: Invocation) -> list[str] | None:
         """The files in which a `grep -r` selects a line, so that the real one can be spared the others."""
