@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal, TypedDict, final, type_check_only
+from typing import ClassVar, Literal, TypedDict, final, type_check_only
 
 from grepseek.search.filters import LineFilter
 from grepseek.search.folder_walk import Root
@@ -103,6 +103,14 @@ class Wording:
     ) -> None: ...
     def words(self) -> list[tuple[str, float]]:
         """Each word folded, with its rarity."""
+    def is_long(self) -> bool:
+        """It has too many words for its rarest few to stand for them all."""
+    def part(self, words: Sequence[int]) -> Wording:
+        """Only the words at these indexes, which must rise."""
+    def lacking(self, lines: Sequence[bytes]) -> list[int]:
+        """The words that none of the lines has."""
+    def as_written(self, question: str, words: Sequence[int]) -> list[str]:
+        """Those words as its question has them, but for function words and mere pieces of words."""
     def places_in(self, text: str) -> list[tuple[int, int, int]]:
         """The start and end of each word in `text`, in order, and which word it is."""
     def features(
@@ -114,6 +122,8 @@ class Wording:
         """The score, index and page of each distinct line, best first."""
 
 class Cover:
+    MOST_WORDS: ClassVar[int]
+    """Of a wording with more, only so many of the rarest count."""
     def __init__(
         self,
         mapping: Mapping,
@@ -126,8 +136,16 @@ class Cover:
     def floor(scores: Sequence[int], quota: tuple[int, int, bool]) -> int:
         """The lowest score that a line is kept with, beside one that has `best`."""
     def advance(self, seconds: float) -> bool:
-        """Whether the best lines are now known. Raises `HandOver` if the file was cut."""
+        """Whether the best lines are now known. Raises `WasCut`."""
     def take_lines(self, numbered: bool) -> list[tuple[int, tuple[bytes, int, int]]]: ...
+
+class Lookup:
+    def __init__(
+        self, mapping: Mapping, sketch: Sketch | None, wording: Wording, required: Sequence[Term]
+    ) -> None: ...
+    def advance(self, seconds: float) -> bool:
+        """Whether the words that no line has are now known. Raises `WasCut`."""
+    def unfound(self) -> list[int]: ...
 
 def weigh_words(
     mapping: Mapping, question: str, command: Sequence[str]

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from grepseek import Corpus, GrepSeekError, find
-from grepseek.search.assist import gather
+from grepseek.search.assist import by_words, gather
 from grepseek.search.passage import Passage
 from grepseek.search.plain_words import EVERY_LINE, command_for, is_plain_words, read_find
 from grepseek.search.rerank import cross_encoder
@@ -98,6 +98,55 @@ def test_a_word_is_found_wherever_a_line_has_it(tmp_path, words, line):
         Corpus(tmp_path / "c").build_sketch()
     for sketch in (True, False):
         assert len(find(Corpus(tmp_path / "c", sketch=sketch), words, rerank=False)) == 1
+
+
+def made_up(count, start="qz"):
+    """Words of which none is a form of another."""
+    return [f"{start}{number}x" for number in range(count)]
+
+
+@pytest.mark.parametrize("count", [30, 70, 1100])
+@pytest.mark.parametrize("place", [0, 0.5, 1])
+def test_words_that_no_passage_has_do_not_hide_the_others(search, count, place):
+    words = made_up(count)
+    words.insert(int(place * count), "Leeds plaque")
+    titles, result = search(FILM, " ".join(words))
+    assert titles[0] == "Leeds" and not result.notice
+    assert result.absent_words == tuple(made_up(count))
+
+
+@pytest.mark.parametrize("command", [None, "rg -F the corpus.jsonl | head -n 3"])
+@pytest.mark.parametrize("place", [0, 0.5, 1])
+def test_a_passage_that_fits_one_stretch_of_a_long_question_beats_those_with_stray_words(
+    search, command, place
+):
+    words, rng = made_up(600), random.Random(0)
+    strays = [(f"Stray {n}", " and the ".join(rng.sample(words, 12))) for n in range(200)]
+    sentence = "the keeper of Skerry lighthouse polished brass lanterns every winter night"
+    words.insert(int(place * len(words)), sentence)
+    assert search([*strays, ("Sought", sentence)], " ".join(words), command)[0][0] == "Sought"
+
+
+@pytest.mark.parametrize(
+    "before",
+    ["the report was on the table " * 60, "".join(map(chr, range(0x4E00, 0x6B00)))],
+    ids=["repeats", "Han"],
+)
+def test_the_end_of_a_question_counts_after_many_repeats_or_text_without_spaces(search, before):
+    assert search([("Lease", "賃貸契約書 for the plaque")], f"{before}賃貸契約書")[0][:1] == ["Lease"]
+
+
+def test_a_question_too_long_for_the_corpus_is_sought_by_its_rarest_words(search, monkeypatch):
+    monkeypatch.setattr(by_words, "_MOST_PARTS", 1)
+    common = [(f"Common {n}", " ".join([*made_up(80), str(n)])) for n in range(4)]
+    titles, result = search([*common, *FILM], " ".join([*made_up(80), "Leeds city plaque"]))
+    assert "Leeds" in titles and "sought by the 24 rarest of its words" in result.notice
+
+
+def test_the_reranker_is_spared_a_question_of_which_it_would_read_only_the_start(search, reranker):
+    question = f"{' '.join(made_up(70))} What is the city with the plaque that the director has?"
+    titles, result = search(FILM, question, rerank=True)
+    assert titles[0] == "Leeds" and not result.reranker
 
 
 def test_an_empty_pattern_still_reads_the_file_in_order(search):
@@ -239,9 +288,9 @@ def test_without_the_reranker_the_search_goes_on_and_says_so(search, hub, monkey
 
 @pytest.mark.parametrize("is_small", [True, False])
 def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkeypatch, is_small):
-    monkeypatch.setattr(gather, "_SMALL_CORPUS", 10**9 * is_small)
-    monkeypatch.setattr(gather, "_COVERED_IF_SMALL", 10)
-    monkeypatch.setattr(gather, "_COVERED_IF_LARGE", 10)
+    monkeypatch.setattr(by_words, "_SMALL_CORPUS", 10**9 * is_small)
+    monkeypatch.setattr(by_words, "_COVERED_IF_SMALL", 10)
+    monkeypatch.setattr(by_words, "_COVERED_IF_LARGE", 10)
     rng, path = random.Random(0), tmp_path / "corpus.jsonl"
     words = "Éric lease leasing leases US the and Straße co-op 東京 都市 1999 FY22 2022 war wars x_y".split()
     words += ["ﬁne", "warring", "use", "using"]

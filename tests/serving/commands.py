@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from benchmarks.search_server import GREPSEEK
 from grepseek import Corpus, find
+from grepseek.search.plain_words import command_for
 from tests.oracle import oracle, outcome, read_commands
 from tests.scripted import ScriptedServer, answer, call
 
@@ -64,6 +65,10 @@ def check_questions(searcher, shared, corpus_file):
                 assert results[-1] == local.run(command, assist=True, **focus), (command, focus)
             changed += len({result.stdout for result in results}) == 3
             assert find(searcher, question, rerank=False) == find(local, question, rerank=False), question
+        for words in ("Zorblatt of Paris", f"Zorblatt {' '.join(f'qz{n}x' for n in range(70))} Sydney Opera"):
+            result = searcher.run(command_for(3), assist=True, question=words)
+            assert result == local.run(command_for(3), assist=True, question=words)
+            assert result.stdout and result.absent_words[0] == "Zorblatt"
     assert changed > 5
 
 

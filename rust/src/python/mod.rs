@@ -180,7 +180,7 @@ mod _native {
     #[pymodule_export]
     use super::assist::{Term, branches, count_words, fold_spelling};
     #[pymodule_export]
-    use super::rank::{Cover, Wording, feature_names, is_english, weigh_words};
+    use super::rank::{Cover, Lookup, Wording, feature_names, is_english, weigh_words};
     #[pymodule_export]
     use super::search::Search;
     #[pymodule_export]

@@ -11,8 +11,8 @@ use pyo3::types::PyBytes;
 use super::assist::Term;
 use super::{Mapping, Sketch};
 use crate::lines::without_newline;
-use crate::rank::{self, Command, Rarity, Record, Wanted};
-use crate::{corpus, sketch};
+use crate::rank::{self, Command, Rarity, Record, Required, Units, Wanted};
+use crate::sketch;
 
 /// A line's text, its offset in the corpus, and its number.
 type Line<'py> = (Bound<'py, PyBytes>, usize, u64);
@@ -35,6 +35,22 @@ impl Wording {
         self.0.words.iter().map(|sought| (&*sought.word.written, sought.rarity.in_text)).collect()
     }
 
+    fn is_long(&self) -> bool {
+        self.0.is_long()
+    }
+
+    fn part(&self, words: Vec<usize>) -> Wording {
+        Wording(Arc::new(self.0.part(&words)))
+    }
+
+    fn lacking(&self, py: Python, lines: Vec<PyBackedBytes>) -> Vec<usize> {
+        py.detach(|| rank::lacking(&self.0, lines.iter().map(|line| &line[..])))
+    }
+
+    fn as_written<'a>(&self, question: &'a str, words: Vec<usize>) -> Vec<&'a str> {
+        self.0.as_written(question, &words)
+    }
+
     fn places_in(&self, text: &str) -> Vec<(usize, usize, usize)> {
         self.0.places_in(text)
     }
@@ -46,8 +62,8 @@ impl Wording {
         subject: Option<Term>,
         filters: Vec<Term>,
     ) -> Vec<(usize, Vec<f32>)> {
-        let described = py.detach(|| self.describe(&lines, subject, &filters));
-        described.into_iter().map(|(index, _, features)| (index, features.values().into())).collect()
+        let (indexes, _, features) = py.detach(|| self.describe(&lines, subject, &filters));
+        indexes.into_iter().zip(features).map(|(index, one)| (index, one.values().into())).collect()
     }
 
     fn rank(
@@ -61,10 +77,18 @@ impl Wording {
         py.detach(|| {
             let score =
                 |features: &rank::Features| features.values().iter().zip(&weights).map(|(a, b)| a * b).sum();
-            let described = self.describe(&lines, subject, &filters).into_iter();
-            let mut scored: Vec<(f32, usize, u64, bool)> = described
-                .map(|(index, record, one)| (score(&one), index, record.page, one.is_on_a_bridge()))
-                .collect();
+            let (indexes, records, features) = self.describe(&lines, subject, &filters);
+            let describe = |at: usize| {
+                (score(&features[at]), indexes[at], records[at].page, features[at].is_on_a_bridge())
+            };
+            let mut scored: Vec<(f32, usize, u64, bool)> = (0..indexes.len()).map(describe).collect();
+            // Any long passage has many of a long question's words, so its best stretch counts as well.
+            let fits = self.0.stretches().map(|stretch| {
+                rank::features_of_words(&records, &stretch).iter().map(score).collect::<Vec<f32>>()
+            });
+            let best =
+                fits.reduce(|best, fit| best.iter().zip(fit).map(|(best, fit)| best.max(fit)).collect());
+            scored.iter_mut().zip(best.unwrap_or_default()).for_each(|(one, best)| one.0 += best);
             scored.sort_by(|one, other| other.0.total_cmp(&one.0));
             scored
         })
@@ -78,7 +102,7 @@ impl Wording {
         lines: &[PyBackedBytes],
         subject: Option<Term>,
         filters: &[Term],
-    ) -> Vec<(usize, Record, rank::Features)> {
+    ) -> (Vec<usize>, Vec<Record>, Vec<rank::Features>) {
         let mut records: Vec<_> = lines.iter().map(|line| Record::new(line)).enumerate().collect();
         records.sort_by(|(one, first), (other, second)| {
             let text = |record: &Record| record.identity;
@@ -99,12 +123,7 @@ impl Wording {
             filters: filters.iter().map(|filter| (&*filter.term, filter.spelled)).collect(),
         };
         let features = rank::features(&lines, &records, &self.0, &command);
-        indexes
-            .into_iter()
-            .zip(records)
-            .zip(features)
-            .map(|((index, record), one)| (index, record, one))
-            .collect()
+        (indexes, records, features)
     }
 }
 
@@ -138,15 +157,26 @@ fn quota_of((wanted, most, closely): (usize, usize, bool)) -> rank::Quota {
     rank::Quota { wanted, most, is_strict: !closely }
 }
 
-#[pyclass(frozen)]
-pub struct Cover {
-    cover: rank::Cover,
-    corpus: Arc<corpus::Corpus>,
-    sketch: Option<Arc<sketch::Sketch>>,
+fn units_of(mapping: &Mapping, sketch: Option<&Sketch>) -> Units {
+    Units::new(mapping.0.clone(), sketch.map(|sketch| sketch.0.clone()))
 }
+
+fn required_of(terms: Vec<Term>) -> Required {
+    Required(terms.into_iter().map(|one| (one.term, one.spelled)).collect())
+}
+
+fn after(seconds: f64) -> Instant {
+    Instant::now() + Duration::try_from_secs_f64(seconds).unwrap_or_default()
+}
+
+#[pyclass(frozen)]
+pub struct Cover(rank::Cover);
 
 #[pymethods]
 impl Cover {
+    #[classattr]
+    const MOST_WORDS: usize = rank::MOST_WORDS;
+
     #[new]
     fn new(
         mapping: &Mapping,
@@ -155,14 +185,8 @@ impl Cover {
         required: Vec<Term>,
         quota: (usize, usize, bool),
     ) -> Cover {
-        let required = required.into_iter().map(|one| (one.term, one.spelled)).collect();
-        let (corpus, sketch) = (mapping.0.clone(), sketch.map(|sketch| sketch.0.clone()));
-        let wanted = Wanted::new(wording.0.clone(), required, quota.2);
-        Cover {
-            cover: rank::Cover::new(corpus.clone(), sketch.clone(), wanted, quota_of(quota)),
-            corpus,
-            sketch,
-        }
+        let wanted = Wanted::new(wording.0.clone(), required_of(required), quota.2);
+        Cover(rank::Cover::new(units_of(mapping, sketch), wanted, quota_of(quota)))
     }
 
     #[staticmethod]
@@ -171,21 +195,39 @@ impl Cover {
     }
 
     fn advance(&self, py: Python, seconds: f64) -> PyResult<bool> {
-        let until = Instant::now() + Duration::try_from_secs_f64(seconds).unwrap_or_default();
-        let is_done = py.detach(|| self.cover.advance(until));
-        if self.cover.was_cut() { Err(crate::job::WAS_CUT.into()) } else { Ok(is_done) }
+        Ok(py.detach(|| self.0.advance(after(seconds)))?)
     }
 
     fn take_lines<'py>(&self, py: Python<'py>, numbered: bool) -> Vec<(u32, Line<'py>)> {
-        let (found, text) = (self.cover.take_lines(), self.corpus.scattered.bytes());
+        let Units { corpus, sketch, .. } = &self.0.units;
+        let (found, text) = (self.0.take_lines(), corpus.scattered.bytes());
         let starts: Vec<usize> = found.iter().map(|one| one.line.start).collect();
         let numbers = match numbered {
-            true => py.detach(|| sketch::line_numbers(self.corpus.text(), self.sketch.as_deref(), &starts)),
+            true => py.detach(|| sketch::line_numbers(corpus.text(), sketch.as_deref(), &starts)),
             false => vec![0; starts.len()],
         };
         let line = |(one, number): (rank::Covered, u64)| {
             (one.score, (PyBytes::new(py, &text[one.line.clone()]), one.line.start, number))
         };
         found.into_iter().zip(numbers).map(line).collect()
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Lookup(rank::Lookup);
+
+#[pymethods]
+impl Lookup {
+    #[new]
+    fn new(mapping: &Mapping, sketch: Option<&Sketch>, wording: &Wording, required: Vec<Term>) -> Lookup {
+        Lookup(rank::Lookup::new(units_of(mapping, sketch), wording.0.clone(), required_of(required)))
+    }
+
+    fn advance(&self, py: Python, seconds: f64) -> PyResult<bool> {
+        Ok(py.detach(|| self.0.advance(after(seconds)))?)
+    }
+
+    fn unfound(&self) -> Vec<usize> {
+        self.0.unfound()
     }
 }

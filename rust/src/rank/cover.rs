@@ -6,25 +6,22 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
 use super::presence::{UNTITLED_WHOLE, Wanted};
-use crate::corpus::Corpus;
+use super::units::Units;
+use crate::HandOver;
 use crate::fold::fold_spelling;
 use crate::lines::{line_end, lines_starting_in, without_newline};
 use crate::mapping::{prefetch, touch};
 use crate::places::{for_each_place, ones};
-use crate::pool;
-use crate::sketch::format::{Geometry, LANE_BLOCKS};
-use crate::sketch::{Sieve, Sketch};
+use crate::sketch::Sieve;
+use crate::sketch::format::LANE_BLOCKS;
 
 /// Each round's threshold, in hundredths of the last one's.
 const STEP: u32 = 88;
-const UNITS_A_THREAD: usize = 8;
-/// Without a sketch, a unit is no longer than this many lanes, so that a deadline is soon seen.
-const SCANNED_LANES: usize = 4;
 /// Blocks are fetched this many at a time.
 const BATCH: usize = 16;
 const OFFSET_BITS: u32 = 48;
@@ -76,36 +73,26 @@ struct Bounds {
 }
 
 pub struct Cover {
-    corpus: Arc<Corpus>,
-    sketch: Option<Arc<Sketch>>,
+    pub units: Units,
     sieves: Option<Sieves>,
     wanted: Wanted,
     quota: Quota,
-    geometry: Geometry,
-    unit_span: usize,
     bounds: Vec<OnceLock<Bounds>>,
     /// A round reads the blocks whose bounds are below the last threshold, and not below its own.
     thresholds: Vec<u32>,
-    /// Counts through the units of each round.
-    next_task: AtomicUsize,
     best: Mutex<BTreeMap<Reverse<u64>, Covered>>,
     /// No line with less merit can be among the best.
     least: AtomicU64,
 }
 
 impl Cover {
-    pub fn new(corpus: Arc<Corpus>, sketch: Option<Arc<Sketch>>, wanted: Wanted, quota: Quota) -> Cover {
-        let (size, geometry) =
-            (corpus.text().len(), sketch.as_ref().map_or_else(Geometry::default, |one| one.geometry()));
-        let most_lanes = if sketch.is_some() { geometry.segment_lanes } else { SCANNED_LANES };
-        let lanes = (size / geometry.lane_span() / (pool::threads() * UNITS_A_THREAD)).next_power_of_two();
-        let unit_span = lanes.min(most_lanes) * geometry.lane_span();
-        let sieves = sketch.as_ref().map(|sketch| {
+    pub fn new(units: Units, wanted: Wanted, quota: Quota) -> Cover {
+        let sieves = units.sketch.as_ref().map(|sketch| {
             let weighed = |(need, weight)| (Sieve::new(sketch.clone(), &need), weight);
             let mut titles: Vec<_> = wanted.title_needs().map(weighed).collect();
             titles.sort_by_key(|&(_, weight)| Reverse(weight));
             Sieves {
-                required: Sieve::new(sketch.clone(), &wanted.required_need()),
+                required: Sieve::new(sketch.clone(), &wanted.required.need()),
                 words: wanted.word_needs().map(weighed).collect(),
                 titles,
             }
@@ -115,45 +102,21 @@ impl Cover {
             std::iter::successors(Some(whole), |&last| (last > 1).then(|| (last * STEP / 100).max(1)));
         Cover {
             thresholds: [u8::MAX as u32 + 1].into_iter().chain(lower.filter(|&one| one > 0)).collect(),
-            bounds: (0..size.div_ceil(unit_span)).map(|_| OnceLock::new()).collect(),
-            next_task: AtomicUsize::new(0),
+            bounds: (0..units.count()).map(|_| OnceLock::new()).collect(),
             best: Mutex::default(),
             least: AtomicU64::new(merit(1, (1 << OFFSET_BITS) - 1)),
-            corpus,
-            sketch,
+            units,
             sieves,
             wanted,
             quota,
-            geometry,
-            unit_span,
         }
     }
 
     /// Works until about `until`. Returns whether the best lines are now known.
-    pub fn advance(&self, until: Instant) -> bool {
-        let tasks = (self.thresholds.len() - 1) * self.bounds.len();
-        let work = || loop {
-            let task = self.next_task.fetch_add(1, Relaxed);
-            if task >= tasks {
-                return;
-            }
-            let started = Instant::now();
-            let (round, unit) = (task / self.bounds.len(), task % self.bounds.len());
-            self.read_unit(unit, self.thresholds[round + 1]..self.thresholds[round]);
-            let now = Instant::now();
-            self.corpus.disk.note_unit(now - started);
-            if now >= until {
-                return;
-            }
-        };
-        std::thread::scope(|scope| {
-            for _ in 1..pool::threads().min(self.bounds.len()) {
-                // With fewer threads than were asked for, it only takes longer.
-                let _ = std::thread::Builder::new().spawn_scoped(scope, work);
-            }
-            work();
-        });
-        self.next_task.load(Relaxed) >= tasks
+    pub fn advance(&self, until: Instant) -> Result<bool, HandOver> {
+        self.units.advance(self.thresholds.len() - 1, until, |round, unit| {
+            self.read_unit(unit, self.thresholds[round + 1]..self.thresholds[round])
+        })
     }
 
     /// Best first.
@@ -161,20 +124,16 @@ impl Cover {
         std::mem::take(&mut *self.best.lock().unwrap()).into_values().collect()
     }
 
-    pub fn was_cut(&self) -> bool {
-        self.corpus.was_cut() || self.sketch.as_ref().is_some_and(|sketch| sketch.was_cut())
-    }
-
     fn may_hold_better(&self, bound: u32, offset: usize) -> bool {
         merit(bound * self.wanted.most_a_unit(), offset) >= self.least.load(Relaxed)
     }
 
     fn read_unit(&self, unit: usize, round: Range<u32>) {
-        let start = unit * self.unit_span;
+        let span = self.units.bytes_of(unit);
+        let start = span.start;
         if !self.may_hold_better(round.end - 1, start) {
             return;
         }
-        let span = start..self.corpus.text().len().min(start + self.unit_span);
         let bounds = self.bounds[unit].get_or_init(|| self.bound(span.clone()));
         let (lowest, width) = (round.start as u8, (round.end - 1 - round.start) as u8);
         let mut blocks = Vec::new();
@@ -185,7 +144,7 @@ impl Cover {
                 bounds,
                 |bound| bound.wrapping_sub(lowest) <= width,
                 |block| {
-                    let offset = start + (lane * LANE_BLOCKS + block) * self.geometry.block_bytes;
+                    let offset = start + (lane * LANE_BLOCKS + block) * self.units.geometry.block_bytes;
                     if offset < span.end && self.may_hold_better(bounds[block] as u32, offset) {
                         blocks.push((
                             offset,
@@ -196,10 +155,10 @@ impl Cover {
                 },
             );
         }
-        let is_dense = blocks.len() * self.geometry.block_bytes * 4 > span.len();
-        let mapping = if is_dense { &self.corpus.mapping } else { &self.corpus.scattered };
-        let (text, size) = (mapping.bytes(), self.geometry.block_bytes);
-        if !is_dense && self.corpus.disk.is_in_use() {
+        let is_dense = blocks.len() * self.units.geometry.block_bytes * 4 > span.len();
+        let mapping = if is_dense { &self.units.corpus.mapping } else { &self.units.corpus.scattered };
+        let (text, size) = (mapping.bytes(), self.units.geometry.block_bytes);
+        if !is_dense && self.units.corpus.disk.is_in_use() {
             blocks.iter().for_each(|&(offset, ..)| mapping.will_need(offset..offset + 2 * size));
         }
         for batch in blocks.chunks(BATCH) {
@@ -251,7 +210,7 @@ impl Cover {
     }
 
     fn bound(&self, unit: Range<usize>) -> Bounds {
-        let lanes = unit.len().div_ceil(self.geometry.lane_span());
+        let lanes = unit.len().div_ceil(self.units.geometry.lane_span());
         let by_sketch = self.sieves.as_ref().and_then(|sieves| bound_by_sketch(sieves, unit, lanes));
         let (blocks, titled) =
             by_sketch.unwrap_or_else(|| (vec![[u64::MAX; 64]; lanes], vec![[u8::MAX; 64]; lanes]));

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::record::Record;
 use super::tokens::{pieces, tokens};
+use super::word_set::WordSet;
 use super::wording::Wording;
 use crate::assist::{Spelled, Term, count_words};
-use crate::places::ones;
 
 /// An article's first passage names its subject within this many bytes.
 const OPENING: usize = 100;
@@ -88,18 +88,29 @@ pub struct Command<'a> {
     pub filters: Vec<(&'a Term, Spelled)>,
 }
 
-/// One for each of `lines`, which `records` were read from.
-pub fn features(lines: &[&[u8]], records: &[Record], wording: &Wording, command: &Command) -> Vec<Features> {
+/// One for each of `records`, with nothing of what a command adds.
+pub fn features_of_words(records: &[Record], wording: &Wording) -> Vec<Features> {
     let usual_length = records.iter().map(|one| one.body.len()).sum::<usize>() as f32 / records.len() as f32;
     let scale = Scale::new(wording, usual_length.max(1.0));
-    let (mut all, held): (Vec<Features>, Vec<u64>) = records.iter().map(|one| scale.describe(one)).unzip();
+    let (mut all, held): (Vec<Features>, Vec<WordSet>) =
+        records.iter().map(|one| scale.describe(one)).unzip();
     let share =
-        |word: usize| held.iter().filter(|&words| words >> word & 1 == 1).count() as f32 / held.len() as f32;
+        |word: usize| held.iter().filter(|words| words.contains(word)).count() as f32 / held.len() as f32;
     let lacking: Vec<f32> = (0..wording.words.len()).map(|word| 1.0 - share(word)).collect();
-    let mut documents = HashMap::<u64, u64>::new();
+    let mut documents = HashMap::<u64, WordSet>::new();
     for (record, words) in records.iter().zip(&held) {
-        *documents.entry(record.document).or_default() |= words;
+        documents.entry(record.document).or_default().extend(words.iter());
     }
+    for ((features, record), words) in all.iter_mut().zip(records).zip(held) {
+        features.distinctive = words.iter().map(|word| scale.weights[word] * lacking[word]).sum();
+        features.in_document = scale.sum(&documents[&record.document]);
+    }
+    all
+}
+
+/// One for each of `lines`, which `records` were read from.
+pub fn features(lines: &[&[u8]], records: &[Record], wording: &Wording, command: &Command) -> Vec<Features> {
+    let mut all = features_of_words(records, wording);
     let is_unasked = |of: &Term| {
         let named =
             |form| wording.words.iter().filter(move |one| count_words(form, one.word.written.as_bytes()) > 0);
@@ -108,9 +119,7 @@ pub fn features(lines: &[&[u8]], records: &[Record], wording: &Wording, command:
     let is_phrase = command.subject.is_some_and(|subject| subject.forms().any(|form| form.contains(&b' ')));
     let is_name = wording.words.first().is_some_and(|first| first.is_name);
     let is_bridge = command.subject.is_some_and(is_unasked);
-    for (((features, record), line), words) in all.iter_mut().zip(records).zip(lines).zip(held) {
-        features.distinctive = ones(words).map(|word| scale.weights[word] * lacking[word]).sum();
-        features.in_document = scale.sum(documents[&record.document]);
+    for ((features, record), line) in all.iter_mut().zip(records).zip(lines) {
         features.filters_passed =
             command.filters.iter().filter(|(term, spelled)| term.is_in(line, *spelled)).count() as f32;
         if let Some(subject) = command.subject {
@@ -151,21 +160,21 @@ impl Scale<'_> {
         Scale { wording, factor, weights: rarities.map(|rarity| rarity * factor).collect(), usual_length }
     }
 
-    fn sum(&self, words: u64) -> f32 {
-        ones(words).map(|word| self.weights[word]).sum()
+    fn sum(&self, words: &WordSet) -> f32 {
+        words.iter().map(|word| self.weights[word]).sum()
     }
 
     fn places(&self, text: &str) -> Vec<Vec<Range<usize>>> {
         self.wording.words.iter().map(|sought| sought.word.places(text).take(MOST_PLACES).collect()).collect()
     }
 
-    /// The features that need no other candidate, and a bit for each word that it has.
-    fn describe(&self, record: &Record) -> (Features, u64) {
+    /// The features that need no other candidate, and the words that it has.
+    fn describe(&self, record: &Record) -> (Features, WordSet) {
         let [title, headings, body] =
             [&record.title, &record.headings, &record.body].map(|text| self.places(text));
         let file_name = record.path.rsplit('/').next().unwrap_or_default();
         let damping = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * record.body.len() as f32 / self.usual_length;
-        let (mut found, mut held) = (Features::default(), 0);
+        let (mut found, mut held) = (Features::default(), WordSet::default());
         for (index, (sought, &weight)) in self.wording.words.iter().zip(&self.weights).enumerate() {
             let (word, when) = (&sought.word, |holds: bool| weight * number(holds));
             let in_path = word.is_in_path(&record.path);
@@ -177,7 +186,7 @@ impl Scale<'_> {
             if !in_path && fields.iter().all(|(places, _)| places.is_empty()) {
                 continue;
             }
-            held |= 1 << index;
+            held.insert(index);
             let count = body[index].len() as f32;
             found.frequent += when(!in_path) * count / (count + SATURATION * damping);
             found.anywhere += weight;
@@ -206,7 +215,7 @@ impl Scale<'_> {
         }
         found.in_one_window = self.best_window(&body);
         let span = [record.name(), record.short_name()].into_iter().find_map(|name| self.wording.span(name));
-        found.title_is_asked = span.map_or(0.0, |span| self.sum(span.words));
+        found.title_is_asked = span.map_or(0.0, |span| self.sum(&span.words));
         found.title_covered = covered(&record.title, 0..record.name().len(), &title);
         let headings_end = record.headings.find("]\n").unwrap_or(0);
         let last_heading = record.headings[..headings_end].rfind(" > ").unwrap_or(0)..headings_end;
@@ -224,7 +233,7 @@ impl Scale<'_> {
         starts.sort_unstable();
         let from = |first: usize| {
             let near = starts[first..].iter().take_while(|(start, _)| *start < starts[first].0 + WINDOW);
-            self.sum(near.fold(0, |words, (_, word)| words | 1 << word))
+            self.sum(&near.map(|&(_, word)| word).collect())
         };
         (0..starts.len()).map(from).fold(0.0, f32::max)
     }

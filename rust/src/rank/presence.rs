@@ -13,8 +13,8 @@ use crate::sketch::title_after_quote;
 
 /// All words together weigh no more, so that twice a sum of them fits a byte.
 const WHOLE_WEIGHT: f32 = 112.0;
-/// The rest of a long question counts only once the candidates are ranked.
-const MOST_WORDS: usize = 24;
+/// Any more words count only once the candidates are ranked.
+pub const MOST_WORDS: usize = 24;
 /// What a word scores for each unit of its weight: anywhere, and more in a title or a path, or repeated.
 const PRESENT: u32 = 16;
 /// What a line scores for having every word.
@@ -56,19 +56,32 @@ pub fn content_of(line: &str) -> Content<'_> {
     Content { text, path, body: if text[body..].starts_with("[§") { line_end(body) } else { body } }
 }
 
+/// The terms that a line must pass, each in some spellings.
+pub struct Required(pub Vec<(Arc<Term>, Spelled)>);
+
+impl Required {
+    pub(super) fn is_in(&self, line: &[u8]) -> bool {
+        self.0.iter().all(|(term, spelled)| term.is_in(line, *spelled))
+    }
+
+    pub(super) fn need(&self) -> Need {
+        Need::All(self.0.iter().map(|(term, spelled)| term.need(*spelled)).collect())
+    }
+}
+
 /// The lines that a cover is after.
 pub struct Wanted {
     wording: Arc<Wording>,
     /// Indexes of words, each with its weight. The heaviest come first.
     weights: Vec<(usize, u8)>,
-    required: Vec<(Arc<Term>, Spelled)>,
+    pub(super) required: Required,
     /// A line also scores for where and how often it has a word. In a large corpus that would leave too
     /// many blocks to read.
     closely: bool,
 }
 
 impl Wanted {
-    pub fn new(wording: Arc<Wording>, required: Vec<(Arc<Term>, Spelled)>, closely: bool) -> Wanted {
+    pub fn new(wording: Arc<Wording>, required: Required, closely: bool) -> Wanted {
         let rarity = |index: usize| wording.words[index].rarity.in_text;
         let mut order: Vec<usize> = (0..wording.words.len()).collect();
         order.sort_by(|&one, &other| rarity(other).total_cmp(&rarity(one)));
@@ -90,14 +103,10 @@ impl Wanted {
     /// What the sketch is asked for each title that the question may name, with the weight that it adds.
     pub(super) fn title_needs(&self) -> impl Iterator<Item = (Need, u8)> {
         self.wording.spans.iter().map(|span| {
-            let own = self.weights.iter().filter(|&&(index, _)| span.words >> index & 1 == 1);
+            let own = self.weights.iter().filter(|&&(index, _)| span.words.contains(index));
             let need = Need::Spelling { text: format!("\"{},", span.text).into_bytes(), word: false };
             (need, own.map(|&(_, weight)| weight).sum())
         })
-    }
-
-    pub(super) fn required_need(&self) -> Need {
-        Need::All(self.required.iter().map(|(term, spelled)| term.need(*spelled)).collect())
     }
 
     pub(super) fn whole_weight(&self) -> u8 {
@@ -127,7 +136,7 @@ impl Wanted {
 
     /// `None` if the line lacks what is required, has none of the words, or scores less than `least`.
     pub(super) fn score(&self, line: &[u8], may_be_titled: bool, least: u32) -> Option<u32> {
-        if !self.required.iter().all(|(term, spelled)| term.is_in(line, *spelled)) {
+        if !self.required.is_in(line) {
             return None;
         }
         let line = fold_spelling(line);
@@ -139,14 +148,14 @@ impl Wanted {
         // The words of a title that is a span of the question count twice.
         let title = text.strip_prefix('"').and_then(|rest| title_after_quote(rest.as_bytes()));
         let title = title.and_then(|title| str::from_utf8(title.trim_ascii_end()).ok());
-        let titled = title.and_then(|title| self.wording.span(title)).map_or(0, |span| span.words);
+        let titled = title.and_then(|title| self.wording.span(title)).map(|span| &span.words);
         let (most, mut score) = (self.most_a_unit(), 0);
-        let mut possible = most * self.whole_weight() as u32 * if titled == 0 { 1 } else { 2 };
+        let mut possible = most * self.whole_weight() as u32 * if titled.is_none() { 1 } else { 2 };
         for &(index, weight) in &self.weights {
             if score + possible < least {
                 return None;
             }
-            possible -= most * weight as u32 * if titled == 0 { 1 } else { 2 };
+            possible -= most * weight as u32 * if titled.is_none() { 1 } else { 2 };
             let sought = &self.wording.words[index];
             let is_own_key = |place: &Range<usize>| {
                 path.is_empty()
@@ -159,7 +168,7 @@ impl Wanted {
             if first.is_none() && !in_path {
                 continue;
             }
-            let mut points = PRESENT * (1 + (titled >> index & 1) as u32);
+            let mut points = PRESENT * (1 + titled.is_some_and(|words| words.contains(index)) as u32);
             if self.closely {
                 points += NAMED * (in_path || first.is_some_and(|place| place.start < body)) as u32;
                 points += REPEATED * places.take(MOST_REPEATS).count() as u32;

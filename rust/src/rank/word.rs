@@ -14,6 +14,7 @@ const SHORTEST_ROOT: usize = 4;
 const ENDING_CUT: usize = 2;
 const LONGEST_ENDING: usize = 4;
 
+#[derive(Clone)]
 enum Forms {
     /// These words, which start with the root.
     Listed(Vec<String>),
@@ -26,6 +27,7 @@ enum Forms {
     Anywhere,
 }
 
+#[derive(Clone)]
 pub struct Word {
     /// Folded.
     pub written: String,
@@ -53,13 +55,20 @@ impl Word {
     }
 
     pub fn is_form_of(&self, other: &Word) -> bool {
-        other.places(&self.written).any(|place| place.len() == self.written.len())
+        // A long question asks this millions of times, and the start nearly always settles it.
+        let may_be =
+            self.written.as_bytes().starts_with(other.root()) || matches!(other.forms, Forms::FiscalYear(_));
+        may_be && other.places(&self.written).any(|place| place.len() == self.written.len())
+    }
+
+    pub fn root(&self) -> &[u8] {
+        self.root.needle()
     }
 
     /// Where folded `text` has it.
     pub fn places<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         self.root.find_iter(text.as_bytes()).filter_map(move |start| {
-            let root_end = start + self.root.needle().len();
+            let root_end = start + self.root().len();
             let start = match self.forms {
                 Forms::Anywhere => return Some(start..root_end),
                 Forms::FiscalYear(_) => {
@@ -99,7 +108,7 @@ impl Word {
 
     /// What a line holds if its text has the word, or with `in_paths` if its path does.
     pub(crate) fn need(&self, in_paths: bool) -> Need {
-        let root = self.root.needle();
+        let root = self.root();
         let text = |text: &[u8], word| Need::Spelling { text: text.to_vec(), word };
         // The sketch sees the edge of a word only if that is ASCII.
         let has_edges = self.written.is_ascii() && !(in_paths && self.written.len() >= SHORTEST_ROOT);

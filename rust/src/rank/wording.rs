@@ -1,5 +1,6 @@
 //! The words that passages are ranked by: those of a question, and those of its command.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::folded;
@@ -7,12 +8,20 @@ use super::language::is_function_word;
 use super::tokens::{pieces, tokens};
 use super::vocabulary::Rarity;
 use super::word::Word;
+use super::word_set::WordSet;
 
-/// Of a long question, the words after these are left out.
-const MOST_WORDS: usize = 64;
+/// A wording with more words is long. Of a command, the words after these are left out.
+const MOST_WORDS_IF_SHORT: usize = 64;
+/// Text without spaces has a piece for each character. With more than this, it takes too long to rank by
+/// them all, so each piece starts where the last one ended.
+const MOST_OVERLAPPING: usize = 2048;
+/// In words.
+const STRETCH: usize = 24;
 const MOST_WORDS_OF_A_TITLE: usize = 7;
+/// The sketch is asked for each span of a short wording, or of a part of a long one.
 const MOST_SPANS: usize = 96;
 
+#[derive(Clone)]
 pub struct Sought {
     pub word: Word,
     pub rarity: Rarity,
@@ -24,8 +33,7 @@ pub struct Sought {
 /// Consecutive words, which a title may be.
 pub struct Span {
     pub text: String,
-    /// A bit for each of its words.
-    pub words: u64,
+    pub words: WordSet,
 }
 
 pub struct Wording {
@@ -47,9 +55,38 @@ impl Wording {
             }
         }
         // A title is more often a few words than many.
-        wording.spans.sort_by_key(|span| span.words.count_ones());
-        wording.spans.truncate(MOST_SPANS);
+        wording.spans.sort_by_key(|span| span.words.iter().count());
+        if !wording.is_long() {
+            wording.spans.truncate(MOST_SPANS);
+        }
         wording
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.words.len() > MOST_WORDS_IF_SHORT
+    }
+
+    /// Only the words at `indexes`, which rise.
+    pub fn part(&self, indexes: &[usize]) -> Wording {
+        let place = |word: usize| indexes.binary_search(&word).ok();
+        let renumbered = |span: &Span| {
+            Some(Span {
+                words: span.words.iter().map(place).collect::<Option<_>>()?,
+                text: span.text.clone(),
+            })
+        };
+        Wording {
+            words: indexes.iter().map(|&index| self.words[index].clone()).collect(),
+            pairs: self.pairs.iter().filter_map(|&(first, second)| place(first).zip(place(second))).collect(),
+            spans: self.spans.iter().filter_map(renumbered).take(MOST_SPANS).collect(),
+        }
+    }
+
+    /// Overlapping parts that each have the words of a sentence or two. A short wording has none.
+    pub fn stretches(&self) -> impl Iterator<Item = Wording> {
+        let starts =
+            (0..if self.is_long() { self.words.len() - STRETCH / 2 } else { 0 }).step_by(STRETCH / 2);
+        starts.map(|start| self.part(&Vec::from_iter(start..self.words.len().min(start + STRETCH))))
     }
 
     fn add(&mut self, written: &str, is_asked: bool, english: bool, keeps_function_words: bool) {
@@ -62,7 +99,13 @@ impl Wording {
         let acronyms = with_case(|token| token.len() > 1 && token.chars().all(char::is_uppercase));
         let is_shouted = !written.contains(char::is_lowercase) && acronyms.len() > 1;
         let mut read: Vec<(Range<usize>, Option<usize>)> = Vec::new();
-        for place in tokens(&text).flat_map(|token| pieces(&text, token)).take(4 * MOST_WORDS) {
+        let most = if is_asked { usize::MAX } else { 4 * MOST_WORDS_IF_SHORT };
+        let places: Vec<_> = tokens(&text).flat_map(|token| pieces(&text, token)).take(most).collect();
+        let may_overlap = places.len() <= MOST_OVERLAPPING;
+        for place in places {
+            if !may_overlap && read.last().is_some_and(|(last, _)| place.start < last.end) {
+                continue;
+            }
             let token = &text[place.clone()];
             let is_among = |known: &[String]| known.iter().any(|one| one == token);
             let counts =
@@ -76,21 +119,24 @@ impl Wording {
                 self.pairs.push(pair);
             }
         }
+        let mut known: HashSet<&str> = self.spans.iter().map(|span| &*span.text).collect();
+        let mut spans = Vec::new();
         for (first, (start, _)) in read.iter().enumerate() {
-            let mut words = 0;
+            let mut words = WordSet::default();
             for (end, index) in read[first..].iter().take(MOST_WORDS_OF_A_TITLE) {
-                words |= index.map_or(0, |index| 1 << index);
+                words.extend(*index);
                 let span = &text[start.start..end.end];
-                if words != 0 && !span.contains(['"', '(', ',', '\n']) && self.span(span).is_none() {
-                    self.spans.push(Span { text: span.into(), words });
+                if !words.is_empty() && !span.contains(['"', '(', ',', '\n']) && known.insert(span) {
+                    spans.push(Span { text: span.into(), words: words.clone() });
                 }
             }
         }
+        self.spans.extend(spans);
     }
 
     fn index_of(&mut self, word: Word, is_name: bool, is_asked: bool) -> Option<usize> {
-        let index = self.words.iter().position(|known| word.is_form_of(&known.word)).or_else(|| {
-            (self.words.len() < MOST_WORDS).then(|| {
+        let index = self.position(&word).or_else(|| {
+            (is_asked || self.words.len() < MOST_WORDS_IF_SHORT).then(|| {
                 let rarity = Rarity::UNKNOWN;
                 self.words.push(Sought { word, rarity, is_name, is_asked: false });
                 self.words.len() - 1
@@ -98,6 +144,29 @@ impl Wording {
         })?;
         self.words[index].is_asked |= is_asked;
         Some(index)
+    }
+
+    fn position(&self, word: &Word) -> Option<usize> {
+        self.words.iter().position(|known| word.is_form_of(&known.word))
+    }
+
+    /// The tokens of its `question` that are wholly made of the words at `indexes`, once each. So a run of a
+    /// script without spaces needs all its pieces there, since one piece may straddle two words.
+    pub fn as_written<'a>(&self, question: &'a str, indexes: &[usize]) -> Vec<&'a str> {
+        let (chosen, mut named): (WordSet, _) = (indexes.iter().copied().collect(), HashSet::new());
+        let is_named = |token: &Range<usize>| {
+            let text = folded(question[token.clone()].as_bytes());
+            let index_of = |piece: Range<usize>| {
+                let piece = Some(&text[piece]).filter(|piece| !is_function_word(piece))?;
+                self.position(&Word::new(piece, false)).filter(|&index| chosen.contains(index))
+            };
+            let words: Option<Vec<usize>> =
+                tokens(&text).flat_map(|token| pieces(&text, token)).map(index_of).collect();
+            // The start of "isn't" is a function word too.
+            let is_negation = ["'t", "’t"].iter().any(|end| question[token.end..].starts_with(end));
+            words.is_some_and(|words| !words.is_empty() && !is_negation && named.insert(words))
+        };
+        tokens(question).filter(is_named).map(|token| &question[token]).collect()
     }
 
     pub fn span(&self, title: &str) -> Option<&Span> {

@@ -7,11 +7,14 @@ from grepseek.search.assist.wording import Wording
 from grepseek.search.focus import LONGEST_QUESTION
 from grepseek.search.spelling import fold, stem
 
+_MOST_WORDS = 64
+"""Every brief tool message repeats them, so those of a long question would crowd out the passages."""
+
 
 def telling_words(question: str) -> list[str]:
     """As they are written, once each, and without function words."""
     asked = question[:LONGEST_QUESTION].encode(errors="replace").decode()
-    telling = {word for word, _ in Wording.of(asked, []).compiled.words()}
+    telling = {word for word, _ in Wording.of(asked, []).compiled.words()[:_MOST_WORDS]}
     return [word for word in dict.fromkeys(re.findall(r"\w+", asked)) if fold(word) in telling]
 
 

@@ -11,6 +11,8 @@ DEFAULT_TIMEOUT = 60.0
 DEFAULT_MAX_BYTES = 128 << 20
 EXIT_TIMED_OUT = -1
 EXIT_REFUSED = -2
+_MOST_WORDS_NAMED = 8
+_LONGEST_WORD_NAMED = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,25 @@ class Result:
     """Why it took that route."""
     reranker: str = field(default="", compare=False)
     """The model that reranked the lines, if one did."""
+    absent_words: tuple[str, ...] = ()
+    """The telling words of a search in plain words that no passage has in any form, as they were written."""
+    absent_in_part: bool = False
+    """The search was confined to some files or pages, so others may have the `absent_words`."""
+
+    @property
+    def absence(self) -> str:
+        """A sentence that names the `absent_words`. Empty if there are none."""
+        if not self.absent_words:
+            return ""
+        named = [
+            f'"{word}"' if len(word) <= _LONGEST_WORD_NAMED else f'"{word[:_LONGEST_WORD_NAMED]}…"'
+            for word in self.absent_words[:_MOST_WORDS_NAMED]
+        ]
+        if more := len(self.absent_words) - len(named):
+            named.append(f"{more:,} more")
+        words = f"words {', '.join(named[:-1])} or {named[-1]}" if len(named) > 1 else f"word {named[0]}"
+        where = " in that part of the corpus" if self.absent_in_part else ""
+        return f"No passage{where} has the {words}."
 
     @classmethod
     def refused(cls, reason: str) -> "Result":

@@ -59,6 +59,10 @@ def run_in_turn(steps: Sequence[Joined], run: Callable[[Joined, int], Result], m
         if results[-1].truncated:
             break
     routes = {result.route for result in results}
+    absent = dict.fromkeys(word for result in results for word in result.absent_words)
+    nowhere = {word for result in results if not result.absent_in_part for word in result.absent_words}
+    # A word that one pipeline's files lack may be in what another pipeline printed.
+    words = [word for word in absent if word in nowhere or all(word in one.absent_words for one in results)]
     return Result(
         b"".join(result.stdout for result in results),
         b"".join(result.stderr for result in results),
@@ -67,4 +71,6 @@ def run_in_turn(steps: Sequence[Joined], run: Callable[[Joined, int], Result], m
         notice=" ".join(dict.fromkeys(result.notice for result in results if result.notice)),
         route=routes.pop() if len(routes) == 1 else "kernel+programs",
         explanation="; then ".join(result.explanation for result in results),
+        absent_words=tuple(words),
+        absent_in_part=not nowhere.issuperset(words),
     )

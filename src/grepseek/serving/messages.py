@@ -29,7 +29,7 @@ def write_result(result: Result) -> bytes:
 
 def write_result_in_pieces(result: Result) -> Iterator[bytes]:
     """One line. The output is joined on, which spares the JSON encoder a pass over it."""
-    rest = {
+    rest: dict[str, object] = {
         "stderr_base64": base64.b64encode(result.stderr).decode(),
         "exit_code": result.exit_code,
         "timed_out": result.timed_out,
@@ -38,6 +38,8 @@ def write_result_in_pieces(result: Result) -> Iterator[bytes]:
         "route": result.route,
         "explanation": result.explanation,
     } | ({"reranker": result.reranker} if result.reranker else {})
+    if result.absent_words:
+        rest |= {"absent_words": result.absent_words, "absent_in_part": result.absent_in_part}
     yield b'{"stdout_base64": "'
     for start in range(0, len(result.stdout), _PIECE):
         yield base64.b64encode(result.stdout[start : start + _PIECE])
@@ -60,6 +62,8 @@ def read_result(line: bytes) -> Result:
             route=fields["route"],
             explanation=fields["explanation"],
             reranker=fields.get("reranker", ""),
+            absent_words=tuple(fields.get("absent_words", ())),
+            absent_in_part=fields.get("absent_in_part", False),
         )
 
 

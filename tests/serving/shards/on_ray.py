@@ -23,6 +23,7 @@ from grepseek.search.assist.term import Term
 from grepseek.search.deadline import Deadline
 from grepseek.search.execute import Execution
 from grepseek.search.mapped_file import MappedFile
+from grepseek.search.plain_words import command_for
 from grepseek.serving.location import open_corpus
 from grepseek.serving.shards.cluster import Call, join_cluster, ray
 from grepseek.serving.shards.corpus import ShardedCorpus
@@ -162,6 +163,13 @@ def test_what_the_kernel_hands_over_is_exact(tmp_path, content):
     commands += ["rg '^\\w+$' corpus.jsonl | tail -n 1", "rg -c '^\\w+$' corpus.jsonl"]
     with shards_of(tmp_path, content, 2) as shards:
         check_outcomes(shards.run, oracle_outcomes(commands, tmp_path))
+
+
+def test_a_word_is_absent_only_if_every_shard_lacks_it(tmp_path):
+    content = b"first\n" + b"".join(b"net sales %d\n" % n for n in range(2000)) + b"last\n"
+    with shards_of(tmp_path, content) as corpus:
+        result = corpus.run(command_for(1), assist=True, question="first net sales Pepsico last")
+    assert result.absent_words == ("Pepsico",)
 
 
 def test_a_shard_that_cannot_come_back_fails_loudly(tmp_path):

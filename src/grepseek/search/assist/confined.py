@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grepseek.search.assist.candidate import Candidate
-from grepseek.search.assist.source import Cover, Covered, Lines, LineSource, Query
+from grepseek.search.assist.source import Cover, Covered, Lines, LineSource, Lookup, Query
 from grepseek.search.assist.term import Term
 
 _LIKE_A_PATH = re.compile(
@@ -28,6 +28,9 @@ class ConfinedSource:
 
     def best_lines(self, cover: Cover) -> list[Covered]:
         return self.source.best_lines(cover._replace(terms=[*cover.terms, *self.scope]))
+
+    def absent_words(self, lookup: Lookup) -> set[int]:
+        return self.source.absent_words(lookup._replace(terms=[*lookup.terms, *self.scope]))
 
 
 def names_files(term: Term, source: LineSource) -> bool:

@@ -7,9 +7,8 @@ queries (filters, titles) then reach what a broad one was cut off before.
 import re
 from collections.abc import Iterable, Sequence
 
-from grepseek.search.assist.source import Cover, Line, Lines, LineSource, Query, Quota
+from grepseek.search.assist.source import Line, Lines, LineSource, Query
 from grepseek.search.assist.term import WORD, Term
-from grepseek.search.assist.wording import Wording
 
 LINES_A_QUERY = 128
 _LINES_A_WORD = 48
@@ -23,15 +22,6 @@ _EVERYDAY_WITHIN = 16_000_000
 # What follows a title in a line: "Title"\n, Title\n and Title (1999 film); then Title, Texas and a field
 # of its own. Quotations end in the second kind too, so they must not crowd out the first.
 _TITLE_ENDINGS = (('\\"\\n', "\\n", " ("), (", ", '",', '"}'))
-_SMALL_CORPUS = 512_000_000
-"""Up to this size there is time to read more lines, and more closely."""
-_COVERED_IF_SMALL, _COVERED_IF_LARGE = 300, 64
-
-
-def cover_for(wording: Wording, terms: Sequence[Term], keep: int, size: int, *, numbered: bool) -> Cover:
-    is_small = size <= _SMALL_CORPUS
-    limit = max(_COVERED_IF_SMALL if is_small else _COVERED_IF_LARGE, 3 * keep)
-    return Cover(wording, terms, Quota(2 * keep, limit, is_small), numbered)
 
 
 class Gatherer:

@@ -54,6 +54,9 @@ def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline) -> Order
 
 
 def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[Scored] | None:
+    # It reads only the start of a question, and would bury the passages that fit the rest.
+    if pool.wording.compiled.is_long():
+        return None
     # For plain words, it is better to read a few passages of many files than many of a few.
     varied = spread_out(ranked, pool.sort) if pool.kind == "words" else ranked
     best, question = varied[: _MOST_READ[pool.kind]], pool.wording.question

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import pairwise, zip_longest
 
+from grepseek.search.assist.by_words import WordSearch
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
-from grepseek.search.assist.gather import Gatherer, cover_for
+from grepseek.search.assist.gather import Gatherer
 from grepseek.search.assist.order import Ordered, best_first
 from grepseek.search.assist.rank import Pool
 from grepseek.search.assist.request import Request, StaysExact
@@ -42,6 +43,7 @@ class _Choice:
     more_matched: bool = False
     gathered: int = 0
     reranker: str = ""
+    absent_words: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +61,9 @@ class _Search:
     def wording(self, terms: Sequence[Term]) -> Wording:
         return Wording.of(self.focus.question, terms).weighed_in(self.execution.snapshot)
 
-    def best_lines(self, wording: Wording, terms: Sequence[Term]) -> list[Line]:
+    def by_words(self, wording: Wording, terms: Sequence[Term]) -> WordSearch:
         size, numbered = self.execution.snapshot.size, self.request.printing.number
-        cover = cover_for(wording, terms, self.enough, size, numbered=numbered)
-        return [line for _, line in self.source.best_lines(cover)]
+        return WordSearch(self.source, wording, terms, self.enough, size, numbered)
 
     def in_order(self, pool: Pool) -> Ordered:
         if self.request.needs_every_line:
@@ -93,6 +94,8 @@ def assisted_search(source: LineSource, request: Request, execution: Execution, 
         route="assisted",
         explanation=f"assisted search ranked {choice.gathered} lines",
         reranker=choice.reranker,
+        absent_words=choice.absent_words,
+        absent_in_part=bool(choice.absent_words and request.scope),
     )
 
 
@@ -123,10 +126,14 @@ def _share(choices: list[_Choice], search: _Search) -> _Choice:
 def _choose_any(search: _Search) -> _Choice:
     """The command matches every line, so the question alone chooses."""
     wording = search.wording([])
-    pool = Pool(search.best_lines(wording, search.request.scope), wording)
-    ordered = search.in_order(pool)
+    found = search.by_words(wording, search.request.scope).best_lines_and_absent_words()
+    ordered = search.in_order(Pool(found.lines, wording))
     shown = search.candidates(ordered.lines[: search.request.keep], wording)
-    return _Choice(_Fit.EVERY_FILTER, shown, ordered.notices, False, len(pool.lines), ordered.reranker)
+    absent = wording.compiled.as_written(wording.question, list(found.absent)) if found.absent else ()
+    notices = [*found.notices, *ordered.notices]
+    return _Choice(
+        _Fit.EVERY_FILTER, shown, notices, False, len(found.lines), ordered.reranker, tuple(absent)
+    )
 
 
 def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _Choice:
@@ -166,7 +173,7 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
         kept, loosened = _relax(gatherer)
         lines = gatherer.passing([subject, *kept])
     if question and gatherer.common_subject and (emptied or not gatherer.saw_every_match):
-        lines = list(dict.fromkeys([*lines, *search.best_lines(wording, [subject, *kept])]))
+        lines = list(dict.fromkeys([*lines, *search.by_words(wording, [subject, *kept]).best_lines()]))
     may_add = question and keep >= _FEWEST_FOR_A_NEAR_MISS and search.request.shortens and not emptied
     is_only_subject = len(search.request.subjects) == 1
     near = _near_misses(gatherer, search, wording) if may_add and is_only_subject else set()
@@ -221,7 +228,7 @@ def _near_misses(gatherer: Gatherer, search: _Search, wording: Wording) -> set[L
     required = [gatherer.subject, *(term for term in gatherer.filters if term not in guesses)]
     lines = {
         *gatherer.passing(required),
-        *(search.best_lines(wording, required) if gatherer.common_subject else ()),
+        *(search.by_words(wording, required).best_lines() if gatherer.common_subject else ()),
     }
     return {line for line in lines if not all(term.compiled.is_in(line[0]) for term in guesses)}
 
@@ -249,7 +256,7 @@ def _lines_with_words(subject: Term, filters: Sequence[Term], search: _Search) -
     if not (words := words_of(subject)):
         return _Choice()
     wording = search.wording([subject, *filters])
-    lines = search.best_lines(wording, [Term(tuple(words), word=True, folded=True)])
+    lines = search.by_words(wording, [Term(tuple(words), word=True, folded=True)]).best_lines()
     if not lines:
         return _Choice()
     ordered = search.in_order(Pool(lines, wording, None, filters))

@@ -1,4 +1,4 @@
-"""The two things that assisted search asks of a corpus: its first lines of a kind, and its best."""
+"""What assisted search asks of a corpus: its first lines of a kind, its best, and the words it lacks."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -57,6 +57,13 @@ class Cover(NamedTuple):
     numbered: bool = False
 
 
+class Lookup(NamedTuple):
+    """The words that are in none of the lines that pass every term."""
+
+    wording: Wording
+    terms: Sequence[Term]
+
+
 Covered = tuple[int, Line]
 """A line after its score."""
 
@@ -75,6 +82,9 @@ class LineSource(Protocol):
 
     def best_lines(self, cover: Cover) -> list[Covered]:
         """Best first."""
+
+    def absent_words(self, lookup: Lookup) -> set[int]:
+        """Their indexes in the wording."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +109,18 @@ class LocalSource:
     def best_lines(self, cover: Cover) -> list[Covered]:
         snapshot, terms = self.execution.snapshot, [term.compiled for term in cover.terms]
         search = _native.Cover(snapshot.mapping, snapshot.sketch, cover.wording.compiled, terms, cover.quota)
+        self._complete(search)
+        return best_of(search.take_lines(cover.numbered), cover.quota)
+
+    def absent_words(self, lookup: Lookup) -> set[int]:
+        snapshot, terms = self.execution.snapshot, [term.compiled for term in lookup.terms]
+        search = _native.Lookup(snapshot.mapping, snapshot.sketch, lookup.wording.compiled, terms)
+        self._complete(search)
+        return set(search.unfound())
+
+    def _complete(self, search: _native.Cover | _native.Lookup) -> None:
         while not search.advance(self.execution.deadline.next_wait()):
             pass
-        return best_of(search.take_lines(cover.numbered), cover.quota)
 
     def _finish(self, query: Query, search: _native.Search) -> Lines:
         while search.read(self.execution.deadline.next_wait())[1] is None:

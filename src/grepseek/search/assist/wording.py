@@ -17,6 +17,8 @@ class Wording(NamedTuple):
     english: bool = True
     rarities: tuple[tuple[float, float], ...] = ()
     """Of each word, in the corpus's text and in its paths. With none, all words count alike."""
+    only: tuple[int, ...] | None = None
+    """The indexes of the words that are left, in a part of a wording."""
 
     @classmethod
     def of(cls, question: str, terms: Sequence[Term]) -> "Wording":
@@ -26,6 +28,9 @@ class Wording(NamedTuple):
         english, rarities = _native.weigh_words(snapshot.mapping, self.question, self.command)
         return self._replace(english=english, rarities=tuple(rarities))
 
+    def part(self, words: Sequence[int]) -> "Wording":
+        return self._replace(only=tuple(words))
+
     @property
     def compiled(self) -> _native.Wording:
         return _compile(self)
@@ -33,7 +38,9 @@ class Wording(NamedTuple):
 
 @lru_cache(64)
 def _compile(wording: Wording) -> _native.Wording:
-    return _native.Wording(*wording)
+    if wording.only is not None:
+        return _compile(wording._replace(only=None)).part(wording.only)
+    return _native.Wording(wording.question, wording.command, wording.english, wording.rarities)
 
 
 def words_of(phrase: Term) -> list[str]:

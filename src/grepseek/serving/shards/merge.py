@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from uuid import uuid4
 
-from grepseek.search.assist.source import Cover, Covered, Line, Lines, Query, best_of
+from grepseek.search.assist.source import Cover, Covered, Line, Lines, Lookup, Query, best_of
 from grepseek.search.deadline import Deadline
 from grepseek.search.kernel import HandOver
 from grepseek.serving.shards.cluster import Call, RemoteShard
@@ -125,7 +125,16 @@ class MergedSource:
                 calls.popleft()
         return best_of(found, cover.quota)
 
-    def _ask(self, query: Query | Cover, cleanup: ExitStack) -> deque[Call]:
+    def absent_words(self, lookup: Lookup) -> set[int]:
+        absent = set(range(len(lookup.wording.compiled.words())))
+        with ExitStack() as cleanup:
+            calls = self._ask(lookup, cleanup)
+            while calls and absent:
+                absent &= calls[0].result(self.deadline)
+                calls.popleft()
+        return absent
+
+    def _ask(self, query: Query | Cover | Lookup, cleanup: ExitStack) -> deque[Call]:
         """Returns the calls that are unanswered. Those that stay so are cancelled."""
         key, calls = uuid4().hex, deque[Call]()
 
@@ -135,7 +144,7 @@ class MergedSource:
                 call.cancel(key, once_answered=False)
 
         for shard in self.shards:
-            if isinstance(query, Cover):
+            if not isinstance(query, Query):
                 calls.append(Call(shard, "lines", key, query, self.deadline.timeout))
             elif not query.within or shard.part.start < query.within:
                 own = query._replace(within=query.within and query.within - shard.part.start)

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 
-from grepseek.search.assist.source import Cover, Covered, Lines, LocalSource, Query
+from grepseek.search.assist.source import Cover, Covered, Lines, LocalSource, Lookup, Query
 from grepseek.search.deadline import Cancelled, Deadline, OutOfTime
 from grepseek.search.execute import Execution
 from grepseek.search.kernel import HandOver, Search, count_lines, start_search
@@ -84,12 +84,16 @@ class Shard:
             cursor.search.cancel()
         return page
 
-    def lines(self, key: str, query: Query | Cover, timeout: float) -> Lines | list[Covered] | None:
+    def lines(
+        self, key: str, query: Query | Cover | Lookup, timeout: float
+    ) -> Lines | list[Covered] | set[int] | None:
         """None once the caller has stopped waiting: Ray would print an exception that nobody fetches."""
         cancel = self._cancels[key] = threading.Event()
         try:
             execution = Execution(self._part.corpus, self._loaded(), Deadline(timeout, cancel), 0)
             source = LocalSource(execution)
+            if isinstance(query, Lookup):
+                return source.absent_words(query)
             return source.best_lines(query) if isinstance(query, Cover) else source.first_lines(query)[0]
         except (Cancelled, OutOfTime):
             return None

@@ -1,0 +1,92 @@
+"""Finds the lines that have most of a question's words, and the words that no line has."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from grepseek import _native
+from grepseek.search.assist.source import Cover, Covered, Line, LineSource, Lookup, Quota
+from grepseek.search.assist.term import Term
+from grepseek.search.assist.wording import Wording
+from grepseek.search.deadline import OutOfTime
+
+_SMALL_CORPUS = 512_000_000
+"""Up to this size there is time to read more lines, and more closely."""
+_COVERED_IF_SMALL, _COVERED_IF_LARGE, _COVERED_BY_A_PART = 300, 64, 32
+_BYTES_FOR_PARTS = 16_000_000_000
+"""Each part of a long question may read the whole corpus, so a larger corpus is sought with fewer parts."""
+_FEWEST_PARTS, _MOST_PARTS = 8, 64
+_MOST_COMPARISONS = 1_000_000
+"""Ranking looks for every word in every line, so a question with thousands of words gets fewer lines."""
+
+
+class Found(NamedTuple):
+    lines: list[Line]
+    absent: Collection[int]
+    """The indexes of the words that no line has."""
+    notices: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class WordSearch:
+    """Among the lines that pass every one of `terms`. It gives enough of them to choose `keep` from."""
+
+    source: LineSource
+    wording: Wording
+    terms: Sequence[Term]
+    keep: int
+    corpus_size: int
+    numbered: bool
+
+    def best_lines(self) -> list[Line]:
+        if self.wording.compiled.is_long():
+            return self._in_parts().lines
+        most = _COVERED_IF_SMALL if self._is_small else _COVERED_IF_LARGE
+        return [line for _, line in self._cover(self.wording, most)]
+
+    def best_lines_and_absent_words(self) -> Found:
+        # A cover goes by the rarest words, so it finds nothing if there are enough that no line has.
+        if self.wording.compiled.is_long() or not (lines := self.best_lines()):
+            return self._in_parts()
+        # The lines are worth more than knowing what they lack.
+        with suppress(OutOfTime):
+            return Found(lines, self._absent(lines))
+        return Found(lines, ())
+
+    @property
+    def _is_small(self) -> bool:
+        return self.corpus_size <= _SMALL_CORPUS
+
+    def _cover(self, wording: Wording, most: int) -> list[Covered]:
+        quota = Quota(2 * self.keep, max(most, 3 * self.keep), self._is_small)
+        return self.source.best_lines(Cover(wording, self.terms, quota, self.numbered))
+
+    def _absent(self, known: Sequence[Line]) -> set[int]:
+        lacking = self.wording.compiled.lacking([line[0] for line in known])
+        if not lacking:
+            return set()
+        unfound = self.source.absent_words(Lookup(self.wording.part(lacking), self.terms))
+        return {lacking[index] for index in unfound}
+
+    def _in_parts(self) -> Found:
+        """Each part has as many words as a cover takes. They are neighbours, which tend to share a line."""
+        absent, size = self._absent([]), _native.Cover.MOST_WORDS
+        rarities = [rarity for _, rarity in self.wording.compiled.words()]
+        present = [word for word in range(len(rarities)) if word not in absent]
+        most_parts = min(max(_BYTES_FOR_PARTS // max(self.corpus_size, 1), _FEWEST_PARTS), _MOST_PARTS)
+        # Words that are equally rare are taken from all over the question, and not from its start.
+        present.sort(key=lambda word: (-rarities[word], word % size))
+        used = sorted(present[: most_parts * size])
+        count = -(-len(used) // size)
+        parts = (used[len(used) * part // count : len(used) * (part + 1) // count] for part in range(count))
+        covered = [one for part in parts for one in self._cover(self.wording.part(part), _COVERED_BY_A_PART)]
+        lines = list(dict.fromkeys(line for _, line in sorted(covered, key=lambda one: -one[0])))
+        del lines[max(_MOST_COMPARISONS // max(len(rarities), 1), self.keep) :]
+        notices = []
+        if len(used) < len(present):
+            notices.append(
+                f"The question is long, so passages were sought by the {len(used)} rarest of its words, "
+                "and then ranked by all of them."
+            )
+        return Found(lines, absent, notices)
