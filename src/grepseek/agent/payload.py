@@ -28,6 +28,8 @@ class Payload:
     """Only the output and any fault. On a short passage, the other fields are a third of the tokens."""
     unseen: str | None = None
     """The words of the question that no output has had so far."""
+    absence: str = ""
+    """Which words no passage has. It comes before the passages, which would otherwise pass for answers."""
 
     @classmethod
     def of(cls, command: str, result: Result, settings: Settings, ruler: Ruler) -> "Payload":
@@ -53,7 +55,9 @@ class Payload:
                 stdout += f"\n[... output truncated at {limit}]"
         stderr = ruler.cut(stderr, max_tokens) or stderr
         ending = (result.exit_code, result.timed_out, truncated)
-        return cls(command, stdout, stderr, *ending, assisted, "" if brief else notice, brief)
+        return cls(
+            command, stdout, stderr, *ending, assisted, "" if brief else notice, brief, absence=result.absence
+        )
 
     def with_notice(self, notice: str) -> "Payload":
         return replace(self, notice=f"{self.notice} {notice}".strip())
@@ -79,6 +83,7 @@ class Payload:
     def _all_fields(self) -> dict[str, object]:
         fields: dict[str, object] = {
             "command": self.command,
+            **({"absence": self.absence} if self.absence else {}),
             "stdout": self.stdout,
             "stderr": self.stderr,
             "exit_code": self.exit_code,

@@ -57,6 +57,9 @@ class Transcript:
             self.line(f"$ {turn.command}", "bold cyan")
         self._announced = None
         payload = json.loads(turn.content)
+        # A brief payload lacks it, and a turn that was read from a file has no result.
+        if absence := turn.result.absence if turn.result else payload.get("absence"):
+            self.line(f"  {absence}", "yellow")
         lines = [line for line in payload["stdout"].split("\n") if line.strip()]
         for line in lines[:_LINES_SHOWN]:
             text = Passage.parse(line).readable()

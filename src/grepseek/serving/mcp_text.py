@@ -26,6 +26,8 @@ def shown_result(result: Result, *, as_passages: bool) -> str:
     if result.truncated:
         remarks.append(f"The output was cut at {MOST_BYTES:,} bytes. Narrow the search, or end it with head.")
     text = "\n".join(lines).rstrip("\n") or "[no output]"
+    if result.absence:
+        text = f"[{result.absence}]\n{text}"
     return "\n".join([text, *(f"[{remark}]" for remark in remarks if remark)])
 
 

@@ -39,6 +39,7 @@ function stepView(step, gold) {
   return element("div", "step",
     step.thought && element("p", "thought", step.thought),
     step.command && element("pre", "command", step.command),
+    step.absence && element("p", "remark warning", step.absence),
     step.command && element("div", "output", lines.length ? lines : empty),
     remarks.map((remark) => element("p", "remark warning", remark)),
     step.answer && element("p", "", "Answer: ", element("b", "", step.answer)));

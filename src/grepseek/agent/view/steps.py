@@ -51,10 +51,12 @@ def _output(content: str) -> dict[str, Any]:
     try:
         payload = json.loads(content)
         stdout, remarks = payload["stdout"], [payload.get("stderr"), payload.get("notice")]
+        absence = payload.get("absence")
     except (ValueError, KeyError, TypeError):
-        stdout, remarks = content, []
+        stdout, remarks, absence = content, [], None
     passages = [Passage.parse(line) for line in stdout.split("\n") if line.strip()]
     return {
+        **({"absence": absence} if absence else {}),
         "passages": [[passage.id, passage.title, passage.text] for passage in passages],
         "remarks": [remark for remark in remarks if remark],
     }
