@@ -226,16 +226,21 @@ impl Scale<'_> {
     }
 
     fn best_window(&self, places: &[Vec<Range<usize>>]) -> f32 {
-        let of_word = |(word, places): (usize, &Vec<Range<usize>>)| {
-            places.iter().map(|at| (at.start, word)).collect::<Vec<_>>()
-        };
-        let mut starts: Vec<(usize, usize)> = places.iter().enumerate().flat_map(of_word).collect();
+        let mut starts = Vec::with_capacity(places.iter().map(Vec::len).sum());
+        for (word, places) in places.iter().enumerate() {
+            starts.extend(places.iter().map(|at| (at.start, word)));
+        }
         starts.sort_unstable();
-        let from = |first: usize| {
-            let near = starts[first..].iter().take_while(|(start, _)| *start < starts[first].0 + WINDOW);
-            self.sum(&near.map(|&(_, word)| word).collect())
-        };
-        (0..starts.len()).map(from).fold(0.0, f32::max)
+        let (mut best, mut end) = (0.0f32, 0);
+        for (first, &(start, _)) in starts.iter().enumerate() {
+            let more = starts[end..].iter().take_while(|(next, _)| *next < start + WINDOW).count();
+            // A window that gains no word is part of the one before.
+            if more > 0 {
+                end += more;
+                best = best.max(self.sum(&starts[first..end].iter().map(|&(_, word)| word).collect()));
+            }
+        }
+        best
     }
 }
 

@@ -1,7 +1,6 @@
 """From a command's text to its result, on one machine or on shards."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -26,7 +25,7 @@ def answer(
 ) -> Result:
     """With a `source` of lines, the search is assisted where it can be. Raises `Refusal` and `OutOfTime`."""
     steps = read_steps(command)
-    with _failing_if_cut(execution):
+    try:
         if source is None:
             return run_in_turn(steps, run_exactly, execution.max_bytes)
         why = "it is one of several pipelines"
@@ -39,14 +38,8 @@ def answer(
             except (StaysExact, HandOver) as reason:
                 why = str(reason)
         return _exactly_with_advice(steps, run_exactly, execution.max_bytes, why)
-
-
-@contextmanager
-def _failing_if_cut(execution: Execution) -> Iterator[None]:
-    """Lines are copied from the mapping until the very end. A cut also explains any other failure."""
-    try:
-        yield
     finally:
+        # Lines are copied from the mapping until the very end. A cut also explains any other failure.
         if execution.snapshot.mapping.was_cut():
             raise cut_error(execution.path)
 
