@@ -77,12 +77,13 @@ class Archive(zipfile.ZipFile):
                         raise Unreadable(f"a piece of {part} is past the limit of {MOST_PIECE_MB} MB")
                     spend(_steps_in(chunk))
                     parser.feed(chunk)
-                    last = None
+                    last, handed_over = None, 0
                     for event, element in parser.read_events():
                         depth += 1 if event == "start" else -1
                         if not depth:
-                            spend(_STEPS_TO_HAND_OVER)
+                            handed_over += 1
                             yield (last := element)
+                    spend(handed_over * _STEPS_TO_HAND_OVER)
                     if last is not None:
                         held = 0
                         _forget_up_to(last)

@@ -81,16 +81,16 @@ class _Workbook:
             number = int(row.get("r") or number + 1)
             cells: list[str] = []
             for cell in row.iterchildren("{*}c"):
-                if address := cell.get("r"):
-                    cells += [""] * (_column(address.rstrip("0123456789")) - len(cells))
+                address = cell.get("r")
+                if address and (gap := _column(address.rstrip("0123456789")) - len(cells)) > 0:
+                    cells += [""] * gap
+                    # One cell in the last column makes thousands of empty ones.
+                    spend(gap // CELLS_A_STEP)
                 text = self._text(cell) if len(cell) else ""
                 cells.append(text or "")
                 if text is None and not uncalculated:
                     uncalculated = True
                     self.uncalculated.append(f"sheet {sheet} from row {number}")
-            # One cell in the last column makes thousands of empty ones.
-            if len(cells) >= CELLS_A_STEP:
-                spend(len(cells) // CELLS_A_STEP)
             yield Row(number, cells)
 
     def _text(self, cell: Element) -> str | None:
