@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from contextlib import contextmanager
 
 from grepseek.search.command import parse_list
 from tests.generated import KERNEL_STAGES, PROGRAM_STAGES, WORDS, make_filter
@@ -141,10 +142,18 @@ class GeneratedTree:
         return " | ".join(stages).replace("*.jsonl", "*.md")
 
     def files(self, *options):
-        listed = subprocess.run(
-            ["rg", "--files", "--sort=path", *options], cwd=self.root, capture_output=True
-        )
+        with self.in_a_repository():
+            listed = subprocess.run(
+                ["rg", "--files", "--sort=path", *options], cwd=self.root, capture_output=True
+            )
         return os.fsdecode(listed.stdout).splitlines()
+
+    @contextmanager
+    def in_a_repository(self):
+        """Only there does ripgrep heed a .gitignore, which a search heeds everywhere."""
+        (self.root.parent / ".git").mkdir()
+        yield
+        (self.root.parent / ".git").rmdir()
 
     def copy_of_what_is_searched(self, folder):
         """Only the files that ripgrep lists, so that a glob or grep -r cannot reach the others."""

@@ -57,9 +57,13 @@ def test_an_unknown_name_is_an_error(name):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_a_lone_file_in_another_encoding_is_never_missed_in_silence(tmp_path, caplog, encoding):
+def test_a_lone_file_in_another_encoding_is_never_missed_in_silence(tmp_path, encoding):
     (path := tmp_path / "a.txt").write_bytes("The café\n".encode(encoding))
-    with grepseek.open_corpus(path) as corpus:
-        assert corpus.run("rg café corpus.jsonl").stdout or "--encoding" in caplog.text
+    if encoding == "cp1252":
+        with pytest.raises(GrepSeekError, match="--encoding"):
+            grepseek.open_corpus(path)
+    else:
+        with grepseek.open_corpus(path) as corpus:
+            assert corpus.run("rg -c café corpus.jsonl").stdout == b"1\n"
     with grepseek.open_corpus(path, encoding=encoding) as corpus:
         assert corpus.run("rg -c café corpus.jsonl").stdout == b"1\n"

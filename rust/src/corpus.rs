@@ -8,9 +8,12 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock};
 
+use twox_hash::XxHash3_64;
+
 use crate::disk::Disk;
 use crate::lines::{lines_starting_in, tiles};
 use crate::mapping::Mapping;
+use crate::parallel::on_all_cores;
 use crate::rank::Vocabulary;
 use crate::survey::Survey;
 
@@ -35,6 +38,7 @@ pub struct Corpus {
     surveyed_until: AtomicUsize,
     known: Mutex<Survey>,
     vocabulary: OnceLock<Vocabulary>,
+    digest: OnceLock<u64>,
 }
 
 impl Corpus {
@@ -53,6 +57,7 @@ impl Corpus {
             surveyed_until: AtomicUsize::new(0),
             known: Mutex::new(Survey::PLAIN),
             vocabulary: OnceLock::new(),
+            digest: OnceLock::new(),
         })
     }
 
@@ -62,6 +67,17 @@ impl Corpus {
 
     pub fn vocabulary(&self) -> &Vocabulary {
         self.vocabulary.get_or_init(|| Vocabulary::new(&self.scattered))
+    }
+
+    /// Of every byte. Runs store it, so how it is worked out must not change. `None` if the file was cut.
+    pub fn digest(&self) -> Option<u64> {
+        let digest = self.digest.get_or_init(|| {
+            let pieces: Vec<_> = self.text().chunks(1 << 16).collect();
+            XxHash3_64::oneshot(
+                &on_all_cores(&pieces, |piece| XxHash3_64::oneshot(piece).to_le_bytes()).concat(),
+            )
+        });
+        (!self.was_cut()).then_some(*digest)
     }
 
     /// Whether the file shrank under a reader. Nothing read from it can be trusted then.

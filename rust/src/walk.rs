@@ -1,4 +1,4 @@
-//! Lists a folder as ripgrep does, with its `ignore` crate's rules.
+//! Lists a folder as ripgrep does, with its `ignore` crate's rules, less what is [left out](crate::left_out).
 //!
 //! The crate's own walker does not say what it left out, which the sandbox needs to know, and it reads a
 //! `.gitignore` outside a repository only if it may also read those of every folder above.
@@ -11,22 +11,25 @@ use std::{fs, io};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::left_out::folders::{self, RUN_MANIFEST, entries_of_run};
+use crate::left_out::{Globs, Root, Why, credentials};
+
 /// Paths are relative to the root, and in the order of `rg --sort path`.
 #[derive(Default)]
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct Walk {
     pub files: Vec<OsString>,
     pub folders: Vec<OsString>,
-    /// Hidden or ignored. Nothing below one is listed.
-    pub excluded: Vec<OsString>,
-    /// Links, pipes, sockets and devices.
-    pub special: Vec<OsString>,
+    /// Each with its reason, and whether it is a folder. Nothing below one is listed.
+    pub left_out: Vec<(OsString, Why, bool)>,
+    /// The folders among them that are left out for an entry of their own, which may go.
+    pub marked_folders: Vec<OsString>,
+    /// The files that an include names, which are read whatever they hold. No file's content is judged here.
+    pub asked_for: Vec<OsString>,
     /// Folders that could not be listed, with the system's error number.
     pub failed: Vec<(OsString, i32)>,
     /// Where a new or changed file would change the rules, apart from the folders that were listed.
     pub outer_rules: Vec<OsString>,
-    /// Each `.gitignore` that did not count, because it is in no repository.
-    pub unheeded: Vec<OsString>,
     /// The patterns from above that ignore all of the root were set aside.
     pub spared: bool,
 }
@@ -37,6 +40,10 @@ const REPOSITORIES: [&str; 2] = [".git", ".jj"];
 
 /// Whether a change to an entry of this name can change what is listed beside it and below.
 pub fn holds_rules(name: &OsStr) -> bool {
+    is_about_ignoring(name) || folders::is_marker(name)
+}
+
+fn is_about_ignoring(name: &OsStr) -> bool {
     KINDS.iter().chain(&REPOSITORIES).any(|known| name == *known)
 }
 
@@ -48,11 +55,12 @@ struct Level {
 
 #[derive(Clone, Copy)]
 pub struct Route<'a> {
-    /// A real path.
-    pub root: &'a Path,
+    /// Its path is a real one.
+    pub root: &'a Root,
+    pub globs: &'a Globs,
     /// A folder that is left out too.
     pub skipped: &'a Path,
-    /// As in ripgrep, a `.gitignore` counts only in a repository, and a pattern can bring back a hidden file.
+    /// As in ripgrep, a pattern of an ignore file can bring back a hidden file.
     pub as_ripgrep: bool,
     /// Is told of each folder before it is listed.
     pub entering: &'a dyn Fn(&Path),
@@ -60,18 +68,32 @@ pub struct Route<'a> {
 
 impl Route<'_> {
     pub fn walk(self) -> Walk {
+        if self.root.path.is_file() {
+            return self.only_file();
+        }
         let whole = [PathBuf::new()];
         let found = self.walk_below(&whole, false);
         // The user has asked for this folder, so a pattern from above that ignores all of it does not count.
         if found.files.is_empty() { self.walk_below(&whole, true) } else { found }
     }
 
+    /// A root that is a file has the empty name.
+    fn only_file(self) -> Walk {
+        let (mut found, name) = (Walk::default(), OsString::new);
+        match self.root.why_not_this_file(self.globs) {
+            Some(why) => found.left_out.push((name(), why, false)),
+            None => found.files.push(name()),
+        }
+        found.asked_for.extend(self.globs.includes_credentials(self.root.file_name()).then(name));
+        found
+    }
+
     /// What a walk would find at and below `wanted`, which are in order, and none inside another.
     pub fn walk_below(self, wanted: &[PathBuf], spared: bool) -> Walk {
         let mut walker =
             Walker { route: self, levels: Vec::new(), found: Walk { spared, ..Walk::default() } };
-        let spared = spared.then(|| self.root.join("any file"));
-        for folder in self.root.ancestors().skip(1) {
+        let spared = spared.then(|| self.root.path.join("any file"));
+        for folder in self.root.path.ancestors().skip(1) {
             let mut paths = rule_files(folder);
             if !folder.ancestors().any(is_repository) {
                 paths.truncate(2);
@@ -80,7 +102,7 @@ impl Route<'_> {
             paths.extend(REPOSITORIES.map(|name| folder.join(name)));
             walker.found.outer_rules.extend(paths.into_iter().map(PathBuf::into_os_string));
         }
-        walker.visit(self.root, Path::new(""), wanted);
+        walker.visit(&self.root.path, Path::new(""), wanted, Within::default());
         walker.found
     }
 }
@@ -93,9 +115,18 @@ struct Walker<'a> {
 
 type Entry<'a> = (OsString, fs::FileType, &'a [PathBuf]);
 
+/// What holds for everything in a folder.
+#[derive(Clone, Copy, Default)]
+struct Within {
+    /// The folder is left out, and is entered only for what an include names below it.
+    left_out: Option<Why>,
+    /// The user has brought it back, so it is searched though programs wrote it.
+    is_included: bool,
+}
+
 impl Walker<'_> {
     /// With nothing `wanted`, all is.
-    fn visit(&mut self, folder: &Path, name: &Path, wanted: &[PathBuf]) {
+    fn visit(&mut self, folder: &Path, name: &Path, wanted: &[PathBuf], mut within: Within) {
         let is_whole = wanted.first().is_none_or(|first| first == name);
         let entries = match if is_whole { self.list(folder) } else { look_up(folder, name, wanted) } {
             Ok(entries) => entries,
@@ -103,11 +134,23 @@ impl Walker<'_> {
                 return self.found.failed.push((name.into(), error.raw_os_error().unwrap_or(libc::EIO)));
             }
         };
+        let has = |entry: &str| match is_whole {
+            true => entries.binary_search_by(|(own, ..)| own.as_os_str().cmp(entry.as_ref())).is_ok(),
+            false => folder.join(entry).symlink_metadata().is_ok(),
+        };
+        let of_run = has(RUN_MANIFEST).then(|| entries_of_run(&read(&folder.join(RUN_MANIFEST)))).flatten();
+        if !(name.as_os_str().is_empty() || within.is_included || within.left_out.is_some()) {
+            within.left_out = if of_run.is_some() { Some(Why::Run) } else { folders::by_entries(has) };
+            if let Some(why) = within.left_out.filter(|_| !self.route.globs.leads_through(name)) {
+                self.found.marked_folders.push(name.into());
+                return self.found.left_out.push((name.into(), why, true));
+            }
+        }
         if is_whole {
             self.found.folders.push(name.into());
         }
         let depth = self.levels.len();
-        if !is_whole || entries.iter().any(|(name, ..)| holds_rules(name)) {
+        if !is_whole || entries.iter().any(|(name, ..)| is_about_ignoring(name)) {
             let paths = rule_files(folder);
             self.levels.push(level(folder, &paths, None));
             let is_outer = |(kind, path): &(usize, PathBuf)| *kind >= KINDS.len() || has_another_name(path);
@@ -115,29 +158,53 @@ impl Walker<'_> {
                 .outer_rules
                 .extend(paths.into_iter().enumerate().filter(is_outer).map(|(_, path)| path.into()));
         }
-        let rules = self.rules_in_force();
+        let (rules, globs) = (self.rules_in_force(), self.route.globs);
         for (file_name, kind, wanted) in entries {
             let name = joined(name, &file_name);
-            let path =
-                if kind.is_dir() || !rules.is_empty() { joined(folder, &file_name) } else { "".into() };
-            let mut verdicts =
-                rules.iter().map(|&(at, of)| self.levels[at].rules[of].matched(&path, kind.is_dir()));
-            let is_left_out = match verdicts.find(|verdict| !verdict.is_none()) {
-                Some(Match::Ignore(_)) => true,
-                Some(_) if self.route.as_ripgrep => false,
-                _ => file_name.as_encoded_bytes().starts_with(b"."),
+            let is_folder = kind.is_dir();
+            let path = if is_folder || !rules.is_empty() { joined(folder, &file_name) } else { "".into() };
+            let is_included = globs.includes(&name, is_folder);
+            let usual = || {
+                let mut verdicts =
+                    rules.iter().map(|&(at, of)| self.levels[at].rules[of].matched(&path, is_folder));
+                match verdicts.find(|verdict| !verdict.is_none()) {
+                    Some(Match::Ignore(_)) => Some(Why::Ignored),
+                    Some(_) if self.route.as_ripgrep => None,
+                    _ => file_name.as_encoded_bytes().starts_with(b".").then_some(Why::Hidden),
+                }
             };
-            if file_name == ".gitignore" && self.top_of_git_rules().is_none() {
-                self.found.unheeded.push(name.clone().into());
-            }
-            if is_left_out || kind.is_dir() && path == self.route.skipped {
-                self.found.excluded.push(name.into());
-            } else if kind.is_dir() {
-                self.visit(&path, &name, wanted);
-            } else if kind.is_file() {
-                self.found.files.push(name.into());
+            let by_name = || match is_folder {
+                true => folders::by_name(folder, &file_name).filter(|_| !(is_included || within.is_included)),
+                false => credentials::by_name(&file_name).filter(|_| !globs.includes_credentials(&name)),
+            };
+            let is_of_run = of_run.iter().flatten().any(|written| file_name == **written);
+            let why = if is_of_run {
+                Some(Why::Run)
+            } else if self.route.root.questions.contains(&name) {
+                Some(Why::Questions)
+            } else if is_folder && path == self.route.skipped {
+                Some(Why::Cache)
+            } else if globs.excludes(&name, is_folder) {
+                Some(Why::Excluded)
+            } else if is_included {
+                by_name()
             } else {
-                self.found.special.push(name.into());
+                within.left_out.or_else(usual).or_else(by_name)
+            };
+            let may_enter = |why| !is_of_run && why != Why::Cache && globs.leads_through(&name);
+            if is_folder && why.is_none_or(may_enter) {
+                let within = Within { left_out: why, is_included: is_included || within.is_included };
+                self.visit(&path, &name, wanted, within);
+            } else if let Some(why) = why {
+                self.found.left_out.push((name.into(), why, is_folder));
+            } else if !kind.is_file() {
+                let why = if kind.is_symlink() { Why::Link } else { Why::Special };
+                self.found.left_out.push((name.into(), why, false));
+            } else {
+                if is_included && globs.includes_credentials(&name) {
+                    self.found.asked_for.push(name.clone().into());
+                }
+                self.found.files.push(name.into());
             }
         }
         self.levels.truncate(depth);
@@ -153,17 +220,13 @@ impl Walker<'_> {
         Ok(entries)
     }
 
-    /// Git's rules end at the top of the nearest repository.
-    fn top_of_git_rules(&self) -> Option<usize> {
-        self.levels.iter().rposition(|level| level.is_repository).or((!self.route.as_ripgrep).then_some(0))
-    }
-
     /// The level and kind of each that has a pattern, in the order in which they decide.
     fn rules_in_force(&self) -> Vec<(usize, usize)> {
-        let (depth, top) = (self.levels.len(), self.top_of_git_rules());
+        // Git's rules end at the top of the nearest repository.
+        let top = self.levels.iter().rposition(|level| level.is_repository).unwrap_or(0);
         (0..5)
             .flat_map(|kind| {
-                (if kind < 2 { 0 } else { top.unwrap_or(depth) }..depth).rev().map(move |at| (at, kind))
+                (if kind < 2 { 0 } else { top }..self.levels.len()).rev().map(move |at| (at, kind))
             })
             .filter(|&(at, kind)| !self.levels[at].rules[kind].is_empty())
             .collect()

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from grepseek.agent.server_model import ServerModel as ServerModel
     from grepseek.agent.settings import Settings as Settings
     from grepseek.agent.trajectory import Trajectory as Trajectory
+    from grepseek.cache.entries import cache_entries as cache_entries
+    from grepseek.cache.entries import clear_cache as clear_cache
     from grepseek.corpus.browse.browser import Browser as Browser
     from grepseek.corpus.browse.finding import find as find
     from grepseek.evaluation.runner import evaluate as evaluate
@@ -50,6 +52,8 @@ _HOMES = {
     "Corpus": "grepseek.search.corpus",
     "Result": "grepseek.search.result",
     "Searcher": "grepseek.search.result",
+    "cache_entries": "grepseek.cache.entries",
+    "clear_cache": "grepseek.cache.entries",
     "connect": "grepseek.serving.client",
     "open_corpus": "grepseek.serving.location",
     "make_questions": "grepseek.training.questions.run",

@@ -27,6 +27,8 @@ class Mapping:
         """Whether the file was cut short since it was mapped, even if it has been filled again."""
     def map_all(self) -> None:
         """Take the page faults now that the first searches with a sketch would."""
+    def digest(self) -> str:
+        """Of every byte. Raises WasCut."""
     def is_plain(self, continues: bool) -> bool:
         """It has no NUL and no UTF-16 mark; nor a mark at its start, if it `continues` another file."""
     def around(self, line: tuple[int, int], before: int, after: int) -> list[bytes]:
@@ -173,19 +175,31 @@ def threads() -> int: ...
 class _Walk(TypedDict):
     files: list[str]
     folders: list[str]
-    excluded: list[str]
-    special: list[str]
+    left_out: list[tuple[str, str, bool]]
+    marked_folders: list[str]
+    asked_for: list[str]
     failed: list[tuple[str, int]]
     outer_rules: list[str]
 
-def walk(root: Path, skipped: Path) -> _Walk: ...
+def walk(root: Root, skipped: Path) -> _Walk:
+    """Each name that is left out comes with the name of its `Why`, and whether it is a folder's."""
+
+def check_glob(glob: str) -> None:
+    """Raises ValueError."""
+
+def credentials_in(paths: Sequence[str | Path]) -> list[str | None]:
+    """For each file whose content is credentials, the name of its `Why`."""
+
+def private_keys_in(text: bytes) -> list[tuple[int, int]]:
+    """The start and the end of each."""
+
+def are_password_columns(names: Sequence[str]) -> bool: ...
 def holds_rules(name: str) -> bool:
-    """Whether a change to an entry of this name can change what is ignored."""
+    """Whether a change to an entry of this name can change what is left out."""
 
 @type_check_only
 class Notes(TypedDict):
     outer_rules: list[str]
-    unheeded: list[str]
     failed: list[tuple[Path, int]]
 
 @final
@@ -197,7 +211,26 @@ class Tree:
         """`watch` is told of each folder before it is listed, and of each file that has several names."""
     def adopt(self, listing: int, text: Mapping, sketch: Sketch) -> None:
         """Raises OSError if the list is unsound, or is not that of the text."""
+    def drop_pack(self) -> None: ...
     def files(self) -> Files: ...
+
+@final
+class Scrub:
+    """The files of a pack whose text must go."""
+
+    def run(self, text: int, sketch: int, listing: int) -> None:
+        """Overwrites it in the pack's own text and sketch, and writes the new list to an empty file."""
+
+def stamps_of(paths: Sequence[str]) -> list[list[int]]:
+    """As `grepseek.cache.manifest.stamp_of`, on all cores."""
+
+def changed_files(record: bytes, within: Sequence[Path], seen: Files | None) -> list[int]:
+    """The places in a corpus's record of the files at and below `within` that have changed or gone."""
+
+def changed_in_pack(
+    listing: int, text: Mapping, sketch: Sketch, roots: Sequence[Root], within: Sequence[Path]
+) -> Scrub | None:
+    """Those at and below `within` that have been changed or removed. Raises OSError as `adopt` does."""
 
 @final
 class Files:
@@ -210,6 +243,10 @@ class Files:
         """What a new pack would save each search, in bytes of scanning."""
     def cost(self) -> int:
         """What reading every file takes, in the same measure."""
+    def left_out(self) -> list[tuple[str, str, bool]]:
+        """As in a walk."""
+    def stale_text(self) -> Scrub | None:
+        """The files of its pack that it no longer has."""
     def is_folder(self, name: str) -> bool: ...
     def below(self, name: str) -> list[str]:
         """The file of this name, or the files below this folder."""

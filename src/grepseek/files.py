@@ -11,12 +11,32 @@ from typing import BinaryIO
 from grepseek.errors import GrepSeekError
 
 
+class Busy(GrepSeekError):
+    """Another process holds the lock."""
+
+
+@contextmanager
+def naming(path: str | Path) -> Iterator[None]:
+    """The system's error for a failed write, as on a full disk, names no file. This gives it one."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is not None and error.filename is None:
+            error.filename = str(path)
+        raise
+
+
+def partial_path(path: Path) -> Path:
+    """Where `replacing` writes, and so what a killed writer leaves."""
+    return path.with_name(f".{path.name}.partial")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file that takes the name `path` only once it is whole. For one writer at a time."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = partial_path(path)
     try:
-        with partial.open("wb") as file:
+        with naming(path), partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -38,7 +58,7 @@ def sole_writer(folder: Path, *, wait: bool = False) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise GrepSeekError(f"another grepseek is writing to {folder}") from None
+            raise Busy(f"another grepseek is writing to {folder}") from None
         except OSError as error:
             # Some cluster file systems are mounted without locks.
             logging.getLogger(__name__).warning("cannot lock %s (%s): start no second writer", folder, error)

@@ -43,7 +43,7 @@ def test_an_answer_comes_with_its_file_and_page(grepseek, notes):
         _, out, said = grepseek(*ask)
         row = json.loads(grepseek(*ask, "--json")[1])
     assert out == "40 million\n"
-    assert said.endswith("Sources:\n  q3/plan.pdf, page 2 (plan): The budget is 40 million.\n")
+    assert "Sources:\n  q3/plan.pdf, page 2 (plan): The budget is 40 million.\nNot read, and" in said
     assert "[q3/plan.pdf, page 2]" in row["messages"][3]["content"]
     assert row["sources"] == [
         {
@@ -76,7 +76,7 @@ def test_eval_on_raw_files_has_sources_and_notices_a_changed_folder(grepseek, no
     assert "corpus" in said
     [row] = records(tmp_path / "run/q/predictions.jsonl")
     assert row["sources"] == [{"file": "trip.md", "line": 3, "title": "", "text": "Paris in Q3"}]
-    assert "./trip.md" in row["messages"][0]["content"]
+    assert "the files of a folder" in row["messages"][0]["content"]
     assert "corpus.jsonl" not in row["messages"][0]["content"]
 
 

@@ -165,7 +165,7 @@ def test_a_run_is_neither_overwritten_nor_resumed_with_other_settings(folder, ca
         (folder / "moved.jsonl").write_text((folder / "wiki_corpus.jsonl").read_text())
         assert main(arguments(server, "--resume", "--corpus", "moved.jsonl", "--parallel", "3")) == 0
         (folder / "other.jsonl").write_text((folder / "moved.jsonl").read_text().replace("code9", "code0"))
-        assert "corpus.ends_sha256" in refused("--resume", "--corpus", "other.jsonl")
+        assert "the corpus has other text" in refused("--resume", "--corpus", "other.jsonl")
         (folder / "q.jsonl").write_text(question_rows(8).replace("code7", "seven"))
         assert "sets.q.questions_sha256" in refused("--resume")
     assert rows(folder) == before

@@ -68,3 +68,9 @@ def test_search_points_plain_words_to_find(find, capsys):
     assert "grepseek find 'lease end date' --corpus=." in capsys.readouterr().err
     assert main(["search", "rm -r x", "--corpus", "."]) == 126
     assert "grepseek find" not in capsys.readouterr().err
+
+
+def test_a_word_that_no_passage_has_is_named(tmp_path, caplog, capsys):
+    notes = write_folder(tmp_path, {"amcor.md": "Net sales were 14 billion in 2023."})
+    assert main(["find", "Pepsico net sales 2023", "--corpus", str(notes), "--no-rerank"]) == 0
+    assert 'No passage has the word "Pepsico".' in caplog.messages and "14 billion" in capsys.readouterr().out

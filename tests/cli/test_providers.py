@@ -181,7 +181,7 @@ def test_an_error_that_echoes_the_request_does_not_blame_its_settings():
 
 
 def test_a_cut_is_noticed_even_if_the_prompt_still_grows(capsys):
-    sizes = iter([2, 14, 10])
+    sizes = iter([2, 15, 11])
 
     def habit(request):
         system, *kept = request["messages"]

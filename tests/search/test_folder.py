@@ -220,17 +220,17 @@ def test_every_file_type_is_ripgreps(tmp_path):
     types = dict(line.split(": ") for line in oracle("rg --type-list", tmp_path)[0].decode().splitlines())
     globs = {glob for listed in types.values() for glob in listed.split(", ")}
     names = {re.sub(r"\[(.)[^]]*\]", r"\1", glob).replace("*", "x").replace("?", "x") for glob in globs}
-    with Folder(write_folder(tmp_path, {name: "" for name in names if name[0] != "."})) as folder:
+    with Folder(
+        write_folder(tmp_path, {name: "" for name in names if name[0] != "."}), include="*.env"
+    ) as folder:
         for name in types:
             command = f"rg --files --sort path -t {name}"
             assert outcome(folder.run(command)) == oracle(command, tmp_path), name
 
 
-def test_a_gitignore_outside_a_repository_is_not_heeded_and_that_is_said(folder, notes, caplog):
-    write_folder(notes, {".gitignore": "a.md"})
+def test_a_gitignore_outside_a_repository_is_heeded(folder, notes):
     assert folder.run("rg -l PARIS").stdout == b"a.md\n"
-    assert "'.gitignore' is in no Git repository" in caplog.text
-    (notes / ".git").mkdir()
+    write_folder(notes, {".gitignore": "a.md"})
     assert folder.run("rg -l PARIS").stdout == b""
 
 

@@ -154,7 +154,7 @@ def test_the_index_is_private_and_nothing_is_written_in_the_folder(notes):
     finally:
         os.umask(umask)
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (index.sketch, *index.sketch.iterdir())]
-    assert modes == [0o700, 0o600, 0o600, 0o600]
+    assert modes == [0o700, *[0o600] * 4]
     assert sorted(notes.rglob("*")) == before
     assert index.indexed_bytes == sum(map(len, FILES.values()))
     assert index_corpus(notes, raw=True).indexed_bytes == 0
@@ -191,7 +191,7 @@ Folder(sys.argv[1])._tree.pack(die)
         assert is_indexed(folder)
         assert_current(folder)
     index_corpus(notes, raw=True)
-    assert len(list(cache.iterdir())) == 3
+    assert sorted(path.suffix for path in cache.iterdir()) == ["", ".files", ".json", ".sketch"]
 
 
 def test_a_cache_that_cannot_be_written_costs_only_speed(notes, tmp_path, monkeypatch, caplog):

@@ -27,7 +27,9 @@ def test_generated_commands_equal_the_oracle_as_the_folder_changes(tmp_path, see
         for _ in range(12):
             files, copy = tree.files(), tree.copy_of_what_is_searched(tmp_path / "copy")
             assert os.fsdecode(watched.run("rg --files").stdout).splitlines() == files
-            assert outcome(watched.run("rg -c e")) == oracle("rg --sort=path -c e", tree.root)
+            with tree.in_a_repository():
+                counts = oracle("rg --sort=path -c e", tree.root)
+            assert outcome(watched.run("rg -c e")) == counts
             for _ in range(5):
                 paths.update(check(tree.command(), watched, copy))
             for _ in range(rng.choice([1, 1, 4])):

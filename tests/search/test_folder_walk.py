@@ -77,7 +77,7 @@ def test_no_link_is_followed_and_no_pipe_opened(tmp_path):
     os.mkfifo(folder / "pipe")
     listing = list_files(roots_of(folder))
     assert list(listing.files) == ["a.md"]
-    assert sorted(listing.left_out) == ["out.md", "pipe", "up"]
+    assert sorted(listing.problems) == ["out.md", "pipe", "up"]
 
 
 @pytest.mark.parametrize("seed", range(25))

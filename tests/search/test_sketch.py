@@ -101,7 +101,7 @@ def zero_the_rows(data):
 DAMAGE = {
     "emptied": (lambda data: b"", "cut short"),
     "cut": (lambda data: data[:-9000], "cut short"),
-    "overwritten": (lambda data: random.Random(0).randbytes(len(data)), "damaged"),
+    "overwritten": (lambda data: data[:16] + random.Random(0).randbytes(len(data) - 16), "damaged"),
     "a weight changed": (lambda data: data[:9000] + bytes([data[9000] ^ 1]) + data[9001:], "damaged"),
     "another version": (lambda data: data[:8] + b"\xff" + data[9:], "another version"),
     "rows zeroed": (zero_the_rows, "damaged"),

@@ -1,6 +1,7 @@
 //! The `grepseek._native` module. `_native.pyi` describes it.
 
 mod assist;
+mod left_out;
 mod rank;
 mod search;
 mod stage;
@@ -8,7 +9,6 @@ mod tree;
 
 use std::fs::File;
 use std::os::fd::{BorrowedFd, RawFd};
-use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -53,6 +53,11 @@ impl Mapping {
 
     fn read_all(&self, py: Python) {
         py.detach(|| self.0.mapping.read_all(pool::threads()));
+    }
+
+    fn digest(&self, py: Python) -> PyResult<String> {
+        let digest = py.detach(|| self.0.digest());
+        Ok(format!("{:016x}", digest.ok_or(crate::job::WAS_CUT)?))
     }
 
     fn is_plain(&self, py: Python, continues: bool) -> bool {
@@ -163,22 +168,14 @@ fn spawn(py: Python, launch: Launch, stdin: RawFd, stdout: RawFd, stderr: RawFd)
     Ok(py.detach(|| crate::spawn::spawn(&launch, streams))?)
 }
 
-#[pyfunction]
-fn walk(py: Python, root: PathBuf, skipped: PathBuf) -> crate::walk::Walk {
-    py.detach(|| {
-        crate::walk::Route { root: &root, skipped: &skipped, as_ripgrep: false, entering: &|_| {} }.walk()
-    })
-}
-
-#[pyfunction]
-fn holds_rules(name: PathBuf) -> bool {
-    crate::walk::holds_rules(name.as_os_str())
-}
-
 #[pymodule]
 mod _native {
     #[pymodule_export]
     use super::assist::{Term, branches, count_words, fold_spelling};
+    #[pymodule_export]
+    use super::left_out::{
+        are_password_columns, check_glob, credentials_in, holds_rules, private_keys_in, walk,
+    };
     #[pymodule_export]
     use super::rank::{Cover, Lookup, Wording, feature_names, is_english, weigh_words};
     #[pymodule_export]
@@ -186,7 +183,7 @@ mod _native {
     #[pymodule_export]
     use super::stage::{Stage, print_lines};
     #[pymodule_export]
-    use super::tree::{Files, Tree, search_files};
+    use super::tree::{Files, Scrub, Tree, changed_files, changed_in_pack, search_files, stamps_of};
     #[pymodule_export]
-    use super::{HandOver, Mapping, Sketch, WasCut, build_sketch, holds_rules, spawn, threads, walk};
+    use super::{HandOver, Mapping, Sketch, WasCut, build_sketch, spawn, threads};
 }

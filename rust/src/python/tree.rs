@@ -7,12 +7,15 @@ use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
 
+use super::left_out::bad_glob;
 use super::search::Search;
 use super::stage::{Stage, stages_of};
 use super::{Mapping, Sketch, duplicate, with_progress};
 use crate::job::Job;
-use crate::pipeline;
-use crate::tree::{self, Choice, Globs, Notes, Pack, Root, TreeSearch};
+use crate::left_out::{Root, Why};
+use crate::parallel::on_all_cores;
+use crate::tree::{self, Choice, Globs, Notes, Pack, TreeSearch};
+use crate::{pipeline, stamps};
 
 #[pyclass(frozen)]
 pub struct Tree(Mutex<tree::Tree>);
@@ -20,8 +23,8 @@ pub struct Tree(Mutex<tree::Tree>);
 #[pymethods]
 impl Tree {
     #[new]
-    fn new(roots: Vec<Root>, skipped: PathBuf) -> Tree {
-        Tree(Mutex::new(tree::Tree::new(&roots, skipped)))
+    fn new(roots: Vec<Root>, skipped: PathBuf) -> PyResult<Tree> {
+        Ok(Tree(Mutex::new(tree::Tree::new(&roots, skipped).map_err(bad_glob)?)))
     }
 
     fn refresh(
@@ -51,6 +54,10 @@ impl Tree {
             self.0.lock().unwrap().adopt(pack);
             Ok(())
         })
+    }
+
+    fn drop_pack(&self, py: Python) {
+        py.detach(|| self.0.lock().unwrap().adopt(Pack::default()));
     }
 
     fn files(&self) -> Files {
@@ -100,6 +107,14 @@ impl Files {
         self.0.cost()
     }
 
+    fn left_out(&self) -> Vec<(OsString, Why, bool)> {
+        self.0.withheld.iter().map(|(name, &(why, is_folder))| (name.into(), why, is_folder)).collect()
+    }
+
+    fn stale_text(&self) -> Option<Scrub> {
+        tree::Scrub::of_what_is_not_in(&self.0).map(Scrub)
+    }
+
     fn is_folder(&self, name: PathBuf) -> bool {
         self.0.is_folder(&name)
     }
@@ -141,6 +156,40 @@ impl Files {
         let (text, list) = (duplicate(text)?, duplicate(list)?);
         with_progress(py, report, |progress| tree::write_pack(&self.0, &text, &list, progress))
     }
+}
+
+#[pyclass(frozen)]
+pub struct Scrub(tree::Scrub);
+
+#[pymethods]
+impl Scrub {
+    fn run(&self, py: Python, text: RawFd, sketch: RawFd, list: RawFd) -> PyResult<()> {
+        let (text, sketch, list) = (duplicate(text)?, duplicate(sketch)?, duplicate(list)?);
+        Ok(py.detach(|| self.0.run(&text, &sketch, &list))?)
+    }
+}
+
+#[pyfunction]
+pub fn changed_in_pack(
+    py: Python,
+    list: RawFd,
+    text: &Mapping,
+    sketch: &Sketch,
+    roots: Vec<Root>,
+    within: Vec<PathBuf>,
+) -> PyResult<Option<Scrub>> {
+    let pack = Pack::open(&duplicate(list)?, text.0.clone(), sketch.0.clone())?;
+    Ok(py.detach(|| tree::Scrub::of_what_has_changed(pack, roots, &within).map(Scrub)))
+}
+
+#[pyfunction]
+pub fn stamps_of(py: Python, paths: Vec<PathBuf>) -> Vec<Vec<i64>> {
+    py.detach(|| on_all_cores(&paths, |path| stamps::size_and_times(path).map(Vec::from).unwrap_or_default()))
+}
+
+#[pyfunction]
+pub fn changed_files(py: Python, record: &[u8], within: Vec<PathBuf>, seen: Option<&Files>) -> Vec<usize> {
+    py.detach(|| stamps::changed_files(record, &within, seen.map(|files| &*files.0)))
 }
 
 #[pyfunction]

@@ -3,16 +3,17 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use bytemuck::{cast_slice, pod_read_unaligned};
+use bytemuck::{bytes_of, cast_slice, pod_read_unaligned};
 use twox_hash::XxHash3_64;
 
 use super::format::{Entry, Geometry, Header, LANE_BLOCKS, MAGIC, Segment, VERSION, part_checksum};
 use super::grams::Weights;
 use super::weights;
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, Stamp};
 use crate::mapping::Mapping;
 
 pub struct Sketch {
@@ -76,6 +77,14 @@ impl Sketch {
     /// Checks every part now.
     pub fn is_sound(&self) -> bool {
         (0..self.segments.len()).all(|index| self.segment(index).is_some_and(|segment| segment.is_sound()))
+    }
+
+    /// Has the sketch in `file` pass for fresh with a corpus that has only lost text which is never sought.
+    pub fn restamp(&self, file: &File, stamp: Stamp) -> io::Result<()> {
+        let mut head = self.mapping.bytes()[..self.header.checksum().start].to_vec();
+        head[..size_of::<Header>()].copy_from_slice(bytes_of(&Header { stamp, ..self.header }));
+        head.extend(XxHash3_64::oneshot(&head).to_ne_bytes());
+        file.write_all_at(&head, 0)
     }
 
     fn entry(&self, index: usize) -> Entry {

@@ -9,18 +9,13 @@ use super::Pack;
 use super::contents::{UNREADABLE, open};
 use crate::HandOver;
 use crate::corpus::{Corpus, Stamp};
+use crate::left_out::{Root, Why};
 
 /// Opening a file takes about as long as searching this many bytes.
 const COST_OF_OPENING: u64 = 32 << 10;
 
-/// A folder or a file that the user named.
-#[derive(Clone)]
-#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
-pub struct Root {
-    pub path: PathBuf,
-    /// What its files' names start with. It is empty for a lone folder.
-    pub name: PathBuf,
-}
+/// Why a name must not be read, and whether it is a folder's.
+pub type Withheld = (Why, bool);
 
 /// Paths compare by their parts, which is the order of `rg --sort path`.
 #[derive(Clone, Default)]
@@ -28,12 +23,12 @@ pub struct Files {
     pub(super) roots: Vec<Root>,
     pub(super) pack: Arc<Pack>,
     /// The pack's files that have since been changed or removed.
-    gone: BTreeSet<usize>,
+    pub(super) gone: BTreeSet<usize>,
     /// The files that the pack does not have as they are now.
     loose: BTreeMap<PathBuf, Stamp>,
     folders: BTreeSet<PathBuf>,
     /// What is on the disk and must not be read.
-    withheld: BTreeSet<PathBuf>,
+    pub withheld: BTreeMap<PathBuf, Withheld>,
     /// It changes whenever any name comes or goes.
     pub layout: u64,
     /// It changes whenever something comes that must not be read.
@@ -47,11 +42,10 @@ pub(super) enum Run<'a> {
 }
 
 /// What is now at and below some name. Each part is in order.
-#[derive(Default)]
 pub(super) struct Branch<'a> {
     pub files: &'a [(PathBuf, Stamp)],
     pub folders: &'a [PathBuf],
-    pub withheld: &'a [PathBuf],
+    pub withheld: &'a [(PathBuf, Withheld)],
 }
 
 fn from(name: &Path) -> (Bound<&Path>, Bound<&Path>) {
@@ -60,6 +54,13 @@ fn from(name: &Path) -> (Bound<&Path>, Bound<&Path>) {
 
 fn below<'a>(set: &'a BTreeSet<PathBuf>, name: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
     set.range::<Path, _>(from(name)).take_while(move |each| each.starts_with(name))
+}
+
+fn entries_below<'a, T>(
+    map: &'a BTreeMap<PathBuf, T>,
+    name: &'a Path,
+) -> impl Iterator<Item = (&'a PathBuf, &'a T)> {
+    map.range::<Path, _>(from(name)).take_while(move |(each, _)| each.starts_with(name))
 }
 
 impl Files {
@@ -78,7 +79,7 @@ impl Files {
             }
             next = end;
         };
-        for (loose, stamp) in self.loose_below(name) {
+        for (loose, stamp) in entries_below(&self.loose, name) {
             packed_until(self.pack.count_while(|each| each < loose), &mut runs);
             runs.push(Run::Loose(loose, stamp));
         }
@@ -97,8 +98,10 @@ impl Files {
         })
     }
 
-    fn loose_below<'a>(&'a self, name: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Stamp)> {
-        self.loose.range::<Path, _>(from(name)).take_while(move |(each, _)| each.starts_with(name))
+    /// The stamps of the files at and below a name that were found to hold no credentials.
+    pub(super) fn judged_below<'a>(&'a self, name: &'a Path) -> impl Iterator<Item = Stamp> {
+        let packed = self.pack.records[self.pack.below(name)].iter().map(|record| record.stamp);
+        packed.chain(entries_below(&self.loose, name).map(|(_, stamp)| *stamp))
     }
 
     pub fn count(&self) -> usize {
@@ -129,7 +132,7 @@ impl Files {
     /// The same, for a file that is listed or a folder of which everything is.
     pub fn path_if_whole(&self, name: &Path) -> Option<PathBuf> {
         let is_listed = self.is_folder(name) || !self.runs(name).is_empty();
-        self.path_of(name).filter(|_| is_listed && below(&self.withheld, name).next().is_none())
+        self.path_of(name).filter(|_| is_listed && entries_below(&self.withheld, name).next().is_none())
     }
 
     /// One file, as a corpus of its own.
@@ -152,13 +155,18 @@ impl Files {
     pub(super) fn replace(&mut self, name: &Path, now: Branch) {
         let names = now.files.iter().map(|(name, _)| name.as_os_str());
         let mut is_same = self.below(name).map(|(name, _)| name.as_os_str()).eq(names);
-        self.withholdings += now.withheld.iter().any(|name| !self.withheld.contains(name)) as u64;
-        for (set, now) in [(&mut self.folders, now.folders), (&mut self.withheld, now.withheld)] {
-            if !below(set, name).eq(now) {
-                is_same = false;
-                below(set, name).cloned().collect::<Vec<_>>().iter().for_each(|each| _ = set.remove(each));
-                set.extend(now.iter().cloned());
+        self.withholdings += now.withheld.iter().any(|(name, _)| !self.withheld.contains_key(name)) as u64;
+        if !below(&self.folders, name).eq(now.folders) {
+            is_same = false;
+            for folder in below(&self.folders, name).cloned().collect::<Vec<_>>() {
+                self.folders.remove(&folder);
             }
+            self.folders.extend(now.folders.iter().cloned());
+        }
+        if !entries_below(&self.withheld, name).eq(now.withheld.iter().map(|(name, why)| (name, why))) {
+            is_same = false;
+            remove_below(&mut self.withheld, name);
+            self.withheld.extend(now.withheld.iter().cloned());
         }
         self.layout += !is_same as u64;
         self.replace_files(name, now.files.iter().map(|(name, stamp)| (name.as_path(), stamp)));
@@ -172,9 +180,7 @@ impl Files {
     }
 
     fn replace_files<'a>(&mut self, name: &Path, now: impl Iterator<Item = (&'a Path, &'a Stamp)>) {
-        for loose in self.loose_below(name).map(|(name, _)| name.clone()).collect::<Vec<_>>() {
-            self.loose.remove(&loose);
-        }
+        remove_below(&mut self.loose, name);
         let (pack, mut packed) = (&self.pack, self.pack.below(name).peekable());
         for (name, stamp) in now {
             let is_named = |index: usize| pack.name(index).as_os_str() == name.as_os_str();
@@ -187,6 +193,12 @@ impl Files {
             }
         }
         self.gone.extend(packed);
+    }
+}
+
+fn remove_below<T>(map: &mut BTreeMap<PathBuf, T>, name: &Path) {
+    for each in entries_below(map, name).map(|(each, _)| each.clone()).collect::<Vec<_>>() {
+        map.remove(&each);
     }
 }
 

@@ -10,10 +10,12 @@ mod files;
 mod pack;
 mod printing;
 mod refresh;
+mod scrub;
 mod search;
 
 pub use choice::{Choice, Globs};
-pub use files::{Files, Root};
+pub use files::Files;
 pub use pack::{Pack, write_pack};
 pub use refresh::{Notes, Tree};
+pub use scrub::Scrub;
 pub use search::TreeSearch;

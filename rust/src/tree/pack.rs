@@ -21,10 +21,11 @@ use twox_hash::XxHash3_64;
 use super::Files;
 use super::contents::{Contents, Kind};
 use crate::corpus::{Corpus, Stamp, stamp_of};
+use crate::left_out::credentials;
 use crate::sketch::{Progress, Sketch};
 
 /// Its last byte is the version.
-const MAGIC: u64 = u64::from_be_bytes(*b"GSFILES1");
+const MAGIC: u64 = u64::from_be_bytes(*b"GSFILES2");
 /// Two writes this close together can leave the same timestamp: where it has fractions, and where not.
 const CLOCK_TICKS: [Duration; 2] = [Duration::from_millis(20), Duration::from_secs(2)];
 
@@ -33,7 +34,7 @@ const CLOCK_TICKS: [Duration; 2] = [Duration::from_millis(20), Duration::from_se
 struct Header {
     magic: u64,
     files: usize,
-    /// That of the text, which nothing changes once it is written.
+    /// That of the text when the list was written.
     stamp: Stamp,
 }
 
@@ -43,7 +44,7 @@ pub(super) struct Record {
     pub stamp: Stamp,
     /// Where it is in the text, or would be.
     pub start: usize,
-    name_end: usize,
+    pub name_end: usize,
     kind: u64,
 }
 
@@ -128,8 +129,8 @@ fn checksum(header: &Header, records: &[Record], names: &[u8]) -> [u8; 8] {
 }
 
 /// Writes to two empty files. A file that cannot be read, or that is still changing, is left out.
-/// `progress` counts files.
-pub fn write_pack(files: &Files, text: &File, mut list: &File, progress: &Progress) -> io::Result<()> {
+/// So is one that holds credentials, since a file in a pack is not judged again. `progress` counts files.
+pub fn write_pack(files: &Files, text: &File, list: &File, progress: &Progress) -> io::Result<()> {
     let (mut out, mut written) = (BufWriter::with_capacity(1 << 20, text), 0);
     let (mut records, mut names) = (Vec::new(), Vec::new());
     std::thread::sleep(CLOCK_TICKS[0]);
@@ -143,7 +144,10 @@ pub fn write_pack(files: &Files, text: &File, mut list: &File, progress: &Progre
             continue;
         };
         let (bytes, start) = (contents.bytes(), written);
-        if !has_settled(&stamp, now) || bytes.len() as u64 != stamp[0] {
+        if !has_settled(&stamp, now)
+            || bytes.len() as u64 != stamp[0]
+            || credentials::in_bytes(bytes).is_some()
+        {
             continue;
         }
         let kind = Kind::of(bytes);
@@ -159,8 +163,12 @@ pub fn write_pack(files: &Files, text: &File, mut list: &File, progress: &Progre
         }
     }
     out.flush()?;
+    write_list(list, text, &records, &names)
+}
+
+pub(super) fn write_list(mut list: &File, text: &File, records: &[Record], names: &[u8]) -> io::Result<()> {
     let header = Header { magic: MAGIC, files: records.len(), stamp: stamp_of(&text.metadata()?) };
-    let parts = [bytes_of(&header), cast_slice(&records), &names, &checksum(&header, &records, &names)];
+    let parts = [bytes_of(&header), cast_slice(records), names, &checksum(&header, records, names)];
     parts.iter().try_for_each(|part| list.write_all(part))
 }
 

@@ -1,5 +1,6 @@
 //! Keeps a tree's list of files up to date, by looking at all of it or only where it has changed.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -7,13 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::Branch;
-use super::{Files, Pack, Root};
+use super::{Files, Pack};
 use crate::corpus::{Stamp, stamp_of};
-use crate::pool;
+use crate::left_out::{Globs, Root, Why, credentials};
+use crate::parallel::on_all_cores;
 use crate::walk::{Route, Walk, holds_rules};
-
-/// Fewer files than this are not worth a thread.
-const FILES_A_THREAD: usize = 512;
 
 /// Is told of each folder before it is listed, and of each file that has another name somewhere,
 /// since a write through that name is not reported to this one's folder.
@@ -24,7 +23,6 @@ pub type Watcher<'a> = Option<&'a dyn Fn(&Path)>;
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct Notes {
     pub outer_rules: Vec<OsString>,
-    pub unheeded: Vec<OsString>,
     /// Roots that could not be listed, with the system's error number.
     pub failed: Vec<(PathBuf, i32)>,
 }
@@ -32,23 +30,28 @@ pub struct Notes {
 pub struct Tree {
     pub files: Arc<Files>,
     skipped: PathBuf,
+    /// Those of each root.
+    globs: Arc<[Globs]>,
     /// [`Walk::spared`] for each root.
     spared: Vec<bool>,
 }
 
 impl Tree {
     /// It is empty until it is refreshed. A root that another one lists is known under that one's name.
-    pub fn new(roots: &[Root], skipped: PathBuf) -> Tree {
-        let lists = |outer: &Root, inner: &Root| {
+    pub fn new(roots: &[Root], skipped: PathBuf) -> Result<Tree, ignore::Error> {
+        let globs_of = |root: &Root| Globs::new(&root.exclude, &root.include);
+        let globs = roots.iter().map(globs_of).collect::<Result<Vec<_>, _>>()?;
+        let lists = |(outer, globs): (&Root, &Globs), inner: &Root| {
             inner.path.strip_prefix(&outer.path).is_ok_and(|rest| {
                 let route =
-                    Route { root: &outer.path, skipped: &skipped, as_ripgrep: true, entering: &|_| {} };
+                    Route { root: outer, globs, skipped: &skipped, as_ripgrep: true, entering: &|_| {} };
                 outer.path != inner.path && !route.walk_below(&[rest.into()], false).files.is_empty()
             })
         };
-        let kept = roots.iter().filter(|inner| !roots.iter().any(|outer| lists(outer, inner)));
+        let kept = roots.iter().filter(|inner| !roots.iter().zip(&globs).any(|outer| lists(outer, inner)));
         let files = Files::of(kept.cloned().collect());
-        Tree { spared: vec![false; files.roots.len()], files: Arc::new(files), skipped }
+        let globs = files.roots.iter().map(globs_of).collect::<Result<_, _>>()?;
+        Ok(Tree { spared: vec![false; files.roots.len()], files: Arc::new(files), globs, skipped })
     }
 
     pub fn adopt(&mut self, pack: Pack) {
@@ -63,14 +66,9 @@ impl Tree {
             if wanted.is_empty() {
                 continue;
             }
-            if let Some(meta) = fs::metadata(&root.path).ok().filter(|meta| meta.is_file()) {
-                let files = &[(root.name.clone(), stamp_of(&meta))];
-                Arc::make_mut(&mut self.files).replace(&root.name, Branch { files, ..Branch::default() });
-                continue;
-            }
-            let skipped = self.skipped.clone();
+            let (skipped, globs) = (self.skipped.clone(), self.globs.clone());
             let entering = watcher.unwrap_or(&|_| {});
-            let route = Route { root: &root.path, skipped: &skipped, as_ripgrep: true, entering };
+            let route = Route { root, globs: &globs[index], skipped: &skipped, as_ripgrep: true, entering };
             let walk = self.walk_part(index, route, &wanted).unwrap_or_else(|| {
                 wanted = vec![PathBuf::new()];
                 route.walk()
@@ -103,34 +101,39 @@ impl Tree {
     }
 
     fn take(&mut self, root: &Root, wanted: &[PathBuf], walk: Walk, watcher: Watcher, notes: &mut Notes) {
-        let named = |name: OsString| match (root.name.as_os_str().is_empty(), name.is_empty()) {
-            (true, _) => PathBuf::from(name),
-            (false, true) => root.name.clone(),
-            (false, false) => root.name.join(name),
-        };
+        let named = |name: OsString| below(&root.name, name);
         notes.outer_rules.extend(walk.outer_rules);
-        notes.unheeded.extend(walk.unheeded.into_iter().map(|name| named(name).into()));
         let failed = walk.failed.iter().filter(|(name, _)| name.is_empty());
         notes.failed.extend(failed.map(|&(_, number)| (root.path.clone(), number)));
 
         let stamps = stamps_of(&root.path, &walk.files, watcher);
-        let mut withheld = [walk.excluded, walk.special].concat();
-        withheld.extend(walk.failed.into_iter().map(|(name, _)| name));
+        let tops: Vec<_> = wanted.iter().map(|name| named(name.into())).collect();
+        let mut judged: Vec<Stamp> = tops.iter().flat_map(|top| self.files.judged_below(top)).collect();
+        judged.sort_unstable();
+        let asked_for: HashSet<_> = walk.asked_for.iter().collect();
+        let listed: Vec<_> = walk.files.iter().zip(&stamps).collect();
+        let secrets = on_all_cores(&listed, |&(name, stamp)| {
+            let new = stamp.filter(|stamp| judged.binary_search(stamp).is_err() && !asked_for.contains(name));
+            new.and_then(|[size, ..]| credentials::in_file(&below(&root.path, name), size))
+        });
+
+        let mut withheld: Vec<_> =
+            walk.left_out.into_iter().map(|(name, why, is_folder)| (named(name), (why, is_folder))).collect();
+        withheld.extend(walk.failed.into_iter().map(|(name, _)| (named(name), (Why::Unlistable, true))));
         let mut files = Vec::with_capacity(stamps.len());
-        for (name, stamp) in walk.files.into_iter().zip(stamps) {
-            match stamp {
-                Some(stamp) => files.push((named(name), stamp)),
-                None => withheld.push(name),
+        for ((name, stamp), secret) in walk.files.into_iter().zip(stamps).zip(secrets) {
+            match (secret, stamp) {
+                (None, Some(stamp)) => files.push((named(name), stamp)),
+                _ => withheld.push((named(name), (secret.unwrap_or(Why::Special), false))),
             }
         }
         let folders: Vec<_> = walk.folders.into_iter().map(named).collect();
-        let mut withheld: Vec<_> = withheld.into_iter().map(named).collect();
-        withheld.sort();
-        for name in wanted.iter().map(|name| named(name.into())) {
+        withheld.sort_by(|one, other| one.0.cmp(&other.0));
+        for name in tops {
             let now = Branch {
                 files: slice_below(&files, &name, |(name, _)| name),
                 folders: slice_below(&folders, &name, |name| name),
-                withheld: slice_below(&withheld, &name, |name| name),
+                withheld: slice_below(&withheld, &name, |(name, _)| name),
             };
             Arc::make_mut(&mut self.files).replace(&name, now);
         }
@@ -162,26 +165,24 @@ fn slice_below<'a, T>(sorted: &'a [T], name: &Path, name_of: fn(&T) -> &PathBuf)
     &rest[..rest.partition_point(|each| name_of(each).starts_with(name))]
 }
 
+/// The empty name stands for `top` itself.
+fn below(top: &Path, name: impl AsRef<Path>) -> PathBuf {
+    if name.as_ref().as_os_str().is_empty() { top.into() } else { top.join(name) }
+}
+
 /// `None` for what is no longer a file.
 fn stamps_of(root: &Path, names: &[OsString], watcher: Watcher) -> Vec<Option<Stamp>> {
     let look = |name: &OsString| {
-        let meta = fs::symlink_metadata(root.join(name)).ok().filter(|meta| meta.is_file())?;
-        Some((stamp_of(&meta), meta.nlink()))
+        // Only a link that the user named is followed.
+        let meta = if name.is_empty() { fs::metadata(root) } else { fs::symlink_metadata(root.join(name)) };
+        meta.ok().filter(|meta| meta.is_file()).map(|meta| (stamp_of(&meta), meta.nlink()))
     };
-    let share = names.len().div_ceil(pool::threads()).max(FILES_A_THREAD);
-    let found: Vec<_> = std::thread::scope(|scope| {
-        let (own, others) = names.split_at(share.min(names.len()));
-        let spawn = |part| scope.spawn(move || <[_]>::iter(part).map(look).collect::<Vec<_>>());
-        let threads: Vec<_> = others.chunks(share).map(spawn).collect();
-        let theirs = threads.into_iter().flat_map(|thread| thread.join().expect("looking does not panic"));
-        own.iter().map(look).chain(theirs).collect()
-    });
     let watched = |(name, found): (&OsString, Option<(Stamp, u64)>)| match (watcher, found?) {
         (Some(watch), (_, 2..)) => {
-            watch(&root.join(name));
+            watch(&below(root, name));
             look(name).map(|(stamp, _)| stamp)
         }
         (_, (stamp, _)) => Some(stamp),
     };
-    names.iter().zip(found).map(watched).collect()
+    names.iter().zip(on_all_cores(names, look)).map(watched).collect()
 }

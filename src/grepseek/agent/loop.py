@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,7 @@ from grepseek.agent.prompt import default_system_prompt, may_browse, may_find
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.settings import DEFAULTS, Settings, ToolFormat
 from grepseek.agent.sources import find_sources, passages_read
-from grepseek.agent.trajectory import StopReason, Trajectory, Turn
+from grepseek.agent.trajectory import FAILURES, StopReason, ToolTurn, Trajectory, Turn
 from grepseek.agent.window import Window
 from grepseek.agent.wire import Message
 from grepseek.corpus.browse.browser import Browser
@@ -29,7 +30,8 @@ from grepseek.search.cancellable import Cancellable
 from grepseek.search.deadline import check_cancelled
 from grepseek.search.focus import NO_FOCUS, Focus, run_focused, taken_by
 from grepseek.search.plain_words import ranked_or_error, read_find
-from grepseek.search.result import Result, Searcher
+from grepseek.search.result import Result, Searcher, describe
+from grepseek.search.unread import unread_about, with_unread
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -177,6 +179,11 @@ class Agent:
                 for turn in episode.turns[shown:]:
                     on_turn(turn)
         trajectory = episode.trajectory(perf_counter() - started)
+        if trajectory.stop_reason not in FAILURES:
+            # A search server that has just gone must not cost the answer.
+            with suppress(GrepSeekError):
+                asked = " ".join([question, *(earlier.question for earlier in history[-1:])])
+                trajectory = replace(trajectory, unread=unread_about(describe(self.corpus), asked))
         if not trajectory.answer or episode.settings.cite:
             return trajectory
         if trajectory.stop_reason is StopReason.NOT_FOUND:
@@ -255,6 +262,8 @@ class Agent:
         for index in range(len(commands)):
             command, result, elapsed_s = outcomes[index]
             passages = PassagesOfOutput(command, result.stdout, self.corpus) if settings.cite else None
+            if not any(isinstance(turn, ToolTurn) and turn.command for turn in episode.turns):
+                result = with_unread(result, self.corpus, episode.question)
             episode.take_result(result, elapsed_s, passages)
 
 

@@ -76,7 +76,7 @@ class Payload:
         fields = self._brief_fields() if self.brief else self._all_fields()
         if self.unseen is not None:
             fields["unseen"] = self.unseen
-        if self.notice and self.assisted:
+        if self.notice:
             fields["notice"] = self.notice
         return _written(fields)
 

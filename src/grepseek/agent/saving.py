@@ -10,6 +10,7 @@ from grepseek.agent.outcome import doubts, why_no_answer
 from grepseek.agent.sources import CLOSEST, citation
 from grepseek.agent.trajectory import Trajectory
 from grepseek.printable import printable
+from grepseek.search.unread import HEADING
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&]")
 # What is escaped already, or else the start of a tag or an autolink, of a link's address, or of a reference's
@@ -38,6 +39,7 @@ def _parts(trajectory: Trajectory) -> Iterator[str]:
         "Sources": map(citation, trajectory.sources or []),
         CLOSEST: map(citation, trajectory.closest),
         "Not verified": doubts(trajectory, cited=bool(trajectory.passages)),
+        HEADING: trajectory.unread.lines(),
         "Searches": trajectory.searches,
     }
     for heading, lines in lists.items():

@@ -9,6 +9,7 @@ from grepseek.agent.forgiving import read_turn
 from grepseek.agent.wire import Message, ParsedTurn, parse_turn
 from grepseek.errors import GrepSeekError
 from grepseek.search.result import Result
+from grepseek.search.unread import Unread
 
 FORMAT_VERSION = 1
 
@@ -136,6 +137,8 @@ class Trajectory:
     """The passages that a model read before it said that it found nothing, unless it cites."""
     withheld: str | None = None
     """The model's own answer, where `answer` declines because the passages did not support it."""
+    unread: Unread = field(default_factory=Unread, repr=False)
+    """The files that were not read and could bear on the question."""
 
     @property
     def finish_reason(self) -> str:
@@ -187,6 +190,7 @@ class Trajectory:
             "citation_faults": self.citation_faults,
             **({"closest": self.closest} if self.closest else {}),
             **({"withheld": self.withheld} if self.withheld else {}),
+            **({"unread": self.unread.files, "more_unread": self.unread.more} if self.unread else {}),
             "format_version": FORMAT_VERSION,
         }
 
@@ -218,6 +222,7 @@ class Trajectory:
                 citation_faults=row.get("citation_faults") or [],
                 closest=row.get("closest") or [],
                 withheld=row.get("withheld"),
+                unread=Unread(row.get("unread") or [], row.get("more_unread") or 0),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise GrepSeekError(

@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from grepseek.agent.default_model import DEFAULT_MODEL
-from grepseek.cli.options import add_corpus_arguments, positive_int
+from grepseek.cli.options import add_corpus_arguments, corpus_words, positive_int, reading_options
 from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
 from grepseek.errors import GrepSeekError
 from grepseek.training.adapt import RECIPE, train_adapt
@@ -45,9 +45,8 @@ def run(args: argparse.Namespace) -> int:
         model=args.model,
         recipe=args.recipe,
         overrides=args.set,
-        sketch=not args.no_sketch,
         resume=args.resume,
-        encoding=args.encoding,
+        **reading_options(args),
     )
     low, high = summary["f1_change_interval"]
     print(f"F1 on {summary['questions']} model-written questions about held-out documents")
@@ -55,6 +54,6 @@ def run(args: argparse.Namespace) -> int:
     print(f"change  {summary['f1_change']:+.3f} (95% interval {low:+.3f} to {high:+.3f})")
     print(_VERDICTS[summary["verdict"]])
     print(f"model   {summary['model']}\nreport  {summary['report']}")
-    corpus = [word for path in args.corpus for word in ("--corpus", path)]
+    corpus = corpus_words(args)
     _log.info("to try it: grepseek ask QUESTION %s", shlex.join(["--model", summary["model"], *corpus]))
     return 0

@@ -7,6 +7,7 @@ from grepseek.agent.sources import CLOSEST, NO_SOURCE, citation
 from grepseek.agent.trajectory import Source, StopReason, Trajectory
 from grepseek.cli.printable import write
 from grepseek.cli.transcript import Transcript
+from grepseek.search.unread import HEADING
 
 _SOURCES_SHOWN = 5
 
@@ -21,6 +22,7 @@ def show_sources(trajectory: Trajectory, transcript: Transcript, *, cited: bool)
             _list("Sources", trajectory.sources, transcript)
         else:
             transcript.line(NO_SOURCE, "yellow")
+        show_unread(trajectory, transcript)
         return
     if trajectory.stop_reason is StopReason.NOT_FOUND:
         _section(
@@ -28,6 +30,14 @@ def show_sources(trajectory: Trajectory, transcript: Transcript, *, cited: bool)
         )
     _section("Sources:", [citation(source) for source in trajectory.sources or []])
     _section("Not verified:", doubts(trajectory, cited=True))
+    _section(f"{HEADING}:", trajectory.unread.lines())
+
+
+def show_unread(trajectory: Trajectory, transcript: Transcript) -> None:
+    if trajectory.unread:
+        transcript.line(f"{HEADING}:", "yellow")
+    for line in trajectory.unread.lines():
+        transcript.line(f"  {line}")
 
 
 def _section(heading: str, lines: list[str]) -> None:

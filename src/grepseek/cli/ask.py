@@ -8,7 +8,7 @@ from grepseek.agent.loop import Agent
 from grepseek.agent.outcome import why_no_answer
 from grepseek.agent.settings import Settings
 from grepseek.agent.trajectory import FAILURES
-from grepseek.cli.answer import show_sources
+from grepseek.cli.answer import show_sources, show_unread
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher
 from grepseek.cli.printable import write
@@ -54,6 +54,7 @@ def run(args: argparse.Namespace) -> int:
     if trajectory.stop_reason in FAILURES:
         raise GrepSeekError(why_no_answer(trajectory))
     transcript.line(f"grepseek: {why_no_answer(trajectory)}")
+    show_unread(trajectory, transcript)
     return 1
 
 

@@ -11,7 +11,8 @@ from grepseek.agent.outcome import why_no_answer
 from grepseek.agent.settings import Settings
 from grepseek.agent.trajectory import FAILURES, Trajectory
 from grepseek.cache import cache_dir
-from grepseek.cli.answer import show_sources
+from grepseek.cache.entries import CHAT_HISTORY
+from grepseek.cli.answer import show_sources, show_unread
 from grepseek.cli.ask import add_agent_arguments, default_to_demo, question, warn_if_tiny
 from grepseek.cli.found import NOTHING_FOUND, show_found
 from grepseek.cli.model_options import build_agent
@@ -84,6 +85,7 @@ def _answer(
         show_sources(trajectory, transcript, cited=agent.settings.cite)
     else:
         transcript.line(f"grepseek: {why_no_answer(trajectory)}", "yellow")
+        show_unread(trajectory, transcript)
     return trajectory
 
 
@@ -112,7 +114,7 @@ def _typed_lines() -> Iterator[str]:
         return
     import readline
 
-    recalled = cache_dir() / "chat_history"
+    recalled = cache_dir() / CHAT_HISTORY
     readline.set_history_length(_QUESTIONS_KEPT)
     with suppress(OSError):
         readline.read_history_file(recalled)

@@ -8,7 +8,7 @@ from typing import Any
 
 from grepseek.agent.prompt import read_system_prompt
 from grepseek.agent.settings import DEFAULTS
-from grepseek.cli.options import add_corpus_arguments, positive_int, share
+from grepseek.cli.options import add_corpus_arguments, positive_int, reading_options, share
 from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
 from grepseek.errors import GrepSeekError
 from grepseek.printable import printable
@@ -105,8 +105,7 @@ def run(args: argparse.Namespace) -> int:
         sample=args.sample,
         seed=args.seed,
         parallel=args.parallel,
-        sketch=not args.no_sketch,
-        encoding=args.encoding,
+        **reading_options(args),
         resume=args.resume,
     )
     print(printable(_table(summary)))

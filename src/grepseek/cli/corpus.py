@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from grepseek.cli import questions
-from grepseek.cli.options import add_encoding_argument
+from grepseek.cli.options import add_encoding_argument, add_glob_arguments
 from grepseek.corpus import wiki18
 from grepseek.corpus.documents.build import build_corpus
 from grepseek.corpus.documents.report import report
@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     build = actions.add_parser("build", help=summary, description=summary, allow_abbrev=False)
     build.add_argument("sources", nargs="+", metavar="PATH", help="a folder or a file")
     add_encoding_argument(build)
+    add_glob_arguments(build)
     build.add_argument(
         "--out", type=Path, metavar="PATH", help="default: the cache, where --corpus FOLDER finds it"
     )
@@ -51,7 +52,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _build(args: argparse.Namespace) -> None:
     fields = [name.strip() for name in (args.fields or "").split(",") if name.strip()]
-    build = build_corpus(args.sources, args.out, fields, encoding=args.encoding)
+    build = build_corpus(
+        args.sources, args.out, fields, encoding=args.encoding, exclude=args.exclude, include=args.include
+    )
     report(build, args.sources, in_full=True)
     print(args.out or build.corpus)
 

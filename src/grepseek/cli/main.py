@@ -22,6 +22,7 @@ _GROUPS = {
     "prepare and serve a corpus": {
         "corpus": "get a corpus to search, or have a model write questions on one",
         "index": "build the sketch that makes searches of a large corpus or folder fast",
+        "cache": "list what the cache holds of your files, or delete it",
         "serve": "keep a corpus warm for many clients, over HTTP",
         "mcp": "offer a corpus or a folder to any MCP client",
         "bench": "time commands beside the real programs and compare the bytes",

@@ -51,12 +51,39 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None
         "or Ray shards (shards:N:PATH)" + (f" (default: {default})" if default else ""),
     )
     add_encoding_argument(parser)
+    add_glob_arguments(parser)
     parser.add_argument("--raw", action="store_true", help="run commands on a folder's own files")
     parser.add_argument("--no-sketch", action="store_true", help="neither use nor build a sketch")
 
 
 def add_encoding_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", help="of text files that are not UTF-8, such as cp1252")
+
+
+def add_glob_arguments(parser: argparse.ArgumentParser) -> None:
+    for flag, effect in (
+        ("--exclude", "leave out these files or folders, written as in .gitignore"),
+        ("--include", "also search these, though they are hidden, ignored, dependencies or credentials"),
+    ):
+        parser.add_argument(
+            flag, metavar="GLOB", action="append", default=[], help=f"{effect}; may be repeated"
+        )
+
+
+def reading_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The arguments by which the library's functions know how to read `args.corpus`."""
+    return {
+        "sketch": not args.no_sketch,
+        "encoding": args.encoding,
+        "exclude": args.exclude,
+        "include": args.include,
+    }
+
+
+def corpus_words(args: argparse.Namespace) -> list[str]:
+    """The options that name the same corpus to another command."""
+    given = {"--corpus": args.corpus, "--exclude": args.exclude, "--include": args.include}
+    return [f"{flag}={value}" for flag, values in given.items() for value in values]
 
 
 def add_rerank_argument(parser: argparse.ArgumentParser, *, default: str) -> None:
@@ -83,5 +110,6 @@ def add_address_arguments(parser: argparse.ArgumentParser, *, default_port: str)
 
 def open_searcher(args: argparse.Namespace, *, long_running: bool = False, **options: Any) -> OpenSearcher:
     """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
-    options |= {"sketch": not args.no_sketch, "raw": args.raw, "encoding": args.encoding}
-    return open_corpus(args.corpus, build_sketch=long_running, **options)
+    return open_corpus(
+        args.corpus, raw=args.raw, build_sketch=long_running, **reading_options(args), **options
+    )

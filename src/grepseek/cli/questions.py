@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from grepseek.cli.options import add_corpus_arguments, positive_int, share
+from grepseek.cli.options import add_corpus_arguments, corpus_words, positive_int, reading_options, share
 from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
 from grepseek.errors import GrepSeekError
 from grepseek.training.questions.run import ATTEMPTS, COUNT, FILES, TEST_SHARE, make_questions
@@ -39,9 +39,8 @@ def run(args: argparse.Namespace) -> int:
         test_share=args.test_share,
         seed=args.seed,
         parallel=args.parallel,
-        sketch=not args.no_sketch,
         resume=args.resume,
-        encoding=args.encoding,
+        **reading_options(args),
     )
     print(_table(summary))
     for split, name in FILES.items():
@@ -50,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         _log.warning("no question was kept; %s gives each reason", args.out_dir / ATTEMPTS)
         return 1
     best = args.out_dir / FILES["test" if summary["test"] else "train"]
-    corpus = [word for path in args.corpus for word in ("--corpus", path)]
+    corpus = corpus_words(args)
     _log.info("to score a model on them: grepseek eval %s", shlex.join(["--input", str(best), *corpus]))
     return 0
 

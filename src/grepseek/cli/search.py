@@ -5,7 +5,13 @@ import shlex
 import sys
 import time
 
-from grepseek.cli.options import add_corpus_arguments, open_searcher, positive_float, positive_int
+from grepseek.cli.options import (
+    add_corpus_arguments,
+    corpus_words,
+    open_searcher,
+    positive_float,
+    positive_int,
+)
 from grepseek.printable import printable
 from grepseek.search.plain_words import is_plain_words
 from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, EXIT_REFUSED, EXIT_TIMED_OUT
@@ -46,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     sys.stdout.flush()
     sys.stderr.buffer.write(result.stderr + b"\n" * (result.exit_code == EXIT_REFUSED))
     if result.exit_code == EXIT_REFUSED and is_plain_words(args.command):
-        example = shlex.join(["grepseek", "find", args.command, *(f"--corpus={one}" for one in args.corpus)])
+        example = shlex.join(["grepseek", "find", args.command, *corpus_words(args)])
         print(printable(f"To search in plain words, run: {example}"), file=sys.stderr)
     if result.notice:
         print(f"notice: {result.notice}", file=sys.stderr)

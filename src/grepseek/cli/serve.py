@@ -4,7 +4,13 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from grepseek.cli.options import add_address_arguments, add_corpus_arguments, positive_int, whole_number
+from grepseek.cli.options import (
+    add_address_arguments,
+    add_corpus_arguments,
+    positive_int,
+    reading_options,
+    whole_number,
+)
 from grepseek.serving.listener import DEFAULT_PORT
 from grepseek.serving.server import DEFAULT_CACHE_MB, DEFAULT_MAX_PENDING, DEFAULT_WORKERS, serve
 
@@ -41,8 +47,7 @@ def run(args: argparse.Namespace) -> int:
     serve(
         args.corpus,
         raw=args.raw,
-        encoding=args.encoding,
-        sketch=not args.no_sketch,
+        **reading_options(args),
         host=args.host,
         port=args.port,
         socket=args.socket,

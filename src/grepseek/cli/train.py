@@ -11,7 +11,7 @@ from typing import Any
 from grepseek.agent.prompt import read_system_prompt
 from grepseek.cli import adapt
 from grepseek.cli.model_options import add_mode_arguments
-from grepseek.cli.options import add_corpus_arguments, open_searcher
+from grepseek.cli.options import add_corpus_arguments, open_searcher, reading_options
 from grepseek.errors import GrepSeekError, needs_extra
 from grepseek.runs.benchmarks import BENCHMARKS
 from grepseek.runs.question_sets import Questions, benchmark_sets
@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
     if args.stage == "sft":
         model = train_sft(args.input, model=args.model, **asdict(choices))
     else:
-        options = {"backend": args.backend, "sketch": not args.no_sketch, "encoding": args.encoding}
+        options = {"backend": args.backend, **reading_options(args)}
         model = train_grpo(args.corpus, data, model=args.model, **options, **asdict(choices))
     if is_first_process():
         _log.info("to try it: grepseek ask QUESTION --model %s", shlex.quote(str(model)))

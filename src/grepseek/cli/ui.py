@@ -5,7 +5,7 @@ from functools import partial
 
 from grepseek.cli.ask import add_agent_arguments, default_to_demo
 from grepseek.cli.model_options import build_agent
-from grepseek.cli.options import add_address_arguments
+from grepseek.cli.options import add_address_arguments, reading_options
 from grepseek.cli.transcript import Transcript
 from grepseek.errors import GrepSeekError
 
@@ -25,8 +25,7 @@ def run(args: argparse.Namespace) -> int:
     serve_ui(
         args.corpus,
         partial(build_agent, args, defaults=AGENT_DEFAULTS),
-        encoding=args.encoding,
-        sketch=not args.no_sketch,
+        **reading_options(args),
         rerank=args.rerank is not False,
         host=args.host,
         port=args.port or 0,

@@ -19,6 +19,7 @@ from grepseek.errors import GrepSeekError
 from grepseek.evaluation.scoring import exact_match, token_f1
 from grepseek.evaluation.stored_settings import as_stored, from_stored, implied_by_rows
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS, SUMMARY, write_summaries
+from grepseek.runs.apart import check_run_folder, keep_questions_out
 from grepseek.runs.fingerprint import corpus_fingerprint, sha256
 from grepseek.runs.folder import Row, claim_run_folder, stored_settings
 from grepseek.runs.question_sets import Questions, QuestionSet, question_sets
@@ -50,6 +51,7 @@ def evaluate(
     Args:
         agent: Who answers. If neither it nor its model has chosen a temperature, the paper's is used.
         questions: A JSONL, JSON, CSV or text file, a benchmark's name such as "nq", "all", or several.
+            If a file of them is in the agent's folder, that corpus leaves it out from then on.
         out_dir: The folder for the rows and the summaries. An earlier run there is never overwritten.
         offset, limit, sample, seed: Of each set, skip `offset`, keep the next `limit`, and draw `sample`.
         parallel: Questions in flight. The default suits the model.
@@ -71,18 +73,21 @@ def evaluate(
             _log.warning(
                 "warning: %s has no gold answers, so it is not scored; %s", each.name, WHERE_GOLD_GOES
             )
+    check_run_folder(folder, agent.corpus)
+    keep_questions_out(agent.corpus, sets)
     earlier = stored_settings(folder) if resume else {}
     defaults = Settings(temperature=PAPER_TEMPERATURE)
     agent = agent.with_settings(stored=from_stored(earlier, folder), defaults=defaults)
     model = as_model(agent.model)
     description = model.describe()
+    corpus = corpus_fingerprint(agent.corpus)
     stored = {
         **as_stored(agent.settings, record_of(description), earlier),
         **selection,
         "tool_output_unit": agent.tool_output_unit,
         "extra_body": dict(description.extra_body) or None,
         "facts": earlier.get("facts") if settings is None else _facts(settings),
-        "corpus": corpus_fingerprint(agent.corpus),
+        "corpus": corpus.stored,
         "scored": score,
         "sets": _set_settings(sets),
     }
@@ -92,7 +97,7 @@ def evaluate(
     # Where the first release left no row, the prompt's hash is all that there is to check.
     implied = {name: stored[name] for name in ("system_prompt", "tool_output_unit")}
     implied |= implied_by_rows(earlier, folder)
-    with claim_run_folder(folder, stored, outputs=outputs, resume=resume, implied=implied):
+    with claim_run_folder(folder, stored, outputs=outputs, resume=resume, corpus=corpus, implied=implied):
         for name in summaries:
             (folder / name).unlink(missing_ok=True)
         asking = _Asking(agent, score)

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.errors import GrepSeekError
-from grepseek.files import replacing, sole_writer
+from grepseek.files import naming, replacing, sole_writer
+from grepseek.runs.fingerprint import Fingerprint
 
 MANIFEST = "run.json"
 FORMAT = 1
 _SYNC_SECONDS = 1.0
-_NOT_ALWAYS_KNOWN = ("weights", "corpus.bytes")
+_NOT_ALWAYS_KNOWN = ("weights",)
 _log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
@@ -33,22 +34,23 @@ def claim_run_folder(
     *,
     outputs: Iterable[str],
     resume: bool,
+    corpus: Fingerprint | None = None,
     implied: Mapping[str, Any] | None = None,
     changeable: Collection[str] = (),
 ) -> Iterator[None]:
     """Hold `folder` for one run, which will write the files `outputs`, named relative to it.
 
     Earlier results are never overwritten: they are continued if `resume` is set and the settings
-    are the same, and refused otherwise. A run that wrote nothing may simply be started again.
-    `implied` stands in for the settings that an older version did not store. Those that are
-    `changeable` may differ, and are then stored anew.
+    and the `corpus` are the same, and refused otherwise. A run that wrote nothing may simply be
+    started again. `implied` stands in for the settings that an older version did not store. Those
+    that are `changeable` may differ, and are then stored anew.
     """
     with sole_writer(folder):
         manifest = {
             "format": FORMAT,
             "grepseek": version("grepseek"),
             "outputs": list(outputs),
-            "settings": json.loads(json.dumps(settings)),
+            "settings": json.loads(json.dumps({**settings, **({"corpus": corpus.stored} if corpus else {})})),
         }
         earlier = read_manifest(folder)
         written = _written(folder, manifest["outputs"] + (earlier["outputs"] if earlier else []))
@@ -64,10 +66,17 @@ def claim_run_folder(
             raise GrepSeekError(f"{folder} holds another kind of run; choose another --out-dir")
         else:
             now = {name: manifest["settings"][name] for name in changeable}
-            if changes := _changes({**(implied or {}), **earlier["settings"], **now}, manifest["settings"]):
+            before = {**(implied or {}), **earlier["settings"], **now}
+            change = corpus.change_since(before.get("corpus") or {}, folder / MANIFEST) if corpus else ""
+            before |= {"corpus": corpus.stored} if corpus else {}
+            if changes := [*filter(None, [change]), *_changes(before, manifest["settings"])]:
                 raise OtherSettings(f"cannot resume {folder} with other settings: {'; '.join(changes)}")
             if now:
                 write_json(folder / MANIFEST, manifest)
+            elif corpus and corpus.stored.keys() - earlier["settings"].get("corpus", {}).keys():
+                # From now on the run knows its corpus by a digest.
+                earlier["settings"]["corpus"] = corpus.stored
+                write_json(folder / MANIFEST, earlier)
         yield
 
 
@@ -155,8 +164,9 @@ class Journal:
 
     def append(self, row: Row) -> None:
         """The row survives a kill once this returns."""
-        self._file.write(_line(row))
-        self._file.flush()
+        with naming(self._file.name):
+            self._file.write(_line(row))
+            self._file.flush()
         self.ids.add(row["id"])
         # Only a power cut needs the sync, and one for every row would hold up a fast run.
         if time.monotonic() - self._synced > _SYNC_SECONDS:
@@ -167,7 +177,7 @@ class Journal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._file:
+        with naming(self._file.name), self._file:
             os.fsync(self._file.fileno())
 
 

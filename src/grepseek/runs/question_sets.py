@@ -16,6 +16,12 @@ class QuestionSet:
     questions: Sequence[Question]
     split: str | None = None
     """Set for a benchmark, and None for a user's file."""
+    file: Path | None = None
+    """That they were read from."""
+
+    @classmethod
+    def of_file(cls, name: str, file: str | os.PathLike[str], encoding: str | None) -> "QuestionSet":
+        return cls(name, read_questions(file, encoding=encoding), file=Path(file).expanduser().absolute())
 
     @property
     def has_gold(self) -> bool:
@@ -47,7 +53,7 @@ def question_sets(questions: Questions, *, encoding: str | None = None) -> list[
             sets += benchmark_sets(each)
         else:
             folder = f"{Path(each).absolute().parent.name}-" if stems.count(_stem(each)) > 1 else ""
-            sets.append(QuestionSet(folder + _stem(each), read_questions(each, encoding=encoding)))
+            sets.append(QuestionSet.of_file(folder + _stem(each), each, encoding))
     if not sets:
         raise GrepSeekError("no questions were given")
     if len({each.name for each in sets}) < len(sets):

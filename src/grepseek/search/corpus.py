@@ -18,6 +18,7 @@ from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.execute import Execution
 from grepseek.search.focus import NO_FOCUS, Focus
+from grepseek.search.identity import Identity
 from grepseek.search.in_flight import InFlight
 from grepseek.search.mapped_file import MappedFile, Snapshot
 from grepseek.search.plan import make_plan
@@ -112,6 +113,9 @@ class Corpus(OpenSearcher):
     def describe(self) -> Description:
         return Description(size=self._file.current().size)
 
+    def identity(self) -> Identity:
+        return self._file.identity()
+
     def close(self) -> None:
         """Stop any background build, and unmap the file once running commands have ended."""
         if self._background is not None:
@@ -124,6 +128,14 @@ class Corpus(OpenSearcher):
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r})"
+
+    def _switch_to(self, path: Path) -> None:
+        """Search another file from now on."""
+        background, self._background = self._background, None
+        self.path, self._open_file = path, MappedFile(path, use_sketch=self._use_sketch)
+        if background is not None:
+            background.stop()
+            self.build_sketch_in_background()
 
     def _renew_sketch(self, snapshot: Snapshot) -> None:
         background, sketch = self._background, snapshot.sketch

@@ -1,18 +1,22 @@
-"""Which of a user's files may be searched: not hidden, not ignored, and not behind a link."""
+"""Which of a user's files may be searched: not hidden, ignored, excluded, secret or behind a link."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from grepseek import _native
 from grepseek.cache import cache_dir
+from grepseek.config import read_config
 from grepseek.errors import GrepSeekError
+from grepseek.search.left_out import Why
 
 Location = str | os.PathLike[str]
 Locations = Location | Sequence[Location]
+Globs = str | Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,17 +26,28 @@ class Root:
     path: Path
     name: str
     """What its files' names start with. It is empty for a lone folder."""
+    exclude: tuple[str, ...] = ()
+    """Globs of paths below it."""
+    include: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    """The files of questions below it that a run is using."""
 
 
 @dataclass(slots=True)
 class Listing:
     files: dict[str, str] = field(default_factory=dict)
     """The path of each, by its name, in the order of `rg --sort path`."""
+    asked_for: set[str] = field(default_factory=set)
+    """The names among them that are to be read even if they hold credentials."""
+    problems: dict[str, str] = field(default_factory=dict)
+    """What a user might expect to be searched, and why it cannot be."""
     left_out: dict[str, str] = field(default_factory=dict)
-    """What a user might expect to be searched, and why it is not."""
+    """What the rules keep from being searched, and why."""
     folders: list[str] = field(default_factory=list)
+    marked_folders: list[str] = field(default_factory=list)
+    """Those that are left out for as long as some entry is in them."""
     excluded: set[str] = field(default_factory=set)
-    """The paths in those folders that must not be read."""
+    """The paths in those folders where no change can matter."""
     outer_rules: list[str] = field(default_factory=list)
     """Ignore files that count, or would if they existed, and are in none of those folders."""
 
@@ -55,6 +70,60 @@ def file_named(name: str, roots: Sequence[Root]) -> Path | None:
             path = root.path / Path(name).relative_to(root.name)
             return path if path.is_file() and (path == root.path or path.resolve() == path) else None
     return None
+
+
+def chosen_roots(locations: Locations, exclude: Globs = (), include: Globs = ()) -> list[Root]:
+    """With these globs, and those of the config file."""
+    config = read_config()
+    excluded, included = (
+        _checked(name, config.get(name, ())) + _checked(name, given)
+        for name, given in (("exclude", exclude), ("include", include))
+    )
+    return [
+        replace(root, exclude=_within(root, excluded), include=_within(root, included))
+        for root in roots_of(locations)
+    ]
+
+
+def without_questions(roots: Sequence[Root], files: Sequence[Path]) -> list[Root]:
+    """The same roots, less these files of questions."""
+
+    def below(root: Root) -> tuple[str, ...]:
+        top, real = root.path.resolve(), [file.resolve() for file in files]
+        found = {str(file.relative_to(top)) for file in real if file.is_relative_to(top)}
+        return tuple(sorted(found.union(root.questions)))
+
+    return [replace(root, questions=below(root)) for root in roots]
+
+
+def _checked(setting: str, globs: Globs) -> list[str]:
+    given = [globs] if isinstance(globs, str | os.PathLike) else globs
+    checked = [os.fspath(glob) for glob in given]
+    for glob in checked:
+        try:
+            if not glob.strip("/. ") or glob.startswith("!"):
+                raise ValueError("it must name files or folders, with no ! before it")
+            _native.check_glob(glob)
+        except ValueError as error:
+            raise GrepSeekError(f"cannot {setting} {glob!r}: {error}") from None
+    return checked
+
+
+def _within(root: Root, globs: list[str]) -> tuple[str, ...]:
+    """A path may start at the root, be as a shell completes it, or be as the corpus prints it."""
+    found, top = set[str](), root.path if root.path.is_dir() else root.path.parent
+    for glob in globs:
+        if "/" not in glob.rstrip("/") or glob.startswith("**/"):
+            found.add(glob)
+            continue
+        typed = Path(os.path.realpath(os.path.expanduser(glob)))  # noqa: PTH111 (that raises for ~nobody)
+        below = Path(glob.lstrip("/"))
+        for path, start in ((below, Path()), (typed, top), (below, Path(root.name))):
+            if path.is_relative_to(start) and path != start:
+                found.add(f"/{path.relative_to(start)}{'/' if glob.endswith('/') else ''}")
+    # A file may be called "[draft] plan.md".
+    literal = {re.sub(r"[][{}]", r"\\\g<0>", glob) for glob in found if "\\" not in glob}
+    return tuple(sorted(found | literal))
 
 
 def roots_of(locations: Locations) -> list[Root]:
@@ -86,7 +155,7 @@ def list_files(roots: Sequence[Root]) -> Listing:
     listing, found = Listing(), dict[Root, dict[str, str]]()
     for root in sorted(roots, key=lambda root: root.path):
         if str(root.path) not in listing.folders:
-            found[root] = _walk(root, listing) if root.path.is_dir() else {root.name: str(root.path)}
+            found[root] = _walk(root, listing)
     taken = set[str]()
     for files in (found[root] for root in roots if root in found):
         listing.files |= {name: path for name, path in files.items() if path not in taken} if taken else files
@@ -95,20 +164,31 @@ def list_files(roots: Sequence[Root]) -> Listing:
 
 
 def _walk(root: Root, listing: Listing) -> dict[str, str]:
-    walk = _native.walk(root.path, cache_dir().resolve())
+    walk = _native.walk(root, cache_dir().resolve())
+    if root.path.is_file():
+        for _, code, _ in walk["left_out"]:
+            listing.left_out[root.name] = Why[code]
+        if walk["asked_for"]:
+            listing.asked_for.add(root.name)
+        return {root.name: str(root.path)} if walk["files"] else {}
     folder, prefix = str(root.path).rstrip("/") + "/", root.name and root.name + "/"
     for name, number in walk["failed"]:
         if not name:
             raise GrepSeekError(f"cannot read {root.path}: {os.strerror(number)}")
-        listing.left_out[f"{prefix}{name}/"] = f"it cannot be listed ({os.strerror(number)})"
+        listing.problems[f"{prefix}{name}/"] = f"{Why.Unlistable} ({os.strerror(number)})"
         listing.excluded.add(folder + name)
-    for name in walk["special"]:
-        if not (root.path / name).is_symlink():
-            listing.left_out[prefix + name] = "it is a pipe, a socket or a device"
+    for name, code, is_folder in walk["left_out"]:
+        if (why := Why[code]) is Why.Special:
+            listing.problems[prefix + name] = why
         # What a link inside the folder leads to is listed under its own name, or is meant not to be.
-        elif not Path(os.path.realpath(folder + name)).is_relative_to(root.path):
-            listing.left_out[prefix + name] = "it is a link that leads out of the folder"
+        elif why is Why.Link and not Path(os.path.realpath(folder + name)).is_relative_to(root.path):
+            listing.problems[prefix + name] = "it is a link that leads out of the folder"
+        else:
+            listing.left_out[prefix + name + ("/" if is_folder else "")] = why
+        if why in (Why.Hidden, Why.Ignored, Why.Excluded, Why.Cache):
+            listing.excluded.add(folder + name)
     listing.folders += [folder + name if name else str(root.path) for name in walk["folders"]]
-    listing.excluded.update(folder + name for name in walk["excluded"])
+    listing.marked_folders += [folder + name for name in walk["marked_folders"]]
+    listing.asked_for.update(prefix + name for name in walk["asked_for"])
     listing.outer_rules += walk["outer_rules"]
     return {prefix + name: folder + name for name in walk["files"]}

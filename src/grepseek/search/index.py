@@ -7,9 +7,8 @@ from pathlib import Path
 from grepseek.errors import GrepSeekError
 from grepseek.search.corpus import Corpus
 from grepseek.search.folder import Folder
-from grepseek.search.folder_walk import Locations, as_list, roots_of
+from grepseek.search.folder_walk import Globs, Locations, as_list
 from grepseek.search.sketch_file import newest_sketch
-from grepseek.search.tree.cache import PackCache
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,21 +21,25 @@ class Index:
     seconds: float
 
 
-def index_corpus(path: Locations, *, raw: bool = False, progress: bool = False) -> Index:
+def index_corpus(
+    path: Locations, *, raw: bool = False, exclude: Globs = (), include: Globs = (), progress: bool = False
+) -> Index:
     """Build a file's sketch or bring it up to date, and say where it is and what that took.
 
     With `raw`, it is the index of a folder's own files, or of several folders that are searched together.
+    Searches use it if they have the same `exclude` and `include`.
     """
     started = time.perf_counter()
     if raw:
-        with Folder(path) as folder:
-            indexed = folder.build_sketch(progress=progress)
-        cache = PackCache(roots_of(path)).folder
+        with Folder(path, exclude=exclude, include=include) as folder:
+            indexed, cache = folder.build_sketch(progress=progress), folder.index_folder
         size = sum(each.stat().st_size for each in cache.iterdir())
         return Index(cache, size, indexed, time.perf_counter() - started)
     path, *others = as_list(path)
     if others:
         raise GrepSeekError("only --raw indexes several paths together")
+    if exclude or include:
+        raise GrepSeekError("--exclude and --include choose among a folder's files, so here they need --raw")
     with Corpus(path) as corpus:
         indexed = corpus.build_sketch(progress=progress)
     sketch = newest_sketch(corpus.path)

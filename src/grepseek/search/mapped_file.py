@@ -10,9 +10,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grepseek import _native
+from grepseek.cache.entries import mark_used
 from grepseek.errors import GrepSeekError
+from grepseek.search.cut_files import cut_error
 from grepseek.search.forks import renewed_in_children
-from grepseek.search.sketch_file import check_room, sketch_paths, sole_draft, writable_sketch_path
+from grepseek.search.identity import Identity
+from grepseek.search.sketch_file import check_room, is_sketch, sketch_paths, sole_draft, writable_sketch_path
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +28,7 @@ _COMPRESSED = {
 }
 # Two writes this close together can leave the same timestamp.
 _CLOCK_TICK = 0.02
+_SLOW_TO_READ = 4 << 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +73,16 @@ class MappedFile:
                     self._say_once(snapshot, problem)
             self._snapshot = snapshot
         return snapshot
+
+    def identity(self) -> Identity:
+        snapshot = self.current(quiet=True)
+        if snapshot.size > _SLOW_TO_READ:
+            log.info("reading all of %s, to know it again if the run is resumed", self.path)
+        try:
+            text = snapshot.mapping.digest()
+        except _native.WasCut:
+            raise cut_error(self.path) from None
+        return Identity(text=text, newest=self.path.name, changed_at=self.path.stat().st_mtime)
 
     def drop_faulty_sketch(self, snapshot: Snapshot) -> None:
         if snapshot.sketch is not None and (fault := snapshot.sketch.fault()):
@@ -130,7 +144,7 @@ class MappedFile:
             if not stat.S_ISREG(self.path.stat().st_mode):
                 raise GrepSeekError(f"the corpus {self.path} is not a regular file")
             with self.path.open("rb") as file:
-                _refuse_archive(self.path, file.read(512))
+                refuse_archive(self.path, file.read(512))
                 status = os.fstat(file.fileno())
                 mapping = _native.Mapping(file.fileno())
         except OSError as error:
@@ -154,6 +168,8 @@ def _open_sketch(snapshot: Snapshot) -> tuple[_native.Sketch | None, str]:
     """The best sketch on disk, and what is wrong with it."""
     best, problem = None, ""
     for path in filter(os.path.isfile, snapshot.sketch_paths):
+        if os.access(path, os.R_OK) and not is_sketch(path):
+            continue
         try:
             with path.open("rb") as file:
                 sketch = _native.Sketch(file.fileno(), snapshot.mapping)
@@ -161,18 +177,24 @@ def _open_sketch(snapshot: Snapshot) -> tuple[_native.Sketch | None, str]:
             why = f"cannot be read ({error.strerror})" if error.strerror else error
             problem = problem or f"{why}, so searches scan the file"
             continue
+        if path == snapshot.sketch_paths[-1]:
+            mark_used(path.parent)
         if sketch.is_fresh():
             return sketch, ""
         best, problem = sketch, "is stale, so searches check it against the file and scan what has changed"
     return best, problem
 
 
-def _refuse_archive(path: Path, head: bytes) -> None:
+def refuse_archive(path: Path, head: bytes) -> None:
     kind = next((name for magic, name in _COMPRESSED.items() if head.startswith(magic)), None)
     if head[257:263] == b"ustar\0" or head[257:265] == b"ustar  \0":
         kind = "tar"
-    if kind:
-        raise GrepSeekError(
-            f"{path} is a {kind} archive, not text. Unpack it first. wiki-18 is a tar inside a gzip, "
-            f"whatever its name says; to unpack that, run: grepseek corpus download --from {path}"
+    if not kind:
+        return
+    advice = "Unpack it, and name the file or the folder that it held"
+    if "wiki" in path.name.lower() and kind in ("gzip", "tar"):
+        advice += (
+            ". wiki-18 is a tar inside a gzip, whatever its name says; "
+            f"to unpack that, run: grepseek corpus download --from {path}"
         )
+    raise GrepSeekError(f"{path} is a {kind} archive, not text. {advice}")

@@ -26,7 +26,7 @@ class Result:
     truncated: bool = False
     """There was more output than `max_bytes`, and the command was stopped there."""
     notice: str = ""
-    """What assisted search changed. Always empty in exact mode."""
+    """What assisted search changed, and any file that was named and is left out."""
     route: str = field(default="", compare=False)
     """What ran it: "kernel", "kernel+programs", "programs", "assisted" or "refused"."""
     explanation: str = field(default="", compare=False)
@@ -79,6 +79,8 @@ class Description:
     """Of `corpus.jsonl`, in bytes. None for a raw folder, or where it is not known."""
     unread: tuple[tuple[str, str], ...] = ()
     """The documents that were not read in full, and why, where that is known."""
+    left_out: tuple[tuple[str, str], ...] = ()
+    """The files and folders that are not meant to be read, and why. A folder's name ends in a slash."""
     sources: tuple[tuple[str, str], ...] = ()
     """The path of each folder or file of documents, and what the corpus calls it, where that is known."""
 

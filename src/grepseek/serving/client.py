@@ -13,6 +13,7 @@ from typing import Any
 from grepseek.errors import GrepSeekError
 from grepseek.search.command import LONGEST_COMMAND
 from grepseek.search.focus import Focus
+from grepseek.search.identity import Identity
 from grepseek.search.result import (
     CORPUS_NAME,
     DEFAULT_MAX_BYTES,
@@ -26,8 +27,10 @@ from grepseek.serving.connections import Connections
 from grepseek.serving.messages import (
     BATCH_ROUTE,
     DESCRIBE_ROUTE,
+    IDENTITY_ROUTE,
     SEARCH_ROUTE,
     read_description,
+    read_identity,
     read_result,
     read_token,
 )
@@ -37,6 +40,7 @@ log = logging.getLogger(__name__)
 _FIRST_CONTACT_SECONDS = 3.0
 _SECONDS_IN_QUEUE = 120.0
 """How long past its own timeout a command may go unanswered before the server counts as hung."""
+_SECONDS_TO_READ_A_CORPUS = 3600.0
 _COMMANDS_A_BATCH = 128
 """So many of the longest commands, every character escaped, still fit in one request."""
 _FIELDS_OF_THE_FIRST_RELEASE = "only the fields command, timeout, max_bytes and assist"
@@ -114,6 +118,11 @@ class Client(OpenSearcher):
         # A server of the first release has no such route, and only a command can tell.
         size = self.run(f"wc -c {CORPUS_NAME}").stdout.partition(b" ")[0]
         return Description(size=int(size)) if size.isdigit() else Description(raw=True)
+
+    def identity(self) -> Identity | None:
+        with self._naming_the_server():
+            status, body = self._post(IDENTITY_ROUTE, b"{}", _SECONDS_TO_READ_A_CORPUS, self._retry_for)
+            return None if status == HTTPStatus.NOT_FOUND else read_identity(body)
 
     def close(self) -> None:
         self._connections.close_idle()

@@ -1,19 +1,15 @@
 """Opens whatever `--corpus` names: a file, a folder, a search server or Ray shards."""
 
-import codecs
-import logging
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from grepseek.decoding import Undecodable, check_encoding, open_text
+from grepseek.decoding import check_encoding
 from grepseek.errors import GrepSeekError
-from grepseek.search.folder_walk import Locations, as_list, roots_of
+from grepseek.search.folder_walk import Globs, Locations, as_list, chosen_roots, roots_of
 from grepseek.search.result import OpenSearcher
 
-_log = logging.getLogger(__name__)
 _SERVER = re.compile(r"https?://|unix:")
 _SHARDS = re.compile(r"shards:(?P<count>[1-9][0-9]{0,4}):(?P<path>.+)", re.DOTALL)
 
@@ -25,6 +21,8 @@ def open_corpus(
     sketch: bool = True,
     build_sketch: bool = False,
     encoding: str | None = None,
+    exclude: Globs = (),
+    include: Globs = (),
     watch: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> OpenSearcher:
@@ -32,12 +30,15 @@ def open_corpus(
 
     Args:
         location: A folder of documents, one document such as a PDF, or a list of folders and files.
-            Or a text file with one passage a line, a search server (`http://HOST:PORT` or
+            Or a file with one passage a line, a search server (`http://HOST:PORT` or
             `unix:SOCKET`), or Ray shards (`shards:N:PATH`).
         raw: Run commands on a folder's own files, and not on passages cut from them.
         sketch: Use a file's sketch, the index that `grepseek index` builds, if it has one.
         build_sketch: Build the sketch in the background, which pays in long runs. Searches scan meanwhile.
         encoding: That of the documents that are not UTF-8 and have no byte-order mark, such as "cp1252".
+        exclude: Globs of files and folders to leave out, as in a .gitignore, besides your config file's.
+        include: Globs of those to search though they would be left out: a hidden, ignored or dependency
+            folder, say, or a file of credentials. It narrows nothing.
         watch: Follow changes to the documents, so that each command sees them as they are then.
         on_progress: Is told how many documents have been read, and of how many, whenever some are.
 
@@ -46,7 +47,7 @@ def open_corpus(
             print(corpus.run('rg -i -F "lease" corpus.jsonl | head -n 3').stdout.decode())
     """
     check_locations(locations := as_list(location))
-    check_encoding(encoding)
+    encoding = check_encoding(encoding)
     first = locations[0]
     # Each kind is imported only when it is asked for, so that none pays for another's libraries.
     if raw:
@@ -54,27 +55,46 @@ def open_corpus(
 
         if encoding is not None:
             raise GrepSeekError("--raw converts nothing, so it cannot go with --encoding")
-        folder = Folder(locations, sketch=sketch)
+        folder = Folder(locations, sketch=sketch, exclude=exclude, include=include)
         if build_sketch:
             folder.build_sketch_in_background()
         return folder
     if is_server(first):
         from grepseek.serving.client import connect
 
+        _refuse_globs(
+            exclude or include, "a search server chooses its own files. Give them to `grepseek serve`"
+        )
         return connect(first)
     if first.startswith("shards:"):
         count, path = _read_shards(first)
         from grepseek.serving.shards.corpus import ShardedCorpus
 
-        return ShardedCorpus(_corpus_file([path], encoding, on_progress), count, sketch=sketch)
+        if not are_documents([path], encoding):
+            return ShardedCorpus(_file_of_lines(path, exclude or include), count, sketch=sketch)
+        from grepseek.corpus.documents.build import build_corpus
+        from grepseek.corpus.documents.report import report
+
+        build = build_corpus(
+            path, encoding=encoding, exclude=exclude, include=include, on_progress=on_progress
+        )
+        report(build, path)
+        return ShardedCorpus(build.corpus, count, sketch=sketch, build=build)
     from grepseek.search.corpus import Corpus
 
-    if watch and are_documents(locations, encoding):
-        from grepseek.corpus.documents.watched_corpus import WatchedCorpus
+    if are_documents(locations, encoding):
+        from grepseek.corpus.documents.document_corpus import DocumentCorpus
 
-        corpus: Corpus = WatchedCorpus(locations, sketch=sketch, encoding=encoding, on_progress=on_progress)
+        corpus: Corpus = DocumentCorpus(
+            chosen_roots(locations, exclude, include),
+            watch=watch,
+            sketch=sketch,
+            encoding=encoding,
+            on_progress=on_progress,
+            typed=locations,
+        )
     else:
-        corpus = Corpus(_corpus_file(locations, encoding, on_progress), sketch=sketch)
+        corpus = Corpus(_file_of_lines(first, exclude or include), sketch=sketch)
     if build_sketch:
         corpus.build_sketch_in_background()
     return corpus
@@ -89,45 +109,29 @@ def check_locations(locations: list[str]) -> None:
 
 
 def are_documents(locations: list[str], encoding: str | None = None) -> bool:
-    """Whether passages are to be cut from them. A lone text file is searched as it is, if it can be."""
-    from grepseek.corpus.documents.readers import MOST_TEXT_MB, is_document
+    """Whether passages are to be cut from them."""
+    from grepseek.corpus.documents.lone_file import has_a_passage_a_line
 
     path = Path(locations[0]).expanduser()
-    if len(locations) > 1 or path.is_dir() or (is_document(path) and path.exists()):
+    if len(locations) > 1 or path.is_dir():
         return True
-    if encoding is None or not path.is_file() or path.stat().st_size > MOST_TEXT_MB * 10**6:
-        return False
-    try:
-        with open_text(path) as text:
-            return not text.encoding.startswith("utf-8")
-    except Undecodable:
-        return True
+    return path.is_file() and os.access(path, os.R_OK) and not has_a_passage_a_line(path, encoding)
 
 
-def _warn_unless_utf8(path: Path) -> None:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                start = file.read(1 << 16)
-            try:
-                codecs.getincrementaldecoder("utf-8")().decode(start)
-            except UnicodeDecodeError:
-                _log.warning("%s is not UTF-8, so searches may miss its text. Name its --encoding", path)
+def _file_of_lines(location: str, globs: Globs) -> Path:
+    from grepseek.cache.entries import cache_entries
+    from grepseek.corpus.documents.lone_file import warn_if_misread
+
+    if (path := Path(location).expanduser()).is_file() and os.access(path, os.R_OK):
+        _refuse_globs(globs, f"{path} is one file, with a passage on each line")
+        warn_if_misread(path)
+    cache_entries()  # It drops those that are no longer wanted.
+    return path
 
 
-def _corpus_file(
-    locations: list[str], encoding: str | None, on_progress: Callable[[int, int], None] | None
-) -> Path:
-    """The file itself, or the documents' corpus in the cache, brought up to date."""
-    if not are_documents(locations, encoding):
-        _warn_unless_utf8(path := Path(locations[0]).expanduser())
-        return path
-    from grepseek.corpus.documents.build import build_corpus
-    from grepseek.corpus.documents.report import report
-
-    build = build_corpus(locations, encoding=encoding, on_progress=on_progress)
-    report(build, locations)
-    return build.corpus
+def _refuse_globs(globs: Globs, why: str) -> None:
+    if globs:
+        raise GrepSeekError(f"--exclude and --include choose among a folder's files, and {why}")
 
 
 def is_server(location: str) -> bool:

@@ -13,11 +13,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from grepseek.errors import GrepSeekError
+from grepseek.search.identity import Identity
 from grepseek.search.result import Description, Result
 
 SEARCH_ROUTE = "/v1/search"
 BATCH_ROUTE = "/v1/batch"
 DESCRIBE_ROUTE = "/v1/describe"
+IDENTITY_ROUTE = "/v1/identity"
 TOKEN_VARIABLE = "GREPSEEK_TOKEN"
 _PIECE = 3 << 16
 """Base64 joins up only in threes of bytes."""
@@ -67,9 +69,22 @@ def read_result(line: bytes) -> Result:
         )
 
 
+def write_description(corpus: Description) -> bytes:
+    """Without its sources, which are paths on the server's machine."""
+    missed = {"unread": corpus.unread, "left_out": corpus.left_out}
+    fields = {"raw": corpus.raw, "size": corpus.size} | {key: each for key, each in missed.items() if each}
+    return json.dumps(fields).encode()
+
+
 def read_description(body: bytes) -> Description:
     with _reading(body) as fields:
-        return Description(raw=fields["raw"], size=fields["size"])
+        unread, left_out = (tuple(map(tuple, fields.get(key, ()))) for key in ("unread", "left_out"))
+        return Description(raw=fields["raw"], size=fields["size"], unread=unread, left_out=left_out)
+
+
+def read_identity(body: bytes) -> Identity:
+    with _reading(body) as fields:
+        return Identity(fields["text"], fields["documents"], fields["newest"], fields["changed_at"])
 
 
 @contextmanager

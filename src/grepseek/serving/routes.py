@@ -5,6 +5,7 @@ import json
 from collections import deque
 from collections.abc import Awaitable, Iterator
 from contextlib import AsyncExitStack
+from dataclasses import asdict
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
@@ -15,7 +16,14 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from grepseek.errors import GrepSeekError
 from grepseek.serving.access import Rejected, check_not_a_web_page, check_token
-from grepseek.serving.messages import BATCH_ROUTE, DESCRIBE_ROUTE, SEARCH_ROUTE, write_error
+from grepseek.serving.messages import (
+    BATCH_ROUTE,
+    DESCRIBE_ROUTE,
+    IDENTITY_ROUTE,
+    SEARCH_ROUTE,
+    write_description,
+    write_error,
+)
 from grepseek.serving.queries import BadRequest, Query, read_batch, read_query
 from grepseek.serving.service import Overloaded, SearchService
 
@@ -36,6 +44,7 @@ def make_app(service: SearchService, token: str | None) -> web.Application:
     app.router.add_post(SEARCH_ROUTE, routes.search)
     app.router.add_post(BATCH_ROUTE, routes.batch)
     app.router.add_post(DESCRIBE_ROUTE, routes.describe)
+    app.router.add_post(IDENTITY_ROUTE, routes.identity)
     app.router.add_get(_HEALTH_ROUTE, routes.health)
     app.router.add_get("/metrics", routes.metrics)
     return app
@@ -62,7 +71,8 @@ class _Routes:
         except web.HTTPRequestEntityTooLarge as error:
             return self._reject(error.status, _TOO_LARGE)
         except (web.HTTPNotFound, web.HTTPMethodNotAllowed) as error:
-            routes = f"POST {SEARCH_ROUTE}, {BATCH_ROUTE}, {DESCRIBE_ROUTE}; GET {_HEALTH_ROUTE}, /metrics"
+            routes = f"POST {SEARCH_ROUTE}, {BATCH_ROUTE}, {DESCRIBE_ROUTE}, {IDENTITY_ROUTE}; "
+            routes += f"GET {_HEALTH_ROUTE}, /metrics"
             return self._reject(error.status, f"the routes are {routes}")
         except (GrepSeekError, OSError) as error:
             return _error_response(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
@@ -105,8 +115,10 @@ class _Routes:
         return response
 
     async def describe(self, _request: web.Request) -> web.Response:
-        corpus = self._service.describe()
-        return web.json_response({"raw": corpus.raw, "size": corpus.size})
+        return web.Response(body=write_description(await self._service.describe()), content_type=_JSON)
+
+    async def identity(self, _request: web.Request) -> web.Response:
+        return web.json_response(asdict(await self._service.identity()))
 
     async def health(self, _request: web.Request) -> web.Response:
         try:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from aiohttp import web
 
 from grepseek.errors import GrepSeekError
-from grepseek.search.folder_walk import Locations, as_list
+from grepseek.search.folder_walk import Globs, Locations, as_list
 from grepseek.serving.listener import Listener, bind
 from grepseek.serving.location import open_corpus
 from grepseek.serving.messages import read_token
@@ -33,6 +33,8 @@ def serve(
     *,
     raw: bool = False,
     encoding: str | None = None,
+    exclude: Globs = (),
+    include: Globs = (),
     sketch: bool = True,
     host: str | None = None,
     port: int | None = None,
@@ -51,6 +53,7 @@ def serve(
         corpus: Documents, a file or shards, as for `open_corpus`. Changes to documents are followed.
         raw: Run commands on a folder's own files.
         encoding: That of the documents that are not UTF-8 and have no byte-order mark.
+        exclude, include: As for `open_corpus`.
         sketch: Use the sketch, and build it in the background if it is missing or stale.
         host: 127.0.0.1 by default. Any address but loopback needs a token.
         port: 8700 by default. 0 takes any free one.
@@ -70,7 +73,14 @@ def serve(
     with (
         bind(host, port, socket, has_token=token is not None) as listener,
         open_corpus(
-            corpus, raw=raw, sketch=sketch, build_sketch=True, encoding=encoding, watch=True
+            corpus,
+            raw=raw,
+            sketch=sketch,
+            build_sketch=True,
+            encoding=encoding,
+            exclude=exclude,
+            include=include,
+            watch=True,
         ) as opened,
     ):
         if not isinstance(opened, Servable):

@@ -8,8 +8,10 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from grepseek.corpus.documents.watched_corpus import WatchedCorpus
+from grepseek.corpus.documents.document_corpus import DocumentCorpus
+from grepseek.parallel import in_background
 from grepseek.search.focus import run_focused
+from grepseek.search.identity import Identity
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.result import Description, Result
 from grepseek.serving.messages import write_result, write_result_in_pieces
@@ -41,6 +43,8 @@ class Servable(Protocol):
 
     def describe(self) -> Description: ...
 
+    def identity(self) -> Identity: ...
+
 
 class Overloaded(Exception):
     pass
@@ -62,8 +66,12 @@ class SearchService:
         self.metrics.pending.set_function(lambda: self._pending)
         self.metrics.cache_bytes.set_function(lambda: self._cache.size if self._cache else 0)
 
-    def describe(self) -> Description:
-        return self._corpus.describe()
+    async def describe(self) -> Description:
+        """On a thread, since documents that have changed are read first."""
+        return await asyncio.wrap_future(in_background(self._corpus.describe))
+
+    async def identity(self) -> Identity:
+        return await asyncio.wrap_future(in_background(self._corpus.identity))
 
     def stamp(self) -> Hashable:
         """The corpus's identity now. Raises `GrepSeekError` if it cannot be read."""
@@ -115,7 +123,7 @@ class SearchService:
 
     async def _answer(self, query: Query) -> tuple[bytes | None, str]:
         # Documents that have changed are read by the search, on its own thread.
-        is_stale = isinstance(self._corpus, WatchedCorpus) and self._corpus.is_stale()
+        is_stale = isinstance(self._corpus, DocumentCorpus) and self._corpus.is_stale()
         cache = None if is_stale else self._cache
         if cache is not None:
             stamp = self.stamp()

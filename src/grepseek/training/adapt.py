@@ -20,6 +20,7 @@ from grepseek.errors import GrepSeekError, needs_extra
 from grepseek.evaluation.report.page import write_report
 from grepseek.evaluation.report.runs import Run
 from grepseek.evaluation.runner import evaluate
+from grepseek.runs.apart import check_outside_corpus
 from grepseek.runs.fingerprint import corpus_fingerprint
 from grepseek.runs.folder import (
     MANIFEST,
@@ -30,11 +31,11 @@ from grepseek.runs.folder import (
     stored_settings,
     write_json,
 )
-from grepseek.search.folder_walk import Locations
+from grepseek.search.folder_walk import Globs, Locations
 from grepseek.search.result import Searcher
 from grepseek.training.coldstart import export
 from grepseek.training.coldstart.start import cold_start
-from grepseek.training.inputs import StrPath, check_outside_corpus, opened
+from grepseek.training.inputs import StrPath, opened
 from grepseek.training.plan import Plan
 from grepseek.training.questions import run as made
 from grepseek.training.questions.checks import Flaw
@@ -72,6 +73,8 @@ def train_adapt(
     sketch: bool = True,
     resume: bool = False,
     encoding: str | None = None,
+    exclude: Globs = (),
+    include: Globs = (),
 ) -> dict[str, Any]:
     """Make questions, train on most, score on the rest, and return the contents of `summary.json`.
 
@@ -85,6 +88,7 @@ def train_adapt(
         sketch: Whether to build and use the sketch of a corpus that is given by its location.
         resume: Carry on the run in `out_dir`, with the choices that it stored. `overrides` add to those.
         encoding: That of documents that are not UTF-8 and have no byte-order mark.
+        exclude, include: As for `open_corpus`.
 
     Example:
         >>> train_adapt("notes", "runs/adapt", teacher="ollama:qwen3.5")["verdict"]
@@ -93,7 +97,6 @@ def train_adapt(
         raise GrepSeekError("adapt runs in one process: on several GPUs, run its stages one by one")
     check_parallel(parallel)
     folder = Path(out_dir).expanduser()
-    check_outside_corpus(folder, corpus)
     given = {
         "count": count,
         "model": model and os.fspath(model),
@@ -110,14 +113,19 @@ def train_adapt(
         stage = "sft" if key.startswith("sft.") else "grpo"
         if earlier and value != earlier["overrides"].get(key) and (folder / stage / MODEL).exists():
             raise GrepSeekError(f"{key} cannot change, as {folder / stage} is done; choose another --out-dir")
-    with opened(corpus, sketch=sketch, long_running=True, encoding=encoding) as searcher:
+    with opened(
+        corpus, sketch=sketch, long_running=True, encoding=encoding, exclude=exclude, include=include
+    ) as searcher:
+        check_outside_corpus(folder, searcher)
         stages = _Stages.of(searcher, folder, choices)
-        settings = choices | {"model": stages.model, "corpus": corpus_fingerprint(searcher)}
+        settings, known = choices | {"model": stages.model}, corpus_fingerprint(searcher)
         outputs = [f"questions/{made.ATTEMPTS}", SUMMARY]
         are_in_use = (folder / "coldstart" / MANIFEST).exists()
         # A stage that has begun refuses for itself a change that it cannot take.
         changeable = ["overrides"] if are_in_use else ["overrides", "count"]
-        with claim_run_folder(folder, settings, outputs=outputs, resume=resume, changeable=changeable):
+        with claim_run_folder(
+            folder, settings, outputs=outputs, resume=resume, corpus=known, changeable=changeable
+        ):
             if not are_in_use:
                 if not stages.has_questions(choices["count"]):
                     chosen = TeacherChoice(teacher, base_url, api_key, extra_body, request_timeout)
@@ -201,6 +209,8 @@ class _Stages:
             _log.info("stage 2 of 5: cold start")
             taught = {"assist", "brief", "system_prompt", "max_turns", "tool_max_tokens", "context_tokens"}
             rules: dict[str, Any] = settings.model_dump(include=taught)
+            if stored_settings(folder) and self.plan.recipe.episode.system_prompt is None:
+                del rules["system_prompt"]  # The default may have changed, and the stored one holds.
             rules["tokenizer"] = settings.tokenizer or self.plan.model
             rules |= {"head": _BRIEF_HEAD if settings.brief else None, "seed": self.plan.recipe.seed}
             cold_start(self.searcher, self._questions(TRAIN), folder, **rules, resume=True)

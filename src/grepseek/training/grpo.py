@@ -17,7 +17,6 @@ import transformers
 import trl
 
 from grepseek.errors import GrepSeekError
-from grepseek.runs.fingerprint import corpus_fingerprint
 from grepseek.runs.questions import Question
 from grepseek.search.result import Searcher
 from grepseek.training.chat_tokens import ChatTokens
@@ -51,7 +50,7 @@ _PER_ROLLOUT = (
 
 def run_grpo(plan: Plan, questions: Sequence[Question], searcher: Searcher, *, resume: bool) -> None:
     data = ((question.question, question.golden_answers) for question in questions)
-    with plan.claim(data, resume=resume, corpus=corpus_fingerprint(searcher)):
+    with plan.claim(data, resume=resume, searcher=searcher):
         trainer = SearchTrainer(plan, questions, searcher)
         train(trainer, plan.folder, _METRICS, updates_per_step=plan.recipe.grpo.updates)
         export(trainer, plan.folder, plan.model, plan.record)

@@ -3,14 +3,15 @@
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
+from typing import Any
 
 from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
+from grepseek.runs.apart import keep_questions_out
 from grepseek.runs.benchmarks import BENCHMARKS
 from grepseek.runs.question_sets import Questions, QuestionSet, benchmark_sets
-from grepseek.runs.questions import WHERE_GOLD_GOES, Question, read_questions
-from grepseek.search.folder_walk import Locations, as_list
+from grepseek.runs.questions import WHERE_GOLD_GOES, Question
+from grepseek.search.folder_walk import Globs, Locations
 from grepseek.search.result import Searcher, describe
 from grepseek.serving.location import open_corpus
 
@@ -21,27 +22,16 @@ PAPER_FORMAT = Settings(tool_format="text", results_role="tool", guided=False, c
 
 
 def opened(
-    corpus: Searcher | Locations, *, sketch: bool, long_running: bool, encoding: str | None
+    corpus: Searcher | Locations, *, long_running: bool, exclude: Globs, include: Globs, **options: Any
 ) -> AbstractContextManager[Searcher]:
-    """A corpus of passages. One that the caller opened is left open."""
+    """A corpus of passages. One that the caller opened is left open. The `options` are `open_corpus`'s."""
     if isinstance(corpus, str | os.PathLike | Sequence):
-        return open_corpus(corpus, sketch=sketch, build_sketch=long_running, encoding=encoding)
+        return open_corpus(corpus, build_sketch=long_running, exclude=exclude, include=include, **options)
     if describe(corpus).raw:
         raise GrepSeekError("training needs passages: open the corpus without raw=True")
+    if exclude or include:
+        raise GrepSeekError("the corpus is already open: give exclude and include to open_corpus")
     return nullcontext(corpus)
-
-
-def check_outside_corpus(folder: Path, corpus: Searcher | Locations) -> None:
-    if isinstance(corpus, str | os.PathLike | Sequence):
-        sources = as_list(corpus)
-    else:
-        sources = [path for path, _ in describe(corpus).sources]
-    for source in sources:
-        if folder.resolve().is_relative_to(Path(source).expanduser().resolve()):
-            raise GrepSeekError(
-                f"{folder} is inside the corpus, where its questions and answers would be searched too: "
-                "choose an --out-dir elsewhere"
-            )
 
 
 def training_sets(questions: Questions, *, encoding: str | None = None) -> list[QuestionSet]:
@@ -53,10 +43,17 @@ def training_sets(questions: Questions, *, encoding: str | None = None) -> list[
         elif isinstance(each, str) and each in ("all", *BENCHMARKS):
             sets += benchmark_sets(each, "train")
         else:
-            sets.append(QuestionSet(os.fspath(each), read_questions(each, encoding=encoding)))
+            sets.append(QuestionSet.of_file(os.fspath(each), each, encoding))
     if not sets:
         raise GrepSeekError("no questions were given")
     return sets
+
+
+def questions_for(searcher: Searcher, questions: Questions) -> list[Question]:
+    """As `scored_questions`, with their files kept out of the corpus."""
+    sets = training_sets(questions)
+    keep_questions_out(searcher, sets)
+    return scored_questions(sets)
 
 
 def scored_questions(questions: Questions, encoding: str | None = None) -> list[Question]:

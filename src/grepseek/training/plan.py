@@ -13,6 +13,7 @@ from grepseek.agent.model import ModelDescription
 from grepseek.agent.record import record_of
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.settings import DEFAULTS, Settings
+from grepseek.runs.fingerprint import corpus_fingerprint
 from grepseek.runs.folder import claim_run_folder, stored_settings
 from grepseek.search.result import Searcher
 from grepseek.training.inputs import PAPER_FORMAT
@@ -69,8 +70,10 @@ class Plan:
         sections["episode"]["max_tokens_per_turn"] = self.settings.max_tokens_per_turn or None
         return sections
 
-    def claim(self, data: Iterable[Any], *, resume: bool, **facts: Any) -> AbstractContextManager[None]:
-        """Hold the folder. A run may be resumed for longer, but not with other data, settings or `facts`."""
+    def claim(
+        self, data: Iterable[Any], *, resume: bool, searcher: Searcher | None = None
+    ) -> AbstractContextManager[None]:
+        """Hold the folder. A run may be resumed for longer, but not with other data, settings or corpus."""
         if not is_first_process():
             return nullcontext()
         stored = {
@@ -83,7 +86,7 @@ class Plan:
         digest = hashlib.sha256()
         for row in data:
             digest.update(json.dumps(row).encode())
-        stored |= {"stage": self.stage, "data_sha256": digest.hexdigest(), "model": self.model, **facts}
+        stored |= {"stage": self.stage, "data_sha256": digest.hexdigest(), "model": self.model}
         if self.settings.weights is not None:
             stored["weights"] = self.settings.weights
         # A file may take the place of a built-in recipe, since all that either holds is compared anyway.
@@ -91,7 +94,10 @@ class Plan:
         name = self.recipe.name if self.recipe.name in BUILT_IN_RECIPES else earlier
         label = {"recipe": name} if name else {}
         outputs = [METRICS, MODEL, ADAPTER, VERL_LATEST]
-        return claim_run_folder(self.folder, stored | label, outputs=outputs, resume=resume, implied=label)
+        corpus = None if searcher is None else corpus_fingerprint(searcher)
+        return claim_run_folder(
+            self.folder, stored | label, outputs=outputs, resume=resume, corpus=corpus, implied=label
+        )
 
 
 def recipe_in(stored: dict[str, Any]) -> dict[str, Any]:

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from grepseek.errors import GrepSeekError, needs_extra
+from grepseek.runs.apart import check_run_folder, keep_questions_out
 from grepseek.runs.folder import stored_settings
 from grepseek.runs.question_sets import Questions
 from grepseek.search.corpus import Corpus
-from grepseek.search.folder_walk import Locations, as_list
+from grepseek.search.folder_walk import Globs, Locations, as_list
 from grepseek.search.result import Searcher
-from grepseek.training.inputs import StrPath, opened, scored_questions
+from grepseek.serving.service import Servable
+from grepseek.training.inputs import StrPath, opened, scored_questions, training_sets
 from grepseek.training.plan import Plan, Stage, recipe_in
 from grepseek.training.recipe import Overrides, Recipe, load_recipe
 from grepseek.training.run import MODEL
@@ -91,6 +93,8 @@ def train_grpo(
     sketch: bool = True,
     resume: bool = False,
     encoding: str | None = None,
+    exclude: Globs = (),
+    include: Globs = (),
 ) -> Path:
     """Train a model on the rewards of its own searches, and return the folder of the trained model.
 
@@ -109,6 +113,7 @@ def train_grpo(
         sketch: Whether to build and use the sketch of a corpus that is given by its location.
         resume: Carry on from the last checkpoint, with the prompt and settings that the run stored.
         encoding: That of questions and documents that are not UTF-8 and have no byte-order mark.
+        exclude, include: As for `open_corpus`.
 
     Example:
         >>> train_grpo("notes", "questions.csv", "runs/grpo", recipe="cpu", model="runs/sft/adapter")
@@ -116,8 +121,18 @@ def train_grpo(
     if backend not in _STAGES:
         raise GrepSeekError(f"the backend is 'trl' or 'verl', not {backend!r}")
     loaded = Choices(out_dir, recipe, overrides, system_prompt, assist, resume).load()
-    asked = scored_questions(questions, encoding)
-    with opened(corpus, sketch=sketch, long_running=backend == "trl", encoding=encoding) as searcher:
+    sets = training_sets(questions, encoding=encoding)
+    asked = scored_questions(sets)
+    with opened(
+        corpus,
+        sketch=sketch,
+        long_running=backend == "trl",
+        encoding=encoding,
+        exclude=exclude,
+        include=include,
+    ) as searcher:
+        check_run_folder(Path(out_dir), searcher)
+        keep_questions_out(searcher, sets)
         plan = Plan.of(_STAGES[backend], loaded, os.fspath(model), Path(out_dir), corpus=searcher)
         if backend == "trl":
             with needs_extra("train", "Training"):
@@ -171,5 +186,9 @@ def _location_of(corpus: Searcher | Locations, searcher: Searcher) -> StrPath:
     if isinstance(searcher, Corpus):
         return searcher.path
     if isinstance(corpus, str | os.PathLike | Sequence):
-        return as_list(corpus)[0]
+        location = as_list(corpus)[0]
+        # The workers must search the file that was built here, whatever it was told to leave out.
+        if isinstance(searcher, Servable):
+            return ":".join([*location.split(":")[:2], str(searcher.path)])
+        return location
     raise GrepSeekError("verl's workers open the corpus themselves: give its location")

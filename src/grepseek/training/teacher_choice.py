@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from grepseek.agent.config import config_path, default_choice
+from grepseek.agent.config import default_choice
 from grepseek.agent.default_model import DEFAULT_MODEL, is_default
 from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, ModelDescription, Replier, as_model
 from grepseek.agent.open_model import open_model
 from grepseek.agent.server_model import ServerModel
 from grepseek.agent.server_pool import ServerPool
+from grepseek.config import config_path
 from grepseek.errors import GrepSeekError
 from grepseek.training.teacher import PAPER_SAMPLING, Teacher
 

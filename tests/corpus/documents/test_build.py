@@ -98,11 +98,11 @@ def test_a_file_of_the_users_is_never_overwritten(tmp_path):
     assert records(tmp_path / "mine.jsonl") == [{"id": "0", "contents": "x"}]
 
 
-def test_a_lone_document_is_cut_and_a_lone_text_file_is_not(tmp_path):
+def test_a_lone_document_is_cut(tmp_path):
     write_folder(tmp_path, {"a.pdf": pdf(["Lease."]), "b.md": "**x**\n", "c.txt": "café".encode("cp1252")})
     for location, options, expected in [
         (tmp_path / "a.pdf", {}, b'Lease.", "file": "a.pdf", "page": 1}\n'),
-        (tmp_path / "b.md", {"encoding": "cp1252"}, b"**x**\n"),
+        (tmp_path / "b.md", {"encoding": "cp1252"}, b'\\nx", "file": "b.md", "line": 1}\n'),
         (tmp_path / "c.txt", {"encoding": "cp1252"}, 'café", "file": "c.txt", "line": 1}\n'.encode()),
         ([tmp_path / "b.md", tmp_path / "a.pdf"], {}, b'\\nx", "file": "b.md", "line": 1}\n'),
     ]:

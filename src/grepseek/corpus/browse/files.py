@@ -13,6 +13,7 @@ from typing import NoReturn
 from grepseek.errors import GrepSeekError
 from grepseek.search.assist.request import FILE_FIELD
 from grepseek.search.command import quote
+from grepseek.search.left_out import unasked, why_missing
 from grepseek.search.passage import Passage, is_built_corpus
 from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result, Searcher, describe
 
@@ -121,17 +122,24 @@ class Files:
     def _missing(self, path: str) -> NoReturn:
         if unread := self._unread(_normal(path)):
             raise GrepSeekError(" ".join(unread))
+        if why := why_missing(_normal(path), describe(self._searcher).left_out):
+            raise GrepSeekError(why)
         names = {each.rpartition("/")[2].lower(): each for each in self.names()}
         near = [names[each] for each in get_close_matches(path.rpartition("/")[2].lower(), names, 3, 0.7)]
         raise GrepSeekError(f"no file matches {path!r}" + f"; the nearest are {', '.join(near)}" * bool(near))
 
     def _unread(self, path: str) -> list[str]:
         """A model would otherwise take a file that could not be read for one that does not exist."""
-        problems = describe(self._searcher).unread
-        lines = [f"[Not read: {name}: {cause}]" for name, cause in problems if f"/{path}/" in f"//{name}/"]
-        return lines[:_MOST_UNREAD] + [f"[Not read: {len(lines) - _MOST_UNREAD:,} more]"] * (
-            len(lines) > _MOST_UNREAD
-        )
+        corpus = describe(self._searcher)
+        lines = []
+        for label, reasons in (("Not read", corpus.unread), ("Left out", unasked(corpus.left_out))):
+            found = [
+                f"[{label}: {name}: {why}]" for name, why in reasons if not path or f"/{path}/" in f"/{name}/"
+            ]
+            lines += found[:_MOST_UNREAD]
+            if len(found) > _MOST_UNREAD:
+                lines.append(f"[{label}: {len(found) - _MOST_UNREAD:,} more]")
+        return lines
 
     def _lines(self, command: str) -> list[bytes]:
         result = self._searcher.run(command, timeout=self._timeout, max_bytes=_MOST_BYTES)

@@ -9,11 +9,13 @@ from dataclasses import replace
 from grepseek.corpus.browse.files import Files, holds_files, output_of
 from grepseek.errors import GrepSeekError
 from grepseek.search.assist.request import MOST_LINES
+from grepseek.search.assist.search import SHORTENED
 from grepseek.search.assist.wording import Wording
 from grepseek.search.focus import Focus, run_focused
 from grepseek.search.passage import Passage
 from grepseek.search.plain_words import DEFAULT_TOP, EVERY_LINE, command_for
 from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher, describe
+from grepseek.search.unread import with_unread
 
 _log = logging.getLogger(__name__)
 _NUMBERED = re.compile(r"(\d+):(.*)", re.DOTALL)
@@ -53,8 +55,8 @@ def find(
         raise GrepSeekError(f"find needs an open corpus: give it open_corpus({os.fspath(corpus)!r})")
     paths = [paths] if isinstance(paths, str) else paths
     result = search_in_words(corpus, words, top, paths, rerank, timeout, numbered=not paths)
-    if notice := notice_for_a_person(result):
-        _log.warning("%s", notice)
+    for remark in filter(None, [result.absence, notice_for_a_person(result, corpus, words)]):
+        _log.warning("%s", remark)
     lines = result.stdout.decode(errors="replace").split("\n")[:-1]
     return list(map(Passage.parse if paths else _numbered_passage, lines))
 
@@ -92,9 +94,9 @@ def search_in_words(
     return result
 
 
-def notice_for_a_person(result: Result) -> str:
-    """That long passages were shortened is not worth saying."""
-    return "" if result.notice.startswith("Long passages") else result.notice
+def notice_for_a_person(result: Result, corpus: Searcher, words: str) -> str:
+    """It names the files that were not read. That long passages were shortened is not worth saying."""
+    return with_unread(replace(result, notice=result.notice.replace(SHORTENED, "")), corpus, words).notice
 
 
 def places_of(words: str, text: str) -> list[tuple[int, int]]:

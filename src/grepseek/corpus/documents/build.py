@@ -1,33 +1,39 @@
 """Brings the corpus of some folders and files up to date."""
 
-import hashlib
+import io
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import accumulate, count
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import astuple, dataclass, field, replace
+from functools import cached_property
+from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from grepseek.cache import cache_dir
-from grepseek.corpus.documents import manifest
+from grepseek.cache import manifest
+from grepseek.cache.entries import cache_entries, entry_folder, make_entry
+from grepseek.cache.manifest import CACHED_CORPUS, FILE_RECORD, Entry, Manifest, Stamp, StoredLines, stamp_of
 from grepseek.corpus.documents.document import ReadOptions
-from grepseek.corpus.documents.manifest import Entry, Stamp, stamp_of
 from grepseek.corpus.documents.read_ahead import reading_ahead
-from grepseek.corpus.documents.readers import NOT_A_DOCUMENT, Reading
+from grepseek.corpus.documents.readers import Reading, is_prose
 from grepseek.decoding import check_encoding
 from grepseek.errors import GrepSeekError
-from grepseek.files import copy_bytes, replacing, sole_writer
+from grepseek.files import partial_path, replacing, sole_writer
 from grepseek.progress import progress_bar
-from grepseek.search.folder_walk import Locations, Root, list_files, roots_of
+from grepseek.search.folder_walk import Globs, Listing, Locations, Root, chosen_roots, list_files
+from grepseek.search.identity import Identity, identity_of_documents
+from grepseek.search.kernel import credentials_in, stamps_of
+from grepseek.search.left_out import Reasons, Why
 from grepseek.search.passage import is_built_corpus
-from grepseek.search.sketch_file import sketch_paths
+from grepseek.search.purge import purge_cache
+from grepseek.search.result import Description
+from grepseek.search.sketch_file import is_sketch, sketch_paths
 
 OnProgress = Callable[[int, int], None]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Build:
     corpus: Path
     files: int
@@ -37,8 +43,29 @@ class Build:
     """Files that were new or changed."""
     problems: list[tuple[str, str]]
     """Each file that was not read in full, and why. Those that are no documents come last."""
-    new_problems: frozenset[str] = frozenset()
+    new_problems: frozenset[str]
     """The names among them that the last build did not report."""
+    left_out: list[tuple[str, str]]
+    """Each file and folder that is not meant to be read, such as a private key, and why."""
+    stamp: Stamp = field(repr=False)
+    """That of the corpus as it was built."""
+    roots: Sequence[Root] = field(repr=False)
+    find_identity: Callable[[], Identity] = field(repr=False, compare=False)
+
+    @cached_property
+    def identity(self) -> Identity:
+        return self.find_identity()
+
+    @cached_property
+    def description(self) -> Description:
+        unread = tuple(each for each in self.problems if each[1] != Why.NotADocument)
+        sources = tuple((str(root.path), root.name) for root in self.roots)
+        return Description(
+            unread=unread, left_out=(*self.left_out, *self.problems[len(unread) :]), sources=sources
+        )
+
+    def not_searched(self) -> Reasons:
+        return self.description.left_out
 
 
 def build_corpus(
@@ -47,6 +74,8 @@ def build_corpus(
     fields: Sequence[str] = (),
     *,
     encoding: str | None = None,
+    exclude: Globs = (),
+    include: Globs = (),
     on_progress: OnProgress | None = None,
 ) -> Build:
     """Cut documents into passages, reading only the files that have changed.
@@ -54,10 +83,11 @@ def build_corpus(
     Builds of one corpus take turns. Files that could not be read are in the result's `problems`.
 
     Args:
-        folder: A folder, a file, or a list of either. A folder's hidden and ignored files are left out.
+        folder: A folder, a file, or a list of either.
         out: The corpus file to write. By default it is in the cache, where `open_corpus(folder)` finds it.
         fields: Those to keep of each CSV, XLSX or JSONL record, in place of all. It needs `out`.
         encoding: That of the text files that are not UTF-8 and have no byte-order mark, such as "cp1252".
+        exclude, include: As for `open_corpus`.
         on_progress: Is told how many files have been read, and of how many.
 
     Example:
@@ -66,48 +96,105 @@ def build_corpus(
     """
     if fields and out is None:
         raise GrepSeekError("--fields needs --out, since the cached corpus has every field")
-    roots, options = roots_of(folder), ReadOptions(list(fields), check_encoding(encoding))
-    out = None if out is None else _checked_target(Path(out))
-    state = _state_folder(roots, out, options.encoding)
-    corpus = out or state / "corpus.jsonl"
+    roots, options = (
+        chosen_roots(folder, exclude, include),
+        ReadOptions(list(fields), check_encoding(encoding)),
+    )
+    return build_roots(roots, options, on_progress, None if out is None else _checked_target(Path(out)))
+
+
+def build_roots(
+    roots: Sequence[Root], options: ReadOptions, on_progress: OnProgress | None, out: Path | None = None
+) -> Build:
+    sources = {root.path: root.name for root in roots}
+    key = [out] if out else [options.encoding, *map(astuple, roots)]
+    state = entry_folder("documents", *key)
+    corpus = out or state / CACHED_CORPUS
     settings = {
-        "roots": [str(root.path) for root in roots],
-        "fields": options.fields,
+        "roots": [str(path) for path in sources],
+        "fields": list(options.fields),
         "encoding": options.encoding,
+        "out": out is not None,
     }
-    with sole_writer(state, wait=True):
+    with ExitStack() as held:
+        try:
+            make_entry(state, sources)
+            held.enter_context(sole_writer(state, wait=True))
+            partial_path(corpus).unlink(missing_ok=True)
+            unwritable = None
+        except OSError as error:
+            unwritable = error  # A cache that is up to date needs no lock.
         listing = list_files(roots)
         own = {str(corpus), f"{corpus}.sketch", f"{corpus}.sketch.part"}
-        stamps = {name: stamp_of(path) for name, path in listing.files.items() if path not in own}
-        known = manifest.load(state / "manifest.json", settings, corpus)
-        entries = known or {}
+        paths = {name: path for name, path in listing.files.items() if path not in own}
+        stamps = dict(zip(paths, stamps_of(list(paths.values())), strict=True))
+        known = _stored(state, corpus, settings, held)
+        earlier = known or _of_another_choice(sources, settings, held)
+        entries = dict(earlier.files)
         changed = {
             name: Path(listing.files[name])
             for name, stamp in stamps.items()
-            if name not in entries or entries[name].stamp != stamp
+            if (entry := entries.get(name)) is None
+            or entry.stamp != stamp
+            or entry.is_asked_for != (name in listing.asked_for)
         }
-        if known is None or changed or len(known) != len(stamps):
+        if known is None or changed or len(entries) != len(stamps):
+            if unwritable is not None:
+                raise GrepSeekError(
+                    f"the documents must be read, and the cache {state} cannot be written "
+                    f"({unwritable.strerror}). GREPSEEK_CACHE can name another folder"
+                )
             _let_clock_pass([stamps[name] for name in changed])
-            with _reading(changed, stamps, options, on_progress) as read:
-                entries = _write(corpus, stamps, entries, changed, read)
-            manifest.save(state / "manifest.json", settings, corpus, entries)
+            (state / FILE_RECORD).unlink(missing_ok=True)
+            entries = _write(corpus, listing, stamps, earlier, changed, options, on_progress)
+            manifest.save(
+                state, Manifest(settings, stamp_of(corpus), entries), None if out else paths.values()
+            )
             _renew_sketch(corpus)
-    problems = listing.left_out | {name: entry.problem for name, entry in entries.items() if entry.problem}
+        stamp = stamp_of(corpus)
+    purge_cache(roots, state)
+
+    def find_identity() -> Identity:
+        kept = {name: entry.stamp for name, entry in entries.items() if entry.passages or not entry.left_out}
+        return identity_of_documents(
+            {name: listing.files[name] for name in kept}, options.encoding or "", kept
+        )
+
+    problems = listing.problems | {name: entry.problem for name, entry in entries.items() if entry.problem}
+    secret = {name: entry.left_out for name, entry in entries.items() if entry.left_out}
     return Build(
         corpus,
         files=sum(entry.passages > 0 for entry in entries.values()),
         passages=sum(entry.passages for entry in entries.values()),
         read=len(changed),
-        problems=sorted(problems.items(), key=lambda problem: (problem[1] == NOT_A_DOCUMENT, problem[0])),
-        new_problems=frozenset(problems if known is None else problems.keys() & changed.keys()),
+        problems=sorted(problems.items(), key=lambda problem: (problem[1] == Why.NotADocument, problem[0])),
+        new_problems=frozenset(problems if not earlier.files else problems.keys() & changed.keys()),
+        left_out=sorted((listing.left_out | secret).items()),
+        stamp=stamp,
+        roots=roots,
+        find_identity=find_identity,
     )
 
 
-def _state_folder(roots: Sequence[Root], out: Path | None, encoding: str | None) -> Path:
-    names: list[Path | str] = [out] if out else [*(root.path for root in roots), *filter(None, [encoding])]
-    state = cache_dir() / "documents" / hashlib.sha256(b"\0".join(map(os.fsencode, names))).hexdigest()[:32]
-    state.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds the user's text
-    return state
+def _stored(state: Path, corpus: Path, settings: Mapping[str, Any], held: ExitStack) -> StoredLines | None:
+    """None unless the manifest describes this very corpus, built with these settings."""
+    with suppress(OSError):
+        file = held.enter_context(corpus.open("rb"))
+        stored = manifest.load(state)
+        if stored and stored.settings == settings and stored.describes(file.fileno()):
+            return StoredLines(stored.files, file)
+    return None
+
+
+def _of_another_choice(
+    sources: Mapping[Path, str], settings: Mapping[str, Any], held: ExitStack
+) -> StoredLines:
+    """Leaving out one more file must not cost the reading of all the others."""
+    for entry in cache_entries():
+        is_alike = entry.kind == "documents" and entry.sources == sources
+        if is_alike and (stored := _stored(entry.folder, entry.folder / CACHED_CORPUS, settings, held)):
+            return stored
+    return StoredLines({}, io.BytesIO())
 
 
 def _checked_target(out: Path) -> Path:
@@ -157,29 +244,42 @@ def _reading(
 
 def _write(
     corpus: Path,
+    listing: Listing,
     stamps: Mapping[str, Stamp],
-    old: Mapping[str, Entry],
+    earlier: StoredLines,
     changed: Mapping[str, Path],
-    read: Callable[[str, BinaryIO], Reading],
+    options: ReadOptions,
+    on_progress: OnProgress | None,
 ) -> dict[str, Entry]:
-    """An unchanged file's lines are copied from the last corpus."""
-    starts = dict(zip(old, accumulate((entry.size for entry in old.values()), initial=0), strict=False))
+    """An unchanged file's lines are copied from the earlier corpus."""
+    secret = _credentials({name: path for name, path in changed.items() if name not in listing.asked_for})
+    wanted = {name: path for name, path in changed.items() if name not in secret}
+    options = replace(options, with_secrets=sorted(listing.asked_for & wanted.keys()))
     entries = {}
-    with replacing(corpus) as file, (corpus if old else Path(os.devnull)).open("rb") as last:
+    with _reading(wanted, stamps, options, on_progress) as read, replacing(corpus) as file:
+        copy = earlier.copier(file)
         for name, stamp in stamps.items():
-            if name in changed:
+            if name in secret:
+                entries[name] = Entry(stamp, left_out=secret[name])
+            elif name in wanted:
                 reading = read(name, file)
+                found = reading.size, reading.passages, reading.problem, reading.left_out
                 stamp = [0] if reading.passing else stamp
-                entries[name] = Entry(stamp, reading.size, reading.passages, reading.problem)
+                entries[name] = Entry(stamp, *found, is_asked_for=name in listing.asked_for)
             else:
-                last.seek(starts[name])
-                copy_bytes(last, file, old[name].size)
-                entries[name] = old[name]
+                entries[name] = copy(name)
     return entries
 
 
+def _credentials(files: Mapping[str, Path]) -> dict[str, Why]:
+    """A guide or a message that has a key in it is still read, and its reader takes the key out."""
+    verdicts = zip(files, credentials_in(list(files.values())), strict=True)
+    found = {name: Why[code] for name, code in verdicts if code}
+    return {name: why for name, why in found.items() if not (why is Why.HoldsKey and is_prose(name))}
+
+
 def _renew_sketch(corpus: Path) -> None:
-    if any(path.exists() for path in sketch_paths(corpus)):
+    if any(map(is_sketch, sketch_paths(corpus))):
         from grepseek.search.corpus import Corpus  # a build that has no sketch need not load the engine
 
         with Corpus(corpus) as opened:

@@ -34,6 +34,8 @@ class ReadOptions:
     """Those to keep of a record. None at all means every one."""
     encoding: str | None = None
     """Of text that is not UTF-8 and has no mark."""
+    with_secrets: Sequence[str] = ()
+    """The names of the files whose keys and passwords the user has asked for."""
 
 
 @dataclass(slots=True)

@@ -1,6 +1,5 @@
 """Picks a file's reader, and turns whatever goes wrong into a cause."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -11,7 +10,9 @@ from typing import BinaryIO, NamedTuple
 from grepseek.corpus.documents.allowance import Allowance, PastLimit, allowance_for
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Section, Unreadable
 from grepseek.corpus.documents.passages import corpus_lines
+from grepseek.corpus.documents.redaction import redacted
 from grepseek.decoding import Undecodable
+from grepseek.search.left_out import Why
 from grepseek.search.passage import is_built_corpus
 
 MOST_TEXT_MB = 50
@@ -54,7 +55,6 @@ _READERS = {
     ".ipynb": _Reader("notebook:read_notebook"),
 }
 
-NOT_A_DOCUMENT = "grepseek does not read files of this kind"
 # Some of these are text, and would turn into passages of markup. Any other binary file is known by its bytes.
 _OTHER_KINDS = {
     *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".tif", ".tiff", ".ico", ".svg", ".ps", ".eps"),
@@ -67,7 +67,6 @@ _SAVE_AS = {
     **dict.fromkeys([".ppt", ".odp"], "PPTX"),
     ".msg": "EML",
 }
-_LINES_WHEN_ALONE = {".md", ".markdown", ".mdx", ".csv", ".tsv", ".jsonl", ".ndjson", *_CODE_SUFFIXES}
 
 
 @dataclass(slots=True)
@@ -79,12 +78,18 @@ class Reading:
     """Why all or some of the file is not in them."""
     passing: bool = False
     """The problem may go away with no change to the file."""
+    left_out: str = ""
+    """Which secrets were taken out of it."""
 
 
-def is_document(path: str | os.PathLike[str]) -> bool:
-    """Whether a lone file is a document, and not text with one passage a line."""
-    kind = Path(path).suffix.lower()
-    return kind in _SAVE_AS or (kind in _READERS and kind not in _LINES_WHEN_ALONE)
+def is_plain_text(path: Path) -> bool:
+    """Whether its name says nothing of how to read it."""
+    return _reader_of(path) is _TEXT and path.suffix.lower() not in {*_OTHER_KINDS, *_SAVE_AS}
+
+
+def is_prose(name: str) -> bool:
+    """Whether it is of a kind that people write in, unlike those that programs keep their settings in."""
+    return _reader_of(Path(name)) not in (_TEXT, _CODE)
 
 
 def is_code(name: str) -> bool:
@@ -105,7 +110,7 @@ def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Rea
         return reading
     try:
         with allowance_for(size) as allowance:
-            for line in corpus_lines(_guarded(path, size, options, allowance, reading), name):
+            for line in corpus_lines(_guarded(path, name, size, options, allowance, reading), name):
                 reading.size += out.write(line)
                 reading.passages += 1
                 allowance.check_text(reading.size)
@@ -116,15 +121,20 @@ def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Rea
     return reading
 
 
-def _guarded(path: Path, size: int, options: ReadOptions, allowance: Allowance, reading: Reading) -> Document:
+def _guarded(
+    path: Path, name: str, size: int, options: ReadOptions, allowance: Allowance, reading: Reading
+) -> Document:
     """A document whose blocks end at a fault, which is then noted in `reading`."""
+
+    def note(why: Why) -> None:
+        reading.left_out = why
 
     # A generator, so that a fault in writing, such as a full disk, is never blamed on the file.
     def blocks() -> Iterator[Block]:
         has_started = has_ended = False
         try:
             opened = _open(path, size, options)
-            for block in opened.blocks:
+            for block in opened.blocks if name in options.with_secrets else redacted(opened.blocks, note):
                 document.title = opened.title
                 has_started = has_started or not isinstance(block, Section)
                 allowance.spend(1)
@@ -156,7 +166,7 @@ def _open(path: Path, size: int, options: ReadOptions) -> Document:
     if size == 0:
         return Document()
     if kind in _OTHER_KINDS:
-        raise Unreadable(NOT_A_DOCUMENT)
+        raise Unreadable(Why.NotADocument)
     if kind in _SAVE_AS:
         raise Unreadable(f"grepseek does not read {kind} files; save it as {_SAVE_AS[kind]}")
     reader = _reader_of(path)
@@ -164,8 +174,12 @@ def _open(path: Path, size: int, options: ReadOptions) -> Document:
         raise Unreadable(f"it has {size / 10**6:,.0f} MB, and the limit is {reader.most_mb} MB")
     if reader in (_TEXT, _CODE, _JSON_LINES):
         with path.open("rb") as file:
-            if is_built_corpus(file.readline(1 << 14)):
-                raise Unreadable("it is itself a corpus that grepseek built")
+            start = file.read(1 << 14)
+        if is_built_corpus(start):
+            raise Unreadable("it is itself a corpus that grepseek built")
+        # No text has so many NULs in a row, even as UTF-32, so this one needs no advice on encodings.
+        if reader is _TEXT and kind != ".txt" and (b"\0" * 7 in start or start.startswith(b"\x89PNG")):
+            raise Unreadable(Why.NotADocument)
     return _load(reader.function)(path, options)
 
 

@@ -6,6 +6,7 @@ import shlex
 from grepseek.corpus.documents.build import Build
 from grepseek.errors import GrepSeekError
 from grepseek.search.folder_walk import Locations, as_list
+from grepseek.search.left_out import SECRET, warn_of_left_out
 
 _log = logging.getLogger(__name__)
 _PROBLEMS_SHOWN = 5
@@ -13,6 +14,12 @@ _PROBLEMS_SHOWN = 5
 
 def report(build: Build, sources: Locations, *, in_full: bool = False) -> None:
     """Unless `in_full`, old problems take one line. Raises if there is nothing to search."""
+    missed = [*build.problems, *build.left_out]
+    if not build.passages and len(missed) == len(build.roots) == 1 and build.roots[0].name:
+        ((name, why),) = missed
+        remedy = f". To search it all the same, add --include {shlex.quote(name)}" if why in SECRET else ""
+        raise GrepSeekError(f"cannot search {as_list(sources)[0]}: {why}{remedy}")
+    warn_of_left_out(build.left_out, in_full=in_full)
     shown = build.problems
     if not in_full:
         shown = [each for each in shown if each[0] in build.new_problems or not build.passages][
@@ -29,7 +36,7 @@ def report(build: Build, sources: Locations, *, in_full: bool = False) -> None:
     if not build.passages:
         raise GrepSeekError(
             f"{', '.join(as_list(sources))} has no text to search. "
-            "Hidden files and those that .gitignore or .ignore names are left out."
+            "Hidden files and those that .gitignore, .ignore or --exclude names are left out."
         )
     if build.read or in_full:
         counts = _count(build.passages, "passage"), _count(build.files, "file"), f"{build.read:,}"

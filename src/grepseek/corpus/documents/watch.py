@@ -13,6 +13,7 @@ class Watch:
     def __init__(self, roots: Sequence[Root]) -> None:
         self._roots = roots
         self._excluded: set[str] = set()
+        self._marked: set[str] = set()
         self._outside: dict[str, object] = {}
         self._is_stale, self._events = True, Events()
 
@@ -34,13 +35,14 @@ class Watch:
         self._events.take()
         watched = set[str]()
         # A folder may be made in one that is not watched yet.
-        while new := set((listing := list_files(self._roots)).folders) - watched:
+        while new := {*(listing := list_files(self._roots)).folders, *listing.marked_folders} - watched:
             for folder in new:
                 self._events.watch(folder)
             watched |= new
         self._events.keep_only(watched)
         outside = [*listing.outer_rules, *(str(root.path) for root in self._roots)]
         self._outside, self._excluded = {path: identity(path) for path in outside}, listing.excluded
+        self._marked = set(listing.marked_folders)
         self._is_stale = not self._events.is_open
 
     def close(self) -> None:
@@ -48,5 +50,6 @@ class Watch:
         self._is_stale = True
 
     def _matters(self, path: str) -> bool:
-        name = path.rpartition("/")[2]
-        return holds_rules(name) or not (name.startswith(".") or path in self._excluded)
+        folder, _, name = path.rpartition("/")
+        is_hidden = name.startswith(".") and not any(root.include for root in self._roots)
+        return holds_rules(name) or not (is_hidden or path in self._excluded or folder in self._marked)

@@ -20,6 +20,7 @@ from grepseek.search.execute import Execution
 from grepseek.search.focus import Focus
 from grepseek.search.result import Result
 
+SHORTENED = "Long passages show only the part around the match."
 _BEST_FIRST = "The best lines are first."
 _FEWEST_FOR_A_NEAR_MISS = 3
 """A command that keeps fewer lines has no place to spare."""
@@ -84,7 +85,7 @@ def assisted_search(source: LineSource, request: Request, execution: Execution, 
     if choice.more_matched:
         choice.notices.append(f"More lines matched; these are the best {len(choice.lines)}.")
     if any(candidate.shortened for candidate in choice.lines):
-        choice.notices.append("Long passages show only the part around the match.")
+        choice.notices.append(SHORTENED)
     result = show(choice.lines, request, execution)
     if choice.lines and not (result.stdout or result.stderr or result.truncated):
         choice.notices.append("The later stages, which match only as written, left none of the lines found.")

@@ -13,7 +13,7 @@ from grepseek.search.bench.conditions import ripgrep_version
 from grepseek.search.bench.oracle import run_oracle, run_oracle_in_path_order
 from grepseek.search.bench.run import Report, Settings, sample_of
 from grepseek.search.folder import Folder
-from grepseek.search.folder_walk import roots_of
+from grepseek.search.folder_walk import chosen_roots
 from grepseek.search.tree.cache import PackCache
 from grepseek.search.tree.names import expand
 
@@ -31,7 +31,7 @@ def run_folder_benchmark(
         raise GrepSeekError("--cold is for a corpus file, so it cannot go with --raw")
     ripgrep, report = ripgrep_version(), Report(0)
     if settings.rebuild:
-        rmtree(PackCache(roots_of(path)).folder, ignore_errors=True)
+        rmtree(PackCache.of(chosen_roots(path)).folder, ignore_errors=True)
     with Folder(path, sketch=settings.sketch) as folder:
         if settings.sketch:
             seconds, report.corpus_bytes = measure.timed(partial(folder.build_sketch, progress=True))

@@ -4,18 +4,19 @@ A pack is three files with one stem: its text, the text's sketch, and the list o
 list is written last, under another name until it is whole, so a build that is killed leaves no pack.
 """
 
-import hashlib
 import io
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import astuple
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.cache import cache_dir
+from grepseek.cache.entries import RECORD, delete, entry_folder, make_entry
 from grepseek.errors import GrepSeekError
+from grepseek.files import Busy
 from grepseek.search.folder_walk import Root
 from grepseek.search.sketch_file import check_room, sole_draft
 
@@ -27,9 +28,13 @@ _LEAST_FREE = 256 << 20
 
 
 class PackCache:
-    def __init__(self, roots: Sequence[Root]) -> None:
-        key = b"\0".join(os.fsencode(root.path) for root in roots)
-        self.folder = cache_dir().absolute() / "trees" / hashlib.sha256(key).hexdigest()[:32]
+    def __init__(self, folder: Path, sources: Mapping[Path, str]) -> None:
+        self.folder, self._sources = folder, sources
+
+    @classmethod
+    def of(cls, roots: Sequence[Root]) -> "PackCache":
+        """Each choice of files has a pack of its own, so what one search drops from it is gone for all."""
+        return cls(entry_folder("trees", *map(astuple, roots)), {root.path: root.name for root in roots})
 
     def newest(self) -> Path | None:
         """The path of its text."""
@@ -42,8 +47,7 @@ class PackCache:
     @contextmanager
     def building(self, report: Report) -> Iterator[Callable[[_native.Files], None]]:
         """Gives the function that packs files, once no other process is building here."""
-        self.folder.parent.mkdir(parents=True, exist_ok=True)
-        self.folder.mkdir(0o700, exist_ok=True)
+        make_entry(self.folder, self._sources)
         self.folder.chmod(0o700)
         with sole_draft(self.folder / "list", 0o600, lambda: report(0)) as (draft, descriptor):
 
@@ -60,8 +64,59 @@ class PackCache:
 
             yield pack
 
+    def scrub(self, text: Path, stale: _native.Scrub) -> None:
+        """Overwrite some files in the pack with this text. Raises `Busy` if a build is under way."""
+        with self._locked() as (draft, listing):
+            if self.newest() != text:
+                return
+            # A process that has this pack open lets go of it at its next command, as it is not the newest.
+            text.with_suffix(_LIST).unlink()
+            try:
+                renamed = text.rename(self._new_stem())
+                sketch = text.with_suffix(_SKETCH).rename(renamed.with_suffix(_SKETCH))
+                with renamed.open("r+b") as packed, sketch.open("r+b") as sketched:
+                    stale.run(packed.fileno(), sketched.fileno(), listing)
+                draft.replace(renamed.with_suffix(_LIST))
+            finally:
+                self._tidy(draft)
+
+    def scrub_what_has_changed(self, within: Sequence[Path]) -> None:
+        """For a tree that is not open. A pack that is unsound is deleted, since it cannot be judged."""
+        self.remove_leftovers()
+        if (text := self.newest()) is None:
+            return
+        roots = [Root(path, name) for path, name in self._sources.items()]
+        try:
+            with _opened(text) as (listing, mapping, sketch):
+                stale = _native.changed_in_pack(listing, mapping, sketch, roots, within)
+        except OSError:
+            with self._locked():
+                if self.newest() == text:
+                    delete(self.folder)
+            return
+        if stale is not None:
+            self.scrub(text, stale)
+
+    def remove_leftovers(self) -> None:
+        """A build that was killed leaves a copy of text, which no list accounts for."""
+        with suppress(Busy, FileNotFoundError):
+            if any(self._leftovers()):
+                with self._locked() as (draft, _):
+                    self._tidy(draft)
+
+    @contextmanager
+    def _locked(self) -> Iterator[tuple[Path, int]]:
+        def give_up() -> None:
+            raise Busy(f"another grepseek is writing to {self.folder}")
+
+        with sole_draft(self.folder / "list", 0o600, give_up) as draft:
+            yield draft
+
+    def _new_stem(self) -> Path:
+        return self.folder / f"{time.time_ns():020}"
+
     def _write(self, files: _native.Files, listing: int, report: Report) -> Path:
-        text, count = self.folder / f"{time.time_ns():020}", max(1, files.count())
+        text, count = self._new_stem(), max(1, files.count())
 
         def report_copying(done: int) -> None:
             # Which files are text is known only once they are read.
@@ -81,11 +136,15 @@ class PackCache:
         return text
 
     def _tidy(self, draft: Path) -> None:
-        """Removes all that is not part of a whole pack."""
-        whole = {path.stem for path in self.folder.glob(f"*{_LIST}")}
-        for path in self.folder.iterdir():
-            if path != draft and path.stem not in whole:
+        for path in self._leftovers():
+            if path != draft:
                 path.unlink()
+
+    def _leftovers(self) -> list[Path]:
+        """All that is not part of a whole pack."""
+        paths = [path for path in self.folder.iterdir() if path.name != RECORD]
+        whole = {path.stem for path in paths if path.suffix == _LIST}
+        return [path for path in paths if path.stem not in whole]
 
 
 def _private(path: Path) -> io.FileIO:
@@ -94,12 +153,17 @@ def _private(path: Path) -> io.FileIO:
 
 def adopt(tree: _native.Tree, text: Path) -> _native.Sketch:
     """Has the tree search the pack with this text. Raises OSError if any part of it is unsound."""
+    with _opened(text) as (listing, mapping, sketch):
+        tree.adopt(listing, mapping, sketch)
+    return sketch
+
+
+@contextmanager
+def _opened(text: Path) -> Iterator[tuple[int, _native.Mapping, _native.Sketch]]:
     with (
         text.open("rb") as packed,
         text.with_suffix(_SKETCH).open("rb") as sketched,
         text.with_suffix(_LIST).open("rb") as listing,
     ):
         mapping = _native.Mapping(packed.fileno())
-        sketch = _native.Sketch(sketched.fileno(), mapping)
-        tree.adopt(listing.fileno(), mapping, sketch)
-    return sketch
+        yield listing.fileno(), mapping, _native.Sketch(sketched.fileno(), mapping)

@@ -10,13 +10,15 @@ from pathlib import Path
 
 from grepseek import _native
 from grepseek.cache import cache_dir
+from grepseek.cache.entries import mark_used
 from grepseek.errors import GrepSeekError
+from grepseek.files import Busy
 from grepseek.search.events import Events, identity
 from grepseek.search.folder_walk import Root
 from grepseek.search.forks import renewed_in_children
+from grepseek.search.purge import purge_cache
 from grepseek.search.tree.cache import PackCache, Report, adopt
 
-_NOT_PLAIN_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".epub")
 _LEAST_ARREARS = 4 << 20
 """Files that cost a search less than scanning this many bytes are not worth a new pack."""
 _SEARCHES_A_BUILD = 10
@@ -27,9 +29,8 @@ _log = logging.getLogger(__name__)
 class LiveTree:
     def __init__(self, roots: Sequence[Root], *, use_pack: bool) -> None:
         self._roots, self._use_pack = roots, use_pack
-        self.cache = PackCache(roots)
+        self.cache = PackCache.of(roots)
         self._events: Events | None = None
-        self._has_warned = False
         self.renew_after_fork()
         renewed_in_children(self)
 
@@ -38,7 +39,7 @@ class LiveTree:
         self.close()
         self._lock = threading.Lock()
         self._tree = _native.Tree(self._roots, cache_dir().resolve())
-        self._has_looked = False
+        self._has_looked = self._has_looked_again = False
         self._outside: dict[str, object] = {}
         self._pack: Path | None = None
         self._sketch: _native.Sketch | None = None
@@ -51,9 +52,8 @@ class LiveTree:
         that runs one command would gain nothing from that. Later ones look only at what has changed.
         """
         with self._lock:
-            if self._use_pack and (newest := self.cache.newest()) not in (None, self._pack):
-                self._adopt(newest)
-            changed = None
+            self._adopt_newest()
+            changed, is_first = None, not self._has_looked
             if self._events is not None:
                 changed = self._events.take()
             elif self._has_looked or watch:
@@ -66,7 +66,23 @@ class LiveTree:
             except BaseException:
                 self.close()  # Events have been taken and not acted on.
                 raise
+            self._has_looked_again = not is_first
+            if is_first:
+                self._purge()
             return self._tree.files()
+
+    def latest(self) -> _native.Files:
+        """As the last command saw them, which costs nothing once there has been one."""
+        return self._tree.files() if self._has_looked else self.current()
+
+    def purge(self) -> None:
+        """Take the text of the files that have been changed or removed out of the cache."""
+        if self._use_pack and not self._has_looked and self.cache.newest():
+            with suppress(GrepSeekError):  # The folder may be gone.
+                self.current()
+        elif self._has_looked_again or not self._has_looked:
+            with self._lock:
+                self._purge()
 
     def is_worth_packing(self, files: _native.Files) -> bool:
         """Call it for each command. It is so once searches have lost as much time as a build would take."""
@@ -90,8 +106,7 @@ class LiveTree:
             raise GrepSeekError(f"could not index {self._roots[0].path}: {error}") from error
         with self._lock:
             self._wasted = self._build_cost = 0
-            if (newest := self.cache.newest()) not in (None, self._pack):
-                self._adopt(newest)
+            self._adopt_newest()
         return is_needed
 
     def close(self) -> None:
@@ -109,12 +124,31 @@ class LiveTree:
                 pack(files)
         return is_needed
 
-    def _adopt(self, text: Path | None) -> None:
-        assert text is not None
-        self._pack, self._sketch = text, None
-        # The files themselves are searched until the next build replaces it.
-        with suppress(OSError):
-            self._sketch = adopt(self._tree, text)
+    def _adopt_newest(self) -> None:
+        if not self._use_pack or (newest := self.cache.newest()) == self._pack:
+            return
+        self._pack, self._sketch = newest, None
+        if newest is not None:
+            mark_used(self.cache.folder)
+            with suppress(OSError):
+                self._sketch = adopt(self._tree, newest)
+        if self._sketch is None:
+            # The earlier one may have been scrubbed. The files themselves are searched until the next build.
+            self._tree.drop_pack()
+
+    def _purge(self) -> None:
+        purge_cache(self._roots, self.cache.folder, self._tree.files())
+        try:
+            with suppress(Busy, FileNotFoundError):
+                if self._pack is None or self._sketch is None:
+                    self.cache.scrub_what_has_changed([root.path for root in self._roots])
+                else:
+                    self.cache.remove_leftovers()
+                    if self._has_looked and (stale := self._tree.files().stale_text()):
+                        self.cache.scrub(self._pack, stale)
+        except OSError as error:
+            _log.warning("could not take deleted text out of %s: %s", self.cache.folder, error.strerror)
+        self._adopt_newest()
 
     def _look_at(self, changed: set[str]) -> bool:
         """False if that was not enough."""
@@ -147,9 +181,6 @@ class LiveTree:
             events.keep_only(watched)
         self._note(notes)
         self._has_looked = True
-        if not self._has_warned:
-            self._has_warned = True
-            _warn(self._tree.files(), notes["unheeded"])
 
     def _note(self, notes: "_native.Notes") -> None:
         for path, number in notes["failed"]:
@@ -171,17 +202,3 @@ def _has_other_names(path: str) -> bool:
         found = os.lstat(path)
         return stat.S_ISREG(found.st_mode) and found.st_nlink > 1
     return False
-
-
-def _warn(files: _native.Files, unheeded: list[str]) -> None:
-    if packed := files.ending_in(_NOT_PLAIN_TEXT):
-        more = f" and {len(packed) - 1:,} more" * (len(packed) > 1)
-        _log.warning(
-            "--raw does not read PDF or office files: %r%s. Without it they are read", packed[0], more
-        )
-    if unheeded:
-        _log.warning(
-            "%r is in no Git repository, so --raw does not heed it, just as ripgrep does not. "
-            "To leave its files out, copy it to .ignore",
-            unheeded[0],
-        )

@@ -6,11 +6,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+from grepseek.corpus.documents.build import Build
 from grepseek.errors import GrepSeekError
 from grepseek.progress import progress_bar
 from grepseek.search.answer import answer
@@ -19,7 +20,9 @@ from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.execute import Execution
 from grepseek.search.focus import NO_FOCUS, Focus
+from grepseek.search.identity import Identity
 from grepseek.search.in_flight import InFlight
+from grepseek.search.left_out import explain_missing
 from grepseek.search.mapped_file import MappedFile
 from grepseek.search.plan import make_plan
 from grepseek.search.result import (
@@ -44,7 +47,10 @@ MOST_SHARDS = 256
 class ShardedCorpus(OpenSearcher):
     """Every node must be able to read `path`. What shards cannot do exactly runs here, on that file."""
 
-    def __init__(self, path: str | os.PathLike[str], count: int, *, sketch: bool = True) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], count: int, *, sketch: bool = True, build: Build | None = None
+    ) -> None:
+        """`build` is what made the file, if it was cut from documents."""
         if count > MOST_SHARDS:
             raise GrepSeekError(
                 f"a corpus can have at most {MOST_SHARDS} shards; one for each node is enough"
@@ -52,7 +58,7 @@ class ShardedCorpus(OpenSearcher):
         self.path = Path(path).expanduser().absolute()
         self._file = MappedFile(self.path, use_sketch=False)
         self._stamp = self._file.current().stamp
-        self._in_flight = InFlight()
+        self._in_flight, self._build = InFlight(), build
         parts = cut_at_line_ends(self.path, count)
         join_cluster()
         placement = Placement()
@@ -100,7 +106,8 @@ class ShardedCorpus(OpenSearcher):
             )
 
         try:
-            return self._in_flight.run_once((command, max_bytes, assist, focus), execute, deadline)
+            result = self._in_flight.run_once((command, max_bytes, assist, focus), execute, deadline)
+            return explain_missing(result, command, self._build.not_searched) if self._build else result
         except Refusal as reason:
             return Result.refused(str(reason))
         except OutOfTime:
@@ -111,7 +118,13 @@ class ShardedCorpus(OpenSearcher):
             return Result.out_of_time(timeout)
 
     def describe(self) -> Description:
-        return Description(size=self._file.current().size)
+        return replace(
+            self._build.description if self._build else Description(), size=self._file.current().size
+        )
+
+    def identity(self) -> Identity:
+        of_text = self._file.identity()
+        return replace(self._build.identity, text=of_text.text) if self._build else of_text
 
     def close(self) -> None:
         """Ray ends each actor once no process holds it."""

@@ -1,14 +1,15 @@
 """One shard's range of the corpus, and its copy on the node that searches it."""
 
-import hashlib
 import os
 import shutil
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from grepseek.cache import cache_dir
+from grepseek.cache.entries import entry_folder, make_entry, mark_used
+from grepseek.cache.manifest import stamp_of
 from grepseek.errors import GrepSeekError
+from grepseek.files import naming
 from grepseek.search.sketch_file import sole_draft
 
 _PIECE = 8 << 20
@@ -24,8 +25,7 @@ class Part:
 
     @property
     def name(self) -> str:
-        digest = hashlib.sha256(os.fsencode(self.corpus)).hexdigest()[:32]
-        return f"{digest}/{self.version}/{self.start}-{self.end}"
+        return f"{entry_folder('shards', self.corpus).name}/{self.version}/{self.start}-{self.end}"
 
 
 def cut_at_line_ends(corpus: Path, count: int) -> list[Part]:
@@ -43,19 +43,22 @@ def cut_at_line_ends(corpus: Path, count: int) -> list[Part]:
 
 def local_copy(part: Part) -> Path:
     """In this node's cache, where a restart finds it. Copies of the corpus's earlier states are removed."""
-    copy = cache_dir() / "shards" / part.name
+    entry = entry_folder("shards", part.corpus)
+    copy = entry.parent / part.name
     if _is_whole(copy, part):
+        mark_used(entry)
         return copy
     with part.corpus.open("rb") as source:
         _check_version(source.fileno(), part)
-        copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for folder in copy.parent.parent.iterdir():
-            if folder != copy.parent:
+        make_entry(entry, {part.corpus: ""}, stamp_of(source.fileno()))
+        copy.parent.mkdir(mode=0o700, exist_ok=True)
+        for folder in entry.iterdir():
+            if folder != copy.parent and folder.is_dir():
                 shutil.rmtree(folder, ignore_errors=True)
         with sole_draft(copy, 0o600, lambda: None) as (draft, descriptor):
             if not _is_whole(copy, part):
                 source.seek(part.start)
-                with open(descriptor, "wb", closefd=False) as out:
+                with naming(copy), open(descriptor, "wb", closefd=False) as out:
                     for start in range(part.start, part.end, _PIECE):
                         out.write(source.read(min(_PIECE, part.end - start)))
                 os.fsync(descriptor)

@@ -80,6 +80,7 @@ class Conversations:
             "flagged": sorted(flagged),
             "flaggedSources": [labelled(citable[number]) for number in flagged if number in citable],
             "doubts": doubts(trajectory, cited=agent.settings.cite),
+            "unread": trajectory.unread.lines(),
             "seconds": trajectory.total_time_s,
         }
 

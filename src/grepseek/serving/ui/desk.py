@@ -16,12 +16,13 @@ from grepseek.agent.model import as_model
 from grepseek.agent.servers.providers import is_this_machine
 from grepseek.corpus.browse.files import Files
 from grepseek.corpus.documents.build import Build
-from grepseek.corpus.documents.watched_corpus import WatchedCorpus
+from grepseek.corpus.documents.document_corpus import DocumentCorpus
 from grepseek.errors import GrepSeekError
 from grepseek.parallel import in_background
 from grepseek.search.cancellable import Cancellable
 from grepseek.search.deadline import check_cancelled
 from grepseek.search.folder_walk import Locations, Root, as_list, roots_of
+from grepseek.search.left_out import unasked
 from grepseek.search.result import DEFAULT_TIMEOUT, OpenSearcher, Searcher, describe
 from grepseek.serving.location import is_server, open_corpus
 
@@ -36,10 +37,10 @@ class Desk:
         corpus: Locations,
         make_agent: Callable[[Searcher], Agent],
         *,
-        encoding: str | None,
-        sketch: bool,
         rerank: bool,
+        **options: Any,
     ) -> None:
+        """The `options` are those of `open_corpus`."""
         self.rerank = rerank
         self._locations, self._make_agent = as_list(corpus), make_agent
         self._name = ", ".join(
@@ -47,9 +48,9 @@ class Desk:
         )
         self._progress: tuple[Build | None, int, int] = (None, 0, 0)
         """The build that is being replaced, how many files have been read for the next, and of how many."""
-        self._documents: WatchedCorpus | None = None
+        self._documents: DocumentCorpus | None = None
         self._lock = threading.Lock()
-        self.opening = in_background(partial(self._open, encoding, sketch))
+        self.opening = in_background(partial(self._open, options))
         self._loading = in_background(self._load)
 
     def searcher(self, cancel: threading.Event) -> Searcher:
@@ -77,7 +78,8 @@ class Desk:
         return {
             "corpus": self._name,
             "reading": {"done": done, "total": total} if is_reading else None,
-            "files": build and {"read": build.files, "problems": len(build.problems)},
+            "files": build
+            and {"read": build.files, "problems": len(build.problems) + len(unasked(build.left_out))},
             "model": model,
             "rerank": self.rerank,
         }
@@ -86,7 +88,8 @@ class Desk:
         """Those that were read and those that were not, if their names have some text."""
         wanted = containing.casefold()
         read = Files(self.searcher(cancel), DEFAULT_TIMEOUT).names()
-        problems = build.problems if (build := self._build()) else []
+        corpus, build = describe(self.searcher(cancel)), self._build()
+        problems = [*(build.problems if build else corpus.unread), *unasked(corpus.left_out)]
         partly = {name for name, _ in problems}.intersection(read)
         lists = {
             "read": [[name, ""] for name in read if name not in partly],
@@ -103,17 +106,15 @@ class Desk:
     def _build(self) -> Build | None:
         return self._documents.build if self._documents else None
 
-    def _open(self, encoding: str | None, sketch: bool) -> OpenSearcher:
+    def _open(self, options: dict[str, Any]) -> OpenSearcher:
         def note(done: int, total: int) -> None:
             self._progress = self._build(), done, total
 
-        corpus = open_corpus(
-            self._locations, sketch=sketch, build_sketch=True, encoding=encoding, watch=True, on_progress=note
-        )
+        corpus = open_corpus(self._locations, build_sketch=True, watch=True, on_progress=note, **options)
         if describe(corpus).raw:
             corpus.close()
             raise GrepSeekError("the page shows passages, and that server has raw files")
-        self._documents = corpus if isinstance(corpus, WatchedCorpus) else None
+        self._documents = corpus if isinstance(corpus, DocumentCorpus) else None
         return corpus
 
     def _load(self) -> tuple[Agent, dict[str, Any]]:

@@ -53,7 +53,11 @@ def results_for(
         }
         for each in passages
     ]
-    return {"passages": cards, "notice": notice_for_a_person(result)}
+    return {
+        "passages": cards,
+        "absence": result.absence,
+        "notice": notice_for_a_person(result, corpus, words),
+    }
 
 
 def labelled(source: Mapping[str, Any]) -> dict[str, Any]:

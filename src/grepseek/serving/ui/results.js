@@ -41,13 +41,14 @@ function headingOf({ title, headings, file }) {
   return [!isName && title, headings].filter(Boolean).join(" > ");
 }
 
-function drawResults({ passages, notice, isPartial }, words) {
+function drawResults({ passages, absence, notice, isPartial }, words) {
   const hits = passages.map((found) => button("hit", (opener) => openEvidence(found, opener),
     element("b", "", headingOf(found)),
     element("small", "", found.place),
     element("span", "", found.snippet.map((text, index) => (index % 2 ? element("mark", "", text) : text)))));
-  const remark = notice || (hits.length || isPartial ? "" : "No passage has any of those words.");
-  byId("results").replaceChildren(...hits, element("p", "", element("small", "", remark)));
+  const missing = hits.length || isPartial ? absence : "No passage has any of those words.";
+  const remark = (text) => element("p", "", element("small", "", text));
+  byId("results").replaceChildren(...(missing ? [remark(missing)] : []), ...hits, remark(notice));
   byId("results").dataset.words = isPartial ? "" : words;
   isPointedAt = false;
 }

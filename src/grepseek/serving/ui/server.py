@@ -17,7 +17,7 @@ from grepseek.agent.loop import Agent
 from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
 from grepseek.parallel import in_background
-from grepseek.search.folder_walk import Locations
+from grepseek.search.folder_walk import Globs, Locations
 from grepseek.search.result import Searcher
 from grepseek.serving.listener import DEFAULT_HOST, Listener, bind_port
 from grepseek.serving.messages import read_token
@@ -34,6 +34,8 @@ def serve_ui(
     model: str | Callable[[Searcher], Agent] | None = None,
     *,
     encoding: str | None = None,
+    exclude: Globs = (),
+    include: Globs = (),
     sketch: bool = True,
     rerank: bool = True,
     host: str | None = None,
@@ -48,6 +50,7 @@ def serve_ui(
         corpus: As for `open_corpus`. Changes to documents are followed.
         model: A name as for `open_model`, or a function that makes an `Agent` for the open corpus.
         encoding: That of the documents that are not UTF-8 and have no byte-order mark.
+        exclude, include: As for `open_corpus`.
         sketch: Use the sketch, and build it in the background if it is missing or stale.
         rerank: Have a small cross-encoder reorder the passages once typing pauses.
         host: 127.0.0.1 by default. Any address but loopback needs a token.
@@ -64,9 +67,10 @@ def serve_ui(
     token, host = read_token(token), host or DEFAULT_HOST
     defaults = AGENT_DEFAULTS.but(rerank=rerank)
     make_agent = model if callable(model) else partial(Agent, model=model, defaults=defaults)
+    options = {"encoding": encoding, "exclude": exclude, "include": include, "sketch": sketch}
     with (
         bind_port(host, port, has_token=token is not None) as listener,
-        closing(Desk(corpus, make_agent, encoding=encoding, sketch=sketch, rerank=rerank)) as desk,
+        closing(Desk(corpus, make_agent, rerank=rerank, **options)) as desk,
     ):
         asyncio.run(_serve(desk, listener, Guard(host, token), browser, ready))
 

@@ -9,7 +9,7 @@ from grepseek.errors import GrepSeekError, needs_extra
 from grepseek.runs.question_sets import Questions
 from grepseek.runs.questions import Question
 from grepseek.training.environment import Environment, Step
-from grepseek.training.inputs import scored_questions
+from grepseek.training.inputs import questions_for
 
 with needs_extra("openenv", "The OpenEnv adapter"):
     from openenv.core import env_server as openenv
@@ -69,7 +69,7 @@ def openenv_app(environment: Environment, questions: Questions | None = None, *,
     Example:
         >>> uvicorn.run(openenv_app(Environment(open_corpus("notes")), "train.jsonl"), port=8000)
     """
-    asked = [] if questions is None else scored_questions(questions)
+    asked = [] if questions is None else questions_for(environment.corpus, questions)
     factory = partial(SearchEnvironment, environment, [each for each in asked if each.golden_answers])
     return openenv.create_fastapi_app(factory, SearchAction, SearchObservation, max_concurrent_envs=sessions)
 

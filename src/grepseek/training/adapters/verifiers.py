@@ -2,14 +2,16 @@
 
 import asyncio
 from collections.abc import Iterator
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from grepseek.agent.native import inline, read_calls
 from grepseek.errors import GrepSeekError, needs_extra
+from grepseek.runs.apart import keep_questions_out
 from grepseek.serving.location import absolute_location, open_corpus
 from grepseek.training.environment import Environment
-from grepseek.training.inputs import scored_questions
+from grepseek.training.inputs import scored_questions, training_sets
 
 with needs_extra("verifiers", "The verifiers adapter"):
     import verifiers.v1 as vf
@@ -47,6 +49,8 @@ class SearchTaskset(vf.Taskset[SearchTask, SearchConfig]):  # type: ignore[misc]
         if not (self.config.corpus and self.config.questions):
             raise GrepSeekError("the taskset needs both env.taskset.corpus and env.taskset.questions")
         config = self.config.model_copy(update={"corpus": absolute_location(self.config.corpus)})
+        if (file := Path(config.questions).expanduser()).is_file():
+            config.questions = str(file.absolute())
         if self.system_prompt is not None:
             config.rules = config.rules | {"system_prompt": self.system_prompt}
         environment = _environment(config.model_dump_json()).spawn()
@@ -115,5 +119,8 @@ def _environment(config: str) -> Environment:
     with _opening:
         if config not in _environments:
             chosen = SearchConfig.model_validate_json(config)
-            _environments[config] = Environment(open_corpus(chosen.corpus, build_sketch=True), **chosen.rules)
+            corpus = open_corpus(chosen.corpus, build_sketch=True)
+            if Path(chosen.questions).expanduser().is_file():
+                keep_questions_out(corpus, training_sets(chosen.questions))
+            _environments[config] = Environment(corpus, **chosen.rules)
         return _environments[config]

@@ -48,7 +48,10 @@ class ColdStart:
         settings = {**facts, **self._settings(questions)}
         # The first release did not store how its teacher sampled.
         implied = {"sampling": PAPER_SAMPLING} if "sampling" in facts else {}
-        with claim_run_folder(folder, settings, outputs=[TRACES, *DERIVED], resume=resume, implied=implied):
+        outputs, corpus = [TRACES, *DERIVED], corpus_fingerprint(self.environment.searcher)
+        with claim_run_folder(
+            folder, settings, outputs=outputs, resume=resume, corpus=corpus, implied=implied
+        ):
             for name in DERIVED:
                 (folder / name).unlink(missing_ok=True)
             self._finish(questions, folder / TRACES, parallel)
@@ -120,7 +123,6 @@ class ColdStart:
             "head": environment.head,
             "recovery_share": self.recovery_share,
             "seed": self.seed,
-            "corpus": corpus_fingerprint(environment.searcher),
             "questions": {"n": len(questions), "sha256": digest.hexdigest()},
         }
 

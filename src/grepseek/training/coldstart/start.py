@@ -12,10 +12,11 @@ from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, ModelDescription, Repl
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
+from grepseek.runs.apart import check_run_folder, keep_questions_out
 from grepseek.runs.folder import stored_settings
 from grepseek.runs.question_sets import Questions, QuestionSet
 from grepseek.runs.questions import WHERE_GOLD_GOES, Question, select_questions
-from grepseek.search.folder_walk import Locations
+from grepseek.search.folder_walk import Globs, Locations
 from grepseek.search.result import Searcher
 from grepseek.training.coldstart.environment import Environment
 from grepseek.training.coldstart.export import TRACES
@@ -59,6 +60,8 @@ def cold_start(
     sketch: bool = True,
     resume: bool = False,
     encoding: str | None = None,
+    exclude: Globs = (),
+    include: Globs = (),
 ) -> dict[str, Any]:
     """Make verified search trajectories for `train_sft`, and return the contents of `summary.json`.
 
@@ -82,6 +85,7 @@ def cold_start(
         sketch: Whether to build and use the sketch of a corpus that is given by its location.
         resume: Carry on the run in `out_dir`, with the prompt and settings that it stored.
         encoding: That of questions and documents that are not UTF-8 and have no byte-order mark.
+        exclude, include: As for `open_corpus`.
 
     Example:
         >>> cold_start("notes", "questions.csv", "runs/coldstart", assist=True)["kept"]
@@ -103,8 +107,13 @@ def cold_start(
         context_tokens=context_tokens,
     )
     seed = chosen("seed", seed, 0)
-    sets = _question_sets(training_sets(questions, encoding=encoding), sample, seed)
-    with opened(corpus, sketch=sketch, long_running=True, encoding=encoding) as searcher:
+    given_sets = training_sets(questions, encoding=encoding)
+    sets = _question_sets(given_sets, sample, seed)
+    with opened(
+        corpus, sketch=sketch, long_running=True, encoding=encoding, exclude=exclude, include=include
+    ) as searcher:
+        check_run_folder(folder, searcher)
+        keep_questions_out(searcher, given_sets)
         student = ModelDescription()
         settings = resolve_settings(student, searcher, PAPER_FORMAT.over(given), stored=from_stored(earlier))
         share = chosen("recovery_share", recovery_share, 0.0 if settings.assist else RECOVERY_SHARE)

@@ -12,12 +12,13 @@ from typing import Any
 from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, ContextOverflow, Replier
 from grepseek.errors import GrepSeekError
 from grepseek.files import replacing
+from grepseek.runs.apart import check_outside_corpus
 from grepseek.runs.fingerprint import corpus_fingerprint
 from grepseek.runs.folder import Row, claim_run_folder, read_rows, stored_settings, write_json
 from grepseek.runs.sitting import Sitting
-from grepseek.search.folder_walk import Locations
+from grepseek.search.folder_walk import Globs, Locations
 from grepseek.search.result import Searcher
-from grepseek.training.inputs import StrPath, check_outside_corpus, opened
+from grepseek.training.inputs import StrPath, opened
 from grepseek.training.questions.checks import Asked, Flaw, Flawed
 from grepseek.training.questions.drawing import TEST, TRAIN, Draw, Drawing, Kind
 from grepseek.training.questions.library import Library
@@ -52,6 +53,8 @@ def make_questions(
     sketch: bool = True,
     resume: bool = False,
     encoding: str | None = None,
+    exclude: Globs = (),
+    include: Globs = (),
 ) -> dict[str, Any]:
     """Have a model write `train.jsonl` and `test.jsonl`, and return the contents of `summary.json`.
 
@@ -68,15 +71,18 @@ def make_questions(
         sketch: Whether to build and use the sketch of a corpus that is given by its location.
         resume: Carry on the run in `out_dir`.
         encoding: That of documents that are not UTF-8 and have no byte-order mark.
+        exclude, include: As for `open_corpus`.
 
     Example:
         >>> make_questions("notes", "runs/questions", teacher="ollama:qwen3.5", count=100)["kept"]
     """
     folder = Path(out_dir).expanduser()
-    check_outside_corpus(folder, corpus)
     chosen = TeacherChoice(teacher, base_url, api_key, extra_body, request_timeout)
     options: dict[str, Any] = {"count": count, "test_share": test_share, "seed": seed, "parallel": parallel}
-    with opened(corpus, sketch=sketch, long_running=True, encoding=encoding) as searcher:
+    with opened(
+        corpus, sketch=sketch, long_running=True, encoding=encoding, exclude=exclude, include=include
+    ) as searcher:
+        check_outside_corpus(folder, searcher)
         teaching = chosen.open(stored_settings(folder) if resume else {})
         return make_with(searcher, folder, teaching, resume=resume, **options)
 
@@ -102,10 +108,15 @@ def make_with(
     if not 0 <= share < 1:
         raise GrepSeekError("--test-share is at least 0 and less than 1")
     library = Library(searcher)
-    settings = chosen.facts | {"seed": seed, "test_share": share, "corpus": corpus_fingerprint(searcher)}
+    settings = chosen.facts | {"seed": seed, "test_share": share}
     outputs = [ATTEMPTS, *FILES.values(), SUMMARY]
     with claim_run_folder(
-        folder, settings | {"count": count}, outputs=outputs, resume=resume, changeable=["count"]
+        folder,
+        settings | {"count": count},
+        outputs=outputs,
+        resume=resume,
+        corpus=corpus_fingerprint(searcher),
+        changeable=["count"],
     ):
         making = _Making(chosen.teacher, library)
         draws = takewhile(lambda _: making.has_hope, Drawing(library, seed, share))

@@ -12,7 +12,6 @@ import verl  # noqa: F401  # It runs in other processes. A missing one is best r
 
 from grepseek.agent.settings import Settings
 from grepseek.errors import GrepSeekError
-from grepseek.runs.fingerprint import corpus_fingerprint
 from grepseek.runs.questions import Question
 from grepseek.search.corpus import Corpus
 from grepseek.search.result import Searcher
@@ -47,7 +46,7 @@ def run_verl(
     if sketch and isinstance(searcher, Corpus):
         # Built once here, and not by each worker.
         searcher.build_sketch(progress=True)
-    with plan.claim(data, resume=resume, corpus=corpus_fingerprint(searcher)):
+    with plan.claim(data, resume=resume, searcher=searcher):
         usable = usable_questions(questions, ChatTokens(load_tokenizer(model)), plan)
         settings = LoopSettings(
             episode=plan.settings,

@@ -1,0 +1,47 @@
+//! Listing a folder of documents, and finding the credentials in them.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::left_out::{Globs, Root, Why, credentials};
+use crate::parallel::on_all_cores;
+use crate::walk::{Route, Walk};
+
+pub fn bad_glob(error: ignore::Error) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+#[pyfunction]
+pub fn check_glob(glob: String) -> PyResult<()> {
+    Globs::new(&[glob], &[]).map(drop).map_err(bad_glob)
+}
+
+#[pyfunction]
+pub fn walk(py: Python, root: Root, skipped: PathBuf) -> PyResult<Walk> {
+    let globs = &Globs::new(&root.exclude, &root.include).map_err(bad_glob)?;
+    Ok(py.detach(|| {
+        Route { root: &root, globs, skipped: &skipped, as_ripgrep: false, entering: &|_| {} }.walk()
+    }))
+}
+
+#[pyfunction]
+pub fn holds_rules(name: PathBuf) -> bool {
+    crate::walk::holds_rules(name.as_os_str())
+}
+
+#[pyfunction]
+pub fn credentials_in(py: Python, paths: Vec<PathBuf>) -> Vec<Option<Why>> {
+    py.detach(|| on_all_cores(&paths, |path| credentials::in_file(path, u64::MAX)))
+}
+
+#[pyfunction]
+pub fn private_keys_in(text: &[u8]) -> Vec<(usize, usize)> {
+    credentials::private_keys_in(text).map(|key| (key.start, key.end)).collect()
+}
+
+#[pyfunction]
+pub fn are_password_columns(names: Vec<String>) -> bool {
+    credentials::are_password_columns(names.iter().map(String::as_str))
+}

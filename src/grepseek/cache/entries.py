@@ -1,0 +1,149 @@
+"""The parts of the cache that are made from a user's files. Each is a folder that records its sources."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from grepseek.cache import cache_dir
+from grepseek.cache.manifest import Stamp, stamp_of
+from grepseek.files import naming
+
+Kind = Literal["documents", "trees", "sketches", "shards"]
+
+DAYS_KEPT = 30
+CHAT_HISTORY = "chat_history"
+RECORD = "sources.json"
+"""Its modification time is that of the entry's last use."""
+
+# GREPSEEK_CACHE may name a folder that has a `documents` of the user's own.
+_OUR_NAME = re.compile(r"[0-9a-f]{32}(\.sketch(\.part)?)?")
+
+
+@dataclass(frozen=True, slots=True)
+class CacheEntry:
+    folder: Path
+    kind: Kind
+    sources: dict[Path, str]
+    """The folders and files that it was made from, and what the corpus calls each."""
+    last_used: float
+    """In seconds since 1970."""
+    source_stamp: Stamp | None = None
+    """For a copy of one file, the state that was copied."""
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(sum(stamp_of(path)[:1]) for path in self.folder.rglob("*") if path.is_file())
+
+    def overlaps(self, path: Path) -> bool:
+        return any(source.is_relative_to(path) or path.is_relative_to(source) for source in self.sources)
+
+
+def entry_folder(kind: Kind, *key: object) -> Path:
+    """Where the entry with this key is, or would be."""
+    digest = hashlib.sha256(json.dumps(key, default=os.fspath).encode()).hexdigest()
+    return cache_dir().absolute() / kind / digest[:32]
+
+
+def make_entry(folder: Path, sources: Mapping[Path, str], source_stamp: Stamp | None = None) -> None:
+    """Call it before writing there. Only its owner can read the folder, since it holds their text."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    named = {str(path): name for path, name in sources.items()}
+    record = json.dumps({"sources": named, "source_stamp": source_stamp}).encode()
+    with suppress(OSError):
+        if (folder / RECORD).read_bytes() == record:
+            return mark_used(folder)
+    with naming(folder / RECORD):
+        (folder / RECORD).touch(mode=0o600)
+        (folder / RECORD).write_bytes(record)
+    return None
+
+
+def mark_used(folder: Path) -> None:
+    with suppress(OSError):  # A cache may be read-only.
+        os.utime(folder / RECORD)
+
+
+def cache_entries() -> list[CacheEntry]:
+    """What the cache holds of your files, the last used first.
+
+    An entry whose source is gone, or that has not been used for 30 days, is deleted and not listed.
+
+    Example:
+        for entry in grepseek.cache_entries():
+            print(list(entry.sources), entry.size)
+    """
+    kept = []
+    for kind, folder in _folders():
+        entry = _read(kind, folder)
+        if entry is not None and _is_wanted(entry):
+            kept.append(entry)
+        # One that has no more than its record yet is being made by another process.
+        elif entry is not None or folder.is_file() or set(_names_in(folder)) - {RECORD}:
+            with suppress(OSError):
+                delete(folder)
+    return sorted(kept, key=lambda entry: -entry.last_used)
+
+
+def clear_cache(path: str | os.PathLike[str] | None = None) -> int:
+    """Delete every entry that holds text from a folder or a file, and return how many bytes that freed.
+
+    With no `path`, it deletes them all, and the questions that `chat` recalls. Downloads are kept.
+    """
+    top = Path("/") if path is None else Path(path).expanduser().resolve()
+    freed = 0
+    for entry in cache_entries():
+        if entry.overlaps(top):
+            freed += entry.size
+            delete(entry.folder)
+    if path is None:
+        (cache_dir() / CHAT_HISTORY).unlink(missing_ok=True)
+    cache_entries()  # Shards may have been copied from a corpus that is now gone.
+    return freed
+
+
+def delete(folder: Path) -> None:
+    with suppress(FileNotFoundError):
+        if folder.is_dir():
+            shutil.rmtree(folder)
+        else:
+            folder.unlink()
+
+
+def _folders() -> Iterator[tuple[Kind, Path]]:
+    cache = cache_dir().absolute()
+    for kind in get_args(Kind):
+        for name in filter(_OUR_NAME.fullmatch, _names_in(cache / kind)):
+            yield kind, cache / kind / name
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208
+    except OSError:
+        return []
+
+
+def _read(kind: Kind, folder: Path) -> CacheEntry | None:
+    """None if nothing says whose text it holds."""
+    try:
+        record, used = json.loads((folder / RECORD).read_bytes()), (folder / RECORD).stat().st_mtime
+        sources = {Path(path): name for path, name in record["sources"].items()}
+        return CacheEntry(folder, kind, sources, used, record["source_stamp"])
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+def _is_wanted(entry: CacheEntry) -> bool:
+    if time.time() - entry.last_used > DAYS_KEPT * 86400:
+        return False
+    stamps = map(stamp_of, entry.sources)
+    return all(stamp and entry.source_stamp in (None, stamp) for stamp in stamps)

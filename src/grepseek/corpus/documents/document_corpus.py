@@ -1,0 +1,157 @@
+"""A corpus of documents, which knows what it could not read and can follow their changes."""
+
+import logging
+import threading
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from grepseek.cache.manifest import Stamp, stamp_of
+from grepseek.corpus.documents.build import OnProgress, build_roots
+from grepseek.corpus.documents.document import ReadOptions
+from grepseek.corpus.documents.report import report
+from grepseek.corpus.documents.watch import Watch
+from grepseek.errors import GrepSeekError
+from grepseek.search.corpus import Corpus
+from grepseek.search.folder_walk import Locations, Root, without_questions
+from grepseek.search.forks import renewed_in_children
+from grepseek.search.identity import Identity
+from grepseek.search.left_out import Why, explain_missing, unasked, warn_of_left_out
+from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Description, Result
+
+_log = logging.getLogger(__name__)
+
+
+class DocumentCorpus(Corpus):
+    """With `watch`, each command sees every edit that was finished before it began.
+
+    Without it, the documents are read again only if their corpus in the cache is deleted or replaced.
+    `typed` is what messages call the roots.
+    """
+
+    def __init__(
+        self,
+        roots: Sequence[Root],
+        *,
+        watch: bool = False,
+        sketch: bool = True,
+        encoding: str | None = None,
+        on_progress: OnProgress | None = None,
+        typed: Locations | None = None,
+    ) -> None:
+        self._roots, self._options, self._on_progress = (
+            list(roots),
+            ReadOptions(encoding=encoding),
+            on_progress,
+        )
+        self._typed = typed or [root.path for root in roots]
+        self._watch = Watch(roots) if watch else None
+        self._built: Stamp | None = None
+        """None while the last build has not succeeded."""
+        self.renew_after_fork()
+        try:
+            self._build()
+            report(self.build, self._typed)
+        except BaseException:
+            self._stop_watching()
+            raise
+        super().__init__(self.build.corpus, sketch=sketch)
+        renewed_in_children(self)
+
+    def renew_after_fork(self) -> None:
+        self._refreshing = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        options: dict[str, Any] = {"sketch": self._use_sketch, "encoding": self._options.encoding}
+        return partial(DocumentCorpus, watch=self._watch is not None, **options), (self._roots,)
+
+    def is_stale(self) -> bool:
+        """Whether the next command may have to read documents first. This never waits."""
+        if not self._refreshing.acquire(blocking=False):
+            return True
+        try:
+            return self._is_stale()
+        finally:
+            self._refreshing.release()
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+        question: str | None = None,
+        shown: Collection[str] = (),
+        rerank: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        self._refresh()
+        result = super().run(
+            command,
+            timeout=timeout,
+            max_bytes=max_bytes,
+            assist=assist,
+            question=question,
+            shown=shown,
+            rerank=rerank,
+            cancel=cancel,
+        )
+        return explain_missing(result, command, self.build.not_searched)
+
+    def describe(self) -> Description:
+        self._refresh()
+        return replace(self.build.description, size=super().describe().size)
+
+    def identity(self) -> Identity:
+        self._refresh()
+        return replace(self.build.identity, text=super().identity().text)
+
+    def leave_out_questions(self, files: Sequence[Path]) -> None:
+        """From now on, these files are not searched. Call it while no command is running."""
+        roots = without_questions(self._roots, files)
+        with self._refreshing:
+            if roots == self._roots:
+                return
+            self._stop_watching()
+            self._roots, self._watch = roots, self._watch and Watch(roots)
+            self._build()
+            self._switch_to(self.build.corpus)
+        warn_of_left_out([each for each in self.build.left_out if each[1] == Why.Questions])
+        if not self.build.passages:
+            raise GrepSeekError("the corpus has no text to search but the questions themselves")
+
+    def close(self) -> None:
+        super().close()
+        self._stop_watching()
+
+    def _stop_watching(self) -> None:
+        if self._watch is not None:
+            self._watch.close()
+
+    def _is_stale(self) -> bool:
+        # The cache may be deleted at any time.
+        return (self._watch is not None and self._watch.is_stale()) or stamp_of(self.path) != self._built
+
+    def _refresh(self) -> None:
+        with self._refreshing:
+            if self._open_file is None or not self._is_stale():
+                return
+            before = self.build
+            self._build()
+            if self._watch is None and self.build.stamp[0] != before.stamp[0]:
+                _log.warning("the documents have changed, and searches now see them as they are")
+            if self.build.read or unasked(self.build.left_out) != unasked(before.left_out):
+                with suppress(GrepSeekError):  # It may be empty for a while.
+                    report(self.build, self._typed)
+
+    def _build(self) -> None:
+        self._built = None
+        if self._watch is not None:
+            self._watch.start_again()
+        self.build = build_roots(self._roots, self._options, self._on_progress)
+        """The latest that succeeded."""
+        self._built = self.build.stamp

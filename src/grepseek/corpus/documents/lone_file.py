@@ -1,0 +1,99 @@
+"""Whether a file that is named alone is a document, or a corpus with one passage on each line."""
+
+import codecs
+import json
+import logging
+from pathlib import Path
+
+from grepseek.corpus.documents.readers import MOST_TEXT_MB, is_plain_text
+from grepseek.decoding import Undecodable, open_text
+from grepseek.search.kernel import credentials_in
+from grepseek.search.mapped_file import refuse_archive
+from grepseek.search.passage import Passage
+
+_SAMPLE_BYTES = 1 << 16
+_ALWAYS_LINES = (".jsonl", ".ndjson", ".log")
+_ZIPPED_DOCUMENTS = (
+    ".docx",
+    ".xlsx",
+    ".xlsm",
+    ".pptx",
+    ".odt",
+    ".ods",
+    ".odp",
+    ".epub",
+    ".pages",
+    ".numbers",
+)
+_NEVER_LINES = (".pdf", ".rtf", ".mbox", ".eml", ".html", ".htm", ".xhtml", ".ipynb", *_ZIPPED_DOCUMENTS)
+_WRAPPED_AT = range(55, 121)
+_MOST_LINES_OF_A_NOTE = 100
+_SENTENCE_ENDS = tuple(".!?\"'”’)。！？")
+_log = logging.getLogger(__name__)
+
+
+def has_a_passage_a_line(path: Path, encoding: str | None) -> bool:
+    """Such a file is searched as it is. Raises `GrepSeekError` for an archive."""
+    kind = path.suffix.lower()
+    if kind in _NEVER_LINES:
+        return False
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES)
+    refuse_archive(path, start)
+    lines = start.decode("utf-8-sig", errors="replace").strip().split("\n")
+    are_records = kind in _ALWAYS_LINES or _are_json_records(lines)
+    if path.stat().st_size > MOST_TEXT_MB * 10**6:
+        return are_records or b"\0" not in start
+    if _needs_converting(path, start, encoding):
+        return False
+    if kind in _ALWAYS_LINES:
+        return True
+    if any(credentials_in([path])):
+        return False
+    return are_records or (is_plain_text(path) and b"\0" not in start and _stand_alone(path, lines))
+
+
+def warn_if_misread(path: Path) -> None:
+    """Of a file that is searched as it is."""
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES)
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(start)
+    except UnicodeDecodeError:
+        _log.warning("%s is not UTF-8, so searches may miss its text. Name its --encoding", path)
+    if path.suffix.lower() in (".md", ".markdown", ".csv"):
+        _log.warning("%s is past a document's %d MB, so it is searched line by line", path, MOST_TEXT_MB)
+
+
+def _needs_converting(path: Path, start: bytes, encoding: str | None) -> bool:
+    if encoding is None:
+        return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+    try:
+        with open_text(path) as text:
+            return not text.encoding.startswith("utf-8")
+    except Undecodable:
+        return True
+
+
+def _are_json_records(lines: list[str]) -> bool:
+    if Passage.parse(lines[0]).text != lines[0]:
+        return True
+    try:
+        return len(lines) > 1 and all(isinstance(json.loads(line), dict) for line in lines[:2])
+    except (ValueError, RecursionError):
+        return False
+
+
+def _stand_alone(path: Path, lines: list[str]) -> bool:
+    """A person's text has empty lines, wrapped ones or a few short ones, unlike a list of passages."""
+    if path.stem.lower() in ("corpus", "passages"):
+        return True
+    lines = [line.strip() for line in lines]
+    if len(lines) < 2 or lines.count("") > len(lines) // 20:
+        return False
+    lengths = sorted(map(len, lines))
+    usual, longest = lengths[len(lengths) // 2], lengths[-1]
+    if usual > _WRAPPED_AT[-1] or sum(line.endswith(_SENTENCE_ENDS) for line in lines) >= 0.95 * len(lines):
+        return True
+    is_wrapped = longest in _WRAPPED_AT and usual >= 0.8 * longest
+    return len(lines) > _MOST_LINES_OF_A_NOTE and not is_wrapped

@@ -1,0 +1,89 @@
+"""Takes private keys and rows of passwords out of a document that is otherwise worth reading."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import accumulate
+
+from grepseek.corpus.documents.document import Block, Code, Record, Row, Section, Text
+from grepseek.search.kernel import are_password_columns, private_keys_in
+from grepseek.search.left_out import Why
+
+_IN_PLACE_OF_A_KEY = b"[private key left out]"
+_OPENS, _CLOSES = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY"), re.compile(r"END [A-Z0-9 ]*PRIVATE KEY")
+_MOST_BLOCKS_OF_A_KEY = 300
+_NAME_OF_A_CELL = re.compile(r"(?:^|; )([^:;]{1,24})(?=[:;]|$)")
+
+Note = Callable[[Why], None]
+
+
+def redacted(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
+    """`note` is told whenever something is taken out."""
+    return _without_keys(_without_passwords(blocks, note), note)
+
+
+def _without_passwords(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
+    is_below_a_header, earlier_names = False, list[str]()
+    are_passwords = False
+    for block in blocks:
+        if isinstance(block, Section):
+            is_below_a_header = False
+        elif isinstance(block, Record):
+            # The rows of a table have the same names, which need judging only once.
+            if (names := _NAME_OF_A_CELL.findall(block.text)) != earlier_names:
+                earlier_names, are_passwords = names, are_password_columns(_encodable(names))
+            # A header that looks like its rows is taken for one of them, and they then have no names.
+            is_below_a_header = is_below_a_header or (are_passwords and ":" not in block.text)
+            if are_passwords or is_below_a_header:
+                note(Why.PasswordRows)
+                continue
+        yield block
+
+
+def _encodable(names: list[str]) -> list[str]:
+    return [name for name in names if name.isprintable()]
+
+
+def _without_keys(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
+    """Each line of a key may be a paragraph, so blocks are held from its first line to its last."""
+    held: list[Block] = []
+    is_open = False
+    try:
+        for block in blocks:
+            held.append(block)
+            if "PRIVATE KEY" in (text := _text_of(block)):
+                is_open = _OPENS.search(_CLOSES.split(text)[-1]) is not None or (
+                    is_open and not _CLOSES.search(text)
+                )
+            if not is_open or len(held) > _MOST_BLOCKS_OF_A_KEY:
+                ready, held, is_open = held, [], False
+                yield from _cut(ready, note)
+    except Exception:
+        yield from _cut(held, note)  # What comes before a fault is kept.
+        raise
+    yield from _cut(held, note)
+
+
+def _cut(blocks: list[Block], note: Note) -> list[Block]:
+    texts = [_text_of(block).encode(errors="replace") for block in blocks]
+    if not (keys := private_keys_in(b"\n".join(texts))):
+        return blocks
+    note(Why.KeyInDocument)
+    kept = []
+    starts = accumulate((len(text) + 1 for text in texts), initial=0)
+    for block, text, start in zip(blocks, texts, starts, strict=False):
+        cut = text
+        for first, end in reversed(keys):
+            if first < start + len(text) and start < end:
+                low, high = max(0, first - start), end - start
+                # The lines that follow keep their numbers.
+                mark = _IN_PLACE_OF_A_KEY if first >= start else b""
+                cut = cut[:low] + mark + b"\n" * text.count(b"\n", low, high) + cut[high:]
+        if cut != text and isinstance(block, Text | Code | Row | Record):
+            block = replace(block, text=cut.decode(errors="replace"))
+        kept.append(block)
+    return kept
+
+
+def _text_of(block: Block) -> str:
+    return block.text if isinstance(block, Text | Code | Row | Record) else ""

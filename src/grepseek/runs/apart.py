@@ -1,0 +1,86 @@
+"""Keeps what a run asks and writes apart from what it searches, where a model would find the gold answers."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from grepseek.corpus.browse.files import holds_files, literal, regex_stage
+from grepseek.corpus.documents.document import clean
+from grepseek.errors import GrepSeekError
+from grepseek.runs.folder import MANIFEST
+from grepseek.runs.question_sets import QuestionSet
+from grepseek.search.assist.request import FILE_FIELD
+from grepseek.search.command import quote
+from grepseek.search.corpus import Corpus
+from grepseek.search.result import CORPUS_NAME, Searcher, describe
+
+_LOGS = (".log", ".out", ".err")
+_CHARACTERS_SOUGHT = 60
+
+
+@runtime_checkable
+class _LeavesOut(Protocol):
+    def leave_out_questions(self, files: Sequence[Path]) -> None: ...
+
+
+def keep_questions_out(searcher: Searcher, sets: Iterable[QuestionSet]) -> None:
+    """A folder stops searching their files. Any other corpus that holds one is refused."""
+    files = {each.file: each for each in sets if each.file is not None and each.questions}
+    if isinstance(searcher, _LeavesOut):
+        searcher.leave_out_questions(list(files))
+        return
+    for file, each in files.items():
+        if isinstance(searcher, Corpus) and searcher.path.resolve() == file.resolve():
+            raise GrepSeekError(f"{file} is both the questions and the corpus")
+        if _holds(searcher, file.name, each.questions[0].question):
+            raise GrepSeekError(
+                f"the corpus holds {file.name}, so the model would be shown the gold answers. "
+                f"Serve or build it with --exclude {file.name}"
+            )
+
+
+def check_run_folder(folder: Path, searcher: Searcher) -> None:
+    """A run's folder is left out of every corpus above it, and must take no document with it."""
+    real = folder.resolve()
+    if (folder / MANIFEST).exists() or not any(top in real.parents for top in _sources(searcher)):
+        return
+    for parent, folders, files in os.walk(real):
+        folders[:] = [
+            name for name in folders if not Path(parent, name, MANIFEST).exists() and name[0] != "."
+        ]
+        for name in files:
+            if not (name.startswith(".") or name.endswith(_LOGS)):
+                raise GrepSeekError(
+                    f"{folder} has documents of the corpus, such as {name}, and a run's folder is never "
+                    "searched: choose another --out-dir"
+                )
+
+
+def check_outside_corpus(folder: Path, searcher: Searcher) -> None:
+    """For a run that makes its questions from the corpus."""
+    if any(map(folder.resolve().is_relative_to, _sources(searcher))):
+        raise GrepSeekError(
+            f"{folder} is inside the corpus, and questions are kept apart from the documents that they "
+            "were made from: choose an --out-dir elsewhere"
+        )
+
+
+def _sources(searcher: Searcher) -> list[Path]:
+    return [Path(path) for path, _ in describe(searcher).sources]
+
+
+def _holds(searcher: Searcher, name: str, question: str) -> bool:
+    """Whether it has a file of this name with this question in it."""
+    start = clean(question)[:_CHARACTERS_SOUGHT]
+    if describe(searcher).raw:
+        # A question file may write a quotation mark or an accent as an escape.
+        plain = max(json.dumps(start)[1:-1].split("\\"), key=len)[5:]
+        return bool(searcher.run(f"rg -l -F -g {quote(name)} -e {quote(plain)}").stdout)
+    if not holds_files(searcher):
+        return False
+    of_that_name = regex_stage(f'{FILE_FIELD}(?:[^"]*/)?{literal(name)}", ')
+    return bool(
+        searcher.run(f"{of_that_name} {CORPUS_NAME} | {regex_stage(literal(start))} | head -n 1").stdout
+    )
