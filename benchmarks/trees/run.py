@@ -52,7 +52,8 @@ def tenfold(corpora: Corpora) -> Path:
 
 
 def commands_for(root: Path) -> dict[str, str]:
-    listing = subprocess.check_output(["rg", "--files", "--sort=path"], cwd=root, stdin=subprocess.DEVNULL)
+    with Folder(root) as folder:
+        listing = folder.run("rg --files").stdout
     return make_commands(root, os.fsdecode(listing).splitlines())
 
 

@@ -206,12 +206,16 @@ def test_index_and_bench_take_a_raw_folder(notes, tmp_path, capfd):
     assert "--raw" in capfd.readouterr().err
     assert [main(["index", str(notes), "--raw"]) for _ in range(2)] == [0, 0]
     assert "up to date" in capfd.readouterr().out
-    commands = "rg -n number | head -n 3\ngrep -rl number00\nwc -l part0/*1.md\nfind . -name '*7.md'\n"
+    write_folder(
+        notes, dict.fromkeys(["a [1].env", "node_modules/a.md", "b.md"], "number") | {".gitignore": "b.md"}
+    )
+    commands = "rg -l -g '*.env' -g 'note*' number\n"
+    commands += "rg -n number | head -n 3\ngrep -rl number00\nwc -l part0/*1.md\nfind . -name '*7.md'\n"
     arguments = ["--corpus", str(notes), "--commands", str(write_folder(tmp_path, {"c": commands}) / "c")]
     assert main(["bench", "--raw", *arguments]) == 0
-    assert "Differences from the oracle: 0 of 4" in capfd.readouterr().out
+    assert "Differences from the oracle: 0 of 5" in capfd.readouterr().out
     # The real program sees a file that a search of the folder never does.
-    write_folder(tmp_path, {"c": "rg --hidden -l number", "notes/.env": "number"})
+    write_folder(tmp_path, {"c": "rg --hidden -l number", "notes/.rc": "number"})
     assert main(["bench", "--raw", *arguments]) == 1
 
 

@@ -98,8 +98,8 @@ def check_command_line(location, folder):
     assert "<answer>" in (folder / "cold" / "sft.jsonl").read_text()
     for backend in ("trl", "verl"):
         arguments = ["--input", "questions.jsonl", "--model", "some/model", "--recipe", "paper", "--dry-run"]
-        # The system prompt shows the corpus's first lines.
-        assert "Eiffel Tower" in grepseek("train", "grpo", "--backend", backend, *arguments)
+        # The system prompt gives the corpus's format.
+        assert "TITLE" in grepseek("train", "grpo", "--backend", backend, *arguments)
 
     async def search_over_mcp():
         arguments = [*GREPSEEK[1:], "mcp", "--corpus", location]

@@ -124,7 +124,9 @@ def test_typing_finds_passages_and_the_keyboard_opens_one(page):
     page.locator("#words").fill("zebra 2")  # A last letter counts only after a pause.
     expect(page.locator("#results mark").first).to_have_text("2")
     page.locator("#words").fill("zebra")
-    expect(page.locator("#results")).to_have_text("No passage has any of those words.")
+    expect(page.locator("#results")).to_contain_text("No passage has any of those words.")
+    page.fill("#words", "zebra lease")
+    expect(page.locator("#results > :first-child")).to_have_text('No passage has the word "zebra".')
 
 
 def test_an_answer_streams_in_after_its_search_and_can_be_followed_up_and_saved(page, model):
@@ -167,6 +169,7 @@ def test_no_finding_and_a_flagged_citation_do_not_look_like_an_answer(page, mode
     exchange = ask(page, "When does the lease end?")
     expect(exchange.locator(".cite.wrong")).to_have_text(["1 ?", "7 ?"])
     expect(exchange.locator(".note.warning")).to_contain_text("does not hold the quotation")
+    expect(exchange.locator(".note.unread")).to_contain_text("scan.pdf: page 1: only images")
     exchange.locator(".cite.wrong").first.click()
     expect(page.locator(".marked")).to_contain_text("31 May")
 

@@ -1,6 +1,7 @@
 """The definition of "exact": the real programs under bash, in a folder that holds only what is searched."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from grepseek import _native
 from grepseek.search.command import Expand, Stage, expand_to_corpus, parse_list
+from grepseek.search.left_out import UNASKED, Why
 from grepseek.search.options import Invocation, is_recursive_grep, read_options
 from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.rules import file_operands
@@ -59,11 +61,24 @@ def run_oracle(
 
 
 def run_oracle_in_path_order(command: str, folder: Path, files: _native.Files) -> Result:
-    """In the folder itself, hidden files and all. `grep -r` has no order, so it is given names."""
+    """In the folder itself, hidden files and all. `grep -r` has no order, so it is given names.
+
+    `rg` is told of the files that only GrepSeek leaves out.
+    """
+    left_out = [
+        "--glob=!/" + re.sub(r"[][{}*?\\ ]", r"\\\g<0>", name)
+        for name, why, _ in files.left_out()
+        if Why[why] in UNASKED or Why[why] is Why.Excluded
+    ]
+    if not any((above / name).exists() for above in (folder, *folder.parents) for name in (".git", ".jj")):
+        left_out.append("--no-require-git")
 
     def arrange(stage: Stage) -> list[Stage]:
         if stage.argv[0] == "rg":
-            return [replace(stage, argv=("rg", "--sort=path", *stage.argv[1:]))]
+            # The last glob that fits a file decides, so ours follow the command's.
+            end = stage.argv.index("--") if "--" in stage.argv else len(stage.argv)
+            argv = ("rg", "--sort=path", *stage.argv[1:end], *left_out, *stage.argv[end:])
+            return [replace(stage, argv=argv)]
         call = read_options(stage)
         if call.broken or not is_recursive_grep(call):
             return [stage, *(Stage((each.program,)) for each in in_stable_order(call, files)[1:])]

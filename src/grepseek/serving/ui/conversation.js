@@ -133,7 +133,7 @@ class Exchange {
     const heading = element("b", "", "Not found");
     this.answer.replaceChildren(...(isNotFound ? [element("div", "note not-found", heading, text)] : text));
     if (doubts.length) this.node.append(note("warning", "Not verified", ...doubts));
-    if (unread.length) this.node.append(note("warning", "Not read, and so not searched", ...unread));
+    if (unread.length) this.node.append(note("unread", "Not read, and so not searched", ...unread));
     const passageView = (source) => button("hit", (opener) => openEvidence(source, opener),
       source.number && element("span", "cite", source.number),
       element("b", "", source.place || source.title), element("small", "", source.excerpt));
