@@ -46,6 +46,19 @@ SECRET_FILES = {
     "logins.csv": f'"url","username","password","httpRealm"\n"https://a.example","ann","{MARK}9",""\n',
     "vault.json": json.dumps({"items": [{"login": {"username": "ann", "password": MARK}}]}, indent=2),
     "passwords.txt": f"bank {MARK}\n",
+    "My passwords 2023.txt": f"bank {MARK}\n",
+    "secrets/database": f"{MARK}\n",
+    "env.production": f"A={MARK}\n",
+    "variables.txt": f"DATABASE_URL=postgres://ann:{MARK}@db/app\r",
+    "setup.sh": f"#!/bin/sh\nset -e\nexport DB_PASS={MARK}\n",
+    "rclone.conf": f'[drive]\ntype = drive\ntoken = {{"access_token":"{BODY[0]}"}}\n',
+    "npmrc": f"//packages.example/:_authToken={MARK}\n",
+    "principal.json": json.dumps({"appId": "1", "password": MARK, "tenant": "2"}, indent=2),
+    "late.json": json.dumps({"items": [*[{"notes": "x" * 500}] * 90, {"login": {"password": MARK}}]}),
+    "sites.xml": f'<?xml version="1.0"?>\n<Server><Pass encoding="base64">{MARK}</Pass></Server>',
+    "web-key.json": json.dumps({"kty": "EC", "d": MARK}),
+    "old.go": "package old\n" + "".join(f"// {line}\n" for line in armoured().split("\n")),
+    "client.py": f'import shop\n\nshop.connect("sk_live_{BODY[0]}")\n',
 }
 """Each is left out whole."""
 
@@ -59,5 +72,17 @@ DOCUMENTS_WITH_SECRETS = {
     ),
     "key.eml": f"Subject: Key\n\nIt hums in the attic.\n\n{armoured()}\nRestart it on Sundays.\n",
     "accounts.xlsx": _sheet(["Site", "Username", "Password"], ["bank", "ann", MARK], ["shop", "ann", MARK]),
+    "export.xlsx": _sheet(["n", "url", "username", "password"], [1, None, None, MARK], [2, "a", "ann", MARK]),
 }
 """Their text is read, without the secret."""
+
+_AROUND = "It hums in the attic.\n\n{}\n\nRestart it on Sundays.\n"
+_ATTACHED = (
+    f"--b\nContent-Type: text/plain\nContent-Disposition: attachment; filename=prod.env\n\nA={MARK}\n--b--"
+)
+ONLY_AS_DOCUMENTS = {
+    "house.md": "# House\n\n" + _AROUND.format(f"| Site | Password |\n|-|-|\n| bank | {MARK} |"),
+    "house.html": _AROUND.format(f"<table><tr><th>URL<th>Password<tr><td>bank<td>{MARK}</table>"),
+    "attached.eml": f"Content-Type: multipart/mixed; boundary=b\n\n--b\n\n{_AROUND.format('')}{_ATTACHED}\n",
+}
+"""Their secrets show only once they are read as documents, which --raw does not do."""

@@ -107,7 +107,7 @@ def test_entries_that_are_unused_orphaned_or_unaccounted_for_are_dropped(tmp_pat
         os.utime(entry.folder / "sources.json", (then, then))
     shutil.rmtree(folders["gone"])
     write_folder(
-        cache, {f"trees/{'0' * 32}/1": "of another release", "documents/mine/a.md": "the user's own"}
+        cache, {f"trees/{'0' * 32}/{1:020}": "of another release", "documents/mine/a.md": "the user's own"}
     )
     open_corpus(folders["new"]).close()
     assert len([*cache.glob("documents/*"), *cache.glob("trees/*")]) == 4
@@ -135,6 +135,26 @@ def test_an_open_corpus_outlives_its_cache(notes):
     with open_corpus(notes) as corpus:
         grepseek.clear_cache()
         assert corpus.run("rg -c stay corpus.jsonl").stdout == b"2\n"
+
+
+def test_a_build_whose_cache_is_deleted_under_it_vouches_for_no_other_builds_file(notes, cache):
+    def delete_and_begin_another(done, total):
+        if not began:
+            began.append(entry := next(cache.glob("documents/*")))
+            shutil.rmtree(entry)
+            write_folder(entry, {".corpus.jsonl.partial": "half of a li"})
+
+    began = []
+    build = build_corpus(notes, on_progress=delete_and_begin_another)
+    assert began and build.corpus.read_bytes().count(b"\n") == build.passages == 3
+
+
+def test_only_our_own_files_are_ever_deleted(notes, cache):
+    mine = {f"documents/{'a' * 32}/contract.pdf": "mine", f"documents/{'b' * 32}": "mine"}
+    write_folder(cache, mine)
+    open_corpus(notes).close()
+    grepseek.clear_cache()
+    assert len(holding(cache, b"mine")) == 2
 
 
 def search(notes, prefix=(), **options):

@@ -9,7 +9,7 @@ import pytest
 import grepseek
 from grepseek.cli.main import main
 from tests.folders import write_folder
-from tests.marked_secrets import DOCUMENTS_WITH_SECRETS, MARK, SECRET_FILES, armoured
+from tests.marked_secrets import DOCUMENTS_WITH_SECRETS, MARK, ONLY_AS_DOCUMENTS, SECRET_FILES, armoured
 from tests.scripted import ScriptedModel, ScriptedServer, answer, call
 from tests.serving.test_mcp import session
 from tests.serving.test_ui import post, running
@@ -120,14 +120,16 @@ def test_each_is_named_as_left_out(home, raw, caplog):
     with grepseek.open_corpus(home, raw=raw) as corpus:
         left_out = dict(corpus.describe().left_out)
     assert left_out.keys() >= SECRET_FILES.keys() and not left_out.keys() & NOTES.keys()
-    assert "left out: Chrome Passwords.csv (it is a list of passwords)" in caplog.text
+    assert "left out: Chrome Passwords.csv (its name is that of a file of secrets)" in caplog.text
 
 
 def test_a_document_keeps_its_text_around_a_secret(tmp_path):
-    with grepseek.open_corpus(write_folder(tmp_path, DOCUMENTS_WITH_SECRETS)) as corpus:
+    with grepseek.open_corpus(
+        write_folder(tmp_path, files := DOCUMENTS_WITH_SECRETS | ONLY_AS_DOCUMENTS)
+    ) as corpus:
         text, left_out = corpus.run("cat corpus.jsonl").stdout.decode(), dict(corpus.describe().left_out)
-    assert text.count("It hums in the attic.") == text.count("Restart it on Sundays.") == 3
-    assert MARK not in text and left_out.keys() == DOCUMENTS_WITH_SECRETS.keys()
+    assert text.count("It hums in the attic.") == text.count("Restart it on Sundays.") == 6
+    assert MARK not in text and left_out.keys() == files.keys()
 
 
 ORDINARY = {
@@ -141,6 +143,11 @@ ORDINARY = {
     "secret-santa.csv": "name,gift\nAnn,tea\n",
     "wifi.csv": "network,password\nhome,tulip\n",
     "wifi password.txt": "password = tulip-42\n",
+    "wifi.txt": "SSID=Home\nPASSWORD=tulip-42\n",
+    "router.txt": "Network: Home\nPassword: tulip-42\n",
+    "Password policy.txt": "Make them long.\n",
+    "compose.yaml": "db:\n  password: ${DB_PASSWORD}\n  api_key: your-key-here\n",
+    "models.txt": "See sk-learn-based-classifier-for-the-year-2023.\n",
     "form.txt": "Give your email, password, and age.\nThen wait, please.\n",
     "en.json": '{"username": "User name", "password": "Password", "client_secret": "Client secret"}\n',
     "site.pem": "-----BEGIN CERTIFICATE-----\n" + "QUJD" * 16 + "\n-----END CERTIFICATE-----\n",
@@ -155,9 +162,11 @@ def test_a_file_that_only_speaks_of_secrets_is_read(tmp_path, raw):
         assert (corpus.describe().left_out, corpus.describe().unread) == ((), ())
 
 
-@pytest.mark.parametrize("name", ["id_rsa", "Chrome Passwords.csv", "prod.env", "my-project-4f1c.json"])
+@pytest.mark.parametrize(
+    "name", ["id_rsa", "Chrome Passwords.csv", "prod.env", "my-project-4f1c.json", "a.log"]
+)
 def test_naming_one_as_the_corpus_does_not_bring_it_back(tmp_path, name):
-    path = write_folder(tmp_path, SECRET_FILES) / name
+    path = write_folder(tmp_path, SECRET_FILES | {"a.log": f"started\n{armoured()}"}) / name
     with pytest.raises(grepseek.GrepSeekError, match="add --include"):
         grepseek.open_corpus(path)
     with grepseek.open_corpus(path, raw=True) as corpus:

@@ -30,6 +30,8 @@ pub struct Walk {
     pub failed: Vec<(OsString, i32)>,
     /// Where a new or changed file would change the rules, apart from the folders that were listed.
     pub outer_rules: Vec<OsString>,
+    /// Some file is listed that would be without any include.
+    pub has_usual_files: bool,
     /// The patterns from above that ignore all of the root were set aside.
     pub spared: bool,
 }
@@ -74,7 +76,7 @@ impl Route<'_> {
         let whole = [PathBuf::new()];
         let found = self.walk_below(&whole, false);
         // The user has asked for this folder, so a pattern from above that ignores all of it does not count.
-        if found.files.is_empty() { self.walk_below(&whole, true) } else { found }
+        if found.has_usual_files { found } else { self.walk_below(&whole, true) }
     }
 
     /// A root that is a file has the empty name.
@@ -122,6 +124,8 @@ struct Within {
     left_out: Option<Why>,
     /// The user has brought it back, so it is searched though programs wrote it.
     is_included: bool,
+    /// It would not have been entered without an include.
+    is_unusual: bool,
 }
 
 impl Walker<'_> {
@@ -139,11 +143,15 @@ impl Walker<'_> {
             false => folder.join(entry).symlink_metadata().is_ok(),
         };
         let of_run = has(RUN_MANIFEST).then(|| entries_of_run(&read(&folder.join(RUN_MANIFEST)))).flatten();
-        if !(name.as_os_str().is_empty() || within.is_included || within.left_out.is_some()) {
-            within.left_out = if of_run.is_some() { Some(Why::Run) } else { folders::by_entries(has) };
-            if let Some(why) = within.left_out.filter(|_| !self.route.globs.leads_through(name)) {
-                self.found.marked_folders.push(name.into());
-                return self.found.left_out.push((name.into(), why, true));
+        let marked = if of_run.is_some() { Some(Why::Run) } else { folders::by_entries(has) };
+        if let Some(why) = marked.filter(|_| !name.as_os_str().is_empty()) {
+            within.is_unusual = true;
+            if !within.is_included {
+                within.left_out = Some(why);
+                if !self.route.globs.leads_through(name, true) {
+                    self.found.marked_folders.push(name.into());
+                    return self.found.left_out.push((name.into(), why, true));
+                }
             }
         }
         if is_whole {
@@ -159,26 +167,30 @@ impl Walker<'_> {
                 .extend(paths.into_iter().enumerate().filter(is_outer).map(|(_, path)| path.into()));
         }
         let (rules, globs) = (self.rules_in_force(), self.route.globs);
+        let folder_name = name.file_name().unwrap_or_default();
         for (file_name, kind, wanted) in entries {
             let name = joined(name, &file_name);
             let is_folder = kind.is_dir();
             let path = if is_folder || !rules.is_empty() { joined(folder, &file_name) } else { "".into() };
             let is_included = globs.includes(&name, is_folder);
-            let usual = || {
-                let mut verdicts =
-                    rules.iter().map(|&(at, of)| self.levels[at].rules[of].matched(&path, is_folder));
-                match verdicts.find(|verdict| !verdict.is_none()) {
-                    Some(Match::Ignore(_)) => Some(Why::Ignored),
-                    Some(_) if self.route.as_ripgrep => None,
-                    _ => file_name.as_encoded_bytes().starts_with(b".").then_some(Why::Hidden),
-                }
+            let mut verdicts =
+                rules.iter().map(|&(at, of)| self.levels[at].rules[of].matched(&path, is_folder));
+            let as_ripgrep = match verdicts.find(|verdict| !verdict.is_none()) {
+                Some(Match::Ignore(_)) => Some(Why::Ignored),
+                Some(_) if self.route.as_ripgrep => None,
+                _ => file_name.as_encoded_bytes().starts_with(b".").then_some(Why::Hidden),
             };
-            let by_name = || match is_folder {
-                true => folders::by_name(folder, &file_name).filter(|_| !(is_included || within.is_included)),
-                false => credentials::by_name(&file_name).filter(|_| !globs.includes_credentials(&name)),
+            let by_name = match is_folder {
+                true => folders::by_name(folder, &file_name),
+                false => credentials::by_name(folder_name, &file_name),
             };
+            let is_unusual = within.is_unusual || as_ripgrep.or(by_name).is_some();
+            let by_name = by_name.filter(|_| match is_folder {
+                true => !(is_included || within.is_included),
+                false => !globs.includes_credentials(&name),
+            });
             let is_of_run = of_run.iter().flatten().any(|written| file_name == **written);
-            let why = if is_of_run {
+            let own = if is_of_run {
                 Some(Why::Run)
             } else if self.route.root.questions.contains(&name) {
                 Some(Why::Questions)
@@ -186,15 +198,16 @@ impl Walker<'_> {
                 Some(Why::Cache)
             } else if globs.excludes(&name, is_folder) {
                 Some(Why::Excluded)
-            } else if is_included {
-                by_name()
             } else {
-                within.left_out.or_else(usual).or_else(by_name)
+                as_ripgrep.filter(|_| !is_included).or(by_name)
             };
-            let may_enter = |why| !is_of_run && why != Why::Cache && globs.leads_through(&name);
+            let why = own.or(within.left_out.filter(|_| !is_included));
+            let may_enter =
+                |why| !is_of_run && why != Why::Cache && globs.leads_through(&name, own.is_some());
+            self.found.has_usual_files |= kind.is_file() && !is_unusual;
             if is_folder && why.is_none_or(may_enter) {
-                let within = Within { left_out: why, is_included: is_included || within.is_included };
-                self.visit(&path, &name, wanted, within);
+                let is_included = is_included || within.is_included;
+                self.visit(&path, &name, wanted, Within { left_out: why, is_included, is_unusual });
             } else if let Some(why) = why {
                 self.found.left_out.push((name.into(), why, is_folder));
             } else if !kind.is_file() {

@@ -190,8 +190,11 @@ def check_glob(glob: str) -> None:
 def credentials_in(paths: Sequence[str | Path]) -> list[str | None]:
     """For each file whose content is credentials, the name of its `Why`."""
 
-def private_keys_in(text: bytes) -> list[tuple[int, int]]:
-    """The start and the end of each."""
+def credentials_of(name: str, content: bytes) -> str | None:
+    """The same, by a file's name too."""
+
+def keys_in(text: bytes) -> list[tuple[int, int]]:
+    """The start and the end of each private key or token."""
 
 def are_password_columns(names: Sequence[str]) -> bool: ...
 def holds_rules(name: str) -> bool:

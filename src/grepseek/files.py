@@ -1,5 +1,6 @@
 """Writing files safely when a process may be killed, or run twice."""
 
+import errno
 import fcntl
 import logging
 import os
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from grepseek.errors import GrepSeekError
+
+_log = logging.getLogger(__name__)
 
 
 class Busy(GrepSeekError):
@@ -34,15 +37,28 @@ def partial_path(path: Path) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file that takes the name `path` only once it is whole. For one writer at a time."""
-    partial = partial_path(path)
+    partial, is_ours = partial_path(path), True
     try:
         with naming(path), partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+            # If the folder was deleted meanwhile, another writer's half of a file may have this name.
+            if not (is_ours := is_named(file.fileno(), partial)):
+                raise FileNotFoundError(errno.ENOENT, "it was deleted while it was being written")
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    except BaseException:
+        if is_ours:
+            partial.unlink(missing_ok=True)
+        raise
+
+
+def is_named(descriptor: int, path: Path) -> bool:
+    """Whether an open file still has this name."""
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except FileNotFoundError:
+        return False
 
 
 @contextmanager
@@ -53,16 +69,20 @@ def sole_writer(folder: Path, *, wait: bool = False) -> Iterator[None]:
     """
     if folder.is_file():
         raise GrepSeekError(f"{folder} is a file, and a folder is needed")
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Busy(f"another grepseek is writing to {folder}") from None
-        except OSError as error:
-            # Some cluster file systems are mounted without locks.
-            logging.getLogger(__name__).warning("cannot lock %s (%s): start no second writer", folder, error)
-        yield
+    while True:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / ".lock").open("a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise Busy(f"another grepseek is writing to {folder}") from None
+            except OSError as error:
+                # Some cluster file systems are mounted without locks.
+                _log.warning("cannot lock %s (%s): start no second writer", folder, error)
+            # The last holder may have deleted the folder.
+            if is_named(lock.fileno(), folder / ".lock"):
+                yield
+                return
 
 
 def copy_bytes(source: BinaryIO, target: BinaryIO, count: int) -> None:

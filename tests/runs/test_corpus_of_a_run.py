@@ -84,6 +84,40 @@ def test_a_run_may_not_hide_the_documents_of_its_folder(home):
         evaluate(Agent(corpus, ScriptedModel(SCRIPT)), "q.csv", "out")
 
 
+def test_a_run_in_the_corpus_itself_may_not_hide_a_folder_that_has_its_sets_name(home):
+    with (
+        open_corpus(write_folder(home, {"q/a.md": "Dear Ann"})) as corpus,
+        pytest.raises(GrepSeekError, match=r"a\.md"),
+    ):
+        evaluate(Agent(corpus, ScriptedModel(SCRIPT)), "q.csv", ".")
+
+
+def test_a_run_keeps_its_corpus_while_others_open_the_folder(tmp_path):
+    notes = (
+        write_folder(tmp_path, {"q.csv": f"{QUESTIONS}And then?,x\n", "notes/a.md": "It ends in June."})
+        / "notes"
+    )
+
+    def script(messages):
+        if len(messages) > 2:
+            return answer("June")
+        write_folder(notes, {"a.md": "It ends in July."})
+        open_corpus(tmp_path, raw=True).close()
+        with open_corpus(notes) as other:
+            assert b"July" in other.run("cat corpus.jsonl").stdout
+        return call("cat corpus.jsonl")
+
+    with open_corpus(notes) as corpus:
+        evaluate(Agent(corpus, ScriptedModel(script)), tmp_path / "q.csv", tmp_path / "run", parallel=1)
+    assert [
+        "in June" in row["messages"][3]["content"] for row in records(tmp_path / "run/q/predictions.jsonl")
+    ] == [True] * 2
+    with open_corpus(notes) as corpus:
+        assert corpus.path.read_bytes().count(b"July") == 1
+    entries = [entry.folder for entry in grepseek.cache_entries() if notes in entry.sources]
+    assert not any(b"June" in (folder / "corpus.jsonl").read_bytes() for folder in entries)
+
+
 def test_made_questions_stay_outside_a_corpus_that_is_already_open(home):
     with open_corpus(".") as corpus, pytest.raises(GrepSeekError, match="inside the corpus"):
         grepseek.make_questions(corpus, "made", teacher=ScriptedModel([]))
@@ -166,3 +200,13 @@ def test_a_run_with_no_digest_goes_by_the_times_once(run, tmp_path, location, fi
     edit_the_middle(tmp_path / file)
     with pytest.raises(GrepSeekError, match="the corpus has other"):
         run(location)
+
+
+def test_a_run_with_no_digest_is_not_tied_to_a_folder_that_was_named_by_mistake(run, tmp_path):
+    write_folder(tmp_path, {"other/a.md": "Another"})
+    run("notes")
+    stored = json.loads((path := tmp_path / "run/run.json").read_text())
+    del stored["settings"]["corpus"]["documents_sha256"], stored["settings"]["corpus"]["text_xxh3"]
+    path.write_text(json.dumps(stored))
+    run("other")
+    assert json.loads(path.read_text()) == stored

@@ -9,6 +9,7 @@ import pytest
 import grepseek
 from grepseek import Browser, GrepSeekError, open_corpus
 from grepseek.cli.main import main
+from grepseek.corpus.documents.build import build_corpus
 from tests.folders import write_folder
 from tests.marked_secrets import armoured
 from tests.serving.server import Server
@@ -67,7 +68,9 @@ ALL = {"a.md", "b.txt", "drafts/c.md", "drafts/final.md", "sub/drafts/d.md", "[o
         (["notes/sub/drafts", "./a.md"], [], {"sub/drafts/d.md", "a.md"}, set()),
         (["{here}/notes/b.txt", "[old] e.md"], [], {"b.txt", "[old] e.md"}, set()),
         (["/drafts/"], ["drafts/final.md"], {"drafts/c.md"}, set()),
-        (["*.*"], ["*.txt"], ALL - {"b.txt"}, set()),
+        (["*"], ["c.md"], ALL - {"drafts/c.md"}, set()),
+        (["B.TXT"], [], {"b.txt"}, set()),
+        ([], ["*/**/*.js", "env/**/a"], set(), {"env/bin/a"}),
         (["a.md"], ["*.md"], {"a.md"}, {"ignored.md"}),
         ([], ["keys/test.pem"], set(), {"keys/test.pem"}),
         ([], ["*.pem", "*.env"], set(), {"keys/test.pem", "prod.env"}),
@@ -115,9 +118,33 @@ def test_a_glob_that_could_do_nothing_is_refused(tmp_path, monkeypatch, location
         open_corpus(location, **globs)
 
 
-def test_leaving_out_a_file_reads_no_other_again(tmp_path):
-    from grepseek.corpus.documents.build import build_corpus
+@both_ways
+def test_an_exclude_that_matches_nothing_is_said(tmp_path, caplog, raw):
+    searched(folder_of(tmp_path, "drafts/a.md", "b.md"), raw, exclude=["drafts/", "draft"])
+    assert [line for line in caplog.messages if "matches no" in line] == [
+        "--exclude 'draft' matches no file or folder that would be searched"
+    ]
 
+
+@both_ways
+def test_one_of_several_folders_can_be_excluded(tmp_path, raw):
+    folder_of(tmp_path, "drafts/deep/a.md", "final/b.md")
+    assert searched([tmp_path / "drafts", tmp_path / "final"], raw, exclude="drafts/") == {"final/b.md"}
+
+
+@both_ways
+def test_an_include_takes_nothing_from_a_folder_that_is_ignored_from_above(tmp_path, raw):
+    write_folder(folder_of(tmp_path, "data/a.md", "data/.todo", ".git/HEAD"), {".gitignore": "data/*"})
+    assert searched(tmp_path / "data", raw, include=".todo") == {"a.md", ".todo"}
+
+
+def test_the_corpus_is_not_taken_for_an_ignored_file_of_its_name(tmp_path):
+    write_folder(folder_of(tmp_path, "a.md", "corpus.jsonl"), {".gitignore": "*.jsonl"})
+    with open_corpus(tmp_path) as corpus:
+        assert corpus.run("awk 1 corpus.jsonl").notice == ""
+
+
+def test_leaving_out_a_file_reads_no_other_again(tmp_path):
     folder_of(tmp_path, "a.md", "b.md", "c.md")
     builds = [build_corpus(tmp_path), build_corpus(tmp_path, exclude="b.md"), build_corpus(tmp_path)]
     assert [(build.read, build.passages) for build in builds] == [(3, 3), (0, 2), (0, 3)]

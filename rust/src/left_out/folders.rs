@@ -55,7 +55,10 @@ pub fn by_name(parent: &Path, name: &OsStr) -> Option<Why> {
     if DEPENDENCIES.iter().any(|known| name == *known) {
         return Some(Why::Dependencies);
     }
-    if name == "__pycache__" || name.as_encoded_bytes().ends_with(b".egg-info") {
+    if name == "__pycache__" {
+        return Some(Why::Bytecode);
+    }
+    if name.as_encoded_bytes().ends_with(b".egg-info") {
         return Some(Why::BuildOutput);
     }
     let (_, files, why) = BESIDE.iter().find(|(known, ..)| name == *known)?;

@@ -12,8 +12,8 @@ struct Glob {
     matcher: Gitignore,
     /// How many characters it spells out. Of an exclude and an include, the one with more decides.
     detail: usize,
-    /// The folders on its way, if it is a path.
-    way: Vec<Gitignore>,
+    /// The folders on its way, if it is a path, and whether it spells out the name of each.
+    way: Vec<(Gitignore, bool)>,
     names_hidden: bool,
     is_broad: bool,
 }
@@ -26,13 +26,19 @@ pub struct Globs {
 
 impl Globs {
     pub fn new(exclude: &[String], include: &[String]) -> Result<Globs, ignore::Error> {
-        let compile = |globs: &[String]| globs.iter().map(|glob| Glob::new(glob)).collect::<Result<_, _>>();
-        Ok(Globs { exclude: compile(exclude)?, include: compile(include)? })
+        let compile = |globs: &[String], any_case| {
+            globs.iter().map(|glob| Glob::new(glob, any_case)).collect::<Result<_, _>>()
+        };
+        // A slip of case must not have a private file searched.
+        Ok(Globs { exclude: compile(exclude, true)?, include: compile(include, false)? })
     }
 
     pub fn excludes(&self, name: &Path, is_folder: bool) -> bool {
         let most_detail = |globs| fitting(globs, name, is_folder).map(|glob| glob.detail).max();
-        most_detail(&self.exclude).is_some_and(|detail| Some(detail) >= most_detail(&self.include))
+        // Excluding `*` to include `*.md` means the Markdown of every folder.
+        let least = (is_folder && !self.include.is_empty()) as usize;
+        most_detail(&self.exclude)
+            .is_some_and(|detail| detail >= least && Some(detail) >= most_detail(&self.include))
     }
 
     /// As in a shell, only a glob that starts with a dot fits a hidden name.
@@ -44,9 +50,10 @@ impl Globs {
         self.including(name, false).any(|glob| !glob.is_broad)
     }
 
-    /// Whether an include spells out a path through this folder.
-    pub fn leads_through(&self, folder: &Path) -> bool {
-        self.include.iter().flat_map(|glob| &glob.way).any(|way| way.matched(folder, true).is_ignore())
+    /// Whether an include has a path through this folder. With `by_name`, a wildcard does not count.
+    pub fn leads_through(&self, folder: &Path, by_name: bool) -> bool {
+        let mut ways = self.include.iter().flat_map(|glob| &glob.way);
+        ways.any(|(way, is_named)| (*is_named || !by_name) && way.matched(folder, true).is_ignore())
     }
 
     fn including<'a>(&'a self, name: &'a Path, is_folder: bool) -> impl Iterator<Item = &'a Glob> {
@@ -60,14 +67,18 @@ fn fitting<'a>(globs: &'a [Glob], name: &'a Path, is_folder: bool) -> impl Itera
 }
 
 impl Glob {
-    fn new(written: &str) -> Result<Glob, ignore::Error> {
+    fn new(written: &str, any_case: bool) -> Result<Glob, ignore::Error> {
         let path = written.trim_end_matches('/');
         let last = path.rsplit('/').next().unwrap_or_default();
         let ends = path.match_indices('/').map(|(at, _)| at).filter(|&at| at > 0 && !path.starts_with("**"));
-        let way = ends.map(|end| matcher(&format!("/{}", path[..end].trim_start_matches('/'))));
-        let own = matcher(last)?;
+        let way = ends.map(|end| {
+            let folder = path[..end].trim_start_matches('/');
+            let is_named = !folder.rsplit('/').next().unwrap_or_default().contains(['*', '?']);
+            matcher(&format!("/{folder}"), any_case).map(|way| (way, is_named))
+        });
+        let own = matcher(last, any_case)?;
         Ok(Glob {
-            matcher: matcher(written)?,
+            matcher: matcher(written, any_case)?,
             detail: path.chars().filter(|one| !"*?/".contains(*one)).count(),
             way: way.collect::<Result<_, _>>()?,
             names_hidden: last.starts_with('.'),
@@ -78,8 +89,8 @@ impl Glob {
     }
 }
 
-fn matcher(glob: &str) -> Result<Gitignore, ignore::Error> {
+fn matcher(glob: &str, any_case: bool) -> Result<Gitignore, ignore::Error> {
     // An ignore file would take these for a comment and an exception.
     let escape = if glob.starts_with(['#', '!']) { "\\" } else { "" };
-    GitignoreBuilder::new("").add_line(None, &format!("{escape}{glob}"))?.build()
+    GitignoreBuilder::new("").case_insensitive(any_case)?.add_line(None, &format!("{escape}{glob}"))?.build()
 }

@@ -4,6 +4,7 @@ pub mod credentials;
 pub mod folders;
 mod globs;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 pub use globs::Globs;
@@ -20,13 +21,16 @@ pub enum Why {
     Unlistable,
     Dependencies,
     BuildOutput,
+    Bytecode,
     Run,
     Questions,
     PrivateKey,
-    /// Other text, with a private key somewhere in it.
+    /// Other text, with a private key or a token somewhere in it.
     HoldsKey,
+    HoldsPasswords,
     Credentials,
     Passwords,
+    SecretName,
 }
 
 #[cfg(feature = "python")]
@@ -67,7 +71,8 @@ impl Root {
         } else if globs.excludes(name, false) {
             Some(Why::Excluded)
         } else {
-            credentials::by_name(name.as_os_str()).filter(|_| !globs.includes_credentials(name))
+            credentials::by_name(OsStr::new(""), name.as_os_str())
+                .filter(|_| !globs.includes_credentials(name))
         }
     }
 }

@@ -37,8 +37,13 @@ pub fn credentials_in(py: Python, paths: Vec<PathBuf>) -> Vec<Option<Why>> {
 }
 
 #[pyfunction]
-pub fn private_keys_in(text: &[u8]) -> Vec<(usize, usize)> {
-    credentials::private_keys_in(text).map(|key| (key.start, key.end)).collect()
+pub fn credentials_of(name: PathBuf, bytes: &[u8]) -> Option<Why> {
+    credentials::by_name("".as_ref(), name.as_os_str()).or_else(|| credentials::in_bytes(bytes))
+}
+
+#[pyfunction]
+pub fn keys_in(text: &[u8]) -> Vec<(usize, usize)> {
+    credentials::keys_in(text).map(|key| (key.start, key.end)).collect()
 }
 
 #[pyfunction]

@@ -174,7 +174,7 @@ mod _native {
     use super::assist::{Term, branches, count_words, fold_spelling};
     #[pymodule_export]
     use super::left_out::{
-        are_password_columns, check_glob, credentials_in, holds_rules, private_keys_in, walk,
+        are_password_columns, check_glob, credentials_in, credentials_of, holds_rules, keys_in, walk,
     };
     #[pymodule_export]
     use super::rank::{Cover, Lookup, Wording, feature_names, is_english, weigh_words};

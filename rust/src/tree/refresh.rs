@@ -90,10 +90,13 @@ impl Tree {
             let name = name.strip_prefix(root).expect("it is below the root");
             part_of(wanted, name).is_none()
         };
-        let has_files = !walk.files.is_empty();
+        let has_files = walk.has_usual_files;
+        // The tree does not know which of its files an include brought back.
+        let has_others =
+            || route.root.include.is_empty() && self.files.below(root).any(|(name, _)| is_outside(name));
         let walk = match self.spared[index] {
             true if !has_files => route.walk_below(wanted, true),
-            false if has_files || self.files.below(root).any(|(name, _)| is_outside(name)) => walk,
+            false if has_files || has_others() => walk,
             _ => return None,
         };
         // A folder on the way has become unreadable, so more has changed than was asked about.

@@ -1,20 +1,22 @@
 """The parts of the cache that are made from a user's files. Each is a folder that records its sources."""
 
+import fcntl
 import hashlib
 import json
 import os
 import re
 import shutil
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import BinaryIO, Literal, get_args
 
 from grepseek.cache import cache_dir
 from grepseek.cache.manifest import Stamp, stamp_of
-from grepseek.files import naming
+from grepseek.files import naming, sole_writer
 
 Kind = Literal["documents", "trees", "sketches", "shards"]
 
@@ -25,6 +27,8 @@ RECORD = "sources.json"
 
 # GREPSEEK_CACHE may name a folder that has a `documents` of the user's own.
 _OUR_NAME = re.compile(r"[0-9a-f]{32}(\.sketch(\.part)?)?")
+_OUR_FILE = re.compile(r"\.?(corpus|manifest|sources|files|list|held|\d{20})(\.\w+)*|\d+-\d+-\d+")
+_HELD = ".held"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,8 @@ class CacheEntry:
     """The folders and files that it was made from, and what the corpus calls each."""
     last_used: float
     """In seconds since 1970."""
+    choices: str = ""
+    """Any encoding and globs that it was made with, in words."""
     source_stamp: Stamp | None = None
     """For a copy of one file, the state that was copied."""
 
@@ -53,23 +59,45 @@ def entry_folder(kind: Kind, *key: object) -> Path:
     return cache_dir().absolute() / kind / digest[:32]
 
 
-def make_entry(folder: Path, sources: Mapping[Path, str], source_stamp: Stamp | None = None) -> None:
+def make_entry(
+    folder: Path, sources: Mapping[Path, str], source_stamp: Stamp | None = None, choices: str = ""
+) -> None:
     """Call it before writing there. Only its owner can read the folder, since it holds their text."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.chmod(0o700)
     named = {str(path): name for path, name in sources.items()}
-    record = json.dumps({"sources": named, "source_stamp": source_stamp}).encode()
+    record = json.dumps({"sources": named, "choices": choices, "source_stamp": source_stamp}).encode()
     with suppress(OSError):
         if (folder / RECORD).read_bytes() == record:
             return mark_used(folder)
-    with naming(folder / RECORD):
-        (folder / RECORD).touch(mode=0o600)
-        (folder / RECORD).write_bytes(record)
+    # No lock is held yet, and an entry with half a record would be taken for litter.
+    with naming(folder / RECORD), tempfile.NamedTemporaryFile(dir=folder.parent, delete=False) as draft:
+        draft.write(record)
+    Path(draft.name).replace(folder / RECORD)
     return None
 
 
 def mark_used(folder: Path) -> None:
     with suppress(OSError):  # A cache may be read-only.
         os.utime(folder / RECORD)
+
+
+def hold(folder: Path) -> BinaryIO | None:
+    """Keep builds and purges from changing an entry, until the result is closed."""
+    with suppress(OSError):  # Nothing changes in a read-only cache.
+        lock = (folder / _HELD).open("ab")
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        return lock
+    return None
+
+
+def is_held(folder: Path) -> bool:
+    try:
+        with (folder / _HELD).open("rb+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def cache_entries() -> list[CacheEntry]:
@@ -84,10 +112,9 @@ def cache_entries() -> list[CacheEntry]:
     kept = []
     for kind, folder in _folders():
         entry = _read(kind, folder)
-        if entry is not None and _is_wanted(entry):
+        if entry is not None and (_is_wanted(entry) or is_held(folder)):
             kept.append(entry)
-        # One that has no more than its record yet is being made by another process.
-        elif entry is not None or folder.is_file() or set(_names_in(folder)) - {RECORD}:
+        elif entry is not None or _is_litter(kind, folder):
             with suppress(OSError):
                 delete(folder)
     return sorted(kept, key=lambda entry: -entry.last_used)
@@ -98,12 +125,13 @@ def clear_cache(path: str | os.PathLike[str] | None = None) -> int:
 
     With no `path`, it deletes them all, and the questions that `chat` recalls. Downloads are kept.
     """
-    top = Path("/") if path is None else Path(path).expanduser().resolve()
+    top = Path("/") if path is None else Path(os.path.expanduser(path)).resolve()  # noqa: PTH111
     freed = 0
     for entry in cache_entries():
         if entry.overlaps(top):
             freed += entry.size
-            delete(entry.folder)
+            with sole_writer(entry.folder, wait=True):
+                delete(entry.folder)
     if path is None:
         (cache_dir() / CHAT_HISTORY).unlink(missing_ok=True)
     cache_entries()  # Shards may have been copied from a corpus that is now gone.
@@ -137,9 +165,17 @@ def _read(kind: Kind, folder: Path) -> CacheEntry | None:
     try:
         record, used = json.loads((folder / RECORD).read_bytes()), (folder / RECORD).stat().st_mtime
         sources = {Path(path): name for path, name in record["sources"].items()}
-        return CacheEntry(folder, kind, sources, used, record["source_stamp"])
+        return CacheEntry(folder, kind, sources, used, record["choices"], record["source_stamp"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
+
+
+def _is_litter(kind: Kind, path: Path) -> bool:
+    """Whether it is ours, though it has no record. An empty folder is about to get one."""
+    if path.suffix:
+        return kind == "sketches"
+    names = [name for name in _names_in(path) if name != ".lock"]
+    return bool(names) and all(map(_OUR_FILE.fullmatch, names)) and _read(kind, path) is None
 
 
 def _is_wanted(entry: CacheEntry) -> bool:

@@ -30,5 +30,6 @@ def run(args: argparse.Namespace) -> int:
         write(f"{'LAST USED':<18}{'SIZE':>10}  {'KIND':<11}SOURCE\n")
     for entry in entries:
         used, sources = datetime.fromtimestamp(entry.last_used), ", ".join(map(str, entry.sources))
+        sources += f" ({entry.choices})" if entry.choices else ""
         write(f"{used:%Y-%m-%d %H:%M}  {readable_size(entry.size):>10}  {_KINDS[entry.kind]:<11}{sources}\n")
     return 0

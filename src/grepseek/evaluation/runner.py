@@ -73,7 +73,7 @@ def evaluate(
             _log.warning(
                 "warning: %s has no gold answers, so it is not scored; %s", each.name, WHERE_GOLD_GOES
             )
-    check_run_folder(folder, agent.corpus)
+    check_run_folder(folder, agent.corpus, [each.name for each in sets])
     keep_questions_out(agent.corpus, sets)
     earlier = stored_settings(folder) if resume else {}
     defaults = Settings(temperature=PAPER_TEMPERATURE)

@@ -41,12 +41,19 @@ def keep_questions_out(searcher: Searcher, sets: Iterable[QuestionSet]) -> None:
             )
 
 
-def check_run_folder(folder: Path, searcher: Searcher) -> None:
-    """A run's folder is left out of every corpus above it, and must take no document with it."""
-    real = folder.resolve()
-    if (folder / MANIFEST).exists() or not any(top in real.parents for top in _sources(searcher)):
+def check_run_folder(folder: Path, searcher: Searcher, written: Sequence[str] = ()) -> None:
+    """A run's folder is left out of every corpus above it, and must take no document with it.
+
+    If it is the corpus itself, only the folders that are `written` in it are left out.
+    """
+    if (folder / MANIFEST).exists():
         return
-    for parent, folders, files in os.walk(real):
+    if folder.resolve() in _sources(searcher):
+        for name in written:
+            check_run_folder(folder / name, searcher)
+    if not any(top in folder.resolve().parents for top in _sources(searcher)):
+        return
+    for parent, folders, files in os.walk(folder):
         folders[:] = [
             name for name in folders if not Path(parent, name, MANIFEST).exists() and name[0] != "."
         ]

@@ -65,6 +65,15 @@ class Fingerprint:
             )
         return ""
 
+    def to_store_after(self, earlier: Mapping[str, Any]) -> Mapping[str, Any]:
+        """For a resumed run. One that went by times alone is not tied to what may be another corpus."""
+        has_digest = _DOCUMENTS in earlier or _TEXT in earlier
+        return (
+            earlier
+            if has_digest or any(earlier.get(key) != each for key, each in self.outline.items())
+            else self.stored
+        )
+
     def _newer_than(self, manifest: Path) -> str:
         identity = self.identity
         return identity.newest if identity and identity.changed_at > manifest.stat().st_mtime else ""

@@ -71,12 +71,14 @@ def claim_run_folder(
             before |= {"corpus": corpus.stored} if corpus else {}
             if changes := [*filter(None, [change]), *_changes(before, manifest["settings"])]:
                 raise OtherSettings(f"cannot resume {folder} with other settings: {'; '.join(changes)}")
+            if corpus:
+                manifest["settings"]["corpus"] = corpus.to_store_after(
+                    earlier["settings"].get("corpus") or {}
+                )
             if now:
                 write_json(folder / MANIFEST, manifest)
-            elif corpus and corpus.stored.keys() - earlier["settings"].get("corpus", {}).keys():
-                # From now on the run knows its corpus by a digest.
-                earlier["settings"]["corpus"] = corpus.stored
-                write_json(folder / MANIFEST, earlier)
+            elif (known := manifest["settings"].get("corpus")) != earlier["settings"].get("corpus"):
+                write_json(folder / MANIFEST, earlier | {"settings": earlier["settings"] | {"corpus": known}})
         yield
 
 

@@ -13,10 +13,10 @@ from grepseek.errors import GrepSeekError
 from grepseek.search.background_build import BackgroundBuild
 from grepseek.search.command import Refusal
 from grepseek.search.deadline import Deadline, OutOfTime
-from grepseek.search.folder_walk import Globs, Locations, Root, chosen_roots, without_questions
+from grepseek.search.folder_walk import Globs, Locations, Root, as_globs, chosen_roots, without_questions
 from grepseek.search.forks import renewed_in_children
 from grepseek.search.identity import Identity, identity_of_documents
-from grepseek.search.left_out import Reasons, Why, explain_missing, warn_of_left_out
+from grepseek.search.left_out import Reasons, Why, explain_missing, warn_of_idle_excludes, warn_of_left_out
 from grepseek.search.result import (
     CORPUS_NAME,
     DEFAULT_MAX_BYTES,
@@ -36,7 +36,18 @@ from grepseek.search.tree.names import expand
 from grepseek.search.tree.plan import plan_in_folder
 
 _SHARE_DONE = "{l_bar}{bar}| {elapsed}<{remaining}"
-_NOT_PLAIN_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".epub")
+_NOT_PLAIN_TEXT: tuple[str, ...] = (
+    ".pdf",
+    ".docx",
+    ".xlsx",
+    ".pptx",
+    ".odt",
+    ".epub",
+    ".xlsm",
+    ".ods",
+    ".odp",
+)
+_NOT_PLAIN_TEXT += (".doc", ".xls", ".ppt", ".msg", ".pages", ".numbers")
 _NOT_CONVERTED = "--raw does not read PDF or office files"
 _log = logging.getLogger(__name__)
 
@@ -57,6 +68,7 @@ class Folder(OpenSearcher):
         self._open_tree: LiveTree | None = LiveTree(roots, use_pack=sketch)
         self._background: BackgroundBuild | None = None
         self._has_run = self._has_warned = False
+        self._exclude = as_globs(exclude)
         self.renew_after_fork()
         renewed_in_children(self)
 
@@ -185,6 +197,7 @@ class Folder(OpenSearcher):
         if not self._has_warned:
             self._has_warned, described = True, self._description_of(files)
             warn_of_left_out(described.left_out)
+            warn_of_idle_excludes(self._exclude, described.left_out)
             if packed := [name for name, why in described.unread if why != Why.Unlistable]:
                 more = f" and {len(packed) - 1:,} more" if len(packed) > 1 else ""
                 _log.warning("%s: %r%s. Without it they are read", _NOT_CONVERTED, packed[0], more)

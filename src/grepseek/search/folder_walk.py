@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +81,9 @@ def chosen_roots(locations: Locations, exclude: Globs = (), include: Globs = ())
         for name, given in (("exclude", exclude), ("include", include))
     )
     return [
-        replace(root, exclude=_within(root, excluded), include=_within(root, included))
+        replace(
+            root, exclude=_within(root, excluded) + _whole(root, excluded), include=_within(root, included)
+        )
         for root in roots_of(locations)
     ]
 
@@ -96,10 +99,22 @@ def without_questions(roots: Sequence[Root], files: Sequence[Path]) -> list[Root
     return [replace(root, questions=below(root)) for root in roots]
 
 
+def choices_of(roots: Sequence[Root], encoding: str | None = None) -> str:
+    """What tells this way of opening them from the usual one, in words."""
+    chosen = {
+        "encoding": [encoding] if encoding else [],
+        "exclude": [glob for root in roots for glob in (*root.exclude, *root.questions)],
+        "include": [glob for root in roots for glob in root.include],
+    }
+    return "; ".join(f"{name} {' '.join(dict.fromkeys(values))}" for name, values in chosen.items() if values)
+
+
+def as_globs(globs: Globs) -> list[str]:
+    return [os.fspath(glob) for glob in ([globs] if isinstance(globs, str | os.PathLike) else globs)]
+
+
 def _checked(setting: str, globs: Globs) -> list[str]:
-    given = [globs] if isinstance(globs, str | os.PathLike) else globs
-    checked = [os.fspath(glob) for glob in given]
-    for glob in checked:
+    for glob in (checked := as_globs(globs)):
         try:
             if not glob.strip("/. ") or glob.startswith("!"):
                 raise ValueError("it must name files or folders, with no ! before it")
@@ -121,9 +136,22 @@ def _within(root: Root, globs: list[str]) -> tuple[str, ...]:
         for path, start in ((below, Path()), (typed, top), (below, Path(root.name))):
             if path.is_relative_to(start) and path != start:
                 found.add(f"/{path.relative_to(start)}{'/' if glob.endswith('/') else ''}")
+    found = {glob for glob in found if glob == glob.encode(errors="replace").decode()}
     # A file may be called "[draft] plan.md".
     literal = {re.sub(r"[][{}]", r"\\\g<0>", glob) for glob in found if "\\" not in glob}
     return tuple(sorted(found | literal))
+
+
+def _whole(root: Root, excluded: list[str]) -> tuple[str, ...]:
+    """A glob for everything, if one of several folders is itself excluded."""
+    names = (root.name.lower(), root.path.name.lower())
+    fits = (
+        os.path.realpath(glob) == str(root.path)
+        or any(fnmatchcase(name, glob.rstrip("/").lower()) for name in names)
+        for glob in excluded
+        if glob.strip("*/")
+    )
+    return ("/**",) if root.name and root.path.is_dir() and any(fits) else ()
 
 
 def roots_of(locations: Locations) -> list[Root]:

@@ -9,8 +9,9 @@ from grepseek._native import HandOver as HandOver
 from grepseek._native import Search as Search
 from grepseek._native import are_password_columns as are_password_columns
 from grepseek._native import credentials_in as credentials_in
+from grepseek._native import credentials_of as credentials_of
 from grepseek._native import holds_rules as holds_rules
-from grepseek._native import private_keys_in as private_keys_in
+from grepseek._native import keys_in as keys_in
 from grepseek._native import stamps_of as stamps_of
 from grepseek._native import threads as threads
 from grepseek.search.mapped_file import Snapshot

@@ -19,7 +19,7 @@ Reasons = Sequence[tuple[str, str]]
 
 
 class Why(StrEnum):
-    """All but the last three have the names that the kernel gives them."""
+    """All but the last four have the names that the kernel gives them."""
 
     Hidden = "it is hidden"
     Ignored = "an ignore file such as .gitignore names it"
@@ -30,19 +30,25 @@ class Why(StrEnum):
     Unlistable = "it cannot be listed"
     Dependencies = "it holds a project's dependencies"
     BuildOutput = "it holds a project's build output"
+    Bytecode = "it holds Python's compiled files"
     Run = "a grepseek run wrote it"
     Questions = "it holds the questions of this run"
     PrivateKey = "it is a private key"
-    HoldsKey = "it holds a private key"
+    HoldsKey = "it holds a private key or a token"
+    HoldsPasswords = "it holds a table of passwords"
     Credentials = "it holds credentials"
     Passwords = "it is a list of passwords"
-    KeyInDocument = "only the private key in it"
+    SecretName = "its name is that of a file of secrets"
+    KeyInDocument = "only the private key or token in it"
     PasswordRows = "only its rows of passwords"
+    SecretAttachment = "only the credentials that are attached to it"
     NotADocument = "grepseek does not read files of this kind"
 
 
-IN_PART = frozenset([Why.KeyInDocument, Why.PasswordRows])
-SECRET = IN_PART | {Why.PrivateKey, Why.HoldsKey, Why.Credentials, Why.Passwords}
+IN_PART = frozenset([Why.KeyInDocument, Why.PasswordRows, Why.SecretAttachment])
+REDACTABLE = frozenset([Why.HoldsKey, Why.HoldsPasswords])
+"""A document that has such a secret among other text can be read without it."""
+SECRET = IN_PART | REDACTABLE | {Why.PrivateKey, Why.Credentials, Why.Passwords, Why.SecretName}
 UNASKED = SECRET | {Why.Dependencies, Why.BuildOutput, Why.Run, Why.Questions}
 """GrepSeek chose these, so it names them. A user knows what they have hidden, and may want it unsaid."""
 
@@ -67,6 +73,16 @@ def warn_of_left_out(left_out: Reasons, *, in_full: bool = False) -> None:
         may_return = any(why not in (Why.Run, Why.Questions) for _, why in unasked(left_out))
         remedy = ". --include NAME brings one back" if may_return else ""
         _log.warning("left out: %s%s%s", ", ".join(chosen[:_MOST_NAMED]), more, remedy)
+
+
+def warn_of_idle_excludes(exclude: Sequence[str], left_out: Reasons) -> None:
+    """A slip in a glob would have a private file searched, and sent to a model, with no word of it."""
+    names = [name.rstrip("/").rpartition("/")[2].lower() for name, why in left_out if why == Why.Excluded]
+    for glob in exclude:
+        last = glob.rstrip("/").rpartition("/")[2].lower()
+        # Braces mean more to the kernel than they do here.
+        if not any("{" in last or name == last or fnmatchcase(name, last) for name in names):
+            _log.warning("--exclude %r matches no file or folder that would be searched", glob)
 
 
 def printable_name(name: str) -> str:

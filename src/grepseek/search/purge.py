@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grepseek import _native
 from grepseek.cache import manifest
-from grepseek.cache.entries import cache_entries, delete
+from grepseek.cache.entries import cache_entries, delete, is_held
 from grepseek.cache.manifest import CACHED_CORPUS, FILE_RECORD, Manifest, StoredLines, stamp_of
 from grepseek.files import Busy, partial_path, replacing, sole_writer
 from grepseek.search.folder_walk import Root
@@ -20,7 +20,7 @@ def purge_cache(roots: Sequence[Root], own: Path, seen: _native.Files | None = N
     """Purge each entry that has files of these roots, but the caller's `own`, and drop unwanted entries.
 
     An edited file counts as deleted. `seen` are the roots' files, if they have just been looked at.
-    An entry that is being built is left to its builder.
+    An entry that is being built is left to its builder, and one that a run is searching is left for later.
     """
     paths, entries = [root.path for root in roots], cache_entries()
     for entry in entries:
@@ -45,6 +45,8 @@ def _purge_documents(folder: Path, within: list[Path], seen: _native.Files | Non
     if is_whole and record.exists() and not _native.changed_files(record.read_bytes(), within, seen):
         return
     with sole_writer(folder):
+        if is_held(folder):
+            return
         stored = manifest.load(folder)
         if not (stored and stored.describes(corpus) and record.exists()):
             delete(folder)

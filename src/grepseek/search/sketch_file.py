@@ -11,6 +11,7 @@ from pathlib import Path
 
 from grepseek.cache.entries import entry_folder, make_entry
 from grepseek.errors import GrepSeekError
+from grepseek.files import is_named
 from grepseek.search.forks import not_inherited
 
 _SHARE_OF_CORPUS = 0.2
@@ -84,14 +85,14 @@ def sole_draft(sketch: Path, mode: int, while_waiting: Callable[[], object]) -> 
                 while_waiting()
                 time.sleep(0.05)
             # The last holder has renamed or removed the file that we waited for.
-            if not _is_named(lock.fileno(), draft):
+            if not is_named(lock.fileno(), draft):
                 continue
             try:
                 with io.FileIO(os.open(draft, os.O_RDWR | os.O_TRUNC | os.O_NOFOLLOW), "r+") as out:
                     yield draft, out.fileno()
                 return
             finally:
-                if _is_named(lock.fileno(), draft):
+                if is_named(lock.fileno(), draft):
                     draft.unlink()
 
 
@@ -101,10 +102,3 @@ def _try_lock(descriptor: int) -> bool:
     except BlockingIOError:
         return False
     return True
-
-
-def _is_named(descriptor: int, path: Path) -> bool:
-    try:
-        return os.path.samestat(os.fstat(descriptor), path.stat())
-    except FileNotFoundError:
-        return False

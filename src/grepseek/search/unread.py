@@ -11,7 +11,7 @@ HEADING = "Not read, and so not searched"
 
 _MOST_NAMED = 10
 _MOST_IN_A_SENTENCE = 3
-_TOLD_BY_NAME_ALONE = SECRET | {Why.NotADocument}
+_TOLD_BY_NAME_ALONE = SECRET | {Why.NotADocument, Why.Link}
 
 
 @dataclass(frozen=True, slots=True)

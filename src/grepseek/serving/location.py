@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grepseek.decoding import check_encoding
 from grepseek.errors import GrepSeekError
-from grepseek.search.folder_walk import Globs, Locations, as_list, chosen_roots, roots_of
+from grepseek.search.folder_walk import Globs, Locations, as_globs, as_list, chosen_roots, roots_of
 from grepseek.search.result import OpenSearcher
 
 _SERVER = re.compile(r"https?://|unix:")
@@ -84,8 +84,9 @@ def open_corpus(
 
     if are_documents(locations, encoding):
         from grepseek.corpus.documents.document_corpus import DocumentCorpus
+        from grepseek.search.left_out import warn_of_idle_excludes
 
-        corpus: Corpus = DocumentCorpus(
+        documents = DocumentCorpus(
             chosen_roots(locations, exclude, include),
             watch=watch,
             sketch=sketch,
@@ -93,6 +94,8 @@ def open_corpus(
             on_progress=on_progress,
             typed=locations,
         )
+        warn_of_idle_excludes(as_globs(exclude), documents.build.left_out)
+        corpus: Corpus = documents
     else:
         corpus = Corpus(_file_of_lines(first, exclude or include), sketch=sketch)
     if build_sketch:

@@ -75,6 +75,9 @@ class SearchService:
 
     def stamp(self) -> Hashable:
         """The corpus's identity now. Raises `GrepSeekError` if it cannot be read."""
+        # Documents may move to another entry of the cache.
+        if self._file and self._file.path != self._corpus.path:
+            self._file = MappedFile(self._corpus.path, use_sketch=False)
         return self._file.current().stamp if self._file else None
 
     @contextmanager

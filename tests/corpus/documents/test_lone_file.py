@@ -21,6 +21,7 @@ PASSAGES = "".join(json.dumps({"id": str(n), "contents": text}) + "\n" for n, te
         ("wifi.md", "# Wifi password\n\ntulip-42\n"),
         ("wifi.csv", "floor,wifi password\n1,tulip-42\n"),
         ("wifi.txt", "Wifi password\ntulip-42\n"),
+        ("note.txt", "Here is the wifi password.\nIt is tulip-42.\n"),
         ("WIFI", "The wifi password is below.\n\nIt is tulip-42.\n"),
         ("wifi.yaml", "wifi password:\n  tulip-42\n"),
         ("wifi.json", '{\n "wifi password":\n "tulip-42"\n}\n'),

@@ -12,22 +12,31 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from grepseek.cache import manifest
-from grepseek.cache.entries import cache_entries, entry_folder, make_entry
+from grepseek.cache.entries import cache_entries, entry_folder, is_held, make_entry
 from grepseek.cache.manifest import CACHED_CORPUS, FILE_RECORD, Entry, Manifest, Stamp, StoredLines, stamp_of
 from grepseek.corpus.documents.document import ReadOptions
 from grepseek.corpus.documents.read_ahead import reading_ahead
 from grepseek.corpus.documents.readers import Reading, is_prose
 from grepseek.decoding import check_encoding
 from grepseek.errors import GrepSeekError
-from grepseek.files import partial_path, replacing, sole_writer
+from grepseek.files import Busy, partial_path, replacing, sole_writer
 from grepseek.progress import progress_bar
-from grepseek.search.folder_walk import Globs, Listing, Locations, Root, chosen_roots, list_files
+from grepseek.search.folder_walk import (
+    Globs,
+    Listing,
+    Locations,
+    Root,
+    as_globs,
+    choices_of,
+    chosen_roots,
+    list_files,
+)
 from grepseek.search.identity import Identity, identity_of_documents
 from grepseek.search.kernel import credentials_in, stamps_of
-from grepseek.search.left_out import Reasons, Why
+from grepseek.search.left_out import REDACTABLE, Reasons, Why, warn_of_idle_excludes
 from grepseek.search.passage import is_built_corpus
 from grepseek.search.purge import purge_cache
-from grepseek.search.result import Description
+from grepseek.search.result import CORPUS_NAME, Description
 from grepseek.search.sketch_file import is_sketch, sketch_paths
 
 OnProgress = Callable[[int, int], None]
@@ -49,6 +58,8 @@ class Build:
     """Each file and folder that is not meant to be read, such as a private key, and why."""
     stamp: Stamp = field(repr=False)
     """That of the corpus as it was built."""
+    documents: Mapping[str, Stamp] = field(repr=False)
+    """The stamp of each."""
     roots: Sequence[Root] = field(repr=False)
     find_identity: Callable[[], Identity] = field(repr=False, compare=False)
 
@@ -65,7 +76,8 @@ class Build:
         )
 
     def not_searched(self) -> Reasons:
-        return self.description.left_out
+        """What a command may have named in vain. To a command, corpus.jsonl is the corpus."""
+        return [each for each in self.description.left_out if each[0] != CORPUS_NAME]
 
 
 def build_corpus(
@@ -100,15 +112,31 @@ def build_corpus(
         chosen_roots(folder, exclude, include),
         ReadOptions(list(fields), check_encoding(encoding)),
     )
-    return build_roots(roots, options, on_progress, None if out is None else _checked_target(Path(out)))
+    build = build_roots(roots, options, on_progress, None if out is None else _checked_target(Path(out)))
+    warn_of_idle_excludes(as_globs(exclude), build.left_out)
+    return build
 
 
 def build_roots(
     roots: Sequence[Root], options: ReadOptions, on_progress: OnProgress | None, out: Path | None = None
 ) -> Build:
-    sources = {root.path: root.name for root in roots}
     key = [out] if out else [options.encoding, *map(astuple, roots)]
-    state = entry_folder("documents", *key)
+    spare, may_try_again = 0, True
+    while True:
+        try:
+            return _build_in(entry_folder("documents", *key, spare), roots, options, on_progress, out)
+        except Busy:  # A run is searching that entry, which must stay as it is.
+            spare += 1
+        except FileNotFoundError:  # The cache may be deleted at any time.
+            if not may_try_again:
+                raise
+            may_try_again = False
+
+
+def _build_in(
+    state: Path, roots: Sequence[Root], options: ReadOptions, on_progress: OnProgress | None, out: Path | None
+) -> Build:
+    sources = {root.path: root.name for root in roots}
     corpus = out or state / CACHED_CORPUS
     settings = {
         "roots": [str(path) for path in sources],
@@ -118,8 +146,8 @@ def build_roots(
     }
     with ExitStack() as held:
         try:
-            make_entry(state, sources)
             held.enter_context(sole_writer(state, wait=True))
+            make_entry(state, sources, choices=choices_of(roots, options.encoding))
             partial_path(corpus).unlink(missing_ok=True)
             unwritable = None
         except OSError as error:
@@ -139,6 +167,8 @@ def build_roots(
             or entry.is_asked_for != (name in listing.asked_for)
         }
         if known is None or changed or len(entries) != len(stamps):
+            if is_held(state):
+                raise Busy(f"a run is searching {state}")
             if unwritable is not None:
                 raise GrepSeekError(
                     f"the documents must be read, and the cache {state} cannot be written "
@@ -171,6 +201,7 @@ def build_roots(
         new_problems=frozenset(problems if not earlier.files else problems.keys() & changed.keys()),
         left_out=sorted((listing.left_out | secret).items()),
         stamp=stamp,
+        documents=stamps,
         roots=roots,
         find_identity=find_identity,
     )
@@ -275,7 +306,7 @@ def _credentials(files: Mapping[str, Path]) -> dict[str, Why]:
     """A guide or a message that has a key in it is still read, and its reader takes the key out."""
     verdicts = zip(files, credentials_in(list(files.values())), strict=True)
     found = {name: Why[code] for name, code in verdicts if code}
-    return {name: why for name, why in found.items() if not (why is Why.HoldsKey and is_prose(name))}
+    return {name: why for name, why in found.items() if not (why in REDACTABLE and is_prose(name))}
 
 
 def _renew_sketch(corpus: Path) -> None:

@@ -35,7 +35,7 @@ class ReadOptions:
     encoding: str | None = None
     """Of text that is not UTF-8 and has no mark."""
     with_secrets: Sequence[str] = ()
-    """The names of the files whose keys and passwords the user has asked for."""
+    """The files whose secrets the user has asked for. For the reader of any other file it is empty."""
 
 
 @dataclass(slots=True)
@@ -102,6 +102,8 @@ class Record:
     text: str
     title: str = ""
     """In place of the section's or the document's."""
+    cells: Sequence[tuple[str, str]] = ()
+    """Each name with its value, even where that is empty. A table with no header has empty names."""
 
 
 @dataclass(slots=True)
@@ -125,6 +127,8 @@ class Document:
     """Read as each passage is written. The file's name stands in for none, or for one that says nothing."""
     problem: str = ""
     """Why a part of the file is missing. Read after the last block."""
+    left_out: str = ""
+    """Which secrets its reader passed over. Read after the last block."""
 
 
 def visible(text: str) -> str:

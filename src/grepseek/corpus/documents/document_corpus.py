@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
+from grepseek.cache.entries import hold
 from grepseek.cache.manifest import Stamp, stamp_of
 from grepseek.corpus.documents.build import OnProgress, build_roots
 from grepseek.corpus.documents.document import ReadOptions
@@ -28,7 +29,8 @@ _log = logging.getLogger(__name__)
 class DocumentCorpus(Corpus):
     """With `watch`, each command sees every edit that was finished before it began.
 
-    Without it, the documents are read again only if their corpus in the cache is deleted or replaced.
+    Without it, the documents are read again only if their corpus in the cache is deleted or replaced,
+    which no other GrepSeek does once a run has asked for its `identity`.
     `typed` is what messages call the roots.
     """
 
@@ -51,6 +53,7 @@ class DocumentCorpus(Corpus):
         self._watch = Watch(roots) if watch else None
         self._built: Stamp | None = None
         """None while the last build has not succeeded."""
+        self._hold: BinaryIO | None = None
         self.renew_after_fork()
         try:
             self._build()
@@ -108,6 +111,8 @@ class DocumentCorpus(Corpus):
 
     def identity(self) -> Identity:
         self._refresh()
+        if self._watch is None and self._hold is None:
+            self._hold = hold(self.path.parent)
         return replace(self.build.identity, text=super().identity().text)
 
     def leave_out_questions(self, files: Sequence[Path]) -> None:
@@ -118,14 +123,14 @@ class DocumentCorpus(Corpus):
                 return
             self._stop_watching()
             self._roots, self._watch = roots, self._watch and Watch(roots)
-            self._build()
-            self._switch_to(self.build.corpus)
+            self._build_again()
         warn_of_left_out([each for each in self.build.left_out if each[1] == Why.Questions])
         if not self.build.passages:
             raise GrepSeekError("the corpus has no text to search but the questions themselves")
 
     def close(self) -> None:
         super().close()
+        self._let_go()
         self._stop_watching()
 
     def _stop_watching(self) -> None:
@@ -141,12 +146,23 @@ class DocumentCorpus(Corpus):
             if self._open_file is None or not self._is_stale():
                 return
             before = self.build
-            self._build()
-            if self._watch is None and self.build.stamp[0] != before.stamp[0]:
+            self._build_again()
+            if self._watch is None and self.build.documents != before.documents:
                 _log.warning("the documents have changed, and searches now see them as they are")
             if self.build.read or unasked(self.build.left_out) != unasked(before.left_out):
                 with suppress(GrepSeekError):  # It may be empty for a while.
                     report(self.build, self._typed)
+
+    def _let_go(self) -> None:
+        if self._hold is not None:
+            self._hold.close()
+        self._hold = None
+
+    def _build_again(self) -> None:
+        self._let_go()
+        self._build()
+        if self.build.corpus != self.path:
+            self._switch_to(self.build.corpus)
 
     def _build(self) -> None:
         self._built = None

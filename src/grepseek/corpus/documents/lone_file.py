@@ -3,15 +3,16 @@
 import codecs
 import json
 import logging
+import re
 from pathlib import Path
 
 from grepseek.corpus.documents.readers import MOST_TEXT_MB, is_plain_text
 from grepseek.decoding import Undecodable, open_text
-from grepseek.search.kernel import credentials_in
+from grepseek.search.kernel import credentials_of
 from grepseek.search.mapped_file import refuse_archive
 from grepseek.search.passage import Passage
 
-_SAMPLE_BYTES = 1 << 16
+_SAMPLE_BYTES = 1 << 20
 _ALWAYS_LINES = (".jsonl", ".ndjson", ".log")
 _ZIPPED_DOCUMENTS = (
     ".docx",
@@ -29,6 +30,7 @@ _NEVER_LINES = (".pdf", ".rtf", ".mbox", ".eml", ".html", ".htm", ".xhtml", ".ip
 _WRAPPED_AT = range(55, 121)
 _MOST_LINES_OF_A_NOTE = 100
 _SENTENCE_ENDS = tuple(".!?\"'”’)。！？")
+_REFERS_BACK = re.compile(r"(?:It|Its|This|That|They|These|He|She)\b")
 _log = logging.getLogger(__name__)
 
 
@@ -40,15 +42,14 @@ def has_a_passage_a_line(path: Path, encoding: str | None) -> bool:
     with path.open("rb") as file:
         start = file.read(_SAMPLE_BYTES)
     refuse_archive(path, start)
-    lines = start.decode("utf-8-sig", errors="replace").strip().split("\n")
+    lines = start[: 1 << 16].decode("utf-8-sig", errors="replace").strip().split("\n")
     are_records = kind in _ALWAYS_LINES or _are_json_records(lines)
     if path.stat().st_size > MOST_TEXT_MB * 10**6:
         return are_records or b"\0" not in start
     if _needs_converting(path, start, encoding):
         return False
-    if kind in _ALWAYS_LINES:
-        return True
-    if any(credentials_in([path])):
+    # A corpus of public passages may quote a key. Any other file of secrets is refused as a document.
+    if Passage.parse(lines[0]).text == lines[0] and credentials_of(path.name, start):
         return False
     return are_records or (is_plain_text(path) and b"\0" not in start and _stand_alone(path, lines))
 
@@ -90,6 +91,8 @@ def _stand_alone(path: Path, lines: list[str]) -> bool:
         return True
     lines = [line.strip() for line in lines]
     if len(lines) < 2 or lines.count("") > len(lines) // 20:
+        return False
+    if len(lines) <= _MOST_LINES_OF_A_NOTE and any(map(_REFERS_BACK.match, lines)):
         return False
     lengths = sorted(map(len, lines))
     usual, longest = lengths[len(lengths) // 2], lengths[-1]

@@ -22,12 +22,15 @@ from grepseek.corpus.documents.document import (
     Section,
     Text,
     Unreadable,
+    clean,
     some_of,
 )
 from grepseek.corpus.documents.html import html_blocks, superset_of
 from grepseek.corpus.documents.text import text_blocks
 from grepseek.corpus.documents.wording import some_names
 from grepseek.decoding import Undecodable, decode
+from grepseek.search.kernel import credentials_of
+from grepseek.search.left_out import Why
 
 # The line that parts messages has a time. Failing that, a header that only mail has comes next.
 _START_OF_A_MESSAGE = re.compile(
@@ -59,7 +62,7 @@ def read_eml(path: Path, options: ReadOptions) -> Document:
         reader = _Reader(options)
         with path.open("rb") as file:
             yield from reader.blocks(_chunks(file), 1)
-        document.problem = reader.problem()
+        document.problem, document.left_out = reader.problem(), reader.left_out
 
     document = Document(blocks())
     return document
@@ -73,7 +76,7 @@ def read_mbox(path: Path, options: ReadOptions) -> Document:
                 raise Unreadable('it is not a mailbox, since no line starts with "From "')
             for number, keys in enumerate(_messages(box), 1):
                 yield from reader.blocks(_chunks_of_message(box, keys), number)
-        document.problem = reader.problem()
+        document.problem, document.left_out = reader.problem(), reader.left_out
 
     document = Document(blocks())
     return document
@@ -106,6 +109,8 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
 class _Reader:
     def __init__(self, options: ReadOptions) -> None:
         self._encoding = options.encoding
+        self._keeps_secrets = bool(options.with_secrets)
+        self.left_out = ""
         self._attached: list[str] = []
         self._lost: dict[str, list[int]] = {}
 
@@ -152,7 +157,12 @@ class _Reader:
 
     def _text(self, part: EmailMessage) -> Iterator[Block]:
         label = part.get_content_charset()
-        text = decode(_body(part), self._encoding if label in (None, "utf-8") else superset_of(str(label)))
+        body, name = _body(part), part.get_filename()
+        is_secret = name and credentials_of(clean(name), body) not in (None, Why.HoldsKey.name)
+        if is_secret and not self._keeps_secrets:
+            self.left_out = Why.SecretAttachment
+            return iter(())
+        text = decode(body, self._encoding if label in (None, "utf-8") else superset_of(str(label)))
         if part.get_content_subtype() == "html":
             return html_blocks(text)
         return text_blocks(io.StringIO(_QUOTE_MARKS.sub("", text)), 0)

@@ -1,7 +1,7 @@
 """Picks a file's reader, and turns whatever goes wrong into a cause."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -133,13 +133,16 @@ def _guarded(
     def blocks() -> Iterator[Block]:
         has_started = has_ended = False
         try:
-            opened = _open(path, size, options)
+            opened = _open(
+                path, size, options if name in options.with_secrets else replace(options, with_secrets=())
+            )
             for block in opened.blocks if name in options.with_secrets else redacted(opened.blocks, note):
                 document.title = opened.title
                 has_started = has_started or not isinstance(block, Section)
                 allowance.spend(1)
                 yield block
             reading.problem, has_ended = opened.problem, True
+            reading.left_out = reading.left_out or opened.left_out
         except (Unreadable, Undecodable) as cause:
             reading.problem = str(cause)
         except OSError as error:

@@ -115,13 +115,14 @@ class Records:
 
     def of_pairs(self, number: int, pairs: list[tuple[str, str]]) -> Iterator[Record]:
         title = next((value for name, value in pairs if name.casefold() == "title"), "")
+        cells = pairs
         if self._wanted:
             if len(self._names) < _NAMES_SHOWN:
                 self._names.update((name, None) for name, _ in pairs if name)
             pairs = [pair for pair in pairs if self._is_wanted(pair[0].casefold())]
         if text := "; ".join([f"{name}: {value}" if name else value for name, value in pairs if value]):
             self._found_any = True
-            yield Record(number, text, title)
+            yield Record(number, text, title, cells)
         elif self._wanted and not self._names:
             self._names["no names for its values"] = None
 

@@ -1,18 +1,19 @@
-"""Takes private keys and rows of passwords out of a document that is otherwise worth reading."""
+"""Takes private keys, tokens and rows of passwords out of a document that is otherwise worth reading."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate
 
-from grepseek.corpus.documents.document import Block, Code, Record, Row, Section, Text
-from grepseek.search.kernel import are_password_columns, private_keys_in
+from grepseek.corpus.documents.document import Aside, Block, Code, Record, Row, Text
+from grepseek.search.kernel import are_password_columns, keys_in
 from grepseek.search.left_out import Why
 
-_IN_PLACE_OF_A_KEY = b"[private key left out]"
+_IN_PLACE_OF_A_KEY = b"[secret left out]"
 _OPENS, _CLOSES = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY"), re.compile(r"END [A-Z0-9 ]*PRIVATE KEY")
 _MOST_BLOCKS_OF_A_KEY = 300
-_NAME_OF_A_CELL = re.compile(r"(?:^|; )([^:;]{1,24})(?=[:;]|$)")
+_LONGEST_NAME = 60
 
 Note = Callable[[Why], None]
 
@@ -23,25 +24,30 @@ def redacted(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
 
 
 def _without_passwords(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
-    is_below_a_header, earlier_names = False, list[str]()
-    are_passwords = False
+    is_below_a_header = False
     for block in blocks:
-        if isinstance(block, Section):
-            is_below_a_header = False
-        elif isinstance(block, Record):
-            # The rows of a table have the same names, which need judging only once.
-            if (names := _NAME_OF_A_CELL.findall(block.text)) != earlier_names:
-                earlier_names, are_passwords = names, are_password_columns(_encodable(names))
+        is_secret = False
+        if isinstance(block, Record) and any(names := tuple(name for name, _ in block.cells)):
+            is_secret, is_below_a_header = _are_passwords(names), False
+        elif isinstance(block, Record | Row):
             # A header that looks like its rows is taken for one of them, and they then have no names.
-            is_below_a_header = is_below_a_header or (are_passwords and ":" not in block.text)
-            if are_passwords or is_below_a_header:
-                note(Why.PasswordRows)
-                continue
-        yield block
+            cells = (
+                [value for _, value in block.cells] if isinstance(block, Record) else block.text.split("|")
+            )
+            is_secret = is_below_a_header = is_below_a_header or _are_passwords(tuple(cells))
+        elif not isinstance(block, Aside):
+            is_below_a_header = False
+        if is_secret:
+            note(Why.PasswordRows)
+        else:
+            yield block
 
 
-def _encodable(names: list[str]) -> list[str]:
-    return [name for name in names if name.isprintable()]
+@lru_cache(maxsize=16)
+def _are_passwords(names: tuple[str, ...]) -> bool:
+    """A field within another, such as "login.password", goes by its own name."""
+    short = [name.rpartition(".")[2] for name in names if len(name) < _LONGEST_NAME and name.isprintable()]
+    return len(short) > 1 and are_password_columns(short)
 
 
 def _without_keys(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
@@ -66,7 +72,7 @@ def _without_keys(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
 
 def _cut(blocks: list[Block], note: Note) -> list[Block]:
     texts = [_text_of(block).encode(errors="replace") for block in blocks]
-    if not (keys := private_keys_in(b"\n".join(texts))):
+    if not (keys := keys_in(b"\n".join(texts))):
         return blocks
     note(Why.KeyInDocument)
     kept = []

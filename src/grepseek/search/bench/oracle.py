@@ -68,7 +68,7 @@ def run_oracle_in_path_order(command: str, folder: Path, files: _native.Files) -
     left_out = [
         "--glob=!/" + re.sub(r"[][{}*?\\ ]", r"\\\g<0>", name)
         for name, why, _ in files.left_out()
-        if Why[why] in UNASKED or Why[why] is Why.Excluded
+        if Why[why] in UNASKED or Why[why] in (Why.Excluded, Why.Bytecode)
     ]
     if not any((above / name).exists() for above in (folder, *folder.parents) for name in (".git", ".jj")):
         left_out.append("--no-require-git")

@@ -17,7 +17,7 @@ from grepseek import _native
 from grepseek.cache.entries import RECORD, delete, entry_folder, make_entry
 from grepseek.errors import GrepSeekError
 from grepseek.files import Busy
-from grepseek.search.folder_walk import Root
+from grepseek.search.folder_walk import Root, choices_of
 from grepseek.search.sketch_file import check_room, sole_draft
 
 Report = Callable[[float], object]
@@ -28,13 +28,14 @@ _LEAST_FREE = 256 << 20
 
 
 class PackCache:
-    def __init__(self, folder: Path, sources: Mapping[Path, str]) -> None:
-        self.folder, self._sources = folder, sources
+    def __init__(self, folder: Path, sources: Mapping[Path, str], choices: str = "") -> None:
+        self.folder, self._sources, self._choices = folder, sources, choices
 
     @classmethod
     def of(cls, roots: Sequence[Root]) -> "PackCache":
         """Each choice of files has a pack of its own, so what one search drops from it is gone for all."""
-        return cls(entry_folder("trees", *map(astuple, roots)), {root.path: root.name for root in roots})
+        sources = {root.path: root.name for root in roots}
+        return cls(entry_folder("trees", *map(astuple, roots)), sources, choices_of(roots))
 
     def newest(self) -> Path | None:
         """The path of its text."""
@@ -47,8 +48,7 @@ class PackCache:
     @contextmanager
     def building(self, report: Report) -> Iterator[Callable[[_native.Files], None]]:
         """Gives the function that packs files, once no other process is building here."""
-        make_entry(self.folder, self._sources)
-        self.folder.chmod(0o700)
+        make_entry(self.folder, self._sources, choices=self._choices)
         with sole_draft(self.folder / "list", 0o600, lambda: report(0)) as (draft, descriptor):
 
             def pack(files: _native.Files) -> None:
