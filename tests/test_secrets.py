@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import time
 
 import pytest
 
@@ -198,3 +199,15 @@ def test_mcp_describes_its_tools_without_quoting_the_corpus(tmp_path):
         assert '"contents"' in tools["shell"].description and MARK not in tools["shell"].description
 
     session(["--corpus", corpus / "c.jsonl"], talk)
+
+
+def test_a_file_that_was_remembered_as_clean_is_judged_again_once_it_is_edited(tmp_path, cache):
+    folder = write_folder(tmp_path / "many", {f"{n}.txt": "x" * len(armoured()) for n in range(600)})
+    time.sleep(0.05)  # A file that was written a moment ago is never remembered.
+    for secrets in (0, 0, 1, 1):
+        if secrets:
+            (folder / "7.txt").write_text(armoured())
+        with grepseek.open_corpus(folder, raw=True) as corpus:
+            assert corpus.run("rg -l . | wc -l").stdout == b"%d\n" % (600 - secrets)
+        [remembered] = cache.glob("trees/*/judged*")
+        assert remembered.stat().st_size == 600 * 32

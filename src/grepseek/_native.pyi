@@ -204,6 +204,7 @@ def holds_rules(name: str) -> bool:
 class Notes(TypedDict):
     outer_rules: list[str]
     failed: list[tuple[Path, int]]
+    judged: int
 
 @final
 class Tree:
@@ -214,6 +215,9 @@ class Tree:
         """`watch` is told of each folder before it is listed, and of each file that has several names."""
     def adopt(self, listing: int, text: Mapping, sketch: Sketch) -> None:
         """Raises OSError if the list is unsound, or is not that of the text."""
+    def judged(self, since: float) -> bytes:
+        """The stamps of its files, which hold no credentials, less those that changed around that time."""
+    def take_as_judged(self, judged: bytes) -> None: ...
     def drop_pack(self) -> None: ...
     def files(self) -> Files: ...
 

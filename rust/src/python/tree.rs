@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 
 use pyo3::prelude::*;
 
@@ -11,6 +12,7 @@ use super::left_out::bad_glob;
 use super::search::Search;
 use super::stage::{Stage, stages_of};
 use super::{Mapping, Sketch, duplicate, with_progress};
+use crate::corpus::Stamp;
 use crate::job::Job;
 use crate::left_out::{Root, Why};
 use crate::parallel::on_all_cores;
@@ -54,6 +56,16 @@ impl Tree {
             self.0.lock().unwrap().adopt(pack);
             Ok(())
         })
+    }
+
+    fn judged(&self, since: f64) -> Vec<u8> {
+        let since = SystemTime::UNIX_EPOCH + Duration::from_secs_f64(since);
+        bytemuck::cast_slice(&self.0.lock().unwrap().judged(since)).to_vec()
+    }
+
+    fn take_as_judged(&self, judged: &[u8]) {
+        let stamps = judged.chunks_exact(size_of::<Stamp>()).map(bytemuck::pod_read_unaligned);
+        self.0.lock().unwrap().judged_earlier = stamps.collect();
     }
 
     fn drop_pack(&self, py: Python) {

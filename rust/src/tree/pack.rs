@@ -173,7 +173,7 @@ pub(super) fn write_list(mut list: &File, text: &File, records: &[Record], names
 }
 
 /// Whether a write from `now` on would change the stamp.
-fn has_settled(&[.., changed]: &Stamp, now: SystemTime) -> bool {
+pub(super) fn has_settled(&[.., changed]: &Stamp, now: SystemTime) -> bool {
     let tick = CLOCK_TICKS[(changed % 1_000_000_000 == 0) as usize];
     let age = now.duration_since(SystemTime::UNIX_EPOCH + Duration::from_nanos(changed));
     age.unwrap_or_else(|ahead| ahead.duration()) >= tick

@@ -6,8 +6,10 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::files::Branch;
+use super::pack::has_settled;
 use super::{Files, Pack};
 use crate::corpus::{Stamp, stamp_of};
 use crate::left_out::{Globs, Root, Why, credentials};
@@ -23,6 +25,8 @@ pub type Watcher<'a> = Option<&'a dyn Fn(&Path)>;
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct Notes {
     pub outer_rules: Vec<OsString>,
+    /// How many files were read to see whether they hold credentials.
+    pub judged: usize,
     /// Roots that could not be listed, with the system's error number.
     pub failed: Vec<(PathBuf, i32)>,
 }
@@ -30,6 +34,8 @@ pub struct Notes {
 pub struct Tree {
     pub files: Arc<Files>,
     skipped: PathBuf,
+    /// The stamps of files in which an earlier process found no credentials, in order.
+    pub judged_earlier: Vec<Stamp>,
     /// Those of each root.
     globs: Arc<[Globs]>,
     /// [`Walk::spared`] for each root.
@@ -51,7 +57,21 @@ impl Tree {
         let kept = roots.iter().filter(|inner| !roots.iter().zip(&globs).any(|outer| lists(outer, inner)));
         let files = Files::of(kept.cloned().collect());
         let globs = files.roots.iter().map(globs_of).collect::<Result<_, _>>()?;
-        Ok(Tree { spared: vec![false; files.roots.len()], files: Arc::new(files), globs, skipped })
+        Ok(Tree {
+            spared: vec![false; files.roots.len()],
+            files: Arc::new(files),
+            judged_earlier: Vec::new(),
+            globs,
+            skipped,
+        })
+    }
+
+    /// For a later process's `judged_earlier`. `since` is when the last look began.
+    pub fn judged(&self, since: SystemTime) -> Vec<Stamp> {
+        let stamps = self.files.below(Path::new("")).map(|(_, stamp)| *stamp);
+        let mut settled: Vec<_> = stamps.filter(|stamp| has_settled(stamp, since)).collect();
+        settled.sort_unstable();
+        settled
     }
 
     pub fn adopt(&mut self, pack: Pack) {
@@ -113,18 +133,24 @@ impl Tree {
         let tops: Vec<_> = wanted.iter().map(|name| named(name.into())).collect();
         let mut judged: Vec<Stamp> = tops.iter().flat_map(|top| self.files.judged_below(top)).collect();
         judged.sort_unstable();
+        let is_judged = |stamp: &Stamp| {
+            [&judged, &self.judged_earlier].iter().any(|all| all.binary_search(stamp).is_ok())
+        };
         let asked_for: HashSet<_> = walk.asked_for.iter().collect();
         let listed: Vec<_> = walk.files.iter().zip(&stamps).collect();
         let secrets = on_all_cores(&listed, |&(name, stamp)| {
-            let new = stamp.filter(|stamp| judged.binary_search(stamp).is_err() && !asked_for.contains(name));
-            new.and_then(|[size, ..]| credentials::in_file(&below(&root.path, name), size))
+            let new = stamp.filter(|stamp| !is_judged(stamp) && !asked_for.contains(name));
+            new.map(|[size, ..]| credentials::in_file(&below(&root.path, name), size))
         });
+        notes.judged += secrets.iter().flatten().count();
 
         let mut withheld: Vec<_> =
             walk.left_out.into_iter().map(|(name, why, is_folder)| (named(name), (why, is_folder))).collect();
         withheld.extend(walk.failed.into_iter().map(|(name, _)| (named(name), (Why::Unlistable, true))));
         let mut files = Vec::with_capacity(stamps.len());
-        for ((name, stamp), secret) in walk.files.into_iter().zip(stamps).zip(secrets) {
+        for ((name, stamp), secret) in
+            walk.files.into_iter().zip(stamps).zip(secrets.into_iter().map(Option::flatten))
+        {
             match (secret, stamp) {
                 (None, Some(stamp)) => files.push((named(name), stamp)),
                 _ => withheld.push((named(name), (secret.unwrap_or(Why::Special), false))),

@@ -27,7 +27,7 @@ RECORD = "sources.json"
 
 # GREPSEEK_CACHE may name a folder that has a `documents` of the user's own.
 _OUR_NAME = re.compile(r"[0-9a-f]{32}(\.sketch(\.part)?)?")
-_OUR_FILE = re.compile(r"\.?(corpus|manifest|sources|files|list|held|\d{20})(\.\w+)*|\d+-\d+-\d+")
+_OUR_FILE = re.compile(r"\.?(corpus|manifest|sources|files|list|held|judged\d+|\d{20})(\.\w+)*|\d+-\d+-\d+")
 _HELD = ".held"
 
 
@@ -141,7 +141,8 @@ def clear_cache(path: str | os.PathLike[str] | None = None) -> int:
 def delete(folder: Path) -> None:
     with suppress(FileNotFoundError):
         if folder.is_dir():
-            shutil.rmtree(folder)
+            # A waiting build starts afresh at once. If this is killed, what is left still passes for ours.
+            shutil.rmtree(folder.rename(folder.with_name(os.urandom(16).hex())))
         else:
             folder.unlink()
 

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from grepseek import _native
+from grepseek.cache.manifest import stamp_of
 from grepseek.errors import GrepSeekError
 from grepseek.search.background_build import BackgroundBuild
 from grepseek.search.command import Refusal
@@ -128,7 +129,7 @@ class Folder(OpenSearcher):
             bar.update(100 - bar.n)
         self._warn_once(self._tree.latest())
         text = self._tree.cache.newest()
-        return text.stat().st_size if is_new and text else 0
+        return sum(stamp_of(text)[:1]) if is_new and text else 0
 
     def build_sketch_in_background(self) -> None:
         """Start watching and indexing the folder now, and not at the second command."""

@@ -150,6 +150,8 @@ def _build_in(
             make_entry(state, sources, choices=choices_of(roots, options.encoding))
             partial_path(corpus).unlink(missing_ok=True)
             unwritable = None
+        except FileNotFoundError:
+            raise
         except OSError as error:
             unwritable = error  # A cache that is up to date needs no lock.
         listing = list_files(roots)

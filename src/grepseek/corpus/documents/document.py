@@ -102,7 +102,7 @@ class Record:
     text: str
     title: str = ""
     """In place of the section's or the document's."""
-    cells: Sequence[tuple[str, str]] = ()
+    cells: Sequence[tuple[str, str]] = (("", ""),)
     """Each name with its value, even where that is empty. A table with no header has empty names."""
 
 

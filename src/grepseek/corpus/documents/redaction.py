@@ -12,8 +12,9 @@ from grepseek.search.left_out import Why
 
 _IN_PLACE_OF_A_KEY = b"[secret left out]"
 _OPENS, _CLOSES = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY"), re.compile(r"END [A-Z0-9 ]*PRIVATE KEY")
+_WITH_TEXT = (Text, Code, Row, Record)
 _MOST_BLOCKS_OF_A_KEY = 300
-_LONGEST_NAME = 60
+_MOST_HEADER_ROWS, _LONGEST_NAME = 3, 60
 
 Note = Callable[[Why], None]
 
@@ -24,19 +25,18 @@ def redacted(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
 
 
 def _without_passwords(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
-    is_below_a_header = False
+    is_secret, rows = False, 0
     for block in blocks:
-        is_secret = False
-        if isinstance(block, Record) and any(names := tuple(name for name, _ in block.cells)):
-            is_secret, is_below_a_header = _are_passwords(names), False
-        elif isinstance(block, Record | Row):
+        if type(block) is Row:
+            if not is_secret and rows < _MOST_HEADER_ROWS:
+                is_secret = _are_passwords(tuple(block.text.split("|")))
+            rows += 1
+        elif type(block) is Record:
+            names, values = zip(*block.cells, strict=True)
             # A header that looks like its rows is taken for one of them, and they then have no names.
-            cells = (
-                [value for _, value in block.cells] if isinstance(block, Record) else block.text.split("|")
-            )
-            is_secret = is_below_a_header = is_below_a_header or _are_passwords(tuple(cells))
-        elif not isinstance(block, Aside):
-            is_below_a_header = False
+            is_secret = _are_passwords(names) if any(names) else is_secret or _are_passwords(values)
+        elif type(block) is not Aside:
+            is_secret, rows = False, 0
         if is_secret:
             note(Why.PasswordRows)
         else:
@@ -56,8 +56,12 @@ def _without_keys(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
     is_open = False
     try:
         for block in blocks:
+            has_label = "PRIVATE KEY" in (text := block.text if isinstance(block, _WITH_TEXT) else "")
+            if not (held or has_label or keys_in(text.encode("utf-8", "replace"))):
+                yield block
+                continue
             held.append(block)
-            if "PRIVATE KEY" in (text := _text_of(block)):
+            if has_label:
                 is_open = _OPENS.search(_CLOSES.split(text)[-1]) is not None or (
                     is_open and not _CLOSES.search(text)
                 )
@@ -71,7 +75,9 @@ def _without_keys(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
 
 
 def _cut(blocks: list[Block], note: Note) -> list[Block]:
-    texts = [_text_of(block).encode(errors="replace") for block in blocks]
+    texts = [
+        block.text.encode(errors="replace") if isinstance(block, _WITH_TEXT) else b"" for block in blocks
+    ]
     if not (keys := keys_in(b"\n".join(texts))):
         return blocks
     note(Why.KeyInDocument)
@@ -85,11 +91,7 @@ def _cut(blocks: list[Block], note: Note) -> list[Block]:
                 # The lines that follow keep their numbers.
                 mark = _IN_PLACE_OF_A_KEY if first >= start else b""
                 cut = cut[:low] + mark + b"\n" * text.count(b"\n", low, high) + cut[high:]
-        if cut != text and isinstance(block, Text | Code | Row | Record):
+        if cut != text and isinstance(block, _WITH_TEXT):
             block = replace(block, text=cut.decode(errors="replace"))
         kept.append(block)
     return kept
-
-
-def _text_of(block: Block) -> str:
-    return block.text if isinstance(block, Text | Code | Row | Record) else ""

@@ -14,7 +14,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.cache.entries import RECORD, delete, entry_folder, make_entry
+from grepseek.cache.entries import RECORD, delete, entry_folder, make_entry, mark_used
 from grepseek.errors import GrepSeekError
 from grepseek.files import Busy
 from grepseek.search.folder_walk import Root, choices_of
@@ -24,6 +24,8 @@ Report = Callable[[float], object]
 """Is told what share of a build is done, and cancels it by raising."""
 
 _LIST, _SKETCH = ".files", ".sketch"
+_JUDGED = "judged1"
+"""The stamps of the files that hold no credentials, so that a folder with no pack is not read twice."""
 _LEAST_FREE = 256 << 20
 
 
@@ -63,6 +65,21 @@ class PackCache:
                     self._tidy(draft)
 
             yield pack
+
+    def judged(self) -> bytes:
+        try:
+            judged = (self.folder / _JUDGED).read_bytes()
+        except OSError:
+            return b""
+        mark_used(self.folder)
+        return judged
+
+    def keep_judged(self, judged: bytes) -> None:
+        with suppress(Busy, OSError):  # It only saves time.
+            make_entry(self.folder, self._sources, choices=self._choices)
+            with self._locked() as (draft, descriptor):
+                os.write(descriptor, judged)
+                draft.replace(self.folder / _JUDGED)
 
     def scrub(self, text: Path, stale: _native.Scrub) -> None:
         """Overwrite some files in the pack with this text. Raises `Busy` if a build is under way."""
@@ -142,7 +159,7 @@ class PackCache:
 
     def _leftovers(self) -> list[Path]:
         """All that is not part of a whole pack."""
-        paths = [path for path in self.folder.iterdir() if path.name != RECORD]
+        paths = [path for path in self.folder.iterdir() if path.name not in (RECORD, _JUDGED)]
         whole = {path.stem for path in paths if path.suffix == _LIST}
         return [path for path in paths if path.stem not in whole]
 

@@ -4,6 +4,7 @@ import logging
 import os
 import stat
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,8 @@ _LEAST_ARREARS = 4 << 20
 """Files that cost a search less than scanning this many bytes are not worth a new pack."""
 _SEARCHES_A_BUILD = 10
 """A build takes about as long as so many searches that have no pack."""
+_FEWEST_WORTH_REMEMBERING = 500
+"""Fewer files than this are checked for credentials in a few milliseconds."""
 _log = logging.getLogger(__name__)
 
 
@@ -176,7 +179,12 @@ class LiveTree:
 
         known = [*self._outside, *_git_configs(), *(str(root.path) for root in self._roots)]
         self._outside = {path: identity(path) for path in known}
+        may_remember, began = self._use_pack and self._sketch is None, time.time()
+        if may_remember and not self._has_looked:
+            self._tree.take_as_judged(self.cache.judged())
         notes = self._tree.refresh(None, watch if events and events.is_open else None)
+        if may_remember and notes["judged"] > _FEWEST_WORTH_REMEMBERING:
+            self.cache.keep_judged(self._tree.judged(began))
         if events is not None:
             events.keep_only(watched)
         self._note(notes)
