@@ -177,6 +177,12 @@ def test_a_read_only_cache_serves_while_it_is_up_to_date(notes, cache):
     assert done.returncode == 2 and f"the cache {cache}" in done.stderr and "GREPSEEK_CACHE" in done.stderr
 
 
+def test_an_entry_is_known_under_another_locale(notes, tmp_path):
+    open_corpus(write_folder(tmp_path / "café", FILES)).close()
+    done = search(notes, env=os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert done.stdout == "2\n" and len(grepseek.cache_entries()) == 2
+
+
 def test_a_write_that_fails_names_its_file(notes, cache):
     write_folder(notes, {"long.md": "Many words. " * 9000})
     done = search(notes, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)))

@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal, get_args
+from urllib.parse import quote, unquote_to_bytes
 
 from grepseek.cache import cache_dir
 from grepseek.cache.manifest import Stamp, stamp_of
@@ -65,7 +66,8 @@ def make_entry(
     """Call it before writing there. Only its owner can read the folder, since it holds their text."""
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
-    named = {str(path): name for path, name in sources.items()}
+    # As bytes, since the next process may have another locale.
+    named = {quote(bytes(path)): quote(os.fsencode(name)) for path, name in sources.items()}
     record = json.dumps({"sources": named, "choices": choices, "source_stamp": source_stamp}).encode()
     with suppress(OSError):
         if (folder / RECORD).read_bytes() == record:
@@ -165,10 +167,14 @@ def _read(kind: Kind, folder: Path) -> CacheEntry | None:
     """None if nothing says whose text it holds."""
     try:
         record, used = json.loads((folder / RECORD).read_bytes()), (folder / RECORD).stat().st_mtime
-        sources = {Path(path): name for path, name in record["sources"].items()}
+        sources = {Path(_unquoted(path)): _unquoted(name) for path, name in record["sources"].items()}
         return CacheEntry(folder, kind, sources, used, record["choices"], record["source_stamp"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
+
+
+def _unquoted(path: str) -> str:
+    return os.fsdecode(unquote_to_bytes(path))
 
 
 def _is_litter(kind: Kind, path: Path) -> bool:
