@@ -34,7 +34,7 @@ threading.Event().wait()
 """
 QUESTION = "Who designed the Sydney Opera House?"
 CALL = call_element("shell", {"command": "rg -F Bennelong corpus.jsonl"})
-LIMITS = ["--temperature", "0", "--max-assistant-turns", "2", "--max-tokens-per-turn", "100"]
+LIMITS = ["--temperature", "0", "--max-assistant-turns", "2", "--max-tokens-per-turn", "200"]
 LIMITS += ["--tool-max-tokens", "100"]
 
 

@@ -108,7 +108,8 @@ def test_a_small_file_that_repeats_much_text_is_refused_whole(read, name):
 
 
 @pytest.mark.parametrize("name", LABORIOUS)
-def test_a_small_file_that_asks_for_much_work_is_refused_whole(read, name):
+def test_a_small_file_that_asks_for_much_work_is_refused_whole(read, name, monkeypatch):
+    monkeypatch.setattr(allowance, "SPARE_SECONDS", 600)  # On a slow machine the clock could come first.
     passages, problem = read(name, LABORIOUS[name]())
     assert problem.endswith(TOO_MUCH_WORK)
     assert not passages

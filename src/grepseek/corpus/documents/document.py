@@ -102,8 +102,8 @@ class Record:
     text: str
     title: str = ""
     """In place of the section's or the document's."""
-    cells: Sequence[tuple[str, str]] = (("", ""),)
-    """Each name with its value, even where that is empty. A table with no header has empty names."""
+    names: Sequence[str] = ()
+    """Of all its columns, even the empty ones. The rows of one table share one list."""
 
 
 @dataclass(slots=True)

@@ -60,7 +60,7 @@ def read_json_lines(path: Path, options: ReadOptions) -> Document:
                     except (ValueError, RecursionError):
                         lost.setdefault("not JSON", []).append(number)
                     else:
-                        yield from records.of_pairs(number, pairs)
+                        yield from records.of_pairs(number, pairs, [name for name, _ in pairs])
         document.problem = "; ".join(f"{some_of(lines, 'line')}: {cause}" for cause, lines in lost.items())
         records.check_fields()
 
@@ -111,18 +111,17 @@ class Records:
             if len(cells) < len(names):
                 spend((len(names) - len(cells)) // CELLS_A_STEP)
             if cells != header:
-                yield from self.of_pairs(line, list(zip_longest(names, cells, fillvalue="")))
+                yield from self.of_pairs(line, list(zip_longest(names, cells, fillvalue="")), names)
 
-    def of_pairs(self, number: int, pairs: list[tuple[str, str]]) -> Iterator[Record]:
+    def of_pairs(self, number: int, pairs: list[tuple[str, str]], names: Sequence[str]) -> Iterator[Record]:
         title = next((value for name, value in pairs if name.casefold() == "title"), "")
-        cells = pairs
         if self._wanted:
             if len(self._names) < _NAMES_SHOWN:
                 self._names.update((name, None) for name, _ in pairs if name)
             pairs = [pair for pair in pairs if self._is_wanted(pair[0].casefold())]
         if text := "; ".join([f"{name}: {value}" if name else value for name, value in pairs if value]):
             self._found_any = True
-            yield Record(number, text, title, cells)
+            yield Record(number, text, title, names)
         elif self._wanted and not self._names:
             self._names["no names for its values"] = None
 

@@ -1,7 +1,7 @@
 """Takes private keys, tokens and rows of passwords out of a document that is otherwise worth reading."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
@@ -26,17 +26,21 @@ def redacted(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
 
 def _without_passwords(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
     is_secret, rows = False, 0
+    names: Sequence[str] | None = None
     for block in blocks:
         if type(block) is Row:
             if not is_secret and rows < _MOST_HEADER_ROWS:
                 is_secret = _are_passwords(tuple(block.text.split("|")))
             rows += 1
         elif type(block) is Record:
-            names, values = zip(*block.cells, strict=True)
-            # A header that looks like its rows is taken for one of them, and they then have no names.
-            is_secret = _are_passwords(names) if any(names) else is_secret or _are_passwords(values)
+            if block.names and block.names is not names:
+                names = block.names
+                is_secret = _are_passwords(tuple(names))
+            elif not (block.names or is_secret):
+                # A header that looks like its rows is taken for one of them, and they then have no names.
+                is_secret = _are_passwords(tuple(block.text.split("; ")))
         elif type(block) is not Aside:
-            is_secret, rows = False, 0
+            is_secret, rows, names = False, 0, None
         if is_secret:
             note(Why.PasswordRows)
         else:
