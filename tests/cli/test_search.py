@@ -83,3 +83,9 @@ def test_bench_names_a_bad_file_of_commands(corpus, tmp_path, capfd, content, ca
     (tmp_path / "commands").write_bytes(content)
     assert main(["bench", "--corpus", corpus, "--commands", str(tmp_path / "commands")]) == 2
     assert cause in capfd.readouterr().err
+
+
+def test_output_that_is_cut_unasked_is_a_failure(corpus, monkeypatch, capfdbinary):
+    monkeypatch.setattr("grepseek.cli.search.DEFAULT_MAX_BYTES", 100)
+    assert main(["search", "cat corpus.jsonl", "--corpus", corpus]) == 2
+    assert len(capfdbinary.readouterr().out) == 100

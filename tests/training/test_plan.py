@@ -13,6 +13,7 @@ from grepseek.cli.main import main
 from grepseek.runs.folder import read_rows
 from grepseek.training import recipe as recipes
 from grepseek.training.plan import Plan
+from grepseek.training.stages import Choices
 from tests.scripted import ScriptedModel
 from tests.training import tiny
 
@@ -130,6 +131,7 @@ def test_resumed_sft_keeps_what_it_stored_when_a_built_in_recipe_changes(
     (tmp_path / "lora.toml").touch()
     monkeypatch.setattr(recipes, "_BUILT_IN", tmp_path)
     model = grepseek.train_sft("rows.jsonl", "sft", recipe="cpu", overrides={"sft.steps": 2}, resume=True)
+    assert Choices("sft", "cpu", (), None, None, resume=True).load().sft.steps == 2
     assert (read_record(str(model)).system_prompt, read_record(str(model)).max_turns) == (tiny.PROMPT, 3)
     _, second = read_rows(tmp_path / "sft/metrics.jsonl")
     assert second["learning_rate"] <= 1e-3

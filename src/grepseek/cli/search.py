@@ -62,4 +62,6 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.explain and not result.timed_out:
         print(f"route: {result.route} ({milliseconds:.1f} ms): {result.explanation}", file=sys.stderr)
+    if result.truncated and args.max_bytes == DEFAULT_MAX_BYTES:
+        return 2  # Nobody asked for the cut, and a script that reads the output does not read the warning.
     return _EXIT_CODES.get(result.exit_code, result.exit_code)

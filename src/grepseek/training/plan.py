@@ -22,7 +22,9 @@ from grepseek.training.run import ADAPTER, METRICS, MODEL, VERL_LATEST, is_first
 
 Stage = Literal["sft", "grpo", "verl"]
 _SECTIONS = {"sft": {"sft"}, "grpo": {"grpo", "reward"}, "verl": {"grpo", "reward", "verl"}}
-_FREE_TO_CHANGE = {"steps", "epochs", "checkpoint_every", "sampling_batch", "vllm_memory", "precision"}
+_LENGTH = {"steps", "epochs"}
+"""A resumed run keeps these, unless it is given others."""
+_FREE_TO_CHANGE = _LENGTH | {"checkpoint_every", "sampling_batch", "vllm_memory", "precision"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,9 +96,17 @@ class Plan:
         name = self.recipe.name if self.recipe.name in BUILT_IN_RECIPES else earlier
         label = {"recipe": name} if name else {}
         outputs = [METRICS, MODEL, ADAPTER, VERL_LATEST]
+        section = "sft" if self.stage == "sft" else "grpo"
+        stored["length"] = {section: getattr(self.recipe, section).model_dump(include=_LENGTH)}
         corpus = None if searcher is None else corpus_fingerprint(searcher)
         return claim_run_folder(
-            self.folder, stored | label, outputs=outputs, resume=resume, corpus=corpus, implied=label
+            self.folder,
+            stored | label,
+            outputs=outputs,
+            resume=resume,
+            corpus=corpus,
+            implied=label,
+            changeable=["length"],
         )
 
 
@@ -109,4 +119,6 @@ def recipe_in(stored: dict[str, Any]) -> dict[str, Any]:
     # No cap was a choice, which a model's record must not fill in now.
     recipe["episode"] = episode | {"max_tokens_per_turn": episode.get("max_tokens_per_turn") or 0}
     recipe["sft"] = recipe.get("sft", {}) | {"model": stored.get("model")}
+    for section, length in stored.get("length", {}).items():
+        recipe[section] = recipe.get(section, {}) | length
     return recipe
