@@ -57,6 +57,10 @@ SECRET_FILES = {
     "late.json": json.dumps({"items": [*[{"notes": "x" * 500}] * 90, {"login": {"password": MARK}}]}),
     "sites.xml": f'<?xml version="1.0"?>\n<Server><Pass encoding="base64">{MARK}</Pass></Server>',
     "web-key.json": json.dumps({"kty": "EC", "d": MARK}),
+    "app.json": json.dumps({"user": "ann", "password": MARK, "businessId": 4, "url": "https://wifi.example"}),
+    "jackson.json": f'[ {{\n  "password" : "{MARK}"\n}} ]',
+    "commented.conf": f"export DB_PASSWORD={MARK} # live\n",
+    "ci.yaml": f"run: |\n  make all\nDatabase:\n  Password: {MARK}\n",
     "old.go": "package old\n" + "".join(f"// {line}\n" for line in armoured().split("\n")),
     "client.py": f'import shop\n\nshop.connect("sk_live_{BODY[0]}")\n',
 }
@@ -80,9 +84,13 @@ _AROUND = "It hums in the attic.\n\n{}\n\nRestart it on Sundays.\n"
 _ATTACHED = (
     f"--b\nContent-Type: text/plain\nContent-Disposition: attachment; filename=prod.env\n\nA={MARK}\n--b--"
 )
+TOKEN = f"ghp_{BODY[0][:36]}"
 ONLY_AS_DOCUMENTS = {
+    "headings.md": f"# {TOKEN}\n\n## Use {TOKEN}\n\n" + _AROUND.format(f"| a | {TOKEN} |\n|-|-|\n| 1 | 2 |"),
+    "subject.eml": f"Subject: {TOKEN}\n\n{_AROUND.format('')}",
+    "title.html": f"<title>{TOKEN}</title>{_AROUND.format('')}",
     "house.md": "# House\n\n" + _AROUND.format(f"| Site | Password |\n|-|-|\n| bank | {MARK} |"),
     "house.html": _AROUND.format(f"<table><tr><th>URL<th>Password<tr><td>bank<td>{MARK}</table>"),
     "attached.eml": f"Content-Type: multipart/mixed; boundary=b\n\n--b\n\n{_AROUND.format('')}{_ATTACHED}\n",
 }
-"""Their secrets show only once they are read as documents, which --raw does not do."""
+"""More of them, of which --raw cannot tell all."""

@@ -129,7 +129,7 @@ def test_a_document_keeps_its_text_around_a_secret(tmp_path):
         write_folder(tmp_path, files := DOCUMENTS_WITH_SECRETS | ONLY_AS_DOCUMENTS)
     ) as corpus:
         text, left_out = corpus.run("cat corpus.jsonl").stdout.decode(), dict(corpus.describe().left_out)
-    assert text.count("It hums in the attic.") == text.count("Restart it on Sundays.") == 6
+    assert text.count("It hums in the attic.") == text.count("Restart it on Sundays.") == 9
     assert MARK not in text and left_out.keys() == files.keys()
 
 
@@ -149,6 +149,12 @@ ORDINARY = {
     "Password policy.txt": "Make them long.\n",
     "compose.yaml": "db:\n  password: ${DB_PASSWORD}\n  api_key: your-key-here\n",
     "models.txt": "See sk-learn-based-classifier-for-the-year-2023.\n",
+    "students.jsonl": '{"bus_pass": "2024-09-01", "secret": "ice-cream", "forgotPassword": "Vergessen?"}\n',
+    "papers.json": '{"key": "vaswani2017attentionisall"}',
+    "links.txt": "https://news.example/sk-hynix-reports-Q3-2024-results and sk-2024-BLUE-LARGE-COTTON-01\n",
+    "bookkeeper_export.csv": "day,count\n1,2\n",
+    "logins_2024.csv": "day,count\n1,2\n",
+    "long.txt": "Set api_key: abc123def" + " and so on" * 2000,
     "form.txt": "Give your email, password, and age.\nThen wait, please.\n",
     "en.json": '{"username": "User name", "password": "Password", "client_secret": "Client secret"}\n',
     "site.pem": "-----BEGIN CERTIFICATE-----\n" + "QUJD" * 16 + "\n-----END CERTIFICATE-----\n",

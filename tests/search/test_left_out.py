@@ -129,7 +129,8 @@ def test_an_exclude_that_matches_nothing_is_said(tmp_path, caplog, raw):
 @both_ways
 def test_one_of_several_folders_can_be_excluded(tmp_path, raw):
     folder_of(tmp_path, "drafts/deep/a.md", "final/b.md")
-    assert searched([tmp_path / "drafts", tmp_path / "final"], raw, exclude="drafts/") == {"final/b.md"}
+    both = [tmp_path / "drafts", tmp_path / "final"]
+    assert searched(both, raw, exclude="drafts/", include="*.md") == {"final/b.md"}
 
 
 @both_ways

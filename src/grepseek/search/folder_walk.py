@@ -81,9 +81,9 @@ def chosen_roots(locations: Locations, exclude: Globs = (), include: Globs = ())
         for name, given in (("exclude", exclude), ("include", include))
     )
     return [
-        replace(
-            root, exclude=_within(root, excluded) + _whole(root, excluded), include=_within(root, included)
-        )
+        replace(root, exclude=("*",))
+        if _is_excluded(root, excluded)
+        else replace(root, exclude=_within(root, excluded), include=_within(root, included))
         for root in roots_of(locations)
     ]
 
@@ -142,8 +142,8 @@ def _within(root: Root, globs: list[str]) -> tuple[str, ...]:
     return tuple(sorted(found | literal))
 
 
-def _whole(root: Root, excluded: list[str]) -> tuple[str, ...]:
-    """A glob for everything, if one of several folders is itself excluded."""
+def _is_excluded(root: Root, excluded: list[str]) -> bool:
+    """Whether it is one of several folders, and a glob names it."""
     names = (root.name.lower(), root.path.name.lower())
     fits = (
         os.path.realpath(glob) == str(root.path)
@@ -151,7 +151,7 @@ def _whole(root: Root, excluded: list[str]) -> tuple[str, ...]:
         for glob in excluded
         if glob.strip("*/")
     )
-    return ("/**",) if root.name and root.path.is_dir() and any(fits) else ()
+    return bool(root.name) and root.path.is_dir() and any(fits)
 
 
 def roots_of(locations: Locations) -> list[Root]:

@@ -65,8 +65,11 @@ fn unarmoured(rest: &[u8]) -> Option<usize> {
         r"\A(?:(?:gh[pousr]|npm|hf|[sr]k_live)_[A-Za-z0-9]{24,}|(?:github_pat_|glpat-|sk-|xox[bp]-|pypi-)[\w-]{20,}"
         r#"|(?i:aws_secret_access_key) *[=:] *["']?[A-Za-z0-9/+]{40})"#
     );
-    let is_random =
-        |token: &[u8]| [u8::is_ascii_digit, u8::is_ascii_uppercase].iter().all(|is| token.iter().any(is));
+    // An address or a part number such as "sk-2024-BLUE-LARGE-COTTON" is made of short words.
+    let is_random = |token: &[u8]| {
+        token.split(|byte| b"-_".contains(byte)).any(|run| run.len() >= 16)
+            && [u8::is_ascii_digit, u8::is_ascii_uppercase].iter().all(|is| token.iter().any(is))
+    };
     key.find(rest)
         .or_else(|| token.find(rest).filter(|found| is_random(&rest[found.range()])))
         .map(|found| found.end())

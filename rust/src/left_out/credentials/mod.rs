@@ -88,5 +88,5 @@ fn first_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         Some(head) => &head[..head.iter().rposition(is_end).unwrap_or(0)],
         None => text,
     };
-    head.split(is_end).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+    head.split(is_end).map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty())
 }

@@ -21,7 +21,7 @@ const OFFICE_TYPES: &[&str] = &["xlsx", "xls", "ods", "docx", "odt", "rtf"];
 const COPY_TYPES: &[&str] =
     &["bak", "backup", "old", "orig", "local", "dev", "prod", "production", "staging"];
 
-const PASSWORDS: &[&str] = &["passwords", "password", "logins", "passwörter", "contraseñas", "wachtwoorden"];
+const PASSWORDS: &[&str] = &["passwords", "password", "passwörter", "contraseñas", "wachtwoorden"];
 /// "My passwords 2023" is a list of them, and "Password policy" and "Wifi password" are notes.
 const IDLE_WORDS: &[&str] = &[
     "my", "our", "all", "old", "new", "list", "copy", "backup", "export", "saved", "work", "home", "chrome",
@@ -58,6 +58,7 @@ pub fn by_name(folder: &OsStr, name: &OsStr) -> Option<Why> {
         || kind == "h" && stem.ends_with("secrets")
         || (is_settings || is_text) && (folder == "secrets" || folder == ".secrets")
         || is_list && is_list_of_passwords(stem)
+        || kind == "txt" && stem == "logins"
         || kind == "md" && matches!(stem, "passwords" | "my passwords");
     is_named_so.then_some(Why::SecretName)
 }
@@ -66,5 +67,8 @@ fn is_list_of_passwords(stem: &str) -> bool {
     let words = stem.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty());
     let mut telling = words.filter(|word| !IDLE_WORDS.contains(word));
     telling.next().is_some_and(|word| PASSWORDS.contains(&word)) && telling.next().is_none()
-        || stem.contains("export") && PASSWORD_MANAGERS.iter().any(|manager| stem.contains(manager))
+        || stem.contains("export")
+            && stem
+                .split(['_', '-', ' ', '.'])
+                .any(|word| PASSWORD_MANAGERS.iter().any(|name| word.starts_with(name)))
 }

@@ -12,11 +12,12 @@ const PLACEHOLDERS: &[&str] =
     &["example", "changeme", "change_me", "your", "xxxx", "****", "...", "placeholder"];
 
 pub fn set_a_secret(text: &[u8]) -> bool {
-    let is_comment = |line: &&[u8]| b"#;".contains(&line[0]) || line.starts_with(b"// ") || *line == b"---";
-    let mut lines = first_lines(text).filter(|line| !is_comment(line)).peekable();
+    let is_comment = |line: &[u8]| b"#;".contains(&line[0]) || line.starts_with(b"// ") || line == b"---";
+    let mut lines = first_lines(text).filter(|line| !is_comment(line.trim_ascii_start())).peekable();
     // JSON may be all on one long line.
-    let first = lines.peek().copied().unwrap_or(text);
-    let is_json = first.starts_with(b"{") || matches!(first, b"[") || first.starts_with(b"[{");
+    let (first, has_lines) = (lines.peek().copied().unwrap_or(text), lines.peek().is_some());
+    let is_json =
+        first == b"[" || first.strip_prefix(b"[").unwrap_or(first).trim_ascii_start().starts_with(b"{");
     if is_json {
         let by_shape = regex!(
             r#""type"\s*:\s*"service_account"|"auths"\s*:\s*\{\s*"|"designation"\s*:\s*"password""#
@@ -37,62 +38,99 @@ pub fn set_a_secret(text: &[u8]) -> bool {
         return regex!(r"(?m)^machine \S+\s+login \S+\s+password \S|^https?://[^\s:/]+:[^\s@/]+@\S+$")
             .is_match(text);
     }
-    // What is left is variables, sections or YAML. People start a line such as "Password: x" with a capital.
-    let is_setting = |line: &[u8]| {
-        regex!(
-            r"\A(?:(?:export |set |\$env:)?[\w./:@-]+\s*=|(?:- +)?[a-z][\w./-]*:(?: |\z)|[A-Z0-9]+_\w+: |- \S+\z"
-            r"|\[[^\]]+\]\z|set [-+]\w|@echo |[\]}],?\z)"
-        )
-        .is_match(line)
-    };
-    if !(first.find_byteset(b"=:[@-").is_some() && lines.all(is_setting)) {
+    if !(has_lines && first.find_byteset(b"=:[@-").is_some() && are_settings(lines)) {
         return false;
     }
-    regex!(r"(?m)^kind: Secret$(?s:.*)^(?:data|stringData):|^kind: Config$(?s:.*)^ +(?:token|client-key-data): |_token\x22: ?\x22[\w.-]{6}")
-        .is_match(text)
-        || has_secret(text, regex!(r#"(?m)([\w.-]+)[ \t]*[=:][ \t]*["']?([^"'\r\n]*)"#))
+    let by_shape = regex!(
+        r"(?m)^kind: Secret$(?s:.*)^(?:data|stringData):|^kind: Config$(?s:.*)^ +(?:token|client-key-data): "
+        r#"|_token": ?"[\w.-]{6}"#
+    );
+    // A value ends at its quote, or where a comment begins.
+    let pairs = regex!(r#"([\w.-]+)[ \t]*[=:][ \t]*["']?((?:[^"'\s]|[ \t]+[^"'\s#;])*)"#);
+    by_shape.is_match(text) || has_secret(text, pairs)
+}
+
+/// Whether they are variables, sections or YAML. People start a line such as "Password: x" with a capital.
+fn are_settings<'a>(mut lines: impl Iterator<Item = &'a [u8]>) -> bool {
+    let setting = regex!(
+        r"\A(?:(?:export |set |\$env:)?[\w./:@-]+\s*=|(?:- +)?[a-z][\w./-]*:(?: |\z)|[A-Z0-9]+_\w+: |\w+:\z|- \S+\z"
+        r"|\[[^\]]+\]\z|set [-+]\w|@echo |[\]}],?\z)"
+    );
+    // YAML may have any text below a name that has no value on its own line.
+    let mut is_in_a_block = false;
+    lines.all(|line| {
+        if is_in_a_block && line[0].is_ascii_whitespace() {
+            return true;
+        }
+        is_in_a_block = line.ends_with(b":") || line.ends_with(b": |") || line.ends_with(b": >");
+        setting.is_match(line.trim_ascii_start())
+    })
 }
 
 /// `pairs` finds each name with its value.
 fn has_secret(text: &[u8], pairs: &Regex) -> bool {
-    let may_have_one = regex!(r"(?i)pass|pwd|secret|token|key|://[^\s/]+@");
-    may_have_one.is_match(text)
-        && pairs.captures_iter(text).any(|pair| {
-            let part = |index| pair.get_group(index).map_or(&[][..], |span| text[span].trim_ascii());
-            is_secret(part(1), part(2), text)
-        })
+    if !regex!(r"(?i)pass|pwd|secret|token|key|://[^\s/]+@").is_match(text) {
+        return false;
+    }
+    let is_small = text.len() <= LARGEST_LOGIN;
+    // A household means to look up the wifi's password, or one that a note gives with no account.
+    let is_a_note = is_small && !regex!(r"(?i)user|login|host|\bdb|database").is_match(text);
+    let is_about_wifi = is_a_note && regex!(r"(?i)(?:\b|_)(?:ssid|wi-?fi|wlan)(?:\b|_)").is_match(text);
+    let is_flat = is_a_note && !regex!(r"(?m)^[\[{< ]").is_match(text);
+    pairs.captures_iter(text).any(|pair| {
+        let part = |index| pair.get_group(index).map_or(&[][..], |span| text[span].trim_ascii());
+        let (name, value) = (part(1), part(2));
+        match kind_of(name, value) {
+            Kind::Address(password) => is_filled_in(b"password", password),
+            Kind::Password if is_about_wifi || is_flat && name.eq_ignore_ascii_case(b"password") => false,
+            Kind::Password => is_filled_in(name, value),
+            Kind::Key => is_filled_in(name, value) && !regex!(r"\A[a-z-]+\z").is_match(value),
+            Kind::Bare => is_small && is_random(value) && is_filled_in(name, value),
+            Kind::Other => false,
+        }
+    })
 }
 
-fn is_secret(name: &[u8], value: &[u8], text: &[u8]) -> bool {
-    if let Some(login) = regex!(r"\A\w[\w+]*://[^\s:/@]+:[^\s@/]+@").find(value) {
-        let password = value[..login.end() - 1].rsplit_str(":").next().unwrap_or_default();
-        return is_filled_in(b"password", password);
-    }
-    if regex!(r"(?i)(?:passw(?:or)?d|(?:\A|[_.-])(?:pass|pwd))\z").is_match(name) {
-        // A household means to look up the wifi's password, or one that a note gives with no account.
-        let is_in_a_note = name.eq_ignore_ascii_case(b"password")
-            && !regex!(r"(?im)^[\[{< ]|user|login|host").is_match(text);
-        return is_filled_in(name, value) && !is_in_a_note && !regex!(r"(?i)ssid|wi-?fi|wlan").is_match(text);
-    }
-    let named = regex!(
+enum Kind<'a> {
+    /// One with this password in it.
+    Address(&'a [u8]),
+    Password,
+    Key,
+    /// A `key` or a `token`, with no word of what for.
+    Bare,
+    Other,
+}
+
+fn kind_of<'a>(name: &[u8], value: &'a [u8]) -> Kind<'a> {
+    let key = regex!(
         r"(?:_TOKEN|(?i:secret|(?:api|secret|access|private|account|auth|license)[_.-]?key"
         r"|(?:access|refresh|o?auth|api|bearer|bot|session)[_.-]?token))\z"
     );
-    if named.is_match(name) {
-        return is_filled_in(name, value);
+    if let Some(login) = regex!(r"\A\w[\w+]*://[^\s:/@]+:[^\s@/]+@").find(value) {
+        Kind::Address(value[..login.end() - 1].rsplit_str(":").next().unwrap_or_default())
+    } else if regex!(r"(?:(?i:passw(?:or)?d|pwd|\A(?:db_|smtp_)?pass)|_PASS)\z").is_match(name) {
+        Kind::Password
+    } else if key.is_match(name) {
+        Kind::Key
+    } else if name.eq_ignore_ascii_case(b"key") || name.eq_ignore_ascii_case(b"token") {
+        Kind::Bare
+    } else {
+        Kind::Other
     }
-    matches!(&*name.to_ascii_lowercase(), b"key" | b"token")
-        && text.len() <= LARGEST_LOGIN
-        && regex!(r"\A[\w+/=.-]{20,}\z").is_match(value)
-        && value.iter().any(u8::is_ascii_digit)
-        && is_filled_in(name, value)
 }
 
-/// It is not a label such as "Password", a reference to a variable, or a placeholder.
+fn is_random(value: &[u8]) -> bool {
+    let has = |is: fn(&u8) -> bool| value.iter().any(is);
+    regex!(r"\A[\w+/=.-]{20,}\z").is_match(value)
+        && has(u8::is_ascii_digit)
+        && (has(u8::is_ascii_uppercase) || value.iter().all(u8::is_ascii_hexdigit))
+}
+
+/// It is not a label such as "Password", a date, a reference to a variable, or a placeholder.
 fn is_filled_in(name: &[u8], value: &[u8]) -> bool {
     let (lower, name) = (value.to_ascii_lowercase(), name.to_ascii_lowercase());
     regex!(r"\A[!-~&&[^$%<{\[(]][!-~&&[^(\[{]]{5,}\z").is_match(value)
-        && !regex!(r"\A[A-Z]?[a-z]+[:,;]?\z").is_match(value)
+        && !regex!(r"\A(?:[A-Z]?[a-z]+[:,;.?]?|\d{4}-\d\d-\d\d.*)\z").is_match(value)
         && !lower.ends_with(&name)
         && !PLACEHOLDERS.iter().any(|placeholder| lower.contains_str(placeholder))
 }

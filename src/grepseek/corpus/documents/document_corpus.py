@@ -159,10 +159,13 @@ class DocumentCorpus(Corpus):
         self._hold = None
 
     def _build_again(self) -> None:
+        was_held = self._hold is not None
         self._let_go()
         self._build()
         if self.build.corpus != self.path:
             self._switch_to(self.build.corpus)
+        if was_held:
+            self._hold = hold(self.path.parent)
 
     def _build(self) -> None:
         self._built = None

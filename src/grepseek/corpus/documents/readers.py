@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 from grepseek.corpus.documents.allowance import Allowance, PastLimit, allowance_for
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Section, Unreadable
 from grepseek.corpus.documents.passages import corpus_lines
-from grepseek.corpus.documents.redaction import redacted
+from grepseek.corpus.documents.redaction import label_without_keys, redacted
 from grepseek.decoding import Undecodable
 from grepseek.search.left_out import Why
 from grepseek.search.passage import is_built_corpus
@@ -132,12 +132,13 @@ def _guarded(
     # A generator, so that a fault in writing, such as a full disk, is never blamed on the file.
     def blocks() -> Iterator[Block]:
         has_started = has_ended = False
+        is_asked_for, title = name in options.with_secrets, ""
         try:
-            opened = _open(
-                path, size, options if name in options.with_secrets else replace(options, with_secrets=())
-            )
-            for block in opened.blocks if name in options.with_secrets else redacted(opened.blocks, note):
-                document.title = opened.title
+            opened = _open(path, size, options if is_asked_for else replace(options, with_secrets=()))
+            for block in opened.blocks if is_asked_for else redacted(opened.blocks, note):
+                if opened.title is not title:
+                    title = opened.title
+                    document.title = title if is_asked_for else label_without_keys(title, note)
                 has_started = has_started or not isinstance(block, Section)
                 allowance.spend(1)
                 yield block

@@ -5,14 +5,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
+from typing import cast
 
-from grepseek.corpus.documents.document import Aside, Block, Code, Record, Row, Text
+from grepseek.corpus.documents.document import Aside, Block, Code, Heading, Record, Row, Section, Table, Text
 from grepseek.search.kernel import are_password_columns, keys_in
 from grepseek.search.left_out import Why
 
 _IN_PLACE_OF_A_KEY = b"[secret left out]"
 _OPENS, _CLOSES = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY"), re.compile(r"END [A-Z0-9 ]*PRIVATE KEY")
 _WITH_TEXT = (Text, Code, Row, Record)
+_LABELS: dict[type, tuple[str, ...]] = {
+    Section: ("title",),
+    Heading: ("text",),
+    Table: ("header", "caption"),
+    Record: ("title",),
+    Aside: ("text",),
+}
 _MOST_BLOCKS_OF_A_KEY = 300
 _MOST_HEADER_ROWS, _LONGEST_NAME = 3, 60
 
@@ -21,7 +29,22 @@ Note = Callable[[Why], None]
 
 def redacted(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
     """`note` is told whenever something is taken out."""
-    return _without_keys(_without_passwords(blocks, note), note)
+    return _without_keys(_without_passwords(_labels_without_keys(blocks, note), note), note)
+
+
+def label_without_keys(text: str, note: Note) -> str:
+    """For a title, a heading or the like, which stands beside many passages."""
+    if text and keys_in(text.encode("utf-8", "replace")):
+        return cast(Text, _cut([Text(0, text)], note)[0]).text
+    return text
+
+
+def _labels_without_keys(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
+    for block in blocks:
+        for name in _LABELS.get(type(block), ()):
+            if text := getattr(block, name):
+                setattr(block, name, label_without_keys(text, note))
+        yield block
 
 
 def _without_passwords(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
