@@ -18,7 +18,6 @@ struct Glob {
     is_broad: bool,
 }
 
-#[derive(Default)]
 pub struct Globs {
     exclude: Vec<Glob>,
     include: Vec<Glob>,

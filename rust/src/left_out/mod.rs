@@ -45,7 +45,7 @@ impl<'py> pyo3::IntoPyObject<'py> for Why {
 }
 
 /// A folder or a file that the user named, with what they chose of it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
 pub struct Root {
     pub path: PathBuf,

@@ -14,7 +14,7 @@ FORMAT_VERSION = 4
 """Raise it when a reader or the cutting changes too: a manifest of another version means a full build."""
 CACHED_CORPUS = "corpus.jsonl"
 FILE_RECORD = "files"
-"""Each file's stamp and path, which the kernel checks in a tenth of the time that the manifest takes to load.
+"""Each file's stamp and path, which the kernel can check without loading the manifest.
 
 It is removed before a corpus is written, and written after it, so a corpus without one is a killed build's.
 """

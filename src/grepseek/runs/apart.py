@@ -48,10 +48,11 @@ def check_run_folder(folder: Path, searcher: Searcher, written: Sequence[str] = 
     """
     if (folder / MANIFEST).exists():
         return
-    if folder.resolve() in _sources(searcher):
+    real, sources = folder.resolve(), _sources(searcher)
+    if real in sources:
         for name in written:
             check_run_folder(folder / name, searcher)
-    if not any(top in folder.resolve().parents for top in _sources(searcher)):
+    if not any(top in real.parents for top in sources):
         return
     for parent, folders, files in os.walk(folder):
         folders[:] = [
@@ -82,7 +83,8 @@ def _holds(searcher: Searcher, name: str, question: str) -> bool:
     """Whether it has a file of this name with this question in it."""
     start = clean(question)[:_CHARACTERS_SOUGHT]
     if describe(searcher).raw:
-        # A question file may write a quotation mark or an accent as an escape.
+        # A question file may write a quotation mark or an accent as an escape, and up to five
+        # characters after a backslash belong to that escape.
         plain = max(json.dumps(start)[1:-1].split("\\"), key=len)[5:]
         return bool(searcher.run(f"rg -l -F -g {quote(name)} -e {quote(plain)}").stdout)
     if not holds_files(searcher):

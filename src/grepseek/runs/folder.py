@@ -17,7 +17,6 @@ from grepseek.runs.fingerprint import Fingerprint
 MANIFEST = "run.json"
 FORMAT = 1
 _SYNC_SECONDS = 1.0
-_NOT_ALWAYS_KNOWN = ("weights",)
 _log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
@@ -67,14 +66,14 @@ def claim_run_folder(
         else:
             now = {name: manifest["settings"][name] for name in changeable}
             before = {**(implied or {}), **earlier["settings"], **now}
-            change = corpus.change_since(before.get("corpus") or {}, folder / MANIFEST) if corpus else ""
-            before |= {"corpus": corpus.stored} if corpus else {}
-            if changes := [*filter(None, [change]), *_changes(before, manifest["settings"])]:
-                raise OtherSettings(f"cannot resume {folder} with other settings: {'; '.join(changes)}")
+            changes, stored = [], before.get("corpus") or {}
             if corpus:
-                manifest["settings"]["corpus"] = corpus.to_store_after(
-                    earlier["settings"].get("corpus") or {}
-                )
+                # Two records of one corpus can differ, so it is not compared as the other settings are.
+                if change := corpus.change_since(stored, folder / MANIFEST):
+                    changes.append(change)
+                before["corpus"] = manifest["settings"]["corpus"] = corpus.to_store_after(stored)
+            if changes := changes + _changes(before, manifest["settings"]):
+                raise OtherSettings(f"cannot resume {folder} with other settings: {'; '.join(changes)}")
             if now:
                 write_json(folder / MANIFEST, manifest)
             elif (known := manifest["settings"].get("corpus")) != earlier["settings"].get("corpus"):
@@ -116,7 +115,7 @@ def _changes(before: Mapping[str, Any], now: Mapping[str, Any], prefix: str = ""
         old, new = before.get(name), now.get(name)
         if name not in before and new is False:
             continue  # An older version did not have this switch.
-        if prefix + name in _NOT_ALWAYS_KNOWN and None in (old, new):
+        if prefix + name == "weights" and None in (old, new):
             if old is not None:
                 _log.warning("warning: cannot check that %s%s is still %s", prefix, name, old)
             continue

@@ -17,7 +17,13 @@ from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.folder_walk import Globs, Locations, Root, as_globs, chosen_roots, without_questions
 from grepseek.search.forks import renewed_in_children
 from grepseek.search.identity import Identity, identity_of_documents
-from grepseek.search.left_out import Reasons, Why, explain_missing, warn_of_idle_excludes, warn_of_left_out
+from grepseek.search.left_out import (
+    Why,
+    explain_missing,
+    warn_of_idle_excludes,
+    warn_of_left_out,
+    why_missing,
+)
 from grepseek.search.result import (
     CORPUS_NAME,
     DEFAULT_MAX_BYTES,
@@ -37,18 +43,10 @@ from grepseek.search.tree.names import expand
 from grepseek.search.tree.plan import plan_in_folder
 
 _SHARE_DONE = "{l_bar}{bar}| {elapsed}<{remaining}"
-_NOT_PLAIN_TEXT: tuple[str, ...] = (
-    ".pdf",
-    ".docx",
-    ".xlsx",
-    ".pptx",
-    ".odt",
-    ".epub",
-    ".xlsm",
-    ".ods",
-    ".odp",
+_NOT_PLAIN_TEXT = (
+    *(".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".epub", ".xlsm", ".ods", ".odp"),
+    *(".doc", ".xls", ".ppt", ".msg", ".pages", ".numbers"),
 )
-_NOT_PLAIN_TEXT += (".doc", ".xls", ".ppt", ".msg", ".pages", ".numbers")
 _NOT_CONVERTED = "--raw does not read PDF or office files"
 _log = logging.getLogger(__name__)
 
@@ -104,7 +102,7 @@ class Folder(OpenSearcher):
             while True:
                 readers = (mirror := self._mirror_of(files)).readers
                 result = _run_once(command, FolderExecution(files, "", mirror, deadline, max_bytes), assist)
-                result = explain_missing(result, command, partial(self._left_out, files))
+                result = explain_missing(result, command, partial(self._why_missing, files))
                 if mirror.readers == readers:
                     return result
                 # A real program can see a hidden file that comes while it runs, and the kernel cannot.
@@ -191,8 +189,8 @@ class Folder(OpenSearcher):
             described = self._described = files.layout(), _describe(files, self._roots)
         return described[1]
 
-    def _left_out(self, files: _native.Files) -> Reasons:
-        return self._description_of(files).left_out
+    def _why_missing(self, files: _native.Files, path: str) -> str:
+        return why_missing(path, self._description_of(files).left_out)
 
     def _warn_once(self, files: _native.Files) -> None:
         if not self._has_warned:

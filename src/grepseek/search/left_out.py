@@ -64,13 +64,14 @@ def unasked(left_out: Reasons) -> list[tuple[str, str]]:
 
 def warn_of_left_out(left_out: Reasons, *, in_full: bool = False) -> None:
     """In one line, unless `in_full`."""
-    chosen = [f"{printable_name(name)} ({why})" for name, why in unasked(left_out)]
+    named = unasked(left_out)
+    chosen = [f"{printable_name(name)} ({why})" for name, why in named]
     if in_full:
         for each in chosen:
             _log.warning("left out: %s", each)
     elif chosen:
         more = f" and {len(chosen) - _MOST_NAMED:,} more" if len(chosen) > _MOST_NAMED else ""
-        may_return = any(why not in (Why.Run, Why.Questions) for _, why in unasked(left_out))
+        may_return = any(why not in (Why.Run, Why.Questions) for _, why in named)
         remedy = ". --include NAME brings one back" if may_return else ""
         _log.warning("left out: %s%s%s", ", ".join(chosen[:_MOST_NAMED]), more, remedy)
 
@@ -103,8 +104,11 @@ def why_missing(path: str, reasons: Reasons) -> str:
     return ""
 
 
-def explain_missing(result: Result, command: str, reasons: Callable[[], Reasons]) -> Result:
-    """The programs never see a file that is left out, and would tell their user that it does not exist."""
+def explain_missing(result: Result, command: str, explain: Callable[[str], str]) -> Result:
+    """The programs never see a file that is left out, and would tell their user that it does not exist.
+
+    `explain` answers for a path as `why_missing` does.
+    """
     # The kernel hands over any command that names a missing file.
     if result.route in ("kernel", "refused") or result.timed_out:
         return result
@@ -112,7 +116,7 @@ def explain_missing(result: Result, command: str, reasons: Callable[[], Reasons]
     for path in _paths_named(command):
         written = os.fsencode(path)
         about = [at for at, line in enumerate(complaints) if _says_missing(line, written)]
-        if (about or not has_magic(path)) and (why := why_missing(path, reasons())):
+        if (about or not has_magic(path)) and (why := explain(path)):
             for at in about:
                 complaints[at] = complaints[at].partition(b":")[0] + b": " + why.encode()
             if not about:

@@ -1,8 +1,8 @@
 """Takes text that a user has deleted out of the cache, whichever way of opening their folder put it there."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from grepseek import _native
@@ -25,16 +25,23 @@ def purge_cache(roots: Sequence[Root], own: Path, seen: _native.Files | None = N
     paths, entries = [root.path for root in roots], cache_entries()
     for entry in entries:
         if entry.folder != own and any(map(entry.overlaps, paths)):
-            try:
-                with suppress(Busy, FileNotFoundError):
-                    if entry.kind == "documents":
-                        _purge_documents(entry.folder, paths, seen)
-                    elif entry.kind == "trees":
-                        PackCache(entry.folder, entry.sources).scrub_what_has_changed(paths)
-            except OSError as error:
-                _log.warning("could not take deleted text out of %s: %s", entry.folder, error.strerror)
+            with purging(entry.folder):
+                if entry.kind == "documents":
+                    _purge_documents(entry.folder, paths, seen)
+                elif entry.kind == "trees":
+                    PackCache(entry.folder, entry.sources).scrub_what_has_changed(paths)
     if any(entry.kind == "shards" for entry in entries):
         cache_entries()  # They may be copies of a corpus that has just been purged.
+
+
+@contextmanager
+def purging(entry: Path) -> Iterator[None]:
+    """A purge that fails does not stop a search. An entry that is busy or gone needs no warning."""
+    try:
+        with suppress(Busy, FileNotFoundError):
+            yield
+    except OSError as error:
+        _log.warning("could not take deleted text out of %s: %s", entry, error.strerror)
 
 
 def _purge_documents(folder: Path, within: list[Path], seen: _native.Files | None) -> None:

@@ -33,7 +33,7 @@ from grepseek.search.folder_walk import (
 )
 from grepseek.search.identity import Identity, identity_of_documents
 from grepseek.search.kernel import credentials_in, stamps_of
-from grepseek.search.left_out import REDACTABLE, Reasons, Why, warn_of_idle_excludes
+from grepseek.search.left_out import REDACTABLE, Why, warn_of_idle_excludes, why_missing
 from grepseek.search.passage import is_built_corpus
 from grepseek.search.purge import purge_cache
 from grepseek.search.result import CORPUS_NAME, Description
@@ -75,9 +75,11 @@ class Build:
             unread=unread, left_out=(*self.left_out, *self.problems[len(unread) :]), sources=sources
         )
 
-    def not_searched(self) -> Reasons:
-        """What a command may have named in vain. To a command, corpus.jsonl is the corpus."""
-        return [each for each in self.description.left_out if each[0] != CORPUS_NAME]
+    def why_missing(self, path: str) -> str:
+        """For a path that a command names. To a command, corpus.jsonl is the corpus."""
+        if path == CORPUS_NAME:
+            return ""
+        return why_missing(path, [each for each in self.description.left_out if each[0] != CORPUS_NAME])
 
 
 def build_corpus(

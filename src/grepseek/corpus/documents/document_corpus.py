@@ -44,11 +44,9 @@ class DocumentCorpus(Corpus):
         on_progress: OnProgress | None = None,
         typed: Locations | None = None,
     ) -> None:
-        self._roots, self._options, self._on_progress = (
-            list(roots),
-            ReadOptions(encoding=encoding),
-            on_progress,
-        )
+        self._roots = list(roots)
+        self._options = ReadOptions(encoding=encoding)
+        self._on_progress = on_progress
         self._typed = typed or [root.path for root in roots]
         self._watch = Watch(roots) if watch else None
         self._built: Stamp | None = None
@@ -103,7 +101,7 @@ class DocumentCorpus(Corpus):
             rerank=rerank,
             cancel=cancel,
         )
-        return explain_missing(result, command, self.build.not_searched)
+        return explain_missing(result, command, self.build.why_missing)
 
     def describe(self) -> Description:
         self._refresh()

@@ -6,7 +6,7 @@ import shlex
 from grepseek.corpus.documents.build import Build
 from grepseek.errors import GrepSeekError
 from grepseek.search.folder_walk import Locations, as_list
-from grepseek.search.left_out import SECRET, warn_of_left_out
+from grepseek.search.left_out import SECRET, printable_name, warn_of_left_out
 
 _log = logging.getLogger(__name__)
 _PROBLEMS_SHOWN = 5
@@ -26,8 +26,7 @@ def report(build: Build, sources: Locations, *, in_full: bool = False) -> None:
             :_PROBLEMS_SHOWN
         ]
     for name, cause in shown:
-        line = f"{name}: {cause}"
-        _log.warning("not read: %s", line if line.isprintable() else repr(line))
+        _log.warning("not read: %s", printable_name(f"{name}: {cause}"))
     if rest := len(build.problems) - len(shown):
         count = f"{rest:,} more" if shown else f"all or part of {_count(rest, 'file')}"
         _log.warning(

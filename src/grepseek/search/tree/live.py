@@ -1,6 +1,5 @@
 """A folder's files as they are now, and the pack that makes searching them quick."""
 
-import logging
 import os
 import stat
 import threading
@@ -13,11 +12,10 @@ from grepseek import _native
 from grepseek.cache import cache_dir
 from grepseek.cache.entries import mark_used
 from grepseek.errors import GrepSeekError
-from grepseek.files import Busy
 from grepseek.search.events import Events, identity
 from grepseek.search.folder_walk import Root
 from grepseek.search.forks import renewed_in_children
-from grepseek.search.purge import purge_cache
+from grepseek.search.purge import purge_cache, purging
 from grepseek.search.tree.cache import PackCache, Report, adopt
 
 _LEAST_ARREARS = 4 << 20
@@ -26,7 +24,6 @@ _SEARCHES_A_BUILD = 10
 """A build takes about as long as so many searches that have no pack."""
 _FEWEST_WORTH_REMEMBERING = 500
 """Fewer files than this are checked for credentials in a few milliseconds."""
-_log = logging.getLogger(__name__)
 
 
 class LiveTree:
@@ -141,16 +138,13 @@ class LiveTree:
 
     def _purge(self) -> None:
         purge_cache(self._roots, self.cache.folder, self._tree.files())
-        try:
-            with suppress(Busy, FileNotFoundError):
-                if self._pack is None or self._sketch is None:
-                    self.cache.scrub_what_has_changed([root.path for root in self._roots])
-                else:
-                    self.cache.remove_leftovers()
-                    if self._has_looked and (stale := self._tree.files().stale_text()):
-                        self.cache.scrub(self._pack, stale)
-        except OSError as error:
-            _log.warning("could not take deleted text out of %s: %s", self.cache.folder, error.strerror)
+        with purging(self.cache.folder):
+            if self._pack is None or self._sketch is None:
+                self.cache.scrub_what_has_changed([root.path for root in self._roots])
+            else:
+                self.cache.remove_leftovers()
+                if self._has_looked and (stale := self._tree.files().stale_text()):
+                    self.cache.scrub(self._pack, stale)
         self._adopt_newest()
 
     def _look_at(self, changed: set[str]) -> bool:

@@ -107,7 +107,7 @@ class ShardedCorpus(OpenSearcher):
 
         try:
             result = self._in_flight.run_once((command, max_bytes, assist, focus), execute, deadline)
-            return explain_missing(result, command, self._build.not_searched) if self._build else result
+            return explain_missing(result, command, self._build.why_missing) if self._build else result
         except Refusal as reason:
             return Result.refused(str(reason))
         except OutOfTime:
