@@ -19,8 +19,8 @@ from pathlib import Path
 
 from benchmarks.instant_model import instant_model
 from benchmarks.search_server import GREPSEEK
-from grepseek.agent.wire import render_answer, render_call
-from grepseek.search.passage import Passage
+from grepseek.models.formats.wire import render_answer, render_call
+from grepseek.text.passage import Passage
 
 _THOUGHT = "The question names a subject, so I will look for the passages that mention it. " * 4
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from grepseek.serving.client import Client, connect
+from grepseek.corpus.remote.client import Client, connect
 
 GREPSEEK = [sys.executable, "-m", "grepseek"]
 

@@ -13,8 +13,8 @@ from statistics import median, quantiles
 from time import perf_counter
 
 from benchmarks.nodes import ISOLATED, Nodes, cluster_variables
-from grepseek.search.corpus import Corpus
-from grepseek.serving.location import open_corpus
+from grepseek.corpus.location import open_corpus
+from grepseek.search.file.corpus import Corpus
 
 
 def measure(path: Path, commands: list[str]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import grepseek
+from grepseek.corpus.demo import DEMO_CORPUS
 
 pytest_plugins = ["tests.hub"]
 
@@ -44,6 +45,12 @@ def real_corpus(shared, tmp_path_factory):
     path = tmp_path_factory.mktemp("real") / "corpus.jsonl"
     path.write_bytes(lzma.decompress((shared / "data" / "passages.jsonl.xz").read_bytes()))
     return path
+
+
+@pytest.fixture(scope="session")
+def demo():
+    with grepseek.Corpus(DEMO_CORPUS) as corpus:
+        yield corpus
 
 
 @pytest.fixture(scope="module")

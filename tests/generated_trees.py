@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
-from grepseek.search.command import parse_list
+from grepseek.search.command.parsing import parse_list
 from tests.generated import KERNEL_STAGES, PROGRAM_STAGES, WORDS, make_filter
 
 NAMES = [

@@ -23,11 +23,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from grepseek import Corpus, Result
-from grepseek.search.execute import Execution
-from grepseek.search.plan import make_plan
-from grepseek.search.sandbox import search_path
-from grepseek.search.sequence import read_steps
-from grepseek.search.stages import compile_stage
+from grepseek.search.command.sequence import read_steps
+from grepseek.search.engine.execute import Execution
+from grepseek.search.engine.plan import make_plan
+from grepseek.search.engine.stages import compile_stage
+from grepseek.search.sandbox.workspace import search_path
 from tests.generated import make_command, make_corpus
 from tests.oracle import outcome
 from tests.seams import TINY_GEOMETRY, scan_unit, sketch_geometry
@@ -80,7 +80,7 @@ def compiling_once():
         key = repr(stage)
         return compiled.get(key) or compiled.setdefault(key, compile_stage(stage))
 
-    return patch("grepseek.search.plan.compile_stage", compile_once)
+    return patch("grepseek.search.engine.plan.compile_stage", compile_once)
 
 
 def make_case(rng):

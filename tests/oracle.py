@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 
 from grepseek import Corpus
-from grepseek.search.deadline import Deadline
-from grepseek.search.execute import Execution
-from grepseek.search.plan import Plan
-from grepseek.search.sequence import read_steps, run_in_turn
+from grepseek.base.deadline import Deadline
+from grepseek.search.command.sequence import read_steps, run_in_turn
+from grepseek.search.engine.execute import Execution
+from grepseek.search.engine.plan import Plan
 
 
 def oracle(command, folder):

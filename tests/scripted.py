@@ -12,8 +12,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from grepseek.agent.model import Reply
-from grepseek.agent.wire import render_answer, render_call
+from grepseek.models.formats.wire import render_answer, render_call
+from grepseek.models.model import Reply
 
 
 def call(command, reasoning="I will search."):

@@ -15,7 +15,7 @@ from grepseek import open_corpus
 from grepseek.cli.main import main
 from grepseek.corpus.documents.build import build_corpus
 from grepseek.search.index import index_corpus
-from grepseek.serving.shards.part import cut_at_line_ends, local_copy
+from grepseek.search.shards.part import cut_at_line_ends, local_copy
 from tests.folders import write_folder
 
 FILES = {"a.md": "Apples stay.\n", "sub/b.md": "Bananas stay.\n", "sub/diary.md": "Quinces must go.\n"}

@@ -2,7 +2,7 @@ import pytest
 
 import grepseek
 from grepseek import GrepSeekError
-from grepseek.decoding import Undecodable, check_encoding, decode, open_text
+from grepseek.base.decoding import Undecodable, check_encoding, decode, open_text
 
 TEXT = "Tea\nCafé in Zürich\n"
 

@@ -3,7 +3,7 @@ from threading import Barrier, Event
 
 import pytest
 
-from grepseek.parallel import map_unordered
+from grepseek.base.parallel import map_unordered
 
 
 def test_the_calls_really_overlap():

@@ -1,6 +1,6 @@
 import pytest
 
-from grepseek.tables import BadQuote, find_delimiter, read_rows
+from grepseek.base.tables import BadQuote, find_delimiter, read_rows
 
 
 def read(text):

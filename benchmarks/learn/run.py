@@ -13,7 +13,7 @@ from benchmarks.command import grepseek
 from benchmarks.learn.blank_model import write_blank_model
 from benchmarks.learn.results import BOTH, EMPTIED, GRPO, SFT, UNTRAINED, report
 from benchmarks.learn.world import write_world
-from grepseek.agent.wire import QUESTION_PREFIX
+from grepseek.models.formats.wire import QUESTION_PREFIX
 from grepseek.runs.folder import read_rows
 from grepseek.runs.questions import read_questions
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import tantivy
 
-from grepseek.progress import progress_bar
-from grepseek.search.passage import Passage
+from grepseek.base.progress import progress_bar
+from grepseek.text.passage import Passage
 
 _WORD = re.compile(r"[^\W_]+")
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.search.assist.wording import Wording
-from grepseek.search.command import quote
-from grepseek.search.passage import Passage
+from grepseek.search.command.parsing import quote
 from grepseek.search.plain_words import DEFAULT_TOP, command_for
-from grepseek.search.spelling import fold
+from grepseek.text.passage import Passage
+from grepseek.text.spelling import fold
 
 OWN_QUESTIONS = Path(__file__).with_name("questions")
 _WORD = re.compile(r"\w[\w'’.-]*\w|\w")

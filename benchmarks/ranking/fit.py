@@ -23,12 +23,12 @@ import torch
 from benchmarks.ranking.cases import OWN_QUESTIONS, Case, case_of, guessed_command, rows_of, training_rows
 from benchmarks.ranking.corpora import Corpora
 from grepseek import Corpus
+from grepseek.base.progress import progress_bar
 from grepseek.corpus.browse.files import holds_files
-from grepseek.progress import progress_bar
 from grepseek.search.assist import search
 from grepseek.search.assist.rank import Pool, feature_names
-from grepseek.search.passage import Passage
-from grepseek.search.spelling import fold
+from grepseek.text.passage import Passage
+from grepseek.text.spelling import fold
 
 _PENALTY = 1e-3
 _MAY_BE_NEGATIVE = ("length",)

@@ -20,11 +20,11 @@ from benchmarks.ranking.corpora import Corpora
 from benchmarks.tables import heading, milliseconds, row
 from grepseek import Corpus, find
 from grepseek.evaluation.scoring import bootstrap_interval
+from grepseek.runtime.reranker.cross_encoder import load_cross_encoder
 from grepseek.search.assist.request import read_request
 from grepseek.search.bench.measure import warm
-from grepseek.search.passage import Passage
-from grepseek.search.rerank.cross_encoder import load_cross_encoder
-from grepseek.search.sequence import read_command
+from grepseek.search.command.sequence import read_command
+from grepseek.text.passage import Passage
 
 Method = Callable[[Case], Iterable[Passage]]
 _TOP = 5

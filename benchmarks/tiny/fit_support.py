@@ -1,4 +1,4 @@
-"""Fits the weights in `grepseek.agent.support` to the cold starts of `make tiny`.
+"""Fits the weights in `grepseek.agent.evidence.support` to the cold starts of `make tiny`.
 
 python -m benchmarks.tiny.fit_support runs/tiny/coldstart/{wikipedia,guides}/sft.jsonl
 """
@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from grepseek.agent.support import signs
-from grepseek.runs.folder import Row, read_rows
+from grepseek.agent.evidence.support import signs
+from grepseek.runs.folder import JsonRow, read_rows
 
 _RIDGE = 0.1
 
 
-def passages(row: Row) -> list[str]:
+def passages(row: JsonRow) -> list[str]:
     outputs = [json.loads(message["content"])["stdout"] for message in row["messages"][3::2]]
     # The model seldom makes the second search that it was taught to make before declining.
     return "\n".join(outputs if row["gold_answer"] else outputs[:1]).splitlines()

@@ -16,13 +16,13 @@ from benchmarks.ranking.corpora import Corpora
 from benchmarks.tiny.scoring import Scoring
 from benchmarks.tiny.table import declined, gain, is_better, own_answers, pooled, table
 from benchmarks.tiny.train import Training
-from grepseek.agent.default_model import DEFAULT_FOLDER
-from grepseek.agent.local import adapter
-from grepseek.agent.model_folder import ADAPTER_CONFIG, RECORD_FILE
-from grepseek.agent.record import PROMPT_FILE, read_record, save_record
-from grepseek.agent.settings import Settings
-from grepseek.search.rerank.cross_encoder import load_cross_encoder
-from grepseek.search.rerank.unavailable import RerankerUnavailable
+from grepseek.models.default_model import DEFAULT_FOLDER
+from grepseek.models.record import PROMPT_FILE, read_record, save_record
+from grepseek.models.settings import Settings
+from grepseek.runtime.chat import adapter
+from grepseek.runtime.chat.model_folder import ADAPTER_CONFIG, RECORD_FILE
+from grepseek.runtime.reranker.cross_encoder import load_cross_encoder
+from grepseek.runtime.reranker.unavailable import RerankerUnavailable
 
 _FIRST_RELEASE = "38ae881"
 # A model this small does best with its likeliest token, and sometimes never ends a turn.

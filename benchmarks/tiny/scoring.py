@@ -7,9 +7,9 @@ from benchmarks.ranking.corpora import Corpora
 from benchmarks.tiny.slices import write_sets, write_without_support
 from benchmarks.tiny.table import BESIDE, SETS, Results
 from benchmarks.tiny.train import stage
-from grepseek.agent.model_folder import weights_digest
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS
-from grepseek.runs.folder import Row, read_rows
+from grepseek.runs.folder import JsonRow, read_rows
+from grepseek.runtime.chat.model_folder import weights_digest
 
 _QUESTIONS_A_SET = 278
 _WITHOUT_SUPPORT_A_SET = 50
@@ -20,7 +20,7 @@ class Scoring:
 
     def __init__(self, corpora: Corpora) -> None:
         self._folder, self._corpus = corpora.folder, corpora.wikipedia().path
-        self.sets: dict[str, list[Row]] = {}
+        self.sets: dict[str, list[JsonRow]] = {}
         for name in (*SETS, *BESIDE):
             rows = list(read_rows(corpora.shared / "data/questions" / name / "dev.jsonl"))
             self.sets[name] = Random(name).sample(rows, min(len(rows), _QUESTIONS_A_SET))
@@ -54,8 +54,8 @@ class Scoring:
         return {name: self._ask("without-support", name, rows, model, corpus) for name, rows in sets.items()}
 
     def _ask(
-        self, run: str, name: str, asked: list[Row], model: Path, corpus: Path, flags: str = ""
-    ) -> list[Row]:
+        self, run: str, name: str, asked: list[JsonRow], model: Path, corpus: Path, flags: str = ""
+    ) -> list[JsonRow]:
         # A model that is trained again gets a new folder.
         runs = self._folder / "dev" / f"{model.name}-{weights_digest(str(model))}" / run
         files = write_sets(runs, {name: asked})

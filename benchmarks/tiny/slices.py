@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 
-from grepseek.runs.folder import Row, read_rows
-from grepseek.search.passage import Passage
+from grepseek.runs.folder import JsonRow, read_rows
+from grepseek.text.passage import Passage
 
 # A two-hop trajectory costs more tokens, and PopQA's questions follow a few templates.
 # Nothing is trained on "validation". The "grpo" slices are kept for reinforcement learning.
@@ -30,9 +30,9 @@ _GUIDE_QUESTIONS = Path(__file__).with_name("guide_questions.jsonl")
 """Model-written. An answer is a `span` of a passage's text, and none is in a file that is measured on."""
 
 
-def slices(questions: Path) -> dict[str, dict[str, list[Row]]]:
+def slices(questions: Path) -> dict[str, dict[str, list[JsonRow]]]:
     """For each slice, the rows of each set."""
-    parts: dict[str, dict[str, list[Row]]] = {}
+    parts: dict[str, dict[str, list[JsonRow]]] = {}
     for name, sizes in SLICES.items():
         rows = list(read_rows(questions / name / "train.jsonl"))
         Random(name).shuffle(rows)
@@ -41,11 +41,11 @@ def slices(questions: Path) -> dict[str, dict[str, list[Row]]]:
     return parts
 
 
-def unanswerable(rows: Iterable[Row]) -> list[Row]:
+def unanswerable(rows: Iterable[JsonRow]) -> list[JsonRow]:
     return [row | {"golden_answers": [], "metadata": {"type": "unanswerable"}} for row in rows]
 
 
-def write_without_support(corpus: Path, rows: Iterable[Row], target: Path) -> Path:
+def write_without_support(corpus: Path, rows: Iterable[JsonRow], target: Path) -> Path:
     gone = {each for row in rows for each in row["metadata"]["supporting_ids"]}
     kept = (line for line in corpus.read_bytes().splitlines(True) if json.loads(line)["id"] not in gone)
     if not target.exists():
@@ -53,7 +53,7 @@ def write_without_support(corpus: Path, rows: Iterable[Row], target: Path) -> Pa
     return target
 
 
-def guide_questions(guides: Path) -> list[Row]:
+def guide_questions(guides: Path) -> list[JsonRow]:
     written = list(read_rows(_GUIDE_QUESTIONS))
     wanted = {row["passage"] for row in written}
     with guides.open(encoding="utf-8") as lines:
@@ -75,7 +75,7 @@ def guide_questions(guides: Path) -> list[Row]:
     return rows
 
 
-def write_sets(folder: Path, sets: dict[str, list[Row]]) -> list[Path]:
+def write_sets(folder: Path, sets: dict[str, list[JsonRow]]) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     for name, rows in sets.items():
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))

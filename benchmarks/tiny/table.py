@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from grepseek.evaluation.scoring import bootstrap_interval, exact_match, token_f1
-from grepseek.runs.folder import Row
+from grepseek.runs.folder import JsonRow
 
 SETS = {"nq": "NQ", "popqa": "PopQA", "hotpotqa": "HotpotQA"}
 BESIDE = {"2wikimultihopqa": "2Wiki"}
-Results = Mapping[str, Sequence[Row]]
+Results = Mapping[str, Sequence[JsonRow]]
 """One model's rows, by set."""
 
 
@@ -38,15 +38,15 @@ def is_better(after: Results, before: Results) -> bool:
     return bootstrap_interval(_differences(after, before))[0] > 0
 
 
-def declined(rows: Sequence[Row]) -> float:
+def declined(rows: Sequence[JsonRow]) -> float:
     return fmean(row["stop_reason"] == "not_found" for row in rows)
 
 
-def pooled(results: Results) -> list[Row]:
+def pooled(results: Results) -> list[JsonRow]:
     return [row for name in SETS for row in results[name]]
 
 
-def _unchecked(row: Row) -> Row:
+def _unchecked(row: JsonRow) -> JsonRow:
     if not (answer := row.get("withheld")):
         return row
     gold = row["gold_answers"]

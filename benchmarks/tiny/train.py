@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmarks.command import grepseek
 from benchmarks.ranking.corpora import Corpora
 from benchmarks.tiny.slices import guide_questions, slices, unanswerable, write_sets, write_without_support
-from grepseek.runs.folder import Row
+from grepseek.runs.folder import JsonRow
 from grepseek.training.recipe import load_recipe
 
 RECIPE = "cpu"
@@ -56,10 +56,10 @@ class Training:
         flags = {"recipe": RECIPE, "model": start, "input": sets, "corpus": self._wikipedia}
         return stage(command, self._folder / "grpo", "model", **flags) / "adapter"
 
-    def _absent(self, part: str) -> dict[str, list[Row]]:
+    def _absent(self, part: str) -> dict[str, list[JsonRow]]:
         return {f"{name}-absent": unanswerable(rows) for name, rows in self._parts[part].items()}
 
-    def _cold_start(self, name: str, mode: str, corpus: Path, sets: dict[str, list[Row]]) -> Path:
+    def _cold_start(self, name: str, mode: str, corpus: Path, sets: dict[str, list[JsonRow]]) -> Path:
         prompt = self._folder / "prompt.txt"
         prompt.write_text(_recipe.episode.system_prompt or "")
         return stage(

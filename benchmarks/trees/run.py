@@ -25,8 +25,8 @@ from benchmarks.tables import heading, milliseconds, row
 from benchmarks.trees.commands import make_commands
 from grepseek.search.bench.measure import timed
 from grepseek.search.bench.oracle import run_oracle, run_oracle_in_path_order
-from grepseek.search.folder import Folder
 from grepseek.search.index import index_corpus
+from grepseek.search.tree.folder import Folder
 from grepseek.search.tree.names import expand
 
 _GREPSEEK = Path(sys.executable).with_name("grepseek")

@@ -1,14 +1,14 @@
-"""The Rust kernel. Private: `grepseek.search` is its only user."""
+"""The Rust kernel. Private: only `grepseek.text` and `grepseek.search` use it."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, TypedDict, final, type_check_only
 
-from grepseek.search.filters import LineFilter
-from grepseek.search.folder_walk import Root
-from grepseek.search.kernel import Hits
-from grepseek.search.plan import Reader
-from grepseek.search.sandbox import Launch
+from grepseek.search.engine.filters import LineFilter
+from grepseek.search.engine.kernel import Hits
+from grepseek.search.engine.plan import Reader
+from grepseek.search.sandbox.workspace import Launch
+from grepseek.search.selection.folder_walk import Root
 from grepseek.search.tree.plan import Among
 
 class HandOver(Exception):

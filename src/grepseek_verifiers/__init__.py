@@ -1,5 +1,5 @@
 """The taskset `grepseek-verifiers`. verifiers finds a plugin only as a top-level package of that name."""
 
-from grepseek.training.adapters.verifiers import SearchEnv, SearchHarness, SearchTaskset
+from grepseek.training import SearchEnv, SearchHarness, SearchTaskset
 
 __all__ = ["SearchEnv", "SearchHarness", "SearchTaskset"]

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from grepseek import Agent, ServerModel, Trajectory, open_corpus
-from grepseek.agent.citations import check_citations
+from grepseek.agent.evidence.citations import check_citations
 from tests.scripted import ScriptedModel, ScriptedServer, call, native
 
 SHOWN = {

@@ -9,10 +9,10 @@ import pytest
 from huggingface_hub.constants import HF_HUB_CACHE as REAL_CACHE
 
 import grepseek
-from grepseek.agent.default_model import DEFAULT_BASE, DEFAULT_FOLDER, DEFAULT_MODEL
-from grepseek.agent.record import read_record
+from grepseek.base.hub import hub_file
 from grepseek.cli.main import main
-from grepseek.hub import hub_file
+from grepseek.models.default_model import DEFAULT_BASE, DEFAULT_FOLDER, DEFAULT_MODEL
+from grepseek.models.record import read_record
 from grepseek.training.recipe import load_recipe
 
 WITHOUT_TORCH = (

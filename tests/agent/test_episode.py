@@ -3,8 +3,8 @@ import json
 import pytest
 
 from grepseek.agent.episode import BUDGET_NOTICE, Episode, answer_if_well_formed
-from grepseek.agent.model import Reply
-from grepseek.agent.settings import Settings
+from grepseek.models.model import Reply
+from grepseek.models.settings import Settings
 from grepseek.search.result import Result
 from tests.scripted import answer, call
 

@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from grepseek import Agent, Corpus, GrepSeekError
-from grepseek.agent.model import ContextOverflow, ModelError
+from grepseek.base.errors import ModelError
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.search.passage import Passage
-from tests.agent.tiny import byte_tokenizer
+from grepseek.models.model import ContextOverflow
+from grepseek.text.passage import Passage
+from tests.models.tiny import byte_tokenizer
 from tests.scripted import ScriptedModel, answer, call
 
 SEARCH = call('rg -F "Wapakoneta" corpus.jsonl | head -n 3')

@@ -2,18 +2,18 @@ import json
 
 import pytest
 
-from grepseek.agent.length import Ruler
-from grepseek.agent.payload import Payload
-from grepseek.agent.settings import Settings
+from grepseek.agent.tool_message import ToolMessage
+from grepseek.models.length import Ruler
+from grepseek.models.settings import Settings
 from grepseek.search.result import Result
-from tests.agent.tiny import byte_tokenizer
+from tests.models.tiny import byte_tokenizer
 
 LINE = b'{"id": "7", "contents": "\\"Caf\\u00e9 Noir\\"\\nA caf\\u00e9."}\n'
 
 
 def render(result, *, assisted=False, tokenizer=None, max_tokens=2048):
     settings = Settings(assist=assisted, tool_max_tokens=max_tokens)
-    return Payload.of("c", result, settings, Ruler(tokenizer)).render()
+    return ToolMessage.of("c", result, settings, Ruler(tokenizer)).render()
 
 
 def fields(result, **options):
@@ -105,6 +105,6 @@ def test_one_overlong_assisted_line_is_cut_rather_than_lost():
     ],
 )
 def test_a_brief_payload_has_the_output_any_fault_and_the_call_to_answer(result, expected):
-    payload = Payload.of("c", result, Settings(assist=True, brief=True), Ruler(None))
+    payload = ToolMessage.of("c", result, Settings(assist=True, brief=True), Ruler(None))
     assert json.loads(payload.render()) == expected
     assert json.loads(payload.with_notice("Answer.").render()) == expected | {"notice": "Answer."}

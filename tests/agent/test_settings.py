@@ -6,13 +6,14 @@ import shutil
 import pytest
 
 from grepseek import Agent, GrepSeekError, ServerModel, Settings, cold_start, evaluate, open_model
-from grepseek.agent import loop, prompt, released, resolve
-from grepseek.agent.default_model import DEFAULT_BASE, DEFAULT_FOLDER
-from grepseek.agent.record import save_record
+from grepseek.agent import loop, prompt, resolve
 from grepseek.cli.main import main
 from grepseek.evaluation import runner
-from tests.agent.test_released import PROMPT, parquet
-from tests.agent.tiny import byte_tokenizer
+from grepseek.models import released
+from grepseek.models.default_model import DEFAULT_BASE, DEFAULT_FOLDER
+from grepseek.models.record import save_record
+from tests.models.test_released import PROMPT, parquet
+from tests.models.tiny import byte_tokenizer
 from tests.scripted import ScriptedModel, ScriptedServer, answer, call, failure
 
 SCRIPT = [call("rg -F Utzon corpus.jsonl | head -n 1"), answer("Utzon")]

@@ -2,12 +2,12 @@ import pytest
 
 from benchmarks.tiny.table import own_answers
 from grepseek.agent.episode import Episode
-from grepseek.agent.record import read_record, save_record
-from grepseek.agent.settings import Settings
-from grepseek.agent.support import is_supported
+from grepseek.agent.evidence.support import is_supported
+from grepseek.agent.evidence.unseen import not_in
 from grepseek.agent.trajectory import StopReason, Trajectory
-from grepseek.agent.unseen import not_in
-from grepseek.agent.wire import render_answer, render_call
+from grepseek.models.formats.wire import render_answer, render_call
+from grepseek.models.record import read_record, save_record
+from grepseek.models.settings import Settings
 from grepseek.search.result import Result
 
 LEASE = "Lease: The tenant pays a monthly rent of $1,450. Pets are not allowed."

@@ -5,8 +5,8 @@ import pytest
 
 from grepseek import GrepSeekError, Result, Trajectory
 from grepseek.agent.episode import Episode
-from grepseek.agent.settings import Settings
 from grepseek.agent.trajectory import StopReason
+from grepseek.models.settings import Settings
 from tests.scripted import answer, call
 
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from grepseek.cli.main import main
-from tests.agent.tiny import byte_tokenizer
+from tests.models.tiny import byte_tokenizer
 from tests.scripted import ScriptedServer, answer, call, failure
 
 SEARCH = call('rg -F "Utzon" corpus.jsonl | head -n 3', "I need the architect.")

@@ -9,12 +9,12 @@ from collections import Counter
 import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from grepseek.agent import released
 from grepseek.cli.main import main
+from grepseek.models import released
+from grepseek.runs.attempts import MAX_FAILURES_IN_A_ROW
 from grepseek.runs.benchmarks import BENCHMARKS, REPOSITORY
-from grepseek.runs.sitting import MAX_FAILURES_IN_A_ROW
-from grepseek.search.rerank import cross_encoder
-from tests.agent.test_released import PROMPT, parquet
+from grepseek.runtime.reranker import cross_encoder
+from tests.models.test_released import PROMPT, parquet
 from tests.scripted import ScriptedServer, answer, call, failure
 
 

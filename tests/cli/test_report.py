@@ -9,7 +9,7 @@ from grepseek import Corpus
 from grepseek.agent.loop import Agent
 from grepseek.cli.main import main
 from grepseek.evaluation.runner import evaluate
-from grepseek.runs.question_sets import QuestionSet
+from grepseek.runs.named_questions import QuestionSet
 from grepseek.runs.questions import Question
 from tests.scripted import ScriptedModel, answer, call
 

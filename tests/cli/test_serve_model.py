@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from grepseek.agent.record import save_record
-from grepseek.agent.settings import Settings
 from grepseek.cli.main import main
+from grepseek.models.record import save_record
+from grepseek.models.settings import Settings
 from grepseek.serving.vllm_launch import _lacks_bitsandbytes
 
 RELEASED = (

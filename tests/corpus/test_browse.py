@@ -3,7 +3,7 @@ import json
 import pytest
 
 from grepseek import Agent, Browser, open_corpus
-from grepseek.search.passage import Passage
+from grepseek.text.passage import Passage
 from tests.folders import pdf, write_folder
 from tests.scripted import ScriptedModel, call
 

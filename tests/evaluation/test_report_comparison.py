@@ -1,11 +1,11 @@
 import pytest
 
-from grepseek.evaluation.report.comparison import Entry, Outcome, differences
+from grepseek.evaluation.report.comparison import ComparedQuestion, Outcome, differences
 
 
 def entry(set_name, *scores):
     outcomes = [None if f1 is None else Outcome(0, "", f1 == 1, float(f1), "answer", [], 0) for f1 in scores]
-    return Entry(set_name, "", "", [], outcomes)
+    return ComparedQuestion(set_name, "", "", [], outcomes)
 
 
 @pytest.mark.parametrize(("gained", "lost", "direction"), [(10, 0, 1), (0, 10, -1), (10, 9, 0), (5, 0, 0)])

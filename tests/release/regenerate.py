@@ -34,7 +34,7 @@ from tests.release.support import (
 )
 
 RELEASE = "38ae881"
-_IN_THE_DOCS = ["grepseek.agent.model.Reply"]
+_IN_THE_DOCS = ["grepseek.models.model.Reply"]
 # The rest of `agent.rules` is how an episode works inside.
 _RULES = ("assist", "brief", "context_tokens", "max_turns", "tool_max_tokens", "tool_timeout")
 

@@ -7,7 +7,7 @@ import pytest
 from tokenizers import Tokenizer
 
 import grepseek
-from grepseek.agent.model import Reply
+from grepseek.models.model import Reply
 from tests.release import chat, surface
 from tests.release.support import INPUTS, INVENTORY, SAMPLES, read_json
 

@@ -10,7 +10,7 @@ import pytest
 
 import grepseek
 from grepseek import Agent, GrepSeekError, evaluate, open_corpus
-from grepseek.cache import manifest
+from grepseek.base.cache import manifest
 from grepseek.cli.main import main
 from grepseek.corpus.documents import cutting
 from tests.folders import records, write_folder

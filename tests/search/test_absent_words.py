@@ -7,18 +7,18 @@ from dataclasses import replace
 import pytest
 
 from grepseek import Agent, Corpus, Result
-from grepseek.agent.length import Ruler
-from grepseek.agent.payload import Payload, shortened
-from grepseek.agent.settings import Settings
+from grepseek.agent.tool_message import ToolMessage, shortened
 from grepseek.agent.view.steps import result_step
+from grepseek.base.deadline import OutOfTime
 from grepseek.cli.transcript import Transcript
 from grepseek.corpus.browse.browser import Browser
+from grepseek.corpus.remote.messages import read_result, write_result
+from grepseek.models.length import Ruler
+from grepseek.models.settings import Settings
 from grepseek.search.assist import by_words
 from grepseek.search.assist.source import LocalSource
-from grepseek.search.deadline import OutOfTime
 from grepseek.search.plain_words import command_for
 from grepseek.serving.mcp_text import shown_result
-from grepseek.serving.messages import read_result, write_result
 from tests.scripted import ScriptedModel, answer, call
 from tests.seams import TINY_GEOMETRY, sketch_geometry
 
@@ -151,7 +151,7 @@ def test_the_model_is_told_before_the_passages_unless_briefly_and_a_person_alway
 
 
 def test_the_sentence_outlasts_a_cut_and_reaches_the_page_and_an_mcp_client():
-    content = Payload.of("c", RESULT, Settings(assist=True), Ruler(None)).render()
+    content = ToolMessage.of("c", RESULT, Settings(assist=True), Ruler(None)).render()
     cut = shortened(content, Ruler(None), 5)
     assert cut != content and list(json.loads(cut))[1:3] == ["absence", "stdout"]
     assert result_step("c", cut)["absence"] == SENTENCE

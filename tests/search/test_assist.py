@@ -6,15 +6,15 @@ from dataclasses import replace
 import pytest
 
 from grepseek import Corpus
+from grepseek.base.deadline import Deadline
 from grepseek.search.assist import gather
-from grepseek.search.assist.source import LocalSource, Query
+from grepseek.search.assist.source import FirstLines, LocalSource
 from grepseek.search.assist.term import Term
-from grepseek.search.command import quote
-from grepseek.search.deadline import Deadline
-from grepseek.search.execute import Execution
-from grepseek.search.mapped_file import MappedFile
-from grepseek.search.passage import Passage
-from grepseek.search.spelling import fold
+from grepseek.search.command.parsing import quote
+from grepseek.search.engine.execute import Execution
+from grepseek.search.file.mapped_file import MappedFile
+from grepseek.text.passage import Passage
+from grepseek.text.spelling import fold
 from tests.oracle import read_commands
 from tests.seams import TINY_GEOMETRY, sketch_geometry
 
@@ -246,7 +246,7 @@ def test_generated_spellings_are_found_alike_with_and_without_a_sketch(tmp_path)
         spelled = rng.choice(["any", "capitalised"])
         term = Term((text,), word=rng.random() < 0.5, spelled=spelled, folded=rng.random() < 0.5)
         if term.forms[0].strip():
-            sketched, scanned = (source.first_lines(Query([term], 999))[0].lines for source in sources)
+            sketched, scanned = (source.first_lines(FirstLines([term], 999))[0].lines for source in sources)
             expected = list(filter(term.compiled.is_in, path.read_bytes().splitlines(keepends=True)))
             assert sketched == scanned and [line[0] for line in scanned] == expected, term
             found += bool(expected)

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from grepseek.search.command import Refusal, Stage, parse, parse_list, quote
+from grepseek.search.command.parsing import Refusal, Stage, parse, parse_list, quote
 
 
 def words(command):

@@ -15,10 +15,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from grepseek import Corpus, GrepSeekError, Result
-from grepseek.search import programs, sandbox
-from grepseek.search.deadline import Deadline
-from grepseek.search.in_flight import InFlight
-from grepseek.search.sketch_file import sole_draft
+from grepseek.base.deadline import Deadline
+from grepseek.search.file.in_flight import InFlight
+from grepseek.search.file.sketch_file import sole_draft
+from grepseek.search.sandbox import programs, workspace as sandbox
 from tests.oracle import Engines, oracle, outcome
 from tests.seams import TINY_GEOMETRY, scan_unit, sketch_geometry
 

@@ -19,10 +19,11 @@ import pytest
 from huggingface_hub import constants
 
 from grepseek import GrepSeekError
+from grepseek.base.hub import hub_file
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.hub import hub_file
-from grepseek.search.rerank import model_files, worker_process
-from grepseek.search.rerank.cross_encoder import CrossEncoder, RerankerUnavailable, load_cross_encoder
+from grepseek.runtime.reranker import model_files, worker_process
+from grepseek.runtime.reranker.cross_encoder import CrossEncoder, load_cross_encoder
+from grepseek.runtime.reranker.unavailable import RerankerUnavailable
 
 NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
 QUESTION = "Who designed the Sydney Opera House?"
@@ -30,7 +31,7 @@ PASSAGES = ["The Sydney Opera House was designed by Jørn Utzon.", "Bananas are 
 LONG = ["The harbour has many ferries. " * 60] * 16
 PRELUDE = f"""
 import os, sys, time
-from grepseek.search.rerank.cross_encoder import load_cross_encoder
+from grepseek.runtime.reranker.cross_encoder import load_cross_encoder
 def score():
     return load_cross_encoder().score({QUESTION!r}, {PASSAGES!r})
 """
@@ -60,7 +61,7 @@ def empty_cache(monkeypatch, tmp_path):
 
 def worker_of(pid=None):
     children = [each for each in psutil.Process(pid).children() if not has_ended(each)]
-    [worker] = [each for each in children if "grepseek.search.rerank.worker" in each.cmdline()]
+    [worker] = [each for each in children if "grepseek.runtime.reranker.worker" in each.cmdline()]
     return worker
 
 

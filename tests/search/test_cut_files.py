@@ -6,10 +6,10 @@ import signal
 import pytest
 
 from grepseek import Corpus, GrepSeekError, _native, find, open_corpus
-from grepseek.search import programs
 from grepseek.search.assist import search as assisted
-from grepseek.search.execute import Runner
-from grepseek.search.mapped_file import MappedFile
+from grepseek.search.engine.execute import Runner
+from grepseek.search.file.mapped_file import MappedFile
+from grepseek.search.sandbox import programs
 
 LINES = b"".join(b"line %d of Paris\n" % number for number in range(30_000))
 CUTS = {
@@ -120,7 +120,7 @@ def test_other_changes_are_no_trouble(path, just_before, change, owner, name, op
 def test_a_mapping_that_was_cut_is_not_kept_even_if_the_file_looks_unchanged(path, monkeypatch):
     file = MappedFile(path, use_sketch=False)
     stamp = file.current().stamp
-    monkeypatch.setattr("grepseek.search.mapped_file._stamp", lambda _: stamp)
+    monkeypatch.setattr("grepseek.search.file.mapped_file._stamp", lambda _: stamp)
     CUTS["halved"](path)
     assert file.current().size == len(LINES) // 2
 

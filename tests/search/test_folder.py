@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from grepseek import Corpus, open_corpus
-from grepseek.search.folder import Folder
 from grepseek.search.tree import execution
+from grepseek.search.tree.folder import Folder
 from tests.folders import write_folder
 from tests.oracle import oracle, outcome
 

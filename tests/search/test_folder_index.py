@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 
 from grepseek import GrepSeekError, open_corpus
+from grepseek.base import file_events as events
 from grepseek.cli.main import main
-from grepseek.search import events
 from grepseek.search.bench.oracle import run_oracle_in_path_order
-from grepseek.search.folder import Folder
 from grepseek.search.index import index_corpus
+from grepseek.search.tree.folder import Folder
 from tests.folders import write_folder
 from tests.oracle import oracle, outcome
 from tests.serving.server import wait_until
@@ -179,7 +179,7 @@ def test_a_killed_build_leaves_the_earlier_index_and_no_litter(notes, step):
     script = f"""
 import itertools, os, sys
 from grepseek.search.bench.oracle import run_oracle_in_path_order
-from grepseek.search.folder import Folder
+from grepseek.search.tree.folder import Folder
 steps = itertools.count(1)
 def die(*_):
     if next(steps) == {step}: os.kill(os.getpid(), 9)

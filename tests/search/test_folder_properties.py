@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from grepseek.search.folder import Folder
+from grepseek.search.tree.folder import Folder
 from tests.generated_trees import GeneratedTree, in_path_order
 from tests.oracle import oracle, outcome
 from tests.seams import TINY_GEOMETRY, files_in_a_unit, sketch_geometry

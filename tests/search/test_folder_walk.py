@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from grepseek.search.folder_walk import list_files, roots_of
+from grepseek.search.selection.folder_walk import list_files, roots_of
 from tests.folders import write_folder
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from grepseek.search.corpus import Corpus
+from grepseek.search.file.corpus import Corpus
 
 
 @pytest.fixture

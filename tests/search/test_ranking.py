@@ -6,10 +6,10 @@ import random
 import pytest
 
 from grepseek import Corpus, GrepSeekError, find
+from grepseek.runtime.reranker import cross_encoder
 from grepseek.search.assist import by_words, gather
-from grepseek.search.passage import Passage
 from grepseek.search.plain_words import EVERY_LINE, command_for, is_plain_words, read_find
-from grepseek.search.rerank import cross_encoder
+from grepseek.text.passage import Passage
 from tests.seams import TINY_GEOMETRY, sketch_geometry
 
 FILLER = [(f"Note {n}", f"The report of the company was on the table in room {n}.") for n in range(30)]

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from grepseek import Corpus, open_corpus
-from grepseek.search.command import parse
-from grepseek.search.deadline import Deadline
-from grepseek.search.options import read_options
-from grepseek.search.programs import run_programs
-from grepseek.search.sandbox import Workspace
+from grepseek.base.deadline import Deadline
+from grepseek.search.command.options import read_options
+from grepseek.search.command.parsing import parse
+from grepseek.search.sandbox.programs import run_programs
+from grepseek.search.sandbox.workspace import Workspace
 from tests.folders import write_folder
 from tests.oracle import Engines, read_commands
 
@@ -162,7 +162,7 @@ def test_landlock_holds_without_the_rules(home):
 
 
 def test_landlock_does_not_grant_a_raw_folders_hidden_or_ignored_files(tmp_path, monkeypatch):
-    monkeypatch.setattr("grepseek.search.sequence.check", lambda *_: None)
+    monkeypatch.setattr("grepseek.search.command.sequence.check", lambda *_: None)
     listed = {"a.md": "a", "plain/b.md": "b", "mixed/deep/c.md": "c"}
     secret = {".env": "x", "key.pem": "x", "mixed/deep/key.pem": "x", ".git/config": "x"}
     with open_corpus(write_folder(tmp_path, listed | secret | {".gitignore": "*.pem"}), raw=True) as folder:

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from grepseek import Corpus, GrepSeekError
-from grepseek.search.corpus import SMALLEST_SKETCHED
-from grepseek.search.sketch_file import sketch_paths
+from grepseek.search.file.corpus import SMALLEST_SKETCHED
+from grepseek.search.file.sketch_file import sketch_paths
 from tests.seams import sketch_geometry
 
 GEOMETRY = (64, 256, 2)  # segments of 64 KiB

@@ -13,9 +13,9 @@ import pytest
 
 from grepseek import GrepSeekError, connect
 from grepseek.corpus.demo import DEMO_CORPUS
+from grepseek.corpus.remote.messages import write_result
 from grepseek.search.result import Description, Result
 from grepseek.serving.listener import bind_unix_socket
-from grepseek.serving.messages import write_result
 from grepseek.serving.server import serve
 from tests.serving.server import ENDLESS, JSON, Server, wait_until
 

@@ -10,8 +10,9 @@ import threading
 from mcp import Client, StdioServerParameters
 
 from grepseek import Corpus, open_corpus
-from grepseek.serving.mcp import MOST_BYTES, build_server
-from grepseek.serving.opening import OpeningDocuments
+from grepseek.corpus.documents.opening_documents import OpeningDocuments
+from grepseek.serving.mcp import build_server
+from grepseek.serving.mcp_text import MOST_BYTES
 from tests.folders import pdf, write_folder
 from tests.scripted import ScriptedServer, answer, call
 
@@ -121,7 +122,7 @@ def test_warnings_stay_off_stdout(tmp_path):
 
 
 def test_files_are_listed_outlined_read_and_searched_without_ripgrep(tmp_path, monkeypatch):
-    monkeypatch.setattr("grepseek.search.sandbox.search_path", lambda: "/absent")
+    monkeypatch.setattr("grepseek.search.sandbox.workspace.search_path", lambda: "/absent")
     words = " ".join(f"w{number}." for number in range(5000))
     files = {
         "docs/a.md": f"# Guide\n## Pumps\nA pump.\n### Seals\n{words}",
@@ -172,7 +173,7 @@ def test_files_are_listed_outlined_read_and_searched_without_ripgrep(tmp_path, m
 
 
 def test_the_handshake_does_not_wait_for_the_documents(tmp_path, monkeypatch):
-    monkeypatch.setattr("grepseek.serving.opening.WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("grepseek.corpus.documents.opening_documents.WAIT_SECONDS", 0.01)
     may_finish = threading.Event()
 
     def open_slowly(on_progress):

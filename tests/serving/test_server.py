@@ -13,7 +13,7 @@ from grepseek import Corpus, GrepSeekError
 from grepseek.cli.main import main
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.search.result import Description, Result
-from grepseek.serving.service import SMALL_OUTPUT
+from grepseek.serving.search.service import SMALL_OUTPUT
 from tests.oracle import outcome
 from tests.serving.commands import (
     check_assisted,

@@ -6,10 +6,10 @@ import pytest
 from grepseek import Agent, Corpus, Trajectory, as_markdown, open_corpus, open_model
 from grepseek.agent.trajectory import StopReason
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.search.folder_walk import roots_of
+from grepseek.search.selection.folder_walk import roots_of
 from grepseek.serving.access import Rejected
 from grepseek.serving.ui.answers import nodes_of
-from grepseek.serving.ui.desk import _where_text_goes
+from grepseek.serving.ui.backend import _where_text_goes
 from grepseek.serving.ui.guard import Guard
 from grepseek.serving.ui.passages import evidence, page_picture, results_for
 from tests.folders import pdf, write_folder

@@ -4,9 +4,9 @@ import asyncio
 import threading
 
 from grepseek import Result
-from grepseek.serving.queries import Query
-from grepseek.serving.room import Room
-from grepseek.serving.workers import QUICK_SECONDS, Workers
+from grepseek.serving.search.output_budget import OutputBudget
+from grepseek.serving.search.queries import SearchRequest
+from grepseek.serving.search.workers import QUICK_SECONDS, Workers
 
 
 def test_a_quick_search_gets_past_a_slow_one_and_a_second_slow_one_waits_its_turn():
@@ -22,9 +22,9 @@ def test_a_quick_search_gets_past_a_slow_one_and_a_second_slow_one_waits_its_tur
 
     async def main():
         workers = Workers(1, run)
-        slow = [asyncio.create_task(workers.run(Query(command=name))) for name in ("first", "second")]
+        slow = [asyncio.create_task(workers.run(SearchRequest(command=name))) for name in ("first", "second")]
         await asyncio.to_thread(tried.wait, 60)
-        assert await workers.run(Query(command="quick")) == Result(b"quick")
+        assert await workers.run(SearchRequest(command="quick")) == Result(b"quick")
         assert not any(task.done() for task in slow)
         release.set()
         assert await asyncio.gather(*slow) == [Result(b"first"), Result(b"second")]
@@ -41,7 +41,7 @@ def test_a_quick_search_gets_past_a_slow_one_and_a_second_slow_one_waits_its_tur
 
 def test_room_that_a_result_does_not_need_goes_to_the_next():
     async def main():
-        room, entered = Room(10), asyncio.Event()
+        room, entered = OutputBudget(10), asyncio.Event()
 
         async def second():
             async with room.take(8):

@@ -5,8 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from tests.release import chat
-from tests.release import support as first
+from tests.release import chat, support as first
 from tests.training.questions.town import write_documents
 
 HERE = Path(__file__).parent

@@ -1,7 +1,7 @@
 import pytest
 
-from grepseek.search.corpus import Corpus
-from grepseek.training.sft_data import Conversation
+from grepseek.search.file.corpus import Corpus
+from grepseek.training.data.sft_data import Conversation
 from tests.training import tiny
 
 
@@ -37,7 +37,7 @@ def qwen_chat(guesses):
 @pytest.fixture(scope="session")
 def sft_run(tmp_path_factory, random_qwen, conversations):
     """The folder of a real SFT run, whose model searches for either country, whichever is asked about."""
-    from grepseek.training.sft import run_sft
+    from grepseek.training.trl.sft import run_sft
 
     folder = tmp_path_factory.mktemp("sft")
     recipe = tiny.recipe(

@@ -1,6 +1,6 @@
 """A scripted policy over tokens, and what each of its episodes is worth. Both back ends are run on it."""
 
-from grepseek.agent.wire import render_answer, render_call
+from grepseek.models.formats.wire import render_answer, render_call
 from grepseek.runs.questions import Question
 from grepseek.training.rollout import Sample
 from tests.training import tiny

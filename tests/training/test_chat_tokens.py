@@ -1,8 +1,8 @@
 import pytest
 
-from grepseek.errors import GrepSeekError
+from grepseek.base.errors import GrepSeekError
 from grepseek.training.chat_tokens import ChatTokens
-from tests.agent.tiny import CHATML
+from tests.models.tiny import CHATML
 from tests.training import tiny
 
 NO_TOOL_ROLE = "{% for m in messages if m.role == 'tool' %}{{ raise_exception('no') }}{% endfor %}" + CHATML

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 import grepseek
-from grepseek.agent.record import save_record
 from grepseek.cli.main import main
+from grepseek.models.record import save_record
 from grepseek.runs.folder import read_rows
 from tests.scripted import ScriptedServer, answer
 from tests.training import tiny

@@ -4,9 +4,9 @@ import threading
 import pytest
 
 import grepseek
-from grepseek.agent.wire import render_answer
-from grepseek.errors import GrepSeekError
-from grepseek.search.corpus import Corpus
+from grepseek.base.errors import GrepSeekError
+from grepseek.models.formats.wire import render_answer
+from grepseek.search.file.corpus import Corpus
 from tests.serving.server import Server
 from tests.training import script, tiny
 from tests.training.adapters.games import RULES, observed, rolled_out, turns_of

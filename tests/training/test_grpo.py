@@ -10,14 +10,14 @@ import torch
 import transformers
 import trl
 
-from grepseek.errors import GrepSeekError
+from grepseek.base.errors import GrepSeekError
 from grepseek.runs.folder import read_rows
 from grepseek.runs.questions import Question
-from grepseek.training.cpu_attention import use_products
-from grepseek.training.grpo import SearchTrainer, run_grpo
-from grepseek.training.sampler import BatchSampler
-from grepseek.training.sft import run_sft
-from grepseek.training.shared_starts import Tree, can_share, into_trees
+from grepseek.training.trl.cpu_attention import use_products
+from grepseek.training.trl.grpo import SearchTrainer, run_grpo
+from grepseek.training.trl.sampler import BatchSampler
+from grepseek.training.trl.sft import run_sft
+from grepseek.training.trl.shared_starts import Tree, can_share, into_trees
 from grepseek.training.weights import load_trainable
 from tests.training import tiny
 
@@ -264,7 +264,7 @@ def test_a_failed_rollout_gives_no_advantage_to_others_that_are_all_right(guesse
 def test_vllm_is_asked_for_no_more_sequences_than_the_sampling_batch(guesser, tiny_corpus, tmp_path):
     recipe = tiny.recipe(grpo={"sampling_batch": 3})
     with (
-        patch("grepseek.training.grpo._uses_vllm", return_value=True),
+        patch("grepseek.training.trl.grpo._uses_vllm", return_value=True),
         patch("trl.trainer.grpo_trainer.VLLMGeneration", autospec=True) as generation,
     ):
         SearchTrainer(tiny.plan(recipe, guesser, tmp_path), tiny.QUESTIONS, tiny_corpus)

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import grepseek
-from grepseek.agent.record import read_record
-from grepseek.agent.wire import render_answer
 from grepseek.cli.main import main
+from grepseek.models.formats.wire import render_answer
+from grepseek.models.record import read_record
 from grepseek.runs.folder import read_rows
 from grepseek.training import recipe as recipes
-from grepseek.training.plan import Plan
+from grepseek.training.plan import TrainingPlan
 from grepseek.training.stages import Choices
 from tests.scripted import ScriptedModel
 from tests.training import tiny
@@ -58,7 +58,7 @@ def test_grpo_inherits_the_whole_record_of_its_model(episode, backend):
 
 def test_a_model_with_no_record_is_trained_in_the_papers_format(tiny_corpus):
     recipe = recipes.Recipe(episode={"assist": True})
-    settings = Plan.of("grpo", recipe, "org/name", Path("unwritten"), corpus=tiny_corpus).settings
+    settings = TrainingPlan.of("grpo", recipe, "org/name", Path("unwritten"), corpus=tiny_corpus).settings
     assert (settings.guided, settings.cite, settings.tool_format) == (False, False, "text")
     assert (settings.max_turns, settings.results_role) == (6, "tool")
     assert "<tool_call>" in settings.system_prompt

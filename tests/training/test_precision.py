@@ -3,11 +3,11 @@ import torch
 
 from grepseek.cli.main import main
 from grepseek.runs.folder import read_rows
-from grepseek.training.cpu_attention import use_products
-from grepseek.training.grpo import run_grpo
-from grepseek.training.sft import run_sft, sft_trainer
+from grepseek.training.trl.cpu_attention import use_products
+from grepseek.training.trl.grpo import run_grpo
+from grepseek.training.trl.sft import run_sft, sft_trainer
 from grepseek.training.weights import load_trainable, uses_bf16
-from tests.agent.tiny import save_random_model
+from tests.models.tiny import save_random_model
 from tests.training import tiny
 
 

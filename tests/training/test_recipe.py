@@ -1,6 +1,6 @@
 import pytest
 
-from grepseek.errors import GrepSeekError
+from grepseek.base.errors import GrepSeekError
 from grepseek.training.recipe import BUILT_IN_RECIPES, Recipe, load_recipe
 from tests.conftest import ROOT
 from tests.training import tiny

@@ -3,7 +3,7 @@ import math
 import pytest
 
 import grepseek
-from grepseek.agent.wire import render_answer, render_call
+from grepseek.models.formats.wire import render_answer, render_call
 
 CALL = {"role": "assistant", "content": render_call("Look.", "rg -F France corpus.jsonl")}
 RESULT = {"role": "tool", "content": '{"stdout": "Paris"}'}

@@ -4,8 +4,8 @@ from itertools import groupby
 import pytest
 
 from grepseek.agent.loop import Agent
-from grepseek.errors import GrepSeekError
-from grepseek.search.corpus import Corpus
+from grepseek.base.errors import GrepSeekError
+from grepseek.search.file.corpus import Corpus
 from grepseek.training.recipe import RewardSettings
 from grepseek.training.rollout import MEASURES, Rollout, run_rollouts
 from tests.scripted import ScriptedModel

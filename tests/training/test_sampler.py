@@ -1,11 +1,11 @@
 import pytest
 import torch
 
-from grepseek.training.cpu_attention import use_products
 from grepseek.training.recipe import load_recipe
-from grepseek.training.sampler import BatchSampler
+from grepseek.training.trl.cpu_attention import use_products
+from grepseek.training.trl.sampler import BatchSampler
 from grepseek.training.weights import load_trainable
-from tests.agent.tiny import save_random_model
+from tests.models.tiny import save_random_model
 from tests.training import tiny
 
 

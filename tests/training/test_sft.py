@@ -3,14 +3,14 @@ import json
 import pytest
 import torch
 
-from grepseek.agent.local.transformers_model import TransformersModel
-from grepseek.errors import GrepSeekError
-from grepseek.parquet import write_parquet
+from grepseek.base.errors import GrepSeekError
+from grepseek.base.parquet import write_parquet
+from grepseek.models.local.transformers_model import TransformersModel
 from grepseek.runs.folder import read_rows
 from grepseek.training import stages
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.sft import run_sft, sft_trainer
-from grepseek.training.sft_data import IGNORED, Conversation, tokenise
+from grepseek.training.data.sft_data import IGNORED, Conversation, tokenise
+from grepseek.training.trl.sft import run_sft, sft_trainer
 from grepseek.training.weights import load_tokenizer, load_trainable
 from tests.training import tiny
 

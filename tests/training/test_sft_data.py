@@ -4,10 +4,10 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from grepseek.agent.wire import render_answer
-from grepseek.errors import GrepSeekError
+from grepseek.base.errors import GrepSeekError
+from grepseek.models.formats.wire import render_answer
+from grepseek.training.data.sft_data import IGNORED, Conversation, read_conversations, tokenise
 from grepseek.training.rollout import Rollout, Sample
-from grepseek.training.sft_data import IGNORED, Conversation, read_conversations, tokenise
 from tests.training import tiny
 
 EPISODE = tiny.plan(tiny.recipe()).settings

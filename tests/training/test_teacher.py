@@ -1,8 +1,8 @@
 import pytest
 
-from grepseek.agent.server_model import ServerModel
-from grepseek.training.coldstart.llm.replies import Reasoning
-from grepseek.training.teacher import InvalidReply, Teacher
+from grepseek.models.servers.openai_compatible import ServerModel
+from grepseek.training.data.coldstart.llm.replies import Reasoning
+from grepseek.training.data.teacher import InvalidReply, Teacher
 from tests.scripted import ScriptedServer, completion, failure
 
 GOOD = '{"reasoning": "Fine."}'

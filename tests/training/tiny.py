@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from grepseek.training.plan import Plan
+from grepseek.training.plan import TrainingPlan
 from grepseek.training.random_qwen import (  # noqa: F401  # Tests take these from here.
     CAPITALS,
     PASSAGES,
@@ -34,7 +34,7 @@ def recipe(**sections):
 
 
 def plan(recipe, model="unloaded", folder=Path("unwritten"), stage="grpo"):
-    return Plan.of(stage, recipe, str(model), folder)
+    return TrainingPlan.of(stage, recipe, str(model), folder)
 
 
 def weights_of(folder):

@@ -5,23 +5,32 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from grepseek.agent.citations import check_citations
-from grepseek.agent.forgiving import read_turn
-from grepseek.agent.length import Ruler
-from grepseek.agent.model import Action, Reply
-from grepseek.agent.native import Call, inline, read_calls, text_of
-from grepseek.agent.numbering import Numbering
-from grepseek.agent.output_lines import PassagesOfOutput
-from grepseek.agent.payload import Payload
-from grepseek.agent.settings import DEFAULTS, Settings
-from grepseek.agent.support import is_supported
+from grepseek.agent.evidence.citations import check_citations
+from grepseek.agent.evidence.numbering import PassageNumbering
+from grepseek.agent.evidence.output_lines import PassagesOfOutput
+from grepseek.agent.evidence.support import is_supported
+from grepseek.agent.evidence.unseen import not_in, telling_words
+from grepseek.agent.tool_message import ToolMessage
 from grepseek.agent.trajectory import AssistantTurn, StopReason, ToolTurn, Trajectory, Turn
-from grepseek.agent.unseen import not_in, telling_words
-from grepseek.agent.wire import QUESTION_PREFIX, Message, ParsedTurn, parse_turn, restore_opening_tag
-from grepseek.search.focus import LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus
-from grepseek.search.passage import Passage
-from grepseek.search.plain_words import read_find
-from grepseek.search.result import EXIT_REFUSED, Result
+from grepseek.models import (
+    DEFAULTS,
+    QUESTION_PREFIX,
+    Action,
+    Message,
+    ParsedTurn,
+    Reply,
+    Ruler,
+    Settings,
+    ToolCall,
+    inline,
+    parse_turn,
+    read_calls,
+    read_turn,
+    restore_opening_tag,
+    text_of,
+)
+from grepseek.search import EXIT_REFUSED, LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus, Result, read_find
+from grepseek.text import Passage
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -67,9 +76,9 @@ class Episode:
         self.error: str | None = None
         self._strict = strict
         self._history = [earlier for earlier in history if earlier.answer]
-        self._numbering = Numbering(earlier.passages for earlier in self._history)
+        self._numbering = PassageNumbering(earlier.passages for earlier in self._history)
         self._ruler = Ruler(tokenizer)
-        self._waiting: list[Call] = []
+        self._waiting: list[ToolCall] = []
         self._shown: list[str] = []
         self._unseen = telling_words(question) if settings.brief else []
         self._has_used_find = False
@@ -189,8 +198,8 @@ class Episode:
         sources, faults = check_citations(self.answer, self._numbering.citable, asked)
         return replace(trajectory, sources=sources, citation_faults=faults)
 
-    def _read(self, reply: Reply) -> tuple[Message, ParsedTurn, list[Call]]:
-        native, calls = None, list[Call]()
+    def _read(self, reply: Reply) -> tuple[Message, ParsedTurn, list[ToolCall]]:
+        native, calls = None, list[ToolCall]()
         content = reply.content
         if reply.message is not None and self.settings.tool_format == "native":
             native, calls = read_calls(reply.message)
@@ -203,7 +212,7 @@ class Episode:
         parsed = parse_turn(content) if self._strict else read_turn(content, cut_short=cut_short)
         message: Message = {"role": "assistant", "content": content}
         if calls:
-            calls = calls[:_MOST_CALLS] + [Call(None, call.id) for call in calls[_MOST_CALLS:]]
+            calls = calls[:_MOST_CALLS] + [ToolCall(None, call.id) for call in calls[_MOST_CALLS:]]
             first = next((call.command for call in calls if call.command), None)
             parsed = replace(
                 parsed, command=first, answer=None, error=None if first else "the call is unreadable"
@@ -212,7 +221,7 @@ class Episode:
             parsed = replace(parsed, error="it was cut short, by the context or a cap on its tokens")
         if native and (calls or (parsed.answer and text_of(native.get("content")).strip())):
             message["native"] = native
-        return message, parsed, calls or [Call(parsed.command)]
+        return message, parsed, calls or [ToolCall(parsed.command)]
 
     def _lacks_support(self, answer: str) -> bool:
         # Training rewards the model's own answer.
@@ -240,7 +249,7 @@ class Episode:
         if self.settings.cite and passages is not None:
             payload = self._numbering.payload(command, result, passages, self.settings, self._ruler)
         else:
-            payload = Payload.of(command, result, self.settings, self._ruler)
+            payload = ToolMessage.of(command, result, self.settings, self._ruler)
         if self.settings.assist:
             self._shown += payload.keys_shown(result)
         if self.settings.checks_support:
@@ -272,7 +281,7 @@ class Episode:
         )
         return self.messages[-1]
 
-    def _must_answer(self, payload: Payload) -> bool:
+    def _must_answer(self, payload: ToolMessage) -> bool:
         """Whether the next turn is the last, or one more search with a turn either side might not fit."""
         if self._turns_left == 1 or self.settings.guided:
             return self._turns_left == 1

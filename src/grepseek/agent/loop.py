@@ -9,29 +9,45 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Self
 
+from grepseek.agent.context_window import ContextWindow
 from grepseek.agent.episode import Episode
-from grepseek.agent.length import Ruler, load_tokenizer
-from grepseek.agent.link import Link
-from grepseek.agent.live import LiveTurn
-from grepseek.agent.model import ContextOverflow, OnText, Replier, Request, as_model
-from grepseek.agent.open_model import open_model
-from grepseek.agent.output_lines import PassagesOfOutput
+from grepseek.agent.evidence.output_lines import PassagesOfOutput
+from grepseek.agent.evidence.sources import find_sources, passages_read
 from grepseek.agent.prompt import default_system_prompt, may_browse, may_find
 from grepseek.agent.resolve import resolve_settings
-from grepseek.agent.settings import DEFAULTS, Settings, ToolFormat
-from grepseek.agent.sources import find_sources, passages_read
+from grepseek.agent.streaming import StreamedTurn
 from grepseek.agent.trajectory import FAILURES, StopReason, ToolTurn, Trajectory, Turn
-from grepseek.agent.window import Window
-from grepseek.agent.wire import Message
-from grepseek.corpus.browse.browser import Browser
-from grepseek.errors import GrepSeekError
-from grepseek.parallel import map_unordered
-from grepseek.search.cancellable import Cancellable
-from grepseek.search.deadline import check_cancelled
-from grepseek.search.focus import NO_FOCUS, Focus, run_focused, taken_by
-from grepseek.search.plain_words import ranked_or_error, read_find
-from grepseek.search.result import Result, Searcher, describe
-from grepseek.search.unread import unread_about, with_unread
+from grepseek.agent.turn_requests import TurnRequester
+from grepseek.base import GrepSeekError, check_cancelled, map_unordered
+from grepseek.corpus import Browser
+from grepseek.models import (
+    DEFAULTS,
+    ContextOverflow,
+    Message,
+    OnText,
+    Replier,
+    Request,
+    Ruler,
+    Settings,
+    ToolFormat,
+    as_model,
+    load_tokenizer,
+    open_model,
+)
+from grepseek.search import (
+    NO_FOCUS,
+    Cancellable,
+    Focus,
+    Result,
+    Searcher,
+    describe,
+    ranked_or_error,
+    read_find,
+    run_focused,
+    taken_by,
+    unread_about,
+    with_unread,
+)
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -200,7 +216,7 @@ class Agent:
         if tokenizer is None and settings.tokenizer:
             tokenizer = load_tokenizer(settings.tokenizer)
         self._ruler, self._browses = Ruler(tokenizer), may_browse(self.corpus, settings)
-        self._link = Link(model, description, settings, self._ruler, self._in_other_format)
+        self._link = TurnRequester(model, description, settings, self._ruler, self._in_other_format)
 
     def _in_other_format(self, settings: Settings) -> Settings | None:
         if "tool_format" in self._given.chosen():
@@ -214,11 +230,11 @@ class Agent:
         return other
 
     def _step(
-        self, episode: Episode, window: Window, on_text: OnText | None, cancel: threading.Event | None
+        self, episode: Episode, window: ContextWindow, on_text: OnText | None, cancel: threading.Event | None
     ) -> None:
         """Run the waiting commands if there are any, or else get the model's next turn."""
 
-        live = LiveTurn(on_text) if on_text else None
+        live = StreamedTurn(on_text) if on_text else None
 
         def request(messages: Sequence[Message]) -> Request:
             action = episode.action if episode.settings.guided else None

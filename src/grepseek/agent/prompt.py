@@ -6,12 +6,10 @@ from pathlib import Path
 from jinja2 import StrictUndefined, Template
 
 from grepseek.agent.episode import NOT_FOUND
-from grepseek.agent.settings import Settings
-from grepseek.corpus.browse.files import holds_files
-from grepseek.corpus.browse.line_format import line_format
-from grepseek.errors import GrepSeekError
-from grepseek.progress import readable_size
-from grepseek.search.result import Searcher, describe
+from grepseek.base import GrepSeekError, readable_size
+from grepseek.corpus import holds_files, line_format
+from grepseek.models import Settings
+from grepseek.search import Searcher, describe
 
 
 def default_system_prompt(searcher: Searcher, settings: Settings) -> str:

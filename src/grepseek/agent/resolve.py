@@ -2,14 +2,17 @@
 
 import logging
 
-from grepseek.agent.default_model import check_can_search
-from grepseek.agent.model import ModelDescription
 from grepseek.agent.prompt import default_system_prompt
-from grepseek.agent.record import record_of
-from grepseek.agent.released import released_system_prompt
-from grepseek.agent.settings import DEFAULTS, Settings
-from grepseek.errors import GrepSeekError
-from grepseek.search.result import Searcher, describe
+from grepseek.base import GrepSeekError
+from grepseek.models import (
+    DEFAULTS,
+    ModelDescription,
+    Settings,
+    check_can_search,
+    record_of,
+    released_system_prompt,
+)
+from grepseek.search import Searcher, describe
 
 _FOR_CITING = Settings(assist=True, max_turns=10)
 _log = logging.getLogger(__name__)

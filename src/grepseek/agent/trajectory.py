@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from grepseek.agent.forgiving import read_turn
-from grepseek.agent.wire import Message, ParsedTurn, parse_turn
-from grepseek.errors import GrepSeekError
-from grepseek.search.result import Result
-from grepseek.search.unread import Unread
+from grepseek.base import GrepSeekError
+from grepseek.models import Message, ParsedTurn, parse_turn, read_turn
+from grepseek.search import Result, Unread
 
 FORMAT_VERSION = 1
 

@@ -5,12 +5,11 @@ import logging
 import shlex
 from pathlib import Path
 
-from grepseek.agent.default_model import DEFAULT_MODEL
+from grepseek.base import GrepSeekError
 from grepseek.cli.options import add_corpus_arguments, corpus_words, positive_int, reading_options
 from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
-from grepseek.errors import GrepSeekError
-from grepseek.training.adapt import RECIPE, train_adapt
-from grepseek.training.questions.run import COUNT
+from grepseek.models import DEFAULT_MODEL
+from grepseek.training import COUNT, RECIPE, train_adapt
 
 _VERDICTS = {
     "improved": "The model improved.",

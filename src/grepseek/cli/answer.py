@@ -2,12 +2,10 @@
 
 import sys
 
-from grepseek.agent.outcome import doubts
-from grepseek.agent.sources import CLOSEST, NO_SOURCE, citation
-from grepseek.agent.trajectory import Source, StopReason, Trajectory
+from grepseek.agent import CLOSEST, NO_SOURCE, Source, StopReason, Trajectory, citation, doubts
 from grepseek.cli.printable import write
 from grepseek.cli.transcript import Transcript
-from grepseek.search.unread import HEADING
+from grepseek.search import HEADING
 
 _SOURCES_SHOWN = 5
 

@@ -3,18 +3,15 @@
 import argparse
 import json
 
-from grepseek.agent.default_model import DEFAULT_MODEL
-from grepseek.agent.loop import Agent
-from grepseek.agent.outcome import why_no_answer
-from grepseek.agent.settings import Settings
-from grepseek.agent.trajectory import FAILURES
+from grepseek.agent import FAILURES, Agent, why_no_answer
+from grepseek.base import GrepSeekError
 from grepseek.cli.answer import show_sources, show_unread
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher
 from grepseek.cli.printable import write
 from grepseek.cli.transcript import Transcript
-from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.errors import GrepSeekError
+from grepseek.corpus import DEMO_CORPUS
+from grepseek.models import DEFAULT_MODEL, Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

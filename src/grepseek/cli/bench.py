@@ -5,12 +5,15 @@ from functools import partial
 from pathlib import Path
 
 from grepseek.cli.options import positive_int
-from grepseek.corpus.wiki18 import WIKI18
-from grepseek.search.bench.commands import read_commands
-from grepseek.search.bench.conditions import check_conditions
-from grepseek.search.bench.folder import run_folder_benchmark
-from grepseek.search.bench.run import Settings, run_benchmark
-from grepseek.search.bench.summary import conditions_line
+from grepseek.corpus import WIKI18
+from grepseek.search import (
+    BenchmarkSettings,
+    check_conditions,
+    conditions_line,
+    read_commands,
+    run_benchmark,
+    run_folder_benchmark,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     lists = {str(path): read_commands(path)[: args.limit] for path in args.commands}
-    settings = Settings(
+    settings = BenchmarkSettings(
         sample=args.sample,
         sketch=not args.no_sketch,
         rebuild=args.rebuild,

@@ -4,10 +4,8 @@ import argparse
 import sys
 from datetime import datetime
 
-from grepseek.cache import cache_dir
-from grepseek.cache.entries import cache_entries, clear_cache
+from grepseek.base import cache_dir, cache_entries, clear_cache, readable_size
 from grepseek.cli.printable import write
-from grepseek.progress import readable_size
 
 _KINDS = {"documents": "passages", "trees": "raw index", "sketches": "sketch", "shards": "shards"}
 

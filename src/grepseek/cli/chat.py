@@ -6,12 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
-from grepseek.agent.loop import Agent
-from grepseek.agent.outcome import why_no_answer
-from grepseek.agent.settings import Settings
-from grepseek.agent.trajectory import FAILURES, Trajectory
-from grepseek.cache import cache_dir
-from grepseek.cache.entries import CHAT_HISTORY
+from grepseek.agent import FAILURES, Agent, Trajectory, why_no_answer
+from grepseek.base import CHAT_HISTORY, GrepSeekError, cache_dir
 from grepseek.cli.answer import show_sources, show_unread
 from grepseek.cli.ask import add_agent_arguments, default_to_demo, question, warn_if_tiny
 from grepseek.cli.found import NOTHING_FOUND, show_found
@@ -19,8 +15,8 @@ from grepseek.cli.model_options import build_agent
 from grepseek.cli.options import open_searcher
 from grepseek.cli.printable import write
 from grepseek.cli.transcript import LiveTranscript
-from grepseek.corpus.browse.finding import find
-from grepseek.errors import GrepSeekError
+from grepseek.corpus import find
+from grepseek.models import Settings
 
 _KEYS = (
     "/find WORDS shows passages without asking the model, /new forgets the conversation, "

@@ -6,21 +6,13 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from grepseek.agent.prompt import read_system_prompt
-from grepseek.agent.settings import DEFAULTS
+from grepseek.agent import read_system_prompt
+from grepseek.base import GrepSeekError, printable
 from grepseek.cli.options import add_corpus_arguments, positive_int, reading_options, share
 from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
-from grepseek.errors import GrepSeekError
-from grepseek.printable import printable
-from grepseek.runs.question_sets import benchmark_sets
-from grepseek.training.coldstart.export import TRACES
-from grepseek.training.coldstart.start import (
-    HEAD,
-    PARALLEL_ALONE,
-    RECOVERY_SHARE,
-    cold_start,
-)
-from grepseek.training.teacher_choice import PARALLEL_PER_SERVER
+from grepseek.models import DEFAULTS
+from grepseek.runs import benchmark_sets
+from grepseek.training import HEAD, PARALLEL_ALONE, PARALLEL_PER_SERVER, RECOVERY_SHARE, TRACES, cold_start
 
 _log = logging.getLogger(__name__)
 

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from grepseek.cli import questions
 from grepseek.cli.options import add_encoding_argument, add_glob_arguments
-from grepseek.corpus import wiki18
-from grepseek.corpus.documents.build import build_corpus
-from grepseek.corpus.documents.report import report
+from grepseek.corpus import WIKI18_FILE, build_corpus, download_wiki18, report_build
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=Path,
         metavar="PATH",
-        help=f"a .jsonl file, or a folder for {wiki18.FILE_NAME} "
+        help=f"a .jsonl file, or a folder for {WIKI18_FILE} "
         "(default: the folder GREPSEEK_CORPUS_ROOT, or else the cache, where eval finds it)",
     )
     download.add_argument(
@@ -55,9 +53,9 @@ def _build(args: argparse.Namespace) -> None:
     build = build_corpus(
         args.sources, args.out, fields, encoding=args.encoding, exclude=args.exclude, include=args.include
     )
-    report(build, args.sources, in_full=True)
+    report_build(build, args.sources, in_full=True)
     print(args.out or build.corpus)
 
 
 def _download(args: argparse.Namespace) -> None:
-    print(wiki18.download_wiki18(args.out, archive=args.archive))
+    print(download_wiki18(args.out, archive=args.archive))

@@ -5,17 +5,13 @@ import logging
 import shlex
 from pathlib import Path
 
-from grepseek.agent.model import Model, ModelError
-from grepseek.agent.released import SERVED_NAME, SERVED_PORT
+from grepseek.base import GrepSeekError, ModelError, printable
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent, chosen_model
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher, positive_int
-from grepseek.corpus import wiki18
-from grepseek.errors import GrepSeekError
-from grepseek.evaluation.runner import evaluate
-from grepseek.evaluation.summary import read_scores
-from grepseek.printable import printable
-from grepseek.runs.benchmarks import BENCHMARKS
-from grepseek.runs.question_sets import benchmark_sets, question_sets
+from grepseek.corpus import WIKI18_FILE, default_wiki18_path
+from grepseek.evaluation import evaluate, read_scores
+from grepseek.models import SERVED_NAME, SERVED_PORT, Model
+from grepseek.runs import BENCHMARKS, benchmark_sets, question_sets
 
 _log = logging.getLogger(__name__)
 
@@ -54,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--host", help="with --port, another way to give --base-url (default: 127.0.0.1)")
     add("--port", type=positive_int, help=f"default: {SERVED_PORT}, where serve-model listens")
     add_corpus_arguments(parser, default="wiki-18, from `grepseek corpus download`")
-    parser.add_argument("--corpus-dir", metavar="DIR", type=Path, help=f"a folder with {wiki18.FILE_NAME}")
+    parser.add_argument("--corpus-dir", metavar="DIR", type=Path, help=f"a folder with {WIKI18_FILE}")
     add_mode_arguments(parser, default="as the model was trained, or else --exact, as in the paper")
     add_rerank_argument(parser, default="off")
     add_model_arguments(parser, several_servers=True)
@@ -101,7 +97,7 @@ def _corpus(args: argparse.Namespace) -> list[str]:
         if args.corpus_dir is not None:
             raise GrepSeekError("give --corpus or --corpus-dir, not both")
         return list(args.corpus)
-    path = wiki18.default_path() if args.corpus_dir is None else args.corpus_dir / wiki18.FILE_NAME
+    path = default_wiki18_path() if args.corpus_dir is None else args.corpus_dir / WIKI18_FILE
     if not path.exists():
         raise GrepSeekError(
             f"there is no corpus at {path}: get wiki-18 with `grepseek corpus download`, or give --corpus"

@@ -6,8 +6,8 @@ import sys
 
 from grepseek.cli.found import NOTHING_FOUND, show_found
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher, positive_int
-from grepseek.corpus.browse.finding import find
-from grepseek.search.plain_words import DEFAULT_TOP
+from grepseek.corpus import find
+from grepseek.search import DEFAULT_TOP
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,11 +8,10 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from grepseek.corpus.browse.finding import places_of
-from grepseek.corpus.browse.reading import place_in_file
-from grepseek.printable import printable
-from grepseek.search.folder_walk import file_named, roots_of
-from grepseek.search.passage import HEADING_GAP, Passage
+from grepseek.base import printable
+from grepseek.corpus import place_in_file, places_of
+from grepseek.search import file_named, roots_of
+from grepseek.text import HEADING_GAP, Passage
 
 NOTHING_FOUND = "No passage has any of those words."
 _INDENT = "   "

@@ -3,7 +3,7 @@
 import argparse
 
 from grepseek.cli.options import add_glob_arguments
-from grepseek.search.index import index_corpus
+from grepseek.search import index_corpus
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

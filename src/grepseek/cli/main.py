@@ -7,8 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from grepseek.errors import GrepSeekError
-from grepseek.printable import printable
+from grepseek.base import GrepSeekError, printable
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 _GROUPS = {

@@ -5,14 +5,12 @@ import threading
 from functools import cache, partial
 from importlib.metadata import version
 
-from grepseek.agent.loop import Agent
-from grepseek.agent.settings import DEFAULTS, Settings
+from grepseek.agent import Agent
+from grepseek.base import GrepSeekError, check_encoding
 from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher
-from grepseek.decoding import check_encoding
-from grepseek.errors import GrepSeekError
-from grepseek.serving.location import are_documents, check_locations
-from grepseek.serving.opening import OpeningDocuments
+from grepseek.corpus import OpeningDocuments, are_documents, check_locations
+from grepseek.models import DEFAULTS, Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
             f"this needs version 2 of the package mcp, and {installed} is installed: run pip install -U mcp. "
             "OpenEnv needs version 1, so give that an environment of its own"
         )
-    from grepseek.serving.mcp import build_server  # --help need not wait for the SDK
+    from grepseek.serving import build_server
 
     loading = threading.Lock()
     open_now = partial(open_searcher, args, long_running=True, watch=True)

@@ -5,16 +5,22 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from grepseek.agent.config import Choice, default_choice
-from grepseek.agent.default_model import DEFAULT_MODEL, check_can_search
-from grepseek.agent.length import load_tokenizer
-from grepseek.agent.loop import Agent
-from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, Model
-from grepseek.agent.open_model import open_model
-from grepseek.agent.prompt import read_system_prompt
-from grepseek.agent.settings import DEFAULTS, PAPER_TEMPERATURE, Settings
+from grepseek.agent import Agent, read_system_prompt
 from grepseek.cli.options import positive_float, positive_int
-from grepseek.search.result import Searcher
+from grepseek.models import (
+    DEFAULT_MODEL,
+    DEFAULT_REQUEST_TIMEOUT,
+    DEFAULTS,
+    PAPER_TEMPERATURE,
+    DefaultModelChoice,
+    Model,
+    Settings,
+    check_can_search,
+    default_choice,
+    load_tokenizer,
+    open_model,
+)
+from grepseek.search import Searcher
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: bool = False) -> None:
@@ -124,7 +130,7 @@ def build_agent(
     if args.tokenizer is not None:
         load_tokenizer(args.tokenizer)
     if args.raw and not (model or args.base_url):
-        choice = Choice(args.model) if args.model else default_choice()
+        choice = DefaultModelChoice(args.model) if args.model else default_choice()
         check_can_search("" if choice.base_url else choice.model or DEFAULT_MODEL, searcher)
     return Agent(
         searcher,

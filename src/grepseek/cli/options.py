@@ -4,8 +4,8 @@ import argparse
 import math
 from typing import Any
 
-from grepseek.search.result import OpenSearcher
-from grepseek.serving.location import open_corpus
+from grepseek.corpus import open_corpus
+from grepseek.search import OpenSearcher
 
 
 def whole_number(text: str) -> int:
@@ -95,8 +95,8 @@ def add_rerank_argument(parser: argparse.ArgumentParser, *, default: str) -> Non
 
 
 def add_address_arguments(parser: argparse.ArgumentParser, *, default_port: str) -> None:
-    from grepseek.serving.listener import DEFAULT_HOST  # A search need not import a server's parts.
-    from grepseek.serving.messages import TOKEN_VARIABLE
+    from grepseek.corpus import TOKEN_VARIABLE
+    from grepseek.serving import DEFAULT_HOST
 
     def port(text: str) -> int:
         if whole_number(text) > 65535:

@@ -2,7 +2,7 @@
 
 import sys
 
-from grepseek.printable import printable
+from grepseek.base import printable
 
 
 def write(text: str) -> None:

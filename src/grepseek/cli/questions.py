@@ -6,10 +6,10 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from grepseek.base import GrepSeekError
 from grepseek.cli.options import add_corpus_arguments, corpus_words, positive_int, reading_options, share
 from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
-from grepseek.errors import GrepSeekError
-from grepseek.training.questions.run import ATTEMPTS, COUNT, FILES, TEST_SHARE, make_questions
+from grepseek.training import ATTEMPTS, COUNT, FILES, TEST_SHARE, make_questions
 
 _log = logging.getLogger(__name__)
 

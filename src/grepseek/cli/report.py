@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from grepseek.errors import GrepSeekError
-from grepseek.evaluation.report.page import write_report
-from grepseek.evaluation.report.runs import Run
+from grepseek.base import GrepSeekError
+from grepseek.evaluation import Run, write_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

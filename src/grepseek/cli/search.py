@@ -5,6 +5,7 @@ import shlex
 import sys
 import time
 
+from grepseek.base import printable
 from grepseek.cli.options import (
     add_corpus_arguments,
     corpus_words,
@@ -12,9 +13,7 @@ from grepseek.cli.options import (
     positive_float,
     positive_int,
 )
-from grepseek.printable import printable
-from grepseek.search.plain_words import is_plain_words
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, EXIT_REFUSED, EXIT_TIMED_OUT
+from grepseek.search import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, EXIT_REFUSED, EXIT_TIMED_OUT, is_plain_words
 
 # A process cannot exit with a negative code. These are what a shell and timeout(1) would give.
 _EXIT_CODES = {EXIT_REFUSED: 126, EXIT_TIMED_OUT: 124}

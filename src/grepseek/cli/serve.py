@@ -11,8 +11,7 @@ from grepseek.cli.options import (
     reading_options,
     whole_number,
 )
-from grepseek.serving.listener import DEFAULT_PORT
-from grepseek.serving.server import DEFAULT_CACHE_MB, DEFAULT_MAX_PENDING, DEFAULT_WORKERS, serve
+from grepseek.serving import DEFAULT_CACHE_MB, DEFAULT_MAX_PENDING, DEFAULT_PORT, DEFAULT_WORKERS, serve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

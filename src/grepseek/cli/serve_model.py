@@ -4,12 +4,10 @@ import argparse
 import logging
 import shlex
 
-from grepseek.agent.record import PROMPT_FILE, read_record
-from grepseek.agent.released import CHECKPOINT, SERVED_PORT
-from grepseek.agent.settings import Settings
+from grepseek.base import GrepSeekError
 from grepseek.cli.options import positive_int
-from grepseek.errors import GrepSeekError
-from grepseek.serving.vllm_launch import become_vllm, vllm_command
+from grepseek.models import CHECKPOINT, PROMPT_FILE, SERVED_PORT, Settings, read_record
+from grepseek.serving import become_vllm, vllm_command
 
 _log = logging.getLogger(__name__)
 

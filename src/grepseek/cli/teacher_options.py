@@ -5,9 +5,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT
-from grepseek.agent.settings import PAPER_TEMPERATURE
 from grepseek.cli.options import positive_float
+from grepseek.models import DEFAULT_REQUEST_TIMEOUT, PAPER_TEMPERATURE
 
 
 def add_teacher_arguments(parser: argparse.ArgumentParser, title: str, flags: Sequence[str]) -> None:

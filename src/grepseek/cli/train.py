@@ -8,16 +8,21 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from grepseek.agent.prompt import read_system_prompt
+from grepseek.agent import read_system_prompt
+from grepseek.base import GrepSeekError, needs_extra
 from grepseek.cli import adapt
 from grepseek.cli.model_options import add_mode_arguments
 from grepseek.cli.options import add_corpus_arguments, open_searcher, reading_options
-from grepseek.errors import GrepSeekError, needs_extra
-from grepseek.runs.benchmarks import BENCHMARKS
-from grepseek.runs.question_sets import Questions, benchmark_sets
-from grepseek.training.recipe import BUILT_IN_RECIPES
-from grepseek.training.run import is_first_process
-from grepseek.training.stages import Choices, preview_grpo, preview_sft, train_grpo, train_sft
+from grepseek.runs import BENCHMARKS, Questions, benchmark_sets
+from grepseek.training import (
+    BUILT_IN_RECIPES,
+    Choices,
+    is_first_process,
+    preview_grpo,
+    preview_sft,
+    train_grpo,
+    train_sft,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -68,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
         return adapt.run(args)
     if args.stage == "check":
         with needs_extra("train", "Training"):
-            from grepseek.training.check import check_training
+            from grepseek.training import check_training
         for line in check_training(allow_cpu=args.cpu):
             print(line, flush=True)
         return 0

@@ -6,10 +6,10 @@ import sys
 from rich.console import Console
 from rich.text import Text
 
-from grepseek.agent.trajectory import AssistantTurn, ToolTurn, Turn
+from grepseek.agent import AssistantTurn, ToolTurn, Turn
+from grepseek.base import printable
 from grepseek.cli.printable import write
-from grepseek.printable import printable
-from grepseek.search.passage import Passage
+from grepseek.text import Passage
 
 _LINES_SHOWN = 5
 _LINE_WIDTH = 300

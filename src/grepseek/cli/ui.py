@@ -3,11 +3,11 @@
 import argparse
 from functools import partial
 
+from grepseek.base import GrepSeekError
 from grepseek.cli.ask import add_agent_arguments, default_to_demo
 from grepseek.cli.model_options import build_agent
 from grepseek.cli.options import add_address_arguments, reading_options
 from grepseek.cli.transcript import Transcript
-from grepseek.errors import GrepSeekError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from grepseek.serving.ui.server import AGENT_DEFAULTS, serve_ui  # --help need not wait for the server
+    from grepseek.serving import AGENT_DEFAULTS, serve_ui
 
     if args.raw:
         raise GrepSeekError("the page shows passages, so it cannot go with --raw")

@@ -11,17 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from grepseek.cache import cache_dir
-from grepseek.errors import GrepSeekError
-from grepseek.files import replacing, sole_writer
-from grepseek.hub import fetching
-from grepseek.progress import progress_bar
+from grepseek.base import GrepSeekError, cache_dir, fetching, progress_bar, replacing, sole_writer
 
 REPOSITORY = "PeterJinGo/wiki-18-corpus"
 REVISION = "69c1c00ffe7c5554c68d8548355cb22e46aabc51"
 ARCHIVE_NAME = "wiki-18.jsonl.gz"
 """A gzipped tar, whatever the name says."""
-FILE_NAME = "wiki_corpus.jsonl"
+WIKI18_FILE = "wiki_corpus.jsonl"
 
 _CHUNK = 4 << 20
 _log = logging.getLogger(__name__)
@@ -45,9 +41,9 @@ WIKI18 = Release(
 )
 
 
-def default_path() -> Path:
+def default_wiki18_path() -> Path:
     """Where `corpus download` puts wiki-18 and `eval` looks for it."""
-    return Path(os.environ.get("GREPSEEK_CORPUS_ROOT") or cache_dir() / "wiki-18") / FILE_NAME
+    return Path(os.environ.get("GREPSEEK_CORPUS_ROOT") or cache_dir() / "wiki-18") / WIKI18_FILE
 
 
 def download_wiki18(
@@ -62,9 +58,9 @@ def download_wiki18(
     Example:
         corpus = grepseek.open_corpus(download_wiki18("/data"))
     """
-    path = default_path() if out is None else Path(out)
+    path = default_wiki18_path() if out is None else Path(out)
     if path.is_dir() or not (path.exists() or path.suffix.lower() == ".jsonl"):
-        path /= FILE_NAME
+        path /= WIKI18_FILE
     _install(path, None if archive is None else Path(archive))
     return path
 

@@ -10,22 +10,28 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from grepseek.agent.loop import Agent
-from grepseek.agent.model import as_model
-from grepseek.agent.record import record_of
-from grepseek.agent.settings import PAPER_TEMPERATURE, Settings
-from grepseek.agent.trajectory import FAILURES, StopReason, Trajectory
-from grepseek.errors import GrepSeekError
+from grepseek.agent import FAILURES, Agent, StopReason, Trajectory
+from grepseek.base import GrepSeekError
 from grepseek.evaluation.scoring import exact_match, token_f1
-from grepseek.evaluation.stored_settings import as_stored, from_stored, implied_by_rows
+from grepseek.evaluation.stored_settings import as_stored, implied_by_rows, settings_of_evaluation
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS, SUMMARY, write_summaries
-from grepseek.runs.apart import check_run_folder, keep_questions_out
-from grepseek.runs.fingerprint import corpus_fingerprint, sha256
-from grepseek.runs.folder import Row, claim_run_folder, stored_settings
-from grepseek.runs.question_sets import Questions, QuestionSet, question_sets
-from grepseek.runs.questions import WHERE_GOLD_GOES, Question
-from grepseek.runs.sitting import Sitting
-from grepseek.search.assist.order import NOT_RERANKED
+from grepseek.models import PAPER_TEMPERATURE, Settings, as_model, record_of
+from grepseek.runs import (
+    WHERE_GOLD_GOES,
+    Attempts,
+    JsonRow,
+    Question,
+    Questions,
+    QuestionSet,
+    check_run_folder,
+    claim_run_folder,
+    corpus_fingerprint,
+    keep_questions_out,
+    question_sets,
+    sha256,
+    stored_settings,
+)
+from grepseek.search import NOT_RERANKED
 
 MAX_PARALLEL = 4096
 _log = logging.getLogger(__name__)
@@ -77,7 +83,7 @@ def evaluate(
     keep_questions_out(agent.corpus, sets)
     earlier = stored_settings(folder) if resume else {}
     defaults = Settings(temperature=PAPER_TEMPERATURE)
-    agent = agent.with_settings(stored=from_stored(earlier, folder), defaults=defaults)
+    agent = agent.with_settings(stored=settings_of_evaluation(earlier, folder), defaults=defaults)
     model = as_model(agent.model)
     description = model.describe()
     corpus = corpus_fingerprint(agent.corpus)
@@ -102,7 +108,7 @@ def evaluate(
             (folder / name).unlink(missing_ok=True)
         asking = _Asking(agent, score)
         files = {folder / each.name / PREDICTIONS: each.questions for each in sets}
-        Sitting("eval", asking.attempt, _failure, asking.tally).finish(
+        Attempts("eval", asking.attempt, _failure, asking.tally).finish(
             files, parallel or description.batch_size
         )
         overall = write_summaries(folder, stored)
@@ -124,7 +130,7 @@ def _set_settings(sets: Sequence[QuestionSet]) -> dict[str, Any]:
     return settings
 
 
-def _failure(row: Row) -> str | None:
+def _failure(row: JsonRow) -> str | None:
     return str(row.get("error")) if row.get("stop_reason") in FAILURES else None
 
 
@@ -137,7 +143,7 @@ class _Asking:
         self._scored = 0
         self._has_warned_of_reranking = False
 
-    def attempt(self, question: Question) -> Row:
+    def attempt(self, question: Question) -> JsonRow:
         gold = list(question.golden_answers)
         trajectory = replace(self._agent.ask(question.question), id=question.id, gold_answers=gold)
         self._warn_if_not_reranked(trajectory)
@@ -151,7 +157,7 @@ class _Asking:
             row["declined"] = trajectory.stop_reason is StopReason.NOT_FOUND
         return row
 
-    def tally(self, row: Row) -> str:
+    def tally(self, row: JsonRow) -> str:
         if "f1" in row:
             self._f1_sum += row["f1"]
             self._scored += 1

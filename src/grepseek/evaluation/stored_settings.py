@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from grepseek.agent.settings import DEFAULTS, Settings
 from grepseek.evaluation.summary import PREDICTIONS
-from grepseek.runs.fingerprint import sha256
-from grepseek.runs.folder import read_rows
+from grepseek.models import DEFAULTS, Settings
+from grepseek.runs import read_rows, sha256
 
 _RENAMED = {"max_turns": "max_assistant_turns"}
 _LEFT_TO_THE_MODEL = ("tokenizer", "max_tokens_per_turn")
@@ -37,7 +36,7 @@ def as_stored(settings: Settings, record: Settings | None, earlier: Mapping[str,
     return stored | {"mode": settings.mode, "system_prompt_sha256": sha256(settings.system_prompt.encode())}
 
 
-def from_stored(earlier: Mapping[str, Any], folder: Path) -> Settings:
+def settings_of_evaluation(earlier: Mapping[str, Any], folder: Path) -> Settings:
     if "mode" not in earlier or "sets" not in earlier:
         return DEFAULTS
     earlier = {**implied_by_rows(earlier, folder), **earlier}

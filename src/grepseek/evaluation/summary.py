@@ -9,12 +9,18 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from grepseek.agent.episode import answer_if_well_formed
-from grepseek.agent.trajectory import Trajectory
-from grepseek.corpus.wiki18 import WIKI18
+from grepseek.agent import Trajectory, answer_if_well_formed
+from grepseek.corpus import WIKI18
 from grepseek.evaluation.scoring import bootstrap_interval
-from grepseek.runs.benchmarks import BENCHMARKS, PAPER_MICRO_EM, PAPER_MICRO_F1
-from grepseek.runs.folder import Row, read_rows, stored_settings, write_json
+from grepseek.runs import (
+    BENCHMARKS,
+    PAPER_MICRO_EM,
+    PAPER_MICRO_F1,
+    JsonRow,
+    read_rows,
+    stored_settings,
+    write_json,
+)
 
 PREDICTIONS = "predictions.jsonl"
 SUMMARY = "summary.json"
@@ -25,12 +31,12 @@ _MEASURES = (*_TIMES, "n_assistant_turns", "n_tool_calls")
 _log = logging.getLogger(__name__)
 
 
-def stop_reason(row: Row) -> str:
+def stop_reason(row: JsonRow) -> str:
     """The row's own stop reason, or the one that the authors' `finish_reason` stands for."""
     return Trajectory.from_row({**row, "turns": None}).stop_reason.value
 
 
-def has_valid_format(row: Row) -> bool:
+def has_valid_format(row: JsonRow) -> bool:
     """Whether it passes the reward's format gate."""
     return answer_if_well_formed(row.get("messages") or []) is not None
 
@@ -38,7 +44,7 @@ def has_valid_format(row: Row) -> bool:
 class Tally:
     """The numbers of one set's rows, without their text."""
 
-    def __init__(self, rows: Iterable[Row] = ()) -> None:
+    def __init__(self, rows: Iterable[JsonRow] = ()) -> None:
         self.em: list[float] = []
         self.f1: list[float] = []
         self.declined: list[bool] = []
@@ -51,7 +57,7 @@ class Tally:
         for row in rows:
             self.add(row)
 
-    def add(self, row: Row) -> None:
+    def add(self, row: JsonRow) -> None:
         if row.get("f1") is not None:
             self.em.append(float(bool(row.get("em"))))
             self.f1.append(float(row["f1"]))

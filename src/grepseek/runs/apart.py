@@ -6,15 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from grepseek.corpus.browse.files import holds_files, literal, regex_stage
-from grepseek.corpus.documents.document import clean
-from grepseek.errors import GrepSeekError
+from grepseek.base import GrepSeekError
+from grepseek.corpus import clean, holds_files, literal, regex_stage
 from grepseek.runs.folder import MANIFEST
-from grepseek.runs.question_sets import QuestionSet
-from grepseek.search.assist.request import FILE_FIELD
-from grepseek.search.command import quote
-from grepseek.search.corpus import Corpus
-from grepseek.search.result import CORPUS_NAME, Searcher, describe
+from grepseek.runs.named_questions import QuestionSet
+from grepseek.search import CORPUS_NAME, FILE_FIELD, Corpus, Searcher, describe, quote
 
 _LOGS = (".log", ".out", ".err")
 _CHARACTERS_SOUGHT = 60

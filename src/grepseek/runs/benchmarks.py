@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from grepseek.errors import GrepSeekError
-from grepseek.hub import hub_file
+from grepseek.base import GrepSeekError, hub_file
 from grepseek.runs.questions import Question, read_questions
 
 REPOSITORY = "RUC-NLPIR/FlashRAG_datasets"

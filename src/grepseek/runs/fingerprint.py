@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grepseek.search.identity import Identified, Identity
-from grepseek.search.result import CORPUS_NAME, Searcher, describe
+from grepseek.search import CORPUS_NAME, Identified, Identity, Searcher, describe
 
 _DOCUMENTS, _TEXT = "documents_sha256", "text_xxh3"
 _END_BYTES = 65536

@@ -10,8 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from grepseek.errors import GrepSeekError
-from grepseek.files import naming, replacing, sole_writer
+from grepseek.base import GrepSeekError, naming, replacing, sole_writer
 from grepseek.runs.fingerprint import Fingerprint
 
 MANIFEST = "run.json"
@@ -19,7 +18,7 @@ FORMAT = 1
 _SYNC_SECONDS = 1.0
 _log = logging.getLogger(__name__)
 
-Row = dict[str, Any]
+JsonRow = dict[str, Any]
 
 
 class OtherSettings(GrepSeekError):
@@ -130,7 +129,7 @@ def _changes(before: Mapping[str, Any], now: Mapping[str, Any], prefix: str = ""
     return changes
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path) -> Iterator[JsonRow]:
     """Stream a JSONL file's rows, less a last one that a kill cut short or that is still being written."""
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
@@ -150,7 +149,7 @@ def read_rows(path: Path) -> Iterator[Row]:
 class Journal:
     """An append-only JSONL file with one row for each `id`. Use it from one thread."""
 
-    def __init__(self, path: Path, *, keep: Callable[[Row], bool] = lambda _: True) -> None:
+    def __init__(self, path: Path, *, keep: Callable[[JsonRow], bool] = lambda _: True) -> None:
         """Open or create it. Earlier rows that `keep` rejects are removed, to be done again."""
         self.ids: set[str] = set()
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -163,7 +162,7 @@ class Journal:
         self._file = path.open("ab")
         self._synced = time.monotonic()
 
-    def append(self, row: Row) -> None:
+    def append(self, row: JsonRow) -> None:
         """The row survives a kill once this returns."""
         with naming(self._file.name):
             self._file.write(_line(row))

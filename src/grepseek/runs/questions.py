@@ -12,9 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from grepseek.decoding import Undecodable, decode
-from grepseek.errors import GrepSeekError
-from grepseek.tables import BadQuote, Row, find_delimiter, read_rows
+from grepseek.base import BadQuote, CsvRow, GrepSeekError, Undecodable, decode, find_delimiter, read_rows
 
 log = logging.getLogger(__name__)
 
@@ -193,7 +191,7 @@ def _table_records(text: str) -> _Records:
         raise _BadLineError(error.line, f"this is not valid CSV: it has {error}") from None
 
 
-def _read_header(rows: Iterator[Row]) -> list[str]:
+def _read_header(rows: Iterator[CsvRow]) -> list[str]:
     """Takes the rows up to the first that has a question column."""
     for line, cells in rows:
         if _asks(cells):

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from grepseek.search.deadline import check_cancelled
+from grepseek.base import check_cancelled
 from grepseek.search.focus import taken_by
 from grepseek.search.result import Description, Result, Searcher, describe
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from grepseek.errors import GrepSeekError
+from grepseek.base import GrepSeekError
 from grepseek.search.result import Result, Searcher
 
 LONGEST_QUESTION = 8192

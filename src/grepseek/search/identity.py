@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from grepseek.cache.manifest import Stamp, stamp_of
+from grepseek.base import Stamp, stamp_of
 
 # Runs store these digests, so neither what is hashed nor how may follow a change to the readers.
 _MEDIA = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".heic", ".mp3", ".wav", ".mp4", ".mov", ".mkv")
@@ -40,7 +40,7 @@ def identity_of_documents(
 
     `stamps` are those of the files as the corpus has them, if that may be out of date.
     """
-    from grepseek.progress import progress_bar  # A search need not load it.
+    from grepseek.base import progress_bar
 
     whole, newest = hashlib.sha256(manner.encode()), (0, "")
     with progress_bar("checking the corpus", len(files), "file", delay=1, leave=False) as bar:

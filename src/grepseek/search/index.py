@@ -4,11 +4,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from grepseek.errors import GrepSeekError
-from grepseek.search.corpus import Corpus
-from grepseek.search.folder import Folder
-from grepseek.search.folder_walk import Globs, Locations, as_list
-from grepseek.search.sketch_file import newest_sketch
+from grepseek.base import GrepSeekError
+from grepseek.search.file.corpus import Corpus
+from grepseek.search.file.sketch_file import newest_sketch
+from grepseek.search.selection.folder_walk import Globs, Locations, as_list
+from grepseek.search.tree.folder import Folder
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from grepseek.search.command import PROGRAMS, Refusal, parse_list
+from grepseek.search.command.parsing import PROGRAMS, Refusal, parse_list
 from grepseek.search.focus import LONGEST_QUESTION, Focus
 from grepseek.search.result import CORPUS_NAME, Result
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from http import HTTPStatus
 
-from grepseek.serving.messages import TOKEN_VARIABLE
+from grepseek.corpus import TOKEN_VARIABLE
 
 _PORT = re.compile(r":[0-9]*$")
 

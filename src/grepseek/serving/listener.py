@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from grepseek.errors import GrepSeekError
+from grepseek.base import GrepSeekError
+from grepseek.corpus import TOKEN_VARIABLE
 from grepseek.serving.access import is_loopback
-from grepseek.serving.messages import TOKEN_VARIABLE
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8700
 

@@ -11,23 +11,36 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from grepseek.agent.sources import CLOSEST, NO_SOURCE, citation
-from grepseek.corpus.browse.browser import Browser
-from grepseek.corpus.browse.files import holds_files, literal, output_of, regex_stage
-from grepseek.corpus.browse.finding import search_in_words
-from grepseek.corpus.browse.line_format import DOCUMENT_LINE, line_format
-from grepseek.errors import GrepSeekError
-from grepseek.search.command import PROGRAMS, quote
-from grepseek.search.focus import Focus, run_focused
-from grepseek.search.passage import Passage
-from grepseek.search.plain_words import DEFAULT_TOP
-from grepseek.search.result import CORPUS_NAME, DEFAULT_TIMEOUT, Searcher, describe
-from grepseek.search.unread import with_unread
+from grepseek.agent import CLOSEST, NO_SOURCE, citation
+from grepseek.base import GrepSeekError
+from grepseek.corpus import (
+    DOCUMENT_LINE,
+    Browser,
+    OpeningDocuments,
+    holds_files,
+    line_format,
+    literal,
+    output_of,
+    regex_stage,
+    search_in_words,
+)
+from grepseek.search import (
+    CORPUS_NAME,
+    DEFAULT_TIMEOUT,
+    DEFAULT_TOP,
+    PROGRAMS,
+    Focus,
+    Searcher,
+    describe,
+    quote,
+    run_focused,
+    with_unread,
+)
 from grepseek.serving.mcp_text import MOST_BYTES, bounded, shown_in_order, shown_result
-from grepseek.serving.opening import OpeningDocuments
+from grepseek.text import Passage
 
 if TYPE_CHECKING:
-    from grepseek.agent.loop import Agent
+    from grepseek.agent import Agent
 
 _MOST_NEIGHBOURS = 5
 _MOST_SOURCES = 10

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from grepseek.corpus.browse.files import output_of
-from grepseek.corpus.browse.reading import keeps_lines, numbered_lines, overlap, place_in_file
-from grepseek.search.passage import HEADING_GAP, TABLE, Passage
-from grepseek.search.result import Result
+from grepseek.corpus import keeps_lines, numbered_lines, output_of, overlap, place_in_file
+from grepseek.search import Result
+from grepseek.text import HEADING_GAP, TABLE, Passage
 
 MOST_BYTES = 16_000
 """Of any tool's output: about 4,000 tokens."""

@@ -11,13 +11,12 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from grepseek.errors import GrepSeekError
-from grepseek.search.folder_walk import Globs, Locations, as_list
+from grepseek.base import GrepSeekError
+from grepseek.corpus import open_corpus, read_token
+from grepseek.search import Globs, Locations, as_list
 from grepseek.serving.listener import Listener, bind
-from grepseek.serving.location import open_corpus
-from grepseek.serving.messages import read_token
-from grepseek.serving.routes import make_app
-from grepseek.serving.service import SearchService, Servable
+from grepseek.serving.search.routes import make_app
+from grepseek.serving.search.service import SearchService, Servable
 
 log = logging.getLogger(__name__)
 

@@ -12,12 +12,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
-from grepseek.agent.default_model import source_of
-from grepseek.agent.model_folder import base_of
-from grepseek.agent.record import read_record
-from grepseek.agent.released import CHECKPOINT, SERVED_NAME, is_released
-from grepseek.agent.settings import DEFAULTS
-from grepseek.errors import GrepSeekError
+from grepseek.base import GrepSeekError
+from grepseek.models import CHECKPOINT, DEFAULTS, SERVED_NAME, is_released, read_record, source_of
+from grepseek.runtime import base_of
 
 _LOW_MEMORY_CONTEXT = 8192
 _ROOMY_MEGABYTES = 36_000

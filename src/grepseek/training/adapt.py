@@ -10,40 +10,43 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from grepseek.agent.default_model import DEFAULT_BASE, DEFAULT_MODEL
-from grepseek.agent.loop import Agent
-from grepseek.agent.model import DEFAULT_REQUEST_TIMEOUT, ModelDescription, Replier
-from grepseek.agent.open_model import open_model
-from grepseek.agent.record import record_of
-from grepseek.agent.settings import DEFAULTS, Settings
-from grepseek.errors import GrepSeekError, needs_extra
-from grepseek.evaluation.report.page import write_report
-from grepseek.evaluation.report.runs import Run
-from grepseek.evaluation.runner import evaluate
-from grepseek.runs.apart import check_outside_corpus
-from grepseek.runs.fingerprint import corpus_fingerprint
-from grepseek.runs.folder import (
+from grepseek.agent import Agent
+from grepseek.base import GrepSeekError, needs_extra
+from grepseek.evaluation import Run, evaluate, write_report
+from grepseek.models import (
+    DEFAULT_BASE,
+    DEFAULT_MODEL,
+    DEFAULT_REQUEST_TIMEOUT,
+    DEFAULTS,
+    ModelDescription,
+    Replier,
+    Settings,
+    open_model,
+    record_of,
+)
+from grepseek.runs import (
     MANIFEST,
     OtherSettings,
+    check_outside_corpus,
     claim_run_folder,
+    corpus_fingerprint,
     read_manifest,
     read_rows,
     stored_settings,
     write_json,
 )
-from grepseek.search.folder_walk import Globs, Locations
-from grepseek.search.result import Searcher
-from grepseek.training.coldstart import export
-from grepseek.training.coldstart.start import cold_start
+from grepseek.search import Globs, Locations, Searcher
+from grepseek.training.data.coldstart import export
+from grepseek.training.data.coldstart.start import cold_start
+from grepseek.training.data.questions import run as made
+from grepseek.training.data.questions.checks import Flaw
+from grepseek.training.data.questions.drawing import TEST, TRAIN
+from grepseek.training.data.teacher_choice import TeacherChoice, check_parallel
 from grepseek.training.inputs import StrPath, opened
-from grepseek.training.plan import Plan
-from grepseek.training.questions import run as made
-from grepseek.training.questions.checks import Flaw
-from grepseek.training.questions.drawing import TEST, TRAIN
+from grepseek.training.plan import TrainingPlan
 from grepseek.training.recipe import Overrides, as_changes, load_recipe
 from grepseek.training.run import ADAPTER, MODEL
 from grepseek.training.stages import train_grpo, train_sft
-from grepseek.training.teacher_choice import TeacherChoice, check_parallel
 
 RECIPE = "cpu"
 SUMMARY = "summary.json"
@@ -149,7 +152,7 @@ class _Stages:
     folder: Path
     model: str
     overrides: dict[str, Any]
-    plan: Plan
+    plan: TrainingPlan
 
     @classmethod
     def of(cls, searcher: Searcher, folder: Path, choices: dict[str, Any]) -> "_Stages":
@@ -159,7 +162,7 @@ class _Stages:
         room = recipe.episode.tool_max_tokens or DEFAULTS.tool_max_tokens
         is_trained = record_of(ModelDescription.of_files(model)) is not None
         style = DEFAULTS if is_trained else Settings(assist=True, brief=room <= _TOKENS_OF_BRIEF_OUTPUT)
-        plan = Plan.of("sft", recipe, model, folder, corpus=searcher, data=style)
+        plan = TrainingPlan.of("sft", recipe, model, folder, corpus=searcher, data=style)
         return cls(searcher, folder, model, overrides, plan)
 
     def has_questions(self, count: int) -> bool:
@@ -168,7 +171,7 @@ class _Stages:
 
     def make_questions(self, chosen: TeacherChoice, count: int, parallel: int | None) -> None:
         with needs_extra("train", "Training"):
-            from grepseek.training.estimate import training_seconds
+            from grepseek.training.trl.estimate import training_seconds
         folder = self.folder / "questions"
         teacher = chosen.open(stored_settings(folder))
         ask = partial(made.make_with, self.searcher, folder, teacher, seed=self.plan.recipe.seed, resume=True)

@@ -7,9 +7,8 @@ Here the template gives only the pieces around the model's turns, and the turns 
 from collections.abc import Sequence
 from typing import Any
 
-from grepseek.agent.roles import fit_roles
-from grepseek.agent.wire import Message, render_answer
-from grepseek.errors import GrepSeekError
+from grepseek.base import GrepSeekError
+from grepseek.models import Message, fit_roles, render_answer
 
 _START: list[Message] = [{"role": "system", "content": "[system]"}, {"role": "user", "content": "[user]"}]
 _REASONING = "[reasoning]"

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import torch
 
-from grepseek.agent.local_model import LocalModel
-from grepseek.agent.loop import Agent
-from grepseek.errors import GrepSeekError
-from grepseek.runs.folder import read_rows
-from grepseek.runs.question_sets import QuestionSet
-from grepseek.search.corpus import Corpus
+from grepseek.agent import Agent
+from grepseek.base import GrepSeekError
+from grepseek.models import LocalModel
+from grepseek.runs import QuestionSet, read_rows
+from grepseek.search import Corpus
 from grepseek.training import random_qwen as tiny
 from grepseek.training.run import METRICS
 from grepseek.training.stages import train_grpo, train_sft

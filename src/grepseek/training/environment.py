@@ -11,14 +11,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 
-from grepseek.agent.episode import Episode
-from grepseek.agent.length import for_counting, load_tokenizer
-from grepseek.agent.model import ModelDescription, Reply
-from grepseek.agent.resolve import resolve_settings
-from grepseek.agent.settings import Settings
-from grepseek.agent.wire import Message
-from grepseek.errors import GrepSeekError
-from grepseek.search.result import Searcher
+from grepseek.agent import Episode, resolve_settings
+from grepseek.base import GrepSeekError
+from grepseek.models import Message, ModelDescription, Reply, Settings, for_counting, load_tokenizer
+from grepseek.search import Searcher
 from grepseek.training.inputs import PAPER_FORMAT, StrPath
 from grepseek.training.play import SEARCH_THREADS, reward_of, run_search, take_turn
 from grepseek.training.recipe import RewardSettings

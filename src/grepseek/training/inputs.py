@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from grepseek.agent.settings import Settings
-from grepseek.errors import GrepSeekError
-from grepseek.runs.apart import keep_questions_out
-from grepseek.runs.benchmarks import BENCHMARKS
-from grepseek.runs.question_sets import Questions, QuestionSet, benchmark_sets
-from grepseek.runs.questions import WHERE_GOLD_GOES, Question
-from grepseek.search.folder_walk import Globs, Locations
-from grepseek.search.result import Searcher, describe
-from grepseek.serving.location import open_corpus
+from grepseek.base import GrepSeekError
+from grepseek.corpus import open_corpus
+from grepseek.models import Settings
+from grepseek.runs import (
+    BENCHMARKS,
+    WHERE_GOLD_GOES,
+    Question,
+    Questions,
+    QuestionSet,
+    benchmark_sets,
+    keep_questions_out,
+)
+from grepseek.search import Globs, Locations, Searcher, describe
 
 StrPath = str | os.PathLike[str]
 

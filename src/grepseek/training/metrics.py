@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from grepseek.files import replacing
-from grepseek.runs.folder import Row, read_rows
+from grepseek.base import replacing
+from grepseek.runs import JsonRow, read_rows
 from grepseek.training.run import METRICS
 
 PLOT = "metrics.png"
@@ -34,7 +34,7 @@ def moving_average(values: Sequence[float]) -> list[float]:
 
 
 def plot_metrics(folder: Path) -> None:
-    rows: list[Row] = list(read_rows(folder / METRICS))
+    rows: list[JsonRow] = list(read_rows(folder / METRICS))
     names = [name for name in _TITLES if any(row.get(name) is not None for row in rows)]
     if not names:
         return

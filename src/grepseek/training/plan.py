@@ -8,14 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from grepseek.agent.default_model import source_of
-from grepseek.agent.model import ModelDescription
-from grepseek.agent.record import record_of
-from grepseek.agent.resolve import resolve_settings
-from grepseek.agent.settings import DEFAULTS, Settings
-from grepseek.runs.fingerprint import corpus_fingerprint
-from grepseek.runs.folder import claim_run_folder, stored_settings
-from grepseek.search.result import Searcher
+from grepseek.agent import resolve_settings
+from grepseek.models import DEFAULTS, ModelDescription, Settings, record_of, source_of
+from grepseek.runs import claim_run_folder, corpus_fingerprint, stored_settings
+from grepseek.search import Searcher
 from grepseek.training.inputs import PAPER_FORMAT
 from grepseek.training.recipe import BUILT_IN_RECIPES, EPISODE_KEYS, Recipe
 from grepseek.training.run import ADAPTER, METRICS, MODEL, VERL_LATEST, is_first_process
@@ -28,7 +24,7 @@ _FREE_TO_CHANGE = _LENGTH | {"checkpoint_every", "sampling_batch", "vllm_memory"
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class TrainingPlan:
     stage: Stage
     recipe: Recipe
     settings: Settings
@@ -111,7 +107,7 @@ class Plan:
 
 
 def recipe_in(stored: dict[str, Any]) -> dict[str, Any]:
-    """The recipe of a run, from what `Plan.claim` stored."""
+    """The recipe of a run, from what `TrainingPlan.claim` stored."""
     if "stage" not in stored:
         return {}
     recipe = {name: stored[name] for name in Recipe.model_fields if name in stored}

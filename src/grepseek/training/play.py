@@ -4,13 +4,10 @@ import logging
 from collections.abc import Sequence
 from time import perf_counter
 
-from grepseek.agent.episode import Episode
-from grepseek.agent.loop import run_command
-from grepseek.agent.model import Reply
-from grepseek.agent.trajectory import StopReason
-from grepseek.agent.wire import Message
-from grepseek.errors import GrepSeekError
-from grepseek.search.result import Searcher
+from grepseek.agent import Episode, StopReason, run_command
+from grepseek.base import GrepSeekError
+from grepseek.models import Message, Reply
+from grepseek.search import Searcher
 from grepseek.training.recipe import RewardSettings
 from grepseek.training.rewards import reward
 

@@ -8,11 +8,10 @@ from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from grepseek.agent.episode import Episode
-from grepseek.agent.settings import Settings
-from grepseek.agent.wire import Message, render_answer, render_call
-from grepseek.runs.questions import Question
-from grepseek.search.corpus import Corpus
+from grepseek.agent import Episode
+from grepseek.models import Message, Settings, render_answer, render_call
+from grepseek.runs import Question
+from grepseek.search import Corpus
 
 PROMPT = "Search, then answer."
 CAPITALS = {"France": "Paris", "Peru": "Lima"}

@@ -21,8 +21,8 @@ from pydantic import (
     model_validator,
 )
 
-from grepseek.agent.settings import Settings
-from grepseek.errors import GrepSeekError
+from grepseek.base import GrepSeekError
+from grepseek.models import Settings
 from grepseek.training.rewards import Metric
 
 _BUILT_IN = Path(__file__).with_name("recipes")

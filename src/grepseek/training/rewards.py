@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from grepseek.agent.episode import answer_if_well_formed
-from grepseek.agent.wire import Message
-from grepseek.evaluation.scoring import exact_match, token_f1
+from grepseek.agent import answer_if_well_formed
+from grepseek.evaluation import exact_match, token_f1
+from grepseek.models import Message
 
 Metric = Literal["f1", "em"]
 

@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from grepseek.agent.episode import Episode, answer_if_well_formed
-from grepseek.agent.model import Reply
-from grepseek.agent.settings import Settings
-from grepseek.agent.trajectory import StopReason, ToolTurn
-from grepseek.errors import GrepSeekError
-from grepseek.search.result import Searcher
+from grepseek.agent import Episode, StopReason, ToolTurn, answer_if_well_formed
+from grepseek.base import GrepSeekError
+from grepseek.models import Reply, Settings
+from grepseek.search import Searcher
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.play import SEARCH_THREADS, reward_of, run_search, take_turn
 from grepseek.training.recipe import RewardSettings

@@ -6,21 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from grepseek.errors import GrepSeekError, needs_extra
-from grepseek.runs.apart import check_run_folder, keep_questions_out
-from grepseek.runs.folder import stored_settings
-from grepseek.runs.question_sets import Questions
-from grepseek.search.corpus import Corpus
-from grepseek.search.folder_walk import Globs, Locations, as_list
-from grepseek.search.result import Searcher
-from grepseek.serving.service import Servable
+from grepseek.base import GrepSeekError, needs_extra
+from grepseek.runs import Questions, check_run_folder, keep_questions_out, stored_settings
+from grepseek.search import Corpus, Globs, Locations, Searcher, as_list
+from grepseek.training.data.sft_data import Conversation, read_conversations, read_validation
+from grepseek.training.data.sft_settings import settings_of
 from grepseek.training.inputs import StrPath, opened, scored_questions, training_sets
-from grepseek.training.plan import Plan, Stage, recipe_in
+from grepseek.training.plan import Stage, TrainingPlan, recipe_in
 from grepseek.training.recipe import Overrides, Recipe, load_recipe
 from grepseek.training.run import MODEL
-from grepseek.training.sft_data import Conversation, read_conversations, read_validation
-from grepseek.training.sft_settings import settings_of
-from grepseek.training.verl_backend.config import hydra_overrides
+from grepseek.training.verl.config import hydra_overrides
 
 Backend = Literal["trl", "verl"]
 _STAGES: dict[str, Stage] = {"trl": "grpo", "verl": "verl"}
@@ -74,7 +69,7 @@ def train_sft(
     choices = Choices(out_dir, recipe, overrides, system_prompt, assist, resume)
     plan, conversations = _plan_sft(data, model, choices)
     with needs_extra("train", "Training"):
-        from grepseek.training.sft import run_sft
+        from grepseek.training.trl.sft import run_sft
     run_sft(plan, conversations, resume=resume, validation=read_validation(_paths(data)))
     return plan.folder / MODEL
 
@@ -133,15 +128,15 @@ def train_grpo(
     ) as searcher:
         check_run_folder(Path(out_dir), searcher)
         keep_questions_out(searcher, sets)
-        plan = Plan.of(_STAGES[backend], loaded, os.fspath(model), Path(out_dir), corpus=searcher)
+        plan = TrainingPlan.of(_STAGES[backend], loaded, os.fspath(model), Path(out_dir), corpus=searcher)
         if backend == "trl":
             with needs_extra("train", "Training"):
-                from grepseek.training.grpo import run_grpo
+                from grepseek.training.trl.grpo import run_grpo
             run_grpo(plan, asked, searcher, resume=resume)
         else:
             location = _location_of(corpus, searcher)
             with needs_extra("verl", "--backend verl"):
-                from grepseek.training.verl_backend.launch import run_verl
+                from grepseek.training.verl.launch import run_verl
             run_verl(plan, asked, searcher, location, sketch=sketch, resume=resume)
     return plan.folder / MODEL
 
@@ -161,7 +156,7 @@ def preview_grpo(
     encoding: str | None = None,
 ) -> dict[str, Any]:
     """The settings that `train_grpo` would use. No model is loaded."""
-    plan = Plan.of(_STAGES[backend], choices.load(), model, Path(choices.out_dir), corpus=corpus)
+    plan = TrainingPlan.of(_STAGES[backend], choices.load(), model, Path(choices.out_dir), corpus=corpus)
     facts = {"model": plan.model, "questions": len(scored_questions(questions, encoding))}
     if backend == "verl":
         facts["hydra_overrides"] = hydra_overrides(plan.recipe, plan.model, plan.folder)
@@ -170,12 +165,12 @@ def preview_grpo(
 
 def _plan_sft(
     data: StrPath | Sequence[StrPath], model: StrPath | None, choices: Choices
-) -> tuple[Plan, list[Conversation]]:
+) -> tuple[TrainingPlan, list[Conversation]]:
     recipe = choices.load()
     conversations = read_conversations(_paths(data))
     made_with = settings_of(conversations, recipe.episode.chosen())
     start = os.fspath(model or recipe.sft.model)
-    return Plan.of("sft", recipe, start, Path(choices.out_dir), data=made_with), conversations
+    return TrainingPlan.of("sft", recipe, start, Path(choices.out_dir), data=made_with), conversations
 
 
 def _paths(data: StrPath | Sequence[StrPath]) -> list[Path]:
@@ -188,7 +183,7 @@ def _location_of(corpus: Searcher | Locations, searcher: Searcher) -> StrPath:
     if isinstance(corpus, str | os.PathLike | Sequence):
         location = as_list(corpus)[0]
         # The workers must search the file that was built here, whatever it was told to leave out.
-        if isinstance(searcher, Servable):
-            return ":".join([*location.split(":")[:2], str(searcher.path)])
+        if path := getattr(searcher, "path", None):
+            return ":".join([*location.split(":")[:2], str(path)])
         return location
     raise GrepSeekError("verl's workers open the corpus themselves: give its location")

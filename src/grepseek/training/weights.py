@@ -9,13 +9,11 @@ import peft
 import torch
 import transformers
 
-from grepseek.agent.model_files import load_from
-from grepseek.agent.model_folder import ADAPTER_CONFIG, base_of
-from grepseek.agent.record import save_record
-from grepseek.agent.settings import Settings
-from grepseek.training.cpu_attention import use_products
+from grepseek.models import Settings, load_from, save_record
+from grepseek.runtime import ADAPTER_CONFIG, base_of
 from grepseek.training.recipe import LoraSettings, Recipe
 from grepseek.training.run import ADAPTER, MODEL
+from grepseek.training.trl.cpu_attention import use_products
 
 STAGING = ".export"
 _REMEDY = "Check the name and the network."

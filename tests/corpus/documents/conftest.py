@@ -1,7 +1,7 @@
 import pytest
 
 from grepseek.corpus.documents.build import build_corpus
-from grepseek.search.passage import PLACES, Passage
+from grepseek.text.passage import PLACES, Passage
 from tests.folders import write_folder
 
 

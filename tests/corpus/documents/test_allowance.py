@@ -8,9 +8,9 @@ import zipfile
 import openpyxl
 import pytest
 
-from grepseek.corpus.documents import allowance
 from grepseek.corpus.documents.build import build_corpus
 from grepseek.corpus.documents.document import visible
+from grepseek.corpus.documents.readers import allowance
 from tests.folders import pdf, records, saved, write_folder, zipped
 
 LONG = "lorem ipsum " * 3000

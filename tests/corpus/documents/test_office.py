@@ -11,7 +11,7 @@ from docx.oxml.parser import parse_xml
 from odf import dc, office, opendocument, table, text
 from pptx.chart.data import CategoryChartData
 
-from grepseek.corpus.documents import converted, rtf
+from grepseek.corpus.documents.readers import anydoc as converted, rtf
 from tests.folders import saved, word_file, zipped
 
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'

@@ -1,8 +1,8 @@
 import pytest
 
-from grepseek.corpus.documents import pdf as pdf_reader
-from grepseek.corpus.documents.pdf_tables import is_row
-from grepseek.corpus.documents.pdf_words import mended
+from grepseek.corpus.documents.readers.pdf import reader as pdf_reader
+from grepseek.corpus.documents.readers.pdf.tables import is_row
+from grepseek.corpus.documents.readers.pdf.words import mended
 from tests.folders import pdf
 
 HEADER = ["(In millions)", "December 31, 2024 2023"]

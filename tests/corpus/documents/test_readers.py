@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from grepseek.corpus.documents import html, markdown, text
 from grepseek.corpus.documents.build import build_corpus
+from grepseek.corpus.documents.readers import html, markdown, text
 from tests.folders import pdf, write_folder, zipped
 
 CLEAN = {

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from grepseek import open_corpus
-from grepseek.search.command import quote
-from grepseek.search.passage import Passage
+from grepseek.search.command.parsing import quote
+from grepseek.text.passage import Passage
 
 
 def found(corpus, phrase, **options):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from grepseek import connect, open_corpus
-from grepseek.search import events
+from grepseek.base import file_events as events
 from tests.folders import write_folder
 from tests.serving.server import Server
 

@@ -1,6 +1,6 @@
 import pytest
 
-from grepseek.search.corpus import Corpus
+from grepseek.search.file.corpus import Corpus
 from tests.training.coldstart.world import write_corpus
 
 

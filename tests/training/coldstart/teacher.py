@@ -2,7 +2,7 @@
 
 import json
 
-from grepseek.training.prompts import all_prompts
+from grepseek.training.data.prompts import all_prompts
 from tests.scripted import Response
 
 FILM, DIRECTOR = (f'rg -F "{name}" corpus.jsonl | head -n 3' for name in ("Salt Road", "Piet Okonkwo"))

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from grepseek.runs.questions import Question
-from grepseek.search.corpus import Corpus
-from grepseek.training.coldstart.labels.tutor import LabelTutor
-from grepseek.training.coldstart.run import ColdStart
+from grepseek.search.file.corpus import Corpus
+from grepseek.training.data.coldstart.labels.tutor import LabelTutor
+from grepseek.training.data.coldstart.run import ColdStart
 from tests.training.coldstart.world import (
     TWO_HOPS,
     commands,

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from grepseek.agent.server_model import ServerModel
-from grepseek.training.coldstart.llm.tutor import ModelTutor
-from grepseek.training.coldstart.run import ColdStart
-from grepseek.training.teacher import Teacher
+from grepseek.models.servers.openai_compatible import ServerModel
+from grepseek.training.data.coldstart.llm.tutor import ModelTutor
+from grepseek.training.data.coldstart.run import ColdStart
+from grepseek.training.data.teacher import Teacher
 from tests.scripted import ScriptedServer, failure
 from tests.training.coldstart.teacher import DIRECTOR, FILM, PLANNER_STAGES, stage_of, teacher
 from tests.training.coldstart.world import TWO_HOPS, commands, environment, outputs, question, turns

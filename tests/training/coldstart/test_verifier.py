@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from grepseek.agent.wire import render_answer
-from grepseek.training.coldstart.environment import take_search
-from grepseek.training.coldstart.leaks import Knowledge
-from grepseek.training.coldstart.outcome import Draft, Dropped, Reason
-from grepseek.training.coldstart.verifier import verify
-from grepseek.training.text import Text
+from grepseek.models.formats.wire import render_answer
+from grepseek.training.data.coldstart.environment import take_search
+from grepseek.training.data.coldstart.leaks import Knowledge
+from grepseek.training.data.coldstart.outcome import Draft, Dropped, Reason
+from grepseek.training.data.coldstart.verifier import verify
+from grepseek.training.data.text import WordedText
 from tests.training.coldstart.world import TWO_HOPS, environment, question
 
 FILM = ("First the film.", 'rg -F "Salt Road" corpus.jsonl | head -n 3')
@@ -93,7 +93,7 @@ def test_what_is_no_secret_is_no_leak():
     ],
 )
 def test_phrases_are_whole_words(text, phrase, held):
-    assert Text(text).holds(Text(phrase)) is held
+    assert WordedText(text).holds(WordedText(phrase)) is held
 
 
 def test_an_edited_output_is_caught(corpus):

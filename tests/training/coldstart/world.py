@@ -2,10 +2,10 @@
 
 import json
 
-from grepseek.agent.settings import Settings
-from grepseek.agent.wire import parse_turn
+from grepseek.models.formats.wire import parse_turn
+from grepseek.models.settings import Settings
 from grepseek.runs.questions import Question
-from grepseek.training.coldstart.environment import Environment
+from grepseek.training.data.coldstart.environment import TutorEnvironment
 
 PASSAGES = [
     *((f"Festival {n}", f"The festival showed Harbour Lights in its season number {n}.") for n in range(6)),
@@ -32,7 +32,7 @@ def write_corpus(path, *, escaped=True):
 
 
 def environment(corpus, head=3, **rules):
-    return Environment(corpus, Settings(system_prompt="Search, then answer.", **rules), head)
+    return TutorEnvironment(corpus, Settings(system_prompt="Search, then answer.", **rules), head)
 
 
 def question(text, *golds, id="q", titles=(), steps=(), **metadata):

@@ -6,8 +6,8 @@ import threading
 import pytest
 
 import grepseek
+from grepseek.base.errors import GrepSeekError
 from grepseek.cli.main import main
-from grepseek.errors import GrepSeekError
 from grepseek.runs.folder import read_rows
 from tests.scripted import ScriptedModel, ScriptedServer, answer, call, failure
 from tests.training.coldstart.world import commands

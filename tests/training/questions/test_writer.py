@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from grepseek.search.corpus import Corpus
-from grepseek.search.passage import Passage
-from grepseek.training.questions.checks import Asked, Flawed, checked_answer, is_same_answer, wordings
-from grepseek.training.questions.drawing import Draw, Kind
-from grepseek.training.questions.excerpt import Excerpt, excerpts_of
-from grepseek.training.questions.library import Library
-from grepseek.training.questions.writer import Writer
-from grepseek.training.teacher import Teacher
+from grepseek.search.file.corpus import Corpus
+from grepseek.text.passage import Passage
+from grepseek.training.data.questions.checks import Asked, Flawed, checked_answer, is_same_answer, wordings
+from grepseek.training.data.questions.drawing import Draw, QuestionKind
+from grepseek.training.data.questions.excerpt import Excerpt, excerpts_of
+from grepseek.training.data.questions.library import Library
+from grepseek.training.data.questions.writer import Writer
+from grepseek.training.data.teacher import Teacher
 from tests.scripted import ScriptedModel
 from tests.training.coldstart.world import write_corpus
 
@@ -26,10 +26,10 @@ FILM = excerpt(
 DIRECTOR = excerpt("Piet Okonkwo", "Piet Okonkwo (born 9 June 1930 in Windhoek, Namibia) worked in Lagos.")
 OTHER_FILM = excerpt("Harbour Lights", "Harbour Lights is a 1954 film by Zoë Marchetti.")
 EVIDENCE = {
-    Kind.SINGLE: (FILM,),
-    Kind.BRIDGE: (FILM, DIRECTOR),
-    Kind.COMPARISON: (FILM, OTHER_FILM),
-    Kind.UNANSWERABLE: (FILM,),
+    QuestionKind.SINGLE: (FILM,),
+    QuestionKind.BRIDGE: (FILM, DIRECTOR),
+    QuestionKind.COMPARISON: (FILM, OTHER_FILM),
+    QuestionKind.UNANSWERABLE: (FILM,),
 }
 
 
@@ -94,12 +94,12 @@ def write(tmp_path):
 )
 def test_a_flaw_is_named(write, kind, replies, flaw):
     with pytest.raises(Flawed) as raised:
-        write(Kind(kind), *replies)
+        write(QuestionKind(kind), *replies)
     assert raised.value.flaw == flaw
 
 
 def test_a_bridge_is_hidden_from_the_teacher_and_the_reader_is_told_no_answer(write):
-    made = write(Kind.BRIDGE, BORN, MAKER, *read("Piet Okonkwo", "Windhoek"))
+    made = write(QuestionKind.BRIDGE, BORN, MAKER, *read("Piet Okonkwo", "Windhoek"))
     assert made.question == "Where was the maker of Salt Road born?"
     assert made.answers == ["Windhoek", "Windhoek, Namibia"]
     assert "Okonkwo" not in json.dumps(write.model.conversations[1])
@@ -132,7 +132,7 @@ def test_a_part_of_the_answer_is_never_a_gold_answer(write):
     for items in ("Earth, Wind & Fire", "Paris (France) and Rome (Italy)"):
         assert wordings(items, "Where?") == [items]
     assert wordings("Python, Java, Ruby", "Which languages does it support?") == ["Python, Java, Ruby"]
-    made = write(Kind.SINGLE, qa("Who made Salt Road?", "Okonkwo"), *read("Piet Okonkwo"))
+    made = write(QuestionKind.SINGLE, qa("Who made Salt Road?", "Okonkwo"), *read("Piet Okonkwo"))
     assert made.answers == ["Piet Okonkwo"]
     for part in ("5 GB", "holds 1"):
         with pytest.raises(Flawed, match="does not have"):

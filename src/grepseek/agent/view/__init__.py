@@ -1,1 +1,1 @@
-"""A trajectory in a browser: what the report and the page for asking share."""
+"""A trajectory for a person: in words, as Markdown, and in a browser."""

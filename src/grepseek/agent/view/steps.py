@@ -5,11 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from grepseek.agent.forgiving import read_turn
-from grepseek.agent.wire import parse_turn
-from grepseek.search.command import Refusal, parse
-from grepseek.search.options import read_options
-from grepseek.search.passage import Passage
+from grepseek.models import parse_turn, read_turn
+from grepseek.search import Refusal, parse, read_options
+from grepseek.text import Passage
 
 _NOT_LITERAL = re.compile(
     r"\\[a-zA-Z](?:\{[^}]*\})?|\[[^]]*\]|\{[^}]*\}|\(\?[a-z:]*|\\?[|()+?]|(?<!\\)[.*^$]"

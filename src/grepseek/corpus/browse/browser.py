@@ -9,19 +9,30 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from grepseek.base import GrepSeekError, janitor
 from grepseek.corpus.browse.files import Files
 from grepseek.corpus.browse.pipelines import read_pipeline, written
 from grepseek.corpus.browse.reading import outline, select
-from grepseek.errors import GrepSeekError
-from grepseek.search.assist.advice import advice
-from grepseek.search.command import PROGRAMS, Pipeline, Refusal, parse_list
-from grepseek.search.corpus import Corpus
-from grepseek.search.focus import NO_FOCUS, Focus, run_focused
-from grepseek.search.janitor import janitor
-from grepseek.search.passage import PLACES, Passage
-from grepseek.search.plain_words import ranked_or_error, read_find
-from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher
-from grepseek.search.sequence import run_in_turn
+from grepseek.search import (
+    CORPUS_NAME,
+    DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT,
+    NO_FOCUS,
+    PROGRAMS,
+    Corpus,
+    Focus,
+    Pipeline,
+    Refusal,
+    Result,
+    Searcher,
+    advice,
+    parse_list,
+    ranked_or_error,
+    read_find,
+    run_focused,
+    run_in_turn,
+)
+from grepseek.text import PLACES, Passage
 
 _OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+([^|]*?))?\s*(?:\|(.*))?", re.DOTALL)
 _LINES_BY_SED = re.compile(

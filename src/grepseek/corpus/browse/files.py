@@ -10,12 +10,19 @@ from glob import has_magic
 from pathlib import Path
 from typing import NoReturn
 
-from grepseek.errors import GrepSeekError
-from grepseek.search.assist.request import FILE_FIELD
-from grepseek.search.command import quote
-from grepseek.search.left_out import unasked, why_missing
-from grepseek.search.passage import Passage, is_built_corpus
-from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result, Searcher, describe
+from grepseek.base import GrepSeekError
+from grepseek.search import (
+    CORPUS_NAME,
+    EXIT_REFUSED,
+    FILE_FIELD,
+    Result,
+    Searcher,
+    describe,
+    quote,
+    unasked,
+    why_missing,
+)
+from grepseek.text import Passage, is_built_corpus
 
 _MOST_BYTES = 64 << 20
 _MOST_LISTED, _MOST_UNREAD = 200, 10

@@ -6,16 +6,26 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from grepseek.base import GrepSeekError
 from grepseek.corpus.browse.files import Files, holds_files, output_of
-from grepseek.errors import GrepSeekError
-from grepseek.search.assist.request import MOST_LINES
-from grepseek.search.assist.search import SHORTENED
-from grepseek.search.assist.wording import Wording
-from grepseek.search.focus import Focus, run_focused
-from grepseek.search.passage import Passage
-from grepseek.search.plain_words import DEFAULT_TOP, EVERY_LINE, command_for
-from grepseek.search.result import CORPUS_NAME, DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Result, Searcher, describe
-from grepseek.search.unread import with_unread
+from grepseek.search import (
+    CORPUS_NAME,
+    DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT,
+    DEFAULT_TOP,
+    EVERY_LINE,
+    MOST_LINES,
+    SHORTENED,
+    Focus,
+    Result,
+    Searcher,
+    Wording,
+    command_for,
+    describe,
+    run_focused,
+    with_unread,
+)
+from grepseek.text import Passage
 
 _log = logging.getLogger(__name__)
 _NUMBERED = re.compile(r"(\d+):(.*)", re.DOTALL)

@@ -3,8 +3,8 @@
 import json
 from typing import NamedTuple
 
-from grepseek.search.passage import Passage, is_built_corpus
-from grepseek.search.result import CORPUS_NAME, Searcher
+from grepseek.search import CORPUS_NAME, Searcher
+from grepseek.text import Passage, is_built_corpus
 
 DOCUMENT_LINE = r'{"id": "FILE#2", "contents": "\"TITLE\"\n[§ HEADING]\nTEXT", "file": "FILE", "page": 2}'
 _SAMPLE_BYTES = 256 << 10

@@ -3,11 +3,8 @@
 import shlex
 from dataclasses import dataclass, field, replace
 
-from grepseek.errors import GrepSeekError
-from grepseek.search.command import parse
-from grepseek.search.options import Invocation, read_options
-from grepseek.search.result import CORPUS_NAME
-from grepseek.search.rules import file_operands
+from grepseek.base import GrepSeekError
+from grepseek.search import CORPUS_NAME, Invocation, file_operands, parse, read_options
 
 _GLOBS = ("glob", "iglob", "include")
 _OTHER_CHOICES_OF_FILES = (

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from grepseek.base import GrepSeekError
 from grepseek.corpus.documents.cutting import PASSAGE_BYTES
-from grepseek.corpus.documents.readers import is_code
-from grepseek.errors import GrepSeekError
-from grepseek.search.passage import HEADING_GAP, PLACES, Passage
+from grepseek.corpus.documents.readers.choice import is_code
+from grepseek.text import HEADING_GAP, PLACES, Passage
 
 _MOST_HEADINGS = 150
 _LEAST_OVERLAP = 12

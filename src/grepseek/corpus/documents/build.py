@@ -11,33 +11,55 @@ from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from grepseek.cache import manifest
-from grepseek.cache.entries import cache_entries, entry_folder, is_held, make_entry
-from grepseek.cache.manifest import CACHED_CORPUS, FILE_RECORD, Entry, Manifest, Stamp, StoredLines, stamp_of
+from grepseek.base import (
+    CACHED_CORPUS,
+    FILE_RECORD,
+    Busy,
+    GrepSeekError,
+    Manifest,
+    ManifestEntry,
+    Stamp,
+    StoredLines,
+    cache_entries,
+    check_encoding,
+    entry_folder,
+    is_held,
+    load_manifest,
+    make_entry,
+    partial_path,
+    progress_bar,
+    replacing,
+    save_manifest,
+    sole_writer,
+    stamp_of,
+)
 from grepseek.corpus.documents.document import ReadOptions
 from grepseek.corpus.documents.read_ahead import reading_ahead
-from grepseek.corpus.documents.readers import Reading, is_prose
-from grepseek.decoding import check_encoding
-from grepseek.errors import GrepSeekError
-from grepseek.files import Busy, partial_path, replacing, sole_writer
-from grepseek.progress import progress_bar
-from grepseek.search.folder_walk import (
+from grepseek.corpus.documents.readers.choice import Reading, is_prose
+from grepseek.search import (
+    CORPUS_NAME,
+    REDACTABLE,
+    Description,
     Globs,
+    Identity,
     Listing,
     Locations,
     Root,
+    Why,
     as_globs,
     choices_of,
     chosen_roots,
+    credentials_in,
+    identity_of_documents,
+    is_sketch,
     list_files,
+    purge_cache,
+    sketch_paths,
+    stamps_of,
+    warn_of_idle_excludes,
+    why_missing,
 )
-from grepseek.search.identity import Identity, identity_of_documents
-from grepseek.search.kernel import credentials_in, stamps_of
-from grepseek.search.left_out import REDACTABLE, Why, warn_of_idle_excludes, why_missing
-from grepseek.search.passage import is_built_corpus
-from grepseek.search.purge import purge_cache
-from grepseek.search.result import CORPUS_NAME, Description
-from grepseek.search.sketch_file import is_sketch, sketch_paths
+from grepseek.text import is_built_corpus
 
 OnProgress = Callable[[int, int], None]
 
@@ -181,7 +203,7 @@ def _build_in(
             _let_clock_pass([stamps[name] for name in changed])
             (state / FILE_RECORD).unlink(missing_ok=True)
             entries = _write(corpus, listing, stamps, earlier, changed, options, on_progress)
-            manifest.save(
+            save_manifest(
                 state, Manifest(settings, stamp_of(corpus), entries), None if out else paths.values()
             )
             _renew_sketch(corpus)
@@ -215,7 +237,7 @@ def _stored(state: Path, corpus: Path, settings: Mapping[str, Any], held: ExitSt
     """None unless the manifest describes this very corpus, built with these settings."""
     with suppress(OSError):
         file = held.enter_context(corpus.open("rb"))
-        stored = manifest.load(state)
+        stored = load_manifest(state)
         if stored and stored.settings == settings and stored.describes(file.fileno()):
             return StoredLines(stored.files, file)
     return None
@@ -285,7 +307,7 @@ def _write(
     changed: Mapping[str, Path],
     options: ReadOptions,
     on_progress: OnProgress | None,
-) -> dict[str, Entry]:
+) -> dict[str, ManifestEntry]:
     """An unchanged file's lines are copied from the earlier corpus."""
     secret = _credentials({name: path for name, path in changed.items() if name not in listing.asked_for})
     wanted = {name: path for name, path in changed.items() if name not in secret}
@@ -295,12 +317,12 @@ def _write(
         copy = earlier.copier(file)
         for name, stamp in stamps.items():
             if name in secret:
-                entries[name] = Entry(stamp, left_out=secret[name])
+                entries[name] = ManifestEntry(stamp, left_out=secret[name])
             elif name in wanted:
                 reading = read(name, file)
                 found = reading.size, reading.passages, reading.problem, reading.left_out
                 stamp = [0] if reading.passing else stamp
-                entries[name] = Entry(stamp, *found, is_asked_for=name in listing.asked_for)
+                entries[name] = ManifestEntry(stamp, *found, is_asked_for=name in listing.asked_for)
             else:
                 entries[name] = copy(name)
     return entries
@@ -315,7 +337,7 @@ def _credentials(files: Mapping[str, Path]) -> dict[str, Why]:
 
 def _renew_sketch(corpus: Path) -> None:
     if any(map(is_sketch, sketch_paths(corpus))):
-        from grepseek.search.corpus import Corpus  # a build that has no sketch need not load the engine
+        from grepseek.search import Corpus
 
         with Corpus(corpus) as opened:
             opened.build_sketch()

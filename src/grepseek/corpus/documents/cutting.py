@@ -43,7 +43,7 @@ _SOFT_HYPHEN_AT_A_WRAP = re.compile(r"\xad[ \t]*\n[ \t]*(\S+)[ \t]*")
 _LAST_SENTENCE = re.compile(r"(?:.*[.!?] (?=[A-Z]))?(.*)", re.DOTALL)
 
 
-class Cut(NamedTuple):
+class CutPassage(NamedTuple):
     section: Section
     headings: tuple[str, ...]
     number: int
@@ -53,7 +53,7 @@ class Cut(NamedTuple):
     title: str = ""
 
 
-def cut(blocks: Iterable[Block]) -> Iterator[Cut]:
+def cut(blocks: Iterable[Block]) -> Iterator[CutPassage]:
     cutter = _Cutter()
     for block in blocks:
         cutter.add(block)
@@ -66,7 +66,7 @@ def cut(blocks: Iterable[Block]) -> Iterator[Cut]:
 
 class _Cutter:
     def __init__(self) -> None:
-        self.done: list[Cut] = []
+        self.done: list[CutPassage] = []
         self._section = Section()
         self._headings: list[Heading] = []
         self._is_heading_shown = True
@@ -196,7 +196,7 @@ class _Cutter:
         if text := _as_shown(passage):
             asides = tuple(aside for end, aside in self._asides if start < end <= start + len(passage))
             headings = tuple([each.text for each in self._headings])
-            self.done.append(Cut(self._section, headings, number, text, table, asides))
+            self.done.append(CutPassage(self._section, headings, number, text, table, asides))
             self._is_heading_shown = True
 
 

@@ -9,19 +9,26 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from grepseek.cache.entries import hold
-from grepseek.cache.manifest import Stamp, stamp_of
+from grepseek.base import GrepSeekError, Stamp, hold, renewed_in_children, stamp_of
 from grepseek.corpus.documents.build import OnProgress, build_roots
 from grepseek.corpus.documents.document import ReadOptions
-from grepseek.corpus.documents.report import report
+from grepseek.corpus.documents.report import report_build
 from grepseek.corpus.documents.watch import Watch
-from grepseek.errors import GrepSeekError
-from grepseek.search.corpus import Corpus
-from grepseek.search.folder_walk import Locations, Root, without_questions
-from grepseek.search.forks import renewed_in_children
-from grepseek.search.identity import Identity
-from grepseek.search.left_out import Why, explain_missing, unasked, warn_of_left_out
-from grepseek.search.result import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Description, Result
+from grepseek.search import (
+    DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT,
+    Corpus,
+    Description,
+    Identity,
+    Locations,
+    Result,
+    Root,
+    Why,
+    explain_missing,
+    unasked,
+    warn_of_left_out,
+    without_questions,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -55,7 +62,7 @@ class DocumentCorpus(Corpus):
         self.renew_after_fork()
         try:
             self._build()
-            report(self.build, self._typed)
+            report_build(self.build, self._typed)
         except BaseException:
             self._stop_watching()
             raise
@@ -149,7 +156,7 @@ class DocumentCorpus(Corpus):
                 _log.warning("the documents have changed, and searches now see them as they are")
             if self.build.read or unasked(self.build.left_out) != unasked(before.left_out):
                 with suppress(GrepSeekError):  # It may be empty for a while.
-                    report(self.build, self._typed)
+                    report_build(self.build, self._typed)
 
     def _let_go(self) -> None:
         if self._hold is not None:

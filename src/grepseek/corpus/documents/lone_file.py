@@ -6,11 +6,10 @@ import logging
 import re
 from pathlib import Path
 
-from grepseek.corpus.documents.readers import MOST_TEXT_MB, is_plain_text
-from grepseek.decoding import Undecodable, open_text
-from grepseek.search.kernel import credentials_of
-from grepseek.search.mapped_file import refuse_archive
-from grepseek.search.passage import Passage
+from grepseek.base import Undecodable, open_text
+from grepseek.corpus.documents.readers.choice import MOST_TEXT_MB, is_plain_text
+from grepseek.search import credentials_of, refuse_archive
+from grepseek.text import Passage
 
 _SAMPLE_BYTES = 1 << 20
 _ALWAYS_LINES = (".jsonl", ".ndjson", ".log")

@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import groupby
 from pathlib import PurePosixPath
 
-from grepseek.corpus.documents.cutting import Cut, cut
+from grepseek.corpus.documents.cutting import CutPassage, cut
 from grepseek.corpus.documents.document import Document, clean
-from grepseek.search.passage import HEADING_GAP, HEADINGS, TABLE
+from grepseek.text import HEADING_GAP, HEADINGS, TABLE
 
 _LONGEST_TITLE = 150
 _SAYS_NOTHING = re.compile(
@@ -45,7 +45,7 @@ def _telling(title: str) -> str:
     return "" if _SAYS_NOTHING.fullmatch(title := clean(title)) else title
 
 
-def _contents(title: str, passage: Cut) -> str:
+def _contents(title: str, passage: CutPassage) -> str:
     lines = ['"' + title.replace('"', '""') + '"']
     if headings := passage.headings[passage.headings[:1] == (title,) :]:
         lines.append(f"[{HEADINGS} {HEADING_GAP.join(headings)}]")

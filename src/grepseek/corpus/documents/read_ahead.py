@@ -18,12 +18,10 @@ from pathlib import Path
 from threading import Event, Semaphore
 from typing import BinaryIO
 
+from grepseek.base import copy_bytes, in_background, janitor
 from grepseek.corpus.documents.document import ReadOptions
-from grepseek.corpus.documents.readers import Reading, read_file
-from grepseek.files import copy_bytes
-from grepseek.parallel import in_background
-from grepseek.search.janitor import janitor
-from grepseek.search.kernel import threads
+from grepseek.corpus.documents.readers.choice import Reading, read_file
+from grepseek.search import threads
 
 _MOST_WORKERS = 8
 # About a second of work, against the tenth of a second that a program takes to start.

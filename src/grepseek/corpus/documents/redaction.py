@@ -8,8 +8,7 @@ from itertools import accumulate
 from typing import cast
 
 from grepseek.corpus.documents.document import Aside, Block, Code, Heading, Record, Row, Section, Table, Text
-from grepseek.search.kernel import are_password_columns, keys_in
-from grepseek.search.left_out import Why
+from grepseek.search import Why, are_password_columns, keys_in
 
 _IN_PLACE_OF_A_KEY = b"[secret left out]"
 _OPENS, _CLOSES = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY"), re.compile(r"END [A-Z0-9 ]*PRIVATE KEY")

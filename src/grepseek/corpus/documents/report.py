@@ -3,16 +3,15 @@
 import logging
 import shlex
 
+from grepseek.base import GrepSeekError
 from grepseek.corpus.documents.build import Build
-from grepseek.errors import GrepSeekError
-from grepseek.search.folder_walk import Locations, as_list
-from grepseek.search.left_out import SECRET, printable_name, warn_of_left_out
+from grepseek.search import SECRET, Locations, as_list, printable_name, warn_of_left_out
 
 _log = logging.getLogger(__name__)
 _PROBLEMS_SHOWN = 5
 
 
-def report(build: Build, sources: Locations, *, in_full: bool = False) -> None:
+def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> None:
     """Unless `in_full`, old problems take one line. Raises if there is nothing to search."""
     missed = [*build.problems, *build.left_out]
     if not build.passages and len(missed) == len(build.roots) == 1 and build.roots[0].name:

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from grepseek.search.events import Events, identity
-from grepseek.search.folder_walk import Root, list_files
-from grepseek.search.kernel import holds_rules
+from grepseek.base import FileEvents, identity
+from grepseek.search import Root, holds_rules, list_files
 
 
 class Watch:
@@ -15,7 +14,7 @@ class Watch:
         self._excluded: set[str] = set()
         self._marked: set[str] = set()
         self._outside: dict[str, object] = {}
-        self._is_stale, self._events = True, Events()
+        self._is_stale, self._events = True, FileEvents()
 
     def is_stale(self) -> bool:
         """It stays so until `start_again`."""

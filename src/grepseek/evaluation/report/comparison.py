@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-class Entry(NamedTuple):
+class ComparedQuestion(NamedTuple):
     """One question, with its outcome in each run that asked it."""
 
     set_name: str
@@ -54,7 +54,7 @@ class Difference:
         return (low > 0) - (high < 0) if self.changed >= _FEWEST_CHANGES else 0
 
 
-def differences(entries: Sequence[Entry]) -> list[Difference]:
+def differences(entries: Sequence[ComparedQuestion]) -> list[Difference]:
     """One for each set, then one for all if there are several."""
     groups: dict[str, list[tuple[float, float, int]]] = {}
     for entry in entries:

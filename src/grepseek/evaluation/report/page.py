@@ -15,16 +15,13 @@ from typing import IO, Any
 
 from jinja2 import Environment, StrictUndefined
 
-from grepseek.agent.view.assets import with_steps
-from grepseek.agent.view.steps import steps_of
-from grepseek.errors import GrepSeekError
-from grepseek.evaluation.report.comparison import Difference, Entry, Outcome, differences
+from grepseek.agent import steps_of, with_steps
+from grepseek.base import GrepSeekError, progress_bar, replacing
+from grepseek.evaluation.report.comparison import ComparedQuestion, Difference, Outcome, differences
 from grepseek.evaluation.report.latency import Histogram, duration
 from grepseek.evaluation.report.runs import Run, complete_rows
 from grepseek.evaluation.summary import Scores, Tally, spread, stop_reason
-from grepseek.files import replacing
-from grepseek.progress import progress_bar
-from grepseek.runs.folder import Row
+from grepseek.runs import JsonRow
 
 _PACK_ROWS = 100
 
@@ -61,7 +58,7 @@ class _Collector:
     """Trajectories go into compressed packs, and the browser unpacks only the one being read."""
 
     def __init__(self, packs: IO[bytes], sides: int) -> None:
-        self.entries: dict[tuple[str, str, int], Entry] = {}
+        self.entries: dict[tuple[str, str, int], ComparedQuestion] = {}
         self._packs = packs
         self._sides = sides
         self._pending: list[dict[str, Any]] = []
@@ -94,7 +91,7 @@ class _Collector:
             spreads={measure: spread(values) for measure, values in measures.items()},
         )
 
-    def _add(self, set_name: str, row: Row, side: int) -> None:
+    def _add(self, set_name: str, row: JsonRow, side: int) -> None:
         detail = steps_of(row)
         outcome = Outcome(
             position=self._position,
@@ -113,7 +110,7 @@ class _Collector:
         if len(self._pending) == _PACK_ROWS:
             self.flush()
 
-    def _entry(self, set_name: str, row: Row, side: int) -> Entry:
+    def _entry(self, set_name: str, row: JsonRow, side: int) -> ComparedQuestion:
         """Rows pair by id and question, whatever their sets are called. A repeat gets its own entry."""
         identifier, question = "" if row["id"] is None else str(row["id"]), str(row["question"])
         repeat = 0
@@ -122,7 +119,7 @@ class _Collector:
         if entry is None:
             gold = row.get("gold_answers") or []
             answers = [str(answer) for answer in (gold if isinstance(gold, list) else [gold])]
-            entry = Entry(set_name, identifier, question, answers, [None] * self._sides)
+            entry = ComparedQuestion(set_name, identifier, question, answers, [None] * self._sides)
             self.entries[identifier, question, repeat] = entry
         return entry
 
@@ -132,7 +129,7 @@ class _Collector:
         self._pending = []
 
 
-def _render(views: Sequence[_View], entries: Sequence[Entry]) -> str:
+def _render(views: Sequence[_View], entries: Sequence[ComparedQuestion]) -> str:
     template = (files(__package__) / "page.html.jinja").read_text(encoding="utf-8")
     style, script = (with_steps(__package__, f"page.{kind}") for kind in ("css", "js"))
     environment = Environment(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grepseek.agent.episode import answer_if_well_formed
-from grepseek.errors import GrepSeekError
+from grepseek.agent import answer_if_well_formed
+from grepseek.base import GrepSeekError
 from grepseek.evaluation.summary import PREDICTIONS
-from grepseek.runs.folder import Row, read_manifest, read_rows
+from grepseek.runs import JsonRow, read_manifest, read_rows
 
 _COLD_START = "sft.jsonl"
 
@@ -45,7 +45,7 @@ class Run:
         return sum(sets[name]["n"] for name in self.files) if self.files.keys() <= set(sets) else None
 
 
-def complete_rows(path: Path) -> Iterator[Row]:
+def complete_rows(path: Path) -> Iterator[JsonRow]:
     """A file's rows, a cold start's with the fields of predictions.jsonl that its messages imply."""
     for row in read_rows(path):
         messages = row.get("messages")

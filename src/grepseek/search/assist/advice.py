@@ -5,24 +5,24 @@ from contextlib import suppress
 
 from grepseek._native import HandOver
 from grepseek.search.assist.request import is_scope, read_branches
-from grepseek.search.command import quote
-from grepseek.search.filters import read_filter
-from grepseek.search.inputs import Input
-from grepseek.search.options import Invocation
+from grepseek.search.command.options import Invocation
+from grepseek.search.command.parsing import quote
+from grepseek.search.command.sequence import CheckedPipeline
+from grepseek.search.engine.filters import read_filter
+from grepseek.search.engine.inputs import Input
 from grepseek.search.result import CORPUS_NAME, Result
-from grepseek.search.sequence import Step
 
 _NOTHING = re.compile(rb"(?:(?:\S+:)? *0\n)*")
 _NOT_WORDS = re.compile(r"\\.|\[[^]]*\]|\{[^}]*\}|[.+*?()|^$]")
 
 
-def advice_if_empty(step: Step, result: Result, why: str) -> str:
+def advice_if_empty(step: CheckedPipeline, result: Result, why: str) -> str:
     searches = [call for call in step.calls if call.program in ("rg", "grep")]
     search = next((call for call in searches if not is_scope(call)), None)
     return advice(search, why) if search is not None and found_nothing(step, result) else ""
 
 
-def found_nothing(step: Step, result: Result) -> bool:
+def found_nothing(step: CheckedPipeline, result: Result) -> bool:
     was_quiet = result.exit_code == 0 and step.calls[-1].has("quiet") and step.calls[-1].program != "sed"
     return not (result.stderr or result.truncated or was_quiet) and bool(_NOTHING.fullmatch(result.stdout))
 

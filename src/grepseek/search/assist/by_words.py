@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grepseek import _native
+from grepseek.base import OutOfTime
 from grepseek.search.assist.source import Cover, Covered, Line, LineSource, Lookup, Quota
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
-from grepseek.search.deadline import OutOfTime
 
 _SMALL_CORPUS = 512_000_000
 """Up to this size there is time to read more lines, and more closely."""
@@ -21,7 +21,7 @@ _MOST_COMPARISONS = 1_000_000
 """Ranking looks for every word in every line, so a question with thousands of words gets fewer lines."""
 
 
-class Found(NamedTuple):
+class FoundByWords(NamedTuple):
     lines: list[Line]
     absent: Collection[int]
     """The indexes of the words that no line has."""
@@ -45,14 +45,14 @@ class WordSearch:
         most = _COVERED_IF_SMALL if self._is_small else _COVERED_IF_LARGE
         return [line for _, line in self._cover(self.wording, most)]
 
-    def best_lines_and_absent_words(self) -> Found:
+    def best_lines_and_absent_words(self) -> FoundByWords:
         # A cover goes by the rarest words, so it finds nothing if there are enough that no line has.
         if self.wording.compiled.is_long() or not (lines := self.best_lines()):
             return self._in_parts()
         # The lines are worth more than knowing what they lack.
         with suppress(OutOfTime):
-            return Found(lines, self._absent(lines))
-        return Found(lines, ())
+            return FoundByWords(lines, self._absent(lines))
+        return FoundByWords(lines, ())
 
     @property
     def _is_small(self) -> bool:
@@ -69,7 +69,7 @@ class WordSearch:
         unfound = self.source.absent_words(Lookup(self.wording.part(lacking), self.terms))
         return {lacking[index] for index in unfound}
 
-    def _in_parts(self) -> Found:
+    def _in_parts(self) -> FoundByWords:
         """Each part has as many words as a cover takes. They are neighbours, which tend to share a line."""
         absent, size = self._absent([]), _native.Cover.MOST_WORDS
         rarities = [rarity for _, rarity in self.wording.compiled.words()]
@@ -89,4 +89,4 @@ class WordSearch:
                 f"The question is long, so passages were sought by the {len(used)} rarest of its words, "
                 "and then ranked by all of them."
             )
-        return Found(lines, absent, notices)
+        return FoundByWords(lines, absent, notices)

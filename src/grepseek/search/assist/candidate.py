@@ -6,8 +6,7 @@ import re
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
-from grepseek.search.passage import Passage
-from grepseek.search.spelling import fold
+from grepseek.text import Passage, fold
 
 LONGEST_TEXT = 2400
 """Characters. A longer passage is shown only around its best match."""

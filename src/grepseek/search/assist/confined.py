@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grepseek.search.assist.candidate import Candidate
-from grepseek.search.assist.source import Cover, Covered, Lines, LineSource, Lookup, Query
+from grepseek.search.assist.source import Cover, Covered, FirstLines, Lines, LineSource, Lookup
 from grepseek.search.assist.term import Term
 
 _LIKE_A_PATH = re.compile(
@@ -23,7 +23,7 @@ class ConfinedSource:
     source: LineSource
     scope: Sequence[Term]
 
-    def first_lines(self, *queries: Query) -> list[Lines]:
+    def first_lines(self, *queries: FirstLines) -> list[Lines]:
         return self.source.first_lines(*(one._replace(terms=[*one.terms, *self.scope]) for one in queries))
 
     def best_lines(self, cover: Cover) -> list[Covered]:
@@ -35,7 +35,9 @@ class ConfinedSource:
 
 def names_files(term: Term, source: LineSource) -> bool:
     """Whether it is in files' names and not in their text. One that is like a path need be in neither."""
-    found = [Candidate(line, None) for line in source.first_lines(Query([term], _LINES_SAMPLED))[0].lines]
+    found = [
+        Candidate(line, None) for line in source.first_lines(FirstLines([term], _LINES_SAMPLED))[0].lines
+    ]
     in_names = [one for one in found if term.compiled.is_in(one.passage.file.encode(errors="replace"))]
     if any(map(_LIKE_A_PATH.search, term.texts)):
         return bool(in_names) or not found or any('":' in text for text in term.texts)

@@ -7,7 +7,7 @@ queries (filters, titles) then reach what a broad one was cut off before.
 import re
 from collections.abc import Iterable, Sequence
 
-from grepseek.search.assist.source import Line, Lines, LineSource, Query
+from grepseek.search.assist.source import FirstLines, Line, Lines, LineSource
 from grepseek.search.assist.term import WORD, Term
 
 LINES_A_QUERY = 128
@@ -49,7 +49,7 @@ class Gatherer:
     def gather_subject(self) -> None:
         """Lines with the subject. For most names the first query returns them all."""
         subject = _as_a_name(self.subject)
-        (found,) = self._take(Query([subject], self._limit))
+        (found,) = self._take(FirstLines([subject], self._limit))
         if not found.complete:
             self._take_for_a_common_subject(subject, None, found)
         elif subject != self.subject:
@@ -57,7 +57,7 @@ class Gatherer:
             reach = _REACH if is_bounded else None
             # With fewer capitals it is the same name only as whole words: "wolf", and not "werewolf".
             lower = self.subject._replace(word=True, folded=not self.subject.patterns)
-            query = Query([lower], self._limit, reach)
+            query = FirstLines([lower], self._limit, reach)
             # The title may have fewer capitals. With only one, the first query has seen it.
             if is_bounded and not self.subject.texts[0][1:].islower():
                 (found,) = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, query)
@@ -72,45 +72,49 @@ class Gatherer:
         # Two or three letters are the start of too many other words for the sketch to narrow anything.
         is_short = len(subject.forms[0]) <= 3 and subject.spelled == "capitalised" and not subject.patterns
         sought = subject._replace(word=True, folded=True) if is_short else subject
-        queries = [Query([sought, *self.filters], self._limit, reach)] * bool(self.filters)
+        queries = [FirstLines([sought, *self.filters], self._limit, reach)] * bool(self.filters)
         is_written_in = subject.compiled.is_written_in
         if first and sum(is_written_in(line[0]) for line in first.lines) < self._limit / 2:
-            queries.append(Query([subject.in_spelling("as written")], self._limit))
+            queries.append(FirstLines([subject.in_spelling("as written")], self._limit))
         found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *queries)
         self.saw_every_match = bool(self.filters) and found[0].complete and not is_short
         if self.filters and subject.spelled == "capitalised" and len(found[0].lines) < self._keep:
-            self._take(Query(self._terms, self._limit, _REACH))
+            self._take(FirstLines(self._terms, self._limit, _REACH))
 
     def gather_single_filters(self) -> None:
         """Lines that pass any one filter, if the first lines with the subject were not all of them."""
         if self.common_subject is not None and len(self.filters) > 1:
-            self._take(*(Query([self.common_subject, term], _LINES_A_WORD, _REACH) for term in self.filters))
+            self._take(
+                *(FirstLines([self.common_subject, term], _LINES_A_WORD, _REACH) for term in self.filters)
+            )
 
     def gather_with(self, filters: Sequence[Term]) -> None:
         """The first lines with the subject and other filters than its own."""
         if self.common_subject is not None:
-            self._take(Query([self.common_subject, *filters], self._limit, _REACH))
+            self._take(FirstLines([self.common_subject, *filters], self._limit, _REACH))
 
     def _take_titles(
-        self, subject: Term, limit: int, kinds: Sequence[Sequence[str]], *others: Query
+        self, subject: Term, limit: int, kinds: Sequence[Sequence[str]], *others: FirstLines
     ) -> list[Lines]:
         """Lines whose title is the subject, alone or qualified. Returns what `others` found meanwhile."""
         title = _titled(subject, [ending for endings in kinds for ending in endings])
-        *found, titled = self._take(*others, Query([title], limit))
+        *found, titled = self._take(*others, FirstLines([title], limit))
         if not titled.complete and len(kinds) > 1:
             self._take_titles(subject, limit, kinds[:1])
         if not titled.complete and self.filters:
-            self._take(Query([title, *self.filters], limit))
+            self._take(FirstLines([title, *self.filters], limit))
         return found
 
     def _is_everyday(self, phrase: Term) -> bool:
         words = (
             Term((word,), word=True, folded=True) for form in phrase.forms for word in WORD.findall(form)
         )
-        found = self._source.first_lines(*(Query([word], _LINES_A_WORD, _EVERYDAY_WITHIN) for word in words))
+        found = self._source.first_lines(
+            *(FirstLines([word], _LINES_A_WORD, _EVERYDAY_WITHIN) for word in words)
+        )
         return not any(lines.complete for lines in found)
 
-    def _take(self, *queries: Query) -> list[Lines]:
+    def _take(self, *queries: FirstLines) -> list[Lines]:
         if self._numbered:
             queries = tuple(query._replace(numbered=True) for query in queries)
         found = self._source.first_lines(*queries)

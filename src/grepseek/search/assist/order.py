@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from itertools import compress
 from operator import not_
 
+from grepseek.base import Deadline, OutOfTime
+from grepseek.runtime import CrossEncoder, RerankerUnavailable, load_cross_encoder
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.rank import Pool, Scored, spread_out
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.wording import Wording, is_english
-from grepseek.search.deadline import Deadline, OutOfTime
 from grepseek.search.focus import Focus
-from grepseek.search.passage import Passage
-from grepseek.search.rerank.cross_encoder import CrossEncoder, RerankerUnavailable, load_cross_encoder
+from grepseek.text import Passage
 
 NOT_RERANKED = "The lines were not reranked"
 _MOST_READ = {"words": 30, "command and question": 12}

@@ -13,7 +13,7 @@ from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
 
-Kind = Literal["words", "command", "command and question"]
+RankedBy = Literal["words", "command", "command and question"]
 """What there is to rank by. `benchmarks/ranking/fit.py` fits weights to each, and apart for documents."""
 
 _FILE_FIELD = FILE_FIELD.encode()
@@ -41,7 +41,7 @@ class Pool(NamedTuple):
     filters: Sequence[Term] = ()
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> RankedBy:
         if self.subject is None:
             return "words"
         return "command and question" if self.wording.question else "command"
@@ -81,6 +81,6 @@ def spread_out(ranked: Sequence[Scored], sort: str) -> list[Scored]:
 
 
 @cache
-def _weights(sort: str, kind: Kind) -> list[float]:
+def _weights(sort: str, kind: RankedBy) -> list[float]:
     stored = json.loads(files(__package__).joinpath("weights.json").read_bytes())[sort][kind]
     return [stored.get(name, 0.0) for name in feature_names()]

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from grepseek import _native
 from grepseek._native import HandOver
 from grepseek.search.assist.term import Term
-from grepseek.search.filters import LineFilter, read_filter
-from grepseek.search.inputs import read_input
-from grepseek.search.options import Invocation
-from grepseek.search.passage import PLACES
-from grepseek.search.plan import is_plain_cat
-from grepseek.search.stages import FirstBytes, LineRange, read_stage
+from grepseek.search.command.options import Invocation
+from grepseek.search.engine.filters import LineFilter, read_filter
+from grepseek.search.engine.inputs import read_input
+from grepseek.search.engine.plan import is_plain_cat
+from grepseek.search.engine.stages import FirstBytes, LineRange, read_stage
+from grepseek.text import PLACES
 
 MOST_LINES = 1000
 """A command that asks for more stays exact. One without `head` gets this many."""
@@ -34,7 +34,7 @@ class StaysExact(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class AssistedRequest:
     subjects: tuple[Term, ...]
     """One for each branch of the first filter. None for `plain_words.EVERY_LINE`."""
     filters: tuple[Term, ...]
@@ -50,7 +50,7 @@ class Request:
     later: list[Invocation]
 
 
-def read_request(calls: list[Invocation], *, asked: bool = False) -> Request:
+def read_request(calls: list[Invocation], *, asked: bool = False) -> AssistedRequest:
     """`asked` says that there is a question to rank by. Raises `StaysExact`."""
     chain, why_no_more = _leading_filters(calls)
     later = calls[is_plain_cat(calls[0]) + len(chain) :]
@@ -75,7 +75,7 @@ def read_request(calls: list[Invocation], *, asked: bool = False) -> Request:
     if not 0 < keep <= MOST_LINES or max(first.context or [0]) > _MOST_CONTEXT:
         raise StaysExact("it asks for too many lines, or none")
     shortens = all(call.program in ("head", "cat") or _line_range(call) for call in later)
-    return Request(
+    return AssistedRequest(
         tuple(subjects), tuple(filters), tuple(scope), keep, needs_every_line, shortens, first, later
     )
 

@@ -11,12 +11,12 @@ from grepseek.search.assist.confined import ConfinedSource, names_files
 from grepseek.search.assist.gather import Gatherer
 from grepseek.search.assist.order import Ordered, best_first
 from grepseek.search.assist.rank import Pool
-from grepseek.search.assist.request import Request, StaysExact
+from grepseek.search.assist.request import AssistedRequest, StaysExact
 from grepseek.search.assist.show import show
-from grepseek.search.assist.source import Line, LineSource, Query
+from grepseek.search.assist.source import FirstLines, Line, LineSource
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording, words_of
-from grepseek.search.execute import Execution
+from grepseek.search.engine.execute import Execution
 from grepseek.search.focus import Focus
 from grepseek.search.result import Result
 
@@ -50,7 +50,7 @@ class _Choice:
 @dataclass(frozen=True, slots=True)
 class _Search:
     source: LineSource
-    request: Request
+    request: AssistedRequest
     execution: Execution
     focus: Focus
 
@@ -75,7 +75,9 @@ class _Search:
         return [Candidate(line, wording if self.request.shortens else None) for line in lines]
 
 
-def assisted_search(source: LineSource, request: Request, execution: Execution, focus: Focus) -> Result:
+def assisted_search(
+    source: LineSource, request: AssistedRequest, execution: Execution, focus: Focus
+) -> Result:
     """Raises `StaysExact` if a later stage needs more lines than can be ranked."""
     search = _Search(source, request, execution, focus)
     choices = [_choose(search, [subject, *request.filters], request.scope) for subject in request.subjects]
@@ -154,7 +156,7 @@ def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _C
                 return _choose(search, others, scope)
             choice = _Choice()
     if scope and not choice.lines:
-        found = source.first_lines(*(Query([term], 1) for term in scope))
+        found = source.first_lines(*(FirstLines([term], 1) for term in scope))
         absent = [term for term, lines in zip(scope, found, strict=True) if not lines.lines]
         choice.notices = [
             f"No file or place matches {_listed(absent)}." if absent else "Nothing matches in those files."

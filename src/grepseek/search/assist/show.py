@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from grepseek import _native
 from grepseek.search.assist.candidate import Candidate
-from grepseek.search.assist.request import Request
+from grepseek.search.assist.request import AssistedRequest
 from grepseek.search.assist.wording import Wording
-from grepseek.search.execute import Execution
-from grepseek.search.plan import make_plan
+from grepseek.search.engine.execute import Execution
+from grepseek.search.engine.plan import make_plan
+from grepseek.search.engine.stages import compile_stage
 from grepseek.search.result import Result
-from grepseek.search.stages import compile_stage
 
 
-def show(shown: Sequence[Candidate], request: Request, execution: Execution) -> Result:
+def show(shown: Sequence[Candidate], request: AssistedRequest, execution: Execution) -> Result:
     # The filter need not match these lines, and a plain pattern costs nothing to compile.
     printing = request.printing
     if not printing.colour:
@@ -32,7 +32,7 @@ def show(shown: Sequence[Candidate], request: Request, execution: Execution) -> 
 
 
 def _with_context(
-    shown: Sequence[Candidate], request: Request, execution: Execution
+    shown: Sequence[Candidate], request: AssistedRequest, execution: Execution
 ) -> Iterator[tuple[bytes, int, bool]]:
     """Each line once, with a number, and whether it was chosen. A gap in the numbers parts two groups."""
     if request.printing.context is None:

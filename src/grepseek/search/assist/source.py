@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 from grepseek import _native
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
-from grepseek.search.execute import Execution
-from grepseek.search.kernel import Hits, start_search
+from grepseek.search.engine.execute import Execution
+from grepseek.search.engine.kernel import Hits, start_search
 
 _MOST_BYTES = 16 << 20
 
@@ -17,7 +17,7 @@ Line = tuple[bytes, int, int]
 """Its bytes with their newline, its offset, and its number if that was asked for."""
 
 
-class Query(NamedTuple):
+class FirstLines(NamedTuple):
     """The first lines that pass every term and start before byte `within`."""
 
     terms: Sequence[Term]
@@ -77,7 +77,7 @@ def best_of(found: Iterable[Covered], quota: Quota) -> list[Covered]:
 
 
 class LineSource(Protocol):
-    def first_lines(self, *queries: Query) -> list[Lines]:
+    def first_lines(self, *queries: FirstLines) -> list[Lines]:
         """The queries run at the same time."""
 
     def best_lines(self, cover: Cover) -> list[Covered]:
@@ -91,7 +91,7 @@ class LineSource(Protocol):
 class LocalSource:
     execution: Execution
 
-    def first_lines(self, *queries: Query) -> list[Lines]:
+    def first_lines(self, *queries: FirstLines) -> list[Lines]:
         searches: list[_native.Search] = []
         try:
             for terms, limit, within, numbered in queries:
@@ -122,7 +122,7 @@ class LocalSource:
         while not search.advance(self.execution.deadline.next_wait()):
             pass
 
-    def _finish(self, query: Query, search: _native.Search) -> Lines:
+    def _finish(self, query: FirstLines, search: _native.Search) -> Lines:
         while search.read(self.execution.deadline.next_wait())[1] is None:
             pass
         lines, all_taken = search.take_hits(_MOST_BYTES)

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from grepseek import _native
-from grepseek.search.filters import LineFilter
-from grepseek.search.spelling import fold
+from grepseek.search.engine.filters import LineFilter
+from grepseek.text import fold
 
 Spelled = Literal["as written", "capitalised", "any"]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grepseek import _native
 from grepseek.search.assist.term import WORD, Term
-from grepseek.search.mapped_file import Snapshot
+from grepseek.search.file.mapped_file import Snapshot
 
 
 class Wording(NamedTuple):

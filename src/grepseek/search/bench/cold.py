@@ -6,10 +6,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from grepseek.errors import GrepSeekError
-from grepseek.progress import progress_bar
-from grepseek.search.corpus import Corpus
-from grepseek.search.sketch_file import sketch_paths
+from grepseek.base import GrepSeekError, progress_bar
+from grepseek.search.file.corpus import Corpus
+from grepseek.search.file.sketch_file import sketch_paths
 
 _NO_LIMIT = 3600.0
 _BYTES_A_BLOCK = 512

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from grepseek.errors import GrepSeekError
-from grepseek.search.command import Refusal
-from grepseek.search.sequence import read_command
+from grepseek.base import GrepSeekError
+from grepseek.search.command.parsing import Refusal
+from grepseek.search.command.sequence import read_command
 
 
 def read_commands(path: Path) -> list[str]:

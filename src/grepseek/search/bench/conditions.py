@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.errors import GrepSeekError
+from grepseek.base import GrepSeekError
 from grepseek.search.bench.oracle import run_oracle
-from grepseek.search.corpus import Corpus
-from grepseek.search.sandbox import search_path
+from grepseek.search.file.corpus import Corpus
+from grepseek.search.sandbox.workspace import search_path
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,21 +7,21 @@ from pathlib import Path
 from shutil import rmtree
 
 from grepseek import _native
-from grepseek.errors import GrepSeekError
+from grepseek.base import GrepSeekError
 from grepseek.search.bench import measure, summary
 from grepseek.search.bench.conditions import ripgrep_version
 from grepseek.search.bench.oracle import run_oracle, run_oracle_in_path_order
-from grepseek.search.bench.run import Report, Settings, sample_of
-from grepseek.search.folder import Folder
-from grepseek.search.folder_walk import chosen_roots
+from grepseek.search.bench.run import BenchmarkSettings, Report, sample_of
+from grepseek.search.selection.folder_walk import chosen_roots
 from grepseek.search.tree.cache import PackCache
+from grepseek.search.tree.folder import Folder
 from grepseek.search.tree.names import expand
 
 
 def run_folder_benchmark(
     path: str | os.PathLike[str],
     lists: Mapping[str, list[str]],
-    settings: Settings,
+    settings: BenchmarkSettings,
     say: Callable[[str], object],
 ) -> Report:
     """As `run_benchmark`. The real programs are timed as the command has them, and compared in path order."""

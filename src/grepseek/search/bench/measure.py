@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from grepseek import _native
-from grepseek.errors import GrepSeekError
-from grepseek.progress import progress_bar
+from grepseek.base import GrepSeekError, progress_bar
 from grepseek.search.bench.oracle import run_oracle
 from grepseek.search.bench.shards import can_shard, run_sharded, shard_folders
-from grepseek.search.corpus import Corpus
-from grepseek.search.mapped_file import MappedFile
+from grepseek.search.file.corpus import Corpus
+from grepseek.search.file.mapped_file import MappedFile
+from grepseek.search.file.sketch_file import newest_sketch, sketch_paths
 from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result, Searcher
-from grepseek.search.sketch_file import newest_sketch, sketch_paths
 
 T = TypeVar("T")
 

@@ -13,12 +13,12 @@ from functools import partial
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.search.command import Expand, Stage, expand_to_corpus, parse_list
-from grepseek.search.left_out import UNASKED, Why
-from grepseek.search.options import Invocation, is_recursive_grep, read_options
+from grepseek.search.command.options import Invocation, is_recursive_grep, read_options
+from grepseek.search.command.parsing import Expand, Stage, expand_to_corpus, parse_list
+from grepseek.search.command.rules import file_operands
 from grepseek.search.result import CORPUS_NAME, Result
-from grepseek.search.rules import file_operands
-from grepseek.search.sandbox import folder_holding, search_path
+from grepseek.search.sandbox.workspace import folder_holding, search_path
+from grepseek.search.selection.left_out import UNASKED, Why
 from grepseek.search.tree.names import expand
 from grepseek.search.tree.order import fits_a_command_line, in_stable_order, naming_every_file
 

@@ -13,11 +13,11 @@ from grepseek.search.bench import measure, summary
 from grepseek.search.bench.cold import ColdTiming, measure_cold
 from grepseek.search.bench.measure import Timing
 from grepseek.search.bench.oracle import oracle_folder, run_oracle
-from grepseek.search.corpus import Corpus
+from grepseek.search.file.corpus import Corpus
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class BenchmarkSettings:
     sample: int
     """How many commands of each list the oracle runs too."""
     sketch: bool
@@ -57,7 +57,7 @@ class Report:
 def run_benchmark(
     path: str | os.PathLike[str],
     lists: Mapping[str, list[str]],
-    settings: Settings,
+    settings: BenchmarkSettings,
     say: Callable[[str], object],
 ) -> Report:
     """Time named lists of commands, from `read_commands`. `say` gets each figure as soon as it is known."""
@@ -103,7 +103,7 @@ def run_benchmark(
 
 
 def _run_cold(
-    path: Path, lists: Mapping[str, list[str]], settings: Settings, say: Callable[[str], object]
+    path: Path, lists: Mapping[str, list[str]], settings: BenchmarkSettings, say: Callable[[str], object]
 ) -> Report:
     with Corpus(path, sketch=settings.sketch) as corpus:
         report = Report(corpus.path.stat().st_size)
@@ -116,5 +116,5 @@ def _run_cold(
     return report
 
 
-def sample_of(commands: list[str], settings: Settings) -> set[int]:
+def sample_of(commands: list[str], settings: BenchmarkSettings) -> set[int]:
     return set(random.Random(0).sample(range(len(commands)), min(settings.sample, len(commands))))

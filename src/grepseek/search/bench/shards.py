@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from grepseek.cache import cache_dir
-from grepseek.progress import progress_bar
+from grepseek.base import cache_dir, progress_bar
 from grepseek.search.bench.oracle import run_oracle
-from grepseek.search.filters import LineFilter
-from grepseek.search.plan import make_plan
+from grepseek.search.command.sequence import read_command, read_steps
+from grepseek.search.engine.filters import LineFilter
+from grepseek.search.engine.plan import make_plan
+from grepseek.search.engine.stages import LineRange
 from grepseek.search.result import CORPUS_NAME
-from grepseek.search.sequence import read_command, read_steps
-from grepseek.search.stages import LineRange
 
 _PIECE = 8 << 20
 

@@ -14,11 +14,9 @@ from dataclasses import astuple
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.cache.entries import RECORD, delete, entry_folder, make_entry, mark_used
-from grepseek.errors import GrepSeekError
-from grepseek.files import Busy
-from grepseek.search.folder_walk import Root, choices_of
-from grepseek.search.sketch_file import check_room, sole_draft
+from grepseek.base import RECORD, Busy, GrepSeekError, delete, entry_folder, make_entry, mark_used
+from grepseek.search.file.sketch_file import check_room, sole_draft
+from grepseek.search.selection.folder_walk import Root, choices_of
 
 Report = Callable[[float], object]
 """Is told what share of a build is done, and cancels it by raising."""

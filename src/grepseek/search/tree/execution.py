@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from grepseek import _native
-from grepseek.search.cut_files import READ_AT_ONCE, watching_for_cuts
-from grepseek.search.deadline import Deadline
-from grepseek.search.execute import Runner, Running
-from grepseek.search.options import Invocation, is_recursive_grep
-from grepseek.search.plan import Reader
-from grepseek.search.programs import Stream, run_programs
+from grepseek.base import Deadline
+from grepseek.search.command.options import Invocation, is_recursive_grep
+from grepseek.search.command.rules import file_operands, paths_read
+from grepseek.search.engine.cut_files import READ_AT_ONCE, watching_for_cuts
+from grepseek.search.engine.execute import Runner, Running
+from grepseek.search.engine.plan import Reader
 from grepseek.search.result import Result
-from grepseek.search.rules import file_operands, paths_read
+from grepseek.search.sandbox.programs import Stream, run_programs
 from grepseek.search.tree.mirror import Mirror
 from grepseek.search.tree.names import name_of
 from grepseek.search.tree.order import in_stable_order

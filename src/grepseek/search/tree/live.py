@@ -9,13 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.cache import cache_dir
-from grepseek.cache.entries import mark_used
-from grepseek.errors import GrepSeekError
-from grepseek.search.events import Events, identity
-from grepseek.search.folder_walk import Root
-from grepseek.search.forks import renewed_in_children
-from grepseek.search.purge import purge_cache, purging
+from grepseek.base import FileEvents, GrepSeekError, cache_dir, identity, mark_used, renewed_in_children
+from grepseek.search.selection.folder_walk import Root
+from grepseek.search.selection.purge import purge_cache, purging
 from grepseek.search.tree.cache import PackCache, Report, adopt
 
 _LEAST_ARREARS = 4 << 20
@@ -30,7 +26,7 @@ class LiveTree:
     def __init__(self, roots: Sequence[Root], *, use_pack: bool) -> None:
         self._roots, self._use_pack = roots, use_pack
         self.cache = PackCache.of(roots)
-        self._events: Events | None = None
+        self._events: FileEvents | None = None
         self.renew_after_fork()
         renewed_in_children(self)
 
@@ -57,7 +53,7 @@ class LiveTree:
             if self._events is not None:
                 changed = self._events.take()
             elif self._has_looked or watch:
-                self._events = Events()
+                self._events = FileEvents()
             if any(identity(path) != was for path, was in self._outside.items()):
                 changed = None
             try:

@@ -13,10 +13,10 @@ from pathlib import Path
 from shutil import rmtree
 
 from grepseek import _native
-from grepseek.search.janitor import janitor
-from grepseek.search.options import Invocation, is_recursive_grep
-from grepseek.search.rules import file_operands, paths_read
-from grepseek.search.sandbox import Workspace
+from grepseek.base import janitor
+from grepseek.search.command.options import Invocation, is_recursive_grep
+from grepseek.search.command.rules import file_operands, paths_read
+from grepseek.search.sandbox.workspace import Workspace
 from grepseek.search.tree.names import name_of
 
 _ALL_LEVELS = 1 << 20

@@ -6,9 +6,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from grepseek import _native
-from grepseek.search.command import Stage
-from grepseek.search.options import Invocation, is_recursive_grep, read_options
-from grepseek.search.rules import file_operands
+from grepseek.search.command.options import Invocation, is_recursive_grep, read_options
+from grepseek.search.command.parsing import Stage
+from grepseek.search.command.rules import file_operands
 from grepseek.search.tree.names import name_of
 
 _MOST_ARGUMENT_BYTES = os.sysconf("SC_ARG_MAX") // 2

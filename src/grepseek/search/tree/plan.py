@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 
 from grepseek import _native
 from grepseek._native import HandOver
-from grepseek.search.filters import LineFilter
-from grepseek.search.inputs import Input
-from grepseek.search.options import Invocation, whole_number
-from grepseek.search.plan import Plan, is_plain_cat, make_plan
-from grepseek.search.rules import file_operands
-from grepseek.search.stages import LineRange, compile_stage
+from grepseek.search.command.options import Invocation, whole_number
+from grepseek.search.command.rules import file_operands
+from grepseek.search.engine.filters import LineFilter
+from grepseek.search.engine.inputs import Input
+from grepseek.search.engine.plan import Plan, is_plain_cat, make_plan
+from grepseek.search.engine.stages import LineRange, compile_stage
 from grepseek.search.tree.names import name_of
 
 # These mean the same to grep as to ripgrep.

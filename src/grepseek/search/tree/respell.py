@@ -5,14 +5,14 @@ from dataclasses import replace
 from itertools import pairwise
 
 from grepseek import _native
+from grepseek.base import OutOfTime
 from grepseek.search.assist.advice import found_nothing
 from grepseek.search.assist.request import as_filter
-from grepseek.search.deadline import OutOfTime
-from grepseek.search.filters import LineFilter
-from grepseek.search.options import Invocation
-from grepseek.search.plan import Plan
+from grepseek.search.command.options import Invocation
+from grepseek.search.command.sequence import CheckedPipeline, run_in_turn
+from grepseek.search.engine.filters import LineFilter
+from grepseek.search.engine.plan import Plan
 from grepseek.search.result import Result
-from grepseek.search.sequence import Step, run_in_turn
 from grepseek.search.tree.execution import FolderExecution
 from grepseek.search.tree.plan import Among, plan_in_folder
 
@@ -20,12 +20,14 @@ _RESPELLED = "other cases and spellings"
 
 
 def run_assisted(
-    steps: list[Step], run_exactly: Callable[[Step, int], Result], execution: FolderExecution
+    steps: list[CheckedPipeline],
+    run_exactly: Callable[[CheckedPipeline, int], Result],
+    execution: FolderExecution,
 ) -> Result:
     # The pipeline before || is expected to find nothing at times.
     tried = [id(step) for step, after in pairwise(steps) if after.joint == "||"]
 
-    def run(step: Step, room: int) -> Result:
+    def run(step: CheckedPipeline, room: int) -> Result:
         result = run_exactly(step, room)
         if id(step) in tried or not any(map(_seeks, step.calls)) or not found_nothing(step, result):
             return result

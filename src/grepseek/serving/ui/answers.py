@@ -8,13 +8,19 @@ from typing import Any
 import pyromark
 from cachetools import LRUCache
 
-from grepseek.agent.citations import citations_in
-from grepseek.agent.loop import Agent
-from grepseek.agent.model import STARTING_AGAIN
-from grepseek.agent.outcome import doubts, why_no_answer
-from grepseek.agent.trajectory import AssistantTurn, StopReason, Trajectory, Turn
-from grepseek.agent.view.steps import result_step
-from grepseek.errors import GrepSeekError
+from grepseek.agent import (
+    Agent,
+    AssistantTurn,
+    StopReason,
+    Trajectory,
+    Turn,
+    citations_in,
+    doubts,
+    result_step,
+    why_no_answer,
+)
+from grepseek.base import GrepSeekError
+from grepseek.models import STARTING_AGAIN
 from grepseek.serving.ui.passages import labelled
 
 Event = dict[str, Any]

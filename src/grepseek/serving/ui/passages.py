@@ -6,15 +6,22 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from grepseek.agent.sources import place, place_or_id, source_of
-from grepseek.corpus.browse.files import Files
-from grepseek.corpus.browse.finding import NoWords, notice_for_a_person, places_of, search_in_words
-from grepseek.corpus.browse.reading import keeps_lines, overlap, place_in_file
-from grepseek.corpus.documents.pdf import Picture, picture_of_page
-from grepseek.errors import GrepSeekError
-from grepseek.search.folder_walk import Root, file_named
-from grepseek.search.passage import HEADINGS, TABLE, Passage
-from grepseek.search.result import DEFAULT_TIMEOUT, Searcher
+from grepseek.agent import place, place_or_id, source_of
+from grepseek.base import GrepSeekError
+from grepseek.corpus import (
+    Files,
+    NoWords,
+    Picture,
+    keeps_lines,
+    notice_for_a_person,
+    overlap,
+    picture_of_page,
+    place_in_file,
+    places_of,
+    search_in_words,
+)
+from grepseek.search import DEFAULT_TIMEOUT, Root, Searcher, file_named
+from grepseek.text import HEADINGS, TABLE, Passage
 
 _RESULTS = 8
 _SECONDS_FOR_HALF_A_WORD = 0.07

@@ -12,15 +12,13 @@ from typing import Any, TypeVar
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from grepseek.agent.saving import as_markdown
-from grepseek.agent.view.assets import with_steps
-from grepseek.errors import GrepSeekError
-from grepseek.parallel import in_background
-from grepseek.search.focus import LONGEST_QUESTION
+from grepseek.agent import as_markdown, with_steps
+from grepseek.base import GrepSeekError, in_background
+from grepseek.search import LONGEST_QUESTION
 from grepseek.serving.access import Rejected
 from grepseek.serving.ui import passages
 from grepseek.serving.ui.answers import Conversations, Event
-from grepseek.serving.ui.desk import Desk
+from grepseek.serving.ui.backend import PageBackend
 from grepseek.serving.ui.guard import Guard
 
 Outcome = TypeVar("Outcome")
@@ -52,7 +50,7 @@ class _Asked(BaseModel, extra="forbid"):
     shift: int = 0
 
 
-def make_app(desk: Desk, guard: Guard) -> web.Application:
+def make_app(desk: PageBackend, guard: Guard) -> web.Application:
     conversations = Conversations()
 
     @web.middleware
@@ -118,7 +116,7 @@ def _answering(work: Callable[[_Asked, threading.Event], Any]) -> Handler:
     return handle
 
 
-def _asking(desk: Desk, conversations: Conversations) -> Handler:
+def _asking(desk: PageBackend, conversations: Conversations) -> Handler:
     async def handle(request: web.Request) -> web.StreamResponse:
         """Answers with a line of JSON for each event."""
         asked, events = await _read(request), asyncio.Queue[Event | None]()

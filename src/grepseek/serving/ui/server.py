@@ -13,15 +13,13 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from grepseek.agent.loop import Agent
-from grepseek.agent.settings import Settings
-from grepseek.errors import GrepSeekError
-from grepseek.parallel import in_background
-from grepseek.search.folder_walk import Globs, Locations
-from grepseek.search.result import Searcher
+from grepseek.agent import Agent
+from grepseek.base import GrepSeekError, in_background
+from grepseek.corpus import read_token
+from grepseek.models import Settings
+from grepseek.search import Globs, Locations, Searcher
 from grepseek.serving.listener import DEFAULT_HOST, Listener, bind_port
-from grepseek.serving.messages import read_token
-from grepseek.serving.ui.desk import Desk
+from grepseek.serving.ui.backend import PageBackend
 from grepseek.serving.ui.guard import Guard
 from grepseek.serving.ui.routes import make_app
 
@@ -70,13 +68,13 @@ def serve_ui(
     options = {"encoding": encoding, "exclude": exclude, "include": include, "sketch": sketch}
     with (
         bind_port(host, port, has_token=token is not None) as listener,
-        closing(Desk(corpus, make_agent, rerank=rerank, **options)) as desk,
+        closing(PageBackend(corpus, make_agent, rerank=rerank, **options)) as desk,
     ):
         asyncio.run(_serve(desk, listener, Guard(host, token), browser, ready))
 
 
 async def _serve(
-    desk: Desk, listener: Listener, guard: Guard, browser: bool, ready: Callable[[str], object]
+    desk: PageBackend, listener: Listener, guard: Guard, browser: bool, ready: Callable[[str], object]
 ) -> None:
     loop = asyncio.get_running_loop()
     ended: asyncio.Queue[BaseException | None] = asyncio.Queue()

@@ -5,9 +5,8 @@ from random import Random
 from typing import Any
 from uuid import uuid4
 
-from grepseek.errors import GrepSeekError, needs_extra
-from grepseek.runs.question_sets import Questions
-from grepseek.runs.questions import Question
+from grepseek.base import GrepSeekError, needs_extra
+from grepseek.runs import Question, Questions
 from grepseek.training.environment import Environment, Step
 from grepseek.training.inputs import questions_for
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from grepseek.agent.native import inline, read_calls
-from grepseek.errors import GrepSeekError, needs_extra
-from grepseek.runs.apart import keep_questions_out
-from grepseek.serving.location import absolute_location, open_corpus
+from grepseek.base import GrepSeekError, needs_extra
+from grepseek.corpus import absolute_location, open_corpus
+from grepseek.models import inline, read_calls
+from grepseek.runs import keep_questions_out
 from grepseek.training.environment import Environment
 from grepseek.training.inputs import scored_questions, training_sets
 

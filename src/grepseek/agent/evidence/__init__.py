@@ -1,0 +1,1 @@
+"""What an answer rests on: numbered passages, citations and sources."""

@@ -1,0 +1,78 @@
+"""Giving each passage that a model is shown the number by which an answer cites it."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from grepseek.agent.evidence.output_lines import PassagesOfOutput
+from grepseek.agent.evidence.sources import source_of
+from grepseek.agent.tool_message import ToolMessage, with_place
+from grepseek.agent.trajectory import Source
+from grepseek.models import Ruler, Settings
+from grepseek.search import Result
+
+_NUMBER = re.compile(r"^\[(\d{1,9})\] ", re.M)
+_NOT_CITABLE = "This output has no numbers, so it cannot be cited. Only whole, unchanged lines get one."
+
+
+class PassageNumbering:
+    """A passage keeps its number for a whole conversation. `earlier` has each earlier question's passages."""
+
+    def __init__(self, earlier: Iterable[list[Source]] = ()) -> None:
+        self.shown: list[Source] = []
+        """Those that this question's searches have shown."""
+        self.citable: dict[int, Source] = {}
+        self._unread: set[int] = set()
+        passages = [passage for of_one_question in earlier for passage in of_one_question]
+        self._last = max((passage["number"] for passage in passages), default=0)
+        # Questions that were asked apart use the same numbers for different passages.
+        unclear = {
+            each["number"] for each in passages if self.citable.setdefault(each["number"], each) != each
+        }
+        for number in unclear:
+            del self.citable[number]
+
+    def payload(
+        self, command: str, result: Result, output: PassagesOfOutput, settings: Settings, ruler: Ruler
+    ) -> ToolMessage:
+        """The tool message, with its passages numbered. Only those that outlast its cut become citable."""
+        # The kernel has no errors to print, and assisted search keeps them out of its output.
+        has_errors = output.takes_in_errors and result.route not in ("kernel", "assisted")
+        if result.timed_out or has_errors or not output.is_verbatim:
+            payload = ToolMessage.of(command, result, settings, ruler)
+            return payload.with_notice(_NOT_CITABLE) if payload.stdout and not result.timed_out else payload
+        numbers = {_identity(passage): number for number, passage in self.citable.items()}
+        last = self._last
+        lines: list[tuple[str, Source | None]] = []
+        for index in range(len(output)):
+            passage = output.at(index)
+            if not any(map(str.isalnum, passage.readable())):
+                lines.append((output.line(index), None))
+                continue
+            source = source_of(passage)
+            number = numbers.setdefault(_identity(source), last + 1)
+            last = max(last, number)
+            lines.append((f"[{number}] {with_place(passage)}", {"number": number, **source}))
+        numbered = replace(result, stdout="\n".join(line for line, _ in lines).encode())
+        payload = ToolMessage.of(command, numbered, settings, ruler)
+        for _, kept in lines[: payload.stdout.removesuffix("\n").count("\n") + 1]:
+            if kept is not None and kept not in self.shown:
+                self.shown.append(kept)
+                self._unread |= {kept["number"]} - self.citable.keys()
+                self.citable[kept["number"]] = kept
+                self._last = max(self._last, kept["number"])
+        return payload
+
+    def take_note_of(self, results: Iterable[str]) -> None:
+        """`results` are the newest tool messages as they were sent, which may be cut to fit the context."""
+        if self._unread:
+            outputs = "\n".join(json.loads(result)["stdout"] for result in results)
+            cut = self._unread - set(map(int, _NUMBER.findall(outputs)))
+            self.shown = [passage for passage in self.shown if passage["number"] not in cut]
+            self.citable = {number: each for number, each in self.citable.items() if number not in cut}
+            self._unread.clear()
+
+
+def _identity(source: Source) -> tuple[object, ...]:
+    return tuple(item for item in sorted(source.items()) if item[0] != "number")

@@ -1,0 +1,174 @@
+"""Getting an episode's next turn, in a form that the model's server can hold and in a size that fits."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from grepseek.agent.context_window import ContextWindow, newest_results
+from grepseek.agent.episode import Episode
+from grepseek.base import ModelError
+from grepseek.models import (
+    ContextOverflow,
+    FormatRefused,
+    Message,
+    Model,
+    ModelDescription,
+    Reply,
+    Request,
+    Ruler,
+    Settings,
+)
+
+_log = logging.getLogger(__name__)
+
+
+class TurnRequester:
+    """All of an agent's episodes share one, so what it learns of a server is learned once.
+
+    `in_other_format` gives the settings to fall back on, or None if the user has fixed the format.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        description: ModelDescription,
+        settings: Settings,
+        ruler: Ruler,
+        in_other_format: Callable[[Settings], Settings | None],
+    ) -> None:
+        self.settings = settings
+        """Those for the next episode."""
+        self._model = model
+        self._description = description
+        self._ruler = ruler
+        self._in_other_format = in_other_format
+        self._context_tokens = settings.chosen().get("context_tokens")
+        self._has_called = False
+        self._shows_results = not description.may_lose_text
+        self._said: set[str] = set()
+        self._lock = threading.Lock()
+
+    def window(self) -> ContextWindow:
+        return ContextWindow(self._ruler, self._context_tokens, self.settings.max_tokens_per_turn)
+
+    def next_turn(
+        self, episode: Episode, window: ContextWindow, request: Callable[[Sequence[Message]], Request]
+    ) -> Reply:
+        try:
+            return self._fitted_turn(episode, window, request)
+        except FormatRefused as refusal:
+            first = episode.settings
+            if (other := self._in_other_format(first)) is None:
+                raise
+            episode.use(other)
+            try:
+                reply = self._fitted_turn(episode, window, request)
+            except ModelError as error:
+                episode.use(first)
+                raise type(error)(f"{refusal}. With --tool-format {other.tool_format}: {error}") from error
+            self._say("format", f"changing to --tool-format {other.tool_format}, since {refusal}")
+            # A format that has worked before has only slipped, so the next question tries it again.
+            if not self._has_called:
+                self.settings = other
+            return reply
+
+    def _fitted_turn(
+        self, episode: Episode, window: ContextWindow, request_for: Callable[[Sequence[Message]], Request]
+    ) -> Reply:
+        while True:
+            guided, conversation = episode.settings.guided, episode.conversation
+            request = request_for(window.fit(conversation) if guided else conversation)
+            sent = request.messages
+            try:
+                reply = self._model.respond(request)
+            except ContextOverflow as overflow:
+                if guided and window.shrink(conversation, sent):
+                    self._say_of_context(
+                        "the conversation outgrew the model's context, so results are dropped"
+                    )
+                    continue
+                raise ContextOverflow(self._with_remedy(str(overflow))) from overflow
+            if reply.context_tokens and reply.context_tokens < (window.limit or reply.context_tokens + 1):
+                window.limit = self._context_tokens = reply.context_tokens
+            if self._description.may_lose_text and window.counts(sent, reply):
+                if self._template_drops_results(request, reply, window):
+                    self._say(
+                        "role", "the model's chat template drops tool messages, so results go as the user's"
+                    )
+                    self.settings = self.settings.but(results_role="user")
+                    episode.use(episode.settings.but(results_role="user"))
+                    continue
+                if self._was_cut(request, reply, window):
+                    cut = f"the server silently cut the conversation to {reply.prompt_tokens:,} tokens"
+                    if guided and window.shrink(conversation, sent):
+                        self._say_of_context(f"{cut}, so results are dropped in place of the question")
+                        continue
+                    raise ContextOverflow(self._with_remedy(cut))
+                self._check_tool_is_shown(request, reply)
+            if sent != conversation:
+                self._say_of_context("results are dropped to fit the model's context")
+            window.learn(sent, reply)
+            episode.was_sent(newest_results(sent))
+            self._has_called |= bool(newest_results(sent)) and request.settings == self.settings
+            return reply
+
+    def _was_cut(self, request: Request, reply: Reply, window: ContextWindow) -> bool:
+        sent = request.messages
+        if reply.context_tokens is None:
+            if window.was_cut(sent, reply):
+                return True
+            if not window.may_lack_only_the_question(sent, reply):
+                return False
+        elif not window.nearly_fills(sent, reply.context_tokens):
+            return False
+        # The first question is the first to go, and then a longer one would not change the count.
+        system, question, *rest = sent
+        longer = {**question, "content": f"{question['content']} (and a few more words)"}
+        return self._tokens_read(replace(request, messages=[system, longer, *rest])) == reply.prompt_tokens
+
+    def _template_drops_results(self, request: Request, reply: Reply, window: ContextWindow) -> bool:
+        """Some chat templates leave out a tool message that answers no native call, and raise nothing."""
+        settings, sent = request.settings, request.messages
+        at_risk = settings.tool_format == "text" and settings.results_role == "tool"
+        if self._shows_results or not at_risk or not newest_results(sent):
+            return False
+        if not window.shows_results(sent, reply):
+            emptied = replace(request, messages=[*sent[:-1], {**sent[-1], "content": "{}"}])
+            if self._tokens_read(emptied) == reply.prompt_tokens:
+                return True
+        self._shows_results = True
+        return False
+
+    def _check_tool_is_shown(self, request: Request, reply: Reply) -> None:
+        """A template with no place for tools leaves the model to answer a new question from memory."""
+        has_searched = any(message["role"] == "tool" for message in request.messages)
+        if request.settings.tool_format == "text" or self._has_called or has_searched:
+            return
+        if "<tool_call>" in reply.content:
+            return
+        without = replace(request, settings=request.settings.but(tool_format="text"))
+        # A server whose count never changes would seem to ignore the tool too.
+        shorter = replace(without, messages=request.messages[1:])
+        if self._tokens_read(without) == reply.prompt_tokens != self._tokens_read(shorter):
+            raise FormatRefused("the model's chat template does not show it the search tool")
+
+    def _tokens_read(self, request: Request) -> int | None:
+        probe = Request(request.messages, request.settings.but(max_tokens_per_turn=1), cancel=request.cancel)
+        try:
+            return self._model.respond(probe).prompt_tokens
+        except ModelError:
+            return None
+
+    def _with_remedy(self, problem: str) -> str:
+        remedy = self._description.raising_context or self._model.describe().raising_context
+        return f"{problem.rstrip('.')}. {remedy}" if remedy else problem
+
+    def _say_of_context(self, problem: str) -> None:
+        self._say("context", self._with_remedy(problem))
+
+    def _say(self, topic: str, message: str) -> None:
+        with self._lock:
+            if topic not in self._said:
+                self._said.add(topic)
+                _log.warning("%s", message)

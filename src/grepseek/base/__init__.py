@@ -1,0 +1,5 @@
+"""What every layer may use: errors, files, the cache, progress, deadlines and the like."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Where rebuildable files are kept, and what is remembered of each."""

@@ -1,0 +1,55 @@
+from .browse.browser import Browser as Browser
+from .browse.files import (
+    Files as Files,
+    holds_files as holds_files,
+    literal as literal,
+    output_of as output_of,
+    regex_stage as regex_stage,
+)
+from .browse.finding import (
+    NoWords as NoWords,
+    find as find,
+    notice_for_a_person as notice_for_a_person,
+    places_of as places_of,
+    search_in_words as search_in_words,
+)
+from .browse.line_format import DOCUMENT_LINE as DOCUMENT_LINE, line_format as line_format
+from .browse.reading import (
+    keeps_lines as keeps_lines,
+    numbered_lines as numbered_lines,
+    overlap as overlap,
+    place_in_file as place_in_file,
+)
+from .demo import DEMO_CORPUS as DEMO_CORPUS
+from .documents.build import Build as Build, build_corpus as build_corpus
+from .documents.document import clean as clean
+from .documents.document_corpus import DocumentCorpus as DocumentCorpus
+from .documents.opening_documents import OpeningDocuments as OpeningDocuments
+from .documents.readers.pdf.reader import Picture as Picture, picture_of_page as picture_of_page
+from .documents.report import report_build as report_build
+from .location import (
+    absolute_location as absolute_location,
+    are_documents as are_documents,
+    check_locations as check_locations,
+    is_server as is_server,
+    open_corpus as open_corpus,
+)
+from .remote.client import connect as connect
+from .remote.messages import (
+    BATCH_ROUTE as BATCH_ROUTE,
+    DESCRIBE_ROUTE as DESCRIBE_ROUTE,
+    IDENTITY_ROUTE as IDENTITY_ROUTE,
+    SEARCH_ROUTE as SEARCH_ROUTE,
+    TOKEN_VARIABLE as TOKEN_VARIABLE,
+    read_token as read_token,
+    write_description as write_description,
+    write_error as write_error,
+    write_result as write_result,
+    write_result_in_pieces as write_result_in_pieces,
+)
+from .wiki18 import (
+    WIKI18 as WIKI18,
+    WIKI18_FILE as WIKI18_FILE,
+    default_wiki18_path as default_wiki18_path,
+    download_wiki18 as download_wiki18,
+)

@@ -1,0 +1,147 @@
+"""Which row of a table, if any, names its columns.
+
+Nothing in a CSV file or a sheet says so. A value that is taken for a name mislabels every record, whereas
+names that are taken for values lose only labels, so a row has to show that it is a header.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+from statistics import median_high
+
+from grepseek.corpus.documents.readers.allowance import count_copy
+
+_KINDS = re.compile(
+    r"(?P<year>(1[89]|2[01])\d\d)"
+    r"|(?P<date>\d{1,4}([-/.])\d\d?(\4\d{1,4})([ T]\d.*)?|\d{4}-\d\d|\d\d?:\d\d.{0,9}"
+    r"|(\d\d?[ -])?(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -](\d\d?, )?\d{2,4})"
+    r"|(?P<number>[-+−(]*([$€£¥] ?)?-?\.?\d[\d.,'’\s-]*([eE][-+]?\d+)?(\s?[%$€£¥])?\)?)"
+    r"|(?P<amount>\d[\d.,]*\s?[^\W\d]{1,3}|[A-Z]{3}\s\d[\d.,]*)"
+    r"|(?P<address>\S+@\S+\.\S+|https?://\S+)"
+    r"|(?P<truth>(?i:true|false|yes))"
+    r"|(?P<code>[A-Z]{1,5}[-_]?\d[A-Z\d-]*)"
+    r"|(?P<blank>(?i:n[/.]?[am]\.?|nan|null|none|tb[acd]|absent|missing|pending|unknown|[-–—?]*))"
+)
+_UNIT = re.compile(r"[(\[].*[)\]]|[%$€£¥]|°[CF]|[kmcµ]?[gmls]|USD|EUR|GBP|CHF|JPY")
+_IDENTIFIER = re.compile(r"[^\W\d][^\W_]*+_\w+|[a-z]+([A-Z][a-z]*)+")
+_WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])")
+_USUAL_NAMES = frozenset(
+    """
+    id key code no number name title subject heading description summary text body content message comment
+    note remark detail definition meaning term word phrase translation question query answer prompt response
+    input output label tag type kind category class group status state priority value amount price cost total
+    quantity unit size colour color date time year month day author owner user username person customer client
+    supplier vendor company organisation organization department team role position email phone address street
+    city town country region location place language url link file path source target item product task topic
+    field column parameter setting reason result action step contact manager employee surname capital genre
+    nom prénom titre ville pays nombre título descripción ciudad país nome città vorname titel beschreibung
+    stadt ort naam имя название описание город 名称 姓名 标题 描述 名前 氏名 이름
+    """.split()
+)
+
+
+def header_index(
+    rows: Sequence[Sequence[str]], known: frozenset[str] = frozenset(), *, by_values_only: bool = False
+) -> int | None:
+    """`rows` are a table's first, and `known` the names, in folded case, that the user says it has.
+
+    With `by_values_only`, a header has to stand above numbers, dates or the like.
+    """
+    filled = [sum(map(bool, cells)) for cells in rows]
+    usual = median_high(filled or [0])
+    best: tuple[float, int] | None = None
+    is_first = True
+    for at, cells in enumerate(rows[:-1]):
+        # Titles, notes and group names fill fewer cells. A column or two may have no name.
+        if filled[at] < max(min(2, usual), usual - max(1, usual // 3)) or _look_like_units(cells):
+            continue
+        # Files that were joined repeat their header.
+        below = [row for row in rows[at + 1 :] if row != cells and not _look_like_units(row)]
+        columns = [(top, rest) for top, *rest in zip_longest(cells, *below, fillvalue="") if top]
+        if any(_is_value(top, rest) for top, rest in columns):
+            # Details of an export, such as its date, may be above the header, in fewer cells than it has.
+            if filled[at] < usual:
+                continue
+            break
+        likeness = sum(1 if top.casefold() in known else _likeness(top, rest) for top, rest in columns)
+        # A header that is in force gives way only to a row that is clearly another.
+        if _stands_out(columns) and (likeness or not by_values_only or _stands_out(columns[2:])):
+            score = likeness + filled[at] + 1
+        elif (by_values_only and likeness < filled[at]) or likeness < (
+            max(1, min(2, filled[at] / 2)) if is_first else filled[at]
+        ):
+            score = len(known.intersection(map(str.casefold, cells)))
+        else:
+            score = likeness + filled[at]
+        if score and (best is None or score > best[0]):
+            best = score, at
+        is_first = is_first and filled[at] < usual
+        if best and best[0] >= 1.5 * max(filled):
+            break
+    return best[1] if best else None
+
+
+def with_groups(header: Sequence[str], above: Sequence[str]) -> list[str]:
+    """Names that repeat are told apart by the row above, where each group is named in its first column."""
+    names = [name for name in header if name]
+    if len(set(names)) == len(names) or sum(map(bool, above)) < 2:
+        return list(header)
+    group, joined = "", []
+    for name, top in zip_longest(header, above[: len(header)], fillvalue=""):
+        group = top or group
+        count_copy(len(group))
+        joined.append(f"{group} {name}".strip())
+    return joined
+
+
+def _kind(cell: str) -> str:
+    found = _KINDS.fullmatch(cell) if len(cell) < 200 else None
+    return str(found.lastgroup) if found else "text"
+
+
+def _kinds(cells: Sequence[str]) -> list[str]:
+    return [kind for kind in map(_kind, cells) if kind != "blank"]
+
+
+def are_units(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """A unit stands above figures. Above text, EUR or m is a value."""
+    columns = [(top, rest) for top, *rest in zip_longest(cells, *below, fillvalue="") if top.strip("-")]
+    return _look_like_units(cells) and all(_are_values(rest) for _, rest in columns)
+
+
+def _are_values(cells: Sequence[str]) -> bool:
+    return bool(kinds := _kinds(cells)) and 4 * kinds.count("text") <= len(kinds)
+
+
+def _look_like_units(cells: Sequence[str]) -> bool:
+    return all(_UNIT.fullmatch(cell) for cell in cells if cell.strip("-")) and len(cells) > 1
+
+
+def _is_value(top: str, below: Sequence[str]) -> bool:
+    """A year or a date may name a column, though not one of its like."""
+    kind, kinds = _kind(top), _kinds(below)
+    if kind in ("text", "blank"):
+        return kind == "text" and top in below and top.casefold() not in _USUAL_NAMES
+    return kind in ("number", "address") or 2 * kinds.count(kind) > len(kinds)
+
+
+def _stands_out(columns: Sequence[tuple[str, Sequence[str]]]) -> bool:
+    """Whether some cell is above values of another kind. One year alone may be just another number."""
+    above_values = [_kind(top) for top, below in columns if _are_values(below)]
+    return bool(set(above_values) - {"year", "blank", "amount"}) or above_values.count("year") > 1
+
+
+def _likeness(top: str, below: Sequence[str]) -> float:
+    """How much a cell looks like the name of the text below it, from 0 to 1."""
+    words = [word.casefold() for word in _WORD.findall(top)]
+    is_usual = bool(words) and not _USUAL_NAMES.isdisjoint([words[-1], words[-1].removesuffix("s")])
+    if is_usual and len(words) == 1:
+        return 1
+    if _kind(top) == "blank":
+        return 0
+    below = [cell for cell in below if cell]
+    for style in (_IDENTIFIER.fullmatch, str.islower, str.isupper):
+        if style(top) and below and not any(map(style, below)):
+            return 1 if is_usual or style is not str.isupper else 0.5
+    is_short = len(below) > 1 and all(len(cell) > 3 * len(top) for cell in below)
+    return 0.5 * (is_usual and len(words) <= 3) + 0.5 * is_short

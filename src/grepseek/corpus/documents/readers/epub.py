@@ -1,0 +1,65 @@
+"""EPUB, whose chapters are HTML. A book has no fixed pages, so each paragraph counts as a line."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from grepseek.base import Undecodable, decode
+from grepseek.corpus.documents.document import (
+    Aside,
+    Block,
+    Document,
+    ReadOptions,
+    Section,
+    Table,
+    Unreadable,
+)
+from grepseek.corpus.documents.readers.archive import Archive, beside, local_name
+from grepseek.corpus.documents.readers.html import declared_encoding, html_blocks
+from grepseek.corpus.documents.readers.labels import ONLY_IMAGES, some_names
+
+
+def read_epub(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        numbers, lost = count(1), dict[str, list[str]]()
+        with Archive(path) as archive:
+            document.title, chapters = _contents(archive)
+            locked = _locked_parts(archive)
+            for chapter in chapters:
+                yield Section(keeps_headings=True)
+                try:
+                    if chapter in locked:
+                        raise Unreadable("locked by DRM")
+                    data = archive.whole(chapter)
+                    for block in html_blocks(decode(data, declared_encoding(data) or options.encoding)):
+                        if not isinstance(block, Section | Table | Aside):
+                            block.number = next(numbers)
+                        yield block
+                except (Unreadable, Undecodable) as cause:
+                    lost.setdefault(str(cause), []).append(chapter)
+        if next(numbers) == 1 and not lost:
+            raise Unreadable(f"it has {ONLY_IMAGES}")
+        document.problem = "; ".join(f"{some_names(parts)}: {cause}" for cause, parts in lost.items())
+
+    document = Document(blocks())
+    return document
+
+
+def _contents(archive: Archive) -> tuple[str, list[str]]:
+    """The title, and the chapters in their order."""
+    [package, *_] = [each.get("full-path") for each in archive.elements("META-INF/container.xml", "rootfile")]
+    title, parts, order = "", {}, []
+    for element in archive.elements(package, "title", "item", "itemref"):
+        if local_name(element) == "title":
+            title = title or element.text or ""
+        elif local_name(element) == "itemref":
+            order.append(element.get("idref"))
+        elif "html" in element.get("media-type", "html"):
+            parts[element.get("id")] = beside(package, element.get("href"))
+    return title, [parts[each] for each in order if each in parts]
+
+
+def _locked_parts(archive: Archive) -> set[str]:
+    listing = "META-INF/encryption.xml"
+    references = archive.elements(listing, "CipherReference") if archive.has(listing) else ()
+    return {beside("", each.get("URI", "")) for each in references}

@@ -1,0 +1,325 @@
+"""HTML: the text that a reader sees, with the lines of the source that it comes from."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from lxml import etree
+
+from grepseek.base import open_text
+from grepseek.corpus.documents.document import (
+    LINE,
+    PARAGRAPH,
+    Block,
+    Code,
+    Document,
+    Heading,
+    ReadOptions,
+    Row,
+    Text,
+    Unreadable,
+    clean,
+)
+from grepseek.corpus.documents.readers.allowance import count_copy, spend
+from grepseek.corpus.documents.readers.grids import grid_blocks, row_text
+from grepseek.corpus.documents.readers.labels import INLINE_MARKS, inline_mark, joined
+from grepseek.corpus.documents.readers.office.word_numbering import spelled
+
+_CHUNK = 1 << 16
+_DECLARED = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+# A browser reads these as their supersets, and pages rely on it.
+_READ_AS = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
+_MAIN = re.compile(r"""<main[\s>]|<(?!main)\w++[^<>]*\srole=["']?main\b""", re.IGNORECASE)
+_NOT_TEXT = {"script", "style", "template", "noscript", "svg", "nav", "title", "rt", "ix:header"}
+_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_BREAKS = {
+    **dict.fromkeys(
+        [*_LEVELS, "p", "pre", "blockquote", "table", "ul", "ol", "dl", "hr", "figure"], PARAGRAPH
+    ),
+    **dict.fromkeys(["section", "article", "aside", "header", "footer", "main", "details"], PARAGRAPH),
+    **dict.fromkeys(["div", "br", "li", "dt", "dd", "tr", "td", "th", "caption", "figcaption"], LINE),
+    **dict.fromkeys(["address", "summary", "option", "legend", "button", "center", "form"], LINE),
+}
+_LIST_TYPES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+_MOST_COLUMNS, _MOST_ROWS_HELD = 100, 1000
+_PARTS_A_STEP = 50
+_LONGEST_CELL = 2000
+"""A cell with more text, a heading or a table in it only lays out the page."""
+
+
+def declared_encoding(start: bytes) -> str | None:
+    if not (found := _DECLARED.search(start[:2048])):
+        return None
+    try:
+        return superset_of(found[1].decode())
+    except LookupError:
+        raise Unreadable(f"it declares an unknown encoding, {found[1].decode()}") from None
+
+
+def superset_of(label: str) -> str:
+    name = codecs.lookup(label).name
+    return _READ_AS.get(name, name)
+
+
+def read_html(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        with path.open("rb") as file:
+            declared = declared_encoding(file.read(2048))
+        with open_text(path, options.encoding if declared in (None, "utf-8") else declared) as text:
+            # Menus and sidebars repeat on every page of a site.
+            mains = sum(len(_MAIN.findall(chunk)) for chunk in iter(partial(text.read, 16 * _CHUNK), ""))
+            has_text = False
+            # What looked like a main part may be in a script or a comment, or be empty.
+            for main_only in [True] * (mains == 1) + [False]:
+                text.seek(0)
+                page = HtmlReader(main_only=main_only)
+                for block in page.blocks(iter(partial(text.read, _CHUNK), "")):
+                    if not has_text or isinstance(block, Heading):
+                        document.title = page.title
+                    has_text = True
+                    yield block
+                if has_text:
+                    break
+        if not has_text and page.has_script_or_image:
+            raise Unreadable("it has no text outside its scripts and images")
+        document.problem = page.problem
+
+    document = Document(blocks())
+    return document
+
+
+def html_blocks(text: str, first_line: int = 0) -> Iterator[Block]:
+    """Of HTML inside another file. With no `first_line`, lines are not counted."""
+    page = HtmlReader(first_line=first_line)
+    yield from page.blocks(text[at : at + _CHUNK] for at in range(0, len(text), _CHUNK))
+    if page.problem:
+        raise Unreadable(page.problem)
+
+
+@dataclass(slots=True)
+class _List:
+    number: int
+    step: int
+    format: str
+
+    @classmethod
+    def of(cls, element: etree._Element) -> "_List | None":
+        """None for bullets, and for a countdown whose start would be known only at its end."""
+        start, step = element.get("start", ""), 1 if element.get("reversed") is None else -1
+        if element.tag != "ol" or (step < 0 and not start.isdecimal()):
+            return None
+        return cls(int(start) if start.isdecimal() else 1, step, _LIST_TYPES.get(element.get("type", ""), ""))
+
+    def label(self, item: etree._Element) -> str:
+        number = int(value) if (value := item.get("value", "")).isdecimal() else self.number
+        self.number = number + self.step
+        return f"{spelled(number, self.format)}. "
+
+
+class HtmlReader:
+    """Reads HTML as it arrives, and forgets each element once it has ended."""
+
+    def __init__(self, *, main_only: bool = False, first_line: int = 1) -> None:
+        self.has_script_or_image, self.problem = False, ""
+        self._declared_title = self._first_heading = ""
+        self._first_line = first_line
+        self._is_outside_main = main_only
+        self._main: etree._Element | None = None
+        self._skipped: etree._Element | None = None
+        self._whole: etree._Element | None = None
+        """The heading or the code whose text is being gathered."""
+        self._parts: list[str] = []
+        self._number, self._after = 1, PARAGRAPH
+        self._rows: list[tuple[int, list[str]]] = []
+        self._cells: list[str] | None = None
+        self._is_table_open = False
+        self._spanning: dict[int, tuple[str, int]] = {}
+        self._lists: list[_List | None] = []
+        self._marker = ""
+        self._blocks: list[Block] = []
+
+    @property
+    def title(self) -> str:
+        title, heading = self._declared_title, self._first_heading
+        # A title is often the heading with the site's name added.
+        return heading if heading and (not title or title.startswith(heading)) else title
+
+    def blocks(self, chunks: Iterable[str]) -> Iterator[Block]:
+        parser = etree.HTMLPullParser(("start", "end", "comment", "pi"), encoding="utf-8", huge_tree=True)
+        # The text after a tag is complete only when the next tag has come.
+        last: tuple[str, etree._Element] | None = None
+        for events in _events(parser, chunks):
+            for event, element in events:
+                if last is not None:
+                    self._take_text_after(*last)
+                if event == "start":
+                    self._start(element)
+                elif event == "end":
+                    self._end(element)
+                last = event, element
+            yield from self._blocks
+            self._blocks.clear()
+        if last is not None:
+            self._take_text_after(*last)
+        self._end_table()
+        yield from self._blocks
+        if fatal := next(iter(parser.feed_error_log.filter_from_fatals()), None):
+            self.problem = f"the text after line {fatal.line}: {fatal.message}"
+
+    def _take_text_after(self, event: str, element: etree._Element) -> None:
+        text = element.text if event == "start" else element.tail
+        if text and self._skipped is None and not self._is_outside_main:
+            self._parts.append(text)
+        if event != "start" and element.getprevious() is not None and element.getparent() is not None:
+            del element.getparent()[0]
+
+    def _start(self, element: etree._Element) -> None:
+        tag = element.tag
+        self.has_script_or_image |= tag in ("script", "img")
+        if self._is_outside_main and self._main is None and "main" in (tag, element.get("role")):
+            self._main, self._is_outside_main = element, False
+        if self._skipped is not None or self._is_outside_main:
+            return
+        if tag in _NOT_TEXT or element.get("class") == "headerlink":
+            self._skipped = element
+        elif tag in INLINE_MARKS:
+            self._parts.append(inline_mark(tag, self._parts))
+        elif tag in _BREAKS:
+            if self._cells is not None and (tag in _LEVELS or tag == "table" or self._is_cell_long()):
+                self._end_table()
+            if self._whole is not None or (self._cells is not None and tag not in ("tr", "td", "th")):
+                self._parts.append("\n" if tag == "br" and self._whole is not None else " ")
+                return
+            if self._cells is None:
+                self._end_text(_BREAKS[tag])
+                self._number = max(self._number, element.sourceline or 0)
+            if tag in _LEVELS or tag == "pre":
+                self._whole = element
+            elif tag == "tr":
+                self._cells = []
+            elif tag in ("ol", "ul"):
+                self._lists.append(_List.of(element))
+            elif tag == "li" and self._lists and (numbered := self._lists[-1]):
+                self._marker = numbered.label(element)
+
+    def _end(self, element: etree._Element) -> None:
+        tag = element.tag
+        if tag == "title" and not self._declared_title and element.getparent().tag == "head":
+            self._declared_title = clean(element.text or "")
+        if self._skipped is not None:
+            self._skipped = None if element is self._skipped else self._skipped
+        elif element is self._whole:
+            self._end_whole(tag)
+        elif tag in INLINE_MARKS and tag != "sup" and not self._is_outside_main:
+            self._parts.append(INLINE_MARKS[tag])
+        elif tag in ("thead", "tbody", "tfoot"):
+            self._spanning.clear()
+        elif tag in _BREAKS and self._whole is None:
+            self._end_part(element)
+        if element is self._main:
+            self._end_table()
+            self._is_outside_main = True
+
+    def _end_whole(self, tag: str) -> None:
+        text, self._whole = self._take(), None
+        if tag == "pre":
+            self._blocks.append(Code(self._line(text), text.strip("\n")))
+            return
+        number, text = self._line(text), self._marker + clean(text).rstrip("¶ ")
+        self._blocks.append(Heading(number, text, _LEVELS[tag]))
+        self._marker = ""
+        if tag == "h1" and not self._first_heading:
+            self._first_heading = text
+
+    def _end_part(self, element: etree._Element) -> None:
+        if element.tag == "table":
+            self._end_table()
+        elif self._cells is None:
+            self._end_text(_BREAKS[element.tag])
+            if element.tag in ("ol", "ul"):
+                del self._lists[-1:]
+            elif element.tag == "li":
+                self._marker = ""
+        elif element.tag in ("td", "th"):
+            self._add_spanning_cells(self._cells)
+            text = self._take()
+            if (rows := _span(element, "rowspan")) > 1:
+                self._spanning[len(self._cells)] = text, rows - 1
+            self._cells += [text, *[""] * (_span(element, "colspan") - 1)]
+        elif element.tag == "tr":
+            self._add_spanning_cells(self._cells)
+            last = max(self._spanning, default=0)
+            while len(self._cells) < last:
+                self._cells.append("")
+                self._add_spanning_cells(self._cells)
+            spend(len(self._cells))
+            self._rows.append((self._line(""), self._cells))
+            self._cells = None
+            if len(self._rows) > _MOST_ROWS_HELD:
+                self._write_rows(is_last=False)
+        else:
+            self._parts.append(" ")
+
+    def _add_spanning_cells(self, cells: list[str]) -> None:
+        """Those of the rows above that reach down into this one."""
+        while len(cells) in self._spanning:
+            text, rows = self._spanning.pop(len(cells))
+            if rows > 1:
+                self._spanning[len(cells)] = text, rows - 1
+            count_copy(len(text))
+            cells.append(text)
+
+    def _is_cell_long(self) -> bool:
+        spend(len(self._parts) // _PARTS_A_STEP)
+        return sum(map(len, self._parts)) > _LONGEST_CELL
+
+    def _end_table(self) -> None:
+        if self._cells:
+            self._rows.append((self._line(""), self._cells))
+        self._cells, self._spanning = None, {}
+        self._write_rows(is_last=True)
+        self._end_text(PARAGRAPH)
+
+    def _write_rows(self, *, is_last: bool) -> None:
+        if self._is_table_open:
+            self._blocks += [Row(number, row_text(cells)) for number, cells in self._rows]
+        elif self._rows:
+            self._blocks += grid_blocks(self._rows)
+        self._rows, self._is_table_open = [], not is_last
+
+    def _end_text(self, next_break: str) -> None:
+        text = self._take()
+        if text and not text.isspace():
+            self._blocks.append(Text(self._line(text), self._marker + text.strip(), self._after))
+            self._after, self._marker = LINE, ""
+        self._number += text.count("\n")
+        self._after = max(self._after, next_break)
+
+    def _take(self) -> str:
+        text = joined(self._parts)
+        self._parts.clear()
+        return text
+
+    def _line(self, text: str) -> int:
+        blank = text.count("\n", 0, len(text) - len(text.lstrip()))
+        return self._first_line and self._first_line - 1 + self._number + blank
+
+
+def _span(cell: etree._Element, name: str) -> int:
+    return min(int(span), _MOST_COLUMNS) if (span := cell.get(name, "")).isdecimal() else 1
+
+
+def _events(
+    parser: etree.HTMLPullParser, chunks: Iterable[str]
+) -> Iterator[Iterable[tuple[str, etree._Element]]]:
+    is_empty = True
+    for chunk in chunks:
+        is_empty = is_empty and chunk.isspace()
+        parser.feed(chunk.encode(errors="replace"))
+        yield parser.read_events()
+    if not is_empty:
+        parser.close()
+        yield parser.read_events()

@@ -1,0 +1,64 @@
+"""PPTX, by anydoc. That does not say where a slide ends, so it is given one slide at a time."""
+
+from collections.abc import Iterator
+from itertools import repeat
+from pathlib import Path
+
+from grepseek.corpus.documents.document import Block, Document, Heading, ReadOptions, Section, Text, some_of
+from grepseek.corpus.documents.readers.anydoc import converted
+from grepseek.corpus.documents.readers.archive import Archive, Relationship, attribute, links_part, packed
+from grepseek.corpus.documents.readers.labels import ONLY_IMAGES, comment, unread_parts
+
+_SHOWN_PARTS = ("slideLayout", "notesSlide", "chart", "diagramData")
+_OPENING = (
+    '<presentation xmlns="http://schemas.openxmlformats.org/presentationml/2006/main" xmlns:r='
+    '"http://schemas.openxmlformats.org/officeDocument/2006/relationships">'
+    '<sldIdLst><sldId id="256" r:id="only"/></sldIdLst></presentation>'
+)
+_LINKS = (
+    '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">'
+    '<Relationship Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/slide"'
+    ' Id="only" Target="/{}"/></Relationships>'
+)
+
+
+def read_pptx(path: Path, options: ReadOptions) -> Document:
+    def blocks() -> Iterator[Block]:
+        pictures, embedded = [], list[Relationship]()
+        with Archive(path) as archive:
+            main = archive.main_part("ppt/presentation.xml")
+            parts = archive.links(main)
+            ids = [attribute(each, "id") for each in archive.elements(main, "sldId")]
+            for number, slide in enumerate((parts[each].part for each in ids if each in parts), 1):
+                links = list(archive.links(slide).values())
+                found = [
+                    *converted(_alone(archive, slide, links), "pptx", repeat(0)),
+                    *_comments(archive, links),
+                ]
+                if number == 1 and found and isinstance(found[0], Heading):
+                    document.title = found[0].text
+                if not found and any(link.kind == "image" for link in links):
+                    pictures.append(number)
+                embedded += [link for link in links if link.kind != "chart"]
+                yield Section({"slide": number})
+                yield from found
+        lost = f"{some_of(pictures, 'slide')}: {ONLY_IMAGES}" if pictures else ""
+        document.problem = "; ".join(filter(None, [lost, unread_parts(embedded)]))
+
+    document = Document(blocks())
+    return document
+
+
+def _alone(archive: Archive, slide: str, links: list[Relationship]) -> bytes:
+    wanted = [slide, links_part(slide), *(part for kind, part in links if kind in _SHOWN_PARTS)]
+    parts = {name: archive.whole(name) for name in wanted if name == slide or archive.has(name)}
+    parts["ppt/presentation.xml"] = _OPENING.encode()
+    parts["ppt/_rels/presentation.xml.rels"] = _LINKS.format(slide).encode()
+    return packed(parts)
+
+
+def _comments(archive: Archive, links: list[Relationship]) -> Iterator[Text]:
+    for part in (part for kind, part in links if kind == "comments"):
+        yield from (
+            Text(0, comment("", "".join(each.itertext()))) for each in archive.elements(part, "text", "p")
+        )

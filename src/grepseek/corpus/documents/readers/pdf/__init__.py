@@ -1,0 +1,1 @@
+"""PDF: its text, its tables and pictures of its pages."""

@@ -1,0 +1,181 @@
+"""The interface of a language model: a conversation in, one assistant turn out."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from grepseek.base import ModelError
+from grepseek.models.default_model import source_of
+from grepseek.models.formats.wire import Message
+from grepseek.models.settings import DEFAULTS, Settings
+from grepseek.runtime import weights_digest
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+DEFAULT_REQUEST_TIMEOUT = 600.0
+
+OnText = Callable[[str, bool], None]
+"""Is given each piece of a turn as it is written, and whether that piece is reasoning."""
+STARTING_AGAIN = "\n(That reply was dropped, and the model is asked again.)\n"
+"""Is given as reasoning when what was written so far will not be the turn."""
+Action = Literal["call", "answer", "either"]
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """One assistant turn, with its reasoning and its call inline."""
+
+    content: str
+    finish_reason: str = "stop"
+    """It is "length" when the model was cut short."""
+    context_used: int | None = None
+    """Tokens in the conversation, this turn included, where the model knows."""
+    prompt_tokens: int | None = field(default=None, compare=False)
+    """Those of them that the model read."""
+    message: Message | None = field(default=None, compare=False)
+    """The server's own message, with any function calls."""
+    context_tokens: int | None = field(default=None, compare=False)
+    """The size of the context, from a server that knows it only once the model is loaded."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: Sequence[Message]
+    settings: Settings = DEFAULTS
+    """Its sampling settings apply, and with a `tool_format` of "native" the tool is offered."""
+    action: Action | None = None
+    """What the turn has to be, for a server that can enforce it. None leaves the model free."""
+    on_text: OnText | None = None
+    cancel: threading.Event | None = None
+    """Once it is set, nobody wants the turn."""
+
+
+@dataclass(frozen=True, slots=True)
+class ModelDescription:
+    """What a model says of itself."""
+
+    name: str = ""
+    source: str = ""
+    """The folder or Hub name of its weights, if that is known. A server may call them something else."""
+    weights: str | None = None
+    context_tokens: int | None = None
+    chosen: Settings = DEFAULTS
+    """The sampling settings that it was made with."""
+    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    """The other fields that it adds to every request."""
+    is_served: bool = False
+    calls_functions: bool = False
+    may_lose_text: bool = False
+    """Its server may leave out part of a conversation and say nothing."""
+    raising_context: str = ""
+    """How to give it a larger context."""
+    batch_size: int = 1
+    """How many turns are worth asking for at once."""
+    servers: tuple[str, ...] = ()
+    """The addresses that conversations are sent to, fit to be shown."""
+
+    @classmethod
+    def of_files(cls, name: str) -> "ModelDescription":
+        """The model with this Hub name or in this folder."""
+        return cls(name, source_of(name), weights_digest(source_of(name)))
+
+
+class ContextOverflow(ModelError):
+    """The conversation no longer fits the model's context."""
+
+
+class FormatRefused(ModelError):
+    """The server cannot hold this conversation in its tool format, and might in the other."""
+
+
+class Replier(Protocol):
+    """All that a user's model needs. It may also have a `name`, a `tokenizer` and `context_tokens`."""
+
+    def reply(self, messages: Sequence[Message]) -> Reply: ...
+
+
+class Model:
+    """Writes assistant turns. It is safe to call from many threads, and fails with `ModelError`."""
+
+    name: str = ""
+    tokenizer: "Tokenizer | None" = None
+
+    def reply(self, messages: Sequence[Message]) -> Reply:
+        """The next turn, in the paper's text format."""
+        raise NotImplementedError
+
+    def respond(self, request: Request) -> Reply:
+        """The next turn, written as the request asks. The agent calls this."""
+        return self.reply(request.messages)
+
+    def describe(self) -> ModelDescription:
+        return ModelDescription.of_files(self.name)
+
+    def refused_settings(self) -> list[str]:
+        """The sampling settings that its server has refused, and that are no longer sent."""
+        return []
+
+    def _sampling_for_reply(self, own: Settings) -> Settings:
+        """`reply` takes no settings, so an agent's reach a subclass that overrides it by this side door."""
+        model, settings = _ASKED.get((None, DEFAULTS))
+        return Settings(**settings.model_dump(include=_SAMPLING)) if model is self else own
+
+
+_ASKED: ContextVar[tuple[object, Settings]] = ContextVar("asked")
+_SAMPLING = {"temperature", "top_p", "max_tokens_per_turn"}
+
+
+def as_model(model: Replier) -> Model:
+    """The model itself, or a user's own, with what it does not declare filled in."""
+    # A subclass that overrides `reply` alone expects every turn to pass through it.
+    if not isinstance(model, Model):
+        return _UsersModel(model)
+    defined = next(vars(each) for each in (model, *type(model).__mro__) if vars(each).keys() & _WAYS_IN)
+    return model if "respond" in defined else _UsersModel(model)
+
+
+_WAYS_IN = {"reply", "respond"}
+
+
+class _UsersModel(Model):
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._context_tokens = self._batch_size = None
+        with suppress(AttributeError):
+            self.name = str(model.name or "")
+        with suppress(AttributeError):
+            self.tokenizer = model.tokenizer
+        with suppress(AttributeError):
+            self._batch_size = model.batch_size
+        with suppress(AttributeError):
+            self._context_tokens = model.context_tokens
+
+    def reply(self, messages: Sequence[Message]) -> Reply:
+        reply: Reply | str = self._model.reply(messages)
+        return Reply(reply) if isinstance(reply, str) else reply
+
+    def respond(self, request: Request) -> Reply:
+        token = _ASKED.set((self._model, request.settings))
+        try:
+            return self.reply(request.messages)
+        finally:
+            _ASKED.reset(token)
+
+    def describe(self) -> ModelDescription:
+        files = self._model.describe() if isinstance(self._model, Model) else super().describe()
+        context = self._context_tokens or files.context_tokens
+        batch_size = self._batch_size or files.batch_size
+        return ModelDescription(
+            files.name,
+            files.source,
+            files.weights,
+            context,
+            files.chosen,
+            files.extra_body,
+            batch_size=batch_size,
+            servers=files.servers,
+        )

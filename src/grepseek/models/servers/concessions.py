@@ -1,0 +1,47 @@
+"""What to leave out of a request, or to put another way, when a server refuses it."""
+
+from typing import Any
+
+from grepseek.models.formats.roles import PLAINER_AND_PLAINER
+from grepseek.models.servers.complaints import Complaint
+
+Body = dict[str, Any]
+
+SAMPLING = ("top_p", "temperature")
+"""A server that takes only one of them keeps the temperature."""
+_DISPENSABLE = (*SAMPLING, "stream_options", "stream", "tool_choice", "grammar")
+_MESSAGE_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
+
+
+def conceding(body: Body, concessions: frozenset[str]) -> Body:
+    body = {key: value for key, value in body.items() if key not in concessions.intersection(_DISPENSABLE)}
+    if "stream" in concessions:
+        body.pop("stream_options", None)
+    if "max_tokens" in concessions and "max_tokens" in body:
+        body["max_completion_tokens"] = body.pop("max_tokens")
+    if "message_fields" in concessions:
+        body["messages"] = [
+            {key: each[key] for key in _MESSAGE_FIELDS if key in each} for each in body["messages"]
+        ]
+    plainness = 2 if "system_role" in concessions else int("tool_role" in concessions)
+    return body | {"messages": PLAINER_AND_PLAINER[plainness](body["messages"])}
+
+
+def concession_for(complaint: Complaint, sent: Body) -> str | None:
+    """One more thing to give up, or None if the complaint is about nothing of the kind."""
+    if complaint.is_overflow or complaint.cannot_parse_reply or not complaint.is_about_request:
+        return None
+    if named := next((name for name in _DISPENSABLE if name in sent and complaint.names(name)), None):
+        return named
+    if "max_tokens" in sent and complaint.names("max_completion_tokens"):
+        return "max_tokens"
+    messages = sent["messages"]
+    if any(complaint.names(key) for each in messages for key in each if key not in _MESSAGE_FIELDS):
+        return "message_fields"
+    # A result that answers no native call is refused in too many words to list.
+    if any(each["role"] == "tool" and "tool_call_id" not in each for each in messages):
+        return "tool_role"
+    if messages[1:] and messages[0]["role"] == "system":
+        about_system = any(map(complaint.names, ("system", "developer instruction", "alternate")))
+        return "system_role" if about_system else None
+    return None

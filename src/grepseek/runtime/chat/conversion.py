@@ -1,0 +1,175 @@
+"""A model of SmolLM2's kind, from safetensors to GGUF in 8 bits."""
+
+import json
+import logging
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+
+from grepseek.base import GrepSeekError, hub_file
+from grepseek.runtime.chat import adapter
+from grepseek.runtime.chat.gguf_files import REMEDY, cached_files
+
+_WEIGHTS = "model.safetensors"
+_BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
+_DIGITS = {"type": "Digits", "individual_digits": True}
+_SPLITTERS = {"gpt-2": _BYTES, "smollm": {"type": "Sequence", "pretokenizers": [_DIGITS, _BYTES]}}
+"""llama.cpp knows the ways to split text by name."""
+_STATED = """hidden_size intermediate_size max_position_embeddings num_attention_heads num_hidden_layers
+    num_key_value_heads rms_norm_eps vocab_size""".split()
+_LARGEST_WIDTH, _LARGEST_CONTEXT = 2048, 32768
+"""We hold all of the weights at once, and llama.cpp takes memory for all of the context."""
+_log = logging.getLogger(__name__)
+
+
+class Checkpoint:
+    """The files in a folder, or under a Hub name."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._is_local = Path(name).is_dir() or name.startswith(("/", ".", "~"))
+
+    def file(self, name: str) -> Path:
+        if self._is_local:
+            return Path(self._name, name)
+        return hub_file(self._name, name, kind="model", remedy=REMEDY)
+
+    def is_convertible(self) -> bool:
+        config = self._config
+        rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+        return bool(
+            (config.get("model_type"), config.get("hidden_act")) == ("llama", "silu")
+            and rope.get("rope_type", rope.get("type", "default")) == "default"
+            and not any(map(config.get, ("attention_bias", "mlp_bias", "quantization_config")))
+            and all(map(config.get, _STATED))
+            and (config.get("rope_parameters") or config).get("rope_theta")
+            and config["hidden_size"] <= _LARGEST_WIDTH
+            and config["max_position_embeddings"] <= _LARGEST_CONTEXT
+            and config.get("head_dim") in (None, config["hidden_size"] // config["num_attention_heads"])
+            and self._splitter
+            and self._tokenizer["model"].get("merges")
+            and self._template
+            and self._chat.get("eos_token")
+        )
+
+    def weight_files(self) -> list[Path]:
+        if self._is_local:
+            return sorted(Path(self._name).glob("model*.safetensors"))
+        if not self._is_fetched:
+            _log.info("downloading %s, which happens once", self._name)
+        return [path] if (path := self._optional(_WEIGHTS)) else []
+
+    def write_gguf(self, files: list[Path], adapter_folder: Path | None, target: Path) -> None:
+        weights = {name: tensor for file in files for name, tensor in adapter.read_tensors(file).items()}
+        changes = adapter.adapter_changes(adapter_folder, weights) if adapter_folder else {}
+        writer = gguf.GGUFWriter(target, "llama")
+        try:
+            self._describe(writer)
+            names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, self._config["num_hidden_layers"])
+            for name, tensor in weights.items():
+                if renamed := names.get_name(name, try_suffixes=(".weight",)):
+                    change = changes[name].whole() if name in changes else 0
+                    self._add(writer, renamed, tensor.astype(np.float32) + change)
+            writer.write_header_to_file()
+            writer.write_kv_data_to_file()
+            writer.write_tensors_to_file()
+        finally:
+            writer.close()
+
+    def _add(self, writer: gguf.GGUFWriter, name: str, tensor: adapter.Floats) -> None:
+        if name.endswith(("attn_q.weight", "attn_k.weight")):
+            # transformers rotates each half of a head against the other, and llama.cpp neighbouring rows.
+            half = self._config["hidden_size"] // self._config["num_attention_heads"] // 2
+            rows = np.arange(len(tensor)).reshape(-1, 2, half)
+            tensor = tensor[rows.transpose(0, 2, 1).ravel()]
+        kind = gguf.GGMLQuantizationType.Q8_0
+        if tensor.ndim == 2 and tensor.shape[1] % gguf.GGML_QUANT_SIZES[kind][0] == 0:
+            writer.add_tensor(name, gguf.quantize(tensor, kind), raw_dtype=kind)
+        else:
+            writer.add_tensor(name, tensor)
+
+    def _describe(self, writer: gguf.GGUFWriter) -> None:
+        config, model = self._config, self._tokenizer["model"]
+        added = {token["content"]: token for token in self._tokenizer["added_tokens"]}
+        ids = model["vocab"] | {text: token["id"] for text, token in added.items()}
+        texts = {number: text for text, number in ids.items()}
+        tokens = [texts.get(number, f"[unused {number}]") for number in range(config["vocab_size"])]
+        end = self._chat.get("eos_token")
+
+        def kind(text: str) -> gguf.TokenType:
+            if text not in added:
+                return gguf.TokenType.NORMAL if text in ids else gguf.TokenType.UNUSED
+            return gguf.TokenType.CONTROL if added[text]["special"] else gguf.TokenType.USER_DEFINED
+
+        facts = {
+            "block_count": config["num_hidden_layers"],
+            "context_length": config["max_position_embeddings"],
+            "embedding_length": config["hidden_size"],
+            "feed_forward_length": config["intermediate_size"],
+            "head_count": config["num_attention_heads"],
+            "head_count_kv": config["num_key_value_heads"],
+            "rope_freq_base": (config.get("rope_parameters") or config)["rope_theta"],
+            "layer_norm_rms_eps": config["rms_norm_eps"],
+            "tokenizer_model": "gpt2",
+            "tokenizer_pre": self._splitter,
+            "token_list": tokens,
+            "token_types": [*map(kind, tokens)],
+            "token_merges": [pair if isinstance(pair, str) else " ".join(pair) for pair in model["merges"]],
+            "eos_token_id": ids[end["content"] if isinstance(end, dict) else end],
+            "add_bos_token": False,
+            "chat_template": self._template,
+        }
+        if config.get("bos_token_id") is not None:
+            facts["bos_token_id"] = config["bos_token_id"]
+        for name, value in facts.items():
+            getattr(writer, f"add_{name}")(value)
+
+    @cached_property
+    def _is_fetched(self) -> bool:
+        return any(name.endswith((".safetensors", ".bin")) for name in cached_files(self._name))
+
+    @cached_property
+    def _config(self) -> dict[str, Any]:
+        return self._json("config.json")
+
+    @cached_property
+    def _tokenizer(self) -> dict[str, Any]:
+        return self._json("tokenizer.json")
+
+    @cached_property
+    def _chat(self) -> dict[str, Any]:
+        return self._json("tokenizer_config.json")
+
+    @cached_property
+    def _splitter(self) -> str | None:
+        own = None if self._tokenizer.get("normalizer") else self._tokenizer.get("pre_tokenizer")
+        return next((name for name, splitter in _SPLITTERS.items() if splitter == own), None)
+
+    @cached_property
+    def _template(self) -> str | None:
+        if isinstance(template := self._chat.get("chat_template"), str):
+            return template
+        return path.read_text(encoding="utf-8") if (path := self._optional("chat_template.jinja")) else None
+
+    def _optional(self, name: str) -> Path | None:
+        from huggingface_hub.errors import RemoteEntryNotFoundError
+
+        try:
+            return path if (path := self.file(name)).is_file() else None
+        except GrepSeekError as error:
+            # A model that has been fetched must run with no network, whichever files it lacks.
+            if self._is_fetched or isinstance(error.__cause__, RemoteEntryNotFoundError):
+                return None
+            raise
+
+    def _json(self, name: str) -> dict[str, Any]:
+        if (path := self._optional(name)) is None:
+            return {}
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            remedy = "" if self._is_local else ": delete it, and it is fetched again"
+            raise GrepSeekError(f"{path.resolve()} is damaged ({error}){remedy}") from error

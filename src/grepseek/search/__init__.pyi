@@ -1,0 +1,107 @@
+from .assist.advice import advice as advice
+from .assist.order import NOT_RERANKED as NOT_RERANKED
+from .assist.request import FILE_FIELD as FILE_FIELD, MOST_LINES as MOST_LINES
+from .assist.search import SHORTENED as SHORTENED
+from .assist.term import count_words as count_words
+from .assist.wording import Wording as Wording
+from .bench.commands import read_commands as read_commands
+from .bench.conditions import check_conditions as check_conditions
+from .bench.folder import run_folder_benchmark as run_folder_benchmark
+from .bench.run import BenchmarkSettings as BenchmarkSettings, run_benchmark as run_benchmark
+from .bench.summary import conditions_line as conditions_line
+from .cancellable import Cancellable as Cancellable
+from .command.options import Invocation as Invocation, read_options as read_options
+from .command.parsing import (
+    LONGEST_COMMAND as LONGEST_COMMAND,
+    PROGRAMS as PROGRAMS,
+    Pipeline as Pipeline,
+    Refusal as Refusal,
+    Stage as Stage,
+    parse as parse,
+    parse_list as parse_list,
+    quote as quote,
+)
+from .command.rules import file_operands as file_operands
+from .command.sequence import read_command as read_command, run_in_turn as run_in_turn
+from .engine.kernel import (
+    are_password_columns as are_password_columns,
+    credentials_in as credentials_in,
+    credentials_of as credentials_of,
+    holds_rules as holds_rules,
+    keys_in as keys_in,
+    stamps_of as stamps_of,
+    threads as threads,
+)
+from .file.corpus import Corpus as Corpus
+from .file.mapped_file import MappedFile as MappedFile, refuse_archive as refuse_archive
+from .file.sketch_file import is_sketch as is_sketch, sketch_paths as sketch_paths
+from .focus import (
+    LONGEST_QUESTION as LONGEST_QUESTION,
+    MOST_SHOWN as MOST_SHOWN,
+    NO_FOCUS as NO_FOCUS,
+    Focus as Focus,
+    run_focused as run_focused,
+    taken_by as taken_by,
+)
+from .identity import (
+    Identified as Identified,
+    Identity as Identity,
+    identity_of_documents as identity_of_documents,
+)
+from .index import index_corpus as index_corpus
+from .plain_words import (
+    DEFAULT_TOP as DEFAULT_TOP,
+    EVERY_LINE as EVERY_LINE,
+    command_for as command_for,
+    is_plain_words as is_plain_words,
+    ranked_or_error as ranked_or_error,
+    read_find as read_find,
+)
+from .result import (
+    CORPUS_NAME as CORPUS_NAME,
+    DEFAULT_MAX_BYTES as DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT as DEFAULT_TIMEOUT,
+    EXIT_REFUSED as EXIT_REFUSED,
+    EXIT_TIMED_OUT as EXIT_TIMED_OUT,
+    Description as Description,
+    OpenSearcher as OpenSearcher,
+    Result as Result,
+    Searcher as Searcher,
+    check_limits as check_limits,
+    describe as describe,
+)
+from .selection.folder_walk import (
+    Globs as Globs,
+    Listing as Listing,
+    Locations as Locations,
+    Root as Root,
+    as_globs as as_globs,
+    as_list as as_list,
+    choices_of as choices_of,
+    chosen_roots as chosen_roots,
+    file_named as file_named,
+    list_files as list_files,
+    roots_of as roots_of,
+    without_questions as without_questions,
+)
+from .selection.left_out import (
+    REDACTABLE as REDACTABLE,
+    SECRET as SECRET,
+    Why as Why,
+    explain_missing as explain_missing,
+    printable_name as printable_name,
+    unasked as unasked,
+    warn_of_idle_excludes as warn_of_idle_excludes,
+    warn_of_left_out as warn_of_left_out,
+    why_missing as why_missing,
+)
+from .selection.purge import purge_cache as purge_cache
+from .selection.unread import (
+    HEADING as HEADING,
+    Unread as Unread,
+    unread_about as unread_about,
+    with_unread as with_unread,
+)
+from .shards.corpus import ShardedCorpus as ShardedCorpus
+from .shards.quiet_ray import without_usage_process as without_usage_process
+from .tree.folder import Folder as Folder

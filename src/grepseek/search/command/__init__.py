@@ -1,0 +1,1 @@
+"""Reading and checking the text of a command, with no I/O."""

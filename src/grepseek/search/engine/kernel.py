@@ -1,0 +1,37 @@
+"""Starts the kernel's searches. Code outside `search` reaches the kernel only through here."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Literal
+
+from grepseek import _native
+from grepseek._native import (
+    HandOver as HandOver,
+    Search as Search,
+    are_password_columns as are_password_columns,
+    credentials_in as credentials_in,
+    credentials_of as credentials_of,
+    holds_rules as holds_rules,
+    keys_in as keys_in,
+    stamps_of as stamps_of,
+    threads as threads,
+)
+from grepseek.search.engine.plan import Reader
+from grepseek.search.file.mapped_file import Snapshot
+
+Hits = Literal["hits", "numbered hits"]
+"""In place of output, the search keeps the places of the lines that pass."""
+
+
+def start_search(
+    snapshot: Snapshot, stages: Sequence[_native.Stage], reader: Reader | Hits, within: int | None = None
+) -> Search:
+    """On the whole corpus, or on the lines that start in its first `within` bytes. Cancel it when done."""
+    return _native.Search(snapshot.mapping, snapshot.sketch, stages, reader, unit=None, within=within)
+
+
+def count_lines(snapshot: Snapshot) -> int:
+    with closing(start_search(snapshot, [_native.Stage.count_lines()], "lenient")) as search:
+        while (read := search.read(1))[1] is None:
+            pass
+    return int(read[0])

@@ -1,0 +1,1 @@
+"""Searching one file that has a passage on each line."""

@@ -1,0 +1,1 @@
+"""Which of a user's files are searched, and telling of those that are not."""

@@ -1,0 +1,137 @@
+"""Why a file of a folder is not searched, and saying so to the user and to a model."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from glob import has_magic
+
+from grepseek.search.command.parsing import Refusal
+from grepseek.search.command.rules import paths_read
+from grepseek.search.command.sequence import read_steps
+from grepseek.search.result import Result
+from grepseek.search.tree.names import name_of
+
+Reasons = Sequence[tuple[str, str]]
+"""Names, each with why it is not searched. A folder's name ends in a slash."""
+
+
+class Why(StrEnum):
+    """All but the last four have the names that the kernel gives them."""
+
+    Hidden = "it is hidden"
+    Ignored = "an ignore file such as .gitignore names it"
+    Excluded = "an exclude glob names it"
+    Cache = "it is grepseek's cache"
+    Link = "it is a symbolic link"
+    Special = "it is a pipe, a socket or a device"
+    Unlistable = "it cannot be listed"
+    Dependencies = "it holds a project's dependencies"
+    BuildOutput = "it holds a project's build output"
+    Bytecode = "it holds Python's compiled files"
+    Run = "a grepseek run wrote it"
+    Questions = "it holds the questions of this run"
+    PrivateKey = "it is a private key"
+    HoldsKey = "it holds a private key or a token"
+    HoldsPasswords = "it holds a table of passwords"
+    Credentials = "it holds credentials"
+    Passwords = "it is a list of passwords"
+    SecretName = "its name is that of a file of secrets"
+    KeyInDocument = "only the private key or token in it"
+    PasswordRows = "only its rows of passwords"
+    SecretAttachment = "only the credentials that are attached to it"
+    NotADocument = "grepseek does not read files of this kind"
+
+
+IN_PART = frozenset([Why.KeyInDocument, Why.PasswordRows, Why.SecretAttachment])
+REDACTABLE = frozenset([Why.HoldsKey, Why.HoldsPasswords])
+"""A document that has such a secret among other text can be read without it."""
+SECRET = IN_PART | REDACTABLE | {Why.PrivateKey, Why.Credentials, Why.Passwords, Why.SecretName}
+UNASKED = SECRET | {Why.Dependencies, Why.BuildOutput, Why.Run, Why.Questions}
+"""GrepSeek chose these, so it names them. A user knows what they have hidden, and may want it unsaid."""
+
+_MOST_NAMED = 8
+_NO_SUCH_FILE = b"No such file or directory"
+_log = logging.getLogger(__name__)
+
+
+def unasked(left_out: Reasons) -> list[tuple[str, str]]:
+    """Secrets come first."""
+    return sorted((each for each in left_out if each[1] in UNASKED), key=lambda each: each[1] not in SECRET)
+
+
+def warn_of_left_out(left_out: Reasons, *, in_full: bool = False) -> None:
+    """In one line, unless `in_full`."""
+    named = unasked(left_out)
+    chosen = [f"{printable_name(name)} ({why})" for name, why in named]
+    if in_full:
+        for each in chosen:
+            _log.warning("left out: %s", each)
+    elif chosen:
+        more = f" and {len(chosen) - _MOST_NAMED:,} more" if len(chosen) > _MOST_NAMED else ""
+        may_return = any(why not in (Why.Run, Why.Questions) for _, why in named)
+        remedy = ". --include NAME brings one back" if may_return else ""
+        _log.warning("left out: %s%s%s", ", ".join(chosen[:_MOST_NAMED]), more, remedy)
+
+
+def warn_of_idle_excludes(exclude: Sequence[str], left_out: Reasons) -> None:
+    """A slip in a glob would have a private file searched, and sent to a model, with no word of it."""
+    names = [name.rstrip("/").rpartition("/")[2].lower() for name, why in left_out if why == Why.Excluded]
+    for glob in exclude:
+        last = glob.rstrip("/").rpartition("/")[2].lower()
+        # Braces mean more to the kernel than they do here.
+        if not any("{" in last or name == last or fnmatchcase(name, last) for name in names):
+            _log.warning("--exclude %r matches no file or folder that would be searched", glob)
+
+
+def printable_name(name: str) -> str:
+    return name if name.isprintable() else repr(name)
+
+
+def why_missing(path: str, reasons: Reasons) -> str:
+    """As in ".git/ is left out: it is hidden", for a path or a glob. Empty if nothing there is left out."""
+    parts = name_of(path).split("/")
+    ways = {"/".join(parts[:end]) for end in range(1, len(parts) + 1)}
+    is_glob = has_magic(path)
+    for name, why in reasons:
+        own = name.removesuffix("/")
+        # A glob must not be a way to list what the user has hidden.
+        fits = own in ways or (is_glob and why in UNASKED and fnmatchcase(own, name_of(path)))
+        if fits and why not in IN_PART:
+            return f"{printable_name(name)} is left out of the search: {why}"
+    return ""
+
+
+def explain_missing(result: Result, command: str, explain: Callable[[str], str]) -> Result:
+    """The programs never see a file that is left out, and would tell their user that it does not exist.
+
+    `explain` answers for a path as `why_missing` does.
+    """
+    # The kernel hands over any command that names a missing file.
+    if result.route in ("kernel", "refused") or result.timed_out:
+        return result
+    complaints, notices = result.stderr.split(b"\n"), [result.notice]
+    for path in _paths_named(command):
+        written = os.fsencode(path)
+        about = [at for at, line in enumerate(complaints) if _says_missing(line, written)]
+        if (about or not has_magic(path)) and (why := explain(path)):
+            for at in about:
+                complaints[at] = complaints[at].partition(b":")[0] + b": " + why.encode()
+            if not about:
+                notices.append(f"{why}.")
+    return replace(result, stderr=b"\n".join(complaints), notice=" ".join(filter(None, notices)))
+
+
+def _paths_named(command: str) -> Iterable[str]:
+    try:
+        steps = read_steps(command, lambda _: [], lambda _: None)
+    except Refusal:
+        return ()
+    return dict.fromkeys(path for step in steps for call in step.calls for path in paths_read(call))
+
+
+def _says_missing(complaint: bytes, path: bytes) -> bool:
+    marked = (b" %b:" % path, b"'%b'" % path, b'"%b"' % path, b" %b (" % path)
+    return _NO_SUCH_FILE in complaint and any(each in complaint for each in marked)

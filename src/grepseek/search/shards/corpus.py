@@ -1,0 +1,160 @@
+"""A corpus file, searched by Ray actors that each hold one part of it."""
+
+import logging
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from grepseek.base import Deadline, GrepSeekError, OutOfTime, progress_bar
+from grepseek.search.assist.order import prepare
+from grepseek.search.command.parsing import Refusal
+from grepseek.search.command.sequence import CheckedPipeline
+from grepseek.search.engine.execute import Execution
+from grepseek.search.engine.plan import make_plan
+from grepseek.search.file.answer import answer
+from grepseek.search.file.in_flight import InFlight
+from grepseek.search.file.mapped_file import MappedFile
+from grepseek.search.focus import NO_FOCUS, Focus
+from grepseek.search.identity import Identity
+from grepseek.search.result import (
+    DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT,
+    Description,
+    OpenSearcher,
+    Result,
+    check_limits,
+)
+from grepseek.search.selection.left_out import explain_missing
+from grepseek.search.shards.cluster import Placement, RemoteShard, ShardCall, join_cluster, out_of_reach
+from grepseek.search.shards.merge import MergedSearch, MergedSource
+from grepseek.search.shards.part import cut_at_line_ends
+from grepseek.search.shards.split import split_plan
+
+log = logging.getLogger(__name__)
+
+MOST_SHARDS = 256
+
+
+class ShardedCorpus(OpenSearcher):
+    """Every node must be able to read `path`. What shards cannot do exactly runs here, on that file."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], count: int, *, sketch: bool = True, build: Any = None
+    ) -> None:
+        """`build` is what made the file, if it was cut from documents."""
+        if count > MOST_SHARDS:
+            raise GrepSeekError(
+                f"a corpus can have at most {MOST_SHARDS} shards; one for each node is enough"
+            )
+        self.path = Path(path).expanduser().absolute()
+        self._file = MappedFile(self.path, use_sketch=False)
+        self._stamp = self._file.current().stamp
+        self._in_flight, self._build = InFlight(), build
+        parts = cut_at_line_ends(self.path, count)
+        join_cluster()
+        placement = Placement()
+        self._shards = [
+            RemoteShard(f"shard {number} of {count}", part, sketch, placement)
+            for number, part in enumerate(parts, 1)
+        ]
+        self._lines_before, self._is_plain = self._load()
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        max_bytes: int = DEFAULT_MAX_BYTES,
+        assist: bool = False,
+        question: str | None = None,
+        shown: Collection[str] = (),
+        rerank: bool = False,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """As `Corpus.run`. If a shard cannot answer, it raises `GrepSeekError`."""
+        check_limits(timeout, max_bytes)
+        focus = Focus.of(question, shown, rerank) if assist else NO_FOCUS
+        prepare(focus)
+        shards, snapshot, deadline = self._shards, self._file.current(), Deadline(timeout, cancel)
+        started = time.monotonic()
+        if not shards:
+            raise GrepSeekError(f"the corpus {self.path} has been closed")
+        if snapshot.stamp != self._stamp:
+            raise GrepSeekError(f"{self.path} has changed since it was split into shards; open it again")
+
+        def run_exactly(step: CheckedPipeline, room: int) -> Result:
+            whole = make_plan(step.calls)
+            plan, join = split_plan(whole)
+            if not (self._is_plain and plan.taken):
+                return Execution(self.path, snapshot, deadline, room).run(whole)
+            start = partial(MergedSearch, shards, self._lines_before, step.text, len(plan.kernel), join)
+            return _OnShards(self.path, snapshot, deadline, room, start=start).run(plan)
+
+        def execute() -> Result:
+            source = MergedSource(shards, self._lines_before, deadline) if assist else None
+            return answer(
+                command, run_exactly, Execution(self.path, snapshot, deadline, max_bytes), source, focus
+            )
+
+        try:
+            result = self._in_flight.run_once((command, max_bytes, assist, focus), execute, deadline)
+            return explain_missing(result, command, self._build.why_missing) if self._build else result
+        except Refusal as reason:
+            return Result.refused(str(reason))
+        except OutOfTime:
+            # That is no fault of the command's, and must not be shown to a model as if it were.
+            if lost := out_of_reach(shards, started):
+                message = f"{lost[0].label} was lost or out of reach, and is not back after {timeout:g} s"
+                raise GrepSeekError(message) from None
+            return Result.out_of_time(timeout)
+
+    def describe(self) -> Description:
+        return replace(
+            self._build.description if self._build else Description(), size=self._file.current().size
+        )
+
+    def identity(self) -> Identity:
+        of_text = self._file.identity()
+        return replace(self._build.identity, text=of_text.text) if self._build else of_text
+
+    def close(self) -> None:
+        """Ray ends each actor once no process holds it."""
+        self._shards = []
+
+    def __repr__(self) -> str:
+        return f"ShardedCorpus({str(self.path)!r}, {len(self._shards)})"
+
+    def _load(self) -> tuple[list[int], bool]:
+        """Wait for every shard. Returns the lines before each, and whether exact search can use them."""
+        calls = [ShardCall(shard, "count_lines") for shard in self._shards]
+        counts = []
+        with progress_bar("loading shards", len(calls), "shard") as bar:
+            for call in calls:
+                counts.append(call.result(Deadline(math.inf)))
+                bar.update()
+        calls = [ShardCall(shard, "is_plain") for shard in self._shards]
+        if not (is_plain := all([call.result(Deadline(math.inf)) for call in calls])):  # noqa: C419
+            # What rg and grep do on meeting these depends on how far they have read, seams or not.
+            log.warning(
+                "%s holds NUL bytes or a stray byte-order mark. To stay exact, commands will read the whole "
+                "file from this node. Remove those to search it on the shards.",
+                self.path,
+            )
+        return [0, *accumulate(counts)], is_plain
+
+
+@dataclass(frozen=True, slots=True)
+class _OnShards(Execution):
+    """The shards stand in for the kernel. Later stages and hand-overs go as they do on one machine."""
+
+    start: Callable[[], MergedSearch] = field(kw_only=True)
+
+    def search(self, stages: Sequence[object], reader: object) -> MergedSearch:
+        return self.start()

@@ -1,0 +1,1 @@
+"""What the search server is made of: its routes, workers, cache and limits."""

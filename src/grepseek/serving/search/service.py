@@ -1,0 +1,157 @@
+"""Runs the server's searches: from the cache, or on a bounded set of threads."""
+
+import asyncio
+import threading
+import time
+from collections.abc import AsyncIterator, Hashable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from grepseek.base import in_background
+from grepseek.corpus import DocumentCorpus, write_result, write_result_in_pieces
+from grepseek.search import Description, Identity, MappedFile, Result, run_focused
+from grepseek.serving.search.metrics import Metrics
+from grepseek.serving.search.output_budget import OutputBudget
+from grepseek.serving.search.queries import SearchRequest
+from grepseek.serving.search.result_cache import ResultCache, is_repeatable
+from grepseek.serving.search.workers import Workers
+
+SMALL_OUTPUT = 2 << 20
+_ROOM_FOR_LARGE_OUTPUTS = 300 << 20
+
+
+@runtime_checkable
+class Servable(Protocol):
+    """A Searcher of one file or folder, whose commands can be cancelled."""
+
+    path: Path
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float = ...,
+        max_bytes: int = ...,
+        assist: bool = ...,
+        cancel: threading.Event = ...,
+    ) -> Result: ...
+
+    def describe(self) -> Description: ...
+
+    def identity(self) -> Identity: ...
+
+
+class Overloaded(Exception):
+    pass
+
+
+class SearchService:
+    """Everything but `_run` happens on the event loop, so there are no locks."""
+
+    def __init__(self, corpus: Servable, *, workers: int, max_pending: int, cache_bytes: int) -> None:
+        self.metrics = Metrics()
+        self.batch_width = min(workers, max_pending, 16)
+        self._corpus = corpus
+        # A folder's own files have no one identity, so nothing found in them is kept.
+        self._file = None if corpus.describe().raw else MappedFile(corpus.path, use_sketch=False)
+        self._workers = Workers(workers, self._run)
+        self._room = OutputBudget(_ROOM_FOR_LARGE_OUTPUTS)
+        self._pending, self._max_pending = 0, max_pending
+        self._cache = ResultCache(cache_bytes) if cache_bytes and self._file else None
+        self.metrics.pending.set_function(lambda: self._pending)
+        self.metrics.cache_bytes.set_function(lambda: self._cache.size if self._cache else 0)
+
+    async def describe(self) -> Description:
+        """On a thread, since documents that have changed are read first."""
+        return await asyncio.wrap_future(in_background(self._corpus.describe))
+
+    async def identity(self) -> Identity:
+        return await asyncio.wrap_future(in_background(self._corpus.identity))
+
+    def stamp(self) -> Hashable:
+        """The corpus's identity now. Raises `GrepSeekError` if it cannot be read."""
+        # Documents may move to another entry of the cache.
+        if self._file and self._file.path != self._corpus.path:
+            self._file = MappedFile(self._corpus.path, use_sketch=False)
+        return self._file.current().stamp if self._file else None
+
+    @contextmanager
+    def admit(self, searches: int) -> Iterator[None]:
+        if self._pending + searches > self._max_pending:
+            raise Overloaded(f"the server is overloaded, with {self._pending} searches pending; try again")
+        self._pending += searches
+        try:
+            yield
+        finally:
+            self._pending -= searches
+
+    async def search(self, query: SearchRequest) -> bytes | None:
+        """The result as it is sent, or None if it needs `search_large`. Cancelling this stops the search."""
+        with self._counting() as outcome:
+            answer, outcome[0] = await self._answer(query)
+        return answer
+
+    @asynccontextmanager
+    async def search_large(self, query: SearchRequest) -> AsyncIterator[Iterator[bytes]]:
+        """The result in pieces, once there is room for it. The room is free again after the block."""
+        async with self._room.take(query.max_bytes) as keep:
+            with self._counting() as outcome:
+                result = await self._workers.run(query)
+                outcome[0] = _outcome(result)
+            keep(len(result.stdout))
+            yield write_result_in_pieces(result)
+
+    def close(self) -> None:
+        self._workers.close()
+
+    @contextmanager
+    def _counting(self) -> Iterator[list[str]]:
+        """The block says how the search ended, or gives "" if it is to be run again."""
+        started, outcome = time.perf_counter(), ["failed"]
+        try:
+            yield outcome
+        except asyncio.CancelledError:
+            outcome[0] = "cancelled"
+            raise
+        finally:
+            if outcome[0]:
+                self.metrics.searches.labels(outcome[0]).inc()
+        if outcome[0]:
+            self.metrics.seconds.observe(time.perf_counter() - started)
+
+    async def _answer(self, query: SearchRequest) -> tuple[bytes | None, str]:
+        # Documents that have changed are read by the search, on its own thread.
+        is_stale = isinstance(self._corpus, DocumentCorpus) and self._corpus.is_stale()
+        cache = None if is_stale else self._cache
+        if cache is not None:
+            stamp = self.stamp()
+            if answer := cache.get(stamp, query):
+                return answer, "cache"
+        result = await self._workers.run(
+            query.model_copy(update={"max_bytes": min(query.max_bytes, SMALL_OUTPUT)})
+        )
+        if result.truncated and query.max_bytes > SMALL_OUTPUT:
+            return None, ""
+        answer = write_result(result)
+        # A search that overlapped a change to the file may have seen either state.
+        if cache is not None and is_repeatable(query, result) and self.stamp() == stamp:
+            cache.put(stamp, query, answer)
+        return answer, _outcome(result)
+
+    def _run(self, query: SearchRequest, cancel: threading.Event) -> Result:
+        """The timeout starts here, so that a long queue is never blamed on the command."""
+        with self.metrics.running.track_inprogress():
+            return run_focused(
+                self._corpus,
+                query.command,
+                query.focus,
+                timeout=query.timeout,
+                max_bytes=query.max_bytes,
+                assist=query.assist,
+                cancel=cancel,
+            )
+
+
+def _outcome(result: Result) -> str:
+    return "timed_out" if result.timed_out else result.route

@@ -1,0 +1,64 @@
+"""The few sentences of a passage that one question is written from."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from grepseek.text import HEADING_GAP, Passage, without_qualifier
+from grepseek.training.data.text import WordedText
+
+_FEWEST_WORDS, _ENOUGH_WORDS, _MOST_WORDS = 6, 14, 50
+# Below this, it is a listing of code or of links.
+_LEAST_SHARE_OF_WORDS = 0.6
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    passage: Passage
+    text: str
+
+    @cached_property
+    def subject(self) -> WordedText:
+        return WordedText(without_qualifier(self.passage.title))
+
+    @cached_property
+    def shown(self) -> str:
+        """As the teacher reads it, under its title and headings."""
+        headings, table, _ = self.passage.parts()
+        context = HEADING_GAP.join(filter(None, (self.passage.title, headings, table)))
+        return f"{context}: {self.text}" if context else self.text
+
+    @cached_property
+    def whole(self) -> WordedText:
+        return WordedText(self.shown)
+
+    @property
+    def key(self) -> str:
+        return json.dumps([self.passage.title, self.text])
+
+    def as_evidence(self, fact: str) -> dict[str, Any]:
+        """As a row of questions carries it. `fact` is what the question needs from it."""
+        passage = self.passage
+        place = {"id": passage.id, "title": passage.title, "file": passage.file, "page": passage.page}
+        return {name: value for name, value in place.items() if value} | {"text": self.text, "fact": fact}
+
+
+def excerpts_of(passage: Passage) -> list[Excerpt]:
+    """Whole sentences, in order, a few at a time."""
+    text = passage.parts()[2]
+    # wiki-18 doubles every quotation mark.
+    body = WordedText(" ".join((text if passage.file else text.replace('""', '"')).split()))
+    cuts = [0]
+    for at in range(1, len(body)):
+        length = at - cuts[-1]
+        if length >= _MOST_WORDS or (length >= _ENOUGH_WORDS and body.starts_sentence(at)):
+            cuts.append(at)
+    excerpts = []
+    for start, end in pairwise([*cuts, len(body)]):
+        if end - start >= _FEWEST_WORDS:
+            text = body.spelled(start, end) + body.gap(end).partition(" ")[0]
+            if sum(map(len, body.words[start:end])) >= _LEAST_SHARE_OF_WORDS * len(text):
+                excerpts.append(Excerpt(passage, text))
+    return excerpts

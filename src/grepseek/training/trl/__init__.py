@@ -1,0 +1,1 @@
+"""SFT and GRPO on one machine, with TRL."""

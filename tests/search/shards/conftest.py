@@ -1,0 +1,1 @@
+from tests.serving.conftest import compiled_once, expected  # noqa: F401
