@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::Why;
+use super::reason::Why;
 
 pub const RUN_MANIFEST: &str = "run.json";
 /// What a run writes beside the outputs that its manifest lists.

@@ -4,15 +4,13 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 
-use crate::assist::{self, Spelled, TermOptions};
-use crate::fold;
-use crate::lines::without_newline;
-use crate::matcher::Patterns;
+use crate::pattern::{self, Patterns, Spelled, TermOptions};
+use crate::text::{folded, without_newline};
 
 #[pyclass(frozen, from_py_object)]
 #[derive(Clone)]
 pub struct Term {
-    pub term: Arc<assist::Term>,
+    pub term: Arc<pattern::Term>,
     pub spelled: Spelled,
 }
 
@@ -45,7 +43,7 @@ impl Term {
                     Patterns { patterns, fixed, ignore_case, smart_case, word, whole_line, posix }
                 },
             );
-        let term = assist::Term::new(TermOptions { patterns, invert, forms, as_words, names })?;
+        let term = pattern::Term::new(TermOptions { patterns, invert, forms, as_words, names })?;
         Ok(Term { term: Arc::new(term), spelled: Spelled::Any })
     }
 
@@ -70,7 +68,7 @@ impl Term {
 #[pyfunction]
 pub fn branches(pattern: &str, posix: bool) -> Option<Vec<(String, Option<String>, bool)>> {
     Some(
-        assist::branches(pattern, posix)?
+        pattern::branches(pattern, posix)?
             .into_iter()
             .map(|one| (one.text(), one.pattern, one.word))
             .collect(),
@@ -79,10 +77,10 @@ pub fn branches(pattern: &str, posix: bool) -> Option<Vec<(String, Option<String
 
 #[pyfunction]
 pub fn count_words(text: &[u8], words: &[u8]) -> usize {
-    assist::count_words(text, words)
+    pattern::count_words(text, words)
 }
 
 #[pyfunction]
 pub fn fold_spelling(text: &[u8]) -> String {
-    String::from_utf8(fold::fold_spelling(text)).expect("the fold replaces invalid bytes")
+    folded(text)
 }

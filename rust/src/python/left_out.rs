@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::left_out::{Globs, Root, Why, credentials};
-use crate::parallel::on_all_cores;
-use crate::walk::{Route, Walk};
+use crate::left_out::{Globs, Root, Route, Walk, Why, credentials};
+use crate::os::on_all_cores;
 
 pub fn bad_glob(error: ignore::Error) -> PyErr {
     PyValueError::new_err(error.to_string())
@@ -28,7 +27,7 @@ pub fn walk(py: Python, root: Root, skipped: PathBuf) -> PyResult<Walk> {
 
 #[pyfunction]
 pub fn holds_rules(name: PathBuf) -> bool {
-    crate::walk::holds_rules(name.as_os_str())
+    crate::left_out::holds_rules(name.as_os_str())
 }
 
 #[pyfunction]

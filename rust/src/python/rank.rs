@@ -9,10 +9,11 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
 use super::assist::Term;
-use super::{Mapping, Sketch};
-use crate::lines::without_newline;
-use crate::rank::{self, Command, Rarity, Record, Required, Units, Wanted};
+use super::corpus::Mapping;
+use super::sketch::Sketch;
+use crate::rank::{self, Command, Passage, PresenceScorer, Rarity, RequiredTerms, Units};
 use crate::sketch;
+use crate::text::without_newline;
 
 /// A line's text, its offset in the corpus, and its number.
 type Line<'py> = (Bound<'py, PyBytes>, usize, u64);
@@ -77,14 +78,14 @@ impl Wording {
         py.detach(|| {
             let score =
                 |features: &rank::Features| features.values().iter().zip(&weights).map(|(a, b)| a * b).sum();
-            let (indexes, records, features) = self.describe(&lines, subject, &filters);
+            let (indexes, passages, features) = self.describe(&lines, subject, &filters);
             let describe = |at: usize| {
-                (score(&features[at]), indexes[at], records[at].page, features[at].is_on_a_bridge())
+                (score(&features[at]), indexes[at], passages[at].page, features[at].is_on_a_bridge())
             };
             let mut scored: Vec<(f32, usize, u64, bool)> = (0..indexes.len()).map(describe).collect();
             // Any long passage has many of a long question's words, so its best stretch counts as well.
             let fits = self.0.stretches().map(|stretch| {
-                rank::features_of_words(&records, &stretch).iter().map(score).collect::<Vec<f32>>()
+                rank::features_of_words(&passages, &stretch).iter().map(score).collect::<Vec<f32>>()
             });
             let best =
                 fits.reduce(|best, fit| best.iter().zip(fit).map(|(best, fit)| best.max(fit)).collect());
@@ -102,10 +103,10 @@ impl Wording {
         lines: &[PyBackedBytes],
         subject: Option<Term>,
         filters: &[Term],
-    ) -> (Vec<usize>, Vec<Record>, Vec<rank::Features>) {
-        let mut records: Vec<_> = lines.iter().map(|line| Record::new(line)).enumerate().collect();
-        records.sort_by(|(one, first), (other, second)| {
-            let text = |record: &Record| record.identity;
+    ) -> (Vec<usize>, Vec<Passage>, Vec<rank::Features>) {
+        let mut passages: Vec<_> = lines.iter().map(|line| Passage::new(line)).enumerate().collect();
+        passages.sort_by(|(one, first), (other, second)| {
+            let text = |passage: &Passage| passage.identity;
             (&first.title, &first.path, &first.body, text(first), &lines[*other][..]).cmp(&(
                 &second.title,
                 &second.path,
@@ -115,15 +116,15 @@ impl Wording {
             ))
         });
         let mut seen = HashSet::new();
-        let (indexes, records): (Vec<_>, Vec<_>) =
-            records.into_iter().filter(|(_, record)| seen.insert(record.identity)).unzip();
+        let (indexes, passages): (Vec<_>, Vec<_>) =
+            passages.into_iter().filter(|(_, passage)| seen.insert(passage.identity)).unzip();
         let lines: Vec<&[u8]> = indexes.iter().map(|&index| without_newline(&lines[index])).collect();
         let command = Command {
             subject: subject.as_ref().map(|subject| &*subject.term),
             filters: filters.iter().map(|filter| (&*filter.term, filter.spelled)).collect(),
         };
-        let features = rank::features(&lines, &records, &self.0, &command);
-        (indexes, records, features)
+        let features = rank::features(&lines, &passages, &self.0, &command);
+        (indexes, passages, features)
     }
 }
 
@@ -135,7 +136,7 @@ pub fn weigh_words(
     command: Vec<String>,
 ) -> (bool, Vec<(f32, f32)>) {
     py.detach(|| {
-        let vocabulary = mapping.0.vocabulary();
+        let vocabulary = mapping.vocabulary();
         let wording = rank::Wording::new(question, &command, vocabulary.is_english);
         let rarities = wording.words.iter().map(|sought| vocabulary.rarity(&sought.word));
         (vocabulary.is_english, rarities.map(|rarity| (rarity.in_text, rarity.in_paths)).collect())
@@ -161,8 +162,8 @@ fn units_of(mapping: &Mapping, sketch: Option<&Sketch>) -> Units {
     Units::new(mapping.0.clone(), sketch.map(|sketch| sketch.0.clone()))
 }
 
-fn required_of(terms: Vec<Term>) -> Required {
-    Required(terms.into_iter().map(|one| (one.term, one.spelled)).collect())
+fn required_of(terms: Vec<Term>) -> RequiredTerms {
+    RequiredTerms(terms.into_iter().map(|one| (one.term, one.spelled)).collect())
 }
 
 fn after(seconds: f64) -> Instant {
@@ -185,8 +186,8 @@ impl Cover {
         required: Vec<Term>,
         quota: (usize, usize, bool),
     ) -> Cover {
-        let wanted = Wanted::new(wording.0.clone(), required_of(required), quota.2);
-        Cover(rank::Cover::new(units_of(mapping, sketch), wanted, quota_of(quota)))
+        let scorer = PresenceScorer::new(wording.0.clone(), required_of(required), quota.2);
+        Cover(rank::Cover::new(units_of(mapping, sketch), scorer, quota_of(quota)))
     }
 
     #[staticmethod]

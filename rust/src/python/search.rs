@@ -7,11 +7,10 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use super::corpus::Mapping;
+use super::sketch::Sketch;
 use super::stage::{Stage, stages_of};
-use super::{Mapping, Sketch};
-use crate::job::{Job, Want};
-use crate::pool::Pool;
-use crate::reader::Reader;
+use crate::scan::{Job, Pool, ReadMode, Want};
 
 #[pyclass(frozen)]
 pub struct Search {
@@ -40,10 +39,10 @@ impl Search {
         within: Option<usize>,
     ) -> PyResult<Self> {
         let want = match reader {
-            "lenient" => Want::Output(Reader::Text),
-            "mapped" => Want::Output(Reader::Mapped),
-            "buffered" => Want::Output(Reader::Buffered),
-            "grep" => Want::Output(Reader::Grep),
+            "lenient" => Want::Output(ReadMode::Text),
+            "mapped" => Want::Output(ReadMode::Mapped),
+            "buffered" => Want::Output(ReadMode::Buffered),
+            "grep" => Want::Output(ReadMode::Grep),
             "hits" => Want::Hits { numbered: false },
             "numbered hits" => Want::Hits { numbered: true },
             _ => return Err(PyValueError::new_err("unknown reader")),

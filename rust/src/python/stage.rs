@@ -5,12 +5,10 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use super::HandOver;
 use super::assist::Term;
-use crate::filter::{Context, Filter, Output};
-use crate::matcher::{Matcher, Patterns, Regex};
-use crate::pipeline::{self, Pipeline};
-use crate::printer::{Role, Style};
+use super::errors::HandOver;
+use crate::pattern::{Matcher, Patterns, Regex};
+use crate::pipeline::{self, Context, Filter, Output, Pipeline, Role, Style};
 
 /// The fields of `grepseek.search.filters.LineFilter`.
 #[derive(FromPyObject)]

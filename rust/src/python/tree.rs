@@ -8,16 +8,17 @@ use std::time::{Duration, SystemTime};
 
 use pyo3::prelude::*;
 
+use super::corpus::Mapping;
 use super::left_out::bad_glob;
+use super::os::duplicate;
 use super::search::Search;
+use super::sketch::{Sketch, with_progress};
 use super::stage::{Stage, stages_of};
-use super::{Mapping, Sketch, duplicate, with_progress};
-use crate::corpus::Stamp;
-use crate::job::Job;
 use crate::left_out::{Root, Why};
-use crate::parallel::on_all_cores;
-use crate::tree::{self, Choice, Globs, Notes, Pack, TreeSearch};
-use crate::{pipeline, stamps};
+use crate::os::{Stamp, on_all_cores};
+use crate::pipeline;
+use crate::scan::Job;
+use crate::tree::{self, FileFilter, GlobList, Pack, RefreshNotes, TreeSearch};
 
 #[pyclass(frozen)]
 pub struct Tree(Mutex<tree::Tree>);
@@ -34,7 +35,7 @@ impl Tree {
         py: Python,
         changed: Option<Vec<PathBuf>>,
         watch: Option<Py<PyAny>>,
-    ) -> PyResult<Notes> {
+    ) -> PyResult<RefreshNotes> {
         py.detach(|| {
             let failure = Mutex::new(Ok(()));
             let tell = |watch: &Py<PyAny>, path: &Path| {
@@ -81,8 +82,8 @@ impl Tree {
 #[derive(FromPyObject)]
 pub struct Among {
     paths: Vec<PathBuf>,
-    file_globs: Globs,
-    folder_globs: Globs,
+    file_globs: GlobList,
+    folder_globs: GlobList,
     types: Vec<(String, bool)>,
     max_depth: Option<usize>,
     skips_binary: bool,
@@ -161,7 +162,7 @@ impl Files {
     }
 
     fn map(&self, name: PathBuf) -> PyResult<Mapping> {
-        Ok(Mapping(Arc::new(self.0.map(&name)?)))
+        Ok(Mapping::of(self.0.map(&name)?))
     }
 
     fn write_pack(&self, py: Python, text: RawFd, list: RawFd, report: Py<PyAny>) -> PyResult<()> {
@@ -196,12 +197,12 @@ pub fn changed_in_pack(
 
 #[pyfunction]
 pub fn stamps_of(py: Python, paths: Vec<PathBuf>) -> Vec<Vec<i64>> {
-    py.detach(|| on_all_cores(&paths, |path| stamps::size_and_times(path).map(Vec::from).unwrap_or_default()))
+    py.detach(|| on_all_cores(&paths, |path| tree::size_and_times(path).map(Vec::from).unwrap_or_default()))
 }
 
 #[pyfunction]
 pub fn changed_files(py: Python, record: &[u8], within: Vec<PathBuf>, seen: Option<&Files>) -> Vec<usize> {
-    py.detach(|| stamps::changed_files(record, &within, seen.map(|files| &*files.0)))
+    py.detach(|| tree::changed_files(record, &within, seen.map(|files| &*files.0)))
 }
 
 #[pyfunction]
@@ -218,9 +219,10 @@ pub fn search_files(
             [pipeline::Stage::Filter(first), later @ ..] if !among.lists => (Some(first), later),
             later => (None, later),
         };
-        let choice = Choice::new(&among.file_globs, &among.folder_globs, &among.types, among.max_depth)?;
+        let file_filter =
+            FileFilter::new(&among.file_globs, &among.folder_globs, &among.types, among.max_depth)?;
         let mut search =
-            TreeSearch::new(files.0.clone(), among.paths, choice, filter, among.skips_binary, later)?;
+            TreeSearch::new(files.0.clone(), among.paths, file_filter, filter, among.skips_binary, later)?;
         search.remarks_on_binary = among.remarks_on_binary;
         Ok(Search::start(Job::in_tree(search), unit))
     })

@@ -10,15 +10,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
-use super::presence::{UNTITLED_WHOLE, Wanted};
+use super::presence::{PresenceScorer, UNTITLED_WHOLE};
 use super::units::Units;
 use crate::HandOver;
-use crate::fold::fold_spelling;
-use crate::lines::{line_end, lines_starting_in, without_newline};
-use crate::mapping::{prefetch, touch};
-use crate::places::{for_each_place, ones};
-use crate::sketch::Sieve;
-use crate::sketch::format::LANE_BLOCKS;
+use crate::os::{prefetch, touch};
+use crate::sketch::{LANE_BLOCKS, Sieve};
+use crate::text::{fold_spelling, for_each_byte_where, line_end, lines_starting_in, ones, without_newline};
 
 /// Each round's threshold, in hundredths of the last one's.
 const STEP: u32 = 88;
@@ -75,7 +72,7 @@ struct Bounds {
 pub struct Cover {
     pub units: Units,
     sieves: Option<Sieves>,
-    wanted: Wanted,
+    scorer: PresenceScorer,
     quota: Quota,
     bounds: Vec<OnceLock<Bounds>>,
     /// A round reads the blocks whose bounds are below the last threshold, and not below its own.
@@ -86,18 +83,18 @@ pub struct Cover {
 }
 
 impl Cover {
-    pub fn new(units: Units, wanted: Wanted, quota: Quota) -> Cover {
+    pub fn new(units: Units, scorer: PresenceScorer, quota: Quota) -> Cover {
         let sieves = units.sketch.as_ref().map(|sketch| {
-            let weighed = |(need, weight)| (Sieve::new(sketch.clone(), &need), weight);
-            let mut titles: Vec<_> = wanted.title_needs().map(weighed).collect();
+            let weighed = |(required, weight)| (Sieve::new(sketch.clone(), &required), weight);
+            let mut titles: Vec<_> = scorer.texts_of_titles().map(weighed).collect();
             titles.sort_by_key(|&(_, weight)| Reverse(weight));
             Sieves {
-                required: Sieve::new(sketch.clone(), &wanted.required.need()),
-                words: wanted.word_needs().map(weighed).collect(),
+                required: Sieve::new(sketch.clone(), &scorer.required.required_text()),
+                words: scorer.texts_of_words().map(weighed).collect(),
                 titles,
             }
         });
-        let whole = wanted.whole_weight() as u32;
+        let whole = scorer.whole_weight() as u32;
         let lower =
             std::iter::successors(Some(whole), |&last| (last > 1).then(|| (last * STEP / 100).max(1)));
         Cover {
@@ -107,7 +104,7 @@ impl Cover {
             least: AtomicU64::new(merit(1, (1 << OFFSET_BITS) - 1)),
             units,
             sieves,
-            wanted,
+            scorer,
             quota,
         }
     }
@@ -125,7 +122,7 @@ impl Cover {
     }
 
     fn may_hold_better(&self, bound: u32, offset: usize) -> bool {
-        merit(bound * self.wanted.most_a_unit(), offset) >= self.least.load(Relaxed)
+        merit(bound * self.scorer.most_a_unit(), offset) >= self.least.load(Relaxed)
     }
 
     fn read_unit(&self, unit: usize, round: Range<u32>) {
@@ -140,7 +137,7 @@ impl Cover {
         for lane in (0..bounds.lanes.len()).filter(|&lane| bounds.lanes[lane] >= lowest) {
             let (titled, bounds): (_, &[u8]) =
                 (&bounds.titled[lane], bytemuck::cast_slice(&bounds.blocks[lane]));
-            for_each_place(
+            for_each_byte_where(
                 bounds,
                 |bound| bound.wrapping_sub(lowest) <= width,
                 |block| {
@@ -176,7 +173,7 @@ impl Cover {
 
     fn read_lines(&self, text: &[u8], lines: Range<usize>, may_be_titled: bool) {
         let least = || (self.least.load(Relaxed) >> OFFSET_BITS) as u32;
-        if !self.wanted.may_score(&fold_spelling(&text[lines.clone()]), may_be_titled, least()) {
+        if !self.scorer.may_score(&fold_spelling(&text[lines.clone()]), may_be_titled, least()) {
             return;
         }
         let mut start = lines.start;
@@ -184,7 +181,7 @@ impl Cover {
             let line = start..line_end(text, start);
             start = line.end;
             if let Some(score) =
-                self.wanted.score(without_newline(&text[line.clone()]), may_be_titled, least())
+                self.scorer.score(without_newline(&text[line.clone()]), may_be_titled, least())
             {
                 self.keep(Covered { line, score });
             }
@@ -260,7 +257,7 @@ fn bound_by_sketch(sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<
     for &(ref sieve, weight) in &sieves.titles {
         sift(sieve, live, &mut |lane, bits| {
             let sums: &mut [u8] = bytemuck::cast_slice_mut(&mut bounds[lane]);
-            for_each_place(
+            for_each_byte_where(
                 bits,
                 |byte| byte != 0,
                 |byte| {

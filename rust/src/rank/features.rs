@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::record::Record;
+use super::passage::Passage;
 use super::tokens::{pieces, tokens};
 use super::word_set::WordSet;
 use super::wording::Wording;
-use crate::assist::{Spelled, Term, count_words};
+use crate::pattern::{Spelled, Term, count_words};
 
 /// An article's first passage names its subject within this many bytes.
 const OPENING: usize = 100;
@@ -88,29 +88,35 @@ pub struct Command<'a> {
     pub filters: Vec<(&'a Term, Spelled)>,
 }
 
-/// One for each of `records`, with nothing of what a command adds.
-pub fn features_of_words(records: &[Record], wording: &Wording) -> Vec<Features> {
-    let usual_length = records.iter().map(|one| one.body.len()).sum::<usize>() as f32 / records.len() as f32;
+/// One for each of `passages`, with nothing of what a command adds.
+pub fn features_of_words(passages: &[Passage], wording: &Wording) -> Vec<Features> {
+    let usual_length =
+        passages.iter().map(|one| one.body.len()).sum::<usize>() as f32 / passages.len() as f32;
     let scale = Scale::new(wording, usual_length.max(1.0));
     let (mut all, held): (Vec<Features>, Vec<WordSet>) =
-        records.iter().map(|one| scale.describe(one)).unzip();
+        passages.iter().map(|one| scale.describe(one)).unzip();
     let share =
         |word: usize| held.iter().filter(|words| words.contains(word)).count() as f32 / held.len() as f32;
     let lacking: Vec<f32> = (0..wording.words.len()).map(|word| 1.0 - share(word)).collect();
     let mut documents = HashMap::<u64, WordSet>::new();
-    for (record, words) in records.iter().zip(&held) {
-        documents.entry(record.document).or_default().extend(words.iter());
+    for (passage, words) in passages.iter().zip(&held) {
+        documents.entry(passage.document).or_default().extend(words.iter());
     }
-    for ((features, record), words) in all.iter_mut().zip(records).zip(held) {
+    for ((features, passage), words) in all.iter_mut().zip(passages).zip(held) {
         features.distinctive = words.iter().map(|word| scale.weights[word] * lacking[word]).sum();
-        features.in_document = scale.sum(&documents[&record.document]);
+        features.in_document = scale.sum(&documents[&passage.document]);
     }
     all
 }
 
-/// One for each of `lines`, which `records` were read from.
-pub fn features(lines: &[&[u8]], records: &[Record], wording: &Wording, command: &Command) -> Vec<Features> {
-    let mut all = features_of_words(records, wording);
+/// One for each of `lines`, which `passages` were read from.
+pub fn features(
+    lines: &[&[u8]],
+    passages: &[Passage],
+    wording: &Wording,
+    command: &Command,
+) -> Vec<Features> {
+    let mut all = features_of_words(passages, wording);
     let is_unasked = |of: &Term| {
         let named =
             |form| wording.words.iter().filter(move |one| count_words(form, one.word.written.as_bytes()) > 0);
@@ -119,11 +125,11 @@ pub fn features(lines: &[&[u8]], records: &[Record], wording: &Wording, command:
     let is_phrase = command.subject.is_some_and(|subject| subject.forms().any(|form| form.contains(&b' ')));
     let is_name = wording.words.first().is_some_and(|first| first.is_name);
     let is_bridge = command.subject.is_some_and(is_unasked);
-    for ((features, record), line) in all.iter_mut().zip(records).zip(lines) {
+    for ((features, passage), line) in all.iter_mut().zip(passages).zip(lines) {
         features.filters_passed =
             command.filters.iter().filter(|(term, spelled)| term.is_in(line, *spelled)).count() as f32;
         if let Some(subject) = command.subject {
-            describe_subject(features, record, subject);
+            describe_subject(features, passage, subject);
             features.subject_as_written = number(subject.is_in(line, Spelled::AsWritten));
             features.own_article_of_bridge = features.own_article * number(is_bridge);
             features.own_article_of_phrase = features.own_article * number(is_phrase);
@@ -133,16 +139,16 @@ pub fn features(lines: &[&[u8]], records: &[Record], wording: &Wording, command:
     all
 }
 
-fn describe_subject(features: &mut Features, record: &Record, subject: &Term) {
+fn describe_subject(features: &mut Features, passage: &Passage, subject: &Term) {
     let is_name = |title: &str| subject.names.iter().any(|name| name == title);
     features.own_article =
-        number([&record.title, record.name(), record.short_name()].into_iter().any(is_name));
-    features.own_title = number(is_name(&record.title));
+        number([&passage.title, passage.name(), passage.short_name()].into_iter().any(is_name));
+    features.own_title = number(is_name(&passage.title));
     features.own_opening = features.own_article * features.opening;
     let count =
         |text: &str| subject.forms().map(|form| count_words(text.as_bytes(), form)).max().unwrap_or(0);
-    features.subject_in_title = number(count(&record.title) + count(&record.headings) > 0);
-    features.subject_frequent = 1.0 - 1.0 / (1 + count(&record.body)) as f32;
+    features.subject_in_title = number(count(&passage.title) + count(&passage.headings) > 0);
+    features.subject_frequent = 1.0 - 1.0 / (1 + count(&passage.body)) as f32;
 }
 
 struct Scale<'a> {
@@ -169,19 +175,19 @@ impl Scale<'_> {
     }
 
     /// The features that need no other candidate, and the words that it has.
-    fn describe(&self, record: &Record) -> (Features, WordSet) {
+    fn describe(&self, passage: &Passage) -> (Features, WordSet) {
         let [title, headings, body] =
-            [&record.title, &record.headings, &record.body].map(|text| self.places(text));
-        let file_name = record.path.rsplit('/').next().unwrap_or_default();
-        let damping = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * record.body.len() as f32 / self.usual_length;
+            [&passage.title, &passage.headings, &passage.body].map(|text| self.places(text));
+        let file_name = passage.path.rsplit('/').next().unwrap_or_default();
+        let damping = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * passage.body.len() as f32 / self.usual_length;
         let (mut found, mut held) = (Features::default(), WordSet::default());
         for (index, (sought, &weight)) in self.wording.words.iter().zip(&self.weights).enumerate() {
             let (word, when) = (&sought.word, |holds: bool| weight * number(holds));
-            let in_path = word.is_in_path(&record.path);
+            let in_path = word.is_in_path(&passage.path);
             let fields = [
-                (&title[index], &record.title),
-                (&headings[index], &record.headings),
-                (&body[index], &record.body),
+                (&title[index], &passage.title),
+                (&headings[index], &passage.headings),
+                (&body[index], &passage.body),
             ];
             if !in_path && fields.iter().all(|(places, _)| places.is_empty()) {
                 continue;
@@ -214,14 +220,15 @@ impl Scale<'_> {
             found.adjacent_in_headings += weight * number(follows(&title) || follows(&headings));
         }
         found.in_one_window = self.best_window(&body);
-        let span = [record.name(), record.short_name()].into_iter().find_map(|name| self.wording.span(name));
+        let span =
+            [passage.name(), passage.short_name()].into_iter().find_map(|name| self.wording.span(name));
         found.title_is_asked = span.map_or(0.0, |span| self.sum(&span.words));
-        found.title_covered = covered(&record.title, 0..record.name().len(), &title);
-        let headings_end = record.headings.find("]\n").unwrap_or(0);
-        let last_heading = record.headings[..headings_end].rfind(" > ").unwrap_or(0)..headings_end;
-        found.heading_covered = covered(&record.headings, last_heading, &headings);
-        found.opening = number(if record.path.is_empty() { is_opening(record) } else { record.is_first });
-        found.length = (record.body.len().clamp(200, 2000) as f32 / 500.0).ln();
+        found.title_covered = covered(&passage.title, 0..passage.name().len(), &title);
+        let headings_end = passage.headings.find("]\n").unwrap_or(0);
+        let last_heading = passage.headings[..headings_end].rfind(" > ").unwrap_or(0)..headings_end;
+        found.heading_covered = covered(&passage.headings, last_heading, &headings);
+        found.opening = number(if passage.path.is_empty() { is_opening(passage) } else { passage.is_first });
+        found.length = (passage.body.len().clamp(200, 2000) as f32 / 500.0).ln();
         (found, held)
     }
 
@@ -253,8 +260,8 @@ fn covered(text: &str, part: Range<usize>, places: &[Vec<Range<usize>>]) -> f32 
 }
 
 /// Whether it starts by naming its article's subject, perhaps with more names in between.
-fn is_opening(record: &Record) -> bool {
-    let (words, start) = (record.short_name().split_whitespace(), opening(&record.body));
+fn is_opening(passage: &Passage) -> bool {
+    let (words, start) = (passage.short_name().split_whitespace(), opening(&passage.body));
     words
         .clone()
         .next()

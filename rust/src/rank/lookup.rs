@@ -7,17 +7,16 @@ use std::time::Instant;
 
 use aho_corasick::AhoCorasick;
 
-use super::folded;
-use super::presence::{Required, content_of};
-use super::record::Record;
+use super::passage::{Passage, content_of};
+use super::presence::RequiredTerms;
 use super::units::Units;
 use super::word::Word;
 use super::word_set::WordSet;
 use super::wording::Wording;
 use crate::HandOver;
-use crate::lines::{lines_starting_in, tiles, without_newline};
-use crate::need::Need;
+use crate::pattern::RequiredText;
 use crate::sketch::Sieve;
+use crate::text::{folded, lines_starting_in, tiles, without_newline};
 
 /// So many bytes are folded at a time.
 const TILE: usize = 16 << 10;
@@ -27,7 +26,7 @@ const MOST_SOUGHT_SINGLY: usize = 48;
 pub struct Lookup {
     units: Units,
     wording: Arc<Wording>,
-    required: Required,
+    required: RequiredTerms,
     /// One for each word. `None` where the sketch rules out nothing.
     sieves: Vec<Option<Sieve>>,
     found: Vec<AtomicBool>,
@@ -36,12 +35,15 @@ pub struct Lookup {
 
 impl Lookup {
     /// Only the lines that have what is `required` count.
-    pub fn new(units: Units, wording: Arc<Wording>, required: Required) -> Lookup {
+    pub fn new(units: Units, wording: Arc<Wording>, required: RequiredTerms) -> Lookup {
         let sieve = |word: &Word| {
             // Less is known of a word in a path, so that would rule out little if the path were not needed too.
-            let has_path = Need::Spelling { text: b"\"file\"".into(), word: false };
-            let anywhere = Need::Any(vec![word.need(false), Need::All(vec![word.need(true), has_path])]);
-            Sieve::new(units.sketch.clone()?, &Need::All(vec![anywhere, required.need()]))
+            let has_path = RequiredText::Spelling { text: b"\"file\"".into(), word: false };
+            let anywhere = RequiredText::Any(vec![
+                word.required_text(false),
+                RequiredText::All(vec![word.required_text(true), has_path]),
+            ]);
+            Sieve::new(units.sketch.clone()?, &RequiredText::All(vec![anywhere, required.required_text()]))
         };
         Lookup {
             sieves: wording.words.iter().map(|sought| sieve(&sought.word)).collect(),
@@ -138,7 +140,7 @@ pub fn lacking<'a>(wording: &Wording, lines: impl Iterator<Item = &'a [u8]>) -> 
 
 /// Takes from `words` those that `line` has, wherever a cover or the ranking would count them, and returns those.
 fn strike_out(wording: &Wording, words: &mut Vec<usize>, line: &[u8]) -> Vec<usize> {
-    let (whole, record) = (folded(line), OnceLock::new());
+    let (whole, passage) = (folded(line), OnceLock::new());
     let is_held = |word: &mut usize| {
         let word = &wording.words[*word].word;
         let is_in = |texts: &[&str], path: &str| {
@@ -147,7 +149,7 @@ fn strike_out(wording: &Wording, words: &mut Vec<usize>, line: &[u8]) -> Vec<usi
         may_be_in(word, &whole) && {
             let content = content_of(&whole);
             is_in(&[content.text], content.path) || {
-                let Record { title, headings, body, path, .. } = record.get_or_init(|| Record::new(line));
+                let Passage { title, headings, body, path, .. } = passage.get_or_init(|| Passage::new(line));
                 is_in(&[title, headings, body], path)
             }
         }

@@ -1,15 +1,13 @@
 //! A quick score for a line, from the words that it has. The sketch can put a bound on it.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use memchr::memmem::{Finder, FinderRev};
-
+use super::passage::{Content, content_of};
 use super::wording::Wording;
-use crate::assist::{Spelled, Term};
-use crate::fold::fold_spelling;
-use crate::need::Need;
+use crate::pattern::{RequiredText, Spelled, Term};
 use crate::sketch::title_after_quote;
+use crate::text::fold_spelling;
 
 /// All words together weigh no more, so that twice a sum of them fits a byte.
 const WHOLE_WEIGHT: f32 = 112.0;
@@ -24,64 +22,32 @@ const REPEATED: u32 = 1;
 const MOST_REPEATS: usize = 2;
 const OWN_KEYS: [&str; 4] = ["id", "contents", "title", "text"];
 
-/// The parts of a folded line.
-pub struct Content<'a> {
-    /// The line without its id and its place, as far as its format is known.
-    pub text: &'a str,
-    pub path: &'a str,
-    /// Where the text proper starts in `text`, after the title and the headings.
-    body: usize,
-}
-
-pub fn content_of(line: &str) -> Content<'_> {
-    const PATH_KEY: &str = "\", \"file\": \"";
-    static PATH: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(PATH_KEY));
-    static TEXT_KEYS: LazyLock<[Finder; 3]> =
-        LazyLock::new(|| ["\"contents\": ", "\"text\": ", "\"title\": "].map(Finder::new));
-    let after_key = |key: &Finder, end: usize| Some(key.find(&line.as_bytes()[..end])? + key.needle().len());
-    // A title alone does not make a line a passage.
-    let own = || TEXT_KEYS[..2].iter().find_map(|key| after_key(key, line.len()));
-    let Some(own) = line.starts_with("{\"id\"").then(own).flatten() else {
-        return Content { text: line, path: "", body: 0 };
-    };
-    let start = TEXT_KEYS[1..].iter().filter_map(|key| after_key(key, own)).min().unwrap_or(own);
-    let rest = &line[start..];
-    let (text, path) = match (!rest.ends_with("\"}") || rest.contains("\"sheet\"")).then(|| PATH.rfind(rest))
-    {
-        Some(Some(at)) => (&rest[..at], rest[at + PATH_KEY.len()..].split('"').next().unwrap_or_default()),
-        _ => (rest, ""),
-    };
-    let line_end = |from: usize| text[from..].find('\n').map_or(from, |at| from + at + 1);
-    let body = line_end(0);
-    Content { text, path, body: if text[body..].starts_with("[§") { line_end(body) } else { body } }
-}
-
 /// The terms that a line must pass, each in some spellings.
-pub struct Required(pub Vec<(Arc<Term>, Spelled)>);
+pub struct RequiredTerms(pub Vec<(Arc<Term>, Spelled)>);
 
-impl Required {
+impl RequiredTerms {
     pub(super) fn is_in(&self, line: &[u8]) -> bool {
         self.0.iter().all(|(term, spelled)| term.is_in(line, *spelled))
     }
 
-    pub(super) fn need(&self) -> Need {
-        Need::All(self.0.iter().map(|(term, spelled)| term.need(*spelled)).collect())
+    pub(super) fn required_text(&self) -> RequiredText {
+        RequiredText::All(self.0.iter().map(|(term, spelled)| term.required_text(*spelled)).collect())
     }
 }
 
-/// The lines that a cover is after.
-pub struct Wanted {
+/// Scores the lines that a cover reads, and says what to ask the sketch for them.
+pub struct PresenceScorer {
     wording: Arc<Wording>,
     /// Indexes of words, each with its weight. The heaviest come first.
     weights: Vec<(usize, u8)>,
-    pub(super) required: Required,
+    pub(super) required: RequiredTerms,
     /// A line also scores for where and how often it has a word. In a large corpus that would leave too
     /// many blocks to read.
     closely: bool,
 }
 
-impl Wanted {
-    pub fn new(wording: Arc<Wording>, required: Required, closely: bool) -> Wanted {
+impl PresenceScorer {
+    pub fn new(wording: Arc<Wording>, required: RequiredTerms, closely: bool) -> PresenceScorer {
         let rarity = |index: usize| wording.words[index].rarity.in_text;
         let mut order: Vec<usize> = (0..wording.words.len()).collect();
         order.sort_by(|&one, &other| rarity(other).total_cmp(&rarity(one)));
@@ -89,23 +55,24 @@ impl Wanted {
         let whole: f32 = order.iter().map(|&index| rarity(index)).sum();
         let spare = WHOLE_WEIGHT - order.len() as f32;
         let weights = order.iter().map(|&index| (index, 1 + (spare * rarity(index) / whole) as u8)).collect();
-        Wanted { wording, weights, required, closely }
+        PresenceScorer { wording, weights, required, closely }
     }
 
     /// What the sketch is asked for each word, with the word's weight.
-    pub(super) fn word_needs(&self) -> impl Iterator<Item = (Need, u8)> {
+    pub(super) fn texts_of_words(&self) -> impl Iterator<Item = (RequiredText, u8)> {
         self.weights.iter().map(|&(index, weight)| {
             let sought = &self.wording.words[index];
-            (sought.word.need(sought.rarity.in_paths > 0.0), weight)
+            (sought.word.required_text(sought.rarity.in_paths > 0.0), weight)
         })
     }
 
     /// What the sketch is asked for each title that the question may name, with the weight that it adds.
-    pub(super) fn title_needs(&self) -> impl Iterator<Item = (Need, u8)> {
+    pub(super) fn texts_of_titles(&self) -> impl Iterator<Item = (RequiredText, u8)> {
         self.wording.spans.iter().map(|span| {
             let own = self.weights.iter().filter(|&&(index, _)| span.words.contains(index));
-            let need = Need::Spelling { text: format!("\"{},", span.text).into_bytes(), word: false };
-            (need, own.map(|&(_, weight)| weight).sum())
+            let required =
+                RequiredText::Spelling { text: format!("\"{},", span.text).into_bytes(), word: false };
+            (required, own.map(|&(_, weight)| weight).sum())
         })
     }
 

@@ -5,12 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
-use crate::HandOver;
 use crate::corpus::Corpus;
-use crate::job::WAS_CUT;
-use crate::pool;
-use crate::sketch::Sketch;
-use crate::sketch::format::Geometry;
+use crate::os::threads;
+use crate::sketch::{Geometry, Sketch};
+use crate::{HandOver, WAS_CUT};
 
 const UNITS_A_THREAD: usize = 8;
 /// Without a sketch, a unit is no longer than this many lanes, so that a deadline is soon seen.
@@ -29,7 +27,7 @@ impl Units {
     pub fn new(corpus: Arc<Corpus>, sketch: Option<Arc<Sketch>>) -> Units {
         let geometry = sketch.as_ref().map_or_else(Geometry::default, |one| one.geometry());
         let most_lanes = if sketch.is_some() { geometry.segment_lanes } else { SCANNED_LANES };
-        let lanes = corpus.text().len() / geometry.lane_span() / (pool::threads() * UNITS_A_THREAD);
+        let lanes = corpus.text().len() / geometry.lane_span() / (threads() * UNITS_A_THREAD);
         let span = lanes.next_power_of_two().min(most_lanes) * geometry.lane_span();
         Units { corpus, sketch, geometry, span, next_task: AtomicUsize::new(0) }
     }
@@ -64,7 +62,7 @@ impl Units {
             }
         };
         std::thread::scope(|scope| {
-            for _ in 1..pool::threads().min(self.count()) {
+            for _ in 1..threads().min(self.count()) {
                 // With fewer threads than were asked for, it only takes longer.
                 let _ = std::thread::Builder::new().spawn_scoped(scope, work);
             }

@@ -5,12 +5,11 @@ use std::sync::Mutex;
 
 use memchr::memchr;
 
-use super::folded;
 use super::language::is_english;
-use super::presence::content_of;
+use super::passage::content_of;
 use super::word::Word;
-use crate::lines::without_newline;
-use crate::mapping::Mapping;
+use crate::os::Mapping;
+use crate::text::{folded, without_newline};
 
 const LINES: usize = 8192;
 /// Of a longer line, a piece of this many bytes stands for the whole.

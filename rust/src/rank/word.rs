@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::tokens::{Script, script, starts_token, token_end};
-use crate::need::Need;
+use crate::pattern::RequiredText;
 
 /// A shorter root starts too many other words.
 const SHORTEST_ROOT: usize = 4;
@@ -107,13 +107,14 @@ impl Word {
     }
 
     /// What a line holds if its text has the word, or with `in_paths` if its path does.
-    pub(crate) fn need(&self, in_paths: bool) -> Need {
+    pub(crate) fn required_text(&self, in_paths: bool) -> RequiredText {
         let root = self.root();
-        let text = |text: &[u8], word| Need::Spelling { text: text.to_vec(), word };
+        let text = |text: &[u8], word| RequiredText::Spelling { text: text.to_vec(), word };
         // The sketch sees the edge of a word only if that is ASCII.
         let has_edges = self.written.is_ascii() && !(in_paths && self.written.len() >= SHORTEST_ROOT);
-        let any =
-            |forms: &[String]| Need::Any(forms.iter().map(|one| text(one.as_bytes(), has_edges)).collect());
+        let any = |forms: &[String]| {
+            RequiredText::Any(forms.iter().map(|one| text(one.as_bytes(), has_edges)).collect())
+        };
         match &self.forms {
             Forms::FiscalYear(forms) => any(forms),
             Forms::Listed(forms) => any(forms),

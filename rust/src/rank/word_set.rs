@@ -1,6 +1,6 @@
 //! Some of a wording's words.
 
-use crate::places::ones;
+use crate::text::ones;
 
 /// Holds their indexes. It allocates nothing for the first 64, which are all that most questions have.
 #[derive(Clone, Default)]

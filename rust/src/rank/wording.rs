@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::folded;
 use super::language::is_function_word;
 use super::tokens::{pieces, tokens};
 use super::vocabulary::Rarity;
 use super::word::Word;
 use super::word_set::WordSet;
+use crate::text::folded;
 
 /// A wording with more words is long. Of a command, the words after these are left out.
 const MOST_WORDS_IF_SHORT: usize = 64;
@@ -22,7 +22,7 @@ const MOST_WORDS_OF_A_TITLE: usize = 7;
 const MOST_SPANS: usize = 96;
 
 #[derive(Clone)]
-pub struct Sought {
+pub struct QueryWord {
     pub word: Word,
     pub rarity: Rarity,
     /// It was written with a capital or a digit, as names are.
@@ -37,7 +37,7 @@ pub struct Span {
 }
 
 pub struct Wording {
-    pub words: Vec<Sought>,
+    pub words: Vec<QueryWord>,
     /// Words that follow one another, but for function words.
     pub pairs: Vec<(usize, usize)>,
     pub spans: Vec<Span>,
@@ -138,7 +138,7 @@ impl Wording {
         let index = self.position(&word).or_else(|| {
             (is_asked || self.words.len() < MOST_WORDS_IF_SHORT).then(|| {
                 let rarity = Rarity::UNKNOWN;
-                self.words.push(Sought { word, rarity, is_name, is_asked: false });
+                self.words.push(QueryWord { word, rarity, is_name, is_asked: false });
                 self.words.len() - 1
             })
         })?;

@@ -8,18 +8,17 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use bytemuck::{Zeroable, bytes_of, cast_slice};
 use twox_hash::XxHash3_64;
 
-use super::Sketch;
 use super::format::{
-    Entry, Geometry, Header, LANE_BLOCKS, LANE_BYTES, MAGIC, Segment, VERSION, part_checksum,
+    Geometry, Header, LANE_BLOCKS, LANE_BYTES, MAGIC, Segment, SegmentEntry, VERSION, part_checksum,
 };
 use super::grams::Weights;
 use super::hasher::{GROUP, Hasher};
+use super::open::Sketch;
 use super::planes::Planes;
 use super::weights;
-use crate::corpus::Corpus;
-use crate::lines::{count_newlines, lines_starting_in, tiles};
-use crate::pool;
-use crate::survey::Survey;
+use crate::corpus::{Corpus, Oddities};
+use crate::os::threads;
+use crate::text::{count_newlines, lines_starting_in, tiles};
 
 /// Each holds one segment, 18 MB, so this bounds the memory of a build.
 const MOST_THREADS: usize = 32;
@@ -61,7 +60,7 @@ pub fn build(
         learned_at,
     };
     let (next, indexed) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let work = || -> io::Result<Vec<(usize, Entry)>> {
+    let work = || -> io::Result<Vec<(usize, SegmentEntry)>> {
         let (mut hasher, mut bytes, mut entries) = (Hasher::new(geometry), Vec::new(), Vec::new());
         while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < header.segments()) {
             let place = header.segment(index);
@@ -91,12 +90,12 @@ pub fn build(
         Ok(entries)
     };
     let results = std::thread::scope(|scope| {
-        let threads = pool::threads().min(MOST_THREADS).min(header.segments());
-        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+        let count = threads().min(MOST_THREADS).min(header.segments());
+        let workers: Vec<_> = (0..count).map(|_| scope.spawn(work)).collect();
         let changed = |_| io::Error::other("a file changed while it was being read");
         workers.into_iter().map(|worker| worker.join().map_err(changed)?).collect::<Vec<_>>()
     });
-    let mut entries = vec![Entry::zeroed(); header.segments()];
+    let mut entries = vec![SegmentEntry::zeroed(); header.segments()];
     for (index, entry) in results.into_iter().collect::<io::Result<Vec<_>>>()?.concat() {
         entries[index] = entry;
     }
@@ -120,9 +119,9 @@ fn index_segment(
     hasher: &mut Hasher,
     bytes: &mut Vec<u8>,
     progress: &Progress,
-) -> Entry {
+) -> SegmentEntry {
     let Geometry { rows, block_bytes, .. } = geometry;
-    let mut entry = Entry { content_hash: place.hash_content(text), survey: Survey::PLAIN };
+    let mut entry = SegmentEntry { content_hash: place.hash_content(text), oddities: Oddities::NONE };
     // Every lane of every row is written, so only what follows them needs clearing.
     bytes.truncate(place.part(rows).start);
     bytes.resize(place.bytes(), 0);
@@ -130,9 +129,9 @@ fn index_segment(
     for (lane, range) in tiles(place.covers.clone(), geometry.lane_span()).enumerate() {
         for (block, span) in tiles(range.clone(), block_bytes).enumerate() {
             let lines = lines_starting_in(text, span.clone());
-            let (survey, lines) = (Survey::of(text, lines.clone()), &text[lines]);
-            entry.survey.merge(survey);
-            if survey.odd_lines == 1 || lines.len() > LONGEST_HASHED {
+            let (oddities, lines) = (Oddities::of(text, lines.clone()), &text[lines]);
+            entry.oddities.merge(oddities);
+            if oddities.odd_lines == 1 || lines.len() > LONGEST_HASHED {
                 hasher.saturate(block % GROUP);
             } else {
                 hasher.add(lines, block % GROUP);

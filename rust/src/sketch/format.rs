@@ -1,7 +1,7 @@
 //! The layout of a sketch file. Numbers are in the machine's byte order, which `version` checks.
 //!
 //! ```text
-//! Header | Entry for each segment | weights | checksum of all that | padding to a page
+//! Header | SegmentEntry for each segment | weights | checksum of all that | padding to a page
 //! each segment: its rows | lines in each block | summaries of its lanes | checksum of each part | padding
 //! ```
 
@@ -10,11 +10,10 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
 
-use super::grams::MOST_ROWS;
-use super::weights::PACKED_BYTES;
-use crate::corpus::Stamp;
-use crate::lines::lines_starting_in;
-use crate::survey::Survey;
+use super::grams::{BUCKETS, MOST_ROWS};
+use crate::corpus::Oddities;
+use crate::os::Stamp;
+use crate::text::lines_starting_in;
 
 pub const MAGIC: [u8; 8] = *b"GSSKETCH";
 /// Letter case and accents come from Unicode tables, so other tables make another version.
@@ -28,6 +27,8 @@ pub const LANE_BYTES: usize = LANE_BLOCKS / 8;
 pub const MOST_LANES: usize = 64;
 /// A part holds this many words of the summaries, each for every lane in turn.
 pub const SUMMARY_WORDS_A_PART: usize = 8;
+/// Two weights a byte.
+const WEIGHTS_BYTES: usize = BUCKETS / 2;
 const PAGE: usize = 4096;
 
 #[repr(C)]
@@ -92,9 +93,9 @@ pub struct Header {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Entry {
+pub struct SegmentEntry {
     pub content_hash: u64,
-    pub survey: Survey,
+    pub oddities: Oddities,
 }
 
 /// Where one segment is, in the corpus and in the file.
@@ -131,7 +132,7 @@ impl Segment {
 }
 
 /// It depends on the corpus and on the part's place, so sound bytes in the wrong place fail too.
-pub fn part_checksum(bytes: &[u8], part: usize, entry: &Entry) -> [u8; 4] {
+pub fn part_checksum(bytes: &[u8], part: usize, entry: &SegmentEntry) -> [u8; 4] {
     ((XxHash3_64::oneshot(bytes) ^ entry.content_hash).wrapping_add(part as u64) as u32).to_ne_bytes()
 }
 
@@ -141,11 +142,11 @@ impl Header {
     }
 
     pub fn entries(&self) -> Range<usize> {
-        size_of::<Header>()..size_of::<Header>() + self.segments() * size_of::<Entry>()
+        size_of::<Header>()..size_of::<Header>() + self.segments() * size_of::<SegmentEntry>()
     }
 
     pub fn weights(&self) -> Range<usize> {
-        self.entries().end..self.entries().end + PACKED_BYTES
+        self.entries().end..self.entries().end + WEIGHTS_BYTES
     }
 
     pub fn checksum(&self) -> Range<usize> {

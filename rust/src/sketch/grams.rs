@@ -14,8 +14,7 @@
 
 use twox_hash::XxHash3_64;
 
-use crate::fold::spelling_byte;
-use crate::places::{first_place, for_each_place};
+use crate::text::{first_byte_where, for_each_byte_where, spelling_byte};
 
 /// The slots, in order: the rows, some that mean nothing, the buckets of names and those of words.
 pub const MOST_ROWS: usize = 1 << 13;
@@ -118,7 +117,7 @@ fn add_name(plain: &[u8], grams: &mut impl Grams) {
 /// `plain` is `cased` as plain bytes.
 #[inline(always)]
 pub fn add_names(cased: &[u8], plain: &[u8], grams: &mut impl Grams) {
-    for_each_place(
+    for_each_byte_where(
         cased,
         |byte| byte.wrapping_sub(b'A') < 26,
         #[inline(always)]
@@ -133,7 +132,7 @@ pub fn title_after_quote(rest: &[u8]) -> Option<&[u8]> {
     let ends_title = |byte| (byte == b'"') | (byte == b'\n') | (byte == b'(') | (byte == b',');
     // Keys, ids and most quotations are left out, to save their rows.
     if let [b'0'..=b'9' | b'A'..=b'z' | 0x80.., ..] = rest
-        && let Some(length @ ..=LONGEST_TITLE) = first_place(rest, ends_title)
+        && let Some(length @ ..=LONGEST_TITLE) = first_byte_where(rest, ends_title)
         && match rest[length..] {
             [b'"', b',' | b'}', ..] => !rest[0].is_ascii_digit(),
             [b'"', ..] => rest.get(length + 1) == Some(&b'\n'),
@@ -147,7 +146,7 @@ pub fn title_after_quote(rest: &[u8]) -> Option<&[u8]> {
 
 #[inline(always)]
 pub fn add_titles(decoded: &[u8], grams: &mut impl Grams) {
-    for_each_place(
+    for_each_byte_where(
         decoded,
         |byte| byte == b'"',
         #[inline(always)]

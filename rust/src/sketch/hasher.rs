@@ -7,7 +7,7 @@ use super::grams::{
     BUCKETS, FIRST_BUCKET, Grams, HEAVIEST, LONGEST_GRAM, PHRASE_BYTES, SLOTS, Weights, add_names,
     add_titles, row_offset, slot,
 };
-use crate::fold::{decode_spelling, fold_case, plain_byte};
+use crate::text::{decode_spelling, fold_case, plain_byte};
 
 /// How many blocks are hashed before their buckets are turned into rows, all together.
 pub const GROUP: usize = u8::BITS as usize;

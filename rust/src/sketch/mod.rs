@@ -4,18 +4,19 @@
 //! It can only say that a block holds no match; the corpus itself decides everything else.
 
 mod build;
-pub mod format;
+mod format;
 mod grams;
 mod hasher;
 mod numbering;
+mod open;
 mod plan;
 mod planes;
 mod sieve;
-mod trust;
 mod weights;
 
 pub use build::{Progress, build};
-pub(crate) use grams::title_after_quote;
+pub use format::{Geometry, LANE_BLOCKS};
+pub use grams::title_after_quote;
 pub use numbering::line_numbers;
-pub(crate) use sieve::{Candidates, Sieve};
-pub use trust::Sketch;
+pub use open::Sketch;
+pub use sieve::{Candidates, Sieve};

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Sketch;
 use super::format::LANE_BLOCKS;
-use crate::lines::{count_newlines, tiles};
+use super::open::Sketch;
+use crate::text::{count_newlines, tiles};
 
 /// The lines that start in `blocks` of a segment, from its counts for each block and before each lane.
 pub(super) fn lines_in((counts, before_lanes): (&[u16], &[u64]), blocks: Range<usize>) -> u64 {

@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::Sketch;
 use super::grams::{FIRST_BUCKET, Grams, add_names, add_titles, add_words, row_offset};
-use crate::fold::{fold_case, plain_byte};
-use crate::need::{Case, Need};
+use super::open::Sketch;
+use crate::pattern::{Case, RequiredText};
+use crate::text::{fold_case, plain_byte};
 
 /// Each row halves the false candidates, so more than this only re-reads the true ones.
 const MOST_ROWS: usize = 48;
@@ -22,12 +22,12 @@ pub struct Plan {
 }
 
 /// Turns slots into rows.
-struct Clues<'a> {
+struct RowCollector<'a> {
     plan: &'a mut Plan,
     sketch: &'a Sketch,
 }
 
-impl Grams for Clues<'_> {
+impl Grams for RowCollector<'_> {
     fn last_row(&self) -> u16 {
         (self.sketch.header.geometry.rows - 1) as u16
     }
@@ -51,9 +51,9 @@ impl Grams for Clues<'_> {
 
 impl Plan {
     /// `None` if the sketch can rule out nothing.
-    pub fn new(need: &Need, sketch: &Sketch) -> Option<Plan> {
+    pub fn new(required: &RequiredText, sketch: &Sketch) -> Option<Plan> {
         let mut plan = Plan::default();
-        plan.gather(need, sketch);
+        plan.gather(required, sketch);
         plan.rows.sort_by_key(|&(strength, _)| Reverse(strength));
         for (strength, row) in std::mem::take(&mut plan.rows) {
             if plan.rows.len() < MOST_ROWS && !plan.has(row) {
@@ -74,12 +74,12 @@ impl Plan {
         self.rows.is_empty() && self.summarised.is_empty() && self.choices.is_empty()
     }
 
-    fn gather(&mut self, need: &Need, sketch: &Sketch) {
-        let clues = &mut Clues { plan: self, sketch };
+    fn gather(&mut self, required: &RequiredText, sketch: &Sketch) {
+        let clues = &mut RowCollector { plan: self, sketch };
         let bytes = |atoms: &[(u8, Case)]| atoms.iter().map(|&(byte, _)| byte).collect::<Vec<u8>>();
         let plain = |text: &[u8]| text.iter().map(|&byte| plain_byte(byte)).collect::<Vec<u8>>();
-        match need {
-            Need::Text(run) => {
+        match required {
+            RequiredText::Literal(run) => {
                 // Part of a character folds differently alone than it does in the text.
                 for chunk in bytes(run).utf8_chunks() {
                     let mut folded = Vec::new();
@@ -90,7 +90,7 @@ impl Plan {
                     add_names(&exact, &plain(&exact), clues);
                 }
             }
-            Need::Spelling { text, word } => {
+            RequiredText::Spelling { text, word } => {
                 add_titles(text, clues);
                 let edge = |end: Option<&u8>| {
                     let is_edge = *word && text.is_ascii() && end.is_some_and(u8::is_ascii_alphanumeric);
@@ -103,9 +103,9 @@ impl Plan {
                     add_names(piece, &plain(piece), clues);
                 }
             }
-            Need::All(parts) => parts.iter().for_each(|part| self.gather(part, sketch)),
-            Need::Any(branches) if branches.len() == 1 => self.gather(&branches[0], sketch),
-            Need::Any(branches) => {
+            RequiredText::All(parts) => parts.iter().for_each(|part| self.gather(part, sketch)),
+            RequiredText::Any(branches) if branches.len() == 1 => self.gather(&branches[0], sketch),
+            RequiredText::Any(branches) => {
                 // One branch that rules out nothing makes the whole choice useless.
                 if let Some(plans) = branches.iter().map(|branch| Plan::new(branch, sketch)).collect() {
                     self.add_choice(plans);

@@ -1,7 +1,7 @@
 //! One lane of every row while it is being built: blocks go in, and rows come out.
 
 use super::format::{LANE_BLOCKS, LANE_BYTES};
-use crate::mapping::prefetch;
+use crate::os::prefetch;
 
 const BLOCKS_A_PLANE: usize = u32::BITS as usize;
 

@@ -5,15 +5,13 @@ use std::sync::Arc;
 
 use bytemuck::cast_slice;
 
-use super::Sketch;
 use super::format::{LANE_BLOCKS, LANE_BYTES, MOST_LANES, SUMMARY_WORDS_A_PART};
 use super::numbering::lines_in;
+use super::open::{CurrentSegment, Sketch};
 use super::plan::Plan;
-use super::trust::Current;
-use crate::lines::tiles;
-use crate::mapping::touch;
-use crate::need::Need;
-use crate::places::ones;
+use crate::os::touch;
+use crate::pattern::RequiredText;
+use crate::text::{ones, tiles};
 
 /// Few searches rule out a lane with fewer rows than this, so they are read together.
 const FIRST_ROWS: usize = 12;
@@ -58,8 +56,8 @@ impl Candidates<'_> {
 
 impl Sieve {
     /// `None` if the sketch can rule out nothing.
-    pub fn new(sketch: Arc<Sketch>, need: &Need) -> Option<Sieve> {
-        Plan::new(need, &sketch).map(|plan| Sieve { sketch, plan })
+    pub fn new(sketch: Arc<Sketch>, required: &RequiredText) -> Option<Sieve> {
+        Plan::new(required, &sketch).map(|plan| Sieve { sketch, plan })
     }
 
     /// From one lane to one segment.
@@ -73,7 +71,7 @@ impl Sieve {
 
     /// `unit` starts at a lane and stays in its segment. `survivors` start with a live bit for each of its
     /// lanes to try. Returns the unit's first lane too. `None` if it must be scanned.
-    fn sift(&self, unit: &Range<usize>, survivors: &mut Survivors) -> Option<(Current<'_>, usize)> {
+    fn sift(&self, unit: &Range<usize>, survivors: &mut Survivors) -> Option<(CurrentSegment<'_>, usize)> {
         let geometry = self.sketch.header.geometry;
         let segment = self.sketch.segment(unit.start / geometry.segment_span())?;
         let first = (unit.start - segment.place.covers.start) / geometry.lane_span();
@@ -134,7 +132,7 @@ impl Sieve {
         let line_counts = if numbered { segment.line_counts()? } else { Default::default() };
         Some(Candidates {
             ranges,
-            may_be_odd: segment.entry.survey.is_odd(),
+            may_be_odd: segment.entry.oddities.is_odd(),
             line_counts,
             start,
             block_bytes,
@@ -143,7 +141,7 @@ impl Sieve {
 }
 
 /// `None` if a row is damaged.
-fn apply(plan: &Plan, segment: &Current, survivors: &mut Survivors, from_disk: bool) -> Option<()> {
+fn apply(plan: &Plan, segment: &CurrentSegment, survivors: &mut Survivors, from_disk: bool) -> Option<()> {
     survivors.live &= lanes_summarised(plan, segment, from_disk)?;
     let (first, later) = plan.rows.split_at(plan.rows.len().min(FIRST_ROWS));
     for group in [first].into_iter().chain(later.chunks(LATER_ROWS)) {
@@ -185,7 +183,7 @@ fn apply(plan: &Plan, segment: &Current, survivors: &mut Survivors, from_disk: b
 }
 
 /// A bit for each lane whose summary has all that the plan needs.
-fn lanes_summarised(plan: &Plan, segment: &Current, from_disk: bool) -> Option<u64> {
+fn lanes_summarised(plan: &Plan, segment: &CurrentSegment, from_disk: bool) -> Option<u64> {
     let (geometry, lanes) = (segment.place.geometry, segment.place.lanes);
     let places = plan
         .summarised

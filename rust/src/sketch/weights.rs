@@ -3,10 +3,8 @@
 use super::format::Geometry;
 use super::grams::{BUCKETS, HEAVIEST, Weights};
 use super::hasher::{GROUP, Hasher};
-use crate::lines::{lines_starting_in, tiles};
+use crate::text::{lines_starting_in, tiles};
 
-/// Two weights a byte.
-pub const PACKED_BYTES: usize = BUCKETS / 2;
 /// Bits set in a block, per row, before collisions. Near ln 2 a filter tells the most.
 const LOAD: f64 = 0.8;
 const SAMPLES: usize = 4096;

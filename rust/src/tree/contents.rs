@@ -10,10 +10,8 @@ use encoding_rs::{Encoding, UTF_8};
 use memchr::memchr;
 
 use crate::HandOver;
-use crate::corpus::{Stamp, stamp_of};
-use crate::lines::line_start;
-use crate::mapping::Mapping;
-use crate::survey::starts_with_mark;
+use crate::os::{Mapping, Stamp, stamp_of};
+use crate::text::{line_start, starts_with_mark};
 
 /// A larger file is mapped, so that only what is looked at is read.
 const LARGEST_READ: u64 = 256 << 10;
@@ -63,7 +61,7 @@ impl Contents {
 
 /// How a program treats the files that it searches.
 #[derive(Clone, Copy)]
-pub struct Manner {
+pub struct BinaryPolicy {
     pub is_grep: bool,
     /// `-a`
     pub as_text: bool,
@@ -89,7 +87,7 @@ impl Reading<'_> {
     }
 }
 
-impl Manner {
+impl BinaryPolicy {
     pub fn read(self, bytes: &[u8]) -> Reading<'_> {
         let text = match Encoding::for_bom(bytes).filter(|_| !self.is_grep) {
             None => bytes,
@@ -124,7 +122,7 @@ impl Manner {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileKind {
     /// Both programs search its bytes as they are, but for a UTF-8 mark.
     Text = 0,
     /// A program that skips binary files finds nothing in it.
@@ -132,19 +130,19 @@ pub enum Kind {
     Other = 2,
 }
 
-impl Kind {
-    pub fn of(bytes: &[u8]) -> Kind {
+impl FileKind {
+    pub fn of(bytes: &[u8]) -> FileKind {
         if Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
-            return Kind::Other;
+            return FileKind::Other;
         }
-        let readings =
-            [false, true].map(|is_grep| Manner { is_grep, as_text: false, skips_binary: true }.read(bytes));
+        let readings = [false, true]
+            .map(|is_grep| BinaryPolicy { is_grep, as_text: false, skips_binary: true }.read(bytes));
         match readings {
-            [Reading::Text(_), _] => Kind::Text,
+            [Reading::Text(_), _] => FileKind::Text,
             [Reading::Doubtful(one), Reading::Doubtful(other)] if one.is_empty() && other.is_empty() => {
-                Kind::Binary
+                FileKind::Binary
             }
-            _ => Kind::Other,
+            _ => FileKind::Other,
         }
     }
 }

@@ -5,11 +5,12 @@ use std::ops::{Bound, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Pack;
 use super::contents::{UNREADABLE, open};
+use super::pack::Pack;
 use crate::HandOver;
-use crate::corpus::{Corpus, Stamp};
+use crate::corpus::Corpus;
 use crate::left_out::{Root, Why};
+use crate::os::Stamp;
 
 /// Opening a file takes about as long as searching this many bytes.
 const COST_OF_OPENING: u64 = 32 << 10;
@@ -36,13 +37,13 @@ pub struct Files {
 }
 
 /// Files that follow one another.
-pub(super) enum Run<'a> {
+pub(super) enum FileRun<'a> {
     Packed(Range<usize>),
     Loose(&'a Path, &'a Stamp),
 }
 
 /// What is now at and below some name. Each part is in order.
-pub(super) struct Branch<'a> {
+pub(super) struct Subtree<'a> {
     pub files: &'a [(PathBuf, Stamp)],
     pub folders: &'a [PathBuf],
     pub withheld: &'a [(PathBuf, Withheld)],
@@ -70,18 +71,18 @@ impl Files {
     }
 
     /// The file of this name, or the files below this folder.
-    pub(super) fn runs<'a>(&'a self, name: &'a Path) -> Vec<Run<'a>> {
+    pub(super) fn runs<'a>(&'a self, name: &'a Path) -> Vec<FileRun<'a>> {
         let (Range { start: mut next, end }, mut runs) = (self.pack.below(name), Vec::new());
-        let mut packed_until = |end: usize, runs: &mut Vec<Run>| {
+        let mut packed_until = |end: usize, runs: &mut Vec<FileRun>| {
             for gone in self.gone.range(next.min(end)..end).copied().chain([end]) {
-                runs.extend((next < gone).then_some(Run::Packed(next..gone)));
+                runs.extend((next < gone).then_some(FileRun::Packed(next..gone)));
                 next = gone + 1;
             }
             next = end;
         };
         for (loose, stamp) in entries_below(&self.loose, name) {
             packed_until(self.pack.count_while(|each| each < loose), &mut runs);
-            runs.push(Run::Loose(loose, stamp));
+            runs.push(FileRun::Loose(loose, stamp));
         }
         packed_until(end, &mut runs);
         runs
@@ -91,8 +92,8 @@ impl Files {
     pub fn below<'a>(&'a self, name: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Stamp)> {
         self.runs(name).into_iter().flat_map(|run| {
             let (packed, loose) = match run {
-                Run::Packed(range) => (range, None),
-                Run::Loose(name, stamp) => (0..0, Some((name, stamp))),
+                FileRun::Packed(range) => (range, None),
+                FileRun::Loose(name, stamp) => (0..0, Some((name, stamp))),
             };
             packed.map(|index| (self.pack.name(index), &self.pack.records[index].stamp)).chain(loose)
         })
@@ -152,7 +153,7 @@ impl Files {
         self.below(Path::new("")).map(|(_, stamp)| cost(stamp)).sum()
     }
 
-    pub(super) fn replace(&mut self, name: &Path, now: Branch) {
+    pub(super) fn replace(&mut self, name: &Path, now: Subtree) {
         let names = now.files.iter().map(|(name, _)| name.as_os_str());
         let mut is_same = self.below(name).map(|(name, _)| name.as_os_str()).eq(names);
         self.withholdings += now.withheld.iter().any(|(name, _)| !self.withheld.contains_key(name)) as u64;

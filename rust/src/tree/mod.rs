@@ -4,18 +4,22 @@
 //! [`Pack`], which is a corpus like any other and has a sketch. [`Files`] says which of the pack's files
 //! still hold, and which others must be read from the disk, and a [`Tree`] keeps that up to date.
 
-mod choice;
+mod changed;
 mod contents;
+mod file_filter;
 mod files;
 mod pack;
 mod printing;
 mod refresh;
 mod scrub;
 mod search;
+mod write_pack;
 
-pub use choice::{Choice, Globs};
+pub use changed::{SizeAndTimes, changed_files, size_and_times};
+pub use file_filter::{FileFilter, GlobList};
 pub use files::Files;
-pub use pack::{Pack, write_pack};
-pub use refresh::{Notes, Tree};
+pub use pack::Pack;
+pub use refresh::{RefreshNotes, Tree};
 pub use scrub::Scrub;
 pub use search::TreeSearch;
+pub use write_pack::write_pack;

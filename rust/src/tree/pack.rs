@@ -2,36 +2,31 @@
 //!
 //! ```text
 //! the text: each text file, with a newline added where it has none at its end
-//! the list: Header | Record for each file, in path order | their names | checksum of all that
+//! the list: ListHeader | PackedFile for each file, in path order | their names | checksum of all that
 //! ```
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, SystemTime};
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use twox_hash::XxHash3_64;
 
-use super::Files;
-use super::contents::{Contents, Kind};
-use crate::corpus::{Corpus, Stamp, stamp_of};
-use crate::left_out::credentials;
-use crate::sketch::{Progress, Sketch};
+use super::contents::FileKind;
+use crate::corpus::Corpus;
+use crate::os::{Stamp, stamp_of};
+use crate::sketch::Sketch;
 
 /// Its last byte is the version.
 const MAGIC: u64 = u64::from_be_bytes(*b"GSFILES2");
-/// Two writes this close together can leave the same timestamp: where it has fractions, and where not.
-const CLOCK_TICKS: [Duration; 2] = [Duration::from_millis(20), Duration::from_secs(2)];
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Header {
+struct ListHeader {
     magic: u64,
     files: usize,
     /// That of the text when the list was written.
@@ -40,27 +35,27 @@ struct Header {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Record {
+pub(super) struct PackedFile {
     pub stamp: Stamp,
     /// Where it is in the text, or would be.
     pub start: usize,
     pub name_end: usize,
-    kind: u64,
+    pub kind: u64,
 }
 
-impl Record {
-    pub fn is(&self, kind: Kind) -> bool {
+impl PackedFile {
+    pub fn is(&self, kind: FileKind) -> bool {
         self.kind == kind as u64
     }
 
     pub fn span(&self) -> Range<usize> {
-        self.start..self.start + if self.is(Kind::Text) { self.stamp[0] as usize } else { 0 }
+        self.start..self.start + if self.is(FileKind::Text) { self.stamp[0] as usize } else { 0 }
     }
 }
 
 #[derive(Default)]
 pub struct Pack {
-    pub(super) records: Vec<Record>,
+    pub(super) records: Vec<PackedFile>,
     names: Vec<u8>,
     pub(super) text: Option<Arc<Corpus>>,
     pub(super) sketch: Option<Arc<Sketch>>,
@@ -71,14 +66,14 @@ pub struct Pack {
 impl Pack {
     pub fn open(mut list: &File, text: Arc<Corpus>, sketch: Arc<Sketch>) -> io::Result<Pack> {
         let unsound = || io::Error::new(io::ErrorKind::InvalidData, "the list of files is damaged or stale");
-        let mut head = [0; size_of::<Header>()];
+        let mut head = [0; size_of::<ListHeader>()];
         list.read_exact(&mut head)?;
-        let header: Header = pod_read_unaligned(&head);
-        let most = list.metadata()?.len() as usize / size_of::<Record>();
+        let header: ListHeader = pod_read_unaligned(&head);
+        let most = list.metadata()?.len() as usize / size_of::<PackedFile>();
         if header.magic != MAGIC || header.stamp != text.stamp || header.files > most {
             return Err(unsound());
         }
-        let (mut records, mut names) = (vec![Record::zeroed(); header.files], Vec::new());
+        let (mut records, mut names) = (vec![PackedFile::zeroed(); header.files], Vec::new());
         list.read_exact(cast_slice_mut(&mut records))?;
         list.read_to_end(&mut names)?;
         let stored = names.split_off(names.len().saturating_sub(8));
@@ -99,8 +94,8 @@ impl Pack {
 
     /// How many files come before the first whose name fails the test.
     pub(super) fn count_while(&self, test: impl Fn(&Path) -> bool) -> usize {
-        let index = |record: &Record| {
-            (&raw const *record as usize - self.records.as_ptr() as usize) / size_of::<Record>()
+        let index = |record: &PackedFile| {
+            (&raw const *record as usize - self.records.as_ptr() as usize) / size_of::<PackedFile>()
         };
         self.records.partition_point(|record| test(self.name(index(record))))
     }
@@ -123,58 +118,18 @@ fn comes_before(one: &Path, other: &Path) -> bool {
     next(one) < next(other)
 }
 
-fn checksum(header: &Header, records: &[Record], names: &[u8]) -> [u8; 8] {
+fn checksum(header: &ListHeader, records: &[PackedFile], names: &[u8]) -> [u8; 8] {
     let parts = [bytes_of(header), cast_slice(records), names];
     parts.iter().fold(0, |seed, part| XxHash3_64::oneshot_with_seed(seed, part)).to_ne_bytes()
 }
 
-/// Writes to two empty files. A file that cannot be read, or that is still changing, is left out.
-/// So is one that holds credentials, since a file in a pack is not judged again. `progress` counts files.
-pub fn write_pack(files: &Files, text: &File, list: &File, progress: &Progress) -> io::Result<()> {
-    let (mut out, mut written) = (BufWriter::with_capacity(1 << 20, text), 0);
-    let (mut records, mut names) = (Vec::new(), Vec::new());
-    std::thread::sleep(CLOCK_TICKS[0]);
-    for (name, listed) in files.below(Path::new("")) {
-        progress.done.fetch_add(1, Relaxed);
-        if progress.cancelled.load(Relaxed) {
-            return Err(io::Error::other("the build was cancelled"));
-        }
-        let now = SystemTime::now();
-        let Some(Ok((contents, stamp))) = files.path_of(name).map(|path| Contents::of(&path, listed)) else {
-            continue;
-        };
-        let (bytes, start) = (contents.bytes(), written);
-        if !has_settled(&stamp, now)
-            || bytes.len() as u64 != stamp[0]
-            || credentials::in_bytes(bytes).is_some()
-        {
-            continue;
-        }
-        let kind = Kind::of(bytes);
-        if kind == Kind::Text {
-            let end: &[u8] = if bytes.last().is_none_or(|&last| last == b'\n') { b"" } else { b"\n" };
-            // In pieces that are copied: the system would fail a write from a mapping that has been cut.
-            bytes.chunks(out.capacity() / 2).chain([end]).try_for_each(|piece| out.write_all(piece))?;
-            written += bytes.len() + end.len();
-        }
-        if !contents.was_cut() {
-            names.extend_from_slice(name.as_os_str().as_bytes());
-            records.push(Record { stamp, start, name_end: names.len(), kind: kind as u64 });
-        }
-    }
-    out.flush()?;
-    write_list(list, text, &records, &names)
-}
-
-pub(super) fn write_list(mut list: &File, text: &File, records: &[Record], names: &[u8]) -> io::Result<()> {
-    let header = Header { magic: MAGIC, files: records.len(), stamp: stamp_of(&text.metadata()?) };
+pub(super) fn write_list(
+    mut list: &File,
+    text: &File,
+    records: &[PackedFile],
+    names: &[u8],
+) -> io::Result<()> {
+    let header = ListHeader { magic: MAGIC, files: records.len(), stamp: stamp_of(&text.metadata()?) };
     let parts = [bytes_of(&header), cast_slice(records), names, &checksum(&header, records, names)];
     parts.iter().try_for_each(|part| list.write_all(part))
-}
-
-/// Whether a write from `now` on would change the stamp.
-pub(super) fn has_settled(&[.., changed]: &Stamp, now: SystemTime) -> bool {
-    let tick = CLOCK_TICKS[(changed % 1_000_000_000 == 0) as usize];
-    let age = now.duration_since(SystemTime::UNIX_EPOCH + Duration::from_nanos(changed));
-    age.unwrap_or_else(|ahead| ahead.duration()) >= tick
 }

@@ -8,15 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use memchr::memchr_iter;
 
 use crate::HandOver;
-use crate::filter::{Filter, Output};
-use crate::lines::{count_newlines, lines_starting_in, tiles, without_newline};
-use crate::need::Need;
-use crate::needle::has_odd_letters;
-use crate::pipeline::Stage;
-use crate::printer::Role;
-use crate::select::{Found, Hit, Selector};
-use crate::sink::Sink;
-use crate::survey::UTF8_MARK;
+use crate::pattern::RequiredText;
+use crate::pipeline::{Filter, Hit, Output, Role, Selector, Sink, Stage, UnitResult};
+use crate::text::{UTF8_MARK, count_newlines, has_odd_letters, lines_starting_in, tiles, without_newline};
 
 pub const DOUBTFUL: HandOver = HandOver("a file that is not plain text has a match");
 const TOO_MUCH: HandOver = HandOver("a few files give over 64 MiB of output");
@@ -25,18 +19,18 @@ const TILE: usize = 64 << 10;
 
 /// A unit that has printed both so many lines and so many bytes ends the search.
 #[derive(Clone, Copy)]
-pub struct Stop {
+pub struct OutputLimit {
     pub lines: u64,
     pub bytes: usize,
 }
 
-impl Stop {
-    pub fn is_reached(self, found: &Found) -> bool {
+impl OutputLimit {
+    pub fn is_reached(self, found: &UnitResult) -> bool {
         found.lines >= self.lines && found.printed.len() >= self.bytes
     }
 }
 
-impl Found {
+impl UnitResult {
     /// Adds whole lines to what is printed.
     pub(super) fn print(&mut self, lines: &[u8]) -> Result<(), HandOver> {
         self.printed.extend_from_slice(lines);
@@ -59,7 +53,7 @@ impl Found {
     }
 }
 
-pub struct Text<'a> {
+pub struct FileText<'a> {
     pub bytes: &'a [u8],
     /// Only a line that starts in one of these can be selected.
     pub parts: Vec<Range<usize>>,
@@ -69,9 +63,9 @@ pub struct Text<'a> {
     pub is_doubtful: bool,
 }
 
-impl<'a> Text<'a> {
-    pub fn whole(bytes: &'a [u8]) -> Text<'a> {
-        Text { bytes, parts: Vec::from_iter(Some(0..bytes.len())), has_nuls: false, is_doubtful: false }
+impl<'a> FileText<'a> {
+    pub fn whole(bytes: &'a [u8]) -> FileText<'a> {
+        FileText { bytes, parts: Vec::from_iter(Some(0..bytes.len())), has_nuls: false, is_doubtful: false }
     }
 
     /// `file` and `blocks` are ranges of the pack.
@@ -80,25 +74,25 @@ impl<'a> Text<'a> {
         file: Range<usize>,
         blocks: &[Range<usize>],
         strips_mark: bool,
-    ) -> Text<'a> {
+    ) -> FileText<'a> {
         let has_mark = strips_mark && pack[file.clone()].starts_with(UTF8_MARK);
         let start = file.start + if has_mark { UTF8_MARK.len() } else { 0 };
         // The first line starts where the file does, whatever is stripped from it.
         let place = |at: usize| if at <= file.start { 0 } else { at.max(start + 1).min(file.end) - start };
         let parts = blocks.iter().map(|run| place(run.start)..place(run.end)).collect();
-        Text { bytes: &pack[start..file.end], parts, has_nuls: false, is_doubtful: false }
+        FileText { bytes: &pack[start..file.end], parts, has_nuls: false, is_doubtful: false }
     }
 }
 
-pub struct Printer {
+pub struct FilePrinter {
     filter: Filter,
     selector: Selector,
     /// The line between two files' lines.
     separator: Option<Vec<u8>>,
 }
 
-impl Printer {
-    pub fn new(filter: &Filter) -> Printer {
+impl FilePrinter {
+    pub fn new(filter: &Filter) -> FilePrinter {
         // Marks and NULs have been dealt with before it sees a file.
         let filter = Filter { reads_marks: false, minds_nuls: false, ..filter.clone() };
         let mut selector = Selector::new(&[Stage::Filter(filter.clone())], true, false);
@@ -108,11 +102,11 @@ impl Printer {
             Output::Lines | Output::Matches if filter.style.heading => Some(b"\n".to_vec()),
             _ => filter.context.map(|_| [filter.style.gap(), b"\n".to_vec()].concat()),
         };
-        Printer { filter, selector, separator }
+        FilePrinter { filter, selector, separator }
     }
 
-    pub fn need(&self) -> &Need {
-        &self.selector.need
+    pub fn required_text(&self) -> &RequiredText {
+        &self.selector.required
     }
 
     pub fn is_quick(&self) -> bool {
@@ -135,10 +129,10 @@ impl Printer {
     pub fn print(
         &self,
         path: &Path,
-        text: &Text,
-        enough: Stop,
+        text: &FileText,
+        enough: OutputLimit,
         stop: &AtomicBool,
-        out: &mut Found,
+        out: &mut UnitResult,
     ) -> Result<(), HandOver> {
         let mut sink = self.prints_every_file().then(|| self.sink_for(path));
         let (mut marks, mut counted, mut number) = (Vec::new(), 0, 1);
@@ -157,7 +151,7 @@ impl Printer {
                     continue;
                 }
             }
-            let (mut found, split): (_, Vec<u8>) = (Found::default(), Vec::new());
+            let (mut found, split): (_, Vec<u8>) = (UnitResult::default(), Vec::new());
             let split = if text.has_nuls {
                 lines.iter().map(|&b| if b == 0 { b'\n' } else { b }).collect()
             } else {

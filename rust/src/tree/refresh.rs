@@ -8,13 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::files::Branch;
-use super::pack::has_settled;
-use super::{Files, Pack};
-use crate::corpus::{Stamp, stamp_of};
-use crate::left_out::{Globs, Root, Why, credentials};
-use crate::parallel::on_all_cores;
-use crate::walk::{Route, Walk, holds_rules};
+use super::files::{Files, Subtree};
+use super::pack::Pack;
+use crate::left_out::{Globs, Root, Route, Walk, Why, credentials, holds_rules};
+use crate::os::{Stamp, has_settled, on_all_cores, stamp_of};
 
 /// Is told of each folder before it is listed, and of each file that has another name somewhere,
 /// since a write through that name is not reported to this one's folder.
@@ -23,7 +20,7 @@ pub type Watcher<'a> = Option<&'a dyn Fn(&Path)>;
 /// What was noticed on the way. See [`Walk`].
 #[derive(Default)]
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
-pub struct Notes {
+pub struct RefreshNotes {
     pub outer_rules: Vec<OsString>,
     /// How many files were read to see whether they hold credentials.
     pub judged: usize,
@@ -54,14 +51,16 @@ impl Tree {
                 outer.path != inner.path && !route.walk_below(&[rest.into()], false).files.is_empty()
             })
         };
-        let kept = roots.iter().filter(|inner| !roots.iter().zip(&globs).any(|outer| lists(outer, inner)));
-        let files = Files::of(kept.cloned().collect());
-        let globs = files.roots.iter().map(globs_of).collect::<Result<_, _>>()?;
+        let is_listed = |inner: &Root| roots.iter().zip(&globs).any(|outer| lists(outer, inner));
+        let listed: Vec<bool> = roots.iter().map(is_listed).collect();
+        let kept = roots.iter().cloned().zip(globs).zip(listed).filter(|(_, is_listed)| !is_listed);
+        let (roots, globs): (Vec<Root>, Vec<Globs>) = kept.map(|(root_and_globs, _)| root_and_globs).unzip();
+        let files = Files::of(roots);
         Ok(Tree {
             spared: vec![false; files.roots.len()],
             files: Arc::new(files),
             judged_earlier: Vec::new(),
-            globs,
+            globs: globs.into(),
             skipped,
         })
     }
@@ -79,8 +78,8 @@ impl Tree {
     }
 
     /// Looks again at the paths that have `changed`, or at everything.
-    pub fn refresh(&mut self, changed: Option<&[PathBuf]>, watcher: Watcher) -> Notes {
-        let mut notes = Notes::default();
+    pub fn refresh(&mut self, changed: Option<&[PathBuf]>, watcher: Watcher) -> RefreshNotes {
+        let mut notes = RefreshNotes::default();
         for (index, root) in self.files.roots.clone().iter().enumerate() {
             let mut wanted = changed.map_or(vec![PathBuf::new()], |changed| outermost(&root.path, changed));
             if wanted.is_empty() {
@@ -123,7 +122,14 @@ impl Tree {
         walk.failed.iter().all(|(name, _)| part_of(wanted, name.as_ref()).is_some()).then_some(walk)
     }
 
-    fn take(&mut self, root: &Root, wanted: &[PathBuf], walk: Walk, watcher: Watcher, notes: &mut Notes) {
+    fn take(
+        &mut self,
+        root: &Root,
+        wanted: &[PathBuf],
+        walk: Walk,
+        watcher: Watcher,
+        notes: &mut RefreshNotes,
+    ) {
         let named = |name: OsString| below(&root.name, name);
         notes.outer_rules.extend(walk.outer_rules);
         let failed = walk.failed.iter().filter(|(name, _)| name.is_empty());
@@ -159,7 +165,7 @@ impl Tree {
         let folders: Vec<_> = walk.folders.into_iter().map(named).collect();
         withheld.sort_by(|one, other| one.0.cmp(&other.0));
         for name in tops {
-            let now = Branch {
+            let now = Subtree {
                 files: slice_below(&files, &name, |(name, _)| name),
                 folders: slice_below(&folders, &name, |name| name),
                 withheld: slice_below(&withheld, &name, |(name, _)| name),

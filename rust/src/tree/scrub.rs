@@ -10,12 +10,11 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::pack::{Record, write_list};
-use super::{Files, Pack};
-use crate::corpus::stamp_of;
+use super::files::Files;
+use super::pack::{Pack, PackedFile, write_list};
 use crate::left_out::Root;
-use crate::lines::tiles;
-use crate::parallel::on_all_cores;
+use crate::os::{on_all_cores, stamp_of};
+use crate::text::tiles;
 
 pub struct Scrub {
     pack: Arc<Pack>,
@@ -49,7 +48,7 @@ impl Scrub {
     /// `text` and `sketch` are the pack's own, open for writing, and `list` is an empty file for its new list.
     pub fn run(&self, text: &File, sketch: &File, list: &File) -> io::Result<()> {
         let (blank, mut gone) = (vec![b'\n'; 1 << 16], self.gone.iter().peekable());
-        let (mut records, mut names) = (Vec::<Record>::new(), Vec::new());
+        let (mut records, mut names) = (Vec::<PackedFile>::new(), Vec::new());
         for (index, mut record) in self.pack.records.iter().copied().enumerate() {
             if gone.next_if_eq(&&index).is_some() {
                 for piece in tiles(record.span(), blank.len()) {

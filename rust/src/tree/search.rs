@@ -8,18 +8,15 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::contents::{Contents, Kind, Manner, Reading, UNREADABLE};
-use super::files::Run;
-use super::printing::{DOUBTFUL, Printer, Stop, Text};
-use super::{Choice, Files};
-use crate::HandOver;
-use crate::corpus::{Corpus, Stamp};
-use crate::filter::Filter;
-use crate::job::{Outcome, WAS_CUT};
-use crate::pipeline::Stage;
-use crate::select::{Found, Selector};
-use crate::sink::Sink;
+use super::contents::{BinaryPolicy, Contents, FileKind, Reading, UNREADABLE};
+use super::file_filter::FileFilter;
+use super::files::{FileRun, Files};
+use super::printing::{DOUBTFUL, FilePrinter, FileText, OutputLimit};
+use crate::corpus::Corpus;
+use crate::os::Stamp;
+use crate::pipeline::{Filter, Outcome, Selector, Sink, Stage, UnitResult};
 use crate::sketch::Sieve;
+use crate::{HandOver, WAS_CUT};
 
 const NO_SUCH_PATH: HandOver = HandOver("a path is missing, or is written in an unusual way");
 const NOTHING_SEARCHED: HandOver = HandOver("no file would be searched");
@@ -81,14 +78,14 @@ pub struct TreeSearch {
     operands: Vec<Operand>,
     stretches: Vec<Stretch>,
     count: usize,
-    choice: Choice,
-    manner: Manner,
+    file_filter: FileFilter,
+    policy: BinaryPolicy,
     /// `None` for `rg --files`.
-    printer: Option<Printer>,
+    printer: Option<FilePrinter>,
     sieve: Option<Sieve>,
     /// The first only drops the separator that comes before the first file's lines.
     later: Arc<[Stage]>,
-    enough: Stop,
+    enough: OutputLimit,
     largest_read: u64,
     /// Whether it may say, as grep does, that a binary file matches. Otherwise it hands over.
     pub remarks_on_binary: bool,
@@ -99,7 +96,7 @@ impl TreeSearch {
     pub fn new(
         files: Arc<Files>,
         paths: Vec<PathBuf>,
-        choice: Choice,
+        file_filter: FileFilter,
         filter: Option<&Filter>,
         skips_binary: bool,
         later: &[Stage],
@@ -113,10 +110,10 @@ impl TreeSearch {
             paths.into_iter().map(|path| Operand::new(path, &files)).collect::<Result<Vec<_>, _>>()?;
         let is_grep = filter.is_some_and(|filter| filter.style.posix);
         let as_text = filter.is_some_and(|filter| !filter.minds_nuls);
-        let manner = Manner { is_grep, as_text, skips_binary: skips_binary || !is_grep };
+        let policy = BinaryPolicy { is_grep, as_text, skips_binary: skips_binary || !is_grep };
 
         let [text, binary, other] = files.pack.largest;
-        let mut largest_unpacked = other.max(binary.filter(|_| as_text || !manner.skips_binary));
+        let mut largest_unpacked = other.max(binary.filter(|_| as_text || !policy.skips_binary));
         let (mut stretches, mut count) = (Vec::new(), 0);
         for (index, operand) in operands.iter().enumerate() {
             let runs = files.runs(&operand.name);
@@ -125,8 +122,8 @@ impl TreeSearch {
             }
             for run in runs {
                 let (length, members) = match run {
-                    Run::Packed(range) => (range.len(), Members::Packed(range)),
-                    Run::Loose(name, stamp) => {
+                    FileRun::Packed(range) => (range.len(), Members::Packed(range)),
+                    FileRun::Loose(name, stamp) => {
                         largest_unpacked = largest_unpacked.max(Some(stamp[0]));
                         (1, Members::Loose(name.into(), *stamp))
                     }
@@ -136,15 +133,15 @@ impl TreeSearch {
             }
         }
 
-        let printer = filter.map(Printer::new);
-        let first = 1 + printer.as_ref().is_some_and(Printer::separates_files) as u64;
+        let printer = filter.map(FilePrinter::new);
+        let first = 1 + printer.as_ref().is_some_and(FilePrinter::separates_files) as u64;
         let head =
             later.first().map(|_| Selector::new(later, false, false)).filter(|rest| rest.filters.is_empty());
         let search = TreeSearch {
             sieve: (files.pack.sketch.clone().zip(printer.as_ref()))
-                .and_then(|(sketch, printer)| Sieve::new(sketch, printer.need())),
+                .and_then(|(sketch, printer)| Sieve::new(sketch, printer.required_text())),
             later: [&[Stage::Lines { first, last: u64::MAX }], later].concat().into(),
-            enough: Stop {
+            enough: OutputLimit {
                 lines: head.map_or(u64::MAX, |head| head.enough.saturating_add(first - 1)),
                 bytes: if largest_unpacked.is_some() && filter.is_some() { OUTPUT_BUFFER } else { 0 },
             },
@@ -154,8 +151,8 @@ impl TreeSearch {
             operands,
             stretches,
             count,
-            choice,
-            manner,
+            file_filter,
+            policy,
             printer,
         };
         let is_chosen = |(name, _)| search.path_if_chosen(&search.operands[0], name).is_some();
@@ -180,7 +177,7 @@ impl TreeSearch {
     }
 
     pub(crate) fn has_quick_units(&self) -> bool {
-        self.largest_read <= LARGEST_QUICK && self.printer.as_ref().is_none_or(Printer::is_quick)
+        self.largest_read <= LARGEST_QUICK && self.printer.as_ref().is_none_or(FilePrinter::is_quick)
     }
 
     pub(crate) fn finish(&self, sink: &mut Sink, selected: bool) -> Outcome {
@@ -191,16 +188,21 @@ impl TreeSearch {
         sink.finish(0).map(|code| if self.later.len() == 1 { !selected as i32 } else { code })
     }
 
-    pub(crate) fn search(&self, unit: Range<usize>, stop: &AtomicBool) -> Found {
-        let mut found = Found::default();
+    pub(crate) fn search(&self, unit: Range<usize>, stop: &AtomicBool) -> UnitResult {
+        let mut found = UnitResult::default();
         found.hand_over = self.search_into(unit, stop, &mut found).err();
         // Output that no later stage reads passes through in bulk.
         found.divide(self.later.len() > 1);
         found
     }
 
-    fn search_into(&self, unit: Range<usize>, stop: &AtomicBool, found: &mut Found) -> Result<(), HandOver> {
-        let is_done = |found: &Found| stop.load(Relaxed) || self.enough.is_reached(found);
+    fn search_into(
+        &self,
+        unit: Range<usize>,
+        stop: &AtomicBool,
+        found: &mut UnitResult,
+    ) -> Result<(), HandOver> {
+        let is_done = |found: &UnitResult| stop.load(Relaxed) || self.enough.is_reached(found);
         let first = self.stretches.partition_point(|stretch| stretch.first <= unit.start) - 1;
         let (pack, mut sifted, mut blocks) = (&self.files.pack, 0..0, Vec::new());
         for stretch in self.stretches[first..].iter().take_while(|stretch| stretch.first < unit.end) {
@@ -227,17 +229,17 @@ impl TreeSearch {
                 blocks = &blocks[blocks.iter().take_while(|run| run.end <= file.start).count()..];
                 let own = &blocks[..blocks.iter().take_while(|run| run.start < file.end).count()];
                 let is_skipped = || {
-                    let manner = self.manner_for(operand);
-                    record.is(Kind::Binary) && manner.skips_binary && !manner.as_text
+                    let policy = self.policy_for(operand);
+                    record.is(FileKind::Binary) && policy.skips_binary && !policy.as_text
                 };
                 match &self.printer {
-                    Some(printer) if record.is(Kind::Text) || is_skipped() => {
+                    Some(printer) if record.is(FileKind::Text) || is_skipped() => {
                         if own.is_empty() && !printer.prints_every_file() {
                             continue;
                         }
                         if let Some(path) = self.path_if_chosen(operand, pack.name(index)) {
                             let whole = pack.text.as_ref().map_or(&[][..], |text| text.text());
-                            let text = Text::packed(whole, file, own, !self.manner.is_grep);
+                            let text = FileText::packed(whole, file, own, !self.policy.is_grep);
                             printer.print(&path, &text, self.enough, stop, found)?;
                         }
                     }
@@ -257,7 +259,7 @@ impl TreeSearch {
         name: &Path,
         stamp: &Stamp,
         stop: &AtomicBool,
-        found: &mut Found,
+        found: &mut UnitResult,
     ) -> Result<(), HandOver> {
         let Some(shown) = self.path_if_chosen(operand, name) else { return Ok(()) };
         let Some(printer) = &self.printer else {
@@ -275,17 +277,17 @@ impl TreeSearch {
         &self,
         operand: &Operand,
         shown: &Path,
-        printer: &Printer,
+        printer: &FilePrinter,
         contents: &Contents,
         stop: &AtomicBool,
-        found: &mut Found,
+        found: &mut UnitResult,
     ) -> Result<(), HandOver> {
-        let reading = self.manner_for(operand).read(contents.bytes());
+        let reading = self.policy_for(operand).read(contents.bytes());
         let text = match &reading {
-            Reading::Text(bytes) => Text::whole(bytes),
-            Reading::Doubtful(bytes) => Text { is_doubtful: true, ..Text::whole(bytes) },
+            Reading::Text(bytes) => FileText::whole(bytes),
+            Reading::Doubtful(bytes) => FileText { is_doubtful: true, ..FileText::whole(bytes) },
             Reading::Binary(bytes) => {
-                Text { has_nuls: true, is_doubtful: printer.prints_lines(), ..Text::whole(bytes) }
+                FileText { has_nuls: true, is_doubtful: printer.prints_lines(), ..FileText::whole(bytes) }
             }
             Reading::Unknown => return Err(NAMED_BINARY),
         };
@@ -301,14 +303,15 @@ impl TreeSearch {
         Ok(())
     }
 
-    fn manner_for(&self, operand: &Operand) -> Manner {
-        let skips_binary = self.manner.skips_binary && (operand.is_folder || self.manner.is_grep);
-        Manner { skips_binary, ..self.manner }
+    fn policy_for(&self, operand: &Operand) -> BinaryPolicy {
+        let skips_binary = self.policy.skips_binary && (operand.is_folder || self.policy.is_grep);
+        BinaryPolicy { skips_binary, ..self.policy }
     }
 
     /// A file that was named is searched whatever the globs say.
     fn path_if_chosen<'a>(&self, operand: &'a Operand, name: &'a Path) -> Option<Cow<'a, Path>> {
         let (below, shown) = operand.show(name);
-        (!operand.is_folder || self.choice.takes_all() || self.choice.takes(&shown, below)).then_some(shown)
+        (!operand.is_folder || self.file_filter.takes_all() || self.file_filter.takes(&shown, below))
+            .then_some(shown)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-use super::Why;
+use crate::left_out::reason::Why;
 
 const KEY_STORES: &[&str] = &["p12", "pfx", "jks", "keystore", "ppk", "p8"];
 const PASSWORD_STORES: &[&str] =

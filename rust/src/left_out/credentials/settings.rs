@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use regex_automata::meta::Regex;
 
-use super::first_lines;
+use super::head::first_lines;
 
 /// A bare `key` or `token` may be any kind of id, so it counts only in a file as small as a login's.
 const LARGEST_LOGIN: usize = 4 << 10;
@@ -81,17 +81,19 @@ fn has_secret(text: &[u8], pairs: &Regex) -> bool {
         let part = |index| pair.get_group(index).map_or(&[][..], |span| text[span].trim_ascii());
         let (name, value) = (part(1), part(2));
         match kind_of(name, value) {
-            Kind::Address(password) => is_filled_in(b"password", password),
-            Kind::Password if is_about_wifi || is_flat && name.eq_ignore_ascii_case(b"password") => false,
-            Kind::Password => is_filled_in(name, value),
-            Kind::Key => is_filled_in(name, value) && !regex!(r"\A[a-z-]+\z").is_match(value),
-            Kind::Bare => is_small && is_random(value) && is_filled_in(name, value),
-            Kind::Other => false,
+            SettingKind::Address(password) => is_filled_in(b"password", password),
+            SettingKind::Password if is_about_wifi || is_flat && name.eq_ignore_ascii_case(b"password") => {
+                false
+            }
+            SettingKind::Password => is_filled_in(name, value),
+            SettingKind::Key => is_filled_in(name, value) && !regex!(r"\A[a-z-]+\z").is_match(value),
+            SettingKind::Bare => is_small && is_random(value) && is_filled_in(name, value),
+            SettingKind::Other => false,
         }
     })
 }
 
-enum Kind<'a> {
+enum SettingKind<'a> {
     /// One with this password in it.
     Address(&'a [u8]),
     Password,
@@ -101,21 +103,21 @@ enum Kind<'a> {
     Other,
 }
 
-fn kind_of<'a>(name: &[u8], value: &'a [u8]) -> Kind<'a> {
+fn kind_of<'a>(name: &[u8], value: &'a [u8]) -> SettingKind<'a> {
     let key = regex!(
         r"(?:_TOKEN|(?i:secret|(?:api|secret|access|private|account|auth|license)[_.-]?key"
         r"|(?:access|refresh|o?auth|api|bearer|bot|session)[_.-]?token))\z"
     );
     if let Some(login) = regex!(r"\A\w[\w+]*://[^\s:/@]+:[^\s@/]+@").find(value) {
-        Kind::Address(value[..login.end() - 1].rsplit_str(":").next().unwrap_or_default())
+        SettingKind::Address(value[..login.end() - 1].rsplit_str(":").next().unwrap_or_default())
     } else if regex!(r"(?:(?i:passw(?:or)?d|pwd|\A(?:db_|smtp_)?pass)|_PASS)\z").is_match(name) {
-        Kind::Password
+        SettingKind::Password
     } else if key.is_match(name) {
-        Kind::Key
+        SettingKind::Key
     } else if name.eq_ignore_ascii_case(b"key") || name.eq_ignore_ascii_case(b"token") {
-        Kind::Bare
+        SettingKind::Bare
     } else {
-        Kind::Other
+        SettingKind::Other
     }
 }
 

@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::{Why, first_lines};
+use super::head::first_lines;
+use crate::left_out::reason::Why;
 
 const PASSWORD_COLUMNS: &[&str] = &[
     "password",
