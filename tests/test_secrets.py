@@ -195,7 +195,10 @@ def test_the_prompt_quotes_nothing_of_the_corpus(tmp_path, name, raw):
     write_folder(tmp_path, files | {f"notes/{name}": text for name, text in NOTES.items()})
     with grepseek.open_corpus(tmp_path / name, raw=raw) as corpus:
         for settings in ({}, {"assist": True}, {"cite": True}):
-            assert "lease" not in grepseek.Agent(corpus, ScriptedModel([]), **settings).system_prompt.lower()
+            assert (
+                "lease"
+                not in grepseek.Agent(corpus, ScriptedModel([]), **settings).settings.system_prompt.lower()
+            )
 
 
 def test_mcp_describes_its_tools_without_quoting_the_corpus(tmp_path):

@@ -3,14 +3,16 @@
 import json
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from grepseek.search.assist.wording import Wording
 from grepseek.search.command.parsing import quote
-from grepseek.search.plain_words import DEFAULT_TOP, command_for
+from grepseek.search.interface import OpenCorpus
+from grepseek.search.query import BestPassages, Focus, Query
+from grepseek.search.result import Result
 from grepseek.text.passage import Passage
 from grepseek.text.spelling import fold
 
@@ -21,12 +23,19 @@ _WORD = re.compile(r"\w[\w'’.-]*\w|\w")
 @dataclass(frozen=True)
 class Case:
     question: str
-    command: str = command_for(DEFAULT_TOP)
+    command: str = ""
+    """Empty for a search in plain words."""
     ids: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     pages: tuple[tuple[str, int], ...] = ()
     shown: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()
+
+    def search(
+        self, corpus: OpenCorpus, question: str, shown: Sequence[str] = (), rerank: bool = False
+    ) -> Result:
+        focus = Focus.of(question, shown, rerank)
+        return corpus.search(Query(self.command or BestPassages(), assist=True, focus=focus))
 
     def is_right(self, passage: Passage) -> bool:
         return (

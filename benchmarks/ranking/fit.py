@@ -24,7 +24,6 @@ from benchmarks.ranking.cases import OWN_QUESTIONS, Case, case_of, guessed_comma
 from benchmarks.ranking.corpora import Corpora
 from grepseek import Corpus
 from grepseek.base.progress import progress_bar
-from grepseek.corpus.browse.files import holds_files
 from grepseek.search.assist import search
 from grepseek.search.assist.rank import Pool, feature_names
 from grepseek.text.passage import Passage
@@ -58,7 +57,7 @@ class Example:
 def pool_of(corpus: Corpus, case: Case) -> Pool | None:
     """The candidates that the real search ranks."""
     with patch.object(search, "best_first", wraps=search.best_first) as ranking:
-        corpus.run(case.command, assist=True, question=case.question)
+        case.search(corpus, case.question)
     return ranking.call_args[0][0] if ranking.called else None
 
 
@@ -150,7 +149,7 @@ def main() -> None:
     for sort, kind in product(stored, kinds):
         weights = fit(
             (
-                share * (1 if holds_files(corpus) == (sort == "documents") else _SHARE_OF_THE_OTHER_SORT),
+                share * (1 if corpus.holds_files() == (sort == "documents") else _SHARE_OF_THE_OTHER_SORT),
                 [one for one in examples if one.kind == kind],
             )
             for (share, examples), (_, corpus, _) in zip(groups, sets, strict=True)

@@ -24,6 +24,7 @@ from grepseek.runtime.reranker.cross_encoder import load_cross_encoder
 from grepseek.search.assist.request import read_request
 from grepseek.search.bench.measure import warm
 from grepseek.search.command.sequence import read_command
+from grepseek.search.query import DEFAULT_TOP
 from grepseek.text.passage import Passage
 
 Method = Callable[[Case], Iterable[Passage]]
@@ -109,13 +110,12 @@ def assisted(
     corpus: Corpus, case: Case, *, asked: bool = False, rerank: bool = False, told: bool = False
 ) -> list[Passage]:
     question, shown = case.question * asked, case.shown * told
-    return passages_in(
-        corpus.run(case.command, assist=True, question=question, shown=shown, rerank=rerank).stdout
-    )
+    return passages_in(case.search(corpus, question, shown, rerank).stdout)
 
 
 def by_question(bm25: Bm25, case: Case) -> list[Passage]:
-    return bm25.search(case.question, read_request(read_command(case.command), asked=True).keep)
+    keep = read_request(read_command(case.command)).keep if case.command else DEFAULT_TOP
+    return bm25.search(case.question, keep)
 
 
 def by_command(bm25: Bm25, case: Case) -> list[Passage]:

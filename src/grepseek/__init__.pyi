@@ -1,6 +1,12 @@
 from .agent import Agent as Agent, Trajectory as Trajectory, as_markdown as as_markdown
 from .base import GrepSeekError as GrepSeekError, cache_entries as cache_entries, clear_cache as clear_cache
-from .corpus import Browser as Browser, connect as connect, find as find, open_corpus as open_corpus
+from .corpus import (
+    Browser as Browser,
+    Searcher as Searcher,
+    connect as connect,
+    find as find,
+    open_corpus as open_corpus,
+)
 from .evaluation import evaluate as evaluate
 from .models import (
     LocalModel as LocalModel,
@@ -9,7 +15,7 @@ from .models import (
     Settings as Settings,
     open_model as open_model,
 )
-from .search import Corpus as Corpus, Result as Result, Searcher as Searcher
+from .search import Corpus as Corpus, OpenCorpus as OpenCorpus, Result as Result
 from .serving import serve_ui as serve_ui
 from .text import Passage as Passage
 from .training import (

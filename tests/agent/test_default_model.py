@@ -70,13 +70,13 @@ def test_chat_prints_an_answer_once_and_never_one_that_was_withheld(default_mode
 
 
 def test_it_answers_with_exact_search_and_through_a_searcher_that_takes_no_question(default_model, demo):
-    class OfTheFirstRelease:
+    class Plain:
         def run(self, command, *, timeout=60, max_bytes=1 << 20, assist=False):
             return demo.run(command, timeout=timeout, max_bytes=max_bytes, assist=assist)
 
     for agent in (
         grepseek.Agent(demo, default_model, assist=False),
-        grepseek.Agent(OfTheFirstRelease(), default_model),
+        grepseek.Agent(Plain(), default_model),
     ):
         assert agent.ask("Who designed the Sydney Opera House?").answer.endswith("Utzon")
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from grepseek.agent.episode import BUDGET_NOTICE, Episode, answer_if_well_formed
+from grepseek.agent.dialects.paper import BUDGET_NOTICE
+from grepseek.agent.episode import Episode, answer_if_well_formed
 from grepseek.models.model import Reply
 from grepseek.models.settings import Settings
 from grepseek.search.result import Result

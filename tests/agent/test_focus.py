@@ -42,12 +42,12 @@ def test_a_passage_that_was_cut_from_the_output_does_not_count_as_shown(demo):
     assert len(searcher.given[1][1]) == 1
 
 
-def test_a_searcher_written_for_the_first_release_is_given_nothing_new():
-    class Old:
+def test_a_searcher_that_takes_no_question_is_given_nothing_new():
+    class Plain:
         def run(self, command, *, timeout=1, max_bytes=1, assist=False):
             return Result(b"Paris\n")
 
-    agent = Agent(Old(), ScriptedModel([SEARCH, SEARCH, answer("Paris")]), assist=True, rerank=True)
+    agent = Agent(Plain(), ScriptedModel([SEARCH, SEARCH, answer("Paris")]), assist=True, rerank=True)
     assert agent.ask(QUESTION).answer == "Paris"
 
 
@@ -63,5 +63,5 @@ def test_a_trajectory_records_what_reranked_each_search():
 def test_exact_search_is_never_reranked(demo):
     model = ScriptedModel([])
     assert not Agent(demo, model, assist=False, defaults=Settings(assist=True, rerank=True)).settings.rerank
-    with pytest.raises(GrepSeekError, match="needs --assist"):
+    with pytest.raises(GrepSeekError, match="needs `assist=True`"):
         Agent(demo, model, rerank=True)

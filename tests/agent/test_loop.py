@@ -85,14 +85,14 @@ def test_threads_do_not_mix_their_questions(corpus):
 
 
 def test_the_prompt_describes_the_corpus_that_was_opened(corpus, tmp_path):
-    prompt = Agent(corpus, ScriptedModel([])).system_prompt
+    prompt = Agent(corpus, ScriptedModel([])).settings.system_prompt
     assert all(
         part in prompt for part in ('"contents": "\\"TITLE', " kB", "title", "\\uXXXX", "at most 5 searches")
     )
 
     (tmp_path / "notes.txt").write_text("rota for {{ May }}\n")
     with Corpus(tmp_path / "notes.txt") as notes:
-        prompt = Agent(notes, ScriptedModel([]), max_turns=3).system_prompt
+        prompt = Agent(notes, ScriptedModel([]), max_turns=3).settings.system_prompt
     assert all(part in prompt for part in ("19 bytes", "at most 2 searches"))
     assert not any(part in prompt for part in ("title", "\\uXXXX", "rota"))
 

@@ -164,26 +164,6 @@ def test_a_cold_start_is_not_resumed_with_another_teachers_weights(demo, questio
         run("a/two")
 
 
-def test_a_subclass_that_overrides_reply_samples_as_the_agent_says(demo):
-    class Logged(ServerModel):
-        turns = 0
-
-        def reply(self, messages):
-            self.turns += 1
-            return super().reply(messages)
-
-    with ScriptedServer(SCRIPT) as server:
-        model = Logged(server.url)
-        Agent(demo, model, temperature=0.1).ask("Who?")
-    assert (model.turns, server.requests[0]["temperature"]) == (2, 0.1)
-
-
-def test_an_agents_model_can_be_replaced(demo):
-    agent = Agent(demo, ScriptedModel([answer("One")]))
-    agent.model = ScriptedModel([answer("Two")])
-    assert agent.ask("Who?").answer == "Two"
-
-
 @pytest.mark.parametrize("selection", [{"limit": -1}, {"sample": 0}, {"offset": -1}])
 def test_a_selection_out_of_range_is_named(demo, questions, tmp_path, selection):
     with pytest.raises(GrepSeekError, match="must be at least"):

@@ -67,7 +67,7 @@ def test_a_quotation_may_begin_with_the_title_as_it_was_shown(corpus):
 
 def test_a_quotation_may_run_on_into_the_place_that_follows_its_passage(corpus):
     answer = 'A river that leaves [rivers.md, line 3]" So yes.'
-    [source] = sources(corpus, ["rg river corpus.jsonl"], answer, assist=True)
+    [source] = sources(corpus, ["rg river corpus.jsonl"], answer, assist=True, brief=True)
     assert source["id"] == "1"
     assert not sources(corpus, ["rg river corpus.jsonl"], "A river that leaves [Bern]", assist=True)
 

@@ -43,7 +43,7 @@ def test_a_row_has_the_references_fields_and_the_mode(trajectory):
         "passages": [],
         "citation_faults": [],
         "format_version": 1,
-        "sources": None,
+        "sources": [],
     }
     assert turns[2]["parse"] == {
         "tool_call_json": '{"name": "shell", "arguments": {"command": "ls"}}',

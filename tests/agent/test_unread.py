@@ -50,7 +50,7 @@ def test_every_way_of_opening_tells_the_model_once(notes, how):
 def test_a_raw_search_says_what_it_cannot_convert(notes):
     with open_corpus(notes, raw=True) as corpus:
         trajectory = Agent(corpus, ScriptedModel([call("rg lease"), answer("2025")])).ask(QUESTION)
-    assert "scan0042.pdf (--raw does not read PDF" in trajectory.tool_calls[0].content
+    assert "scan0042.pdf (a raw search does not read PDF" in trajectory.tool_calls[0].content
 
 
 def test_a_brief_model_gets_the_messages_that_it_was_trained_on(notes):

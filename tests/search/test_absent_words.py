@@ -17,7 +17,6 @@ from grepseek.models.length import Ruler
 from grepseek.models.settings import Settings
 from grepseek.search.assist import by_words
 from grepseek.search.assist.source import LocalSource
-from grepseek.search.plain_words import command_for
 from grepseek.serving.mcp_text import shown_result
 from tests.scripted import ScriptedModel, answer, call
 from tests.seams import TINY_GEOMETRY, sketch_geometry
@@ -48,10 +47,7 @@ def corpus_of(tmp_path):
 
 
 def absent(corpus, words):
-    results = [
-        each.run(command_for(1), assist=True, question=words)
-        for each in (corpus, Corpus(corpus.path, sketch=False))
-    ]
+    results = [each.find(words, top=1) for each in (corpus, Corpus(corpus.path, sketch=False))]
     assert results[0] == results[1]
     return results[0].absent_words
 
@@ -104,7 +100,7 @@ def test_no_word_is_named_if_time_runs_out_before_the_whole_corpus_is_read(corpu
         raise OutOfTime
 
     monkeypatch.setattr(LocalSource, "absent_words", run_out)
-    result = corpus_of().run(command_for(1), assist=True, question="Pepsico net sales")
+    result = corpus_of().find("Pepsico net sales", top=1)
     assert b"Net sales" in result.stdout and not result.absent_words
 
 

@@ -122,7 +122,7 @@ def test_a_glob_that_could_do_nothing_is_refused(tmp_path, monkeypatch, location
 def test_an_exclude_that_matches_nothing_is_said(tmp_path, caplog, raw):
     searched(folder_of(tmp_path, "drafts/a.md", "b.md"), raw, exclude=["drafts/", "draft"])
     assert [line for line in caplog.messages if "matches no" in line] == [
-        "--exclude 'draft' matches no file or folder that would be searched"
+        "`exclude='draft'` matches no file or folder that would be searched"
     ]
 
 

@@ -6,9 +6,10 @@ import random
 import pytest
 
 from grepseek import Corpus, GrepSeekError, find
+from grepseek.corpus.browse.typed_find import is_plain_words, read_find
 from grepseek.runtime.reranker import cross_encoder
 from grepseek.search.assist import by_words, gather
-from grepseek.search.plain_words import EVERY_LINE, command_for, is_plain_words, read_find
+from grepseek.search.query import BestPassages, Focus, Query
 from grepseek.text.passage import Passage
 from tests.seams import TINY_GEOMETRY, sketch_geometry
 
@@ -34,11 +35,17 @@ def search(tmp_path):
             for n, (title, text, *file) in enumerate([*passages, *FILLER])
         )
         path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
-        corpus, options = Corpus(path), {"assist": True, "question": question} | options
+        corpus = Corpus(path)
+
+        def search(each):
+            if command:
+                return each.run(command, **{"assist": True, "question": question} | options)
+            return each.search(Query(BestPassages(), assist=True, focus=Focus.of(question, **options)))
+
         with sketch_geometry(TINY_GEOMETRY):
             corpus.build_sketch()
-        result = corpus.run(command or command_for(5), **options)
-        assert result == Corpus(path, sketch=False).run(command or command_for(5), **options)
+        result = search(corpus)
+        assert result == search(Corpus(path, sketch=False))
         return [Passage.parse(line).title for line in result.stdout.decode().split("\n")[:-1]], result
 
     return run
@@ -304,10 +311,14 @@ def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkey
     lines = [json.dumps(row, ensure_ascii=rng.random() < 0.5).encode() for row in rows]
     path.write_bytes(b"\n".join([*lines, b"", b"bad \xff lease", text(9).encode()]))
     questions = [text(5) + " lease" * (n % 9 == 0) for n in range(150)]
-    commands = [command_for(3, numbered=True), "rg word1 corpus.jsonl | rg war | head -n 3"]
+    commands = [BestPassages(3, numbered=True), "rg word1 corpus.jsonl | rg war | head -n 3"]
 
     def results(corpus):
-        return [corpus.run(each, assist=True, question=asked) for asked in questions for each in commands]
+        return [
+            corpus.search(Query(each, assist=True, focus=Focus.of(asked)))
+            for asked in questions
+            for each in commands
+        ]
 
     scanned = results(Corpus(path, sketch=False))
     assert len({result.stdout for result in scanned}) > 150
@@ -344,14 +355,14 @@ def test_bad_words_are_refused(tmp_path, words, options, cause):
 @pytest.mark.parametrize(
     ("command", "words", "rest"),
     [
-        ('find "lease end"', "lease end", "corpus.jsonl | head -n 5"),
-        ("find lease end date | head -2", "lease end date", "corpus.jsonl | head -2"),
-        ("find lease | grep room", "lease", "corpus.jsonl | head -n 5 | grep room"),
-        ("find 'net sales' 'a b.pdf' *.md", "net sales", "'a b.pdf' '*.md' | head -n 5"),
+        ('find "lease end"', "lease end", BestPassages(top=5)),
+        ("find lease end date | head -2", "lease end date", BestPassages(then="head -2")),
+        ("find lease | grep room", "lease", BestPassages(top=5, then="grep room")),
+        ("find 'net sales' 'a b.pdf' *.md", "net sales", BestPassages(top=5, paths=("a b.pdf", "*.md"))),
     ],
 )
 def test_a_models_find_is_read(command, words, rest):
-    assert read_find(command) == (words, f"{EVERY_LINE} -- {rest}")
+    assert read_find(command) == (words, rest)
 
 
 @pytest.mark.parametrize("command", ["find", "find .", "find docs -name '*.md'", "find a; ls", "rg find"])

@@ -10,7 +10,6 @@ from mcp import Client, StdioServerParameters
 
 from benchmarks.search_server import GREPSEEK
 from grepseek import Corpus, find
-from grepseek.search.plain_words import command_for
 from tests.oracle import oracle, outcome, read_commands
 from tests.scripted import ScriptedServer, answer, call
 
@@ -66,8 +65,8 @@ def check_questions(searcher, shared, corpus_file):
             changed += len({result.stdout for result in results}) == 3
             assert find(searcher, question, rerank=False) == find(local, question, rerank=False), question
         for words in ("Zorblatt of Paris", f"Zorblatt {' '.join(f'qz{n}x' for n in range(70))} Sydney Opera"):
-            result = searcher.run(command_for(3), assist=True, question=words)
-            assert result == local.run(command_for(3), assist=True, question=words)
+            result = searcher.find(words, top=3)
+            assert result == local.find(words, top=3)
             assert result.stdout and result.absent_words[0] == "Zorblatt"
     assert changed > 5
 

@@ -14,7 +14,8 @@ import pytest
 from grepseek import GrepSeekError, connect
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.corpus.remote.messages import write_result
-from grepseek.search.result import Description, Result
+from grepseek.search.interface import Description
+from grepseek.search.result import Result
 from grepseek.serving.listener import bind_unix_socket
 from grepseek.serving.server import serve
 from tests.serving.server import ENDLESS, JSON, Server, wait_until
@@ -139,13 +140,15 @@ def test_a_broken_answer_is_never_a_description(reply):
         connect(url, retry_for=0).describe()
 
 
-@pytest.mark.parametrize(
-    ("counted", "expected"), [(b"7 corpus.jsonl\n", Description(size=7)), (b"", Description(raw=True))]
-)
-def test_a_server_too_old_to_describe_itself_is_asked_by_a_command(counted, expected):
-    no_route = b'HTTP/1.0 404 Not Found\r\n\r\n{"error": "the routes are ..."}'
-    with broken_server(no_route, b"HTTP/1.0 200 OK\r\n\r\n" + write_result(Result(counted))) as url:
-        assert connect(url).describe() == expected
+def test_a_server_that_is_older_than_its_client_is_told_to_upgrade():
+    answer = json.loads(write_result(Result(b"Paris\n")))
+    del answer["form"]
+    reply = b"HTTP/1.0 200 OK\r\n\r\n" + json.dumps(answer).encode()
+    with (
+        broken_server(reply) as url,
+        pytest.raises(GrepSeekError, match="older than this client: upgrade it"),
+    ):
+        connect(url).run("cat corpus.jsonl")
 
 
 def test_a_newer_server_may_describe_more():

@@ -12,7 +12,8 @@ import pytest
 from grepseek import Corpus, GrepSeekError
 from grepseek.cli.main import main
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.search.result import Description, Result
+from grepseek.search.interface import Description
+from grepseek.search.result import Result
 from grepseek.serving.search.service import SMALL_OUTPUT
 from tests.oracle import outcome
 from tests.serving.commands import (
@@ -65,21 +66,6 @@ def test_the_server_refuses_what_a_corpus_does(real, shared, real_corpus):
 def test_assisted_search_is_the_local_one(real, shared, real_corpus):
     check_assisted(real.connect(), evidence_commands(shared)[::10], real_corpus)
     check_questions(real.connect(), shared, real_corpus)
-
-
-def test_a_server_of_the_first_release_is_asked_again_without_the_question(small, monkeypatch, caplog):
-    client, sent = small.connect(), []
-    post = client._connections.post
-
-    def post_to_the_first_release(route, body, seconds):
-        sent.append("question" in json.loads(body))
-        refusal = {"error": "a search has only the fields command, timeout, max_bytes and assist"}
-        return (400, json.dumps(refusal).encode()) if sent[-1] else post(route, body, seconds)
-
-    monkeypatch.setattr(client._connections, "post", post_to_the_first_release)
-    for _ in range(2):
-        assert client.run("rg plain corpus.jsonl", assist=True, question="Why?").stdout == b"plain\n"
-    assert sent == [True, False, False] and caplog.text.count("too old") == 1
 
 
 @pytest.mark.parametrize(

@@ -4,27 +4,27 @@ import asyncio
 import threading
 
 from grepseek import Result
+from grepseek.search.query import Query
 from grepseek.serving.search.output_budget import OutputBudget
-from grepseek.serving.search.queries import SearchRequest
 from grepseek.serving.search.workers import QUICK_SECONDS, Workers
 
 
 def test_a_quick_search_gets_past_a_slow_one_and_a_second_slow_one_waits_its_turn():
     release, tried, calls = threading.Event(), threading.Event(), []
 
-    def run(query, _cancel):
-        calls.append((query.command, query.timeout))
-        if query.command == "second" and query.timeout == QUICK_SECONDS:
+    def run(query):
+        calls.append((query.asked, query.timeout))
+        if query.asked == "second" and query.timeout == QUICK_SECONDS:
             tried.set()
             return Result.out_of_time(query.timeout)
-        assert query.command != "first" or release.wait(60)
-        return Result(query.command.encode())
+        assert query.asked != "first" or release.wait(60)
+        return Result(query.asked.encode())
 
     async def main():
         workers = Workers(1, run)
-        slow = [asyncio.create_task(workers.run(SearchRequest(command=name))) for name in ("first", "second")]
+        slow = [asyncio.create_task(workers.run(Query(name))) for name in ("first", "second")]
         await asyncio.to_thread(tried.wait, 60)
-        assert await workers.run(SearchRequest(command="quick")) == Result(b"quick")
+        assert await workers.run(Query("quick")) == Result(b"quick")
         assert not any(task.done() for task in slow)
         release.set()
         assert await asyncio.gather(*slow) == [Result(b"first"), Result(b"second")]

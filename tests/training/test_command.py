@@ -109,15 +109,19 @@ def test_ask_runs_an_exported_model_as_it_was_trained(sft_run, tiny_corpus, caps
 
 def test_the_agent_class_follows_the_record_unless_told_otherwise(assisted_model, tiny_corpus):
     agent = grepseek.Agent(tiny_corpus, str(assisted_model))
-    rules = agent.rules
-    assert (agent.system_prompt, rules.assist, rules.max_turns, rules.tool_max_tokens) == (
+    rules = agent.settings
+    assert (agent.settings.system_prompt, rules.assist, rules.max_turns, rules.tool_max_tokens) == (
         "Mine.",
         True,
         2,
         7,
     )
     agent = grepseek.Agent(tiny_corpus, agent.model, assist=False, system_prompt="Other.", max_turns=5)
-    assert (agent.system_prompt, agent.rules.assist, agent.rules.max_turns) == ("Other.", False, 5)
+    assert (agent.settings.system_prompt, agent.settings.assist, agent.settings.max_turns) == (
+        "Other.",
+        False,
+        5,
+    )
 
 
 def test_eval_finds_the_record_of_a_served_model(

@@ -59,7 +59,7 @@ def test_grpo_inherits_the_whole_record_of_its_model(episode, backend):
 def test_a_model_with_no_record_is_trained_in_the_papers_format(tiny_corpus):
     recipe = recipes.Recipe(episode={"assist": True})
     settings = TrainingPlan.of("grpo", recipe, "org/name", Path("unwritten"), corpus=tiny_corpus).settings
-    assert (settings.guided, settings.cite, settings.tool_format) == (False, False, "text")
+    assert (settings.general, settings.cite, settings.tool_format) == (False, False, "text")
     assert (settings.max_turns, settings.results_role) == (6, "tool")
     assert "<tool_call>" in settings.system_prompt
 

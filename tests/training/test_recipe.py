@@ -48,7 +48,7 @@ def test_overrides_are_toml_values_or_bare_text():
         ("grpo.steps.more=1", "steps is not a section"),
         ("grpo.steps", "KEY=VALUE"),
         ("episode.system_prompt= ", "episode.system_prompt is empty"),
-        ("episode.guided=true", "no setting episode.guided"),
+        ("episode.general=true", "no setting episode.general"),
         ("format=2", "format"),
     ],
 )

@@ -1,5 +1,4 @@
 from .episode import (
-    NOT_FOUND as NOT_FOUND,
     Episode as Episode,
     answer_if_well_formed as answer_if_well_formed,
     declines as declines,
@@ -22,6 +21,7 @@ from .resolve import resolve_settings as resolve_settings
 from .tool_message import ToolMessage as ToolMessage, with_place as with_place
 from .trajectory import (
     FAILURES as FAILURES,
+    NOT_FOUND as NOT_FOUND,
     AssistantTurn as AssistantTurn,
     Source as Source,
     StopReason as StopReason,

@@ -5,13 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from grepseek.agent.evidence.citations import check_citations
-from grepseek.agent.evidence.numbering import PassageNumbering
-from grepseek.agent.evidence.output_lines import PassagesOfOutput
-from grepseek.agent.evidence.support import is_supported
-from grepseek.agent.evidence.unseen import not_in, telling_words
+from grepseek.agent.dialects import dialect_of
 from grepseek.agent.tool_message import ToolMessage
-from grepseek.agent.trajectory import AssistantTurn, StopReason, ToolTurn, Trajectory, Turn
+from grepseek.agent.trajectory import NOT_FOUND, AssistantTurn, StopReason, ToolTurn, Trajectory, Turn
 from grepseek.models import (
     DEFAULTS,
     QUESTION_PREFIX,
@@ -29,16 +25,11 @@ from grepseek.models import (
     restore_opening_tag,
     text_of,
 )
-from grepseek.search import EXIT_REFUSED, LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus, Result, read_find
-from grepseek.text import Passage
+from grepseek.search import EXIT_REFUSED, LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus, Result
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-NOT_FOUND = "The documents do not say"
-"""How an answer begins when the model found nothing."""
-BUDGET_NOTICE = "No more searches can be run. Give your best answer now, in <answer> tags."
-_CITING_BUDGET_NOTICE = f'No more searches can be run. Answer from the passages now, or begin "{NOT_FOUND}".'
 _HOW_TO_CALL = {
     "text": 'End the turn with <tool_call>{"name": "shell", "arguments": {"command": "..."}}</tool_call>',
     "native": 'End the turn with a call of the function "shell", with a "command",',
@@ -76,13 +67,10 @@ class Episode:
         self.error: str | None = None
         self._strict = strict
         self._history = [earlier for earlier in history if earlier.answer]
-        self._numbering = PassageNumbering(earlier.passages for earlier in self._history)
         self._ruler = Ruler(tokenizer)
+        self.dialect = dialect_of(settings)(question, settings, self._ruler, self._history)
         self._waiting: list[ToolCall] = []
         self._shown: list[str] = []
-        self._unseen = telling_words(question) if settings.brief else []
-        self._has_used_find = False
-        self._lines_read: list[str] = []
         self._withheld: str | None = None
         self._turns_left = settings.max_turns
         self._last_was_malformed = False
@@ -106,8 +94,10 @@ class Episode:
         return focus_of(self.question, self._shown, self.settings)
 
     @property
-    def action(self) -> Action:
-        """What a useful next turn does."""
+    def action(self) -> Action | None:
+        """What the next turn is held to, by a server that can do that. None leaves the model free."""
+        if not self.dialect.holds_to_the_format:
+            return None
         if self._turns_left == 1:
             return "answer"
         return "either" if self.turns or self._history else "call"
@@ -116,10 +106,6 @@ class Episode:
         """Carry on in another tool format, with its prompt."""
         self.settings = settings
         self.messages[0] = {"role": "system", "content": settings.system_prompt}
-
-    def was_sent(self, results: Sequence[Message]) -> None:
-        """Take note of the newest results as the model got them. What was cut from them cannot be cited."""
-        self._numbering.take_note_of(result["content"] for result in results)
 
     def take_turn(self, reply: Reply | str, elapsed_s: float = 0.0) -> str | None:
         """Record an assistant turn, and return the first command to run.
@@ -145,7 +131,7 @@ class Episode:
 
         if parsed.answer is not None:
             self.answer = parsed.answer
-            if self._lacks_support(parsed.answer):
+            if self._is_withheld(parsed.answer):
                 self.answer, self._withheld = f"{NOT_FOUND}.", parsed.answer
             self.stop(StopReason.NOT_FOUND if declines(self.answer) else StopReason.ANSWER)
         elif parsed.error is not None and (self._strict or self._last_was_malformed):
@@ -158,16 +144,11 @@ class Episode:
         self._last_was_malformed = parsed.error is not None
         return next(iter(self.commands), None)
 
-    def take_result(
-        self, result: Result, elapsed_s: float = 0.0, passages: PassagesOfOutput | None = None
-    ) -> Message:
-        """Record the result of the first of `commands`, and return the tool message added to `messages`.
-
-        `passages` says what each line of the result is, so that it can be cited.
-        """
+    def take_result(self, result: Result, elapsed_s: float = 0.0) -> Message:
+        """Record the result of the first of `commands`, and return the tool message added to `messages`."""
         if not self._waiting:
             raise RuntimeError("the episode is not waiting for a result")
-        message = self._respond(result, elapsed_s, passages)
+        message = self._respond(result, elapsed_s)
         self._answer_unreadable_calls()
         return message
 
@@ -189,14 +170,9 @@ class Episode:
             tool_output_unit=self._ruler.unit,
             total_time_s=total_time_s,
             tool_format=self.settings.tool_format,
-            passages=self._numbering.shown,
             withheld=self._withheld,
         )
-        if not (self.settings.cite and self.answer):
-            return trajectory
-        asked = [self.question, *trajectory.searches]
-        sources, faults = check_citations(self.answer, self._numbering.citable, asked)
-        return replace(trajectory, sources=sources, citation_faults=faults)
+        return self.dialect.finish(trajectory)
 
     def _read(self, reply: Reply) -> tuple[Message, ParsedTurn, list[ToolCall]]:
         native, calls = None, list[ToolCall]()
@@ -223,11 +199,9 @@ class Episode:
             message["native"] = native
         return message, parsed, calls or [ToolCall(parsed.command)]
 
-    def _lacks_support(self, answer: str) -> bool:
+    def _is_withheld(self, answer: str) -> bool:
         # Training rewards the model's own answer.
-        if self._strict or not self.settings.checks_support or not answer or declines(answer):
-            return False
-        return not is_supported(self.question, answer, self._lines_read)
+        return not self._strict and bool(answer) and not declines(answer) and self.dialect.withholds(answer)
 
     @property
     def _reasons_in_tags(self) -> bool:
@@ -239,37 +213,24 @@ class Episode:
             cause = (
                 last.parsed.error or f"the call is unreadable, or past the {_MOST_CALLS} that a turn may make"
             )
-            answer = "your answer" if self.settings.cite else "<answer>...</answer>"
+            answer = self.dialect.answer_form
             stderr = f"format error: {cause}. {_HOW_TO_CALL[self.settings.tool_format]} or with {answer}."
-            self._respond(Result(stderr=stderr.encode(), exit_code=EXIT_REFUSED), 0.0, None)
+            self._respond(Result(stderr=stderr.encode(), exit_code=EXIT_REFUSED), 0.0)
 
-    def _respond(self, result: Result, elapsed_s: float, passages: PassagesOfOutput | None) -> Message:
+    def _respond(self, result: Result, elapsed_s: float) -> Message:
         call = self._waiting.pop(0)
         command = call.command or ""
-        if self.settings.cite and passages is not None:
-            payload = self._numbering.payload(command, result, passages, self.settings, self._ruler)
-        else:
-            payload = ToolMessage.of(command, result, self.settings, self._ruler)
+        message = self.dialect.tool_message(command, result)
         if self.settings.assist:
-            self._shown += payload.keys_shown(result)
-        if self.settings.checks_support:
-            lines = filter(None, payload.stdout.split("\n"))
-            self._lines_read += (
-                lines if payload.assisted else (Passage.parse(each).readable() for each in lines)
-            )
-        # Only after a `find`, since the first release's models write none and have never seen the field.
-        if self.settings.brief:
-            self._unseen = not_in(payload.stdout, self._unseen)
-            self._has_used_find |= read_find(command) is not None
-            payload = replace(payload, unseen=" ".join(self._unseen) if self._has_used_find else None)
-        if payload.assisted and not self._waiting and self._must_answer(payload):
-            payload = payload.with_notice(_CITING_BUDGET_NOTICE if self.settings.cite else BUDGET_NOTICE)
+            self._shown += message.keys_shown(result)
+        if message.assisted and not self._waiting and self._must_answer(message):
+            message = message.with_notice(self.dialect.budget_notice)
         turn = ToolTurn(
-            payload.render(),
+            message.render(),
             command,
             exit_code=result.exit_code,
             timed_out=result.timed_out,
-            truncated=payload.truncated,
+            truncated=message.truncated,
             route=result.route,
             elapsed_s=elapsed_s,
             result=result,
@@ -281,14 +242,14 @@ class Episode:
         )
         return self.messages[-1]
 
-    def _must_answer(self, payload: ToolMessage) -> bool:
+    def _must_answer(self, message: ToolMessage) -> bool:
         """Whether the next turn is the last, or one more search with a turn either side might not fit."""
-        if self._turns_left == 1 or self.settings.guided:
+        if self._turns_left == 1 or self.dialect.drops_old_results:
             return self._turns_left == 1
         uncounted = self.messages[self._messages_counted :]
-        self._context_used += sum(self._ruler.count(message["content"]) for message in uncounted)
+        self._context_used += sum(self._ruler.count(each["content"]) for each in uncounted)
         self._messages_counted = len(self.messages)
-        used = self._context_used + self._ruler.count(payload.render())
+        used = self._context_used + self._ruler.count(message.render())
         two_turns = self.settings.context_tokens // 8
         return used + self.settings.tool_max_tokens + two_turns > self.settings.context_tokens
 

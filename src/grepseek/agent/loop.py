@@ -7,19 +7,18 @@ from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from grepseek.agent.context_window import ContextWindow
+from grepseek.agent.dialects import dialect_of
 from grepseek.agent.episode import Episode
-from grepseek.agent.evidence.output_lines import PassagesOfOutput
-from grepseek.agent.evidence.sources import find_sources, passages_read
-from grepseek.agent.prompt import default_system_prompt, may_browse, may_find
+from grepseek.agent.prompt import default_system_prompt, may_browse
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.streaming import StreamedTurn
 from grepseek.agent.trajectory import FAILURES, StopReason, ToolTurn, Trajectory, Turn
 from grepseek.agent.turn_requests import TurnRequester
 from grepseek.base import GrepSeekError, check_cancelled, map_unordered
-from grepseek.corpus import Browser
+from grepseek.corpus import Searcher, as_corpus, run_typed
 from grepseek.models import (
     DEFAULTS,
     ContextOverflow,
@@ -34,20 +33,7 @@ from grepseek.models import (
     load_tokenizer,
     open_model,
 )
-from grepseek.search import (
-    NO_FOCUS,
-    Cancellable,
-    Focus,
-    Result,
-    Searcher,
-    describe,
-    ranked_or_error,
-    read_find,
-    run_focused,
-    taken_by,
-    unread_about,
-    with_unread,
-)
+from grepseek.search import NO_FOCUS, Focus, OpenCorpus, Query, Result, unread_about, with_unread
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -64,6 +50,8 @@ class Agent:
         assist: Tolerate other spellings and rank the results. It is on when citing.
         rerank: Have a small cross-encoder reorder the best matches of each assisted search.
         brief: Show the model only a command's output and any fault.
+        dialect: "general" gives the model every help, and "paper" only what a trained one expects. By
+            default a model is general if it cites, or is assisted and has no record and no prompt of its own.
         tool_format: "text" or "native". By default it is chosen for the model, and changed if refused.
         system_prompt: Text to use in place of ours.
         tokenizer: A tokenizer, or its name or path, to measure output with. The default is the model's.
@@ -88,6 +76,7 @@ class Agent:
         assist: bool | None = None,
         rerank: bool | None = None,
         brief: bool | None = None,
+        dialect: Literal["general", "paper"] | None = None,
         tool_format: ToolFormat | None = None,
         system_prompt: str | None = None,
         tokenizer: "Tokenizer | str | Path | None" = None,
@@ -100,14 +89,16 @@ class Agent:
         max_tokens_per_turn: int | None = None,
         defaults: Settings = DEFAULTS,
     ) -> None:
-        if isinstance(corpus, str | Path):
-            raise GrepSeekError(f"an agent needs an open corpus: give it open_corpus({str(corpus)!r})")
+        self.corpus = as_corpus(corpus)
+        if dialect not in (None, "general", "paper"):
+            raise GrepSeekError(f'dialect is {dialect!r}: it should be "general" or "paper"')
         tokenizer = str(tokenizer) if isinstance(tokenizer, Path) else tokenizer
         self._given = Settings.of(
             cite=cite,
             assist=assist,
             rerank=rerank,
             brief=brief,
+            general=None if dialect is None else dialect == "general",
             tool_format=tool_format,
             system_prompt=system_prompt,
             tokenizer=tokenizer if isinstance(tokenizer, str) else None,
@@ -122,18 +113,13 @@ class Agent:
         self._tokenizer = load_tokenizer(tokenizer) if isinstance(tokenizer, str) else tokenizer
         self._defaults = defaults
         self._stored = DEFAULTS
-        self.corpus = corpus
-        self.model = model
+        model = str(model) if isinstance(model, Path) else model
+        self._model = open_model(model) if model is None or isinstance(model, str) else model
+        self._resolve()
 
     @property
     def model(self) -> Replier:
         return self._model
-
-    @model.setter
-    def model(self, model: Replier | str | Path | None) -> None:
-        model = str(model) if isinstance(model, Path) else model
-        self._model = open_model(model) if model is None or isinstance(model, str) else model
-        self._resolve()
 
     @property
     def tool_output_unit(self) -> str:
@@ -143,18 +129,17 @@ class Agent:
     @property
     def settings(self) -> Settings:
         """How the model is run."""
-        return self._link.settings
-
-    rules = settings
+        return self._requester.settings
 
     @property
-    def system_prompt(self) -> str:
-        return self.settings.system_prompt
+    def follows_up(self) -> bool:
+        """Whether a chat should give it the earlier questions. A trained model has only ever seen one."""
+        return dialect_of(self.settings).follows_up
 
-    @system_prompt.setter
-    def system_prompt(self, prompt: str) -> None:
-        self._given = self._given.but(system_prompt=prompt)
-        self._link.settings = self.settings.but(system_prompt=prompt)
+    @property
+    def streams_answer(self) -> bool:
+        """Whether `on_text` is given the answer. One that may yet be withheld is known only at the end."""
+        return dialect_of(self.settings).streams_answer(self.settings)
 
     def with_settings(self, *, stored: Settings = DEFAULTS, defaults: Settings = DEFAULTS) -> Self:
         """This agent for a run, which has its own `defaults` and may have `stored` settings."""
@@ -184,8 +169,8 @@ class Agent:
         """
         started = perf_counter()
         episode = Episode(question, self.settings, self._ruler.tokenizer, history=history)
-        window = self._link.window()
-        if on_text and self.settings.checks_support:
+        window = self._requester.window()
+        if on_text and not self.streams_answer:
             on_text = _only_reasoning(on_text)
         while episode.stop_reason is None:
             shown = len(episode.turns)
@@ -199,12 +184,8 @@ class Agent:
             # A search server that has just gone must not cost the answer.
             with suppress(GrepSeekError):
                 asked = " ".join([question, *(earlier.question for earlier in history[-1:])])
-                trajectory = replace(trajectory, unread=unread_about(describe(self.corpus), asked))
-        if not trajectory.answer or episode.settings.cite:
-            return trajectory
-        if trajectory.stop_reason is StopReason.NOT_FOUND:
-            return replace(trajectory, sources=[], closest=passages_read(trajectory.turns, self.corpus))
-        return replace(trajectory, sources=find_sources(trajectory.answer, trajectory.turns, self.corpus))
+                trajectory = replace(trajectory, unread=unread_about(self.corpus.describe(), asked))
+        return trajectory
 
     def _resolve(self) -> None:
         model = as_model(self.model)
@@ -216,7 +197,7 @@ class Agent:
         if tokenizer is None and settings.tokenizer:
             tokenizer = load_tokenizer(settings.tokenizer)
         self._ruler, self._browses = Ruler(tokenizer), may_browse(self.corpus, settings)
-        self._link = TurnRequester(model, description, settings, self._ruler, self._in_other_format)
+        self._requester = TurnRequester(model, description, settings, self._ruler, self._in_other_format)
 
     def _in_other_format(self, settings: Settings) -> Settings | None:
         if "tool_format" in self._given.chosen():
@@ -237,17 +218,18 @@ class Agent:
         live = StreamedTurn(on_text) if on_text else None
 
         def request(messages: Sequence[Message]) -> Request:
-            action = episode.action if episode.settings.guided else None
             if live:
                 live.start_again()
-            return Request(messages, episode.settings, action, live, cancel)
+            return Request(messages, episode.settings, episode.action, live, cancel)
 
         started, is_searching = perf_counter(), bool(episode.commands)
         try:
             if is_searching:
-                self._search(episode, Cancellable(self.corpus, cancel) if cancel else self.corpus)
+                self._search(episode, cancel)
             else:
-                episode.take_turn(self._link.next_turn(episode, window, request), perf_counter() - started)
+                episode.take_turn(
+                    self._requester.next_turn(episode, window, request), perf_counter() - started
+                )
         except ContextOverflow as error:
             episode.stop(StopReason.CONTEXT_OVERFLOW, str(error))
         except GrepSeekError as error:
@@ -258,52 +240,40 @@ class Agent:
             # One question's failure must not cost a run of thousands its other answers.
             episode.stop(StopReason.EXCEPTION, f"{type(error).__name__}: {error}")
 
-    def _search(self, episode: Episode, corpus: Searcher) -> None:
-        commands, settings = episode.commands, episode.settings
+    def _search(self, episode: Episode, cancel: threading.Event | None) -> None:
+        commands, focus = episode.commands, episode.focus
 
-        def timed(index: int) -> tuple[int, tuple[str, Result, float]]:
-            started, command = perf_counter(), commands[index]
-            focus = episode.focus
-            if self._browses:
-                limits = settings.tool_timeout, settings.tool_max_bytes
-                command, result = Browser(corpus, *limits, assist=settings.assist).run(command, focus=focus)
-            else:
-                command, result = _as_run(self.corpus, corpus, command, settings, focus)
-            return index, (command, result, perf_counter() - started)
+        def timed(index: int) -> tuple[int, tuple[Result, float]]:
+            started = perf_counter()
+            result = run_command(
+                self.corpus, commands[index], episode.settings, focus, cancel, browses=self._browses
+            )
+            return index, (result, perf_counter() - started)
 
         # A lone command stays on this thread, where Ctrl-C can stop it.
         outcomes = dict(
             map_unordered(timed, range(len(commands)), len(commands)) if commands[1:] else [timed(0)]
         )
         for index in range(len(commands)):
-            command, result, elapsed_s = outcomes[index]
-            passages = PassagesOfOutput(command, result.stdout, self.corpus) if settings.cite else None
+            result, elapsed_s = outcomes[index]
             if not any(isinstance(turn, ToolTurn) and turn.command for turn in episode.turns):
                 result = with_unread(result, self.corpus, episode.question)
-            episode.take_result(result, elapsed_s, passages)
+            episode.take_result(result, elapsed_s)
 
 
 def _only_reasoning(on_text: OnText) -> OnText:
-    """An answer that may yet be withheld must not be shown as it is written."""
     return lambda text, is_reasoning: on_text(text, True) if is_reasoning else None
 
 
-def run_command(searcher: Searcher, command: str, settings: Settings, focus: Focus = NO_FOCUS) -> Result:
+def run_command(
+    corpus: OpenCorpus,
+    command: str,
+    settings: Settings,
+    focus: Focus = NO_FOCUS,
+    cancel: threading.Event | None = None,
+    *,
+    browses: bool = False,
+) -> Result:
     """Run a model's command within an episode's limits."""
-    return _as_run(searcher, searcher, command, settings, focus)[1]
-
-
-def _as_run(
-    corpus: Searcher, through: Searcher, command: str, settings: Settings, focus: Focus
-) -> tuple[str, Result]:
-    """The command that stands for the model's own, and its result."""
-
-    def run(text: str, ranking: Focus) -> Result:
-        limits = {"timeout": settings.tool_timeout, "max_bytes": settings.tool_max_bytes}
-        return run_focused(through, text, ranking, assist=settings.assist, **limits)
-
-    if not ((asked := read_find(command)) and may_find(corpus, settings)):
-        return command, run(command, focus)
-    if not taken_by(corpus, {"question": asked.words}):
-        return asked.as_phrase, run(asked.as_phrase, focus)
-    return asked.command, ranked_or_error(run(asked.command, asked.focus(focus)))
+    query = Query(command, settings.tool_timeout, settings.tool_max_bytes, settings.assist, focus, cancel)
+    return run_typed(corpus, query, browses=browses)

@@ -5,16 +5,17 @@ from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
 
-from grepseek.agent.episode import NOT_FOUND
+from grepseek.agent.dialects import dialect_of
+from grepseek.agent.trajectory import NOT_FOUND
 from grepseek.base import GrepSeekError, readable_size
-from grepseek.corpus import holds_files, line_format
+from grepseek.corpus import line_format
 from grepseek.models import Settings
-from grepseek.search import Searcher, describe
+from grepseek.search import OpenCorpus
 
 
-def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
+def default_system_prompt(searcher: OpenCorpus, settings: Settings) -> str:
     """A prompt for general models. It costs a few commands, so make it once for many questions."""
-    corpus = describe(searcher)
+    corpus = searcher.describe()
     source = (files("grepseek.agent") / "prompts" / "system.jinja").read_text(encoding="utf-8")
     template = Template(source, undefined=StrictUndefined, trim_blocks=True)
     prompt: str = template.render(
@@ -23,7 +24,7 @@ def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
         format=None if corpus.raw else line_format(searcher),
         assist=settings.assist,
         browses=may_browse(searcher, settings),
-        finds=settings.guided and may_find(searcher, settings),
+        finds=settings.dialect == "general" and settings.assist and not corpus.raw,
         cite=settings.cite,
         not_found=NOT_FOUND,
         native=settings.tool_format == "native",
@@ -32,14 +33,9 @@ def default_system_prompt(searcher: Searcher, settings: Settings) -> str:
     return prompt
 
 
-def may_browse(searcher: Searcher, settings: Settings) -> bool:
-    """Whether the model can list, outline and read files. A trained one has not learnt to."""
-    return settings.guided and holds_files(searcher)
-
-
-def may_find(searcher: Searcher, settings: Settings) -> bool:
-    """Whether the model can search in plain words."""
-    return settings.assist and not describe(searcher).raw
+def may_browse(corpus: OpenCorpus, settings: Settings) -> bool:
+    """Whether the model can list, outline and read files."""
+    return dialect_of(settings).browses and corpus.holds_files()
 
 
 def read_system_prompt(path: Path) -> str:

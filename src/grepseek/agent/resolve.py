@@ -3,7 +3,7 @@
 import logging
 
 from grepseek.agent.prompt import default_system_prompt
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.models import (
     DEFAULTS,
     ModelDescription,
@@ -12,7 +12,7 @@ from grepseek.models import (
     record_of,
     released_system_prompt,
 )
-from grepseek.search import Searcher, describe
+from grepseek.search import OpenCorpus
 
 _FOR_CITING = Settings(assist=True, max_turns=10)
 _log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 def resolve_settings(
     model: ModelDescription,
-    corpus: Searcher | None,
+    corpus: OpenCorpus | None,
     given: Settings,
     *,
     stored: Settings = DEFAULTS,
@@ -37,7 +37,17 @@ def resolve_settings(
     """
     record = record_of(model)
     settings = given.over(model.chosen, stored)
+    if given.chosen().get("general") is False:
+        if given.cite:
+            raise GrepSeekError(
+                f"only the general dialect can cite, so leave out {setting('dialect', 'paper')}"
+            )
+        settings = settings.but(cite=False)
     if record is not None:
+        if given.general:
+            raise GrepSeekError(
+                f"{model.name} was trained to search, so it cannot be run in the general dialect"
+            )
         if settings.over(defaults).cite and "system_prompt" not in given.chosen():
             _log.warning("%s was trained to give short answers, so it cannot cite passages", model.name)
             settings = settings.but(cite=False)
@@ -46,30 +56,39 @@ def resolve_settings(
     settings = settings.over(Settings.of(context_tokens=model.context_tokens), for_citing, defaults)
     settings = settings.but(model=model.name, weights=model.weights)
 
-    # A prompt that is not ours has taught the paper's format, and so has training.
     has_prompt = "system_prompt" in settings.chosen()
-    is_free = (settings.assist or settings.cite) and record is None and not has_prompt
-    if is_free:
-        settings = settings.over(Settings(guided=True))
-    if is_free and model.calls_functions:
+    if "general" not in settings.chosen():
+        # A model that was trained elsewhere is told from a general one only by coming with a prompt.
+        settings = settings.but(
+            general=settings.cite or (settings.assist and record is None and not has_prompt)
+        )
+        if settings.dialect == "paper" and settings.assist and record is None:
+            _log.info(
+                "with a system prompt of your own, the model is run as one that was trained with it. "
+                "A general model gets more help with %s",
+                setting("dialect", "general"),
+            )
+    if settings.general and not has_prompt and model.calls_functions:
         settings = settings.over(Settings(tool_format="native"))
-    if is_free and model.is_served:
+    if settings.general and not has_prompt and model.is_served:
         # Every chat template shows a user's message, and some silently drop a tool's.
         settings = settings.over(Settings(results_role="user"))
     if settings.tool_format == "native" and not model.calls_functions:
         raise GrepSeekError(
             f"{model.name or 'this model'} cannot make native function calls, which need a server "
-            "and a chat template that has tools. Use --tool-format text"
+            f"and a chat template that has tools. Use {setting('tool_format', 'text')}"
         )
     if corpus is not None and model.name:
         check_can_search(model.name, corpus)
-    if corpus is not None and settings.rerank and describe(corpus).raw:
+    if corpus is not None and settings.rerank and corpus.describe().raw:
         if given.rerank:
-            raise GrepSeekError("reranking reorders passages, so it cannot go with --raw")
+            raise GrepSeekError(f"reranking reorders passages, so it cannot go with {setting('raw', True)}")
         settings = settings.but(rerank=False)
     if settings.rerank and not settings.assist:
         if given.rerank:
-            raise GrepSeekError("reranking reorders the results of assisted search, so it needs --assist")
+            raise GrepSeekError(
+                f"reranking reorders the results of assisted search, so it needs {setting('assist', True)}"
+            )
         settings = settings.but(rerank=False)
     if has_prompt:
         return settings

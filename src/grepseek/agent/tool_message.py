@@ -1,16 +1,13 @@
 """The tool message: what the model is told about the result of a command."""
 
 import json
-import re
 from dataclasses import dataclass, replace
 
 from grepseek.agent.control_tokens import escape_control_tokens
 from grepseek.agent.evidence.sources import place
 from grepseek.models import Ruler, Settings
-from grepseek.search import CORPUS_NAME, Result
+from grepseek.search import Result
 from grepseek.text import Passage
-
-_PREFIX = re.compile(rf"^(?:(?:\./)?{re.escape(CORPUS_NAME)}[:-])?(?:\d+[:-])?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +61,7 @@ class ToolMessage:
     def keys_shown(self, result: Result) -> list[str]:
         """Of the passages in the `result` that this was made from, those that outlasted its cut."""
         count = self.stdout.removesuffix("\n").count("\n") + bool(self.stdout)
-        keys = []
-        for line in result.stdout.decode(errors="replace").split("\n", count)[:count]:
-            passage = Passage.parse(_PREFIX.sub("", line))
-            # A line of plain text may start with a number of its own.
-            keys += [passage.key] if passage.id is not None else [passage.key, Passage.parse(line).key]
-        return list(dict.fromkeys(keys))
+        return list(dict.fromkeys(hit.key for hit in result.hits[:count]))
 
     def render(self) -> str:
         fields = self._brief_fields() if self.brief else self._all_fields()

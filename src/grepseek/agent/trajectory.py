@@ -10,6 +10,8 @@ from grepseek.models import Message, ParsedTurn, parse_turn, read_turn
 from grepseek.search import Result, Unread
 
 FORMAT_VERSION = 1
+NOT_FOUND = "The documents do not say"
+"""How an answer begins when the model found nothing."""
 
 Source = dict[str, Any]
 """`title` and `text`, and those of `id`, `file`, `page` and `line` that the passage has.

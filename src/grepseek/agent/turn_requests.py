@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from grepseek.agent.context_window import ContextWindow, newest_results
 from grepseek.agent.episode import Episode
-from grepseek.base import ModelError
+from grepseek.base import ModelError, setting
 from grepseek.models import (
     ContextOverflow,
     FormatRefused,
@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 
 class TurnRequester:
-    """All of an agent's episodes share one, so what it learns of a server is learned once.
+    """Asks the model for each turn. An agent's episodes share one, so a server's habits are learned once.
 
     `in_other_format` gives the settings to fall back on, or None if the user has fixed the format.
     """
@@ -38,7 +38,7 @@ class TurnRequester:
         in_other_format: Callable[[Settings], Settings | None],
     ) -> None:
         self.settings = settings
-        """Those for the next episode."""
+        """The settings that the next episode starts with. They change if the server refuses a format."""
         self._model = model
         self._description = description
         self._ruler = ruler
@@ -66,8 +66,10 @@ class TurnRequester:
                 reply = self._fitted_turn(episode, window, request)
             except ModelError as error:
                 episode.use(first)
-                raise type(error)(f"{refusal}. With --tool-format {other.tool_format}: {error}") from error
-            self._say("format", f"changing to --tool-format {other.tool_format}, since {refusal}")
+                raise type(error)(
+                    f"{refusal}. With {setting('tool_format', other.tool_format)}: {error}"
+                ) from error
+            self._say("format", f"changing to {setting('tool_format', other.tool_format)}, since {refusal}")
             # A format that has worked before has only slipped, so the next question tries it again.
             if not self._has_called:
                 self.settings = other
@@ -77,13 +79,13 @@ class TurnRequester:
         self, episode: Episode, window: ContextWindow, request_for: Callable[[Sequence[Message]], Request]
     ) -> Reply:
         while True:
-            guided, conversation = episode.settings.guided, episode.conversation
-            request = request_for(window.fit(conversation) if guided else conversation)
+            may_drop, conversation = episode.dialect.drops_old_results, episode.conversation
+            request = request_for(window.fit(conversation) if may_drop else conversation)
             sent = request.messages
             try:
                 reply = self._model.respond(request)
             except ContextOverflow as overflow:
-                if guided and window.shrink(conversation, sent):
+                if may_drop and window.shrink(conversation, sent):
                     self._say_of_context(
                         "the conversation outgrew the model's context, so results are dropped"
                     )
@@ -101,7 +103,7 @@ class TurnRequester:
                     continue
                 if self._was_cut(request, reply, window):
                     cut = f"the server silently cut the conversation to {reply.prompt_tokens:,} tokens"
-                    if guided and window.shrink(conversation, sent):
+                    if may_drop and window.shrink(conversation, sent):
                         self._say_of_context(f"{cut}, so results are dropped in place of the question")
                         continue
                     raise ContextOverflow(self._with_remedy(cut))
@@ -109,7 +111,7 @@ class TurnRequester:
             if sent != conversation:
                 self._say_of_context("results are dropped to fit the model's context")
             window.learn(sent, reply)
-            episode.was_sent(newest_results(sent))
+            episode.dialect.was_sent(newest_results(sent))
             self._has_called |= bool(newest_results(sent)) and request.settings == self.settings
             return reply
 

@@ -60,6 +60,7 @@ from .hub import fetching as fetching, hub_file as hub_file
 from .parallel import in_background as in_background, map_unordered as map_unordered
 from .parquet import read_parquet as read_parquet, write_parquet as write_parquet
 from .progress import progress_bar as progress_bar, readable_size as readable_size
+from .setting_names import setting as setting, settings_spelled as settings_spelled
 from .tables import (
     CHARACTERS_SAMPLED as CHARACTERS_SAMPLED,
     ROWS_SAMPLED as ROWS_SAMPLED,

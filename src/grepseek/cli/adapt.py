@@ -5,7 +5,6 @@ import logging
 import shlex
 from pathlib import Path
 
-from grepseek.base import GrepSeekError
 from grepseek.cli.options import add_corpus_arguments, corpus_words, positive_int, reading_options
 from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
 from grepseek.models import DEFAULT_MODEL
@@ -20,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_corpus_arguments(parser)
+    add_corpus_arguments(parser, raw=False)
     add = parser.add_argument
     add("--count", metavar="N", type=positive_int, help=f"questions to make (default: {COUNT})")
     add("--model", metavar="NAME", help=f"the model to train (default: {DEFAULT_MODEL}, or the recipe's)")
@@ -33,8 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.raw:
-        raise GrepSeekError("training needs passages: leave out --raw")
     summary = train_adapt(
         args.corpus,
         args.out_dir,

@@ -25,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_agent_arguments(parser)
 
 
-def add_agent_arguments(parser: argparse.ArgumentParser) -> None:
-    add_corpus_arguments(parser, default="a small bundled corpus of general knowledge")
+def add_agent_arguments(parser: argparse.ArgumentParser, *, raw: bool = True) -> None:
+    add_corpus_arguments(parser, default="a small bundled corpus of general knowledge", raw=raw)
     add_mode_arguments(parser, default="as the model was trained, or else --assist")
     add_rerank_argument(parser, default="on")
     add_model_arguments(parser)

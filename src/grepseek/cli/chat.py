@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
             args, searcher, defaults=Settings(assist=True, rerank=True, cite=not args.no_cite)
         )
         warn_if_tiny(agent, transcript)
-        if not agent.settings.guided:
+        if not agent.follows_up:
             transcript.line("This model is asked each question on its own, without the earlier ones.", "dim")
         if sys.stdin.isatty():
             transcript.line(f"Ask {agent.settings.model} about {', '.join(args.corpus)}. {_KEYS}", "dim")
@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
                 _find(agent, line.removeprefix("/find "), args, transcript)
             elif line.startswith("/") and line[1:].isalpha():
                 transcript.line(_KEYS, "dim")
-            elif trajectory := _answer(agent, line, history if agent.settings.guided else [], transcript):
+            elif trajectory := _answer(agent, line, history if agent.follows_up else [], transcript):
                 history.append(trajectory)
                 tokens += trajectory.prompt_tokens + trajectory.completion_tokens
                 transcript.line(_usage(trajectory, tokens), "dim")
@@ -66,8 +66,7 @@ def run(args: argparse.Namespace) -> int:
 def _answer(
     agent: Agent, text: str, history: list[Trajectory], transcript: LiveTranscript
 ) -> Trajectory | None:
-    # A checked answer is known only once the episode has ended.
-    transcript.shows_answers = not agent.settings.checks_support
+    transcript.shows_answers = agent.streams_answer
     try:
         trajectory = agent.ask(text, history=history, on_turn=transcript.show, on_text=transcript.show_text)
     except KeyboardInterrupt:

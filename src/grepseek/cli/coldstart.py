@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     source.add_argument("--datasets", metavar="NAMES", help="benchmarks' train splits, such as nq,hotpotqa")
     questions.add_argument("--sample", metavar="N", type=positive_int, help="draw N of each set at random")
-    add_corpus_arguments(parser)
+    add_corpus_arguments(parser, raw=False)
 
     add = parser.add_argument_group("run").add_argument
     add("--tutor", choices=("llm", "labels"), required=True, help="a teacher model, or the questions' labels")
@@ -72,8 +72,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.raw:
-        raise GrepSeekError("a cold start needs passages: leave out --raw")
     if args.tutor == "llm" and not (args.base_url or args.teacher):
         raise GrepSeekError(
             "--tutor llm needs a teacher: give --teacher PROVIDER:NAME or --base-url, or use --tutor labels"

@@ -12,7 +12,7 @@ from grepseek.search import DEFAULT_TOP
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", metavar="WORDS", nargs="+", help="a question, or a few words")
-    add_corpus_arguments(parser, default="the documents in the current folder")
+    add_corpus_arguments(parser, default="the documents in the current folder", raw=False)
     parser.add_argument(
         "--top", metavar="N", type=positive_int, default=DEFAULT_TOP, help="passages (default: %(default)s)"
     )

@@ -3,11 +3,12 @@
 import argparse
 import logging
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from grepseek.base import GrepSeekError, printable
+from grepseek.base import GrepSeekError, printable, settings_spelled
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 _GROUPS = {
@@ -47,6 +48,15 @@ _EXAMPLES = """examples:
 `grepseek COMMAND --help` gives a command's options."""
 
 
+_FLAGS = {
+    "max_turns": "--max-assistant-turns",
+    "allow_cpu": "--cpu",
+    "archive": "--from",
+    "questions": "--input",
+}
+"""Those that are not named after their arguments."""
+
+
 def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     groups = [
         "\n".join([f"{purpose}:", *(f"  {name:<13}{summary}" for name, summary in group.items())])
@@ -76,6 +86,14 @@ def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     return parser
 
 
+def _as_flag(name: str, value: str | int | bool | None) -> str:
+    """How the command line spells an argument of the Python API."""
+    flag = (
+        "--exact" if (name, value) == ("assist", False) else _FLAGS.get(name, f"--{name.replace('_', '-')}")
+    )
+    return flag if value is None or isinstance(value, bool) else f"{flag} {shlex.quote(str(value))}"
+
+
 class _Printable(logging.Formatter):
     """A message may quote a server or a file."""
 
@@ -91,7 +109,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("grepseek").setLevel(logging.INFO)
     try:
         args = build_parser(argv).parse_args(argv)
-        status: int = args.run(args)
+        with settings_spelled(_as_flag):
+            status: int = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone. Python flushes stdout again at exit, which must not fail too.

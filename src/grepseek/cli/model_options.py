@@ -20,7 +20,7 @@ from grepseek.models import (
     load_tokenizer,
     open_model,
 )
-from grepseek.search import Searcher
+from grepseek.search import OpenCorpus
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: bool = False) -> None:
@@ -60,6 +60,12 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         help="where a model on this machine runs, such as cpu or cuda (default: a GPU if one can be used)",
     )
     model.add_argument("--system-prompt", metavar="FILE", type=Path, help="use this text in place of ours")
+    model.add_argument(
+        "--dialect",
+        choices=("general", "paper"),
+        help="give the model every help, or only what a trained one expects "
+        "(default: general if it cites, or is assisted and has no record and no --system-prompt)",
+    )
     model.add_argument(
         "--brief",
         action=argparse.BooleanOptionalAction,
@@ -118,7 +124,7 @@ def chosen_model(args: argparse.Namespace, base_url: str | Sequence[str] | None)
 
 def build_agent(
     args: argparse.Namespace,
-    searcher: Searcher,
+    searcher: OpenCorpus,
     model: Callable[[], Model] | None = None,
     *,
     cite: bool | None = None,
@@ -139,6 +145,7 @@ def build_agent(
         assist=args.assist,
         rerank=args.rerank,
         brief=args.brief,
+        dialect=args.dialect,
         tool_format=args.tool_format,
         system_prompt=system_prompt,
         tokenizer=args.tokenizer,

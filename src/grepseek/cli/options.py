@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from grepseek.corpus import open_corpus
-from grepseek.search import OpenSearcher
+from grepseek.search import OpenCorpus
 
 
 def whole_number(text: str) -> int:
@@ -39,8 +39,14 @@ def share(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
 
 
-def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None = None) -> None:
-    """Add `--corpus`, which is required unless `default` says in words what stands in for it."""
+def add_corpus_arguments(
+    parser: argparse.ArgumentParser, *, default: str | None = None, raw: bool = True
+) -> None:
+    """Add `--corpus`, which is required unless `default` says in words what stands in for it.
+
+    A command that needs passages has no `--raw`.
+    """
+    parser.set_defaults(raw=False)
     parser.add_argument(
         "--corpus",
         metavar="PATH",
@@ -52,7 +58,8 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, default: str | None
     )
     add_encoding_argument(parser)
     add_glob_arguments(parser)
-    parser.add_argument("--raw", action="store_true", help="run commands on a folder's own files")
+    if raw:
+        parser.add_argument("--raw", action="store_true", help="run commands on a folder's own files")
     parser.add_argument("--no-sketch", action="store_true", help="neither use nor build a sketch")
 
 
@@ -108,7 +115,7 @@ def add_address_arguments(parser: argparse.ArgumentParser, *, default_port: str)
     parser.add_argument("--port", type=port, metavar="N", help=f"default: {default_port}")
 
 
-def open_searcher(args: argparse.Namespace, *, long_running: bool = False, **options: Any) -> OpenSearcher:
+def open_searcher(args: argparse.Namespace, *, long_running: bool = False, **options: Any) -> OpenCorpus:
     """Open `args.corpus`. A long-running command also builds its sketch, scanning meanwhile."""
     return open_corpus(
         args.corpus, raw=args.raw, build_sketch=long_running, **reading_options(args), **options

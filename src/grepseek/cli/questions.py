@@ -6,7 +6,6 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from grepseek.base import GrepSeekError
 from grepseek.cli.options import add_corpus_arguments, corpus_words, positive_int, reading_options, share
 from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
 from grepseek.training import ATTEMPTS, COUNT, FILES, TEST_SHARE, make_questions
@@ -15,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_corpus_arguments(parser)
+    add_corpus_arguments(parser, raw=False)
     add = parser.add_argument
     add("--count", metavar="N", type=positive_int, help=f"to keep (default: {COUNT})")
     add("--test-share", metavar="SHARE", type=share, help=f"to hold out, by document (default: {TEST_SHARE})")
@@ -29,8 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.raw:
-        raise GrepSeekError("questions are made from passages: leave out --raw")
     summary = make_questions(
         args.corpus,
         args.out_dir,

@@ -13,7 +13,8 @@ from grepseek.cli.options import (
     positive_float,
     positive_int,
 )
-from grepseek.search import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, EXIT_REFUSED, EXIT_TIMED_OUT, is_plain_words
+from grepseek.corpus import is_plain_words
+from grepseek.search import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, EXIT_REFUSED, EXIT_TIMED_OUT
 
 # A process cannot exit with a negative code. These are what a shell and timeout(1) would give.
 _EXIT_CODES = {EXIT_REFUSED: 126, EXIT_TIMED_OUT: 124}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.agent import read_system_prompt
-from grepseek.base import GrepSeekError, needs_extra
+from grepseek.base import needs_extra
 from grepseek.cli import adapt
 from grepseek.cli.model_options import add_mode_arguments
 from grepseek.cli.options import add_corpus_arguments, open_searcher, reading_options
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--datasets", metavar="NAMES", help=f"train splits, from {','.join(BENCHMARKS)}")
     add = grpo.add_argument
     add("--model", metavar="NAME", required=True, help="where to start, usually an SFT run's model folder")
-    add_corpus_arguments(grpo)
+    add_corpus_arguments(grpo, raw=False)
     add("--backend", choices=("trl", "verl"), default="trl", help="verl spans GPUs and nodes (default: trl)")
     _add_shared_arguments(grpo, "as the model was trained")
 
@@ -85,8 +85,6 @@ def run(args: argparse.Namespace) -> int:
         assist=args.assist,
         resume=args.resume,
     )
-    if args.stage == "grpo" and args.raw:
-        raise GrepSeekError("training needs passages: leave out --raw")
     data = args.input or benchmark_sets(args.datasets, "train")
     if args.dry_run:
         print(json.dumps(_preview(args, data, choices), indent=2))

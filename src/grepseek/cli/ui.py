@@ -3,7 +3,6 @@
 import argparse
 from functools import partial
 
-from grepseek.base import GrepSeekError
 from grepseek.cli.ask import add_agent_arguments, default_to_demo
 from grepseek.cli.model_options import build_agent
 from grepseek.cli.options import add_address_arguments, reading_options
@@ -13,14 +12,12 @@ from grepseek.cli.transcript import Transcript
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_address_arguments(parser, default_port="any free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
-    add_agent_arguments(parser)
+    add_agent_arguments(parser, raw=False)
 
 
 def run(args: argparse.Namespace) -> int:
     from grepseek.serving import AGENT_DEFAULTS, serve_ui
 
-    if args.raw:
-        raise GrepSeekError("the page shows passages, so it cannot go with --raw")
     default_to_demo(args, Transcript())
     serve_ui(
         args.corpus,

@@ -1,18 +1,6 @@
 from .browse.browser import Browser as Browser
-from .browse.files import (
-    Files as Files,
-    holds_files as holds_files,
-    literal as literal,
-    output_of as output_of,
-    regex_stage as regex_stage,
-)
-from .browse.finding import (
-    NoWords as NoWords,
-    find as find,
-    notice_for_a_person as notice_for_a_person,
-    places_of as places_of,
-    search_in_words as search_in_words,
-)
+from .browse.files import Files as Files
+from .browse.finding import find as find, places_of as places_of
 from .browse.line_format import DOCUMENT_LINE as DOCUMENT_LINE, line_format as line_format
 from .browse.reading import (
     keeps_lines as keeps_lines,
@@ -20,6 +8,8 @@ from .browse.reading import (
     overlap as overlap,
     place_in_file as place_in_file,
 )
+from .browse.typed_commands import run_typed as run_typed
+from .browse.typed_find import is_plain_words as is_plain_words, read_find as read_find
 from .demo import DEMO_CORPUS as DEMO_CORPUS
 from .documents.build import Build as Build, build_corpus as build_corpus
 from .documents.document import clean as clean
@@ -34,11 +24,14 @@ from .location import (
     is_server as is_server,
     open_corpus as open_corpus,
 )
-from .remote.client import connect as connect
+from .remote.client import Client as Client, connect as connect
 from .remote.messages import (
     BATCH_ROUTE as BATCH_ROUTE,
     DESCRIBE_ROUTE as DESCRIBE_ROUTE,
+    FILES_ROUTE as FILES_ROUTE,
+    FIND_ROUTE as FIND_ROUTE,
     IDENTITY_ROUTE as IDENTITY_ROUTE,
+    PASSAGES_ROUTE as PASSAGES_ROUTE,
     SEARCH_ROUTE as SEARCH_ROUTE,
     TOKEN_VARIABLE as TOKEN_VARIABLE,
     read_token as read_token,
@@ -47,6 +40,7 @@ from .remote.messages import (
     write_result as write_result,
     write_result_in_pieces as write_result_in_pieces,
 )
+from .users_searcher import Searcher as Searcher, as_corpus as as_corpus
 from .wiki18 import (
     WIKI18 as WIKI18,
     WIKI18_FILE as WIKI18_FILE,

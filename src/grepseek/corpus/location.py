@@ -1,12 +1,12 @@
-"""Opens whatever `--corpus` names: a file, a folder, a search server or Ray shards."""
+"""Opens whatever a location names: a file, a folder, a search server or Ray shards."""
 
 import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 
-from grepseek.base import GrepSeekError, check_encoding
-from grepseek.search import Globs, Locations, OpenSearcher, as_globs, as_list, chosen_roots, roots_of
+from grepseek.base import GrepSeekError, check_encoding, setting
+from grepseek.search import Globs, Locations, OpenCorpus, as_globs, as_list, chosen_roots, roots_of
 
 _SERVER = re.compile(r"https?://|unix:")
 _SHARDS = re.compile(r"shards:(?P<count>[1-9][0-9]{0,4}):(?P<path>.+)", re.DOTALL)
@@ -23,7 +23,7 @@ def open_corpus(
     include: Globs = (),
     watch: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
-) -> OpenSearcher:
+) -> OpenCorpus:
     """Open a corpus, wherever it is. Close it, or use it in a `with` block.
 
     Args:
@@ -52,7 +52,9 @@ def open_corpus(
         from grepseek.search import Folder
 
         if encoding is not None:
-            raise GrepSeekError("--raw converts nothing, so it cannot go with --encoding")
+            raise GrepSeekError(
+                f"{setting('raw', True)} converts nothing, so it cannot go with {setting('encoding')}"
+            )
         folder = Folder(locations, sketch=sketch, exclude=exclude, include=include)
         if build_sketch:
             folder.build_sketch_in_background()
@@ -72,12 +74,13 @@ def open_corpus(
             return ShardedCorpus(_file_of_lines(path, exclude or include), count, sketch=sketch)
         from grepseek.corpus.documents.build import build_corpus
         from grepseek.corpus.documents.report import report_build
+        from grepseek.corpus.documents.sharded_documents import ShardedDocuments
 
         build = build_corpus(
             path, encoding=encoding, exclude=exclude, include=include, on_progress=on_progress
         )
         report_build(build, path)
-        return ShardedCorpus(build.corpus, count, sketch=sketch, build=build)
+        return ShardedDocuments(build, count, sketch=sketch)
     from grepseek.search import Corpus
 
     if are_documents(locations, encoding):
@@ -132,7 +135,9 @@ def _file_of_lines(location: str, globs: Globs) -> Path:
 
 def _refuse_globs(globs: Globs, why: str) -> None:
     if globs:
-        raise GrepSeekError(f"--exclude and --include choose among a folder's files, and {why}")
+        raise GrepSeekError(
+            f"{setting('exclude')} and {setting('include')} choose among a folder's files, and {why}"
+        )
 
 
 def is_server(location: str) -> bool:

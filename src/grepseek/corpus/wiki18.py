@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from grepseek.base import GrepSeekError, cache_dir, fetching, progress_bar, replacing, sole_writer
+from grepseek.base import GrepSeekError, cache_dir, fetching, progress_bar, replacing, setting, sole_writer
 
 REPOSITORY = "PeterJinGo/wiki-18-corpus"
 REVISION = "69c1c00ffe7c5554c68d8548355cb22e46aabc51"
@@ -86,10 +86,13 @@ def _install(out: Path, archive: Path | None) -> None:
 def _check_existing(path: Path, expected: Content) -> None:
     if path.stat().st_size != expected.size and _is_tar(path):
         raise GrepSeekError(
-            f"{path} is a tar archive, not the corpus inside it. Rename it, then pass it as --from FILE"
+            f"{path} is a tar archive, not the corpus inside it. Rename it, then pass it "
+            f"as {setting('archive')}"
         )
     if not _holds(path, expected):
-        raise GrepSeekError(f"{path} exists and is not wiki-18; remove it, or choose another --out")
+        raise GrepSeekError(
+            f"{path} exists and is not wiki-18; remove it, or choose another {setting('out')}"
+        )
     _log.info("wiki-18 is already there, and whole")
 
 
@@ -98,7 +101,7 @@ def _check_disk(folder: Path, needed: int) -> None:
     if free < needed:
         raise GrepSeekError(
             f"wiki-18 needs {needed / 1e9:.1f} GB of free disk and {folder} has {free / 1e9:.1f} GB; "
-            "make room, or choose another place with --out"
+            f"make room, or choose another place with {setting('out')}"
         )
 
 
@@ -108,7 +111,7 @@ def _download(path: Path, expected: Content) -> None:
     from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
     url = hf_hub_url(REPOSITORY, ARCHIVE_NAME, repo_type="dataset", revision=REVISION)
-    remedy = "Run this again to carry on from where it stopped, or pass the archive as --from FILE"
+    remedy = f"Run this again to carry on from where it stopped, or pass the archive as {setting('archive')}"
     # `hf_hub_download` throws away a partial file when it is interrupted, and this one is 5 GB.
     with path.open("ab") as file, fetching(f"{ARCHIVE_NAME} of {REPOSITORY}", remedy):
         if file.tell() < expected.size:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.agent import FAILURES, Agent, StopReason, Trajectory
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.evaluation.scoring import exact_match, token_f1
 from grepseek.evaluation.stored_settings import as_stored, implied_by_rows, settings_of_evaluation
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS, SUMMARY, write_summaries
@@ -31,7 +31,6 @@ from grepseek.runs import (
     sha256,
     stored_settings,
 )
-from grepseek.search import NOT_RERANKED
 
 MAX_PARALLEL = 4096
 _log = logging.getLogger(__name__)
@@ -70,7 +69,7 @@ def evaluate(
         >>> evaluate(Agent(open_corpus("notes"), "ollama:qwen3.5"), "questions.csv", "runs/mine")["micro_f1"]
     """
     if parallel is not None and not 0 < parallel <= MAX_PARALLEL:
-        raise GrepSeekError(f"--parallel is at least 1 and at most {MAX_PARALLEL}")
+        raise GrepSeekError(f"{setting('parallel')} is at least 1 and at most {MAX_PARALLEL}")
     folder = Path(out_dir).expanduser()
     selection: dict[str, Any] = {"offset": offset, "limit": limit, "sample": sample, "seed": seed}
     sets = [each.selected(**selection) for each in question_sets(questions, encoding=encoding)]
@@ -100,7 +99,7 @@ def evaluate(
     summaries = [OVERALL, *(f"{each.name}/{SUMMARY}" for each in sets)]
     outputs = [*(f"{each.name}/{PREDICTIONS}" for each in sets), *summaries]
     _allow_many_connections()
-    # Where the first release left no row, the prompt's hash is all that there is to check.
+    # A run may have stored only the hash of its prompt. Without a row, that is all that can be checked.
     implied = {name: stored[name] for name in ("system_prompt", "tool_output_unit")}
     implied |= implied_by_rows(earlier, folder)
     with claim_run_folder(folder, stored, outputs=outputs, resume=resume, corpus=corpus, implied=implied):
@@ -113,7 +112,10 @@ def evaluate(
         )
         overall = write_summaries(folder, stored)
     if failed := sum(overall["stop_reasons"].get(reason, 0) for reason in FAILURES):
-        _log.warning("warning: failures left %d questions unanswered; --resume asks them again", failed)
+        _log.warning(
+            f"warning: failures left %d questions unanswered; {setting('resume', True)} asks them again",
+            failed,
+        )
     return overall
 
 
@@ -166,7 +168,7 @@ class _Asking:
     def _warn_if_not_reranked(self, trajectory: Trajectory) -> None:
         """Once, and at once, since the run would otherwise pass for a reranked one."""
         for call in trajectory.tool_calls:
-            if call.result and NOT_RERANKED in call.result.notice and not self._has_warned_of_reranking:
+            if call.result and call.result.rerank_failure and not self._has_warned_of_reranking:
                 self._has_warned_of_reranking = True
                 _log.warning("warning: the scores may not be those of reranking. %s", call.result.notice)
 

@@ -8,18 +8,14 @@ from grepseek.evaluation.summary import PREDICTIONS
 from grepseek.models import DEFAULTS, Settings
 from grepseek.runs import read_rows, sha256
 
-_RENAMED = {"max_turns": "max_assistant_turns"}
+_RENAMED = {"max_turns": "max_assistant_turns", "general": "guided"}
 _LEFT_TO_THE_MODEL = ("tokenizer", "max_tokens_per_turn")
-"""The first release stored null for these where the model's own applied."""
-_FIRST_RELEASE = Settings(
-    rerank=False,
-    brief=False,
-    checks_support=False,
-    cite=False,
-    guided=False,
-    tool_format="text",
-    results_role="tool",
-)
+"""A run may have stored null for these, where the model's own applied."""
+_WHERE_NOT_STORED = {
+    **dict.fromkeys(["rerank", "brief", "checks_support", "cite", "guided"], False),
+    "tool_format": "text",
+    "results_role": "tool",
+}
 
 
 def as_stored(settings: Settings, record: Settings | None, earlier: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,7 +23,7 @@ def as_stored(settings: Settings, record: Settings | None, earlier: Mapping[str,
     stored = {
         _RENAMED.get(name, name): value for name, value in settings.model_dump(exclude={"assist"}).items()
     }
-    if settings.guided and "context_tokens" not in settings.chosen():
+    if settings.general and "context_tokens" not in settings.chosen():
         stored["context_tokens"] = None
     for name in _LEFT_TO_THE_MODEL:
         is_the_models = record is not None and stored[name] == record.chosen().get(name)
@@ -50,9 +46,9 @@ def settings_of_evaluation(earlier: Mapping[str, Any], folder: Path) -> Settings
 
 
 def implied_by_rows(earlier: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """What the first release did not store. Its rows show the prompt and the unit, and the rest was fixed."""
+    """The settings that a run may lack. Its rows show the prompt and the unit, and the rest were fixed."""
     for path in (folder / name / PREDICTIONS for name in earlier.get("sets", ())):
         match next(read_rows(path), None) if path.exists() else None:
             case {"messages": [{"role": "system", "content": str(prompt)}, *_], "tool_output_unit": unit}:
-                return _FIRST_RELEASE.chosen() | {"system_prompt": prompt, "tool_output_unit": unit}
-    return _FIRST_RELEASE.chosen()
+                return _WHERE_NOT_STORED | {"system_prompt": prompt, "tool_output_unit": unit}
+    return _WHERE_NOT_STORED

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from grepseek.agent import Trajectory, answer_if_well_formed
+from grepseek.base import setting
 from grepseek.corpus import WIKI18
 from grepseek.evaluation.scoring import bootstrap_interval
 from grepseek.runs import (
@@ -255,7 +256,9 @@ def write_summaries(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]
     write_json(folder / OVERALL, overall)
     if timed_out := sum(tally.timed_out for tally in tallies.values()):
         # Searches share the cores, so an overloaded machine lowers the scores and nothing else shows it.
-        _log.warning("warning: %d searches timed out; a lower --parallel leaves each more time", timed_out)
+        _log.warning(
+            f"warning: %d searches timed out; a lower {setting('parallel')} leaves each more time", timed_out
+        )
     return dict(json.loads(json.dumps(overall)))
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.runtime import weights_digest
-from grepseek.search import Searcher, describe
+from grepseek.search import OpenCorpus
 
 DEFAULT_MODEL = "grepseek-tiny"
 DEFAULT_BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -22,9 +22,10 @@ def is_default(model_name: str) -> bool:
     return digest is not None and digest == weights_digest(str(DEFAULT_FOLDER))
 
 
-def check_can_search(model_name: str, searcher: Searcher) -> None:
-    if is_default(model_name) and describe(searcher).raw:
+def check_can_search(model_name: str, corpus: OpenCorpus) -> None:
+    if is_default(model_name) and corpus.describe().raw:
         raise GrepSeekError(
-            "the tiny default model has learned to search passages, not files: leave out --raw, "
-            "or use a stronger model with --base-url or --model"
+            "the tiny default model has learned to search passages, not files: leave out "
+            f"{setting('raw', True)}, "
+            f"or use a stronger model with {setting('base_url')} or {setting('model')}"
         )

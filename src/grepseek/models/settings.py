@@ -1,4 +1,4 @@
-"""The one record of how a model is run. `resolve.py` fills it in, and runs and trained models store it."""
+"""The one record of how a model is run. The agent fills it in, and runs and trained models store it."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -16,6 +16,7 @@ from grepseek.base import GrepSeekError
 from grepseek.search import DEFAULT_TIMEOUT
 
 ToolFormat = Literal["text", "native"]
+DialectName = Literal["paper", "general", "brief"]
 
 PAPER_TEMPERATURE = 0.6
 
@@ -45,8 +46,8 @@ class Settings(BaseModel):
     """Calls are the paper's tags in the text, or the server's own function calls."""
     results_role: Literal["tool", "user"] = "tool"
     """The role that carries the result of a call that was written as text."""
-    guided: bool = False
-    """Old results are dropped to fit the context, and a server that can holds each turn to the format."""
+    general: bool = False
+    """The model has not been trained to search, and is run in the general dialect."""
     max_turns: PositiveInt = 6
     """Assistant turns. A call in the last one is not run, since nothing would read its result."""
     tool_max_tokens: PositiveInt = 2048
@@ -79,6 +80,13 @@ class Settings(BaseModel):
         """This record, with what it leaves open taken from the first of `others` that chose it."""
         below = {name: value for other in reversed(others) for name, value in other.chosen().items()}
         return self.but(**(below | self.chosen()))
+
+    @property
+    def dialect(self) -> DialectName:
+        """How the model is shown results and its answer is finished. Only a general model can cite."""
+        if self.general or self.cite:
+            return "general"
+        return "brief" if self.brief or self.checks_support else "paper"
 
     @property
     def mode(self) -> str:

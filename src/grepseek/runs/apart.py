@@ -4,28 +4,21 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Protocol, runtime_checkable
 
-from grepseek.base import GrepSeekError
-from grepseek.corpus import clean, holds_files, literal, regex_stage
+from grepseek.base import GrepSeekError, setting
+from grepseek.corpus import clean
 from grepseek.runs.folder import MANIFEST
 from grepseek.runs.named_questions import QuestionSet
-from grepseek.search import CORPUS_NAME, FILE_FIELD, Corpus, Searcher, describe, quote
+from grepseek.search import Corpus, OpenCorpus, quote
 
 _LOGS = (".log", ".out", ".err")
 _CHARACTERS_SOUGHT = 60
 
 
-@runtime_checkable
-class _LeavesOut(Protocol):
-    def leave_out_questions(self, files: Sequence[Path]) -> None: ...
-
-
-def keep_questions_out(searcher: Searcher, sets: Iterable[QuestionSet]) -> None:
+def keep_questions_out(searcher: OpenCorpus, sets: Iterable[QuestionSet]) -> None:
     """A folder stops searching their files. Any other corpus that holds one is refused."""
     files = {each.file: each for each in sets if each.file is not None and each.questions}
-    if isinstance(searcher, _LeavesOut):
-        searcher.leave_out_questions(list(files))
+    if searcher.leave_out_questions(list(files)):
         return
     for file, each in files.items():
         if isinstance(searcher, Corpus) and searcher.path.resolve() == file.resolve():
@@ -33,11 +26,11 @@ def keep_questions_out(searcher: Searcher, sets: Iterable[QuestionSet]) -> None:
         if _holds(searcher, file.name, each.questions[0].question):
             raise GrepSeekError(
                 f"the corpus holds {file.name}, so the model would be shown the gold answers. "
-                f"Serve or build it with --exclude {file.name}"
+                f"Serve or build it with {setting('exclude', file.name)}"
             )
 
 
-def check_run_folder(folder: Path, searcher: Searcher, written: Sequence[str] = ()) -> None:
+def check_run_folder(folder: Path, searcher: OpenCorpus, written: Sequence[str] = ()) -> None:
     """A run's folder is left out of every corpus above it, and must take no document with it.
 
     If it is the corpus itself, only the folders that are `written` in it are left out.
@@ -58,34 +51,34 @@ def check_run_folder(folder: Path, searcher: Searcher, written: Sequence[str] = 
             if not (name.startswith(".") or name.endswith(_LOGS)):
                 raise GrepSeekError(
                     f"{folder} has documents of the corpus, such as {name}, and a run's folder is never "
-                    "searched: choose another --out-dir"
+                    f"searched: choose another {setting('out_dir')}"
                 )
 
 
-def check_outside_corpus(folder: Path, searcher: Searcher) -> None:
+def check_outside_corpus(folder: Path, searcher: OpenCorpus) -> None:
     """For a run that makes its questions from the corpus."""
     if any(map(folder.resolve().is_relative_to, _sources(searcher))):
         raise GrepSeekError(
             f"{folder} is inside the corpus, and questions are kept apart from the documents that they "
-            "were made from: choose an --out-dir elsewhere"
+            f"were made from: choose another {setting('out_dir')}"
         )
 
 
-def _sources(searcher: Searcher) -> list[Path]:
-    return [Path(path) for path, _ in describe(searcher).sources]
+def _sources(searcher: OpenCorpus) -> list[Path]:
+    return [Path(path) for path, _ in searcher.describe().sources]
 
 
-def _holds(searcher: Searcher, name: str, question: str) -> bool:
+def _holds(searcher: OpenCorpus, name: str, question: str) -> bool:
     """Whether it has a file of this name with this question in it."""
     start = clean(question)[:_CHARACTERS_SOUGHT]
-    if describe(searcher).raw:
+    if searcher.describe().raw:
         # A question file may write a quotation mark or an accent as an escape, and up to five
         # characters after a backslash belong to that escape.
         plain = max(json.dumps(start)[1:-1].split("\\"), key=len)[5:]
         return bool(searcher.run(f"rg -l -F -g {quote(name)} -e {quote(plain)}").stdout)
-    if not holds_files(searcher):
-        return False
-    of_that_name = regex_stage(f'{FILE_FIELD}(?:[^"]*/)?{literal(name)}", ')
-    return bool(
-        searcher.run(f"{of_that_name} {CORPUS_NAME} | {regex_stage(literal(start))} | head -n 1").stdout
+    named = (
+        [file for file in searcher.files() if file.rpartition("/")[2] == name]
+        if searcher.holds_files()
+        else []
     )
+    return any(start in passage.readable() for file in named for passage in searcher.passages(file))

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
-from grepseek.base import GrepSeekError, map_unordered, progress_bar
+from grepseek.base import GrepSeekError, map_unordered, progress_bar, setting
 from grepseek.runs.folder import Journal, JsonRow
 
 MAX_FAILURES_IN_A_ROW = 20
@@ -115,6 +115,8 @@ class Attempts(Generic[Question]):
         count = "the only question" if len(failures) == 1 else f"{len(failures)} questions in a row"
         cause = (self._failure(failures[-1][1]) or "").rstrip(".")
         remedy = (
-            "Finished rows are kept: add --resume to carry on" if self._has_worked else "Nothing was written"
+            f"Finished rows are kept: add {setting('resume', True)} to carry on"
+            if self._has_worked
+            else "Nothing was written"
         )
         return GrepSeekError(f"stopped, since {count} failed: {cause}. {remedy}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from grepseek.base import GrepSeekError, hub_file
+from grepseek.base import GrepSeekError, hub_file, setting
 from grepseek.runs.questions import Question, read_questions
 
 REPOSITORY = "RUC-NLPIR/FlashRAG_datasets"
@@ -47,7 +47,7 @@ def load_benchmark(name: str, split: str | None = None, *, cache: str | None = N
         REPOSITORY,
         f"{name}/{split or BENCHMARKS[name].split}.jsonl",
         kind="dataset",
-        remedy="If you have the file, pass it as --input FILE",
+        remedy=f"If you have the file, pass it as {setting('questions')}",
         cache=cache,
     )
     return [replace(question, id=f"{name}_{question.id}") for question in read_questions(path)]

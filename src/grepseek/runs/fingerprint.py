@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grepseek.search import CORPUS_NAME, Identified, Identity, Searcher, describe
+from grepseek.search import CORPUS_NAME, Identity, OpenCorpus
 
 _DOCUMENTS, _TEXT = "documents_sha256", "text_xxh3"
 _END_BYTES = 65536
@@ -78,9 +78,9 @@ class Fingerprint:
         return identity.newest if identity and identity.changed_at > manifest.stat().st_mtime else ""
 
 
-def corpus_fingerprint(searcher: Searcher) -> Fingerprint:
-    identity = searcher.identity() if isinstance(searcher, Identified) else None
-    corpus = describe(searcher)
+def corpus_fingerprint(searcher: OpenCorpus) -> Fingerprint:
+    identity = searcher.identity()
+    corpus = searcher.describe()
     if corpus.raw:
         files = searcher.run("find . -type f -printf '%P %s %T@\\n' | sort").stdout
         return Fingerprint({"files": files.count(b"\n"), "names_sizes_times_sha256": sha256(files)}, identity)

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from grepseek.base import GrepSeekError, naming, replacing, sole_writer
+from grepseek.base import GrepSeekError, naming, replacing, setting, sole_writer
 from grepseek.runs.fingerprint import Fingerprint
 
 MANIFEST = "run.json"
@@ -56,12 +56,16 @@ def claim_run_folder(
             write_json(folder / MANIFEST, manifest)
         elif earlier is None:
             raise GrepSeekError(
-                f"{written[0]} exists, and no {MANIFEST} says how it was made; choose another --out-dir"
+                f"{written[0]} exists, and no {MANIFEST} says how it was made; choose "
+                f"another {setting('out_dir')}"
             )
         elif not resume:
-            raise GrepSeekError(f"{folder} already holds a run; add --resume, or choose another --out-dir")
+            raise GrepSeekError(
+                f"{folder} already holds a run; add {setting('resume', True)}, or choose "
+                f"another {setting('out_dir')}"
+            )
         elif not set(earlier["outputs"]) & set(manifest["outputs"]):
-            raise GrepSeekError(f"{folder} holds another kind of run; choose another --out-dir")
+            raise GrepSeekError(f"{folder} holds another kind of run; choose another {setting('out_dir')}")
         else:
             now = {name: manifest["settings"][name] for name in changeable}
             before = {**(implied or {}), **earlier["settings"], **now}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.runs.benchmarks import BENCHMARKS, benchmark_names, load_benchmark
 from grepseek.runs.questions import Question, read_questions, select_questions
 
@@ -31,7 +31,7 @@ class QuestionSet:
         if kept := select_questions(self.questions, offset=offset, limit=limit, sample=sample, seed=seed):
             return replace(self, questions=kept)
         raise GrepSeekError(
-            f"--offset {offset} leaves none of the {len(self.questions)} questions in {self.name}"
+            f"{setting('offset', offset)} leaves none of the {len(self.questions)} questions in {self.name}"
         )
 
 

@@ -1,7 +1,4 @@
 from .assist.advice import advice as advice
-from .assist.order import NOT_RERANKED as NOT_RERANKED
-from .assist.request import FILE_FIELD as FILE_FIELD, MOST_LINES as MOST_LINES
-from .assist.search import SHORTENED as SHORTENED
 from .assist.term import count_words as count_words
 from .assist.wording import Wording as Wording
 from .bench.commands import read_commands as read_commands
@@ -9,8 +6,8 @@ from .bench.conditions import check_conditions as check_conditions
 from .bench.folder import run_folder_benchmark as run_folder_benchmark
 from .bench.run import BenchmarkSettings as BenchmarkSettings, run_benchmark as run_benchmark
 from .bench.summary import conditions_line as conditions_line
-from .cancellable import Cancellable as Cancellable
 from .command.options import Invocation as Invocation, read_options as read_options
+from .command.output_form import with_form as with_form
 from .command.parsing import (
     LONGEST_COMMAND as LONGEST_COMMAND,
     PROGRAMS as PROGRAMS,
@@ -22,7 +19,11 @@ from .command.parsing import (
     quote as quote,
 )
 from .command.rules import file_operands as file_operands
-from .command.sequence import read_command as read_command, run_in_turn as run_in_turn
+from .command.sequence import (
+    read_command as read_command,
+    read_steps as read_steps,
+    run_in_turn as run_in_turn,
+)
 from .engine.kernel import (
     are_password_columns as are_password_columns,
     credentials_in as credentials_in,
@@ -33,42 +34,42 @@ from .engine.kernel import (
     threads as threads,
 )
 from .file.corpus import Corpus as Corpus
+from .file.file_field import (
+    FILE_FIELDS as FILE_FIELDS,
+    NoSuchFile as NoSuchFile,
+    file_of_field as file_of_field,
+    plain_path as plain_path,
+    scope_of as scope_of,
+    stage_for as stage_for,
+)
 from .file.mapped_file import MappedFile as MappedFile, refuse_archive as refuse_archive
 from .file.sketch_file import is_sketch as is_sketch, sketch_paths as sketch_paths
-from .focus import (
+from .hits import PASSAGES as PASSAGES, OutputForm as OutputForm
+from .identity import Identity as Identity, identity_of_documents as identity_of_documents
+from .index import index_corpus as index_corpus
+from .interface import (
+    Description as Description,
+    NoWords as NoWords,
+    OpenCorpus as OpenCorpus,
+    check_limits as check_limits,
+)
+from .query import (
+    DEFAULT_MAX_BYTES as DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT as DEFAULT_TIMEOUT,
+    DEFAULT_TOP as DEFAULT_TOP,
     LONGEST_QUESTION as LONGEST_QUESTION,
+    MOST_RANKED as MOST_RANKED,
     MOST_SHOWN as MOST_SHOWN,
     NO_FOCUS as NO_FOCUS,
+    BestPassages as BestPassages,
     Focus as Focus,
-    run_focused as run_focused,
-    taken_by as taken_by,
-)
-from .identity import (
-    Identified as Identified,
-    Identity as Identity,
-    identity_of_documents as identity_of_documents,
-)
-from .index import index_corpus as index_corpus
-from .plain_words import (
-    DEFAULT_TOP as DEFAULT_TOP,
-    EVERY_LINE as EVERY_LINE,
-    command_for as command_for,
-    is_plain_words as is_plain_words,
-    ranked_or_error as ranked_or_error,
-    read_find as read_find,
+    Query as Query,
 )
 from .result import (
     CORPUS_NAME as CORPUS_NAME,
-    DEFAULT_MAX_BYTES as DEFAULT_MAX_BYTES,
-    DEFAULT_TIMEOUT as DEFAULT_TIMEOUT,
     EXIT_REFUSED as EXIT_REFUSED,
     EXIT_TIMED_OUT as EXIT_TIMED_OUT,
-    Description as Description,
-    OpenSearcher as OpenSearcher,
     Result as Result,
-    Searcher as Searcher,
-    check_limits as check_limits,
-    describe as describe,
 )
 from .selection.folder_walk import (
     Globs as Globs,

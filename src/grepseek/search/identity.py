@@ -6,7 +6,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, runtime_checkable
 
 from grepseek.base import Stamp, stamp_of
 
@@ -25,12 +24,6 @@ class Identity:
     """The name of the file that was changed last."""
     changed_at: float = 0.0
     """When that was, in seconds since 1970."""
-
-
-@runtime_checkable
-class Identified(Protocol):
-    def identity(self) -> Identity | None:
-        """It may read the whole corpus. None if it cannot be had."""
 
 
 def identity_of_documents(

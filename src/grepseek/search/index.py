@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.search.file.corpus import Corpus
 from grepseek.search.file.sketch_file import newest_sketch
 from grepseek.search.selection.folder_walk import Globs, Locations, as_list
@@ -37,9 +37,12 @@ def index_corpus(
         return Index(cache, size, indexed, time.perf_counter() - started)
     path, *others = as_list(path)
     if others:
-        raise GrepSeekError("only --raw indexes several paths together")
+        raise GrepSeekError(f"only {setting('raw', True)} indexes several paths together")
     if exclude or include:
-        raise GrepSeekError("--exclude and --include choose among a folder's files, so here they need --raw")
+        raise GrepSeekError(
+            f"{setting('exclude')} and {setting('include')} choose among a folder's "
+            f"files, so here they need {setting('raw', True)}"
+        )
     with Corpus(path) as corpus:
         indexed = corpus.build_sketch(progress=progress)
     sketch = newest_sketch(corpus.path)

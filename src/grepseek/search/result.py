@@ -1,16 +1,17 @@
-"""What a command gives back, and the interface of anything that runs one."""
+"""What a search gives back."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import Protocol, Self, runtime_checkable
+from dataclasses import dataclass, field, replace
+
+from grepseek.base import GrepSeekError
+from grepseek.search.hits import OutputForm, read_hits
+from grepseek.text import Passage
 
 CORPUS_NAME = "corpus.jsonl"
 """What commands call the corpus, whatever its file is really called."""
 
-DEFAULT_TIMEOUT = 60.0
-DEFAULT_MAX_BYTES = 128 << 20
 EXIT_TIMED_OUT = -1
 EXIT_REFUSED = -2
+SHORTENED = "Long passages show only the part around the match."
 _MOST_WORDS_NAMED = 8
 _LONGEST_WORD_NAMED = 60
 
@@ -33,10 +34,32 @@ class Result:
     """Why it took that route."""
     reranker: str = field(default="", compare=False)
     """The model that reranked the lines, if one did."""
+    rerank_failure: str = field(default="", compare=False)
+    """Why the lines could not be reranked, if that was asked for. The notice says so too."""
     absent_words: tuple[str, ...] = ()
     """The telling words of a search in plain words that no passage has in any form, as they were written."""
     absent_in_part: bool = False
     """The search was confined to some files or pages, so others may have the `absent_words`."""
+    form: OutputForm = field(default=OutputForm(), compare=False, repr=False)
+    """How its lines were printed."""
+    line_numbers: tuple[int, ...] = field(default=(), repr=False)
+    """Those of the passages in the corpus, where a search in plain words asked for them."""
+
+    @property
+    def hits(self) -> list[Passage]:
+        """What each line of the output is: a passage, or a line of a raw folder's file, with its place.
+
+        A count or a fragment is a passage that has only `text`.
+        """
+        hits = [] if self.timed_out else read_hits(self.stdout, self.form)
+        for at, (hit, number) in enumerate(zip(hits, self.line_numbers, strict=False)):
+            hits[at] = hit if hit.file else replace(hit, fields=hit.fields | {"corpus_line": number})
+        return hits
+
+    @property
+    def notice_for_a_person(self) -> str:
+        """Someone who sees that a passage was shortened need not be told."""
+        return self.notice.replace(SHORTENED, "").strip()
 
     @property
     def absence(self) -> str:
@@ -53,6 +76,22 @@ class Result:
         where = " in that part of the corpus" if self.absent_in_part else ""
         return f"No passage{where} has the {words}."
 
+    def checked(self) -> "Result":
+        """Itself, unless the command failed, which is raised."""
+        if self.timed_out:
+            raise GrepSeekError(
+                self.stdout.decode().strip("[]") + ". Search for something rarer, with rg -F."
+            )
+        # A stage that fails before `head` leaves the exit code 0.
+        has_complaint = any(not line.endswith(b": binary file matches") for line in self.stderr.splitlines())
+        if self.exit_code == EXIT_REFUSED or (has_complaint and not self.stdout):
+            raise GrepSeekError(self.stderr.decode(errors="replace").strip())
+        return self
+
+    @classmethod
+    def failed(cls, message: str) -> "Result":
+        return cls(stderr=message.encode(errors="replace"), exit_code=2)
+
     @classmethod
     def refused(cls, reason: str) -> "Result":
         stderr = f"validation error: {reason}".encode(errors="backslashreplace")
@@ -62,78 +101,3 @@ class Result:
     def out_of_time(cls, timeout: float) -> "Result":
         stdout = f"[command timed out after {float(timeout)}s]".encode()
         return cls(stdout=stdout, exit_code=EXIT_TIMED_OUT, timed_out=True)
-
-
-def check_limits(timeout: float, max_bytes: int) -> None:
-    if not timeout > 0 or max_bytes < 0:
-        raise ValueError("timeout must be above 0, and max_bytes must not be negative")
-
-
-@dataclass(frozen=True, slots=True)
-class Description:
-    """What a searcher holds."""
-
-    raw: bool = False
-    """Commands see a folder's own files, and not one `corpus.jsonl`."""
-    size: int | None = None
-    """Of `corpus.jsonl`, in bytes. None for a raw folder, or where it is not known."""
-    unread: tuple[tuple[str, str], ...] = ()
-    """The documents that were not read in full, and why, where that is known."""
-    left_out: tuple[tuple[str, str], ...] = ()
-    """The files and folders that are not meant to be read, and why. A folder's name ends in a slash."""
-    sources: tuple[tuple[str, str], ...] = ()
-    """The path of each folder or file of documents, and what the corpus calls it, where that is known."""
-
-
-@runtime_checkable
-class Searcher(Protocol):
-    """Runs commands on a corpus. `run` is safe to call from many threads.
-
-    A bad command is a `Result`. A searcher that cannot search at all raises `GrepSeekError`,
-    so that a failure never looks like a search with no match.
-
-    An agent also gives `run` the `question`, `shown` and `rerank` of `Corpus.run`, if it takes them.
-    """
-
-    def run(
-        self,
-        command: str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        max_bytes: int = DEFAULT_MAX_BYTES,
-        assist: bool = False,
-    ) -> Result: ...
-
-    def describe(self) -> Description:
-        """What it holds now."""
-        return Description()
-
-
-class OpenSearcher(Searcher, Protocol):
-    """A searcher that holds a file or connections, until `close` or the end of a `with` block."""
-
-    def run(
-        self,
-        command: str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        max_bytes: int = DEFAULT_MAX_BYTES,
-        assist: bool = False,
-        question: str | None = None,
-        shown: Collection[str] = (),
-        rerank: bool = False,
-    ) -> Result: ...
-
-    def close(self) -> None: ...
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-
-def describe(searcher: Searcher) -> Description:
-    """A user's searcher may have `run` alone. It is then taken to hold passages."""
-    described = searcher.describe() if isinstance(searcher, Searcher) else None
-    return described if isinstance(described, Description) else Description()

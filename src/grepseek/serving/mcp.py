@@ -1,6 +1,5 @@
 """A corpus as tools for any MCP client."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -15,25 +14,21 @@ from grepseek.agent import CLOSEST, NO_SOURCE, citation
 from grepseek.base import GrepSeekError
 from grepseek.corpus import (
     DOCUMENT_LINE,
-    Browser,
-    OpeningDocuments,
-    holds_files,
+    Files,
+    Searcher,
+    as_corpus,
     line_format,
-    literal,
-    output_of,
-    regex_stage,
-    search_in_words,
+    run_typed,
 )
 from grepseek.search import (
     CORPUS_NAME,
     DEFAULT_TIMEOUT,
     DEFAULT_TOP,
+    NO_FOCUS,
     PROGRAMS,
     Focus,
-    Searcher,
-    describe,
-    quote,
-    run_focused,
+    OpenCorpus,
+    Query,
     with_unread,
 )
 from grepseek.serving.mcp_text import MOST_BYTES, bounded, shown_in_order, shown_result
@@ -120,13 +115,13 @@ def build_server(
     refresh: Callable[[], object] = lambda: None,
 ) -> MCPServer:
     """`refresh` is called before each tool. Without `open_agent` there is no `ask`."""
-    has_files = isinstance(searcher, OpeningDocuments) or holds_files(searcher)
-    is_raw = not has_files and describe(searcher).raw
+    corpus = as_corpus(searcher)
+    has_files, documents = corpus.holds_files(), Files(corpus)
+    is_raw = not has_files and corpus.describe().raw
     instructions = _INSTRUCTIONS.format(
         find="" if is_raw else "with `find` in plain words, or ", more=_THEN_BROWSE if has_files else ""
     )
     server = _StrictServer("grepseek", instructions=instructions, version=version("grepseek"), log_level=None)
-    browser = Browser(searcher, timeout, MOST_BYTES, assist=assist)
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
     @contextmanager
@@ -138,40 +133,37 @@ def build_server(
         except (GrepSeekError, OSError) as error:
             raise ToolError(bounded(str(error))) from error
 
-    def shell(command: str, question: _Question = "") -> str:
-        with tool_call():
-            focus = Focus.of(question, (), rerank)
-            result = run_focused(
-                searcher, command, focus, timeout=timeout, max_bytes=MOST_BYTES, assist=assist
-            )
-            return shown_result(
-                with_unread(result, searcher, f"{question} {command}"), as_passages=assist and not is_raw
-            )
-
     def shell_on_files(command: str, paths: list[str] | str = "", question: _Question = "") -> str:
         with tool_call():
-            # A `find` is reranked with no other question.
-            focus = Focus.of(question, (), rerank)._replace(rerank=rerank)
-            _, result = browser.run(command, _as_list(paths), focus=focus)
-            return shown_result(with_unread(result, searcher, f"{question} {command}"), as_passages=assist)
+            focus = Focus.of(question, rerank=rerank) if assist else NO_FOCUS
+            query = Query(command, timeout, MOST_BYTES, assist, focus)
+            result = run_typed(corpus, query, browses=has_files, paths=_as_list(paths))
+            told = with_unread(result, corpus, f"{question} {command}")
+            return shown_result(told, as_passages=assist and not is_raw)
+
+    def shell(command: str, question: _Question = "") -> str:
+        return shell_on_files(command, question=question)
 
     def find_in_files(words: str, paths: list[str] | str = "", top: _Top = DEFAULT_TOP) -> str:
         with tool_call():
-            result = search_in_words(searcher, words, top, _as_list(paths), rerank, timeout, MOST_BYTES)
-            return shown_result(with_unread(result, searcher, words), as_passages=True)
+            within = documents.checked(_as_list(paths))
+            result = corpus.find(
+                words, top=top, paths=within, rerank=rerank, timeout=timeout, max_bytes=MOST_BYTES
+            )
+            return shown_result(with_unread(result, corpus, words), as_passages=True)
 
     def find(words: str, top: _Top = DEFAULT_TOP) -> str:
         return find_in_files(words, top=top)
 
     def files(path: str = "") -> str:
         with tool_call():
-            names = browser.files.names(path) if path else []
+            names = documents.names(path) if path else []
             is_one = len(names) == 1 and names[0].rpartition("/")[2] == path.rpartition("/")[2]
-            return bounded(browser.outline(path) if is_one else browser.files.listing(path))
+            return bounded(documents.outline(path) if is_one else documents.listing(path))
 
     def read(id: str, neighbours: _Neighbours = 1) -> str:
         with tool_call():
-            passages = _with_neighbours(searcher, id, neighbours, timeout)
+            passages = _with_neighbours(corpus, id, neighbours)
             # Each gets an equal share, so that a long neighbour cannot push out the one asked for.
             share = MOST_BYTES // len(passages) - 50
             return "\n\n".join(bounded(f"[id {each.id}] {each.readable()}", share) for each in passages)
@@ -183,8 +175,8 @@ def build_server(
             if not (file or id):
                 raise GrepSeekError("give a `file`, or the `id` of a passage")
             if id:
-                return shown_in_order(_with_neighbours(searcher, id, neighbours, timeout))
-            return shown_in_order(browser.read(file, str(page), str(lines)))
+                return shown_in_order(_with_neighbours(corpus, id, neighbours))
+            return shown_in_order(documents.read(file, str(page), str(lines)))
 
     def add(tool: Callable[..., str], description: str, name: str | None = None) -> None:
         server.add_tool(tool, name, description=description, annotations=read_only, structured_output=False)
@@ -198,7 +190,7 @@ def build_server(
     elif is_raw:
         add(shell, _ON_FILES)
     else:
-        add(shell, _ON_PASSAGES.format(form=_form(line_format(searcher).example), mode=mode))
+        add(shell, _ON_PASSAGES.format(form=_form(line_format(corpus).example), mode=mode))
         add(find, _FIND)
         add(read, _READ)
     if open_agent is not None:
@@ -216,34 +208,13 @@ def _form(example: str) -> str:
 
 
 def _as_list(paths: list[str] | str) -> list[str]:
-    return paths if isinstance(paths, list) else [paths] * bool(paths)
+    return paths if isinstance(paths, list) else list(filter(None, [paths]))
 
 
-def _with_neighbours(searcher: Searcher, id: str, neighbours: int, timeout: float) -> list[Passage]:
-    values = {json.dumps(id), json.dumps(id, ensure_ascii=False)}
-    values |= {f"{id},", f"{id}}}"} if id.isdecimal() else set()
-    patterns = " ".join(
-        "-e " + quote(f'"id":{space}{value}') for value in sorted(values) for space in ("", " ")
-    )
-
-    def lines_of(command: str) -> list[str]:
-        output = output_of(searcher.run(command, timeout=timeout, max_bytes=8 << 20))
-        return output.decode("utf-8-sig", errors="replace").removesuffix("\n").split("\n")
-
-    # The kernel has no -C, and there may be no rg.
-    number, _, line = lines_of(f"rg -F -n -m 1 {patterns} {CORPUS_NAME}")[0].partition(":")
-    wanted = Passage.parse(line)
-    if wanted.id != id:
-        raise GrepSeekError(f"no passage has the id {id!r}. Copy the id of one that `shell` has shown.")
-    if not neighbours:
-        return [wanted]
-    if (count := id.removeprefix(f"{wanted.file}#")).isdecimal() and count != id:
-        near = "|".join(map(str, range(max(1, int(count) - neighbours), int(count) + neighbours + 1)))
-        command = regex_stage(rf'^\{{"id": "{literal(wanted.file)}#(?:{near})", ') + f" {CORPUS_NAME}"
-    else:
-        last = int(number) + neighbours
-        command = f"sed -n '{max(1, int(number) - neighbours)},{last}p;{last}q' {CORPUS_NAME}"
-    return [each for each in map(Passage.parse, lines_of(command)) if each.file == wanted.file]
+def _with_neighbours(corpus: OpenCorpus, id: str, neighbours: int) -> list[Passage]:
+    if passages := corpus.passages_around(id, neighbours):
+        return passages
+    raise GrepSeekError(f"no passage has the id {id!r}. Copy the id of one that `shell` has shown.")
 
 
 def _answer(agent: "Agent", question: str) -> str:

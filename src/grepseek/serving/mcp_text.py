@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from grepseek.corpus import keeps_lines, numbered_lines, output_of, overlap, place_in_file
+from grepseek.corpus import keeps_lines, numbered_lines, overlap, place_in_file
 from grepseek.search import Result
 from grepseek.text import HEADING_GAP, TABLE, Passage
 
@@ -11,7 +11,7 @@ MOST_BYTES = 16_000
 
 
 def shown_result(result: Result, *, as_passages: bool) -> str:
-    stdout = output_of(result).decode(errors="replace")
+    stdout = result.checked().stdout.decode(errors="replace")
     if result.truncated:
         stdout = stdout[: stdout.rfind("\n") + 1] or stdout
     lines = stdout.removesuffix("\n").split("\n")

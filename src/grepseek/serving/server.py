@@ -8,12 +8,13 @@ import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from typing import cast
 
 from aiohttp import web
 
 from grepseek.base import GrepSeekError
-from grepseek.corpus import open_corpus, read_token
-from grepseek.search import Globs, Locations, as_list
+from grepseek.corpus import Client, open_corpus, read_token
+from grepseek.search import Globs, Locations
 from grepseek.serving.listener import Listener, bind
 from grepseek.serving.search.routes import make_app
 from grepseek.serving.search.service import SearchService, Servable
@@ -82,10 +83,12 @@ def serve(
             watch=True,
         ) as opened,
     ):
-        if not isinstance(opened, Servable):
-            raise GrepSeekError(f"{as_list(corpus)[0]} is already a server; serve a file, a folder or shards")
-        service = SearchService(opened, workers=workers, max_pending=max_pending, cache_bytes=cache_mb << 20)
-        log.info("serving %r; give clients this address as their --corpus:", opened)
+        if isinstance(opened, Client):
+            raise GrepSeekError(f"{opened.url} is already a server; serve a file, a folder or shards")
+        service = SearchService(
+            cast("Servable", opened), workers=workers, max_pending=max_pending, cache_bytes=cache_mb << 20
+        )
+        log.info("serving %r; give clients this address as their corpus:", opened)
         _allow_many_connections()
         asyncio.run(_serve(service, listener, token, ready))
 

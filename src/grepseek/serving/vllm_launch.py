@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.models import CHECKPOINT, DEFAULTS, SERVED_NAME, is_released, read_record, source_of
 from grepseek.runtime import base_of
 
@@ -58,13 +58,19 @@ def become_vllm(command: list[str]) -> NoReturn:
     vllm = shutil.which("vllm") or shutil.which("vllm", path=Path(sys.executable).parent)
     problems = [] if vllm else ["vLLM is not installed (pip install vllm)"]
     if vllm and "bitsandbytes" in command and _lacks_bitsandbytes(Path(vllm)):
-        problems.append("--low-memory needs a plugin of vLLM's (pip install vllm-bnb-plugin)")
+        problems.append(
+            f"{setting('low_memory', True)} needs a plugin of vLLM's (pip install vllm-bnb-plugin)"
+        )
     if not _has_gpu():
-        problems.append("no GPU was found (the released checkpoint needs 24 GB, or 16 with --low-memory)")
+        problems.append(
+            "no GPU was found (the released checkpoint needs 24 GB, or 16 with "
+            f"{setting('low_memory', True)})"
+        )
     if vllm is None or problems:
         raise GrepSeekError(
             f"{' and '.join(problems)}. --dry-run prints the command to run elsewhere, and `ask` and `eval` "
-            "take any OpenAI-compatible server with --base-url, or run a small model here with --model"
+            f"take any OpenAI-compatible server with {setting('base_url')}, or run a "
+            f"small model here with {setting('model')}"
         )
     _log.info("running %s", shlex.join(command))
     os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")

@@ -11,7 +11,8 @@ from time import perf_counter
 from typing import Any
 
 from grepseek.agent import Agent
-from grepseek.base import GrepSeekError, needs_extra
+from grepseek.base import GrepSeekError, needs_extra, setting
+from grepseek.corpus import Searcher
 from grepseek.evaluation import Run, evaluate, write_report
 from grepseek.models import (
     DEFAULT_BASE,
@@ -35,7 +36,7 @@ from grepseek.runs import (
     stored_settings,
     write_json,
 )
-from grepseek.search import Globs, Locations, Searcher
+from grepseek.search import Globs, Locations, OpenCorpus
 from grepseek.training.data.coldstart import export
 from grepseek.training.data.coldstart.start import cold_start
 from grepseek.training.data.questions import run as made
@@ -115,7 +116,9 @@ def train_adapt(
     for key, value in choices["overrides"].items():
         stage = "sft" if key.startswith("sft.") else "grpo"
         if earlier and value != earlier["overrides"].get(key) and (folder / stage / MODEL).exists():
-            raise GrepSeekError(f"{key} cannot change, as {folder / stage} is done; choose another --out-dir")
+            raise GrepSeekError(
+                f"{key} cannot change, as {folder / stage} is done; choose another {setting('out_dir')}"
+            )
     with opened(
         corpus, sketch=sketch, long_running=True, encoding=encoding, exclude=exclude, include=include
     ) as searcher:
@@ -148,14 +151,14 @@ def train_adapt(
 class _Stages:
     """Each has a folder of its own. Each carries on from what that holds."""
 
-    searcher: Searcher
+    searcher: OpenCorpus
     folder: Path
     model: str
     overrides: dict[str, Any]
     plan: TrainingPlan
 
     @classmethod
-    def of(cls, searcher: Searcher, folder: Path, choices: dict[str, Any]) -> "_Stages":
+    def of(cls, searcher: OpenCorpus, folder: Path, choices: dict[str, Any]) -> "_Stages":
         overrides = dict(choices["overrides"])
         recipe = load_recipe(choices["recipe"], overrides)
         model = choices["model"] or (DEFAULT_MODEL if recipe.sft.model == DEFAULT_BASE else recipe.sft.model)
@@ -191,15 +194,15 @@ class _Stages:
         if summary["kept"] < count and Flaw.FAILURE in summary["dropped"]:
             raise GrepSeekError(
                 f"failures left too few questions; {folder / made.ATTEMPTS} gives the causes. "
-                f"Resume to retry them, or with --count {summary['kept']} to go on without them"
+                f"Resume to retry them, or with {setting('count', summary['kept'])} to go on without them"
             )
 
     def check_questions(self, count: int) -> None:
         for split, least in ((TRAIN, self.plan.recipe.grpo.questions), (TEST, 1)):
             path = self._questions(split)
             if (found := sum(bool(row["golden_answers"]) for row in read_rows(path))) < least:
-                remedy = "add documents or change the teacher, and choose another --out-dir"
-                remedy = "resume with a higher --count" if self._kept() >= count else remedy
+                remedy = f"add documents or change the teacher, and choose another {setting('out_dir')}"
+                remedy = f"resume with a higher {setting('count')}" if self._kept() >= count else remedy
                 raise GrepSeekError(f"{path} has {found} questions with answers, and needs {least}: {remedy}")
         if found < _FEWEST_TO_SHOW_A_CHANGE:
             _log.warning(

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from grepseek.agent import Agent
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.models import LocalModel
 from grepseek.runs import QuestionSet, read_rows
 from grepseek.search import Corpus
@@ -31,7 +31,8 @@ def check_training(*, allow_cpu: bool = False) -> Iterator[str]:
     has_gpu = torch.cuda.is_available()
     if not (has_gpu or allow_cpu):
         raise GrepSeekError(
-            f"PyTorch {torch.__version__} finds no CUDA GPU; --cpu runs the checks without one"
+            f"PyTorch {torch.__version__} finds no CUDA GPU; {setting('allow_cpu', True)} runs "
+            "the checks without one"
         )
     if has_gpu and not torch.cuda.is_bf16_supported(including_emulation=False):
         raise GrepSeekError(f"{torch.cuda.get_device_name()} has no bf16, so training will use fp32")

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from grepseek.agent import Episode, resolve_settings
 from grepseek.base import GrepSeekError
+from grepseek.corpus import Searcher, as_corpus
 from grepseek.models import Message, ModelDescription, Reply, Settings, for_counting, load_tokenizer
-from grepseek.search import Searcher
 from grepseek.training.inputs import PAPER_FORMAT, StrPath
 from grepseek.training.play import SEARCH_THREADS, reward_of, run_search, take_turn
 from grepseek.training.recipe import RewardSettings
@@ -69,8 +69,7 @@ class Environment:
         metric: Metric = "f1",
         length_penalty: float = 0.0,
     ) -> None:
-        if isinstance(corpus, str | os.PathLike):
-            raise GrepSeekError(f"an environment needs an open corpus: give it open_corpus({str(corpus)!r})")
+        self.corpus = as_corpus(corpus)
         given = Settings.of(
             assist=assist,
             brief=brief,
@@ -80,8 +79,7 @@ class Environment:
             tool_timeout=tool_timeout,
         )
         files = ModelDescription.of_files(os.fspath(model)) if model else ModelDescription()
-        self.corpus = corpus
-        self.settings = resolve_settings(files, corpus, PAPER_FORMAT.over(given))
+        self.settings = resolve_settings(files, self.corpus, PAPER_FORMAT.over(given))
         self._tokenizer = _measuring(tokenizer or self.settings.tokenizer)
         try:
             self._reward = RewardSettings(metric=metric, length_penalty=length_penalty)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from grepseek.base import GrepSeekError
-from grepseek.corpus import open_corpus
+from grepseek.corpus import Searcher, as_corpus, open_corpus
 from grepseek.models import Settings
 from grepseek.runs import (
     BENCHMARKS,
@@ -17,25 +17,25 @@ from grepseek.runs import (
     benchmark_sets,
     keep_questions_out,
 )
-from grepseek.search import Globs, Locations, Searcher, describe
+from grepseek.search import Globs, Locations, OpenCorpus
 
 StrPath = str | os.PathLike[str]
 
-PAPER_FORMAT = Settings(tool_format="text", results_role="tool", guided=False, cite=False)
+PAPER_FORMAT = Settings(tool_format="text", results_role="tool", general=False, cite=False)
 """The only format that is taught. It is laid over the user's settings, so nothing else can be resolved."""
 
 
 def opened(
     corpus: Searcher | Locations, *, long_running: bool, exclude: Globs, include: Globs, **options: Any
-) -> AbstractContextManager[Searcher]:
+) -> AbstractContextManager[OpenCorpus]:
     """A corpus of passages. One that the caller opened is left open. The `options` are `open_corpus`'s."""
     if isinstance(corpus, str | os.PathLike | Sequence):
         return open_corpus(corpus, build_sketch=long_running, exclude=exclude, include=include, **options)
-    if describe(corpus).raw:
+    if (searcher := as_corpus(corpus)).describe().raw:
         raise GrepSeekError("training needs passages: open the corpus without raw=True")
     if exclude or include:
         raise GrepSeekError("the corpus is already open: give exclude and include to open_corpus")
-    return nullcontext(corpus)
+    return nullcontext(searcher)
 
 
 def training_sets(questions: Questions, *, encoding: str | None = None) -> list[QuestionSet]:
@@ -53,7 +53,7 @@ def training_sets(questions: Questions, *, encoding: str | None = None) -> list[
     return sets
 
 
-def questions_for(searcher: Searcher, questions: Questions) -> list[Question]:
+def questions_for(searcher: OpenCorpus, questions: Questions) -> list[Question]:
     """As `scored_questions`, with their files kept out of the corpus."""
     sets = training_sets(questions)
     keep_questions_out(searcher, sets)

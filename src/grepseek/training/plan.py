@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 from grepseek.agent import resolve_settings
 from grepseek.models import DEFAULTS, ModelDescription, Settings, record_of, source_of
 from grepseek.runs import claim_run_folder, corpus_fingerprint, stored_settings
-from grepseek.search import Searcher
+from grepseek.search import OpenCorpus
 from grepseek.training.inputs import PAPER_FORMAT
 from grepseek.training.recipe import BUILT_IN_RECIPES, EPISODE_KEYS, Recipe
 from grepseek.training.run import ADAPTER, METRICS, MODEL, VERL_LATEST, is_first_process
@@ -41,7 +41,7 @@ class TrainingPlan:
         model: str,
         folder: Path,
         *,
-        corpus: Searcher | None = None,
+        corpus: OpenCorpus | None = None,
         data: Settings = DEFAULTS,
     ) -> Self:
         """What the recipe leaves open is as the `data` was made, or else as the model was trained."""
@@ -69,7 +69,7 @@ class TrainingPlan:
         return sections
 
     def claim(
-        self, data: Iterable[Any], *, resume: bool, searcher: Searcher | None = None
+        self, data: Iterable[Any], *, resume: bool, searcher: OpenCorpus | None = None
     ) -> AbstractContextManager[None]:
         """Hold the folder. A run may be resumed for longer, but not with other data, settings or corpus."""
         if not is_first_process():

@@ -7,7 +7,7 @@ from time import perf_counter
 from grepseek.agent import Episode, StopReason, run_command
 from grepseek.base import GrepSeekError
 from grepseek.models import Message, Reply
-from grepseek.search import Searcher
+from grepseek.search import OpenCorpus
 from grepseek.training.recipe import RewardSettings
 from grepseek.training.rewards import reward
 
@@ -23,7 +23,7 @@ def take_turn(episode: Episode, reply: Reply) -> None:
         episode.stop(StopReason.CONTEXT_OVERFLOW, "the turn did not end within its tokens")
 
 
-def run_search(episode: Episode, searcher: Searcher) -> Message | None:
+def run_search(episode: Episode, searcher: OpenCorpus) -> Message | None:
     """Run the command that is waiting, if one is, and return the tool message."""
     if not episode.commands:
         return None

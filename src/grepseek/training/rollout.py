@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from grepseek.agent import Episode, StopReason, ToolTurn, answer_if_well_formed
 from grepseek.base import GrepSeekError
 from grepseek.models import Reply, Settings
-from grepseek.search import Searcher
+from grepseek.search import OpenCorpus
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.play import SEARCH_THREADS, reward_of, run_search, take_turn
 from grepseek.training.recipe import RewardSettings
@@ -74,7 +74,7 @@ class Rollout:
         reply = Reply(self._chat.text(sampled), "stop" if finished else "length", len(self.ids))
         take_turn(self.episode, reply)
 
-    def search(self, searcher: Searcher) -> None:
+    def search(self, searcher: OpenCorpus) -> None:
         """Run the last turn's command, if it had one, and append the result."""
         message = run_search(self.episode, searcher)
         if self.failed:
@@ -111,7 +111,7 @@ class Rollout:
         self.logprobs += logprobs
 
 
-def run_rollouts(rollouts: Sequence[Rollout], sample: Sampler, searcher: Searcher) -> None:
+def run_rollouts(rollouts: Sequence[Rollout], sample: Sampler, searcher: OpenCorpus) -> None:
     """Play a batch to its end: each round samples every live turn at once, then runs their searches."""
     with ThreadPoolExecutor(SEARCH_THREADS) as pool:
         while live := [rollout for rollout in rollouts if not rollout.done]:

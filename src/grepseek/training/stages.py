@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from grepseek.base import GrepSeekError, needs_extra
+from grepseek.base import GrepSeekError, needs_extra, setting
+from grepseek.corpus import Searcher
 from grepseek.runs import Questions, check_run_folder, keep_questions_out, stored_settings
-from grepseek.search import Corpus, Globs, Locations, Searcher, as_list
+from grepseek.search import Corpus, Globs, Locations, OpenCorpus, as_list
 from grepseek.training.data.sft_data import Conversation, read_conversations, read_validation
 from grepseek.training.data.sft_settings import settings_of
 from grepseek.training.inputs import StrPath, opened, scored_questions, training_sets
@@ -135,7 +136,7 @@ def train_grpo(
             run_grpo(plan, asked, searcher, resume=resume)
         else:
             location = _location_of(corpus, searcher)
-            with needs_extra("verl", "--backend verl"):
+            with needs_extra("verl", setting("backend", "verl")):
                 from grepseek.training.verl.launch import run_verl
             run_verl(plan, asked, searcher, location, sketch=sketch, resume=resume)
     return plan.folder / MODEL
@@ -148,7 +149,7 @@ def preview_sft(data: Sequence[StrPath], model: StrPath | None, choices: Choices
 
 
 def preview_grpo(
-    corpus: Searcher,
+    corpus: OpenCorpus,
     questions: Questions,
     model: str,
     backend: Backend,
@@ -177,7 +178,7 @@ def _paths(data: StrPath | Sequence[StrPath]) -> list[Path]:
     return [Path(data)] if isinstance(data, str | os.PathLike) else [Path(each) for each in data]
 
 
-def _location_of(corpus: Searcher | Locations, searcher: Searcher) -> StrPath:
+def _location_of(corpus: Searcher | Locations, searcher: OpenCorpus) -> StrPath:
     if isinstance(searcher, Corpus):
         return searcher.path
     if isinstance(corpus, str | os.PathLike | Sequence):

@@ -24,7 +24,6 @@ from grepseek.search.assist.source import FirstLines, LocalSource
 from grepseek.search.assist.term import Term
 from grepseek.search.engine.execute import Execution
 from grepseek.search.file.mapped_file import MappedFile
-from grepseek.search.plain_words import command_for
 from grepseek.search.shards.cluster import ShardCall, join_cluster, ray
 from grepseek.search.shards.corpus import ShardedCorpus
 from grepseek.search.shards.merge import MergedSearch, MergedSource
@@ -168,7 +167,7 @@ def test_what_the_kernel_hands_over_is_exact(tmp_path, content):
 def test_a_word_is_absent_only_if_every_shard_lacks_it(tmp_path):
     content = b"first\n" + b"".join(b"net sales %d\n" % n for n in range(2000)) + b"last\n"
     with shards_of(tmp_path, content) as corpus:
-        result = corpus.run(command_for(1), assist=True, question="first net sales Pepsico last")
+        result = corpus.find("first net sales Pepsico last", top=1)
     assert result.absent_words == ("Pepsico",)
 
 

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import zip_longest
 
-from grepseek.agent.evidence.output_lines import PassagesOfOutput
 from grepseek.agent.evidence.sources import source_of
 from grepseek.agent.tool_message import ToolMessage, with_place
 from grepseek.agent.trajectory import Source
@@ -33,36 +33,31 @@ class PassageNumbering:
         for number in unclear:
             del self.citable[number]
 
-    def payload(
-        self, command: str, result: Result, output: PassagesOfOutput, settings: Settings, ruler: Ruler
-    ) -> ToolMessage:
-        """The tool message, with its passages numbered. Only those that outlast its cut become citable."""
-        # The kernel has no errors to print, and assisted search keeps them out of its output.
-        has_errors = output.takes_in_errors and result.route not in ("kernel", "assisted")
-        if result.timed_out or has_errors or not output.is_verbatim:
-            payload = ToolMessage.of(command, result, settings, ruler)
-            return payload.with_notice(_NOT_CITABLE) if payload.stdout and not result.timed_out else payload
+    def tool_message(self, command: str, result: Result, settings: Settings, ruler: Ruler) -> ToolMessage:
+        """With its passages numbered. Only those that outlast its cut become citable."""
+        if result.timed_out or not result.form.is_verbatim:
+            message = ToolMessage.of(command, result, settings, ruler)
+            return message.with_notice(_NOT_CITABLE) if message.stdout and not result.timed_out else message
         numbers = {_identity(passage): number for number, passage in self.citable.items()}
         last = self._last
         lines: list[tuple[str, Source | None]] = []
-        for index in range(len(output)):
-            passage = output.at(index)
-            if not any(map(str.isalnum, passage.readable())):
-                lines.append((output.line(index), None))
+        for line, passage in zip_longest(result.stdout.decode(errors="replace").split("\n"), result.hits):
+            if passage is None or not any(map(str.isalnum, passage.readable())):
+                lines.append((line, None))
                 continue
             source = source_of(passage)
             number = numbers.setdefault(_identity(source), last + 1)
             last = max(last, number)
             lines.append((f"[{number}] {with_place(passage)}", {"number": number, **source}))
         numbered = replace(result, stdout="\n".join(line for line, _ in lines).encode())
-        payload = ToolMessage.of(command, numbered, settings, ruler)
-        for _, kept in lines[: payload.stdout.removesuffix("\n").count("\n") + 1]:
+        message = ToolMessage.of(command, numbered, settings, ruler)
+        for _, kept in lines[: message.stdout.removesuffix("\n").count("\n") + 1]:
             if kept is not None and kept not in self.shown:
                 self.shown.append(kept)
                 self._unread |= {kept["number"]} - self.citable.keys()
                 self.citable[kept["number"]] = kept
                 self._last = max(self._last, kept["number"])
-        return payload
+        return message
 
     def take_note_of(self, results: Iterable[str]) -> None:
         """`results` are the newest tool messages as they were sent, which may be cut to fit the context."""

@@ -6,9 +6,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from grepseek.agent.evidence.output_lines import PassagesOfOutput
 from grepseek.agent.trajectory import Source, ToolTurn, Turn
-from grepseek.search import Searcher, count_words, read_find
+from grepseek.search import count_words
 from grepseek.text import PLACES, Passage, fold
 
 NO_SOURCE = "No passage that the model saw holds this answer."
@@ -28,13 +27,13 @@ def without_verdict(answer: str) -> str:
     return _VERDICT.sub("", answer)
 
 
-def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list[Source]:
+def find_sources(answer: str, turns: Iterable[Turn]) -> list[Source]:
     """In the order seen. That a passage holds the answer does not prove that it supports it."""
-    wanted = _ARTICLE.sub("", _comparable(_PLACE.sub("", without_verdict(answer))).strip(" .!?;:'"))
+    wanted = _ARTICLE.sub("", _comparable(_PLACE.sub("", answer)).strip(" .!?;:'"))
     # A "no" in a passage has nothing to do with the answer "no".
     if wanted in ("", "yes", "no"):
         return []
-    shown = _shown(turns, searcher, lambda line: wanted in _comparable(line))
+    shown = _shown(turns, lambda line: wanted in _comparable(line))
     held = (
         each
         for each in shown
@@ -44,24 +43,20 @@ def find_sources(answer: str, turns: Iterable[Turn], searcher: Searcher) -> list
     return _distinct(held, wanted)
 
 
-def passages_read(turns: Iterable[Turn], searcher: Searcher) -> list[Source]:
+def passages_read(turns: Iterable[Turn]) -> list[Source]:
     """The start of each, in the order seen."""
-    shown = _shown(turns, searcher, lambda line: bool(line.strip()) and not line.startswith("[... output"))
+    shown = _shown(turns, lambda line: bool(line.strip()) and not line.startswith("[... output"))
     # A count is no passage.
     return _distinct((each for each in shown if any(map(str.isalpha, each.text))), "")
 
 
-def _shown(turns: Iterable[Turn], searcher: Searcher, is_wanted: Callable[[str], bool]) -> Iterator[Passage]:
+def _shown(turns: Iterable[Turn], is_wanted: Callable[[str], bool]) -> Iterator[Passage]:
     for turn in turns:
-        if not isinstance(turn, ToolTurn) or turn.result is None or turn.timed_out:
+        if not isinstance(turn, ToolTurn) or turn.result is None:
             continue
         # The model's copy has the same lines, but may be cut short, and shows passages without their ids.
         shown = json.loads(turn.content)["stdout"].split("\n")
-        if numbers := [number for number, line in enumerate(shown) if is_wanted(line)]:
-            # The program find would list files, but the one that is ranked gives passages.
-            asked = turn.route == "assisted" and read_find(turn.command)
-            command = asked.command if asked else turn.command
-            yield from map(PassagesOfOutput(command, turn.result.stdout, searcher).at, numbers)
+        yield from (hit for line, hit in zip(shown, turn.result.hits, strict=False) if is_wanted(line))
 
 
 def _distinct(passages: Iterable[Passage], wanted: str) -> list[Source]:

@@ -2,18 +2,18 @@
 
 from grepseek.agent.evidence.sources import NO_SOURCE
 from grepseek.agent.trajectory import StopReason, Trajectory
-
-_REMEDIES = {
-    StopReason.MAX_TURNS: "--max-assistant-turns allows more",
-    StopReason.MALFORMED_TURN: "a stronger model, or another --tool-format, may keep to the format",
-}
+from grepseek.base import setting
 
 
 def why_no_answer(trajectory: Trajectory) -> str:
     if trajectory.stop_reason is StopReason.ANSWER:
         return "no answer (answer): the model left its answer empty"
     cause = trajectory.error or f"the model used all {len(trajectory.assistant_turns)} of its turns"
-    remedy = _REMEDIES.get(trajectory.stop_reason)
+    remedy = {
+        StopReason.MAX_TURNS: f"{setting('max_turns')} allows more",
+        StopReason.MALFORMED_TURN: "a stronger model, or another "
+        f"{setting('tool_format')}, may keep to the format",
+    }.get(trajectory.stop_reason)
     return f"no answer ({trajectory.stop_reason}): " + (f"{cause.rstrip('.')}; {remedy}" if remedy else cause)
 
 

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from grepseek.search import CORPUS_NAME, Searcher
+from grepseek.search import CORPUS_NAME, OpenCorpus
 from grepseek.text import Passage, is_built_corpus
 
 DOCUMENT_LINE = r'{"id": "FILE#2", "contents": "\"TITLE\"\n[§ HEADING]\nTEXT", "file": "FILE", "page": 2}'
@@ -20,8 +20,8 @@ class LineFormat(NamedTuple):
     """Letters outside ASCII may be written as JSON's escapes."""
 
 
-def line_format(searcher: Searcher) -> LineFormat:
-    head = searcher.run(f"head -n 3 {CORPUS_NAME}", max_bytes=_SAMPLE_BYTES).stdout
+def line_format(corpus: OpenCorpus) -> LineFormat:
+    head = corpus.run(f"head -n 3 {CORPUS_NAME}", max_bytes=_SAMPLE_BYTES).stdout
     if is_built_corpus(head):
         return LineFormat(DOCUMENT_LINE, is_json=True, has_titles=True)
     first = head.decode("utf-8-sig", errors="replace").strip().partition("\n")[0]

@@ -56,7 +56,7 @@ def read_pipeline(command: str) -> OnFiles:
         found.is_plain &= call.broken or not (named or globs or lists_files or (at == 0 and not inputs))
         if named and (not is_search or any(each.startswith("^") for each in call.operands[:1])):
             found.notice = _NOT_LINES
-        unwanted = (*_GLOBS, *_LISTS_FILES, *_NO_MEANING, *_NO_MEANING_IN_A_LISTING * lists_files)
+        unwanted = (*_GLOBS, *_LISTS_FILES, *_NO_MEANING, *(_NO_MEANING_IN_A_LISTING if lists_files else ()))
         call = _without(call, unwanted) if is_search and not call.broken else call
         found.searches.append(replace(call, operands=call.operands[: len(call.operands) - len(files)]))
         if lists_files:
@@ -66,7 +66,7 @@ def read_pipeline(command: str) -> OnFiles:
 
 
 def written(call: Invocation, *files: str) -> str:
-    dashes = ["--"] * any(word.startswith("-") for word in call.operands)
+    dashes = ["--"] if any(word.startswith("-") for word in call.operands) else []
     return shlex.join([call.program, *call.option_words, *dashes, *call.operands, *files])
 
 

@@ -30,6 +30,7 @@ from grepseek.base import (
     progress_bar,
     replacing,
     save_manifest,
+    setting,
     sole_writer,
     stamp_of,
 )
@@ -67,8 +68,8 @@ OnProgress = Callable[[int, int], None]
 @dataclass(frozen=True)
 class Build:
     corpus: Path
-    files: int
-    """That have passages in the corpus."""
+    with_passages: Sequence[str] = field(repr=False)
+    """The files that have passages in the corpus, in its order."""
     passages: int
     read: int
     """Files that were new or changed."""
@@ -84,6 +85,19 @@ class Build:
     """The stamp of each."""
     roots: Sequence[Root] = field(repr=False)
     find_identity: Callable[[], Identity] = field(repr=False, compare=False)
+
+    @property
+    def files(self) -> int:
+        """How many have passages in the corpus."""
+        return len(self.with_passages)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Those files as their passages name them."""
+        return [
+            name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+            for name in self.with_passages
+        ]
 
     @cached_property
     def identity(self) -> Identity:
@@ -131,7 +145,9 @@ def build_corpus(
         print(build.passages, build.problems)
     """
     if fields and out is None:
-        raise GrepSeekError("--fields needs --out, since the cached corpus has every field")
+        raise GrepSeekError(
+            f"{setting('fields')} needs {setting('out')}, since the cached corpus has every field"
+        )
     roots, options = (
         chosen_roots(folder, exclude, include),
         ReadOptions(list(fields), check_encoding(encoding)),
@@ -220,7 +236,7 @@ def _build_in(
     secret = {name: entry.left_out for name, entry in entries.items() if entry.left_out}
     return Build(
         corpus,
-        files=sum(entry.passages > 0 for entry in entries.values()),
+        with_passages=[name for name, entry in entries.items() if entry.passages],
         passages=sum(entry.passages for entry in entries.values()),
         read=len(changed),
         problems=sorted(problems.items(), key=lambda problem: (problem[1] == Why.NotADocument, problem[0])),

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,12 +15,11 @@ from grepseek.corpus.documents.document import ReadOptions
 from grepseek.corpus.documents.report import report_build
 from grepseek.corpus.documents.watch import Watch
 from grepseek.search import (
-    DEFAULT_MAX_BYTES,
-    DEFAULT_TIMEOUT,
     Corpus,
     Description,
     Identity,
     Locations,
+    Query,
     Result,
     Root,
     Why,
@@ -85,30 +84,12 @@ class DocumentCorpus(Corpus):
         finally:
             self._refreshing.release()
 
-    def run(
-        self,
-        command: str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        max_bytes: int = DEFAULT_MAX_BYTES,
-        assist: bool = False,
-        question: str | None = None,
-        shown: Collection[str] = (),
-        rerank: bool = False,
-        cancel: threading.Event | None = None,
-    ) -> Result:
+    def search(self, query: Query) -> Result:
         self._refresh()
-        result = super().run(
-            command,
-            timeout=timeout,
-            max_bytes=max_bytes,
-            assist=assist,
-            question=question,
-            shown=shown,
-            rerank=rerank,
-            cancel=cancel,
-        )
-        return explain_missing(result, command, self.build.why_missing)
+        return explain_missing(super().search(query), query, self.build.why_missing)
+
+    def holds_files(self) -> bool:
+        return True
 
     def describe(self) -> Description:
         self._refresh()
@@ -120,23 +101,27 @@ class DocumentCorpus(Corpus):
             self._hold = hold(self.path.parent)
         return replace(self.build.identity, text=super().identity().text)
 
-    def leave_out_questions(self, files: Sequence[Path]) -> None:
-        """From now on, these files are not searched. Call it while no command is running."""
+    def leave_out_questions(self, files: Sequence[Path]) -> bool:
         roots = without_questions(self._roots, files)
         with self._refreshing:
             if roots == self._roots:
-                return
+                return True
             self._stop_watching()
             self._roots, self._watch = roots, self._watch and Watch(roots)
             self._build_again()
         warn_of_left_out([each for each in self.build.left_out if each[1] == Why.Questions])
         if not self.build.passages:
             raise GrepSeekError("the corpus has no text to search but the questions themselves")
+        return True
 
     def close(self) -> None:
         super().close()
         self._let_go()
         self._stop_watching()
+
+    def _all_files(self) -> Sequence[str]:
+        self._refresh()
+        return self.build.names
 
     def _stop_watching(self) -> None:
         if self._watch is not None:

@@ -2,45 +2,33 @@
 
 import logging
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 
 from grepseek.base import GrepSeekError, in_background
-from grepseek.search import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Description, OpenSearcher, Result
+from grepseek.search import Description, OpenCorpus, Query, Result
 
 WAIT_SECONDS = 45
 """Within the minute that MCP clients commonly allow a call."""
 _log = logging.getLogger(__name__)
 
 
-class OpeningDocuments(OpenSearcher):
+class OpeningDocuments(OpenCorpus):
     """`open_corpus` runs on its own thread, and is given `on_progress`. If it fails, it is tried again."""
 
-    def __init__(self, open_corpus: Callable[..., OpenSearcher]) -> None:
+    def __init__(self, open_corpus: Callable[..., OpenCorpus]) -> None:
         self._open_corpus, self._lock = open_corpus, threading.Lock()
         self._progress = ""
         self._opening = self._start()
 
-    def run(
-        self,
-        command: str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        max_bytes: int = DEFAULT_MAX_BYTES,
-        assist: bool = False,
-        question: str | None = None,
-        shown: Collection[str] = (),
-        rerank: bool = False,
-    ) -> Result:
-        return self._corpus().run(
-            command,
-            timeout=timeout,
-            max_bytes=max_bytes,
-            assist=assist,
-            question=question,
-            shown=shown,
-            rerank=rerank,
-        )
+    def search(self, query: Query) -> Result:
+        return self._corpus().search(query)
+
+    def holds_files(self) -> bool:
+        return True
+
+    def files(self, path: str = "") -> list[str]:
+        return self._corpus().files(path)
 
     def describe(self) -> Description:
         return self._corpus().describe()
@@ -50,7 +38,7 @@ class OpeningDocuments(OpenSearcher):
         if wait([self._opening], 2).done and self._opening.exception() is None:
             self._opening.result().close()
 
-    def _corpus(self) -> OpenSearcher:
+    def _corpus(self) -> OpenCorpus:
         with self._lock:
             if self._opening.done() and self._opening.exception() is not None:
                 self._opening = self._start()
@@ -59,11 +47,11 @@ class OpeningDocuments(OpenSearcher):
             raise GrepSeekError(f"the documents are still being read{self._progress}. Try again shortly.")
         return opening.result()
 
-    def _start(self) -> Future[OpenSearcher]:
+    def _start(self) -> Future[OpenCorpus]:
         def note(done: int, total: int) -> None:
             self._progress = f": {done:,} of {total:,} files are done"
 
-        def open_it() -> OpenSearcher:
+        def open_it() -> OpenCorpus:
             try:
                 return self._open_corpus(on_progress=note)
             except Exception as error:

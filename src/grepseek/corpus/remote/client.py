@@ -4,37 +4,43 @@ import json
 import logging
 import random
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, check_cancelled
 from grepseek.corpus.remote.connections import Connections
 from grepseek.corpus.remote.messages import (
     BATCH_ROUTE,
     DESCRIBE_ROUTE,
+    FILES_ROUTE,
+    FIND_ROUTE,
     IDENTITY_ROUTE,
+    PASSAGES_ROUTE,
     SEARCH_ROUTE,
     read_description,
+    read_files,
     read_identity,
+    read_passages,
     read_result,
     read_token,
 )
 from grepseek.search import (
-    CORPUS_NAME,
     DEFAULT_MAX_BYTES,
     DEFAULT_TIMEOUT,
     LONGEST_COMMAND,
     Description,
-    Focus,
     Identity,
-    OpenSearcher,
+    OpenCorpus,
+    Query,
     Result,
     check_limits,
 )
+from grepseek.text import Passage
 
+Answer = TypeVar("Answer")
 log = logging.getLogger(__name__)
 
 _FIRST_CONTACT_SECONDS = 3.0
@@ -43,12 +49,11 @@ _SECONDS_IN_QUEUE = 120.0
 _SECONDS_TO_READ_A_CORPUS = 3600.0
 _COMMANDS_A_BATCH = 128
 """So many of the longest commands, every character escaped, still fit in one request."""
-_FIELDS_OF_THE_FIRST_RELEASE = "only the fields command, timeout, max_bytes and assist"
 _TRY_AGAIN = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 def connect(url: str, *, token: str | None = None, retry_for: float = 60.0) -> "Client":
-    """A Searcher for the server at `http://HOST:PORT` or `unix:SOCKET`.
+    """The corpus of the server at `http://HOST:PORT` or `unix:SOCKET`.
 
     `token` defaults to `GREPSEEK_TOKEN`. While the server is away or overloaded, a search is tried
     again for `retry_for` seconds, and then raises `GrepSeekError`.
@@ -56,7 +61,7 @@ def connect(url: str, *, token: str | None = None, retry_for: float = 60.0) -> "
     return Client(url, token, retry_for)
 
 
-class Client(OpenSearcher):
+class Client(OpenCorpus):
     """Safe to share among threads, and to keep across a fork."""
 
     def __init__(self, url: str, token: str | None, retry_for: float) -> None:
@@ -67,32 +72,14 @@ class Client(OpenSearcher):
             headers["Authorization"] = f"Bearer {token}"
         self._connections = Connections(url, headers)
         self._warned_at = float("-inf")
-        self._takes_questions = True
         # An empty batch shows now, and not hours into a run, that the address and token are right.
         self._ask(BATCH_ROUTE, {"searches": []}, 0, 10, min(retry_for, _FIRST_CONTACT_SECONDS))
 
-    def run(
-        self,
-        command: str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        max_bytes: int = DEFAULT_MAX_BYTES,
-        assist: bool = False,
-        question: str | None = None,
-        shown: Collection[str] = (),
-        rerank: bool = False,
-    ) -> Result:
-        """Run one pipeline. The result is the one that a local `Corpus` gives."""
-        fields, seconds = _search(command, timeout, max_bytes, assist), timeout + _SECONDS_IN_QUEUE
-        if assist and (focus := Focus.of(question, shown, rerank).arguments()) and self._takes_questions:
-            try:
-                return self._ask(SEARCH_ROUTE, fields | focus, 1, seconds, self._retry_for)[0]
-            except GrepSeekError as error:
-                if _FIELDS_OF_THE_FIRST_RELEASE not in str(error):
-                    raise
-                self._takes_questions = False
-                log.warning("the search server at %s is too old to rank by the question", self.url)
-        return self._ask(SEARCH_ROUTE, fields, 1, seconds, self._retry_for)[0]
+    def search(self, query: Query) -> Result:
+        """The result is the one that the server's own corpus gives. It cannot be stopped once it is sent."""
+        check_cancelled(query.cancel)
+        route = SEARCH_ROUTE if isinstance(query.asked, str) else FIND_ROUTE
+        return self._ask(route, _fields_of(query), 1, query.timeout + _SECONDS_IN_QUEUE, self._retry_for)[0]
 
     def run_many(
         self,
@@ -104,31 +91,36 @@ class Client(OpenSearcher):
     ) -> list[Result]:
         """Run many pipelines, several at a time. The results are in the order of the commands."""
         results: list[Result] = []
-        searches = (_search(command, timeout, max_bytes, assist) for command in commands)
+        check_limits(timeout, max_bytes)
+        searches = (_fields_of(Query(command, timeout, max_bytes, assist)) for command in commands)
         while batch := list(islice(searches, _COMMANDS_A_BATCH)):
             seconds = timeout + _SECONDS_IN_QUEUE
             results += self._ask(BATCH_ROUTE, {"searches": batch}, len(batch), seconds, self._retry_for)
         return results
 
     def describe(self) -> Description:
-        with self._naming_the_server():
-            status, body = self._post(DESCRIBE_ROUTE, b"{}", _SECONDS_IN_QUEUE, self._retry_for)
-            if status != HTTPStatus.NOT_FOUND:
-                return read_description(body)
-        # A server of the first release has no such route, and only a command can tell.
-        size = self.run(f"wc -c {CORPUS_NAME}").stdout.partition(b" ")[0]
-        return Description(size=int(size)) if size.isdigit() else Description(raw=True)
+        return self._look_up(DESCRIBE_ROUTE, {}, read_description)
 
-    def identity(self) -> Identity | None:
-        with self._naming_the_server():
-            status, body = self._post(IDENTITY_ROUTE, b"{}", _SECONDS_TO_READ_A_CORPUS, self._retry_for)
-            return None if status == HTTPStatus.NOT_FOUND else read_identity(body)
+    def files(self, path: str = "") -> list[str]:
+        return self._look_up(FILES_ROUTE, {"path": path}, read_files)
+
+    def passages(self, file: str) -> list[Passage]:
+        return self._look_up(PASSAGES_ROUTE, {"file": file}, read_passages)
+
+    def identity(self) -> Identity:
+        return self._look_up(IDENTITY_ROUTE, {}, read_identity, _SECONDS_TO_READ_A_CORPUS)
 
     def close(self) -> None:
         self._connections.close_idle()
 
     def __repr__(self) -> str:
         return f"connect({self.url!r})"
+
+    def _look_up(
+        self, route: str, fields: Any, read: Callable[[bytes], Answer], seconds: float = _SECONDS_IN_QUEUE
+    ) -> Answer:
+        with self._naming_the_server():
+            return read(self._post(route, json.dumps(fields).encode(), seconds, self._retry_for)[1])
 
     def _ask(self, route: str, fields: Any, count: int, seconds: float, retry_for: float) -> list[Result]:
         with self._naming_the_server():
@@ -174,8 +166,15 @@ class Client(OpenSearcher):
             pause = min(2 * pause + 0.02, 1.0)
 
 
-def _search(command: str, timeout: float, max_bytes: int, assist: bool) -> dict[str, Any]:
-    check_limits(timeout, max_bytes)
-    # One character too many gets the same refusal as a million, and keeps the request small.
-    command = command[: LONGEST_COMMAND + 1]
-    return {"command": command, "timeout": min(timeout, 1e9), "max_bytes": max_bytes, "assist": bool(assist)}
+def _fields_of(query: Query) -> dict[str, Any]:
+    limits = {"timeout": min(query.timeout, 1e9), "max_bytes": query.max_bytes}
+    focus = query.focus.arguments()
+    if isinstance(query.asked, str):
+        # One character too many gets the same refusal as a million, and keeps the request small.
+        return {
+            "command": query.asked[: LONGEST_COMMAND + 1],
+            "assist": bool(query.assist),
+            **limits,
+            **focus,
+        }
+    return {"words": focus.pop("question", ""), **query.asked._asdict(), **limits, **focus}

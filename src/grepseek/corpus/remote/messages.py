@@ -13,13 +13,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from grepseek.base import GrepSeekError
-from grepseek.search import Description, Identity, Result
+from grepseek.search import Description, Identity, OutputForm, Result
+from grepseek.text import Passage
 
 SEARCH_ROUTE = "/v1/search"
+FIND_ROUTE = "/v1/find"
+FILES_ROUTE = "/v1/files"
+PASSAGES_ROUTE = "/v1/passages"
 BATCH_ROUTE = "/v1/batch"
 DESCRIBE_ROUTE = "/v1/describe"
 IDENTITY_ROUTE = "/v1/identity"
 TOKEN_VARIABLE = "GREPSEEK_TOKEN"
+_SENT_IF_SET = ("reranker", "rerank_failure", "absent_words", "absent_in_part", "line_numbers")
 _PIECE = 3 << 16
 """Base64 joins up only in threes of bytes."""
 
@@ -38,9 +43,8 @@ def write_result_in_pieces(result: Result) -> Iterator[bytes]:
         "notice": result.notice,
         "route": result.route,
         "explanation": result.explanation,
-    } | ({"reranker": result.reranker} if result.reranker else {})
-    if result.absent_words:
-        rest |= {"absent_words": result.absent_words, "absent_in_part": result.absent_in_part}
+        "form": result.form._asdict(),
+    } | {name: value for name in _SENT_IF_SET if (value := getattr(result, name))}
     yield b'{"stdout_base64": "'
     for start in range(0, len(result.stdout), _PIECE):
         yield base64.b64encode(result.stdout[start : start + _PIECE])
@@ -53,6 +57,8 @@ def write_error(message: str) -> bytes:
 
 def read_result(line: bytes) -> Result:
     with _reading(line) as fields:
+        if "stdout_base64" in fields and "form" not in fields:
+            raise GrepSeekError("it is older than this client: upgrade it")
         return Result(
             base64.b64decode(fields["stdout_base64"]),
             base64.b64decode(fields["stderr_base64"]),
@@ -63,6 +69,9 @@ def read_result(line: bytes) -> Result:
             route=fields["route"],
             explanation=fields["explanation"],
             reranker=fields.get("reranker", ""),
+            rerank_failure=fields.get("rerank_failure", ""),
+            form=OutputForm(*(fields["form"][name] for name in OutputForm._fields)),
+            line_numbers=tuple(fields.get("line_numbers", ())),
             absent_words=tuple(fields.get("absent_words", ())),
             absent_in_part=fields.get("absent_in_part", False),
         )
@@ -79,6 +88,18 @@ def read_description(body: bytes) -> Description:
     with _reading(body) as fields:
         unread, left_out = (tuple(map(tuple, fields.get(key, ()))) for key in ("unread", "left_out"))
         return Description(raw=fields["raw"], size=fields["size"], unread=unread, left_out=left_out)
+
+
+def read_files(body: bytes) -> list[str]:
+    with _reading(body) as fields:
+        return list(fields["files"])
+
+
+def read_passages(body: bytes) -> list[Passage]:
+    with _reading(body) as fields:
+        return [
+            Passage(each["text"], each["title"], each["id"], each["fields"]) for each in fields["passages"]
+        ]
 
 
 def read_identity(body: bytes) -> Identity:

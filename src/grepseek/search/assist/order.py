@@ -12,10 +12,9 @@ from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.rank import Pool, Scored, spread_out
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.wording import Wording, is_english
-from grepseek.search.focus import Focus
+from grepseek.search.query import Focus
 from grepseek.text import Passage
 
-NOT_RERANKED = "The lines were not reranked"
 _MOST_READ = {"words": 30, "command and question": 12}
 """How many of the best candidates the cross-encoder reads. A command has already narrowed them."""
 _CROSS_ENCODER_WEIGHT = 0.8
@@ -24,16 +23,17 @@ _TELLING_THE_LANGUAGE = 3
 
 def prepare(focus: Focus) -> None:
     """Call it before a command's time starts to count, since the first use downloads the reranker."""
-    if focus.rerank:
+    if focus.rerank and focus.question:
         with suppress(RerankerUnavailable):
             load_cross_encoder()
 
 
 @dataclass(slots=True)
 class Ordered:
-    lines: list[Line]
+    lines: list[Line] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     reranker: str = ""
+    rerank_failure: str = ""
 
 
 def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline) -> Ordered:
@@ -45,10 +45,11 @@ def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline) -> Order
     if any(is_seen[:keep]) and len(ranked) > is_seen[:keep].count(False):
         ordered.notices.append("Passages that were already shown gave way to new ones.")
     try:
-        if focus.rerank and (reranked := _reranked(ranked, pool, deadline)):
+        if focus.rerank and focus.question and (reranked := _reranked(ranked, pool, deadline)):
             ranked, ordered.reranker = reranked, CrossEncoder.name
     except RerankerUnavailable as reason:
-        ordered.notices.append(f"{NOT_RERANKED}: {reason}.")
+        ordered.rerank_failure = str(reason)
+        ordered.notices.append(f"The lines were not reranked: {reason}.")
     ordered.lines = [one.line for one in (*spread_out(ranked, pool.sort), *seen)]
     return ordered
 

@@ -12,10 +12,8 @@ from grepseek.search.engine.filters import LineFilter, read_filter
 from grepseek.search.engine.inputs import read_input
 from grepseek.search.engine.plan import is_plain_cat
 from grepseek.search.engine.stages import FirstBytes, LineRange, read_stage
+from grepseek.search.query import MOST_RANKED, BestPassages
 from grepseek.text import PLACES
-
-MOST_LINES = 1000
-"""A command that asks for more stays exact. One without `head` gets this many."""
 
 FILE_FIELD = '"file": "'
 
@@ -36,7 +34,7 @@ class StaysExact(Exception):
 @dataclass(frozen=True, slots=True)
 class AssistedRequest:
     subjects: tuple[Term, ...]
-    """One for each branch of the first filter. None for `plain_words.EVERY_LINE`."""
+    """One for each branch of the first filter. A search in plain words has none."""
     filters: tuple[Term, ...]
     scope: tuple[Term, ...]
     """The filters on the fields that give a file or a place in it."""
@@ -48,20 +46,32 @@ class AssistedRequest:
     printing: LineFilter
     """The first filter, whose options say how lines are printed."""
     later: list[Invocation]
+    numbered: bool
+    """Each line's number in the corpus is needed."""
 
 
-def read_request(calls: list[Invocation], *, asked: bool = False) -> AssistedRequest:
-    """`asked` says that there is a question to rank by. Raises `StaysExact`."""
+def request_in_words(
+    asked: BestPassages, scope: tuple[Term, ...], later: list[Invocation]
+) -> AssistedRequest:
+    """Raises `StaysExact` if the `later` stages would count the best lines, or need all that there are."""
+    has_head = bool(later) and later[0].program == "head"
+    keep, needs_every_line = _lines_wanted(None, None, later) if has_head else (asked.top, False)
+    if needs_every_line or any(map(_counts, later)) or not 0 < keep <= MOST_RANKED:
+        raise StaysExact(_COUNTS)
+    return AssistedRequest(
+        (), (), scope, keep, False, _shortens(later), LineFilter([]), later, asked.numbered
+    )
+
+
+def read_request(calls: list[Invocation]) -> AssistedRequest:
+    """Raises `StaysExact`."""
     chain, why_no_more = _leading_filters(calls)
     later = calls[is_plain_cat(calls[0]) + len(chain) :]
     scope = [_rigid(call, found) for call, found in chain if is_scope(call)]
     searches = [(call, found) for call, found in chain if not is_scope(call)]
     if not searches:
         raise StaysExact(why_no_more)
-    takes_all = asked and len(searches) == 1 and _written(searches[0][0]) == ["", ""]
-    takes_all &= not (searches[0][1].invert or searches[0][1].whole_line or searches[0][1].word)
-    subjects = read_branches(*searches[0]) or []
-    if not (subjects or takes_all):
+    if not (subjects := read_branches(*searches[0])):
         raise StaysExact("its pattern is not plain text or a simple regex")
     filters = [as_filter(call, found) for call, found in searches[1:]]
     if len(subjects) + len(filters) > _MOST_TERMS:
@@ -70,13 +80,18 @@ def read_request(calls: list[Invocation], *, asked: bool = False) -> AssistedReq
     if any(map(_counts, later)):
         raise StaysExact(_COUNTS)
     keep, needs_every_line = _lines_wanted(chain[-1][1].limit, first.context, later)
-    if takes_all and needs_every_line:
-        raise StaysExact("a later stage needs every line that matches")
-    if not 0 < keep <= MOST_LINES or max(first.context or [0]) > _MOST_CONTEXT:
+    if not 0 < keep <= MOST_RANKED or max(first.context or [0]) > _MOST_CONTEXT:
         raise StaysExact("it asks for too many lines, or none")
-    shortens = all(call.program in ("head", "cat") or _line_range(call) for call in later)
     return AssistedRequest(
-        tuple(subjects), tuple(filters), tuple(scope), keep, needs_every_line, shortens, first, later
+        tuple(subjects),
+        tuple(filters),
+        tuple(scope),
+        keep,
+        needs_every_line,
+        _shortens(later),
+        first,
+        later,
+        first.number,
     )
 
 
@@ -179,8 +194,8 @@ def _lines_wanted(
             and _SUBSTITUTION.fullmatch("".join(call.operands))
         )
         if not (call.program in ("cut", "tr", "cat") or is_substitution):
-            return limit or MOST_LINES, limit is None
-    return limit or MOST_LINES, False
+            return limit or MOST_RANKED, limit is None
+    return limit or MOST_RANKED, False
 
 
 def _line_range(call: Invocation) -> LineRange | None:
@@ -191,6 +206,10 @@ def _line_range(call: Invocation) -> LineRange | None:
                 return LineRange(1, -(-stage.count // _BYTES_A_LINE))
             return stage if isinstance(stage, LineRange) else None
     return None
+
+
+def _shortens(later: list[Invocation]) -> bool:
+    return all(call.program in ("head", "cat") or _line_range(call) for call in later)
 
 
 def _counts(call: Invocation) -> bool:

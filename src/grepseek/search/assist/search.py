@@ -17,10 +17,9 @@ from grepseek.search.assist.source import FirstLines, Line, LineSource
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording, words_of
 from grepseek.search.engine.execute import Execution
-from grepseek.search.focus import Focus
-from grepseek.search.result import Result
+from grepseek.search.query import Focus
+from grepseek.search.result import SHORTENED, Result
 
-SHORTENED = "Long passages show only the part around the match."
 _BEST_FIRST = "The best lines are first."
 _FEWEST_FOR_A_NEAR_MISS = 3
 """A command that keeps fewer lines has no place to spare."""
@@ -43,7 +42,8 @@ class _Choice:
     notices: list[str] = field(default_factory=list)
     more_matched: bool = False
     gathered: int = 0
-    reranker: str = ""
+    order: Ordered = field(default_factory=Ordered)
+    """It says how they were reranked."""
     absent_words: tuple[str, ...] = ()
 
 
@@ -63,7 +63,7 @@ class _Search:
         return Wording.of(self.focus.question, terms).weighed_in(self.execution.snapshot)
 
     def by_words(self, wording: Wording, terms: Sequence[Term]) -> WordSearch:
-        size, numbered = self.execution.snapshot.size, self.request.printing.number
+        size, numbered = self.execution.snapshot.size, self.request.numbered
         return WordSearch(self.source, wording, terms, self.enough, size, numbered)
 
     def in_order(self, pool: Pool) -> Ordered:
@@ -81,7 +81,9 @@ def assisted_search(
     """Raises `StaysExact` if a later stage needs more lines than can be ranked."""
     search = _Search(source, request, execution, focus)
     choices = [_choose(search, [subject, *request.filters], request.scope) for subject in request.subjects]
-    choice = _share(choices, search) if len(choices) > 1 else choices[0] if choices else _choose_any(search)
+    choice = (
+        _share(choices, search) if len(choices) > 1 else choices[0] if choices else _choose_by_words(search)
+    )
     if request.needs_every_line and (choice.more_matched or _Fit.NOTHING < choice.fit < _Fit.EVERY_FILTER):
         raise StaysExact("a later stage needs every line that matches")
     if choice.more_matched:
@@ -96,7 +98,11 @@ def assisted_search(
         notice=" ".join(choice.notices),
         route="assisted",
         explanation=f"assisted search ranked {choice.gathered} lines",
-        reranker=choice.reranker,
+        reranker=choice.order.reranker,
+        rerank_failure=choice.order.rerank_failure,
+        line_numbers=tuple(one.number for one in choice.lines)
+        if request.numbered and not request.subjects
+        else (),
         absent_words=choice.absent_words,
         absent_in_part=bool(choice.absent_words and request.scope),
     )
@@ -116,33 +122,33 @@ def _share(choices: list[_Choice], search: _Search) -> _Choice:
         ]
     notices = list(dict.fromkeys(notice for choice in best for notice in choice.notices))
     if absent := [term for term, choice in zip(request.subjects, choices, strict=True) if choice.fit < fit]:
-        notices.append(f"No line matched {_listed(absent)}{' and the filters' * bool(request.filters)}.")
+        notices.append(f"No line matched {_listed(absent)}{' and the filters' if request.filters else ''}.")
     more = fit >= _Fit.SUBJECT and (len(lines) > request.keep or any(choice.more_matched for choice in best))
     if sum(bool(choice.lines) for choice in best) > 1 and not request.needs_every_line:
         notices = [
             *(one for one in notices if one != _BEST_FIRST),
             "Each pattern has its share of the lines.",
         ]
-    return _Choice(fit, lines[: request.keep], notices, more, gathered, max(one.reranker for one in best))
+    orders = [choice.order for choice in best]
+    order = Ordered([], [], max(one.reranker for one in orders), max(one.rerank_failure for one in orders))
+    return _Choice(fit, lines[: request.keep], notices, more, gathered, order)
 
 
-def _choose_any(search: _Search) -> _Choice:
-    """The command matches every line, so the question alone chooses."""
+def _choose_by_words(search: _Search) -> _Choice:
+    """There is no command, so the question alone chooses."""
     wording = search.wording([])
     found = search.by_words(wording, search.request.scope).best_lines_and_absent_words()
     ordered = search.in_order(Pool(found.lines, wording))
     shown = search.candidates(ordered.lines[: search.request.keep], wording)
     absent = wording.compiled.as_written(wording.question, list(found.absent)) if found.absent else ()
     notices = [*found.notices, *ordered.notices]
-    return _Choice(
-        _Fit.EVERY_FILTER, shown, notices, False, len(found.lines), ordered.reranker, tuple(absent)
-    )
+    return _Choice(_Fit.EVERY_FILTER, shown, notices, False, len(found.lines), ordered, tuple(absent))
 
 
 def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _Choice:
     source, request = search.source, search.request
     confined = replace(search, source=ConfinedSource(source, scope)) if scope else search
-    gatherer = Gatherer(confined.source, terms, search.enough, numbered=request.printing.number)
+    gatherer = Gatherer(confined.source, terms, search.enough, numbered=request.numbered)
     gatherer.gather_subject()
     if gatherer.has_subject():
         choice = _lines_with_subject(gatherer, confined)
@@ -216,7 +222,7 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
         notices.append(f"The last line is no match, since it lacks {lacked}, but it fits the question best.")
         shown.append(one)
     fit = _Fit.SUBJECT if emptied else _Fit.EVERY_FILTER
-    return _Choice(fit, shown, notices, more_matched, len(lines), ordered.reranker)
+    return _Choice(fit, shown, notices, more_matched, len(lines), ordered)
 
 
 def _near_misses(gatherer: Gatherer, search: _Search, wording: Wording) -> set[Line]:
@@ -271,7 +277,7 @@ def _lines_with_words(subject: Term, filters: Sequence[Term], search: _Search) -
         notices.append("Its | was taken as text. For alternatives, give each after -e.")
     if dropped := [term for term in filters if not all(one.passes(term) for one in shown)]:
         notices.append(f"Also dropped {_listed(dropped)}.")
-    return _Choice(_Fit.SOME_WORDS, shown, notices, False, len(lines), ordered.reranker)
+    return _Choice(_Fit.SOME_WORDS, shown, notices, False, len(lines), ordered)
 
 
 def _listed(terms: Sequence[Term]) -> str:

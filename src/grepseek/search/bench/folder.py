@@ -28,7 +28,7 @@ def run_folder_benchmark(
     if not Path(path).expanduser().is_dir():
         raise GrepSeekError(f"{path} is not a folder")
     if settings.cold:
-        raise GrepSeekError("--cold is for a corpus file, so it cannot go with --raw")
+        raise GrepSeekError("a cold benchmark is for a corpus file, and not for a raw folder")
     ripgrep, report = ripgrep_version(), Report(0)
     if settings.rebuild:
         rmtree(PackCache.of(chosen_roots(path)).folder, ignore_errors=True)

@@ -18,7 +18,8 @@ from grepseek.search.bench.shards import can_shard, run_sharded, shard_folders
 from grepseek.search.file.corpus import Corpus
 from grepseek.search.file.mapped_file import MappedFile
 from grepseek.search.file.sketch_file import newest_sketch, sketch_paths
-from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result, Searcher
+from grepseek.search.interface import OpenCorpus
+from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result
 
 T = TypeVar("T")
 
@@ -104,7 +105,7 @@ def _private_bytes() -> int:
 
 
 def measure_latency(
-    corpus: Searcher,
+    corpus: OpenCorpus,
     commands: list[str],
     sample: set[int],
     oracle: Callable[[str], Result],

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 from grepseek.search.command.options import Invocation, read_options
 from grepseek.search.command.parsing import Expand, expand_to_corpus, parse_list
 from grepseek.search.command.rules import check, check_inside
+from grepseek.search.hits import OutputForm
 from grepseek.search.result import EXIT_REFUSED, EXIT_TIMED_OUT, Result
 
 
@@ -73,6 +74,8 @@ def run_in_turn(steps: Sequence[Joined], run: Callable[[Joined, int], Result], m
         notice=" ".join(dict.fromkeys(result.notice for result in results if result.notice)),
         route=routes.pop() if len(routes) == 1 else "kernel+programs",
         explanation="; then ".join(result.explanation for result in results),
+        rerank_failure=max(result.rerank_failure for result in results),
+        form=OutputForm(all(result.form.is_verbatim for result in results if result.stdout)),
         absent_words=tuple(words),
         absent_in_part=not nowhere.issuperset(words),
     )

@@ -1,4 +1,4 @@
-"""From a command's text to its result, on one machine or on shards."""
+"""From a query to its result, on one machine or on shards."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,42 +6,66 @@ from itertools import pairwise
 
 from grepseek._native import HandOver, WasCut
 from grepseek.search.assist.advice import advice_if_empty
-from grepseek.search.assist.request import StaysExact, read_request
+from grepseek.search.assist.request import StaysExact, read_request, request_in_words
 from grepseek.search.assist.search import assisted_search
 from grepseek.search.assist.source import LineSource
-from grepseek.search.command.sequence import CheckedPipeline, read_steps, run_in_turn
+from grepseek.search.command.output_form import only_choose, with_form
+from grepseek.search.command.sequence import CheckedPipeline, read_command, read_steps, run_in_turn
 from grepseek.search.engine.cut_files import cut_error
 from grepseek.search.engine.execute import Execution
-from grepseek.search.focus import Focus
+from grepseek.search.file.file_field import NoSuchFile, scope_of
+from grepseek.search.hits import OutputForm
+from grepseek.search.interface import OpenCorpus
+from grepseek.search.query import BestPassages, Focus, Query
 from grepseek.search.result import Result
 
 
 def answer(
-    command: str,
+    query: Query,
     run_exactly: Callable[[CheckedPipeline, int], Result],
     execution: Execution,
-    source: LineSource | None,
-    focus: Focus,
+    source: LineSource,
+    corpus: OpenCorpus,
 ) -> Result:
-    """With a `source` of lines, the search is assisted where it can be. Raises `Refusal` and `OutOfTime`."""
-    steps = read_steps(command)
+    """An assisted search ranks the lines that `source` gives. Raises `Refusal` and `OutOfTime`."""
     try:
-        if source is None:
-            return run_in_turn(steps, run_exactly, execution.max_bytes)
+        if isinstance(query.asked, BestPassages):
+            return _best_passages(query.asked, query.focus, execution, source, corpus)
+        steps = read_steps(query.asked)
+        if not query.assist:
+            return with_form(run_in_turn(steps, run_exactly, execution.max_bytes), steps)
         why = "it is one of several pipelines"
         if len(steps) == 1:
             try:
-                request = read_request(steps[0].calls, asked=bool(focus.question))
-                return assisted_search(source, request, execution, focus=focus)
-            except WasCut:
-                raise cut_error() from None
+                return with_form(
+                    assisted_search(source, read_request(steps[0].calls), execution, query.focus), steps
+                )
             except (StaysExact, HandOver) as reason:
                 why = str(reason)
-        return _exactly_with_advice(steps, run_exactly, execution.max_bytes, why)
+        return with_form(_exactly_with_advice(steps, run_exactly, execution.max_bytes, why), steps)
+    except WasCut:
+        raise cut_error() from None
     finally:
         # Lines are copied from the mapping until the very end. A cut also explains any other failure.
         if execution.snapshot.mapping.was_cut():
             raise cut_error(execution.path)
+
+
+def _best_passages(
+    asked: BestPassages, focus: Focus, execution: Execution, source: LineSource, corpus: OpenCorpus
+) -> Result:
+    if asked.paths and not corpus.holds_files():
+        return Result.failed("paths apply only to a corpus of documents")
+    later = read_command(asked.then) if asked.then else []
+    try:
+        scope = (scope_of(asked.paths, corpus.files),) if asked.paths else ()
+        result = assisted_search(source, request_in_words(asked, scope, later), execution, focus)
+    except NoSuchFile as error:
+        return Result.failed(str(error))
+    except (StaysExact, HandOver):
+        return Result.failed("find cannot give that here. Use it alone or with head, or use rg.")
+    # Finding nothing is no failure, as it is not for `head`.
+    return replace(result, exit_code=result.exit_code if later else 0, form=OutputForm(only_choose(later)))
 
 
 def _exactly_with_advice(

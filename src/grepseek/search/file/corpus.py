@@ -2,8 +2,7 @@
 
 import logging
 import os
-import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,23 +18,17 @@ from grepseek.search.engine.plan import make_plan
 from grepseek.search.file.answer import answer
 from grepseek.search.file.in_flight import InFlight
 from grepseek.search.file.mapped_file import MappedFile, Snapshot
-from grepseek.search.focus import NO_FOCUS, Focus
 from grepseek.search.identity import Identity
-from grepseek.search.result import (
-    DEFAULT_MAX_BYTES,
-    DEFAULT_TIMEOUT,
-    Description,
-    OpenSearcher,
-    Result,
-    check_limits,
-)
+from grepseek.search.interface import Description, OpenCorpus
+from grepseek.search.query import Query
+from grepseek.search.result import Result
 
 SMALLEST_SKETCHED = 8 << 20
 """A smaller file is scanned in under a millisecond, so no sketch is built for it in the background."""
 _log = logging.getLogger(__name__)
 
 
-class Corpus(OpenSearcher):
+class Corpus(OpenCorpus):
     """A text file with one passage a line. Commands call it `corpus.jsonl`, whatever its name.
 
     It uses the file's sketch if there is one, unless `sketch` is false. If the file is replaced,
@@ -49,48 +42,25 @@ class Corpus(OpenSearcher):
         self._in_flight = InFlight()
         self._background: BackgroundBuild | None = None
 
-    def run(
-        self,
-        command: str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        max_bytes: int = DEFAULT_MAX_BYTES,
-        assist: bool = False,
-        question: str | None = None,
-        shown: Collection[str] = (),
-        rerank: bool = False,
-        cancel: threading.Event | None = None,
-    ) -> Result:
-        """Run one command. Safe to call from many threads.
-
-        The output is that of the real programs, unless `assist` is true. Setting `cancel` from
-        another thread stops the command, which then raises `GrepSeekError`.
-
-        Assisted search ranks the matches by `question`, and with `rerank` has a cross-encoder read the
-        best of them. The passages whose ids are in `shown` come last. Exact search ignores all three.
-        """
-        check_limits(timeout, max_bytes)
-        focus = Focus.of(question, shown, rerank) if assist else NO_FOCUS
-        prepare(focus)
-        file, deadline = self._file, Deadline(timeout, cancel)
+    def search(self, query: Query) -> Result:
+        prepare(query.focus)
+        file, deadline = self._file, Deadline(query.timeout, query.cancel)
         snapshot = file.current()
         self._renew_sketch(snapshot)
-        execution = Execution(self.path, snapshot, deadline, max_bytes)
+        execution = Execution(self.path, snapshot, deadline, query.max_bytes)
 
         def run_exactly(step: CheckedPipeline, room: int) -> Result:
             return Execution(self.path, snapshot, deadline, room).run(make_plan(step.calls))
 
         def execute() -> Result:
-            return answer(command, run_exactly, execution, LocalSource(execution) if assist else None, focus)
+            return answer(query, run_exactly, execution, LocalSource(execution), self)
 
         try:
-            return self._in_flight.run_once(
-                (command, max_bytes, assist, focus, snapshot.stamp), execute, deadline
-            )
+            return self._in_flight.run_once((query.key, snapshot.stamp), execute, deadline)
         except Refusal as reason:
             return Result.refused(str(reason))
         except OutOfTime:
-            return Result.out_of_time(timeout)
+            return Result.out_of_time(query.timeout)
         finally:
             file.drop_faulty_sketch(snapshot)
 

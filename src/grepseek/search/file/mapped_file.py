@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.base import GrepSeekError, mark_used, renewed_in_children
+from grepseek.base import GrepSeekError, mark_used, renewed_in_children, setting
 from grepseek.search.engine.cut_files import cut_error
 from grepseek.search.file.sketch_file import (
     check_room,
@@ -141,7 +141,7 @@ class MappedFile:
         try:
             if self.path.is_dir():
                 raise GrepSeekError(
-                    f"{self.path} is a folder. To take its files as they are, add --raw. "
+                    f"{self.path} is a folder. To take its files as they are, add {setting('raw', True)}. "
                     "To make a corpus file of its documents, run: "
                     f"grepseek corpus build {self.path} --out corpus.jsonl"
                 )

@@ -8,9 +8,11 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from glob import has_magic
 
+from grepseek.base import setting
 from grepseek.search.command.parsing import Refusal
 from grepseek.search.command.rules import paths_read
 from grepseek.search.command.sequence import read_steps
+from grepseek.search.query import Query
 from grepseek.search.result import Result
 from grepseek.search.tree.names import name_of
 
@@ -72,7 +74,7 @@ def warn_of_left_out(left_out: Reasons, *, in_full: bool = False) -> None:
     elif chosen:
         more = f" and {len(chosen) - _MOST_NAMED:,} more" if len(chosen) > _MOST_NAMED else ""
         may_return = any(why not in (Why.Run, Why.Questions) for _, why in named)
-        remedy = ". --include NAME brings one back" if may_return else ""
+        remedy = f". {setting('include', 'NAME')} brings one back" if may_return else ""
         _log.warning("left out: %s%s%s", ", ".join(chosen[:_MOST_NAMED]), more, remedy)
 
 
@@ -83,7 +85,7 @@ def warn_of_idle_excludes(exclude: Sequence[str], left_out: Reasons) -> None:
         last = glob.rstrip("/").rpartition("/")[2].lower()
         # Braces mean more to the kernel than they do here.
         if not any("{" in last or name == last or fnmatchcase(name, last) for name in names):
-            _log.warning("--exclude %r matches no file or folder that would be searched", glob)
+            _log.warning("%s matches no file or folder that would be searched", setting("exclude", glob))
 
 
 def printable_name(name: str) -> str:
@@ -104,16 +106,16 @@ def why_missing(path: str, reasons: Reasons) -> str:
     return ""
 
 
-def explain_missing(result: Result, command: str, explain: Callable[[str], str]) -> Result:
+def explain_missing(result: Result, query: Query, explain: Callable[[str], str]) -> Result:
     """The programs never see a file that is left out, and would tell their user that it does not exist.
 
     `explain` answers for a path as `why_missing` does.
     """
     # The kernel hands over any command that names a missing file.
-    if result.route in ("kernel", "refused") or result.timed_out:
+    if result.route in ("kernel", "refused") or result.timed_out or not isinstance(query.asked, str):
         return result
     complaints, notices = result.stderr.split(b"\n"), [result.notice]
-    for path in _paths_named(command):
+    for path in _paths_named(query.asked):
         written = os.fsencode(path)
         about = [at for at, line in enumerate(complaints) if _says_missing(line, written)]
         if (about or not has_magic(path)) and (why := explain(path)):

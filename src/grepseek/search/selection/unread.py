@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from grepseek.search.assist.wording import Wording
-from grepseek.search.focus import LONGEST_QUESTION
-from grepseek.search.result import Description, Result, Searcher, describe
+from grepseek.search.interface import Description, OpenCorpus
+from grepseek.search.query import LONGEST_QUESTION
+from grepseek.search.result import Result
 from grepseek.search.selection.left_out import SECRET, Why, printable_name
 
 HEADING = "Not read, and so not searched"
@@ -38,9 +39,9 @@ class Unread:
         return f"{HEADING}: {'; '.join([named, *rest])}. The answer may be there."
 
 
-def with_unread(result: Result, searcher: Searcher, question: str) -> Result:
+def with_unread(result: Result, corpus: OpenCorpus, question: str) -> Result:
     """With them in its notice."""
-    sentence = unread_about(describe(searcher), question).sentence()
+    sentence = unread_about(corpus.describe(), question).sentence()
     return replace(result, notice=f"{result.notice} {sentence}".strip())
 
 

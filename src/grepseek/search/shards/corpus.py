@@ -3,14 +3,12 @@
 import logging
 import math
 import os
-import threading
 import time
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 from grepseek.base import Deadline, GrepSeekError, OutOfTime, progress_bar
 from grepseek.search.assist.order import prepare
@@ -21,17 +19,10 @@ from grepseek.search.engine.plan import make_plan
 from grepseek.search.file.answer import answer
 from grepseek.search.file.in_flight import InFlight
 from grepseek.search.file.mapped_file import MappedFile
-from grepseek.search.focus import NO_FOCUS, Focus
 from grepseek.search.identity import Identity
-from grepseek.search.result import (
-    DEFAULT_MAX_BYTES,
-    DEFAULT_TIMEOUT,
-    Description,
-    OpenSearcher,
-    Result,
-    check_limits,
-)
-from grepseek.search.selection.left_out import explain_missing
+from grepseek.search.interface import Description, OpenCorpus
+from grepseek.search.query import Query
+from grepseek.search.result import Result
 from grepseek.search.shards.cluster import Placement, RemoteShard, ShardCall, join_cluster, out_of_reach
 from grepseek.search.shards.merge import MergedSearch, MergedSource
 from grepseek.search.shards.part import cut_at_line_ends
@@ -42,13 +33,10 @@ log = logging.getLogger(__name__)
 MOST_SHARDS = 256
 
 
-class ShardedCorpus(OpenSearcher):
+class ShardedCorpus(OpenCorpus):
     """Every node must be able to read `path`. What shards cannot do exactly runs here, on that file."""
 
-    def __init__(
-        self, path: str | os.PathLike[str], count: int, *, sketch: bool = True, build: Any = None
-    ) -> None:
-        """`build` is what made the file, if it was cut from documents."""
+    def __init__(self, path: str | os.PathLike[str], count: int, *, sketch: bool = True) -> None:
         if count > MOST_SHARDS:
             raise GrepSeekError(
                 f"a corpus can have at most {MOST_SHARDS} shards; one for each node is enough"
@@ -56,7 +44,7 @@ class ShardedCorpus(OpenSearcher):
         self.path = Path(path).expanduser().absolute()
         self._file = MappedFile(self.path, use_sketch=False)
         self._stamp = self._file.current().stamp
-        self._in_flight, self._build = InFlight(), build
+        self._in_flight = InFlight()
         parts = cut_at_line_ends(self.path, count)
         join_cluster()
         placement = Placement()
@@ -66,23 +54,10 @@ class ShardedCorpus(OpenSearcher):
         ]
         self._lines_before, self._is_plain = self._load()
 
-    def run(
-        self,
-        command: str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        max_bytes: int = DEFAULT_MAX_BYTES,
-        assist: bool = False,
-        question: str | None = None,
-        shown: Collection[str] = (),
-        rerank: bool = False,
-        cancel: threading.Event | None = None,
-    ) -> Result:
-        """As `Corpus.run`. If a shard cannot answer, it raises `GrepSeekError`."""
-        check_limits(timeout, max_bytes)
-        focus = Focus.of(question, shown, rerank) if assist else NO_FOCUS
-        prepare(focus)
-        shards, snapshot, deadline = self._shards, self._file.current(), Deadline(timeout, cancel)
+    def search(self, query: Query) -> Result:
+        """If a shard cannot answer, it raises `GrepSeekError`."""
+        prepare(query.focus)
+        shards, snapshot, deadline = self._shards, self._file.current(), Deadline(query.timeout, query.cancel)
         started = time.monotonic()
         if not shards:
             raise GrepSeekError(f"the corpus {self.path} has been closed")
@@ -98,31 +73,29 @@ class ShardedCorpus(OpenSearcher):
             return _OnShards(self.path, snapshot, deadline, room, start=start).run(plan)
 
         def execute() -> Result:
-            source = MergedSource(shards, self._lines_before, deadline) if assist else None
+            execution = Execution(self.path, snapshot, deadline, query.max_bytes)
             return answer(
-                command, run_exactly, Execution(self.path, snapshot, deadline, max_bytes), source, focus
+                query, run_exactly, execution, MergedSource(shards, self._lines_before, deadline), self
             )
 
         try:
-            result = self._in_flight.run_once((command, max_bytes, assist, focus), execute, deadline)
-            return explain_missing(result, command, self._build.why_missing) if self._build else result
+            return self._in_flight.run_once(query.key, execute, deadline)
         except Refusal as reason:
             return Result.refused(str(reason))
         except OutOfTime:
             # That is no fault of the command's, and must not be shown to a model as if it were.
             if lost := out_of_reach(shards, started):
-                message = f"{lost[0].label} was lost or out of reach, and is not back after {timeout:g} s"
+                message = (
+                    f"{lost[0].label} was lost or out of reach, and is not back after {query.timeout:g} s"
+                )
                 raise GrepSeekError(message) from None
-            return Result.out_of_time(timeout)
+            return Result.out_of_time(query.timeout)
 
     def describe(self) -> Description:
-        return replace(
-            self._build.description if self._build else Description(), size=self._file.current().size
-        )
+        return Description(size=self._file.current().size)
 
     def identity(self) -> Identity:
-        of_text = self._file.identity()
-        return replace(self._build.identity, text=of_text.text) if self._build else of_text
+        return self._file.identity()
 
     def close(self) -> None:
         """Ray ends each actor once no process holds it."""

@@ -3,27 +3,22 @@
 import errno
 import logging
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.base import Deadline, GrepSeekError, OutOfTime, renewed_in_children, stamp_of
+from grepseek.base import Deadline, GrepSeekError, OutOfTime, renewed_in_children, setting, stamp_of
+from grepseek.search.command.output_form import with_form
 from grepseek.search.command.parsing import Refusal
 from grepseek.search.command.rules import check_inside
 from grepseek.search.command.sequence import CheckedPipeline, read_steps, run_in_turn
 from grepseek.search.engine.background_build import BackgroundBuild
 from grepseek.search.identity import Identity, identity_of_documents
-from grepseek.search.result import (
-    CORPUS_NAME,
-    DEFAULT_MAX_BYTES,
-    DEFAULT_TIMEOUT,
-    Description,
-    OpenSearcher,
-    Result,
-    check_limits,
-)
+from grepseek.search.interface import Description, OpenCorpus
+from grepseek.search.query import Query
+from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.selection.folder_walk import (
     Globs,
     Locations,
@@ -51,12 +46,12 @@ _NOT_PLAIN_TEXT = (
     *(".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".epub", ".xlsm", ".ods", ".odp"),
     *(".doc", ".xls", ".ppt", ".msg", ".pages", ".numbers"),
 )
-_NOT_CONVERTED = "--raw does not read PDF or office files"
+_NOT_CONVERTED = "a raw search does not read PDF or office files"
 _log = logging.getLogger(__name__)
 
 
-class Folder(OpenSearcher):
-    """A `Searcher` over a folder's files that are not left out, as they are at each command.
+class Folder(OpenCorpus):
+    """A folder's files that are not left out, as they are at each command.
 
     Unless `sketch` is false, it uses the folder's index, and from its second command on it keeps that
     up to date in the background.
@@ -81,32 +76,20 @@ class Folder(OpenSearcher):
         """With the layout that it is of."""
         self._lock = threading.Lock()
 
-    def run(
-        self,
-        command: str,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        max_bytes: int = DEFAULT_MAX_BYTES,
-        assist: bool = False,
-        question: str | None = None,
-        shown: Collection[str] = (),
-        rerank: bool = False,
-        cancel: threading.Event | None = None,
-    ) -> Result:
-        """Run one command. Safe to call from many threads.
-
-        With `assist`, a search that finds nothing is tried again in other cases and spellings, and the
-        result's notice says so. Lines are never ranked, so `question`, `shown` and `rerank` are ignored.
-        """
-        check_limits(timeout, max_bytes)
+    def search(self, query: Query) -> Result:
+        """An assisted search that finds nothing is tried again in other spellings. Lines are never ranked."""
+        if not isinstance(command := query.asked, str):
+            return Result.failed(f"find ranks passages, so it cannot go with {setting('raw', True)}")
         tree = self._tree
-        files, deadline = tree.current(), Deadline(timeout, cancel)
+        files, deadline = tree.current(), Deadline(query.timeout, query.cancel)
         self._warn_once(files)
         try:
             while True:
                 readers = (mirror := self._mirror_of(files)).readers
-                result = _run_once(command, FolderExecution(files, "", mirror, deadline, max_bytes), assist)
-                result = explain_missing(result, command, partial(self._why_missing, files))
+                result = _run_once(
+                    command, FolderExecution(files, "", mirror, deadline, query.max_bytes), query.assist
+                )
+                result = explain_missing(result, query, partial(self._why_missing, files))
                 if mirror.readers == readers:
                     return result
                 # A real program can see a hidden file that comes while it runs, and the kernel cannot.
@@ -115,7 +98,7 @@ class Folder(OpenSearcher):
                     return result
                 deadline.next_wait()
         except OutOfTime:
-            return Result.out_of_time(timeout)
+            return Result.out_of_time(query.timeout)
         finally:
             # A process that runs one command would end before the build did.
             may_build, self._has_run = self._has_run and self._use_sketch, True
@@ -153,11 +136,11 @@ class Folder(OpenSearcher):
         paths = {name: files.path_if_whole(name) or "" for name in files.below("")}
         return identity_of_documents(paths, "raw")
 
-    def leave_out_questions(self, files: Sequence[Path]) -> None:
-        """From now on, these files are not searched. Call it while no command is running."""
+    def leave_out_questions(self, files: Sequence[Path]) -> bool:
         if (roots := without_questions(self._roots, files)) != self._roots:
             self._stop(LiveTree(roots, use_pack=self._use_sketch))
             self._roots, self._has_warned = roots, False
+        return True
 
     @property
     def index_folder(self) -> Path:
@@ -203,7 +186,13 @@ class Folder(OpenSearcher):
             warn_of_idle_excludes(self._exclude, described.left_out)
             if packed := [name for name, why in described.unread if why != Why.Unlistable]:
                 more = f" and {len(packed) - 1:,} more" if len(packed) > 1 else ""
-                _log.warning("%s: %r%s. Without it they are read", _NOT_CONVERTED, packed[0], more)
+                _log.warning(
+                    "%s: %r%s. Without %s they are read",
+                    _NOT_CONVERTED,
+                    packed[0],
+                    more,
+                    setting("raw", True),
+                )
 
     def _mirror_of(self, files: _native.Files) -> Mirror:
         mirror = self._mirror
@@ -238,10 +227,10 @@ def _run_once(command: str, execution: FolderExecution, assist: bool) -> Result:
     try:
         steps = read_steps(command, partial(expand, files), _check_path)
         if not assist:
-            return run_in_turn(steps, run_exactly, execution.max_bytes)
+            return with_form(run_in_turn(steps, run_exactly, execution.max_bytes), steps, in_folder=True)
         from grepseek.search.tree.respell import run_assisted
 
-        return run_assisted(steps, run_exactly, execution)
+        return with_form(run_assisted(steps, run_exactly, execution), steps, in_folder=True)
     except Refusal as reason:
         return Result.refused(str(reason).replace(f" {CORPUS_NAME}", " FILE"))
     except OSError as error:

@@ -1,40 +1,66 @@
 """The requests that the search server accepts."""
 
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from grepseek.search import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus
+from grepseek.search import (
+    DEFAULT_MAX_BYTES,
+    DEFAULT_TIMEOUT,
+    DEFAULT_TOP,
+    LONGEST_QUESTION,
+    MOST_RANKED,
+    MOST_SHOWN,
+    NO_FOCUS,
+    BestPassages,
+    Focus,
+    Query,
+)
 
 LARGEST_BATCH = 1000
 LONGEST_TIMEOUT = 3600
+_MOST_PATHS, _LONGEST_PATH = 1000, 4096
+_Path = Annotated[str, Field(max_length=_LONGEST_PATH)]
 
 
 class BadRequest(Exception):
     """The message says what to send instead."""
 
 
-class SearchRequest(BaseModel):
-    """The arguments of one `Searcher.run`."""
-
+class _Request(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True)
 
-    command: str
+
+class _Search(_Request):
     timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=LONGEST_TIMEOUT)
     max_bytes: int = Field(DEFAULT_MAX_BYTES, ge=0, le=DEFAULT_MAX_BYTES)
-    assist: bool = False
-    question: str | None = Field(None, max_length=LONGEST_QUESTION)
     shown: list[str] = Field([], max_length=MOST_SHOWN, fail_fast=True)
     rerank: bool = False
 
-    @property
-    def focus(self) -> Focus:
-        return Focus.of(self.question, self.shown, self.rerank) if self.assist else NO_FOCUS
+
+class _Command(_Search):
+    command: str
+    assist: bool = False
+    question: str | None = Field(None, max_length=LONGEST_QUESTION)
 
 
-class _Batch(BaseModel):
-    model_config = ConfigDict(strict=True)
+class _Find(_Search):
+    words: str = Field(max_length=LONGEST_QUESTION)
+    top: int = Field(DEFAULT_TOP, ge=1, le=MOST_RANKED)
+    paths: list[_Path] = Field([], max_length=_MOST_PATHS, fail_fast=True)
+    then: str = ""
+    numbered: bool = False
 
+
+class _Files(_Request):
+    path: _Path = ""
+
+
+class _Passages(_Request):
+    file: _Path
+
+
+class _Batch(_Request):
     searches: list[object] = Field(max_length=LARGEST_BATCH)
 
 
@@ -46,23 +72,54 @@ _REMEDIES = {
     "question": f"question must be text of at most {LONGEST_QUESTION:,} characters",
     "shown": f"shown must be a list of at most {MOST_SHOWN:,} passage ids, each a string",
     "rerank": "rerank must be true or false",
+    "words": f'a find must be a JSON object with "words" of at most {LONGEST_QUESTION:,} characters',
+    "top": f"top must be a whole number from 1 to {MOST_RANKED:,}",
+    "paths": f"paths must be a list of at most {_MOST_PATHS:,} files, folders or globs",
+    "then": "then must be a pipeline, as a string",
+    "numbered": "numbered must be true or false",
+    "path": 'the request must be a JSON object, and any "path" in it a file, a folder or a glob',
+    "file": 'the request must be a JSON object with the name of a "file"',
 }
 
 
-def read_query(fields: Any) -> SearchRequest:
+Asked = TypeVar("Asked", bound=_Request)
+
+
+def read_query(fields: Any) -> Query:
+    asked = _read(_Command, fields, "command")
+    focus = Focus.of(asked.question, asked.shown, asked.rerank) if asked.assist else NO_FOCUS
+    return Query(asked.command, asked.timeout, asked.max_bytes, asked.assist, focus)
+
+
+def read_find_query(fields: Any) -> Query:
+    asked = _read(_Find, fields, "words")
+    best = BestPassages(asked.top, tuple(asked.paths), asked.then, asked.numbered)
+    return Query(best, asked.timeout, asked.max_bytes, True, Focus.of(asked.words, asked.shown, asked.rerank))
+
+
+def read_path(fields: Any) -> str:
+    return _read(_Files, fields, "path").path
+
+
+def read_file(fields: Any) -> str:
+    return _read(_Passages, fields, "file").file
+
+
+def _read(kind: type[Asked], fields: Any, main_field: str) -> Asked:
     """It takes parsed JSON, since pydantic's parser refuses the escapes of bytes that are not UTF-8."""
     try:
-        query = SearchRequest.model_validate(fields)
+        asked = kind.model_validate(fields)
     except ValidationError as error:
-        name, *_ = error.errors()[0]["loc"] or ("command",)
+        name, *_ = error.errors()[0]["loc"] or (main_field,)
         raise BadRequest(_REMEDIES[str(name)]) from None
     # extra="forbid" makes an error for each field, and a request full of them stalls the server for seconds.
-    if len(fields) > len(query.model_fields_set):
-        raise BadRequest(f"a search has only the fields {', '.join(SearchRequest.model_fields)}")
-    return query
+    if len(fields) > len(asked.model_fields_set):
+        known = dict.fromkeys([main_field, *kind.model_fields])
+        raise BadRequest(f"the request has only the fields {', '.join(known)}")
+    return asked
 
 
-def read_batch(fields: object) -> list[SearchRequest]:
+def read_batch(fields: object) -> list[Query]:
     try:
         batch = _Batch.model_validate(fields)
     except ValidationError as error:

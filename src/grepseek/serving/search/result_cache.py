@@ -5,8 +5,7 @@ from collections.abc import Hashable
 
 from cachetools import LRUCache
 
-from grepseek.search import NOT_RERANKED, Result, read_command
-from grepseek.serving.search.queries import SearchRequest
+from grepseek.search import Query, Result, read_command
 
 _ENTRY_OVERHEAD = 600
 _CAN_VARY = ("awk", "find", "ls")
@@ -24,30 +23,31 @@ class ResultCache:
     def size(self) -> float:
         return self._entries.currsize
 
-    def get(self, stamp: Hashable, query: SearchRequest) -> bytes | None:
+    def get(self, stamp: Hashable, query: Query) -> bytes | None:
         if stamp != self._stamp:
             self._entries.clear()
             self._stamp = stamp
-        entry = self._entries.get(_key(query))
+        entry = self._entries.get(query.key)
         return None if entry is None else entry[0]
 
-    def put(self, stamp: Hashable, query: SearchRequest, answer: bytes) -> None:
-        texts = query.command, query.question or "", *query.shown
+    def put(self, stamp: Hashable, query: Query, answer: bytes) -> None:
+        texts = str(query.asked), query.focus.question, *query.focus.shown
         size = len(answer) + sum(map(sys.getsizeof, texts)) + _ENTRY_OVERHEAD
         # One huge output must not push out thousands of ordinary ones.
         if stamp == self._stamp and size <= self._entries.maxsize / 16:
-            self._entries[_key(query)] = answer, size
+            self._entries[query.key] = answer, size
 
 
-def is_repeatable(query: SearchRequest, result: Result) -> bool:
+def is_repeatable(query: Query, result: Result) -> bool:
     """Whether the same corpus would always give this again. No timeout or error is."""
-    if result.exit_code not in (0, 1) or result.stderr or NOT_RERANKED in result.notice:
+    if result.exit_code not in (0, 1) or result.stderr or result.rerank_failure:
         return False
-    return result.route == "kernel" or not any(
-        call.program in _CAN_VARY or (call.program == "sort" and call.has("random-sort", "sort"))
-        for call in read_command(query.command)
+    command = query.asked if isinstance(query.asked, str) else query.asked.then
+    return (
+        result.route == "kernel"
+        or not command
+        or not any(
+            call.program in _CAN_VARY or (call.program == "sort" and call.has("random-sort", "sort"))
+            for call in read_command(command)
+        )
     )
-
-
-def _key(query: SearchRequest) -> Hashable:
-    return query.command, query.max_bytes, query.assist, query.focus

@@ -3,9 +3,10 @@
 import asyncio
 import json
 from collections import deque
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import asdict
+from functools import partial
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
@@ -18,13 +19,24 @@ from grepseek.base import GrepSeekError
 from grepseek.corpus import (
     BATCH_ROUTE,
     DESCRIBE_ROUTE,
+    FILES_ROUTE,
+    FIND_ROUTE,
     IDENTITY_ROUTE,
+    PASSAGES_ROUTE,
     SEARCH_ROUTE,
     write_description,
     write_error,
 )
+from grepseek.search import Identity, Query
 from grepseek.serving.access import Rejected, check_not_a_web_page, check_token
-from grepseek.serving.search.queries import BadRequest, SearchRequest, read_batch, read_query
+from grepseek.serving.search.queries import (
+    BadRequest,
+    read_batch,
+    read_file,
+    read_find_query,
+    read_path,
+    read_query,
+)
 from grepseek.serving.search.service import Overloaded, SearchService
 
 _JSON = "application/json"
@@ -41,7 +53,10 @@ _STATUS_HEADERS: dict[int, dict[str, str]] = {
 def make_app(service: SearchService, token: str | None) -> web.Application:
     routes = _Routes(service, token)
     app = web.Application(middlewares=[routes.guard], client_max_size=_LARGEST_REQUEST)
-    app.router.add_post(SEARCH_ROUTE, routes.search)
+    app.router.add_post(SEARCH_ROUTE, partial(routes.search, read_query))
+    app.router.add_post(FIND_ROUTE, partial(routes.search, read_find_query))
+    app.router.add_post(FILES_ROUTE, routes.files)
+    app.router.add_post(PASSAGES_ROUTE, routes.passages)
     app.router.add_post(BATCH_ROUTE, routes.batch)
     app.router.add_post(DESCRIBE_ROUTE, routes.describe)
     app.router.add_post(IDENTITY_ROUTE, routes.identity)
@@ -71,16 +86,18 @@ class _Routes:
         except web.HTTPRequestEntityTooLarge as error:
             return self._reject(error.status, _TOO_LARGE)
         except (web.HTTPNotFound, web.HTTPMethodNotAllowed) as error:
-            routes = f"POST {SEARCH_ROUTE}, {BATCH_ROUTE}, {DESCRIBE_ROUTE}, {IDENTITY_ROUTE}; "
-            routes += f"GET {_HEALTH_ROUTE}, /metrics"
-            return self._reject(error.status, f"the routes are {routes}")
+            known = [
+                route for route in request.app.router.routes() if route.resource and route.method != "HEAD"
+            ]
+            listed = ", ".join(f"{route.method} {route.get_info()['path']}" for route in known)
+            return self._reject(error.status, f"the routes are {listed}")
         except (GrepSeekError, OSError) as error:
             return _error_response(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
 
-    async def search(self, request: web.Request) -> web.StreamResponse:
+    async def search(self, read: Callable[[Any], Query], request: web.Request) -> web.StreamResponse:
         # Admission lasts until the answer has left, so it bounds what slow clients make us hold.
         with self._service.admit(1):
-            query = read_query(await _read_json(request))
+            query = read(await _read_json(request))
             if (answer := await self._service.search(query)) is not None:
                 response: web.StreamResponse = web.Response(body=answer, content_type=_JSON)
                 await response.prepare(request)
@@ -114,11 +131,22 @@ class _Routes:
                     search.cancel()
         return response
 
+    async def files(self, request: web.Request) -> web.Response:
+        path = read_path(await _read_json(request))
+        return web.json_response({"files": await self._service.look_up(lambda corpus: corpus.files(path))})
+
+    async def passages(self, request: web.Request) -> web.Response:
+        file = read_file(await _read_json(request))
+        found = await self._service.look_up(lambda corpus: list(map(asdict, corpus.passages(file))))
+        return web.json_response({"passages": found})
+
     async def describe(self, _request: web.Request) -> web.Response:
-        return web.Response(body=write_description(await self._service.describe()), content_type=_JSON)
+        described = await self._service.look_up(lambda corpus: corpus.describe())
+        return web.Response(body=write_description(described), content_type=_JSON)
 
     async def identity(self, _request: web.Request) -> web.Response:
-        return web.json_response(asdict(await self._service.identity()))
+        identity = await self._service.look_up(lambda corpus: corpus.identity())
+        return web.json_response(asdict(identity or Identity()))
 
     async def health(self, _request: web.Request) -> web.Response:
         try:
@@ -133,7 +161,7 @@ class _Routes:
         return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def _send_large_line(
-        self, request: web.Request, response: web.StreamResponse, query: SearchRequest
+        self, request: web.Request, response: web.StreamResponse, query: Query
     ) -> None:
         """Only in its turn: a later line that took the room first could never give it back."""
         async with AsyncExitStack() as room:
@@ -143,7 +171,7 @@ class _Routes:
                 pieces = iter([write_error(str(error))])
             await _send(request, _write_each(response, pieces))
 
-    async def _line(self, query: SearchRequest) -> bytes | None:
+    async def _line(self, query: Query) -> bytes | None:
         try:
             return await self._service.search(query)
         except (GrepSeekError, OSError) as error:

@@ -1,45 +1,28 @@
 """Runs the server's searches: from the cache, or on a bounded set of threads."""
 
 import asyncio
-import threading
 import time
-from collections.abc import AsyncIterator, Hashable, Iterator
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from pathlib import Path
-from typing import Protocol, runtime_checkable
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from grepseek.base import in_background
 from grepseek.corpus import DocumentCorpus, write_result, write_result_in_pieces
-from grepseek.search import Description, Identity, MappedFile, Result, run_focused
+from grepseek.search import MappedFile, OpenCorpus, Query, Result
 from grepseek.serving.search.metrics import Metrics
 from grepseek.serving.search.output_budget import OutputBudget
-from grepseek.serving.search.queries import SearchRequest
 from grepseek.serving.search.result_cache import ResultCache, is_repeatable
 from grepseek.serving.search.workers import Workers
 
+if TYPE_CHECKING:
+    from grepseek.search import Corpus, Folder, ShardedCorpus
+
+Servable: TypeAlias = "Corpus | Folder | ShardedCorpus"
+"""A corpus that lies on this machine, at its `path`."""
+Answer = TypeVar("Answer")
 SMALL_OUTPUT = 2 << 20
 _ROOM_FOR_LARGE_OUTPUTS = 300 << 20
-
-
-@runtime_checkable
-class Servable(Protocol):
-    """A Searcher of one file or folder, whose commands can be cancelled."""
-
-    path: Path
-
-    def run(
-        self,
-        command: str,
-        *,
-        timeout: float = ...,
-        max_bytes: int = ...,
-        assist: bool = ...,
-        cancel: threading.Event = ...,
-    ) -> Result: ...
-
-    def describe(self) -> Description: ...
-
-    def identity(self) -> Identity: ...
 
 
 class Overloaded(Exception):
@@ -49,7 +32,7 @@ class Overloaded(Exception):
 class SearchService:
     """Everything but `_run` happens on the event loop, so there are no locks."""
 
-    def __init__(self, corpus: Servable, *, workers: int, max_pending: int, cache_bytes: int) -> None:
+    def __init__(self, corpus: "Servable", *, workers: int, max_pending: int, cache_bytes: int) -> None:
         self.metrics = Metrics()
         self.batch_width = min(workers, max_pending, 16)
         self._corpus = corpus
@@ -62,12 +45,10 @@ class SearchService:
         self.metrics.pending.set_function(lambda: self._pending)
         self.metrics.cache_bytes.set_function(lambda: self._cache.size if self._cache else 0)
 
-    async def describe(self) -> Description:
+    async def look_up(self, ask: Callable[[OpenCorpus], Answer]) -> Answer:
         """On a thread, since documents that have changed are read first."""
-        return await asyncio.wrap_future(in_background(self._corpus.describe))
-
-    async def identity(self) -> Identity:
-        return await asyncio.wrap_future(in_background(self._corpus.identity))
+        with self.admit(1):
+            return await asyncio.wrap_future(in_background(partial(ask, self._corpus)))
 
     def stamp(self) -> Hashable:
         """The corpus's identity now. Raises `GrepSeekError` if it cannot be read."""
@@ -86,14 +67,14 @@ class SearchService:
         finally:
             self._pending -= searches
 
-    async def search(self, query: SearchRequest) -> bytes | None:
+    async def search(self, query: Query) -> bytes | None:
         """The result as it is sent, or None if it needs `search_large`. Cancelling this stops the search."""
         with self._counting() as outcome:
             answer, outcome[0] = await self._answer(query)
         return answer
 
     @asynccontextmanager
-    async def search_large(self, query: SearchRequest) -> AsyncIterator[Iterator[bytes]]:
+    async def search_large(self, query: Query) -> AsyncIterator[Iterator[bytes]]:
         """The result in pieces, once there is room for it. The room is free again after the block."""
         async with self._room.take(query.max_bytes) as keep:
             with self._counting() as outcome:
@@ -120,7 +101,7 @@ class SearchService:
         if outcome[0]:
             self.metrics.seconds.observe(time.perf_counter() - started)
 
-    async def _answer(self, query: SearchRequest) -> tuple[bytes | None, str]:
+    async def _answer(self, query: Query) -> tuple[bytes | None, str]:
         # Documents that have changed are read by the search, on its own thread.
         is_stale = isinstance(self._corpus, DocumentCorpus) and self._corpus.is_stale()
         cache = None if is_stale else self._cache
@@ -128,9 +109,7 @@ class SearchService:
             stamp = self.stamp()
             if answer := cache.get(stamp, query):
                 return answer, "cache"
-        result = await self._workers.run(
-            query.model_copy(update={"max_bytes": min(query.max_bytes, SMALL_OUTPUT)})
-        )
+        result = await self._workers.run(query._replace(max_bytes=min(query.max_bytes, SMALL_OUTPUT)))
         if result.truncated and query.max_bytes > SMALL_OUTPUT:
             return None, ""
         answer = write_result(result)
@@ -139,19 +118,11 @@ class SearchService:
             cache.put(stamp, query, answer)
         return answer, _outcome(result)
 
-    def _run(self, query: SearchRequest, cancel: threading.Event) -> Result:
+    def _run(self, query: Query) -> Result:
         """The timeout starts here, so that a long queue is never blamed on the command."""
         with self.metrics.running.track_inprogress():
-            return run_focused(
-                self._corpus,
-                query.command,
-                query.focus,
-                timeout=query.timeout,
-                max_bytes=query.max_bytes,
-                assist=query.assist,
-                cancel=cancel,
-            )
+            return self._corpus.search(query)
 
 
 def _outcome(result: Result) -> str:
-    return "timed_out" if result.timed_out else result.route
+    return "timed_out" if result.timed_out else result.route or "refused"

@@ -64,7 +64,7 @@ class Conversations:
         earlier = self.until(after)
         trajectory = agent.ask(
             question,
-            history=earlier if agent.settings.guided else [],
+            history=earlier if agent.follows_up else [],
             on_turn=lambda turn: send(_turn_event(turn)),
             on_text=on_text,
             cancel=cancel,

@@ -11,17 +11,13 @@ from urllib.parse import urlsplit
 
 from grepseek.agent import Agent
 from grepseek.base import GrepSeekError, check_cancelled, in_background
-from grepseek.corpus import Build, DocumentCorpus, Files, is_server, open_corpus
+from grepseek.corpus import Build, DocumentCorpus, is_server, open_corpus
 from grepseek.models import DEFAULT_MODEL, LocalModel, as_model, is_this_machine
 from grepseek.search import (
-    DEFAULT_TIMEOUT,
-    Cancellable,
     Locations,
-    OpenSearcher,
+    OpenCorpus,
     Root,
-    Searcher,
     as_list,
-    describe,
     roots_of,
     unasked,
 )
@@ -35,7 +31,7 @@ class PageBackend:
     def __init__(
         self,
         corpus: Locations,
-        make_agent: Callable[[Searcher], Agent],
+        make_agent: Callable[[OpenCorpus], Agent],
         *,
         rerank: bool,
         **options: Any,
@@ -53,8 +49,8 @@ class PageBackend:
         self.opening = in_background(partial(self._open, options))
         self._loading = in_background(self._load)
 
-    def searcher(self, cancel: threading.Event) -> Searcher:
-        return Cancellable(_result(self.opening, cancel), cancel)
+    def corpus(self, cancel: threading.Event) -> OpenCorpus:
+        return _result(self.opening, cancel)
 
     def agent(self, cancel: threading.Event) -> Agent:
         """One that could not be made is tried again, since its server may have been started since."""
@@ -87,8 +83,8 @@ class PageBackend:
     def files(self, cancel: threading.Event, containing: str) -> dict[str, Any]:
         """Those that were read and those that were not, if their names have some text."""
         wanted = containing.casefold()
-        read = Files(self.searcher(cancel), DEFAULT_TIMEOUT).names()
-        corpus, build = describe(self.searcher(cancel)), self._build()
+        read = self.corpus(cancel).files()
+        corpus, build = self.corpus(cancel).describe(), self._build()
         problems = [*(build.problems if build else corpus.unread), *unasked(corpus.left_out)]
         partly = {name for name, _ in problems}.intersection(read)
         lists = {
@@ -106,12 +102,12 @@ class PageBackend:
     def _build(self) -> Build | None:
         return self._documents.build if self._documents else None
 
-    def _open(self, options: dict[str, Any]) -> OpenSearcher:
+    def _open(self, options: dict[str, Any]) -> OpenCorpus:
         def note(done: int, total: int) -> None:
             self._progress = self._build(), done, total
 
         corpus = open_corpus(self._locations, build_sketch=True, watch=True, on_progress=note, **options)
-        if describe(corpus).raw:
+        if corpus.describe().raw:
             corpus.close()
             raise GrepSeekError("the page shows passages, and that server has raw files")
         self._documents = corpus if isinstance(corpus, DocumentCorpus) else None
@@ -125,7 +121,7 @@ class PageBackend:
             _log.warning("%s", error)
             raise
         leaves, route = _where_text_goes(agent, self._locations[0])
-        name, follows_up = agent.settings.model or "Your own model", agent.settings.guided
+        name, follows_up = agent.settings.model or "Your own model", agent.follows_up
         about = {"name": name, "leaves": leaves, "route": route, "followsUp": follows_up}
         return agent, about | {"isTiny": name == DEFAULT_MODEL}
 
@@ -142,8 +138,11 @@ def _where_text_goes(agent: Agent, location: str) -> tuple[bool, str]:
     hosts = [urlsplit(server).hostname or "" for server in model.servers]
     away = [host for host in hosts if not is_this_machine(host)]
     # Ollama passes requests for such a model on to its makers' servers.
-    away += ["Ollama's cloud"] * (bool(hosts) and model.name.endswith((":cloud", "-cloud")))
-    said = [f"Questions, and the passages that the model reads, are sent to {', '.join(away)}."] * bool(away)
+    if hosts and model.name.endswith((":cloud", "-cloud")):
+        away.append("Ollama's cloud")
+    said = (
+        [f"Questions, and the passages that the model reads, are sent to {', '.join(away)}."] if away else []
+    )
     if (
         location.startswith("http")
         and is_server(location)

@@ -1,6 +1,7 @@
 """Passages as the page shows them: as results, and as evidence within their documents."""
 
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -8,19 +9,8 @@ from typing import Any
 
 from grepseek.agent import place, place_or_id, source_of
 from grepseek.base import GrepSeekError
-from grepseek.corpus import (
-    Files,
-    NoWords,
-    Picture,
-    keeps_lines,
-    notice_for_a_person,
-    overlap,
-    picture_of_page,
-    place_in_file,
-    places_of,
-    search_in_words,
-)
-from grepseek.search import DEFAULT_TIMEOUT, Root, Searcher, file_named
+from grepseek.corpus import Picture, keeps_lines, overlap, picture_of_page, place_in_file, places_of
+from grepseek.search import DEFAULT_TIMEOUT, NoWords, OpenCorpus, Root, file_named, with_unread
 from grepseek.text import HEADINGS, TABLE, Passage
 
 _RESULTS = 8
@@ -33,37 +23,42 @@ _LABELS = re.compile(rf"^(?:\[(?:{HEADINGS}|{TABLE}) [^\]\n]*\]\s)+")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]{1,500}\)")
 
 
-def results_while_typing(corpus: Searcher, words: str) -> dict[str, Any]:
+def results_while_typing(
+    corpus: OpenCorpus, words: str, cancel: threading.Event | None = None
+) -> dict[str, Any]:
     """Half a word, such as "Amaz", may be slow to rule out of every passage. It is then left for a pause."""
     finished, _, last = words.rpartition(" ")
     if len(last) > 1 or not last.isascii():
         if not finished:
-            return results_for(corpus, words, rerank=False)
+            return results_for(corpus, words, False, cancel)
         with suppress(GrepSeekError):
-            return results_for(corpus, words, rerank=False, timeout=_SECONDS_FOR_HALF_A_WORD)
-    return results_for(corpus, finished, rerank=False) | {"isPartial": True}
+            return results_for(corpus, words, False, cancel, _SECONDS_FOR_HALF_A_WORD)
+    return results_for(corpus, finished, False, cancel) | {"isPartial": True}
 
 
 def results_for(
-    corpus: Searcher, words: str, rerank: bool, timeout: float = DEFAULT_TIMEOUT
+    corpus: OpenCorpus,
+    words: str,
+    rerank: bool,
+    cancel: threading.Event | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> dict[str, Any]:
     try:
-        result = search_in_words(corpus, words, _RESULTS, (), rerank, timeout)
+        result = corpus.find(words, top=_RESULTS, rerank=rerank, timeout=timeout, cancel=cancel)
     except NoWords:
         return {"passages": [], "notice": ""}
-    passages = map(Passage.parse, result.stdout.decode(errors="replace").split("\n")[:-1])
     cards = [
         {
             **labelled(source_of(each)),
             "headings": each.parts()[0],
             "snippet": _snippet(each.parts()[2], words),
         }
-        for each in passages
+        for each in result.hits
     ]
     return {
         "passages": cards,
         "absence": result.absence,
-        "notice": notice_for_a_person(result, corpus, words),
+        "notice": with_unread(result, corpus, words).notice_for_a_person,
     }
 
 
@@ -72,7 +67,7 @@ def labelled(source: Mapping[str, Any]) -> dict[str, Any]:
     return {**source, "file": file, "place": where, "excerpt": _for_a_glance(_LABELS.sub("", source["text"]))}
 
 
-def evidence(corpus: Searcher, file: str, key: str, text: str, shift: int) -> dict[str, Any]:
+def evidence(corpus: OpenCorpus, file: str, key: str, text: str, shift: int) -> dict[str, Any]:
     """The part of a document around the passage that holds `text`, or `shift` screens further on."""
     passages = _passages_of(corpus, file)
     marked = _index_of(passages, key, text) if text else None
@@ -97,7 +92,7 @@ def evidence(corpus: Searcher, file: str, key: str, text: str, shift: int) -> di
 
 
 def page_picture(
-    corpus: Searcher, roots: Sequence[Root], file: str, page: int, key: str, text: str
+    corpus: OpenCorpus, roots: Sequence[Root], file: str, page: int, key: str, text: str
 ) -> Picture:
     passages = _passages_of(corpus, file)
     path = file_named(file, roots)
@@ -111,9 +106,9 @@ def page_picture(
     return picture_of_page(path, page, texts[-1], before)
 
 
-def _passages_of(corpus: Searcher, file: str) -> list[Passage]:
+def _passages_of(corpus: OpenCorpus, file: str) -> list[Passage]:
     """Only a file that has passages is the corpus's own."""
-    passages = Files(corpus, DEFAULT_TIMEOUT).passages(file)
+    passages = corpus.passages(file)
     if not passages:
         raise GrepSeekError(f"{file} is not among the documents that were read")
     return passages

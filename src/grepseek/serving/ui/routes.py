@@ -50,7 +50,7 @@ class _Asked(BaseModel, extra="forbid"):
     shift: int = 0
 
 
-def make_app(desk: PageBackend, guard: Guard) -> web.Application:
+def make_app(backend: PageBackend, guard: Guard) -> web.Application:
     conversations = Conversations()
 
     @web.middleware
@@ -69,21 +69,23 @@ def make_app(desk: PageBackend, guard: Guard) -> web.Application:
         response.headers.update(_HEADERS)
 
     def picture(asked: _Asked, cancel: threading.Event) -> web.Response:
-        corpus = desk.searcher(cancel)
-        drawn = passages.page_picture(corpus, desk.roots(), asked.file, asked.page, asked.id, asked.text)
+        corpus = backend.corpus(cancel)
+        drawn = passages.page_picture(corpus, backend.roots(), asked.file, asked.page, asked.id, asked.text)
         about = {"Page-Count": str(drawn.pages), "Mark-Top": str(drawn.top_of_mark)}
         return web.Response(body=drawn.png, content_type="image/png", headers=about)
 
     works: dict[str, Callable[[_Asked, threading.Event], Any]] = {
         "enter": lambda asked, cancel: {"secret": guard.secret},
-        "status": lambda asked, cancel: desk.status(),
-        "files": lambda asked, cancel: desk.files(cancel, asked.words),
+        "status": lambda asked, cancel: backend.status(),
+        "files": lambda asked, cancel: backend.files(cancel, asked.words),
         "find": lambda asked, cancel: passages.results_for(
-            desk.searcher(cancel), asked.words, asked.rerank and desk.rerank
+            backend.corpus(cancel), asked.words, asked.rerank and backend.rerank, cancel
         ),
-        "typing": lambda asked, cancel: passages.results_while_typing(desk.searcher(cancel), asked.words),
+        "typing": lambda asked, cancel: passages.results_while_typing(
+            backend.corpus(cancel), asked.words, cancel
+        ),
         "evidence": lambda asked, cancel: passages.evidence(
-            desk.searcher(cancel), asked.file, asked.id, asked.text, asked.shift
+            backend.corpus(cancel), asked.file, asked.id, asked.text, asked.shift
         ),
         "picture": picture,
         "markdown": lambda asked, cancel: {"markdown": as_markdown(conversations.until(asked.after))},
@@ -91,7 +93,7 @@ def make_app(desk: PageBackend, guard: Guard) -> web.Application:
     app = web.Application(middlewares=[guarded])
     app.on_response_prepare.append(add_headers)
     app.add_routes([web.post(f"/{name}", _answering(work)) for name, work in works.items()])
-    app.add_routes([web.post("/ask", _asking(desk, conversations))])
+    app.add_routes([web.post("/ask", _asking(backend, conversations))])
     for path, kind, text in (
         ("/", "text/html", (files(__package__) / "page.html").read_text(encoding="utf-8")),
         ("/page.css", "text/css", with_steps(__package__, "page.css")),
@@ -116,7 +118,7 @@ def _answering(work: Callable[[_Asked, threading.Event], Any]) -> Handler:
     return handle
 
 
-def _asking(desk: PageBackend, conversations: Conversations) -> Handler:
+def _asking(backend: PageBackend, conversations: Conversations) -> Handler:
     async def handle(request: web.Request) -> web.StreamResponse:
         """Answers with a line of JSON for each event."""
         asked, events = await _read(request), asyncio.Queue[Event | None]()
@@ -129,7 +131,7 @@ def _asking(desk: PageBackend, conversations: Conversations) -> Handler:
 
         def ask(cancel: threading.Event) -> None:
             try:
-                send(conversations.ask(desk.agent(cancel), asked.words.strip(), asked.after, send, cancel))
+                send(conversations.ask(backend.agent(cancel), asked.words.strip(), asked.after, send, cancel))
             except GrepSeekError as error:
                 send({"kind": "failure", "error": str(error)})
             finally:

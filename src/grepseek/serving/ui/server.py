@@ -17,7 +17,7 @@ from grepseek.agent import Agent
 from grepseek.base import GrepSeekError, in_background
 from grepseek.corpus import read_token
 from grepseek.models import Settings
-from grepseek.search import Globs, Locations, Searcher
+from grepseek.search import Globs, Locations, OpenCorpus
 from grepseek.serving.listener import DEFAULT_HOST, Listener, bind_port
 from grepseek.serving.ui.backend import PageBackend
 from grepseek.serving.ui.guard import Guard
@@ -29,7 +29,7 @@ _SECONDS_FOR_A_QUICK_FAILURE = 0.5
 
 def serve_ui(
     corpus: Locations,
-    model: str | Callable[[Searcher], Agent] | None = None,
+    model: str | Callable[[OpenCorpus], Agent] | None = None,
     *,
     encoding: str | None = None,
     exclude: Globs = (),
@@ -68,25 +68,25 @@ def serve_ui(
     options = {"encoding": encoding, "exclude": exclude, "include": include, "sketch": sketch}
     with (
         bind_port(host, port, has_token=token is not None) as listener,
-        closing(PageBackend(corpus, make_agent, rerank=rerank, **options)) as desk,
+        closing(PageBackend(corpus, make_agent, rerank=rerank, **options)) as backend,
     ):
-        asyncio.run(_serve(desk, listener, Guard(host, token), browser, ready))
+        asyncio.run(_serve(backend, listener, Guard(host, token), browser, ready))
 
 
 async def _serve(
-    desk: PageBackend, listener: Listener, guard: Guard, browser: bool, ready: Callable[[str], object]
+    backend: PageBackend, listener: Listener, guard: Guard, browser: bool, ready: Callable[[str], object]
 ) -> None:
     loop = asyncio.get_running_loop()
     ended: asyncio.Queue[BaseException | None] = asyncio.Queue()
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, ended.put_nowait, None)
-    opening = asyncio.wrap_future(desk.opening)
+    opening = asyncio.wrap_future(backend.opening)
     opening.add_done_callback(
         lambda _: ended.put_nowait(opening.exception()) if opening.exception() else None
     )
     await asyncio.wait([opening], timeout=_SECONDS_FOR_A_QUICK_FAILURE)
     runner = web.AppRunner(
-        make_app(desk, guard), handler_cancellation=True, access_log=None, shutdown_timeout=0.2
+        make_app(backend, guard), handler_cancellation=True, access_log=None, shutdown_timeout=0.2
     )
     await runner.setup()
     try:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.evaluation import PREDICTIONS, settings_of_evaluation
 from grepseek.models import DEFAULTS, Settings
 from grepseek.runs import stored_settings
@@ -28,15 +28,19 @@ def settings_of(conversations: Sequence[Conversation], given: Settings) -> Setti
 
     prompts, modes, briefs = values("system_prompt"), values("assist"), values("brief")
     if len(prompts) > 1 and "system_prompt" not in given.chosen():
-        raise GrepSeekError(f"the data has {len(prompts)} system prompts: give one with --system-prompt")
+        raise GrepSeekError(
+            f"the data has {len(prompts)} system prompts: give one with {setting('system_prompt')}"
+        )
     if len(modes) > 1 and "assist" not in given.chosen():
         raise GrepSeekError(
-            "the data mixes exact and assisted search: say which the model will use with --exact or --assist"
+            "the data mixes exact and assisted search: say which the model will use with "
+            f"{setting('assist', False)} or {setting('assist', True)}"
         )
     if "native" in values("tool_format") and "system_prompt" not in given.chosen():
         _log.warning(
             "warning: the data's prompt was written for native calls, but the model is taught to write "
-            "them as text. Give --system-prompt, or make the data with --tool-format text"
+            f"them as text. Give {setting('system_prompt')}, or make the data with "
+            f"{setting('tool_format', 'text')}"
         )
     return Settings.of(
         system_prompt=min(prompts),

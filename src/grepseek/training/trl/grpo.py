@@ -16,9 +16,9 @@ import torch
 import transformers
 import trl
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.runs import Question
-from grepseek.search import Searcher
+from grepseek.search import OpenCorpus
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.data.grpo_data import usable_questions
 from grepseek.training.plan import TrainingPlan
@@ -48,7 +48,9 @@ _PER_ROLLOUT = (
 )
 
 
-def run_grpo(plan: TrainingPlan, questions: Sequence[Question], searcher: Searcher, *, resume: bool) -> None:
+def run_grpo(
+    plan: TrainingPlan, questions: Sequence[Question], searcher: OpenCorpus, *, resume: bool
+) -> None:
     data = ((question.question, question.golden_answers) for question in questions)
     with plan.claim(data, resume=resume, searcher=searcher):
         trainer = SearchTrainer(plan, questions, searcher)
@@ -59,7 +61,7 @@ def run_grpo(plan: TrainingPlan, questions: Sequence[Question], searcher: Search
 class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
     """TRL's trainer over our rollouts. A group is consecutive rows, so questions' ids play no part."""
 
-    def __init__(self, plan: TrainingPlan, questions: Sequence[Question], searcher: Searcher) -> None:
+    def __init__(self, plan: TrainingPlan, questions: Sequence[Question], searcher: OpenCorpus) -> None:
         recipe, model = plan.recipe, plan.model
         self._plan = plan
         self._searcher = searcher
@@ -89,7 +91,9 @@ class SearchTrainer(trl.GRPOTrainer):  # type: ignore[misc]
                 rollout_func=self._roll_out,
             )
         if (self.is_fsdp_enabled or self.is_deepspeed_enabled) and not self.use_vllm:
-            raise GrepSeekError("sampling from a sharded model needs vLLM: install it, or use --backend verl")
+            raise GrepSeekError(
+                f"sampling from a sharded model needs vLLM: install it, or use {setting('backend', 'verl')}"
+            )
         counts = {self.accelerator.num_processes, arguments.per_device_train_batch_size, recipe.grpo.updates}
         self._takes_trees = counts == {1} and arguments.use_cpu and can_share(self.model)
         self._scores = LabelScores(self, recipe.grpo.temperature, as_trees=self._takes_trees)

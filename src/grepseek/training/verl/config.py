@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from grepseek.base import GrepSeekError, write_parquet
+from grepseek.base import GrepSeekError, setting, write_parquet
 from grepseek.models import Settings
 from grepseek.runs import Question, write_json
 from grepseek.training.recipe import Recipe, RewardSettings
@@ -66,7 +66,9 @@ def hydra_overrides(recipe: Recipe, model: str, folder: Path) -> list[str]:
     """The arguments of `python -m verl.trainer.main_ppo`."""
     grpo, episode, cluster = recipe.grpo, recipe.episode, recipe.verl
     if recipe.lora is not None:
-        raise GrepSeekError("--backend verl trains all weights: take [lora] out of the recipe, or use trl")
+        raise GrepSeekError(
+            f"{setting('backend', 'verl')} trains all weights: take [lora] out of the recipe, or use trl"
+        )
     update = grpo.questions // grpo.updates
     replicas = cluster.nodes * cluster.gpus_per_node // cluster.ulysses
     if update * grpo.rollouts % (replicas * grpo.micro_batch):

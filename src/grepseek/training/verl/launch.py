@@ -10,11 +10,11 @@ from pathlib import Path
 
 import verl  # noqa: F401  # It runs in other processes. A missing one is best reported here.
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.corpus import absolute_location
 from grepseek.models import Settings
 from grepseek.runs import Question
-from grepseek.search import Corpus, Searcher
+from grepseek.search import Corpus, OpenCorpus
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.data.grpo_data import usable_questions
 from grepseek.training.inputs import StrPath
@@ -30,7 +30,7 @@ _METRICS_SECONDS = 120
 def run_verl(
     plan: TrainingPlan,
     questions: Sequence[Question],
-    searcher: Searcher,
+    searcher: OpenCorpus,
     location: StrPath,
     *,
     sketch: bool,
@@ -40,7 +40,9 @@ def run_verl(
     recipe, model, folder = plan.recipe, plan.model, plan.folder
     overrides = hydra_overrides(recipe, model, folder)
     if not find_spec("vllm"):
-        raise GrepSeekError('--backend verl samples with vLLM on GPUs: pip install "verl[vllm]"')
+        raise GrepSeekError(
+            f'{setting("backend", "verl")} samples with vLLM on GPUs: pip install "verl[vllm]"'
+        )
     data = ((question.question, question.golden_answers) for question in questions)
     if sketch and isinstance(searcher, Corpus):
         # Built once here, and not by each worker.
@@ -84,5 +86,6 @@ def _run_trainer(overrides: list[str], folder: Path) -> None:
             trainer.terminate()
     if trainer.returncode:
         raise GrepSeekError(
-            f"verl stopped with status {trainer.returncode}, for the reason above; --resume carries on"
+            f"verl stopped with status {trainer.returncode}, for the reason above; "
+            f"{setting('resume', True)} carries on"
         )

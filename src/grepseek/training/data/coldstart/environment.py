@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from grepseek.agent import Episode, ToolMessage, focus_of, run_command, with_place
 from grepseek.models import Ruler, Settings, render_call
-from grepseek.search import Result, Searcher
+from grepseek.search import OpenCorpus, Result
 from grepseek.text import Passage, without_qualifier
 from grepseek.training.data.coldstart.outcome import Dropped, Reason
 from grepseek.training.data.text import WordedText, overlap
@@ -75,7 +75,7 @@ class Output:
 
 @dataclass(frozen=True, slots=True)
 class TutorEnvironment:
-    searcher: Searcher
+    searcher: OpenCorpus
     settings: Settings
     head: int
     """The lines that a command keeps."""

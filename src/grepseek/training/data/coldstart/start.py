@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.agent import resolve_settings
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
+from grepseek.corpus import Searcher
 from grepseek.models import DEFAULT_REQUEST_TIMEOUT, ModelDescription, Replier, Settings, load_tokenizer
 from grepseek.runs import (
     WHERE_GOLD_GOES,
@@ -20,7 +21,7 @@ from grepseek.runs import (
     select_questions,
     stored_settings,
 )
-from grepseek.search import Globs, Locations, Searcher
+from grepseek.search import Globs, Locations
 from grepseek.training.data.coldstart.environment import TutorEnvironment
 from grepseek.training.data.coldstart.export import TRACES
 from grepseek.training.data.coldstart.labels.metadata import Labels
@@ -129,7 +130,8 @@ def cold_start(
             _note_missing_labels(sets)
             if settings.brief and not settings.assist:
                 _log.warning(
-                    "warning: without --assist, each --brief trajectory starts with a find that fails"
+                    f"warning: without {setting('assist', True)}, each "
+                    f"{setting('brief', True)} trajectory starts with a find that fails"
                 )
             tutor, facts, parallel = LabelTutor(environment, seed), {}, parallel or PARALLEL_ALONE
         else:
@@ -141,18 +143,22 @@ def cold_start(
         run = ColdStart(tutor, environment, share, seed)
         summary = run.run(sets, folder, facts=facts, parallel=parallel, resume=resume)
     if failed := summary["dropped"].get(Reason.FAILURE):
-        _log.warning("warning: %d questions failed (see %s); --resume retries them", failed, folder / TRACES)
+        _log.warning(
+            f"warning: %d questions failed (see %s); {setting('resume', True)} retries them",
+            failed,
+            folder / TRACES,
+        )
     return summary
 
 
 def _check(environment: TutorEnvironment, recovery_share: float) -> None:
     settings = environment.settings
     if settings.max_turns < 2:
-        raise GrepSeekError("--max-assistant-turns must be at least 2: one to search, and one to answer")
+        raise GrepSeekError(f"{setting('max_turns')} must be at least 2: one to search, and one to answer")
     if environment.head < 1:
-        raise GrepSeekError("--head must be at least 1")
+        raise GrepSeekError(f"{setting('head')} must be at least 1")
     if not 0 <= recovery_share <= 1:
-        raise GrepSeekError("--recovery-share is a number from 0 to 1")
+        raise GrepSeekError(f"{setting('recovery_share')} is a number from 0 to 1")
     if recovery_share and settings.assist:
         _log.warning("warning: assisted search loosens a search that would be empty, so few will recover")
 

@@ -9,7 +9,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from grepseek.base import GrepSeekError, replacing
+from grepseek.base import GrepSeekError, replacing, setting
+from grepseek.corpus import Searcher
 from grepseek.models import DEFAULT_REQUEST_TIMEOUT, ContextOverflow, Replier
 from grepseek.runs import (
     Attempts,
@@ -21,7 +22,7 @@ from grepseek.runs import (
     stored_settings,
     write_json,
 )
-from grepseek.search import Globs, Locations, Searcher
+from grepseek.search import Globs, Locations, OpenCorpus
 from grepseek.training.data.questions.checks import Asked, Flaw, Flawed
 from grepseek.training.data.questions.drawing import TEST, TRAIN, Draw, Drawing, QuestionKind
 from grepseek.training.data.questions.library import Library
@@ -92,7 +93,7 @@ def make_questions(
 
 
 def make_with(
-    searcher: Searcher,
+    searcher: OpenCorpus,
     folder: Path,
     chosen: OpenTeacher,
     *,
@@ -106,11 +107,11 @@ def make_with(
     earlier = stored_settings(folder) if resume else {}
     count = int(earlier.get("count", COUNT)) if count is None else count
     if count < 1:
-        raise GrepSeekError(f"--count must be at least 1, not {count}")
+        raise GrepSeekError(f"{setting('count')} must be at least 1, not {count}")
     share = earlier.get("test_share", TEST_SHARE) if test_share is None else test_share
     seed = earlier.get("seed", 0) if seed is None else seed
     if not 0 <= share < 1:
-        raise GrepSeekError("--test-share is at least 0 and less than 1")
+        raise GrepSeekError(f"{setting('test_share')} is at least 0 and less than 1")
     library = Library(searcher)
     settings = chosen.facts | {"seed": seed, "test_share": share}
     outputs = [ATTEMPTS, *FILES.values(), SUMMARY]
@@ -132,7 +133,7 @@ def make_with(
     if (kept := summary["kept"]) < count:
         cause = "the corpus has no more to ask about"
         if failed := summary["dropped"].get(Flaw.FAILURE):
-            cause = f"the teacher or the search failed {failed} times; --resume tries those again"
+            cause = f"the teacher or search failed {failed} times; {setting('resume', True)} retries them"
         elif not making.has_hope:
             cause = f"the last {_MOST_DROPS_IN_A_ROW} were all dropped; {folder / ATTEMPTS} says why"
         _log.warning("warning: there are %d questions, not %d: %s", kept, count, cause)

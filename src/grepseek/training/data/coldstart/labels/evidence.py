@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from grepseek.evaluation import exact_match
 from grepseek.runs import Question
-from grepseek.search import Searcher
+from grepseek.search import OpenCorpus
 from grepseek.text import without_qualifier
 from grepseek.training.data.coldstart.environment import ShownLine
 from grepseek.training.data.coldstart.labels.metadata import Labels, Quotation, SubQuestion
@@ -45,7 +45,7 @@ class Hop:
         return None
 
 
-def find_hops(question: Question, labels: Labels, searcher: Searcher) -> list[Hop]:
+def find_hops(question: Question, labels: Labels, searcher: OpenCorpus) -> list[Hop]:
     asked, golds = WordedText(question.question), [WordedText(gold) for gold in question.golden_answers]
     if labels.quotations:
         return [
@@ -86,7 +86,7 @@ def answer_as_shown(golds: Sequence[str], lines: Sequence[ShownLine]) -> str:
     return golds[0]
 
 
-def _quoted(quotation: Quotation, searcher: Searcher) -> ShownLine:
+def _quoted(quotation: Quotation, searcher: OpenCorpus) -> ShownLine:
     """By its id, or else by its words, since a document's passages are numbered anew when it changes."""
     text = WordedText(quotation.text)
     words = sorted(
@@ -182,7 +182,7 @@ def _hop_of_title(
     return Hop(line, WordedText(line.whole.spelled(*span)) if span else None)
 
 
-def _hop_of_gold(asked: WordedText, golds: list[WordedText], searcher: Searcher) -> Hop:
+def _hop_of_gold(asked: WordedText, golds: list[WordedText], searcher: OpenCorpus) -> Hop:
     """With no labels, the evidence is a passage that has the gold and most of the question's words."""
     words = [word for word in dict.fromkeys(asked.words) if word not in FUNCTION_WORDS and word.isascii()]
     keywords = sorted(words, key=len, reverse=True)[:4]
@@ -204,7 +204,7 @@ def _relevance(asked: WordedText, line: ShownLine) -> float:
     return overlap(asked, line.whole) + 0.25 * (overlap(line.subject, asked) == 1)
 
 
-def _article(title: str, searcher: Searcher) -> list[ShownLine]:
+def _article(title: str, searcher: OpenCorpus) -> list[ShownLine]:
     """The passages with this title, as it is given or else as Wikipedia would write it."""
     tidied = unicodedata.normalize("NFC", html.unescape(title)).translate(_STRAIGHT_QUOTES)
     for name in dict.fromkeys((title, tidied)):
@@ -217,13 +217,13 @@ def _article(title: str, searcher: Searcher) -> list[ShownLine]:
     return []
 
 
-def look_up(text: str, searcher: Searcher, head: int, filters: tuple[str, ...]) -> list[ShownLine]:
+def look_up(text: str, searcher: OpenCorpus, head: int, filters: tuple[str, ...]) -> list[ShownLine]:
     queries = [
         PhraseSearch(spelling, filters, ignore_case=True) for spelling in stored_spellings(text) if spelling
     ]
     return [line for query in queries for line in _lines(query, searcher, head)]
 
 
-def _lines(query: PhraseSearch, searcher: Searcher, head: int) -> list[ShownLine]:
+def _lines(query: PhraseSearch, searcher: OpenCorpus, head: int) -> list[ShownLine]:
     stdout = searcher.run(query.command(head)).stdout.decode(errors="replace")
     return [ShownLine(raw) for raw in stdout.split("\n") if raw]

@@ -1,0 +1,176 @@
+"""From what a model types to what the corpus is asked. The agent, MCP and training all come through here."""
+
+import json
+import re
+import shlex
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from grepseek.base import GrepSeekError, janitor
+from grepseek.corpus.browse.files import Files
+from grepseek.corpus.browse.pipelines import read_pipeline, written
+from grepseek.corpus.browse.typed_find import read_find
+from grepseek.search import (
+    CORPUS_NAME,
+    FILE_FIELDS,
+    PASSAGES,
+    PROGRAMS,
+    BestPassages,
+    Corpus,
+    Focus,
+    NoSuchFile,
+    OpenCorpus,
+    OutputForm,
+    Pipeline,
+    Query,
+    Refusal,
+    Result,
+    advice,
+    file_of_field,
+    parse_list,
+    run_in_turn,
+)
+from grepseek.text import PLACES, Passage
+
+_OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+([^|]*?))?\s*(?:\|(.*))?", re.DOTALL)
+_LINES_BY_SED = re.compile(
+    r"""\s*sed -n ['"]?(\d+),(\d+)p['"]? (?:< *)?(?!<| |corpus\.jsonl)([^|]+?)\s*(\|.*)?"""
+)
+_SHELL_HABITS = re.compile(r"\s2>(?:&1|\s*/dev/null)(?=[\s|;]|$)|;\s*$")
+_PLACE = re.compile(rf"""\s+(?:--)?({"|".join(PLACES)})s?[\s=]+("[^"]*"|'[^']*'|\S+)$""")
+_MOST_LISTED_BYTES = 64 << 20
+
+
+def run_typed(
+    corpus: OpenCorpus, query: Query, *, browses: bool = False, paths: Sequence[str] = ()
+) -> Result:
+    """Run the query's command. In assisted search, `find "some words"` gives the passages that fit best.
+
+    A model that `browses` a corpus of documents also has `ls`, `outline` and `read`, and may name files
+    in a pipeline. `paths` confine all that it does.
+    """
+    assert isinstance(query.asked, str)
+    if browses:
+        return _browse(Files(corpus), query.asked, query, paths)
+    if query.assist and (found := read_find(query.asked)) and not corpus.describe().raw:
+        return corpus.search(_in_words(query, *found))
+    return corpus.search(query)
+
+
+def _in_words(query: Query, words: str, asked: BestPassages) -> Query:
+    return query._replace(asked=asked, focus=Focus.of(words, query.focus.shown, query.focus.rerank))
+
+
+def _browse(files: Files, command: str, query: Query, paths: Sequence[str]) -> Result:
+    pipelines = []
+    with suppress(Refusal):  # The name of a file to read need not be in quotes.
+        pipelines = parse_list(command, lambda _: [], (*PROGRAMS, "outline", "read"))
+    if len(pipelines) < 2:
+        return _browse_once(files, command, query, paths)
+    end = time.monotonic() + query.timeout
+    # A relaxed search always finds something, so it could not decide what runs next.
+    assist = query.assist and all(pipeline.joint == ";" for pipeline in pipelines)
+
+    def run_next(pipeline: Pipeline, room: int) -> Result:
+        if (left := end - time.monotonic()) > 0:
+            within = query._replace(timeout=left, max_bytes=room, assist=assist)
+            if not (result := _browse_once(files, pipeline.text, within, paths)).timed_out:
+                return result
+        return Result.out_of_time(query.timeout)
+
+    return run_in_turn(pipelines, run_next, query.max_bytes)
+
+
+def _browse_once(files: Files, command: str, query: Query, paths: Sequence[str]) -> Result:
+    plain = _SHELL_HABITS.sub("", command)
+    if asked := _LINES_BY_SED.fullmatch(plain):
+        plain = f"read {asked[3]} lines {asked[1]}-{asked[2]} {asked[4] or ''}"
+    try:
+        if own := _OWN_COMMAND.fullmatch(plain):
+            return _piped(*_own_output(files, own[1], own[2] or "", bool(own[3]), paths), own[3], query)
+        if query.assist and (found := read_find(plain)):
+            words, best = found
+            confined = best._replace(paths=_in_both(files, best.paths, paths))
+            return files.corpus.search(_in_words(query, words, confined))
+        return _search(files, command, query, paths)
+    except GrepSeekError as error:
+        return Result.failed(str(error))
+    except Refusal as reason:
+        return Result.refused(str(reason))
+
+
+def _in_both(files: Files, typed: Sequence[str], given: Sequence[str]) -> tuple[str, ...]:
+    if not (typed and given):
+        return files.checked(typed or given)
+    allowed = {name for path in given for name in files.names(path)}
+    if not (names := tuple(f"/{name}" for path in typed for name in files.names(path) if name in allowed)):
+        raise NoSuchFile(f"no file of {', '.join(typed)} is among {', '.join(given)}")
+    return names
+
+
+def _own_output(
+    files: Files, program: str, words: str, is_piped: bool, paths: Sequence[str]
+) -> tuple[bytes, OutputForm]:
+    place = {"page": "", "lines": ""}
+    while program == "read" and (found := _PLACE.search(words)):
+        place["lines" if found[1] == "line" else "page"] = found[2].strip("\"'")
+        words = words[: found.start()]
+    path = re.sub(r"^(?:-\w+(?:\s+|$))+", "", words)
+    with suppress(ValueError):  # A name with spaces or an apostrophe need not be in quotes.
+        path = " ".join(shlex.split(path))
+    wanted = [path] if path not in ("", CORPUS_NAME) else list(paths) or [""]
+    if program == "read":
+        return b"".join(map(_as_line, files.read(wanted[0], **place))), PASSAGES
+    if program == "outline":
+        return _as_lines([files.outline(wanted[0])]), OutputForm()
+    listed = (files.names(each) if is_piped else [files.listing(each)] for each in wanted)
+    return b"".join(map(_as_lines, listed)), OutputForm()
+
+
+def _search(files: Files, command: str, query: Query, paths: Sequence[str]) -> Result:
+    asked = read_pipeline(command)
+    if paths or not asked.is_plain:
+        scopes = [files.stage(each) for each in (*asked.scopes, paths) if each]
+        calls = [call for call in asked.searches if written(call) != "cat"]
+        stages = [*scopes, *map(written, calls)] or ["cat"]
+        command = " | ".join([f"{stages[0]} {CORPUS_NAME}", *stages[1:]])
+    if asked.after_listing is None:
+        result = files.corpus.search(query._replace(asked=command))
+        return replace(result, notice=f"{result.notice} {asked.notice}".strip())
+    fields = files.corpus.search(
+        Query(f"{command} | {FILE_FIELDS}", query.timeout, _MOST_LISTED_BYTES, cancel=query.cancel)
+    )
+    if fields.truncated:
+        raise GrepSeekError("too many passages match for their files to be listed. Narrow the search")
+    names = _as_lines(
+        [file_of_field(field) for field in dict.fromkeys(fields.checked().stdout.split(b"\n")[:-1])]
+    )
+    result = _piped(names, OutputForm(), " | ".join(map(written, asked.after_listing)), query)
+    if names:
+        return result
+    notice = advice(asked.searches[-1], "it lists files") if query.assist else ""
+    return replace(result, exit_code=int(not asked.after_listing), notice=notice)
+
+
+def _piped(output: bytes, form: OutputForm, later: str | None, query: Query) -> Result:
+    """What further stages make of output that came from no program."""
+    if not (later and output):
+        return Result(output[: query.max_bytes], truncated=len(output) > query.max_bytes, form=form)
+    with tempfile.NamedTemporaryFile(dir=janitor().folder, buffering=0) as file:
+        file.write(output)
+        with Corpus(file.name, sketch=False) as lines:
+            result = lines.search(Query(f"cat {CORPUS_NAME} | {later}", query.timeout, query.max_bytes))
+    return result if form.is_verbatim else replace(result, form=form)
+
+
+def _as_lines(lines: Sequence[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _as_line(passage: Passage) -> bytes:
+    title = passage.title.replace('"', '""')
+    record = {"id": passage.id, "contents": f'"{title}"\n{passage.text}', **passage.fields}
+    return json.dumps(record, ensure_ascii=False).encode() + b"\n"

@@ -1,0 +1,83 @@
+"""A user's own searcher, which needs only `run`. It is wrapped here, once, where it comes in."""
+
+import inspect
+import os
+import shlex
+from contextlib import suppress
+from typing import Any, Protocol
+
+from grepseek.base import GrepSeekError, check_cancelled
+from grepseek.search import (
+    CORPUS_NAME,
+    BestPassages,
+    Description,
+    Focus,
+    NoSuchFile,
+    OpenCorpus,
+    OutputForm,
+    Query,
+    Refusal,
+    Result,
+    read_steps,
+    scope_of,
+    stage_for,
+    with_form,
+)
+
+
+class Searcher(Protocol):
+    """All that a corpus of your own needs. It may also have `describe`, as an open corpus does.
+
+    If its `run` takes `question`, `shown`, `rerank` or `cancel`, it is given those too.
+    """
+
+    def run(
+        self, command: str, *, timeout: float = ..., max_bytes: int = ..., assist: bool = ...
+    ) -> Result: ...
+
+
+def as_corpus(searcher: Searcher) -> OpenCorpus:
+    if isinstance(searcher, str | os.PathLike):
+        raise GrepSeekError(f"this needs an open corpus: give it open_corpus({os.fspath(searcher)!r})")
+    return searcher if isinstance(searcher, OpenCorpus) else _UsersCorpus(searcher)
+
+
+class _UsersCorpus(OpenCorpus):
+    def __init__(self, searcher: Any) -> None:
+        self._searcher = searcher
+        parameters = inspect.signature(searcher.run).parameters
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        self._taken = {name for name in (*Focus._fields, "cancel") if takes_any or name in parameters}
+
+    def search(self, query: Query) -> Result:
+        check_cancelled(query.cancel)
+        try:
+            command = self._command_for(query)
+        except NoSuchFile as error:
+            return Result.failed(str(error))
+        optional = query.focus.arguments() | ({"cancel": query.cancel} if query.cancel else {})
+        taken = {name: value for name, value in optional.items() if name in self._taken}
+        result: Result = self._searcher.run(
+            command, timeout=query.timeout, max_bytes=query.max_bytes, assist=query.assist, **taken
+        )
+        if result.form == OutputForm():
+            with suppress(Refusal):  # It may have commands of its own, whose lines then have no known place.
+                return with_form(result, read_steps(command), in_folder=self.describe().raw)
+        return result
+
+    def describe(self) -> Description:
+        described = self._searcher.describe() if hasattr(self._searcher, "describe") else None
+        return described if isinstance(described, Description) else Description()
+
+    def __repr__(self) -> str:
+        return repr(self._searcher)
+
+    def _command_for(self, query: Query) -> str:
+        """Plain words are sought as a phrase, which assisted search loosens if no line has it."""
+        if not isinstance(asked := query.asked, BestPassages):
+            return asked
+        stages = [stage_for(scope_of(asked.paths, self.files))] if asked.paths else []
+        stages.append(f"rg -i -F -e {shlex.quote(query.focus.question)}")
+        if asked.then.split()[:1] != ["head"]:
+            stages.append(f"head -n {asked.top}")
+        return " | ".join(filter(None, [f"{stages[0]} {CORPUS_NAME}", *stages[1:], asked.then]))

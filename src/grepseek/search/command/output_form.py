@@ -1,0 +1,81 @@
+"""What a command's stages say about the lines that it prints."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from grepseek.search.command.options import Invocation
+from grepseek.search.command.rules import file_operands
+from grepseek.search.command.sequence import CheckedPipeline
+from grepseek.search.hits import OutputForm
+from grepseek.search.result import CORPUS_NAME, Result
+
+_ADDRESS = r"(?:[+~]?\d+|\$|/(?:\\.|[^/\\])*/I?)"
+_SED_THAT_CHOOSES = rf"(?:\s*{_ADDRESS}(?:,{_ADDRESS})?!?[pdq]\s*(?:;|$))+"
+_AWK_THAT_MAY_CHANGE = r"\{|sub|getline|\+\+|--|(?<![=!<>])=(?!=)"
+# An option that the parser need not know keeps its dashes.
+_CHANGING_OPTIONS = frozenset(
+    "only-matching replace count bytes label max-columns version help type-list generate "
+    "count-matches heading pretty --json --stats --version -V --help -h --pcre2-version "
+    "files files-with-matches files-without-match --files-without-match".split()
+)
+_LISTING_OPTIONS = ("files", "files-with-matches", "files-without-match", "--files-without-match")
+
+
+def with_form(result: Result, pipelines: Sequence[CheckedPipeline], *, in_folder: bool = False) -> Result:
+    """The result of these pipelines, able to give its `hits`."""
+    is_verbatim = has_numbers = True
+    for pipeline in pipelines:
+        first, *later = pipeline.calls
+        is_verbatim = is_verbatim and _keeps_lines_whole(first) and only_choose(later)
+        has_numbers = has_numbers and first.program in ("rg", "grep") and first.has("line-number")
+        # An error can repeat the command's own words. Only the real programs mix one into the output.
+        if result.route not in ("kernel", "assisted") and any(
+            call.errors == "merged" for call in pipeline.calls
+        ):
+            is_verbatim = False
+    if in_folder and (files := _inputs(pipelines)) != {CORPUS_NAME}:
+        return replace(result, form=_of_files(pipelines, files, is_verbatim, has_numbers))
+    return replace(result, form=OutputForm(is_verbatim, False, "", True, has_numbers))
+
+
+def only_choose(later: Sequence[Invocation]) -> bool:
+    """Whether these stages, which read a pipe, only choose among its lines."""
+    return all(_keeps_lines_whole(call) and not call.has("line-number") for call in later)
+
+
+def _inputs(pipelines: Sequence[CheckedPipeline]) -> set[str]:
+    firsts = (pipeline.calls[0] for pipeline in pipelines)
+    named = (file_operands(call) or ([] if call.stdin is None else [call.stdin]) for call in firsts)
+    return {name.removeprefix("./") for names in named for name in names}
+
+
+def _of_files(
+    pipelines: Sequence[CheckedPipeline], files: set[str], is_verbatim: bool, has_numbers: bool
+) -> OutputForm:
+    """What comes before a line's text depends on the first stage, and on how many files it was given."""
+    first, *later = pipelines[0].calls
+    lists = first.program in ("ls", "find") or first.has(*_LISTING_OPTIONS)
+    if len(pipelines) > 1 or lists or not only_choose(later):
+        return OutputForm(is_verbatim, of_files=True)
+    searches = first.program in ("rg", "grep")
+    hides_names = searches and first.has("no-filename")
+    only_file = min(files) if len(files) == 1 and not hides_names else ""
+    return OutputForm(is_verbatim, True, only_file, searches and not hides_names, has_numbers)
+
+
+def _keeps_lines_whole(call: Invocation) -> bool:
+    """Whether a stage only chooses among lines. The first may also put their places before them."""
+    if call.program == "sed":
+        scripts = call.values("expression") or call.operands[:1]
+        return all(re.fullmatch(_SED_THAT_CHOOSES, script) for script in scripts)
+    if call.program == "awk":
+        return not any(re.search(_AWK_THAT_MAY_CHANGE, script) for script in call.operands[:1])
+    if call.program == "cat":
+        return not call.options
+    if call.program in ("head", "tail") and (len(call.operands) > 1 or call.has("verbose")):
+        return False  # It prints each file's name as a heading.
+    for name, _ in call.options:
+        if name in _CHANGING_OPTIONS or name.endswith("-separator"):
+            return False
+    return call.program in ("rg", "grep", "head", "tail", "sort", "uniq")

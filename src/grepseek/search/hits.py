@@ -1,0 +1,59 @@
+"""Which passage, or which line of which file, each line of a result's output is."""
+
+import re
+from typing import Any, NamedTuple
+
+from grepseek.text import Passage
+
+# What rg and grep put before a passage with -H, -n and -b.
+_NAME_OF_THE_CORPUS = r"(?:(?:\./)?corpus\.jsonl[:-])?"
+_BEFORE_JSON = rf"{_NAME_OF_THE_CORPUS}(?:\d+[:-])*(?=\{{)"
+
+
+class OutputForm(NamedTuple):
+    """How the lines were printed. The engine knows that from the stages that it ran."""
+
+    is_verbatim: bool = False
+    """Each line stands in the corpus as it is here. A command can also cut text, count it or make it up."""
+    of_files: bool = False
+    """The lines are those of a folder's own files, and not passages."""
+    only_file: str = ""
+    """The one file or folder that they were read from, if it is known."""
+    has_names: bool = False
+    """A file's name may come before each line."""
+    has_numbers: bool = False
+    """A line's number comes before it."""
+
+
+PASSAGES = OutputForm(is_verbatim=True)
+
+
+def read_hits(stdout: bytes, form: OutputForm) -> list[Passage]:
+    """One for each line of the output."""
+    lines = stdout.decode("utf-8-sig", "replace").removesuffix("\n").split("\n") if stdout else []
+    if form.of_files:
+        lines = [line.removeprefix("./") for line in lines]
+        names = {line.partition(":")[0] for line in lines if ":" in line}
+        return [_line_of_a_file(line, form, names) for line in lines]
+    # A line of plain text may start with a number of its own, so one is taken off only if it was asked for.
+    before_text = (_NAME_OF_THE_CORPUS if form.has_names else "") + (
+        r"(?:\d+[:-])?" if form.has_numbers else ""
+    )
+    prefix = re.compile(f"^(?:{_BEFORE_JSON}|{before_text})")
+    return [Passage.parse(prefix.sub("", line, count=1).removeprefix("\ufeff")) for line in lines]
+
+
+def _line_of_a_file(line: str, form: OutputForm, names: set[str]) -> Passage:
+    fields: dict[str, Any] = {}
+    only = form.only_file
+    is_of_one_file = only not in ("", ".") and not line.startswith(only.rstrip("/") + "/")
+    if form.has_names and (not is_of_one_file or line.startswith(f"{only}:")):
+        # A match has ":" after its file's name. Context has "-", which a name may hold too.
+        starts = (line[: mark.start()] for mark in re.finditer("[:-]", line))
+        if name := next((start for start in starts if start in names), ""):
+            fields["file"], line = name, line[len(name) + 1 :]
+    elif is_of_one_file:
+        fields["file"] = only
+    if form.has_numbers and (numbered := re.match(r"(\d+)[:-]", line)):
+        fields["line"], line = int(numbered[1]), line[numbered.end() :]
+    return Passage(line, fields=fields)

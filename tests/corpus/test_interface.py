@@ -1,0 +1,137 @@
+"""Every kind of corpus answers the same questions, as data."""
+
+import json
+from contextlib import ExitStack
+
+import pytest
+
+import grepseek
+from grepseek.corpus import as_corpus, build_corpus
+from tests.serving.server import Server
+
+FILES = {
+    "bills/gas 2024.md": "# Gas\n\nThe gas bill is 222 pounds.\n",
+    'bills/"water".md': "# Water\n\nThe water bill is 31 pounds.\n",
+    "empty.md": "",
+    "lease.md": "".join(
+        f"# Clause {n}\n\nClause {n} of the lease. " + "More words. " * 70 + "\n\n" for n in range(5)
+    ),
+}
+WITH_TEXT = ['bills/"water".md', "bills/gas 2024.md", "lease.md"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("notes")
+    for name, text in FILES.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    with Server(folder) as server:
+        yield server
+
+
+class Own:
+    def __init__(self, corpus):
+        self._corpus = corpus
+
+    def run(self, command, *, timeout, max_bytes, assist):
+        result = self._corpus.run(command, timeout=timeout, max_bytes=max_bytes, assist=assist)
+        return grepseek.Result(result.stdout, result.stderr, result.exit_code)
+
+
+@pytest.fixture(scope="module", params=["folder", "file", "server", "own"])
+def corpus(request, folder, server, tmp_path_factory):
+    with ExitStack() as stack:
+        if request.param == "server":
+            yield stack.enter_context(server.connect())
+        elif request.param == "file":
+            built = build_corpus(folder, tmp_path_factory.mktemp("built") / "passages.jsonl")
+            yield stack.enter_context(grepseek.Corpus(built.corpus))
+        else:
+            documents = stack.enter_context(grepseek.open_corpus(folder))
+            yield as_corpus(Own(documents)) if request.param == "own" else documents
+
+
+@pytest.mark.parametrize(
+    ("path", "names"),
+    [
+        ("", WITH_TEXT),
+        ("bills/", WITH_TEXT[:2]),
+        ("*2024*", ["bills/gas 2024.md"]),
+        ('"water".md', WITH_TEXT[:1]),
+        ("/lease.md", ["lease.md"]),
+        ("/gas 2024.md", []),
+        ("empty.md", []),
+        ("[z-a]", []),
+    ],
+)
+def test_files_are_listed(corpus, path, names):
+    assert corpus.holds_files() and corpus.files(path) == names
+
+
+def test_a_files_passages_and_a_passages_neighbours_are_read(corpus):
+    passages = corpus.passages("lease.md")
+    assert len(passages) > 2 and [each.id for each in passages] == [
+        f"lease.md#{n + 1}" for n in range(len(passages))
+    ]
+    assert corpus.passages_around("lease.md#1", 1) == passages[:2]
+    assert corpus.passages_around("lease.md#2", 0) == passages[1:2]
+    assert corpus.passages_around("lease.md#99", 1) == corpus.passages("lease") == []
+
+
+def test_plain_words_give_hits(corpus):
+    assert corpus.find("how much is the gas bill", top=1).hits == corpus.passages("bills/gas 2024.md")
+    assert {hit.file for hit in corpus.find("bill", paths=["*water*"]).hits} == {WITH_TEXT[0]}
+    with pytest.raises(grepseek.GrepSeekError, match="no file matches 'rent'"):
+        corpus.find("bill", paths=["rent"])
+
+
+@pytest.mark.parametrize("options", ["", "-n", "-Hn", "-b"])
+def test_a_commands_hits_are_its_passages(corpus, options):
+    result = corpus.run(f"rg {options} -F 222 corpus.jsonl | head -n 1")
+    assert result.hits == corpus.passages("bills/gas 2024.md") and result.form.is_verbatim
+
+
+@pytest.mark.parametrize("command", ["rg -o 222 corpus.jsonl", "rg 222 corpus.jsonl | sed s/222/999/", "ls"])
+def test_changed_lines_do_not_pass_for_the_corpuss_own(corpus, command):
+    result = corpus.run(command)
+    assert result.stdout and not result.form.is_verbatim
+
+
+def test_a_raw_folders_hits_have_their_places(folder):
+    with grepseek.open_corpus(folder, raw=True) as corpus:
+        for command in ("rg -n 222", "rg -n 222 bills/gas*", "grep -rn 222 ."):
+            (hit,) = corpus.run(command).hits
+            assert (hit.file, hit.line, hit.text) == ("bills/gas 2024.md", 3, "The gas bill is 222 pounds.")
+
+
+def test_a_number_is_taken_off_plain_text_only_if_it_was_asked_for(tmp_path):
+    (tmp_path / "lines.txt").write_text("1999-2000 was wet\n")
+    with grepseek.Corpus(tmp_path / "lines.txt") as corpus:
+        for command in ("rg wet corpus.jsonl", "rg -n wet corpus.jsonl", "rg -n wet"):
+            assert [hit.text for hit in corpus.run(command).hits] == ["1999-2000 was wet"]
+        assert grepseek.find(corpus, "wet", rerank=False)[0].fields == {"corpus_line": 1}
+
+
+def test_other_programs_can_use_the_routes(server, folder):
+    def post(route, **fields):
+        status, body = server.request("POST", f"/v1/{route}", fields)
+        return status, json.loads(body)
+
+    assert post("files", path="*.md") == (200, {"files": WITH_TEXT})
+    assert post("files", path=str(folder / "lease.md")) == (200, {"files": []})
+    assert post("passages", file="bills/gas 2024.md")[1]["passages"][0]["title"] == "Gas"
+    assert post("find", words="gas", top=1)[1]["exit_code"] == 0
+    assert post("find", words="gas", then="head -n 1 | sed -i s/a/b/ corpus.jsonl")[1]["route"] == "refused"
+    for route, fields, cause in (
+        ("find", {}, '"words"'),
+        ("find", {"words": "a", "top": 0}, "top"),
+        ("passages", {}, '"file"'),
+    ):
+        status, answer = post(route, **fields)
+        assert status == 400 and cause in answer["error"]
