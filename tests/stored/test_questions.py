@@ -1,4 +1,4 @@
-"""Questions that `corpus questions` made, and a cold start."""
+"""Questions that `corpus questions` made, and cold starts."""
 
 import json
 from pathlib import Path
@@ -8,9 +8,12 @@ import pytest
 
 import grepseek
 from tests import scripted
-from tests.release.support import read_json, read_rows, run
-from tests.stored.support import command_of
+from tests.stored import chat
+from tests.stored.support import command_of, losses, read_json, read_rows, run, settings_of, steady
 from tests.training.questions.town import honest
+
+# A brief message has "unseen" once the model has used find.
+_NOT_IN_EVERY_MESSAGE = {"notice", "unseen"}
 
 
 def questions_in(folder):
@@ -80,3 +83,38 @@ def test_a_stopped_cold_start_is_finished_as_it_began(samples, capsys):
     assert run(*"train sft --recipe sft.toml --model base --input coldstart --dry-run".split()) == 0
     episode = json.loads(capsys.readouterr().out)["episode"]
     assert (episode["system_prompt"], episode["assist"], episode["brief"]) == (prompt, True, False)
+
+
+def tool_fields(messages):
+    return {
+        key for message in messages if message["role"] == "tool" for key in json.loads(message["content"])
+    }
+
+
+@pytest.mark.parametrize("name", ["coldstart-labels", "coldstart-brief", "coldstart-llm"])
+def test_a_stopped_cold_start_is_finished_as_38ae881_finished_it(samples, name):
+    before, stored = read_rows(f"{name}/traces.jsonl"), settings_of(name)
+    with scripted.ScriptedServer(chat.teacher) as server:
+        url = server.url if stored["tutor"] == "llm" else None
+        assert run(*command_of(name, url), "--resume") == 0
+
+    assert bool(server.requests) == (stored["tutor"] == "llm")
+    for request in server.requests:
+        assert chat.subject_of(request["messages"][-1:]) == "Quillon Abbey"
+        assert request["temperature"] == stored["extra_body"]["temperature"] and "tools" not in request
+
+    *kept, added = read_rows(f"{name}/traces.jsonl")
+    assert kept == before and added["kept"]
+    *finished, last = read_rows(f"{name}-finished/sft.jsonl")
+    *earlier, new = rows = read_rows(f"{name}/sft.jsonl")
+    assert losses(steady(finished), steady(earlier)) == []
+    # The new trajectory may be worded otherwise, but it must be fit to train on beside the earlier ones.
+    assert losses(steady({key: last[key] for key in last if key != "messages"}), steady(new)) == []
+    assert new["messages"][0] == {"role": "system", "content": stored["system_prompt"]}
+    assert tool_fields(new["messages"]) - _NOT_IN_EVERY_MESSAGE == tool_fields(last["messages"]) - {"notice"}
+    assert grepseek.reward(new["messages"], [new["gold_answer"]]) == 1
+
+    table = pyarrow.parquet.read_table(f"{name}/train.parquet").to_pylist()
+    assert losses([{"id": row["id"], "messages": row["messages"]} for row in rows], table) == []
+    summaries = [steady(read_json(f"{folder}/summary.json")) for folder in (f"{name}-finished", name)]
+    assert losses(*summaries) == []

@@ -1,4 +1,4 @@
-"""Trajectories that `ask --json` printed."""
+"""Trajectories that `ask --json` printed, and rows of an evaluation."""
 
 import json
 
@@ -6,8 +6,8 @@ import pytest
 
 import grepseek
 from tests import scripted
-from tests.release import chat
-from tests.release.support import losses, read_json
+from tests.stored import chat
+from tests.stored.support import PREDICTIONS, losses, read_json, read_rows
 
 SOURCE = {"file": "survey.pdf", "page": 2, "text": "Vantor Bridge was designed by Ilse Marrow."}
 
@@ -55,3 +55,27 @@ def test_a_declined_trajectory_has_its_withheld_answer_and_closest_passages(samp
     assert (declined.withheld, declined.sources) == (chat.ANSWER, [])
     assert losses([SOURCE], declined.closest) == []
     assert "survey.pdf, page 2" in grepseek.as_markdown([declined])
+
+
+def test_a_row_is_read_and_written_again(samples):
+    asked = read_json("trajectory.json")
+    trajectory = grepseek.Trajectory.from_row(asked)
+    assert (trajectory.question, trajectory.answer, trajectory.mode) == (
+        chat.QUESTION,
+        chat.ANSWER,
+        "assisted",
+    )
+    assert [turn.command for turn in trajectory.tool_calls] == [chat.search_for("Vantor Bridge")]
+    for row in [asked, *read_rows(f"eval-exact/{PREDICTIONS}")]:
+        # The scores are eval's, and a later format has another number.
+        fields = {key: row[key] for key in row if key not in ("em", "f1", "format_version")}
+        written = json.loads(json.dumps(grepseek.Trajectory.from_row(row).to_row()))
+        assert losses(fields, written) == [] and written["format_version"] >= row["format_version"]
+
+
+def test_every_stop_reason_of_38ae881_is_read(samples):
+    row = read_json("trajectory.json")
+    reasons = "answer max_turns malformed_turn context_overflow model_error search_error exception".split()
+    assert [
+        grepseek.Trajectory.from_row(row | {"stop_reason": each}).stop_reason for each in reasons
+    ] == reasons

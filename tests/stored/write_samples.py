@@ -1,10 +1,14 @@
-"""Writes the samples anew. It runs only on the releases that they are named after, as README.md shows.
+"""Writes one commit's samples anew, as README.md shows.
+
+This script and its server run on this tree. Every command runs on the commit, so the modules and files of
+the package that it names are that commit's.
 
 A failing test is never a reason to run it. Adding a sample is.
 """
 
 import contextlib
 import io
+import lzma
 import os
 import shutil
 import subprocess
@@ -13,11 +17,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-import grepseek
 from tests import scripted
-from tests.release import chat
-from tests.release.support import PLACEHOLDER, run
-from tests.stored.support import FIRST_RELEASE, HERE, RELEASE, command_of, lay_out_inputs, raw_agent
+from tests.stored import chat
+from tests.stored.support import HERE, PLACEHOLDER, command_of, lay_out_inputs
 from tests.training.questions.town import honest
 
 # The process dies with no clean-up, as under SIGKILL, once a given file has a given number of rows.
@@ -37,90 +39,123 @@ def append(self, row, append=Journal.append):
 Journal.append = append
 main(command)
 """
-_JOURNALS = {RELEASE: "grepseek.runs.folder", FIRST_RELEASE: "grepseek.evaluation.run_folder"}
+_JOURNALS = {"38ae881": "grepseek.evaluation.run_folder", "baac04b": "grepseek.runs.folder"}
 _CITED = 'It was "designed by Ilse Marrow" [1]. It was opened by a queen [7].'
 
 
-def check_is_release(python, release):
-    where = subprocess.check_output([python, "-c", "import grepseek; print(grepseek.__file__)"], text=True)
-    package = Path(where.strip()).parent
-    archive = subprocess.check_output(["git", "archive", f"{release}:src/grepseek"], cwd=HERE.parents[1])
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        for member in filter(tarfile.TarInfo.isfile, files):
-            path = package / member.name
-            if not path.is_file() or path.read_bytes() != files.extractfile(member).read():
-                sys.exit(f"{path} is not as in {release}")
+class Installed:
+    """A commit, in the environment that `python` belongs to. Any other code is refused."""
+
+    def __init__(self, commit, python):
+        # Resolving the link would leave that environment.
+        self.commit, self.python = commit, Path(python).absolute()
+        where = subprocess.check_output([self.python, "-c", "import grepseek; print(grepseek.__file__)"])
+        self.package = Path(os.fsdecode(where.strip())).parent
+        archive = subprocess.check_output(["git", "archive", f"{commit}:src/grepseek"], cwd=HERE.parents[1])
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            for member in filter(tarfile.TarInfo.isfile, files):
+                path = self.package / member.name
+                if not path.is_file() or path.read_bytes() != files.extractfile(member).read():
+                    sys.exit(f"{path} is not as in {commit}")
+
+    def run(self, *arguments):
+        return subprocess.check_output([self.python, "-m", "grepseek", *arguments])
+
+    def kill(self, name, file, rows, url=None):
+        arguments = [_JOURNALS[self.commit], file, str(rows), *command_of(name, url)]
+        assert subprocess.run([self.python, "-c", _KILLED, *arguments]).returncode == 137, name
+
+    def finish(self, name, url=None, folder=None):
+        folder = shutil.copytree(name, folder or f"{name}-finished")
+        self.run(*command_of(name, url), "--out-dir", folder, "--resume")
 
 
-def write_killed(name, file, rows, url=None, python=sys.executable, release=RELEASE):
-    killed = subprocess.run(
-        [python, "-c", _KILLED, _JOURNALS[release], file, str(rows), *command_of(name, url)]
-    )
-    assert killed.returncode == 137, name
+def refusing_the_first(messages):
+    refused = chat.subject_of(messages) == "Vantor Bridge"
+    return scripted.failure(403, "not now") if refused else chat.agent(messages)
 
 
-def write_finished(name, finished, url=None):
-    shutil.copytree(name, finished)
-    assert run(*command_of(name, url), "--out-dir", finished, "--resume") == 0, name
+def write_38ae881(old):
+    with scripted.ScriptedServer(chat.agent) as server:
+        for name in ("eval-exact", "eval-assisted", "eval-chosen"):
+            server.script = refusing_the_first
+            old.kill(name, "predictions.jsonl", 2, server.url)
+            server.script = chat.agent
+            old.finish(name, server.url)
+        asked = ["ask", chat.QUESTION, "--corpus", "corpus.jsonl", "--base-url", server.url, "--json"]
+        Path("trajectory.json").write_bytes(old.run(*asked))
+
+        old.run("corpus", "build", "notes", "--out", "documents/corpus.jsonl")
+        # Before `eval-recut` puts a second manifest in the cache.
+        [manifest] = Path(os.environ["GREPSEEK_CACHE"]).glob("documents/*/manifest.json")
+        shutil.copy(manifest, "documents")
+        old.kill("eval-recut", "predictions.jsonl", 2, server.url)
+
+    with scripted.ScriptedServer(chat.teacher) as server:
+        for name in ("coldstart-labels", "coldstart-brief", "coldstart-llm"):
+            url = server.url if name == "coldstart-llm" else None
+            old.kill(name, "traces.jsonl", 2, url)
+            old.finish(name, url)
+    for name in ("sft", "grpo"):
+        old.kill(name, "metrics.jsonl", 2)
+        old.finish(name)
+
+    old.run("index", "corpus.jsonl")
+    # Nearly all of a small corpus's sketch is zeros.
+    Path("corpus.jsonl.sketch.xz").write_bytes(lzma.compress(Path("corpus.jsonl.sketch").read_bytes()))
+    Path("corpus.jsonl.sketch").unlink()
 
 
-def write_runs():
-    for name, script in (("eval-documents", chat.agent), ("eval-raw", raw_agent), ("eval-lines", chat.agent)):
-        with chat.ChatServer(script) as server:
-            write_killed(name, "predictions.jsonl", 2, server.url)
-    write_killed("coldstart", "traces.jsonl", 2)
+def write_baac04b(old):
+    scripts = {"eval-documents": chat.agent, "eval-raw": chat.raw_agent, "eval-lines": chat.agent}
+    for name, script in scripts.items():
+        with scripted.ScriptedServer(script) as server:
+            old.kill(name, "predictions.jsonl", 2, server.url)
+    old.kill("coldstart", "traces.jsonl", 2)
     with scripted.ScriptedServer(honest) as server:
-        write_killed("questions", "attempts.jsonl", 5, server.url)
-        write_finished("questions", "questions-finished", server.url)
-        write_killed("adapt-in-coldstart", "traces.jsonl", 2, server.url)
-        write_killed("adapt-in-sft", "metrics.jsonl", 2, server.url)
-    write_finished("adapt-in-sft", "adapt-finished")
+        old.kill("questions", "attempts.jsonl", 5, server.url)
+        old.finish("questions", server.url)
+        old.kill("adapt-in-coldstart", "traces.jsonl", 2, server.url)
+        old.kill("adapt-in-sft", "metrics.jsonl", 2, server.url)
+    old.finish("adapt-in-sft", folder="adapt-finished")
+
+    write_checked_model(old)
+    searches = scripted.native(chat.search_for("Vantor Bridge"), chat.search_for("Drover"))
+    write_trajectory(old, "cited.json", [searches, _CITED], chat.QUESTION, "--cite")
+    guess = [scripted.call(chat.search_for("Vantor Bridge")), scripted.answer("Ilse Marrow")]
+    question = "Who painted the ceiling of Zorn Chapel?"
+    write_trajectory(old, "withheld.json", guess, question, model=str(Path("checked").resolve()))
+    old.run("corpus", "build", "archive", "--out", "archive.jsonl")
 
 
-def write_checked_model():
+def write_checked_model(old):
     """Only a model that is trained from one with the default model's record gets every field of a record."""
     with tempfile.TemporaryDirectory() as temporary:
         start, trained = shutil.copytree("base", f"{temporary}/start"), f"{temporary}/sft"
-        shutil.copy(Path(grepseek.__file__).parent / "agent/tiny/grepseek.json", start)
+        shutil.copy(old.package / "agent/tiny/grepseek.json", start)
         data = ["--input", "adapt-finished/coldstart", "--recipe", "adapt.toml"]
-        assert run("train", "sft", *data, "--model", start, "--out-dir", trained) == 0
+        old.run("train", "sft", *data, "--model", start, "--out-dir", trained)
         shutil.copytree(f"{trained}/model", "checked")
 
 
-def write_trajectory(file, script, *arguments, model="scripted"):
-    with (
-        scripted.ScriptedServer(script, models=[model]) as server,
-        contextlib.redirect_stdout(io.StringIO()) as output,
-    ):
+def write_trajectory(old, file, script, *arguments, model="scripted"):
+    with scripted.ScriptedServer(script, models=[model]) as server:
         options = ["--corpus", "archive", "--base-url", server.url, "--no-rerank", "--json"]
-        assert run("ask", *arguments, *options) == 0
-    Path(file).write_text(output.getvalue())
-
-
-def write_samples():
-    write_runs()
-    write_checked_model()
-    searches = scripted.native(chat.search_for("Vantor Bridge"), chat.search_for("Drover"))
-    write_trajectory("cited.json", [searches, _CITED], chat.QUESTION, "--cite")
-    guess = [scripted.call(chat.search_for("Vantor Bridge")), scripted.answer("Ilse Marrow")]
-    question = "Who painted the ceiling of Zorn Chapel?"
-    write_trajectory("withheld.json", guess, question, model=str(Path("checked").resolve()))
-    assert run("corpus", "build", "archive", "--out", "archive.jsonl") == 0
-
-
-def write_recut_sample(python):
-    with chat.ChatServer() as server:
-        write_killed("eval-recut", "predictions.jsonl", 2, server.url, python, FIRST_RELEASE)
+        Path(file).write_bytes(old.run("ask", *arguments, *options))
 
 
 def is_stored(path):
-    """Leaves out what no version reads, and the checkpoints of stages that are done."""
+    """Leaves out what no version reads, and the checkpoints and weights that no test does."""
     unread = path.suffix in (".png", ".html") or path.name in ("README.md", "training_args.bin", ".lock")
-    spare = path.parts[0] == "adapt-finished" and "checkpoints" in path.parts
-    return path.is_file() and not (unread or spare)
+    done = path.parts[0].endswith("-finished") and "checkpoints" in path.parts
+    return path.is_file() and not (unread or done or path.match("grpo-finished/model/*"))
 
 
-def store(release, write):
+def main(commit, python):
+    write = {"38ae881": write_38ae881, "baac04b": write_baac04b}[commit]
+    os.environ.pop("PYTHONPATH", None)  # It could put this tree in the commit's place.
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    old = Installed(commit, python)
     with tempfile.TemporaryDirectory() as temporary:
         folder = lay_out_inputs(Path(temporary).resolve() / "samples")
         config = Path(temporary, "config.toml")
@@ -128,26 +163,16 @@ def store(release, write):
         os.environ.update(GREPSEEK_CACHE=f"{temporary}/cache", GREPSEEK_CONFIG=str(config))
         with contextlib.chdir(folder):
             inputs = set(Path().rglob("*"))
-            write()
+            write(old)
             samples = {path: path.read_bytes() for path in set(Path().rglob("*")) - inputs if is_stored(path)}
-    shutil.rmtree(HERE / release, ignore_errors=True)
+    shutil.rmtree(HERE / commit, ignore_errors=True)
     for path, content in samples.items():
         if path.suffix == ".json":
             content = content.replace(os.fsencode(folder), PLACEHOLDER)
-        for private in (tempfile.gettempdir(), sys.prefix, HERE.parents[1], Path.home()):
+        for private in (tempfile.gettempdir(), old.python.parents[1], HERE.parents[1], Path.home()):
             assert os.fsencode(f"{private}/") not in content, f"{path} names {private}"
-        (HERE / release / path).parent.mkdir(parents=True, exist_ok=True)
-        (HERE / release / path).write_bytes(content)
-
-
-def main(first_python):
-    # Resolving the link would leave the environment that it belongs to.
-    first_python = Path(first_python).absolute()
-    check_is_release(sys.executable, RELEASE)
-    check_is_release(first_python, FIRST_RELEASE)
-    os.environ["HF_HUB_OFFLINE"] = "1"
-    store(RELEASE, write_samples)
-    store(FIRST_RELEASE, lambda: write_recut_sample(first_python))
+        (HERE / commit / path).parent.mkdir(parents=True, exist_ok=True)
+        (HERE / commit / path).write_bytes(content)
 
 
 if __name__ == "__main__":
