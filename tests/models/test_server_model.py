@@ -117,3 +117,8 @@ def test_requests_are_all_in_flight_at_once():
     with ScriptedServer(script) as server, ThreadPoolExecutor(120) as pool:
         replies = list(pool.map(ServerModel(server.url).reply, [QUESTION] * 120))
     assert {reply.content for reply in replies} == {TURN}
+
+
+def test_a_subclass_cannot_override_reply_since_an_agent_would_pass_it_by():
+    with pytest.raises(TypeError, match="override respond"):
+        type("Logged", (ServerModel,), {"reply": lambda self, messages: Reply("")})

@@ -1,8 +1,15 @@
+from typing import Literal
+
 import pytest
 
+from grepseek import GrepSeekError, open_model
+from grepseek.models.default_model import DEFAULT_BASE
 from grepseek.models.servers.openai_compatible import ServerModel
+from grepseek.runtime.chat.converted import converted
 from grepseek.training.data.coldstart.llm.replies import Reasoning
+from grepseek.training.data.prompts import Shape
 from grepseek.training.data.teacher import InvalidReply, Teacher
+from grepseek.training.data.teacher_choice import TeacherChoice
 from tests.scripted import ScriptedServer, completion, failure
 
 GOOD = '{"reasoning": "Fine."}'
@@ -45,3 +52,29 @@ def test_a_teacher_that_repeats_itself_is_never_let_run_on():
 
 def test_the_users_own_cap_stands():
     assert ask_twice(None, max_tokens=999) == [999, 999]
+
+
+def test_every_server_of_a_pool_gets_the_schema():
+    with ScriptedServer(lambda _: failure(404, "Gone.")) as down, ScriptedServer(lambda _: GOOD) as up:
+        teacher = TeacherChoice(open_model(base_url=[down.url, up.url]), extra_body={"top_k": 7}).open({})
+        assert teacher.teacher.ask("plan", Reasoning, [], record="Question: Why?").reasoning == "Fine."
+    schema = {"name": "Reasoning", "strict": True, "schema": Reasoning.model_json_schema()}
+    for [request] in (down.requests, up.requests):
+        assert request["response_format"] == {"type": "json_schema", "json_schema": schema}
+        assert (request["temperature"], request["top_k"]) == (0.6, 7)
+
+
+def test_a_gguf_file_is_held_to_the_schema():
+    pytest.importorskip("xllamacpp")
+    try:
+        weights = converted(DEFAULT_BASE)
+    except GrepSeekError as error:
+        pytest.skip(str(error))
+
+    class Colour(Shape):
+        # No prompt has this name or this value, so only the schema can have put them in the reply.
+        shade_of_the_door: Literal["vermilion"]
+
+    teacher, trace = TeacherChoice(str(weights)).open({}).teacher, []
+    teacher.ask("plan", Colour, trace, record="Question: Why?")
+    assert trace == [{"stage": "plan", "reply": {"shade_of_the_door": "vermilion"}}]

@@ -34,10 +34,8 @@ from .model import (
     Model as Model,
     ModelDescription as ModelDescription,
     OnText as OnText,
-    Replier as Replier,
     Reply as Reply,
     Request as Request,
-    as_model as as_model,
 )
 from .opening import open_model as open_model
 from .record import (
@@ -63,3 +61,4 @@ from .settings import (
     ToolFormat as ToolFormat,
 )
 from .user_default import DefaultModelChoice as DefaultModelChoice, default_choice as default_choice
+from .user_model import Replier as Replier, as_model as as_model

@@ -2,10 +2,8 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, final
 
 from grepseek.base import ModelError
 from grepseek.models.default_model import source_of
@@ -52,6 +50,10 @@ class Request:
     on_text: OnText | None = None
     cancel: threading.Event | None = None
     """Once it is set, nobody wants the turn."""
+    schema: Mapping[str, Any] | None = None
+    """A JSON schema that the reply must fit, for a model that can enforce one."""
+    extra_body: Mapping[str, Any] = field(default_factory=dict)
+    """Fields to add to what a server is sent. They win over all of the model's own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,25 +94,26 @@ class FormatRefused(ModelError):
     """The server cannot hold this conversation in its tool format, and might in the other."""
 
 
-class Replier(Protocol):
-    """All that a user's model needs. It may also have a `name`, a `tokenizer` and `context_tokens`."""
-
-    def reply(self, messages: Sequence[Message]) -> Reply: ...
-
-
 class Model:
     """Writes assistant turns. It is safe to call from many threads, and fails with `ModelError`."""
 
     name: str = ""
     tokenizer: "Tokenizer | None" = None
+    own_settings: Settings = DEFAULTS
+    """How it samples for `reply`, whose caller gives no settings."""
 
-    def reply(self, messages: Sequence[Message]) -> Reply:
-        """The next turn, in the paper's text format."""
-        raise NotImplementedError
+    def __init_subclass__(cls) -> None:
+        if cls.reply is not Model.reply:
+            raise TypeError(f"{cls.__name__} overrides reply, which an agent does not call: override respond")
 
     def respond(self, request: Request) -> Reply:
-        """The next turn, written as the request asks. The agent calls this."""
-        return self.reply(request.messages)
+        """The next turn, written as the request asks."""
+        raise NotImplementedError
+
+    @final
+    def reply(self, messages: Sequence[Message]) -> Reply:
+        """The next turn, in the paper's text format. A user's model may call this on one that it wraps."""
+        return self.respond(Request(messages, self.own_settings))
 
     def describe(self) -> ModelDescription:
         return ModelDescription.of_files(self.name)
@@ -118,64 +121,3 @@ class Model:
     def refused_settings(self) -> list[str]:
         """The sampling settings that its server has refused, and that are no longer sent."""
         return []
-
-    def _sampling_for_reply(self, own: Settings) -> Settings:
-        """`reply` takes no settings, so an agent's reach a subclass that overrides it by this side door."""
-        model, settings = _ASKED.get((None, DEFAULTS))
-        return Settings(**settings.model_dump(include=_SAMPLING)) if model is self else own
-
-
-_ASKED: ContextVar[tuple[object, Settings]] = ContextVar("asked")
-_SAMPLING = {"temperature", "top_p", "max_tokens_per_turn"}
-
-
-def as_model(model: Replier) -> Model:
-    """The model itself, or a user's own, with what it does not declare filled in."""
-    # A subclass that overrides `reply` alone expects every turn to pass through it.
-    if not isinstance(model, Model):
-        return _UsersModel(model)
-    defined = next(vars(each) for each in (model, *type(model).__mro__) if vars(each).keys() & _WAYS_IN)
-    return model if "respond" in defined else _UsersModel(model)
-
-
-_WAYS_IN = {"reply", "respond"}
-
-
-class _UsersModel(Model):
-    def __init__(self, model: Any) -> None:
-        self._model = model
-        self._context_tokens = self._batch_size = None
-        with suppress(AttributeError):
-            self.name = str(model.name or "")
-        with suppress(AttributeError):
-            self.tokenizer = model.tokenizer
-        with suppress(AttributeError):
-            self._batch_size = model.batch_size
-        with suppress(AttributeError):
-            self._context_tokens = model.context_tokens
-
-    def reply(self, messages: Sequence[Message]) -> Reply:
-        reply: Reply | str = self._model.reply(messages)
-        return Reply(reply) if isinstance(reply, str) else reply
-
-    def respond(self, request: Request) -> Reply:
-        token = _ASKED.set((self._model, request.settings))
-        try:
-            return self.reply(request.messages)
-        finally:
-            _ASKED.reset(token)
-
-    def describe(self) -> ModelDescription:
-        files = self._model.describe() if isinstance(self._model, Model) else super().describe()
-        context = self._context_tokens or files.context_tokens
-        batch_size = self._batch_size or files.batch_size
-        return ModelDescription(
-            files.name,
-            files.source,
-            files.weights,
-            context,
-            files.chosen,
-            files.extra_body,
-            batch_size=batch_size,
-            servers=files.servers,
-        )

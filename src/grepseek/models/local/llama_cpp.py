@@ -52,7 +52,8 @@ class LlamaCppModel(Model):
             reply = server.respond(request)
         except ModelError as error:
             raise process.failure() or error from None
-        return _ended_at_its_action(reply) if request.settings.tool_format == "text" else reply
+        is_tagged = request.settings.tool_format == "text" and request.schema is None
+        return _ended_at_its_action(reply) if is_tagged else reply
 
     def _start(self) -> None:
         context = _AS_TRAINED if self._is_converted else _MOST_CONTEXT

@@ -2,13 +2,11 @@
 
 import logging
 import shutil
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 
 from grepseek.base import GrepSeekError, needs_extra
 from grepseek.models.default_model import DEFAULT_BASE, DEFAULT_MODEL, source_of
-from grepseek.models.formats.wire import Message
 from grepseek.models.local.llama_cpp import LlamaCppModel
 from grepseek.models.model import Model, ModelDescription, Reply, Request
 from grepseek.models.record import record_of
@@ -42,16 +40,12 @@ class LocalModel(Model):
         files, running = ModelDescription.of_files(model), self._runtime.describe()
         self.tokenizer = self._runtime.tokenizer
         self.context_tokens = running.context_tokens
-        self.batch_size = running.batch_size
-        self._own_settings = chosen.over(record_of(files) or DEFAULTS)
+        self.own_settings = chosen.over(record_of(files) or DEFAULTS)
         weights = files.weights or (running.weights if self.tokenizer is None else None)
         self._description = replace(running, name=model, source=files.source, weights=weights, chosen=chosen)
 
     def describe(self) -> ModelDescription:
         return self._description
-
-    def reply(self, messages: Sequence[Message]) -> Reply:
-        return self.respond(Request(messages, self._sampling_for_reply(self._own_settings)))
 
     def respond(self, request: Request) -> Reply:
         sampling = request.settings.model_dump(include={"temperature", "top_p"}, exclude_none=True)
@@ -77,7 +71,7 @@ def _runtime(model: str, device: str | None) -> Model:
         with needs_extra("local", f"Running {model} here"):
             from grepseek.models.local.transformers_model import TransformersModel
     except GrepSeekError as missing:
-        other_way = "a GGUF file, or " * has_llama_cpp
+        other_way = "a GGUF file, or " if has_llama_cpp else ""
         raise GrepSeekError(f"{missing}\nOr use {other_way}a server with --base-url.") from missing
     return TransformersModel(source, device)
 

@@ -21,6 +21,7 @@ _CANNOT_PARSE = re.compile(
     re.I,
 )
 _TOOLS = re.compile(r"tool|function[ _]?call", re.I)
+_SCHEMAS = re.compile(r"response_format|json_schema|structured output", re.I)
 _FINAL_QUOTA = re.compile(r"insufficient_quota|Request too large|PerDay|per[- ]day|spend limit", re.I)
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
 _LONGEST = 600
@@ -73,6 +74,10 @@ class Complaint(Exception):
     def refuses_tools(self) -> bool:
         names_tools = self.status in (400, 404, 422, 500, 501) and bool(_TOOLS.search(self.reason))
         return names_tools or (self.status == 500 and self.is_about_request)
+
+    @property
+    def refuses_schemas(self) -> bool:
+        return not self.is_overflow and bool(_SCHEMAS.search(self.reason))
 
     def names(self, field: str) -> bool:
         return self.is_about_request and bool(re.search(rf"\b{field}\b", self.reason, re.I))

@@ -27,8 +27,10 @@ def conceding(body: Body, concessions: frozenset[str]) -> Body:
     return body | {"messages": PLAINER_AND_PLAINER[plainness](body["messages"])}
 
 
-def concession_for(complaint: Complaint, sent: Body) -> str | None:
+def concession_for(complaint: Complaint, sent: Body, *, has_schema: bool) -> str | None:
     """One more thing to give up, or None if the complaint is about nothing of the kind."""
+    if has_schema and complaint.refuses_schemas:
+        return "schema"
     if complaint.is_overflow or complaint.cannot_parse_reply or not complaint.is_about_request:
         return None
     if named := next((name for name in _DISPENSABLE if name in sent and complaint.names(name)), None):

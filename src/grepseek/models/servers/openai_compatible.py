@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +10,6 @@ from typing import Any
 
 from grepseek.base import ModelError
 from grepseek.models.formats.native import TOOL, as_sent, inline, read_calls
-from grepseek.models.formats.wire import Message
 from grepseek.models.model import (
     DEFAULT_REQUEST_TIMEOUT,
     ContextOverflow,
@@ -68,7 +67,7 @@ class ServerModel(Model):
         self._connection = self._connect(key, request_timeout)
         self._extra_body = dict(extra_body or {})
         # These are settings wherever they were given, so that a run records what was really sent.
-        self._chosen = Settings.of(
+        self.own_settings = Settings.of(
             temperature=self._extra_body.pop("temperature", temperature),
             top_p=self._extra_body.pop("top_p", top_p),
             max_tokens_per_turn=self._extra_body.pop("max_tokens", max_tokens),
@@ -79,20 +78,38 @@ class ServerModel(Model):
 
     def describe(self) -> ModelDescription:
         served, servers = self._served.description, (self._connection.server,)
-        return replace(served, chosen=self._chosen, extra_body=self._extra_body, servers=servers)
+        return replace(served, chosen=self.own_settings, extra_body=self._extra_body, servers=servers)
 
     def refused_settings(self) -> list[str]:
         return sorted(self._concessions.intersection(SAMPLING))
 
-    def reply(self, messages: Sequence[Message], **request_fields: Any) -> Reply:
-        """The next turn. `request_fields`, such as `response_format`, go into this request only."""
-        request = Request(messages, self._sampling_for_reply(self._chosen))
-        return self._complete(request, self._body(request) | {"messages": list(messages), **request_fields})
-
     def respond(self, request: Request) -> Reply:
-        return self._complete(request, self._body(request))
+        concessions, reasons = self._concessions, dict[str, Complaint]()
+        while True:
+            schema = None if "schema" in concessions else request.schema
+            body = self._body(request, schema)
+            sent = conceding(body, concessions)
+            try:
+                completion = self._connection.complete(sent, request.on_text, request.cancel)
+                break
+            except Complaint as complaint:
+                concession = concession_for(complaint, sent, has_schema=schema is not None)
+                if concession is None or concession in concessions:
+                    raise self._error(complaint, sent) from None
+                concessions |= {concession}
+                reasons[concession] = complaint
+        # Only now is it known that they were what the server wanted.
+        with self._lock:
+            new = reasons.keys() - self._concessions
+            self._concessions |= concessions
+        for name in filter(new.__contains__, SAMPLING):
+            _log.warning("the server refused %s %s, so it is left out: %s", name, body[name], reasons[name])
+        if "schema" in new:
+            _log.warning("%s takes no JSON schema, so only the prompts ask for one", self._connection.server)
+        return self._read_completion(completion, request)
 
-    def listing(self) -> list[dict[str, Any]]:
+    @cached_property
+    def _listing(self) -> list[dict[str, Any]]:
         """The server's description of each of its models."""
         try:
             body = self._connection.get("models")
@@ -105,10 +122,6 @@ class ServerModel(Model):
 
     def _connect(self, key: str | None, timeout: float) -> Connection:
         return Connection(self.base_url, key, timeout)
-
-    @cached_property
-    def _listing(self) -> list[dict[str, Any]]:
-        return self.listing()
 
     @cached_property
     def _served(self) -> Served:
@@ -148,7 +161,7 @@ class ServerModel(Model):
             )
         return names[0]
 
-    def _body(self, request: Request) -> Body:
+    def _body(self, request: Request, schema: Mapping[str, Any] | None) -> Body:
         settings = request.settings
         body: Body = {
             "model": self.name,
@@ -165,31 +178,14 @@ class ServerModel(Model):
             body["grammar"] = grammar_for(request.action, settings)
         if request.on_text:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
-        return {key: value for key, value in body.items() if value is not None} | self._extra_body
+        body = {key: value for key, value in body.items() if value is not None}
+        body |= {**self._extra_body, **request.extra_body}
+        if schema is not None:
+            named = {"name": schema.get("title", "reply"), "strict": True, "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": named}
+        return body
 
-    def _complete(self, request: Request, body: Body) -> Reply:
-        concessions, reasons = self._concessions, dict[str, Complaint]()
-        while True:
-            sent = conceding(body, concessions)
-            try:
-                completion = self._connection.complete(sent, request.on_text, request.cancel)
-                break
-            except Complaint as complaint:
-                concession = concession_for(complaint, sent)
-                if concession is None or concession in concessions:
-                    raise self._error(complaint, sent) from None
-                concessions |= {concession}
-                reasons[concession] = complaint
-        # Only now is it known that they were what the server wanted.
-        with self._lock:
-            for name in (name for name in SAMPLING if name in reasons and name not in self._concessions):
-                _log.warning(
-                    "the server refused %s %s, so it is left out: %s", name, body[name], reasons[name]
-                )
-            self._concessions |= concessions
-        return self._reply(completion, request)
-
-    def _reply(self, completion: Any, request: Request) -> Reply:
+    def _read_completion(self, completion: Any, request: Request) -> Reply:
         is_native = request.settings.tool_format == "native"
         try:
             choice = completion["choices"][0]

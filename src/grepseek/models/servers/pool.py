@@ -3,21 +3,19 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from grepseek.base import ModelError
-from grepseek.models.formats.wire import Message
 from grepseek.models.model import (
     ContextOverflow,
     FormatRefused,
     Model,
     ModelDescription,
-    Replier,
     Reply,
     Request,
-    as_model,
 )
+from grepseek.models.user_model import Replier, as_model
 
 _REST_SECONDS = 30
 _log = logging.getLogger(__name__)
@@ -40,7 +38,7 @@ class ServerPool(Model):
         names = sorted({server.name for server in self._servers})
         if len(names) > 1:
             raise ModelError(f"the servers have different models ({', '.join(names)}); name one with --model")
-        self.name = names[0]
+        self.name, self.own_settings = names[0], self._servers[0].own_settings
         self._busy = [0] * len(servers)
         self._rest_until = [0.0] * len(servers)
         self._has_warned = False
@@ -58,11 +56,21 @@ class ServerPool(Model):
     def refused_settings(self) -> list[str]:
         return sorted({name for server in self._servers for name in server.refused_settings()})
 
-    def reply(self, messages: Sequence[Message]) -> Reply:
-        return self._on_a_server(messages, lambda server: server.reply(messages))
-
     def respond(self, request: Request) -> Reply:
-        return self._on_a_server(request.messages, lambda server: server.respond(request))
+        if not any(message["role"] == "assistant" for message in request.messages):
+            self._conversation.server = None
+        untried = set(range(len(self._servers)))
+        while True:
+            chosen = self._take(untried)
+            try:
+                return self._servers[chosen].respond(request)
+            except ModelError as error:
+                if isinstance(error, ContextOverflow | FormatRefused) or not untried:
+                    raise
+                self._rest(chosen, error)
+            finally:
+                with self._lock:
+                    self._busy[chosen] -= 1
 
     def _check_weights(self, weights: list[str]) -> None:
         if len(weights) < 2 or self._has_warned:
@@ -73,22 +81,6 @@ class ServerPool(Model):
         # Only a path on another machine is known, and two machines may mount one folder differently.
         self._has_warned = True
         _log.warning("warning: %s, unless those paths hold the same files", problem)
-
-    def _on_a_server(self, messages: Sequence[Message], ask: Callable[[Model], Reply]) -> Reply:
-        if not any(message["role"] == "assistant" for message in messages):
-            self._conversation.server = None
-        untried = set(range(len(self._servers)))
-        while True:
-            chosen = self._take(untried)
-            try:
-                return ask(self._servers[chosen])
-            except ModelError as error:
-                if isinstance(error, ContextOverflow | FormatRefused) or not untried:
-                    raise
-                self._rest(chosen, error)
-            finally:
-                with self._lock:
-                    self._busy[chosen] -= 1
 
     def _take(self, untried: set[int]) -> int:
         home = self._conversation.server

@@ -53,5 +53,5 @@ class Waiting:
                 longest = now - min(self._silent_since.values())
             if longest >= self._patience and now >= next_line:
                 next_line = now + 3 * self._patience
-                limit = f" (--request-timeout is {self._timeout:g})" * (self._timeout < NO_TIMEOUT)
+                limit = f" (--request-timeout is {self._timeout:g})" if self._timeout < NO_TIMEOUT else ""
                 _log.warning("still waiting for %s, after %.0f s%s", self._server, longest, limit)

@@ -1,11 +1,11 @@
 """Asking a teacher model for a reply of a fixed shape."""
 
 import json
-import logging
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,12 +15,10 @@ from grepseek.base import ModelError
 from grepseek.models import (
     PAPER_TEMPERATURE,
     ContextOverflow,
-    Message,
     Model,
     Replier,
     Reply,
     Request,
-    ServerModel,
     ServerPool,
     Settings,
     as_model,
@@ -31,10 +29,8 @@ PAPER_SAMPLING = {"temperature": PAPER_TEMPERATURE, "top_p": 1.0}
 _TRIES = 3
 # Several times what a reply needs. A small model that starts to repeat itself would fill its context.
 _REPLY_TOKENS = 160
-_THINKING_TOKENS_IN_PROCESS = 8192
-_ABOUT_SCHEMAS = re.compile(r"response_format|json_schema|structured output", re.I)
+_LOCAL_THINKING_TOKENS = 8192
 _ABOUT_THE_CAP = re.compile(r"max_(completion_)?tokens")
-_log = logging.getLogger(__name__)
 
 Trace = list[dict[str, Any]]
 """What was tried for one question, in order. Each entry names its `stage`."""
@@ -55,13 +51,9 @@ class Teacher:
         fields: Mapping[str, Any] = {},
     ) -> None:
         """`fields` go into every request. `sampling` does too, but gives way where a prompt is `greedy`."""
-        habits = _Habits()
-
-        def pool(shape: type[Shape], greedy: bool) -> ServerPool:
-            sent = {**sampling, **({"temperature": 0.0} if greedy else {}), **fields}
-            return ServerPool([_Constrained(model, shape, sent, habits) for model in models])
-
-        self._pool = cache(pool)
+        self._sampling, self._fields = dict(sampling), dict(fields)
+        thinks = threading.Event()
+        self._model = ServerPool([_CappedModel(as_model(model), thinks) for model in models])
 
     def ask(self, stage: str, shape: type[Wanted], trace: Trace, **fields: Any) -> Wanted:
         """Send the prompt for `stage`, and validate the reply. Raises `InvalidReply`."""
@@ -72,7 +64,9 @@ class Teacher:
             # A bad reply is not shown again: the Planner's may hold a lucky guess.
             if complaint:
                 messages[-1]["content"] += f"\n\nYour last reply could not be used: {complaint}."
-            reply = self._pool(shape, prompt.greedy and not complaint).reply(messages)
+            greedy = {"temperature": 0.0} if prompt.greedy and not complaint else {}
+            sent = self._sampling | greedy | self._fields
+            reply = self._model.respond(Request(messages, schema=_schema_of(shape), extra_body=sent))
             try:
                 value = shape.model_validate(_json_object(reply.content))
             except ValidationError as error:
@@ -91,40 +85,27 @@ class Teacher:
         raise InvalidReply(f"no valid reply at the stage {stage!r}: {complaint}")
 
 
-@dataclass(slots=True)
-class _Habits:
-    """What has been learned of a teacher."""
+class _CappedModel(Model):
+    """A model whose replies are kept short, until it shows that it thinks before it replies."""
 
-    schemaless: set[str] = field(default_factory=set)
-    thinks: bool = False
-
-
-class _Constrained(Model):
-    """A model whose replies are kept short, and are held to a JSON schema if its server takes one."""
-
-    def __init__(
-        self, model: Replier, shape: type[Shape], fields: Mapping[str, Any], habits: _Habits
-    ) -> None:
+    def __init__(self, model: Model, thinks: threading.Event) -> None:
         self._model = model
-        self.name = as_model(model).name
-        self._fields = dict(fields)
-        self._habits = habits
-        schema = {"name": shape.__name__, "strict": True, "schema": shape.model_json_schema()}
-        self._format = {"type": "json_schema", "json_schema": schema}
+        self.name = model.name
+        self._thinks = thinks
 
-    def reply(self, messages: Sequence[Message]) -> Reply:
-        if not self._habits.thinks and self._fields.keys().isdisjoint(
-            ("max_tokens", "max_completion_tokens")
-        ):
-            if reply := self._short_reply(messages):
+    def respond(self, request: Request) -> Reply:
+        has_cap = bool(request.extra_body.keys() & {"max_tokens", "max_completion_tokens"})
+        if not has_cap and not self._thinks.is_set():
+            if reply := self._short_reply(request):
                 return reply
-            self._habits.thinks = True
-        return self._reply(messages, self._fields)
+            self._thinks.set()
+        # A model on this machine has no timeout to stop it.
+        return self._capped_reply(request, None if self._model.describe().servers else _LOCAL_THINKING_TOKENS)
 
-    def _short_reply(self, messages: Sequence[Message]) -> Reply | None:
+    def _short_reply(self, request: Request) -> Reply | None:
         """None if the tokens went on thinking, shown or not, in place of the object."""
         try:
-            reply = self._reply(messages, self._fields | {"max_tokens": _REPLY_TOKENS})
+            reply = self._capped_reply(request, _REPLY_TOKENS)
         except ModelError as error:
             # OpenAI answers so when a reasoning model runs out before it has written anything.
             if isinstance(error, ContextOverflow) or not _ABOUT_THE_CAP.search(str(error)):
@@ -133,25 +114,22 @@ class _Constrained(Model):
         is_long_object = re.match(r"\s*(```\w*\s*)?\{", reply.content) and len(reply.content) >= _REPLY_TOKENS
         return reply if reply.finish_reason != "length" or is_long_object else None
 
-    def _reply(self, messages: Sequence[Message], fields: dict[str, Any]) -> Reply:
-        model, schemaless = self._model, self._habits.schemaless
-        if not isinstance(model, ServerModel):
-            sampling = Settings.of(
-                temperature=fields.get("temperature"),
-                top_p=fields.get("top_p"),
-                max_tokens_per_turn=fields.get("max_tokens", _THINKING_TOKENS_IN_PROCESS),
-            )
-            return as_model(model).respond(Request(messages, sampling))
-        if model.base_url not in schemaless:
-            try:
-                return model.reply(messages, **fields | {"response_format": self._format})
-            except ModelError as error:
-                if isinstance(error, ContextOverflow) or not _ABOUT_SCHEMAS.search(str(error)):
-                    raise
-            if model.base_url not in schemaless:
-                schemaless.add(model.base_url)
-                _log.warning("%s takes no JSON schema, so only the prompts ask for one", model.base_url)
-        return model.reply(messages, **fields)
+    def _capped_reply(self, request: Request, tokens: int | None) -> Reply:
+        """The request's sampling is given as settings too, since a model in PyTorch reads only those."""
+        fields = request.extra_body
+        tokens = fields.get("max_tokens", tokens)
+        settings = Settings.of(
+            temperature=fields.get("temperature"),
+            top_p=fields.get("top_p"),
+            # llama.cpp's server takes -1 for no cap.
+            max_tokens_per_turn=None if tokens == -1 else tokens,
+        )
+        return self._model.respond(replace(request, settings=settings))
+
+
+@cache
+def _schema_of(shape: type[Shape]) -> dict[str, Any]:
+    return shape.model_json_schema() | {"title": shape.__name__}
 
 
 def _json_object(text: str) -> Any:

@@ -10,7 +10,6 @@ from grepseek.models import (
     DEFAULT_REQUEST_TIMEOUT,
     ModelDescription,
     Replier,
-    ServerModel,
     ServerPool,
     as_model,
     default_choice,
@@ -44,7 +43,8 @@ class TeacherChoice:
         """`earlier` has the `facts` of a run that is being resumed."""
         models = self._models()
         described = ServerPool(models).describe()
-        is_made = isinstance(self.model, ServerModel)
+        # A model that the user made for one server has sampling of its own, even if that is none.
+        is_made = not isinstance(self.model, str | None) and len(described.servers) == 1
         sampling = _own_fields(described) if is_made else earlier.get("sampling", PAPER_SAMPLING)
         fields = dict(earlier.get("extra_body", {}) if self.extra_body is None else self.extra_body)
         facts = {"model": described.name, "weights": described.weights}
@@ -57,7 +57,7 @@ class TeacherChoice:
         )
 
     def _models(self) -> list[Replier]:
-        """One for each server, since each may or may not take a schema."""
+        """One for each server, since each has its own share of the requests in flight."""
         name, key = self.model, self.api_key
         urls = [self.base_url] if isinstance(self.base_url, str) else list(self.base_url or [])
         if not isinstance(name, str | None):
