@@ -18,7 +18,7 @@ from grepseek.cli.main import main
 from grepseek.models.default_model import DEFAULT_BASE
 from grepseek.models.model import ContextOverflow, Request
 from grepseek.models.settings import Settings
-from grepseek.runtime.chat.converted import converted
+from grepseek.runtime.chat.converted import converted_chat_model
 from grepseek.runtime.chat.gguf_files import find_gguf
 from tests.models.tiny import save_random_model
 
@@ -30,7 +30,7 @@ ASKED = [{"role": "user", "content": "What is the capital of France?"}]
 @pytest.fixture(scope="module")
 def weights():
     try:
-        return converted(DEFAULT_BASE)
+        return converted_chat_model(DEFAULT_BASE).weights
     except grepseek.GrepSeekError as error:
         pytest.skip(str(error))
 
@@ -40,14 +40,14 @@ def greedy(name):
 
 
 def server_of(model):
-    return psutil.Process(model._runtime._process._process.pid)
+    return psutil.Process(model._runtime._host._process.pid)
 
 
 def test_a_gguf_file_answers_with_no_port_and_leaves_nothing_behind(weights):
     model = greedy(weights)
     assert "Paris" in model.reply(ASKED).content
     assert (model.context_tokens, model.describe().servers) == (8192, ())
-    server, folder = server_of(model), Path(model._runtime._process.socket).parent
+    server, folder = server_of(model), model._runtime._host.folder
     assert server.net_connections("inet") == [] != server.net_connections("unix")
     assert folder.stat().st_mode & 0o077 == 0
     with pytest.raises(ContextOverflow):
@@ -60,12 +60,12 @@ def test_a_gguf_file_answers_with_no_port_and_leaves_nothing_behind(weights):
 def test_the_server_ends_with_a_parent_that_is_killed(weights):
     script = (
         "import grepseek, sys, time; model = grepseek.LocalModel(sys.argv[1]); "
-        "print(model._runtime._process.socket, flush=True); time.sleep(600)"
+        "print(model._runtime._host.folder, flush=True); time.sleep(600)"
     )
     with subprocess.Popen(
         [sys.executable, "-c", script, weights], stdout=subprocess.PIPE, text=True
     ) as parent:
-        folder = Path(parent.stdout.readline().strip()).parent
+        folder = Path(parent.stdout.readline().strip())
         [server] = psutil.Process(parent.pid).children()
         parent.kill()
     psutil.wait_procs([server], timeout=10)
@@ -75,7 +75,7 @@ def test_the_server_ends_with_a_parent_that_is_killed(weights):
 
 def test_a_server_that_has_died_is_started_again(weights):
     model = greedy(weights)
-    process = model._runtime._process._process
+    process = model._runtime._host._process
     process.kill()
     process.wait()
     assert "Paris" in model.reply(ASKED).content
@@ -97,7 +97,7 @@ def test_a_cancelled_turn_is_not_written_to_its_end(weights):
 def test_a_forked_child_has_a_server_of_its_own(weights):
     script = (
         "import grepseek, os, sys; model = grepseek.LocalModel(sys.argv[1], max_tokens=2); pid = os.fork(); "
-        "model.reply([{'role': 'user', 'content': 'Hi'}]); print(model._runtime._process.socket); "
+        "model.reply([{'role': 'user', 'content': 'Hi'}]); print(model._runtime._host.folder); "
         "pid and os.wait()"
     )
     assert len(set(subprocess.check_output([sys.executable, "-c", script, weights]).split())) == 2
@@ -156,14 +156,14 @@ def test_a_changed_folder_is_converted_again_and_only_a_few_copies_stay(tmp_path
     pytest.importorskip("torch")
     monkeypatch.setenv("GREPSEEK_CACHE", str(tmp_path / "cache"))
     folder = Path(save_random_model(tmp_path / "model"))
-    assert converted(str(folder)) is None  # llama.cpp takes no tokenizer without merges
+    assert converted_chat_model(str(folder)) is None  # llama.cpp takes no tokenizer without merges
     tokenizer = json.loads((folder / "tokenizer.json").read_text())
     tokenizer["model"]["merges"] = [["a", "b"]]
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
-    assert converted(str(folder)) == converted(str(folder))
+    assert converted_chat_model(str(folder)).weights == converted_chat_model(str(folder)).weights
     copies = []
     for second in range(6):
         os.utime(folder / "model.safetensors", (second, second))
-        copies.append(converted(str(folder)))
+        copies.append(converted_chat_model(str(folder)).weights)
     assert len(set(copies)) == 6 and copies[-1].exists()
     assert sum(copy.exists() for copy in copies) == 4

@@ -18,7 +18,7 @@ from grepseek.cli.main import main
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.models.default_model import DEFAULT_BASE
 from grepseek.models.formats.wire import call_element
-from grepseek.runtime.chat.converted import converted
+from grepseek.runtime.chat.converted import converted_chat_model
 
 if not (find_spec("xllamacpp") and find_spec("trl")):
     pytest.skip("xllamacpp or TRL is not installed", allow_module_level=True)
@@ -41,7 +41,7 @@ LIMITS += ["--tool-max-tokens", "100"]
 @pytest.fixture(scope="module")
 def weights():
     try:
-        return converted(DEFAULT_BASE)
+        return converted_chat_model(DEFAULT_BASE).weights
     except GrepSeekError as error:
         pytest.skip(str(error))
 

@@ -21,9 +21,8 @@ from huggingface_hub import constants
 from grepseek import GrepSeekError
 from grepseek.base.hub import hub_file
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.runtime.reranker import model_files, worker_process
-from grepseek.runtime.reranker.cross_encoder import CrossEncoder, load_cross_encoder
-from grepseek.runtime.reranker.unavailable import RerankerUnavailable
+from grepseek.runtime.reranker import converted, cross_encoder
+from grepseek.runtime.reranker.cross_encoder import CrossEncoder, RerankerUnavailable, load_cross_encoder
 
 NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
 QUESTION = "Who designed the Sydney Opera House?"
@@ -61,7 +60,7 @@ def empty_cache(monkeypatch, tmp_path):
 
 def worker_of(pid=None):
     children = [each for each in psutil.Process(pid).children() if not has_ended(each)]
-    [worker] = [each for each in children if "grepseek.runtime.reranker.worker" in each.cmdline()]
+    [worker] = [each for each in children if "reranker" in each.cmdline()]
     return worker
 
 
@@ -168,7 +167,7 @@ def test_loading_replaces_a_worker_that_died_while_idle(encoder, expected):
 def test_a_worker_that_hangs_is_ended(encoder, monkeypatch):
     worker = worker_of()
     worker.suspend()
-    monkeypatch.setattr(worker_process, "REPLY_SECONDS", 0.2)
+    monkeypatch.setattr(cross_encoder, "REPLY_SECONDS", 0.2)
     with pytest.raises(RerankerUnavailable, match="did not answer"):
         encoder.score(QUESTION, PASSAGES)
     assert has_ended(worker)
@@ -227,11 +226,12 @@ def test_a_later_load_needs_no_hub_no_heavy_import_and_no_module_of_the_users(ex
 def test_two_first_uses_at_once_share_one_conversion(expected, empty_cache):
     with ThreadPoolExecutor() as pool:
         assert list(map(json.loads, pool.map(output, ["print(score())"] * 2))) == [expected] * 2
-    assert {path.name for path in empty_cache.glob("*/*/*")} == {".lock", "model.gguf", "tokenizer.json"}
+    kept = sorted(path.name for path in empty_cache.glob("*/**/*") if path.is_file())
+    assert kept == [".lock", "model.gguf", "tokenizer.json"]
 
 
 def test_a_damaged_model_is_named(expected, empty_cache):
-    weights = model_files.model_files().weights
+    weights = converted.converted_reranker().weights
     os.truncate(weights, 1 << 20)
     with pytest.raises(RerankerUnavailable, match=f"delete {weights.parent} "):
         CrossEncoder().start()
@@ -283,7 +283,7 @@ def test_a_damaged_download_is_named_and_not_kept(hub, empty_cache):
 
 @pytest.mark.parametrize("listens", [False, True])
 def test_a_hub_that_refuses_or_is_silent_fails_soon(hub, empty_cache, monkeypatch, listens):
-    monkeypatch.setattr(model_files, "HUB_SECONDS", 1)
+    monkeypatch.setattr(converted, "HUB_SECONDS", 1)
     with socket.socket() as server:
         server.bind(("127.0.0.1", 0))
         if listens:

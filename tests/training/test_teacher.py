@@ -5,7 +5,7 @@ import pytest
 from grepseek import GrepSeekError, open_model
 from grepseek.models.default_model import DEFAULT_BASE
 from grepseek.models.servers.openai_compatible import ServerModel
-from grepseek.runtime.chat.converted import converted
+from grepseek.runtime.chat.converted import converted_chat_model
 from grepseek.training.data.coldstart.llm.replies import Reasoning
 from grepseek.training.data.prompts import Shape
 from grepseek.training.data.teacher import InvalidReply, Teacher
@@ -67,7 +67,7 @@ def test_every_server_of_a_pool_gets_the_schema():
 def test_a_gguf_file_is_held_to_the_schema():
     pytest.importorskip("xllamacpp")
     try:
-        weights = converted(DEFAULT_BASE)
+        weights = converted_chat_model(DEFAULT_BASE).weights
     except GrepSeekError as error:
         pytest.skip(str(error))
 

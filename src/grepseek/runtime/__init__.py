@@ -1,4 +1,8 @@
-"""Small models on this machine, run by llama.cpp in a process of its own."""
+"""Small models on this machine, run by llama.cpp in a process of its own.
+
+`host.py` is the program that runs any of them, and `cache.py` keeps their converted copies. `chat/` and
+`reranker/` have what is special to each kind.
+"""
 
 import lazy_loader
 

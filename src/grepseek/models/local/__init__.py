@@ -1,1 +1,1 @@
-"""What `LocalModel` is made of: llama.cpp and the files that it reads, and `transformers` for the rest."""
+"""What `LocalModel` is made of: llama.cpp for what it can run, and `transformers` for the rest."""

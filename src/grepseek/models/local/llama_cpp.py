@@ -11,8 +11,9 @@ from grepseek.models.formats.wire import ends_with_action
 from grepseek.models.length import load_tokenizer
 from grepseek.models.model import Model, ModelDescription, Reply, Request
 from grepseek.models.servers.waiting import NO_TIMEOUT
-from grepseek.runtime import TOKENIZER, ServerProcess
+from grepseek.runtime import HostProcess
 
+_SOCKET = "model.sock"
 _MOST_TAGS = 8
 _AS_TRAINED, _MOST_CONTEXT = 0, 16384
 """Memory for all of the context is taken at the start, and a GGUF file may state a million tokens."""
@@ -21,51 +22,44 @@ _AS_IN_THE_PAPER = {"top_k": 0, "min_p": 0, "stop": ["<tool_response>"]}
 
 
 class LlamaCppModel(Model):
-    def __init__(self, weights: Path, device: str | None, *, is_converted: bool) -> None:
-        self._weights, self._device, self._is_converted = weights, device, is_converted
+    """`tokenizer` is the file that comes with a converted model. Any other GGUF file has none."""
+
+    def __init__(self, weights: Path, device: str | None, tokenizer: Path | None = None) -> None:
+        self._weights, self._device, self._tokenizer_file = weights, device, tokenizer
         self._lock = threading.Lock()
         self._start()
-        self._is_inherited = False
         renewed_in_children(self)
 
     def renew_after_fork(self) -> None:
-        """The server and the connections to it are the parent's, so a child starts its own."""
-        self._lock, self._is_inherited = threading.Lock(), True
+        self._lock = threading.Lock()
 
     def describe(self) -> ModelDescription:
-        served = self._server.describe()
-        return replace(
-            served,
-            extra_body={},
-            servers=(),
-            raising_context="",
-            batch_size=1,
-        )
+        return replace(self._server.describe(), extra_body={}, servers=(), raising_context="", batch_size=1)
 
     def respond(self, request: Request) -> Reply:
         with self._lock:
-            if self._is_inherited or self._process.failure():
+            # In a forked child it never is, since the process and the connections to it are the parent's.
+            if not self._host.is_running():
                 self._start()
-                self._is_inherited = False
-            process, server = self._process, self._server
+            host, server = self._host, self._server
         try:
             reply = server.respond(request)
         except ModelError as error:
-            raise process.failure() or error from None
+            raise host.failure() or error from None
         is_tagged = request.settings.tool_format == "text" and request.schema is None
         return _ended_at_its_action(reply) if is_tagged else reply
 
     def _start(self) -> None:
-        context = _AS_TRAINED if self._is_converted else _MOST_CONTEXT
-        process = ServerProcess(self._weights, device=self._device, context=context)
+        context = _AS_TRAINED if self._tokenizer_file else _MOST_CONTEXT
+        host = HostProcess("chat", self._weights, address=_SOCKET, device=self._device, context=context)
         # These take about as long as the other process needs to start.
         from grepseek.models.servers.openai_compatible import SocketModel
 
-        if self._is_converted and self.tokenizer is None:
-            self.tokenizer = load_tokenizer(str(self._weights.with_name(TOKENIZER)))
-        process.wait_until_ready()
-        self._server = SocketModel(process.socket, _AS_IN_THE_PAPER, NO_TIMEOUT)
-        self._process = process
+        if self._tokenizer_file and self.tokenizer is None:
+            self.tokenizer = load_tokenizer(str(self._tokenizer_file))
+        host.wait_until_ready()
+        self._server = SocketModel(str(host.folder / _SOCKET), _AS_IN_THE_PAPER, NO_TIMEOUT)
+        self._host = host
 
 
 def _ended_at_its_action(reply: Reply) -> Reply:

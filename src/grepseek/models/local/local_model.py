@@ -11,7 +11,7 @@ from grepseek.models.local.llama_cpp import LlamaCppModel
 from grepseek.models.model import Model, ModelDescription, Reply, Request
 from grepseek.models.record import record_of
 from grepseek.models.settings import DEFAULTS, PAPER_TEMPERATURE, Settings
-from grepseek.runtime import CannotRunHere, base_of, converted, find_gguf
+from grepseek.runtime import CannotRunHere, base_of, converted_chat_model, find_gguf
 
 _SAMPLING = Settings(temperature=PAPER_TEMPERATURE, top_p=1.0)
 _log = logging.getLogger(__name__)
@@ -60,10 +60,10 @@ def _runtime(model: str, device: str | None) -> Model:
     if gguf := find_gguf(source):
         if not has_llama_cpp:
             raise GrepSeekError("a GGUF file needs the package xllamacpp, which is not installed")
-        return LlamaCppModel(gguf, device, is_converted=False)
-    if has_llama_cpp and not _prefers_pytorch(source, device) and (gguf := converted(source)):
+        return LlamaCppModel(gguf, device)
+    if has_llama_cpp and not _prefers_pytorch(source, device) and (copy := converted_chat_model(source)):
         try:
-            return LlamaCppModel(gguf, device, is_converted=True)
+            return LlamaCppModel(copy.weights, device, copy.tokenizer)
         except CannotRunHere as cause:
             _log.warning("warning: %s, so the model needs PyTorch", cause)
             has_llama_cpp = False

@@ -19,7 +19,7 @@ _PREFIX = "base_model.model."
 _DOWN, _UP = ".lora_A.weight", ".lora_B.weight"
 
 
-class Change(NamedTuple):
+class LoraChange(NamedTuple):
     up: Floats
     down: Floats
 
@@ -28,7 +28,7 @@ class Change(NamedTuple):
         return self.up @ self.down
 
 
-def adapter_changes(folder: Path, weights: Mapping[str, Any]) -> dict[str, Change]:
+def adapter_changes(folder: Path, weights: Mapping[str, Any]) -> dict[str, LoraChange]:
     """By the name of each of the base's `weights` that the adapter changes."""
     base, scale = read_adapter_config(folder)
     tensors = {name: tensor.astype(np.float32) for name, tensor in read_tensors(folder / WEIGHTS).items()}
@@ -40,7 +40,7 @@ def adapter_changes(folder: Path, weights: Mapping[str, Any]) -> dict[str, Chang
         name = name if name in weights else name.replace("language_model.", "", 1)
         if name not in weights or weights[name].shape != (len(up), down.shape[1]):
             raise GrepSeekError(f"the adapter in {folder} does not fit {base}, at {module}")
-        found[name] = Change(up, down)
+        found[name] = LoraChange(up, down)
     return found
 
 

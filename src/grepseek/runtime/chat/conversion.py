@@ -12,6 +12,7 @@ import numpy as np
 from grepseek.base import GrepSeekError, hub_file
 from grepseek.runtime.chat import adapter
 from grepseek.runtime.chat.gguf_files import REMEDY, cached_files
+from grepseek.runtime.gguf_writing import add_quantized, writing_gguf
 
 _WEIGHTS = "model.safetensors"
 _BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
@@ -25,7 +26,7 @@ _LARGEST_WIDTH, _LARGEST_CONTEXT = 2048, 32768
 _log = logging.getLogger(__name__)
 
 
-class Checkpoint:
+class LlamaCheckpoint:
     """The files in a folder, or under a Hub name."""
 
     def __init__(self, name: str) -> None:
@@ -65,33 +66,22 @@ class Checkpoint:
     def write_gguf(self, files: list[Path], adapter_folder: Path | None, target: Path) -> None:
         weights = {name: tensor for file in files for name, tensor in adapter.read_tensors(file).items()}
         changes = adapter.adapter_changes(adapter_folder, weights) if adapter_folder else {}
-        writer = gguf.GGUFWriter(target, "llama")
-        try:
-            self._describe(writer)
-            names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, self._config["num_hidden_layers"])
+        names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, self._config["num_hidden_layers"])
+        with writing_gguf(target, "llama", self._config, self._facts()) as writer:
             for name, tensor in weights.items():
                 if renamed := names.get_name(name, try_suffixes=(".weight",)):
-                    change = changes[name].whole() if name in changes else 0
-                    self._add(writer, renamed, tensor.astype(np.float32) + change)
-            writer.write_header_to_file()
-            writer.write_kv_data_to_file()
-            writer.write_tensors_to_file()
-        finally:
-            writer.close()
+                    changed = tensor.astype(np.float32) + (changes[name].whole() if name in changes else 0)
+                    add_quantized(writer, renamed, self._reordered(renamed, changed))
 
-    def _add(self, writer: gguf.GGUFWriter, name: str, tensor: adapter.Floats) -> None:
-        if name.endswith(("attn_q.weight", "attn_k.weight")):
-            # transformers rotates each half of a head against the other, and llama.cpp neighbouring rows.
-            half = self._config["hidden_size"] // self._config["num_attention_heads"] // 2
-            rows = np.arange(len(tensor)).reshape(-1, 2, half)
-            tensor = tensor[rows.transpose(0, 2, 1).ravel()]
-        kind = gguf.GGMLQuantizationType.Q8_0
-        if tensor.ndim == 2 and tensor.shape[1] % gguf.GGML_QUANT_SIZES[kind][0] == 0:
-            writer.add_tensor(name, gguf.quantize(tensor, kind), raw_dtype=kind)
-        else:
-            writer.add_tensor(name, tensor)
+    def _reordered(self, name: str, tensor: adapter.Floats) -> adapter.Floats:
+        """transformers rotates each half of a head against the other, and llama.cpp neighbouring rows."""
+        if not name.endswith(("attn_q.weight", "attn_k.weight")):
+            return tensor
+        half = self._config["hidden_size"] // self._config["num_attention_heads"] // 2
+        rows = np.arange(len(tensor)).reshape(-1, 2, half)
+        return tensor[rows.transpose(0, 2, 1).ravel()]
 
-    def _describe(self, writer: gguf.GGUFWriter) -> None:
+    def _facts(self) -> dict[str, Any]:
         config, model = self._config, self._tokenizer["model"]
         added = {token["content"]: token for token in self._tokenizer["added_tokens"]}
         ids = model["vocab"] | {text: token["id"] for text, token in added.items()}
@@ -105,11 +95,6 @@ class Checkpoint:
             return gguf.TokenType.CONTROL if added[text]["special"] else gguf.TokenType.USER_DEFINED
 
         facts = {
-            "block_count": config["num_hidden_layers"],
-            "context_length": config["max_position_embeddings"],
-            "embedding_length": config["hidden_size"],
-            "feed_forward_length": config["intermediate_size"],
-            "head_count": config["num_attention_heads"],
             "head_count_kv": config["num_key_value_heads"],
             "rope_freq_base": (config.get("rope_parameters") or config)["rope_theta"],
             "layer_norm_rms_eps": config["rms_norm_eps"],
@@ -124,8 +109,7 @@ class Checkpoint:
         }
         if config.get("bos_token_id") is not None:
             facts["bos_token_id"] = config["bos_token_id"]
-        for name, value in facts.items():
-            getattr(writer, f"add_{name}")(value)
+        return facts
 
     @cached_property
     def _is_fetched(self) -> bool:

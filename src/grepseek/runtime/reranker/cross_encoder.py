@@ -1,41 +1,41 @@
 """Scores how well passages answer a question, with no PyTorch."""
 
-import atexit
 import platform
 import threading
 import time
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from grepseek.base import Deadline, renewed_in_children
-from grepseek.runtime.reranker.model_files import NAME, RETRY_SECONDS, model_files
-from grepseek.runtime.reranker.unavailable import RerankerUnavailable
-from grepseek.runtime.reranker.worker_process import WorkerProcess
+from grepseek.base import Deadline, GrepSeekError, ModelError, renewed_in_children
+from grepseek.runtime.host_process import HostProcess
+from grepseek.runtime.reranker.converted import NAME, RETRY_SECONDS, converted_reranker
 
-__all__ = ["CrossEncoder", "RerankerUnavailable", "load_cross_encoder"]
-
+REPLY_SECONDS = 120.0
 _BATCH = 8
-"""Passages a request, so that a deadline, or the death of the worker's parent, is soon noticed."""
+"""Passages a request, so that a deadline is soon noticed."""
 _MOST_CHARACTERS = 1 << 14
 """32 for each token that the model can read. Tokenising the rest of a huge line would be wasted."""
 
 
+class RerankerUnavailable(GrepSeekError):
+    """The model cannot be fetched or run. The caller can keep the order that it had."""
+
+
 class CrossEncoder:
-    """Get it from `load_cross_encoder`. Threads take turns, and a forked child starts its own worker."""
+    """Get it from `load_cross_encoder`. Threads take turns, and a forked child starts its own process."""
 
     name = NAME
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._worker: WorkerProcess | None = None
+        self._host: HostProcess | None = None
         self._was_started = False
         self._failure = ""
         self._retry_at = 0.0
         renewed_in_children(self)
-        atexit.register(self._stop)
 
     def renew_after_fork(self) -> None:
-        self._lock, self._worker = threading.Lock(), None
+        self._lock, self._host = threading.Lock(), None
 
     def score(
         self, question: str, passages: Sequence[str], *, tokens: int = 256, deadline: Deadline | None = None
@@ -54,40 +54,46 @@ class CrossEncoder:
             while not self._lock.acquire(timeout=-1 if deadline is None else deadline.next_wait()):
                 pass
             try:
-                # Taken, and put back only on success: any exception ends the worker.
-                worker, self._worker = self._worker or self._new_worker(), None
-                scores += worker.score(question[:_MOST_CHARACTERS], batch, tokens)
-                self._worker = worker
+                # A process that has died is asked all the same, so that the caller learns why it did.
+                host = self._host if self._host and self._host.is_open() else self._running_host()
+                scores += host.ask([question[:_MOST_CHARACTERS], batch, tokens], REPLY_SECONDS)
+            except ModelError as error:
+                raise RerankerUnavailable(str(error)) from error
             finally:
                 self._lock.release()
         return scores
 
     def start(self) -> None:
-        """Have a worker running, or raise `RerankerUnavailable`."""
+        """Have the model running, or raise `RerankerUnavailable`."""
         if self._was_started and self._lock.locked():
             return  # Another thread is using it.
         with self._lock:
-            if self._worker is None or not self._worker.is_running():
-                self._stop()
-                self._worker = self._new_worker()
+            self._running_host()
             self._was_started = True
 
-    def _new_worker(self) -> WorkerProcess:
+    def _running_host(self) -> HostProcess:
+        if self._host is not None and self._host.is_running():
+            return self._host
         if time.monotonic() < self._retry_at:
             raise RerankerUnavailable(self._failure)
         try:
-            if not find_spec("xllamacpp"):
-                system = f"{platform.system()} on {platform.machine()}"
-                raise RerankerUnavailable(f"the reranker needs xllamacpp, which is missing for {system}")
-            return WorkerProcess(model_files())
-        except RerankerUnavailable as error:
-            self._failure, self._retry_at = str(error), time.monotonic() + RETRY_SECONDS
-            raise
+            self._host = _start_host()
+        except (GrepSeekError, OSError) as error:
+            cause = f"cannot start the reranker: {error}" if isinstance(error, OSError) else str(error)
+            self._failure, self._retry_at = cause.rstrip(". "), time.monotonic() + RETRY_SECONDS
+            raise RerankerUnavailable(self._failure) from error
+        return self._host
 
-    def _stop(self) -> None:
-        worker, self._worker = self._worker, None
-        if worker is not None:
-            worker.stop()
+
+def _start_host() -> HostProcess:
+    if not find_spec("xllamacpp"):
+        system = f"{platform.system()} on {platform.machine()}"
+        raise GrepSeekError(f"the reranker needs xllamacpp, which is missing for {system}")
+    model = converted_reranker()
+    remedy = f"; delete {model.folder} to renew its files"
+    host = HostProcess("reranker", model.weights, remedy=remedy, tokenizer=str(model.tokenizer))
+    host.wait_until_ready(REPLY_SECONDS)
+    return host
 
 
 _shared = CrossEncoder()

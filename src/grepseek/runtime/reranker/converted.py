@@ -1,0 +1,77 @@
+"""The reranker's converted copy in the cache, fetched and made the first time that it is used."""
+
+import logging
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from grepseek.base import GrepSeekError, hub_file, in_background
+from grepseek.runtime.cache import ConvertedModel
+
+NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
+HUB_SECONDS = 5.0
+RETRY_SECONDS = 300.0
+
+_FOLDER = "ms-marco-MiniLM-L6-v2.1"
+"""The last number counts changes to the conversion."""
+_WEIGHTS = "model.safetensors"
+_SOURCES = ("config.json", "tokenizer.json", _WEIGHTS)
+_log = logging.getLogger(__name__)
+
+
+def converted_reranker() -> ConvertedModel:
+    model = ConvertedModel("rerank", _FOLDER, "the reranker")
+    if not model.is_cached():
+        model.check_writable()
+        config, tokenizer, weights = _fetch(model.folder.with_name(".hub-was-silent"))
+        model.store(tokenizer, lambda target: _convert(config, weights, target))
+    return model
+
+
+def _fetch(silence: Path) -> list[Path]:
+    from huggingface_hub import try_to_load_from_cache
+
+    missing = [name for name in _SOURCES if not isinstance(try_to_load_from_cache(NAME, name), str)]
+    if missing:
+        _check_hub(missing[0], silence)
+    if _WEIGHTS in missing:
+        _log.info("downloading %s (91 MB), which happens once", NAME)
+    return [hub_file(NAME, name, kind="model", remedy="") for name in _SOURCES]
+
+
+def _check_hub(name: str, silence: Path) -> None:
+    """A download would try again for minutes, while a search waits for it."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+
+    def unreachable(cause: str) -> GrepSeekError:
+        return GrepSeekError(f"cannot fetch {NAME} from the Hugging Face Hub: {cause}")
+
+    if constants.HF_HUB_OFFLINE:
+        raise unreachable("HF_HUB_OFFLINE is set")
+    # Noted in a file, since each search from a shell is a new process and would wait again.
+    with suppress(FileNotFoundError):
+        if abs(time.time() - silence.stat().st_mtime) < RETRY_SECONDS:
+            raise unreachable("it did not answer when last tried, minutes ago at most")
+    # On a thread, since the client's timeout does not cover looking up the host's name.
+    asked = in_background(lambda: get_hf_file_metadata(hf_hub_url(NAME, name), timeout=2 * HUB_SECONDS))
+    try:
+        error = asked.exception(HUB_SECONDS)
+    except TimeoutError:
+        silence.touch()
+        raise unreachable(f"it did not answer in {HUB_SECONDS:g} seconds") from None
+    if error:
+        said = str(error).strip().partition("\n")[0].rstrip(".")
+        raise unreachable(said or type(error).__name__) from error
+
+
+def _convert(config: Path, weights: Path, target: Path) -> None:
+    from grepseek.runtime.reranker.conversion import convert
+
+    try:
+        convert(config, weights, target)
+    except OSError:
+        raise
+    except Exception as error:  # `safetensors` raises nothing narrower.
+        raise GrepSeekError(
+            f"the download of {NAME} is damaged: delete {weights.parents[2]}, and it is fetched again"
+        ) from error
