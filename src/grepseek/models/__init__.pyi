@@ -1,3 +1,4 @@
+from .configured_model import DefaultModelChoice as DefaultModelChoice, default_choice as default_choice
 from .default_model import (
     DEFAULT_BASE as DEFAULT_BASE,
     DEFAULT_MODEL as DEFAULT_MODEL,
@@ -60,5 +61,4 @@ from .settings import (
     Settings as Settings,
     ToolFormat as ToolFormat,
 )
-from .user_default import DefaultModelChoice as DefaultModelChoice, default_choice as default_choice
 from .user_model import Replier as Replier, as_model as as_model

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grepseek.base import GrepSeekError
+from grepseek.models.configured_model import default_choice
 from grepseek.models.default_model import DEFAULT_MODEL
 from grepseek.models.model import DEFAULT_REQUEST_TIMEOUT, Model
 from grepseek.models.servers.pool import ServerPool
 from grepseek.models.servers.providers import PROVIDERS, split_name
-from grepseek.models.user_default import default_choice
 
 
 def open_model(

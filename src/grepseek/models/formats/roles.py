@@ -13,7 +13,7 @@ Renderer = Callable[[Sequence[Message]], str]
 def fit_roles(render: Renderer, model_name: str) -> Callable[[Sequence[Message]], list[Message]]:
     """Some templates reject, or silently drop, the tool role or the system role."""
     probe = [{"role": role, "content": f"[{role}]"} for role in ("system", "user", "assistant", "tool")]
-    for fit in PLAINER_AND_PLAINER:
+    for fit in PLAINER_ROLES:
         try:
             text = render(fit(probe))
         except TemplateError:
@@ -30,8 +30,9 @@ def _only_user_and_assistant(messages: Sequence[Message]) -> list[Message]:
     return [{"role": "user", "content": f"{first['content']}\n\n{rest[0]['content']}"}, *rest[1:]]
 
 
-PLAINER_AND_PLAINER: tuple[Callable[[Sequence[Message]], list[Message]], ...] = (
+PLAINER_ROLES: tuple[Callable[[Sequence[Message]], list[Message]], ...] = (
     list,
     tool_turns_as_user,
     _only_user_and_assistant,
 )
+"""The ways to send a conversation, each with fewer roles than the one before it."""

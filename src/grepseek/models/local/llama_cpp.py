@@ -10,7 +10,7 @@ from grepseek.base import ModelError, renewed_in_children
 from grepseek.models.formats.wire import ends_with_action
 from grepseek.models.length import load_tokenizer
 from grepseek.models.model import Model, ModelDescription, Reply, Request
-from grepseek.models.servers.waiting import NO_TIMEOUT
+from grepseek.models.servers.silence_warning import NO_TIMEOUT
 from grepseek.runtime import HostProcess
 
 _SOCKET = "model.sock"

@@ -14,12 +14,12 @@ import httpx2
 
 from grepseek.base import GrepSeekError, ModelError, sleep_unless_cancelled
 from grepseek.models.model import STARTING_AGAIN, OnText
-from grepseek.models.servers.complaints import Complaint
-from grepseek.models.servers.hanging_up import CancellableClient
-from grepseek.models.servers.pacing import Pacer
+from grepseek.models.servers.cancellable_client import CancellableClient
+from grepseek.models.servers.error_response import ErrorResponse
 from grepseek.models.servers.providers import is_this_machine
+from grepseek.models.servers.rate_limiter import RateLimiter
+from grepseek.models.servers.silence_warning import SilenceWarning
 from grepseek.models.servers.stream import assemble
-from grepseek.models.servers.waiting import Waiting
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_TO_DESCRIBE = 30
@@ -47,17 +47,17 @@ class Connection:
             url = httpx2.URL(base_url)
         except httpx2.InvalidURL as error:
             raise GrepSeekError(f"{base_url!r} is not a base URL: {error}") from None
-        self.server = str(url.copy_with(userinfo=b"", query=None)) if url.userinfo or url.query else base_url
-        self.server = "llama.cpp" if socket else self.server
+        shown = str(url.copy_with(userinfo=b"", query=None)) if url.userinfo or url.query else base_url
+        self.server = "llama.cpp" if socket else shown
         """The address, fit to be shown."""
         self._socket = socket
         self._url = url
         self._key = key
         self._timeout = timeout
         self._tls = False if socket else httpx2.create_ssl_context()
-        self._idle_lines: list[CancellableClient] = []
-        self._pacer = Pacer()
-        self._waiting = Waiting(self.server, timeout)
+        self._idle_clients: list[CancellableClient] = []
+        self._rate_limiter = RateLimiter()
+        self._silence = SilenceWarning(self.server, timeout)
         self._next_notice = 0.0
 
     def get(self, path: str) -> Any:
@@ -66,7 +66,7 @@ class Connection:
         while True:
             try:
                 return self._exchange("GET", path, None, None, min(self._timeout, _SECONDS_TO_DESCRIBE))
-            except Complaint as complaint:
+            except ErrorResponse as complaint:
                 if not complaint.is_rate_limit:
                     raise
                 refusals += 1
@@ -75,12 +75,12 @@ class Connection:
     def complete(
         self, body: Mapping[str, Any], on_text: OnText | None, cancel: threading.Event | None = None
     ) -> Any:
-        """A chat completion, or the `Complaint` or `NoReply` that trying again did not cure."""
+        """A chat completion, or the `ErrorResponse` or `NoReply` that trying again did not cure."""
         started, failures, refusals = time.monotonic(), 0, 0
         while True:
             if on_text and (failures or refusals):
                 on_text(STARTING_AGAIN, True)
-            was_paced = self._pacer.wait()
+            was_paced = self._rate_limiter.wait()
             sent = time.monotonic()
             try:
                 completion = self._exchange("POST", "chat/completions", body, on_text, self._timeout, cancel)
@@ -90,10 +90,10 @@ class Connection:
                 if failures > _RETRIES:
                     raise
                 sleep_unless_cancelled(_backoff(failures), cancel)
-            except Complaint as complaint:
+            except ErrorResponse as complaint:
                 if complaint.is_rate_limit:
                     refusals += 1
-                    self._pacer.refused(was_paced)
+                    self._rate_limiter.refused(was_paced)
                     sleep_unless_cancelled(self._pause_for(complaint, refusals, started), cancel)
                     continue
                 failures += 1
@@ -102,13 +102,13 @@ class Connection:
                 pause = min(complaint.retry_after or _backoff(failures), _LONGEST_PAUSE)
                 sleep_unless_cancelled(pause, cancel)
             else:
-                self._pacer.accepted()
+                self._rate_limiter.accepted()
                 return completion
 
-    def _pause_for(self, complaint: Complaint, refusals: int, started: float) -> float:
+    def _pause_for(self, complaint: ErrorResponse, refusals: int, started: float) -> float:
         """A rate limit is an error only once nothing at all has got through for the whole timeout."""
         now, pause = time.monotonic(), complaint.retry_after or _backoff(refusals)
-        if now + pause - max(started, self._pacer.last_accepted) > self._timeout:
+        if now + pause - max(started, self._rate_limiter.last_accepted) > self._timeout:
             raise complaint
         if now >= self._next_notice:
             self._next_notice = now + 60
@@ -129,8 +129,8 @@ class Connection:
         timeout = httpx2.Timeout(seconds, connect=min(seconds, _SECONDS_TO_CONNECT))
         deadline = time.monotonic() + seconds
         try:
-            with self._line() as line, line.hung_up_on(cancel), self._waiting.request() as heard:
-                client, traced = line.client, {"trace": line.trace}
+            with self._client() as borrowed, borrowed.hung_up_on(cancel), self._silence.request() as heard:
+                client, traced = borrowed.client, {"trace": borrowed.trace}
                 request = client.build_request(
                     method, url, content=content, timeout=timeout, extensions=traced
                 )
@@ -145,7 +145,7 @@ class Connection:
                     return _read(response, deadline)
                 finally:
                     response.close()
-        except Complaint as complaint:
+        except ErrorResponse as complaint:
             # Some servers quote the key that they refuse.
             if self._key and len(self._key) > 7:
                 complaint.reason = complaint.reason.replace(self._key, "[the key]")
@@ -163,10 +163,10 @@ class Connection:
             raise ModelError(f"{self.server} did not answer as a model server does ({error})") from error
 
     @contextmanager
-    def _line(self) -> Iterator[CancellableClient]:
-        """Each has a client of its own, since a shared pool checks all its connections on every request."""
+    def _client(self) -> Iterator[CancellableClient]:
+        """Each request borrows its own, since a shared pool checks all its connections on every request."""
         try:
-            line = self._idle_lines.pop()
+            client = self._idle_clients.pop()
         except IndexError:
             headers = {"Content-Type": "application/json", "User-Agent": "grepseek"}
             headers |= {"Authorization": f"Bearer {self._key}"} if self._key else {}
@@ -174,15 +174,15 @@ class Connection:
             is_local = is_this_machine(self._url.host)
             try:
                 way = httpx2.HTTPTransport(uds=self._socket, verify=False) if self._socket else None
-                line = CancellableClient(
+                client = CancellableClient(
                     httpx2.Client(verify=self._tls, headers=headers, trust_env=not is_local, transport=way)
                 )
             except ImportError as error:
                 raise ModelError(f"cannot use the proxy that your environment names: {error}") from None
         try:
-            yield line
+            yield client
         finally:
-            self._idle_lines.append(line)
+            self._idle_clients.append(client)
 
 
 def _read(response: httpx2.Response, deadline: float) -> Any:
@@ -196,9 +196,9 @@ def _read(response: httpx2.Response, deadline: float) -> Any:
     if response.is_redirect:
         text = f"it points to {response.headers.get('location')}, which you did not name"
     if not response.is_success:
-        raise Complaint(response.status_code, text or response.reason_phrase, response.headers)
+        raise ErrorResponse(response.status_code, text or response.reason_phrase, response.headers)
     body = json.loads(text)
-    if complaint := Complaint.within(body):
+    if complaint := ErrorResponse.within(body):
         raise complaint
     return body
 
@@ -217,7 +217,7 @@ def _events(response: httpx2.Response, seconds: float, heard: Callable[[], None]
             raise httpx2.ReadTimeout("")
 
 
-def _may_pass(complaint: Complaint, body: Mapping[str, Any]) -> bool:
+def _may_pass(complaint: ErrorResponse, body: Mapping[str, Any]) -> bool:
     if complaint.cannot_parse_reply:
         # A native call was the model's slip. A call in text will always be in the wrong form.
         return "tools" in body

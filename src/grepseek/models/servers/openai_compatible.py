@@ -19,12 +19,18 @@ from grepseek.models.model import (
     Reply,
     Request,
 )
-from grepseek.models.servers.complaints import Complaint
-from grepseek.models.servers.concessions import SAMPLING, Body, conceding, concession_for
 from grepseek.models.servers.connection import Connection
+from grepseek.models.servers.error_response import ErrorResponse
+from grepseek.models.servers.fallbacks import SAMPLING, Body, fallback_for, with_fallbacks
 from grepseek.models.servers.grammar import grammar_for
-from grepseek.models.servers.kinds import RAISING_CONTEXT, USUAL_BATCH, Served, inspect, ollama_context
 from grepseek.models.servers.providers import Provider, checked_url, key_for, provider_at
+from grepseek.models.servers.server_kinds import (
+    RAISING_CONTEXT,
+    USUAL_BATCH,
+    ServedModel,
+    inspect_server,
+    ollama_context,
+)
 from grepseek.models.settings import Settings
 
 _TOOL_CHOICES = {"call": "required", "answer": "none"}
@@ -72,7 +78,7 @@ class ServerModel(Model):
             top_p=self._extra_body.pop("top_p", top_p),
             max_tokens_per_turn=self._extra_body.pop("max_tokens", max_tokens),
         )
-        self._concessions: frozenset[str] = frozenset()
+        self._fallbacks: frozenset[str] = frozenset()
         self._lock = threading.Lock()
         self.name = model or self._only_model()
 
@@ -81,27 +87,27 @@ class ServerModel(Model):
         return replace(served, chosen=self.own_settings, extra_body=self._extra_body, servers=servers)
 
     def refused_settings(self) -> list[str]:
-        return sorted(self._concessions.intersection(SAMPLING))
+        return sorted(self._fallbacks.intersection(SAMPLING))
 
     def respond(self, request: Request) -> Reply:
-        concessions, reasons = self._concessions, dict[str, Complaint]()
+        fallbacks, reasons = self._fallbacks, dict[str, ErrorResponse]()
         while True:
-            schema = None if "schema" in concessions else request.schema
+            schema = None if "schema" in fallbacks else request.schema
             body = self._body(request, schema)
-            sent = conceding(body, concessions)
+            sent = with_fallbacks(body, fallbacks)
             try:
                 completion = self._connection.complete(sent, request.on_text, request.cancel)
                 break
-            except Complaint as complaint:
-                concession = concession_for(complaint, sent, has_schema=schema is not None)
-                if concession is None or concession in concessions:
+            except ErrorResponse as complaint:
+                fallback = fallback_for(complaint, sent, has_schema=schema is not None)
+                if fallback is None or fallback in fallbacks:
                     raise self._error(complaint, sent) from None
-                concessions |= {concession}
-                reasons[concession] = complaint
+                fallbacks |= {fallback}
+                reasons[fallback] = complaint
         # Only now is it known that they were what the server wanted.
         with self._lock:
-            new = reasons.keys() - self._concessions
-            self._concessions |= concessions
+            new = reasons.keys() - self._fallbacks
+            self._fallbacks |= fallbacks
         for name in filter(new.__contains__, SAMPLING):
             _log.warning("the server refused %s %s, so it is left out: %s", name, body[name], reasons[name])
         if "schema" in new:
@@ -113,7 +119,7 @@ class ServerModel(Model):
         """The server's description of each of its models."""
         try:
             body = self._connection.get("models")
-        except Complaint as complaint:
+        except ErrorResponse as complaint:
             raise ModelError(self._explained(complaint)) from None
         models = body.get("data") if isinstance(body, dict) else None
         if not isinstance(models, list):
@@ -124,11 +130,11 @@ class ServerModel(Model):
         return Connection(self.base_url, key, timeout)
 
     @cached_property
-    def _served(self) -> Served:
+    def _served(self) -> ServedModel:
         if self._provider and self._provider.is_hosted:
             # Hosted providers refuse what does not fit, and their lists say nothing that is needed.
             remedy = "A lower --tool-max-tokens leaves more room"
-            return Served(
+            return ServedModel(
                 ModelDescription(
                     self.name,
                     is_served=True,
@@ -144,7 +150,9 @@ class ServerModel(Model):
             # llama-server answers to any name.
             entries += [each for each in self._listing if each.get("owned_by") == "llamacpp"]
         entry = entries[0] if entries else {}
-        return inspect(self._connection, self.name, entry, self._provider.name if self._provider else "")
+        return inspect_server(
+            self._connection, self.name, entry, self._provider.name if self._provider else ""
+        )
 
     @cached_property
     def _ollama_context(self) -> int | None:
@@ -205,13 +213,13 @@ class ServerModel(Model):
         context = self._ollama_context if is_ollama else None
         return Reply(content, finish_reason, used, read, message if is_native else None, context)
 
-    def _error(self, complaint: Complaint, sent: Body) -> ModelError:
+    def _error(self, complaint: ErrorResponse, sent: Body) -> ModelError:
         if complaint.is_overflow:
             return ContextOverflow(f"the conversation no longer fits the model's context: {complaint}")
         is_format = complaint.cannot_parse_reply or ("tools" in sent and complaint.refuses_tools)
         return (FormatRefused if is_format else ModelError)(self._explained(complaint))
 
-    def _explained(self, complaint: Complaint) -> str:
+    def _explained(self, complaint: ErrorResponse) -> str:
         message = f"the model server at {self._connection.server} answered {complaint.status}: {complaint}"
         if complaint.status == 401 or (
             complaint.status in (400, 403) and "api key" in complaint.reason.lower()

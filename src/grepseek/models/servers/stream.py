@@ -6,7 +6,7 @@ from typing import Any
 
 from grepseek.models.formats.native import text_of
 from grepseek.models.model import OnText
-from grepseek.models.servers.complaints import Complaint
+from grepseek.models.servers.error_response import ErrorResponse
 
 _GROWING = ("content", "reasoning", "reasoning_content", "refusal", "arguments", "text", "summary")
 
@@ -21,7 +21,7 @@ def assemble(events: Iterable[str], on_text: OnText) -> dict[str, Any]:
             finish_reason = finish_reason or "stop"
             break
         chunk = json.loads(event)
-        if complaint := Complaint.within(chunk):
+        if complaint := ErrorResponse.within(chunk):
             raise complaint
         completion |= {key: value for key, value in chunk.items() if value}
         for choice in (chunk.get("choices") or [])[:1]:
@@ -33,7 +33,7 @@ def assemble(events: Iterable[str], on_text: OnText) -> dict[str, Any]:
                 on_text(text, False)
             _add(message, {**delta, "content": text or None})
     if finish_reason is None:
-        raise Complaint(502, "the reply broke off")
+        raise ErrorResponse(502, "the reply broke off")
     for call in message.get("tool_calls", []):
         call.pop("index", None)
         call.setdefault("type", "function")

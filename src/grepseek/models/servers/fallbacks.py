@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from grepseek.models.formats.roles import PLAINER_AND_PLAINER
-from grepseek.models.servers.complaints import Complaint
+from grepseek.models.formats.roles import PLAINER_ROLES
+from grepseek.models.servers.error_response import ErrorResponse
 
 Body = dict[str, Any]
 
@@ -13,21 +13,21 @@ _DISPENSABLE = (*SAMPLING, "stream_options", "stream", "tool_choice", "grammar")
 _MESSAGE_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
 
 
-def conceding(body: Body, concessions: frozenset[str]) -> Body:
-    body = {key: value for key, value in body.items() if key not in concessions.intersection(_DISPENSABLE)}
-    if "stream" in concessions:
+def with_fallbacks(body: Body, fallbacks: frozenset[str]) -> Body:
+    body = {key: value for key, value in body.items() if key not in fallbacks.intersection(_DISPENSABLE)}
+    if "stream" in fallbacks:
         body.pop("stream_options", None)
-    if "max_tokens" in concessions and "max_tokens" in body:
+    if "max_tokens" in fallbacks and "max_tokens" in body:
         body["max_completion_tokens"] = body.pop("max_tokens")
-    if "message_fields" in concessions:
+    if "message_fields" in fallbacks:
         body["messages"] = [
             {key: each[key] for key in _MESSAGE_FIELDS if key in each} for each in body["messages"]
         ]
-    plainness = 2 if "system_role" in concessions else int("tool_role" in concessions)
-    return body | {"messages": PLAINER_AND_PLAINER[plainness](body["messages"])}
+    plainness = 2 if "system_role" in fallbacks else int("tool_role" in fallbacks)
+    return body | {"messages": PLAINER_ROLES[plainness](body["messages"])}
 
 
-def concession_for(complaint: Complaint, sent: Body, *, has_schema: bool) -> str | None:
+def fallback_for(complaint: ErrorResponse, sent: Body, *, has_schema: bool) -> str | None:
     """One more thing to give up, or None if the complaint is about nothing of the kind."""
     if has_schema and complaint.refuses_schemas:
         return "schema"

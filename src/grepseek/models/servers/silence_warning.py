@@ -11,7 +11,7 @@ _FIRST_LINE_SECONDS = 20.0
 _log = logging.getLogger(__name__)
 
 
-class Waiting:
+class SilenceWarning:
     """One line speaks for all the requests in flight to one server."""
 
     def __init__(self, server: str, timeout: float) -> None:

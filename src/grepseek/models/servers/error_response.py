@@ -27,7 +27,7 @@ _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
 _LONGEST = 600
 
 
-class Complaint(Exception):
+class ErrorResponse(Exception):
     """An error status, or an error that was sent inside a 200."""
 
     def __init__(self, status: int, body: str, headers: Mapping[str, str] | None = None) -> None:
@@ -41,7 +41,7 @@ class Complaint(Exception):
         super().__init__(self.reason)
 
     @classmethod
-    def within(cls, body: Any) -> "Complaint | None":
+    def within(cls, body: Any) -> "ErrorResponse | None":
         """The error in a completion or in a piece of one. OpenRouter sends its 200 before it has a reply."""
         match body:
             case {"error": error} | {"choices": [{"error": error}, *_]} if error:

@@ -10,7 +10,7 @@ _LEAST_INTERVAL = 0.001
 _MOST_INTERVAL = 2.0
 
 
-class Pacer:
+class RateLimiter:
     """All threads share one. It guesses the limit from what the last second let through, slows a little
     with each further refusal, and speeds up again while there is none.
     """

@@ -7,8 +7,8 @@ from typing import Any
 
 from grepseek.base import ModelError
 from grepseek.models.model import ModelDescription
-from grepseek.models.servers.complaints import Complaint
 from grepseek.models.servers.connection import Connection
+from grepseek.models.servers.error_response import ErrorResponse
 from grepseek.runtime import weights_digest
 
 RAISING_CONTEXT = {
@@ -24,7 +24,7 @@ _REASONING_MARKERS = ("think", "reasoning", "<|channel")
 
 
 @dataclass(frozen=True, slots=True)
-class Served:
+class ServedModel:
     """A model on a server of some `kind`, which is "" if it is not known."""
 
     description: ModelDescription
@@ -36,7 +36,7 @@ class Served:
         return self.kind in ("llamacpp", "vllm")
 
 
-def inspect(connection: Connection, name: str, entry: Mapping[str, Any], kind: str) -> Served:
+def inspect_server(connection: Connection, name: str, entry: Mapping[str, Any], kind: str) -> ServedModel:
     """`entry` is the model's in the server's list, and `kind` is what the user said the server is."""
     owner = entry.get("owned_by")
     kind = owner if owner in ("llamacpp", "vllm") else "ollama" if owner == "library" else kind
@@ -59,7 +59,7 @@ def inspect(connection: Connection, name: str, entry: Mapping[str, Any], kind: s
     if kind == "ollama":
         digest = _ollama_entry(connection, "../api/tags", name).get("digest")
         description = replace(description, weights=digest and str(digest)[:16])
-    return Served(description, kind)
+    return ServedModel(description, kind)
 
 
 def ollama_context(connection: Connection, name: str) -> int | None:
@@ -67,7 +67,7 @@ def ollama_context(connection: Connection, name: str) -> int | None:
     return _positive(_ollama_entry(connection, "../api/ps", name).get("context_length"))
 
 
-def _llama_server(description: ModelDescription, props: Mapping[str, Any]) -> Served:
+def _llama_server(description: ModelDescription, props: Mapping[str, Any]) -> ServedModel:
     path = str(props.get("model_path") or "")
     description = replace(
         description,
@@ -79,7 +79,7 @@ def _llama_server(description: ModelDescription, props: Mapping[str, Any]) -> Se
     # A template that reasons opens the turn itself, in a way that a grammar of ours would break.
     template = str(props.get("chat_template") or "")
     is_plain = bool(template) and not any(marker in template for marker in _REASONING_MARKERS)
-    return Served(description, "llamacpp", is_plain)
+    return ServedModel(description, "llamacpp", is_plain)
 
 
 def _ollama_entry(connection: Connection, path: str, name: str) -> Mapping[str, Any]:
@@ -89,7 +89,7 @@ def _ollama_entry(connection: Connection, path: str, name: str) -> Mapping[str, 
 
 
 def _get(connection: Connection, path: str) -> Mapping[str, Any]:
-    with suppress(Complaint, ModelError):
+    with suppress(ErrorResponse, ModelError):
         if isinstance(body := connection.get(path), dict):
             return body
     return {}
