@@ -21,8 +21,7 @@ from grepseek.models.record import PROMPT_FILE, read_record, save_record
 from grepseek.models.settings import Settings
 from grepseek.runtime.chat import adapter
 from grepseek.runtime.chat.model_folder import ADAPTER_CONFIG, RECORD_FILE
-from grepseek.runtime.reranker.cross_encoder import load_cross_encoder
-from grepseek.runtime.reranker.unavailable import RerankerUnavailable
+from grepseek.runtime.reranker.cross_encoder import RerankerUnavailable, load_cross_encoder
 
 _FIRST_RELEASE = "38ae881"
 # A model this small does best with its likeliest token, and sometimes never ends a turn.

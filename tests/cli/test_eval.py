@@ -103,7 +103,7 @@ def test_all_benchmarks_with_the_released_checkpoints_prompt_and_the_papers_sett
     command = ["eval", "--datasets", "all", "--out-dir", "out"]
     with ScriptedServer(reader, models=["grepseek"]) as server:
         assert main([*command, "--port", str(server.server_port)]) == 2
-        assert "--system-prompt FILE" in capsys.readouterr().err
+        assert "system prompt with --system-prompt" in capsys.readouterr().err
         assert server.requests == []
         hub.add(released.SFT_DATA, "train.parquet", parquet())
         assert main([*command, "--port", str(server.server_port)]) == 0

@@ -6,7 +6,8 @@ from contextlib import ExitStack
 import pytest
 
 import grepseek
-from grepseek.corpus import as_corpus, build_corpus
+from grepseek.corpus.documents.build import build_corpus
+from grepseek.corpus.users_searcher import as_corpus
 from tests.serving.server import Server
 
 FILES = {

@@ -42,5 +42,5 @@ def test_the_prompt_is_fetched_once_and_another_hash_is_a_warning(hub, caplog):
 )
 def test_no_prompt_is_an_error_that_names_the_flag(hub, content):
     hub.add(released.SFT_DATA, "train.parquet", content)
-    with pytest.raises(GrepSeekError, match="--system-prompt FILE"):
+    with pytest.raises(GrepSeekError, match="system prompt with `system_prompt`"):
         released.released_system_prompt()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grepseek.base import GrepSeekError, hub_file
+from grepseek.base import GrepSeekError, hub_file, setting
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -51,7 +51,9 @@ def load_tokenizer(name: str) -> "Tokenizer":
     if path.is_dir():
         path /= "tokenizer.json"
     elif not path.exists() and not name.startswith(("/", ".")) and path.suffix != ".json":
-        path = hub_file(name, "tokenizer.json", kind="model", remedy="Give --tokenizer a tokenizer.json.")
+        path = hub_file(
+            name, "tokenizer.json", kind="model", remedy=f"Give {setting('tokenizer')} a tokenizer.json."
+        )
     try:
         tokenizer = Tokenizer.from_file(str(path))
     except Exception as error:  # The library raises nothing narrower.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.models.configured_model import default_choice
 from grepseek.models.default_model import DEFAULT_MODEL
 from grepseek.models.model import DEFAULT_REQUEST_TIMEOUT, Model
@@ -42,7 +42,7 @@ def open_model(
     urls = [base_url] if isinstance(base_url, str) and base_url else list(base_url or [])
     if provider and not urls:
         if provider.is_hosted and not name:
-            raise GrepSeekError(f"name one of {provider.name}'s models, as in --model {provider.name}:NAME")
+            raise GrepSeekError(f"name one of {provider.name}'s models, as in {provider.name}:NAME")
         if provider.is_hosted and not (api_key or provider.key):
             raise GrepSeekError(f"{provider.name}:{name} needs a key: set {provider.key_variables[0]}")
         urls = [provider.base_url]
@@ -50,7 +50,7 @@ def open_model(
         if ":" in name and "/" not in name.partition(":")[0] and not Path(name).exists():
             raise GrepSeekError(
                 f"{name.partition(':')[0]!r} is not a provider: start the name with one of "
-                f"{', '.join(f'{each}:' for each in PROVIDERS)}, or give --base-url"
+                f"{', '.join(f'{each}:' for each in PROVIDERS)}, or give {setting('base_url')}"
             )
         from grepseek.models.local.local_model import LocalModel
 

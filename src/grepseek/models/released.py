@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from grepseek.base import GrepSeekError, cache_dir, hub_file
+from grepseek.base import GrepSeekError, cache_dir, hub_file, setting
 
 CHECKPOINT = "alireza7/GrepSeek-Qwen3.5-9B-GRPO"
 SFT_CHECKPOINT = "alireza7/GrepSeek-Qwen3.5-9B-SFT"
@@ -15,7 +15,6 @@ SERVED_NAME = "grepseek"
 SERVED_PORT = 10730
 PROMPT_SHA256 = "ca25d32709f61f0fb5a82271bc68c69e221355368a72f82bb2f9d4bacc12969c"
 
-_PROMPT_REMEDY = "Give the checkpoint's system prompt with --system-prompt FILE"
 _log = logging.getLogger(__name__)
 
 
@@ -29,7 +28,7 @@ def released_system_prompt() -> str:
     path = cache_dir() / "released" / "system_prompt.txt"
     if not path.exists():
         _log.info("fetching the released checkpoint's system prompt from %s", SFT_DATA)
-        fetched = _first_message(hub_file(SFT_DATA, "train.parquet", kind="dataset", remedy=_PROMPT_REMEDY))
+        fetched = _first_message(hub_file(SFT_DATA, "train.parquet", kind="dataset", remedy=_prompt_remedy()))
         path.parent.mkdir(parents=True, exist_ok=True)
         # Several runs may start at once, so each writes a file of its own.
         own = path.with_suffix(f".{os.getpid()}")
@@ -51,6 +50,10 @@ def released_repository(model_name: str) -> str:
     return SFT_CHECKPOINT if model_name.lower() == SFT_CHECKPOINT.lower() else CHECKPOINT
 
 
+def _prompt_remedy() -> str:
+    return f"Give the checkpoint's system prompt with {setting('system_prompt')}"
+
+
 def _first_message(path: Path) -> str:
     from grepseek.base import read_parquet
 
@@ -58,4 +61,4 @@ def _first_message(path: Path) -> str:
         match next(read_parquet(path), None):
             case {"messages": [{"role": "system", "content": str(prompt)}, *_]}:
                 return prompt
-    raise GrepSeekError(f"{path} does not start with a system message. {_PROMPT_REMEDY}")
+    raise GrepSeekError(f"{path} does not start with a system message. {_prompt_remedy()}")

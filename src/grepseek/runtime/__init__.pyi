@@ -1,6 +1,6 @@
 from .chat.adapter import adapter_changes as adapter_changes
 from .chat.converted import converted_chat_model as converted_chat_model
-from .chat.gguf_files import REMEDY as REMEDY, find_gguf as find_gguf
+from .chat.gguf_files import download_remedy as download_remedy, find_gguf as find_gguf
 from .chat.model_folder import (
     ADAPTER_CONFIG as ADAPTER_CONFIG,
     RECORD_FILE as RECORD_FILE,

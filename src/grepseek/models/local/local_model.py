@@ -5,7 +5,7 @@ import shutil
 from dataclasses import replace
 from importlib.util import find_spec
 
-from grepseek.base import GrepSeekError, needs_extra
+from grepseek.base import GrepSeekError, needs_extra, setting
 from grepseek.models.default_model import DEFAULT_BASE, DEFAULT_MODEL, source_of
 from grepseek.models.local.llama_cpp import LlamaCppModel
 from grepseek.models.model import Model, ModelDescription, Reply, Request
@@ -72,7 +72,7 @@ def _runtime(model: str, device: str | None) -> Model:
             from grepseek.models.local.transformers_model import TransformersModel
     except GrepSeekError as missing:
         other_way = "a GGUF file, or " if has_llama_cpp else ""
-        raise GrepSeekError(f"{missing}\nOr use {other_way}a server with --base-url.") from missing
+        raise GrepSeekError(f"{missing}\nOr use {other_way}a server with {setting('base_url')}.") from missing
     return TransformersModel(source, device)
 
 

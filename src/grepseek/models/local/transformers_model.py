@@ -13,7 +13,7 @@ from grepseek.models.formats.roles import fit_roles
 from grepseek.models.formats.wire import Message, ends_with_action
 from grepseek.models.local.hub_loading import load_from
 from grepseek.models.model import ContextOverflow, Model, ModelDescription, Reply, Request
-from grepseek.runtime import REMEDY, adapter_changes, base_of
+from grepseek.runtime import adapter_changes, base_of, download_remedy
 
 
 class TransformersModel(Model):
@@ -104,7 +104,7 @@ def _load(name: str, device: Any) -> tuple[Any, Any]:
         return chat, transformers.AutoModelForCausalLM.from_pretrained(source, dtype=dtype).to(device)
 
     base = base_of(name)
-    chat, network = load_from(base or name, load, remedy=REMEDY)
+    chat, network = load_from(base or name, load, remedy=download_remedy())
     if base is not None:
         weights = network.state_dict()
         for weight, change in adapter_changes(Path(name), weights).items():

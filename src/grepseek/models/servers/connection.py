@@ -12,7 +12,7 @@ from urllib.parse import urljoin
 
 import httpx2
 
-from grepseek.base import GrepSeekError, ModelError, sleep_unless_cancelled
+from grepseek.base import GrepSeekError, ModelError, setting, sleep_unless_cancelled
 from grepseek.models.model import STARTING_AGAIN, OnText
 from grepseek.models.servers.cancellable_client import CancellableClient
 from grepseek.models.servers.error_response import ErrorResponse
@@ -154,7 +154,7 @@ class Connection:
         except httpx2.ReadTimeout:
             raise NoReply(
                 f"no reply from the model server at {self.server} in {seconds:g} s. "
-                "--request-timeout allows longer"
+                f"{setting('request_timeout')} allows longer"
             ) from None
         except httpx2.HTTPError as error:
             cause = str(error) or type(error).__name__

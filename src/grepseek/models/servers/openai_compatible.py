@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from grepseek.base import ModelError
+from grepseek.base import ModelError, setting
 from grepseek.models.formats.native import TOOL, as_sent, inline, read_calls
 from grepseek.models.model import (
     DEFAULT_REQUEST_TIMEOUT,
@@ -123,7 +123,9 @@ class ServerModel(Model):
             raise ModelError(self._explained(complaint)) from None
         models = body.get("data") if isinstance(body, dict) else None
         if not isinstance(models, list):
-            raise ModelError(f"{self._connection.server} did not list its models: name one with --model")
+            raise ModelError(
+                f"{self._connection.server} did not list its models: name one with {setting('model')}"
+            )
         return [model for model in models if isinstance(model, dict) and "id" in model]
 
     def _connect(self, key: str | None, timeout: float) -> Connection:
@@ -133,7 +135,7 @@ class ServerModel(Model):
     def _served(self) -> ServedModel:
         if self._provider and self._provider.is_hosted:
             # Hosted providers refuse what does not fit, and their lists say nothing that is needed.
-            remedy = "A lower --tool-max-tokens leaves more room"
+            remedy = f"A lower {setting('tool_max_tokens')} leaves more room"
             return ServedModel(
                 ModelDescription(
                     self.name,
@@ -165,7 +167,8 @@ class ServerModel(Model):
         if len(names) != 1:
             choices = f": {', '.join(names[:10])}" if names else ""
             raise ModelError(
-                f"name a model with --model, since {self._connection.server} has {len(names)}{choices}"
+                f"name a model with {setting('model')}, since {self._connection.server} "
+                f"has {len(names)}{choices}"
             )
         return names[0]
 
@@ -226,7 +229,7 @@ class ServerModel(Model):
         ):
             own = self._provider is not None and key_for(self.base_url, self._provider) == self._provider.key
             variables = self._provider.key_variables[:1] if self._provider and own else ()
-            ways = " or ".join(["--api-key", *variables])
+            ways = " or ".join([setting("api_key"), *variables])
             remedy = "give a valid key" if self._has_key else "no key was sent: give one"
             return f"{message} ({remedy} with {ways})"
         if complaint.status == 404 and not self._provider and not self.base_url.endswith("/v1"):

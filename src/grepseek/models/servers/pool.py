@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grepseek.base import ModelError
+from grepseek.base import ModelError, setting
 from grepseek.models.model import (
     ContextOverflow,
     FormatRefused,
@@ -37,7 +37,9 @@ class ServerPool(Model):
         self._servers = [as_model(server) for server in servers]
         names = sorted({server.name for server in self._servers})
         if len(names) > 1:
-            raise ModelError(f"the servers have different models ({', '.join(names)}); name one with --model")
+            raise ModelError(
+                f"the servers have different models ({', '.join(names)}); name one with {setting('model')}"
+            )
         self.name, self.own_settings = names[0], self._servers[0].own_settings
         self._busy = [0] * len(servers)
         self._rest_until = [0.0] * len(servers)

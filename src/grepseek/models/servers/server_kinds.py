@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grepseek.base import ModelError
+from grepseek.base import ModelError, setting
 from grepseek.models.model import ModelDescription
 from grepseek.models.servers.connection import Connection
 from grepseek.models.servers.error_response import ErrorResponse
@@ -16,8 +16,6 @@ RAISING_CONTEXT = {
     "lmstudio": "To raise the context, load the model in LM Studio with a larger context length",
     "llamacpp": "To raise the context, start llama-server with a larger --ctx-size",
     "vllm": "To raise the context, start vLLM with a larger --max-model-len",
-    "": "Give the model a larger context (in Ollama, with OLLAMA_CONTEXT_LENGTH=32768), "
-    "or lower --tool-max-tokens",
 }
 USUAL_BATCH = 64
 _REASONING_MARKERS = ("think", "reasoning", "<|channel")
@@ -50,7 +48,9 @@ def inspect_server(connection: Connection, name: str, entry: Mapping[str, Any], 
         is_served=True,
         calls_functions=True,
         may_lose_text=True,
-        raising_context=RAISING_CONTEXT.get(kind, RAISING_CONTEXT[""]),
+        raising_context=RAISING_CONTEXT.get(kind)
+        or "Give the model a larger context (in Ollama, with OLLAMA_CONTEXT_LENGTH=32768), "
+        f"or lower {setting('tool_max_tokens')}",
         # A desktop server answers a few requests at once, and keeps the rest waiting.
         batch_size=4 if kind in ("ollama", "lmstudio") else USUAL_BATCH,
     )

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from grepseek.base import setting
+
 NO_TIMEOUT = 86_400.0
 _FIRST_LINE_SECONDS = 20.0
 _log = logging.getLogger(__name__)
@@ -53,5 +55,9 @@ class SilenceWarning:
                 longest = now - min(self._silent_since.values())
             if longest >= self._patience and now >= next_line:
                 next_line = now + 3 * self._patience
-                limit = f" (--request-timeout is {self._timeout:g})" if self._timeout < NO_TIMEOUT else ""
+                limit = (
+                    f" ({setting('request_timeout')} is {self._timeout:g})"
+                    if self._timeout < NO_TIMEOUT
+                    else ""
+                )
                 _log.warning("still waiting for %s, after %.0f s%s", self._server, longest, limit)

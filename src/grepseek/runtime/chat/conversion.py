@@ -11,7 +11,7 @@ import numpy as np
 
 from grepseek.base import GrepSeekError, hub_file
 from grepseek.runtime.chat import adapter
-from grepseek.runtime.chat.gguf_files import REMEDY, cached_files
+from grepseek.runtime.chat.gguf_files import cached_files, download_remedy
 from grepseek.runtime.gguf_writing import add_quantized, writing_gguf
 
 _WEIGHTS = "model.safetensors"
@@ -36,7 +36,7 @@ class LlamaCheckpoint:
     def file(self, name: str) -> Path:
         if self._is_local:
             return Path(self._name, name)
-        return hub_file(self._name, name, kind="model", remedy=REMEDY)
+        return hub_file(self._name, name, kind="model", remedy=download_remedy())
 
     def is_convertible(self) -> bool:
         config = self._config

@@ -7,13 +7,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from grepseek.base import GrepSeekError, fetching, hub_file
+from grepseek.base import GrepSeekError, fetching, hub_file, setting
 
-REMEDY = "Check the name and the network, or use a server with --base-url."
 _PREFERRED = ("Q4_K_M", "Q8_0")
 _PART = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
 _HUB_NAME = re.compile(r"(\w[\w.-]*/[\w.-]+)(?::([\w./-]+))?")
 _log = logging.getLogger(__name__)
+
+
+def download_remedy() -> str:
+    return f"Check the name and the network, or use a server with {setting('base_url')}."
 
 
 def find_gguf(name: str) -> Path | None:
@@ -42,7 +45,7 @@ def find_gguf(name: str) -> Path | None:
         chosen = _choose(repository, listed, wanted)
         if not set(chosen) <= set(cached):
             _log.info("downloading %s of %s, which happens once", chosen[0], repository)
-    paths = [hub_file(repository, part, kind="model", remedy=REMEDY) for part in chosen]
+    paths = [hub_file(repository, part, kind="model", remedy=download_remedy()) for part in chosen]
     return _checked(paths[0]) if paths else None
 
 
@@ -95,7 +98,7 @@ def cached_files(repository: str) -> list[str]:
 def _listed_files(repository: str) -> list[str]:
     from huggingface_hub import HfApi
 
-    with fetching(f"the model {repository}", REMEDY):
+    with fetching(f"the model {repository}", download_remedy()):
         return list(HfApi().list_repo_files(repository))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from grepseek.base import GrepSeekError, config_path
+from grepseek.base import GrepSeekError, config_path, setting
 from grepseek.models import (
     DEFAULT_MODEL,
     DEFAULT_REQUEST_TIMEOUT,
@@ -69,8 +69,10 @@ class TeacherChoice:
             name, urls, key = choice.model, [choice.base_url or ""], key or choice.api_key
         if not any(urls) and is_default(name or DEFAULT_MODEL):
             raise GrepSeekError(
-                "this needs a teacher, a chat model that can follow instructions: give --teacher "
-                f"PROVIDER:NAME (such as ollama:qwen3.5) or --base-url, or set a model in {config_path()}"
+                "this needs a teacher, a chat model that can follow instructions: give "
+                f"{setting('teacher')} a "
+                f"PROVIDER:NAME (such as ollama:qwen3.5), or {setting('base_url')}, or "
+                f"set a model in {config_path()}"
             )
         return [
             open_model(name, url, api_key=key, request_timeout=self.request_timeout) for url in urls or [""]
@@ -79,7 +81,7 @@ class TeacherChoice:
 
 def check_parallel(parallel: int | None) -> None:
     if parallel is not None and not 0 < parallel <= MAX_PARALLEL:
-        raise GrepSeekError(f"--parallel is at least 1 and at most {MAX_PARALLEL}")
+        raise GrepSeekError(f"{setting('parallel')} is at least 1 and at most {MAX_PARALLEL}")
 
 
 def _own_fields(teacher: ModelDescription) -> dict[str, Any]:

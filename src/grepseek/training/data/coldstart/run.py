@@ -43,7 +43,7 @@ class ColdStart:
         """
         questions = [question for each in sets.values() for question in each]
         settings = {**facts, **self._settings(questions)}
-        # The first release did not store how its teacher sampled.
+        # A run may have stored nothing of how its teacher sampled.
         implied = {"sampling": PAPER_SAMPLING} if "sampling" in facts else {}
         outputs, corpus = [TRACES, *DERIVED], corpus_fingerprint(self.environment.searcher)
         with claim_run_folder(
