@@ -6,7 +6,6 @@ It takes some hours on 2 cores. Run it again after a stop, and it carries on.
 import argparse
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +19,9 @@ from grepseek.models.default_model import DEFAULT_FOLDER
 from grepseek.models.record import PROMPT_FILE, read_record, save_record
 from grepseek.models.settings import Settings
 from grepseek.runtime.chat import adapter
-from grepseek.runtime.chat.model_folder import ADAPTER_CONFIG, RECORD_FILE
+from grepseek.runtime.chat.model_folder import ADAPTER_CONFIG
 from grepseek.runtime.reranker.cross_encoder import RerankerUnavailable, load_cross_encoder
 
-_FIRST_RELEASE = "38ae881"
 # A model this small does best with its likeliest token, and sometimes never ends a turn.
 _DECODING = {"temperature": 0.0, "max_tokens_per_turn": 256}
 # glibc would hand each tensor's memory back to the system, and fault it in again.
@@ -38,15 +36,6 @@ def package(source: Path, target: Path) -> Path:
     (target / adapter.WEIGHTS).write_bytes(save(halved, metadata={"format": "pt"}))
     shutil.copyfile(source / ADAPTER_CONFIG, target / ADAPTER_CONFIG)
     _record(read_record(str(source)).but(checks_support=True), target)
-    return target
-
-
-def first_adapter(target: Path) -> Path:
-    target.mkdir(exist_ok=True)
-    for name in (adapter.WEIGHTS, ADAPTER_CONFIG, RECORD_FILE):
-        shown = f"{_FIRST_RELEASE}:src/grepseek/agent/tiny/{name}"
-        (target / name).write_bytes(subprocess.check_output(["git", "show", shown]))
-    _record(read_record(str(target)), target)
     return target
 
 
@@ -77,8 +66,7 @@ def main() -> None:
     supervised = training.sft()
     sft_model = package(supervised, args.out_dir / "packages/sft")
     grpo_model = package(training.grpo(supervised), args.out_dir / "packages/grpo")
-    models = first_adapter(args.out_dir / "first"), sft_model, grpo_model
-    first, sft, grpo = (own_answers(scoring.of(model)) for model in models)
+    sft, grpo = (own_answers(scoring.of(model)) for model in (sft_model, grpo_model))
     better = grpo_model if is_better(grpo, sft) else sft_model
     if args.install:
         shutil.copytree(better, DEFAULT_FOLDER, dirs_exist_ok=True)
@@ -86,13 +74,13 @@ def main() -> None:
     shipped = scoring.of(better)
     one_find = scoring.after_one_find(better, shipped)
     reranked = scoring.reranked(better)
-    rows = {"First release's adapter": first, "SFT": sft, "SFT, then GRPO": grpo}
+    rows = {"SFT": sft, "SFT, then GRPO": grpo}
     print(
         table(
             rows | {"Shipped, with one `find`": one_find, "Shipped": shipped, "Shipped, reranked": reranked}
         )
     )
-    print(f"\nSFT is {gain(sft, first)} above the first release's adapter, and GRPO adds {gain(grpo, sft)}.")
+    print(f"\nGRPO adds {gain(grpo, sft)} to SFT.")
     print(f"The model to ship is {better}. Searching on adds {gain(shipped, one_find)} to one find.")
     print(f"Reranking adds {gain(reranked, shipped)}.")
     absent = scoring.without_support(better)

@@ -1,6 +1,6 @@
 //! Why a file or a folder is left out.
 
-/// `grepseek.search.left_out` has the sentence for each.
+/// `grepseek.search.selection.left_out` has the sentence for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Why {
     Hidden,

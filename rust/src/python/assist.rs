@@ -14,7 +14,7 @@ pub struct Term {
     pub spelled: Spelled,
 }
 
-/// The fields of `grepseek.search.filters.LineFilter` that decide what it matches.
+/// The fields of `grepseek.search.engine.filters.LineFilter` that decide what it matches.
 #[derive(FromPyObject)]
 struct Written {
     patterns: Vec<String>,

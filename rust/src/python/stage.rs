@@ -10,7 +10,7 @@ use super::errors::HandOver;
 use crate::pattern::{Matcher, Patterns, Regex};
 use crate::pipeline::{self, Context, Filter, Output, Pipeline, Role, Style};
 
-/// The fields of `grepseek.search.filters.LineFilter`.
+/// The fields of `grepseek.search.engine.filters.LineFilter`.
 #[derive(FromPyObject)]
 struct LineFilter {
     patterns: Vec<String>,

@@ -48,9 +48,9 @@ def run(args: argparse.Namespace) -> int:
             args.command, timeout=args.timeout, max_bytes=args.max_bytes, assist=args.assist
         )
         milliseconds = 1000 * (time.perf_counter() - started)
-    sys.stdout.buffer.write(result.stdout + b"\n" * result.timed_out)
+    sys.stdout.buffer.write(result.stdout + b"\n" if result.timed_out else result.stdout)
     sys.stdout.flush()
-    sys.stderr.buffer.write(result.stderr + b"\n" * (result.exit_code == EXIT_REFUSED))
+    sys.stderr.buffer.write(result.stderr + b"\n" if result.exit_code == EXIT_REFUSED else result.stderr)
     if result.exit_code == EXIT_REFUSED and is_plain_words(args.command):
         example = shlex.join(["grepseek", "find", args.command, *corpus_words(args)])
         print(printable(f"To search in plain words, run: {example}"), file=sys.stderr)

@@ -46,6 +46,6 @@ def _flags(record: Settings) -> str:
         "--top-p": record.top_p,
         "--max-tokens-per-turn": record.max_tokens_per_turn,
     }
-    mode = ("--assist" if record.assist else "--exact") + " --brief" * record.brief
+    mode = ("--assist" if record.assist else "--exact") + (" --brief" if record.brief else "")
     rest = " ".join(f"{flag} {number}" for flag, number in numbers.items() if number is not None)
     return f"--system-prompt {PROMPT_FILE} {mode} {rest}"

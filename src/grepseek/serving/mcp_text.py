@@ -45,19 +45,22 @@ def shown_in_order(passages: Sequence[Passage]) -> str:
 def bounded(text: str, most_bytes: int = MOST_BYTES) -> str:
     data = text.encode(errors="replace")
     cut = len(data) > most_bytes
-    return data[:most_bytes].decode(errors="ignore") + f" [cut at {most_bytes:,} bytes]" * cut
+    return data[:most_bytes].decode(errors="ignore") + (f" [cut at {most_bytes:,} bytes]" if cut else "")
 
 
 def _block(passage: Passage, before: Passage | None = None) -> str:
     if not passage.file:
-        return f"[id {passage.id}] " * (passage.id is not None) + passage.readable()
+        return passage.readable() if passage.id is None else f"[id {passage.id}] {passage.readable()}"
     headings, table, text = passage.parts()
     path = HEADING_GAP.join(filter(None, [passage.title, headings]))
     if keeps_lines(passage) or (before is not None and keeps_lines(before)):
         path, text = "", "\n".join(f"{number}: {line}".rstrip() for number, line in numbered_lines(passage))
         if before is not None:
             return text
-    lines = [f"[{passage.id}, {place_in_file(passage)}] {path}".rstrip(), f"[{TABLE} {table}]" * bool(table)]
+    lines = [
+        f"[{passage.id}, {place_in_file(passage)}] {path}".rstrip(),
+        f"[{TABLE} {table}]" if table else "",
+    ]
     if before is not None and (before.title, before.parts()[0]) == (passage.title, headings):
         if repeated := overlap(before.parts()[2], text):
             text = text[repeated:].lstrip()

@@ -45,7 +45,9 @@ def outline(passages: Sequence[Passage]) -> str:
     shown = [f"{' ' * depth}{text}" for depth, text in entries if depth <= deepest]
     # Every so many, so that the outline of a long file still reaches its end.
     shown = shown[:: len(shown) // (2 * _MOST_HEADINGS) + 1]
-    left_out = [f"[{len(entries) - len(shown):,} more headings are left out.]"] * (len(shown) < len(entries))
+    left_out = (
+        [f"[{len(entries) - len(shown):,} more headings are left out.]"] if len(shown) < len(entries) else []
+    )
     return "\n".join([*lines, *shown, *left_out] if shown else [*lines, "It has no headings."])
 
 
@@ -54,7 +56,7 @@ def place_in_file(passage: Passage) -> str:
 
 
 def keeps_lines(passage: Passage) -> bool:
-    """A corpus from the first release has source code with no line breaks."""
+    """Source code does, except in a stored corpus that was built with its lines run together."""
     return is_code(passage.file) and "\n" in passage.text
 
 

@@ -72,7 +72,7 @@ class Gatherer:
         # Two or three letters are the start of too many other words for the sketch to narrow anything.
         is_short = len(subject.forms[0]) <= 3 and subject.spelled == "capitalised" and not subject.patterns
         sought = subject._replace(word=True, folded=True) if is_short else subject
-        queries = [FirstLines([sought, *self.filters], self._limit, reach)] * bool(self.filters)
+        queries = [FirstLines([sought, *self.filters], self._limit, reach)] if self.filters else []
         is_written_in = subject.compiled.is_written_in
         if first and sum(is_written_in(line[0]) for line in first.lines) < self._limit / 2:
             queries.append(FirstLines([subject.in_spelling("as written")], self._limit))

@@ -99,14 +99,14 @@ def _grep_in_batches(call: Invocation, scratch: Path) -> tuple[str, ...]:
     has_groups = call.has("context", "after-context", "before-context") and not call.has(
         "count", "files-with-matches", "files-without-match", "no-group-separator"
     )
-    between = f"{['--', *call.values('group-separator')][-1]}\n" * has_groups
+    between = f"{['--', *call.values('group-separator')][-1]}\n" if has_groups else ""
     grep = ("grep", *call.option_words, "--", *call.operands[: -len(names)])
     return ("bash", "-c", _IN_BATCHES, "bash", str(scratch), between, *grep)
 
 
 def _quoted(stage: Stage) -> str:
     # sed judges its own scripts, and one that is never reached or that hides its errors has not been judged.
-    argv = [stage.argv[0], *["--sandbox"] * (stage.argv[0] == "sed"), *stage.argv[1:]]
+    argv = [stage.argv[0], *(["--sandbox"] if stage.argv[0] == "sed" else []), *stage.argv[1:]]
     stdin = "" if stage.stdin is None else f" < {shlex.quote(stage.stdin)}"
     return shlex.join(argv) + stdin + _REDIRECTIONS[stage.errors]
 

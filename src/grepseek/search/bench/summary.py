@@ -73,7 +73,9 @@ def sketch_line(sketch: dict[str, float], scans: dict[str, float], size: int) ->
     line = f"Sketch: {sketch['bytes'] / size:.1%} of the corpus; opens in {1000 * sketch['open']:.1f} ms"
     if "build" in sketch:
         line += f"; built in {sketch['build']:.1f} s ({sketch['build'] / scans['ripgrep']:.1f} ripgrep scans)"
-        line += f", in {sketch['build_memory'] / 1e6:.0f} MB of private memory" * bool(sketch["build_memory"])
+        line += (
+            f", in {sketch['build_memory'] / 1e6:.0f} MB of private memory" if sketch["build_memory"] else ""
+        )
     return line
 
 

@@ -55,7 +55,7 @@ def check(call: Invocation, check_path: Callable[[str], None] = check_inside) ->
     """Raise `Refusal` if the stage could write, run a program or read what `check_path` refuses."""
     for name, _ in call.options:
         if reason := _FORBIDDEN.get(call.program, {}).get(name):
-            hint = " For a pattern that starts with a dash, write -e PATTERN." * (call.program == "rg")
+            hint = " For a pattern that starts with a dash, write -e PATTERN." if call.program == "rg" else ""
             raise Refusal(f"{call.program} --{name} {reason}{hint}")
         if name.startswith("-") and call.program in _CAN_WRITE_OR_RUN:
             raise Refusal(f"{call.program} {name} is not available. Leave it out.")

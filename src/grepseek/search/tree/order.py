@@ -54,12 +54,14 @@ def naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
     for operand in given or [""]:
         folder = name_of(operand)
         if not files.is_folder(folder) or operand.startswith("/") or (given and not operand):
-            named += [operand] * (not files.below(folder) or _is_included(_ends_of(operand), globs))
+            if not files.below(folder) or _is_included(_ends_of(operand), globs):
+                named.append(operand)
         elif not (operand and _fits_any(_ends_of(re.sub("/+$", "/", operand)), skipped)):
             shown = operand and operand.rstrip("/") + "/"
             for name in (name[len(folder) + bool(folder) :] for name in files.below(folder)):
                 *above, own = name.split("/")
-                named += [shown + name] * (_is_included([own], globs) and not _fits_any(above, skipped))
+                if _is_included([own], globs) and not _fits_any(above, skipped):
+                    named.append(shown + name)
     return naming(call, named)
 
 

@@ -122,8 +122,9 @@ def _read_grep(call: Invocation, among: Among, is_folder: list[bool]) -> list[tu
             raise HandOver(f"the kernel does not have this use of --{name}")
         elif name != "exclude-dir":
             # A file that no glob matches is searched, unless the first is an --include.
-            among.file_globs += [("*", False)] * (name == "exclude" and not among.file_globs)
-            among.file_globs.append(("!" * (name == "exclude") + value, False))
+            if name == "exclude" and not among.file_globs:
+                among.file_globs.append(("*", False))
+            among.file_globs.append((f"!{value}" if name == "exclude" else value, False))
         elif any(fnmatchcase(path, f"*{value}*") for path in among.paths):
             raise HandOver("--exclude-dir may rule out a folder that is named")
         else:
