@@ -156,4 +156,4 @@ def clean(text: str) -> str:
 def some_of(numbers: list[int], unit: str) -> str:
     """As in "page 3" or "lines 1, 2, 3, 4, 5 and 20 more"."""
     more = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""
-    return f"{unit}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:5]))}{more}"
+    return f"{unit}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:5]))}{more}"

@@ -42,4 +42,4 @@ def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> 
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -55,9 +55,8 @@ class Term(NamedTuple):
         return _compile(self)
 
     def __str__(self) -> str:
-        return "not " * self.invert + " or ".join(
-            f'"{text}"' for text in ([self.shown] if self.shown else self.texts)
-        )
+        texts = " or ".join(f'"{text}"' for text in ([self.shown] if self.shown else self.texts))
+        return f"not {texts}" if self.invert else texts
 
 
 def count_words(text: str, words: str) -> int:

@@ -48,7 +48,9 @@ def words_of(phrase: Term) -> list[str]:
     words = [word for word, _ in Wording.of("", [phrase]).compiled.words()]
     written = WORD.findall(" ".join(phrase.texts))
     is_unspaced = len(words) > 1 and not all(map(str.isascii, words))
-    return [word for word in words if len(word) > 1 or not word.isascii()] * (len(written) > 1 or is_unspaced)
+    if len(written) < 2 and not is_unspaced:
+        return []
+    return [word for word in words if len(word) > 1 or not word.isascii()]
 
 
 def is_english(text: str) -> bool:

@@ -146,7 +146,7 @@ def _blocks(blocks: Iterable[anydoc.Block], numbers: Iterator[int]) -> Iterator[
                 yield Text(next(numbers), text)
         elif block.list is not None:
             for at, item in enumerate(block.list.items, block.list.start):
-                label = item.marker_label or f"{at}." * (block.list.marker == "decimal")
+                label = item.marker_label or (f"{at}." if block.list.marker == "decimal" else "")
                 for inner in _blocks(item.blocks, numbers):
                     if label and isinstance(inner, Text | Heading):
                         inner.text, label = f"{label} {inner.text}", ""

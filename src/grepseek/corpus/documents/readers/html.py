@@ -73,7 +73,7 @@ def read_html(path: Path, options: ReadOptions) -> Document:
             mains = sum(len(_MAIN.findall(chunk)) for chunk in iter(partial(text.read, 16 * _CHUNK), ""))
             has_text = False
             # What looked like a main part may be in a script or a comment, or be empty.
-            for main_only in [True] * (mains == 1) + [False]:
+            for main_only in (True, False) if mains == 1 else (False,):
                 text.seek(0)
                 page = HtmlReader(main_only=main_only)
                 for block in page.blocks(iter(partial(text.read, _CHUNK), "")):

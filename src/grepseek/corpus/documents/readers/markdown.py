@@ -85,7 +85,7 @@ def _parts(file: TextIO, number: int) -> Iterator[tuple[int, str, int]]:
             if line.isspace() or len(lines) > 1000 or len(line) == _PART:
                 break
         part = reopening + part + "".join(lines)
-        yield number - reopening.count("\n"), part, 2 * ("|" in reopening)
+        yield number - reopening.count("\n"), part, 2 if "|" in reopening else 0
         number += part.count("\n") - reopening.count("\n")
         fences = _FENCE.findall(part) if lines else []
         head = _TABLE_HEAD.match(part, part.rfind("\n\n") + 2 if "\n\n" in part else 0) if lines else None
@@ -208,7 +208,7 @@ class _MarkdownReader:
             return markup
         if (name := tag[1].lower()) in INLINE_MARKS and not markup.startswith("</sup"):
             return inline_mark(name, self._parts)
-        return " " * (name in _PARTING_TAGS)
+        return " " if name in _PARTING_TAGS else ""
 
     def _escaped_if_text(self, tag: re.Match[str]) -> str:
         return tag[0].replace("<", "&lt;") if self._is_text(tag) else tag[0]

@@ -36,6 +36,10 @@ def _parts(data: mmap.mmap) -> Iterator[bytes]:
     start = first = data.find(b"{\\rtf")
     depth = tables_end = 0
     is_table = False
+
+    def opening() -> bytes:
+        return (data[first:tables_end] or b"{\\rtf1 ") if start > first else b""
+
     for token in _TOKEN.finditer(data) if len(data) > PART_BYTES else ():
         if token[0] == b"{":
             depth += 1
@@ -46,6 +50,6 @@ def _parts(data: mmap.mmap) -> Iterator[bytes]:
             if depth == 1 and is_table:
                 tables_end = token.end()
         elif token[0] == b"\\par" and token.end() - start > PART_BYTES and depth == 1:
-            yield (data[first:tables_end] or b"{\\rtf1 ") * (start > first) + data[start : token.end()] + b"}"
+            yield opening() + data[start : token.end()] + b"}"
             start = token.end()
-    yield (data[first:tables_end] or b"{\\rtf1 ") * (start > first) + data[start:]
+    yield opening() + data[start:]

@@ -76,13 +76,13 @@ def _number_display(tokens: list[str]) -> Display:
     # Each comma at the end divides by a thousand.
     power = 2 * tokens.count("%") - 3 * (len(digits) - len(digits.rstrip(",")))
     whole, _, decimals = digits.rstrip(",").partition(".")
-    step, grouping = Decimal(1).scaleb(-len(decimals)), "," * ("," in whole)
+    step, grouping = Decimal(1).scaleb(-len(decimals)), "," if "," in whole else ""
 
     def display(value: float) -> str:
         rounded = _ROUNDING.quantize(Decimal(plain(value)).scaleb(power), step)
         left, _, right = f"{rounded:{grouping}f}".partition(".")
         right = right.rstrip("0").ljust(decimals.count("0"), "0")
-        return f"{before}{left.zfill(whole.count('0'))}{'.' * bool(right)}{right}{after}".strip()
+        return f"{before}{left.zfill(whole.count('0'))}{'.' if right else ''}{right}{after}".strip()
 
     return display
 
@@ -102,7 +102,7 @@ def _in_groups(tokens: list[str], value: float) -> str:
 
 def _duration(days: float) -> str:
     minutes, seconds = divmod(round(abs(days) * 86400), 60)
-    return f"{'-' * (days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return f"{'-' if days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
 def _moment(has_date: bool, has_time: bool, has_seconds: bool, from_1904: bool, days: float) -> str:
@@ -111,4 +111,5 @@ def _moment(has_date: bool, has_time: bool, has_seconds: bool, from_1904: bool, 
     # Spreadsheets count a 29 February 1900, which there never was.
     start = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30 if days >= 60 else 31)
     date, time = (start + timedelta(seconds=round(days * 86400))).isoformat().split("T")
-    return " ".join([date] * has_date + [time if has_seconds else time[:5]] * has_time)
+    time = time if has_seconds else time[:5]
+    return f"{date if has_date else ''} {time if has_time else ''}".strip()

@@ -27,8 +27,9 @@ _PAGES_HELD = 300
 
 def _print_pages(path: str) -> None:
     pdf = opened(path)
-    missed = ["files that are attached to it"] * bool(pdf.count_attachments())
-    missed += ["its XFA form; print it to a PDF first"] * (pdf.get_formtype() == raw.FORMTYPE_XFA_FULL)
+    missed = ["files that are attached to it"] if pdf.count_attachments() else []
+    if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
+        missed.append("its XFA form; print it to a PDF first")
     print(json.dumps([pdf.get_metadata_value("Title"), missed]))
     bookmarks: dict[int | None, list[tuple[int, str]]] = {}
     for mark in pdf.get_toc():
@@ -134,7 +135,8 @@ def _annotations(page: Any) -> Iterator[str]:
         elif kind == raw.FPDF_ANNOT_WIDGET:
             # A page that was copied out of a form keeps its values, but no longer has a form.
             name, value = (_text(raw.FPDFAnnot_GetStringValue, note, key) for key in (b"T", b"V"))
-            yield from [f"{name}: {value}"] * (value not in ("", "Off"))
+            if value not in ("", "Off"):
+                yield f"{name}: {value}"
         elif kind not in _NO_COMMENT and (text := _text(raw.FPDFAnnot_GetStringValue, note, b"Contents")):
             author = _text(raw.FPDFAnnot_GetStringValue, note, b"T")
             yield f"Comment by {author}: {text}" if author else f"Comment: {text}"

@@ -25,7 +25,9 @@ class PlannerHistory:
         """Decoded, and with each passage once, where the paper's tool message has it twice."""
         lines = [f"Question: {self.question}"]
         for reasoning, output in self.steps:
-            lines += [f"Thought: {reasoning}"] * thoughts + [f"Search: {output.command}"]
+            if thoughts:
+                lines.append(f"Thought: {reasoning}")
+            lines.append(f"Search: {output.command}")
             lines += [f"Result: {line.whole.text}" for line in output.lines] or ["It found nothing."]
         return "\n".join(lines)
 
