@@ -37,6 +37,7 @@ from .decoding import (
     Undecodable as Undecodable,
     check_encoding as check_encoding,
     decode as decode,
+    marked_encoding as marked_encoding,
     open_text as open_text,
 )
 from .errors import GrepSeekError as GrepSeekError, ModelError as ModelError, needs_extra as needs_extra

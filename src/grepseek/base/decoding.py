@@ -50,14 +50,18 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
         yield text
 
 
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a byte-order mark names, if these bytes begin with one."""
+    return next((name for name, marks in _MARKS.items() if start.startswith(marks)), None)
+
+
 def _as_text(file: BinaryIO, named: str | None) -> TextIO:
-    start = file.read(4)
-    marked = [name for name, marks in _MARKS.items() if start.startswith(marks)]
+    marked = marked_encoding(file.read(4))
     named = check_encoding(named)
     # ISO 2022 has only ASCII bytes, so it would pass for UTF-8, whereas no other UTF-8 passes for it.
     unmarked = [named, "utf-8"] if named and named.startswith("iso2022") else ["utf-8", named]
     faults = []
-    for encoding in marked[:1] or dict.fromkeys(filter(None, unmarked)):
+    for encoding in [marked] if marked else dict.fromkeys(filter(None, unmarked)):
         if not (fault := _fault(file, encoding)):
             file.seek(0)
             return io.TextIOWrapper(file, encoding)

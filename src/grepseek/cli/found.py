@@ -9,9 +9,9 @@ from rich.style import Style
 from rich.text import Text
 
 from grepseek.base import printable
-from grepseek.corpus import place_in_file, places_of
+from grepseek.corpus import places_of
 from grepseek.search import file_named, roots_of
-from grepseek.text import HEADING_GAP, Passage
+from grepseek.text import Passage, heading_path, place, place_in_file
 
 NOTHING_FOUND = "No passage has any of those words."
 _INDENT = "   "
@@ -30,34 +30,37 @@ def show_found(passages: Sequence[Passage], words: str, locations: Sequence[str]
         return shown
 
     for number, passage in enumerate(passages, 1):
-        headings, table, text = passage.parts()
-        place, link = _place(passage, locations)
-        first = marked(f"{number}. ").append(marked(place).plain, Style(color="magenta", link=link))
+        _, table, text = passage.parts()
+        where, link = _place(passage, locations)
+        first = marked(f"{number}. ").append(marked(where).plain, Style(color="magenta", link=link))
         lines = [first]
-        if context := HEADING_GAP.join(filter(None, [passage.title, headings])):
+        if context := heading_path(passage):
             lines.append(marked(_INDENT + context, "bold"))
         width = max(20, min(console.width, 110) - len(_INDENT))
         for line in filter(str.strip, [table, *text.splitlines()]):
             parts = textwrap.wrap(line, width, break_on_hyphens=False) if console.is_terminal else [line]
             lines += [marked(_INDENT + part) for part in parts]
-        console.print(*[Text()] * (number > 1), *lines, sep="\n", soft_wrap=True)
+        if number > 1:
+            console.print()
+        console.print(*lines, sep="\n", soft_wrap=True)
 
 
 def _place(passage: Passage, locations: Sequence[str]) -> tuple[str, str | None]:
     """Such as "notes/plan.md:12" or "notes/plan.pdf, page 3", and its address if the file is here."""
     if not passage.file:
         path, number = Path(locations[0]).expanduser(), passage.fields["corpus_line"]
-        known = f" (id {passage.id})" * (passage.id is not None)
+        known = "" if passage.id is None else f" (id {passage.id})"
         if not path.is_file():
             return f"line {number}{known}", None
         return f"{_short(path)}:{number}{known}", path.absolute().as_uri()
     found = _on_disk(passage.file, locations)
     name = _short(found) if found else passage.file
-    link = found.as_uri() + f"#page={passage.page}" * bool(passage.page) if found else None
-    where = place_in_file(passage)
-    if where == f"line {passage.line}":
+    link = found.as_uri() if found else None
+    if link and passage.page:
+        link += f"#page={passage.page}"
+    if place_in_file(passage) == f"line {passage.line}":
         return f"{name}:{passage.line}", link
-    return ", ".join(filter(None, [name, where])), link
+    return place(passage.fields | {"file": name}), link
 
 
 def _on_disk(name: str, locations: Sequence[str]) -> Path | None:

@@ -9,7 +9,7 @@ from rich.text import Text
 from grepseek.agent import AssistantTurn, ToolTurn, Turn
 from grepseek.base import printable
 from grepseek.cli.printable import write
-from grepseek.text import Passage
+from grepseek.text import Passage, excerpt
 
 _LINES_SHOWN = 5
 _LINE_WIDTH = 300
@@ -62,8 +62,7 @@ class Transcript:
             self.line(f"  {absence}", "yellow")
         lines = [line for line in payload["stdout"].split("\n") if line.strip()]
         for line in lines[:_LINES_SHOWN]:
-            text = Passage.parse(line).readable()
-            self.line(f"  {text[:_LINE_WIDTH]}{'...' if len(text) > _LINE_WIDTH else ''}", "dim")
+            self.line(f"  {excerpt(Passage.parse(line).readable(), 0, _LINE_WIDTH)}", "dim")
         for remark in (payload.get("stderr", "").strip(), _notice(payload, turn)):
             if remark:
                 self.line(f"  {remark}", "yellow")

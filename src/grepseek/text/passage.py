@@ -1,7 +1,8 @@
-"""Reading a corpus line as a passage."""
+"""A passage, and the writing and the reading of its line in a corpus."""
 
 import json
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,8 @@ PLACES = ("page", "slide", "sheet", "message", "cell", "line")
 HEADINGS, TABLE, ALSO_SPELLED = "§", "Table:", "Also spelled:"
 """The labels of the lines in brackets around a document's text."""
 HEADING_GAP = " > "
+DOCUMENT_LINE = r'{"id": "FILE#2", "contents": "\"TITLE\"\n[§ HEADING]\nTEXT", "file": "FILE", "page": 2}'
+"""An example, for a model that has not yet searched."""
 
 _KEY_LENGTH = 200
 _BUILT_LINE = re.compile(
@@ -18,6 +21,37 @@ _BUILT_LINE = re.compile(
 )
 _CONTEXT = re.compile(rf"(?:\[{HEADINGS} (.*)\]\n)?(?:\[{TABLE} (.*)\]\n)?")
 _SPELLINGS = re.compile(rf"\n\[{ALSO_SPELLED} .*\]")
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def corpus_line(id: str | None, title: str, text: str, fields: Mapping[str, Any]) -> bytes:
+    """What `Passage.parse` reads."""
+    contents = '"' + title.replace('"', '""') + '"\n' + text
+    return _as_json({"id": id, "contents": contents, **fields}).encode(errors="replace") + b"\n"
+
+
+def with_labels(headings: Sequence[str], table: str, text: str, asides: Iterable[tuple[str, str]]) -> str:
+    """What `Passage.parts` reads. Each aside is a label, and more words to find the passage by."""
+    if table and not text.startswith(table):
+        text = f"[{TABLE} {table}]\n{text}"
+    if headings:
+        text = f"[{HEADINGS} {HEADING_GAP.join(headings)}]\n{text}"
+    for label, words in asides:
+        text += f"\n[{label} {words}]"
+    return text
+
+
+def line_with_text(line: str, old: str, new: str) -> str:
+    """A JSON line whose passage has the text `old`, with `new` in its place and all else as it was."""
+    record = json.loads(line)
+    key = "contents" if isinstance(record.get("contents"), str) else "text"
+    record[key] = record[key][: -len(old)] + new
+    return _as_json(record)
+
+
+def is_passage_record(line: str) -> bool:
+    """Whether it is JSON in one of the forms that `Passage.parse` knows."""
+    return Passage.parse(line).text != line
 
 
 def is_built_corpus(start: bytes) -> bool:
@@ -59,6 +93,11 @@ class Passage:
             title = title[1:-1].replace('""', '"')
         identifier = record.pop("id", None)
         return cls(text, title, None if identifier is None else str(identifier), record)
+
+    @classmethod
+    def parse_start(cls, start: str) -> "Passage":
+        """Read a JSON line that was cut short inside its text, perhaps in the middle of an escape."""
+        return cls.parse(re.sub(r"\\(u[0-9a-fA-F]{0,3})?$", "", start) + '"}')
 
     @property
     def file(self) -> str:

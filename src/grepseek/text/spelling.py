@@ -13,7 +13,11 @@ def fold(text: str) -> str:
 
 
 def stem(word: str) -> str:
-    """The beginning of a folded word: "directed" and "director" have the same."""
+    """The beginning of a folded word: "directed" and "director" have the same.
+
+    The kernel ranks by a finer stemmer. Trained models are told which words are unseen by this one, and the
+    weights that judge their support were fitted on it.
+    """
     return word if word.isdigit() else word.removesuffix("s")[:_STEM_LETTERS]
 
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 
 from grepseek.agent.trajectory import Fault, Source
-from grepseek.text import fold
+from grepseek.text import UNSPACED, excerpt, fold, sentence_ends
 
 _NUMBERS = r"\d{1,6}(?: ?[-–] ?\d{1,6})?"
 _CITATION = re.compile(
@@ -27,15 +27,7 @@ _QUOTATION = re.compile(
     r'|^> (?!["“])((?:(?!\[\d)[^\n]){1,2000})',
     re.M,
 )
-_ABBREVIATION = re.compile(
-    r"\b(?:Mrs?|Ms|Dr|Prof|St|Inc|Ltd|Corp|Co|Fig|Sec|Art|vs|e\.g|i\.e|[A-Z]\.[A-Z])\."
-)
 _BEFORE_A_QUOTATION = re.compile(r':\n{1,2}(?=[>"“])')
-# Citations that follow a full stop belong to the sentence before it.
-_SENTENCE_END = re.compile(
-    rf"""[.!?]["”’»)*]*(?: ?{_CITATION.pattern})*\.? +(?=[^a-z\[(\d])"""
-    rf"|[。！？](?:{_CITATION.pattern})*|\n"
-)
 _ABOUT_WHAT_WAS_ASKED = re.compile(
     r"\b(?:(?:search(?:e[sd]|ing)?|look(?:ed|ing)) (?:\w+ ){0,3}for|I (?:also )?(?:searched|tried)"
     r"|you asked|your question)\b",
@@ -45,8 +37,7 @@ _OMISSION = re.compile(r"\.\.\.|…|\[sic\]")
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]{1,500}\)")
 _MINUS = re.compile(r"(?<![\w\-−])[-−](?=\d)")
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}$€£¥%]|[^\W_{_UNSPACED}]+(?:[.,]\d+)*")
+_WORD = re.compile(rf"[{UNSPACED}$€£¥%]|[^\W_{UNSPACED}]+(?:[.,]\d+)*")
 _LONGEST_RANGE = 100
 _FEWEST_WORDS_UNCITED = 4
 """Fewer words in quotation marks, with no citation, are taken for a term."""
@@ -120,11 +111,10 @@ def _claims(answer: str) -> Iterator[_Claim]:
     for start, end in spans:
         letters[start : end - 1] = "X" * (end - 1 - start)
     masked = "".join(letters)
-    for no_end in (_ABBREVIATION, _BEFORE_A_QUOTATION):
-        masked = no_end.sub(lambda found: "X" * len(found[0]), masked)
+    masked = _BEFORE_A_QUOTATION.sub(lambda found: "X" * len(found[0]), masked)
     starts = [first for first, _ in spans]
     start = 0
-    for end in [*(found.end() for found in _SENTENCE_END.finditer(masked)), len(masked)]:
+    for end in sentence_ends(masked, footnote=_CITATION.pattern):
         numbers = [number for _, _, cited in citations_in(masked[start:end]) for number in cited]
         within = spans[bisect_left(starts, start) : bisect_left(starts, end)]
         quotes = tuple(answer[first:last].strip() for first, last in within)
@@ -195,6 +185,5 @@ def _excerpt(text: str, claim: str) -> str:
     while last + 1 < len(weights) and weights[last + 1] == weights[first]:
         last += 1
     start = first and (first + last) // 2
-    stretch = " ".join(words[start : start + _EXCERPT_WORDS])
-    goes_on = start + _EXCERPT_WORDS < len(words) or len(stretch) > _EXCERPT_CHARACTERS
-    return "… " * (start > 0) + stretch[:_EXCERPT_CHARACTERS] + " …" * goes_on
+    before, through = (len(" ".join(words[:count])) for count in (start, start + _EXCERPT_WORDS))
+    return excerpt(" ".join(words), before, min(through, before + _EXCERPT_CHARACTERS))

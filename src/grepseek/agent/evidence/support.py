@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from grepseek.agent.evidence.sources import without_verdict
 from grepseek.agent.evidence.unseen import not_in, telling_words
-from grepseek.text import fold, without_qualifier
+from grepseek.text import ASKING_WORDS, fold, without_qualifier
 
-# They say what kind of answer is wanted, and a passage that gives one seldom uses them.
-_ASKING_WORDS = frozenset("called date kind known long many much name named often old type year".split())
+# The weights were fitted with just these left out of the question.
+_ASKING_WORDS = ASKING_WORDS | {"long", "many", "much", "often", "old"}
 
 
 class Signs(NamedTuple):

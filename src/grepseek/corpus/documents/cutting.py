@@ -21,6 +21,7 @@ from grepseek.corpus.documents.document import (
     is_plain,
     visible,
 )
+from grepseek.text import AFTER_THE_LAST_STOP, ANY_STOP, UNSPACED
 
 PASSAGE_BYTES = 800
 """About 130 English words, or 260 Chinese characters."""
@@ -30,17 +31,17 @@ _MOST_HELD = 20 * PASSAGE_BYTES
 # In the text that is held, a newline is a break that becomes a space. These two cannot be in clean text.
 _KEPT_BREAK, _ROW_END = "\x01", "\x02"
 _BREAKS = "\n" + _KEPT_BREAK + _ROW_END
-_SENTENCE_END = r"[.!?][\"')\]”’]*\s|[。！？।؟][”’」』）]*"
 # Where to end a passage, best first. `.*` makes each match the last one in its stretch.
 _ENDS = [
     re.compile(f".*(?:{end})", re.DOTALL)
-    for end in ("\n\n|\x01\x01", "[\x01\x02]", _SENTENCE_END, "\n", "[，；、]", " ")
+    for end in ("\n\n|\x01\x01", "[\x01\x02]", ANY_STOP, "\n", "[，；、]", " ")
 ]
-_STARTS = [re.compile(start) for start in (f"\n\n|{_SENTENCE_END}", r"\s|[，；、]")]
-_UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff9f"
+_STARTS = [re.compile(start) for start in (f"\n\n|{ANY_STOP}", r"\s|[，；、]")]
+# The punctuation and the full-width forms that go with such scripts take no spaces either.
+_UNSPACED = UNSPACED + "\u3000-\u303f\uf900-\ufaff\uff00-\uff9f"
 _WRAP_INSIDE_UNSPACED_TEXT = re.compile(f"\n(?<=[{_UNSPACED}]\n)(?=[{_UNSPACED}])")
 _SOFT_HYPHEN_AT_A_WRAP = re.compile(r"\xad[ \t]*\n[ \t]*(\S+)[ \t]*")
-_LAST_SENTENCE = re.compile(r"(?:.*[.!?] (?=[A-Z]))?(.*)", re.DOTALL)
+_LAST_SENTENCE = re.compile(AFTER_THE_LAST_STOP)
 
 
 class CutPassage(NamedTuple):

@@ -6,29 +6,17 @@ import logging
 import re
 from pathlib import Path
 
-from grepseek.base import Undecodable, open_text
-from grepseek.corpus.documents.readers.choice import MOST_TEXT_MB, is_plain_text
+from grepseek.base import Undecodable, marked_encoding, open_text
+from grepseek.corpus.documents.readers.choice import MOST_TEXT_MB, ZIPPED_DOCUMENTS, is_plain_text
 from grepseek.search import credentials_of, refuse_archive
-from grepseek.text import Passage
+from grepseek.text import is_passage_record
 
 _SAMPLE_BYTES = 1 << 20
 _ALWAYS_LINES = (".jsonl", ".ndjson", ".log")
-_ZIPPED_DOCUMENTS = (
-    ".docx",
-    ".xlsx",
-    ".xlsm",
-    ".pptx",
-    ".odt",
-    ".ods",
-    ".odp",
-    ".epub",
-    ".pages",
-    ".numbers",
-)
-_NEVER_LINES = (".pdf", ".rtf", ".mbox", ".eml", ".html", ".htm", ".xhtml", ".ipynb", *_ZIPPED_DOCUMENTS)
+_NEVER_LINES = (".pdf", ".rtf", ".mbox", ".eml", ".html", ".htm", ".xhtml", ".ipynb", *ZIPPED_DOCUMENTS)
 _WRAPPED_AT = range(55, 121)
 _MOST_LINES_OF_A_NOTE = 100
-_SENTENCE_ENDS = tuple(".!?\"'”’)。！？")
+_LAST_OF_A_FINISHED_LINE = tuple(".!?\"'”’)。！？")
 _REFERS_BACK = re.compile(r"(?:It|Its|This|That|They|These|He|She)\b")
 _log = logging.getLogger(__name__)
 
@@ -48,7 +36,7 @@ def has_a_passage_a_line(path: Path, encoding: str | None) -> bool:
     if _needs_converting(path, start, encoding):
         return False
     # A corpus of public passages may quote a key. Any other file of secrets is refused as a document.
-    if Passage.parse(lines[0]).text == lines[0] and credentials_of(path.name, start):
+    if not is_passage_record(lines[0]) and credentials_of(path.name, start):
         return False
     return are_records or (is_plain_text(path) and b"\0" not in start and _stand_alone(path, lines))
 
@@ -67,7 +55,7 @@ def warn_if_misread(path: Path) -> None:
 
 def _needs_converting(path: Path, start: bytes, encoding: str | None) -> bool:
     if encoding is None:
-        return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+        return marked_encoding(start) in ("utf-16", "utf-32")
     try:
         with open_text(path) as text:
             return not text.encoding.startswith("utf-8")
@@ -76,7 +64,7 @@ def _needs_converting(path: Path, start: bytes, encoding: str | None) -> bool:
 
 
 def _are_json_records(lines: list[str]) -> bool:
-    if Passage.parse(lines[0]).text != lines[0]:
+    if is_passage_record(lines[0]):
         return True
     try:
         return len(lines) > 1 and all(isinstance(json.loads(line), dict) for line in lines[:2])
@@ -95,7 +83,9 @@ def _stand_alone(path: Path, lines: list[str]) -> bool:
         return False
     lengths = sorted(map(len, lines))
     usual, longest = lengths[len(lengths) // 2], lengths[-1]
-    if usual > _WRAPPED_AT[-1] or sum(line.endswith(_SENTENCE_ENDS) for line in lines) >= 0.95 * len(lines):
+    if usual > _WRAPPED_AT[-1] or sum(
+        line.endswith(_LAST_OF_A_FINISHED_LINE) for line in lines
+    ) >= 0.95 * len(lines):
         return True
     is_wrapped = longest in _WRAPPED_AT and usual >= 0.8 * longest
     return len(lines) > _MOST_LINES_OF_A_NOTE and not is_wrapped

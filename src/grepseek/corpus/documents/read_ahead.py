@@ -20,14 +20,14 @@ from typing import BinaryIO
 
 from grepseek.base import copy_bytes, in_background, janitor
 from grepseek.corpus.documents.document import ReadOptions
-from grepseek.corpus.documents.readers.choice import Reading, read_file
+from grepseek.corpus.documents.readers.choice import ZIPPED_DOCUMENTS, Reading, read_file
 from grepseek.search import threads
 
 _MOST_WORKERS = 8
 # About a second of work, against the tenth of a second that a program takes to start.
 _BATCH_BYTES = 4_000_000
 _COST_OF_A_FILE = 1000
-_ZIPPED, _COST_OF_A_ZIPPED_BYTE = (".docx", ".xlsx", ".xlsm", ".pptx", ".odt", ".epub"), 10
+_COST_OF_A_ZIPPED_BYTE = 10
 # Larger files are read one at a time, which bounds the memory.
 _SMALL_BYTES = 1_000_000
 
@@ -88,7 +88,7 @@ def _jobs(files: Mapping[str, Path], sizes: Mapping[str, int], *, with_batches: 
                 jobs.append(batches[-1])
                 room = _BATCH_BYTES
             batches[-1][name] = path
-            weight = _COST_OF_A_ZIPPED_BYTE if name.lower().endswith(_ZIPPED) else 1
+            weight = _COST_OF_A_ZIPPED_BYTE if name.lower().endswith(ZIPPED_DOCUMENTS) else 1
             room -= weight * sizes[name] + _COST_OF_A_FILE
     if len(batches) == 1:
         jobs.remove(batches[0])  # it would not repay the start of a program

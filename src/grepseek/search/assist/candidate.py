@@ -6,7 +6,7 @@ import re
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
-from grepseek.text import Passage, fold
+from grepseek.text import Passage, fold, line_with_text
 
 LONGEST_TEXT = 2400
 """Characters. A longer passage is shown only around its best match."""
@@ -43,13 +43,11 @@ class Candidate:
         """The corpus's own line, but with its escapes decoded and a long text shortened."""
         if self.passage.text == self.written:
             return self.shown.encode() + b"\n"
-        if not self.shortened:
-            decoded = _ESCAPES.sub(_decoded, self.written) if "\\u" in self.written else self.written
-            return decoded.encode(errors="replace") + b"\n"
-        record = json.loads(self.written)
-        key = "contents" if isinstance(record.get("contents"), str) else "text"
-        record[key] = record[key][: -len(self.passage.text)] + self.shown
-        return _as_json(record).encode(errors="replace") + b"\n"
+        if self.shortened:
+            line = line_with_text(self.written, self.passage.text, self.shown)
+        else:
+            line = _ESCAPES.sub(_decoded, self.written) if "\\u" in self.written else self.written
+        return line.encode(errors="replace") + b"\n"
 
 
 def _decoded(escapes: re.Match[str]) -> str:
@@ -58,6 +56,8 @@ def _decoded(escapes: re.Match[str]) -> str:
 
 def _around_match(text: str, wording: Wording) -> str:
     """The stretch with the most of the words, and of the command's above all. Its middle holds one."""
+    from grepseek.text import excerpt  # A plain search loads this module, and never cuts a passage.
+
     rarities = [rarity for _, rarity in wording.compiled.words()] or [1.0]
     commanded = len(wording._replace(question="").compiled.words())
     held: dict[int, set[int]] = {}
@@ -69,13 +69,7 @@ def _around_match(text: str, wording: Wording) -> str:
         return bool(commanded) and 0 in near, sum(rarities[word] for word in sorted(near)), len(held[step])
 
     start = max(0, max(held, key=merit, default=0) - 1) * _STEP
-    end = start + _STEPS_SHOWN * _STEP
-    # Whole words, where the text has spaces.
-    if start and (space := text.find(" ", start, start + 40)) >= 0:
-        start = space + 1
-    if (space := text.find(" ", end, end + 40)) >= 0:
-        end = space
-    return "… " * (start > 0) + text[start:end] + " …" * (end < len(text))
+    return excerpt(text, start, start + _STEPS_SHOWN * _STEP)
 
 
 def _places(text: str, wording: Wording) -> list[tuple[int, int]]:

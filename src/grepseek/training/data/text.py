@@ -5,26 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 
-from grepseek.text import fold, stem
+from grepseek.text import CHINESE_AND_JAPANESE, fold, is_function_word, is_stop_after, stem
 
 Span = tuple[int, int]
 """The positions of a first word, and of the word after the last."""
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+[\u0300-\u036f]*)+")
-_SENTENCE_END = re.compile(r"[.!?][\"')]* |。")
-_ABBREVIATIONS = frozenset({"mr", "mrs", "dr", "st", "jr", "sr", "no", "vs", "inc", "co", "mt"})
+_WORD = re.compile(rf"[{CHINESE_AND_JAPANESE}]|(?:[^\W_{CHINESE_AND_JAPANESE}]+[\u0300-\u036f]*)+")
 _INSIDE_NAMES = frozenset({"of", "the", "de", "la", "van", "von", "der"})
-_FUNCTION_WORDS = """
-    a about after all also an and another any are as at be because been before being between both but by
-    can could d did do does during each either for from had has have he her hers him his how i if in into
-    is it its ll m many me more most much my neither no nor not of on one onto or other our out over re s
-    same she should so some such t than that the their them then there these they this those through to
-    under up upon us ve was we were what whats when where whether which while who whom whose why will with
-    within would yes you your
-"""
-FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
 class WordedText:
@@ -44,7 +32,7 @@ class WordedText:
     @cached_property
     def stems(self) -> frozenset[str]:
         """The beginnings of the words that carry meaning."""
-        return frozenset(stem(word) for word in self.words if word not in FUNCTION_WORDS)
+        return frozenset(stem(word) for word in self.words if not is_function_word(word))
 
     @cached_property
     def letters(self) -> str:
@@ -77,7 +65,7 @@ class WordedText:
     def is_name(self, position: int) -> bool:
         """Whether the word is capitalised or a number, and no mere function word."""
         initial = self.text[self._offsets[position][0]]
-        return not initial.islower() and self.words[position] not in FUNCTION_WORDS
+        return not initial.islower() and not is_function_word(self.words[position])
 
     def names(self) -> list[Span]:
         """Runs of capitalised words, with the small words inside them, as in "Bank of the West"."""
@@ -96,9 +84,7 @@ class WordedText:
     def starts_sentence(self, position: int) -> bool:
         if position in (0, len(self)):
             return position == 0
-        before = self.words[position - 1]
-        abbreviated = (len(before) == 1 and before.isalpha()) or before in _ABBREVIATIONS
-        return not abbreviated and _SENTENCE_END.search(self.gap(position)) is not None
+        return is_stop_after(self.words[position - 1], self.gap(position))
 
     def sentences(self) -> list[str]:
         starts = [self._offsets[at][0] for at in range(1, len(self)) if self.starts_sentence(at)]

@@ -9,7 +9,6 @@ from typing import BinaryIO, NamedTuple
 
 from grepseek.base import Undecodable
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Section, Unreadable
-from grepseek.corpus.documents.passages import corpus_lines
 from grepseek.corpus.documents.readers.allowance import Allowance, PastLimit, allowance_for
 from grepseek.corpus.documents.redaction import label_without_keys, redacted
 from grepseek.search import Why
@@ -18,6 +17,7 @@ from grepseek.text import is_built_corpus
 MOST_TEXT_MB = 50
 MOST_OTHER_MB = 200
 MOST_MAILBOX_MB = 2000
+ZIPPED_DOCUMENTS = tuple(".docx .xlsx .xlsm .pptx .odt .ods .odp .epub .pages .numbers".split())
 
 
 class _Reader(NamedTuple):
@@ -102,6 +102,9 @@ def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Rea
 
     What comes before a fault is kept, unless the file costs more than its allowance.
     """
+    # A plain search asks this module what kind of file it has, and must not wait for the cutter to load.
+    from grepseek.corpus.documents.passages import corpus_lines
+
     reading, start = Reading(), out.tell()
     try:
         size = path.stat().st_size

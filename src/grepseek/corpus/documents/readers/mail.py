@@ -1,5 +1,6 @@
 """Mail: one message in a .eml file, or many in a .mbox."""
 
+import codecs
 import io
 import mailbox
 import quopri
@@ -101,7 +102,7 @@ def _chunks_of_message(box: mailbox.mbox, keys: list[str]) -> Iterator[bytes]:
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    yield file.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
+    yield file.read(1 << 16).removeprefix(codecs.BOM_UTF8)
     yield from iter(partial(file.read, 1 << 16), b"")
 
 

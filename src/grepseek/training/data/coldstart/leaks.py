@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 
 from grepseek.runs import Question
 from grepseek.search import CORPUS_NAME, Refusal, parse
-from grepseek.text import fold
+from grepseek.text import fold, is_function_word
 from grepseek.training.data.coldstart.environment import Output
-from grepseek.training.data.text import FUNCTION_WORDS, WordedText
+from grepseek.training.data.text import WordedText
 
 _VERDICTS = ("yes", "no")
 _CLAIMED_VERDICT = re.compile(r"\banswer(?: is|:| will be| must be| should be)\W+(yes|no)\b", re.I)
@@ -113,7 +113,7 @@ def _unescaped(term: str) -> str:
 
 
 def _is_telling(word: str) -> bool:
-    return len(word) >= _TELLING_LETTERS and word not in FUNCTION_WORDS
+    return len(word) >= _TELLING_LETTERS and not is_function_word(word)
 
 
 def _overlaps(word: str, secret: WordedText) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from grepseek.text import HEADING_GAP, Passage, without_qualifier
+from grepseek.text import HEADING_GAP, Passage, heading_path, without_qualifier
 from grepseek.training.data.text import WordedText
 
 _FEWEST_WORDS, _ENOUGH_WORDS, _MOST_WORDS = 6, 14, 50
@@ -26,8 +26,7 @@ class Excerpt:
     @cached_property
     def shown(self) -> str:
         """As the teacher reads it, under its title and headings."""
-        headings, table, _ = self.passage.parts()
-        context = HEADING_GAP.join(filter(None, (self.passage.title, headings, table)))
+        context = HEADING_GAP.join(filter(None, (heading_path(self.passage), self.passage.parts()[1])))
         return f"{context}: {self.text}" if context else self.text
 
     @cached_property

@@ -16,7 +16,7 @@ from grepseek.corpus.documents.readers.pdf.tables import (
     names_columns,
 )
 from grepseek.corpus.documents.readers.pdf.words import BROKEN, mended
-from grepseek.text import ALSO_SPELLED
+from grepseek.text import ALSO_SPELLED, STOP_OR_COLON_AT_THE_END
 
 _MARGIN = 0.14
 """The share of a page's height, at its top and at its bottom, where running heads are."""
@@ -29,7 +29,7 @@ _WORDS_ACROSS = 10
 _MOST_COMPOUNDS = 50_000
 _COMPOUND = re.compile(r"\b(?=([^\W\d]+-[^\W\d]+))")
 _PAGE_NUMBER = re.compile(r"\W*(?:page |[A-Z]-)?\d+(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
-_ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"')\]”’]*$")
+_ENDS_SENTENCE = re.compile(STOP_OR_COLON_AT_THE_END)
 
 
 class PdfLine(NamedTuple):

@@ -12,12 +12,11 @@ from PIL import Image, ImageChops, ImageDraw
 from pypdfium2 import raw
 
 from grepseek.corpus.documents.readers.pdf.pages import limit_memory, opened
+from grepseek.text import UNSPACED
 
 _WIDTH, _TALLEST = 1400, 4000
 _MARKER = (255, 233, 140)
-_WORD = re.compile(
-    r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+"
-)
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _FEWEST_WORDS = 3
 """A shorter run of the passage's words may be anywhere on the page."""
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import combinations
 
-from grepseek.text import stem
+from grepseek.text import ASKING_WORDS, is_function_word, stem
 from grepseek.training.data.coldstart.environment import ShownLine
 from grepseek.training.data.coldstart.query import PhraseSearch, plain_parts
-from grepseek.training.data.text import FUNCTION_WORDS, Span, WordedText
+from grepseek.training.data.text import Span, WordedText
 
 _ANCHORS = 4
 _FILTERS = 5
 _PHRASE_WORDS = 6
 _BREAK = re.compile(r'[,;:()\[\]"“”?]')
 # They say what kind of answer is wanted, and a passage that gives one seldom uses them.
-_ASKING_WORDS = frozenset({"name", "named", "called", "known", "year", "type", "kind", "date", "located"})
+_ASKING_WORDS = ASKING_WORDS | {"located"}
 
 
 class PhraseKind(IntEnum):
@@ -110,7 +110,7 @@ def false_starts(anchor: Anchor, query: PhraseSearch, asked: WordedText) -> Iter
     source, (start, end) = anchor.source, anchor.span
     for more in range(1, 5):
         for first, last, edge in ((start, end + more, end + more - 1), (start - more, end, start - more)):
-            if first >= 0 and last <= len(source) and source.words[edge] not in FUNCTION_WORDS:
+            if first >= 0 and last <= len(source) and not is_function_word(source.words[edge]):
                 phrase = source.spelled(first, last)
                 if not _BREAK.search(phrase):
                     yield replace(query, phrase=phrase)
@@ -126,7 +126,7 @@ def _shared_phrases(source: WordedText, target: WordedText) -> Iterator[Span]:
     """The longest runs of words that both have, less any function words at their ends."""
     spaced, covered = f" {' '.join(target.words)} ", 0
     for start, word in enumerate(source.words):
-        if word in FUNCTION_WORDS or word in _ASKING_WORDS:
+        if is_function_word(word) or word in _ASKING_WORDS:
             continue
         end = start
         while (
@@ -135,7 +135,7 @@ def _shared_phrases(source: WordedText, target: WordedText) -> Iterator[Span]:
             and f" {' '.join(source.words[start : end + 1])} " in spaced
         ):
             end += 1
-        while end > start and source.words[end - 1] in FUNCTION_WORDS:
+        while end > start and is_function_word(source.words[end - 1]):
             end -= 1
         if end > max(start, covered) and len(source.spelled(start, end)) > 2:
             covered = end
@@ -159,7 +159,7 @@ def keywords(source: WordedText, around: Span | None = None) -> list[str]:
     positions = [
         at
         for at, word in enumerate(source.words[start:end], start)
-        if len(word) > 2 and word not in FUNCTION_WORDS and word not in _ASKING_WORDS
+        if len(word) > 2 and not is_function_word(word) and word not in _ASKING_WORDS
     ]
     positions.sort(key=lambda at: (not source.is_name(at), -len(source.words[at])))
     return [word for at in positions if (word := source.spelled(at, at + 1)).isascii()]
@@ -176,7 +176,7 @@ def _as_stored(phrase: str, target: ShownLine) -> PhraseSearch | None:
     runs = [
         words.spelled(start, end)
         for start, end in combinations(range(min(len(words), 2 * _PHRASE_WORDS) + 1), 2)
-        if FUNCTION_WORDS.isdisjoint((words.words[start], words.words[end - 1]))
+        if not is_function_word(words.words[start]) and not is_function_word(words.words[end - 1])
     ]
     parts = sorted((part for part in plain_parts(phrase) + runs if len(part) > 3), key=len, reverse=True)
     stored = target.raw.lower()

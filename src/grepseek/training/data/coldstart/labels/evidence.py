@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from grepseek.evaluation import exact_match
 from grepseek.runs import Question
 from grepseek.search import OpenCorpus
-from grepseek.text import without_qualifier
+from grepseek.text import is_function_word, without_qualifier
 from grepseek.training.data.coldstart.environment import ShownLine
 from grepseek.training.data.coldstart.labels.metadata import Labels, Quotation, SubQuestion
 from grepseek.training.data.coldstart.leaks import is_verdict
 from grepseek.training.data.coldstart.outcome import Dropped, Reason
 from grepseek.training.data.coldstart.query import PhraseSearch, stored_spellings
-from grepseek.training.data.text import FUNCTION_WORDS, WordedText, overlap
+from grepseek.training.data.text import WordedText, overlap
 
 _ARTICLE_PASSAGES = 300
 _GOLD_PASSAGES = 20
@@ -184,7 +184,7 @@ def _hop_of_title(
 
 def _hop_of_gold(asked: WordedText, golds: list[WordedText], searcher: OpenCorpus) -> Hop:
     """With no labels, the evidence is a passage that has the gold and most of the question's words."""
-    words = [word for word in dict.fromkeys(asked.words) if word not in FUNCTION_WORDS and word.isascii()]
+    words = [word for word in dict.fromkeys(asked.words) if not is_function_word(word) and word.isascii()]
     keywords = sorted(words, key=len, reverse=True)[:4]
     narrowings = [(), *((word,) for word in keywords), tuple(keywords[:2])]
     for gold in golds[:5]:

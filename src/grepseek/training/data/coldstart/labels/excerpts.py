@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cache, partial
 from itertools import islice
 
-from grepseek.text import stem
+from grepseek.text import is_function_word, stem
 from grepseek.training.data.coldstart.environment import ShownLine
-from grepseek.training.data.text import FUNCTION_WORDS, Span, WordedText
+from grepseek.training.data.text import Span, WordedText
 
 _CONTEXT_WORDS = 10
 _MAX_FOCUSES = 6
@@ -34,7 +34,7 @@ def excerpt_about(line: ShownLine, asked: WordedText, settled: frozenset[str]) -
     if dated and not settled and _ABOUT_TIME.search(asked.text):
         return _best(line.body, [(at, at + 1) for at in dated[:3]], topics)
     topical = [
-        (at, at + 1) for at, word in enumerate(words) if stem(word) in topics and word not in FUNCTION_WORDS
+        (at, at + 1) for at, word in enumerate(words) if stem(word) in topics and not is_function_word(word)
     ]
     defining = [(at, min(at + 4, len(words))) for at, word in enumerate(words) if word in _COPULAS][:1]
     return _best(line.body, topical if settled and topical else defining + topical, topics)
@@ -81,7 +81,7 @@ def _merit(body: WordedText, window: Span, topics: frozenset[str]) -> float:
         1.2 * min(4, len(topics.intersection(map(stem, words))))
         + (words[0] in _COPULAS)
         - 2 * (words[0] in _CONJUNCTIONS)
-        - 3 * (words[-1] in FUNCTION_WORDS or words[-1] in _UNFINISHED)
+        - 3 * (is_function_word(words[-1]) or words[-1] in _UNFINISHED)
         - 3 * (open_brackets != 0)
         - 0.7 * max(0, 5 - len(words))
         - 0.05 * len(words)
@@ -99,4 +99,4 @@ def _edge(body: WordedText, position: int) -> float:
         return 1.5
     if body.is_name(position - 1) and body.is_name(position):
         return -3
-    return 0.5 if body.words[position] in FUNCTION_WORDS else -0.5
+    return 0.5 if is_function_word(body.words[position]) else -0.5

@@ -8,10 +8,10 @@ from itertools import chain, combinations, takewhile
 from typing import Self
 
 from grepseek.search import CORPUS_NAME, Refusal, Stage, parse_list, quote, read_options
-from grepseek.text import stem
+from grepseek.text import is_function_word, stem
 from grepseek.training.data.coldstart.labels.candidates import keywords
 from grepseek.training.data.coldstart.query import plain_parts, stored_spellings
-from grepseek.training.data.text import FUNCTION_WORDS, WordedText
+from grepseek.training.data.text import WordedText
 
 _END_OF_PATTERN = rf"(?=\s*(?:\||$)|\s+{re.escape(CORPUS_NAME)})"
 _APOSTROPHE_IN_QUOTES = re.compile(rf"(?<=\s)'([^'\"|]*\w'[^\"|]*?)'{_END_OF_PATTERN}")
@@ -34,7 +34,7 @@ class Filter:
         return re.fullmatch("[a-z]+", self.pattern) is not None
 
     def text(self) -> str:
-        return f"{_joined(self.words)} {'-e ' * self.pattern.startswith('-')}{quote(self.pattern)}"
+        return f"{_joined(self.words)} {'-e ' if self.pattern.startswith('-') else ''}{quote(self.pattern)}"
 
     def ignoring_case(self) -> Self:
         ignores = read_options(Stage(self.words)).has("ignore-case")
@@ -85,7 +85,9 @@ class Command:
         return cls(tuple(dict.fromkeys(filters)), " | ".join(later))
 
     def text(self) -> str:
-        stages = [each.text() + f" {CORPUS_NAME}" * (not at) for at, each in enumerate(self.filters)]
+        stages = [
+            each.text() if at else f"{each.text()} {CORPUS_NAME}" for at, each in enumerate(self.filters)
+        ]
         return " | ".join([*stages, self.rest])
 
     def keeping(self, is_allowed: Callable[[Filter], bool]) -> Self:
@@ -141,7 +143,8 @@ def _shorter(phrase: str) -> list[str]:
     runs = [
         words.spelled(start, end)
         for start, end in combinations(range(min(len(words), 12) + 1), 2)
-        if FUNCTION_WORDS.isdisjoint((words.words[start], words.words[end - 1]))
+        if not is_function_word(words.words[start])
+        and not is_function_word(words.words[end - 1])
         # One everyday word is no search that anyone would expect to work.
         and (end - start > 1 or words.is_name(start))
     ]
