@@ -1,4 +1,4 @@
-"""Fits the weights in `grepseek.agent.evidence.support` to the cold starts of `make tiny`.
+"""Fits the weights in `grepseek.agent.dialects.brief.support` to the cold starts of `make tiny`.
 
 python -m benchmarks.tiny.fit_support runs/tiny/coldstart/{wikipedia,guides}/sft.jsonl
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from grepseek.agent.evidence.support import signs
+from grepseek.agent.dialects.brief.support import signs
 from grepseek.runs.folder import JsonRow, read_rows
 
 _RIDGE = 0.1

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from grepseek import Agent, Corpus, Trajectory
-from grepseek.agent.evidence.sources import citation
 from grepseek.search.tree.folder import Folder
+from grepseek.text.display import citation
 from tests.folders import write_folder
 from tests.scripted import ScriptedModel, answer, call
 

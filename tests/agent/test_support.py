@@ -1,9 +1,9 @@
 import pytest
 
 from benchmarks.tiny.table import own_answers
+from grepseek.agent.dialects.brief.support import is_supported
+from grepseek.agent.dialects.brief.unseen import not_in
 from grepseek.agent.episode import Episode
-from grepseek.agent.evidence.support import is_supported
-from grepseek.agent.evidence.unseen import not_in
 from grepseek.agent.trajectory import StopReason, Trajectory
 from grepseek.models.formats.wire import render_answer, render_call
 from grepseek.models.record import read_record, save_record

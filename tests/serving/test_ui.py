@@ -288,7 +288,7 @@ def test_a_build_shows_its_progress_and_a_changed_file_is_said_to_be(visit, tmp_
 
         def hold_the_pdf_reader():
             readers[:] = [
-                one for one in psutil.Process(ui.pid).children(True) if "pdf_pages" in " ".join(one.cmdline())
+                one for one in psutil.Process(ui.pid).children(True) if "pdf.pages" in " ".join(one.cmdline())
             ]
             return [one.suspend() for one in readers]
 

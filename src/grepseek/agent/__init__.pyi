@@ -1,3 +1,5 @@
+from .dialects.brief.support import without_verdict as without_verdict
+from .dialects.brief.unseen import not_in as not_in, telling_words as telling_words
 from .episode import (
     Episode as Episode,
     answer_if_well_formed as answer_if_well_formed,
@@ -5,20 +7,11 @@ from .episode import (
     focus_of as focus_of,
 )
 from .evidence.citations import citations_in as citations_in
-from .evidence.sources import (
-    CLOSEST as CLOSEST,
-    NO_SOURCE as NO_SOURCE,
-    citation as citation,
-    place as place,
-    place_or_id as place_or_id,
-    source_of as source_of,
-    without_verdict as without_verdict,
-)
-from .evidence.unseen import not_in as not_in, telling_words as telling_words
+from .evidence.sources import CLOSEST as CLOSEST, NO_SOURCE as NO_SOURCE
 from .loop import Agent as Agent, run_command as run_command
 from .prompt import read_system_prompt as read_system_prompt
 from .resolve import resolve_settings as resolve_settings
-from .tool_message import ToolMessage as ToolMessage, with_place as with_place
+from .tool_message import ToolMessage as ToolMessage
 from .trajectory import (
     FAILURES as FAILURES,
     NOT_FOUND as NOT_FOUND,

@@ -4,10 +4,9 @@ import json
 from dataclasses import dataclass, replace
 
 from grepseek.agent.control_tokens import escape_control_tokens
-from grepseek.agent.evidence.sources import place
 from grepseek.models import Ruler, Settings
 from grepseek.search import Result
-from grepseek.text import Passage
+from grepseek.text import Passage, with_place
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,11 +115,6 @@ def _readable(stdout: str, *, ends_mid_line: bool) -> str:
         line if passage.text == line else with_place(passage)
         for line, passage in zip(lines, passages, strict=True)
     )
-
-
-def with_place(passage: Passage) -> str:
-    where = " ".join(place(passage.fields).split())
-    return f"{passage.readable()} [{where}]" if where else passage.readable()
 
 
 def _whole_lines(text: str) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from grepseek.base.errors import GrepSeekError
+from grepseek.base.setting_names import setting
 
 # UTF-32 comes first, since one of its marks starts with one of UTF-16's.
 _MARKS = {
@@ -33,7 +34,8 @@ def check_encoding(name: str | None) -> str | None:
         "a".encode(name)  # unlike a look-up, this refuses codecs that are not for text, such as base64
     except (LookupError, ValueError):
         raise GrepSeekError(
-            f"--encoding {name!r} is not a known encoding; some that are: cp1252, cp1251, shift_jis, gb18030"
+            f"{setting('encoding', name)} is not a known encoding; some that are: cp1252, "
+            "cp1251, shift_jis, gb18030"
         ) from None
     return codecs.lookup(name).name
 
@@ -68,7 +70,7 @@ def _as_text(file: BinaryIO, named: str | None) -> TextIO:
         faults.append(fault)
     if marked:
         raise Undecodable(f"{faults[0]}; it is damaged, or its byte-order mark is wrong")
-    raise Undecodable(f"{faults[-1]}; save it as UTF-8, or name its encoding with --encoding")
+    raise Undecodable(f"{faults[-1]}; save it as UTF-8, or name its encoding with {setting('encoding')}")
 
 
 def _fault(file: BinaryIO, encoding: str) -> str:

@@ -2,10 +2,11 @@
 
 import sys
 
-from grepseek.agent import CLOSEST, NO_SOURCE, Source, StopReason, Trajectory, citation, doubts
+from grepseek.agent import CLOSEST, NO_SOURCE, Source, StopReason, Trajectory, doubts
 from grepseek.cli.printable import write
 from grepseek.cli.transcript import Transcript
 from grepseek.search import HEADING
+from grepseek.text import citation
 
 _SOURCES_SHOWN = 5
 

@@ -10,10 +10,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from grepseek.agent import CLOSEST, NO_SOURCE, citation
+from grepseek.agent import CLOSEST, NO_SOURCE
 from grepseek.base import GrepSeekError
 from grepseek.corpus import (
-    DOCUMENT_LINE,
     Files,
     Searcher,
     as_corpus,
@@ -32,7 +31,7 @@ from grepseek.search import (
     with_unread,
 )
 from grepseek.serving.mcp_text import MOST_BYTES, bounded, shown_in_order, shown_result
-from grepseek.text import Passage
+from grepseek.text import DOCUMENT_LINE, Passage, citation, with_id
 
 if TYPE_CHECKING:
     from grepseek.agent import Agent
@@ -166,7 +165,7 @@ def build_server(
             passages = _with_neighbours(corpus, id, neighbours)
             # Each gets an equal share, so that a long neighbour cannot push out the one asked for.
             share = MOST_BYTES // len(passages) - 50
-            return "\n\n".join(bounded(f"[id {each.id}] {each.readable()}", share) for each in passages)
+            return "\n\n".join(bounded(with_id(each), share) for each in passages)
 
     def read_file(
         file: str = "", page: int | str = "", lines: int | str = "", id: str = "", neighbours: _Neighbours = 1

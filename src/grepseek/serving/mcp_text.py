@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from grepseek.corpus import keeps_lines, numbered_lines, overlap, place_in_file
+from grepseek.corpus import keeps_lines, numbered_lines, overlap
 from grepseek.search import Result
-from grepseek.text import HEADING_GAP, TABLE, Passage
+from grepseek.text import TABLE, Passage, heading_path, place_in_file, with_id
 
 MOST_BYTES = 16_000
 """Of any tool's output: about 4,000 tokens."""
@@ -50,9 +50,9 @@ def bounded(text: str, most_bytes: int = MOST_BYTES) -> str:
 
 def _block(passage: Passage, before: Passage | None = None) -> str:
     if not passage.file:
-        return passage.readable() if passage.id is None else f"[id {passage.id}] {passage.readable()}"
+        return with_id(passage)
     headings, table, text = passage.parts()
-    path = HEADING_GAP.join(filter(None, [passage.title, headings]))
+    path = heading_path(passage)
     if keeps_lines(passage) or (before is not None and keeps_lines(before)):
         path, text = "", "\n".join(f"{number}: {line}".rstrip() for number, line in numbered_lines(passage))
         if before is not None:

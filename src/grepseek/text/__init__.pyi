@@ -1,9 +1,21 @@
-from .display import heading_path as heading_path, place as place, place_in_file as place_in_file
-from .excerpts import excerpt as excerpt
+from .display import (
+    citation as citation,
+    heading_path as heading_path,
+    place as place,
+    place_in_file as place_in_file,
+    place_or_id as place_or_id,
+    source_of as source_of,
+    with_id as with_id,
+    with_place as with_place,
+    without_labels as without_labels,
+    without_place as without_place,
+)
+from .excerpts import excerpt as excerpt, excerpt_in_pieces as excerpt_in_pieces
 from .passage import (
     ALSO_SPELLED as ALSO_SPELLED,
+    DOCUMENT_LINE as DOCUMENT_LINE,
+    FILE_FIELD as FILE_FIELD,
     HEADING_GAP as HEADING_GAP,
-    HEADINGS as HEADINGS,
     PLACES as PLACES,
     TABLE as TABLE,
     Passage as Passage,

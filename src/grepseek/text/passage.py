@@ -11,6 +11,8 @@ PLACES = ("page", "slide", "sheet", "message", "cell", "line")
 HEADINGS, TABLE, ALSO_SPELLED = "§", "Table:", "Also spelled:"
 """The labels of the lines in brackets around a document's text."""
 HEADING_GAP = " > "
+FILE_FIELD = '"file": "'
+"""What comes before the name of a passage's document in its line."""
 DOCUMENT_LINE = r'{"id": "FILE#2", "contents": "\"TITLE\"\n[§ HEADING]\nTEXT", "file": "FILE", "page": 2}'
 """An example, for a model that has not yet searched."""
 

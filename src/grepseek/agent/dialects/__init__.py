@@ -1,6 +1,6 @@
 """How each kind of model is shown results, and how its answer is finished. `Settings.dialect` names one."""
 
-from grepseek.agent.dialects.brief import BriefDialect
+from grepseek.agent.dialects.brief.dialect import BriefDialect
 from grepseek.agent.dialects.general import GeneralDialect
 from grepseek.agent.dialects.paper import PaperDialect
 from grepseek.models import Settings

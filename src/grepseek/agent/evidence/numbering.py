@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import zip_longest
 
-from grepseek.agent.evidence.sources import source_of
-from grepseek.agent.tool_message import ToolMessage, with_place
+from grepseek.agent.tool_message import ToolMessage
 from grepseek.agent.trajectory import Source
 from grepseek.models import Ruler, Settings
 from grepseek.search import Result
+from grepseek.text import source_of, with_place
 
 _NUMBER = re.compile(r"^\[(\d{1,9})\] ", re.M)
 _NOT_CITABLE = "This output has no numbers, so it cannot be cited. Only whole, unchanged lines get one."

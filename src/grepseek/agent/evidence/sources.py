@@ -3,12 +3,11 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
 
 from grepseek.agent.trajectory import Source, ToolTurn, Turn
 from grepseek.search import count_words
-from grepseek.text import PLACES, Passage, fold
+from grepseek.text import Passage, excerpt, fold, source_of, without_place
 
 NO_SOURCE = "No passage that the model saw holds this answer."
 CLOSEST = "The closest passages, in which the model found no answer"
@@ -17,19 +16,11 @@ _AROUND = 120
 """Characters kept on either side of the answer."""
 _NO_MEANING = str.maketrans("", "", '",*`')
 _ARTICLE = re.compile(r"^(?:the|an?) ")
-_PLACE = re.compile(rf'(?<=\S) \[[^][]+, (?:{"|".join(PLACES)}) [^][,]+\][".]*$')
-"""It follows a passage as the model sees it, and a quotation may run on into it."""
-_VERDICT = re.compile(r"(?<=\S) So (?:yes|no)\.$")
-
-
-def without_verdict(answer: str) -> str:
-    """An answer may quote a sentence, and end with "So yes." or "So no."."""
-    return _VERDICT.sub("", answer)
 
 
 def find_sources(answer: str, turns: Iterable[Turn]) -> list[Source]:
     """In the order seen. That a passage holds the answer does not prove that it supports it."""
-    wanted = _ARTICLE.sub("", _comparable(_PLACE.sub("", answer)).strip(" .!?;:'"))
+    wanted = _ARTICLE.sub("", _comparable(without_place(answer)).strip(" .!?;:'"))
     # A "no" in a passage has nothing to do with the answer "no".
     if wanted in ("", "yes", "no"):
         return []
@@ -67,31 +58,6 @@ def _distinct(passages: Iterable[Passage], wanted: str) -> list[Source]:
     return sources
 
 
-def place(fields: Mapping[str, Any]) -> str:
-    """As in "notes/plan.pdf, page 3". Empty for a passage or a source that names no file."""
-    if not isinstance(fields.get("file"), str):
-        return ""
-    return ", ".join([fields["file"], *(f"{unit} {fields[unit]}" for unit in PLACES if unit in fields)])
-
-
-def place_or_id(source: Mapping[str, Any]) -> str:
-    return place(source) or (f"id {source['id']}" if "id" in source else "")
-
-
-def citation(source: Source) -> str:
-    """One line for a person."""
-    where = place_or_id(source)
-    label = f"{where} ({source['title']})" if where and source["title"] else where or source["title"]
-    number = f"[{source['number']}] " if "number" in source else ""
-    return f"{number}{label}: {source['text']}" if label else f"{number}{source['text']}"
-
-
-def source_of(passage: Passage) -> Source:
-    known = {"id": passage.id, **{key: passage.fields.get(key) for key in ("file", *PLACES)}}
-    where = {key: value for key, value in known.items() if isinstance(value, str | int)}
-    return {**where, "title": passage.title, "text": passage.visible_text}
-
-
 def _comparable(text: str) -> str:
     return " ".join(fold(text).translate(_NO_MEANING).split())
 
@@ -103,19 +69,14 @@ def _holds(text: str, wanted: str) -> bool:
 def _excerpt(text: str, wanted: str) -> str:
     """The text around the answer, or its start if the answer is in the title."""
     text = " ".join(text.split())
-    start = end = 0
-    if wanted and _holds(text, wanted):
-        # Folding changes lengths, so the place is found by halving.
-        ends = range(len(text) + 1)
-        end = bisect_left(ends, True, key=lambda at: _ends_within(text, at, wanted))
-        start = text.rfind(" ", 0, max(0, end - len(wanted) - _AROUND)) + 1
-        start = max(start, end - len(wanted) - 2 * _AROUND)
-    stop = end + _AROUND * (1 if end else 2)
-    stop = space if (space := text.find(" ", stop, stop + 30)) >= 0 else stop
-    return "… " * (start > 0) + text[start:stop] + " …" * (stop < len(text))
+    if not (wanted and _holds(text, wanted)):
+        return excerpt(text, 0, 2 * _AROUND)
+    # Folding changes lengths, so the place is found by halving.
+    end = bisect_left(range(len(text) + 1), True, key=lambda at: _ends_within(text, at, wanted))
+    return excerpt(text, end - len(wanted) - _AROUND, end + _AROUND)
 
 
 def _ends_within(text: str, end: int, wanted: str) -> bool:
     """Whether the answer is in `text[:end]`, and not just as the start of a word that goes on."""
     word_goes_on = text[end : end + 1].isalnum()
-    return _holds(text[:end] + "x" * word_goes_on, wanted)
+    return _holds(f"{text[:end]}x" if word_goes_on else text[:end], wanted)

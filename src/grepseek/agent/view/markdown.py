@@ -6,11 +6,12 @@ from itertools import chain, pairwise
 
 import pyromark
 
-from grepseek.agent.evidence.sources import CLOSEST, citation
+from grepseek.agent.evidence.sources import CLOSEST
 from grepseek.agent.trajectory import Trajectory
 from grepseek.agent.view.outcome import doubts, why_no_answer
 from grepseek.base import printable
 from grepseek.search import HEADING
+from grepseek.text import citation
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&]")
 # What is escaped already, or else the start of a tag or an autolink, of a link's address, or of a reference's

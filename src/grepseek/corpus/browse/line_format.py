@@ -4,9 +4,8 @@ import json
 from typing import NamedTuple
 
 from grepseek.search import CORPUS_NAME, OpenCorpus
-from grepseek.text import Passage, is_built_corpus
+from grepseek.text import DOCUMENT_LINE, Passage, is_built_corpus
 
-DOCUMENT_LINE = r'{"id": "FILE#2", "contents": "\"TITLE\"\n[§ HEADING]\nTEXT", "file": "FILE", "page": 2}'
 _SAMPLE_BYTES = 256 << 10
 _KNOWN_KEYS = ("id", "_id", "title", "text", "url")
 

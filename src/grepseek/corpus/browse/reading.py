@@ -8,7 +8,7 @@ from itertools import groupby
 from grepseek.base import GrepSeekError
 from grepseek.corpus.documents.cutting import PASSAGE_BYTES
 from grepseek.corpus.documents.readers.choice import is_code
-from grepseek.text import HEADING_GAP, PLACES, Passage
+from grepseek.text import HEADING_GAP, PLACES, Passage, place_in_file
 
 _MOST_HEADINGS = 150
 _LEAST_OVERLAP = 12
@@ -49,10 +49,6 @@ def outline(passages: Sequence[Passage]) -> str:
         [f"[{len(entries) - len(shown):,} more headings are left out.]"] if len(shown) < len(entries) else []
     )
     return "\n".join([*lines, *shown, *left_out] if shown else [*lines, "It has no headings."])
-
-
-def place_in_file(passage: Passage) -> str:
-    return ", ".join(f"{unit} {passage.fields[unit]}" for unit in PLACES if unit in passage.fields)
 
 
 def keeps_lines(passage: Passage) -> bool:

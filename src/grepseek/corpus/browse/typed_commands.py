@@ -1,6 +1,5 @@
 """From what a model types to what the corpus is asked. The agent, MCP and training all come through here."""
 
-import json
 import re
 import shlex
 import tempfile
@@ -33,7 +32,7 @@ from grepseek.search import (
     parse_list,
     run_in_turn,
 )
-from grepseek.text import PLACES, Passage
+from grepseek.text import PLACES, corpus_line
 
 _OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+([^|]*?))?\s*(?:\|(.*))?", re.DOTALL)
 _LINES_BY_SED = re.compile(
@@ -123,7 +122,10 @@ def _own_output(
         path = " ".join(shlex.split(path))
     wanted = [path] if path not in ("", CORPUS_NAME) else list(paths) or [""]
     if program == "read":
-        return b"".join(map(_as_line, files.read(wanted[0], **place))), PASSAGES
+        passages = files.read(wanted[0], **place)
+        return b"".join(
+            corpus_line(each.id, each.title, each.text, each.fields) for each in passages
+        ), PASSAGES
     if program == "outline":
         return _as_lines([files.outline(wanted[0])]), OutputForm()
     listed = (files.names(each) if is_piped else [files.listing(each)] for each in wanted)
@@ -168,9 +170,3 @@ def _piped(output: bytes, form: OutputForm, later: str | None, query: Query) -> 
 
 def _as_lines(lines: Sequence[str]) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
-
-
-def _as_line(passage: Passage) -> bytes:
-    title = passage.title.replace('"', '""')
-    record = {"id": passage.id, "contents": f'"{title}"\n{passage.text}', **passage.fields}
-    return json.dumps(record, ensure_ascii=False).encode() + b"\n"

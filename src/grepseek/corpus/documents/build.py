@@ -35,6 +35,7 @@ from grepseek.base import (
     stamp_of,
 )
 from grepseek.corpus.documents.document import ReadOptions
+from grepseek.corpus.documents.passages import stored_name
 from grepseek.corpus.documents.read_ahead import reading_ahead
 from grepseek.corpus.documents.readers.choice import Reading, is_prose
 from grepseek.search import (
@@ -94,10 +95,7 @@ class Build:
     @cached_property
     def names(self) -> list[str]:
         """Those files as their passages name them."""
-        return [
-            name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-            for name in self.with_passages
-        ]
+        return list(map(stored_name, self.with_passages))
 
     @cached_property
     def identity(self) -> Identity:

@@ -6,7 +6,7 @@ import logging
 import re
 from pathlib import Path
 
-from grepseek.base import Undecodable, marked_encoding, open_text
+from grepseek.base import Undecodable, marked_encoding, open_text, setting
 from grepseek.corpus.documents.readers.choice import MOST_TEXT_MB, ZIPPED_DOCUMENTS, is_plain_text
 from grepseek.search import credentials_of, refuse_archive
 from grepseek.text import is_passage_record
@@ -48,7 +48,7 @@ def warn_if_misread(path: Path) -> None:
     try:
         codecs.getincrementaldecoder("utf-8")().decode(start)
     except UnicodeDecodeError:
-        _log.warning("%s is not UTF-8, so searches may miss its text. Name its --encoding", path)
+        _log.warning(f"%s is not UTF-8, so searches may miss its text. Name its {setting('encoding')}", path)
     if path.suffix.lower() in (".md", ".markdown", ".csv"):
         _log.warning("%s is past a document's %d MB, so it is searched line by line", path, MOST_TEXT_MB)
 

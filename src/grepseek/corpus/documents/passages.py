@@ -22,9 +22,14 @@ _SAYS_NOTHING = re.compile(
 _clean_title = lru_cache(maxsize=16)(clean)
 
 
+def stored_name(name: str) -> str:
+    """A file's name as its passages have it. Bytes that are not UTF-8 become escapes."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def corpus_lines(document: Document, name: str) -> Iterator[bytes]:
     """`name` is what the corpus calls the file."""
-    file = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    file = stored_name(name)
     stem = clean(PurePosixPath(file).stem)
     for count, passage in enumerate(cut(document.blocks), 1):
         title = _clean_title(passage.title or passage.section.title) or _telling(document.title) or stem

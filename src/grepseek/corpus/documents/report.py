@@ -3,7 +3,7 @@
 import logging
 import shlex
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.corpus.documents.build import Build
 from grepseek.search import SECRET, Locations, as_list, printable_name, warn_of_left_out
 
@@ -16,7 +16,7 @@ def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> 
     missed = [*build.problems, *build.left_out]
     if not build.passages and len(missed) == len(build.roots) == 1 and build.roots[0].name:
         ((name, why),) = missed
-        remedy = f". To search it all the same, add --include {shlex.quote(name)}" if why in SECRET else ""
+        remedy = f". To search it all the same, add {setting('include', name)}" if why in SECRET else ""
         raise GrepSeekError(f"cannot search {as_list(sources)[0]}: {why}{remedy}")
     warn_of_left_out(build.left_out, in_full=in_full)
     shown = build.problems
@@ -34,7 +34,7 @@ def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> 
     if not build.passages:
         raise GrepSeekError(
             f"{', '.join(as_list(sources))} has no text to search. "
-            "Hidden files and those that .gitignore, .ignore or --exclude names are left out."
+            f"Hidden files and those that .gitignore, .ignore or {setting('exclude')} names are left out."
         )
     if build.read or in_full:
         counts = _count(build.passages, "passage"), _count(build.files, "file"), f"{build.read:,}"

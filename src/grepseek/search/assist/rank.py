@@ -8,10 +8,10 @@ from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from grepseek import _native
-from grepseek.search.assist.request import FILE_FIELD
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
+from grepseek.text import FILE_FIELD
 
 RankedBy = Literal["words", "command", "command and question"]
 """What there is to rank by. `benchmarks/ranking/fit.py` fits weights to each, and apart for documents."""

@@ -15,8 +15,6 @@ from grepseek.search.engine.stages import FirstBytes, LineRange, read_stage
 from grepseek.search.query import MOST_RANKED, BestPassages
 from grepseek.text import PLACES
 
-FILE_FIELD = '"file": "'
-
 _ON_A_PLACE = re.compile(rf'"(?:file|{"|".join(PLACES)})": ["\d(\[]')
 _MOST_TERMS = 12
 _MOST_CONTEXT = 20

@@ -8,9 +8,9 @@ from glob import has_magic
 
 from grepseek._native import HandOver
 from grepseek.base import GrepSeekError
-from grepseek.search.assist.request import FILE_FIELD
 from grepseek.search.assist.term import Term
 from grepseek.search.result import CORPUS_NAME
+from grepseek.text import FILE_FIELD
 
 _ANY = r'(?:[^"\\]|\\.)'
 _IN_A_NAME = r'(?:[^/"\\]|\\.)'

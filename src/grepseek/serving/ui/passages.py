@@ -7,11 +7,18 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from grepseek.agent import place, place_or_id, source_of
 from grepseek.base import GrepSeekError
-from grepseek.corpus import Picture, keeps_lines, overlap, picture_of_page, place_in_file, places_of
+from grepseek.corpus import Picture, keeps_lines, overlap, picture_of_page, places_of
 from grepseek.search import DEFAULT_TIMEOUT, NoWords, OpenCorpus, Root, file_named, with_unread
-from grepseek.text import HEADINGS, TABLE, Passage
+from grepseek.text import (
+    Passage,
+    excerpt_in_pieces,
+    place,
+    place_in_file,
+    place_or_id,
+    source_of,
+    without_labels,
+)
 
 _RESULTS = 8
 _SECONDS_FOR_HALF_A_WORD = 0.07
@@ -19,7 +26,6 @@ _SNIPPET = 260
 """Characters."""
 _AROUND = 12
 """Passages on either side of the one that is opened."""
-_LABELS = re.compile(rf"^(?:\[(?:{HEADINGS}|{TABLE}) [^\]\n]*\]\s)+")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]{1,500}\)")
 
 
@@ -64,7 +70,7 @@ def results_for(
 
 def labelled(source: Mapping[str, Any]) -> dict[str, Any]:
     file, where = source["file"] if place(source) else None, place_or_id(source)
-    return {**source, "file": file, "place": where, "excerpt": _for_a_glance(_LABELS.sub("", source["text"]))}
+    return {**source, "file": file, "place": where, "excerpt": _for_a_glance(without_labels(source["text"]))}
 
 
 def evidence(corpus: OpenCorpus, file: str, key: str, text: str, shift: int) -> dict[str, Any]:
@@ -152,12 +158,4 @@ def _snippet(text: str, words: str) -> list[str]:
 
     best = max((first for first, _ in places), key=different_words_from, default=0)
     start = max(0, min(best - 40, len(text) - _SNIPPET))
-    start = start and (text.find(" ", start, best) + 1 or start)
-    end = (
-        start + _SNIPPET if (space := text.find(" ", start + _SNIPPET, start + _SNIPPET + 20)) < 0 else space
-    )
-    cuts = [start, *(at for span in places if start <= span[0] and span[1] <= end for at in span), end]
-    pieces = [text[first:last] for first, last in pairwise(cuts)]
-    pieces[0] = "… " * (start > 0) + pieces[0]
-    pieces[-1] += " …" * (end < len(text))
-    return pieces
+    return excerpt_in_pieces(text, start, start + _SNIPPET, places)

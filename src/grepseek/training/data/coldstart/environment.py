@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from grepseek.agent import Episode, ToolMessage, focus_of, run_command, with_place
+from grepseek.agent import Episode, ToolMessage, focus_of, run_command
 from grepseek.models import Ruler, Settings, render_call
 from grepseek.search import OpenCorpus, Result
-from grepseek.text import Passage, without_qualifier
+from grepseek.text import Passage, with_place, without_qualifier
 from grepseek.training.data.coldstart.outcome import Dropped, Reason
 from grepseek.training.data.text import WordedText, overlap
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-_UNFINISHED_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{0,3})?$")
 _LINE_NUMBER = re.compile(r"^\d+[:-](?=\{)")
 
 
@@ -68,9 +67,8 @@ class Output:
             text = passage.readable() if shown == with_place(passage) else shown
             return ShownLine(shown, Passage(text.removeprefix(f"{passage.title}: "), passage.title))
         record = _LINE_NUMBER.sub("", shown)
-        if shown != printed and record.startswith("{"):
-            record = _UNFINISHED_ESCAPE.sub("", record) + '"}'
-        return ShownLine(shown, Passage.parse(record))
+        is_cut = shown != printed and record.startswith("{")
+        return ShownLine(shown, Passage.parse_start(record) if is_cut else Passage.parse(record))
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from grepseek.agent.evidence.sources import without_verdict
-from grepseek.agent.evidence.unseen import not_in, telling_words
+from grepseek.agent.dialects.brief.unseen import not_in, telling_words
 from grepseek.text import ASKING_WORDS, fold, without_qualifier
 
 # The weights were fitted with just these left out of the question.
@@ -32,6 +31,11 @@ _WEIGHTS, _BIAS = Signs(2.6, 2.66, 2.8, -1.89, -2.66), -2.07
 """A logistic regression's, from `python -m benchmarks.tiny.fit_support`."""
 _FOR_AN_ANSWER_IN_NO_PASSAGE = 2.0
 _MOST_DOUBT = -0.85
+
+
+def without_verdict(answer: str) -> str:
+    """An answer may quote a sentence, and end with "So yes." or "So no."."""
+    return re.sub(r"(?<=\S) So (?:yes|no)\.$", "", answer)
 
 
 def is_supported(question: str, answer: str, passages: Sequence[str]) -> bool:

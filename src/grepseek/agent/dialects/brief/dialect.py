@@ -1,12 +1,11 @@
-"""The dialect of small trained models, such as the default one."""
+"""How a small trained model is shown results, and when its answer is withheld."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from grepseek.agent.dialects.brief.support import is_supported, without_verdict
+from grepseek.agent.dialects.brief.unseen import not_in, telling_words
 from grepseek.agent.dialects.paper import PaperDialect
-from grepseek.agent.evidence.sources import without_verdict
-from grepseek.agent.evidence.support import is_supported
-from grepseek.agent.evidence.unseen import not_in, telling_words
 from grepseek.agent.tool_message import ToolMessage
 from grepseek.agent.trajectory import Trajectory
 from grepseek.corpus import read_find

@@ -1,0 +1,1 @@
+"""The dialect of small trained models, such as the default one, and the helps that only they get."""
