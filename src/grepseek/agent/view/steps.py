@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from importlib.resources import files
 from typing import Any
 
 from grepseek.models import parse_turn, read_turn
@@ -75,3 +76,10 @@ def _search_terms(command: str) -> list[str]:
                 parts = [decoded] if call.has("fixed-strings") else _NOT_LITERAL.split(decoded)
                 terms += [part.replace("\\", "").strip('" ') for part in parts]
     return [term for term in terms if len(term) > 1]
+
+
+def with_steps(package: str, *names: str) -> str:
+    """The files of a package, all `.css` or all `.js`, as one."""
+    shared = files(__package__) / f"steps.{names[0].rpartition('.')[2]}"
+    parts = [shared, *(files(package) / name for name in names)]
+    return "\n".join(part.read_text(encoding="utf-8") for part in parts)

@@ -10,6 +10,7 @@ from grepseek.search.assist.request import StaysExact, read_request, request_in_
 from grepseek.search.assist.search import assisted_search
 from grepseek.search.assist.source import LineSource
 from grepseek.search.command.output_form import only_choose, with_form
+from grepseek.search.command.parsing import Refusal
 from grepseek.search.command.sequence import CheckedPipeline, read_command, read_steps, run_in_turn
 from grepseek.search.engine.cut_files import cut_error
 from grepseek.search.engine.execute import Execution
@@ -27,7 +28,7 @@ def answer(
     source: LineSource,
     corpus: OpenCorpus,
 ) -> Result:
-    """An assisted search ranks the lines that `source` gives. Raises `Refusal` and `OutOfTime`."""
+    """An assisted search ranks the lines that `source` gives. Raises `OutOfTime`."""
     try:
         if isinstance(query.asked, BestPassages):
             return _best_passages(query.asked, query.focus, execution, source, corpus)
@@ -43,6 +44,8 @@ def answer(
             except (StaysExact, HandOver) as reason:
                 why = str(reason)
         return with_form(_exactly_with_advice(steps, run_exactly, execution.max_bytes, why), steps)
+    except Refusal as reason:
+        return Result.refused(str(reason))
     except WasCut:
         raise cut_error() from None
     finally:

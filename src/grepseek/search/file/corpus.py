@@ -10,7 +10,6 @@ from typing import Any
 from grepseek.base import Deadline, GrepSeekError, OutOfTime, progress_bar
 from grepseek.search.assist.order import prepare
 from grepseek.search.assist.source import LocalSource
-from grepseek.search.command.parsing import Refusal
 from grepseek.search.command.sequence import CheckedPipeline
 from grepseek.search.engine.background_build import BackgroundBuild
 from grepseek.search.engine.execute import Execution
@@ -57,8 +56,6 @@ class Corpus(OpenCorpus):
 
         try:
             return self._in_flight.run_once((query.key, snapshot.stamp), execute, deadline)
-        except Refusal as reason:
-            return Result.refused(str(reason))
         except OutOfTime:
             return Result.out_of_time(query.timeout)
         finally:

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from grepseek.base import Deadline, GrepSeekError, OutOfTime, progress_bar
 from grepseek.search.assist.order import prepare
-from grepseek.search.command.parsing import Refusal
 from grepseek.search.command.sequence import CheckedPipeline
 from grepseek.search.engine.execute import Execution
 from grepseek.search.engine.plan import make_plan
@@ -80,8 +79,6 @@ class ShardedCorpus(OpenCorpus):
 
         try:
             return self._in_flight.run_once(query.key, execute, deadline)
-        except Refusal as reason:
-            return Result.refused(str(reason))
         except OutOfTime:
             # That is no fault of the command's, and must not be shown to a model as if it were.
             if lost := out_of_reach(shards, started):

@@ -31,20 +31,20 @@ class _Request(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True)
 
 
-class _Search(_Request):
+class _Limits(_Request):
     timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=LONGEST_TIMEOUT)
     max_bytes: int = Field(DEFAULT_MAX_BYTES, ge=0, le=DEFAULT_MAX_BYTES)
     shown: list[str] = Field([], max_length=MOST_SHOWN, fail_fast=True)
     rerank: bool = False
 
 
-class _Command(_Search):
+class _Command(_Limits):
     command: str
     assist: bool = False
     question: str | None = Field(None, max_length=LONGEST_QUESTION)
 
 
-class _Find(_Search):
+class _Find(_Limits):
     words: str = Field(max_length=LONGEST_QUESTION)
     top: int = Field(DEFAULT_TOP, ge=1, le=MOST_RANKED)
     paths: list[_Path] = Field([], max_length=_MOST_PATHS, fail_fast=True)

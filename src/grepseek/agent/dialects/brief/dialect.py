@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grepseek.agent.dialects.brief.support import is_supported, without_verdict
-from grepseek.agent.dialects.brief.unseen import not_in, telling_words
+from grepseek.agent.dialects.brief.support import is_supported, not_in, telling_words, without_verdict
 from grepseek.agent.dialects.paper import PaperDialect
 from grepseek.agent.tool_message import ToolMessage
 from grepseek.agent.trajectory import Trajectory

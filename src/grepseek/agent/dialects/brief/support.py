@@ -1,7 +1,7 @@
 """Whether the passages that were read bear on the question at all, judged by their words.
 
 A tiny model answers from whatever it is shown. It learns to decline only after a second search, which it
-seldom makes, so its episode declines for it.
+seldom makes, so its episode declines for it. It is also told which words of the question are still unseen.
 """
 
 import re
@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from grepseek.agent.dialects.brief.unseen import not_in, telling_words
-from grepseek.text import ASKING_WORDS, fold, without_qualifier
+from grepseek.search import LONGEST_QUESTION, Wording
+from grepseek.text import ASKING_WORDS, fold, stem, without_qualifier
 
 # The weights were fitted with just these left out of the question.
 _ASKING_WORDS = ASKING_WORDS | {"long", "many", "much", "often", "old"}
+_MOST_WORDS = 64
+"""Every brief tool message repeats them, so those of a long question would crowd out the passages."""
 
 
 class Signs(NamedTuple):
@@ -74,3 +76,16 @@ def _share_not_in(text: str, words: Sequence[str]) -> float:
 def _words(text: str) -> str:
     """With one space on either side of each."""
     return " ".join(["", *re.findall(r"\w+", fold(text)), ""])
+
+
+def telling_words(question: str) -> list[str]:
+    """As they are written, once each, and without function words."""
+    asked = question[:LONGEST_QUESTION].encode(errors="replace").decode()
+    telling = {word for word, _ in Wording.of(asked, []).compiled.words()[:_MOST_WORDS]}
+    return [word for word in dict.fromkeys(re.findall(r"\w+", asked)) if fold(word) in telling]
+
+
+def not_in(output: str, words: Sequence[str]) -> list[str]:
+    """ "Directed" counts for "director"."""
+    shown = fold(output)
+    return [word for word in words if stem(fold(word)) not in shown]
