@@ -7,7 +7,7 @@ from itertools import groupby
 
 from grepseek.base import GrepSeekError
 from grepseek.corpus.documents.cutting import PASSAGE_BYTES
-from grepseek.corpus.documents.readers.choice import is_code
+from grepseek.corpus.documents.readers.file_types import is_code
 from grepseek.text import HEADING_GAP, PLACES, Passage, place_in_file
 
 _MOST_HEADINGS = 150

@@ -3,13 +3,13 @@
 import io
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from grepseek.base import (
     CACHED_CORPUS,
@@ -37,7 +37,7 @@ from grepseek.base import (
 from grepseek.corpus.documents.document import ReadOptions
 from grepseek.corpus.documents.passages import stored_name
 from grepseek.corpus.documents.read_ahead import reading_ahead
-from grepseek.corpus.documents.readers.choice import Reading, is_prose
+from grepseek.corpus.documents.readers.file_types import is_prose
 from grepseek.search import (
     CORPUS_NAME,
     REDACTABLE,
@@ -146,10 +146,8 @@ def build_corpus(
         raise GrepSeekError(
             f"{setting('fields')} needs {setting('out')}, since the cached corpus has every field"
         )
-    roots, options = (
-        chosen_roots(folder, exclude, include),
-        ReadOptions(list(fields), check_encoding(encoding)),
-    )
+    roots = chosen_roots(folder, exclude, include)
+    options = ReadOptions(list(fields), check_encoding(encoding))
     build = build_roots(roots, options, on_progress, None if out is None else _checked_target(Path(out)))
     warn_of_idle_excludes(as_globs(exclude), build.left_out)
     return build
@@ -291,28 +289,6 @@ def _let_clock_pass(stamps: list[Stamp]) -> None:
         time.sleep(tick - age)
 
 
-@contextmanager
-def _reading(
-    files: Mapping[str, Path],
-    stamps: Mapping[str, Stamp],
-    options: ReadOptions,
-    on_progress: OnProgress | None,
-) -> Iterator[Callable[[str, BinaryIO], Reading]]:
-    def read_and_count(name: str, out: BinaryIO) -> Reading:
-        if on_progress is not None:
-            on_progress(next(done), len(files))
-        reading = read(name, out)
-        bar.update()
-        return reading
-
-    done, sizes = count(), {name: stamps[name][0] if stamps[name] else 0 for name in files}
-    with (
-        reading_ahead(files, sizes, options) as read,
-        progress_bar("reading", len(files), "file", delay=1, leave=False) as bar,
-    ):
-        yield read_and_count
-
-
 def _write(
     corpus: Path,
     listing: Listing,
@@ -326,16 +302,24 @@ def _write(
     secret = _credentials({name: path for name, path in changed.items() if name not in listing.asked_for})
     wanted = {name: path for name, path in changed.items() if name not in secret}
     options = replace(options, with_secrets=sorted(listing.asked_for & wanted.keys()))
-    entries = {}
-    with _reading(wanted, stamps, options, on_progress) as read, replacing(corpus) as file:
+    sizes = {name: stamps[name][0] if stamps[name] else 0 for name in wanted}
+    entries, done = {}, count()
+    with (
+        reading_ahead(wanted, sizes, options) as read,
+        progress_bar("reading", len(wanted), "file", delay=1, leave=False) as bar,
+        replacing(corpus) as file,
+    ):
         copy = earlier.copier(file)
         for name, stamp in stamps.items():
             if name in secret:
                 entries[name] = ManifestEntry(stamp, left_out=secret[name])
             elif name in wanted:
-                reading = read(name, file)
-                found = reading.size, reading.passages, reading.problem, reading.left_out
-                stamp = [0] if reading.passing else stamp
+                if on_progress is not None:
+                    on_progress(next(done), len(wanted))
+                outcome = read(name, file)
+                bar.update()
+                found = outcome.size, outcome.passages, outcome.problem, outcome.left_out
+                stamp = [0] if outcome.passing else stamp
                 entries[name] = ManifestEntry(stamp, *found, is_asked_for=name in listing.asked_for)
             else:
                 entries[name] = copy(name)

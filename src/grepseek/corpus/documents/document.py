@@ -6,11 +6,14 @@ A reader need not `clean` the text of a block.
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 JOINED, LINE, PARAGRAPH = "", "\n", "\n\n"
 """What may come before a text, from no break at all to the strongest."""
+ONLY_IMAGES = "images and no text; run OCR on it first"
+_NAMES_SHOWN = 5
 
 # Controls, soft hyphens, zero-width spaces and byte-order marks would keep a word from being found.
 _INVISIBLE = re.compile(
@@ -35,7 +38,7 @@ class ReadOptions:
     encoding: str | None = None
     """Of text that is not UTF-8 and has no mark."""
     with_secrets: Sequence[str] = ()
-    """The files whose secrets the user has asked for. For the reader of any other file it is empty."""
+    """The files whose secrets the user has asked for."""
 
 
 @dataclass(slots=True)
@@ -119,12 +122,16 @@ Block = Section | Heading | Text | Code | Table | Row | Record | Aside
 
 @dataclass(slots=True)
 class Document:
-    """A reader that streams makes an empty one, and sets `blocks` to a generator that fills in the rest."""
+    """What a reader is given. It yields the blocks, and fills in the last three fields as it goes."""
 
-    blocks: Iterable[Block] = ()
-    """Read once."""
+    path: Path
+    fields: Sequence[str]
+    encoding: str | None
+    keeps_secrets: bool
+    shown_title: str = ""
+    """The `title` with any key taken out. It is read as each passage is written, and no reader sets it."""
     title: str = ""
-    """Read as each passage is written. The file's name stands in for none, or for one that says nothing."""
+    """It holds from the next block on. The file's name stands in for none, or for one that says nothing."""
     problem: str = ""
     """Why a part of the file is missing. Read after the last block."""
     left_out: str = ""
@@ -153,7 +160,12 @@ def clean(text: str) -> str:
     return " ".join(text.split()) if len(text) < 100_000 else _ODD_SPACE.sub(" ", text).strip()
 
 
+def some_names(names: Sequence[object]) -> str:
+    """As in "a, b, c, d, e and 20 more"."""
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(map(str, names[:_NAMES_SHOWN])) + more
+
+
 def some_of(numbers: list[int], unit: str) -> str:
     """As in "page 3" or "lines 1, 2, 3, 4, 5 and 20 more"."""
-    more = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""
-    return f"{unit}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:5]))}{more}"
+    return f"{unit}{'s' if len(numbers) > 1 else ''} {some_names(numbers)}"

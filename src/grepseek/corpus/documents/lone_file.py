@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from grepseek.base import Undecodable, marked_encoding, open_text, setting
-from grepseek.corpus.documents.readers.choice import MOST_TEXT_MB, ZIPPED_DOCUMENTS, is_plain_text
+from grepseek.corpus.documents.readers.file_types import MOST_TEXT_MB, ZIPPED_DOCUMENTS, is_plain_text
 from grepseek.search import credentials_of, refuse_archive
 from grepseek.text import is_passage_record
 

@@ -20,7 +20,8 @@ from typing import BinaryIO
 
 from grepseek.base import copy_bytes, in_background, janitor
 from grepseek.corpus.documents.document import ReadOptions
-from grepseek.corpus.documents.readers.choice import ZIPPED_DOCUMENTS, Reading, read_file
+from grepseek.corpus.documents.passages import ReadOutcome, read_file
+from grepseek.corpus.documents.readers.file_types import ZIPPED_DOCUMENTS
 from grepseek.search import threads
 
 _MOST_WORKERS = 8
@@ -32,13 +33,13 @@ _COST_OF_A_ZIPPED_BYTE = 10
 _SMALL_BYTES = 1_000_000
 
 _Job = dict[str, Path]
-_Done = tuple[dict[str, Reading], BinaryIO]
+_Done = tuple[dict[str, ReadOutcome], BinaryIO]
 
 
 @contextmanager
 def reading_ahead(
     files: Mapping[str, Path], sizes: Mapping[str, int], options: ReadOptions
-) -> Iterator[Callable[[str, BinaryIO], Reading]]:
+) -> Iterator[Callable[[str, BinaryIO], ReadOutcome]]:
     """Gives a function that writes each file's lines, which must be asked for in order."""
 
     def run(job: _Job) -> _Done | None:
@@ -48,19 +49,19 @@ def reading_ahead(
     def start(more: int) -> None:
         started.update((next(iter(job)), in_background(partial(run, job))) for job in islice(jobs, more))
 
-    def read(name: str, out: BinaryIO) -> Reading:
+    def read(name: str, out: BinaryIO) -> ReadOutcome:
         if name in started:
             if done := started.pop(name).result():
                 ready.update(dict.fromkeys(done[0], done))
             start(1)
         if name not in ready:
             return read_file(files[name], name, options, out)
-        readings, lines = ready.pop(name)
-        reading = readings.pop(name)
-        copy_bytes(lines, out, reading.size)
-        if not readings:
+        outcomes, lines = ready.pop(name)
+        outcome = outcomes.pop(name)
+        copy_bytes(lines, out, outcome.size)
+        if not outcomes:
             lines.close()
-        return reading
+        return outcome
 
     workers = min(threads(), _MOST_WORKERS)
     turns, is_over = Semaphore(workers), Event()
@@ -103,7 +104,7 @@ def _run(job: _Job, options: ReadOptions) -> _Done | None:
     """None if the program failed. The files are then read in turn, where the cause shows."""
     lines = tempfile.TemporaryFile()  # noqa: SIM115 (closed by whoever takes the last file)
     if _is_pdf(first := next(iter(job))):
-        readings = [read_file(job[first], first, options, lines)]
+        outcomes = [read_file(job[first], first, options, lines)]
     else:
         child = subprocess.run(
             # -P: a module in the current folder, which may be the user's documents, must not be imported.
@@ -116,16 +117,16 @@ def _run(job: _Job, options: ReadOptions) -> _Done | None:
         if child.returncode:
             lines.close()
             return None
-        readings = [Reading(*each) for each in json.loads(child.stdout.splitlines()[-1])]
+        outcomes = [ReadOutcome(*each) for each in json.loads(child.stdout.splitlines()[-1])]
     lines.seek(0)
-    return dict(zip(job, readings, strict=True)), lines
+    return dict(zip(job, outcomes, strict=True)), lines
 
 
 def _read_batch(descriptor: int) -> None:
     job, settings = json.load(sys.stdin)
     with open(descriptor, "wb") as lines:
-        readings = [read_file(Path(path), name, ReadOptions(*settings), lines) for name, path in job.items()]
-    print(json.dumps([astuple(reading) for reading in readings]))
+        outcomes = [read_file(Path(path), name, ReadOptions(*settings), lines) for name, path in job.items()]
+    print(json.dumps([astuple(outcome) for outcome in outcomes]))
 
 
 if __name__ == "__main__":

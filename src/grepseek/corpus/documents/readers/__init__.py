@@ -1,1 +1,1 @@
-"""One reader for each format. Each turns a file into a stream of blocks, and `choice` picks among them."""
+"""One reader for each format. Each turns a file into blocks, and `file_types` picks among them."""

@@ -3,25 +3,24 @@
 import math
 from collections.abc import Iterable, Iterator
 from itertools import count
-from pathlib import Path
 
 import anydoc
 from lxml import etree
 
 from grepseek.corpus.documents.document import (
+    ONLY_IMAGES,
     Block,
     Code,
     Document,
     Heading,
-    ReadOptions,
     Text,
     Unreadable,
     clean,
+    some_names,
 )
 from grepseek.corpus.documents.readers.allowance import PastLimit, count_copy, spend
 from grepseek.corpus.documents.readers.archive import ENCRYPTED, Archive, Element, local_name, packed
-from grepseek.corpus.documents.readers.grids import grid_blocks
-from grepseek.corpus.documents.readers.labels import ONLY_IMAGES, STRUCK, comment, some_names
+from grepseek.corpus.documents.readers.markup import STRUCK, comment, grid_blocks
 
 PART_BYTES = 2 << 20
 _STEPS_TO_CONVERT, _STEPS_OF_A_REPEAT = 200, 3
@@ -59,30 +58,29 @@ def titled(document: Document, blocks: Iterable[Block]) -> Iterator[Block]:
         yield block
 
 
-def read_odt(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        numbers = count(1)
-        with Archive(path) as archive:
-            if archive.has("META-INF/manifest.xml") and b"encryption-data" in archive.whole(
-                "META-INF/manifest.xml"
-            ):
-                raise Unreadable(ENCRYPTED)
-            parts = {name: archive.whole(name) for name in ("mimetype", "styles.xml") if archive.has(name)}
-            for content in _odt_contents(archive):
-                yield from converted(packed(parts | {"content.xml": content}), "odt", numbers)
-            if "styles.xml" in parts:
-                # The only paragraphs there are those of headers and footers.
-                for paragraph in archive.elements("styles.xml", "p"):
-                    yield Text(next(numbers), "".join(paragraph.itertext()))
-            names = archive.namelist()
-        if next(numbers) == 1 and any(name.startswith("Pictures/") for name in names):
-            raise Unreadable(f"it has {ONLY_IMAGES}")
-        if objects := [name.partition("/")[0] for name in names if name.endswith("/content.xml")]:
-            document.problem = f"what is embedded in it: {some_names(objects)}"
+def read_odt(document: Document) -> Iterator[Block]:
+    return titled(document, _odt_blocks(document))
 
-    document = Document()
-    document.blocks = titled(document, blocks())
-    return document
+
+def _odt_blocks(document: Document) -> Iterator[Block]:
+    numbers = count(1)
+    with Archive(document.path) as archive:
+        if archive.has("META-INF/manifest.xml") and b"encryption-data" in archive.whole(
+            "META-INF/manifest.xml"
+        ):
+            raise Unreadable(ENCRYPTED)
+        parts = {name: archive.whole(name) for name in ("mimetype", "styles.xml") if archive.has(name)}
+        for content in _odt_contents(archive):
+            yield from converted(packed(parts | {"content.xml": content}), "odt", numbers)
+        if "styles.xml" in parts:
+            # The only paragraphs there are those of headers and footers.
+            for paragraph in archive.elements("styles.xml", "p"):
+                yield Text(next(numbers), "".join(paragraph.itertext()))
+        names = archive.namelist()
+    if next(numbers) == 1 and any(name.startswith("Pictures/") for name in names):
+        raise Unreadable(f"it has {ONLY_IMAGES}")
+    if objects := [name.partition("/")[0] for name in names if name.endswith("/content.xml")]:
+        document.problem = f"what is embedded in it: {some_names(objects)}"
 
 
 def _odt_contents(archive: Archive) -> Iterator[bytes]:

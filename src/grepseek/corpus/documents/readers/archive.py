@@ -4,14 +4,14 @@ import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
 
-from grepseek.corpus.documents.document import Unreadable
+from grepseek.corpus.documents.document import Unreadable, some_names
 from grepseek.corpus.documents.readers.allowance import spend
 
 MOST_UNPACKED_MB = 1000
@@ -22,6 +22,7 @@ MOST_PIECE_MB = 20
 ENCRYPTED = "it is encrypted; save a copy without the password"
 
 _SWOLLEN = 100
+_UNREAD = ("oleObject", "package", "aFChunk", "chart")
 _CHUNK_BYTES = 1 << 16
 # What is unpacked is paid for each time, since a list of sheets, slides or chapters can name one part often.
 _STEPS_TO_OPEN, _STEPS_TO_HAND_OVER, _BYTES_A_STEP = 100, 5, 100
@@ -137,6 +138,12 @@ def beside(part: str, address: str) -> str:
 
 def links_part(part: str) -> str:
     return posixpath.join(posixpath.dirname(part), "_rels", f"{posixpath.basename(part)}.rels")
+
+
+def unread_parts(links: Iterable[Relationship]) -> str:
+    """Names the files and charts inside an OOXML document, which no reader opens."""
+    names = [posixpath.basename(part) for kind, part in links if kind in _UNREAD]
+    return f"what is embedded in it: {some_names(names)}" if names else ""
 
 
 def local_name(element: Element) -> str:

@@ -2,47 +2,42 @@
 
 from collections.abc import Iterator
 from itertools import count
-from pathlib import Path
 
 from grepseek.base import Undecodable, decode
 from grepseek.corpus.documents.document import (
+    ONLY_IMAGES,
     Aside,
     Block,
     Document,
-    ReadOptions,
     Section,
     Table,
     Unreadable,
+    some_names,
 )
 from grepseek.corpus.documents.readers.archive import Archive, beside, local_name
 from grepseek.corpus.documents.readers.html import declared_encoding, html_blocks
-from grepseek.corpus.documents.readers.labels import ONLY_IMAGES, some_names
 
 
-def read_epub(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        numbers, lost = count(1), dict[str, list[str]]()
-        with Archive(path) as archive:
-            document.title, chapters = _contents(archive)
-            locked = _locked_parts(archive)
-            for chapter in chapters:
-                yield Section(keeps_headings=True)
-                try:
-                    if chapter in locked:
-                        raise Unreadable("locked by DRM")
-                    data = archive.whole(chapter)
-                    for block in html_blocks(decode(data, declared_encoding(data) or options.encoding)):
-                        if not isinstance(block, Section | Table | Aside):
-                            block.number = next(numbers)
-                        yield block
-                except (Unreadable, Undecodable) as cause:
-                    lost.setdefault(str(cause), []).append(chapter)
-        if next(numbers) == 1 and not lost:
-            raise Unreadable(f"it has {ONLY_IMAGES}")
-        document.problem = "; ".join(f"{some_names(parts)}: {cause}" for cause, parts in lost.items())
-
-    document = Document(blocks())
-    return document
+def read_epub(document: Document) -> Iterator[Block]:
+    numbers, lost = count(1), dict[str, list[str]]()
+    with Archive(document.path) as archive:
+        document.title, chapters = _contents(archive)
+        locked = _locked_parts(archive)
+        for chapter in chapters:
+            yield Section(keeps_headings=True)
+            try:
+                if chapter in locked:
+                    raise Unreadable("locked by DRM")
+                data = archive.whole(chapter)
+                for block in html_blocks(decode(data, declared_encoding(data) or document.encoding)):
+                    if not isinstance(block, Section | Table | Aside):
+                        block.number = next(numbers)
+                    yield block
+            except (Unreadable, Undecodable) as cause:
+                lost.setdefault(str(cause), []).append(chapter)
+    if next(numbers) == 1 and not lost:
+        raise Unreadable(f"it has {ONLY_IMAGES}")
+    document.problem = "; ".join(f"{some_names(parts)}: {cause}" for cause, parts in lost.items())
 
 
 def _contents(archive: Archive) -> tuple[str, list[str]]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from lxml import etree
 
@@ -17,15 +16,13 @@ from grepseek.corpus.documents.document import (
     Code,
     Document,
     Heading,
-    ReadOptions,
     Row,
     Text,
     Unreadable,
     clean,
 )
 from grepseek.corpus.documents.readers.allowance import count_copy, spend
-from grepseek.corpus.documents.readers.grids import grid_blocks, row_text
-from grepseek.corpus.documents.readers.labels import INLINE_MARKS, inline_mark, joined
+from grepseek.corpus.documents.readers.markup import INLINE_MARKS, grid_blocks, inline_mark, joined, row_text
 from grepseek.corpus.documents.readers.office.word_numbering import spelled
 
 _CHUNK = 1 << 16
@@ -64,31 +61,27 @@ def superset_of(label: str) -> str:
     return _READ_AS.get(name, name)
 
 
-def read_html(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        with path.open("rb") as file:
-            declared = declared_encoding(file.read(2048))
-        with open_text(path, options.encoding if declared in (None, "utf-8") else declared) as text:
-            # Menus and sidebars repeat on every page of a site.
-            mains = sum(len(_MAIN.findall(chunk)) for chunk in iter(partial(text.read, 16 * _CHUNK), ""))
-            has_text = False
-            # What looked like a main part may be in a script or a comment, or be empty.
-            for main_only in (True, False) if mains == 1 else (False,):
-                text.seek(0)
-                page = HtmlReader(main_only=main_only)
-                for block in page.blocks(iter(partial(text.read, _CHUNK), "")):
-                    if not has_text or isinstance(block, Heading):
-                        document.title = page.title
-                    has_text = True
-                    yield block
-                if has_text:
-                    break
-        if not has_text and page.has_script_or_image:
-            raise Unreadable("it has no text outside its scripts and images")
-        document.problem = page.problem
-
-    document = Document(blocks())
-    return document
+def read_html(document: Document) -> Iterator[Block]:
+    with document.path.open("rb") as file:
+        declared = declared_encoding(file.read(2048))
+    with open_text(document.path, document.encoding if declared in (None, "utf-8") else declared) as text:
+        # Menus and sidebars repeat on every page of a site.
+        mains = sum(len(_MAIN.findall(chunk)) for chunk in iter(partial(text.read, 16 * _CHUNK), ""))
+        has_text = False
+        # What looked like a main part may be in a script or a comment, or be empty.
+        for main_only in (True, False) if mains == 1 else (False,):
+            text.seek(0)
+            page = HtmlReader(main_only=main_only)
+            for block in page.blocks(iter(partial(text.read, _CHUNK), "")):
+                if not has_text or isinstance(block, Heading):
+                    document.title = page.title
+                has_text = True
+                yield block
+            if has_text:
+                break
+    if not has_text and page.has_script_or_image:
+        raise Unreadable("it has no text outside its scripts and images")
+    document.problem = page.problem
 
 
 def html_blocks(text: str, first_line: int = 0) -> Iterator[Block]:

@@ -12,23 +12,21 @@ from email.feedparser import BytesFeedParser
 from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage
 from functools import partial
-from pathlib import Path
 from typing import IO
 
 from grepseek.base import Undecodable, decode
 from grepseek.corpus.documents.document import (
     Block,
     Document,
-    ReadOptions,
     Section,
     Text,
     Unreadable,
     clean,
+    some_names,
     some_of,
 )
 from grepseek.corpus.documents.readers.allowance import spend
 from grepseek.corpus.documents.readers.html import html_blocks, superset_of
-from grepseek.corpus.documents.readers.labels import some_names
 from grepseek.corpus.documents.readers.text import text_blocks
 from grepseek.search import Why, credentials_of
 
@@ -57,29 +55,21 @@ class _BoundedHeaders(HeaderRegistry):
 _POLICY = policy.default.clone(header_factory=_BoundedHeaders())
 
 
-def read_eml(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        reader = _MailReader(options)
-        with path.open("rb") as file:
-            yield from reader.blocks(_chunks(file), 1)
-        document.problem, document.left_out = reader.problem(), reader.left_out
-
-    document = Document(blocks())
-    return document
+def read_eml(document: Document) -> Iterator[Block]:
+    reader = _MailReader(document)
+    with document.path.open("rb") as file:
+        yield from reader.blocks(_chunks(file), 1)
+    document.problem = reader.problem()
 
 
-def read_mbox(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        reader = _MailReader(options)
-        with closing(mailbox.mbox(path, create=False)) as box:
-            if not len(box):
-                raise Unreadable('it is not a mailbox, since no line starts with "From "')
-            for number, keys in enumerate(_messages(box), 1):
-                yield from reader.blocks(_chunks_of_message(box, keys), number)
-        document.problem, document.left_out = reader.problem(), reader.left_out
-
-    document = Document(blocks())
-    return document
+def read_mbox(document: Document) -> Iterator[Block]:
+    reader = _MailReader(document)
+    with closing(mailbox.mbox(document.path, create=False)) as box:
+        if not len(box):
+            raise Unreadable('it is not a mailbox, since no line starts with "From "')
+        for number, keys in enumerate(_messages(box), 1):
+            yield from reader.blocks(_chunks_of_message(box, keys), number)
+    document.problem = reader.problem()
 
 
 def _messages(box: mailbox.mbox) -> Iterator[list[str]]:
@@ -107,10 +97,8 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
 
 
 class _MailReader:
-    def __init__(self, options: ReadOptions) -> None:
-        self._encoding = options.encoding
-        self._keeps_secrets = bool(options.with_secrets)
-        self.left_out = ""
+    def __init__(self, document: Document) -> None:
+        self._document = document
         self._attached: list[str] = []
         self._lost: dict[str, list[int]] = {}
 
@@ -159,10 +147,10 @@ class _MailReader:
         label = part.get_content_charset()
         body, name = _body(part), part.get_filename()
         is_secret = name and credentials_of(clean(name), body) not in (None, Why.HoldsKey.name)
-        if is_secret and not self._keeps_secrets:
-            self.left_out = Why.SecretAttachment
+        if is_secret and not self._document.keeps_secrets:
+            self._document.left_out = Why.SecretAttachment
             return iter(())
-        text = decode(body, self._encoding if label in (None, "utf-8") else superset_of(str(label)))
+        text = decode(body, self._document.encoding if label in (None, "utf-8") else superset_of(str(label)))
         if part.get_content_subtype() == "html":
             return html_blocks(text)
         return text_blocks(io.StringIO(_QUOTE_MARKS.sub("", text)), 0)

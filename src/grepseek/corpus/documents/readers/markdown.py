@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any, TextIO
 
 import pyromark
@@ -18,14 +17,12 @@ from grepseek.corpus.documents.document import (
     Code,
     Document,
     Heading,
-    ReadOptions,
     Row,
     Table,
     Text,
 )
-from grepseek.corpus.documents.readers.grids import row_text
 from grepseek.corpus.documents.readers.html import html_blocks
-from grepseek.corpus.documents.readers.labels import INLINE_MARKS, inline_mark, joined
+from grepseek.corpus.documents.readers.markup import INLINE_MARKS, inline_mark, joined, row_text
 from grepseek.text import ALSO_SPELLED
 
 # Text that is struck out keeps its tildes, or it would read as if it still held.
@@ -45,31 +42,27 @@ _EMBEDDED_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{100,}")
 _HEADING_ID = re.compile(r"\{:? ?[#.][\w .#=-]+\}\s*$")
 
 
-def read_markdown(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        with open_text(path, options.encoding) as file:
-            number = 1
-            front = _FRONT_MATTER.match(file.read(1 << 16))
-            file.seek(0)
-            if front:
-                field = _TITLE_FIELD.search(front[2])
-                document.title = field[1].strip().strip("\"'") if field else ""
-                number += file.read(front.end()).count("\n")
-            is_first = True
-            for first_line, part, repeated in _parts(file, number):
-                for block in markdown_blocks(part, first_line)[repeated:]:
-                    if isinstance(block, Heading) and not document.title and (is_first or block.level == 1):
-                        document.title = block.text
-                    # The front matter waits for the title, which its passage must have too.
-                    if is_first and front:
-                        yield Text(2, front[2])
-                    is_first = False
-                    yield block
-            if is_first and front:
-                yield Text(2, front[2])
-
-    document = Document(blocks())
-    return document
+def read_markdown(document: Document) -> Iterator[Block]:
+    with open_text(document.path, document.encoding) as file:
+        number = 1
+        front = _FRONT_MATTER.match(file.read(1 << 16))
+        file.seek(0)
+        if front:
+            field = _TITLE_FIELD.search(front[2])
+            document.title = field[1].strip().strip("\"'") if field else ""
+            number += file.read(front.end()).count("\n")
+        is_first = True
+        for first_line, part, repeated in _parts(file, number):
+            for block in markdown_blocks(part, first_line)[repeated:]:
+                if isinstance(block, Heading) and not document.title and (is_first or block.level == 1):
+                    document.title = block.text
+                # The front matter waits for the title, which its passage must have too.
+                if is_first and front:
+                    yield Text(2, front[2])
+                is_first = False
+                yield block
+        if is_first and front:
+            yield Text(2, front[2])
 
 
 def _parts(file: TextIO, number: int) -> Iterator[tuple[int, str, int]]:

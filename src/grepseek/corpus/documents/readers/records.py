@@ -4,7 +4,6 @@ import json
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
-from pathlib import Path
 
 from grepseek.base import (
     CHARACTERS_SAMPLED,
@@ -15,16 +14,7 @@ from grepseek.base import (
     open_text,
     read_rows,
 )
-from grepseek.corpus.documents.document import (
-    Block,
-    Document,
-    Heading,
-    ReadOptions,
-    Record,
-    Unreadable,
-    clean,
-    some_of,
-)
+from grepseek.corpus.documents.document import Block, Document, Heading, Record, Unreadable, clean, some_of
 from grepseek.corpus.documents.readers.allowance import CELLS_A_STEP, count_copy, spend
 from grepseek.corpus.documents.readers.columns import are_units, header_index, with_groups
 
@@ -38,41 +28,34 @@ _LONG_NAME = 100
 _parse_json = json.JSONDecoder(parse_int=str, parse_float=str).decode
 
 
-def read_table(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        records = Records(options.fields)
-        with open_text(path, options.encoding) as text:
-            delimiter = find_delimiter(text.read(CHARACTERS_SAMPLED))
-            text.seek(0)
-            try:
-                yield from records.of_rows(read_rows(text, delimiter))
-            except BadQuote as error:
-                raise Unreadable(f"the row at line {error.line} has {error}") from None
-        records.check_fields()
-
-    return Document(blocks())
+def read_table(document: Document) -> Iterator[Block]:
+    records = Records(document.fields)
+    with open_text(document.path, document.encoding) as text:
+        delimiter = find_delimiter(text.read(CHARACTERS_SAMPLED))
+        text.seek(0)
+        try:
+            yield from records.of_rows(read_rows(text, delimiter))
+        except BadQuote as error:
+            raise Unreadable(f"the row at line {error.line} has {error}") from None
+    records.check_fields()
 
 
-def read_json_lines(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        records = Records(options.fields)
-        lost: dict[str, list[int]] = {}
-        with open_text(path, options.encoding) as text:
-            for number, line in enumerate(text, 1):
-                if line.count(",") > MOST_JSON_VALUES:
-                    lost.setdefault(f"past the limit of {MOST_JSON_VALUES:,} values", []).append(number)
-                elif not line.isspace():
-                    try:
-                        pairs = list(_flat("", _parse_json(line.removeprefix("\ufeff"))))
-                    except (ValueError, RecursionError):
-                        lost.setdefault("not JSON", []).append(number)
-                    else:
-                        yield from records.of_pairs(number, pairs, [name for name, _ in pairs])
-        document.problem = "; ".join(f"{some_of(lines, 'line')}: {cause}" for cause, lines in lost.items())
-        records.check_fields()
-
-    document = Document(blocks())
-    return document
+def read_json_lines(document: Document) -> Iterator[Block]:
+    records = Records(document.fields)
+    lost: dict[str, list[int]] = {}
+    with open_text(document.path, document.encoding) as text:
+        for number, line in enumerate(text, 1):
+            if line.count(",") > MOST_JSON_VALUES:
+                lost.setdefault(f"past the limit of {MOST_JSON_VALUES:,} values", []).append(number)
+            elif not line.isspace():
+                try:
+                    pairs = list(_flat("", _parse_json(line.removeprefix("\ufeff"))))
+                except (ValueError, RecursionError):
+                    lost.setdefault("not JSON", []).append(number)
+                else:
+                    yield from records.of_pairs(number, pairs, [name for name, _ in pairs])
+    document.problem = "; ".join(f"{some_of(lines, 'line')}: {cause}" for cause, lines in lost.items())
+    records.check_fields()
 
 
 class Records:

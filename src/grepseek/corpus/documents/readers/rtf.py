@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from grepseek.corpus.documents.document import Block, Document, ReadOptions, Unreadable
+from grepseek.corpus.documents.document import Block, Document, Unreadable
 from grepseek.corpus.documents.readers.anydoc import PART_BYTES, converted, titled
 
 # anydoc skips comments, headers and footers, but it reads footnotes.
@@ -16,19 +16,18 @@ _TOKEN = re.compile(rb"\\[\\{}]|[{}]|\\pard?\b")
 _TABLE = re.compile(rb"\{\\(?:\*\\)?(?:fonttbl|stylesheet|listtable|listoverridetable)\b")
 
 
-def read_rtf(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        numbers = count(1)
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            if b"{\\rtf" not in data[:20]:
-                raise Unreadable("it is broken, or not a .rtf file")
-            for part in _parts(data):
-                part = _MARGIN.sub(rb"{\\footnote ", _COMMENT.sub(rb"{\\footnote Comment: ", part))
-                yield from converted(part, "rtf", numbers)
+def read_rtf(document: Document) -> Iterator[Block]:
+    return titled(document, _rtf_blocks(document.path))
 
-    document = Document()
-    document.blocks = titled(document, blocks())
-    return document
+
+def _rtf_blocks(path: Path) -> Iterator[Block]:
+    numbers = count(1)
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if b"{\\rtf" not in data[:20]:
+            raise Unreadable("it is broken, or not a .rtf file")
+        for part in _parts(data):
+            part = _MARGIN.sub(rb"{\\footnote ", _COMMENT.sub(rb"{\\footnote Comment: ", part))
+            yield from converted(part, "rtf", numbers)
 
 
 def _parts(data: mmap.mmap) -> Iterator[bytes]:

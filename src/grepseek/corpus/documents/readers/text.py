@@ -1,32 +1,19 @@
 """Plain text and source code."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TextIO
 
 from grepseek.base import open_text
-from grepseek.corpus.documents.document import (
-    JOINED,
-    LINE,
-    Block,
-    Code,
-    Document,
-    ReadOptions,
-    Text,
-    Unreadable,
-)
+from grepseek.corpus.documents.document import JOINED, LINE, Block, Code, Document, Text, Unreadable
 
 _CHUNK = 1 << 16
 _MINIFIED_LINE = 2000
 """The mean length of a line that no person writes."""
 
 
-def read_text(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        with open_text(path, options.encoding) as file:
-            yield from text_blocks(file)
-
-    return Document(blocks())
+def read_text(document: Document) -> Iterator[Block]:
+    with open_text(document.path, document.encoding) as file:
+        yield from text_blocks(file)
 
 
 def text_blocks(file: TextIO, number: int = 1) -> Iterator[Text]:
@@ -42,15 +29,12 @@ def text_blocks(file: TextIO, number: int = 1) -> Iterator[Text]:
         number += chunk.count("\n") if number else 0
 
 
-def read_code(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        number = 1
-        with open_text(path, options.encoding) as file:
-            while chunk := file.read(_CHUNK):
-                is_minified = len(chunk) > _MINIFIED_LINE * (chunk.count("\n") + 1)
-                if is_minified and number == 1 and path.suffix.lower() in (".js", ".css", ".map"):
-                    raise Unreadable("it is minified code")
-                yield Code(number, chunk, JOINED)
-                number += chunk.count("\n")
-
-    return Document(blocks())
+def read_code(document: Document) -> Iterator[Block]:
+    number = 1
+    with open_text(document.path, document.encoding) as file:
+        while chunk := file.read(_CHUNK):
+            is_minified = len(chunk) > _MINIFIED_LINE * (chunk.count("\n") + 1)
+            if is_minified and number == 1 and document.path.suffix.lower() in (".js", ".css", ".map"):
+                raise Unreadable("it is minified code")
+            yield Code(number, chunk, JOINED)
+            number += chunk.count("\n")

@@ -2,17 +2,15 @@
 
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from pathlib import Path
 
 from grepseek.base import CsvRow
-from grepseek.corpus.documents.document import Block, Document, ReadOptions, Text, Unreadable
+from grepseek.corpus.documents.document import Block, Document, Heading, Section, Text, Unreadable, some_names
 from grepseek.corpus.documents.readers.allowance import CELLS_A_STEP, count_copy, spend
-from grepseek.corpus.documents.readers.archive import Archive, Element, Relationship, attribute
-from grepseek.corpus.documents.readers.labels import comment, some_names, unread_parts
+from grepseek.corpus.documents.readers.archive import Archive, Element, Relationship, attribute, unread_parts
+from grepseek.corpus.documents.readers.markup import comment
 from grepseek.corpus.documents.readers.office.number_formats import BUILT_IN, Display, display_of, plain
-from grepseek.corpus.documents.readers.office.sheets import sheet_blocks
 from grepseek.corpus.documents.readers.records import Records
 
 MOST_STRINGS_MB = 250
@@ -26,28 +24,24 @@ _LONG_STRING = 200
 """Shorter ones are not counted as copies, which saves time. The steps of their cells bound them."""
 
 
-def read_xlsx(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        records, problems = Records(options.fields), []
-        with Archive(path) as archive:
-            book = _Workbook(archive)
-            inside: list[Relationship] = []
-            for name, part in book.sheets:
-                try:
-                    links = list(archive.links(part).values())
-                    inside += links
-                    yield from sheet_blocks(name, book.rows(name, part), records)
-                    yield from _notes(archive, links)
-                except Unreadable as cause:
-                    problems.append(f"sheet {name}: {cause}")
-        if book.uncalculated:
-            cells = some_names(book.uncalculated)
-            problems.append(f"formulas with no saved value, in {cells}; open it in a spreadsheet and save it")
-        document.problem = "; ".join(filter(None, [*problems, unread_parts(inside)]))
-        records.check_fields()
-
-    document = Document(blocks())
-    return document
+def read_xlsx(document: Document) -> Iterator[Block]:
+    records, problems = Records(document.fields), []
+    with Archive(document.path) as archive:
+        book = _Workbook(archive)
+        inside: list[Relationship] = []
+        for name, part in book.sheets:
+            try:
+                links = list(archive.links(part).values())
+                inside += links
+                yield from _sheet_blocks(name, book.rows(name, part), records)
+                yield from _notes(archive, links)
+            except Unreadable as cause:
+                problems.append(f"sheet {name}: {cause}")
+    if book.uncalculated:
+        cells = some_names(book.uncalculated)
+        problems.append(f"formulas with no saved value, in {cells}; open it in a spreadsheet and save it")
+    document.problem = "; ".join(filter(None, [*problems, unread_parts(inside)]))
+    records.check_fields()
 
 
 class _Workbook:
@@ -134,6 +128,17 @@ class _Workbook:
                 self._displays[str(len(self._displays))] = (
                     display(codes[number]) if number in codes else plain
                 )
+
+
+def _sheet_blocks(name: str, rows: Iterable[CsvRow], records: Records) -> Iterator[Block]:
+    """Its rows are records, as those of a CSV file are."""
+    yield Section({"sheet": name} if name else {})
+    has_heading = not name
+    for block in records.of_rows((row for row in rows if any(map(str.strip, row.cells))), level=2):
+        if not has_heading:
+            has_heading = True
+            yield Heading(0, name)
+        yield block
 
 
 def _notes(archive: Archive, links: list[Relationship]) -> Iterator[Text]:

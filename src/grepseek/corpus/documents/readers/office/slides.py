@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import repeat
-from pathlib import Path
 
-from grepseek.corpus.documents.document import Block, Document, Heading, ReadOptions, Section, Text, some_of
+from grepseek.corpus.documents.document import ONLY_IMAGES, Block, Document, Heading, Section, Text, some_of
 from grepseek.corpus.documents.readers.anydoc import converted
-from grepseek.corpus.documents.readers.archive import Archive, Relationship, attribute, links_part, packed
-from grepseek.corpus.documents.readers.labels import ONLY_IMAGES, comment, unread_parts
+from grepseek.corpus.documents.readers.archive import (
+    Archive,
+    Relationship,
+    attribute,
+    links_part,
+    packed,
+    unread_parts,
+)
+from grepseek.corpus.documents.readers.markup import comment
 
 _SHOWN_PARTS = ("slideLayout", "notesSlide", "chart", "diagramData")
 _OPENING = (
@@ -22,31 +28,27 @@ _LINKS = (
 )
 
 
-def read_pptx(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        pictures, embedded = [], list[Relationship]()
-        with Archive(path) as archive:
-            main = archive.main_part("ppt/presentation.xml")
-            parts = archive.links(main)
-            ids = [attribute(each, "id") for each in archive.elements(main, "sldId")]
-            for number, slide in enumerate((parts[each].part for each in ids if each in parts), 1):
-                links = list(archive.links(slide).values())
-                found = [
-                    *converted(_alone(archive, slide, links), "pptx", repeat(0)),
-                    *_comments(archive, links),
-                ]
-                if number == 1 and found and isinstance(found[0], Heading):
-                    document.title = found[0].text
-                if not found and any(link.kind == "image" for link in links):
-                    pictures.append(number)
-                embedded += [link for link in links if link.kind != "chart"]
-                yield Section({"slide": number})
-                yield from found
-        lost = f"{some_of(pictures, 'slide')}: {ONLY_IMAGES}" if pictures else ""
-        document.problem = "; ".join(filter(None, [lost, unread_parts(embedded)]))
-
-    document = Document(blocks())
-    return document
+def read_pptx(document: Document) -> Iterator[Block]:
+    pictures, embedded = [], list[Relationship]()
+    with Archive(document.path) as archive:
+        main = archive.main_part("ppt/presentation.xml")
+        parts = archive.links(main)
+        ids = [attribute(each, "id") for each in archive.elements(main, "sldId")]
+        for number, slide in enumerate((parts[each].part for each in ids if each in parts), 1):
+            links = list(archive.links(slide).values())
+            found = [
+                *converted(_alone(archive, slide, links), "pptx", repeat(0)),
+                *_comments(archive, links),
+            ]
+            if number == 1 and found and isinstance(found[0], Heading):
+                document.title = found[0].text
+            if not found and any(link.kind == "image" for link in links):
+                pictures.append(number)
+            embedded += [link for link in links if link.kind != "chart"]
+            yield Section({"slide": number})
+            yield from found
+    lost = f"{some_of(pictures, 'slide')}: {ONLY_IMAGES}" if pictures else ""
+    document.problem = "; ".join(filter(None, [lost, unread_parts(embedded)]))
 
 
 def _alone(archive: Archive, slide: str, links: list[Relationship]) -> bytes:

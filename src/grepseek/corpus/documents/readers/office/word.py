@@ -6,30 +6,28 @@ Elements are known by their local names, which Strict and Transitional OOXML sha
 import re
 from collections.abc import Iterator
 from itertools import count, groupby
-from pathlib import Path
 
 from lxml import etree
 
 from grepseek.corpus.documents.document import (
+    ONLY_IMAGES,
     Block,
     Document,
     Heading,
-    ReadOptions,
     Section,
     Text,
     Unreadable,
 )
 from grepseek.corpus.documents.readers.allowance import count_copy, spend
-from grepseek.corpus.documents.readers.archive import Archive, Element, attribute, child_value, local_name
-from grepseek.corpus.documents.readers.grids import grid_blocks
-from grepseek.corpus.documents.readers.labels import (
-    ONLY_IMAGES,
-    STRUCK,
-    comment,
-    inline_mark,
-    joined,
+from grepseek.corpus.documents.readers.archive import (
+    Archive,
+    Element,
+    attribute,
+    child_value,
+    local_name,
     unread_parts,
 )
+from grepseek.corpus.documents.readers.markup import STRUCK, comment, grid_blocks, inline_mark, joined
 from grepseek.corpus.documents.readers.office.equations import equation_text
 from grepseek.corpus.documents.readers.office.word_numbering import ParagraphNumbering
 
@@ -51,37 +49,33 @@ _MOST_COLUMNS = 63
 _STEPS_OF_A_PARAGRAPH = 10
 
 
-def read_docx(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        with Archive(path) as archive:
-            body = archive.main_part("word/document.xml")
-            links = list(archive.links(body).values())
-            reader = _WordReader(archive)
-            for kind, part in links:
-                if kind == "styles":
-                    reader.read_styles(part)
-                elif kind == "numbering":
-                    reader.numbering.read(archive, part)
-                elif kind == "comments":
-                    reader.read_comments(part)
-            has_text = False
-            for block in reader.blocks(body):
-                if not has_text and isinstance(block, Heading):
-                    document.title = block.text
+def read_docx(document: Document) -> Iterator[Block]:
+    with Archive(document.path) as archive:
+        body = archive.main_part("word/document.xml")
+        links = list(archive.links(body).values())
+        reader = _WordReader(archive)
+        for kind, part in links:
+            if kind == "styles":
+                reader.read_styles(part)
+            elif kind == "numbering":
+                reader.numbering.read(archive, part)
+            elif kind == "comments":
+                reader.read_comments(part)
+        has_text = False
+        for block in reader.blocks(body):
+            if not has_text and isinstance(block, Heading):
+                document.title = block.text
+            has_text = True
+            yield block
+        yield Section()  # the rest is under none of the body's headings
+        for part in (link.part for kind in _BESIDE_THE_BODY for link in links if link.kind == kind):
+            for block in reader.blocks(part):
                 has_text = True
                 yield block
-            yield Section()  # the rest is under none of the body's headings
-            for part in (link.part for kind in _BESIDE_THE_BODY for link in links if link.kind == kind):
-                for block in reader.blocks(part):
-                    has_text = True
-                    yield block
-            yield from reader.unplaced_comments()
-            document.problem = unread_parts(links)
-            if not has_text and any(link.kind == "image" for link in links):
-                raise Unreadable(f"it has {ONLY_IMAGES}")
-
-    document = Document(blocks())
-    return document
+        yield from reader.unplaced_comments()
+        document.problem = unread_parts(links)
+        if not has_text and any(link.kind == "image" for link in links):
+            raise Unreadable(f"it has {ONLY_IMAGES}")
 
 
 class _WordReader:

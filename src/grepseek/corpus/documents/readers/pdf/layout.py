@@ -46,7 +46,7 @@ class PdfPage(NamedTuple):
     bookmarks: list[tuple[int, str]]
 
 
-class Layout:
+class PdfLayout:
     """It needs the pages twice: first to learn what is usual in the document, and then to read them."""
 
     def __init__(self, pages: Iterable[PdfPage]) -> None:
@@ -61,7 +61,7 @@ class Layout:
             pages_with.update({round(line.size) for line in page.lines})
             for line in page.lines:
                 letters[round(line.size)] += len(line.text)
-                bold += len(line.text) * line.bold
+                bold += len(line.text) if line.bold else 0
                 if "-" in line.text and len(self._compounds) < _MOST_COMPOUNDS:
                     self._compounds.update(_COMPOUND.findall(line.text.lower()))
             for at in chain(*_edges(page.lines)):

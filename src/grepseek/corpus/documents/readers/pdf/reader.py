@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from grepseek.base import GrepSeekError, janitor
-from grepseek.corpus.documents.document import Block, Document, ReadOptions, Unreadable, some_of
+from grepseek.corpus.documents.document import Block, Document, Unreadable, some_of
 from grepseek.corpus.documents.readers.allowance import Allowance, spend
-from grepseek.corpus.documents.readers.pdf.layout import Layout, PdfLine, PdfPage
+from grepseek.corpus.documents.readers.pdf.layout import PdfLayout, PdfLine, PdfPage
 
 MOST_SECONDS = 300
 MOST_MEMORY_MB = 2000
@@ -23,23 +23,19 @@ _SECONDS_TO_DRAW = 30
 _UNMAPPED = re.compile(r"[\x00\x01\x03-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
 
 
-def read_pdf(path: Path, options: ReadOptions) -> Document:
-    def blocks() -> Iterator[Block]:
-        with tempfile.TemporaryFile() as printed:
-            _run_apart("pages", path, printed, MOST_SECONDS)
-            printed.seek(0)
-            title, missed = json.loads(printed.readline())
-            document.title = title if re.search(r"[^\W\d]", title) else ""
-            lost: dict[str, list[int]] = {}
-            layout = Layout(_pages(printed, lost))
-            yield from layout.blocks(_pages(printed, {}))
-        if not (layout.has_text or lost or missed):
-            raise Unreadable("it has no text; if it shows some, run OCR on it first")
-        pages = [f"{some_of(numbers, 'page')}: {cause}" for cause, numbers in lost.items()]
-        document.problem = "; ".join([*pages, *missed])
-
-    document = Document(blocks())
-    return document
+def read_pdf(document: Document) -> Iterator[Block]:
+    with tempfile.TemporaryFile() as printed:
+        _run_apart("pages", document.path, printed, MOST_SECONDS)
+        printed.seek(0)
+        title, missed = json.loads(printed.readline())
+        document.title = title if re.search(r"[^\W\d]", title) else ""
+        lost: dict[str, list[int]] = {}
+        layout = PdfLayout(_pages(printed, lost))
+        yield from layout.blocks(_pages(printed, {}))
+    if not (layout.has_text or lost or missed):
+        raise Unreadable("it has no text; if it shows some, run OCR on it first")
+    pages = [f"{some_of(numbers, 'page')}: {cause}" for cause, numbers in lost.items()]
+    document.problem = "; ".join([*pages, *missed])
 
 
 class Picture(NamedTuple):

@@ -1,16 +1,12 @@
-"""Picks a file's reader, and turns whatever goes wrong into a cause."""
+"""The types of file that are read: each one's reader and size limit, and why others are refused."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from grepseek.base import Undecodable
-from grepseek.corpus.documents.document import Block, Document, ReadOptions, Section, Unreadable
-from grepseek.corpus.documents.readers.allowance import Allowance, PastLimit, allowance_for
-from grepseek.corpus.documents.redaction import label_without_keys, redacted
+from grepseek.corpus.documents.document import Block, Document, Unreadable
 from grepseek.search import Why
 from grepseek.text import is_built_corpus
 
@@ -69,19 +65,6 @@ _SAVE_AS = {
 }
 
 
-@dataclass(slots=True)
-class Reading:
-    size: int = 0
-    """Of the lines written, in bytes."""
-    passages: int = 0
-    problem: str = ""
-    """Why all or some of the file is not in them."""
-    passing: bool = False
-    """The problem may go away with no change to the file."""
-    left_out: str = ""
-    """Which secrets were taken out of it."""
-
-
 def is_plain_text(path: Path) -> bool:
     """Whether its name says nothing of how to read it."""
     return _reader_of(path) is _TEXT and path.suffix.lower() not in {*_OTHER_KINDS, *_SAVE_AS}
@@ -97,81 +80,10 @@ def is_code(name: str) -> bool:
     return _reader_of(Path(name)) is _CODE
 
 
-def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> Reading:
-    """Write a file's corpus lines, in which it is called `name`.
-
-    What comes before a fault is kept, unless the file costs more than its allowance.
-    """
-    # A plain search asks this module what kind of file it has, and must not wait for the cutter to load.
-    from grepseek.corpus.documents.passages import corpus_lines
-
-    reading, start = Reading(), out.tell()
-    try:
-        size = path.stat().st_size
-    except OSError as error:
-        _note_not_opened(reading, error)
-        return reading
-    try:
-        with allowance_for(size) as allowance:
-            for line in corpus_lines(_guarded(path, name, size, options, allowance, reading), name):
-                reading.size += out.write(line)
-                reading.passages += 1
-                allowance.check_text(reading.size)
-    except PastLimit as cause:
-        out.seek(start)
-        out.truncate()
-        return Reading(problem=str(cause))
-    return reading
-
-
-def _guarded(
-    path: Path, name: str, size: int, options: ReadOptions, allowance: Allowance, reading: Reading
-) -> Document:
-    """A document whose blocks end at a fault, which is then noted in `reading`."""
-
-    def note(why: Why) -> None:
-        reading.left_out = why
-
-    # A generator, so that a fault in writing, such as a full disk, is never blamed on the file.
-    def blocks() -> Iterator[Block]:
-        has_started = has_ended = False
-        is_asked_for, title = name in options.with_secrets, ""
-        try:
-            opened = _open(path, size, options if is_asked_for else replace(options, with_secrets=()))
-            for block in opened.blocks if is_asked_for else redacted(opened.blocks, note):
-                if opened.title is not title:
-                    title = opened.title
-                    document.title = title if is_asked_for else label_without_keys(title, note)
-                has_started = has_started or not isinstance(block, Section)
-                allowance.spend(1)
-                yield block
-            reading.problem, has_ended = opened.problem, True
-            reading.left_out = reading.left_out or opened.left_out
-        except (Unreadable, Undecodable) as cause:
-            reading.problem = str(cause)
-        except OSError as error:
-            _note_not_opened(reading, error)
-        except (ImportError, PastLimit):
-            raise
-        except Exception as error:
-            # A parser can fail in any way on a damaged file, and one file must not stop a build.
-            reading.problem = f"it is broken ({type(error).__name__}: {str(error)[:200]})"
-        if reading.problem and has_started and not has_ended:
-            reading.problem = f"only its start was read: {reading.problem}"
-
-    document = Document(blocks())
-    return document
-
-
-def _note_not_opened(reading: Reading, error: OSError) -> None:
-    reading.problem = f"it cannot be opened ({error.strerror or error})"
-    reading.passing = not isinstance(error, PermissionError)
-
-
-def _open(path: Path, size: int, options: ReadOptions) -> Document:
-    kind = path.suffix.lower()
+def read_blocks(document: Document, size: int) -> Iterator[Block]:
+    path, kind = document.path, document.path.suffix.lower()
     if size == 0:
-        return Document()
+        return iter(())
     if kind in _OTHER_KINDS:
         raise Unreadable(Why.NotADocument)
     if kind in _SAVE_AS:
@@ -187,7 +99,7 @@ def _open(path: Path, size: int, options: ReadOptions) -> Document:
         # No text has so many NULs in a row, even as UTF-32, so this one needs no advice on encodings.
         if reader is _TEXT and kind != ".txt" and (b"\0" * 7 in start or start.startswith(b"\x89PNG")):
             raise Unreadable(Why.NotADocument)
-    return _load(reader.function)(path, options)
+    return _load(reader.function)(document)
 
 
 def _reader_of(path: Path) -> _Reader:
@@ -196,6 +108,6 @@ def _reader_of(path: Path) -> _Reader:
 
 
 @cache
-def _load(function: str) -> Callable[[Path, ReadOptions], Document]:
-    read: Callable[[Path, ReadOptions], Document] = resolve_name(f"{__package__}.{function}")
+def _load(function: str) -> Callable[[Document], Iterator[Block]]:
+    read: Callable[[Document], Iterator[Block]] = resolve_name(f"{__package__}.{function}")
     return read

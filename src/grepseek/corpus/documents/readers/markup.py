@@ -1,11 +1,32 @@
-"""The tables of text documents and slides, whose caption and header may take several rows."""
+"""How markup is written as plain text: struck and raised words, comments, and tables."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from grepseek.corpus.documents.document import Block, Row, Table, Text
 
+STRUCK = "~~"
+"""Stands around text that is struck out, which would otherwise read as if it still held."""
+_RAISED = "\ufdd0"  # No text has this, so a caret that the author typed is never touched.
+_RAISED_ORDINAL = re.compile(rf"{_RAISED}(?=(?:st|nd|rd|th|er|e)\b)")
+INLINE_MARKS = {"del": STRUCK, "s": STRUCK, "strike": STRUCK, "sup": _RAISED}
 _MOST_HEADER_ROWS = 3
+
+
+def inline_mark(tag: str, before: Sequence[str]) -> str:
+    """What opens an HTML tag. Raised text is marked only after a digit, where 10^6 would become 106."""
+    return INLINE_MARKS[tag] if tag != "sup" or (before and before[-1][-1:].isdigit()) else ""
+
+
+def joined(parts: Sequence[str]) -> str:
+    """Text with its inline marks. The raised end of 1st needs none."""
+    text = "".join(parts)
+    return _RAISED_ORDINAL.sub("", text).replace(_RAISED, "^") if _RAISED in text else text
+
+
+def comment(author: str, text: str) -> str:
+    return f"Comment by {author}: {text}" if author else f"Comment: {text}"
 
 
 def row_text(cells: Iterable[str]) -> str:
@@ -14,7 +35,10 @@ def row_text(cells: Iterable[str]) -> str:
 
 
 def grid_blocks(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
-    """Each row is its number and its cells, with an empty one for each further column that a cell spans."""
+    """A table of a text document or a slide, whose caption and header may take several rows.
+
+    Each row is its number and its cells, with an empty one for each further column that a cell spans.
+    """
     rest = (row for row in rows if any(map(str.strip, row[1])))
     # One cell across the top is a caption, and a table of nothing else is only a frame for text.
     for number, cells in rest:
