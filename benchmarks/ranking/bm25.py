@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tantivy
 
-from grepseek.base.progress import progress_bar
+from grepseek.base.terminal import progress_bar
 from grepseek.text.passage import Passage
 
 _WORD = re.compile(r"[^\W_]+")

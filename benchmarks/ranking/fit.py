@@ -23,7 +23,7 @@ import torch
 from benchmarks.ranking.cases import OWN_QUESTIONS, Case, case_of, guessed_command, rows_of, training_rows
 from benchmarks.ranking.corpora import Corpora
 from grepseek import Corpus
-from grepseek.base.progress import progress_bar
+from grepseek.base.terminal import progress_bar
 from grepseek.search.assist import search
 from grepseek.search.assist.rank import Pool, feature_names
 from grepseek.text.passage import Passage

@@ -1,29 +1,28 @@
-from .cache.entries import CHAT_HISTORY as CHAT_HISTORY, RECORD as RECORD, cache_entries as cache_entries
-from .cache.entries import clear_cache as clear_cache, delete as delete, entry_folder as entry_folder
-from .cache.entries import hold as hold, is_held as is_held, make_entry as make_entry, mark_used as mark_used
-from .cache.folder import cache_dir as cache_dir
+from .cache.entries import CHAT_HISTORY as CHAT_HISTORY, RECORD as RECORD, cache_dir as cache_dir
+from .cache.entries import cache_entries as cache_entries, clear_cache as clear_cache, delete as delete
+from .cache.entries import entry_folder as entry_folder, hold as hold, is_held as is_held
+from .cache.entries import make_entry as make_entry, mark_used as mark_used
 from .cache.manifest import CACHED_CORPUS as CACHED_CORPUS, FILE_RECORD as FILE_RECORD, Manifest as Manifest
 from .cache.manifest import ManifestEntry as ManifestEntry, Stamp as Stamp, StoredLines as StoredLines
 from .cache.manifest import load_manifest as load_manifest, paths_in as paths_in
 from .cache.manifest import save_manifest as save_manifest, stamp_of as stamp_of
 from .cleanup import janitor as janitor
 from .config import config_path as config_path, read_config as read_config
-from .cores import usable_cores as usable_cores
 from .deadline import Cancelled as Cancelled, Deadline as Deadline, OutOfTime as OutOfTime
 from .deadline import check_cancelled as check_cancelled, sleep_unless_cancelled as sleep_unless_cancelled
 from .decoding import Undecodable as Undecodable, check_encoding as check_encoding, decode as decode
 from .decoding import marked_encoding as marked_encoding, open_text as open_text
 from .errors import GrepSeekError as GrepSeekError, ModelError as ModelError, needs_extra as needs_extra
-from .escapes import printable as printable
+from .errors import setting as setting, settings_spelled as settings_spelled
 from .file_events import FileEvents as FileEvents, identity as identity
 from .files import Busy as Busy, copy_bytes as copy_bytes, is_named as is_named, naming as naming
 from .files import partial_path as partial_path, replacing as replacing, sole_writer as sole_writer
 from .forks import holding_off_forks as holding_off_forks, not_inherited as not_inherited
 from .forks import renewed_in_children as renewed_in_children
-from .hub import fetching as fetching, hub_file as hub_file
+from .hub import fetching as fetching, hub_file as hub_file, load_from as load_from
 from .parallel import in_background as in_background, map_unordered as map_unordered
+from .parallel import usable_cores as usable_cores
 from .parquet import read_parquet as read_parquet, write_parquet as write_parquet
-from .progress import progress_bar as progress_bar, readable_size as readable_size
-from .setting_names import setting as setting, settings_spelled as settings_spelled
 from .tables import BadQuote as BadQuote, CHARACTERS_SAMPLED as CHARACTERS_SAMPLED, CsvRow as CsvRow
 from .tables import ROWS_SAMPLED as ROWS_SAMPLED, find_delimiter as find_delimiter, read_rows as read_rows
+from .terminal import printable as printable, progress_bar as progress_bar, readable_size as readable_size

@@ -10,8 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from grepseek.base.errors import GrepSeekError
-from grepseek.base.setting_names import setting
+from grepseek.base.errors import GrepSeekError, setting
 
 # UTF-32 comes first, since one of its marks starts with one of UTF-16's.
 _MARKS = {

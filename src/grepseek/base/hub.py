@@ -1,10 +1,15 @@
-"""Files from the Hugging Face Hub."""
+"""Files and models from the Hugging Face Hub, with no network once they are cached."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from grepseek.base.errors import GrepSeekError
+
+Loaded = TypeVar("Loaded")
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -30,3 +35,25 @@ def hub_file(repository: str, name: str, *, kind: str, remedy: str, cache: str |
         if isinstance(cached, str):
             return Path(cached)
         return Path(hf_hub_download(repository, name, repo_type=kind, cache_dir=cache))
+
+
+def load_from(name: str, load: Callable[[str], Loaded], *, remedy: str) -> Loaded:
+    """Call `load`, such as a `from_pretrained`, on a folder if there is one, and else on the name."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(name).is_dir():
+        try:
+            return load(name)
+        except (OSError, ValueError) as error:
+            raise GrepSeekError(f"cannot load a model from {name}: {str(error).splitlines()[0]}") from error
+    if name.startswith(("/", ".", "~")):
+        raise GrepSeekError(f"cannot load a model from {name}: there is no such folder")
+    with fetching(f"the model {name}", remedy):
+        # Given a name, the Hub's client goes to the network even with `local_files_only`.
+        cached = try_to_load_from_cache(name, "config.json")
+        if isinstance(cached, str):
+            # An interrupted download leaves the folder incomplete, and is taken up again below.
+            with suppress(OSError, ValueError, GrepSeekError):
+                return load(str(Path(cached).parent))
+        _log.info("downloading %s, which happens once", name)
+        return load(name)

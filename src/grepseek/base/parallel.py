@@ -1,15 +1,31 @@
-"""Running many slow calls at once."""
+"""Doing several things at once: how many cores there are, and running many slow calls."""
 
+import math
+import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+
+def usable_cores() -> int:
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0))
+    # A container sees all of its host's cores, and has a quota of time on them, or "max".
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
 
 
 def in_background(function: Callable[[], Outcome]) -> Future[Outcome]:

@@ -6,12 +6,12 @@ from .browse.reading import keeps_lines as keeps_lines, numbered_lines as number
 from .browse.typed_commands import run_typed as run_typed
 from .browse.typed_find import is_plain_words as is_plain_words, read_find as read_find
 from .demo import DEMO_CORPUS as DEMO_CORPUS
-from .documents.build import Build as Build, build_corpus as build_corpus
+from .documents.build import build_corpus as build_corpus
 from .documents.document import clean as clean
 from .documents.document_corpus import DocumentCorpus as DocumentCorpus
 from .documents.opening_documents import OpeningDocuments as OpeningDocuments
 from .documents.readers.pdf.reader import Picture as Picture, picture_of_page as picture_of_page
-from .documents.report import report_build as report_build
+from .documents.report import Build as Build, report_build as report_build
 from .location import absolute_location as absolute_location, are_documents as are_documents
 from .location import check_locations as check_locations, is_server as is_server, open_corpus as open_corpus
 from .remote.client import Client as Client, connect as connect

@@ -1,7 +1,6 @@
-from .configured_model import DefaultModelChoice as DefaultModelChoice, default_choice as default_choice
 from .default_model import DEFAULT_BASE as DEFAULT_BASE, DEFAULT_MODEL as DEFAULT_MODEL
-from .default_model import check_can_search as check_can_search, is_default as is_default
-from .default_model import source_of as source_of
+from .default_model import DefaultModelChoice as DefaultModelChoice, check_can_search as check_can_search
+from .default_model import default_choice as default_choice, is_default as is_default, source_of as source_of
 from .formats.forgiving import read_turn as read_turn
 from .formats.native import ToolCall as ToolCall, inline as inline, read_calls as read_calls
 from .formats.native import text_of as text_of
@@ -10,12 +9,11 @@ from .formats.wire import Message as Message, ParsedTurn as ParsedTurn, QUESTION
 from .formats.wire import parse_turn as parse_turn, render_answer as render_answer, render_call as render_call
 from .formats.wire import restore_opening_tag as restore_opening_tag
 from .length import Ruler as Ruler, for_counting as for_counting, load_tokenizer as load_tokenizer
-from .local.hub_loading import load_from as load_from
 from .local.local_model import LocalModel as LocalModel
 from .model import Action as Action, ContextOverflow as ContextOverflow
 from .model import DEFAULT_REQUEST_TIMEOUT as DEFAULT_REQUEST_TIMEOUT, FormatRefused as FormatRefused
-from .model import Model as Model, ModelDescription as ModelDescription, OnText as OnText, Reply as Reply
-from .model import Request as Request, STARTING_AGAIN as STARTING_AGAIN
+from .model import Model as Model, ModelDescription as ModelDescription, OnText as OnText, Replier as Replier
+from .model import Reply as Reply, Request as Request, STARTING_AGAIN as STARTING_AGAIN, as_model as as_model
 from .opening import open_model as open_model
 from .record import PROMPT_FILE as PROMPT_FILE, read_record as read_record, record_of as record_of
 from .record import save_record as save_record
@@ -26,4 +24,3 @@ from .servers.pool import ServerPool as ServerPool
 from .servers.providers import is_this_machine as is_this_machine
 from .settings import DEFAULTS as DEFAULTS, PAPER_TEMPERATURE as PAPER_TEMPERATURE, Settings as Settings
 from .settings import ToolFormat as ToolFormat
-from .user_model import Replier as Replier, as_model as as_model

@@ -1,8 +1,10 @@
-"""The tiny agent that ships in the package, and runs when no model is named."""
+"""The model that runs when none is named: the user's configured one, or else the tiny agent that ships."""
 
+import os
+from dataclasses import dataclass
 from pathlib import Path
 
-from grepseek.base import GrepSeekError, setting
+from grepseek.base import GrepSeekError, config_path, read_config, setting
 from grepseek.runtime import weights_digest
 from grepseek.search import OpenCorpus
 
@@ -29,3 +31,25 @@ def check_can_search(model_name: str, corpus: OpenCorpus) -> None:
             f"{setting('raw', True)}, "
             f"or use a stronger model with {setting('base_url')} or {setting('model')}"
         )
+
+
+@dataclass(frozen=True, slots=True)
+class DefaultModelChoice:
+    model: str | None = None
+    base_url: str | None = None
+    api_key: str | None = None
+
+
+def default_choice() -> DefaultModelChoice:
+    """The variables stand in for the whole file, so that its key never goes to their server."""
+    model, base_url = (os.environ.get(f"GREPSEEK_{name}", "").strip() for name in ("MODEL", "BASE_URL"))
+    if model or base_url:
+        return DefaultModelChoice(model or None, base_url or None)
+    path, fields = config_path(), read_config()
+    variable = fields.get("api_key_env")
+    if variable and not os.environ.get(variable):
+        # The name is not repeated, in case it is the key itself.
+        raise GrepSeekError(f"the environment variable that api_key_env names in {path} is not set")
+    return DefaultModelChoice(
+        fields.get("model"), fields.get("base_url"), os.environ[variable] if variable else None
+    )

@@ -2,8 +2,8 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, final
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, Protocol, final
 
 from grepseek.base import ModelError
 from grepseek.models.default_model import source_of
@@ -121,3 +121,29 @@ class Model:
     def refused_settings(self) -> list[str]:
         """The sampling settings that its server has refused, and that are no longer sent."""
         return []
+
+
+class Replier(Protocol):
+    """All that a user's model needs. It may also have a `name`, a `tokenizer` and `context_tokens`."""
+
+    def reply(self, messages: Sequence[Message]) -> Reply: ...
+
+
+def as_model(model: Replier) -> Model:
+    """The model itself, or a user's own, with what it does not declare filled in."""
+    return model if isinstance(model, Model) else _UserModel(model)
+
+
+class _UserModel(Model):
+    def __init__(self, model: Replier) -> None:
+        self._model = model
+        self.name = str(getattr(model, "name", None) or "")
+        self.tokenizer = getattr(model, "tokenizer", None)
+        self._context_tokens = getattr(model, "context_tokens", None) or None
+
+    def respond(self, request: Request) -> Reply:
+        reply: Reply | str = self._model.reply(request.messages)
+        return Reply(reply) if isinstance(reply, str) else reply
+
+    def describe(self) -> ModelDescription:
+        return replace(super().describe(), context_tokens=self._context_tokens)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grepseek.base import GrepSeekError, setting
-from grepseek.models.configured_model import default_choice
-from grepseek.models.default_model import DEFAULT_MODEL
+from grepseek.models.default_model import DEFAULT_MODEL, default_choice
 from grepseek.models.model import DEFAULT_REQUEST_TIMEOUT, Model
 from grepseek.models.servers.pool import ServerPool
 from grepseek.models.servers.providers import PROVIDERS, split_name

@@ -9,7 +9,8 @@ import peft
 import torch
 import transformers
 
-from grepseek.models import Settings, load_from, save_record
+from grepseek.base import load_from
+from grepseek.models import Settings, save_record
 from grepseek.runtime import ADAPTER_CONFIG, base_of
 from grepseek.training.recipe import LoraSettings, Recipe
 from grepseek.training.run import ADAPTER, MODEL

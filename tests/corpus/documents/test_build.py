@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from grepseek import Corpus, GrepSeekError, open_corpus
-from grepseek.base.cache.folder import cache_dir
+from grepseek.base.cache.entries import cache_dir
 from grepseek.cli.main import main
 from grepseek.corpus.documents import read_ahead
 from grepseek.corpus.documents.build import build_corpus

@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from grepseek import Corpus, GrepSeekError
-from grepseek.base.cache.folder import cache_dir
+from grepseek.base.cache.entries import cache_dir
 from grepseek.base.deadline import Deadline
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.corpus.location import open_corpus

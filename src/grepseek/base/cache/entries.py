@@ -1,4 +1,7 @@
-"""The parts of the cache that are made from a user's files. Each is a folder that records its sources."""
+"""The cache's folder, and the parts of it that are made from a user's files.
+
+Each of those is a folder that records its sources.
+"""
 
 import fcntl
 import hashlib
@@ -15,7 +18,8 @@ from pathlib import Path
 from typing import BinaryIO, Literal, get_args
 from urllib.parse import quote, unquote_to_bytes
 
-from grepseek.base.cache.folder import cache_dir
+from platformdirs import user_cache_path
+
 from grepseek.base.cache.manifest import Stamp, stamp_of
 from grepseek.base.files import naming, sole_writer
 
@@ -30,6 +34,11 @@ RECORD = "sources.json"
 _OUR_NAME = re.compile(r"[0-9a-f]{32}(\.sketch(\.part)?)?")
 _OUR_FILE = re.compile(r"\.?(corpus|manifest|sources|files|list|held|judged\d+|\d{20})(\.\w+)*|\d+-\d+-\d+")
 _HELD = ".held"
+
+
+def cache_dir() -> Path:
+    """`GREPSEEK_CACHE`, or else the platform's cache folder. It may not exist yet."""
+    return Path(os.environ.get("GREPSEEK_CACHE") or user_cache_path("grepseek"))
 
 
 @dataclass(frozen=True, slots=True)

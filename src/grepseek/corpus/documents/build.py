@@ -5,8 +5,7 @@ import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import astuple, dataclass, field, replace
-from functools import cached_property
+from dataclasses import astuple, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -35,13 +34,11 @@ from grepseek.base import (
     stamp_of,
 )
 from grepseek.corpus.documents.document import ReadOptions
-from grepseek.corpus.documents.passages import stored_name
 from grepseek.corpus.documents.read_ahead import reading_ahead
 from grepseek.corpus.documents.readers.file_types import is_prose
+from grepseek.corpus.documents.report import Build
 from grepseek.search import (
-    CORPUS_NAME,
     REDACTABLE,
-    Description,
     Globs,
     Identity,
     Listing,
@@ -59,61 +56,10 @@ from grepseek.search import (
     sketch_paths,
     stamps_of,
     warn_of_idle_excludes,
-    why_missing,
 )
 from grepseek.text import is_built_corpus
 
 OnProgress = Callable[[int, int], None]
-
-
-@dataclass(frozen=True)
-class Build:
-    corpus: Path
-    with_passages: Sequence[str] = field(repr=False)
-    """The files that have passages in the corpus, in its order."""
-    passages: int
-    read: int
-    """Files that were new or changed."""
-    problems: list[tuple[str, str]]
-    """Each file that was not read in full, and why. Those that are no documents come last."""
-    new_problems: frozenset[str]
-    """The names among them that the last build did not report."""
-    left_out: list[tuple[str, str]]
-    """Each file and folder that is not meant to be read, such as a private key, and why."""
-    stamp: Stamp = field(repr=False)
-    """That of the corpus as it was built."""
-    documents: Mapping[str, Stamp] = field(repr=False)
-    """The stamp of each."""
-    roots: Sequence[Root] = field(repr=False)
-    find_identity: Callable[[], Identity] = field(repr=False, compare=False)
-
-    @property
-    def files(self) -> int:
-        """How many have passages in the corpus."""
-        return len(self.with_passages)
-
-    @cached_property
-    def names(self) -> list[str]:
-        """Those files as their passages name them."""
-        return list(map(stored_name, self.with_passages))
-
-    @cached_property
-    def identity(self) -> Identity:
-        return self.find_identity()
-
-    @cached_property
-    def description(self) -> Description:
-        unread = tuple(each for each in self.problems if each[1] != Why.NotADocument)
-        sources = tuple((str(root.path), root.name) for root in self.roots)
-        return Description(
-            unread=unread, left_out=(*self.left_out, *self.problems[len(unread) :]), sources=sources
-        )
-
-    def why_missing(self, path: str) -> str:
-        """For a path that a command names. To a command, corpus.jsonl is the corpus."""
-        if path == CORPUS_NAME:
-            return ""
-        return why_missing(path, [each for each in self.description.left_out if each[0] != CORPUS_NAME])
 
 
 def build_corpus(

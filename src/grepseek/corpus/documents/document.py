@@ -6,7 +6,7 @@ A reader need not `clean` the text of a block.
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -136,6 +136,14 @@ class Document:
     """Why a part of the file is missing. Read after the last block."""
     left_out: str = ""
     """Which secrets its reader passed over. Read after the last block."""
+
+
+def titled(document: Document, blocks: Iterable[Block]) -> Iterator[Block]:
+    """A heading at the very start is the title."""
+    for at, block in enumerate(blocks):
+        if at == 0 and isinstance(block, Heading):
+            document.title = block.text
+        yield block
 
 
 def visible(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grepseek.corpus.documents.build import Build
+from grepseek.corpus.documents.report import Build
 from grepseek.search import Description, Identity, Query, Result, ShardedCorpus, explain_missing
 
 

@@ -8,10 +8,9 @@ from typing import Any
 import torch
 import transformers
 
-from grepseek.base import GrepSeekError, ModelError
+from grepseek.base import GrepSeekError, ModelError, load_from
 from grepseek.models.formats.roles import fit_roles
 from grepseek.models.formats.wire import Message, ends_with_action
-from grepseek.models.local.hub_loading import load_from
 from grepseek.models.model import ContextOverflow, Model, ModelDescription, Reply, Request
 from grepseek.runtime import adapter_changes, base_of, download_remedy
 

@@ -12,10 +12,11 @@ from grepseek.models.model import (
     FormatRefused,
     Model,
     ModelDescription,
+    Replier,
     Reply,
     Request,
+    as_model,
 )
-from grepseek.models.user_model import Replier, as_model
 
 _REST_SECONDS = 30
 _log = logging.getLogger(__name__)

@@ -28,7 +28,8 @@ class Provider:
         if not moved and self.name == "ollama" and (moved := _variable("OLLAMA_HOST")) and "://" not in moved:
             # As in Ollama's own client, this may be a host, a port or both.
             has_port = re.search(r":\d+(?:/|$)", moved)
-            moved = f"http://{'127.0.0.1' * moved.startswith(':')}{moved}{'' if has_port else ':11434'}"
+            host = "127.0.0.1" if moved.startswith(":") else ""
+            moved = f"http://{host}{moved}{'' if has_port else ':11434'}"
         url = checked_url(moved or self.usual_url)
         return url if urlsplit(url).path else url + urlsplit(self.usual_url).path
 

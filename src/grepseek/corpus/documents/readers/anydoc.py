@@ -17,6 +17,7 @@ from grepseek.corpus.documents.document import (
     Unreadable,
     clean,
     some_names,
+    titled,
 )
 from grepseek.corpus.documents.readers.allowance import PastLimit, count_copy, spend
 from grepseek.corpus.documents.readers.archive import ENCRYPTED, Archive, Element, local_name, packed
@@ -48,14 +49,6 @@ def converted(data: bytes, kind: anydoc.Format, numbers: Iterator[int]) -> Itera
     yield from _blocks(document.blocks, numbers)
     for note in document.notes:
         yield from _blocks(note.blocks, numbers)
-
-
-def titled(document: Document, blocks: Iterable[Block]) -> Iterator[Block]:
-    """A heading at the very start is the title."""
-    for at, block in enumerate(blocks):
-        if at == 0 and isinstance(block, Heading):
-            document.title = block.text
-        yield block
 
 
 def read_odt(document: Document) -> Iterator[Block]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from grepseek.base import open_text
-from grepseek.corpus.documents.document import Block, Code, Document, Section, Unreadable
-from grepseek.corpus.documents.readers.anydoc import titled
+from grepseek.corpus.documents.document import Block, Code, Document, Section, Unreadable, titled
 from grepseek.corpus.documents.readers.html import html_blocks
 from grepseek.corpus.documents.readers.markdown import markdown_blocks
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from grepseek.corpus.documents.document import Block, Document, Unreadable
-from grepseek.corpus.documents.readers.anydoc import PART_BYTES, converted, titled
+from grepseek.corpus.documents.document import Block, Document, Unreadable, titled
+from grepseek.corpus.documents.readers.anydoc import PART_BYTES, converted
 
 # anydoc skips comments, headers and footers, but it reads footnotes.
 _COMMENT = re.compile(rb"\{\\\*\\annotation\b ?")

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from itertools import repeat
 
-from grepseek.corpus.documents.document import ONLY_IMAGES, Block, Document, Heading, Section, Text, some_of
+from grepseek.corpus.documents.document import (
+    ONLY_IMAGES,
+    Block,
+    Document,
+    Section,
+    Text,
+    some_of,
+    titled,
+)
 from grepseek.corpus.documents.readers.anydoc import converted
 from grepseek.corpus.documents.readers.archive import (
     Archive,
@@ -40,13 +48,11 @@ def read_pptx(document: Document) -> Iterator[Block]:
                 *converted(_alone(archive, slide, links), "pptx", repeat(0)),
                 *_comments(archive, links),
             ]
-            if number == 1 and found and isinstance(found[0], Heading):
-                document.title = found[0].text
             if not found and any(link.kind == "image" for link in links):
                 pictures.append(number)
             embedded += [link for link in links if link.kind != "chart"]
             yield Section({"slide": number})
-            yield from found
+            yield from titled(document, found) if number == 1 else found
     lost = f"{some_of(pictures, 'slide')}: {ONLY_IMAGES}" if pictures else ""
     document.problem = "; ".join(filter(None, [lost, unread_parts(embedded)]))
 

@@ -17,6 +17,7 @@ from grepseek.corpus.documents.document import (
     Section,
     Text,
     Unreadable,
+    titled,
 )
 from grepseek.corpus.documents.readers.allowance import count_copy, spend
 from grepseek.corpus.documents.readers.archive import (
@@ -62,9 +63,7 @@ def read_docx(document: Document) -> Iterator[Block]:
             elif kind == "comments":
                 reader.read_comments(part)
         has_text = False
-        for block in reader.blocks(body):
-            if not has_text and isinstance(block, Heading):
-                document.title = block.text
+        for block in titled(document, reader.blocks(body)):
             has_text = True
             yield block
         yield Section()  # the rest is under none of the body's headings
