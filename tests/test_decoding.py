@@ -3,6 +3,8 @@ import pytest
 import grepseek
 from grepseek import GrepSeekError
 from grepseek.base.decoding import Undecodable, check_encoding, decode, open_text
+from grepseek.cli.main import main
+from grepseek.corpus.documents.build import build_corpus
 
 TEXT = "Tea\nCafé in Zürich\n"
 
@@ -36,10 +38,10 @@ def test_another_encoding_is_read_when_it_is_named(read, text, encoding):
 @pytest.mark.parametrize(
     ("data", "named", "cause"),
     [
-        (TEXT.encode("cp1252"), None, r"not UTF-8 \(see line 2\).*--encoding"),
+        (TEXT.encode("cp1252"), None, r"not UTF-8 \(see line 2\).*name its encoding with `encoding`$"),
         (b"a\n" * 700_000 + b"\xc3", None, "see line 700001"),
         (b"\x81", "cp1252", "not CP1252"),
-        (TEXT.encode("utf-16-le"), None, "NUL bytes.*--encoding"),
+        (TEXT.encode("utf-16-le"), None, "NUL bytes.*name its encoding with `encoding`$"),
         (b"\x7fELF\xff\0", "latin-1", "binary"),
         (TEXT.encode("utf-16")[:-1], "cp1252", "not UTF-16.*damaged"),
     ],
@@ -60,10 +62,26 @@ def test_an_unknown_name_is_an_error(name):
 def test_a_lone_file_in_another_encoding_is_never_missed_in_silence(tmp_path, encoding):
     (path := tmp_path / "a.txt").write_bytes("The café\n".encode(encoding))
     if encoding == "cp1252":
-        with pytest.raises(GrepSeekError, match="--encoding"):
+        with pytest.raises(GrepSeekError, match=r"name its encoding with `encoding`$"):
             grepseek.open_corpus(path)
     else:
         with grepseek.open_corpus(path) as corpus:
             assert corpus.run("rg -c café corpus.jsonl").stdout == b"1\n"
     with grepseek.open_corpus(path, encoding=encoding) as corpus:
         assert corpus.run("rg -c café corpus.jsonl").stdout == b"1\n"
+
+
+@pytest.mark.parametrize("first", ["shell", "python"])
+def test_a_stored_cause_names_the_encoding_as_whoever_reads_it_would(tmp_path, caplog, first):
+    (tmp_path / "new.txt").write_text("The tea room\n")
+    (tmp_path / "old.txt").write_bytes("The café\n".encode("cp1252"))
+
+    def shell():
+        assert main(["corpus", "build", str(tmp_path)]) == 0
+        assert "name its encoding with --encoding\n" in caplog.text
+
+    def python():
+        assert dict(build_corpus(tmp_path).problems)["old.txt"].endswith("name its encoding with `encoding`")
+
+    for check in (shell, python) if first == "shell" else (python, shell):
+        check()

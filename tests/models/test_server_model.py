@@ -63,7 +63,7 @@ def test_an_overflow_is_named(message):
     ("entry", "message"),
     [
         (failure(400, "top_p is wrong"), "400: top_p is wrong"),
-        (failure(401, "who are you"), "--api-key"),
+        (failure(401, "who are you"), "give one with `api_key`"),
         (failure(500, "it broke"), "500: it broke"),
         (Response(422, {"detail": "no such field"}), "422: no such field"),
         (Response(200, {"choices": []}), "no chat completion"),
@@ -96,7 +96,10 @@ def test_a_server_with_no_tool_role_gets_results_as_user_messages():
 
 
 def test_a_choice_of_models_is_left_to_the_user():
-    with ScriptedServer([], models=["a", "b"]) as server, pytest.raises(ModelError, match=r"--model.*a, b"):
+    with (
+        ScriptedServer([], models=["a", "b"]) as server,
+        pytest.raises(ModelError, match=r"with `model`.*a, b"),
+    ):
         ServerModel(server.url)
 
 

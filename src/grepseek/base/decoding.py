@@ -5,6 +5,7 @@ Nothing is guessed, since a wrong guess gives text that looks sound and cannot b
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ _MARKS = {
     "utf-8-sig": (codecs.BOM_UTF8,),
 }
 _CHUNK_BYTES = 1 << 20
+_SETTING_IN_A_CAUSE = re.compile(r"(?<=name its encoding with )(?:--encoding|`encoding`)")
 
 
 class Undecodable(Exception):
@@ -54,6 +56,11 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
 def marked_encoding(start: bytes) -> str | None:
     """The encoding that a byte-order mark names, if these bytes begin with one."""
     return next((name for name, marks in _MARKS.items() if start.startswith(marks)), None)
+
+
+def respelled(cause: str) -> str:
+    """A cause that was stored, or made in another process, with the setting as this caller spells it."""
+    return _SETTING_IN_A_CAUSE.sub(setting("encoding"), cause)
 
 
 def _as_text(file: BinaryIO, named: str | None) -> TextIO:

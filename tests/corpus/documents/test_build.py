@@ -132,7 +132,7 @@ def test_old_warnings_take_one_line(tmp_path, caplog):
 def test_raw_says_that_it_does_not_read_pdfs(tmp_path, caplog):
     with open_corpus(write_folder(tmp_path, {"a.pdf": pdf(["text"])}), raw=True) as folder:
         folder.run("rg text")
-    assert "--raw does not read PDF" in caplog.text
+    assert "a raw search does not read PDF or office files: 'a.pdf'. Without `raw=True`" in caplog.text
 
 
 @pytest.mark.parametrize("program_fails", [False, True])

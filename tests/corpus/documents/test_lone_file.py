@@ -75,4 +75,6 @@ def test_a_link_named_jsonl_has_a_document_searched_line_by_line(tmp_path):
 def test_a_file_that_is_no_text_is_refused_for_what_it_is(tmp_path, caplog, name, data, cause):
     with pytest.raises(GrepSeekError, match=cause) as refusal:
         open_corpus(write_folder(tmp_path, {name: data}) / name)
-    assert not any(advice in f"{refusal.value}{caplog.text}" for advice in ("wiki-18", "--encoding"))
+    assert not any(
+        advice in f"{refusal.value}{caplog.text}" for advice in ("wiki-18", "--encoding", "`encoding`")
+    )

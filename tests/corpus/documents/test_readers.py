@@ -61,7 +61,7 @@ def test_another_encoding_is_read_only_if_it_is_named(read, name):
     text, expected = CLEAN[name]
     passages, problem = read(name, text.encode("cp1252"))
     assert not passages
-    assert "not UTF-8 (see line" in problem and "--encoding" in problem
+    assert "not UTF-8 (see line" in problem and problem.endswith("name its encoding with `encoding`")
     for saved in (text.encode("cp1252"), text):
         assert read(name, saved, encoding="cp1252") == (expected, "")
 

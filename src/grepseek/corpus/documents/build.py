@@ -28,6 +28,7 @@ from grepseek.base import (
     partial_path,
     progress_bar,
     replacing,
+    respelled,
     save_manifest,
     setting,
     sole_writer,
@@ -174,7 +175,8 @@ def _build_in(
             {name: listing.files[name] for name in kept}, options.encoding or "", kept
         )
 
-    problems = listing.problems | {name: entry.problem for name, entry in entries.items() if entry.problem}
+    unread = {name: respelled(entry.problem) for name, entry in entries.items() if entry.problem}
+    problems = listing.problems | unread
     secret = {name: entry.left_out for name, entry in entries.items() if entry.left_out}
     return Build(
         corpus,
