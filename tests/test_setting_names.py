@@ -10,8 +10,8 @@ import grepseek
 from grepseek.cli.main import _as_flag, main
 
 SOURCE = Path(grepseek.__file__).parent
-LIBRARY = [path for path in SOURCE.rglob("*.py") if path.parent.name != "cli"]
-FLAGS = set(re.findall(r'"(--[a-z-]+)"', "".join(path.read_text() for path in SOURCE.glob("cli/*.py"))))
+LIBRARY = [path for path in SOURCE.rglob("*.py") if not path.is_relative_to(SOURCE / "cli")]
+FLAGS = set(re.findall(r'"(--[a-z-]+)"', "".join(path.read_text() for path in SOURCE.glob("cli/**/*.py"))))
 
 
 def test_one_error_is_spelled_for_python_and_for_the_shell(tmp_path, capsys):

@@ -43,11 +43,9 @@ def test_a_plain_file_gives_its_own_line_numbers(find, tmp_path):
     assert find("walrus", "--corpus", "../log.jsonl")[1] == "1. ../log.jsonl:2\n   2: two walruses\n"
 
 
-def test_nothing_found_and_a_raw_folder_are_explained(find):
+def test_nothing_found_is_explained(find):
     status, out, err = find("walrus")
     assert (status, out) == (1, "") and "No passage" in err
-    status, _, err = find("lease", "--raw")
-    assert status == 2 and "cannot go with --raw" in err
 
 
 def test_a_terminal_gets_highlights_and_links(find):

@@ -38,5 +38,7 @@ def test_a_benchmark_is_fetched_once(hub):
 
 
 def test_a_missing_split_says_what_to_do(hub):
-    with pytest.raises(GrepSeekError, match=r"cannot fetch bamboogle/train\.jsonl .*404.* --input FILE"):
+    with pytest.raises(
+        GrepSeekError, match=r"cannot fetch bamboogle/train\.jsonl .*404.* pass it as `questions`$"
+    ):
         load_benchmark("bamboogle", "train")

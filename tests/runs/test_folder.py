@@ -17,7 +17,7 @@ def run(folder, settings=SETTINGS, *, resume=False, rows=(), output="rows.jsonl"
 
 def test_a_run_is_continued_only_when_asked_and_with_the_same_settings(tmp_path):
     run(tmp_path, rows=[{"id": "1"}])
-    with pytest.raises(GrepSeekError, match="add --resume"):
+    with pytest.raises(GrepSeekError, match="add `resume=True`"):
         run(tmp_path, output="other.jsonl")
     with pytest.raises(GrepSeekError, match=r"sampling\.temperature was 0\.6 and is now 1$"):
         run(tmp_path, {**SETTINGS, "sampling": {"temperature": 1}}, resume=True)

@@ -100,7 +100,7 @@ def test_brackets_in_a_cell_need_not_be_a_list(tmp_path):
         ("q.csv", 'question,answer\n"Who?,x\nWhen?,y\n', "line 2: this is not valid CSV"),
         ("q.csv", "Who?,x\n", "line 1: there is no header row"),
         ("q.csv", "question,answer,Answer\nWho?,x,y", "line 1: there are two columns called 'answer'"),
-        ("q.csv", CSV.encode("cp1252"), r"not UTF-8 \(see line 2\).*--encoding"),
+        ("q.csv", CSV.encode("cp1252"), r"not UTF-8 \(see line 2\).*with `encoding`"),
         ("q.txt", "Who?".encode("utf-16-le"), "NUL bytes"),
         ("q.txt", JSONL, "line 1: this is JSON"),
         ("q.txt", "\n \n", "holds no questions"),

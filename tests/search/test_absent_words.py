@@ -10,7 +10,7 @@ from grepseek import Agent, Corpus, Result
 from grepseek.agent.tool_message import ToolMessage, shortened
 from grepseek.agent.view.steps import result_step
 from grepseek.base.deadline import OutOfTime
-from grepseek.cli.transcript import Transcript
+from grepseek.cli.printing.transcript import Transcript
 from grepseek.corpus.browse.browser import Browser
 from grepseek.corpus.remote.messages import read_result, write_result
 from grepseek.models.length import Ruler

@@ -5,11 +5,11 @@ import json
 
 from grepseek.agent import FAILURES, Agent, why_no_answer
 from grepseek.base import GrepSeekError
-from grepseek.cli.answer import show_sources, show_unread
-from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
-from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher
-from grepseek.cli.printable import write
-from grepseek.cli.transcript import Transcript
+from grepseek.cli.options import open_searcher
+from grepseek.cli.options.agent import add_agent_arguments, build_agent
+from grepseek.cli.printing import write
+from grepseek.cli.printing.sources import show_sources, show_unread
+from grepseek.cli.printing.transcript import Transcript
 from grepseek.corpus import DEMO_CORPUS
 from grepseek.models import DEFAULT_MODEL, Settings
 
@@ -23,13 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--json", action="store_true", help="print the trajectory as a row of predictions.jsonl"
     )
     add_agent_arguments(parser)
-
-
-def add_agent_arguments(parser: argparse.ArgumentParser, *, raw: bool = True) -> None:
-    add_corpus_arguments(parser, default="a small bundled corpus of general knowledge", raw=raw)
-    add_mode_arguments(parser, default="as the model was trained, or else --assist")
-    add_rerank_argument(parser, default="on")
-    add_model_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from grepseek.cli.options import positive_int
+from grepseek.cli.options import pick, positive_int
 from grepseek.corpus import WIKI18
 from grepseek.search import (
     BenchmarkSettings,
@@ -17,14 +17,15 @@ from grepseek.search import (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    add = parser.add_argument
+    add(
         "--corpus",
         required=True,
         metavar="PATH",
         help="a file with one passage a line, or a folder with --raw",
     )
-    parser.add_argument("--raw", action="store_true", help="run commands on a folder's own files")
-    parser.add_argument(
+    add("--raw", action="store_true", help="run commands on a folder's own files")
+    add(
         "--commands",
         required=True,
         nargs="+",
@@ -32,49 +33,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="one a line; # starts a comment",
     )
-    parser.add_argument(
+    add(
         "--sample",
+        metavar="N",
         type=positive_int,
         default=100,
-        metavar="N",
         help="of each file, for the oracle (default: 100)",
     )
-    parser.add_argument(
-        "--limit", type=positive_int, metavar="N", help="run only each file's first N commands"
-    )
-    parser.add_argument("--no-sketch", action="store_true", help="neither use nor build a sketch")
-    parser.add_argument("--rebuild", action="store_true", help="build the sketch anew, to time that too")
-    parser.add_argument("--assist", action="store_true", help="also time the first file in assisted mode")
-    parser.add_argument(
+    add("--limit", metavar="N", type=positive_int, help="run only each file's first N commands")
+    add("--no-sketch", action="store_true", help="neither use nor build a sketch")
+    add("--rebuild", action="store_true", help="build the sketch anew, to time that too")
+    add("--assist", action="store_true", help="also time the first file in assisted mode")
+    add(
         "--concurrent",
+        metavar="N",
         type=int,
         default=64,
-        metavar="N",
         help="commands at once, unsketched; 0 skips (default: 64)",
     )
-    parser.add_argument(
+    add(
         "--no-shards",
         action="store_true",
         help="skip the paper's method, which copies the corpus to the cache",
     )
-    parser.add_argument(
+    add(
         "--cold",
         action="store_true",
         help="instead, run the sample with nothing in the page cache, and count the bytes read",
     )
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write every timing there, as JSON")
+    add("--out", type=Path, metavar="FILE", help="write every timing there, as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
     lists = {str(path): read_commands(path)[: args.limit] for path in args.commands}
     settings = BenchmarkSettings(
-        sample=args.sample,
         sketch=not args.no_sketch,
-        rebuild=args.rebuild,
-        assist=args.assist,
-        concurrent=args.concurrent,
         shards=not args.no_shards,
-        cold=args.cold,
+        **pick(args, "sample", "rebuild", "assist", "concurrent", "cold"),
     )
     say = partial(print, flush=True)
     if args.raw:

@@ -5,7 +5,7 @@ import sys
 from datetime import datetime
 
 from grepseek.base import cache_dir, cache_entries, clear_cache, readable_size
-from grepseek.cli.printable import write
+from grepseek.cli.printing import write
 
 _KINDS = {"documents": "passages", "trees": "raw index", "sketches": "sketch", "shards": "shards"}
 

@@ -8,13 +8,13 @@ from itertools import chain
 
 from grepseek.agent import FAILURES, Agent, Trajectory, why_no_answer
 from grepseek.base import CHAT_HISTORY, GrepSeekError, cache_dir
-from grepseek.cli.answer import show_sources, show_unread
-from grepseek.cli.ask import add_agent_arguments, default_to_demo, question, warn_if_tiny
-from grepseek.cli.found import NOTHING_FOUND, show_found
-from grepseek.cli.model_options import build_agent
+from grepseek.cli.ask import default_to_demo, question, warn_if_tiny
 from grepseek.cli.options import open_searcher
-from grepseek.cli.printable import write
-from grepseek.cli.transcript import LiveTranscript
+from grepseek.cli.options.agent import add_agent_arguments, build_agent
+from grepseek.cli.printing import write
+from grepseek.cli.printing.passages import NOTHING_FOUND, show_passages
+from grepseek.cli.printing.sources import show_sources, show_unread
+from grepseek.cli.printing.transcript import LiveTranscript
 from grepseek.corpus import find
 from grepseek.models import Settings
 
@@ -87,7 +87,7 @@ def _answer(
 def _find(agent: Agent, words: str, args: argparse.Namespace, transcript: LiveTranscript) -> None:
     try:
         if passages := find(agent.corpus, words, rerank=args.rerank is not False):
-            show_found(passages, words, args.corpus)
+            show_passages(passages, words, args.corpus)
         else:
             transcript.line(NOTHING_FOUND, "yellow")
     except GrepSeekError as error:

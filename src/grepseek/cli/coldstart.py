@@ -6,10 +6,17 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from grepseek.agent import read_system_prompt
 from grepseek.base import GrepSeekError, printable
-from grepseek.cli.options import add_corpus_arguments, positive_int, reading_options, share
-from grepseek.cli.teacher_options import add_teacher_arguments, teacher_options
+from grepseek.cli.options import (
+    SEVERAL_PATHS,
+    add_corpus_arguments,
+    pick,
+    positive_int,
+    reading_options,
+    share,
+)
+from grepseek.cli.options.agent import given_system_prompt
+from grepseek.cli.options.model import add_teacher_arguments, teacher_options
 from grepseek.models import DEFAULTS
 from grepseek.runs import benchmark_sets
 from grepseek.training import HEAD, PARALLEL_ALONE, PARALLEL_PER_SERVER, RECOVERY_SHARE, TRACES, cold_start
@@ -20,9 +27,7 @@ _log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     questions = parser.add_argument_group("questions")
     source = questions.add_mutually_exclusive_group(required=True)
-    source.add_argument(
-        "--input", metavar="FILE", type=Path, nargs="+", action="extend", help="questions with gold answers"
-    )
+    source.add_argument("--input", metavar="FILE", help="questions with gold answers", **SEVERAL_PATHS)
     source.add_argument("--datasets", metavar="NAMES", help="benchmarks' train splits, such as nq,hotpotqa")
     questions.add_argument("--sample", metavar="N", type=positive_int, help="draw N of each set at random")
     add_corpus_arguments(parser, raw=False)
@@ -68,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         add(flag, metavar="N", type=positive_int, help=f"{meaning} (default: {default})")
 
-    add_teacher_arguments(parser, "teacher, for --tutor llm", ("--teacher", "--model"))
+    add_teacher_arguments(parser, "--teacher", "--model", title="teacher, for --tutor llm")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -82,21 +87,12 @@ def run(args: argparse.Namespace) -> int:
         args.corpus,
         args.input or benchmark_sets(args.datasets, "train"),
         args.out_dir,
-        **teacher_options(args),
-        assist=args.assist,
-        brief=args.brief,
-        system_prompt=None if args.system_prompt is None else read_system_prompt(args.system_prompt),
-        tokenizer=args.tokenizer,
-        head=args.head,
+        system_prompt=given_system_prompt(args),
         max_turns=args.max_assistant_turns,
-        tool_max_tokens=args.tool_max_tokens,
-        context_tokens=args.context_tokens,
-        recovery_share=args.recovery_share,
-        sample=args.sample,
-        seed=args.seed,
-        parallel=args.parallel,
+        **pick(args, "assist", "brief", "tokenizer", "head", "tool_max_tokens", "context_tokens"),
+        **pick(args, "recovery_share", "sample", "seed", "parallel", "resume"),
+        **teacher_options(args),
         **reading_options(args),
-        resume=args.resume,
     )
     print(printable(_table(summary)))
     if not summary["kept"]:

@@ -6,13 +6,23 @@ import shlex
 from pathlib import Path
 
 from grepseek.base import GrepSeekError, ModelError, printable
-from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent, chosen_model
-from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher, positive_int
+from grepseek.cli.options import (
+    SEVERAL_PATHS,
+    add_corpus_arguments,
+    add_rerank_argument,
+    open_searcher,
+    pick,
+    positive_int,
+    whole_number_type,
+)
+from grepseek.cli.options.agent import add_mode_arguments, add_model_arguments, build_agent
+from grepseek.cli.options.model import base_urls, chosen_model
 from grepseek.corpus import WIKI18_FILE, default_wiki18_path
 from grepseek.evaluation import evaluate, read_scores
 from grepseek.models import SERVED_NAME, SERVED_PORT, Model
 from grepseek.runs import BENCHMARKS, benchmark_sets, question_sets
 
+_count = whole_number_type("a whole number from 0 up")
 _log = logging.getLogger(__name__)
 
 
@@ -23,10 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument(
         "--input",
         metavar="FILE",
-        type=Path,
-        nargs="+",
-        action="extend",
         help="JSONL, JSON, CSV, or text with one question a line; each file is a set",
+        **SEVERAL_PATHS,
     )
     source.add_argument("--datasets", metavar="NAMES", help=f"all, or some of {','.join(BENCHMARKS)}")
     add = questions.add_argument
@@ -69,27 +77,11 @@ def run(args: argparse.Namespace) -> int:
     with open_searcher(args, long_running=True) as searcher:
         agent = build_agent(args, searcher, lambda: _model(args))
         _log.info("%s searches %s; rows go to %s", agent.settings.model, ", ".join(args.corpus), args.out_dir)
-        evaluate(
-            agent,
-            sets,
-            args.out_dir,
-            offset=args.offset,
-            limit=args.limit,
-            sample=args.sample,
-            seed=args.seed,
-            parallel=args.parallel,
-            score=not args.no_eval,
-            resume=args.resume,
-        )
+        options = pick(args, "offset", "limit", "sample", "seed", "parallel", "resume")
+        evaluate(agent, sets, args.out_dir, score=not args.no_eval, **options)
     print(printable(read_scores(args.out_dir).table()))
     _log.info("to read the trajectories: grepseek report %s", shlex.quote(str(args.out_dir)))
     return 0
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
-    return int(text)
 
 
 def _corpus(args: argparse.Namespace) -> list[str]:
@@ -107,7 +99,7 @@ def _corpus(args: argparse.Namespace) -> list[str]:
 
 def _model(args: argparse.Namespace) -> Model:
     if args.base_url:
-        return chosen_model(args, [url.strip() for urls in args.base_url for url in urls.split(",")])
+        return chosen_model(args, base_urls(args))
     if not (args.host or args.port or args.model == SERVED_NAME or (args.datasets and args.model is None)):
         return chosen_model(args, None)
     try:

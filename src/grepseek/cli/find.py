@@ -4,8 +4,8 @@ import argparse
 import json
 import sys
 
-from grepseek.cli.found import NOTHING_FOUND, show_found
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher, positive_int
+from grepseek.cli.printing.passages import NOTHING_FOUND, show_passages
 from grepseek.corpus import find
 from grepseek.search import DEFAULT_TOP
 
@@ -31,5 +31,5 @@ def run(args: argparse.Namespace) -> int:
         for each in passages:
             print(json.dumps(each.fields | {"id": each.id, "title": each.title, "text": each.visible_text}))
     else:
-        show_found(passages, words, args.corpus)
+        show_passages(passages, words, args.corpus)
     return 0

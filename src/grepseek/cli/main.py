@@ -94,7 +94,7 @@ def _as_flag(name: str, value: str | int | bool | None) -> str:
     return flag if value is None or isinstance(value, bool) else f"{flag} {shlex.quote(str(value))}"
 
 
-class _Printable(logging.Formatter):
+class _PrintableFormatter(logging.Formatter):
     """A message may quote a server or a file."""
 
     def format(self, record: logging.LogRecord) -> str:
@@ -104,7 +104,7 @@ class _Printable(logging.Formatter):
 def main(argv: Sequence[str] | None = None) -> int:
     argv = (sys.argv[1:] if argv is None else argv) or ["--help"]
     handler = logging.StreamHandler()
-    handler.setFormatter(_Printable("grepseek: %(message)s"))
+    handler.setFormatter(_PrintableFormatter("grepseek: %(message)s"))
     logging.basicConfig(handlers=[handler])
     logging.getLogger("grepseek").setLevel(logging.INFO)
     try:

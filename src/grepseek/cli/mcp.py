@@ -7,8 +7,8 @@ from importlib.metadata import version
 
 from grepseek.agent import Agent
 from grepseek.base import GrepSeekError, check_encoding
-from grepseek.cli.model_options import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher
+from grepseek.cli.options.agent import add_mode_arguments, add_model_arguments, build_agent
 from grepseek.corpus import OpeningDocuments, are_documents, check_locations
 from grepseek.models import DEFAULTS, Settings
 

@@ -10,6 +10,7 @@ from grepseek.cli.options import (
     add_corpus_arguments,
     corpus_words,
     open_searcher,
+    pick,
     positive_float,
     positive_int,
 )
@@ -21,22 +22,23 @@ _EXIT_CODES = {EXIT_REFUSED: 126, EXIT_TIMED_OUT: 124}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("command", help="for example: 'rg -F \"Paris\" corpus.jsonl | head -n 3'")
+    add = parser.add_argument
+    add("command", help="for example: 'rg -F \"Paris\" corpus.jsonl | head -n 3'")
     add_corpus_arguments(parser)
-    parser.add_argument("--assist", action="store_true", help="find other spellings, rank, and relax filters")
-    parser.add_argument("--explain", action="store_true", help="say on stderr which path ran, and why")
-    parser.add_argument(
+    add("--assist", action="store_true", help="find other spellings, rank, and relax filters")
+    add("--explain", action="store_true", help="say on stderr which path ran, and why")
+    add(
         "--timeout",
         type=positive_float,
         default=DEFAULT_TIMEOUT,
         metavar="SECONDS",
         help="default: %(default)g",
     )
-    parser.add_argument(
+    add(
         "--max-bytes",
+        metavar="N",
         type=positive_int,
         default=DEFAULT_MAX_BYTES,
-        metavar="N",
         help="of output (default: 128 MiB)",
     )
 
@@ -44,9 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with open_searcher(args) as searcher:
         started = time.perf_counter()
-        result = searcher.run(
-            args.command, timeout=args.timeout, max_bytes=args.max_bytes, assist=args.assist
-        )
+        result = searcher.run(args.command, **pick(args, "timeout", "max_bytes", "assist"))
         milliseconds = 1000 * (time.perf_counter() - started)
     sys.stdout.buffer.write(result.stdout + b"\n" if result.timed_out else result.stdout)
     sys.stdout.flush()

@@ -7,6 +7,7 @@ from pathlib import Path
 from grepseek.cli.options import (
     add_address_arguments,
     add_corpus_arguments,
+    pick,
     positive_int,
     reading_options,
     whole_number,
@@ -21,38 +22,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--socket", type=Path, metavar="PATH", help="listen on a Unix socket instead")
     add(
         "--workers",
+        metavar="N",
         type=positive_int,
         default=DEFAULT_WORKERS,
-        metavar="N",
         help="searches run at once (default: %(default)s)",
     )
     add(
         "--max-pending",
+        metavar="N",
         type=positive_int,
         default=DEFAULT_MAX_PENDING,
-        metavar="N",
         help="searches running or waiting, beyond which requests are refused (default: %(default)s)",
     )
     add(
         "--cache-mb",
+        metavar="N",
         type=whole_number,
         default=DEFAULT_CACHE_MB,
-        metavar="N",
         help="for results; 0 is off (default: %(default)s)",
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    serve(
-        args.corpus,
-        raw=args.raw,
-        **reading_options(args),
-        host=args.host,
-        port=args.port,
-        socket=args.socket,
-        workers=args.workers,
-        max_pending=args.max_pending,
-        cache_mb=args.cache_mb,
-        ready=partial(print, flush=True),
-    )
+    options = pick(args, "raw", "host", "port", "socket", "workers", "max_pending", "cache_mb")
+    serve(args.corpus, **options, **reading_options(args), ready=partial(print, flush=True))
     return 0

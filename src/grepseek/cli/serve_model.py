@@ -4,8 +4,8 @@ import argparse
 import logging
 import shlex
 
-from grepseek.base import GrepSeekError
-from grepseek.cli.options import positive_int
+from grepseek.base import GrepSeekError, setting
+from grepseek.cli.options import pick, positive_int
 from grepseek.models import CHECKPOINT, PROMPT_FILE, SERVED_PORT, Settings, read_record
 from grepseek.serving import become_vllm, vllm_command
 
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", default=CHECKPOINT, help="a Hub name or a folder (default: %(default)s)")
     add("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     add("--port", type=positive_int, default=SERVED_PORT, help="(default: %(default)s)")
-    add("--gpus", type=positive_int, default=1, metavar="N", help="run a copy of the model on each of N GPUs")
+    add("--gpus", metavar="N", type=positive_int, default=1, help="run a copy of the model on each of N GPUs")
     add("--low-memory", action="store_true", help="for a 16 GB GPU: 4-bit weights and a context of 8,192")
     add("--dry-run", action="store_true", help="print the command and do not run it")
     add("extra", nargs="*", metavar="-- VLLM_FLAG", help="more flags for vLLM, which override ours")
@@ -26,10 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.extra and not args.extra[0].startswith("-"):
         raise GrepSeekError(f"name the model as --model {shlex.quote(args.extra[0])}")
-    command = vllm_command(
-        args.model, host=args.host, port=args.port, gpus=args.gpus, low_memory=args.low_memory
-    )
-    command += args.extra
+    command = vllm_command(args.model, **pick(args, "host", "port", "gpus", "low_memory")) + args.extra
     if (record := read_record(args.model)) is not None:
         _log.info("a client that cannot read this folder needs a copy of the prompt, and: %s", _flags(record))
     if not args.dry_run:
@@ -39,13 +36,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _flags(record: Settings) -> str:
-    numbers = {
-        "--max-assistant-turns": record.max_turns,
-        "--tool-max-tokens": record.tool_max_tokens,
-        "--temperature": record.temperature,
-        "--top-p": record.top_p,
-        "--max-tokens-per-turn": record.max_tokens_per_turn,
-    }
+    names = ("max_turns", "tool_max_tokens", "temperature", "top_p", "max_tokens_per_turn")
+    numbers = {name: getattr(record, name) for name in names}
     mode = ("--assist" if record.assist else "--exact") + (" --brief" if record.brief else "")
-    rest = " ".join(f"{flag} {number}" for flag, number in numbers.items() if number is not None)
+    rest = " ".join(setting(name, number) for name, number in numbers.items() if number is not None)
     return f"--system-prompt {PROMPT_FILE} {mode} {rest}"

@@ -3,10 +3,10 @@
 import argparse
 from functools import partial
 
-from grepseek.cli.ask import add_agent_arguments, default_to_demo
-from grepseek.cli.model_options import build_agent
+from grepseek.cli.ask import default_to_demo
 from grepseek.cli.options import add_address_arguments, reading_options
-from grepseek.cli.transcript import Transcript
+from grepseek.cli.options.agent import add_agent_arguments, build_agent
+from grepseek.cli.printing.transcript import Transcript
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,15 +1,23 @@
-"""The options that choose a model and set an episode's limits, for every command that runs an agent."""
+"""The options of every command that runs an agent, and the agent that they describe."""
 
 import argparse
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from grepseek.agent import Agent, read_system_prompt
-from grepseek.cli.options import positive_float, positive_int
+from grepseek.cli.options import (
+    add_corpus_arguments,
+    add_rerank_argument,
+    argument_type,
+    pick,
+    positive_float,
+    positive_int,
+)
+from grepseek.cli.options.model import add_api_key_argument, add_request_timeout_argument, chosen_model
 from grepseek.models import (
     DEFAULT_MODEL,
-    DEFAULT_REQUEST_TIMEOUT,
     DEFAULTS,
     PAPER_TEMPERATURE,
     DefaultModelChoice,
@@ -18,74 +26,73 @@ from grepseek.models import (
     check_can_search,
     default_choice,
     load_tokenizer,
-    open_model,
 )
 from grepseek.search import OpenCorpus
+
+_temperature = argument_type("a number from 0 up", float, lambda number: 0 <= number < math.inf)
+
+
+def add_agent_arguments(parser: argparse.ArgumentParser, *, raw: bool = True) -> None:
+    add_corpus_arguments(parser, default="a small bundled corpus of general knowledge", raw=raw)
+    add_mode_arguments(parser, default="as the model was trained, or else --assist")
+    add_rerank_argument(parser, default="on")
+    add_model_arguments(parser)
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: bool = False) -> None:
     """With `several_servers`, `--base-url` may be repeated and gives a list."""
     model = parser.add_argument_group("model")
-    model.add_argument(
+    add = model.add_argument
+    add(
         "--base-url",
         metavar="URL",
         action="append" if several_servers else "store",
         help="an OpenAI-compatible server, such as http://127.0.0.1:8000/v1"
         + ("; repeat it to use several" if several_servers else ""),
     )
-    model.add_argument(
+    add(
         "--model",
         metavar="NAME",
         help="openai:NAME, anthropic:NAME, gemini:NAME, openrouter:NAME, ollama:NAME or lmstudio:NAME; "
         "a model's name at --base-url; or a GGUF file, Hub repository or folder to run on this machine "
         f"(default: $GREPSEEK_MODEL, your config file's, or else {DEFAULT_MODEL})",
     )
-    model.add_argument(
-        "--api-key", metavar="KEY", help="default: the provider's variable, such as $OPENAI_API_KEY"
-    )
-    model.add_argument(
+    add_api_key_argument(model)
+    add(
         "--tool-format",
         choices=("text", "native"),
         help="calls as tags in the text, or as the server's function calls (default: what suits the model)",
     )
-    model.add_argument(
-        "--request-timeout",
-        metavar="SECONDS",
-        type=positive_float,
-        default=DEFAULT_REQUEST_TIMEOUT,
-        help="how long to wait for a server's reply (default: %(default)g)",
-    )
-    model.add_argument(
+    add_request_timeout_argument(model)
+    add(
         "--device",
         help="where a model on this machine runs, such as cpu or cuda (default: a GPU if one can be used)",
     )
-    model.add_argument("--system-prompt", metavar="FILE", type=Path, help="use this text in place of ours")
-    model.add_argument(
+    add("--system-prompt", metavar="FILE", type=Path, help="use this text in place of ours")
+    add(
         "--dialect",
         choices=("general", "paper"),
         help="give the model every help, or only what a trained one expects "
         "(default: general if it cites, or is assisted and has no record and no --system-prompt)",
     )
-    model.add_argument(
+    add(
         "--brief",
         action=argparse.BooleanOptionalAction,
         help="show the model only a command's output and any fault (default: as it was trained)",
     )
-    model.add_argument(
+    add(
         "--tokenizer",
         metavar="NAME",
         help="a Hugging Face name, folder or tokenizer.json to measure tool output with "
         "(default: the model's if known, or else 4 characters a token)",
     )
-    model.add_argument(
+    add(
         "--temperature",
         metavar="T",
         type=_temperature,
         help=f"default: the model's or the server's own; {PAPER_TEMPERATURE} in eval and in this process",
     )
-    model.add_argument(
-        "--top-p", metavar="P", type=_probability, help="default: the model's or the server's own"
-    )
+    add("--top-p", metavar="P", type=_probability, help="default: the model's or the server's own")
 
     limits = parser.add_argument_group("limits")
     for flag, default, meaning in (
@@ -116,10 +123,8 @@ def add_mode_arguments(parser: argparse.ArgumentParser, *, default: str) -> None
     add("--exact", action="store_false", help=f"give just what rg and grep would print (default: {default})")
 
 
-def chosen_model(args: argparse.Namespace, base_url: str | Sequence[str] | None) -> Model:
-    return open_model(
-        args.model, base_url, api_key=args.api_key, device=args.device, request_timeout=args.request_timeout
-    )
+def given_system_prompt(args: argparse.Namespace) -> str | None:
+    return None if args.system_prompt is None else read_system_prompt(args.system_prompt)
 
 
 def build_agent(
@@ -132,7 +137,7 @@ def build_agent(
 ) -> Agent:
     """The agent that the options describe. A command that finds its own servers gives `model`."""
     # What can be checked comes first, so that a mistake does not wait for a model to load.
-    system_prompt = None if args.system_prompt is None else read_system_prompt(args.system_prompt)
+    system_prompt = given_system_prompt(args)
     if args.tokenizer is not None:
         load_tokenizer(args.tokenizer)
     if args.raw and not (model or args.base_url):
@@ -142,33 +147,17 @@ def build_agent(
         searcher,
         model() if model else chosen_model(args, args.base_url),
         cite=cite,
-        assist=args.assist,
-        rerank=args.rerank,
-        brief=args.brief,
-        dialect=args.dialect,
-        tool_format=args.tool_format,
         system_prompt=system_prompt,
-        tokenizer=args.tokenizer,
         max_turns=args.max_assistant_turns,
-        tool_max_tokens=args.tool_max_tokens,
-        tool_timeout=args.tool_timeout,
-        context_tokens=args.context_tokens,
-        temperature=args.temperature,
-        top_p=args.top_p,
-        max_tokens_per_turn=args.max_tokens_per_turn,
+        **pick(args, "assist", "rerank", "brief", "dialect", "tool_format", "tokenizer"),
+        **pick(args, "tool_max_tokens", "tool_timeout", "context_tokens"),
+        **pick(args, "temperature", "top_p", "max_tokens_per_turn"),
         defaults=defaults,
     )
 
 
 def _cap(text: str) -> int:
     return 0 if text == "0" else positive_int(text)
-
-
-def _temperature(text: str) -> float:
-    try:
-        return 0.0 if float(text) == 0 else positive_float(text)
-    except (ValueError, argparse.ArgumentTypeError):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 up") from None
 
 
 def _probability(text: str) -> float:

@@ -3,8 +3,8 @@
 import sys
 
 from grepseek.agent import CLOSEST, NO_SOURCE, Source, StopReason, Trajectory, doubts
-from grepseek.cli.printable import write
-from grepseek.cli.transcript import Transcript
+from grepseek.cli.printing import write
+from grepseek.cli.printing.transcript import Transcript
 from grepseek.search import HEADING
 from grepseek.text import citation
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from grepseek.base import printable
+from grepseek.cli.printing import encodable
 from grepseek.corpus import places_of
 from grepseek.search import file_named, roots_of
 from grepseek.text import Passage, heading_path, place, place_in_file
@@ -17,14 +17,12 @@ NOTHING_FOUND = "No passage has any of those words."
 _INDENT = "   "
 
 
-def show_found(passages: Sequence[Passage], words: str, locations: Sequence[str]) -> None:
+def show_passages(passages: Sequence[Passage], words: str, locations: Sequence[str]) -> None:
     """`locations` are those that the corpus was opened with."""
     console = Console(highlight=False)
-    # A terminal that cannot show a character must not end the list there.
-    encoding = console.encoding
 
     def marked(text: str, style: str = "") -> Text:
-        shown = Text(printable(text).encode(encoding, "backslashreplace").decode(encoding), style)
+        shown = Text(encodable(text, console.encoding), style)
         for start, end in places_of(words, shown.plain):
             shown.stylize("bold red", start, end)
         return shown

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from grepseek.agent import AssistantTurn, ToolTurn, Turn
 from grepseek.base import printable
-from grepseek.cli.printable import write
+from grepseek.cli.printing import write
 from grepseek.text import Passage, excerpt
 
 _LINES_SHOWN = 5

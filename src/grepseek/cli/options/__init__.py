@@ -1,42 +1,54 @@
-"""Argument types, and the corpus options that several commands share."""
+"""Argument types, and the options that need only a corpus. A search imports this, so keep it light."""
 
 import argparse
 import math
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
 
 from grepseek.corpus import open_corpus
 from grepseek.search import OpenCorpus
 
+T = TypeVar("T")
+Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-def whole_number(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
-    return int(text)
-
-
-def positive_int(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+SEVERAL_PATHS: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend"}
 
 
-def positive_float(text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    if not 0 < number < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
-    return number
+def argument_type(
+    wanted: str, parse: Callable[[str], T], is_valid: Callable[[T], bool]
+) -> Callable[[str], T]:
+    """A `type` for argparse, whose error says what is `wanted`."""
+
+    def convert(text: str) -> T:
+        with suppress(ValueError):
+            if is_valid(value := parse(text)):
+                return value
+        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+
+    return convert
 
 
-def share(text: str) -> float:
-    try:
-        if 0 <= float(text) <= 1:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
+def whole_number_type(wanted: str, least: int = 0) -> Callable[[str], int]:
+    """Digits only, though `int` would also take a sign, spaces and underscores."""
+    digits = argument_type(wanted, str, lambda text: text.isdecimal() and int(text) >= least)
+    return lambda text: int(digits(text))
+
+
+whole_number = whole_number_type("a whole number")
+positive_int = whole_number_type("a whole number above 0", least=1)
+positive_float = argument_type("a number above 0", float, lambda number: 0 < number < math.inf)
+share = argument_type("a number from 0 to 1", float, lambda number: 0 <= number <= 1)
+
+
+def add_subcommand(subparsers: Subparsers, name: str, summary: str) -> argparse.ArgumentParser:
+    return subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+
+def pick(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Options to pass on as they are, to a function whose arguments have the same names."""
+    return {name: getattr(args, name) for name in names}
 
 
 def add_corpus_arguments(
@@ -79,12 +91,7 @@ def add_glob_arguments(parser: argparse.ArgumentParser) -> None:
 
 def reading_options(args: argparse.Namespace) -> dict[str, Any]:
     """The arguments by which the library's functions know how to read `args.corpus`."""
-    return {
-        "sketch": not args.no_sketch,
-        "encoding": args.encoding,
-        "exclude": args.exclude,
-        "include": args.include,
-    }
+    return {"sketch": not args.no_sketch, **pick(args, "encoding", "exclude", "include")}
 
 
 def corpus_words(args: argparse.Namespace) -> list[str]:
