@@ -16,8 +16,8 @@ import psutil
 
 from benchmarks.search_server import SearchServer
 from grepseek import Corpus, Searcher
-from grepseek.search.bench.commands import read_commands
 from grepseek.search.bench.measure import timed, warm
+from grepseek.search.bench.run import read_commands
 
 _SCANS = {
     # The sketch knows nothing of three small letters. Scans for literals share a pass, and regexes do not.

@@ -14,7 +14,7 @@ from functools import partial
 
 from benchmarks.search_server import SearchServer
 from benchmarks.server_load import add_arguments, time_ripgrep
-from grepseek.search.bench.commands import read_commands
+from grepseek.search.bench.run import read_commands
 
 COMMANDS_A_STEP = 3300
 """256 questions, 5 rollouts of each, and about 2.6 commands a rollout."""

@@ -19,8 +19,8 @@ import psutil
 
 from benchmarks.search_server import SearchServer
 from grepseek import Corpus, GrepSeekError, Result, Searcher
-from grepseek.search.bench.commands import read_commands
 from grepseek.search.bench.oracle import oracle_folder, run_oracle
+from grepseek.search.bench.run import read_commands
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from grepseek.corpus import WIKI18
 from grepseek.search import (
     BenchmarkSettings,
     check_conditions,
-    conditions_line,
     read_commands,
     run_benchmark,
     run_folder_benchmark,
@@ -75,8 +74,7 @@ def run(args: argparse.Namespace) -> int:
     if args.raw:
         report = run_folder_benchmark(args.corpus, lists, settings, say)
     else:
-        conditions = check_conditions(args.corpus)
-        say(conditions_line(conditions, is_wiki18=conditions.corpus_bytes == WIKI18.corpus.size))
+        say(check_conditions(args.corpus, WIKI18.corpus.size))
         report = run_benchmark(args.corpus, lists, settings, say)
     if args.out:
         report.save(args.out)

@@ -105,9 +105,9 @@ def evaluate(
     with claim_run_folder(folder, stored, outputs=outputs, resume=resume, corpus=corpus, implied=implied):
         for name in summaries:
             (folder / name).unlink(missing_ok=True)
-        asking = _Asking(agent, score)
+        scorer = _QuestionScorer(agent, score)
         files = {folder / each.name / PREDICTIONS: each.questions for each in sets}
-        Attempts("eval", asking.attempt, _failure, asking.tally).finish(
+        Attempts("eval", scorer.attempt, _failure, scorer.tally).finish(
             files, parallel or description.batch_size
         )
         overall = write_summaries(folder, stored)
@@ -136,7 +136,9 @@ def _failure(row: JsonRow) -> str | None:
     return str(row.get("error")) if row.get("stop_reason") in FAILURES else None
 
 
-class _Asking:
+class _QuestionScorer:
+    """Asks a question and scores its row, and keeps the mean F1 for the progress bar."""
+
     def __init__(self, agent: Agent, score: bool) -> None:
         self._agent = agent
         self._model = as_model(agent.model)

@@ -37,11 +37,6 @@ def stop_reason(row: JsonRow) -> str:
     return Trajectory.from_row({**row, "turns": None}).stop_reason.value
 
 
-def has_valid_format(row: JsonRow) -> bool:
-    """Whether it passes the reward's format gate."""
-    return answer_if_well_formed(row.get("messages") or []) is not None
-
-
 class Tally:
     """The numbers of one set's rows, without their text."""
 
@@ -52,6 +47,7 @@ class Tally:
         self.stop_reasons: Counter[str] = Counter()
         self.timed_out = 0
         self.well_formed = 0
+        """Rows that pass the reward's format gate."""
         self.tool_formats: Counter[str] = Counter()
         self.refused_settings: set[str] = set()
         self.measures: dict[str, list[float]] = {name: [] for name in _MEASURES}
@@ -65,7 +61,7 @@ class Tally:
         if "declined" in row:
             self.declined.append(bool(row["declined"]))
         self.stop_reasons[stop_reason(row)] += 1
-        self.well_formed += has_valid_format(row)
+        self.well_formed += answer_if_well_formed(row.get("messages") or []) is not None
         self.tool_formats[row.get("tool_format", "text")] += 1
         self.refused_settings.update(row.get("refused_settings", ()))
         results = [turn.get("tool_result") or {} for turn in row.get("turns") or []]
@@ -121,25 +117,22 @@ class Scores:
             else ScoreLine(name, tally.stop_reasons.total())
             for name, tally in tallies.items()
         ]
-        stop_reasons = sum((tally.stop_reasons for tally in tallies.values()), Counter[str]())
-        well_formed = sum(tally.well_formed for tally in tallies.values())
-        counts = (
-            stop_reasons,
-            well_formed,
-            sum((each.tool_formats for each in tallies.values()), Counter[str]()),
-            [each for tally in tallies.values() for each in tally.declined],
-        )
         scored = [tally for tally in tallies.values() if tally.f1]
-        if not scored:
-            return cls(sets, ScoreLine("micro", 0), ScoreLine("macro", 0), *counts)
         em, f1 = [tally.em for tally in scored], [tally.f1 for tally in scored]
         # The paper's pooled figure weighs each set by its full size, so only a full run compares with it.
         whole = {line.name: line.n for line in sets if line.paper} == {
             name: benchmark.rows for name, benchmark in BENCHMARKS.items()
         }
         paper = {"em": PAPER_MICRO_EM, "f1": PAPER_MICRO_F1} if whole else None
-        micro = _line("micro", [_pooled(em)], [_pooled(f1)], paper)
-        return cls(sets, micro, _line("macro", em, f1, None), *counts)
+        return cls(
+            sets,
+            micro=_line("micro", [_pooled(em)], [_pooled(f1)], paper),
+            macro=_line("macro", em, f1, None),
+            stop_reasons=sum((tally.stop_reasons for tally in tallies.values()), Counter[str]()),
+            well_formed=sum(tally.well_formed for tally in tallies.values()),
+            tool_formats=sum((tally.tool_formats for tally in tallies.values()), Counter[str]()),
+            declined=[each for tally in tallies.values() for each in tally.declined],
+        )
 
     @property
     def lines(self) -> list[ScoreLine]:
@@ -174,6 +167,8 @@ class Scores:
 def _line(
     name: str, em: Sequence[list[float]], f1: Sequence[list[float]], paper: dict[str, float] | None
 ) -> ScoreLine:
+    if not any(f1):
+        return ScoreLine(name, 0)
     return ScoreLine(name, sum(map(len, f1)), Score.of(*em), Score.of(*f1), paper)
 
 

@@ -1,8 +1,8 @@
-from .apart import check_outside_corpus as check_outside_corpus, check_run_folder as check_run_folder
-from .apart import keep_questions_out as keep_questions_out
 from .attempts import Attempts as Attempts
 from .benchmarks import BENCHMARKS as BENCHMARKS, PAPER_MICRO_EM as PAPER_MICRO_EM
 from .benchmarks import PAPER_MICRO_F1 as PAPER_MICRO_F1
+from .contamination import check_outside_corpus as check_outside_corpus, check_run_folder as check_run_folder
+from .contamination import keep_questions_out as keep_questions_out
 from .fingerprint import corpus_fingerprint as corpus_fingerprint, sha256 as sha256
 from .folder import Journal as Journal, JsonRow as JsonRow, MANIFEST as MANIFEST
 from .folder import OtherSettings as OtherSettings, claim_run_folder as claim_run_folder

@@ -18,11 +18,11 @@ class _HasId(Protocol):
     def id(self) -> str: ...
 
 
-Question = TypeVar("Question", bound=_HasId)
+Q = TypeVar("Q", bound=_HasId)
 
 
-class Attempts(Generic[Question]):
-    """One sitting of a run. It keeps ids, and never a finished row.
+class Attempts(Generic[Q]):
+    """Works through a run's questions. It keeps ids, and never a finished row.
 
     `attempt` makes a question's row. `failure` gives the cause of a row that says nothing about its
     question, such as a server's error, and None for any other. A resumed run attempts those again.
@@ -32,7 +32,7 @@ class Attempts(Generic[Question]):
     def __init__(
         self,
         label: str,
-        attempt: Callable[[Question], JsonRow],
+        attempt: Callable[[Q], JsonRow],
         failure: Callable[[JsonRow], str | None],
         tally: Callable[[JsonRow], str],
     ) -> None:
@@ -41,9 +41,9 @@ class Attempts(Generic[Question]):
         self._failure = failure
         self._tally = tally
         self._has_worked = False
-        self._control: Question | None = None
+        self._control: Q | None = None
 
-    def finish(self, files: Mapping[Path, Sequence[Question]], parallel: int) -> None:
+    def finish(self, files: Mapping[Path, Sequence[Q]], parallel: int) -> None:
         """Attempt the questions that have no row yet in their file."""
         with ExitStack() as stack:
             journals = {path: stack.enter_context(Journal(path, keep=self._keep)) for path in files}
@@ -60,7 +60,7 @@ class Attempts(Generic[Question]):
                 bar.update()
 
     def gather(
-        self, path: Path, questions: Iterable[Question], parallel: int, wanted: int, found: Callable[[], int]
+        self, path: Path, questions: Iterable[Q], parallel: int, wanted: int, found: Callable[[], int]
     ) -> None:
         """Attempt those that have no row yet, until `found` reaches `wanted` or there are no more."""
         with (
@@ -68,7 +68,7 @@ class Attempts(Generic[Question]):
             progress_bar(self._label, wanted, "question", initial=min(found(), wanted)) as bar,
         ):
 
-            def waiting() -> Iterator[Question]:
+            def waiting() -> Iterator[Q]:
                 for question in questions:
                     if found() >= wanted:
                         return

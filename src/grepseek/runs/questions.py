@@ -14,7 +14,7 @@ from typing import Any
 
 from grepseek.base import BadQuote, CsvRow, GrepSeekError, Undecodable, decode, find_delimiter, read_rows
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 1 << 30
 WHERE_GOLD_GOES = "give them as 'golden_answers', 'answer', 'ground_truth' or 'expected answer'"
@@ -182,7 +182,7 @@ def _table_records(text: str) -> _Records:
                 raise _BadLineError(line, reason)
             record = dict(zip(header, cells, strict=False))
             if _is_totals(record):
-                log.warning("line %d is a row of totals, not a question, and is left out", line)
+                _log.warning("line %d is a row of totals, not a question, and is left out", line)
             # Files that were joined repeat their header.
             elif list(map(_key, cells)) != header:
                 answers = {key: _cell_answers(record[key]) for key in _ANSWER_KEYS if key in record}

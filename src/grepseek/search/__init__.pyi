@@ -1,11 +1,9 @@
 from .assist.advice import advice as advice
 from .assist.term import count_words as count_words
 from .assist.wording import Wording as Wording
-from .bench.commands import read_commands as read_commands
-from .bench.conditions import check_conditions as check_conditions
 from .bench.folder import run_folder_benchmark as run_folder_benchmark
-from .bench.run import BenchmarkSettings as BenchmarkSettings, run_benchmark as run_benchmark
-from .bench.summary import conditions_line as conditions_line
+from .bench.run import BenchmarkSettings as BenchmarkSettings, check_conditions as check_conditions
+from .bench.run import read_commands as read_commands, run_benchmark as run_benchmark
 from .command.options import Invocation as Invocation, read_options as read_options
 from .command.output_form import with_form as with_form
 from .command.parsing import LONGEST_COMMAND as LONGEST_COMMAND, PROGRAMS as PROGRAMS, Pipeline as Pipeline

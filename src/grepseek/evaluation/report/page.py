@@ -29,20 +29,21 @@ _PACK_ROWS = 100
 def write_report(runs: Sequence[Run], out: Path) -> list[Difference]:
     """Write the page for one run, or for two, and return how two differ."""
     with replacing(out) as page, tempfile.TemporaryFile(dir=out.parent) as packs:
-        collector = _Collector(packs, len(runs))
-        views = [collector.read(run, side) for side, run in enumerate(runs)]
-        collector.flush()
-        entries = list(collector.entries.values())
-        head, tail = _render(views, entries).rsplit("<!-- packs -->", 1)
+        packer = _TrajectoryPacker(packs, len(runs))
+        views = [packer.read(run, side) for side, run in enumerate(runs)]
+        packer.flush()
+        entries = list(packer.entries.values())
+        changes = differences(entries)
+        head, tail = _render(views, entries, changes).rsplit("<!-- packs -->", 1)
         page.write(head.encode(errors="replace"))
         packs.seek(0)
         shutil.copyfileobj(packs, page)
         page.write(tail.encode())
-    return differences(entries)
+    return changes
 
 
 @dataclass(frozen=True, slots=True)
-class _View:
+class _RunOverview:
     """What the top of the page shows of one run."""
 
     name: str
@@ -54,7 +55,7 @@ class _View:
     spreads: dict[str, dict[str, float]]
 
 
-class _Collector:
+class _TrajectoryPacker:
     """Trajectories go into compressed packs, and the browser unpacks only the one being read."""
 
     def __init__(self, packs: IO[bytes], sides: int) -> None:
@@ -64,7 +65,7 @@ class _Collector:
         self._pending: list[dict[str, Any]] = []
         self._position = 0
 
-    def read(self, run: Run, side: int) -> _View:
+    def read(self, run: Run, side: int) -> _RunOverview:
         tallies: dict[str, Tally] = {}
         with progress_bar("report", run.planned(), "row") as bar:
             for name, path in run.files.items():
@@ -81,7 +82,7 @@ class _Collector:
         for tally in tallies.values():
             for measure, values in tally.measures.items():
                 measures.setdefault(measure, []).extend(values)
-        return _View(
+        return _RunOverview(
             name=run.folder.resolve().name,
             settings=run.settings,
             rows=len(measures["total_time_s"]),
@@ -129,7 +130,7 @@ class _Collector:
         self._pending = []
 
 
-def _render(views: Sequence[_View], entries: Sequence[ComparedQuestion]) -> str:
+def _render(views: list[_RunOverview], entries: list[ComparedQuestion], changes: list[Difference]) -> str:
     template = (files(__package__) / "page.html.jinja").read_text(encoding="utf-8")
     style, script = (with_steps(__package__, f"page.{kind}") for kind in ("css", "js"))
     environment = Environment(
@@ -139,7 +140,7 @@ def _render(views: Sequence[_View], entries: Sequence[ComparedQuestion]) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.from_string(template).render(
         views=views,
-        differences=differences(entries),
+        differences=changes,
         histogram=Histogram.of([view.seconds for view in views]),
         stop_reasons=list(
             dict.fromkeys(name for view in views for name, _ in view.scores.stop_reasons.most_common())

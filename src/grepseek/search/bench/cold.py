@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grepseek.base import GrepSeekError, progress_bar
+from grepseek.search.bench.measure import NO_LIMIT
 from grepseek.search.file.corpus import Corpus
 from grepseek.search.file.sketch_file import sketch_paths
 
-_NO_LIMIT = 3600.0
 _BYTES_A_BLOCK = 512
 
 
@@ -35,7 +35,7 @@ def measure_cold(path: Path, commands: list[str], *, sketch: bool, assist: bool)
                     _drop_from_cache(file)
                 started, before = time.perf_counter(), _bytes_read()
                 with Corpus(path, sketch=sketch) as corpus:
-                    corpus.run(command, assist=assisted, timeout=_NO_LIMIT)
+                    corpus.run(command, assist=assisted, timeout=NO_LIMIT)
                 timings.append(
                     ColdTiming(command, assisted, time.perf_counter() - started, _bytes_read() - before)
                 )

@@ -6,10 +6,8 @@ from functools import partial
 from pathlib import Path
 from shutil import rmtree
 
-from grepseek import _native
 from grepseek.base import GrepSeekError
 from grepseek.search.bench import measure, summary
-from grepseek.search.bench.conditions import ripgrep_version
 from grepseek.search.bench.oracle import run_oracle, run_oracle_in_path_order
 from grepseek.search.bench.run import BenchmarkSettings, Report, sample_of
 from grepseek.search.selection.folder_walk import chosen_roots
@@ -29,7 +27,7 @@ def run_folder_benchmark(
         raise GrepSeekError(f"{path} is not a folder")
     if settings.cold:
         raise GrepSeekError("a cold benchmark is for a corpus file, and not for a raw folder")
-    ripgrep, report = ripgrep_version(), Report(0)
+    machine, report = measure.describe_machine(), Report(0)
     if settings.rebuild:
         rmtree(PackCache.of(chosen_roots(path)).folder, ignore_errors=True)
     with Folder(path, sketch=settings.sketch) as folder:
@@ -39,7 +37,7 @@ def run_folder_benchmark(
                 report.figures["sketch"] = {"build": seconds}
                 say(f"Index: {report.corpus_bytes / 1e6:,.0f} MB of text, built in {seconds:.1f} s")
         files = folder._tree.current(watch=True)
-        say(f"Folder: {files.count():,} files. {_native.threads()} threads, {ripgrep}, no result cache.")
+        say(f"Folder: {files.count():,} files. {machine}")
         as_written = partial(run_oracle, folder=folder.path, expand=partial(expand, files))
         for index, (name, commands) in enumerate(lists.items()):
             report.timings[name], _ = measure.measure_latency(

@@ -1,6 +1,7 @@
 """The measurements. Each ratio's two sides are taken in turn, so that both meet the same noise."""
 
 import re
+import shutil
 import statistics
 import threading
 import time
@@ -20,10 +21,11 @@ from grepseek.search.file.mapped_file import MappedFile
 from grepseek.search.file.sketch_file import newest_sketch, sketch_paths
 from grepseek.search.interface import OpenCorpus
 from grepseek.search.result import CORPUS_NAME, EXIT_REFUSED, Result
+from grepseek.search.sandbox.workspace import search_path
 
 T = TypeVar("T")
 
-_NO_LIMIT = 3600.0
+NO_LIMIT = 3600.0
 _SCAN_ROUNDS = 5
 _FULL_SCAN = f'rg -F "No Such Phrase" {CORPUS_NAME}'
 
@@ -39,6 +41,13 @@ class Timing:
     oracle: float | None = None
     sharded: float | None = None
     differs: bool = False
+
+
+def describe_machine() -> str:
+    if not shutil.which("rg", path=search_path()):
+        raise GrepSeekError("the benchmark compares with ripgrep, and there is no rg on PATH")
+    ripgrep = run_oracle("rg --version", Path("/")).stdout.decode().splitlines()[0]
+    return f"{_native.threads()} threads, {ripgrep}, no result cache."
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:
@@ -65,7 +74,7 @@ def measure_scans(scanning: Corpus, folder: Path) -> dict[str, float]:
     """Median seconds for a plain read of the mapping, our full scan and ripgrep's."""
     works: dict[str, Callable[[], object]] = {
         "read": scanning._file.current().mapping.read_all,
-        "grepseek": partial(scanning.run, _FULL_SCAN, timeout=_NO_LIMIT),
+        "grepseek": partial(scanning.run, _FULL_SCAN, timeout=NO_LIMIT),
         "ripgrep": partial(run_oracle, _FULL_SCAN, folder),
     }
     times = [{name: timed(work)[0] for name, work in works.items()} for _ in range(_SCAN_ROUNDS)]
@@ -120,7 +129,7 @@ def measure_latency(
     timings, expected = [], {}
     with progress_bar("commands", len(commands), "command") as bar:
         for index, command in enumerate(commands):
-            seconds, result = timed(partial(corpus.run, command, timeout=_NO_LIMIT))
+            seconds, result = timed(partial(corpus.run, command, timeout=NO_LIMIT))
             timing = Timing(command, result.route, seconds)
             # sed judges its own scripts, so only now is it known that this one is safe for bash.
             if result.exit_code == EXIT_REFUSED:
@@ -132,7 +141,7 @@ def measure_latency(
             bar.update()
     # Apart from the exact runs, which would leave each command's blocks in the processor's cache.
     for timing in timings if assist else []:
-        timing.assisted = timed(partial(corpus.run, timing.command, timeout=_NO_LIMIT, assist=True))[0]
+        timing.assisted = timed(partial(corpus.run, timing.command, timeout=NO_LIMIT, assist=True))[0]
     return timings, expected
 
 
@@ -143,7 +152,7 @@ def measure_concurrency(scanning: Corpus, commands: list[str], folder: Path) -> 
         with ThreadPoolExecutor(threads) as pool:
             return timed(lambda: list(pool.map(run, commands)))
 
-    ours, results = run_all(partial(scanning.run, timeout=_NO_LIMIT), len(commands))
+    ours, results = run_all(partial(scanning.run, timeout=NO_LIMIT), len(commands))
     theirs, expected = run_all(partial(run_oracle, folder=folder), _native.threads())
     differences = sum(result != wanted for result, wanted in zip(results, expected, strict=True))
     return {"commands": len(commands), "grepseek": ours, "ripgrep": theirs, "differences": differences}

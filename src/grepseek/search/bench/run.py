@@ -9,10 +9,13 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
+from grepseek.base import GrepSeekError
 from grepseek.search.bench import measure, summary
 from grepseek.search.bench.cold import ColdTiming, measure_cold
 from grepseek.search.bench.measure import Timing
 from grepseek.search.bench.oracle import oracle_folder, run_oracle
+from grepseek.search.command.parsing import Refusal
+from grepseek.search.command.sequence import read_command
 from grepseek.search.file.corpus import Corpus
 
 
@@ -52,6 +55,34 @@ class Report:
         cold = {name: list(map(asdict, rows)) for name, rows in self.cold.items()}
         fields = {**self.figures, "timings": timings, "cold": cold, "corpus_bytes": self.corpus_bytes}
         path.write_text(json.dumps(fields, indent=1))
+
+
+def read_commands(path: Path) -> list[str]:
+    """One a line, and # starts a comment. Each must pass the rules, since bash will run it unconfined."""
+    try:
+        lines = [line.strip() for line in path.read_text(encoding="utf-8-sig").split("\n")]
+    except UnicodeDecodeError as error:
+        raise GrepSeekError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if line and not line.startswith("#")]
+    for number, line in numbered:
+        try:
+            read_command(line)
+        except Refusal as reason:
+            raise GrepSeekError(f"{path}, line {number}: {reason}") from None
+    if not numbered:
+        raise GrepSeekError(f"{path} holds no command")
+    return [line for _, line in numbered]
+
+
+def check_conditions(path: str | os.PathLike[str], wiki18_bytes: int) -> str:
+    """What the figures will depend on. Raises if there is nothing to time, or nothing to compare with."""
+    machine = measure.describe_machine()
+    with Corpus(path, sketch=False) as corpus:
+        size = corpus.describe().size
+    if not size:
+        raise GrepSeekError(f"{corpus.path} is empty, so there is nothing to time")
+    kind = "wiki-18" if size == wiki18_bytes else "generated or your own, not wiki-18"
+    return f"Corpus: {size / 1e9:.3g} GB ({kind}). {machine}"
 
 
 def run_benchmark(

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from grepseek.search.bench.cold import ColdTiming
-from grepseek.search.bench.conditions import Conditions
 from grepseek.search.bench.measure import Timing
 
 
@@ -51,14 +50,6 @@ def cold_lines(timings: Sequence[ColdTiming]) -> Iterator[str]:
                 f"| {name:19} | {len(rows):8} | {statistics.fmean(read):12.1f} | {max(read):12.1f} "
                 f"| {statistics.fmean(times):7.1f} | {statistics.median(times):9.1f} |"
             )
-
-
-def conditions_line(conditions: Conditions, *, is_wiki18: bool) -> str:
-    kind = "wiki-18" if is_wiki18 else "generated or your own, not wiki-18"
-    return (
-        f"Corpus: {conditions.corpus_bytes / 1e9:.3g} GB ({kind}). "
-        f"{conditions.threads} threads, {conditions.ripgrep}, no result cache."
-    )
 
 
 def scan_line(scans: dict[str, float], size: int) -> str:
