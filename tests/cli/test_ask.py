@@ -159,7 +159,7 @@ def test_a_quoted_sentence_with_a_verdict_has_its_source(ask):
         call('find "Berlin Wall" | head -n 1'),
         answer("East Germany began to build it in 1961. So yes."),
     ]
-    row = json.loads(ask(script, "--json")[1])
+    row = json.loads(ask(script, "--json", "--brief")[1])
     assert [each["title"] for each in row["sources"]] == ["Berlin Wall"]
 
 
