@@ -185,7 +185,7 @@ def test_a_resumed_run_keeps_what_it_stored_whatever_the_defaults_are(arguments,
         assert main(arguments(3, "--base-url", server.url, *older, tutor="llm")) == 0
         whole = rows.read_bytes()
         traces.write_text(traces.read_text().splitlines(keepends=True)[0])
-        monkeypatch.setattr("grepseek.training.data.teacher_choice.PAPER_SAMPLING", {"temperature": 1.5})
+        monkeypatch.setattr("grepseek.training.data.teacher.PAPER_SAMPLING", {"temperature": 1.5})
         assert main(arguments(3, "--base-url", server.url, "--resume", tutor="llm")) == 0
     assert rows.read_bytes() == whole
     assert {(each["temperature"], each["top_k"]) for each in server.requests} == {(0.6, 7), (0, 7)}

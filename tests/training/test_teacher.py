@@ -7,9 +7,9 @@ from grepseek.models.default_model import DEFAULT_BASE
 from grepseek.models.servers.openai_compatible import ServerModel
 from grepseek.runtime.chat.converted import converted_chat_model
 from grepseek.training.data.coldstart.llm.replies import Reasoning
+from grepseek.training.data.outcome import Dropped, DropReason
 from grepseek.training.data.prompts import Shape
-from grepseek.training.data.teacher import InvalidReply, Teacher
-from grepseek.training.data.teacher_choice import TeacherChoice
+from grepseek.training.data.teacher import Teacher, open_teacher
 from tests.scripted import ScriptedServer, completion, failure
 
 GOOD = '{"reasoning": "Fine."}'
@@ -45,8 +45,9 @@ def test_a_teacher_that_repeats_itself_is_never_let_run_on():
         asked.append(request["max_tokens"])
         return completion({"role": "assistant", "content": '{"reasoning": "' + "so " * 150}, "length")
 
-    with pytest.raises(InvalidReply, match="too long"):
+    with pytest.raises(Dropped, match="too long") as raised:
         ask_twice(habit)
+    assert raised.value.reason == DropReason.INVALID_REPLY
     assert asked == [160] * 3
 
 
@@ -56,8 +57,8 @@ def test_the_users_own_cap_stands():
 
 def test_every_server_of_a_pool_gets_the_schema():
     with ScriptedServer(lambda _: failure(404, "Gone.")) as down, ScriptedServer(lambda _: GOOD) as up:
-        teacher = TeacherChoice(open_model(base_url=[down.url, up.url]), extra_body={"top_k": 7}).open({})
-        assert teacher.teacher.ask("plan", Reasoning, [], record="Question: Why?").reasoning == "Fine."
+        teacher = open_teacher(open_model(base_url=[down.url, up.url]), extra_body={"top_k": 7})
+        assert teacher.ask("plan", Reasoning, [], record="Question: Why?").reasoning == "Fine."
     schema = {"name": "Reasoning", "strict": True, "schema": Reasoning.model_json_schema()}
     for [request] in (down.requests, up.requests):
         assert request["response_format"] == {"type": "json_schema", "json_schema": schema}
@@ -75,6 +76,6 @@ def test_a_gguf_file_is_held_to_the_schema():
         # No prompt has this name or this value, so only the schema can have put them in the reply.
         shade_of_the_door: Literal["vermilion"]
 
-    teacher, trace = TeacherChoice(str(weights)).open({}).teacher, []
+    teacher, trace = open_teacher(str(weights)), []
     teacher.ask("plan", Colour, trace, record="Question: Why?")
     assert trace == [{"stage": "plan", "reply": {"shade_of_the_door": "vermilion"}}]

@@ -3,8 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -37,13 +36,13 @@ from grepseek.runs import (
     write_json,
 )
 from grepseek.search import Globs, Locations, OpenCorpus
-from grepseek.training.data.coldstart import export
-from grepseek.training.data.coldstart.start import cold_start
-from grepseek.training.data.questions import run as made
-from grepseek.training.data.questions.checks import Flaw
+from grepseek.training.data.coldstart.folder import SFT, TRACES
+from grepseek.training.data.coldstart.make import cold_start
+from grepseek.training.data.outcome import DropReason
+from grepseek.training.data.questions import make as made
 from grepseek.training.data.questions.drawing import TEST, TRAIN
-from grepseek.training.data.teacher_choice import TeacherChoice, check_parallel
-from grepseek.training.inputs import StrPath, opened
+from grepseek.training.data.teacher import Teacher, check_parallel, open_teacher
+from grepseek.training.inputs import StrPath, open_passages
 from grepseek.training.plan import TrainingPlan
 from grepseek.training.recipe import Overrides, as_changes, load_recipe
 from grepseek.training.run import ADAPTER, MODEL
@@ -119,11 +118,9 @@ def train_adapt(
             raise GrepSeekError(
                 f"{key} cannot change, as {folder / stage} is done; choose another {setting('out_dir')}"
             )
-    with opened(
-        corpus, sketch=sketch, long_running=True, encoding=encoding, exclude=exclude, include=include
-    ) as searcher:
+    with open_passages(corpus, sketch, encoding, exclude, include) as searcher:
         check_outside_corpus(folder, searcher)
-        stages = _Stages.of(searcher, folder, choices)
+        stages = _Stages(searcher, folder, choices)
         settings, known = choices | {"model": stages.model}, corpus_fingerprint(searcher)
         outputs = [f"questions/{made.ATTEMPTS}", SUMMARY]
         are_in_use = (folder / "coldstart" / MANIFEST).exists()
@@ -134,8 +131,8 @@ def train_adapt(
         ):
             if not are_in_use:
                 if not stages.has_questions(choices["count"]):
-                    chosen = TeacherChoice(teacher, base_url, api_key, extra_body, request_timeout)
-                    stages.make_questions(chosen, choices["count"], parallel)
+                    opener = partial(open_teacher, teacher, base_url, api_key, extra_body, request_timeout)
+                    stages.make_questions(opener, choices["count"], parallel)
                 stages.check_questions(choices["count"])
             try:
                 stages.cold_start()
@@ -147,37 +144,30 @@ def train_adapt(
                 raise
 
 
-@dataclass(frozen=True, slots=True)
 class _Stages:
     """Each has a folder of its own. Each carries on from what that holds."""
 
-    searcher: OpenCorpus
-    folder: Path
-    model: str
-    overrides: dict[str, Any]
-    plan: TrainingPlan
-
-    @classmethod
-    def of(cls, searcher: OpenCorpus, folder: Path, choices: dict[str, Any]) -> "_Stages":
-        overrides = dict(choices["overrides"])
-        recipe = load_recipe(choices["recipe"], overrides)
-        model = choices["model"] or (DEFAULT_MODEL if recipe.sft.model == DEFAULT_BASE else recipe.sft.model)
+    def __init__(self, searcher: OpenCorpus, folder: Path, choices: dict[str, Any]) -> None:
+        self.searcher, self.folder, self.overrides = searcher, folder, choices["overrides"]
+        recipe = load_recipe(choices["recipe"], self.overrides)
+        default = DEFAULT_MODEL if recipe.sft.model == DEFAULT_BASE else recipe.sft.model
+        self.model: str = choices["model"] or default
         room = recipe.episode.tool_max_tokens or DEFAULTS.tool_max_tokens
-        is_trained = record_of(ModelDescription.of_files(model)) is not None
+        is_trained = record_of(ModelDescription.of_files(self.model)) is not None
         style = DEFAULTS if is_trained else Settings(assist=True, brief=room <= _TOKENS_OF_BRIEF_OUTPUT)
-        plan = TrainingPlan.of("sft", recipe, model, folder, corpus=searcher, data=style)
-        return cls(searcher, folder, model, overrides, plan)
+        self.plan = TrainingPlan.of("sft", recipe, self.model, folder, corpus=searcher, data=style)
 
     def has_questions(self, count: int) -> bool:
         summary = self.folder / "questions" / made.SUMMARY
         return summary.exists() and json.loads(summary.read_bytes())["kept"] == count
 
-    def make_questions(self, chosen: TeacherChoice, count: int, parallel: int | None) -> None:
+    def make_questions(self, opener: Callable[..., Teacher], count: int, parallel: int | None) -> None:
         with needs_extra("train", "Training"):
             from grepseek.training.trl.estimate import training_seconds
         folder = self.folder / "questions"
-        teacher = chosen.open(stored_settings(folder))
-        ask = partial(made.make_with, self.searcher, folder, teacher, seed=self.plan.recipe.seed, resume=True)
+        teacher = opener(stored_settings(folder))
+        seed = self.plan.recipe.seed
+        ask = partial(made.make_questions_with, self.searcher, folder, teacher, seed=seed, resume=True)
         pilot = min(count, max(_PILOT, parallel or teacher.parallel))
         test = round(count * made.TEST_SHARE)
         seconds = training_seconds(self.plan, count - test, test)
@@ -191,7 +181,7 @@ class _Stages:
         _log.info("this will take roughly %s more (%s)", _duration(sum(seconds.values())), parts)
         _log.info("stage 1 of 5: questions")
         summary = ask(count=count, parallel=parallel)
-        if summary["kept"] < count and Flaw.FAILURE in summary["dropped"]:
+        if summary["kept"] < count and DropReason.FAILURE in summary["dropped"]:
             raise GrepSeekError(
                 f"failures left too few questions; {folder / made.ATTEMPTS} gives the causes. "
                 f"Resume to retry them, or with {setting('count', summary['kept'])} to go on without them"
@@ -220,8 +210,8 @@ class _Stages:
             rules["tokenizer"] = settings.tokenizer or self.plan.model
             rules |= {"head": _BRIEF_HEAD if settings.brief else None, "seed": self.plan.recipe.seed}
             cold_start(self.searcher, self._questions(TRAIN), folder, **rules, resume=True)
-        if not (folder / export.SFT).stat().st_size:
-            raise GrepSeekError(f"no question gave a trajectory; {folder / export.TRACES} says why")
+        if not (folder / SFT).stat().st_size:
+            raise GrepSeekError(f"no question gave a trajectory; {folder / TRACES} says why")
 
     def train(self) -> Path:
         shared: dict[str, Any] = {

@@ -25,12 +25,19 @@ PAPER_FORMAT = Settings(tool_format="text", results_role="tool", general=False, 
 """The only format that is taught. It is laid over the user's settings, so nothing else can be resolved."""
 
 
-def opened(
-    corpus: Searcher | Locations, *, long_running: bool, exclude: Globs, include: Globs, **options: Any
+def open_passages(
+    corpus: Searcher | Locations,
+    sketch: bool,
+    encoding: str | None,
+    exclude: Globs,
+    include: Globs,
+    *,
+    build_sketch: bool = True,
 ) -> AbstractContextManager[OpenCorpus]:
-    """A corpus of passages. One that the caller opened is left open. The `options` are `open_corpus`'s."""
+    """A corpus of passages, as `open_corpus` opens it. One that the caller opened is left open."""
     if isinstance(corpus, str | os.PathLike | Sequence):
-        return open_corpus(corpus, build_sketch=long_running, exclude=exclude, include=include, **options)
+        options: dict[str, Any] = {"encoding": encoding, "exclude": exclude, "include": include}
+        return open_corpus(corpus, sketch=sketch, build_sketch=build_sketch, **options)
     if (searcher := as_corpus(corpus)).describe().raw:
         raise GrepSeekError("training needs passages: open the corpus without raw=True")
     if exclude or include:

@@ -12,7 +12,7 @@ from grepseek.runs import Questions, check_run_folder, keep_questions_out, store
 from grepseek.search import Corpus, Globs, Locations, OpenCorpus, as_list
 from grepseek.training.data.sft_data import Conversation, read_conversations, read_validation
 from grepseek.training.data.sft_settings import settings_of
-from grepseek.training.inputs import StrPath, opened, scored_questions, training_sets
+from grepseek.training.inputs import StrPath, open_passages, scored_questions, training_sets
 from grepseek.training.plan import Stage, TrainingPlan, recipe_in
 from grepseek.training.recipe import Overrides, Recipe, load_recipe
 from grepseek.training.run import MODEL
@@ -119,14 +119,7 @@ def train_grpo(
     loaded = Choices(out_dir, recipe, overrides, system_prompt, assist, resume).load()
     sets = training_sets(questions, encoding=encoding)
     asked = scored_questions(sets)
-    with opened(
-        corpus,
-        sketch=sketch,
-        long_running=backend == "trl",
-        encoding=encoding,
-        exclude=exclude,
-        include=include,
-    ) as searcher:
+    with open_passages(corpus, sketch, encoding, exclude, include, build_sketch=backend == "trl") as searcher:
         check_run_folder(Path(out_dir), searcher)
         keep_questions_out(searcher, sets)
         plan = TrainingPlan.of(_STAGES[backend], loaded, os.fspath(model), Path(out_dir), corpus=searcher)

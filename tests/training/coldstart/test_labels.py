@@ -5,8 +5,8 @@ import pytest
 
 from grepseek.runs.questions import Question
 from grepseek.search.file.corpus import Corpus
+from grepseek.training.data.coldstart.attempts import ColdStart
 from grepseek.training.data.coldstart.labels.tutor import LabelTutor
-from grepseek.training.data.coldstart.run import ColdStart
 from tests.training.coldstart.world import (
     TWO_HOPS,
     commands,

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from grepseek.models.servers.openai_compatible import ServerModel
+from grepseek.training.data.coldstart.attempts import ColdStart
 from grepseek.training.data.coldstart.llm.tutor import ModelTutor
-from grepseek.training.data.coldstart.run import ColdStart
 from grepseek.training.data.teacher import Teacher
 from tests.scripted import ScriptedServer, failure
 from tests.training.coldstart.teacher import DIRECTOR, FILM, PLANNER_STAGES, stage_of, teacher

@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from grepseek.models.formats.wire import render_answer
-from grepseek.training.data.coldstart.environment import take_search
 from grepseek.training.data.coldstart.leaks import Knowledge
-from grepseek.training.data.coldstart.outcome import Draft, Dropped, Reason
-from grepseek.training.data.coldstart.verifier import verify
-from grepseek.training.data.text import WordedText
+from grepseek.training.data.coldstart.searches import take_search
+from grepseek.training.data.coldstart.verifier import Draft, verify
+from grepseek.training.data.outcome import Dropped, DropReason
+from grepseek.training.data.worded_text import WordedText
 from tests.training.coldstart.world import TWO_HOPS, environment, question
 
 FILM = ("First the film.", 'rg -F "Salt Road" corpus.jsonl | head -n 3')
@@ -46,7 +46,7 @@ def test_an_honest_trajectory_passes(corpus, assist):
 )
 def test_a_secret_used_before_it_is_shown_is_a_leak(corpus, searches):
     world = environment(corpus)
-    assert reason(play(world, searches), world) == Reason.LEAK
+    assert reason(play(world, searches), world) == DropReason.LEAK
 
 
 @pytest.mark.parametrize(
@@ -100,44 +100,45 @@ def test_an_edited_output_is_caught(corpus):
     world = environment(corpus)
     draft = play(world, [FILM, DIRECTOR])
     draft.messages[3]["content"] = draft.messages[3]["content"].replace("1967", "1968")
-    assert reason(draft, world) == Reason.OUTPUT_DIFFERS
+    assert reason(draft, world) == DropReason.OUTPUT_DIFFERS
 
 
 def test_the_format_gate_applies(corpus):
     world = environment(corpus)
     draft = play(world, [FILM, DIRECTOR])
     draft.messages[-1]["content"] += " Anything else?"
-    assert reason(draft, world) == Reason.BAD_FORMAT
+    assert reason(draft, world) == DropReason.BAD_FORMAT
 
 
 def test_the_answer_must_be_right_and_shown(corpus):
     world = environment(corpus)
-    assert reason(play(world, [FILM, DIRECTOR], "Namibia"), world) == Reason.WRONG_ANSWER
-    assert reason(play(world, [FILM]), world) == Reason.UNSUPPORTED
+    assert reason(play(world, [FILM, DIRECTOR], "Namibia"), world) == DropReason.WRONG_ANSWER
+    assert reason(play(world, [FILM]), world) == DropReason.UNSUPPORTED
 
 
 def test_neither_an_id_nor_what_was_cut_off_shows_anything(corpus):
     world, year = environment(corpus), question("When was Salt Road shot?", "1909")
     draft = play(world, [FILM], "1909", year)
     assert "1909" in draft.messages[3]["content"]
-    assert reason(draft, world, year) == Reason.UNSUPPORTED
+    assert reason(draft, world, year) == DropReason.UNSUPPORTED
     short = environment(corpus, tool_max_tokens=18)
     assert short.search(FILM[1]).lines[0].title == "Salt Road"
-    assert reason(play(short, [FILM, DIRECTOR]), short) == Reason.LEAK
+    assert reason(play(short, [FILM, DIRECTOR]), short) == DropReason.LEAK
 
 
 def test_a_verdict_needs_its_grounds_and_comes_last(corpus):
     world, asked = environment(corpus), question("Is Salt Road from the sixties?", "yes")
     draft = play(world, [FILM], "yes", asked, grounds=["1967"])
     assert len(verify(draft, asked, world)) == 1
-    assert reason(replace(draft, grounds=[]), world, asked) == Reason.UNSUPPORTED
-    assert reason(replace(draft, grounds=["1954"]), world, asked) == Reason.UNSUPPORTED
+    assert reason(replace(draft, grounds=[]), world, asked) == DropReason.UNSUPPORTED
+    assert reason(replace(draft, grounds=["1954"]), world, asked) == DropReason.UNSUPPORTED
     early = play(world, [("The answer is yes.", FILM[1])], "yes", asked, grounds=["1967"])
-    assert reason(early, world, asked) == Reason.LEAK
+    assert reason(early, world, asked) == DropReason.LEAK
 
 
 @pytest.mark.parametrize("limit", [{"max_turns": 2}, {"context_tokens": 100}])
 def test_a_trajectory_must_fit(corpus, limit):
     assert (
-        reason(play(environment(corpus), [FILM, DIRECTOR]), environment(corpus, **limit)) == Reason.TOO_LONG
+        reason(play(environment(corpus), [FILM, DIRECTOR]), environment(corpus, **limit))
+        == DropReason.TOO_LONG
     )

@@ -5,7 +5,7 @@ import json
 from grepseek.models.formats.wire import parse_turn
 from grepseek.models.settings import Settings
 from grepseek.runs.questions import Question
-from grepseek.training.data.coldstart.environment import TutorEnvironment
+from grepseek.training.data.coldstart.searches import TutorEnvironment
 
 PASSAGES = [
     *((f"Festival {n}", f"The festival showed Harbour Lights in its season number {n}.") for n in range(6)),

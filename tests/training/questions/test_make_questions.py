@@ -183,7 +183,7 @@ def test_a_late_outage_is_not_blamed_on_the_corpus(documents, tmp_path, caplog):
         lambda asked: honest(asked) if len(server.requests) < 70 else failure(401, "no")
     ) as server:
         grepseek.make_questions(documents, tmp_path, base_url=server.url, count=40, parallel=1)
-    assert "--resume tries those again" in caplog.text
+    assert "`resume=True` retries them" in caplog.text
 
 
 def test_bad_input_is_refused_before_anything_is_asked(documents, tmp_path, capsys):

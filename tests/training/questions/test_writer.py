@@ -6,11 +6,12 @@ import pytest
 
 from grepseek.search.file.corpus import Corpus
 from grepseek.text.passage import Passage
-from grepseek.training.data.questions.checks import Asked, Flawed, checked_answer, is_same_answer, wordings
+from grepseek.training.data.lookups import PassageLookup
+from grepseek.training.data.outcome import Dropped
+from grepseek.training.data.questions.checks import KeptQuestions, checked_answer, is_same_answer, wordings
 from grepseek.training.data.questions.drawing import Draw, QuestionKind
-from grepseek.training.data.questions.excerpt import Excerpt, excerpts_of
-from grepseek.training.data.questions.library import Library
-from grepseek.training.data.questions.writer import Writer
+from grepseek.training.data.questions.source_text import Excerpt, excerpts_of
+from grepseek.training.data.questions.writer import QuestionWriter
 from grepseek.training.data.teacher import Teacher
 from tests.scripted import ScriptedModel
 from tests.training.coldstart.world import write_corpus
@@ -55,7 +56,7 @@ def write(tmp_path):
             waiting = list(replies)
             run.model = ScriptedModel(lambda _: json.dumps(waiting.pop(0)))
             draw = Draw("1", kind, "train", EVIDENCE[kind], "Piet Okonkwo")
-            return Writer(Teacher([run.model]), Library(corpus), draw, []).write()
+            return QuestionWriter(Teacher([run.model]), PassageLookup(corpus), draw, []).write()
 
         yield run
 
@@ -93,9 +94,9 @@ def write(tmp_path):
     ],
 )
 def test_a_flaw_is_named(write, kind, replies, flaw):
-    with pytest.raises(Flawed) as raised:
+    with pytest.raises(Dropped) as raised:
         write(QuestionKind(kind), *replies)
-    assert raised.value.flaw == flaw
+    assert raised.value.reason == flaw
 
 
 def test_a_bridge_is_hidden_from_the_teacher_and_the_reader_is_told_no_answer(write):
@@ -135,16 +136,16 @@ def test_a_part_of_the_answer_is_never_a_gold_answer(write):
     made = write(QuestionKind.SINGLE, qa("Who made Salt Road?", "Okonkwo"), *read("Piet Okonkwo"))
     assert made.answers == ["Piet Okonkwo"]
     for part in ("5 GB", "holds 1"):
-        with pytest.raises(Flawed, match="does not have"):
+        with pytest.raises(Dropped, match="does not have"):
             checked_answer(part, "What is the size?", excerpt("Disk", "It holds 1.5 GB."))
 
 
 def test_a_near_copy_of_a_kept_question_is_refused():
-    asked = Asked()
+    asked = KeptQuestions()
     asked.add("1", "Who directed the film Salt Road?")
     asked.add("2", "Who directed the film Harbour Lights?")
     asked.add("3", "When was the film Salt Road released?")
-    with pytest.raises(Flawed, match="much like"):
+    with pytest.raises(Dropped, match="much like"):
         asked.add("4", "Who was the director of the film Salt Road?")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from grepseek.base import GrepSeekError, progress_bar, read_parquet
 from grepseek.models import Message, Settings
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.data.coldstart.export import TRAIN, VALIDATION
+from grepseek.training.data.coldstart.folder import TRAIN, VALIDATION
 
 IGNORED = -100
 """The label of a token that has no loss."""

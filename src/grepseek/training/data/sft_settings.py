@@ -11,7 +11,7 @@ from grepseek.base import GrepSeekError, setting
 from grepseek.evaluation import PREDICTIONS, settings_of_evaluation
 from grepseek.models import DEFAULTS, Settings
 from grepseek.runs import stored_settings
-from grepseek.training.data.coldstart import stored_settings as cold_start
+from grepseek.training.data.coldstart.folder import from_stored
 from grepseek.training.data.sft_data import Conversation
 
 _LIMITS = ("max_turns", "tool_max_tokens", "tool_timeout")
@@ -63,7 +63,7 @@ def _settings_of_run(path: Path) -> Settings:
         if path.name == PREDICTIONS:
             folder = path.absolute().parent.parent
             return settings_of_evaluation(stored_settings(folder), folder)
-        return cold_start.from_stored(stored_settings(path.parent))
+        return from_stored(stored_settings(path.parent))
     except GrepSeekError as error:
         # Other tools also call a file run.json.
         _log.warning("warning: only the rows say how %s was made: %s", path, error)

@@ -1,4 +1,4 @@
-"""Asking a teacher model for a reply of a fixed shape."""
+"""Opening a teacher model, and asking it for a reply of a fixed shape."""
 
 import json
 import re
@@ -11,34 +11,37 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from grepseek.base import ModelError
+from grepseek.base import GrepSeekError, ModelError, config_path, setting
 from grepseek.models import (
+    DEFAULT_MODEL,
+    DEFAULT_REQUEST_TIMEOUT,
     PAPER_TEMPERATURE,
     ContextOverflow,
     Model,
+    ModelDescription,
     Replier,
     Reply,
     Request,
     ServerPool,
     Settings,
     as_model,
+    default_choice,
+    is_default,
+    open_model,
 )
-from grepseek.training.data.prompts import Shape, load_prompt
+from grepseek.training.data.outcome import Dropped, DropReason, Trace
+from grepseek.training.data.prompts import Shape, all_prompts
 
 PAPER_SAMPLING = {"temperature": PAPER_TEMPERATURE, "top_p": 1.0}
+PARALLEL_PER_SERVER = 32
+_MOST_PARALLEL = 512
 _TRIES = 3
 # Several times what a reply needs. A small model that starts to repeat itself would fill its context.
 _REPLY_TOKENS = 160
 _LOCAL_THINKING_TOKENS = 8192
 _ABOUT_THE_CAP = re.compile(r"max_(completion_)?tokens")
 
-Trace = list[dict[str, Any]]
-"""What was tried for one question, in order. Each entry names its `stage`."""
 Wanted = TypeVar("Wanted", bound=Shape)
-
-
-class InvalidReply(Exception):
-    """The teacher answered, but never in the shape that was asked for."""
 
 
 class Teacher:
@@ -49,15 +52,22 @@ class Teacher:
         models: Sequence[Replier],
         sampling: Mapping[str, Any] = PAPER_SAMPLING,
         fields: Mapping[str, Any] = {},
+        *,
+        facts: Mapping[str, Any] = {},
+        parallel: int = 1,
     ) -> None:
         """`fields` go into every request. `sampling` does too, but gives way where a prompt is `greedy`."""
         self._sampling, self._fields = dict(sampling), dict(fields)
+        self.facts = dict(facts)
+        """What a resumed run must not change."""
+        self.parallel = parallel
+        """How many requests are worth having in flight."""
         thinks = threading.Event()
         self._model = ServerPool([_CappedModel(as_model(model), thinks) for model in models])
 
     def ask(self, stage: str, shape: type[Wanted], trace: Trace, **fields: Any) -> Wanted:
-        """Send the prompt for `stage`, and validate the reply. Raises `InvalidReply`."""
-        prompt = load_prompt(stage)
+        """Send the prompt for `stage`, and validate the reply. Raises `Dropped`."""
+        prompt = all_prompts()[stage]
         complaint = ""
         for _ in range(_TRIES):
             messages = prompt.messages(fields)
@@ -82,7 +92,63 @@ class Teacher:
                 trace.append({"stage": stage, "reply": value.model_dump()})
                 return value
             trace.append({"stage": stage, "invalid": complaint, "text": reply.content[:2000]})
-        raise InvalidReply(f"no valid reply at the stage {stage!r}: {complaint}")
+        raise Dropped(DropReason.INVALID_REPLY, f"no valid reply at the stage {stage!r}: {complaint}")
+
+
+def open_teacher(
+    model: str | Replier | None = None,
+    base_url: str | Sequence[str] | None = None,
+    api_key: str | None = None,
+    extra_body: Mapping[str, Any] | None = None,
+    request_timeout: float = DEFAULT_REQUEST_TIMEOUT,
+    earlier: Mapping[str, Any] = {},
+) -> Teacher:
+    """`earlier` has the `facts` of a run that is being resumed."""
+    urls = [base_url] if isinstance(base_url, str) else list(base_url or [])
+    if isinstance(model, str | None):
+        models = _models_named(model, urls, api_key, request_timeout)
+    elif urls:
+        raise GrepSeekError("base_url goes with a teacher's name, not with a model that is open")
+    else:
+        models = [as_model(model)]
+    described = ServerPool(models).describe()
+    # A model that the user made for one server has sampling of its own, even if that is none.
+    is_made = not isinstance(model, str | None) and len(described.servers) == 1
+    sampling = _own_fields(described) if is_made else earlier.get("sampling", PAPER_SAMPLING)
+    fields = dict(earlier.get("extra_body", {}) if extra_body is None else extra_body)
+    facts: dict[str, Any] = {"model": described.name, "weights": described.weights}
+    facts |= {"sampling": sampling, "extra_body": fields}
+    # A desktop server queues what it cannot take at once, and the wait counts against the timeout.
+    batches = (min(each.describe().batch_size, PARALLEL_PER_SERVER) for each in models)
+    parallel = min(sum(batches), _MOST_PARALLEL)
+    return Teacher(models, sampling, sampling | fields if is_made else fields, facts=facts, parallel=parallel)
+
+
+def check_parallel(parallel: int | None) -> None:
+    if parallel is not None and not 0 < parallel <= _MOST_PARALLEL:
+        raise GrepSeekError(f"{setting('parallel')} is at least 1 and at most {_MOST_PARALLEL}")
+
+
+def _models_named(name: str | None, urls: list[str], key: str | None, timeout: float) -> list[Model]:
+    """One for each server, since each has its own share of the requests in flight."""
+    if not name and not urls:
+        choice = default_choice()
+        name, urls, key = choice.model, [choice.base_url or ""], key or choice.api_key
+    if not any(urls) and is_default(name or DEFAULT_MODEL):
+        raise GrepSeekError(
+            f"this needs a teacher, a chat model that can follow instructions: give {setting('teacher')} a "
+            f"PROVIDER:NAME (such as ollama:qwen3.5), or {setting('base_url')}, or "
+            f"set a model in {config_path()}"
+        )
+    return [open_model(name, url, api_key=key, request_timeout=timeout) for url in urls or [""]]
+
+
+def _own_fields(teacher: ModelDescription) -> dict[str, Any]:
+    """What a teacher that the user made adds to each request."""
+    chosen = teacher.chosen
+    sampling = {"temperature": chosen.temperature, "top_p": chosen.top_p}
+    sampling["max_tokens"] = chosen.max_tokens_per_turn or None
+    return {name: value for name, value in sampling.items() if value is not None} | dict(teacher.extra_body)
 
 
 class _CappedModel(Model):

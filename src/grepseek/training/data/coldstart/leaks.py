@@ -8,19 +8,14 @@ from difflib import SequenceMatcher
 from grepseek.runs import Question
 from grepseek.search import CORPUS_NAME, Refusal, parse
 from grepseek.text import fold, is_function_word
-from grepseek.training.data.coldstart.environment import Output
-from grepseek.training.data.text import WordedText
+from grepseek.training.data.coldstart.searches import ShownOutput
+from grepseek.training.data.worded_text import WordedText, is_verdict
 
-_VERDICTS = ("yes", "no")
 _CLAIMED_VERDICT = re.compile(r"\banswer(?: is|:| will be| must be| should be)\W+(yes|no)\b", re.I)
 _CLAIM = re.compile(r"\b(?!This|That|There)(?:[A-Z]\S*|s?he) (?:is|was) an? ([\w-]+(?: [\w-]+)?)")
 _REGEX_CLASS = re.compile(r"\\[bBsSwWdD]|\(\?[a-z]*[:)]")
 _TELLING_LETTERS = 4
 _NEAR_SPELLING = 0.8
-
-
-def is_verdict(answer: str) -> bool:
-    return WordedText(answer).letters in _VERDICTS
 
 
 def is_comparison(question: Question) -> bool:
@@ -38,7 +33,7 @@ class Knowledge:
         self._hidden = [WordedText(secret) for secret in dict.fromkeys(secrets) if not is_verdict(secret)]
         self._learn([WordedText(question)])
 
-    def read(self, output: Output) -> None:
+    def read(self, output: ShownOutput) -> None:
         self._learn([line.whole for line in output.lines])
 
     def leak_in_reasoning(self, reasoning: str) -> str | None:

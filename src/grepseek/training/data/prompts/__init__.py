@@ -66,10 +66,6 @@ class Prompt:
         return messages
 
 
-def load_prompt(stage: str) -> Prompt:
-    return all_prompts()[stage]
-
-
 @cache
 def all_prompts() -> dict[str, Prompt]:
     prompts = {}

@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from enum import StrEnum
 from threading import Lock
 
 from grepseek.evaluation import token_f1
-from grepseek.training.data.coldstart.leaks import is_verdict
-from grepseek.training.data.questions.excerpt import Excerpt
-from grepseek.training.data.text import WordedText, overlap
+from grepseek.training.data.outcome import Dropped, DropReason
+from grepseek.training.data.questions.source_text import Excerpt
+from grepseek.training.data.worded_text import WordedText, is_verdict, overlap
 
 _LONGEST_QUESTION, _LONGEST_ANSWER = 60, 10
 _LONGEST_COPY = 6
@@ -28,59 +27,36 @@ _PLACE_AND_REGION = re.compile(r"([^,]+)(?:, (?!.*(?:&|\b(?:and|or)\b))[A-Z][a-z
 _PRONOUNS = frozenset("he she it they his her its their him them".split())
 
 
-class Flaw(StrEnum):
-    NOT_A_QUESTION = "not_a_question"
-    NEEDS_CONTEXT = "needs_context"
-    UNGROUNDED = "ungrounded"
-    GIVES_ANSWER = "gives_answer"
-    GIVES_BRIDGE = "gives_bridge"
-    ONE_PASSAGE_SUFFICES = "one_passage_suffices"
-    COPIES_PASSAGE = "copies_passage"
-    DUPLICATE = "duplicate"
-    READING_DIFFERS = "reading_differs"
-    ANSWERABLE = "answerable"
-    INVALID_REPLY = "invalid_reply"
-    TOO_LONG = "too_long"
-    FAILURE = "failure"
-    """The teacher or the searcher failed. That says nothing of the evidence, so a resumed run retries it."""
-
-
-class Flawed(Exception):
-    def __init__(self, flaw: Flaw, detail: str) -> None:
-        super().__init__(detail)
-        self.flaw = flaw
-
-
 def check_question(question: str, evidence: Sequence[Excerpt]) -> None:
     """It must make sense, and lead to the first of the evidence, for someone who has read none of it."""
     asked = WordedText(question)
     if not 3 <= len(asked) <= _LONGEST_QUESTION or len(re.findall("[?？؟]", question)) != 1:
-        raise Flawed(Flaw.NOT_A_QUESTION, "it is not one question")
+        raise Dropped(DropReason.NOT_A_QUESTION, "it is not one question")
     if pointer := _POINTS_AT_THE_TEXT.search(question):
-        raise Flawed(Flaw.NEEDS_CONTEXT, f"it says {pointer[0]!r}")
+        raise Dropped(DropReason.NEEDS_CONTEXT, f"it says {pointer[0]!r}")
     if not _names_its_subject(asked, evidence[0]):
-        raise Flawed(Flaw.NEEDS_CONTEXT, "it does not say what it is about")
+        raise Dropped(DropReason.NEEDS_CONTEXT, "it does not say what it is about")
     if asked.stems <= evidence[0].subject.stems:
-        raise Flawed(Flaw.NEEDS_CONTEXT, "it names a subject, but no fact about it")
+        raise Dropped(DropReason.NEEDS_CONTEXT, "it names a subject, but no fact about it")
     if invented := asked.new_names([excerpt.whole for excerpt in evidence]):
-        raise Flawed(Flaw.UNGROUNDED, f"the evidence does not have {invented[0]!r}")
+        raise Dropped(DropReason.UNGROUNDED, f"the evidence does not have {invented[0]!r}")
     for excerpt in evidence:
         run = SequenceMatcher(None, asked.words, excerpt.whole.words, autojunk=False).find_longest_match()
         # A name has no other wording.
         own = [at for at in range(run.a, run.a + run.size) if not asked.spelled(at, at + 1)[0].isupper()]
         if len(own) > _LONGEST_COPY and run.size > len(asked) / 2:
-            raise Flawed(Flaw.COPIES_PASSAGE, f"it repeats {asked.spelled(run.a, run.a + run.size)!r}")
+            raise Dropped(DropReason.COPIES_PASSAGE, f"it repeats {asked.spelled(run.a, run.a + run.size)!r}")
 
 
 def checked_answer(answer: str, question: str, excerpt: Excerpt) -> str:
     """The answer, less any full stop, if it is short, in the excerpt, and not in the question."""
     given = WordedText(answer)
     if not given.stems or len(given) > _LONGEST_ANSWER:
-        raise Flawed(Flaw.UNGROUNDED, f"{answer!r} is not a short answer from the evidence")
+        raise Dropped(DropReason.UNGROUNDED, f"{answer!r} is not a short answer from the evidence")
     if not any(_is_whole(excerpt.whole, *span) for span in excerpt.whole.find(given)):
-        raise Flawed(Flaw.UNGROUNDED, f"the evidence does not have {answer!r}")
+        raise Dropped(DropReason.UNGROUNDED, f"the evidence does not have {answer!r}")
     if overlap(given, WordedText(question)) > 0.5:
-        raise Flawed(Flaw.GIVES_ANSWER, f"it has the answer {answer!r}, or most of it")
+        raise Dropped(DropReason.GIVES_ANSWER, f"it has the answer {answer!r}, or most of it")
     return answer if answer.count(".") > 1 else answer.removesuffix(".")
 
 
@@ -131,7 +107,7 @@ def _names_its_subject(asked: WordedText, excerpt: Excerpt) -> bool:
     return not names and len(asked.stems & excerpt.whole.stems) >= 4 and not _PRONOUNS & set(asked.words)
 
 
-class Asked:
+class KeptQuestions:
     """The questions that have been kept. It is safe to use from many threads."""
 
     def __init__(self) -> None:
@@ -139,7 +115,7 @@ class Asked:
         self._lock = Lock()
 
     def add(self, identifier: str, question: str) -> None:
-        """Raises `Flawed` if another is nearly the same."""
+        """Raises `Dropped` if another is nearly the same."""
         new = WordedText(question)
         with self._lock:
             # A near copy lacks few of the stems, so it has one of any handful, such as the rarest.
@@ -148,6 +124,6 @@ class Asked:
                 for other, old in self._with_stem[stem]:
                     likeness = len(new.stems & old.stems) / len(new.stems | old.stems)
                     if other != identifier and likeness >= _SAME_QUESTION:
-                        raise Flawed(Flaw.DUPLICATE, f"it is much like {old.text!r}")
+                        raise Dropped(DropReason.DUPLICATE, f"it is much like {old.text!r}")
             for stem in new.stems:
                 self._with_stem[stem].append((identifier, new))

@@ -9,10 +9,9 @@ from itertools import chain, count, islice
 from random import Random
 
 from grepseek.text import Passage
-from grepseek.training.data.questions.excerpt import Excerpt, excerpts_of
-from grepseek.training.data.questions.library import Library
-from grepseek.training.data.questions.openings import openings_for
-from grepseek.training.data.text import WordedText, overlap
+from grepseek.training.data.lookups import PassageLookup
+from grepseek.training.data.questions.source_text import Excerpt, excerpts_of
+from grepseek.training.data.worded_text import WordedText, overlap
 
 TRAIN, TEST = "train", "test"
 _SURVEYED = 100
@@ -82,8 +81,8 @@ class Splits:
 class Drawing:
     """The draws depend on the corpus and the seed alone, so a resumed run meets the same ones."""
 
-    def __init__(self, library: Library, seed: int, test_share: float) -> None:
-        self._library = library
+    def __init__(self, lookup: PassageLookup, seed: int, test_share: float) -> None:
+        self._lookup = lookup
         self._seed = seed
         self._random = Random(f"questions {seed}")
         self._test_share = test_share
@@ -115,8 +114,8 @@ class Drawing:
     def _passages(self) -> Iterator[Passage]:
         """Steps of the golden ratio spread over the corpus evenly, however soon they stop."""
         start = self._random.random()
-        for step in count() if self._library.size else ():
-            yield self._library.passage_after(int((start + step * _GOLDEN_RATIO) % 1 * self._library.size))
+        for step in count() if self._lookup.size else ():
+            yield self._lookup.passage_after(int((start + step * _GOLDEN_RATIO) % 1 * self._lookup.size))
 
     def _unused(self, passage: Passage) -> list[Excerpt]:
         return [excerpt for excerpt in excerpts_of(passage) if excerpt.key not in self._used]
@@ -126,7 +125,7 @@ class Drawing:
 
     def _choose(self, unused: list[Excerpt]) -> Excerpt | None:
         """Mostly one that states a plain fact, since the teacher's time is wasted on many of the others."""
-        promising = [excerpt for excerpt in unused if openings_for(excerpt.text)]
+        promising = [excerpt for excerpt in unused if excerpt.openings()]
         choices = promising or (unused if self._random.random() < _CHANCE_OF_OTHERS else [])
         # A passage's start says what it is about, so it gives the most questions that stand alone.
         return self._random.choice([choices[0], self._random.choice(choices)]) if choices else None
@@ -161,7 +160,7 @@ class Drawing:
             WordedText(body.spelled(*span)) for span in sorted(spans, key=lambda span: span[0] - span[1])
         ]
         for name in [name for name in names if not overlap(name, first.subject)][:_MOST_NAMES]:
-            for passage in self._library.about(name.text):
+            for passage in self._lookup.about(name.text):
                 for second in excerpts_of(passage)[:1]:
                     # An article's later passages seldom say enough about the name itself.
                     if not passage.file and not WordedText(second.text).stems & name.stems:
@@ -178,7 +177,7 @@ class Drawing:
         common = WordedText(" ".join(body.words[at] for at in plain))
         pairs = [body.spelled(at, at + 2) for at in plain if at + 1 in plain]
         for phrase in pairs[:2]:
-            for passage in self._library.about(phrase, common.text):
+            for passage in self._lookup.about(phrase, common.text):
                 for peer in excerpts_of(passage):
                     if peer.subject.stems and peer.whole.holds(WordedText(phrase)):
                         yield peer

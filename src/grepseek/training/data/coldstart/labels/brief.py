@@ -11,15 +11,15 @@ from typing import NamedTuple
 from grepseek.agent import NOT_FOUND, not_in, telling_words
 from grepseek.models import render_answer
 from grepseek.runs import Question
-from grepseek.training.data.coldstart.environment import Output, ShownLine, TutorEnvironment, take_search
 from grepseek.training.data.coldstart.labels.candidates import PhraseKind, anchors
 from grepseek.training.data.coldstart.labels.chain import bridges_of
 from grepseek.training.data.coldstart.labels.evidence import Hop, answer_as_shown
 from grepseek.training.data.coldstart.labels.metadata import Labels
-from grepseek.training.data.coldstart.outcome import Draft, Dropped, Reason
-from grepseek.training.data.coldstart.query import PhraseSearch
-from grepseek.training.data.teacher import Trace
-from grepseek.training.data.text import WordedText
+from grepseek.training.data.coldstart.searches import ShownLine, ShownOutput, TutorEnvironment, take_search
+from grepseek.training.data.coldstart.verifier import Draft
+from grepseek.training.data.lookups import PhraseSearch
+from grepseek.training.data.outcome import Dropped, DropReason, Trace
+from grepseek.training.data.worded_text import WordedText
 
 _MOST_SEARCHES_TO_DECLINE = 2
 _LONGEST_REPEATED_ANSWER = 8
@@ -50,7 +50,7 @@ class BriefChain:
         self._hops = hops
         self._environment = environment
         self._trace = trace
-        self._outputs: list[Output] = []
+        self._outputs: list[ShownOutput] = []
 
     def draft(self) -> Draft:
         episode = self._environment.start(self._question.question)
@@ -72,14 +72,14 @@ class BriefChain:
         found = self._found(self._outputs)
         if not self._can_answer():
             title = next((hop for hop in self._hops if hop not in found), self._hops[0]).passage.title
-            raise Dropped(Reason.NO_COMMAND, f"no search made of known words shows the passage {title!r}")
+            raise Dropped(DropReason.NO_COMMAND, f"no search made of known words shows the passage {title!r}")
         answer = answer_as_shown(self._question.golden_answers, list(found.values()))
         is_short = len(answer.split()) <= _LONGEST_REPEATED_ANSWER
         episode.take_turn(render_answer(f"{again} {f'Answer: {answer}' if is_short else 'Quote.'}", answer))
         grounds = [(hop.fact or line.subject).text for hop, line in found.items()]
         return Draft(episode.messages, bridges_of(self._hops), grounds if self._labels.compares else [])
 
-    def _next(self) -> tuple[str, Output]:
+    def _next(self) -> tuple[str, ShownOutput]:
         known = len(self._found(self._outputs))
         for search in self._leads():
             output = self._run(search.command)
@@ -109,7 +109,7 @@ class BriefChain:
                 return _look_up(name)
         return _PlannedSearch("Search again.", _find(" ".join(words) or self._asked.text, 1))
 
-    def _found(self, outputs: Sequence[Output]) -> dict[Hop, ShownLine]:
+    def _found(self, outputs: Sequence[ShownOutput]) -> dict[Hop, ShownLine]:
         lines = [line for output in outputs for line in output.lines]
         shown = ((hop, hop.shown_in(lines) or _same_fact(hop, lines)) for hop in self._hops)
         return {hop: line for hop, line in shown if line}
@@ -120,7 +120,7 @@ class BriefChain:
             return bool(found) and len(found) == len(self._hops)
         return any(line.whole.first(self._golds) for line in found.values())
 
-    def _run(self, command: str) -> Output:
+    def _run(self, command: str) -> ShownOutput:
         output = self._environment.search(command, self._question.question, self._outputs)
         titles = [line.title for line in output.lines]
         self._trace.append({"stage": "search", "command": command, "titles": titles})

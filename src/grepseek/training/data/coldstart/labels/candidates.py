@@ -7,9 +7,9 @@ from enum import IntEnum
 from itertools import combinations
 
 from grepseek.text import ASKING_WORDS, is_function_word, stem
-from grepseek.training.data.coldstart.environment import ShownLine
-from grepseek.training.data.coldstart.query import PhraseSearch, plain_parts
-from grepseek.training.data.text import Span, WordedText
+from grepseek.training.data.coldstart.searches import ShownLine
+from grepseek.training.data.lookups import PhraseSearch, plain_parts
+from grepseek.training.data.worded_text import Span, WordedText
 
 _ANCHORS = 4
 _FILTERS = 5

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from grepseek.runs import Question
-from grepseek.training.data.coldstart.environment import Output, ShownLine, TutorEnvironment
 from grepseek.training.data.coldstart.labels.candidates import (
     Anchor,
     PhraseKind,
@@ -15,10 +14,10 @@ from grepseek.training.data.coldstart.labels.candidates import (
 from grepseek.training.data.coldstart.labels.evidence import Hop
 from grepseek.training.data.coldstart.labels.metadata import Labels
 from grepseek.training.data.coldstart.leaks import Knowledge
-from grepseek.training.data.coldstart.outcome import Dropped, Reason
-from grepseek.training.data.coldstart.query import PhraseSearch
-from grepseek.training.data.teacher import Trace
-from grepseek.training.data.text import WordedText, overlap
+from grepseek.training.data.coldstart.searches import ShownLine, ShownOutput, TutorEnvironment
+from grepseek.training.data.lookups import PhraseSearch
+from grepseek.training.data.outcome import Dropped, DropReason, Trace
+from grepseek.training.data.worded_text import WordedText, overlap
 
 
 @dataclass(slots=True)
@@ -28,7 +27,7 @@ class ChainStep:
     hop: Hop
     anchor: Anchor
     query: PhraseSearch
-    output: Output
+    output: ShownOutput
     found: dict[Hop, ShownLine] = field(default_factory=dict)
     """The hops that it settles, each with the line as shown. Empty for a false start."""
 
@@ -60,7 +59,9 @@ class ChainSearch:
                 if self._can_answer():
                     break
                 title = wanted[0].passage.title
-                raise Dropped(Reason.NO_COMMAND, f"no search made of known words shows the passage {title!r}")
+                raise Dropped(
+                    DropReason.NO_COMMAND, f"no search made of known words shows the passage {title!r}"
+                )
             has_room = (
                 len(self._links) + len(self._hops) - len(self._found) + 1
                 < self._environment.settings.max_turns
@@ -128,7 +129,7 @@ class ChainSearch:
                 return ChainStep(link.hop, link.anchor, query, output)
         return None
 
-    def _try(self, query: PhraseSearch) -> Output | None:
+    def _try(self, query: PhraseSearch) -> ShownOutput | None:
         command = query.command(self._environment.head)
         if self._knowledge.leak_in_command(command):
             return None

@@ -10,12 +10,11 @@ from grepseek.evaluation import exact_match
 from grepseek.runs import Question
 from grepseek.search import OpenCorpus
 from grepseek.text import is_function_word, without_qualifier
-from grepseek.training.data.coldstart.environment import ShownLine
 from grepseek.training.data.coldstart.labels.metadata import Labels, Quotation, SubQuestion
-from grepseek.training.data.coldstart.leaks import is_verdict
-from grepseek.training.data.coldstart.outcome import Dropped, Reason
-from grepseek.training.data.coldstart.query import PhraseSearch, stored_spellings
-from grepseek.training.data.text import WordedText, overlap
+from grepseek.training.data.coldstart.searches import ShownLine
+from grepseek.training.data.lookups import PhraseSearch, stored_spellings
+from grepseek.training.data.outcome import Dropped, DropReason
+from grepseek.training.data.worded_text import WordedText, is_verdict, overlap
 
 _ARTICLE_PASSAGES = 300
 _GOLD_PASSAGES = 20
@@ -61,9 +60,9 @@ def find_hops(question: Question, labels: Labels, searcher: OpenCorpus) -> list[
         return _hops_of_steps(labels, articles, golds)
     if labels.compares:
         if missing := [title for title, passages in articles.items() if not passages]:
-            raise Dropped(Reason.NO_EVIDENCE, f"the corpus has no passage titled {missing[0]!r}")
+            raise Dropped(DropReason.NO_EVIDENCE, f"the corpus has no passage titled {missing[0]!r}")
         if not articles:
-            raise Dropped(Reason.NO_EVIDENCE, "a comparison needs supporting titles or a decomposition")
+            raise Dropped(DropReason.NO_EVIDENCE, "a comparison needs supporting titles or a decomposition")
     if not any(articles.values()):
         return [_hop_of_gold(asked, golds, searcher)]
     subjects = [passages[0].subject for passages in articles.values() if passages]
@@ -71,7 +70,7 @@ def find_hops(question: Question, labels: Labels, searcher: OpenCorpus) -> list[
         _hop_of_title(passages, asked, golds, subjects, labels) for passages in articles.values() if passages
     ]
     if not labels.compares and not any(hop.passage.whole.first(golds) for hop in hops):
-        raise Dropped(Reason.NO_EVIDENCE, "no supporting passage holds a gold answer")
+        raise Dropped(DropReason.NO_EVIDENCE, "no supporting passage holds a gold answer")
     return hops
 
 
@@ -100,7 +99,7 @@ def _quoted(quotation: Quotation, searcher: OpenCorpus) -> ShownLine:
         for line in _lines(query, searcher, _ARTICLE_PASSAGES):
             if line.body.holds(text) and quotation.title in ("", line.title):
                 return line
-    raise Dropped(Reason.NO_EVIDENCE, f"no passage says {quotation.text[:60]!r}")
+    raise Dropped(DropReason.NO_EVIDENCE, f"no passage says {quotation.text[:60]!r}")
 
 
 def _subjects(steps: Sequence[SubQuestion]) -> list[str]:
@@ -117,7 +116,7 @@ def _hops_of_steps(
         aligned = list(articles)[number] if len(articles) == len(labels.steps) else None
         asked = WordedText(step.question)
         if aligned is not None and not articles[aligned]:
-            raise Dropped(Reason.NO_EVIDENCE, f"the corpus has no passage titled {aligned!r}")
+            raise Dropped(DropReason.NO_EVIDENCE, f"the corpus has no passage titled {aligned!r}")
         fitting = [
             (2 * overlap(line.subject, asked) + overlap(asked, line.whole) + (title == aligned), line, span)
             for title, passages in articles.items()
@@ -133,7 +132,7 @@ def _hops_of_steps(
             or not fit
             or (labels.compares and step.subject and not about_subject)
         ):
-            raise Dropped(Reason.NO_EVIDENCE, f"no supporting passage answers {step.question!r}")
+            raise Dropped(DropReason.NO_EVIDENCE, f"no supporting passage answers {step.question!r}")
         fact = WordedText(line.whole.spelled(*span))
         named = about_subject and fact.letters != line.subject.letters
         hops.append(Hop(line, fact, step.relation if named else "", "" if gives_answer else step.answer))
@@ -197,7 +196,9 @@ def _hop_of_gold(asked: WordedText, golds: list[WordedText], searcher: OpenCorpu
         best = max(found.values(), key=lambda line: _relevance(asked, line), default=None)
         if best is not None and _relevance(asked, best) >= _MIN_RELEVANCE:
             return Hop(best, gold)
-    raise Dropped(Reason.NO_EVIDENCE, "no passage has both a gold answer and most of the question's words")
+    raise Dropped(
+        DropReason.NO_EVIDENCE, "no passage has both a gold answer and most of the question's words"
+    )
 
 
 def _relevance(asked: WordedText, line: ShownLine) -> float:

@@ -7,8 +7,8 @@ from random import Random
 from grepseek.training.data.coldstart.labels.candidates import PhraseKind
 from grepseek.training.data.coldstart.labels.chain import ChainStep
 from grepseek.training.data.coldstart.labels.evidence import Hop
-from grepseek.training.data.coldstart.labels.excerpts import excerpt_about, excerpt_around
-from grepseek.training.data.text import WordedText, overlap
+from grepseek.training.data.coldstart.labels.quoting import excerpt_about, excerpt_around
+from grepseek.training.data.worded_text import WordedText, overlap
 
 _OPEN = ("I'll search for {target}.", "I'll start with {target}.", "Let me look up {target}.")
 _OPEN_COMPARISON = ("I'll check each in turn, starting with {target}.", "I need both, so first {target}.")

@@ -4,14 +4,14 @@ from random import Random
 
 from grepseek.models import render_answer
 from grepseek.runs import Question
-from grepseek.training.data.coldstart.environment import TutorEnvironment, take_search
 from grepseek.training.data.coldstart.labels.brief import BriefChain
 from grepseek.training.data.coldstart.labels.chain import ChainSearch, bridges_of
 from grepseek.training.data.coldstart.labels.evidence import answer_as_shown, find_hops
 from grepseek.training.data.coldstart.labels.metadata import Labels
 from grepseek.training.data.coldstart.labels.narration import Narrator
-from grepseek.training.data.coldstart.outcome import Draft
-from grepseek.training.data.teacher import Trace
+from grepseek.training.data.coldstart.searches import TutorEnvironment, take_search
+from grepseek.training.data.coldstart.verifier import Draft
+from grepseek.training.data.outcome import Trace
 
 
 class LabelTutor:

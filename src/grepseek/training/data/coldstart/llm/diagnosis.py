@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grepseek.training.data.coldstart.environment import Output, TutorEnvironment
 from grepseek.training.data.coldstart.labels.evidence import look_up
 from grepseek.training.data.coldstart.llm.repair import Command
-from grepseek.training.data.text import WordedText, overlap
+from grepseek.training.data.coldstart.searches import ShownOutput, TutorEnvironment
+from grepseek.training.data.worded_text import WordedText, overlap
 
 _MOST_NAMES = 30
 _MOST_TARGETS = 4
@@ -14,7 +14,7 @@ _LINES_ON_A_NAME = 20
 _SHOWN_OF_AN_ERROR = 300
 
 
-def fault_of(command: Command, output: Output, environment: TutorEnvironment) -> str | None:
+def fault_of(command: Command, output: ShownOutput, environment: TutorEnvironment) -> str | None:
     """What makes an output useless, whatever it was meant to show."""
     if output.result.timed_out:
         return "it ran out of time"
@@ -28,7 +28,7 @@ def fault_of(command: Command, output: Output, environment: TutorEnvironment) ->
 
 
 def lead_in(
-    output: Output, targets: Sequence[str], asked: WordedText, environment: TutorEnvironment
+    output: ShownOutput, targets: Sequence[str], asked: WordedText, environment: TutorEnvironment
 ) -> str | None:
     """A new name in a passage on something in the question, whose own passage states a target."""
     wanted = [WordedText(target) for target in targets]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from grepseek.training.data.coldstart.environment import Output, TutorEnvironment
 from grepseek.training.data.coldstart.leaks import Knowledge
 from grepseek.training.data.coldstart.llm.hop_search import HopSearch, SolvedHop, UnusableCommand
 from grepseek.training.data.coldstart.llm.replies import (
@@ -15,9 +14,10 @@ from grepseek.training.data.coldstart.llm.replies import (
     Finding,
     Judgement,
 )
-from grepseek.training.data.coldstart.outcome import Dropped, Reason
-from grepseek.training.data.teacher import Teacher, Trace
-from grepseek.training.data.text import WordedText, overlap
+from grepseek.training.data.coldstart.searches import ShownOutput, TutorEnvironment
+from grepseek.training.data.outcome import Dropped, DropReason, Trace
+from grepseek.training.data.teacher import Teacher
+from grepseek.training.data.worded_text import WordedText, overlap
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Discovery:
         while True:
             *waiting, sub_question = waiting
             has_room = len(hops) + 1 < min(MAX_CHAIN, self._most_searches)
-            whole: list[Output] = []
+            whole: list[ShownOutput] = []
             if hops:
                 accept = partial(self._leads_to, hops[0].output, sub_question, target)
             else:
@@ -57,7 +57,7 @@ class Discovery:
             if asked.holds(WordedText(target[0])):
                 return hops, secrets
             if not has_room:
-                raise Dropped(Reason.TOO_LONG, f"it needs more than {len(hops)} searches")
+                raise Dropped(DropReason.TOO_LONG, f"it needs more than {len(hops)} searches")
             # The teacher saw one step, and the corpus has turned out to need two.
             waiting = waiting or [f"Who or what has to be looked up, to answer: {sub_question}"]
             secrets = secrets + target
@@ -75,7 +75,7 @@ class Discovery:
             "list_facts", Facts, self.trace, question=self.question
         ).sub_questions
         if len(sub_questions) > self._most_searches:
-            raise Dropped(Reason.TOO_LONG, f"it needs more than {self._most_searches} searches")
+            raise Dropped(DropReason.TOO_LONG, f"it needs more than {self._most_searches} searches")
         hops: list[SolvedHop] = []
         for sub_question in sub_questions:
             accept = partial(self._settles, sub_question, list(hops))
@@ -100,13 +100,13 @@ class Discovery:
         return plan.model_copy(update={"sub_questions": steps or [self.question]})
 
     def _search(
-        self, sub_question: str, knowledge: Knowledge, accept: Callable[[Output], list[str]]
+        self, sub_question: str, knowledge: Knowledge, accept: Callable[[ShownOutput], list[str]]
     ) -> HopSearch:
         parts = (self.teacher, self.environment, self.trace)
         return HopSearch(*parts, self.question, sub_question, knowledge, accept)
 
     def _answers(
-        self, sub_question: str, target: list[str], whole: list[Output] | None, output: Output
+        self, sub_question: str, target: list[str], whole: list[ShownOutput] | None, output: ShownOutput
     ) -> list[str]:
         """If steps are planned before this one, an output that makes them needless is added to `whole`."""
         if whole is not None and self._may_settle_all(output, target):
@@ -116,7 +116,9 @@ class Discovery:
                 return target
         return self._judged(sub_question, target, output)
 
-    def _leads_to(self, following: Output, sub_question: str, target: list[str], output: Output) -> list[str]:
+    def _leads_to(
+        self, following: ShownOutput, sub_question: str, target: list[str], output: ShownOutput
+    ) -> list[str]:
         knowledge = Knowledge(self.question, target)
         knowledge.read(output)
         missing = [
@@ -127,7 +129,7 @@ class Discovery:
             raise UnusableCommand(f"its output does not show {name!r}, which the next search uses")
         return self._judged(sub_question, target, output)
 
-    def _may_settle_all(self, output: Output, target: list[str]) -> bool:
+    def _may_settle_all(self, output: ShownOutput, target: list[str]) -> bool:
         asked, shown = (
             WordedText(self.question),
             WordedText(" ".join(line.whole.text for line in output.lines_with(target))),
@@ -135,7 +137,7 @@ class Discovery:
         is_unaided = not Knowledge(self.question, ()).unread_in_command(output.command)
         return is_unaided and not asked.new_names([shown]) and overlap(asked, shown) >= 0.5
 
-    def _settles(self, sub_question: str, before: list[SolvedHop], output: Output) -> list[str]:
+    def _settles(self, sub_question: str, before: list[SolvedHop], output: ShownOutput) -> list[str]:
         fields = {"question": sub_question, "passages": [line.whole.text for line in output.lines]}
         finding = self.teacher.ask("extract", Finding, self.trace, **fields).finding
         if not output.lines_with([finding]):
@@ -144,13 +146,13 @@ class Discovery:
             raise UnusableCommand("it searches for the very fact that it should discover")
         return self._judged(sub_question, [finding], output)
 
-    def _judged(self, sub_question: str, target: list[str], output: Output) -> list[str]:
+    def _judged(self, sub_question: str, target: list[str], output: ShownOutput) -> list[str]:
         judgement = self._judge(sub_question, target, output)
         if not judgement.passes:
             raise UnusableCommand(f"the judge found no support: {judgement.reason.rstrip('.')}")
         return target
 
-    def _judge(self, question: str, target: list[str], output: Output) -> Judgement:
+    def _judge(self, question: str, target: list[str], output: ShownOutput) -> Judgement:
         """Only the lines that have the target can establish it, so the judge reads no others."""
         name = next(name for name in target if output.lines_with([name]))
         passages = [line.whole.text for line in output.lines_with(target)]
@@ -172,7 +174,9 @@ class Discovery:
         bridge = self.teacher.ask("bridge", Bridge, self.trace, **fields)
         names = [name for name in (bridge.entity, *bridge.aliases) if WordedText(name).letters]
         if not hop.output.lines_with(names):
-            raise Dropped(Reason.NO_BRIDGE, f"the output does not hold the bridge entity {bridge.entity!r}")
+            raise Dropped(
+                DropReason.NO_BRIDGE, f"the output does not hold the bridge entity {bridge.entity!r}"
+            )
         return names
 
     def _knowledge(self, secrets: list[str], hops: list[SolvedHop]) -> Knowledge:

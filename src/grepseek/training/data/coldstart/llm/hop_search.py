@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from grepseek.training.data.coldstart.environment import Output, TutorEnvironment
 from grepseek.training.data.coldstart.leaks import Knowledge
 from grepseek.training.data.coldstart.llm.diagnosis import fault_of, lead_in
 from grepseek.training.data.coldstart.llm.repair import Command
 from grepseek.training.data.coldstart.llm.replies import Proposal
-from grepseek.training.data.coldstart.outcome import Dropped, Reason
-from grepseek.training.data.teacher import Teacher, Trace
-from grepseek.training.data.text import WordedText
+from grepseek.training.data.coldstart.searches import ShownOutput, TutorEnvironment
+from grepseek.training.data.outcome import Dropped, DropReason, Trace
+from grepseek.training.data.teacher import Teacher
+from grepseek.training.data.worded_text import WordedText
 
 TRIES = 6
 _TRIES_WITHOUT_TARGET = 3
@@ -27,10 +27,10 @@ class UnusableCommand(Exception):
 @dataclass(frozen=True, slots=True)
 class SolvedHop:
     sub_question: str
-    output: Output
+    output: ShownOutput
     target: list[str]
     """What the output shows, then its aliases."""
-    empty_tries: list[Output]
+    empty_tries: list[ShownOutput]
 
 
 class _Failure(NamedTuple):
@@ -47,7 +47,7 @@ class HopSearch:
     sub_question: str
     knowledge: Knowledge
     """What the agent will know, and must not know, when it runs the command."""
-    accept: Callable[[Output], list[str]]
+    accept: Callable[[ShownOutput], list[str]]
     """Gives what an output establishes, or raises `UnusableCommand`."""
     target: Sequence[str] = ()
     """What the output has to show, if that is known."""
@@ -57,10 +57,10 @@ class HopSearch:
     """A hop before this one is planned, and will have to show whatever names the command uses."""
     may_follow_lead: bool = False
     """There is room for a hop before this one."""
-    leads: dict[str, Output] = field(default_factory=dict)
+    leads: dict[str, ShownOutput] = field(default_factory=dict)
     """Names whose passages state the target, each with the output that showed it."""
-    _ran: dict[str, Output] = field(default_factory=dict)
-    _empty_tries: list[Output] = field(default_factory=list)
+    _ran: dict[str, ShownOutput] = field(default_factory=dict)
+    _empty_tries: list[ShownOutput] = field(default_factory=list)
     _judged: set[bytes] = field(default_factory=set)
 
     def run(self, first_try: str | None = None) -> SolvedHop:
@@ -83,7 +83,7 @@ class HopSearch:
                 failures.append(_Failure(tried, str(rejection)))
                 self.trace.append({"stage": "search", "command": command.text(), "rejected": str(rejection)})
         last = [entry["rejected"] for entry in self.trace if "rejected" in entry][-1]
-        raise Dropped(Reason.NO_COMMAND, f"no command settled {self.sub_question!r}; the last: {last}")
+        raise Dropped(DropReason.NO_COMMAND, f"no command settled {self.sub_question!r}; the last: {last}")
 
     def _propose(self, failures: list[_Failure]) -> str:
         # A model that is shown the target tends to search for it, and code checks for it anyway.
@@ -107,7 +107,7 @@ class HopSearch:
                 return SolvedHop(self.sub_question, output, target, self._empty_tries)
         raise UnusableCommand(self._explain(command))
 
-    def _outputs(self, command: Command) -> Iterator[Output]:
+    def _outputs(self, command: Command) -> Iterator[ShownOutput]:
         """Of the command, and then of each repair of it."""
         for repaired in self._repairs(command):
             if not self._gives_away(repaired.text()):
@@ -130,19 +130,19 @@ class HopSearch:
         if command.filters[1:] and not command.filters[1].is_one_plain_word:
             yield from self._repairs(replace(command, filters=command.filters[1:]))
 
-    def _output(self, command: Command) -> Output:
+    def _output(self, command: Command) -> ShownOutput:
         if (text := command.text()) not in self._ran:
             self._ran[text] = self.environment.search(text, self.question)
         return self._ran[text]
 
-    def _is_promising(self, output: Output) -> bool:
+    def _is_promising(self, output: ShownOutput) -> bool:
         lines = output.lines_with(self.target) if self.target else output.lines
         # A common answer, such as a nationality, is also in passages that only mention the name.
         followed = [name for name in map(WordedText, self.leads) if WordedText(output.command).holds(name)]
         return any(all(line.is_about(name) for name in followed) for line in lines)
 
     def _explain(self, command: Command) -> str:
-        shown: dict[bytes, Output] = {}
+        shown: dict[bytes, ShownOutput] = {}
         for output in self._outputs(command):
             shown.setdefault(output.result.stdout, output)
         for output in list(shown.values())[:_MOST_READ_FOR_LEADS] if self.may_follow_lead else ():

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-from grepseek.training.data.coldstart.environment import Output
-from grepseek.training.data.coldstart.leaks import Knowledge, is_verdict
+from grepseek.training.data.coldstart.leaks import Knowledge
 from grepseek.training.data.coldstart.llm.replies import Answer, Reasoning
-from grepseek.training.data.coldstart.outcome import Dropped, Reason
-from grepseek.training.data.teacher import Teacher, Trace
-from grepseek.training.data.text import WordedText
+from grepseek.training.data.coldstart.searches import ShownOutput
+from grepseek.training.data.outcome import Dropped, DropReason, Trace
+from grepseek.training.data.teacher import Teacher
+from grepseek.training.data.worded_text import WordedText, is_verdict
 
 _ANSWER_TRIES = 2
 _PLACE_AND_REGION = re.compile(r"\b(?<=in )((?:[A-Z]\w+ )*[A-Z]\w+)(?:, [A-Z]\w+(?: [A-Z]\w+)*)+(?=\.|, so )")
@@ -19,7 +19,7 @@ class PlannerHistory:
     """What the agent has thought, run and read so far."""
 
     question: str
-    steps: list[tuple[str, Output]] = field(default_factory=list)
+    steps: list[tuple[str, ShownOutput]] = field(default_factory=list)
 
     def text(self, *, thoughts: bool = False) -> str:
         """Decoded, and with each passage once, where the paper's tool message has it twice."""
@@ -57,7 +57,9 @@ def give_answer(teacher: Teacher, record: PlannerHistory, trace: Trace) -> Answe
         else:
             break
     if unread:
-        raise Dropped(Reason.LEAK, f"the Planner's last thought uses {unread[0]!r}, which nothing has shown")
+        raise Dropped(
+            DropReason.LEAK, f"the Planner's last thought uses {unread[0]!r}, which nothing has shown"
+        )
     return final
 
 

@@ -10,8 +10,8 @@ from typing import Self
 from grepseek.search import CORPUS_NAME, Refusal, Stage, parse_list, quote, read_options
 from grepseek.text import is_function_word, stem
 from grepseek.training.data.coldstart.labels.candidates import keywords
-from grepseek.training.data.coldstart.query import plain_parts, stored_spellings
-from grepseek.training.data.text import WordedText
+from grepseek.training.data.lookups import plain_parts, stored_spellings
+from grepseek.training.data.worded_text import WordedText
 
 _END_OF_PATTERN = rf"(?=\s*(?:\||$)|\s+{re.escape(CORPUS_NAME)})"
 _APOSTROPHE_IN_QUOTES = re.compile(rf"(?<=\s)'([^'\"|]*\w'[^\"|]*?)'{_END_OF_PATTERN}")

@@ -7,7 +7,6 @@ from itertools import chain
 from grepseek.models import render_answer
 from grepseek.runs import Question
 from grepseek.text import fold
-from grepseek.training.data.coldstart.environment import Output, TutorEnvironment, take_search
 from grepseek.training.data.coldstart.leaks import Knowledge, claims_verdict, is_comparison
 from grepseek.training.data.coldstart.llm import planner
 from grepseek.training.data.coldstart.llm.discovery import Discovery
@@ -15,10 +14,11 @@ from grepseek.training.data.coldstart.llm.hop_search import SolvedHop
 from grepseek.training.data.coldstart.llm.planner import PlannerHistory
 from grepseek.training.data.coldstart.llm.repair import Command
 from grepseek.training.data.coldstart.llm.replies import Judgement, Proposal, Reasoning
-from grepseek.training.data.coldstart.outcome import Draft, Dropped, Reason
-from grepseek.training.data.coldstart.verifier import verify
-from grepseek.training.data.teacher import InvalidReply, Teacher, Trace
-from grepseek.training.data.text import WordedText
+from grepseek.training.data.coldstart.searches import ShownOutput, TutorEnvironment, take_search
+from grepseek.training.data.coldstart.verifier import Draft, verify
+from grepseek.training.data.outcome import Dropped, DropReason, Trace
+from grepseek.training.data.teacher import Teacher
+from grepseek.training.data.worded_text import WordedText
 
 _EDIT_TRIES = 3
 _READ_OF_A_STATEMENT = 0.7
@@ -35,12 +35,6 @@ class ModelTutor:
         self._environment = environment
 
     def draft(self, question: Question, trace: Trace, *, recover: bool) -> Draft:
-        try:
-            return self._draft(question, trace, recover)
-        except InvalidReply as error:
-            raise Dropped(Reason.INVALID_REPLY, str(error)) from None
-
-    def _draft(self, question: Question, trace: Trace, recover: bool) -> Draft:
         teacher, environment = self._teacher, self._environment
         asked, golds = question.question, list(question.golden_answers)
         discovery = Discovery(teacher, environment, asked, golds, trace)
@@ -64,7 +58,7 @@ class ModelTutor:
         fields = {"record": record, "question": asked} | final.model_dump()
         judgement = teacher.ask("coherence", Judgement, trace, **fields)
         if not judgement.passes:
-            raise Dropped(Reason.INCOHERENT, judgement.reason)
+            raise Dropped(DropReason.INCOHERENT, judgement.reason)
         return draft
 
 
@@ -79,7 +73,7 @@ class _ForwardPass:
     trace: Trace
 
     def run(self, hops: list[SolvedHop], *, recover: bool) -> None:
-        read: list[Output] = []
+        read: list[ShownOutput] = []
         for hop in hops:
             if recover and (false_start := self._false_start(hop)):
                 self._step(false_start)
@@ -90,9 +84,9 @@ class _ForwardPass:
             read.append(self.environment.search(hop.output.command, asked, read) if again else hop.output)
             self._step(read[-1])
 
-    def _step(self, output: Output) -> None:
+    def _step(self, output: ShownOutput) -> None:
         if secret := self.knowledge.leak_in_command(output.command):
-            raise Dropped(Reason.LEAK, f"the command {output.command} gives away {secret!r}")
+            raise Dropped(DropReason.LEAK, f"the command {output.command} gives away {secret!r}")
         draft = planner.draft_reasoning(self.teacher, self.record, self.trace)
         # An editor tends to keep what it is shown, so what the Planner only remembered is cut first.
         draft = " ".join(each for each in WordedText(draft).sentences() if self._could_think(each))
@@ -122,7 +116,7 @@ class _ForwardPass:
             if (secret := self._leak_in(reasoning)) is None:
                 return reasoning
             leaked.append(secret)
-        raise Dropped(Reason.LEAK, f"the Tutor's reasoning keeps giving away {leaked[-1]!r}")
+        raise Dropped(DropReason.LEAK, f"the Tutor's reasoning keeps giving away {leaked[-1]!r}")
 
     def _leak_in(self, reasoning: str) -> str | None:
         if claims_verdict(reasoning):
@@ -131,7 +125,7 @@ class _ForwardPass:
         remembered = next(iter(knowledge.unread_in(reasoning)), None) or knowledge.unread_claim_in(reasoning)
         return knowledge.leak_in_reasoning(reasoning) or remembered
 
-    def _false_start(self, hop: SolvedHop) -> Output | None:
+    def _false_start(self, hop: SolvedHop) -> ShownOutput | None:
         """A search that came back empty: one of the Tutor's own failures if any will do."""
         for output in chain(hop.empty_tries, self._narrower(hop)):
             leaks = self.knowledge.leak_in_command(output.command)
@@ -139,7 +133,7 @@ class _ForwardPass:
                 return output
         return None
 
-    def _narrower(self, hop: SolvedHop) -> Iterator[Output]:
+    def _narrower(self, hop: SolvedHop) -> Iterator[ShownOutput]:
         tried: list[str] = []
         for _ in range(_FALSE_START_TRIES):
             fields = {"record": self.record.text(), "command": hop.output.command, "tried": tried}

@@ -6,8 +6,8 @@ from functools import cache, partial
 from itertools import islice
 
 from grepseek.text import is_function_word, stem
-from grepseek.training.data.coldstart.environment import ShownLine
-from grepseek.training.data.text import Span, WordedText
+from grepseek.training.data.coldstart.searches import ShownLine
+from grepseek.training.data.worded_text import Span, WordedText
 
 _CONTEXT_WORDS = 10
 _MAX_FOCUSES = 6

@@ -6,19 +6,30 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, Protocol
 
 from grepseek.agent import answer_if_well_formed
 from grepseek.base import GrepSeekError
 from grepseek.evaluation import exact_match, token_f1
-from grepseek.models import ContextOverflow
 from grepseek.runs import Attempts, JsonRow, Question, claim_run_folder, corpus_fingerprint
-from grepseek.training.data.coldstart.environment import TutorEnvironment
-from grepseek.training.data.coldstart.export import DERIVED, FORMAT_VERSION, TRACES, export
-from grepseek.training.data.coldstart.outcome import Dropped, Reason, Tutor
-from grepseek.training.data.coldstart.stored_settings import as_stored
-from grepseek.training.data.coldstart.verifier import verify
-from grepseek.training.data.teacher import PAPER_SAMPLING, Trace
+from grepseek.training.data.coldstart.folder import DERIVED, FORMAT_VERSION, TRACES, as_stored, export
+from grepseek.training.data.coldstart.searches import TutorEnvironment
+from grepseek.training.data.coldstart.verifier import Draft, verify
+from grepseek.training.data.outcome import Dropped, DropReason, Trace, failure_in, reason_for
+from grepseek.training.data.teacher import PAPER_SAMPLING
+
+
+class Tutor(Protocol):
+    """Writes trajectories. `draft` is safe to call from many threads."""
+
+    name: str
+    reasoning: str
+    """How its reasoning is made, as each row will say."""
+    declines: bool
+    """Whether it can teach a question that the corpus does not answer."""
+
+    def draft(self, question: Question, trace: Trace, *, recover: bool) -> Draft:
+        """Raises `Dropped`. With `recover`, one search should come back empty, if one can be found."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,15 +75,11 @@ class ColdStart:
         }
         try:
             row |= self._kept(question, trace)
-        except Dropped as drop:
-            row |= {"kept": False, "reason": drop.reason, "detail": str(drop)}
-        except ContextOverflow as error:
-            row |= {"kept": False, "reason": Reason.TOO_LONG, "detail": str(error)}
-        except GrepSeekError as error:
-            row |= {"kept": False, "reason": Reason.FAILURE, "detail": str(error)}
         except Exception as error:
             # One question must not cost a run of thousands its other trajectories.
-            row |= {"kept": False, "reason": Reason.FAILURE, "detail": f"{type(error).__name__}: {error}"}
+            is_foreseen = isinstance(error, Dropped | GrepSeekError)
+            detail = str(error) if is_foreseen else f"{type(error).__name__}: {error}"
+            row |= {"kept": False, "reason": reason_for(error), "detail": detail}
         return row | {
             "tutor": self.tutor.name,
             "reasoning": self.tutor.reasoning,
@@ -84,7 +91,7 @@ class ColdStart:
     def _kept(self, question: Question, trace: Trace) -> JsonRow:
         golds = question.golden_answers
         if not golds and not (question.is_unanswerable and self.tutor.declines):
-            raise Dropped(Reason.NO_GOLD, "the question has no gold answer")
+            raise Dropped(DropReason.NO_GOLD, "the question has no gold answer")
         recover = Random(f"recovery {self.seed} {question.id}").random() < self.recovery_share
         draft = self.tutor.draft(question, trace, recover=recover)
         try:
@@ -112,7 +119,7 @@ class ColdStart:
             kept += bool(row.get("kept"))
             return f"kept {kept}"
 
-        Attempts("coldstart", self.attempt, _failure, tally).finish({path: questions}, parallel)
+        Attempts("coldstart", self.attempt, failure_in, tally).finish({path: questions}, parallel)
 
     def _settings(self, questions: Sequence[Question]) -> dict[str, Any]:
         environment, digest = self.environment, hashlib.sha256()
@@ -126,7 +133,3 @@ class ColdStart:
             "seed": self.seed,
             "questions": {"n": len(questions), "sha256": digest.hexdigest()},
         }
-
-
-def _failure(row: JsonRow) -> str | None:
-    return str(row.get("detail")) if row.get("reason") == Reason.FAILURE else None

@@ -22,16 +22,15 @@ from grepseek.runs import (
     stored_settings,
 )
 from grepseek.search import Globs, Locations
-from grepseek.training.data.coldstart.environment import TutorEnvironment
-from grepseek.training.data.coldstart.export import TRACES
+from grepseek.training.data.coldstart.attempts import ColdStart, Tutor
+from grepseek.training.data.coldstart.folder import TRACES, from_stored
 from grepseek.training.data.coldstart.labels.metadata import Labels
 from grepseek.training.data.coldstart.labels.tutor import LabelTutor
 from grepseek.training.data.coldstart.llm.tutor import ModelTutor
-from grepseek.training.data.coldstart.outcome import Reason, Tutor
-from grepseek.training.data.coldstart.run import ColdStart
-from grepseek.training.data.coldstart.stored_settings import from_stored
-from grepseek.training.data.teacher_choice import TeacherChoice, check_parallel
-from grepseek.training.inputs import PAPER_FORMAT, StrPath, opened, training_sets
+from grepseek.training.data.coldstart.searches import TutorEnvironment
+from grepseek.training.data.outcome import DropReason
+from grepseek.training.data.teacher import check_parallel, open_teacher
+from grepseek.training.inputs import PAPER_FORMAT, StrPath, open_passages, training_sets
 
 HEAD = 5
 RECOVERY_SHARE = 0.1
@@ -113,9 +112,7 @@ def cold_start(
     seed = chosen("seed", seed, 0)
     given_sets = training_sets(questions, encoding=encoding)
     sets = _question_sets(given_sets, sample, seed)
-    with opened(
-        corpus, sketch=sketch, long_running=True, encoding=encoding, exclude=exclude, include=include
-    ) as searcher:
+    with open_passages(corpus, sketch, encoding, exclude, include) as searcher:
         check_run_folder(folder, searcher)
         keep_questions_out(searcher, given_sets)
         student = ModelDescription()
@@ -135,14 +132,12 @@ def cold_start(
                 )
             tutor, facts, parallel = LabelTutor(environment, seed), {}, parallel or PARALLEL_ALONE
         else:
-            opened_teacher = TeacherChoice(teacher, base_url, api_key, extra_body, request_timeout).open(
-                earlier
-            )
-            tutor = ModelTutor(opened_teacher.teacher, environment)
-            facts, parallel = opened_teacher.facts, parallel or opened_teacher.parallel
+            opened = open_teacher(teacher, base_url, api_key, extra_body, request_timeout, earlier)
+            tutor, facts = ModelTutor(opened, environment), opened.facts
+            parallel = parallel or opened.parallel
         run = ColdStart(tutor, environment, share, seed)
         summary = run.run(sets, folder, facts=facts, parallel=parallel, resume=resume)
-    if failed := summary["dropped"].get(Reason.FAILURE):
+    if failed := summary["dropped"].get(DropReason.FAILURE):
         _log.warning(
             f"warning: %d questions failed (see %s); {setting('resume', True)} retries them",
             failed,

@@ -11,7 +11,7 @@ from typing import Any
 
 from grepseek.base import GrepSeekError, replacing, setting
 from grepseek.corpus import Searcher
-from grepseek.models import DEFAULT_REQUEST_TIMEOUT, ContextOverflow, Replier
+from grepseek.models import DEFAULT_REQUEST_TIMEOUT, Replier
 from grepseek.runs import (
     Attempts,
     JsonRow,
@@ -23,13 +23,13 @@ from grepseek.runs import (
     write_json,
 )
 from grepseek.search import Globs, Locations, OpenCorpus
-from grepseek.training.data.questions.checks import Asked, Flaw, Flawed
+from grepseek.training.data.lookups import PassageLookup
+from grepseek.training.data.outcome import Dropped, DropReason, Trace, failure_in, reason_for
+from grepseek.training.data.questions.checks import KeptQuestions
 from grepseek.training.data.questions.drawing import TEST, TRAIN, Draw, Drawing, QuestionKind
-from grepseek.training.data.questions.library import Library
-from grepseek.training.data.questions.writer import Writer
-from grepseek.training.data.teacher import InvalidReply, Teacher, Trace
-from grepseek.training.data.teacher_choice import OpenTeacher, TeacherChoice, check_parallel
-from grepseek.training.inputs import StrPath, opened
+from grepseek.training.data.questions.writer import QuestionWriter
+from grepseek.training.data.teacher import Teacher, check_parallel, open_teacher
+from grepseek.training.inputs import StrPath, open_passages
 
 COUNT = 200
 TEST_SHARE = 0.2
@@ -82,20 +82,18 @@ def make_questions(
         >>> make_questions("notes", "runs/questions", teacher="ollama:qwen3.5", count=100)["kept"]
     """
     folder = Path(out_dir).expanduser()
-    chosen = TeacherChoice(teacher, base_url, api_key, extra_body, request_timeout)
     options: dict[str, Any] = {"count": count, "test_share": test_share, "seed": seed, "parallel": parallel}
-    with opened(
-        corpus, sketch=sketch, long_running=True, encoding=encoding, exclude=exclude, include=include
-    ) as searcher:
+    with open_passages(corpus, sketch, encoding, exclude, include) as searcher:
         check_outside_corpus(folder, searcher)
-        teaching = chosen.open(stored_settings(folder) if resume else {})
-        return make_with(searcher, folder, teaching, resume=resume, **options)
+        earlier = stored_settings(folder) if resume else {}
+        opened = open_teacher(teacher, base_url, api_key, extra_body, request_timeout, earlier)
+        return make_questions_with(searcher, folder, opened, resume=resume, **options)
 
 
-def make_with(
+def make_questions_with(
     searcher: OpenCorpus,
     folder: Path,
-    chosen: OpenTeacher,
+    teacher: Teacher,
     *,
     count: int | None,
     seed: int | None,
@@ -112,29 +110,24 @@ def make_with(
     seed = earlier.get("seed", 0) if seed is None else seed
     if not 0 <= share < 1:
         raise GrepSeekError(f"{setting('test_share')} is at least 0 and less than 1")
-    library = Library(searcher)
-    settings = chosen.facts | {"seed": seed, "test_share": share}
-    outputs = [ATTEMPTS, *FILES.values(), SUMMARY]
+    lookup = PassageLookup(searcher)
+    settings = teacher.facts | {"seed": seed, "test_share": share, "count": count}
+    outputs, corpus = [ATTEMPTS, *FILES.values(), SUMMARY], corpus_fingerprint(searcher)
     with claim_run_folder(
-        folder,
-        settings | {"count": count},
-        outputs=outputs,
-        resume=resume,
-        corpus=corpus_fingerprint(searcher),
-        changeable=["count"],
+        folder, settings, outputs=outputs, resume=resume, corpus=corpus, changeable=["count"]
     ):
-        making = _Making(chosen.teacher, library)
-        draws = takewhile(lambda _: making.has_hope, Drawing(library, seed, share))
-        sitting = Attempts("questions", making.attempt, _failure, making.tally)
-        sitting.gather(folder / ATTEMPTS, draws, parallel or chosen.parallel, count, lambda: making.kept)
-        if not making.attempts:
+        maker = _QuestionMaker(teacher, lookup)
+        draws = takewhile(lambda _: maker.has_hope, Drawing(lookup, seed, share))
+        attempts = Attempts("questions", maker.attempt, failure_in, maker.tally)
+        attempts.gather(folder / ATTEMPTS, draws, parallel or teacher.parallel, count, lambda: maker.kept)
+        if not maker.attempts:
             raise GrepSeekError("the corpus has no passage with a sentence to ask about")
-        summary = _export(folder, count, chosen.facts["model"])
+        summary = _export(folder, count, teacher.facts["model"])
     if (kept := summary["kept"]) < count:
         cause = "the corpus has no more to ask about"
-        if failed := summary["dropped"].get(Flaw.FAILURE):
+        if failed := summary["dropped"].get(DropReason.FAILURE):
             cause = f"the teacher or search failed {failed} times; {setting('resume', True)} retries them"
-        elif not making.has_hope:
+        elif not maker.has_hope:
             cause = f"the last {_MOST_DROPS_IN_A_ROW} were all dropped; {folder / ATTEMPTS} says why"
         _log.warning("warning: there are %d questions, not %d: %s", kept, count, cause)
     if kept * share >= _FEWEST_TO_WEIGH and not share / 2 <= summary[TEST] / kept <= share * 2:
@@ -143,11 +136,11 @@ def make_with(
     return summary
 
 
-class _Making:
-    def __init__(self, teacher: Teacher, library: Library) -> None:
+class _QuestionMaker:
+    def __init__(self, teacher: Teacher, lookup: PassageLookup) -> None:
         self._teacher = teacher
-        self._library = library
-        self._asked = Asked()
+        self._lookup = lookup
+        self._asked = KeptQuestions()
         self._drops_in_a_row = 0
         self.attempts = self.kept = 0
 
@@ -159,13 +152,13 @@ class _Making:
         trace: Trace = []
         row: JsonRow = {"id": draw.id, "type": draw.kind, "split": draw.split}
         try:
-            made = Writer(self._teacher, self._library, draw, trace).write()
+            made = QuestionWriter(self._teacher, self._lookup, draw, trace).write()
             self._asked.add(draw.id, made.question)
             row |= {"kept": True, "question": made.question, "golden_answers": made.answers}
             row |= {"evidence": made.evidence}
         except Exception as error:
             # One attempt must not cost a run of thousands its other questions.
-            row |= {"kept": False, "reason": _flaw_of(error), "detail": str(error) or type(error).__name__}
+            row |= {"kept": False, "reason": reason_for(error), "detail": str(error) or type(error).__name__}
             row |= {"excerpts": [excerpt.shown for excerpt in draw.excerpts]}
         self._drops_in_a_row = 0 if row["kept"] else self._drops_in_a_row + 1
         return row | {"trace": trace, "format_version": FORMAT_VERSION}
@@ -175,21 +168,9 @@ class _Making:
         self.kept += row["kept"]
         if row["kept"]:
             # This is how a resumed run learns of its earlier questions.
-            with suppress(Flawed):
+            with suppress(Dropped):
                 self._asked.add(row["id"], row["question"])
         return f"from {self.attempts} attempts"
-
-
-def _flaw_of(error: Exception) -> Flaw:
-    if isinstance(error, Flawed):
-        return error.flaw
-    if isinstance(error, InvalidReply):
-        return Flaw.INVALID_REPLY
-    return Flaw.TOO_LONG if isinstance(error, ContextOverflow) else Flaw.FAILURE
-
-
-def _failure(row: JsonRow) -> str | None:
-    return str(row.get("detail")) if row.get("reason") == Flaw.FAILURE else None
 
 
 def _export(folder: Path, count: int, teacher: str) -> dict[str, Any]:

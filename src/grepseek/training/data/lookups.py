@@ -1,19 +1,35 @@
-"""The look-ups that question making needs, as commands that any searcher can run."""
+"""Looking phrases up, with commands that any searcher can run."""
+
+import json
+import re
+from dataclasses import dataclass
 
 from grepseek.base import GrepSeekError
-from grepseek.search import (
-    CORPUS_NAME,
-    OpenCorpus,
-    quote,
-)
+from grepseek.search import CORPUS_NAME, OpenCorpus, quote
 from grepseek.text import Passage
-from grepseek.training.data.coldstart.query import PhraseSearch, stored_spellings
 
 _MOST_BYTES = 1 << 20
 _RANKED = 5
 
 
-class Library:
+@dataclass(frozen=True, slots=True)
+class PhraseSearch:
+    """A command in the released agent's shape: a phrase, any number of filters, then `head`."""
+
+    phrase: str
+    filters: tuple[str, ...] = ()
+    ignore_case: bool = False
+
+    def command(self, head: int) -> str:
+        first = f"rg {'-i ' if self.ignore_case else ''}-F {_pattern(self.phrase)} {CORPUS_NAME}"
+        return " | ".join(
+            [first, *(f"rg -i -F {_pattern(word)}" for word in self.filters), f"head -n {head}"]
+        )
+
+
+class PassageLookup:
+    """What question making asks of a corpus."""
+
     def __init__(self, searcher: OpenCorpus) -> None:
         self._searcher = searcher
         size = searcher.describe().size
@@ -39,3 +55,17 @@ class Library:
             cause = result.stderr.decode(errors="replace").strip() or "it ran out of time"
             raise GrepSeekError(f"cannot read the corpus with {command}: {cause}")
         return result.stdout.decode(errors="replace").removesuffix("\n").split("\n") if result.stdout else []
+
+
+def stored_spellings(text: str) -> list[str]:
+    """How a line would store `text`, with letters outside ASCII escaped and without."""
+    return list(dict.fromkeys(json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (True, False)))
+
+
+def plain_parts(phrase: str) -> list[str]:
+    """The stretches of a phrase that a line stores as they are, whatever it escapes."""
+    return [part.strip(" ,.-") for part in re.split(r'[^ -~]+|["\\]', phrase)]
+
+
+def _pattern(text: str) -> str:
+    return f"-e {quote(text)}" if text.startswith("-") else quote(text)

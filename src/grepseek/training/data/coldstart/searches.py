@@ -10,8 +10,8 @@ from grepseek.agent import Episode, ToolMessage, focus_of, run_command
 from grepseek.models import Ruler, Settings, render_call
 from grepseek.search import OpenCorpus, Result
 from grepseek.text import Passage, with_place, without_qualifier
-from grepseek.training.data.coldstart.outcome import Dropped, Reason
-from grepseek.training.data.text import WordedText, overlap
+from grepseek.training.data.outcome import Dropped, DropReason
+from grepseek.training.data.worded_text import WordedText, overlap
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -35,7 +35,7 @@ class ShownLine:
 
 
 @dataclass(frozen=True)
-class Output:
+class ShownOutput:
     """A command's result, and as much of it as the agent gets to read."""
 
     command: str
@@ -79,21 +79,23 @@ class TutorEnvironment:
     """The lines that a command keeps."""
     tokenizer: "Tokenizer | None" = None
 
-    def search(self, command: str, question: str = "", earlier: Sequence[Output] = ()) -> Output:
+    def search(self, command: str, question: str = "", earlier: Sequence[ShownOutput] = ()) -> ShownOutput:
         """As the agent would get it when asked `question`, after reading the `earlier` outputs."""
         shown = [key for output in earlier for key in output.payload.keys_shown(output.result)]
         result = run_command(self.searcher, command, self.settings, focus_of(question, shown, self.settings))
-        return Output(command, result, ToolMessage.of(command, result, self.settings, Ruler(self.tokenizer)))
+        return ShownOutput(
+            command, result, ToolMessage.of(command, result, self.settings, Ruler(self.tokenizer))
+        )
 
     def start(self, question: str) -> Episode:
         # A turn that would need mending must not be taught.
         return Episode(question, self.settings, self.tokenizer, strict=True)
 
 
-def take_search(episode: Episode, reasoning: str, output: Output) -> None:
+def take_search(episode: Episode, reasoning: str, output: ShownOutput) -> None:
     """Add a turn that runs a command, and its result."""
     if episode.take_turn(render_call(reasoning, output.command)) is None:
         if episode.error is not None:
-            raise Dropped(Reason.BAD_FORMAT, f"the turn that runs {output.command} cannot be read back")
-        raise Dropped(Reason.TOO_LONG, f"it needs more than {episode.settings.max_turns} turns")
+            raise Dropped(DropReason.BAD_FORMAT, f"the turn that runs {output.command} cannot be read back")
+        raise Dropped(DropReason.TOO_LONG, f"it needs more than {episode.settings.max_turns} turns")
     episode.take_result(output.result)

@@ -130,6 +130,10 @@ def overlap(asked: WordedText, passage: WordedText) -> float:
     return len(asked.stems & passage.stems) / max(1, len(asked.stems))
 
 
+def is_verdict(answer: str) -> bool:
+    return WordedText(answer).letters in ("yes", "no")
+
+
 @lru_cache(maxsize=1 << 16)
 def _folded(word: str) -> str:
     return "".join(_WORD.findall(fold(word)))

@@ -1,17 +1,33 @@
 """The few sentences of a passage that one question is written from."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from grepseek.text import HEADING_GAP, Passage, heading_path, without_qualifier
-from grepseek.training.data.text import WordedText
+from grepseek.training.data.worded_text import WordedText
 
 _FEWEST_WORDS, _ENOUGH_WORDS, _MOST_WORDS = 6, 14, 50
 # Below this, it is a listing of code or of links.
 _LEAST_SHARE_OF_WORDS = 0.6
+_LIFE = r"\([^)]*(?:born|\d{4} ?[-–—])[^)]*\)"
+_CUES = {
+    "Who": r"\b(?:by|starring|stars|(?:son|daughter|wife|husband) of|married) [A-Z][\w.]+ [A-Z]",
+    "When": r"\b(?:born|died|founded|released|opened|established|formed|on|in)\b.{0,20}\b(?:1\d|20)\d\d\b",
+    "Where": r"\b(?:based|located|held|died|set|filmed|stored)\b[^.]{0,30} (?:in|at) [A-Z]",
+    "In what city": r"\bborn\b[^.]{0,30} in [A-Z][a-z]+(?![a-z]| \d)",
+    "In what country": r"\b(?:town|village|city|river|district|municipality) (?:in|of) [^.]*, [A-Z]\w+\.",
+    "What profession": rf"{_LIFE},? (?:is|was) an? ",
+    "What kind": r"^[^(]*\b(?:is|was) an? [^.]*\b(?:film|band|novel|series|album|game|company|service)\b",
+    "How many": r" (?:\d{1,3}|\d+,\d{3}|three|four|five|six|seven|eight|ten) [a-z]+s\b",
+    "What default": r"\b[Dd]efault (?:value |setting )?is\b",
+    "What maximum": r"\b(?:maximum|up to|limit) [^.]*\d",
+    "Which command": r"\b[Uu]se the \S+ (?:\S+ )?(?:command|operation|action)\b",
+    "Which parameter": r"\b(?:[Uu]se|[Ss]et|[Ss]pecify) the \S+ (?:parameter|option|property|field)\b",
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +52,10 @@ class Excerpt:
     @property
     def key(self) -> str:
         return json.dumps([self.passage.title, self.text])
+
+    def openings(self) -> list[str]:
+        """How a question on it could begin, if it is English. Left free, a teacher asks what a thing is."""
+        return [opening for opening, cue in _CUES.items() if re.search(cue, self.text)]
 
     def as_evidence(self, fact: str) -> dict[str, Any]:
         """As a row of questions carries it. `fact` is what the question needs from it."""

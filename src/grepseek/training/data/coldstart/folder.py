@@ -1,4 +1,4 @@
-"""The files that are derived from traces.jsonl: the training data and the summary."""
+"""A cold start's folder: the settings that it stores, and the files that are derived from traces.jsonl."""
 
 import hashlib
 import json
@@ -9,8 +9,9 @@ from typing import Any
 
 from grepseek.base import replacing, write_parquet
 from grepseek.evaluation import token_f1
+from grepseek.models import DEFAULTS, Settings
 from grepseek.runs import JsonRow, Question, read_rows, write_json
-from grepseek.training.data.coldstart.leaks import is_verdict
+from grepseek.training.data.worded_text import is_verdict
 
 FORMAT_VERSION = 1
 TRACES = "traces.jsonl"
@@ -20,8 +21,30 @@ VALIDATION = "val.parquet"
 SUMMARY = "summary.json"
 DERIVED = (SFT, TRAIN, VALIDATION, SUMMARY)
 
+_RULES = {"max_turns", "tool_max_tokens", "tool_timeout", "context_tokens", "assist", "brief"}
 _VALIDATION_PERCENT = 2
 _COLUMNS = {"id": str, "messages": [{"role": str, "content": str}]}
+
+
+def as_stored(settings: Settings) -> dict[str, Any]:
+    """An agent's settings as run.json has them."""
+    return {
+        "tokenizer": settings.tokenizer,
+        "mode": settings.mode,
+        "system_prompt": settings.system_prompt,
+        # Version 1 of the format has this key, and it was never true.
+        "rules": settings.model_dump(include=_RULES) | {"strict": False},
+    }
+
+
+def from_stored(stored: Mapping[str, Any]) -> Settings:
+    if "rules" not in stored:
+        return DEFAULTS
+    rules = {name: value for name, value in stored["rules"].items() if name in _RULES}
+    chosen = Settings.of(
+        system_prompt=stored.get("system_prompt"), tokenizer=stored.get("tokenizer"), **rules
+    )
+    return chosen.over(Settings(brief=False))
 
 
 def export(folder: Path, sets: Mapping[str, Sequence[Question]]) -> dict[str, Any]:
