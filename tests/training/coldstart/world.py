@@ -2,6 +2,7 @@
 
 import json
 
+from grepseek.corpus.users_searcher import as_corpus
 from grepseek.models.formats.wire import parse_turn
 from grepseek.models.settings import Settings
 from grepseek.runs.questions import Question
@@ -32,7 +33,7 @@ def write_corpus(path, *, escaped=True):
 
 
 def environment(corpus, head=3, **rules):
-    return TutorEnvironment(corpus, Settings(system_prompt="Search, then answer.", **rules), head)
+    return TutorEnvironment(as_corpus(corpus), Settings(system_prompt="Search, then answer.", **rules), head)
 
 
 def question(text, *golds, id="q", titles=(), steps=(), **metadata):

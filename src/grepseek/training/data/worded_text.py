@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, combinations, pairwise
 
 from grepseek.text import CHINESE_AND_JAPANESE, fold, is_function_word, is_stop_after, stem
 
@@ -80,6 +80,14 @@ class WordedText:
             else:
                 spans.append((at, at + 1))
         return spans
+
+    def phrases(self) -> list[Span]:
+        """Every run of its first dozen words that has no function word at either end."""
+        return [
+            (start, end)
+            for start, end in combinations(range(min(len(self), 12) + 1), 2)
+            if not is_function_word(self.words[start]) and not is_function_word(self.words[end - 1])
+        ]
 
     def starts_sentence(self, position: int) -> bool:
         if position in (0, len(self)):

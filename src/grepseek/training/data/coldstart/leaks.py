@@ -27,11 +27,11 @@ def is_comparison(question: Question) -> bool:
 class Knowledge:
     """What the question and the outputs have shown so far, and the secrets that they have not."""
 
-    def __init__(self, question: str, secrets: Iterable[str]) -> None:
+    def __init__(self, question: str, secrets: Iterable[str] = (), read: Iterable[ShownOutput] = ()) -> None:
         self._seen: list[WordedText] = []
         # "No" is an everyday word, so a verdict leaks only by being claimed.
         self._hidden = [WordedText(secret) for secret in dict.fromkeys(secrets) if not is_verdict(secret)]
-        self._learn([WordedText(question)])
+        self._learn([WordedText(question), *(line.whole for output in read for line in output.lines)])
 
     def read(self, output: ShownOutput) -> None:
         self._learn([line.whole for line in output.lines])

@@ -10,15 +10,12 @@ from typing import NamedTuple
 
 from grepseek.agent import NOT_FOUND, not_in, telling_words
 from grepseek.models import render_answer
-from grepseek.runs import Question
 from grepseek.training.data.coldstart.labels.candidates import PhraseKind, anchors
-from grepseek.training.data.coldstart.labels.chain import bridges_of
-from grepseek.training.data.coldstart.labels.evidence import Hop, answer_as_shown
-from grepseek.training.data.coldstart.labels.metadata import Labels
-from grepseek.training.data.coldstart.searches import ShownLine, ShownOutput, TutorEnvironment, take_search
+from grepseek.training.data.coldstart.labels.chain import LabelledQuestion
+from grepseek.training.data.coldstart.labels.evidence import FoundHops, Hop
+from grepseek.training.data.coldstart.searches import ShownLine, ShownOutput, take_search
 from grepseek.training.data.coldstart.verifier import Draft
 from grepseek.training.data.lookups import PhraseSearch
-from grepseek.training.data.outcome import Dropped, DropReason, Trace
 from grepseek.training.data.worded_text import WordedText
 
 _MOST_SEARCHES_TO_DECLINE = 2
@@ -33,69 +30,49 @@ class _PlannedSearch(NamedTuple):
 
 
 class BriefChain:
-    """`hops` is empty for a question that the corpus cannot answer."""
-
-    def __init__(
-        self,
-        question: Question,
-        labels: Labels,
-        hops: Sequence[Hop],
-        environment: TutorEnvironment,
-        trace: Trace,
-    ) -> None:
-        self._question = question
-        self._asked = WordedText(" ".join(question.question.split()).rstrip("?"))
-        self._golds = [WordedText(gold) for gold in question.golden_answers]
-        self._labels = labels
-        self._hops = hops
-        self._environment = environment
-        self._trace = trace
+    def __init__(self, task: LabelledQuestion) -> None:
+        self._task = task
+        self._asked = WordedText(" ".join(task.question.question.split()).rstrip("?"))
         self._outputs: list[ShownOutput] = []
 
     def draft(self) -> Draft:
-        episode = self._environment.start(self._question.question)
+        task, environment = self._task, self._task.environment
+        episode = environment.start(task.question.question)
         # It stands after the passages, where a pretrained model is used to finding the question.
         again = f"{self._asked.text}?"
-        first = self._run(_find(self._asked.text, self._environment.head))
+        first = task.search(_find(self._asked.text, environment.head), [])
         take_search(episode, "Search.", first)
         self._outputs.append(first)
-        most = self._environment.settings.max_turns - 1
-        while not self._can_answer() and len(self._outputs) < (
-            most if self._hops else min(most, _MOST_SEARCHES_TO_DECLINE)
-        ):
-            plan, output = self._next()
+        most = environment.settings.max_turns - 1
+        if not task.hops:
+            most = min(most, _MOST_SEARCHES_TO_DECLINE)
+        while not task.can_answer(found := self._found()) and len(self._outputs) < most:
+            plan, output = self._next(found)
             take_search(episode, f"{again} {plan}", output)
             self._outputs.append(output)
-        if not self._hops:
+        if not task.hops:
             episode.take_turn(render_answer(f"{again} Not found.", f"{NOT_FOUND}."))
             return Draft(episode.messages)
-        found = self._found(self._outputs)
-        if not self._can_answer():
-            title = next((hop for hop in self._hops if hop not in found), self._hops[0]).passage.title
-            raise Dropped(DropReason.NO_COMMAND, f"no search made of known words shows the passage {title!r}")
-        answer = answer_as_shown(self._question.golden_answers, list(found.values()))
+        if not task.can_answer(found):
+            raise next((hop for hop in task.hops if hop not in found), task.hops[0]).out_of_reach()
+        answer = task.answer(found)
         is_short = len(answer.split()) <= _LONGEST_REPEATED_ANSWER
         episode.take_turn(render_answer(f"{again} {f'Answer: {answer}' if is_short else 'Quote.'}", answer))
-        grounds = [(hop.fact or line.subject).text for hop, line in found.items()]
-        return Draft(episode.messages, bridges_of(self._hops), grounds if self._labels.compares else [])
+        return task.draft(episode.messages, found)
 
-    def _next(self) -> tuple[str, ShownOutput]:
-        known = len(self._found(self._outputs))
-        for search in self._leads():
-            output = self._run(search.command)
-            if len(self._found([*self._outputs, output])) > known:
+    def _next(self, found: FoundHops) -> tuple[str, ShownOutput]:
+        for search in self._leads(found):
+            output = self._task.search(search.command, self._outputs)
+            if len(self._found(output)) > len(found):
                 return search.plan, output
         search = self._without_a_lead()
-        return search.plan, self._run(search.command)
+        return search.plan, self._task.search(search.command, self._outputs)
 
-    def _leads(self) -> Iterator[_PlannedSearch]:
+    def _leads(self, found: FoundHops) -> Iterator[_PlannedSearch]:
         """Names, in the question or in a supporting passage that was read, of those that were not."""
-        found = self._found(self._outputs)
-        read = [line.whole for line in found.values()]
-        facts = [hop.fact for hop in found if hop.bridge and hop.fact]
-        for hop in self._hops if found else ():
+        for hop in self._task.hops if found else ():
             if hop not in found:
-                named = anchors(hop.passage, self._asked, read, facts)
+                named = anchors(hop.passage, self._asked, found)
                 yield from (_look_up(anchor.text) for anchor in named if anchor.kind <= PhraseKind.BRIDGE)
 
     def _without_a_lead(self) -> _PlannedSearch:
@@ -109,22 +86,10 @@ class BriefChain:
                 return _look_up(name)
         return _PlannedSearch("Search again.", _find(" ".join(words) or self._asked.text, 1))
 
-    def _found(self, outputs: Sequence[ShownOutput]) -> dict[Hop, ShownLine]:
-        lines = [line for output in outputs for line in output.lines]
-        shown = ((hop, hop.shown_in(lines) or _same_fact(hop, lines)) for hop in self._hops)
+    def _found(self, *further: ShownOutput) -> FoundHops:
+        lines = [line for output in (*self._outputs, *further) for line in output.lines]
+        shown = ((hop, hop.shown_in(lines) or _same_fact(hop, lines)) for hop in self._task.hops)
         return {hop: line for hop, line in shown if line}
-
-    def _can_answer(self) -> bool:
-        found = self._found(self._outputs)
-        if self._labels.is_stepwise or self._labels.compares:
-            return bool(found) and len(found) == len(self._hops)
-        return any(line.whole.first(self._golds) for line in found.values())
-
-    def _run(self, command: str) -> ShownOutput:
-        output = self._environment.search(command, self._question.question, self._outputs)
-        titles = [line.title for line in output.lines]
-        self._trace.append({"stage": "search", "command": command, "titles": titles})
-        return output
 
 
 def _same_fact(hop: Hop, lines: Sequence[ShownLine]) -> ShownLine | None:

@@ -1,12 +1,13 @@
 """Commands that could surface a passage, made only of words that the agent has already read."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import combinations
 
 from grepseek.text import ASKING_WORDS, is_function_word, stem
+from grepseek.training.data.coldstart.labels.evidence import FoundHops
 from grepseek.training.data.coldstart.searches import ShownLine
 from grepseek.training.data.lookups import PhraseSearch, plain_parts
 from grepseek.training.data.worded_text import Span, WordedText
@@ -41,13 +42,13 @@ class Anchor:
         return self.source.spelled(*self.span)
 
 
-def anchors(
-    target: ShownLine, asked: WordedText, read: Sequence[WordedText], bridges: Sequence[WordedText]
-) -> list[Anchor]:
+def anchors(target: ShownLine, asked: WordedText, found: FoundHops) -> list[Anchor]:
     """Phrases of the question, or of the supporting passages read so far, that `target` has too."""
+    read = [line.whole for line in found.values()]
+    bridges = [hop.fact for hop in found if hop.bridge and hop.fact]
     sources = [asked, *reversed(read)]
     short = WordedText(target.subject.text.partition(", ")[0])
-    found = [
+    named = [
         Anchor(kind, source, span)
         for kind, names in (
             (PhraseKind.SUBJECT, [target.subject]),
@@ -65,9 +66,9 @@ def anchors(
             span for span in _shared_phrases(source, target.subject) if _kind(source, span) is PhraseKind.NAME
         )
         shared += [Anchor(PhraseKind.NAME, source, span) for span in spans]
-    found += sorted(shared, key=lambda anchor: -_promise(anchor, target))
+    shared.sort(key=lambda anchor: -_promise(anchor, target))
     distinct: dict[str, Anchor] = {}
-    for anchor in found:
+    for anchor in named + shared:
         distinct.setdefault(anchor.text.lower(), anchor)
     return list(distinct.values())[:_ANCHORS]
 
@@ -173,11 +174,7 @@ def _begins_a_word(word: str, target: ShownLine) -> bool:
 def _as_stored(phrase: str, target: ShownLine) -> PhraseSearch | None:
     """The phrase, or else its longest part, in a form that exact search finds in the stored line."""
     words = WordedText(phrase)
-    runs = [
-        words.spelled(start, end)
-        for start, end in combinations(range(min(len(words), 2 * _PHRASE_WORDS) + 1), 2)
-        if not is_function_word(words.words[start]) and not is_function_word(words.words[end - 1])
-    ]
+    runs = [words.spelled(*span) for span in words.phrases()]
     parts = sorted((part for part in plain_parts(phrase) + runs if len(part) > 3), key=len, reverse=True)
     stored = target.raw.lower()
     form = next((form for form in (phrase, *parts) if form.lower() in stored), None)

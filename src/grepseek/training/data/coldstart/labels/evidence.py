@@ -6,11 +6,10 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grepseek.evaluation import exact_match
 from grepseek.runs import Question
 from grepseek.search import OpenCorpus
 from grepseek.text import is_function_word, without_qualifier
-from grepseek.training.data.coldstart.labels.metadata import Labels, Quotation, SubQuestion
+from grepseek.training.data.coldstart.labels.metadata import Labels, Quotation
 from grepseek.training.data.coldstart.searches import ShownLine
 from grepseek.training.data.lookups import PhraseSearch, stored_spellings
 from grepseek.training.data.outcome import Dropped, DropReason
@@ -43,19 +42,21 @@ class Hop:
                 return line
         return None
 
+    def out_of_reach(self) -> Dropped:
+        detail = f"no search made of known words shows the passage {self.passage.title!r}"
+        return Dropped(DropReason.NO_COMMAND, detail)
+
+
+FoundHops = dict[Hop, ShownLine]
+"""The hops that searches have settled, in order, each with its line as it was shown."""
+
 
 def find_hops(question: Question, labels: Labels, searcher: OpenCorpus) -> list[Hop]:
     asked, golds = WordedText(question.question), [WordedText(gold) for gold in question.golden_answers]
     if labels.quotations:
-        return [
-            Hop(
-                _quoted(each, searcher),
-                WordedText(each.fact),
-                bridge="" if WordedText(each.fact).first(golds) else each.fact,
-            )
-            for each in labels.quotations
-        ]
-    articles = {title: _article(title, searcher) for title in labels.titles or _subjects(labels.steps)}
+        return [_hop_of_quotation(each, golds, searcher) for each in labels.quotations]
+    titles = labels.titles or [step.subject for step in labels.steps if step.subject]
+    articles = {title: _article(title, searcher) for title in titles}
     if labels.steps and any(articles.values()):
         return _hops_of_steps(labels, articles, golds)
     if labels.compares:
@@ -63,31 +64,18 @@ def find_hops(question: Question, labels: Labels, searcher: OpenCorpus) -> list[
             raise Dropped(DropReason.NO_EVIDENCE, f"the corpus has no passage titled {missing[0]!r}")
         if not articles:
             raise Dropped(DropReason.NO_EVIDENCE, "a comparison needs supporting titles or a decomposition")
-    if not any(articles.values()):
+    if not (present := [passages for passages in articles.values() if passages]):
         return [_hop_of_gold(asked, golds, searcher)]
-    subjects = [passages[0].subject for passages in articles.values() if passages]
-    hops = [
-        _hop_of_title(passages, asked, golds, subjects, labels) for passages in articles.values() if passages
-    ]
+    subjects = [passages[0].subject for passages in present]
+    hops = [_hop_of_title(passages, asked, golds, subjects, labels) for passages in present]
     if not labels.compares and not any(hop.passage.whole.first(golds) for hop in hops):
         raise Dropped(DropReason.NO_EVIDENCE, "no supporting passage holds a gold answer")
     return hops
 
 
-def answer_as_shown(golds: Sequence[str], lines: Sequence[ShownLine]) -> str:
-    """A gold answer that was shown, spelled as it was shown wherever that still scores in full."""
-    for line in reversed(lines):
-        for gold in golds:
-            if not is_verdict(gold) and (span := line.whole.first([WordedText(gold)])):
-                shown = line.whole.spelled(*span)
-                whole = '"' not in shown and len(shown) >= len(gold.strip('". '))
-                return shown if whole and exact_match(shown, [gold]) else " ".join(gold.split())
-    return golds[0]
-
-
-def _quoted(quotation: Quotation, searcher: OpenCorpus) -> ShownLine:
+def _hop_of_quotation(quotation: Quotation, golds: list[WordedText], searcher: OpenCorpus) -> Hop:
     """By its id, or else by its words, since a document's passages are numbered anew when it changes."""
-    text = WordedText(quotation.text)
+    text, fact = WordedText(quotation.text), WordedText(quotation.fact)
     words = sorted(
         {word for word in re.findall(r"\w+", text.text) if word.isascii()}, key=lambda w: (-len(w), w)
     )
@@ -98,12 +86,8 @@ def _quoted(quotation: Quotation, searcher: OpenCorpus) -> ShownLine:
     for query in by_id + by_words:
         for line in _lines(query, searcher, _ARTICLE_PASSAGES):
             if line.body.holds(text) and quotation.title in ("", line.title):
-                return line
+                return Hop(line, fact, bridge="" if fact.first(golds) else fact.text)
     raise Dropped(DropReason.NO_EVIDENCE, f"no passage says {quotation.text[:60]!r}")
-
-
-def _subjects(steps: Sequence[SubQuestion]) -> list[str]:
-    return [step.subject for step in steps if step.subject]
 
 
 def _hops_of_steps(
@@ -126,12 +110,8 @@ def _hops_of_steps(
         fit, line, span = max(fitting, key=lambda each: each[0], default=(0, None, None))
         # The other film's passage may name the same country, and says nothing about this one.
         about_subject = line is not None and overlap(line.subject, WordedText(step.subject)) > 0.5
-        if (
-            line is None
-            or span is None
-            or not fit
-            or (labels.compares and step.subject and not about_subject)
-        ):
+        is_of_another = labels.compares and step.subject and not about_subject
+        if line is None or span is None or not fit or is_of_another:
             raise Dropped(DropReason.NO_EVIDENCE, f"no supporting passage answers {step.question!r}")
         fact = WordedText(line.whole.spelled(*span))
         named = about_subject and fact.letters != line.subject.letters
@@ -146,11 +126,9 @@ def _forms(answer: str, titles: Sequence[str]) -> list[WordedText]:
     forms = [name, *(each for each in subjects if overlap(each, name) > 0.5 and overlap(name, each) > 0.5)]
     if len(name) == 3 and _YEAR.fullmatch(name.words[2]):
         forms += [WordedText(" ".join(name.words[at] for at in (1, 0, 2))), WordedText(name.words[2])]
-    return (
-        [*forms, WordedText(without_qualifier(answer).partition(", ")[0])]
-        if not _YEAR.search(answer)
-        else forms
-    )
+    if not _YEAR.search(answer):
+        forms.append(WordedText(without_qualifier(answer).partition(", ")[0]))
+    return forms
 
 
 def _adjective(passage: WordedText, answer: str, gives_answer: bool) -> tuple[int, int] | None:

@@ -56,9 +56,8 @@ class Labels:
             *(_field(_field(entry, "support_paragraph"), "title") for entry in entries),
             metadata.get("s_wiki_title"),
         ]
-        compares = (bool(question.golden_answers) and is_comparison(question)) or "comparison" in str(
-            metadata.get("type")
-        )
+        is_so_labelled = "comparison" in str(metadata.get("type"))
+        compares = is_so_labelled or (bool(question.golden_answers) and is_comparison(question))
         named = [title.strip() for title in titles if isinstance(title, str) and title.strip()]
         return cls(list(dict.fromkeys(named)), _steps(entries), compares, _quotations(metadata))
 

@@ -5,8 +5,8 @@ from random import Random
 from grepseek.models import render_answer
 from grepseek.runs import Question
 from grepseek.training.data.coldstart.labels.brief import BriefChain
-from grepseek.training.data.coldstart.labels.chain import ChainSearch, bridges_of
-from grepseek.training.data.coldstart.labels.evidence import answer_as_shown, find_hops
+from grepseek.training.data.coldstart.labels.chain import ChainSearch, LabelledQuestion
+from grepseek.training.data.coldstart.labels.evidence import find_hops
 from grepseek.training.data.coldstart.labels.metadata import Labels
 from grepseek.training.data.coldstart.labels.narration import Narrator
 from grepseek.training.data.coldstart.searches import TutorEnvironment, take_search
@@ -28,11 +28,12 @@ class LabelTutor:
         hops = [] if question.is_unanswerable else find_hops(question, labels, self._environment.searcher)
         wanted = [{"title": hop.passage.title, "fact": hop.fact.text if hop.fact else None} for hop in hops]
         trace.append({"stage": "evidence", "passages": wanted})
+        task = LabelledQuestion(question, labels, hops, self._environment, trace)
         if self._environment.settings.brief:
-            return BriefChain(question, labels, hops, self._environment, trace).draft()
-        links = ChainSearch(question, labels, hops, self._environment, trace).run(recover=recover)
+            return BriefChain(task).draft()
+        links = ChainSearch(task).run(recover=recover)
         found = {hop: line for link in links for hop, line in link.found.items()}
-        answer = answer_as_shown(question.golden_answers, list(found.values()))
+        answer = task.answer(found)
 
         random = Random(f"wording {self._seed} {question.id}")
         narrator = Narrator(question.question, links, random, compares=labels.compares)
@@ -40,5 +41,4 @@ class LabelTutor:
         for number, link in enumerate(links):
             take_search(episode, narrator.before(number), link.output)
         episode.take_turn(render_answer(narrator.conclusion(answer), answer))
-        grounds = [(hop.fact or line.subject).text for hop, line in found.items()] if labels.compares else []
-        return Draft(episode.messages, bridges_of(hops), grounds)
+        return task.draft(episode.messages, found)

@@ -50,11 +50,11 @@ class Discovery:
             search = self._search(sub_question, Knowledge(self.question, secrets), accept)
             search.target, search.may_use_any_name, search.may_follow_lead = target, bool(waiting), has_room
             hops.insert(0, search.run(first_try))
-            unread = Knowledge(self.question, ()).unread_in_command(hops[0].output.command)
+            unread = Knowledge(self.question).unread_in_command(hops[0].output.command)
             if not unread and (whole or not waiting):
                 return hops, secrets
             target = self._named_by(unread, hops[0]) or self._bridge(waiting[-1], hops[0])
-            if asked.holds(WordedText(target[0])):
+            if asked.holds(bridge := WordedText(target[0])):
                 return hops, secrets
             if not has_room:
                 raise Dropped(DropReason.TOO_LONG, f"it needs more than {len(hops)} searches")
@@ -62,11 +62,7 @@ class Discovery:
             waiting = waiting or [f"Who or what has to be looked up, to answer: {sub_question}"]
             secrets = secrets + target
             # The search that first showed the name needs no proposing again.
-            shown = (
-                output
-                for lead, output in search.leads.items()
-                if WordedText(lead).holds(WordedText(target[0]))
-            )
+            shown = (output for lead, output in search.leads.items() if WordedText(lead).holds(bridge))
             first_try = next((output.command for output in shown), None)
 
     def side_by_side(self) -> list[SolvedHop]:
@@ -78,8 +74,9 @@ class Discovery:
             raise Dropped(DropReason.TOO_LONG, f"it needs more than {self._most_searches} searches")
         hops: list[SolvedHop] = []
         for sub_question in sub_questions:
-            accept = partial(self._settles, sub_question, list(hops))
-            search = self._search(sub_question, self._knowledge(self.golds, hops), accept)
+            read = [hop.output for hop in hops]
+            accept = partial(self._settles, sub_question, read)
+            search = self._search(sub_question, Knowledge(self.question, self.golds, read), accept)
             search.earlier = [f"{hop.sub_question} {hop.target[0]}" for hop in hops]
             hops.append(search.run())
         return hops
@@ -109,18 +106,15 @@ class Discovery:
         self, sub_question: str, target: list[str], whole: list[ShownOutput] | None, output: ShownOutput
     ) -> list[str]:
         """If steps are planned before this one, an output that makes them needless is added to `whole`."""
-        if whole is not None and self._may_settle_all(output, target):
-            judgement = self._judge(self.question, target, output)
-            if judgement.passes:
-                whole.append(output)
-                return target
+        if whole is not None and self._settles_all(output, target):
+            whole.append(output)
+            return target
         return self._judged(sub_question, target, output)
 
     def _leads_to(
         self, following: ShownOutput, sub_question: str, target: list[str], output: ShownOutput
     ) -> list[str]:
-        knowledge = Knowledge(self.question, target)
-        knowledge.read(output)
+        knowledge = Knowledge(self.question, target, [output])
         missing = [
             knowledge.leak_in_command(following.command),
             *knowledge.unread_in_command(following.command),
@@ -129,20 +123,19 @@ class Discovery:
             raise UnusableCommand(f"its output does not show {name!r}, which the next search uses")
         return self._judged(sub_question, target, output)
 
-    def _may_settle_all(self, output: ShownOutput, target: list[str]) -> bool:
-        asked, shown = (
-            WordedText(self.question),
-            WordedText(" ".join(line.whole.text for line in output.lines_with(target))),
-        )
-        is_unaided = not Knowledge(self.question, ()).unread_in_command(output.command)
-        return is_unaided and not asked.new_names([shown]) and overlap(asked, shown) >= 0.5
+    def _settles_all(self, output: ShownOutput, target: list[str]) -> bool:
+        asked = WordedText(self.question)
+        shown = WordedText(" ".join(line.whole.text for line in output.lines_with(target)))
+        is_unaided = not Knowledge(self.question).unread_in_command(output.command)
+        is_likely = is_unaided and not asked.new_names([shown]) and overlap(asked, shown) >= 0.5
+        return is_likely and self._judge(self.question, target, output).passes
 
-    def _settles(self, sub_question: str, before: list[SolvedHop], output: ShownOutput) -> list[str]:
+    def _settles(self, sub_question: str, before: list[ShownOutput], output: ShownOutput) -> list[str]:
         fields = {"question": sub_question, "passages": [line.whole.text for line in output.lines]}
         finding = self.teacher.ask("extract", Finding, self.trace, **fields).finding
         if not output.lines_with([finding]):
             raise UnusableCommand("its output does not answer the look-up")
-        if self._knowledge([finding], before).leak_in_command(output.command):
+        if Knowledge(self.question, [finding], before).leak_in_command(output.command):
             raise UnusableCommand("it searches for the very fact that it should discover")
         return self._judged(sub_question, [finding], output)
 
@@ -178,9 +171,3 @@ class Discovery:
                 DropReason.NO_BRIDGE, f"the output does not hold the bridge entity {bridge.entity!r}"
             )
         return names
-
-    def _knowledge(self, secrets: list[str], hops: list[SolvedHop]) -> Knowledge:
-        knowledge = Knowledge(self.question, secrets)
-        for hop in hops:
-            knowledge.read(hop.output)
-        return knowledge

@@ -4,20 +4,24 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from grepseek.training.data.coldstart.labels.evidence import look_up
 from grepseek.training.data.coldstart.leaks import Knowledge
-from grepseek.training.data.coldstart.llm.diagnosis import fault_of, lead_in
 from grepseek.training.data.coldstart.llm.repair import Command
 from grepseek.training.data.coldstart.llm.replies import Proposal
 from grepseek.training.data.coldstart.searches import ShownOutput, TutorEnvironment
 from grepseek.training.data.outcome import Dropped, DropReason, Trace
 from grepseek.training.data.teacher import Teacher
-from grepseek.training.data.worded_text import WordedText
+from grepseek.training.data.worded_text import WordedText, overlap
 
 TRIES = 6
 _TRIES_WITHOUT_TARGET = 3
 # Those that repeat a command or give something away, and so are not even run.
 _MOST_IDLE_TRIES = 2
 _MOST_READ_FOR_LEADS = 4
+_MOST_NAMES = 30
+_MOST_TARGETS = 4
+_LINES_ON_A_NAME = 20
+_SHOWN_OF_AN_ERROR = 300
 
 
 class UnusableCommand(Exception):
@@ -98,7 +102,7 @@ class HopSearch:
         if (as_written := self._output(command)).is_empty:
             self._empty_tries.append(as_written)
         for output in self._outputs(command):
-            if self._is_promising(output) and not fault_of(command, output, self.environment):
+            if self._is_promising(output) and not _fault_of(command, output, self.environment):
                 if output.result.stdout in self._judged:
                     raise UnusableCommand("its output is one that has been turned down")
                 self._judged.add(output.result.stdout)
@@ -146,12 +150,12 @@ class HopSearch:
         for output in self._outputs(command):
             shown.setdefault(output.result.stdout, output)
         for output in list(shown.values())[:_MOST_READ_FOR_LEADS] if self.may_follow_lead else ():
-            name = lead_in(output, self.target, WordedText(self.question), self.environment)
+            name = _lead_in(output, self.target, WordedText(self.question), self.environment)
             if name and not WordedText(command.text()).holds(WordedText(name)):
                 self.leads[name] = output
                 return f"the answer is in the passage on a name that it shows. Search for {name}"
         output = self._output(command)
-        if fault := fault_of(command, output, self.environment):
+        if fault := _fault_of(command, output, self.environment):
             return fault
         # A small teacher searches for any title that it is told of, so none is named.
         return (
@@ -165,3 +169,45 @@ class HopSearch:
             if not any(WordedText(lead).holds(WordedText(name)) for lead in self.leads):
                 return f"nothing has shown {name!r} yet. Use words of the question"
         return None
+
+
+def _fault_of(command: Command, output: ShownOutput, environment: TutorEnvironment) -> str | None:
+    """What makes an output useless, whatever it was meant to show, in words that a teacher can act on."""
+    if output.result.timed_out:
+        return "it ran out of time"
+    if output.payload.stderr:
+        return f"it gave an error: {output.payload.stderr.strip()[:_SHOWN_OF_AN_ERROR].rstrip('.')}"
+    if not output.lines:
+        return _emptied_by(command, environment)
+    if output.result.stdout.count(b"\n") > environment.head:
+        return f"it printed too much. End it with head -n {environment.head}"
+    return None
+
+
+def _lead_in(
+    output: ShownOutput, targets: Sequence[str], asked: WordedText, environment: TutorEnvironment
+) -> str | None:
+    """A new name in a passage on something in the question, whose own passage states a target."""
+    wanted = [WordedText(target) for target in targets]
+    lines = [line for line in output.lines if overlap(line.subject, asked) > 0.5]
+    names = dict.fromkeys(line.whole.spelled(*span) for line in lines for span in line.whole.names())
+    for name in [name for name in map(WordedText, names) if overlap(name, asked) <= 0.5][:_MOST_NAMES]:
+        if any(overlap(name, target) or overlap(target, name) for target in wanted):
+            continue
+        for target in wanted[:_MOST_TARGETS]:
+            plain = tuple(word for word in target.words if word.isascii() and word in target.text.lower())
+            for line in look_up(name.text, environment.searcher, _LINES_ON_A_NAME, plain[:3]):
+                if line.is_about(name) and line.whole.holds(target):
+                    return name.text
+    return None
+
+
+def _emptied_by(command: Command, environment: TutorEnvironment) -> str:
+    for count, stage in enumerate(command.filters, 1):
+        so_far = replace(command, filters=command.filters[:count], rest="head -n 1")
+        if environment.search(so_far.text()).is_empty:
+            if count == 1:
+                return f'no passage has "{stage.pattern}". Try a shorter phrase, or another name'
+            before = " and ".join(f'"{each.pattern}"' for each in so_far.filters[:-1])
+            return f'passages have {before}, but none of those has "{stage.pattern}"'
+    return "the stages after its filters left nothing" if command.filters else "it matched nothing"

@@ -39,9 +39,8 @@ def draft_reasoning(teacher: Teacher, record: PlannerHistory, trace: Trace) -> s
 
 def give_answer(teacher: Teacher, record: PlannerHistory, trace: Trace) -> Answer:
     """It is asked again if it strays from the record, which code can tell with no gold answer."""
-    knowledge, problem = Knowledge(record.question, ()), ""
-    for _, output in record.steps:
-        knowledge.read(output)
+    knowledge = Knowledge(record.question, read=[output for _, output in record.steps])
+    problem = ""
     for _ in range(_ANSWER_TRIES):
         fields = {"record": record.text(), "question": record.question, "problem": problem}
         final = teacher.ask("answer", Answer, trace, **fields)

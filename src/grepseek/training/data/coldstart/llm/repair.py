@@ -8,7 +8,7 @@ from itertools import chain, combinations, takewhile
 from typing import Self
 
 from grepseek.search import CORPUS_NAME, Refusal, Stage, parse_list, quote, read_options
-from grepseek.text import is_function_word, stem
+from grepseek.text import stem
 from grepseek.training.data.coldstart.labels.candidates import keywords
 from grepseek.training.data.lookups import plain_parts, stored_spellings
 from grepseek.training.data.worded_text import WordedText
@@ -129,9 +129,8 @@ def _as_filter(stage: Stage) -> Filter | None:
     if call.program not in ("rg", "grep") or call.broken or call.has("regexp", "file"):
         return None
     # A phrase that lost its quotes would be read as a pattern and some files.
-    words = [word for word in call.operands if not re.fullmatch(r"\S+\.(jsonl?|txt)", word)] or call.operands[
-        :1
-    ]
+    words = [word for word in call.operands if not re.fullmatch(r"\S+\.(jsonl?|txt)", word)]
+    words = words or call.operands[:1]
     if words in ([], [CORPUS_NAME]):
         return None
     return Filter((call.program, *call.option_words), " ".join(words).removesuffix(".jsonl"))
@@ -140,14 +139,9 @@ def _as_filter(stage: Stage) -> Filter | None:
 def _shorter(phrase: str) -> list[str]:
     """How the corpus may store a phrase, and then the longest runs of its words."""
     words = WordedText(phrase)
-    runs = [
-        words.spelled(start, end)
-        for start, end in combinations(range(min(len(words), 12) + 1), 2)
-        if not is_function_word(words.words[start])
-        and not is_function_word(words.words[end - 1])
-        # One everyday word is no search that anyone would expect to work.
-        and (end - start > 1 or words.is_name(start))
-    ]
+    # One everyday word is no search that anyone would expect to work.
+    spans = [(start, end) for start, end in words.phrases() if end - start > 1 or words.is_name(start)]
+    runs = [words.spelled(*span) for span in spans]
     parts = sorted(dict.fromkeys([*plain_parts(phrase), *runs]), key=len, reverse=True)
     return [*stored_spellings(phrase), *[part for part in parts if len(part) > 3][:_MOST_SHORTENINGS]]
 

@@ -97,9 +97,8 @@ class _ForwardPass:
     def _could_think(self, sentence: str) -> bool:
         """It is a plan, or else a statement that is mostly in words that have been read."""
         is_plan = not {"i", "me", "my", "we", "let"}.isdisjoint(WordedText(sentence).words)
-        return (is_plan or self.knowledge.share_read(sentence) >= _READ_OF_A_STATEMENT) and not self._leak_in(
-            sentence
-        )
+        is_read = self.knowledge.share_read(sentence) >= _READ_OF_A_STATEMENT
+        return (is_plan or is_read) and not self._leak_in(sentence)
 
     def _needs_no_edit(self, draft: str, command: str) -> bool:
         """Whether it already says what is searched for, and nothing that it could not know."""
