@@ -15,7 +15,7 @@ from benchmarks.search_server import SearchServer
 from grepseek.corpus.users_searcher import Searcher
 from grepseek.models.formats.wire import render_answer, render_call
 from grepseek.training.environment import Environment
-from grepseek.training.play import SEARCH_THREADS
+from grepseek.training.rollout import SEARCH_THREADS
 
 EPISODES, SEARCHES, ROUNDS = 1000, 3, 3
 

@@ -17,7 +17,7 @@ from grepseek.training.trl.cpu_attention import use_products
 from grepseek.training.trl.grpo import SearchTrainer, run_grpo
 from grepseek.training.trl.sampler import BatchSampler
 from grepseek.training.trl.sft import run_sft
-from grepseek.training.trl.shared_starts import Tree, can_share, into_trees
+from grepseek.training.trl.token_trees import TokenTree, can_share, into_trees
 from grepseek.training.weights import load_trainable
 from tests.training import tiny
 
@@ -216,7 +216,7 @@ def test_a_llama_runs_a_groups_shared_tokens_once_for_the_same_gradient(
 
 
 def test_a_tree_gives_each_row_its_own_logits_only_with_attention_that_obeys_the_mask(llama):
-    rows, tree, model = [[5, 6, 7, 8], [5, 6, 9], [7, 7]], Tree(), load_trainable(llama, None)
+    rows, tree, model = [[5, 6, 7, 8], [5, 6, 9], [7, 7]], TokenTree(), load_trainable(llama, None)
     for row in rows:
         tree.add(row)
 

@@ -14,7 +14,8 @@ def test_batched_log_probabilities_are_those_of_a_plain_pass(tmp_path, guesses, 
     if "llama" in architecture:
         folder = save_random_model(tmp_path, num_attention_heads=4)
     else:
-        folder = tiny.save_random_qwen(tmp_path, guesses, with_vision="vision" in architecture)
+        save = tiny.save_random_qwen_with_vision if "vision" in architecture else tiny.save_random_qwen
+        folder = save(tmp_path, guesses)
     model = load_trainable(folder, load_recipe("cpu").lora if "lora" in architecture else None).train()
     if "lora" in architecture:
         use_products(model)

@@ -46,7 +46,7 @@ def test_the_loss_and_its_gradient_are_the_assistant_tokens_alone(random_qwen, c
 
 
 def test_lora_exports_a_merged_model_and_an_adapter_that_trains_on(guesses, conversations, tmp_path):
-    base = tiny.save_random_qwen(tmp_path / "base", guesses, with_vision=True)
+    base = tiny.save_random_qwen_with_vision(tmp_path / "base", guesses)
     (tmp_path / "base/preprocessor_config.json").write_text("{}")
     recipe = tiny.recipe(lora={"rank": 2}, activation_checkpointing=True)
     first, second = tmp_path / "first", tmp_path / "second"
@@ -87,7 +87,7 @@ def test_layers_below_the_adapted_ones_get_no_backward_pass(random_qwen):
 
 
 def test_an_adapter_runs_in_process_as_peft_merged_it(guesses, conversations, tmp_path):
-    random_qwen = tiny.save_random_qwen(tmp_path / "base", guesses, with_vision=True)
+    random_qwen = tiny.save_random_qwen_with_vision(tmp_path / "base", guesses)
     train_sft(tiny.recipe(lora={"rank": 2}), random_qwen, conversations, tmp_path, resume=False)
     ours, theirs, base = (
         TransformersModel(str(folder), "cpu")._network.state_dict()

@@ -11,6 +11,7 @@ from grepseek.training.random_qwen import (  # noqa: F401  # Tests take these fr
     chat_tokenizer,
     guessing_conversations,
     play,
+    qwen_config,
     qwen_template,
     save_random_qwen,
     search_for,
@@ -35,6 +36,19 @@ def recipe(**sections):
 
 def plan(recipe, model="unloaded", folder=Path("unwritten"), stage="grpo"):
     return TrainingPlan.of(stage, recipe, str(model), folder)
+
+
+def save_random_qwen_with_vision(folder, conversations):
+    """The released checkpoints have a vision tower too."""
+    import transformers
+
+    tokenizer = chat_tokenizer(conversations, qwen_template())
+    vision = {"depth": 1, "hidden_size": 16, "intermediate_size": 16, "num_heads": 1, "out_hidden_size": 32}
+    transformers.set_seed(0)
+    config = transformers.Qwen3_5Config(text_config=qwen_config(tokenizer), vision_config=vision)
+    transformers.Qwen3_5ForConditionalGeneration(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
 
 
 def weights_of(folder):

@@ -43,9 +43,8 @@ from grepseek.training.data.questions import make as made
 from grepseek.training.data.questions.drawing import TEST, TRAIN
 from grepseek.training.data.teacher import Teacher, check_parallel, open_teacher
 from grepseek.training.inputs import StrPath, open_passages
-from grepseek.training.plan import TrainingPlan
+from grepseek.training.plan import ADAPTER, MODEL, TrainingPlan
 from grepseek.training.recipe import Overrides, as_changes, load_recipe
-from grepseek.training.run import ADAPTER, MODEL
 from grepseek.training.stages import train_grpo, train_sft
 
 RECIPE = "cpu"

@@ -14,7 +14,7 @@ from grepseek.models import LocalModel
 from grepseek.runs import QuestionSet, read_rows
 from grepseek.search import Corpus
 from grepseek.training import random_qwen as tiny
-from grepseek.training.run import METRICS
+from grepseek.training.plan import METRICS
 from grepseek.training.stages import train_grpo, train_sft
 
 _RECIPE = """

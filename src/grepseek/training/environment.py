@@ -16,9 +16,9 @@ from grepseek.base import GrepSeekError
 from grepseek.corpus import Searcher, as_corpus
 from grepseek.models import Message, ModelDescription, Reply, Settings, for_counting, load_tokenizer
 from grepseek.training.inputs import PAPER_FORMAT, StrPath
-from grepseek.training.play import SEARCH_THREADS, reward_of, run_search, take_turn
-from grepseek.training.recipe import RewardSettings
-from grepseek.training.rewards import Metric
+from grepseek.training.recipe import Metric, RewardSettings
+from grepseek.training.rewards import reward_of
+from grepseek.training.rollout import SEARCH_THREADS, run_search, take_turn
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer

@@ -15,7 +15,6 @@ from grepseek.runs import (
     Questions,
     QuestionSet,
     benchmark_sets,
-    keep_questions_out,
 )
 from grepseek.search import Globs, Locations, OpenCorpus
 
@@ -58,13 +57,6 @@ def training_sets(questions: Questions, *, encoding: str | None = None) -> list[
     if not sets:
         raise GrepSeekError("no questions were given")
     return sets
-
-
-def questions_for(searcher: OpenCorpus, questions: Questions) -> list[Question]:
-    """As `scored_questions`, with their files kept out of the corpus."""
-    sets = training_sets(questions)
-    keep_questions_out(searcher, sets)
-    return scored_questions(sets)
 
 
 def scored_questions(questions: Questions, encoding: str | None = None) -> list[Question]:

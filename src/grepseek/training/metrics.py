@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from grepseek.base import replacing
 from grepseek.runs import JsonRow, read_rows
-from grepseek.training.run import METRICS
+from grepseek.training.plan import METRICS
 
 PLOT = "metrics.png"
 _TITLES = {

@@ -1,7 +1,8 @@
-"""A training run with all its settings decided, and what may not change when it is resumed."""
+"""A training run: its settings, the files in its folder, and what may not change when it is resumed."""
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -14,7 +15,14 @@ from grepseek.runs import claim_run_folder, corpus_fingerprint, stored_settings
 from grepseek.search import OpenCorpus
 from grepseek.training.inputs import PAPER_FORMAT
 from grepseek.training.recipe import BUILT_IN_RECIPES, EPISODE_KEYS, Recipe
-from grepseek.training.run import ADAPTER, METRICS, MODEL, VERL_LATEST, is_first_process
+
+# What a run's folder holds.
+METRICS = "metrics.jsonl"
+VALIDATION_LOSS = "validation.json"
+CHECKPOINTS = "checkpoints"
+MODEL = "model"
+ADAPTER = "adapter"
+VERL_LATEST = f"{CHECKPOINTS}/latest_checkpointed_iteration.txt"
 
 Stage = Literal["sft", "grpo", "verl"]
 _SECTIONS = {"sft": {"sft"}, "grpo": {"grpo", "reward"}, "verl": {"grpo", "reward", "verl"}}
@@ -104,6 +112,11 @@ class TrainingPlan:
             implied=label,
             changeable=["length"],
         )
+
+
+def is_first_process() -> bool:
+    """`accelerate launch` starts the same command once for each device, and only the first one writes."""
+    return os.environ.get("RANK", "0") == "0"
 
 
 def recipe_in(stored: dict[str, Any]) -> dict[str, Any]:

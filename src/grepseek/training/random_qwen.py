@@ -81,14 +81,9 @@ def chat_tokenizer(conversations: Sequence[Sequence[Message]], template: str) ->
     )
 
 
-def save_random_qwen(
-    folder: Path, conversations: Sequence[Sequence[Message]], *, with_vision: bool = False
-) -> str:
-    """One layer of linear attention and one of full. The released checkpoints have a vision tower too."""
-    import transformers
-
-    tokenizer = chat_tokenizer(conversations, qwen_template())
-    text = {
+def qwen_config(tokenizer: Any) -> dict[str, Any]:
+    """One layer of linear attention and one of full."""
+    return {
         "vocab_size": len(tokenizer),
         "hidden_size": 32,
         "intermediate_size": 64,
@@ -107,19 +102,14 @@ def save_random_qwen(
         "eos_token_id": tokenizer.eos_token_id,
         "pad_token_id": tokenizer.pad_token_id,
     }
+
+
+def save_random_qwen(folder: Path, conversations: Sequence[Sequence[Message]]) -> str:
+    import transformers
+
+    tokenizer = chat_tokenizer(conversations, qwen_template())
     transformers.set_seed(0)
-    if with_vision:
-        vision = {
-            "depth": 1,
-            "hidden_size": 16,
-            "intermediate_size": 16,
-            "num_heads": 1,
-            "out_hidden_size": 32,
-        }
-        config = transformers.Qwen3_5Config(text_config=text, vision_config=vision)
-        model = transformers.Qwen3_5ForConditionalGeneration(config)
-    else:
-        model = transformers.Qwen3_5ForCausalLM(transformers.Qwen3_5TextConfig(**text))
+    model = transformers.Qwen3_5ForCausalLM(transformers.Qwen3_5TextConfig(**qwen_config(tokenizer)))
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)

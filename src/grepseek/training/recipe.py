@@ -23,11 +23,11 @@ from pydantic import (
 
 from grepseek.base import GrepSeekError
 from grepseek.models import Settings
-from grepseek.training.rewards import Metric
 
 _BUILT_IN = Path(__file__).with_name("recipes")
 BUILT_IN_RECIPES = sorted(path.stem for path in _BUILT_IN.glob("*.toml"))
 
+Metric = Literal["f1", "em"]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Overrides = Mapping[str, Any] | Iterable[str]
 """Changes to a recipe, as {"grpo.steps": 10} or as ["grpo.steps=10"]."""

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
-from grepseek.agent import answer_if_well_formed
+from grepseek.agent import Episode, StopReason, answer_if_well_formed
 from grepseek.evaluation import exact_match, token_f1
 from grepseek.models import Message
-
-Metric = Literal["f1", "em"]
+from grepseek.training.recipe import Metric, RewardSettings
 
 
 def reward(
@@ -31,3 +29,17 @@ def reward(
     score = (token_f1 if metric == "f1" else exact_match)(answer_if_well_formed(messages), golden_answers)
     written = sum(len(message["content"]) for message in messages if message["role"] == "assistant")
     return float(score) * math.exp(-length_penalty * written / 1000)
+
+
+def reward_of(episode: Episode, golden_answers: Sequence[str], settings: RewardSettings) -> float | None:
+    """None if the searcher broke down. A 0 would lower its group's mean, and so reward the others.
+
+    Declining is the right answer to a question that has no gold one, and scores 0 on any other.
+    """
+    if episode.stop_reason is StopReason.SEARCH_ERROR:
+        return None
+    if episode.stop_reason is StopReason.NOT_FOUND and not golden_answers:
+        golden_answers = [episode.answer or ""]
+    elif episode.stop_reason is not StopReason.ANSWER:
+        return 0.0
+    return reward(episode.messages, golden_answers, **settings.model_dump())

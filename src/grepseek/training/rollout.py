@@ -1,16 +1,23 @@
-"""An episode in tokens, for reinforcement learning. Both back ends drive this one object."""
+"""An episode in tokens, for reinforcement learning. Both back ends drive this one object.
 
+`Environment` plays in text, by the same `take_turn` and `run_search`.
+"""
+
+import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from time import perf_counter
 
-from grepseek.agent import Episode, StopReason, ToolTurn, answer_if_well_formed
-from grepseek.base import GrepSeekError
-from grepseek.models import Reply, Settings
+from grepseek.agent import Episode, StopReason, ToolTurn, answer_if_well_formed, run_command
+from grepseek.base import GrepSeekError, progress_bar
+from grepseek.models import Message, Reply, Settings
+from grepseek.runs import Question
 from grepseek.search import OpenCorpus
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.play import SEARCH_THREADS, reward_of, run_search, take_turn
+from grepseek.training.plan import TrainingPlan
 from grepseek.training.recipe import RewardSettings
+from grepseek.training.rewards import reward_of
 
 MEASURES = (
     "format_rate",
@@ -21,6 +28,9 @@ MEASURES = (
     "overflow_rate",
     "failure_rate",
 )
+# Enough to keep the engine's threads busy, and for one slow command not to hold up the rest.
+SEARCH_THREADS = 16
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +43,27 @@ class Sample:
 
 Sampler = Callable[[list[list[int]], list[int]], list[Sample]]
 """Continues each context until the end of the turn, or for its number of tokens at most."""
+
+
+def take_turn(episode: Episode, reply: Reply) -> None:
+    """A turn that ran out of tokens ends the episode, even if what there is of it can be read."""
+    episode.take_turn(reply)
+    if reply.finish_reason == "length":
+        episode.stop(StopReason.CONTEXT_OVERFLOW, "the turn did not end within its tokens")
+
+
+def run_search(episode: Episode, searcher: OpenCorpus) -> Message | None:
+    """Run the command that is waiting, if one is, and return the tool message."""
+    if not episode.commands:
+        return None
+    started = perf_counter()
+    try:
+        result = run_command(searcher, episode.commands[0], episode.settings, episode.focus)
+    except GrepSeekError as error:
+        _log.warning("warning: a rollout is left out of training, since its search failed: %s", error)
+        episode.stop(StopReason.SEARCH_ERROR, str(error))
+        return None
+    return episode.take_result(result, perf_counter() - started)
 
 
 class Rollout:
@@ -122,3 +153,34 @@ def run_rollouts(rollouts: Sequence[Rollout], sample: Sampler, searcher: OpenCor
     failures = [rollout.episode.error for rollout in rollouts if rollout.failed]
     if 2 * len(failures) > len(rollouts):
         raise GrepSeekError(f"most of a batch's searches failed: {failures[0]}")
+
+
+def usable_questions(questions: Sequence[Question], chat: ChatTokens, plan: TrainingPlan) -> list[Question]:
+    """Those that can be scored and whose prompt fits. The others are reported."""
+    recipe = plan.recipe
+    limit, room = recipe.episode.prompt_tokens, recipe.episode.response_tokens
+    usable: list[Question] = []
+    no_gold: list[str] = []
+    too_long: list[str] = []
+    with progress_bar("checking", len(questions), "question", delay=2) as bar:
+        for question in questions:
+            # Only a model that was taught briefly has learnt to decline.
+            if not question.golden_answers and not (question.is_unanswerable and plan.settings.brief):
+                if not question.is_unanswerable:
+                    no_gold.append(question.id)
+            elif len(Rollout(question.question, chat, plan.settings, room).prompt_ids) > limit:
+                too_long.append(question.id)
+            else:
+                usable.append(question)
+            bar.update()
+    for ids, flaw in (
+        (no_gold, "no gold answer"),
+        (too_long, f"a prompt of over {limit} tokens (episode.prompt_tokens)"),
+    ):
+        if ids:
+            _log.warning("warning: left out %d questions with %s, such as %r", len(ids), flaw, ids[0])
+    if len(usable) < recipe.grpo.questions:
+        raise GrepSeekError(
+            f"a step takes {recipe.grpo.questions} questions (grpo.questions), and {len(usable)} are usable"
+        )
+    return usable

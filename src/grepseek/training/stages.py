@@ -13,9 +13,8 @@ from grepseek.search import Corpus, Globs, Locations, OpenCorpus, as_list
 from grepseek.training.data.sft_data import Conversation, read_conversations, read_validation
 from grepseek.training.data.sft_settings import settings_of
 from grepseek.training.inputs import StrPath, open_passages, scored_questions, training_sets
-from grepseek.training.plan import Stage, TrainingPlan, recipe_in
+from grepseek.training.plan import MODEL, Stage, TrainingPlan, recipe_in
 from grepseek.training.recipe import Overrides, Recipe, load_recipe
-from grepseek.training.run import MODEL
 from grepseek.training.verl.config import hydra_overrides
 
 Backend = Literal["trl", "verl"]

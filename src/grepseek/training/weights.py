@@ -12,8 +12,8 @@ import transformers
 from grepseek.base import load_from
 from grepseek.models import Settings, save_record
 from grepseek.runtime import ADAPTER_CONFIG, base_of
+from grepseek.training.plan import ADAPTER, MODEL
 from grepseek.training.recipe import LoraSettings, Recipe
-from grepseek.training.run import ADAPTER, MODEL
 from grepseek.training.trl.cpu_attention import use_products
 
 STAGING = ".export"
@@ -75,7 +75,9 @@ def _with_trained_part(model: Any, lora: LoraSettings | None) -> Any:
 def _left_alone(config: Any, lowest_layers: int) -> str | None:
     """A pattern for the modules that get no adapter."""
     patterns = [rf".*\blayers\.{layer}\..*" for layer in range(lowest_layers)]
-    return "|".join(patterns + [_VISION_TOWER] * _is_multimodal(config)) or None
+    if _is_multimodal(config):
+        patterns.append(_VISION_TOWER)
+    return "|".join(patterns) or None
 
 
 def export(trainer: Any, folder: Path, source: str, record: Settings) -> None:

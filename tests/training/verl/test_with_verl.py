@@ -31,8 +31,8 @@ from verl.workers.rollout.replica import TokenOutput
 from grepseek.cli.main import main
 from grepseek.models.record import read_record
 from grepseek.runs.folder import read_rows
+from grepseek.training.plan import VERL_LATEST
 from grepseek.training.recipe import load_recipe
-from grepseek.training.run import VERL_LATEST
 from grepseek.training.verl.config import LoopSettings, hydra_overrides, write_inputs
 from grepseek.training.verl.launch import export_checkpoint
 from grepseek.training.verl.rollout_log import new_log_folder, write_metrics

@@ -6,9 +6,9 @@ from typing import Any
 from uuid import uuid4
 
 from grepseek.base import GrepSeekError, needs_extra
-from grepseek.runs import Question, Questions
+from grepseek.runs import Question, Questions, keep_questions_out
 from grepseek.training.environment import Environment, Step
-from grepseek.training.inputs import questions_for
+from grepseek.training.inputs import scored_questions, training_sets
 
 with needs_extra("openenv", "The OpenEnv adapter"):
     from openenv.core import env_server as openenv
@@ -68,8 +68,12 @@ def openenv_app(environment: Environment, questions: Questions | None = None, *,
     Example:
         >>> uvicorn.run(openenv_app(Environment(open_corpus("notes")), "train.jsonl"), port=8000)
     """
-    asked = [] if questions is None else questions_for(environment.corpus, questions)
-    factory = partial(SearchEnvironment, environment, [each for each in asked if each.golden_answers])
+    asked = []
+    if questions is not None:
+        sets = training_sets(questions)
+        keep_questions_out(environment.corpus, sets)
+        asked = [each for each in scored_questions(sets) if each.golden_answers]
+    factory = partial(SearchEnvironment, environment, asked)
     return openenv.create_fastapi_app(factory, SearchAction, SearchObservation, max_concurrent_envs=sessions)
 
 

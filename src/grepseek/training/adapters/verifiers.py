@@ -58,14 +58,9 @@ class SearchTaskset(vf.Taskset[SearchTask, SearchConfig]):  # type: ignore[misc]
             if each.golden_answers:
                 first = environment.reset(each.question, each.golden_answers)
                 system, user = (message["content"] for message in first.messages)
-                asked = {
-                    "id": each.id,
-                    "question": each.question,
-                    "golden_answers": list(each.golden_answers),
-                }
-                yield SearchTask(
-                    SearchData(prompt=user, system_prompt=system, config=config, **asked), config.task
-                )
+                asked = {"question": each.question, "golden_answers": list(each.golden_answers)}
+                data = SearchData(id=each.id, prompt=user, system_prompt=system, config=config, **asked)
+                yield SearchTask(data, config.task)
 
 
 class SearchHarness(vf.Harness[vf.HarnessConfig]):  # type: ignore[misc]

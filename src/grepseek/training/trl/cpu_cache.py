@@ -16,7 +16,7 @@ def read_singly(
 
     No padding goes through the network, and neither does a start that another context has had.
     """
-    width, layers = max(map(len, contexts)), list[_InPlace]()
+    width, layers = max(map(len, contexts)), list[_InPlaceLayer]()
     logits: list[Any] = [None] * len(contexts)
     own, last = transformers.DynamicCache(), list[int]()
     for row in sorted(range(len(contexts)), key=lambda row: list(contexts[row])):
@@ -26,7 +26,7 @@ def read_singly(
             own.crop(known - len(last))
         logits[row], own = run(own, input_ids=torch.tensor([context[known:]]))
         layers = layers or [
-            _InPlace(read, len(contexts), width, most_rows, more_tokens) for read in own.layers
+            _InPlaceLayer(read, len(contexts), width, most_rows, more_tokens) for read in own.layers
         ]
         for layer, read in zip(layers, own.layers, strict=True):
             layer.keys[row, :, -len(context) :] = read.keys[0]
@@ -35,7 +35,7 @@ def read_singly(
     return torch.cat(logits), transformers.Cache(layers=layers)
 
 
-class _InPlace(transformers.DynamicLayer):  # type: ignore[misc]
+class _InPlaceLayer(transformers.DynamicLayer):  # type: ignore[misc]
     """Its parent copies every row to add a token or to drop a row. This has the room, and copies none."""
 
     def __init__(self, like: Any, rows: int, tokens: int, most_rows: int, more_tokens: int) -> None:

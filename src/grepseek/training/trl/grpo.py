@@ -20,14 +20,13 @@ from grepseek.base import GrepSeekError, setting
 from grepseek.runs import Question
 from grepseek.search import OpenCorpus
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.data.grpo_data import usable_questions
 from grepseek.training.plan import TrainingPlan
 from grepseek.training.recipe import GrpoSettings, Recipe
-from grepseek.training.rollout import MEASURES, Rollout, Sample, Sampler, run_rollouts
+from grepseek.training.rollout import MEASURES, Rollout, Sample, Sampler, run_rollouts, usable_questions
 from grepseek.training.trl.label_scores import LabelScores
 from grepseek.training.trl.sampler import BatchSampler
-from grepseek.training.trl.shared import train, trainer_arguments
-from grepseek.training.trl.shared_starts import can_share, into_trees
+from grepseek.training.trl.token_trees import can_share, into_trees
+from grepseek.training.trl.training_loop import train, trainer_arguments
 from grepseek.training.weights import export, load_tokenizer, load_trainable
 
 _METRICS = {

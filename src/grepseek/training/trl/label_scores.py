@@ -12,7 +12,7 @@ import torch
 from trl.trainer.utils import FusedCausalLMOutput
 
 from grepseek.training.data.sft_data import IGNORED
-from grepseek.training.trl.shared_starts import Tree
+from grepseek.training.trl.token_trees import TokenTree
 
 
 class LabelScores:
@@ -63,7 +63,7 @@ class LabelScores:
 
 def _as_a_tree(inputs: dict[str, Any]) -> tuple[dict[str, Any], Any]:
     """The inputs for one row, and the place in it of each token of the padded rows."""
-    tree, is_token = Tree(), inputs["attention_mask"].bool()
+    tree, is_token = TokenTree(), inputs["attention_mask"].bool()
     for row, kept in zip(inputs["input_ids"], is_token, strict=True):
         tree.add(row[kept].tolist())
     nodes = torch.tensor([node for path in tree.paths for node in path])

@@ -1,16 +1,14 @@
 """Sampling a batch of turns from the `transformers` model that is being trained."""
 
 import inspect
-from collections.abc import Collection, Hashable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Collection
+from typing import Any
 
 import torch
 
 from grepseek.training.rollout import Sample
 from grepseek.training.trl.cpu_cache import read_singly
-from grepseek.training.trl.shared_starts import can_share
-
-Key = TypeVar("Key", bound=Hashable)
+from grepseek.training.trl.token_trees import can_share
 
 
 class BatchSampler:
@@ -45,7 +43,9 @@ class BatchSampler:
     @torch.no_grad()  # type: ignore[untyped-decorator]
     def _fill(self, live: list[tuple[Sample, int]], contexts: list[list[int]]) -> None:
         device = self._model.device
-        distinct, rows = _numbered(map(tuple, contexts))
+        row_of: dict[tuple[int, ...], int] = {}
+        rows = [row_of.setdefault(tuple(context), len(row_of)) for context in contexts]
+        distinct = list(row_of)
         width = max(map(len, distinct))
         mask = torch.tensor([[0] * (width - len(row)) + [1] * len(row) for row in distinct], device=device)
         if device.type == "cpu" and can_share(self._model):
@@ -92,13 +92,6 @@ class BatchSampler:
         most = max(map(rows.count, set(rows)))
         draws = torch.multinomial(logprobs.exp(), most, replacement=True).tolist()
         return [draws[row].pop() for row in rows]
-
-
-def _numbered(keys: Iterable[Key]) -> tuple[list[Key], list[int]]:
-    """The distinct keys, and the place of each key among them."""
-    places: dict[Key, int] = {}
-    numbers = [places.setdefault(key, len(places)) for key in keys]
-    return list(places), numbers
 
 
 def _mostly_in_place(branches: Collection[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -13,10 +13,9 @@ from grepseek.base import GrepSeekError
 from grepseek.runs import write_json
 from grepseek.training.chat_tokens import ChatTokens
 from grepseek.training.data.sft_data import IGNORED, Conversation, tokenise
-from grepseek.training.plan import TrainingPlan
-from grepseek.training.run import VALIDATION_LOSS
+from grepseek.training.plan import VALIDATION_LOSS, TrainingPlan
 from grepseek.training.trl.label_scores import LabelScores
-from grepseek.training.trl.shared import train, trainer_arguments
+from grepseek.training.trl.training_loop import train, trainer_arguments
 from grepseek.training.weights import export, load_tokenizer, load_trainable
 
 _METRICS = {

@@ -2,7 +2,6 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from time import perf_counter
@@ -13,25 +12,23 @@ from verl.experimental.agent_loop.agent_loop import AgentLoopBase, AgentLoopMetr
 
 from grepseek.corpus import open_corpus
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.play import SEARCH_THREADS
-from grepseek.training.rollout import Rollout, Sample
+from grepseek.training.rollout import SEARCH_THREADS, Rollout, Sample
 from grepseek.training.verl.config import LoopSettings
 from grepseek.training.verl.rollout_log import record_rollout
 
 
-class _Shared:
+class _WorkerState:
     """What the rollouts in one worker have in common. Workers on a node share the corpus's pages."""
 
     def __init__(self, settings_path: str, tokenizer: Any) -> None:
         self.settings = LoopSettings.model_validate_json(Path(settings_path).read_bytes())
         self.chat = ChatTokens(tokenizer)
         # It stays open for as long as the worker lives.
-        self._open = ExitStack()
-        self.corpus = self._open.enter_context(open_corpus(self.settings.corpus, sketch=self.settings.sketch))
+        self.corpus = open_corpus(self.settings.corpus, sketch=self.settings.sketch)
         self.threads = ThreadPoolExecutor(SEARCH_THREADS)
 
 
-_shared = cache(_Shared)
+_shared = cache(_WorkerState)
 
 
 class SearchAgentLoop(AgentLoopBase):  # type: ignore[misc]

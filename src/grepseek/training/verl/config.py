@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from grepseek.base import GrepSeekError, setting, write_parquet
 from grepseek.models import Settings
 from grepseek.runs import Question, write_json
+from grepseek.training.plan import CHECKPOINTS
 from grepseek.training.recipe import Recipe, RewardSettings
-from grepseek.training.run import CHECKPOINTS
 
 ADVANTAGE = "grpo_without_failures"
 _ADVANTAGE_MODULE = "grepseek.training.verl.advantage"

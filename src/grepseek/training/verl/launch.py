@@ -16,10 +16,9 @@ from grepseek.models import Settings
 from grepseek.runs import Question
 from grepseek.search import Corpus, OpenCorpus
 from grepseek.training.chat_tokens import ChatTokens
-from grepseek.training.data.grpo_data import usable_questions
 from grepseek.training.inputs import StrPath
-from grepseek.training.plan import TrainingPlan
-from grepseek.training.run import MODEL, VERL_LATEST
+from grepseek.training.plan import MODEL, VERL_LATEST, TrainingPlan
+from grepseek.training.rollout import usable_questions
 from grepseek.training.verl.config import LoopSettings, hydra_overrides, write_inputs
 from grepseek.training.verl.rollout_log import new_log_folder, write_metrics
 from grepseek.training.weights import STAGING, load_tokenizer, publish

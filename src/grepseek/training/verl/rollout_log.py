@@ -12,8 +12,8 @@ from statistics import fmean
 from grepseek.base import replacing
 from grepseek.runs import JsonRow, read_rows
 from grepseek.training.metrics import plot_metrics
+from grepseek.training.plan import METRICS
 from grepseek.training.rollout import MEASURES
-from grepseek.training.run import METRICS
 
 _ROLLOUTS = "rollouts"
 

@@ -17,8 +17,8 @@ from accelerate import PartialState
 from grepseek.base import GrepSeekError, progress_bar
 from grepseek.runs import Journal, JsonRow
 from grepseek.training.metrics import plot_metrics
+from grepseek.training.plan import CHECKPOINTS, METRICS
 from grepseek.training.recipe import Optimisation, Recipe
-from grepseek.training.run import CHECKPOINTS, METRICS
 from grepseek.training.weights import uses_bf16
 
 _log = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ def train(trainer: Any, folder: Path, names: Mapping[str, str], *, updates_per_s
             Journal(folder / METRICS, keep=lambda row: row["step"] * updates_per_step <= done) as journal,
             progress_bar("training", None, "step", initial=done // updates_per_step) as bar,
         ):
-            trainer.add_callback(_Recorder(journal, bar, folder, names, updates_per_step))
+            trainer.add_callback(_MetricsRecorder(journal, bar, folder, names, updates_per_step))
             trainer.train(resume_from_checkpoint=checkpoint)
     except torch.OutOfMemoryError as error:
         raise GrepSeekError(
@@ -101,7 +101,7 @@ def last_checkpoint(folder: Path) -> tuple[int, str | None]:
     return max(whole, key=lambda checkpoint: checkpoint[0])
 
 
-class _Recorder(transformers.TrainerCallback):  # type: ignore[misc]
+class _MetricsRecorder(transformers.TrainerCallback):  # type: ignore[misc]
     """Writes a row for each step, shows progress, and redraws the plot with each checkpoint."""
 
     def __init__(

@@ -18,7 +18,7 @@ def can_share(model: Any) -> bool:
     return bool(config.model_type == "llama" and config._attn_implementation in ("sdpa", PRODUCTS))
 
 
-class Tree:
+class TokenTree:
     """Its nodes are tokens, numbered as they are added."""
 
     def __init__(self) -> None:
@@ -49,12 +49,12 @@ class Tree:
 
 def into_trees(rows: Mapping[int, Sequence[int]], most_tokens: int) -> Iterator[list[int]]:
     """The keys of `rows`, in sets whose trees have at most so many tokens, or a single row."""
-    tree, taken = Tree(), list[int]()
+    tree, taken = TokenTree(), list[int]()
     for key in sorted(rows, key=lambda key: list(rows[key])):
         tree.add(rows[key])
         if taken and len(tree) > most_tokens:
             yield taken
-            tree, taken = Tree(), []
+            tree, taken = TokenTree(), []
             tree.add(rows[key])
         taken.append(key)
     if taken:
