@@ -41,9 +41,7 @@ def read_conversations(paths: Sequence[Path]) -> list[Conversation]:
             raise GrepSeekError(f"{path} is not UTF-8: save it in that encoding") from error
         if not rows:
             raise GrepSeekError(f"{path} holds no conversations")
-        conversations += [
-            Conversation(origin, _messages(row, origin), path, _mode(row)) for origin, row in rows
-        ]
+        conversations += [_conversation(row, origin, path) for origin, row in rows]
     if not conversations:
         raise GrepSeekError("no conversations were given")
     return conversations
@@ -106,11 +104,7 @@ def _json_rows(path: Path) -> Iterator[tuple[str, Any]]:
                 raise GrepSeekError(f"{path}, line {number}: this is not one JSON object") from error
 
 
-def _mode(row: dict[str, Any]) -> str | None:
-    return row["mode"] if row.get("mode") in ("exact", "assisted") else None
-
-
-def _messages(row: Any, origin: str) -> list[Message]:
+def _conversation(row: Any, origin: str, path: Path) -> Conversation:
     given = row.get("messages") if isinstance(row, dict) else None
     if not isinstance(given, list):
         raise GrepSeekError(f"{origin}: there is no list of `messages`; `grepseek coldstart` makes such rows")
@@ -128,4 +122,5 @@ def _messages(row: Any, origin: str) -> list[Message]:
             f"{origin}: the roles must be system, user, then assistant and tool by turns, ending with "
             f"assistant, and are {', '.join(roles[:12]) or 'missing'}"
         )
-    return messages
+    mode = row["mode"] if row.get("mode") in ("exact", "assisted") else None
+    return Conversation(origin, messages, path, mode)
