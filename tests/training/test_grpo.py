@@ -11,6 +11,7 @@ import transformers
 import trl
 
 from grepseek.base.errors import GrepSeekError
+from grepseek.corpus.users_searcher import as_corpus
 from grepseek.runs.folder import read_rows
 from grepseek.runs.questions import Question
 from grepseek.training.trl.cpu_attention import use_products
@@ -23,7 +24,7 @@ from tests.training import tiny
 
 
 def train_grpo(recipe, model, questions, searcher, folder, *, resume):
-    run_grpo(tiny.plan(recipe, model, folder), questions, searcher, resume=resume)
+    run_grpo(tiny.plan(recipe, model, folder), questions, as_corpus(searcher), resume=resume)
 
 
 class Watched(SearchTrainer):

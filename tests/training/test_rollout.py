@@ -5,6 +5,7 @@ import pytest
 
 from grepseek.agent.loop import Agent
 from grepseek.base.errors import GrepSeekError
+from grepseek.corpus.users_searcher import as_corpus
 from grepseek.search.file.corpus import Corpus
 from grepseek.training.recipe import RewardSettings
 from grepseek.training.rollout import MEASURES, Rollout, run_rollouts
@@ -59,7 +60,7 @@ def test_a_batch_searches_concurrently(qwen_chat, tiny_corpus):
             all_searching.wait()
             return tiny_corpus.run(command, **options)
 
-    rollouts = roll_out(qwen_chat, Gathering(), ["right"] * 4)
+    rollouts = roll_out(qwen_chat, as_corpus(Gathering()), ["right"] * 4)
     assert [rollout.episode.answer for rollout in rollouts] == ["Paris"] * 4
 
 
