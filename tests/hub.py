@@ -10,6 +10,8 @@ from urllib.parse import unquote
 import pytest
 from huggingface_hub import constants
 
+from grepseek.runtime.reranker import cross_encoder
+
 COMMIT = "c0ffee" * 6 + "0000"
 
 
@@ -76,3 +78,5 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         yield server
         server.shutdown()
+    # A failure to fetch from the stand-in would have the tests of the next five minutes skipped.
+    cross_encoder._shared._retry_at = 0.0

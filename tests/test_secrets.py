@@ -174,7 +174,7 @@ def test_a_file_that_only_speaks_of_secrets_is_read(tmp_path, raw):
 )
 def test_naming_one_as_the_corpus_does_not_bring_it_back(tmp_path, name):
     path = write_folder(tmp_path, SECRET_FILES | {"a.log": f"started\n{armoured()}"}) / name
-    with pytest.raises(grepseek.GrepSeekError, match="add --include"):
+    with pytest.raises(grepseek.GrepSeekError, match="add `include="):
         grepseek.open_corpus(path)
     with grepseek.open_corpus(path, raw=True) as corpus:
         assert corpus.run("rg -c .").stdout == b""

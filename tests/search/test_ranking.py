@@ -27,7 +27,7 @@ QUILL = 'rg -F "Ada Quill" corpus.jsonl | head -n {}'.format
 def search(tmp_path):
     """Passages are (title, text), or (title, text, file)."""
 
-    def run(passages, question, command=None, **options):
+    def run(passages, question, command=None, timeout=60, **options):
         path = tmp_path / "corpus.jsonl"
         rows = (
             {"id": f"{file[0]}#{n}" if file else str(n), "contents": f'"{title}"\n{text}'}
@@ -39,8 +39,10 @@ def search(tmp_path):
 
         def search(each):
             if command:
-                return each.run(command, **{"assist": True, "question": question} | options)
-            return each.search(Query(BestPassages(), assist=True, focus=Focus.of(question, **options)))
+                return each.run(command, timeout=timeout, **{"assist": True, "question": question} | options)
+            return each.search(
+                Query(BestPassages(), timeout, assist=True, focus=Focus.of(question, **options))
+            )
 
         with sketch_geometry(TINY_GEOMETRY):
             corpus.build_sketch()

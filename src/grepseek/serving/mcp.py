@@ -111,9 +111,8 @@ def build_server(
     rerank: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
     open_agent: "Callable[[], Agent] | None" = None,
-    refresh: Callable[[], object] = lambda: None,
 ) -> MCPServer:
-    """`refresh` is called before each tool. Without `open_agent` there is no `ask`."""
+    """Without `open_agent` there is no `ask`."""
     corpus = as_corpus(searcher)
     has_files, documents = corpus.holds_files(), Files(corpus)
     is_raw = not has_files and corpus.describe().raw
@@ -127,7 +126,6 @@ def build_server(
     def tool_call() -> Iterator[None]:
         # The SDK hides the message of any other exception.
         try:
-            refresh()
             yield
         except (GrepSeekError, OSError) as error:
             raise ToolError(bounded(str(error))) from error
