@@ -12,8 +12,8 @@ from statistics import median
 from time import perf_counter
 
 from benchmarks.search_server import SearchServer
-from grepseek.corpus.users_searcher import Searcher
 from grepseek.models.formats.wire import render_answer, render_call
+from grepseek.search.users_searcher import Searcher
 from grepseek.training.environment import Environment
 from grepseek.training.rollout import SEARCH_THREADS
 

@@ -2,7 +2,6 @@ from .agent import Agent as Agent, Trajectory as Trajectory, as_markdown as as_m
 from .base import GrepSeekError as GrepSeekError, cache_entries as cache_entries, clear_cache as clear_cache
 from .corpus import (
     Browser as Browser,
-    Searcher as Searcher,
     connect as connect,
     find as find,
     open_corpus as open_corpus,
@@ -15,7 +14,7 @@ from .models import (
     Settings as Settings,
     open_model as open_model,
 )
-from .search import Corpus as Corpus, OpenCorpus as OpenCorpus, Result as Result
+from .search import Corpus as Corpus, OpenCorpus as OpenCorpus, Result as Result, Searcher as Searcher
 from .serving import serve_ui as serve_ui
 from .text import Passage as Passage
 from .training import (

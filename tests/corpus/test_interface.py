@@ -7,7 +7,7 @@ import pytest
 
 import grepseek
 from grepseek.corpus.documents.build import build_corpus
-from grepseek.corpus.users_searcher import as_corpus
+from grepseek.search.users_searcher import as_corpus
 from tests.serving.server import Server
 
 FILES = {

@@ -7,10 +7,9 @@ from grepseek import Agent, Corpus, Trajectory, as_markdown, open_corpus, open_m
 from grepseek.agent.trajectory import StopReason
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.search.selection.folder_walk import roots_of
-from grepseek.serving.access import Rejected
+from grepseek.serving.access import PageGuard, Rejected
 from grepseek.serving.ui.answers import nodes_of
 from grepseek.serving.ui.backend import _where_text_goes
-from grepseek.serving.ui.guard import Guard
 from grepseek.serving.ui.passages import evidence, page_picture, results_for
 from tests.folders import pdf, write_folder
 from tests.scripted import ScriptedModel, ScriptedServer
@@ -50,7 +49,7 @@ def test_it_says_when_text_leaves_the_machine():
 
 
 def test_a_shared_page_answers_to_addresses_and_its_own_name_alone():
-    shared, private = Guard("0.0.0.0", "token"), Guard("127.0.0.1", "token")
+    shared, private = PageGuard("0.0.0.0", "token"), PageGuard("127.0.0.1", "token")
     shared.check_site({"Host": "192.0.2.7:80", "Origin": "http://192.0.2.7:80"})
     for guard, host in ((shared, "rebound.example"), (private, "192.0.2.7"), (private, "")):
         with pytest.raises(Rejected):

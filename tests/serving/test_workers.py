@@ -5,8 +5,7 @@ import threading
 
 from grepseek import Result
 from grepseek.search.query import Query
-from grepseek.serving.search.output_budget import OutputBudget
-from grepseek.serving.search.workers import QUICK_SECONDS, Workers
+from grepseek.serving.search.workers import QUICK_SECONDS, OutputBudget, Workers
 
 
 def test_a_quick_search_gets_past_a_slow_one_and_a_second_slow_one_waits_its_turn():

@@ -11,9 +11,9 @@ import transformers
 import trl
 
 from grepseek.base.errors import GrepSeekError
-from grepseek.corpus.users_searcher import as_corpus
 from grepseek.runs.folder import read_rows
 from grepseek.runs.questions import Question
+from grepseek.search.users_searcher import as_corpus
 from grepseek.training.trl.cpu_attention import use_products
 from grepseek.training.trl.grpo import SearchTrainer, run_grpo
 from grepseek.training.trl.sampler import BatchSampler

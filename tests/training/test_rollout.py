@@ -5,8 +5,8 @@ import pytest
 
 from grepseek.agent.loop import Agent
 from grepseek.base.errors import GrepSeekError
-from grepseek.corpus.users_searcher import as_corpus
 from grepseek.search.file.corpus import Corpus
+from grepseek.search.users_searcher import as_corpus
 from grepseek.training.recipe import RewardSettings
 from grepseek.training.rollout import MEASURES, Rollout, run_rollouts
 from tests.scripted import ScriptedModel

@@ -11,6 +11,5 @@ from .tool_message import ToolMessage as ToolMessage
 from .trajectory import AssistantTurn as AssistantTurn, FAILURES as FAILURES, NOT_FOUND as NOT_FOUND
 from .trajectory import Source as Source, StopReason as StopReason, ToolTurn as ToolTurn
 from .trajectory import Trajectory as Trajectory, Turn as Turn
-from .view.markdown import as_markdown as as_markdown
-from .view.outcome import doubts as doubts, why_no_answer as why_no_answer
+from .view.outcome import as_markdown as as_markdown, doubts as doubts, why_no_answer as why_no_answer
 from .view.steps import result_step as result_step, steps_of as steps_of, with_steps as with_steps

@@ -18,7 +18,7 @@ from grepseek.agent.streaming import StreamedTurn
 from grepseek.agent.trajectory import FAILURES, StopReason, ToolTurn, Trajectory, Turn
 from grepseek.agent.turn_requests import TurnRequester
 from grepseek.base import GrepSeekError, check_cancelled, map_unordered
-from grepseek.corpus import Searcher, as_corpus, run_typed
+from grepseek.corpus import run_typed
 from grepseek.models import (
     DEFAULTS,
     ContextOverflow,
@@ -33,7 +33,17 @@ from grepseek.models import (
     load_tokenizer,
     open_model,
 )
-from grepseek.search import NO_FOCUS, Focus, OpenCorpus, Query, Result, unread_about, with_unread
+from grepseek.search import (
+    NO_FOCUS,
+    Focus,
+    OpenCorpus,
+    Query,
+    Result,
+    Searcher,
+    as_corpus,
+    unread_about,
+    with_unread,
+)
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer

@@ -15,13 +15,8 @@ from .documents.report import Build as Build, report_build as report_build
 from .location import absolute_location as absolute_location, are_documents as are_documents
 from .location import check_locations as check_locations, is_server as is_server, open_corpus as open_corpus
 from .remote.client import Client as Client, connect as connect
-from .remote.messages import BATCH_ROUTE as BATCH_ROUTE, DESCRIBE_ROUTE as DESCRIBE_ROUTE
-from .remote.messages import FILES_ROUTE as FILES_ROUTE, FIND_ROUTE as FIND_ROUTE
-from .remote.messages import IDENTITY_ROUTE as IDENTITY_ROUTE, PASSAGES_ROUTE as PASSAGES_ROUTE
-from .remote.messages import SEARCH_ROUTE as SEARCH_ROUTE, TOKEN_VARIABLE as TOKEN_VARIABLE
-from .remote.messages import read_token as read_token, write_description as write_description
-from .remote.messages import write_error as write_error, write_result as write_result
-from .remote.messages import write_result_in_pieces as write_result_in_pieces
-from .users_searcher import Searcher as Searcher, as_corpus as as_corpus
+from .remote.messages import Route as Route, TOKEN_VARIABLE as TOKEN_VARIABLE, read_token as read_token
+from .remote.messages import write_description as write_description, write_error as write_error
+from .remote.messages import write_result as write_result, write_result_in_pieces as write_result_in_pieces
 from .wiki18 import WIKI18 as WIKI18, WIKI18_FILE as WIKI18_FILE, default_wiki18_path as default_wiki18_path
 from .wiki18 import download_wiki18 as download_wiki18

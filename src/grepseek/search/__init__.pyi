@@ -5,13 +5,11 @@ from .bench.folder import run_folder_benchmark as run_folder_benchmark
 from .bench.run import BenchmarkSettings as BenchmarkSettings, check_conditions as check_conditions
 from .bench.run import read_commands as read_commands, run_benchmark as run_benchmark
 from .command.options import Invocation as Invocation, read_options as read_options
-from .command.output_form import with_form as with_form
 from .command.parsing import LONGEST_COMMAND as LONGEST_COMMAND, PROGRAMS as PROGRAMS, Pipeline as Pipeline
 from .command.parsing import Refusal as Refusal, Stage as Stage, parse as parse, parse_list as parse_list
 from .command.parsing import quote as quote
 from .command.rules import file_operands as file_operands
-from .command.sequence import read_command as read_command, read_steps as read_steps
-from .command.sequence import run_in_turn as run_in_turn
+from .command.sequence import read_command as read_command, run_in_turn as run_in_turn
 from .engine.kernel import are_password_columns as are_password_columns, credentials_in as credentials_in
 from .engine.kernel import credentials_of as credentials_of, holds_rules as holds_rules, keys_in as keys_in
 from .engine.kernel import stamps_of as stamps_of, threads as threads
@@ -47,3 +45,4 @@ from .selection.unread import with_unread as with_unread
 from .shards.corpus import ShardedCorpus as ShardedCorpus
 from .shards.quiet_ray import without_usage_process as without_usage_process
 from .tree.folder import Folder as Folder
+from .users_searcher import Searcher as Searcher, as_corpus as as_corpus

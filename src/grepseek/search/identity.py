@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from grepseek.base import Stamp, stamp_of
+from grepseek.base import Stamp, progress_bar, stamp_of
 
 # Runs store these digests, so neither what is hashed nor how may follow a change to the readers.
 _MEDIA = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".heic", ".mp3", ".wav", ".mp4", ".mov", ".mkv")
@@ -33,8 +33,6 @@ def identity_of_documents(
 
     `stamps` are those of the files as the corpus has them, if that may be out of date.
     """
-    from grepseek.base import progress_bar
-
     whole, newest = hashlib.sha256(manner.encode()), (0, "")
     with progress_bar("checking the corpus", len(files), "file", delay=1, leave=False) as bar:
         for name, path in sorted(files.items()):

@@ -12,13 +12,7 @@ from pydantic import Field
 
 from grepseek.agent import CLOSEST, NO_SOURCE
 from grepseek.base import GrepSeekError
-from grepseek.corpus import (
-    Files,
-    Searcher,
-    as_corpus,
-    line_format,
-    run_typed,
-)
+from grepseek.corpus import Files, line_format, run_typed
 from grepseek.search import (
     CORPUS_NAME,
     DEFAULT_TIMEOUT,
@@ -28,6 +22,8 @@ from grepseek.search import (
     Focus,
     OpenCorpus,
     Query,
+    Searcher,
+    as_corpus,
     with_unread,
 )
 from grepseek.serving.mcp_text import MOST_BYTES, bounded, shown_in_order, shown_result

@@ -11,7 +11,6 @@ from typing import Any
 
 from grepseek.agent import Agent
 from grepseek.base import GrepSeekError, needs_extra, setting
-from grepseek.corpus import Searcher
 from grepseek.evaluation import Run, evaluate, write_report
 from grepseek.models import (
     DEFAULT_BASE,
@@ -35,7 +34,7 @@ from grepseek.runs import (
     stored_settings,
     write_json,
 )
-from grepseek.search import Globs, Locations, OpenCorpus
+from grepseek.search import Globs, Locations, OpenCorpus, Searcher
 from grepseek.training.data.coldstart.folder import SFT, TRACES
 from grepseek.training.data.coldstart.make import cold_start
 from grepseek.training.data.outcome import DropReason

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from grepseek.agent import Episode, resolve_settings
 from grepseek.base import GrepSeekError
-from grepseek.corpus import Searcher, as_corpus
 from grepseek.models import Message, ModelDescription, Reply, Settings, for_counting, load_tokenizer
+from grepseek.search import Searcher, as_corpus
 from grepseek.training.inputs import PAPER_FORMAT, StrPath
 from grepseek.training.recipe import Metric, RewardSettings
 from grepseek.training.rewards import reward_of

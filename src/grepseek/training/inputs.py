@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from grepseek.base import GrepSeekError
-from grepseek.corpus import Searcher, as_corpus, open_corpus
+from grepseek.corpus import open_corpus
 from grepseek.models import Settings
 from grepseek.runs import (
     BENCHMARKS,
@@ -16,7 +16,7 @@ from grepseek.runs import (
     QuestionSet,
     benchmark_sets,
 )
-from grepseek.search import Globs, Locations, OpenCorpus
+from grepseek.search import Globs, Locations, OpenCorpus, Searcher, as_corpus
 
 StrPath = str | os.PathLike[str]
 

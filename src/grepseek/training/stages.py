@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from grepseek.base import GrepSeekError, needs_extra, setting
-from grepseek.corpus import Searcher
 from grepseek.runs import Questions, check_run_folder, keep_questions_out, stored_settings
-from grepseek.search import Corpus, Globs, Locations, OpenCorpus, as_list
+from grepseek.search import Corpus, Globs, Locations, OpenCorpus, Searcher, as_list
 from grepseek.training.data.sft_data import Conversation, read_conversations, read_validation
 from grepseek.training.data.sft_settings import settings_of
 from grepseek.training.inputs import StrPath, open_passages, scored_questions, training_sets

@@ -2,10 +2,10 @@
 
 import json
 
-from grepseek.corpus.users_searcher import as_corpus
 from grepseek.models.formats.wire import parse_turn
 from grepseek.models.settings import Settings
 from grepseek.runs.questions import Question
+from grepseek.search.users_searcher import as_corpus
 from grepseek.training.data.coldstart.searches import TutorEnvironment
 
 PASSAGES = [

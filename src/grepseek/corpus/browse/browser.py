@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from grepseek.corpus.browse.files import Files
 from grepseek.corpus.browse.typed_commands import run_typed
-from grepseek.corpus.users_searcher import Searcher, as_corpus
-from grepseek.search import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Query, Result
+from grepseek.search import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Query, Result, Searcher, as_corpus
 from grepseek.text import Passage
 
 

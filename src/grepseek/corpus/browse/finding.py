@@ -4,8 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from grepseek.corpus.browse.files import Files
-from grepseek.corpus.users_searcher import Searcher, as_corpus
-from grepseek.search import DEFAULT_TIMEOUT, DEFAULT_TOP, Focus, Wording, with_unread
+from grepseek.search import DEFAULT_TIMEOUT, DEFAULT_TOP, Focus, Searcher, Wording, as_corpus, with_unread
 from grepseek.text import Passage
 
 _log = logging.getLogger(__name__)

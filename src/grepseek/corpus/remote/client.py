@@ -13,13 +13,7 @@ from typing import Any, TypeVar
 from grepseek.base import GrepSeekError, check_cancelled
 from grepseek.corpus.remote.connections import Connections
 from grepseek.corpus.remote.messages import (
-    BATCH_ROUTE,
-    DESCRIBE_ROUTE,
-    FILES_ROUTE,
-    FIND_ROUTE,
-    IDENTITY_ROUTE,
-    PASSAGES_ROUTE,
-    SEARCH_ROUTE,
+    Route,
     read_description,
     read_files,
     read_identity,
@@ -73,12 +67,12 @@ class Client(OpenCorpus):
         self._connections = Connections(url, headers)
         self._warned_at = float("-inf")
         # An empty batch shows now, and not hours into a run, that the address and token are right.
-        self._ask(BATCH_ROUTE, {"searches": []}, 0, 10, min(retry_for, _FIRST_CONTACT_SECONDS))
+        self._ask(Route.BATCH, {"searches": []}, 0, 10, min(retry_for, _FIRST_CONTACT_SECONDS))
 
     def search(self, query: Query) -> Result:
         """The result is the one that the server's own corpus gives. It cannot be stopped once it is sent."""
         check_cancelled(query.cancel)
-        route = SEARCH_ROUTE if isinstance(query.asked, str) else FIND_ROUTE
+        route = Route.SEARCH if isinstance(query.asked, str) else Route.FIND
         return self._ask(route, _fields_of(query), 1, query.timeout + _SECONDS_IN_QUEUE, self._retry_for)[0]
 
     def run_many(
@@ -95,20 +89,20 @@ class Client(OpenCorpus):
         searches = (_fields_of(Query(command, timeout, max_bytes, assist)) for command in commands)
         while batch := list(islice(searches, _COMMANDS_A_BATCH)):
             seconds = timeout + _SECONDS_IN_QUEUE
-            results += self._ask(BATCH_ROUTE, {"searches": batch}, len(batch), seconds, self._retry_for)
+            results += self._ask(Route.BATCH, {"searches": batch}, len(batch), seconds, self._retry_for)
         return results
 
     def describe(self) -> Description:
-        return self._look_up(DESCRIBE_ROUTE, {}, read_description)
+        return self._look_up(Route.DESCRIBE, {}, read_description)
 
     def files(self, path: str = "") -> list[str]:
-        return self._look_up(FILES_ROUTE, {"path": path}, read_files)
+        return self._look_up(Route.FILES, {"path": path}, read_files)
 
     def passages(self, file: str) -> list[Passage]:
-        return self._look_up(PASSAGES_ROUTE, {"file": file}, read_passages)
+        return self._look_up(Route.PASSAGES, {"file": file}, read_passages)
 
     def identity(self) -> Identity:
-        return self._look_up(IDENTITY_ROUTE, {}, read_identity, _SECONDS_TO_READ_A_CORPUS)
+        return self._look_up(Route.IDENTITY, {}, read_identity, _SECONDS_TO_READ_A_CORPUS)
 
     def close(self) -> None:
         self._connections.close_idle()

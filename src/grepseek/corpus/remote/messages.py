@@ -10,23 +10,27 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 from typing import Any
 
 from grepseek.base import GrepSeekError
 from grepseek.search import Description, Identity, OutputForm, Result
 from grepseek.text import Passage
 
-SEARCH_ROUTE = "/v1/search"
-FIND_ROUTE = "/v1/find"
-FILES_ROUTE = "/v1/files"
-PASSAGES_ROUTE = "/v1/passages"
-BATCH_ROUTE = "/v1/batch"
-DESCRIBE_ROUTE = "/v1/describe"
-IDENTITY_ROUTE = "/v1/identity"
 TOKEN_VARIABLE = "GREPSEEK_TOKEN"
 _SENT_IF_SET = ("reranker", "rerank_failure", "absent_words", "absent_in_part", "line_numbers")
 _PIECE = 3 << 16
 """Base64 joins up only in threes of bytes."""
+
+
+class Route(StrEnum):
+    SEARCH = "/v1/search"
+    FIND = "/v1/find"
+    BATCH = "/v1/batch"
+    FILES = "/v1/files"
+    PASSAGES = "/v1/passages"
+    DESCRIBE = "/v1/describe"
+    IDENTITY = "/v1/identity"
 
 
 def write_result(result: Result) -> bytes:

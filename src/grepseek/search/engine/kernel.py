@@ -6,8 +6,6 @@ from typing import Literal
 
 from grepseek import _native
 from grepseek._native import (
-    HandOver as HandOver,
-    Search as Search,
     are_password_columns as are_password_columns,
     credentials_in as credentials_in,
     credentials_of as credentials_of,
@@ -25,7 +23,7 @@ Hits = Literal["hits", "numbered hits"]
 
 def start_search(
     snapshot: Snapshot, stages: Sequence[_native.Stage], reader: Reader | Hits, within: int | None = None
-) -> Search:
+) -> _native.Search:
     """On the whole corpus, or on the lines that start in its first `within` bytes. Cancel it when done."""
     return _native.Search(snapshot.mapping, snapshot.sketch, stages, reader, unit=None, within=within)
 

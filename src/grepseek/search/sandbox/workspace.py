@@ -135,4 +135,4 @@ def _argv(call: Invocation, sorts: int) -> list[str]:
         return [call.program, *call.operands, *call.option_words]  # a late -5 must stay the error that it is
     # Without the "--", `tail +5` and find's expressions keep their meaning.
     dashed = call.program != "find" and any(word.startswith("-") for word in call.operands)
-    return [call.program, *before, *call.option_words, *after, *["--"] * dashed, *call.operands]
+    return [call.program, *before, *call.option_words, *after, *(["--"] if dashed else []), *call.operands]

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from uuid import uuid4
 
+from grepseek._native import HandOver
 from grepseek.base import Deadline
 from grepseek.search.assist.source import Cover, Covered, FirstLines, Line, Lines, Lookup, best_of
-from grepseek.search.engine.kernel import HandOver
 from grepseek.search.shards.cluster import RemoteShard, ShardCall
 from grepseek.search.shards.shard import OutputPage
 from grepseek.search.shards.split import Join

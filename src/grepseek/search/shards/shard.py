@@ -8,11 +8,12 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 
+from grepseek._native import HandOver, Search
 from grepseek.base import Cancelled, Deadline, OutOfTime
 from grepseek.search.assist.source import Cover, Covered, FirstLines, Lines, LocalSource, Lookup
 from grepseek.search.command.sequence import read_command
 from grepseek.search.engine.execute import Execution
-from grepseek.search.engine.kernel import HandOver, Search, count_lines, start_search
+from grepseek.search.engine.kernel import count_lines, start_search
 from grepseek.search.engine.plan import make_plan
 from grepseek.search.file.mapped_file import MappedFile, Snapshot
 from grepseek.search.shards.part import Part, local_copy

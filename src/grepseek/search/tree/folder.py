@@ -9,7 +9,15 @@ from functools import partial
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.base import Deadline, GrepSeekError, OutOfTime, renewed_in_children, setting, stamp_of
+from grepseek.base import (
+    Deadline,
+    GrepSeekError,
+    OutOfTime,
+    progress_bar,
+    renewed_in_children,
+    setting,
+    stamp_of,
+)
 from grepseek.search.command.output_form import with_form
 from grepseek.search.command.parsing import Refusal
 from grepseek.search.command.rules import check_inside
@@ -107,8 +115,6 @@ class Folder(OpenCorpus):
 
     def build_sketch(self, *, progress: bool = False) -> int:
         """Build the folder's index, or bring it up to date. Returns how many bytes of text were indexed."""
-        from grepseek.base import progress_bar
-
         with progress_bar("indexing", 100, "%", disable=not progress, bar_format=_SHARE_DONE) as bar:
             is_new = self._tree.pack(lambda share: bar.update(int(100 * share) - bar.n))
             bar.update(100 - bar.n)
@@ -186,13 +192,8 @@ class Folder(OpenCorpus):
             warn_of_idle_excludes(self._exclude, described.left_out)
             if packed := [name for name, why in described.unread if why != Why.Unlistable]:
                 more = f" and {len(packed) - 1:,} more" if len(packed) > 1 else ""
-                _log.warning(
-                    "%s: %r%s. Without %s they are read",
-                    _NOT_CONVERTED,
-                    packed[0],
-                    more,
-                    setting("raw", True),
-                )
+                remedy = f"Without {setting('raw', True)} they are read"
+                _log.warning("%s: %r%s. %s", _NOT_CONVERTED, packed[0], more, remedy)
 
     def _mirror_of(self, files: _native.Files) -> Mirror:
         mirror = self._mirror

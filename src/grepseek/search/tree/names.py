@@ -40,8 +40,6 @@ def _matches(files: _native.Files, folder: str, part: str, *, ends: bool) -> lis
         return [folder + part] if files.is_folder(name) or (ends and files.below(name)) else []
     part = _BRACKETS.sub(lambda within: _NAMED_CLASS.sub(lambda name: _CLASSES[name[1]], within[0]), part)
     own, below = files.entries(name := name_of(folder))
-    start, fits = (
-        len(name) + bool(name),
-        re.compile(("" if part[0] == "." else r"(?!\.)") + translate(part)).match,
-    )
-    return [folder + entry[start:] for entry in own * ends + below if fits(entry[start:])]
+    start = len(name) + 1 if name else 0
+    fits = re.compile(("" if part[0] == "." else r"(?!\.)") + translate(part)).match
+    return [folder + entry[start:] for entry in (own + below if ends else below) if fits(entry[start:])]

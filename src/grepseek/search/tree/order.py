@@ -73,7 +73,7 @@ def naming(call: Invocation, named: list[str]) -> Invocation:
     if not (pattern or call.has("regexp", "file")) or named in (given, []) or is_misread:
         return call
     # grep would match its globs against more than a named file's own name.
-    options = ["-H", *call.option_words, *["--include=*"] * call.has("include", "exclude")]
+    options = ["-H", *call.option_words, *(["--include=*"] if call.has("include", "exclude") else [])]
     return replace(call, option_words=options, operands=[*pattern, *named])
 
 

@@ -17,13 +17,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from grepseek.base import GrepSeekError
 from grepseek.corpus import (
-    BATCH_ROUTE,
-    DESCRIBE_ROUTE,
-    FILES_ROUTE,
-    FIND_ROUTE,
-    IDENTITY_ROUTE,
-    PASSAGES_ROUTE,
-    SEARCH_ROUTE,
+    Route,
     write_description,
     write_error,
 )
@@ -53,13 +47,13 @@ _STATUS_HEADERS: dict[int, dict[str, str]] = {
 def make_app(service: SearchService, token: str | None) -> web.Application:
     routes = _Routes(service, token)
     app = web.Application(middlewares=[routes.guard], client_max_size=_LARGEST_REQUEST)
-    app.router.add_post(SEARCH_ROUTE, partial(routes.search, read_query))
-    app.router.add_post(FIND_ROUTE, partial(routes.search, read_find_query))
-    app.router.add_post(FILES_ROUTE, routes.files)
-    app.router.add_post(PASSAGES_ROUTE, routes.passages)
-    app.router.add_post(BATCH_ROUTE, routes.batch)
-    app.router.add_post(DESCRIBE_ROUTE, routes.describe)
-    app.router.add_post(IDENTITY_ROUTE, routes.identity)
+    app.router.add_post(Route.SEARCH, partial(routes.search, read_query))
+    app.router.add_post(Route.FIND, partial(routes.search, read_find_query))
+    app.router.add_post(Route.FILES, routes.files)
+    app.router.add_post(Route.PASSAGES, routes.passages)
+    app.router.add_post(Route.BATCH, routes.batch)
+    app.router.add_post(Route.DESCRIBE, routes.describe)
+    app.router.add_post(Route.IDENTITY, routes.identity)
     app.router.add_get(_HEALTH_ROUTE, routes.health)
     app.router.add_get("/metrics", routes.metrics)
     return app

@@ -11,9 +11,8 @@ from grepseek.base import in_background
 from grepseek.corpus import DocumentCorpus, write_result, write_result_in_pieces
 from grepseek.search import MappedFile, OpenCorpus, Query, Result
 from grepseek.serving.search.metrics import Metrics
-from grepseek.serving.search.output_budget import OutputBudget
 from grepseek.serving.search.result_cache import ResultCache, is_repeatable
-from grepseek.serving.search.workers import Workers
+from grepseek.serving.search.workers import OutputBudget, Workers
 
 if TYPE_CHECKING:
     from grepseek.search import Corpus, Folder, ShardedCorpus

@@ -1,11 +1,11 @@
-"""The server's threads: some for any search, and as many again so that quick ones get past slow ones."""
+"""What bounds the server's work: its threads, and the bytes of output that it holds at a time."""
 
 import asyncio
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 
 from grepseek.base import GrepSeekError
 from grepseek.search import Query, Result
@@ -15,6 +15,8 @@ QUICK_SECONDS = 0.05
 
 
 class Workers:
+    """Some threads for any search, and as many again so that quick ones get past slow ones."""
+
     def __init__(self, count: int, run: Callable[[Query], Result]) -> None:
         self._count, self._run = count, run
         self._in_turn = ThreadPoolExecutor(count, "grepseek-search")
@@ -62,3 +64,29 @@ class Workers:
             result = await asyncio.wrap_future(self._out_of_turn.submit(self._run, brief))
             return None if result.timed_out else result
         return None
+
+
+class OutputBudget:
+    def __init__(self, size: int) -> None:
+        self._free = size
+        self._line, self._freed = asyncio.Lock(), asyncio.Event()
+
+    @asynccontextmanager
+    async def take(self, most: int) -> AsyncIterator[Callable[[int], None]]:
+        """Waits its turn for `most` bytes. The block can then say how many it still needs."""
+        async with self._line:
+            while self._free < most:
+                self._freed.clear()
+                await self._freed.wait()
+            self._free -= most
+        held = most
+
+        def keep(count: int) -> None:
+            nonlocal held
+            self._free, held = self._free + held - count, count
+            self._freed.set()
+
+        try:
+            yield keep
+        finally:
+            keep(0)

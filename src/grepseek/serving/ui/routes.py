@@ -15,11 +15,10 @@ from pydantic import BaseModel, Field, ValidationError
 from grepseek.agent import as_markdown, with_steps
 from grepseek.base import GrepSeekError, in_background
 from grepseek.search import LONGEST_QUESTION
-from grepseek.serving.access import Rejected
+from grepseek.serving.access import PageGuard, Rejected
 from grepseek.serving.ui import passages
 from grepseek.serving.ui.answers import Conversations, Event
 from grepseek.serving.ui.backend import PageBackend
-from grepseek.serving.ui.guard import Guard
 
 Outcome = TypeVar("Outcome")
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -50,7 +49,7 @@ class _Asked(BaseModel, extra="forbid"):
     shift: int = 0
 
 
-def make_app(backend: PageBackend, guard: Guard) -> web.Application:
+def make_app(backend: PageBackend, guard: PageGuard) -> web.Application:
     conversations = Conversations()
 
     @web.middleware

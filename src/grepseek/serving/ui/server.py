@@ -18,9 +18,9 @@ from grepseek.base import GrepSeekError, in_background
 from grepseek.corpus import read_token
 from grepseek.models import Settings
 from grepseek.search import Globs, Locations, OpenCorpus
+from grepseek.serving.access import PageGuard
 from grepseek.serving.listener import DEFAULT_HOST, Listener, bind_port
 from grepseek.serving.ui.backend import PageBackend
-from grepseek.serving.ui.guard import Guard
 from grepseek.serving.ui.routes import make_app
 
 AGENT_DEFAULTS = Settings(assist=True, rerank=True, cite=True)
@@ -70,11 +70,11 @@ def serve_ui(
         bind_port(host, port, has_token=token is not None) as listener,
         closing(PageBackend(corpus, make_agent, rerank=rerank, **options)) as backend,
     ):
-        asyncio.run(_serve(backend, listener, Guard(host, token), browser, ready))
+        asyncio.run(_serve(backend, listener, PageGuard(host, token), browser, ready))
 
 
 async def _serve(
-    backend: PageBackend, listener: Listener, guard: Guard, browser: bool, ready: Callable[[str], object]
+    backend: PageBackend, listener: Listener, guard: PageGuard, browser: bool, ready: Callable[[str], object]
 ) -> None:
     loop = asyncio.get_running_loop()
     ended: asyncio.Queue[BaseException | None] = asyncio.Queue()

@@ -9,7 +9,6 @@ from typing import Any
 
 from grepseek.agent import resolve_settings
 from grepseek.base import GrepSeekError, setting
-from grepseek.corpus import Searcher
 from grepseek.models import DEFAULT_REQUEST_TIMEOUT, ModelDescription, Replier, Settings, load_tokenizer
 from grepseek.runs import (
     WHERE_GOLD_GOES,
@@ -21,7 +20,7 @@ from grepseek.runs import (
     select_questions,
     stored_settings,
 )
-from grepseek.search import Globs, Locations
+from grepseek.search import Globs, Locations, Searcher
 from grepseek.training.data.coldstart.attempts import ColdStart, Tutor
 from grepseek.training.data.coldstart.folder import TRACES, from_stored
 from grepseek.training.data.coldstart.labels.metadata import Labels

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.base import GrepSeekError, replacing, setting
-from grepseek.corpus import Searcher
 from grepseek.models import DEFAULT_REQUEST_TIMEOUT, Replier
 from grepseek.runs import (
     Attempts,
@@ -22,7 +21,7 @@ from grepseek.runs import (
     stored_settings,
     write_json,
 )
-from grepseek.search import Globs, Locations, OpenCorpus
+from grepseek.search import Globs, Locations, OpenCorpus, Searcher
 from grepseek.training.data.lookups import PassageLookup
 from grepseek.training.data.outcome import Dropped, DropReason, Trace, failure_in, reason_for
 from grepseek.training.data.questions.checks import KeptQuestions

@@ -7,22 +7,14 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from grepseek.base import GrepSeekError, check_cancelled
-from grepseek.search import (
-    CORPUS_NAME,
-    BestPassages,
-    Description,
-    Focus,
-    NoSuchFile,
-    OpenCorpus,
-    OutputForm,
-    Query,
-    Refusal,
-    Result,
-    read_steps,
-    scope_of,
-    stage_for,
-    with_form,
-)
+from grepseek.search.command.output_form import with_form
+from grepseek.search.command.parsing import Refusal
+from grepseek.search.command.sequence import read_steps
+from grepseek.search.file.file_field import NoSuchFile, scope_of, stage_for
+from grepseek.search.hits import OutputForm
+from grepseek.search.interface import Description, OpenCorpus
+from grepseek.search.query import BestPassages, Focus, Query
+from grepseek.search.result import CORPUS_NAME, Result
 
 
 class Searcher(Protocol):
