@@ -1,11 +1,6 @@
 from .agent import Agent as Agent, Trajectory as Trajectory, as_markdown as as_markdown
 from .base import GrepSeekError as GrepSeekError, cache_entries as cache_entries, clear_cache as clear_cache
-from .corpus import (
-    Browser as Browser,
-    connect as connect,
-    find as find,
-    open_corpus as open_corpus,
-)
+from .corpus import Browser as Browser, connect as connect, find as find, open_corpus as open_corpus
 from .evaluation import evaluate as evaluate
 from .models import (
     LocalModel as LocalModel,

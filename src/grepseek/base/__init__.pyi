@@ -20,8 +20,8 @@ from .files import partial_path as partial_path, replacing as replacing, sole_wr
 from .forks import holding_off_forks as holding_off_forks, not_inherited as not_inherited
 from .forks import renewed_in_children as renewed_in_children
 from .hub import fetching as fetching, hub_file as hub_file, load_from as load_from
-from .parallel import in_background as in_background, map_unordered as map_unordered
-from .parallel import usable_cores as usable_cores
+from .parallel import allow_many_connections as allow_many_connections, in_background as in_background
+from .parallel import map_unordered as map_unordered, usable_cores as usable_cores
 from .parquet import read_parquet as read_parquet, write_parquet as write_parquet
 from .tables import BadQuote as BadQuote, CHARACTERS_SAMPLED as CHARACTERS_SAMPLED, CsvRow as CsvRow
 from .tables import ROWS_SAMPLED as ROWS_SAMPLED, find_delimiter as find_delimiter, read_rows as read_rows

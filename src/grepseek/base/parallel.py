@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
@@ -64,3 +65,12 @@ def map_unordered(
             return
         yield finished.get().result()
         running -= 1
+
+
+def allow_many_connections() -> None:
+    """Each call in flight holds a socket, and the usual limit on open files is 256 or 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
+    if 0 <= soft < wanted:
+        with suppress(ValueError):  # macOS has a lower ceiling than the one that it reports.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

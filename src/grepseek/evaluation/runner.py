@@ -3,15 +3,13 @@
 import json
 import logging
 import os
-import resource
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from grepseek.agent import FAILURES, Agent, StopReason, Trajectory
-from grepseek.base import GrepSeekError, setting
+from grepseek.base import GrepSeekError, allow_many_connections, setting
 from grepseek.evaluation.scoring import exact_match, token_f1
 from grepseek.evaluation.stored_settings import as_stored, implied_by_rows, settings_of_evaluation
 from grepseek.evaluation.summary import OVERALL, PREDICTIONS, SUMMARY, write_summaries
@@ -98,7 +96,7 @@ def evaluate(
     }
     summaries = [OVERALL, *(f"{each.name}/{SUMMARY}" for each in sets)]
     outputs = [*(f"{each.name}/{PREDICTIONS}" for each in sets), *summaries]
-    _allow_many_connections()
+    allow_many_connections()
     # A run may have stored only the hash of its prompt. Without a row, that is all that can be checked.
     implied = {name: stored[name] for name in ("system_prompt", "tool_output_unit")}
     implied |= implied_by_rows(earlier, folder)
@@ -173,11 +171,3 @@ class _QuestionScorer:
             if call.result and call.result.rerank_failure and not self._has_warned_of_reranking:
                 self._has_warned_of_reranking = True
                 _log.warning("warning: the scores may not be those of reranking. %s", call.result.notice)
-
-
-def _allow_many_connections() -> None:
-    """Each question in flight holds a socket, and the usual limit on open files is 256 or 1,024."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
-    with suppress(ValueError):  # macOS has a lower ceiling than the one that it reports.
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

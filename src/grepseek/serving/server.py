@@ -3,16 +3,14 @@
 import asyncio
 import logging
 import os
-import resource
 import signal
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import cast
 
 from aiohttp import web
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, allow_many_connections
 from grepseek.corpus import Client, open_corpus, read_token
 from grepseek.search import Globs, Locations
 from grepseek.serving.listener import Listener, bind
@@ -25,7 +23,6 @@ DEFAULT_WORKERS, DEFAULT_MAX_PENDING, DEFAULT_CACHE_MB = 32, 2048, 256
 DRAIN_SECONDS = 25
 """Within the 30 seconds that Kubernetes and Slurm allow between SIGTERM and SIGKILL."""
 _BACKLOG = 4096
-_OPEN_FILES = 65536
 
 
 def serve(
@@ -89,7 +86,7 @@ def serve(
             cast("Servable", opened), workers=workers, max_pending=max_pending, cache_bytes=cache_mb << 20
         )
         log.info("serving %r; give clients this address as their corpus:", opened)
-        _allow_many_connections()
+        allow_many_connections()
         asyncio.run(_serve(service, listener, token, ready))
 
 
@@ -122,12 +119,3 @@ async def _serve(
     await drained
     # While the signals are still ours: a third must not end us before the workers have killed their programs.
     service.close()
-
-
-def _allow_many_connections() -> None:
-    """The usual limit of 1,024 open files is fewer than the clients of one training run."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-    if 0 <= soft < wanted:
-        with suppress(ValueError):  # macOS has a lower ceiling than it reports
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -8,14 +8,7 @@ from typing import Any
 from grepseek.base import GrepSeekError
 from grepseek.corpus import open_corpus
 from grepseek.models import Settings
-from grepseek.runs import (
-    BENCHMARKS,
-    WHERE_GOLD_GOES,
-    Question,
-    Questions,
-    QuestionSet,
-    benchmark_sets,
-)
+from grepseek.runs import BENCHMARKS, WHERE_GOLD_GOES, Question, Questions, QuestionSet, benchmark_sets
 from grepseek.search import Globs, Locations, OpenCorpus, Searcher, as_corpus
 
 StrPath = str | os.PathLike[str]

@@ -16,11 +16,7 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from grepseek.base import GrepSeekError
-from grepseek.corpus import (
-    Route,
-    write_description,
-    write_error,
-)
+from grepseek.corpus import Route, write_description, write_error
 from grepseek.search import Identity, Query
 from grepseek.serving.access import Rejected, check_not_a_web_page, check_token
 from grepseek.serving.search.queries import (

@@ -13,14 +13,7 @@ from grepseek.agent import Agent
 from grepseek.base import GrepSeekError, check_cancelled, in_background
 from grepseek.corpus import Build, DocumentCorpus, is_server, open_corpus
 from grepseek.models import DEFAULT_MODEL, LocalModel, as_model, is_this_machine
-from grepseek.search import (
-    Locations,
-    OpenCorpus,
-    Root,
-    as_list,
-    roots_of,
-    unasked,
-)
+from grepseek.search import Locations, OpenCorpus, Root, as_list, roots_of, unasked
 
 Outcome = TypeVar("Outcome")
 _log = logging.getLogger(__name__)

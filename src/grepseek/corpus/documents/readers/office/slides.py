@@ -3,15 +3,7 @@
 from collections.abc import Iterator
 from itertools import repeat
 
-from grepseek.corpus.documents.document import (
-    ONLY_IMAGES,
-    Block,
-    Document,
-    Section,
-    Text,
-    some_of,
-    titled,
-)
+from grepseek.corpus.documents.document import ONLY_IMAGES, Block, Document, Section, Text, some_of, titled
 from grepseek.corpus.documents.readers.anydoc import converted
 from grepseek.corpus.documents.readers.archive import (
     Archive,
