@@ -1,6 +1,6 @@
 """A whole `grepseek ask` with the default model, against another installation, alone and on busy cores.
 
-    python -m benchmarks.ask --other .venv-release/bin/python [--corpus FILE]
+    python -m benchmarks.ask --other OTHER_VENV/bin/python [--corpus FILE]
 
 The two take turns, after one question each that fills their caches.
 """

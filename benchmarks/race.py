@@ -1,6 +1,6 @@
 """This tree against another installation of GrepSeek, command by command, in one run.
 
-    python -m benchmarks.race --corpus FILE --commands FILE --other .venv-release/bin/python
+    python -m benchmarks.race --corpus FILE --commands FILE --other OTHER_VENV/bin/python
 
 Each side has a process of its own, and they take turns to go first. The other side searches a hard link
 to the corpus, so the two share its pages and have a sketch each. This runs on Linux only.

@@ -55,15 +55,16 @@ def search_server():
 
 @pytest.mark.parametrize("assist", [False, True])
 def test_a_model_needs_only_reply_and_a_searcher_only_run(corpus, assist):
-    searcher = OwnSearcher(corpus)
-    agent = grepseek.Agent(searcher, OwnModel(), assist=assist, tool_timeout=7)
-    trajectory = agent.ask(chat.QUESTION)
+    searcher, model, seen = OwnSearcher(corpus), OwnModel(), []
+    agent = grepseek.Agent(searcher, model, assist=assist, tool_timeout=7)
+    trajectory = agent.ask(chat.QUESTION, on_turn=seen.append)
+    assert agent.model is model and agent.corpus is searcher
     assert (trajectory.error, trajectory.answer, trajectory.stop_reason) == (None, chat.ANSWER, "answer")
     assert (chat.search_for("Vantor Bridge"), 7, assist) in searcher._calls
     assert trajectory.messages[0] == {"role": "system", "content": agent.settings.system_prompt}
     # Such a model is given no schema of tools, so only the prompt can say how to call one.
     assert "<tool_call>" in agent.settings.system_prompt
-    assert len(trajectory.turns) == 3
+    assert len(seen) == 3 and seen == trajectory.turns
     assert [source["title"] for source in trajectory.sources] == ["Vantor Bridge"]
     assert grepseek.reward(trajectory.messages, [chat.ANSWER]) == 1
 

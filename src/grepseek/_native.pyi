@@ -229,7 +229,7 @@ class Scrub:
         """Overwrites it in the pack's own text and sketch, and writes the new list to an empty file."""
 
 def stamps_of(paths: Sequence[str]) -> list[list[int]]:
-    """As `grepseek.cache.manifest.stamp_of`, on all cores."""
+    """As `grepseek.base.stamp_of`, on all cores."""
 
 def changed_files(record: bytes, within: Sequence[Path], seen: Files | None) -> list[int]:
     """The places in a corpus's record of the files at and below `within` that have changed or gone."""

@@ -18,7 +18,8 @@ from tests.scripted import ScriptedModel, answer, call
         ({"assist": True, "system_prompt": "Search."}, "paper"),
         ({"assist": True, "system_prompt": "Search.", "brief": True}, "brief"),
         ({"assist": True, "system_prompt": "Search.", "dialect": "general"}, "general"),
-        ({"cite": True, "system_prompt": "Search."}, "general"),
+        ({"cite": True}, "general"),
+        ({"cite": True, "system_prompt": "Search."}, "paper"),
     ],
 )
 def test_only_the_general_dialect_browses_and_follows_up(tmp_path, options, dialect):
@@ -40,13 +41,14 @@ def test_a_prompt_that_changes_the_dialect_says_so(demo, caplog):
     assert "`dialect='general'`" in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        ({"dialect": "paper", "cite": True}, "only the general dialect can cite"),
-        ({"dialect": "tiny"}, "should be"),
-    ],
-)
-def test_a_dialect_that_cannot_be_is_refused(demo, options, cause):
-    with pytest.raises(GrepSeekError, match=cause):
-        Agent(demo, ScriptedModel([]), **options)
+def test_a_dialect_that_cannot_be_is_refused(demo):
+    with pytest.raises(GrepSeekError, match='should be "general" or "paper"'):
+        Agent(demo, ScriptedModel([]), dialect="tiny")
+
+
+def test_a_trained_model_keeps_its_dialect_whatever_its_prompt(demo, default_model):
+    in_a_chat = grepseek.Settings(assist=True, cite=True)
+    agent = Agent(demo, default_model, system_prompt="Search, then answer.", defaults=in_a_chat)
+    assert agent.settings.dialect == "brief" and not agent.follows_up
+    with pytest.raises(GrepSeekError, match="trained to search"):
+        Agent(demo, default_model, dialect="general")

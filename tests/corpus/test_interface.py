@@ -114,8 +114,10 @@ def test_a_raw_folders_hits_have_their_places(folder):
 def test_a_number_is_taken_off_plain_text_only_if_it_was_asked_for(tmp_path):
     (tmp_path / "lines.txt").write_text("1999-2000 was wet\n")
     with grepseek.Corpus(tmp_path / "lines.txt") as corpus:
-        for command in ("rg wet corpus.jsonl", "rg -n wet corpus.jsonl", "rg -n wet"):
+        for command in ("rg wet corpus.jsonl", "rg -n wet", "cat corpus.jsonl | rg -n wet"):
             assert [hit.text for hit in corpus.run(command).hits] == ["1999-2000 was wet"]
+        assert corpus.run("rg -n wet corpus.jsonl").hits[0].line == 1
+        assert corpus.run("rg wet corpus.jsonl | rg -n wet").hits[0].line is None
         assert grepseek.find(corpus, "wet", rerank=False)[0].fields == {"corpus_line": 1}
 
 
@@ -126,13 +128,34 @@ def test_other_programs_can_use_the_routes(server, folder):
 
     assert post("files", path="*.md") == (200, {"files": WITH_TEXT})
     assert post("files", path=str(folder / "lease.md")) == (200, {"files": []})
-    assert post("passages", file="bills/gas 2024.md")[1]["passages"][0]["title"] == "Gas"
     assert post("find", words="gas", top=1)[1]["exit_code"] == 0
     assert post("find", words="gas", then="head -n 1 | sed -i s/a/b/ corpus.jsonl")[1]["route"] == "refused"
     for route, fields, cause in (
         ("find", {}, '"words"'),
         ("find", {"words": "a", "top": 0}, "top"),
-        ("passages", {}, '"file"'),
+        ("files", {"path": 1}, '"path"'),
     ):
         status, answer = post(route, **fields)
         assert status == 400 and cause in answer["error"]
+
+
+def test_typed_paths_and_given_paths_both_confine_a_find(corpus):
+    _, result = grepseek.Browser(corpus, assist=True).run('find "bill or lease" *.md', ["bills"])
+    assert {hit.file for hit in result.hits} == set(WITH_TEXT[:2])
+
+
+def test_reading_and_many_paths_keep_to_the_time_limit(folder):
+    with grepseek.open_corpus(folder) as corpus:
+        assert b"timed out" in grepseek.Browser(corpus, timeout=1e-9).run("read lease.md")[1].stderr
+        with pytest.raises(grepseek.GrepSeekError, match="the search took over"):
+            corpus.find("bill", paths=["no such file"], timeout=1e-9)
+
+
+def test_a_searcher_of_ones_own_over_files_gives_their_places(folder):
+    with grepseek.open_corpus(folder, raw=True) as raw:
+        own = as_corpus(Own(raw))
+        (hit,) = own.run("rg -n 222 bills/gas*").hits
+        assert (hit.file, hit.line) == ("bills/gas 2024.md", 3)
+        assert not own.run("head -n 1 bills/*.md").form.is_verbatim
+        with pytest.raises(grepseek.GrepSeekError, match="a raw folder has no passages"):
+            raw.files()

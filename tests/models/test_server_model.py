@@ -98,7 +98,7 @@ def test_a_server_with_no_tool_role_gets_results_as_user_messages():
 def test_a_choice_of_models_is_left_to_the_user():
     with (
         ScriptedServer([], models=["a", "b"]) as server,
-        pytest.raises(ModelError, match=r"with `model`.*a, b"),
+        pytest.raises(ModelError, match=r"name one of the models.*a, b"),
     ):
         ServerModel(server.url)
 
@@ -125,3 +125,15 @@ def test_requests_are_all_in_flight_at_once():
 def test_a_subclass_cannot_override_reply_since_an_agent_would_pass_it_by():
     with pytest.raises(TypeError, match="override respond"):
         type("Logged", (ServerModel,), {"reply": lambda self, messages: Reply("")})
+
+
+def test_a_reply_is_asked_for_with_what_the_model_was_given():
+    sampling = {"temperature": 0.25, "top_p": 0.5, "max_tokens": 9}
+    messages = [{"role": "user", "content": "Who?"}]
+    with ScriptedServer([answer("Ada")]) as server:
+        model = ServerModel(server.url, "named", api_key="key", extra_body={"top_k": 3}, **sampling)
+        assert model.reply(messages).content == answer("Ada")
+    [request] = server.requests
+    wanted = sampling | {"model": "named", "top_k": 3, "messages": messages}
+    assert {key: request.get(key) for key in wanted} == wanted
+    assert server.authorization == "Bearer key"

@@ -61,7 +61,7 @@ class Agent:
         rerank: Have a small cross-encoder reorder the best matches of each assisted search.
         brief: Show the model only a command's output and any fault.
         dialect: "general" gives the model every help, and "paper" only what a trained one expects. By
-            default a model is general if it cites, or is assisted and has no record and no prompt of its own.
+            default a model is general if it cites or is assisted, unless it is trained or has your prompt.
         tool_format: "text" or "native". By default it is chosen for the model, and changed if refused.
         system_prompt: Text to use in place of ours.
         tokenizer: A tokenizer, or its name or path, to measure output with. The default is the model's.
@@ -99,7 +99,7 @@ class Agent:
         max_tokens_per_turn: int | None = None,
         defaults: Settings = DEFAULTS,
     ) -> None:
-        self.corpus = as_corpus(corpus)
+        self.corpus, self._corpus = corpus, as_corpus(corpus)
         if dialect not in (None, "general", "paper"):
             raise GrepSeekError(f'dialect is {dialect!r}: it should be "general" or "paper"')
         tokenizer = str(tokenizer) if isinstance(tokenizer, Path) else tokenizer
@@ -194,19 +194,19 @@ class Agent:
             # A search server that has just gone must not cost the answer.
             with suppress(GrepSeekError):
                 asked = " ".join([question, *(earlier.question for earlier in history[-1:])])
-                trajectory = replace(trajectory, unread=unread_about(self.corpus.describe(), asked))
+                trajectory = replace(trajectory, unread=unread_about(self._corpus.describe(), asked))
         return trajectory
 
     def _resolve(self) -> None:
         model = as_model(self.model)
         description = model.describe()
         settings = resolve_settings(
-            description, self.corpus, self._given, stored=self._stored, defaults=self._defaults
+            description, self._corpus, self._given, stored=self._stored, defaults=self._defaults
         )
         tokenizer = self._tokenizer or model.tokenizer
         if tokenizer is None and settings.tokenizer:
             tokenizer = load_tokenizer(settings.tokenizer)
-        self._ruler, self._browses = Ruler(tokenizer), may_browse(self.corpus, settings)
+        self._ruler, self._browses = Ruler(tokenizer), may_browse(self._corpus, settings)
         self._requester = TurnRequester(model, description, settings, self._ruler, self._in_other_format)
 
     def _in_other_format(self, settings: Settings) -> Settings | None:
@@ -215,9 +215,9 @@ class Agent:
         was_native = settings.tool_format == "native"
         other = settings.but(tool_format="text" if was_native else "native")
         # A prompt that the model was trained with, or that the user wrote, is kept.
-        is_ours = was_native or settings.system_prompt == default_system_prompt(self.corpus, settings)
+        is_ours = was_native or settings.system_prompt == default_system_prompt(self._corpus, settings)
         if is_ours and "system_prompt" not in self._given.chosen():
-            return other.but(system_prompt=default_system_prompt(self.corpus, other))
+            return other.but(system_prompt=default_system_prompt(self._corpus, other))
         return other
 
     def _step(
@@ -256,7 +256,7 @@ class Agent:
         def timed(index: int) -> tuple[int, tuple[Result, float]]:
             started = perf_counter()
             result = run_command(
-                self.corpus, commands[index], episode.settings, focus, cancel, browses=self._browses
+                self._corpus, commands[index], episode.settings, focus, cancel, browses=self._browses
             )
             return index, (result, perf_counter() - started)
 
@@ -267,7 +267,7 @@ class Agent:
         for index in range(len(commands)):
             result, elapsed_s = outcomes[index]
             if not any(isinstance(turn, ToolTurn) and turn.command for turn in episode.turns):
-                result = with_unread(result, self.corpus, episode.question)
+                result = with_unread(result, self._corpus, episode.question)
             episode.take_result(result, elapsed_s)
 
 

@@ -37,12 +37,6 @@ def resolve_settings(
     """
     record = record_of(model)
     settings = given.over(model.chosen, stored)
-    if given.chosen().get("general") is False:
-        if given.cite:
-            raise GrepSeekError(
-                f"only the general dialect can cite, so leave out {setting('dialect', 'paper')}"
-            )
-        settings = settings.but(cite=False)
     if record is not None:
         if given.general:
             raise GrepSeekError(
@@ -57,16 +51,13 @@ def resolve_settings(
     settings = settings.but(model=model.name, weights=model.weights)
 
     has_prompt = "system_prompt" in settings.chosen()
-    if "general" not in settings.chosen():
+    if "general" not in settings.chosen() and record is None and (settings.assist or settings.cite):
         # A model that was trained elsewhere is told from a general one only by coming with a prompt.
-        settings = settings.but(
-            general=settings.cite or (settings.assist and record is None and not has_prompt)
-        )
-        if settings.dialect == "paper" and settings.assist and record is None:
+        settings = settings.but(general=not has_prompt)
+        if settings.dialect == "paper":
+            remedy = f"A general model gets more help with {setting('dialect', 'general')}"
             _log.info(
-                "with a system prompt of your own, the model is run as one that was trained with it. "
-                "A general model gets more help with %s",
-                setting("dialect", "general"),
+                "a model with a system prompt of your own is run as one that was trained with it. %s", remedy
             )
     if settings.general and not has_prompt and model.calls_functions:
         settings = settings.over(Settings(tool_format="native"))

@@ -35,7 +35,7 @@ class BadQuote(Exception):
 def read_rows(text: str | Iterable[str], delimiter: str) -> Iterator[CsvRow]:
     """The rows that hold something, from a text or from its lines, which must end in plain newlines."""
     csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS))
-    lines = _Lines(io.StringIO(text) if isinstance(text, str) else text)
+    lines = _CountedLines(io.StringIO(text) if isinstance(text, str) else text)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line, taken = 1, lines.taken
     while True:
@@ -57,7 +57,7 @@ def read_rows(text: str | Iterable[str], delimiter: str) -> Iterator[CsvRow]:
         taken.clear()
 
 
-class _Lines:
+class _CountedLines:
     """A stream of lines that remembers those of the current row, so that they can be read again."""
 
     def __init__(self, lines: Iterable[str]) -> None:

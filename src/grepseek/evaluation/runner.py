@@ -29,6 +29,7 @@ from grepseek.runs import (
     sha256,
     stored_settings,
 )
+from grepseek.search import as_corpus
 
 MAX_PARALLEL = 4096
 _log = logging.getLogger(__name__)
@@ -76,14 +77,15 @@ def evaluate(
             _log.warning(
                 "warning: %s has no gold answers, so it is not scored; %s", each.name, WHERE_GOLD_GOES
             )
-    check_run_folder(folder, agent.corpus, [each.name for each in sets])
-    keep_questions_out(agent.corpus, sets)
+    searcher = as_corpus(agent.corpus)
+    check_run_folder(folder, searcher, [each.name for each in sets])
+    keep_questions_out(searcher, sets)
     earlier = stored_settings(folder) if resume else {}
     defaults = Settings(temperature=PAPER_TEMPERATURE)
     agent = agent.with_settings(stored=settings_of_evaluation(earlier, folder), defaults=defaults)
     model = as_model(agent.model)
     description = model.describe()
-    corpus = corpus_fingerprint(agent.corpus)
+    corpus = corpus_fingerprint(searcher)
     stored = {
         **as_stored(agent.settings, record_of(description), earlier),
         **selection,

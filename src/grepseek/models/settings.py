@@ -83,8 +83,8 @@ class Settings(BaseModel):
 
     @property
     def dialect(self) -> DialectName:
-        """How the model is shown results and its answer is finished. Only a general model can cite."""
-        if self.general or self.cite:
+        """How the model is shown results and its answer is finished."""
+        if self.general:
             return "general"
         return "brief" if self.brief or self.checks_support else "paper"
 

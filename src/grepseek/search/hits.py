@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from grepseek.text import Passage
 
 # What rg and grep put before a passage with -H, -n and -b.
-_NAME_OF_THE_CORPUS = r"(?:(?:\./)?corpus\.jsonl[:-])?"
-_BEFORE_JSON = rf"{_NAME_OF_THE_CORPUS}(?:\d+[:-])*(?=\{{)"
+_BEFORE_JSON = r"(?P<name>(?:\./)?corpus\.jsonl[:-])?(?:\d+[:-])*(?=\ufeff?\{)"
+_CORPUS_NAME = r"^(?:\./)?corpus\.jsonl[:-]"
 
 
 class OutputForm(NamedTuple):
@@ -31,16 +31,25 @@ PASSAGES = OutputForm(is_verbatim=True)
 def read_hits(stdout: bytes, form: OutputForm) -> list[Passage]:
     """One for each line of the output."""
     lines = stdout.decode("utf-8-sig", "replace").removesuffix("\n").split("\n") if stdout else []
-    if form.of_files:
-        lines = [line.removeprefix("./") for line in lines]
-        names = {line.partition(":")[0] for line in lines if ":" in line}
-        return [_line_of_a_file(line, form, names) for line in lines]
-    # A line of plain text may start with a number of its own, so one is taken off only if it was asked for.
-    before_text = (_NAME_OF_THE_CORPUS if form.has_names else "") + (
-        r"(?:\d+[:-])?" if form.has_numbers else ""
+    names = (
+        {line.removeprefix("./").partition(":")[0] for line in lines if ":" in line}
+        if form.of_files
+        else set()
     )
-    prefix = re.compile(f"^(?:{_BEFORE_JSON}|{before_text})")
-    return [Passage.parse(prefix.sub("", line, count=1).removeprefix("\ufeff")) for line in lines]
+    return [_hit(line, form, names) for line in lines]
+
+
+def _hit(line: str, form: OutputForm, names: set[str]) -> Passage:
+    if (prefix := re.match(_BEFORE_JSON, line)) and (prefix["name"] or not form.of_files):
+        return Passage.parse(line[prefix.end() :].removeprefix("\ufeff"))
+    if form.of_files:
+        return _line_of_a_file(line.removeprefix("./"), form, names)
+    text = re.sub(_CORPUS_NAME, "", line) if form.has_names else line
+    # A line of plain text may start with a number of its own, so one is taken off only if it was asked for.
+    if not (form.has_numbers and (numbered := re.match(r"(\d+)[:-]", text))):
+        return Passage.parse(text)
+    place = {"file": "corpus.jsonl", "line": int(numbered[1])} if form.is_verbatim else {}
+    return Passage(text[numbered.end() :], fields=place)
 
 
 def _line_of_a_file(line: str, form: OutputForm, names: set[str]) -> Passage:

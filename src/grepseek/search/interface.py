@@ -126,18 +126,20 @@ class OpenCorpus(ABC):
         """The documents that have passages: all of them, or those that a name, a folder or a glob means."""
         return matching_files(path, self._all_files())[1]
 
-    def passages(self, file: str) -> list[Passage]:
+    def passages(
+        self, file: str, timeout: float = DEFAULT_TIMEOUT, cancel: threading.Event | None = None
+    ) -> list[Passage]:
         """Those of one document, in order."""
-        return self._read(f"{stage_for_file(file)} {CORPUS_NAME}").hits
+        return self._read(f"{stage_for_file(file)} {CORPUS_NAME}", timeout, cancel).hits
 
-    def passages_around(self, id: str, neighbours: int) -> list[Passage]:
+    def passages_around(self, id: str, neighbours: int, timeout: float = DEFAULT_TIMEOUT) -> list[Passage]:
         """The passage with this id, and those on either side in its document. Empty if none has the id."""
         values = {json.dumps(id), json.dumps(id, ensure_ascii=False)}
         if id.isdecimal():
             values |= {f"{id},", f"{id}}}"}
         fields = (f'"id":{space}{value}' for value in sorted(values) for space in ("", " "))
         patterns = " ".join(f"-e {quote(field)}" for field in fields)
-        near = self._read(f"rg -F -m 1 -C {neighbours} {patterns} {CORPUS_NAME}").hits
+        near = self._read(f"rg -F -m 1 -C {neighbours} {patterns} {CORPUS_NAME}", timeout).hits
         wanted = next((each for each in near if each.id == id), None)
         return [each for each in near if wanted is not None and each.file == wanted.file]
 
@@ -161,8 +163,12 @@ class OpenCorpus(ABC):
     def _all_files(self) -> Sequence[str]:
         return list(map(file_of_first, self._read(FIRST_PASSAGES).stdout.split(b"\n")[:-1]))
 
-    def _read(self, command: str) -> Result:
-        result = self.run(command, max_bytes=_MOST_READ)
+    def _read(
+        self, command: str, timeout: float = DEFAULT_TIMEOUT, cancel: threading.Event | None = None
+    ) -> Result:
+        result = self.search(Query(command, timeout, _MOST_READ, cancel=cancel))
+        if result.stderr and self.describe().raw:
+            raise GrepSeekError("a raw folder has no passages, and commands such as ls list its files")
         if result.truncated:
             raise GrepSeekError("that is too much to read at once. Search it, or name a part of it")
         return result.checked()

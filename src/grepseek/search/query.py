@@ -50,6 +50,8 @@ class BestPassages(NamedTuple):
     top: int = DEFAULT_TOP
     paths: tuple[str, ...] = ()
     """The files, folders and globs that the passages must come from, as for `OpenCorpus.files`."""
+    within: tuple[str, ...] = ()
+    """More paths, of which a passage must be in one too."""
     then: str = ""
     """A pipeline that takes the passages' lines. If it starts with `head`, that stands in for `top`."""
     numbered: bool = False

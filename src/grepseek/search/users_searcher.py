@@ -4,6 +4,7 @@ import inspect
 import os
 import shlex
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Protocol
 
 from grepseek.base import GrepSeekError, check_cancelled
@@ -13,7 +14,7 @@ from grepseek.search.command.sequence import read_steps
 from grepseek.search.file.file_field import NoSuchFile, scope_of, stage_for
 from grepseek.search.hits import OutputForm
 from grepseek.search.interface import Description, OpenCorpus
-from grepseek.search.query import BestPassages, Focus, Query
+from grepseek.search.query import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, BestPassages, Focus, Query
 from grepseek.search.result import CORPUS_NAME, Result
 
 
@@ -54,7 +55,7 @@ class _UsersCorpus(OpenCorpus):
         )
         if result.form == OutputForm():
             with suppress(Refusal):  # It may have commands of its own, whose lines then have no known place.
-                return with_form(result, read_steps(command), in_folder=self.describe().raw)
+                return with_form(replace(result), read_steps(command, self._expand), in_folder=True)
         return result
 
     def describe(self) -> Description:
@@ -64,11 +65,21 @@ class _UsersCorpus(OpenCorpus):
     def __repr__(self) -> str:
         return repr(self._searcher)
 
+    def _expand(self, glob: str) -> list[str]:
+        """Only the searcher knows which files a glob names."""
+        pattern = "./" + glob.removeprefix("./")
+        depth = pattern.count("/")
+        command = f"find . -mindepth {depth} -maxdepth {depth} -path {shlex.quote(pattern)}"
+        found = self._searcher.run(
+            command, timeout=DEFAULT_TIMEOUT, max_bytes=DEFAULT_MAX_BYTES, assist=False
+        )
+        return [name.removeprefix("./") for name in found.stdout.decode(errors="replace").split("\n") if name]
+
     def _command_for(self, query: Query) -> str:
         """Plain words are sought as a phrase, which assisted search loosens if no line has it."""
         if not isinstance(asked := query.asked, BestPassages):
             return asked
-        stages = [stage_for(scope_of(asked.paths, self.files))] if asked.paths else []
+        stages = [stage_for(scope_of(paths, self.files)) for paths in (asked.paths, asked.within) if paths]
         stages.append(f"rg -i -F -e {shlex.quote(query.focus.question)}")
         if asked.then.split()[:1] != ["head"]:
             stages.append(f"head -n {asked.top}")

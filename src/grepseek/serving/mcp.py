@@ -110,7 +110,7 @@ def build_server(
 ) -> MCPServer:
     """Without `open_agent` there is no `ask`."""
     corpus = as_corpus(searcher)
-    has_files, documents = corpus.holds_files(), Files(corpus)
+    has_files, documents = corpus.holds_files(), Files(corpus, timeout)
     is_raw = not has_files and corpus.describe().raw
     instructions = _INSTRUCTIONS.format(
         find="" if is_raw else "with `find` in plain words, or ", more=_THEN_BROWSE if has_files else ""
@@ -156,7 +156,7 @@ def build_server(
 
     def read(id: str, neighbours: _Neighbours = 1) -> str:
         with tool_call():
-            passages = _with_neighbours(corpus, id, neighbours)
+            passages = _with_neighbours(corpus, id, neighbours, timeout)
             # Each gets an equal share, so that a long neighbour cannot push out the one asked for.
             share = MOST_BYTES // len(passages) - 50
             return "\n\n".join(bounded(with_id(each), share) for each in passages)
@@ -168,7 +168,7 @@ def build_server(
             if not (file or id):
                 raise GrepSeekError("give a `file`, or the `id` of a passage")
             if id:
-                return shown_in_order(_with_neighbours(corpus, id, neighbours))
+                return shown_in_order(_with_neighbours(corpus, id, neighbours, timeout))
             return shown_in_order(documents.read(file, str(page), str(lines)))
 
     def add(tool: Callable[..., str], description: str, name: str | None = None) -> None:
@@ -204,8 +204,8 @@ def _as_list(paths: list[str] | str) -> list[str]:
     return paths if isinstance(paths, list) else list(filter(None, [paths]))
 
 
-def _with_neighbours(corpus: OpenCorpus, id: str, neighbours: int) -> list[Passage]:
-    if passages := corpus.passages_around(id, neighbours):
+def _with_neighbours(corpus: OpenCorpus, id: str, neighbours: int, timeout: float) -> list[Passage]:
+    if passages := corpus.passages_around(id, neighbours, timeout):
         return passages
     raise GrepSeekError(f"no passage has the id {id!r}. Copy the id of one that `shell` has shown.")
 

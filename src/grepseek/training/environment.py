@@ -69,7 +69,7 @@ class Environment:
         metric: Metric = "f1",
         length_penalty: float = 0.0,
     ) -> None:
-        self.corpus = as_corpus(corpus)
+        self.corpus, self._corpus = corpus, as_corpus(corpus)
         given = Settings.of(
             assist=assist,
             brief=brief,
@@ -79,7 +79,7 @@ class Environment:
             tool_timeout=tool_timeout,
         )
         files = ModelDescription.of_files(os.fspath(model)) if model else ModelDescription()
-        self.settings = resolve_settings(files, self.corpus, PAPER_FORMAT.over(given))
+        self.settings = resolve_settings(files, self._corpus, PAPER_FORMAT.over(given))
         self._tokenizer = _measuring(tokenizer or self.settings.tokenizer)
         try:
             self._reward = RewardSettings(metric=metric, length_penalty=length_penalty)
@@ -118,7 +118,7 @@ class Environment:
         if episode is None or episode.stop_reason is not None:
             raise GrepSeekError("no episode is under way: call reset first")
         take_turn(episode, Reply(turn, "length" if cut_short else "stop"))
-        if result := run_search(episode, self.corpus):
+        if result := run_search(episode, self._corpus):
             return Step([dict(result)])
         reward = reward_of(episode, self._golden_answers, self._reward)
         return Step([], True, reward, str(episode.stop_reason), episode.error)

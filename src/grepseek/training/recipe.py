@@ -33,11 +33,11 @@ Overrides = Mapping[str, Any] | Iterable[str]
 """Changes to a recipe, as {"grpo.steps": 10} or as ["grpo.steps=10"]."""
 
 
-class _Section(BaseModel):
+class _RecipeSection(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
-class EpisodeSection(_Section):
+class EpisodeSection(_RecipeSection):
     """Those `Settings` that a recipe may choose, and how a conversation's tokens are budgeted."""
 
     system_prompt: Annotated[str, Field(pattern=r"\S")] | None = None
@@ -62,19 +62,19 @@ class EpisodeSection(_Section):
 EPISODE_KEYS = EpisodeSection.model_fields.keys() & Settings.model_fields.keys()
 
 
-class LoraSettings(_Section):
+class LoraSettings(_RecipeSection):
     rank: PositiveInt = 16
     alpha: PositiveInt = 32
     layers: PositiveInt | None = None
     """Adapt only this many of the last layers. Those below them then need no backward pass."""
 
 
-class RewardSettings(_Section):
+class RewardSettings(_RecipeSection):
     metric: Metric = "f1"
     length_penalty: NonNegativeFloat = 0.0
 
 
-class Optimisation(_Section):
+class Optimisation(_RecipeSection):
     learning_rate: PositiveFloat = 5e-6
     warmup: Share = 0.05
     schedule: Literal["constant", "cosine"] = "constant"
@@ -115,7 +115,7 @@ class GrpoSettings(Optimisation):
         return self
 
 
-class VerlSettings(_Section):
+class VerlSettings(_RecipeSection):
     nodes: PositiveInt = 1
     gpus_per_node: PositiveInt = 4
     ulysses: PositiveInt = 2
@@ -132,7 +132,7 @@ class VerlSettings(_Section):
         return self
 
 
-class Recipe(_Section):
+class Recipe(_RecipeSection):
     """The defaults are the paper's."""
 
     format: Literal[1] = 1

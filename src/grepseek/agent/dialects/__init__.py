@@ -12,5 +12,5 @@ class _GeneralWithBriefMessages(BriefDialect, GeneralDialect):
 
 def dialect_of(settings: Settings) -> type[PaperDialect]:
     if settings.dialect == "general":
-        return _GeneralWithBriefMessages if settings.brief else GeneralDialect
+        return _GeneralWithBriefMessages if settings.brief or settings.checks_support else GeneralDialect
     return BriefDialect if settings.dialect == "brief" else PaperDialect

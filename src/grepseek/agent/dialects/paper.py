@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from grepseek.agent.evidence.citations import check_citations
+from grepseek.agent.evidence.numbering import PassageNumbering
 from grepseek.agent.evidence.sources import find_sources, passages_read
 from grepseek.agent.tool_message import ToolMessage
-from grepseek.agent.trajectory import StopReason, Trajectory
+from grepseek.agent.trajectory import NOT_FOUND, StopReason, Trajectory
 from grepseek.models import Message, Ruler, Settings
 from grepseek.search import Result
 
 BUDGET_NOTICE = "No more searches can be run. Give your best answer now, in <answer> tags."
+_CITING_BUDGET_NOTICE = f'No more searches can be run. Answer from the passages now, or begin "{NOT_FOUND}".'
 
 
 class PaperDialect:
     """The model gets just what it was trained with. The other dialects say how they differ from this.
 
     There is one of these for each episode. `history` holds the earlier questions that were answered.
+    In any dialect, the setting `cite` numbers the passages and has the answer's citations checked.
     """
 
     browses = False
@@ -31,8 +35,9 @@ class PaperDialect:
         self, question: str, settings: Settings, ruler: Ruler, history: Sequence[Trajectory]
     ) -> None:
         self.question, self.settings, self.ruler = question, settings, ruler
-        self.budget_notice = BUDGET_NOTICE
-        self.answer_form = "<answer>...</answer>"
+        self._numbering = PassageNumbering(earlier.passages for earlier in history)
+        self.budget_notice = _CITING_BUDGET_NOTICE if settings.cite else BUDGET_NOTICE
+        self.answer_form = "your answer" if settings.cite else "<answer>...</answer>"
         """How a model that has slipped is told to write its answer."""
 
     @staticmethod
@@ -41,18 +46,26 @@ class PaperDialect:
         return True
 
     def tool_message(self, command: str, result: Result) -> ToolMessage:
+        if self.settings.cite:
+            return self._numbering.tool_message(command, result, self.settings, self.ruler)
         return ToolMessage.of(command, result, self.settings, self.ruler)
 
     def was_sent(self, results: Sequence[Message]) -> None:
         """Is given the newest tool messages as the model got them, which may be cut to fit its context."""
+        self._numbering.take_note_of(result["content"] for result in results)
 
     def withholds(self, answer: str) -> bool:
         return False
 
     def finish(self, trajectory: Trajectory) -> Trajectory:
-        """With the sources of its answer: the passages that the model saw and that hold it."""
+        """With the sources of its answer: the passages that it soundly cites, or else that hold it."""
+        trajectory = replace(trajectory, passages=self._numbering.shown)
         if not trajectory.answer:
             return trajectory
+        if self.settings.cite:
+            asked = [self.question, *trajectory.searches]
+            sources, faults = check_citations(trajectory.answer, self._numbering.citable, asked)
+            return replace(trajectory, sources=sources, citation_faults=faults)
         if trajectory.stop_reason is StopReason.NOT_FOUND:
             return replace(trajectory, sources=[], closest=passages_read(trajectory.turns))
         return replace(trajectory, sources=find_sources(self.sought(trajectory.answer), trajectory.turns))

@@ -73,7 +73,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         "--dialect",
         choices=("general", "paper"),
         help="give the model every help, or only what a trained one expects "
-        "(default: general if it cites, or is assisted and has no record and no --system-prompt)",
+        "(default: general if it cites or is assisted, unless GrepSeek trained it or it has --system-prompt)",
     )
     add(
         "--brief",

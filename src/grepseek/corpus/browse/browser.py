@@ -29,7 +29,7 @@ class Browser:
         *,
         assist: bool = False,
     ) -> None:
-        self.files = Files(as_corpus(searcher))
+        self.files = Files(as_corpus(searcher), timeout)
         self._limits = timeout, max_bytes, assist
 
     def run(self, command: str, paths: Sequence[str] = ()) -> tuple[str, Result]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,16 @@ from typing import NoReturn
 
 from grepseek.base import GrepSeekError
 from grepseek.corpus.browse.reading import outline, select
-from grepseek.search import NoSuchFile, OpenCorpus, plain_path, scope_of, stage_for, unasked, why_missing
+from grepseek.search import (
+    DEFAULT_TIMEOUT,
+    NoSuchFile,
+    OpenCorpus,
+    plain_path,
+    scope_of,
+    stage_for,
+    unasked,
+    why_missing,
+)
 from grepseek.text import Passage
 
 _MOST_LISTED, _MOST_UNREAD = 200, 10
@@ -20,6 +30,8 @@ _MOST_LISTED, _MOST_UNREAD = 200, 10
 @dataclass(frozen=True, slots=True)
 class Files:
     corpus: OpenCorpus
+    timeout: float = DEFAULT_TIMEOUT
+    cancel: threading.Event | None = None
 
     def names(self, path: str = "") -> list[str]:
         """Of the files that a name, a folder or a glob means. Raises if it means none."""
@@ -65,7 +77,9 @@ class Files:
             raise GrepSeekError(
                 f"{path!r} is {len(names):,} files, such as {', '.join(names[:5])}. Name one."
             )
-        return self.corpus.passages(names[0] if len(names) == 1 else plain_path(path))
+        return self.corpus.passages(
+            names[0] if len(names) == 1 else plain_path(path), self.timeout, self.cancel
+        )
 
     def _within(self, path: str) -> str:
         """A path on this machine becomes one from the top of the corpus."""

@@ -20,7 +20,6 @@ from grepseek.search import (
     BestPassages,
     Corpus,
     Focus,
-    NoSuchFile,
     OpenCorpus,
     OutputForm,
     Pipeline,
@@ -53,7 +52,7 @@ def run_typed(
     """
     assert isinstance(query.asked, str)
     if browses:
-        return _browse(Files(corpus), query.asked, query, paths)
+        return _browse(Files(corpus, query.timeout, query.cancel), query.asked, query, paths)
     if query.assist and (found := read_find(query.asked)) and not corpus.describe().raw:
         return corpus.search(_in_words(query, *found))
     return corpus.search(query)
@@ -92,22 +91,13 @@ def _browse_once(files: Files, command: str, query: Query, paths: Sequence[str])
             return _piped(*_own_output(files, own[1], own[2] or "", bool(own[3]), paths), own[3], query)
         if query.assist and (found := read_find(plain)):
             words, best = found
-            confined = best._replace(paths=_in_both(files, best.paths, paths))
+            confined = best._replace(paths=files.checked(best.paths), within=files.checked(paths))
             return files.corpus.search(_in_words(query, words, confined))
         return _search(files, command, query, paths)
     except GrepSeekError as error:
         return Result.failed(str(error))
     except Refusal as reason:
         return Result.refused(str(reason))
-
-
-def _in_both(files: Files, typed: Sequence[str], given: Sequence[str]) -> tuple[str, ...]:
-    if not (typed and given):
-        return files.checked(typed or given)
-    allowed = {name for path in given for name in files.names(path)}
-    if not (names := tuple(f"/{name}" for path in typed for name in files.names(path) if name in allowed)):
-        raise NoSuchFile(f"no file of {', '.join(typed)} is among {', '.join(given)}")
-    return names
 
 
 def _own_output(

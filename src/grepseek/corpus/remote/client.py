@@ -17,7 +17,6 @@ from grepseek.corpus.remote.messages import (
     read_description,
     read_files,
     read_identity,
-    read_passages,
     read_result,
     read_token,
 )
@@ -32,7 +31,6 @@ from grepseek.search import (
     Result,
     check_limits,
 )
-from grepseek.text import Passage
 
 Answer = TypeVar("Answer")
 log = logging.getLogger(__name__)
@@ -97,9 +95,6 @@ class Client(OpenCorpus):
 
     def files(self, path: str = "") -> list[str]:
         return self._look_up(Route.FILES, {"path": path}, read_files)
-
-    def passages(self, file: str) -> list[Passage]:
-        return self._look_up(Route.PASSAGES, {"file": file}, read_passages)
 
     def identity(self) -> Identity:
         return self._look_up(Route.IDENTITY, {}, read_identity, _SECONDS_TO_READ_A_CORPUS)

@@ -15,7 +15,6 @@ from typing import Any
 
 from grepseek.base import GrepSeekError
 from grepseek.search import Description, Identity, OutputForm, Result
-from grepseek.text import Passage
 
 TOKEN_VARIABLE = "GREPSEEK_TOKEN"
 _SENT_IF_SET = ("reranker", "rerank_failure", "absent_words", "absent_in_part", "line_numbers")
@@ -28,7 +27,6 @@ class Route(StrEnum):
     FIND = "/v1/find"
     BATCH = "/v1/batch"
     FILES = "/v1/files"
-    PASSAGES = "/v1/passages"
     DESCRIBE = "/v1/describe"
     IDENTITY = "/v1/identity"
 
@@ -97,13 +95,6 @@ def read_description(body: bytes) -> Description:
 def read_files(body: bytes) -> list[str]:
     with _reading(body) as fields:
         return list(fields["files"])
-
-
-def read_passages(body: bytes) -> list[Passage]:
-    with _reading(body) as fields:
-        return [
-            Passage(each["text"], each["title"], each["id"], each["fields"]) for each in fields["passages"]
-        ]
 
 
 def read_identity(body: bytes) -> Identity:

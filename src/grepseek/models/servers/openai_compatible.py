@@ -123,9 +123,7 @@ class ServerModel(Model):
             raise ModelError(self._explained(complaint)) from None
         models = body.get("data") if isinstance(body, dict) else None
         if not isinstance(models, list):
-            raise ModelError(
-                f"{self._connection.server} did not list its models: name one with {setting('model')}"
-            )
+            raise ModelError(f"{self._connection.server} did not list its models: name one")
         return [model for model in models if isinstance(model, dict) and "id" in model]
 
     def _connect(self, key: str | None, timeout: float) -> Connection:
@@ -167,8 +165,7 @@ class ServerModel(Model):
         if len(names) != 1:
             choices = f": {', '.join(names[:10])}" if names else ""
             raise ModelError(
-                f"name a model with {setting('model')}, since {self._connection.server} "
-                f"has {len(names)}{choices}"
+                f"name one of the models, since {self._connection.server} has {len(names)}{choices}"
             )
         return names[0]
 

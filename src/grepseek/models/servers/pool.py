@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grepseek.base import ModelError, setting
+from grepseek.base import ModelError
 from grepseek.models.model import (
     ContextOverflow,
     FormatRefused,
@@ -22,7 +22,7 @@ _REST_SECONDS = 30
 _log = logging.getLogger(__name__)
 
 
-class _Conversation(threading.local):
+class _HomeServer(threading.local):
     """A conversation runs on one thread from start to end."""
 
     server: int | None = None
@@ -38,15 +38,13 @@ class ServerPool(Model):
         self._servers = [as_model(server) for server in servers]
         names = sorted({server.name for server in self._servers})
         if len(names) > 1:
-            raise ModelError(
-                f"the servers have different models ({', '.join(names)}); name one with {setting('model')}"
-            )
+            raise ModelError(f"the servers have different models ({', '.join(names)}); name one")
         self.name, self.own_settings = names[0], self._servers[0].own_settings
         self._busy = [0] * len(servers)
         self._rest_until = [0.0] * len(servers)
         self._has_warned = False
         self._lock = threading.Lock()
-        self._conversation = _Conversation()
+        self._conversation = _HomeServer()
 
     def describe(self) -> ModelDescription:
         descriptions = [server.describe() for server in self._servers]

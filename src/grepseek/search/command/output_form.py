@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from grepseek.search.command.options import Invocation
 from grepseek.search.command.rules import file_operands
@@ -23,20 +22,23 @@ _LISTING_OPTIONS = ("files", "files-with-matches", "files-without-match", "--fil
 
 
 def with_form(result: Result, pipelines: Sequence[CheckedPipeline], *, in_folder: bool = False) -> Result:
-    """The result of these pipelines, able to give its `hits`."""
+    """Tells the new result of these pipelines how its lines were printed, so that it can give its `hits`."""
     is_verbatim = has_numbers = True
     for pipeline in pipelines:
         first, *later = pipeline.calls
         is_verbatim = is_verbatim and _keeps_lines_whole(first) and only_choose(later)
-        has_numbers = has_numbers and first.program in ("rg", "grep") and first.has("line-number")
+        has_numbers = has_numbers and any(call.has("line-number") for call in pipeline.calls)
         # An error can repeat the command's own words. Only the real programs mix one into the output.
         if result.route not in ("kernel", "assisted") and any(
             call.errors == "merged" for call in pipeline.calls
         ):
             is_verbatim = False
     if in_folder and (files := _inputs(pipelines)) != {CORPUS_NAME}:
-        return replace(result, form=_of_files(pipelines, files, is_verbatim, has_numbers))
-    return replace(result, form=OutputForm(is_verbatim, False, "", True, has_numbers))
+        form = _of_files(pipelines, files, is_verbatim, has_numbers)
+    else:
+        form = OutputForm(is_verbatim, False, "", True, has_numbers)
+    object.__setattr__(result, "form", form)  # A copy would add a tenth to the time of a small search.
+    return result
 
 
 def only_choose(later: Sequence[Invocation]) -> bool:

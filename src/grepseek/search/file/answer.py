@@ -57,11 +57,15 @@ def answer(
 def _best_passages(
     asked: BestPassages, focus: Focus, execution: Execution, source: LineSource, corpus: OpenCorpus
 ) -> Result:
-    if asked.paths and not corpus.holds_files():
+    def files(path: str) -> list[str]:
+        execution.deadline.next_wait()  # A request may name a thousand globs.
+        return corpus.files(path)
+
+    if (asked.paths or asked.within) and not corpus.holds_files():
         return Result.failed("paths apply only to a corpus of documents")
     later = read_command(asked.then) if asked.then else []
     try:
-        scope = (scope_of(asked.paths, corpus.files),) if asked.paths else ()
+        scope = tuple(scope_of(paths, files) for paths in (asked.paths, asked.within) if paths)
         result = assisted_search(source, request_in_words(asked, scope, later), execution, focus)
     except NoSuchFile as error:
         return Result.failed(str(error))

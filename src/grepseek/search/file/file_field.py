@@ -65,7 +65,7 @@ def matching_files(path: str, files: Sequence[str]) -> tuple[str, list[str]]:
 def scope_of(paths: Sequence[str], files: Callable[[str], list[str]]) -> Term:
     """Passes the passages of these paths. `files` is the corpus's own, and each path must match some."""
     patterns = []
-    for path in paths:
+    for path in dict.fromkeys(paths):
         pattern, found = matching_files(path, files(path))
         if not found:
             raise NoSuchFile(f"no file matches {path!r}")

@@ -141,9 +141,9 @@ class MappedFile:
         try:
             if self.path.is_dir():
                 raise GrepSeekError(
-                    f"{self.path} is a folder. To take its files as they are, add {setting('raw', True)}. "
-                    "To make a corpus file of its documents, run: "
-                    f"grepseek corpus build {self.path} --out corpus.jsonl"
+                    f"{self.path} is a folder, and this takes one file. Open it with {setting('raw', True)} "
+                    "where that is offered, or make a file: grepseek corpus build "
+                    f"{self.path} --out corpus.jsonl"
                 )
             if not stat.S_ISREG(self.path.stat().st_mode):
                 raise GrepSeekError(f"the corpus {self.path} is not a regular file")

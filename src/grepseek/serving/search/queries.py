@@ -27,40 +27,37 @@ class BadRequest(Exception):
     """The message says what to send instead."""
 
 
-class _Request(BaseModel):
+class _Body(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True)
 
 
-class _Limits(_Request):
+class _Limits(_Body):
     timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=LONGEST_TIMEOUT)
     max_bytes: int = Field(DEFAULT_MAX_BYTES, ge=0, le=DEFAULT_MAX_BYTES)
     shown: list[str] = Field([], max_length=MOST_SHOWN, fail_fast=True)
     rerank: bool = False
 
 
-class _Command(_Limits):
+class _SearchBody(_Limits):
     command: str
     assist: bool = False
     question: str | None = Field(None, max_length=LONGEST_QUESTION)
 
 
-class _Find(_Limits):
+class _FindBody(_Limits):
     words: str = Field(max_length=LONGEST_QUESTION)
     top: int = Field(DEFAULT_TOP, ge=1, le=MOST_RANKED)
     paths: list[_Path] = Field([], max_length=_MOST_PATHS, fail_fast=True)
+    within: list[_Path] = Field([], max_length=_MOST_PATHS, fail_fast=True)
     then: str = ""
     numbered: bool = False
 
 
-class _Files(_Request):
+class _FilesBody(_Body):
     path: _Path = ""
 
 
-class _Passages(_Request):
-    file: _Path
-
-
-class _Batch(_Request):
+class _Batch(_Body):
     searches: list[object] = Field(max_length=LARGEST_BATCH)
 
 
@@ -75,34 +72,30 @@ _REMEDIES = {
     "words": f'a find must be a JSON object with "words" of at most {LONGEST_QUESTION:,} characters',
     "top": f"top must be a whole number from 1 to {MOST_RANKED:,}",
     "paths": f"paths must be a list of at most {_MOST_PATHS:,} files, folders or globs",
+    "within": f"within must be a list of at most {_MOST_PATHS:,} files, folders or globs",
     "then": "then must be a pipeline, as a string",
     "numbered": "numbered must be true or false",
     "path": 'the request must be a JSON object, and any "path" in it a file, a folder or a glob',
-    "file": 'the request must be a JSON object with the name of a "file"',
 }
 
 
-Asked = TypeVar("Asked", bound=_Request)
+Asked = TypeVar("Asked", bound=_Body)
 
 
 def read_query(fields: Any) -> Query:
-    asked = _read(_Command, fields, "command")
+    asked = _read(_SearchBody, fields, "command")
     focus = Focus.of(asked.question, asked.shown, asked.rerank) if asked.assist else NO_FOCUS
     return Query(asked.command, asked.timeout, asked.max_bytes, asked.assist, focus)
 
 
 def read_find_query(fields: Any) -> Query:
-    asked = _read(_Find, fields, "words")
-    best = BestPassages(asked.top, tuple(asked.paths), asked.then, asked.numbered)
+    asked = _read(_FindBody, fields, "words")
+    best = BestPassages(asked.top, tuple(asked.paths), tuple(asked.within), asked.then, asked.numbered)
     return Query(best, asked.timeout, asked.max_bytes, True, Focus.of(asked.words, asked.shown, asked.rerank))
 
 
 def read_path(fields: Any) -> str:
-    return _read(_Files, fields, "path").path
-
-
-def read_file(fields: Any) -> str:
-    return _read(_Passages, fields, "file").file
+    return _read(_FilesBody, fields, "path").path
 
 
 def _read(kind: type[Asked], fields: Any, main_field: str) -> Asked:

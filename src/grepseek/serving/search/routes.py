@@ -17,12 +17,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from grepseek.base import GrepSeekError
 from grepseek.corpus import Route, write_description, write_error
-from grepseek.search import Identity, Query
+from grepseek.search import Query
 from grepseek.serving.access import Rejected, check_not_a_web_page, check_token
 from grepseek.serving.search.queries import (
     BadRequest,
     read_batch,
-    read_file,
     read_find_query,
     read_path,
     read_query,
@@ -46,7 +45,6 @@ def make_app(service: SearchService, token: str | None) -> web.Application:
     app.router.add_post(Route.SEARCH, partial(routes.search, read_query))
     app.router.add_post(Route.FIND, partial(routes.search, read_find_query))
     app.router.add_post(Route.FILES, routes.files)
-    app.router.add_post(Route.PASSAGES, routes.passages)
     app.router.add_post(Route.BATCH, routes.batch)
     app.router.add_post(Route.DESCRIBE, routes.describe)
     app.router.add_post(Route.IDENTITY, routes.identity)
@@ -122,21 +120,15 @@ class _Routes:
         return response
 
     async def files(self, request: web.Request) -> web.Response:
-        path = read_path(await _read_json(request))
-        return web.json_response({"files": await self._service.look_up(lambda corpus: corpus.files(path))})
-
-    async def passages(self, request: web.Request) -> web.Response:
-        file = read_file(await _read_json(request))
-        found = await self._service.look_up(lambda corpus: list(map(asdict, corpus.passages(file))))
-        return web.json_response({"passages": found})
+        with self._service.admit(1):
+            listed = await self._service.files(read_path(await _read_json(request)))
+        return web.Response(body=listed, content_type=_JSON)
 
     async def describe(self, _request: web.Request) -> web.Response:
-        described = await self._service.look_up(lambda corpus: corpus.describe())
-        return web.Response(body=write_description(described), content_type=_JSON)
+        return web.Response(body=write_description(await self._service.describe()), content_type=_JSON)
 
     async def identity(self, _request: web.Request) -> web.Response:
-        identity = await self._service.look_up(lambda corpus: corpus.identity())
-        return web.json_response(asdict(identity or Identity()))
+        return web.json_response(asdict(await self._service.identity()))
 
     async def health(self, _request: web.Request) -> web.Response:
         try:

@@ -1,15 +1,16 @@
 """Runs the server's searches: from the cache, or on a bounded set of threads."""
 
 import asyncio
+import json
 import time
-from collections.abc import AsyncIterator, Callable, Hashable, Iterator
+from collections.abc import AsyncIterator, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias
 
 from grepseek.base import in_background
 from grepseek.corpus import DocumentCorpus, write_result, write_result_in_pieces
-from grepseek.search import MappedFile, OpenCorpus, Query, Result
+from grepseek.search import Description, Identity, MappedFile, Query, Result
 from grepseek.serving.search.metrics import Metrics
 from grepseek.serving.search.result_cache import ResultCache, is_repeatable
 from grepseek.serving.search.workers import OutputBudget, Workers
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 Servable: TypeAlias = "Corpus | Folder | ShardedCorpus"
 """A corpus that lies on this machine, at its `path`."""
-Answer = TypeVar("Answer")
 SMALL_OUTPUT = 2 << 20
 _ROOM_FOR_LARGE_OUTPUTS = 300 << 20
 
@@ -38,16 +38,24 @@ class SearchService:
         # A folder's own files have no one identity, so nothing found in them is kept.
         self._file = None if corpus.describe().raw else MappedFile(corpus.path, use_sketch=False)
         self._workers = Workers(workers, self._run)
+        self._lister = ThreadPoolExecutor(1, "grepseek-files")
         self._room = OutputBudget(_ROOM_FOR_LARGE_OUTPUTS)
         self._pending, self._max_pending = 0, max_pending
         self._cache = ResultCache(cache_bytes) if cache_bytes and self._file else None
         self.metrics.pending.set_function(lambda: self._pending)
         self.metrics.cache_bytes.set_function(lambda: self._cache.size if self._cache else 0)
 
-    async def look_up(self, ask: Callable[[OpenCorpus], Answer]) -> Answer:
+    async def describe(self) -> Description:
         """On a thread, since documents that have changed are read first."""
-        with self.admit(1):
-            return await asyncio.wrap_future(in_background(partial(ask, self._corpus)))
+        return await asyncio.wrap_future(in_background(self._corpus.describe))
+
+    async def identity(self) -> Identity:
+        return await asyncio.wrap_future(in_background(self._corpus.identity))
+
+    async def files(self, path: str) -> bytes:
+        """The answer as it is sent. Listings take turns, so that many cannot crowd out the searches."""
+        listing = self._lister.submit(lambda: json.dumps({"files": self._corpus.files(path)}).encode())
+        return await asyncio.wrap_future(listing)
 
     def stamp(self) -> Hashable:
         """The corpus's identity now. Raises `GrepSeekError` if it cannot be read."""
@@ -84,6 +92,7 @@ class SearchService:
 
     def close(self) -> None:
         self._workers.close()
+        self._lister.shutdown(cancel_futures=True)
 
     @contextmanager
     def _counting(self) -> Iterator[list[str]]:

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from grepseek.base import GrepSeekError, needs_extra
 from grepseek.runs import Question, Questions, keep_questions_out
+from grepseek.search import as_corpus
 from grepseek.training.environment import Environment, Step
 from grepseek.training.inputs import scored_questions, training_sets
 
@@ -71,7 +72,7 @@ def openenv_app(environment: Environment, questions: Questions | None = None, *,
     asked = []
     if questions is not None:
         sets = training_sets(questions)
-        keep_questions_out(environment.corpus, sets)
+        keep_questions_out(as_corpus(environment.corpus), sets)
         asked = [each for each in scored_questions(sets) if each.golden_answers]
     factory = partial(SearchEnvironment, environment, asked)
     return openenv.create_fastapi_app(factory, SearchAction, SearchObservation, max_concurrent_envs=sessions)
