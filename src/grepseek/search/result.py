@@ -1,5 +1,6 @@
 """What a search gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from grepseek.base import GrepSeekError
@@ -40,10 +41,15 @@ class Result:
     """The telling words of a search in plain words that no passage has in any form, as they were written."""
     absent_in_part: bool = False
     """The search was confined to some files or pages, so others may have the `absent_words`."""
-    form: OutputForm = field(default=OutputForm(), compare=False, repr=False)
-    """How its lines were printed."""
+    printed_as: OutputForm | Callable[[], OutputForm] = field(default=OutputForm(), compare=False, repr=False)
+    """Its `form`, or what works that out. That takes time, and most results are never asked for it."""
     line_numbers: tuple[int, ...] = field(default=(), repr=False)
     """Those of the passages in the corpus, where a search in plain words asked for them."""
+
+    @property
+    def form(self) -> OutputForm:
+        """How its lines were printed."""
+        return self.printed_as() if callable(self.printed_as) else self.printed_as
 
     @property
     def hits(self) -> list[Passage]:

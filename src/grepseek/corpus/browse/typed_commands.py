@@ -150,12 +150,12 @@ def _search(files: Files, command: str, query: Query, paths: Sequence[str]) -> R
 def _piped(output: bytes, form: OutputForm, later: str | None, query: Query) -> Result:
     """What further stages make of output that came from no program."""
     if not (later and output):
-        return Result(output[: query.max_bytes], truncated=len(output) > query.max_bytes, form=form)
+        return Result(output[: query.max_bytes], truncated=len(output) > query.max_bytes, printed_as=form)
     with tempfile.NamedTemporaryFile(dir=janitor().folder, buffering=0) as file:
         file.write(output)
         with Corpus(file.name, sketch=False) as lines:
             result = lines.search(Query(f"cat {CORPUS_NAME} | {later}", query.timeout, query.max_bytes))
-    return result if form.is_verbatim else replace(result, form=form)
+    return result if form.is_verbatim else replace(result, printed_as=form)
 
 
 def _as_lines(lines: Sequence[str]) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
@@ -46,12 +47,17 @@ class Candidate:
         if self.shortened:
             line = line_with_text(self.written, self.passage.text, self.shown)
         else:
-            line = _ESCAPES.sub(_decoded, self.written) if "\\u" in self.written else self.written
+            line = (
+                _ESCAPES.sub(lambda found: _decoded(found[0]), self.written)
+                if "\\u" in self.written
+                else self.written
+            )
         return line.encode(errors="replace") + b"\n"
 
 
-def _decoded(escapes: re.Match[str]) -> str:
-    return _as_json(json.loads(f'"{escapes[0]}"'))[1:-1]
+@lru_cache(1024)
+def _decoded(escapes: str) -> str:
+    return _as_json(json.loads(f'"{escapes}"'))[1:-1]
 
 
 def _around_match(text: str, wording: Wording) -> str:

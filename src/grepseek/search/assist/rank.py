@@ -1,9 +1,9 @@
 """Puts lines in order, best first. Their text decides, and never their ids or their places in the file."""
 
 import json
-from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
@@ -32,7 +32,8 @@ class Scored(NamedTuple):
     """Its title is a subject that the question does not name, as in the later hops of a question."""
 
 
-class Pool(NamedTuple):
+@dataclass
+class Pool:
     """Candidates, and what they are ranked by."""
 
     lines: list[Line]
@@ -46,9 +47,9 @@ class Pool(NamedTuple):
             return "words"
         return "command and question" if self.wording.question else "command"
 
-    @property
+    @cached_property
     def sort(self) -> str:
-        return "documents" if any(_FILE_FIELD in line[0] for line in self.lines) else "passages"
+        return "documents" if _FILE_FIELD in b"".join([line[0] for line in self.lines]) else "passages"
 
     def scored(self) -> list[Scored]:
         """Best first. Lines that differ only in their ids count once."""
@@ -71,11 +72,11 @@ def feature_names() -> list[str]:
 
 def spread_out(ranked: Sequence[Scored], sort: str) -> list[Scored]:
     """`ranked` is best first. The scores stay as they are."""
-    earlier = Counter[int]()
+    earlier: dict[int, int] = {}
 
     def cost(one: Scored) -> float:
-        earlier[one.group] += 1
-        return _REPEAT_COSTS[sort] * min(earlier[one.group] - 1, _MOST_REPEATS) - one.score
+        repeats = earlier[one.group] = earlier.get(one.group, -1) + 1
+        return _REPEAT_COSTS[sort] * min(repeats, _MOST_REPEATS) - one.score
 
     return sorted(ranked, key=cost)
 

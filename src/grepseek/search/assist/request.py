@@ -29,7 +29,7 @@ class StaysExact(Exception):
     """The message completes "because ..."."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class AssistedRequest:
     subjects: tuple[Term, ...]
     """One for each branch of the first filter. A search in plain words has none."""

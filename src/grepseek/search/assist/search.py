@@ -47,7 +47,7 @@ class _Choice:
     absent_words: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Search:
     source: LineSource
     request: AssistedRequest

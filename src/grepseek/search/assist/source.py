@@ -87,7 +87,7 @@ class LineSource(Protocol):
         """Their indexes in the wording."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class LocalSource:
     execution: Execution
 

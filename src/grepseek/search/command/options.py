@@ -88,7 +88,10 @@ class Invocation:
         return [value for found, value in self.options if found == name and value is not None]
 
     def has(self, *names: str) -> bool:
-        return not dict(self.options).keys().isdisjoint(names)
+        for name, _ in self.options:  # noqa: SIM110 (each command asks ten times, and `any` is slower)
+            if name in names:
+                return True
+        return False
 
 
 def read_options(stage: Stage) -> Invocation:

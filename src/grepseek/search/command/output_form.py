@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from grepseek.search.command.options import Invocation
 from grepseek.search.command.rules import file_operands
@@ -23,22 +24,23 @@ _LISTING_OPTIONS = ("files", "files-with-matches", "files-without-match", "--fil
 
 def with_form(result: Result, pipelines: Sequence[CheckedPipeline], *, in_folder: bool = False) -> Result:
     """Tells the new result of these pipelines how its lines were printed, so that it can give its `hits`."""
+    # In place, since a copy would add a tenth to the time of a small search.
+    object.__setattr__(result, "printed_as", partial(_form_of, pipelines, result.route, in_folder))
+    return result
+
+
+def _form_of(pipelines: Sequence[CheckedPipeline], route: str, in_folder: bool) -> OutputForm:
     is_verbatim = has_numbers = True
     for pipeline in pipelines:
         first, *later = pipeline.calls
         is_verbatim = is_verbatim and _keeps_lines_whole(first) and only_choose(later)
         has_numbers = has_numbers and any(call.has("line-number") for call in pipeline.calls)
         # An error can repeat the command's own words. Only the real programs mix one into the output.
-        if result.route not in ("kernel", "assisted") and any(
-            call.errors == "merged" for call in pipeline.calls
-        ):
+        if route not in ("kernel", "assisted") and any(call.errors == "merged" for call in pipeline.calls):
             is_verbatim = False
     if in_folder and (files := _inputs(pipelines)) != {CORPUS_NAME}:
-        form = _of_files(pipelines, files, is_verbatim, has_numbers)
-    else:
-        form = OutputForm(is_verbatim, False, "", True, has_numbers)
-    object.__setattr__(result, "form", form)  # A copy would add a tenth to the time of a small search.
-    return result
+        return _of_files(pipelines, files, is_verbatim, has_numbers)
+    return OutputForm(is_verbatim, has_names=True, has_numbers=has_numbers)
 
 
 def only_choose(later: Sequence[Invocation]) -> bool:

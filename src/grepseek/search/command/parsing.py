@@ -69,7 +69,7 @@ class Refusal(Exception):
     """A command that will not run. The message tells its author what to write instead."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Stage:
     argv: tuple[str, ...]
     stdin: str | None = None
@@ -77,7 +77,7 @@ class Stage:
     errors: Errors = "shown"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Pipeline:
     joint: str
     """What joins it to the one before: ";", "&&" or "||". The first has ";"."""

@@ -53,8 +53,9 @@ def check_inside(path: str) -> None:
 
 def check(call: Invocation, check_path: Callable[[str], None] = check_inside) -> None:
     """Raise `Refusal` if the stage could write, run a program or read what `check_path` refuses."""
+    forbidden = _FORBIDDEN.get(call.program, {})
     for name, _ in call.options:
-        if reason := _FORBIDDEN.get(call.program, {}).get(name):
+        if reason := forbidden.get(name):
             hint = " For a pattern that starts with a dash, write -e PATTERN." if call.program == "rg" else ""
             raise Refusal(f"{call.program} --{name} {reason}{hint}")
         if name.startswith("-") and call.program in _CAN_WRITE_OR_RUN:

@@ -11,7 +11,7 @@ from grepseek.search.hits import OutputForm
 from grepseek.search.result import EXIT_REFUSED, EXIT_TIMED_OUT, Result
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class CheckedPipeline:
     """A pipeline that is safe to run."""
 
@@ -75,7 +75,7 @@ def run_in_turn(steps: Sequence[Joined], run: Callable[[Joined, int], Result], m
         route=routes.pop() if len(routes) == 1 else "kernel+programs",
         explanation="; then ".join(result.explanation for result in results),
         rerank_failure=max(result.rerank_failure for result in results),
-        form=OutputForm(all(result.form.is_verbatim for result in results if result.stdout)),
+        printed_as=OutputForm(all(result.form.is_verbatim for result in results if result.stdout)),
         absent_words=tuple(words),
         absent_in_part=not nowhere.issuperset(words),
     )

@@ -101,7 +101,7 @@ class Runner(ABC):
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Execution(Runner):
     path: Path
     snapshot: Snapshot

@@ -72,7 +72,9 @@ def _best_passages(
     except (StaysExact, HandOver):
         return Result.failed("find cannot give that here. Use it alone or with head, or use rg.")
     # Finding nothing is no failure, as it is not for `head`.
-    return replace(result, exit_code=result.exit_code if later else 0, form=OutputForm(only_choose(later)))
+    return replace(
+        result, exit_code=result.exit_code if later else 0, printed_as=OutputForm(only_choose(later))
+    )
 
 
 def _exactly_with_advice(

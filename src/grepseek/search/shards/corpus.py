@@ -120,7 +120,7 @@ class ShardedCorpus(OpenCorpus):
         return [0, *accumulate(counts)], is_plain
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _OnShards(Execution):
     """The shards stand in for the kernel. Later stages and hand-overs go as they do on one machine."""
 
