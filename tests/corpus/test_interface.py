@@ -114,7 +114,13 @@ def test_a_raw_folders_hits_have_their_places(folder):
 def test_a_number_is_taken_off_plain_text_only_if_it_was_asked_for(tmp_path):
     (tmp_path / "lines.txt").write_text("1999-2000 was wet\n")
     with grepseek.Corpus(tmp_path / "lines.txt") as corpus:
-        for command in ("rg wet corpus.jsonl", "rg -n wet", "cat corpus.jsonl | rg -n wet"):
+        for command in (
+            "rg wet corpus.jsonl",
+            "rg -n wet",
+            "cat corpus.jsonl | rg -n wet",
+            "rg -n -N wet corpus.jsonl",
+            "rg -n wet corpus.jsonl | cut -d: -f2-",
+        ):
             assert [hit.text for hit in corpus.run(command).hits] == ["1999-2000 was wet"]
         assert corpus.run("rg -n wet corpus.jsonl").hits[0].line == 1
         assert corpus.run("rg wet corpus.jsonl | rg -n wet").hits[0].line is None
@@ -159,3 +165,13 @@ def test_a_searcher_of_ones_own_over_files_gives_their_places(folder):
         assert not own.run("head -n 1 bills/*.md").form.is_verbatim
         with pytest.raises(grepseek.GrepSeekError, match="a raw folder has no passages"):
             raw.files()
+
+
+def test_a_built_files_list_follows_the_file(folder, tmp_path):
+    built = build_corpus(folder / "bills", tmp_path / "passages.jsonl").corpus
+    with grepseek.Corpus(built) as corpus:
+        assert len(corpus.files()) == len(corpus.files()) == 2
+        build_corpus(folder, built)
+        assert corpus.files() == WITH_TEXT
+        with pytest.raises(grepseek.GrepSeekError, match="timed out"):
+            grepseek.Corpus(built).files(timeout=1e-9)

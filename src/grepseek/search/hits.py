@@ -49,7 +49,7 @@ def _hit(line: str, form: OutputForm, names: set[str]) -> Passage:
     if not (form.has_numbers and (numbered := re.match(r"(\d+)[:-]", text))):
         return Passage.parse(text)
     place = {"file": "corpus.jsonl", "line": int(numbered[1])} if form.is_verbatim else {}
-    return Passage(text[numbered.end() :], fields=place)
+    return Passage(text[numbered.end() :].removeprefix("\ufeff"), fields=place)
 
 
 def _line_of_a_file(line: str, form: OutputForm, names: set[str]) -> Passage:

@@ -122,9 +122,11 @@ class OpenCorpus(ABC):
             return False
         return is_built_corpus(self.run(f"head -n 1 {CORPUS_NAME}", max_bytes=1 << 14).stdout)
 
-    def files(self, path: str = "") -> list[str]:
+    def files(
+        self, path: str = "", timeout: float = DEFAULT_TIMEOUT, cancel: threading.Event | None = None
+    ) -> list[str]:
         """The documents that have passages: all of them, or those that a name, a folder or a glob means."""
-        return matching_files(path, self._all_files())[1]
+        return matching_files(path, self._all_files(timeout, cancel))[1]
 
     def passages(
         self, file: str, timeout: float = DEFAULT_TIMEOUT, cancel: threading.Event | None = None
@@ -160,8 +162,8 @@ class OpenCorpus(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _all_files(self) -> Sequence[str]:
-        return list(map(file_of_first, self._read(FIRST_PASSAGES).stdout.split(b"\n")[:-1]))
+    def _all_files(self, timeout: float, cancel: threading.Event | None) -> Sequence[str]:
+        return list(map(file_of_first, self._read(FIRST_PASSAGES, timeout, cancel).stdout.split(b"\n")[:-1]))
 
     def _read(
         self, command: str, timeout: float = DEFAULT_TIMEOUT, cancel: threading.Event | None = None

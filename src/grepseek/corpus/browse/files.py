@@ -36,7 +36,7 @@ class Files:
     def names(self, path: str = "") -> list[str]:
         """Of the files that a name, a folder or a glob means. Raises if it means none."""
         within = self._within(path)
-        names = self.corpus.files(within)
+        names = self.corpus.files(within, self.timeout, self.cancel)
         return names if names or not plain_path(within) else self._missing(path)
 
     def checked(self, paths: Sequence[str]) -> tuple[str, ...]:

@@ -119,7 +119,7 @@ class DocumentCorpus(Corpus):
         self._let_go()
         self._stop_watching()
 
-    def _all_files(self) -> Sequence[str]:
+    def _all_files(self, *_: object) -> Sequence[str]:
         self._refresh()
         return self.build.names
 

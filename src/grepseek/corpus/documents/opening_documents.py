@@ -27,7 +27,7 @@ class OpeningDocuments(OpenCorpus):
     def holds_files(self) -> bool:
         return True
 
-    def files(self, path: str = "") -> list[str]:
+    def files(self, path: str = "", *_: object, **__: object) -> list[str]:
         return self._corpus().files(path)
 
     def describe(self) -> Description:

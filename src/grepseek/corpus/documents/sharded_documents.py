@@ -21,5 +21,5 @@ class ShardedDocuments(ShardedCorpus):
     def identity(self) -> Identity:
         return replace(self._build.identity, text=super().identity().text)
 
-    def _all_files(self) -> Sequence[str]:
+    def _all_files(self, *_: object) -> Sequence[str]:
         return self._build.names

@@ -93,7 +93,7 @@ class Client(OpenCorpus):
     def describe(self) -> Description:
         return self._look_up(Route.DESCRIBE, {}, read_description)
 
-    def files(self, path: str = "") -> list[str]:
+    def files(self, path: str = "", *_: object, **__: object) -> list[str]:
         return self._look_up(Route.FILES, {"path": path}, read_files)
 
     def identity(self) -> Identity:

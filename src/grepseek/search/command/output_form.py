@@ -34,7 +34,7 @@ def _form_of(pipelines: Sequence[CheckedPipeline], route: str, in_folder: bool) 
     for pipeline in pipelines:
         first, *later = pipeline.calls
         is_verbatim = is_verbatim and _keeps_lines_whole(first) and only_choose(later)
-        has_numbers = has_numbers and any(call.has("line-number") for call in pipeline.calls)
+        has_numbers = has_numbers and _numbers_lines(pipeline.calls)
         # An error can repeat the command's own words. Only the real programs mix one into the output.
         if route not in ("kernel", "assisted") and any(call.errors == "merged" for call in pipeline.calls):
             is_verbatim = False
@@ -46,6 +46,17 @@ def _form_of(pipelines: Sequence[CheckedPipeline], route: str, in_folder: bool) 
 def only_choose(later: Sequence[Invocation]) -> bool:
     """Whether these stages, which read a pipe, only choose among its lines."""
     return all(_keeps_lines_whole(call) and not call.has("line-number") for call in later)
+
+
+def _numbers_lines(calls: Sequence[Invocation]) -> bool:
+    """Whether a stage numbers the lines, and no later one may have cut the numbers off."""
+    for call in reversed(calls):
+        choices = [name for name, _ in call.options if name in ("line-number", "no-line-number")]
+        if choices[-1:] == ["line-number"]:
+            return True
+        if not _keeps_lines_whole(call):
+            break
+    return False
 
 
 def _inputs(pipelines: Sequence[CheckedPipeline]) -> set[str]:

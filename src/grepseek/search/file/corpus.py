@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,8 @@ class Corpus(OpenCorpus):
         self._open_file: MappedFile | None = MappedFile(self.path, use_sketch=sketch)
         self._in_flight = InFlight()
         self._background: BackgroundBuild | None = None
+        self._listed: tuple[object, Sequence[str]] = None, ()
+        """A stamp of the file, and the documents that it had then."""
 
     def search(self, query: Query) -> Result:
         prepare(query.focus)
@@ -93,6 +96,11 @@ class Corpus(OpenCorpus):
 
     def __repr__(self) -> str:
         return f"Corpus({str(self.path)!r})"
+
+    def _all_files(self, timeout: float, cancel: threading.Event | None) -> Sequence[str]:
+        if (listed := self._listed)[0] != (stamp := self._file.current().stamp):
+            listed = self._listed = stamp, super()._all_files(timeout, cancel)
+        return listed[1]
 
     def _switch_to(self, path: Path) -> None:
         """Search another file from now on."""

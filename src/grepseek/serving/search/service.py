@@ -53,7 +53,7 @@ class SearchService:
         return await asyncio.wrap_future(in_background(self._corpus.identity))
 
     async def files(self, path: str) -> bytes:
-        """The answer as it is sent. Listings take turns, so that many cannot crowd out the searches."""
+        """The answer as it is sent. Listings take turns, so that many take no more than one core."""
         listing = self._lister.submit(lambda: json.dumps({"files": self._corpus.files(path)}).encode())
         return await asyncio.wrap_future(listing)
 
