@@ -235,6 +235,7 @@ class Episode:
             elapsed_s=elapsed_s,
             result=result,
             reranker=result.reranker,
+            lines_shown=message.lines,
         )
         self.turns.append(turn)
         self.messages.append(

@@ -57,10 +57,15 @@ class ToolMessage:
     def with_notice(self, notice: str) -> "ToolMessage":
         return replace(self, notice=f"{self.notice} {notice}".strip())
 
+    @property
+    def lines(self) -> list[str]:
+        """Those of the output, without the line that tells of a cut in exact search."""
+        lines = self.stdout.removesuffix("\n").split("\n") if self.stdout else []
+        return lines[:-1] if self.truncated and not self.assisted else lines
+
     def keys_shown(self, result: Result) -> list[str]:
         """Of the passages in the `result` that this was made from, those that outlasted its cut."""
-        count = self.stdout.removesuffix("\n").count("\n") + bool(self.stdout)
-        return list(dict.fromkeys(hit.key for hit in result.hits[:count]))
+        return list(dict.fromkeys(hit.key for hit in result.hits[: len(self.lines)]))
 
     def render(self) -> str:
         fields = self._brief_fields() if self.brief else self._all_fields()

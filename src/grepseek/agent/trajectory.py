@@ -1,6 +1,6 @@
 """The record of one question, and its form as a row of predictions.jsonl."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -90,6 +90,8 @@ class ToolTurn:
     """The searcher's own output, neither decoded nor cut. It is not stored in a row."""
     reranker: str = ""
     """The model that reranked the result, if one did."""
+    lines_shown: Sequence[str] = field(default=(), compare=False, repr=False)
+    """The lines of `result` as the model saw them, which may be fewer or cut short. They are not stored."""
 
     def to_row(self) -> dict[str, Any]:
         return {

@@ -51,7 +51,7 @@ class PassageNumbering:
             lines.append((f"[{number}] {with_place(passage)}", {"number": number, **source}))
         numbered = replace(result, stdout="\n".join(line for line, _ in lines).encode())
         message = ToolMessage.of(command, numbered, settings, ruler)
-        for _, kept in lines[: message.stdout.removesuffix("\n").count("\n") + 1]:
+        for _, kept in lines[: len(message.lines)]:
             if kept is not None and kept not in self.shown:
                 self.shown.append(kept)
                 self._unread |= {kept["number"]} - self.citable.keys()

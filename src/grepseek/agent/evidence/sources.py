@@ -1,6 +1,5 @@
 """An answer's sources: the passages that the model saw and that hold it."""
 
-import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
@@ -36,18 +35,16 @@ def find_sources(answer: str, turns: Iterable[Turn]) -> list[Source]:
 
 def passages_read(turns: Iterable[Turn]) -> list[Source]:
     """The start of each, in the order seen."""
-    shown = _shown(turns, lambda line: bool(line.strip()) and not line.startswith("[... output"))
+    shown = _shown(turns, lambda line: bool(line.strip()))
     # A count is no passage.
     return _distinct((each for each in shown if any(map(str.isalpha, each.text))), "")
 
 
 def _shown(turns: Iterable[Turn], is_wanted: Callable[[str], bool]) -> Iterator[Passage]:
     for turn in turns:
-        if not isinstance(turn, ToolTurn) or turn.result is None:
-            continue
-        # The model's copy has the same lines, but may be cut short, and shows passages without their ids.
-        shown = json.loads(turn.content)["stdout"].split("\n")
-        yield from (hit for line, hit in zip(shown, turn.result.hits, strict=False) if is_wanted(line))
+        if isinstance(turn, ToolTurn) and turn.result is not None:
+            pairs = zip(turn.lines_shown, turn.result.hits, strict=False)
+            yield from (hit for line, hit in pairs if is_wanted(line))
 
 
 def _distinct(passages: Iterable[Passage], wanted: str) -> list[Source]:

@@ -51,9 +51,7 @@ class ShownOutput:
     def lines(self) -> list[ShownLine]:
         if self.result.timed_out:
             return []
-        shown = self.payload.stdout.split("\n")
-        if self.payload.truncated and not self.payload.assisted:
-            shown.pop()  # The note that says so.
+        shown = self.payload.lines
         printed = self.result.stdout.decode(errors="replace").split("\n")
         return [self._line(part, whole) for part, whole in zip(shown, printed, strict=False) if part.strip()]
 
