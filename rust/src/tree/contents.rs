@@ -1,16 +1,14 @@
 //! One file's bytes, and what a program that has come upon the file makes of them.
 
 use std::borrow::Cow;
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memchr;
 
 use crate::HandOver;
-use crate::os::{Mapping, Stamp, stamp_of};
+use crate::os::{Mapping, Stamp};
 use crate::text::{line_start, starts_with_mark};
 
 /// A larger file is mapped, so that only what is looked at is read.
@@ -27,18 +25,9 @@ pub enum Contents {
 
 pub const UNREADABLE: HandOver = HandOver("a file is missing or cannot be read");
 
-/// It fails unless this is the file that was `listed`, so a link that has taken its place leads nowhere.
-pub fn open(path: &Path, listed: &Stamp) -> io::Result<(File, Stamp)> {
-    let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
-    let meta = file.metadata()?;
-    let is_listed = meta.is_file() && meta.ino() == listed[1];
-    is_listed.then(|| (file, stamp_of(&meta))).ok_or_else(|| io::Error::other("the file was replaced"))
-}
-
 impl Contents {
     /// With its stamp as it was before the reading.
-    pub fn of(path: &Path, listed: &Stamp) -> io::Result<(Contents, Stamp)> {
-        let (file, stamp @ [size, ..]) = open(path, listed)?;
+    pub fn of((file, stamp @ [size, ..]): (File, Stamp)) -> io::Result<(Contents, Stamp)> {
         if size > LARGEST_READ {
             return Ok((Contents::Mapped(Mapping::new(&file)?), stamp));
         }

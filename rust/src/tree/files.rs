@@ -1,16 +1,19 @@
 //! What a tree holds at one moment: a pack, and how the tree differs from it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{File, OpenOptions};
+use std::io;
 use std::ops::{Bound, Range};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::contents::{UNREADABLE, open};
+use super::contents::UNREADABLE;
 use super::pack::Pack;
 use crate::HandOver;
 use crate::corpus::Corpus;
 use crate::left_out::{Root, Why};
-use crate::os::Stamp;
+use crate::os::{Stamp, stamp_of};
 
 /// Opening a file takes about as long as searching this many bytes.
 const COST_OF_OPENING: u64 = 32 << 10;
@@ -139,8 +142,16 @@ impl Files {
     /// One file, as a corpus of its own.
     pub fn map(&self, name: &Path) -> Result<Corpus, HandOver> {
         let (_, listed) = self.below(name).next().filter(|&(found, _)| found == name).ok_or(UNREADABLE)?;
-        let opened = open(&self.path_of(name).ok_or(UNREADABLE)?, listed);
-        opened.and_then(|(file, _)| Corpus::new(&file)).map_err(|_| UNREADABLE)
+        self.open(name, listed).and_then(|(file, _)| Corpus::new(&file)).map_err(|_| UNREADABLE)
+    }
+
+    /// It fails unless this is the file that was `listed`, so a link that has taken its place leads nowhere.
+    pub(super) fn open(&self, name: &Path, listed: &Stamp) -> io::Result<(File, Stamp)> {
+        let path = self.path_of(name).ok_or(io::ErrorKind::NotFound)?;
+        let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let meta = file.metadata()?;
+        let is_listed = meta.is_file() && meta.ino() == listed[1];
+        is_listed.then(|| (file, stamp_of(&meta))).ok_or_else(|| io::Error::other("the file was replaced"))
     }
 
     /// What a new pack would save each search of the whole tree, in bytes of scanning.

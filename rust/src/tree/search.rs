@@ -266,8 +266,7 @@ impl TreeSearch {
             found.selected = true;
             return found.print(&[shown.as_os_str().as_bytes(), b"\n"].concat());
         };
-        let path = self.files.path_of(name).ok_or(UNREADABLE)?;
-        let (contents, _) = Contents::of(&path, stamp).map_err(|_| UNREADABLE)?;
+        let (contents, _) = self.files.open(name, stamp).and_then(Contents::of).map_err(|_| UNREADABLE)?;
         let searched = self.search_contents(operand, &shown, printer, &contents, stop, found);
         // A cut leaves zeros, which would pass for a binary file.
         if contents.was_cut() { Err(WAS_CUT) } else { searched }

@@ -26,9 +26,7 @@ pub fn write_pack(files: &Files, text: &File, list: &File, progress: &Progress) 
             return Err(io::Error::other("the build was cancelled"));
         }
         let now = SystemTime::now();
-        let Some(Ok((contents, stamp))) = files.path_of(name).map(|path| Contents::of(&path, listed)) else {
-            continue;
-        };
+        let Ok((contents, stamp)) = files.open(name, listed).and_then(Contents::of) else { continue };
         let (bytes, start) = (contents.bytes(), written);
         if !has_settled(&stamp, now)
             || bytes.len() as u64 != stamp[0]

@@ -1,10 +1,8 @@
 """A folder's own files, searched in this process."""
 
-import errno
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,15 +16,11 @@ from grepseek.base import (
     setting,
     stamp_of,
 )
-from grepseek.search.command.output_form import with_form
-from grepseek.search.command.parsing import Refusal
-from grepseek.search.command.rules import check_inside
-from grepseek.search.command.sequence import CheckedPipeline, read_steps, run_in_turn
 from grepseek.search.engine.background_build import BackgroundBuild
 from grepseek.search.identity import Identity, identity_of_documents
 from grepseek.search.interface import Description, OpenCorpus
 from grepseek.search.query import Query
-from grepseek.search.result import CORPUS_NAME, Result
+from grepseek.search.result import Result
 from grepseek.search.selection.folder_walk import (
     Globs,
     Locations,
@@ -43,11 +37,10 @@ from grepseek.search.selection.left_out import (
     why_missing,
 )
 from grepseek.search.tree.cache import Report
+from grepseek.search.tree.commands import respelling, run_in_folder
 from grepseek.search.tree.execution import FolderExecution
 from grepseek.search.tree.live import LiveTree
 from grepseek.search.tree.mirror import Mirror
-from grepseek.search.tree.names import expand
-from grepseek.search.tree.plan import plan_in_folder
 
 _SHARE_DONE = "{l_bar}{bar}| {elapsed}<{remaining}"
 _NOT_PLAIN_TEXT = (
@@ -94,9 +87,8 @@ class Folder(OpenCorpus):
         try:
             while True:
                 readers = (mirror := self._mirror_of(files)).readers
-                result = _run_once(
-                    command, FolderExecution(files, "", mirror, deadline, query.max_bytes), query.assist
-                )
+                execution = FolderExecution(files, "", mirror, deadline, query.max_bytes)
+                result = run_in_folder(command, execution, self._roots, respelling if query.assist else None)
                 result = explain_missing(result, query, partial(self._why_missing, files))
                 if mirror.readers == readers:
                     return result
@@ -216,32 +208,3 @@ def _describe(files: _native.Files, roots: Sequence[Root]) -> Description:
     unread += [each for each in left_out if each[1] is Why.Unlistable]
     sources = tuple((str(root.path), root.name) for root in roots)
     return Description(raw=True, unread=tuple(unread), left_out=left_out, sources=sources)
-
-
-def _run_once(command: str, execution: FolderExecution, assist: bool) -> Result:
-    files = execution.files
-
-    def run_exactly(step: CheckedPipeline, room: int) -> Result:
-        plan, source = plan_in_folder(step.calls, files)
-        return replace(execution, source=source, max_bytes=room).run(plan)
-
-    try:
-        steps = read_steps(command, partial(expand, files), _check_path)
-        if not assist:
-            return with_form(run_in_turn(steps, run_exactly, execution.max_bytes), steps, in_folder=True)
-        from grepseek.search.tree.respell import run_assisted
-
-        return with_form(run_assisted(steps, run_exactly, execution), steps, in_folder=True)
-    except Refusal as reason:
-        return Result.refused(str(reason).replace(f" {CORPUS_NAME}", " FILE"))
-    except OSError as error:
-        if error.errno != errno.E2BIG:
-            raise
-        return Result.refused("the glob matches too many files. Use rg -g 'GLOB' instead.")
-
-
-def _check_path(path: str) -> None:
-    try:
-        check_inside(path)
-    except Refusal:
-        raise Refusal(f"{path} is outside the folder. Use a path below it, without '..'.") from None
