@@ -40,6 +40,8 @@ class Sketch:
         """Raises OSError, whose text completes "the sketch ...", if its head is not sound."""
     def is_fresh(self) -> bool: ...
     def is_sound(self) -> bool: ...
+    def restamp(self, sketch: int, corpus: int) -> None:
+        """Have it pass for fresh with a corpus that has only lost text since. Both are descriptors."""
     def fault(self) -> str | None: ...
 
 @final
@@ -171,19 +173,6 @@ def spawn(launch: Launch, stdin: int, stdout: int, stderr: int) -> tuple[int, bo
     """Return the process id, and whether Landlock confines it."""
 
 def threads() -> int: ...
-
-class _Walk(TypedDict):
-    files: list[str]
-    folders: list[str]
-    left_out: list[tuple[str, str, bool]]
-    marked_folders: list[str]
-    asked_for: list[str]
-    failed: list[tuple[str, int]]
-    outer_rules: list[str]
-
-def walk(root: Root, skipped: Path) -> _Walk:
-    """Each name that is left out comes with the name of its `Why`, and whether it is a folder's."""
-
 def check_glob(glob: str) -> None:
     """Raises ValueError."""
 
@@ -197,20 +186,21 @@ def keys_in(text: bytes) -> list[tuple[int, int]]:
     """The start and the end of each private key or token."""
 
 def are_password_columns(names: Sequence[str]) -> bool: ...
-def holds_rules(name: str) -> bool:
-    """Whether a change to an entry of this name can change what is left out."""
 
 @type_check_only
 class Notes(TypedDict):
     outer_rules: list[str]
     failed: list[tuple[Path, int]]
     judged: int
+    looked_at: list[str]
+    asked_for: list[str]
 
 @final
 class Tree:
     """The files of some roots. It has none until it is refreshed."""
 
-    def __init__(self, roots: Sequence[Root], skipped: Path) -> None: ...
+    def __init__(self, roots: Sequence[Root], skipped: Path, texts: Path | None) -> None:
+        """With `texts`, that folder has each file's text, which is searched in its place."""
     def refresh(self, changed: Sequence[str] | None, watch: Callable[[str], object] | None) -> Notes:
         """`watch` is told of each folder before it is listed, and of each file that has several names."""
     def adopt(self, listing: int, text: Mapping, sketch: Sketch) -> None:
@@ -226,16 +216,18 @@ class Scrub:
     """The files of a pack whose text must go."""
 
     def run(self, text: int, sketch: int, listing: int) -> None:
-        """Overwrites it in the pack's own text and sketch, and writes the new list to an empty file."""
+        """Overwrites it in the pack's own three files."""
 
-def stamps_of(paths: Sequence[str]) -> list[list[int]]:
-    """As `grepseek.base.stamp_of`, on all cores."""
-
-def changed_files(record: bytes, within: Sequence[Path], seen: Files | None) -> list[int]:
-    """The places in a corpus's record of the files at and below `within` that have changed or gone."""
+def changed_files(sources: bytes, within: Sequence[Path], seen: Files | None) -> list[int]:
+    """The places among a store's sources of the files at and below `within` that have changed or gone."""
 
 def changed_in_pack(
-    listing: int, text: Mapping, sketch: Sketch, roots: Sequence[Root], within: Sequence[Path]
+    listing: int,
+    text: Mapping,
+    sketch: Sketch,
+    roots: Sequence[Root],
+    within: Sequence[Path],
+    seen: Files | None,
 ) -> Scrub | None:
     """Those at and below `within` that have been changed or removed. Raises OSError as `adopt` does."""
 
@@ -251,9 +243,20 @@ class Files:
     def cost(self) -> int:
         """What reading every file takes, in the same measure."""
     def left_out(self) -> list[tuple[str, str, bool]]:
-        """As in a walk."""
+        """Each name comes with the name of its `Why`, and whether it is a folder's."""
     def stale_text(self) -> Scrub | None:
         """The files of its pack that it no longer has."""
+    def sum_of_marks(self) -> int:
+        """By exclusive or. A file's mark is a hash of its name, its size and its times."""
+    def compare(self, name: str, marks: set[int]) -> tuple[list[tuple[str, str, int, list[int]]], set[int]]:
+        """At and below a name: each file that has none of these marks, and the marks that no file has.
+
+        A file is its name, its path, its mark and its stamp.
+        """
+    def without(self, names: Sequence[str]) -> Files:
+        """Less these documents, which have no text, and less the folders that then have none."""
+    def only(self, names: set[str]) -> Files:
+        """Less all other documents, which no real program can then reach."""
     def is_folder(self, name: str) -> bool: ...
     def below(self, name: str) -> list[str]:
         """The file of this name, or the files below this folder."""

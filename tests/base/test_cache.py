@@ -14,6 +14,7 @@ import grepseek
 from grepseek import open_corpus
 from grepseek.cli.main import main
 from grepseek.corpus.documents.build import build_corpus
+from grepseek.search.documents.store import DocumentStore
 from grepseek.search.index import index_corpus
 from grepseek.search.shards.part import cut_at_line_ends, local_copy
 from tests.folders import write_folder
@@ -51,7 +52,7 @@ def fill(notes):
 @pytest.mark.parametrize("change", ["deleted", "edited"])
 def test_opening_a_folder_purges_every_entry_of_it(notes, cache, opened, raw, change):
     fill(notes)
-    assert len(holding(cache, b"Quinces")) == 14
+    assert len(holding(cache, b"Quinces")) == 34
     if change == "deleted":
         (notes / "sub/diary.md").unlink()
     else:
@@ -90,8 +91,11 @@ def test_what_a_running_search_saw_deleted_is_gone_when_it_ends(notes, cache, ra
 def test_what_a_killed_build_left_is_purged(notes, cache):
     packed, corpus = index_corpus(notes, raw=True).sketch, build_corpus(notes).corpus
     for raw in (False, True):
-        for litter in (packed / "00000000000000000001", corpus.with_name(".corpus.jsonl.partial")):
-            litter.write_text("Medlars")
+        with pytest.raises(KeyboardInterrupt), DocumentStore(corpus.parent).writing():
+            raise KeyboardInterrupt
+        for name in (".older.partial", "drafts/0", "text/gone.md", "recent"):
+            corpus.with_name("text").joinpath("..", name).write_text("Medlars")
+        (packed / "00000000000000000001").write_text("Medlars")
         open_corpus(notes, raw=raw).close()
         assert holding(cache, b"Medlars") == []
 
@@ -124,7 +128,7 @@ def test_the_command_lists_and_clears(notes, tmp_path, cache, capsys):
     write_folder(cache, {"chat_history": "a question", "models/a.gguf": "weights"})
     assert main(["cache"]) == 0
     newest = capsys.readouterr().out.splitlines()[1].split()
-    assert newest[0] == time.strftime("%Y-%m-%d") and newest[3:] == ["bytes", "passages", str(other)]
+    assert newest[0] == time.strftime("%Y-%m-%d") and newest[3:] == ["kB", "documents", str(other)]
     assert main(["cache", "clear", str(notes / "sub")]) == 0
     assert holding(cache, b"Quinces") == [] and holding(cache, b"Cherries")
     assert main(["cache", "clear"]) == 0
@@ -185,7 +189,7 @@ def test_an_entry_is_known_under_another_locale(notes, tmp_path):
 
 def test_a_write_that_fails_names_its_file(notes, cache):
     write_folder(notes, {"long.md": "Many words. " * 9000})
-    done = search(notes, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)))
+    done = search(notes, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)))
     assert done.returncode == 2 and os.strerror(errno.EFBIG) in done.stderr and str(cache) in done.stderr
 
 

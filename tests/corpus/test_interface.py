@@ -151,7 +151,7 @@ def test_typed_paths_and_given_paths_both_confine_a_find(corpus):
 
 
 def test_reading_and_many_paths_keep_to_the_time_limit(folder):
-    with grepseek.open_corpus(folder) as corpus:
+    with grepseek.open_corpus(build_corpus(folder).corpus) as corpus:
         assert b"timed out" in grepseek.Browser(corpus, timeout=1e-9).run("read lease.md")[1].stderr
         with pytest.raises(grepseek.GrepSeekError, match="the search took over"):
             corpus.find("bill", paths=["no such file"], timeout=1e-9)

@@ -10,9 +10,9 @@ import pytest
 
 import grepseek
 from grepseek import Agent, GrepSeekError, evaluate, open_corpus
-from grepseek.base.cache import manifest
 from grepseek.cli.main import main
 from grepseek.corpus.documents import cutting
+from grepseek.search.documents import records as stored_records
 from tests.folders import records, write_folder
 from tests.scripted import ScriptedModel, ScriptedServer, answer, call
 from tests.serving.server import Server
@@ -176,7 +176,7 @@ def test_a_folder_is_the_same_when_it_is_cut_otherwise_and_not_when_it_loses_a_f
     run("notes")
     size = json.loads((tmp_path / "run/run.json").read_text())["settings"]["corpus"]["bytes"]
     monkeypatch.setattr(cutting, "PASSAGE_BYTES", 400)
-    monkeypatch.setattr(manifest, "FORMAT_VERSION", manifest.FORMAT_VERSION + 1)
+    monkeypatch.setattr(stored_records, "FORMAT_VERSION", stored_records.FORMAT_VERSION + 1)
     assert open_corpus(tmp_path / "notes").describe().size != size
     run("notes")
     (tmp_path / "notes/a.md").unlink()

@@ -4,12 +4,13 @@ import subprocess
 
 import pytest
 
-from grepseek.search.selection.folder_walk import list_files, roots_of
+from grepseek.corpus.documents.updating import Updater
+from grepseek.search.selection.folder_walk import roots_of
 from tests.folders import write_folder
 
 
 def listed(*paths):
-    return list(list_files(roots_of(paths)).files)
+    return Updater(roots_of(paths)).tree.look().below("")
 
 
 def test_the_files_are_those_that_ripgrep_lists(tmp_path):
@@ -75,9 +76,9 @@ def test_no_link_is_followed_and_no_pipe_opened(tmp_path):
     for name, target in {"out.md": "../outside.md", "up": "..", "same.md": "a.md", "loop": "loop"}.items():
         (folder / name).symlink_to(target)
     os.mkfifo(folder / "pipe")
-    listing = list_files(roots_of(folder))
-    assert list(listing.files) == ["a.md"]
-    assert sorted(listing.problems) == ["out.md", "pipe", "up"]
+    tree = Updater(roots_of(folder)).tree
+    assert tree.look().below("") == ["a.md"]
+    assert sorted(tree.reasons()[0]) == ["out.md", "pipe", "up"]
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -97,5 +98,10 @@ def test_every_kind_of_ignore_file_counts_as_it_does_for_ripgrep(tmp_path, seed)
 def test_several_paths_get_names_that_tell_them_apart(tmp_path):
     write_folder(tmp_path, dict.fromkeys(["x/notes/a.md", "y/notes/a.md", "y/.b.md", "lease.pdf"], ""))
     given = ["y/notes", "x/notes", "lease.pdf", "y/.b.md", "x/notes", "y/notes/a.md"]
-    assert listed(*(tmp_path / each for each in given)) == [".b.md", "a.md", "lease.pdf", "x/notes/a.md"]
+    assert listed(*(tmp_path / each for each in given)) == [
+        ".b.md",
+        "lease.pdf",
+        "x/notes/a.md",
+        "y/notes/a.md",
+    ]
     assert listed(tmp_path / "x/notes", tmp_path / "y/notes") == ["x/notes/a.md", "y/notes/a.md"]

@@ -10,7 +10,6 @@ import threading
 from mcp import Client, StdioServerParameters
 
 from grepseek import Corpus, open_corpus
-from grepseek.corpus.documents.opening_documents import OpeningDocuments
 from grepseek.serving.mcp import build_server
 from grepseek.serving.mcp_text import MOST_BYTES
 from tests.folders import pdf, write_folder
@@ -172,24 +171,34 @@ def test_files_are_listed_outlined_read_and_searched_without_ripgrep(tmp_path, m
         session(build_server(corpus, assist=True), talk)
 
 
-def test_the_handshake_does_not_wait_for_the_documents(tmp_path, monkeypatch):
-    monkeypatch.setattr("grepseek.corpus.documents.opening_documents.WAIT_SECONDS", 0.01)
-    may_finish = threading.Event()
+def test_the_tools_answer_from_what_is_ready_while_the_documents_are_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("grepseek.corpus.documents.document_corpus.PATIENCE", 0)
+    monkeypatch.setattr("grepseek.search.documents.store._COMMIT_SECONDS", 0)
+    is_halfway, may_finish = threading.Event(), threading.Event()
 
-    def open_slowly(on_progress):
-        on_progress(1, 2)
-        assert may_finish.wait(60)
-        return open_corpus(write_folder(tmp_path, {"a.md": "text"}))
+    def stall(done, total):
+        if done == 1:
+            is_halfway.set()
+            assert may_finish.wait(60)
 
     async def talk(tools, use):
-        failed, text = await use("files")
-        assert failed and "1 of 2 files are done" in text
+        assert is_halfway.wait(60)
+        for tool, arguments in [
+            ("files", {}),
+            ("find", {"words": "text"}),
+            ("shell", {"command": "rg -n text"}),
+        ]:
+            failed, text = await use(tool, **arguments)
+            assert not failed and "a.md" in text and "b.md" not in text and "Only 1 of 2 files" in text
+        failed, text = await use("read", file="b.md")
+        assert failed and "Only 1 of 2 files" in text
         monkeypatch.undo()
         may_finish.set()
-        assert await use("files") == (False, "a.md")
+        assert await use("files") == (False, "a.md\nb.md")
 
-    with OpeningDocuments(open_slowly) as opening:
-        server = build_server(opening, assist=True)
+    write_folder(tmp_path, {"a.md": "text", "b.md": "text"})
+    with open_corpus(tmp_path, wait=False, on_progress=stall) as corpus:
+        server = build_server(corpus, assist=True)
         assert "`files` lists" in server.instructions
         session(server, talk)
 

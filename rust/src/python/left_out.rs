@@ -1,11 +1,11 @@
-//! Listing a folder of documents, and finding the credentials in them.
+//! Checking globs, and finding the credentials in documents.
 
 use std::path::PathBuf;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::left_out::{Globs, Root, Route, Walk, Why, credentials};
+use crate::left_out::{Globs, Why, credentials};
 use crate::os::on_all_cores;
 
 pub fn bad_glob(error: ignore::Error) -> PyErr {
@@ -15,19 +15,6 @@ pub fn bad_glob(error: ignore::Error) -> PyErr {
 #[pyfunction]
 pub fn check_glob(glob: String) -> PyResult<()> {
     Globs::new(&[glob], &[]).map(drop).map_err(bad_glob)
-}
-
-#[pyfunction]
-pub fn walk(py: Python, root: Root, skipped: PathBuf) -> PyResult<Walk> {
-    let globs = &Globs::new(&root.exclude, &root.include).map_err(bad_glob)?;
-    Ok(py.detach(|| {
-        Route { root: &root, globs, skipped: &skipped, as_ripgrep: false, entering: &|_| {} }.walk()
-    }))
-}
-
-#[pyfunction]
-pub fn holds_rules(name: PathBuf) -> bool {
-    crate::left_out::holds_rules(name.as_os_str())
 }
 
 #[pyfunction]

@@ -22,9 +22,7 @@ mod _native {
     #[pymodule_export]
     use super::errors::{HandOver, WasCut};
     #[pymodule_export]
-    use super::left_out::{
-        are_password_columns, check_glob, credentials_in, credentials_of, holds_rules, keys_in, walk,
-    };
+    use super::left_out::{are_password_columns, check_glob, credentials_in, credentials_of, keys_in};
     #[pymodule_export]
     use super::os::{spawn, threads};
     #[pymodule_export]
@@ -36,5 +34,5 @@ mod _native {
     #[pymodule_export]
     use super::stage::{Stage, print_lines};
     #[pymodule_export]
-    use super::tree::{Files, Scrub, Tree, changed_files, changed_in_pack, search_files, stamps_of};
+    use super::tree::{Files, Scrub, Tree, changed_files, changed_in_pack, search_files};
 }

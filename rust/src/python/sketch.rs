@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 
 use super::corpus::Mapping;
 use super::os::duplicate;
+use crate::os::stamp_of;
 use crate::sketch::{self, Geometry};
 
 #[pyclass(frozen)]
@@ -32,6 +33,10 @@ impl Sketch {
 
     fn fault(&self) -> Option<&'static str> {
         self.0.fault()
+    }
+
+    fn restamp(&self, sketch: RawFd, corpus: RawFd) -> PyResult<()> {
+        Ok(self.0.restamp(&duplicate(sketch)?, stamp_of(&duplicate(corpus)?.metadata()?))?)
     }
 }
 

@@ -1,5 +1,6 @@
 //! A folder's own files, as Python holds them.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
@@ -15,10 +16,10 @@ use super::search::Search;
 use super::sketch::{Sketch, with_progress};
 use super::stage::{Stage, stages_of};
 use crate::left_out::{Root, Why};
-use crate::os::{Stamp, on_all_cores};
+use crate::os::Stamp;
 use crate::pipeline;
 use crate::scan::Job;
-use crate::tree::{self, FileFilter, GlobList, Pack, RefreshNotes, TreeSearch};
+use crate::tree::{self, FileFilter, GlobList, Pack, RefreshNotes, Seen, SizeAndTimes, TreeSearch};
 
 #[pyclass(frozen)]
 pub struct Tree(Mutex<tree::Tree>);
@@ -26,8 +27,8 @@ pub struct Tree(Mutex<tree::Tree>);
 #[pymethods]
 impl Tree {
     #[new]
-    fn new(roots: Vec<Root>, skipped: PathBuf) -> PyResult<Tree> {
-        Ok(Tree(Mutex::new(tree::Tree::new(&roots, skipped).map_err(bad_glob)?)))
+    fn new(roots: Vec<Root>, skipped: PathBuf, texts: Option<PathBuf>) -> PyResult<Tree> {
+        Ok(Tree(Mutex::new(tree::Tree::new(&roots, skipped, texts).map_err(bad_glob)?)))
     }
 
     fn refresh(
@@ -73,8 +74,9 @@ impl Tree {
         py.detach(|| self.0.lock().unwrap().adopt(Pack::default()));
     }
 
-    fn files(&self) -> Files {
-        Files(self.0.lock().unwrap().files.clone())
+    /// Another thread's refresh may hold the lock while it calls Python.
+    fn files(&self, py: Python) -> Files {
+        py.detach(|| Files(self.0.lock().unwrap().files.clone()))
     }
 }
 
@@ -93,6 +95,9 @@ pub struct Among {
 
 #[pyclass(frozen)]
 pub struct Files(Arc<tree::Files>);
+
+/// A file's name, path, mark and stamp.
+type Unmarked = (OsString, OsString, i64, SizeAndTimes);
 
 fn strings<'a>(names: impl IntoIterator<Item = &'a Path>) -> Vec<OsString> {
     names.into_iter().map(OsString::from).collect()
@@ -126,6 +131,27 @@ impl Files {
 
     fn stale_text(&self) -> Option<Scrub> {
         tree::Scrub::of_what_is_not_in(&self.0).map(Scrub)
+    }
+
+    fn sum_of_marks(&self) -> i64 {
+        self.0.marked(Path::new("")).fold(0, |sum, (_, mark, _)| sum ^ mark)
+    }
+
+    fn compare(&self, name: PathBuf, mut marks: HashSet<i64>) -> (Vec<Unmarked>, HashSet<i64>) {
+        let others = self.0.marked(&name).filter(|(_, mark, _)| !marks.remove(mark));
+        let with_path = |(name, mark, stamp): (&Path, _, _)| {
+            Some((name.into(), self.0.path_of(name)?.into(), mark, stamp))
+        };
+        (others.filter_map(with_path).collect(), marks)
+    }
+
+    fn without(&self, names: Vec<PathBuf>) -> Files {
+        Files(Arc::new(self.0.without(names.iter().map(PathBuf::as_path), false)))
+    }
+
+    fn only(&self, names: HashSet<OsString>) -> Files {
+        let all = self.0.below(Path::new("")).map(|(name, _)| name);
+        Files(Arc::new(self.0.without(all.filter(|name| !names.contains(name.as_os_str())), true)))
     }
 
     fn is_folder(&self, name: PathBuf) -> bool {
@@ -190,19 +216,19 @@ pub fn changed_in_pack(
     sketch: &Sketch,
     roots: Vec<Root>,
     within: Vec<PathBuf>,
+    seen: Option<&Files>,
 ) -> PyResult<Option<Scrub>> {
     let pack = Pack::open(&duplicate(list)?, text.0.clone(), sketch.0.clone())?;
-    Ok(py.detach(|| tree::Scrub::of_what_has_changed(pack, roots, &within).map(Scrub)))
+    Ok(py.detach(|| tree::Scrub::of_what_has_changed(pack, roots, &within, &seen_by(seen)).map(Scrub)))
+}
+
+fn seen_by(files: Option<&Files>) -> Seen {
+    Seen::by(files.map(|files| &*files.0))
 }
 
 #[pyfunction]
-pub fn stamps_of(py: Python, paths: Vec<PathBuf>) -> Vec<Vec<i64>> {
-    py.detach(|| on_all_cores(&paths, |path| tree::size_and_times(path).map(Vec::from).unwrap_or_default()))
-}
-
-#[pyfunction]
-pub fn changed_files(py: Python, record: &[u8], within: Vec<PathBuf>, seen: Option<&Files>) -> Vec<usize> {
-    py.detach(|| tree::changed_files(record, &within, seen.map(|files| &*files.0)))
+pub fn changed_files(py: Python, sources: &[u8], within: Vec<PathBuf>, seen: Option<&Files>) -> Vec<usize> {
+    py.detach(|| tree::changed_files(sources, &within, &seen_by(seen)))
 }
 
 #[pyfunction]

@@ -25,6 +25,8 @@ pub type Withheld = (Why, bool);
 #[derive(Clone, Default)]
 pub struct Files {
     pub(super) roots: Vec<Root>,
+    /// For documents, the folder that has the text of each under its name. It is searched in their place.
+    pub(super) texts: Option<PathBuf>,
     pub(super) pack: Arc<Pack>,
     /// The pack's files that have since been changed or removed.
     pub(super) gone: BTreeSet<usize>,
@@ -108,6 +110,32 @@ impl Files {
         packed.chain(entries_below(&self.loose, name).map(|(_, stamp)| *stamp))
     }
 
+    pub(super) fn has(&self, name: &Path) -> bool {
+        self.below(name).next().is_some_and(|(found, _)| found == name)
+    }
+
+    /// The same less some files, and less the folders that then have none. Only for documents.
+    ///
+    /// Real programs are kept from them only if `are_on_disk`, since that costs a link for every other file.
+    pub fn without<'a>(&self, names: impl IntoIterator<Item = &'a Path>, are_on_disk: bool) -> Files {
+        let mut files = Files { withheld: BTreeMap::new(), ..self.clone() };
+        for name in names {
+            if files.loose.remove(name).is_none() {
+                files.gone.extend(self.pack.below(name).take(1).filter(|&at| self.pack.name(at) == name));
+            }
+            if are_on_disk {
+                files.withheld.insert(name.into(), (Why::Excluded, false));
+            }
+        }
+        let has_files = |folder: &&PathBuf| {
+            folder.as_os_str().is_empty()
+                || entries_below(&files.loose, folder).next().is_some()
+                || files.pack.below(folder).any(|index| !files.gone.contains(&index))
+        };
+        files.folders = self.folders.iter().filter(has_files).cloned().collect();
+        files
+    }
+
     pub fn count(&self) -> usize {
         self.pack.records.len() - self.gone.len() + self.loose.len()
     }
@@ -133,10 +161,11 @@ impl Files {
         })
     }
 
-    /// The same, for a file that is listed or a folder of which everything is.
+    /// Where what is searched of it is, for a file that is listed or a folder of which everything is.
     pub fn path_if_whole(&self, name: &Path) -> Option<PathBuf> {
         let is_listed = self.is_folder(name) || !self.runs(name).is_empty();
-        self.path_of(name).filter(|_| is_listed && entries_below(&self.withheld, name).next().is_none())
+        let path = self.texts.as_ref().map_or_else(|| self.path_of(name), |texts| Some(texts.join(name)));
+        path.filter(|_| is_listed && entries_below(&self.withheld, name).next().is_none())
     }
 
     /// One file, as a corpus of its own.
@@ -147,6 +176,10 @@ impl Files {
 
     /// It fails unless this is the file that was `listed`, so a link that has taken its place leads nowhere.
     pub(super) fn open(&self, name: &Path, listed: &Stamp) -> io::Result<(File, Stamp)> {
+        if let Some(texts) = &self.texts {
+            let file = File::open(texts.join(name))?;
+            return file.metadata().map(|meta| (file, stamp_of(&meta)));
+        }
         let path = self.path_of(name).ok_or(io::ErrorKind::NotFound)?;
         let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
         let meta = file.metadata()?;

@@ -7,9 +7,10 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -22,7 +23,8 @@ use crate::os::{Stamp, stamp_of};
 use crate::sketch::Sketch;
 
 /// Its last byte is the version.
-const MAGIC: u64 = u64::from_be_bytes(*b"GSFILES2");
+const MAGIC: u64 = u64::from_be_bytes(*b"GSFILES3");
+const PAGE: usize = 4096;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -36,9 +38,12 @@ struct ListHeader {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct PackedFile {
+    /// All zeros once its text has been scrubbed.
     pub stamp: Stamp,
     /// Where it is in the text, or would be.
     pub start: usize,
+    /// It differs from the stamp's for a document.
+    pub length: usize,
     pub name_end: usize,
     pub kind: u64,
 }
@@ -49,7 +54,7 @@ impl PackedFile {
     }
 
     pub fn span(&self) -> Range<usize> {
-        self.start..self.start + if self.is(FileKind::Text) { self.stamp[0] as usize } else { 0 }
+        self.start..self.start + if self.is(FileKind::Text) { self.length } else { 0 }
     }
 }
 
@@ -82,7 +87,7 @@ impl Pack {
         }
         let mut largest = [None; 3];
         for record in &records {
-            largest[record.kind as usize] = largest[record.kind as usize].max(Some(record.stamp[0]));
+            largest[record.kind as usize] = largest[record.kind as usize].max(Some(record.length as u64));
         }
         Ok(Pack { records, names, text: Some(text), sketch: Some(sketch), largest })
     }
@@ -123,13 +128,16 @@ fn checksum(header: &ListHeader, records: &[PackedFile], names: &[u8]) -> [u8; 8
     parts.iter().fold(0, |seed, part| XxHash3_64::oneshot_with_seed(seed, part)).to_ne_bytes()
 }
 
-pub(super) fn write_list(
-    mut list: &File,
-    text: &File,
-    records: &[PackedFile],
-    names: &[u8],
-) -> io::Result<()> {
+/// Only the pages that differ from what `list` has are written.
+pub(super) fn write_list(list: &File, text: &File, records: &[PackedFile], names: &[u8]) -> io::Result<()> {
     let header = ListHeader { magic: MAGIC, files: records.len(), stamp: stamp_of(&text.metadata()?) };
     let parts = [bytes_of(&header), cast_slice(records), names, &checksum(&header, records, names)];
-    parts.iter().try_for_each(|part| list.write_all(part))
+    let (bytes, mut page) = (parts.concat(), [0; PAGE]);
+    for (at, piece) in (0..).step_by(PAGE).zip(bytes.chunks(PAGE)) {
+        let had = &mut page[..piece.len()];
+        if list.read_exact_at(had, at).is_err() || had != piece {
+            list.write_all_at(piece, at)?;
+        }
+    }
+    list.set_len(bytes.len() as u64)
 }

@@ -26,6 +26,10 @@ pub struct RefreshNotes {
     pub judged: usize,
     /// Roots that could not be listed, with the system's error number.
     pub failed: Vec<(PathBuf, i32)>,
+    /// Nothing has changed but at and below these names.
+    pub looked_at: Vec<OsString>,
+    /// The files that are to be read whatever they hold.
+    pub asked_for: Vec<OsString>,
 }
 
 pub struct Tree {
@@ -41,13 +45,15 @@ pub struct Tree {
 
 impl Tree {
     /// It is empty until it is refreshed. A root that another one lists is known under that one's name.
-    pub fn new(roots: &[Root], skipped: PathBuf) -> Result<Tree, ignore::Error> {
+    ///
+    /// With `texts` it is a tree of documents, whose reader looks for credentials in its stead.
+    pub fn new(roots: &[Root], skipped: PathBuf, texts: Option<PathBuf>) -> Result<Tree, ignore::Error> {
         let globs_of = |root: &Root| Globs::new(&root.exclude, &root.include);
         let globs = roots.iter().map(globs_of).collect::<Result<Vec<_>, _>>()?;
+        let as_ripgrep = texts.is_none();
         let lists = |(outer, globs): (&Root, &Globs), inner: &Root| {
             inner.path.strip_prefix(&outer.path).is_ok_and(|rest| {
-                let route =
-                    Route { root: outer, globs, skipped: &skipped, as_ripgrep: true, entering: &|_| {} };
+                let route = Route { root: outer, globs, skipped: &skipped, as_ripgrep, entering: &|_| {} };
                 outer.path != inner.path && !route.walk_below(&[rest.into()], false).files.is_empty()
             })
         };
@@ -55,7 +61,8 @@ impl Tree {
         let listed: Vec<bool> = roots.iter().map(is_listed).collect();
         let kept = roots.iter().cloned().zip(globs).zip(listed).filter(|(_, is_listed)| !is_listed);
         let (roots, globs): (Vec<Root>, Vec<Globs>) = kept.map(|(root_and_globs, _)| root_and_globs).unzip();
-        let files = Files::of(roots);
+        let mut files = Files::of(roots);
+        files.texts = texts;
         Ok(Tree {
             spared: vec![false; files.roots.len()],
             files: Arc::new(files),
@@ -87,7 +94,8 @@ impl Tree {
             }
             let (skipped, globs) = (self.skipped.clone(), self.globs.clone());
             let entering = watcher.unwrap_or(&|_| {});
-            let route = Route { root, globs: &globs[index], skipped: &skipped, as_ripgrep: true, entering };
+            let as_ripgrep = self.files.texts.is_none();
+            let route = Route { root, globs: &globs[index], skipped: &skipped, as_ripgrep, entering };
             let walk = self.walk_part(index, route, &wanted).unwrap_or_else(|| {
                 wanted = vec![PathBuf::new()];
                 route.walk()
@@ -137,17 +145,12 @@ impl Tree {
 
         let stamps = stamps_of(&root.path, &walk.files, watcher);
         let tops: Vec<_> = wanted.iter().map(|name| named(name.into())).collect();
-        let mut judged: Vec<Stamp> = tops.iter().flat_map(|top| self.files.judged_below(top)).collect();
-        judged.sort_unstable();
-        let is_judged = |stamp: &Stamp| {
-            [&judged, &self.judged_earlier].iter().any(|all| all.binary_search(stamp).is_ok())
+        notes.looked_at.extend(tops.iter().map(OsString::from));
+        notes.asked_for.extend(walk.asked_for.iter().map(|name| named(name.clone()).into()));
+        let secrets = match self.files.texts {
+            Some(_) => vec![None; stamps.len()],
+            None => self.judge(root, &tops, &walk.files, &stamps, &walk.asked_for),
         };
-        let asked_for: HashSet<_> = walk.asked_for.iter().collect();
-        let listed: Vec<_> = walk.files.iter().zip(&stamps).collect();
-        let secrets = on_all_cores(&listed, |&(name, stamp)| {
-            let new = stamp.filter(|stamp| !is_judged(stamp) && !asked_for.contains(name));
-            new.map(|[size, ..]| credentials::in_file(&below(&root.path, name), size))
-        });
         notes.judged += secrets.iter().flatten().count();
 
         let mut withheld: Vec<_> =
@@ -172,6 +175,28 @@ impl Tree {
             };
             Arc::make_mut(&mut self.files).replace(&name, now);
         }
+    }
+
+    /// The verdict on each file that had none yet, which says what credentials it holds.
+    fn judge(
+        &self,
+        root: &Root,
+        tops: &[PathBuf],
+        names: &[OsString],
+        stamps: &[Option<Stamp>],
+        asked_for: &[OsString],
+    ) -> Vec<Option<Option<Why>>> {
+        let mut judged: Vec<Stamp> = tops.iter().flat_map(|top| self.files.judged_below(top)).collect();
+        judged.sort_unstable();
+        let is_judged = |stamp: &Stamp| {
+            [&judged, &self.judged_earlier].iter().any(|all| all.binary_search(stamp).is_ok())
+        };
+        let asked_for: HashSet<_> = asked_for.iter().collect();
+        let listed: Vec<_> = names.iter().zip(stamps).collect();
+        on_all_cores(&listed, |&(name, stamp)| {
+            let new = stamp.filter(|stamp| !is_judged(stamp) && !asked_for.contains(name));
+            new.map(|[size, ..]| credentials::in_file(&below(&root.path, name), size))
+        })
     }
 }
 

@@ -28,12 +28,17 @@ pub fn write_pack(files: &Files, text: &File, list: &File, progress: &Progress) 
         let now = SystemTime::now();
         let Ok((contents, stamp)) = files.open(name, listed).and_then(Contents::of) else { continue };
         let (bytes, start) = (contents.bytes(), written);
-        if !has_settled(&stamp, now)
-            || bytes.len() as u64 != stamp[0]
-            || credentials::in_bytes(bytes).is_some()
-        {
-            continue;
-        }
+        let is_sound = || {
+            has_settled(&stamp, now)
+                && bytes.len() as u64 == stamp[0]
+                && credentials::in_bytes(bytes).is_none()
+        };
+        // A document's text is never changed where it lies, and was judged when it was read.
+        let stamp = match files.texts {
+            Some(_) => *listed,
+            None if is_sound() => stamp,
+            None => continue,
+        };
         let kind = FileKind::of(bytes);
         if kind == FileKind::Text {
             let end: &[u8] = if bytes.last().is_none_or(|&last| last == b'\n') { b"" } else { b"\n" };
@@ -43,7 +48,13 @@ pub fn write_pack(files: &Files, text: &File, list: &File, progress: &Progress) 
         }
         if !contents.was_cut() {
             names.extend_from_slice(name.as_os_str().as_bytes());
-            records.push(PackedFile { stamp, start, name_end: names.len(), kind: kind as u64 });
+            records.push(PackedFile {
+                stamp,
+                start,
+                length: bytes.len(),
+                name_end: names.len(),
+                kind: kind as u64,
+            });
         }
     }
     out.flush()?;

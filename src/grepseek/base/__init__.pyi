@@ -2,10 +2,6 @@ from .cache.entries import CHAT_HISTORY as CHAT_HISTORY, RECORD as RECORD, cache
 from .cache.entries import cache_entries as cache_entries, clear_cache as clear_cache, delete as delete
 from .cache.entries import entry_folder as entry_folder, hold as hold, is_held as is_held
 from .cache.entries import make_entry as make_entry, mark_used as mark_used
-from .cache.manifest import CACHED_CORPUS as CACHED_CORPUS, FILE_RECORD as FILE_RECORD, Manifest as Manifest
-from .cache.manifest import ManifestEntry as ManifestEntry, Stamp as Stamp, StoredLines as StoredLines
-from .cache.manifest import load_manifest as load_manifest, paths_in as paths_in
-from .cache.manifest import save_manifest as save_manifest, stamp_of as stamp_of
 from .cleanup import janitor as janitor
 from .config import config_path as config_path, read_config as read_config
 from .deadline import Cancelled as Cancelled, Deadline as Deadline, OutOfTime as OutOfTime
@@ -26,3 +22,4 @@ from .parquet import read_parquet as read_parquet, write_parquet as write_parque
 from .tables import BadQuote as BadQuote, CHARACTERS_SAMPLED as CHARACTERS_SAMPLED, CsvRow as CsvRow
 from .tables import ROWS_SAMPLED as ROWS_SAMPLED, find_delimiter as find_delimiter, read_rows as read_rows
 from .terminal import printable as printable, progress_bar as progress_bar, readable_size as readable_size
+from .files import Stamp as Stamp, stamp_of as stamp_of

@@ -32,9 +32,12 @@ class Deadline:
         self._end = time.monotonic() + timeout
         self._cancel = cancel
 
+    def left(self) -> float:
+        return self._end - time.monotonic()
+
     def half(self) -> "Deadline":
         """For work that can be done without, and must leave time for the rest."""
-        return Deadline((self._end - time.monotonic()) / 2, self._cancel)
+        return Deadline(self.left() / 2, self._cancel)
 
     def next_wait(self) -> float:
         """How long to block before asking again. Short, so that Ctrl-C and cancelling are prompt."""

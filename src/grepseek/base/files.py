@@ -13,6 +13,8 @@ from grepseek.base.errors import GrepSeekError
 
 _log = logging.getLogger(__name__)
 
+Stamp = list[int]
+
 
 class Busy(GrepSeekError):
     """Another process holds the lock."""
@@ -27,6 +29,15 @@ def naming(path: str | Path) -> Iterator[None]:
         if error.errno is not None and error.filename is None:
             error.filename = str(path)
         raise
+
+
+def stamp_of(path: str | Path | int) -> Stamp:
+    """Empty if there is no such file. The change time is last: unlike the other, no copy can set it back."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path for each file would double an idle run)
+    except OSError:
+        return []
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def partial_path(path: Path) -> Path:

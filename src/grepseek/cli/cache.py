@@ -7,7 +7,7 @@ from datetime import datetime
 from grepseek.base import cache_dir, cache_entries, clear_cache, readable_size
 from grepseek.cli.printing import write
 
-_KINDS = {"documents": "passages", "trees": "raw index", "sketches": "sketch", "shards": "shards"}
+_KINDS = {"documents": "documents", "trees": "raw index", "sketches": "sketch", "shards": "shards"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,14 +2,13 @@
 
 import argparse
 import threading
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import version
 
 from grepseek.agent import Agent
-from grepseek.base import GrepSeekError, check_encoding
+from grepseek.base import GrepSeekError
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher
 from grepseek.cli.options.agent import add_mode_arguments, add_model_arguments, build_agent
-from grepseek.corpus import OpeningDocuments, are_documents, check_locations
 from grepseek.models import DEFAULTS, Settings
 
 
@@ -30,10 +29,7 @@ def run(args: argparse.Namespace) -> int:
     from grepseek.serving import build_server
 
     loading = threading.Lock()
-    open_now = partial(open_searcher, args, long_running=True, watch=True)
-    check_locations(args.corpus)
-    takes_time = are_documents(args.corpus, check_encoding(args.encoding)) and not args.raw
-    with OpeningDocuments(open_now) if takes_time else open_now() as searcher:
+    with open_searcher(args, long_running=True, watch=True, wait=False) as searcher:
         # On first use: a model that is slow to load, or whose server is down, must not hold up searching.
         load = cache(lambda: build_agent(args, searcher, defaults=Settings(assist=True, rerank=True)))
 

@@ -9,7 +9,6 @@ from .demo import DEMO_CORPUS as DEMO_CORPUS
 from .documents.build import build_corpus as build_corpus
 from .documents.document import clean as clean
 from .documents.document_corpus import DocumentCorpus as DocumentCorpus
-from .documents.opening_documents import OpeningDocuments as OpeningDocuments
 from .documents.readers.pdf.reader import Picture as Picture, picture_of_page as picture_of_page
 from .documents.report import Build as Build, report_build as report_build
 from .location import absolute_location as absolute_location, are_documents as are_documents

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from grepseek import search
 from grepseek.base import GrepSeekError, check_encoding, setting
 from grepseek.search import Globs, Locations, OpenCorpus, as_globs, as_list, chosen_roots, roots_of
 
@@ -22,6 +23,7 @@ def open_corpus(
     exclude: Globs = (),
     include: Globs = (),
     watch: bool = False,
+    wait: bool = True,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> OpenCorpus:
     """Open a corpus, wherever it is. Close it, or use it in a `with` block.
@@ -30,7 +32,7 @@ def open_corpus(
         location: A folder of documents, one document such as a PDF, or a list of folders and files.
             Or a file with one passage a line, a search server (`http://HOST:PORT` or
             `unix:SOCKET`), or Ray shards (`shards:N:PATH`).
-        raw: Run commands on a folder's own files, and not on passages cut from them.
+        raw: Run commands on the bytes of a folder's files, and not on their text.
         sketch: Use a file's sketch, the index that `grepseek index` builds, if it has one.
         build_sketch: Build the sketch in the background, which pays in long runs. Searches scan meanwhile.
         encoding: That of the documents that are not UTF-8 and have no byte-order mark, such as "cp1252".
@@ -38,6 +40,8 @@ def open_corpus(
         include: Globs of those to search though they would be left out: a hidden, ignored or dependency
             folder, say, or a file of credentials. It narrows nothing.
         watch: Follow changes to the documents, so that each command sees them as they are then.
+        wait: If false, documents are read in the background. Until that ends, a search uses those that
+            are ready, and its notice says how many that is.
         on_progress: Is told how many documents have been read, and of how many, whenever some are.
 
     Example:
@@ -80,25 +84,22 @@ def open_corpus(
             path, encoding=encoding, exclude=exclude, include=include, on_progress=on_progress
         )
         report_build(build, path)
-        return ShardedDocuments(build, count, sketch=sketch)
-    from grepseek.search import Corpus
-
+        return ShardedDocuments(build, count, sketch=sketch, encoding=encoding)
     if are_documents(locations, encoding):
         from grepseek.corpus.documents.document_corpus import DocumentCorpus
-        from grepseek.search import warn_of_idle_excludes
 
-        documents = DocumentCorpus(
+        corpus: DocumentCorpus | search.Corpus = DocumentCorpus(
             chosen_roots(locations, exclude, include),
             watch=watch,
             sketch=sketch,
             encoding=encoding,
             on_progress=on_progress,
             typed=locations,
+            exclude=as_globs(exclude),
+            wait=wait,
         )
-        warn_of_idle_excludes(as_globs(exclude), documents.build.left_out)
-        corpus: Corpus = documents
     else:
-        corpus = Corpus(_file_of_lines(first, exclude or include), sketch=sketch)
+        corpus = search.Corpus(_file_of_lines(first, exclude or include), sketch=sketch)
     if build_sketch:
         corpus.build_sketch_in_background()
     return corpus
@@ -114,11 +115,11 @@ def check_locations(locations: list[str]) -> None:
 
 def are_documents(locations: list[str], encoding: str | None = None) -> bool:
     """Whether passages are to be cut from them."""
-    from grepseek.corpus.documents.lone_file import has_a_passage_a_line
-
     path = Path(locations[0]).expanduser()
     if len(locations) > 1 or path.is_dir():
         return True
+    from grepseek.corpus.documents.lone_file import has_a_passage_a_line
+
     return path.is_file() and os.access(path, os.R_OK) and not has_a_passage_a_line(path, encoding)
 
 

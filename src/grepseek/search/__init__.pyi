@@ -10,9 +10,17 @@ from .command.parsing import Refusal as Refusal, Stage as Stage, parse as parse,
 from .command.parsing import quote as quote
 from .command.rules import file_operands as file_operands
 from .command.sequence import read_command as read_command, run_in_turn as run_in_turn
+from .documents.document_search import DocumentSearch as DocumentSearch
+from .assist.order import prepare as prepare
+from .documents.store import NeedsWholeCorpus as NeedsWholeCorpus
+from .documents.places import PlaceTable as PlaceTable
+from .documents.records import DocumentRecord as DocumentRecord, StoreState as StoreState
+from .documents.store import Additions as Additions, DocumentStore as DocumentStore
+from .documents.tree import DocumentTree as DocumentTree
+from .engine.background_build import BackgroundBuild as BackgroundBuild
 from .engine.kernel import are_password_columns as are_password_columns, credentials_in as credentials_in
-from .engine.kernel import credentials_of as credentials_of, holds_rules as holds_rules, keys_in as keys_in
-from .engine.kernel import stamps_of as stamps_of, threads as threads
+from .engine.kernel import credentials_of as credentials_of, keys_in as keys_in
+from .engine.kernel import threads as threads
 from .file.corpus import Corpus as Corpus
 from .file.file_field import FILE_FIELDS as FILE_FIELDS, NoSuchFile as NoSuchFile
 from .file.file_field import file_of_field as file_of_field, plain_path as plain_path, scope_of as scope_of
@@ -30,10 +38,10 @@ from .query import LONGEST_QUESTION as LONGEST_QUESTION, MOST_RANKED as MOST_RAN
 from .query import NO_FOCUS as NO_FOCUS, Query as Query
 from .result import CORPUS_NAME as CORPUS_NAME, EXIT_REFUSED as EXIT_REFUSED, EXIT_TIMED_OUT as EXIT_TIMED_OUT
 from .result import Result as Result
-from .selection.folder_walk import Globs as Globs, Listing as Listing, Locations as Locations, Root as Root
+from .selection.folder_walk import Globs as Globs, Locations as Locations, Root as Root
 from .selection.folder_walk import as_globs as as_globs, as_list as as_list, choices_of as choices_of
 from .selection.folder_walk import chosen_roots as chosen_roots, file_named as file_named
-from .selection.folder_walk import list_files as list_files, roots_of as roots_of
+from .selection.folder_walk import roots_of as roots_of
 from .selection.folder_walk import without_questions as without_questions
 from .selection.left_out import REDACTABLE as REDACTABLE, SECRET as SECRET, Why as Why
 from .selection.left_out import explain_missing as explain_missing, printable_name as printable_name

@@ -37,7 +37,7 @@ def identity_of_documents(
     with progress_bar("checking the corpus", len(files), "file", delay=1, leave=False) as bar:
         for name, path in sorted(files.items()):
             stamp = stamp_of(path)
-            is_current = stamp and (stamps is None or stamps[name] in (stamp, [0]))
+            is_current = stamp and (stamps is None or stamps[name] in (stamp, [0, 0, 0]))
             content = _content_of(path, stamp[0]) if is_current else stamps and stamps[name]
             whole.update(json.dumps([name, content]).encode())
             newest = max(newest, (stamp[1] if stamp else 0, name))

@@ -47,6 +47,10 @@ class Description:
     """The files and folders that are not meant to be read, and why. A folder's name ends in a slash."""
     sources: tuple[tuple[str, str], ...] = ()
     """The path of each folder or file of documents, and what the corpus calls it, where that is known."""
+    has_texts: bool = False
+    """A command that does not name `corpus.jsonl` sees each document as a file of its text."""
+    progress: str = ""
+    """While documents are still being read, a sentence that says how many are searched so far."""
 
 
 class OpenCorpus(ABC):

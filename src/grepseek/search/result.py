@@ -1,6 +1,6 @@
 """What a search gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from grepseek.base import GrepSeekError
@@ -15,6 +15,8 @@ EXIT_REFUSED = -2
 SHORTENED = "Long passages show only the part around the match."
 _MOST_WORDS_NAMED = 8
 _LONGEST_WORD_NAMED = 60
+
+Places = Sequence[Mapping[str, int | str] | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,8 @@ class Result:
     """Its `form`, or what works that out. That takes time, and most results are never asked for it."""
     line_numbers: tuple[int, ...] = field(default=(), repr=False)
     """Those of the passages in the corpus, where a search in plain words asked for them."""
+    placed_by: Places | Callable[["Result"], Places] = field(default=(), compare=False, repr=False)
+    """Its `places`, or what looks them up."""
 
     @property
     def form(self) -> OutputForm:
@@ -52,14 +56,21 @@ class Result:
         return self.printed_as() if callable(self.printed_as) else self.printed_as
 
     @property
+    def places(self) -> Places:
+        """For each line of a document's text, its file and its page or the like. Any other line has None."""
+        return self.placed_by(self) if callable(self.placed_by) else self.placed_by
+
+    @property
     def hits(self) -> list[Passage]:
-        """What each line of the output is: a passage, or a line of a raw folder's file, with its place.
+        """What each line of the output is: a passage, or a line of a file, with its place.
 
         A count or a fragment is a passage that has only `text`.
         """
         hits = [] if self.timed_out else read_hits(self.stdout, self.form)
         for at, (hit, number) in enumerate(zip(hits, self.line_numbers, strict=False)):
             hits[at] = hit if hit.file else replace(hit, fields=hit.fields | {"corpus_line": number})
+        for at, (hit, place) in enumerate(zip(hits, self.places, strict=False)):
+            hits[at] = replace(hit, fields=dict(place)) if place else hit
         return hits
 
     @property

@@ -14,3 +14,4 @@ from .sentences import sentence_ends as sentence_ends
 from .spelling import fold as fold, stem as stem, without_qualifier as without_qualifier
 from .words import ASKING_WORDS as ASKING_WORDS, CHINESE_AND_JAPANESE as CHINESE_AND_JAPANESE
 from .words import UNSPACED as UNSPACED, is_function_word as is_function_word
+from .passage import renamed_line as renamed_line, stored_name as stored_name

@@ -32,6 +32,20 @@ def corpus_line(id: str | None, title: str, text: str, fields: Mapping[str, Any]
     return _as_json({"id": id, "contents": contents, **fields}).encode(errors="replace") + b"\n"
 
 
+def stored_name(name: str) -> str:
+    """A file's name as its passages have it. Bytes that are not UTF-8 become escapes."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def renamed_line(line: bytes, old: str, new: str) -> bytes:
+    """A `corpus_line` of a document that is now known by another name."""
+    before, after = (_as_json(name)[1:-1].encode(errors="replace") for name in (old, new))
+    head, field, tail = line.replace(b'"id": "' + before, b'"id": "' + after, 1).rpartition(
+        FILE_FIELD.encode()
+    )
+    return head + field + after + tail[len(before) :]
+
+
 def with_labels(headings: Sequence[str], table: str, text: str, asides: Iterable[tuple[str, str]]) -> str:
     """What `Passage.parts` reads. Each aside is a label, and more words to find the passage by."""
     if table and not text.startswith(table):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from grepseek.base import GrepSeekError, needs_extra, setting
+from grepseek.corpus import DocumentCorpus
 from grepseek.runs import Questions, check_run_folder, keep_questions_out, stored_settings
 from grepseek.search import Corpus, Globs, Locations, OpenCorpus, Searcher, as_list
 from grepseek.training.data.sft_data import Conversation, read_conversations, read_validation
@@ -170,7 +171,7 @@ def _paths(data: StrPath | Sequence[StrPath]) -> list[Path]:
 
 
 def _location_of(corpus: Searcher | Locations, searcher: OpenCorpus) -> StrPath:
-    if isinstance(searcher, Corpus):
+    if isinstance(searcher, Corpus | DocumentCorpus):
         return searcher.path
     if isinstance(corpus, str | os.PathLike | Sequence):
         location = as_list(corpus)[0]

@@ -49,7 +49,7 @@ def test_a_change_that_keeps_the_size_and_the_date_is_seen(tmp_path):
     assert records(build_corpus(tmp_path).corpus)[0]["contents"] == '"a"\ntwo'
 
 
-@pytest.mark.parametrize("damaged", ["corpus.jsonl", "manifest.json"])
+@pytest.mark.parametrize("damaged", ["older", "recent", "records"])
 def test_a_damaged_cache_is_rebuilt(tmp_path, damaged):
     corpus = build_corpus(write_folder(tmp_path, {"a.md": "one", "b.md": "two"})).corpus
     whole = corpus.read_bytes()
@@ -153,6 +153,7 @@ def test_files_read_in_batches_give_the_corpus_and_problems_of_files_read_in_tur
     folder = write_folder(tmp_path / "notes", files)
     monkeypatch.chdir(folder)
     in_turn = build_corpus(folder, tmp_path / "a.jsonl", ["name"], encoding="cp1252")
+    monkeypatch.setenv("GREPSEEK_CACHE", str(tmp_path / "another cache"))
     monkeypatch.setattr(read_ahead, "_BATCH_BYTES", 4000)
     monkeypatch.setattr(read_ahead, "_SMALL_BYTES", 2000)
     monkeypatch.setenv("GREPSEEK_THREADS", "2")

@@ -42,11 +42,13 @@ def test_every_kind_of_edit_is_seen_by_the_next_command(tmp_path, monkeypatch, i
 def test_no_file_is_looked_at_unless_a_document_has_changed(tmp_path, monkeypatch):
     write_folder(tmp_path, {"a.md": "v1", ".gitignore": "*.log", "run.log": ""})
     with open_corpus(tmp_path, watch=True) as corpus:
+        assert (version := corpus.version()) is not None
         write_folder(tmp_path, {".a.md.swp": "x", "run.log": "x"})
-        assert not corpus.is_stale()
+        monkeypatch.setattr(corpus._updater.tree, "_look_at_all", None)
+        assert (texts(corpus), corpus.version()) == (["v1"], version)
         write_folder(tmp_path, {"a.md": "v2"})
-        assert corpus.is_stale()
-        assert (texts(corpus), corpus.is_stale()) == (["v2"], False)
+        assert corpus.version() is None
+        assert texts(corpus) == ["v2"] and corpus.version() not in (None, version)
 
 
 def test_the_search_server_follows_edits_in_spite_of_its_cache(tmp_path):

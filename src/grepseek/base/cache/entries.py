@@ -20,8 +20,7 @@ from urllib.parse import quote, unquote_to_bytes
 
 from platformdirs import user_cache_path
 
-from grepseek.base.cache.manifest import Stamp, stamp_of
-from grepseek.base.files import naming, sole_writer
+from grepseek.base.files import Stamp, naming, sole_writer, stamp_of
 
 CacheKind = Literal["documents", "trees", "sketches", "shards"]
 
@@ -32,7 +31,10 @@ RECORD = "sources.json"
 
 # GREPSEEK_CACHE may name a folder that has a `documents` of the user's own.
 _OUR_NAME = re.compile(r"[0-9a-f]{32}(\.sketch(\.part)?)?")
-_OUR_FILE = re.compile(r"\.?(corpus|manifest|sources|files|list|held|judged\d+|\d{20})(\.\w+)*|\d+-\d+-\d+")
+_OUR_FILE = re.compile(
+    r"\.?(corpus|manifest|sources|files|list|held|older|judged\d+|\d{20})(\.\w+)*|\d+-\d+-\d+"
+    r"|recent|records|text|drafts|index"
+)
 _HELD = ".held"
 
 
@@ -57,7 +59,8 @@ class CacheEntry:
     @property
     def size(self) -> int:
         """In bytes."""
-        return sum(sum(stamp_of(path)[:1]) for path in self.folder.rglob("*") if path.is_file())
+        paths = (f"{folder}/{name}" for folder, _, names in os.walk(self.folder) for name in names)
+        return sum(sum(stamp_of(path)[:1]) for path in paths if not os.path.islink(path))  # noqa: PTH114
 
     def overlaps(self, path: Path) -> bool:
         return any(source.is_relative_to(path) or path.is_relative_to(source) for source in self.sources)

@@ -2,42 +2,59 @@
 
 import logging
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from grepseek.base import GrepSeekError, Stamp, hold, renewed_in_children, stamp_of
-from grepseek.corpus.documents.build import OnProgress, build_roots
-from grepseek.corpus.documents.document import ReadOptions
-from grepseek.corpus.documents.report import report_build
-from grepseek.corpus.documents.watch import Watch
+from grepseek.base import (
+    Deadline,
+    GrepSeekError,
+    OutOfTime,
+    hold,
+    in_background,
+    progress_bar,
+    renewed_in_children,
+)
+from grepseek.corpus.documents.report import Build, build_of, documents_identity, report_build, report_update
+from grepseek.corpus.documents.updating import OnProgress, Updater
 from grepseek.search import (
-    Corpus,
+    DEFAULT_TIMEOUT,
+    BackgroundBuild,
     Description,
     Identity,
     Locations,
+    NeedsWholeCorpus,
+    OpenCorpus,
     Query,
     Result,
     Root,
+    StoreState,
     Why,
     explain_missing,
-    unasked,
+    warn_of_idle_excludes,
     warn_of_left_out,
     without_questions,
 )
+from grepseek.text import Passage, stored_name
 
+PATIENCE = 5.0
+"""So many seconds after some reading began, searches stop waiting for it and use what is ready."""
+_MOST_TRIES = 3
+_NOT_ALL_READ = "Only {:,} of {:,} files have been read so far, and the others were not searched."
 _log = logging.getLogger(__name__)
 
 
-class DocumentCorpus(Corpus):
-    """With `watch`, each command sees every edit that was finished before it began.
+class DocumentCorpus(OpenCorpus):
+    """With `watch`, each command sees every edit that was finished before it began, or says that it does not.
 
-    Without it, the documents are read again only if their corpus in the cache is deleted or replaced,
+    Without it, the documents are read again only if their store in the cache is deleted or changed,
     which no other GrepSeek does once a run has asked for its `identity`.
-    `typed` is what messages call the roots.
+    Unless it is to `wait`, the first reading goes on in the background. `typed` is what messages
+    call the roots, and `exclude` are the globs that the user is told of if they match nothing.
     """
 
     def __init__(
@@ -49,118 +66,293 @@ class DocumentCorpus(Corpus):
         encoding: str | None = None,
         on_progress: OnProgress | None = None,
         typed: Locations | None = None,
+        exclude: Sequence[str] = (),
+        wait: bool = True,
     ) -> None:
-        self._roots = list(roots)
-        self._options = ReadOptions(encoding=encoding)
-        self._on_progress = on_progress
-        self._typed = typed or [root.path for root in roots]
-        self._watch = Watch(roots) if watch else None
-        self._built: Stamp | None = None
-        """None while the last build has not succeeded."""
+        self._roots, self._watch, self._use_sketch, self._encoding = list(roots), watch, sketch, encoding
+        self._on_progress, self._typed = on_progress, typed or [root.path for root in roots]
         self._hold: BinaryIO | None = None
+        self._exclude = exclude
+        self._marks: int | None = None
+        """Those of the store after the last update that succeeded."""
+        self._is_closed = self._has_opened = self._has_changed = False
+        self._names: tuple[int | None, Sequence[str]] = None, ()
         self.renew_after_fork()
-        try:
-            self._build()
-            report_build(self.build, self._typed)
-        except BaseException:
-            self._stop_watching()
-            raise
-        super().__init__(self.build.corpus, sketch=sketch)
+        self._updater = self._new_updater()
+        self._build: Build | None = None
         renewed_in_children(self)
+        if not wait:
+            self._start_update()
+            return
+        try:
+            self._update()
+            self._renew_index()
+        except BaseException:
+            self._updater.close()
+            raise
 
     def renew_after_fork(self) -> None:
-        self._refreshing = threading.Lock()
+        self._lock, self._writing = threading.Lock(), threading.RLock()
+        self._updating: tuple[Future[None], float] | None = None
+        """With the time when it began."""
+        self._is_updating = False
+        self._background: BackgroundBuild | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        options: dict[str, Any] = {"sketch": self._use_sketch, "encoding": self._options.encoding}
-        return partial(DocumentCorpus, watch=self._watch is not None, **options), (self._roots,)
+        options: dict[str, Any] = {"sketch": self._use_sketch, "encoding": self._encoding}
+        return partial(DocumentCorpus, watch=self._watch, **options), (self._roots,)
 
-    def is_stale(self) -> bool:
-        """Whether the next command may have to read documents first. This never waits."""
-        if not self._refreshing.acquire(blocking=False):
-            return True
-        try:
-            return self._is_stale()
-        finally:
-            self._refreshing.release()
+    @property
+    def path(self) -> Path:
+        """A file of all the passages. After an edit, this has to write it."""
+        self._make_whole()
+        return self._updater.store.corpus
+
+    @property
+    def build(self) -> Build:
+        """What the last update did."""
+        return self._build or build_of(self._updater)
+
+    def version(self) -> Hashable | None:
+        """The same for as long as searches give the same. None if some reading may be due. It never waits."""
+        state = None if self._is_updating else self._updater.store.state()
+        return state if self._is_current(state) else None
 
     def search(self, query: Query) -> Result:
-        self._refresh()
-        return explain_missing(super().search(query), query, self.build.why_missing)
+        if query.focus.rerank:
+            from grepseek.search import prepare  # It loads assisted search.
+
+            prepare(query.focus)
+        deadline = Deadline(query.timeout, query.cancel)
+        try:
+            for tries in range(1, _MOST_TRIES + 1):
+                state, progress = self._ready(deadline)
+                search = self._updater.search
+                try:
+                    result = search.search(query, state, deadline, self, is_current=not progress)
+                except NeedsWholeCorpus:
+                    return self._search_whole(query, deadline)
+                after = search.store.records.state()
+                if after is not None and after.removals == state.removals:
+                    break
+                if tries == _MOST_TRIES:
+                    progress = progress or "Files changed while this ran, and may be missing from it."
+        except OutOfTime:
+            return Result.out_of_time(query.timeout)
+        result = explain_missing(result, query, lambda path: self.build.why_missing(path))
+        return replace(result, notice=f"{result.notice} {progress}".strip()) if progress else result
 
     def holds_files(self) -> bool:
         return True
 
     def describe(self) -> Description:
-        self._refresh()
-        return replace(self.build.description, size=super().describe().size)
+        state, progress = self._ready_within(DEFAULT_TIMEOUT)
+        return replace(self.build.description, size=state.size, has_texts=True, progress=progress)
+
+    def passages(self, file: str, timeout: float = DEFAULT_TIMEOUT, *_: object) -> list[Passage]:
+        self._ready_within(timeout)
+        return self._updater.search.passages_of(file)
+
+    def passages_around(self, id: str, neighbours: int, timeout: float = DEFAULT_TIMEOUT) -> list[Passage]:
+        passages = self.passages(id.rpartition("#")[0], timeout)
+        at = next((at for at, passage in enumerate(passages) if passage.id == id), None)
+        return [] if at is None else passages[max(0, at - neighbours) : at + neighbours + 1]
 
     def identity(self) -> Identity:
-        self._refresh()
-        if self._watch is None and self._hold is None:
-            self._hold = hold(self.path.parent)
-        return replace(self.build.identity, text=super().identity().text)
+        with self._writing:
+            self._make_whole()
+            if not self._watch and self._hold is None:
+                self._hold = hold(self._updater.store.folder)
+            documents = documents_identity(self._updater.store.records.all(), self._encoding)
+            return replace(documents, text=self._updater.search.passages.identity().text)
 
     def leave_out_questions(self, files: Sequence[Path]) -> bool:
-        roots = without_questions(self._roots, files)
-        with self._refreshing:
-            if roots == self._roots:
+        with self._writing:
+            if (roots := without_questions(self._roots, files)) == self._roots:
                 return True
-            self._stop_watching()
-            self._roots, self._watch = roots, self._watch and Watch(roots)
-            self._build_again()
+            self._updater.close()
+            self._roots = roots
+            self._updater, self._build = self._new_updater(), None
+            self._update()
+            self._renew_index()
         warn_of_left_out([each for each in self.build.left_out if each[1] == Why.Questions])
         if not self.build.passages:
             raise GrepSeekError("the corpus has no text to search but the questions themselves")
         return True
 
+    def build_sketch(self, *, progress: bool = False) -> int:
+        """Build the passages' sketch, however few they are. Returns how many bytes were indexed."""
+        with progress_bar("indexing", self.path.stat().st_size, "B", disable=not progress) as bar:
+            return self._updater.search.passages.build_sketch(lambda done: bar.update(done - bar.n))
+
+    def build_sketch_in_background(self) -> None:
+        """From now on, no search waits for an index to be renewed."""
+        self._background = self._background or BackgroundBuild(self._roots[0].path)
+
     def close(self) -> None:
-        super().close()
+        # A small folder's warnings are worth a moment.
+        if self._updating is not None and not self._has_opened:
+            wait([self._updating[0]], 2)
+        was_closed, self._is_closed = self._is_closed, True
+        if self._background is not None:
+            self._background.stop()
         self._let_go()
-        self._stop_watching()
+        if not was_closed and self._writing.acquire(timeout=1):
+            try:
+                if self._has_changed:
+                    self._updater.purge()
+                self._updater.close()
+            finally:
+                self._writing.release()
 
-    def _all_files(self, *_: object) -> Sequence[str]:
-        self._refresh()
-        return self.build.names
+    def __repr__(self) -> str:
+        return f"DocumentCorpus({[str(root.path) for root in self._roots]})"
 
-    def _stop_watching(self) -> None:
-        if self._watch is not None:
-            self._watch.close()
+    def _all_files(self, timeout: float, cancel: threading.Event | None) -> Sequence[str]:
+        state, _ = self._ready_within(timeout, cancel)
+        if (names := self._names)[0] != state.marks:
+            listed = self._updater.store.records.names_with_passages()
+            names = self._names = (
+                state.marks,
+                [name if name.isascii() else stored_name(name) for name in listed],
+            )
+        return names[1]
 
-    def _is_stale(self) -> bool:
-        # The cache may be deleted at any time.
-        return (self._watch is not None and self._watch.is_stale()) or stamp_of(self.path) != self._built
+    def _new_updater(self) -> Updater:
+        options: dict[str, Any] = {"watch": self._watch, "use_pack": self._use_sketch}
+        return Updater(self._roots, (), self._encoding, on_progress=self._note_progress, **options)
 
-    def _refresh(self) -> None:
-        with self._refreshing:
-            if self._open_file is None or not self._is_stale():
-                return
-            before = self.build
-            self._build_again()
-            if self._watch is None and self.build.documents != before.documents:
+    def _note_progress(self, done: int, total: int) -> None:
+        if self._is_closed:
+            raise GrepSeekError("the corpus has been closed")
+        if self._on_progress is not None:
+            self._on_progress(done, total)
+
+    def _is_current(self, state: StoreState | None) -> bool:
+        # The order matters: an update says that it has begun before it takes the news of a change.
+        is_quiet = not (self._watch and self._updater.tree.may_have_changed())
+        return state is not None and is_quiet and not self._is_updating and self._agrees_with(state)
+
+    def _agrees_with(self, state: StoreState) -> bool:
+        """Whether the store is as the last update left it. Another process may be writing there."""
+        return self._build is not None and state.marks == self._marks and not state.is_unfinished
+
+    def _ready(self, deadline: Deadline) -> tuple[StoreState, str]:
+        """What can be searched, and if that is not everything, a sentence that says so."""
+        called, half = time.monotonic(), deadline.left() / 2
+        updating, began = None, 0.0
+        while not self._is_closed:
+            state = self._updater.store.state()
+            if state is not None and self._is_current(state):
+                return state, ""
+            if updating is not None and updating.done():
+                updating.result()
+                # One that had begun before this call may have missed an edit.
+                if state is not None and began >= called and self._agrees_with(state):
+                    return state, ""
+            elif (
+                updating
+                and state
+                and self._updater.is_adding
+                and time.monotonic() > min(began + PATIENCE, called + half)
+            ):
+                total = self._updater.tree.latest().count()
+                return state, _NOT_ALL_READ.format(min(state.records, total), total)
+            if updating is None or updating.done():
+                updating, began = self._start_update()
+            wait([updating], deadline.next_wait())
+        raise GrepSeekError(f"the corpus {self._roots[0].path} has been closed")
+
+    def _ready_within(self, timeout: float, cancel: threading.Event | None = None) -> tuple[StoreState, str]:
+        try:
+            return self._ready(Deadline(timeout, cancel))
+        except OutOfTime:
+            raise GrepSeekError("the documents are still being read. Try again shortly.") from None
+
+    def _start_update(self) -> tuple[Future[None], float]:
+        """Unless one is running."""
+
+        def update() -> None:
+            try:
+                self._update()
+            except Exception as error:
+                if not (self._has_opened or self._is_closed):
+                    _log.warning("%s", error)
+                raise
+            self._renew_index()
+
+        with self._lock:
+            if self._updating is None or self._updating[0].done():
+                began = time.monotonic()
+                self._updating = in_background(update), began
+            return self._updating
+
+    def _update(self) -> None:
+        with self._writing:
+            updater, was_held = self._updater, self._let_go()
+            marks, layout, self._is_updating = self._marks, updater.tree.layout, True
+            try:
+                updater.update()
+                if was_held:
+                    updater.compact()
+                    self._hold = hold(updater.store.folder)
+                if not self._has_opened:
+                    updater.purge()
+                if self._build is None or (marks, layout) != (updater.marks, updater.tree.layout):
+                    self._report(build_of(updater), has_other_text=marks != updater.marks)
+                self._marks = updater.marks
+            except BaseException:
+                self._marks = None
+                raise
+            finally:
+                self._is_updating = False
+
+    def _report(self, build: Build, *, has_other_text: bool) -> None:
+        if not self._has_opened:
+            report_build(build, self._typed)
+            warn_of_idle_excludes(self._exclude, build.left_out)
+        elif (before := self._build) is not None:
+            self._has_changed = True
+            if has_other_text and not self._watch:
                 _log.warning("the documents have changed, and searches now see them as they are")
-            if self.build.read or unasked(self.build.left_out) != unasked(before.left_out):
-                with suppress(GrepSeekError):  # It may be empty for a while.
-                    report_build(self.build, self._typed)
+            report_update(build, before)
+        self._build, self._has_opened = build, True
 
-    def _let_go(self) -> None:
-        if self._hold is not None:
-            self._hold.close()
-        self._hold = None
+    def _renew_index(self) -> None:
+        if self._background is not None:
+            self._background.start(self._index)
+            return
+        try:
+            self._index(lambda _: None)
+        except GrepSeekError as error:
+            _log.warning("%s. Searches will be slower.", error)
 
-    def _build_again(self) -> None:
-        was_held = self._hold is not None
-        self._let_go()
-        self._build()
-        if self.build.corpus != self.path:
-            self._switch_to(self.build.corpus)
-        if was_held:
-            self._hold = hold(self.path.parent)
+    def _index(self, report: Callable[[float], object]) -> None:
+        with self._writing:
+            search, unsettled = self._updater.search, set(self._updater.unsettled)
+            if (state := search.store.state()) is None or state.marks != self._updater.marks:
+                return
+            texts = search.texts(state, is_current=True)
+        search.index(texts, report, unsettled)
 
-    def _build(self) -> None:
-        self._built = None
-        if self._watch is not None:
-            self._watch.start_again()
-        self.build = build_roots(self._roots, self._options, self._on_progress)
-        """The latest that succeeded."""
-        self._built = self.build.stamp
+    def _make_whole(self) -> None:
+        with self._writing:
+            if not self._is_current(state := self._updater.store.state()):
+                self._update()
+            elif state is not None and state.is_whole:
+                return
+            self._updater.compact()
+        self._renew_index()
+
+    def _search_whole(self, query: Query, deadline: Deadline) -> Result:
+        making = in_background(self._make_whole)
+        while not wait([making], deadline.next_wait()).done:
+            pass
+        making.result()
+        return self.search(query._replace(timeout=max(deadline.left(), 0.001)))
+
+    def _let_go(self) -> bool:
+        held, self._hold = self._hold, None
+        if held is not None:
+            held.close()
+        return held is not None

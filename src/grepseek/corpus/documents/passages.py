@@ -1,21 +1,25 @@
-"""Writes one file's passages as corpus lines, and turns whatever goes wrong into a cause."""
+"""Writes one file's text and its passages, and turns whatever goes wrong into a cause."""
 
+import io
+import os
 import re
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
-from grepseek.base import Undecodable
+from grepseek.base import Undecodable, naming
 from grepseek.corpus.documents.cutting import CutPassage, cut
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Section, Unreadable, clean
+from grepseek.corpus.documents.plain_text import TextWriter, copy_own_lines
 from grepseek.corpus.documents.readers.allowance import Allowance, PastLimit, allowance_for
-from grepseek.corpus.documents.readers.file_types import read_blocks
+from grepseek.corpus.documents.readers.file_types import has_own_lines, is_prose, read_blocks
 from grepseek.corpus.documents.redaction import label_without_keys, redacted
-from grepseek.search import Why
-from grepseek.text import corpus_line, with_labels
+from grepseek.search import REDACTABLE, DocumentRecord, Why, credentials_in
+from grepseek.text import corpus_line, stored_name, with_labels
 
 _LONGEST_TITLE = 150
 _SAYS_NOTHING = re.compile(
@@ -40,39 +44,72 @@ class ReadOutcome:
     """The problem may go away with no change to the file."""
     left_out: str = ""
     """Which secrets were taken out of it."""
+    text_size: int | None = None
+    places: str = ""
+
+    def recorded_in(self, record: DocumentRecord) -> DocumentRecord:
+        found = self.size, self.passages, self.text_size, self.places, self.problem, str(self.left_out)
+        return DocumentRecord(record.name, record.mark, record.source, record.is_asked_for, *found)
 
 
-def stored_name(name: str) -> str:
-    """A file's name as its passages have it. Bytes that are not UTF-8 become escapes."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
-def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO) -> ReadOutcome:
-    """Write a file's corpus lines, in which it is called `name`.
+def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO, draft: str) -> ReadOutcome:
+    """Write a file's corpus lines, in which it is called `name`, and make `draft` a file of its text.
 
     What comes before a fault is kept, unless the file costs more than its allowance.
     """
     outcome, start = ReadOutcome(), out.tell()
     try:
-        size = path.stat().st_size
+        status = path.stat()
     except OSError as error:
         _note_not_opened(outcome, error)
         return outcome
     document = Document(path, options.fields, options.encoding, keeps_secrets=name in options.with_secrets)
-    file = stored_name(name)
-    stem = clean(PurePosixPath(file).stem)
-    try:
-        with allowance_for(size) as allowance:
-            for passage in cut(_guarded(document, size, allowance, outcome)):
-                outcome.passages += 1
-                title = _telling(document.shown_title) or stem
-                outcome.size += out.write(_line(file, outcome.passages, passage, title))
-                allowance.check_text(outcome.size)
-    except PastLimit as cause:
-        out.seek(start)
-        out.truncate()
-        return ReadOutcome(problem=str(cause))
+    code = None if document.keeps_secrets else credentials_in([path])[0]
+    # A guide or a message that has a key in it is still read, and its reader takes the key out.
+    if code and not (Why[code] in REDACTABLE and is_prose(name)):
+        return ReadOutcome(left_out=Why[code])
+    with naming(draft), io.TextIOWrapper(open(draft, "wb"), "utf-8", "replace", "\n") as text:  # noqa: PTH123
+        try:
+            _write(document, status.st_size, stored_name(name), outcome, out, text)
+        except PastLimit as cause:
+            out.seek(start)
+            out.truncate()
+            outcome = ReadOutcome(problem=str(cause))
+        size = text.tell()
+    if outcome.text_size is None:
+        Path(draft).unlink()
+    else:
+        outcome.text_size = size
+        os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))  # for `ls -t` and `find -newer`
     return outcome
+
+
+def _write(
+    document: Document, size: int, file: str, outcome: ReadOutcome, out: BinaryIO, text: TextIO
+) -> None:
+    stem, is_own = clean(PurePosixPath(file).stem), has_own_lines(document.path)
+    writer, unread = TextWriter(text, keeps_lines=is_own), replace(document)
+    with allowance_for(size) as allowance:
+        blocks = _guarded(document, size, allowance, outcome)
+        for passage in cut(blocks if is_own else writer.passing(blocks)):
+            outcome.passages += 1
+            title = _telling(document.shown_title) or stem
+            outcome.size += out.write(_line(file, outcome.passages, passage, title))
+            allowance.check_text(outcome.size)
+    if not outcome.passages and (outcome.problem or outcome.left_out):
+        return
+    if is_own and outcome.left_out:
+        # Only its reader knows where the secrets are, so the text is what that reader gives.
+        with allowance_for(size) as allowance:
+            deque(writer.passing(_guarded(unread, size, allowance, ReadOutcome())), 0)
+    elif is_own:
+        try:
+            if copy_own_lines(document.path, document.encoding, text, keeps_secrets=document.keeps_secrets):
+                outcome.left_out = Why.KeyInDocument
+        except (Undecodable, FileNotFoundError, PermissionError):
+            outcome.problem, outcome.passing = "it changed while it was being read", True
+            return
+    outcome.text_size, outcome.places = 0, writer.places.write()
 
 
 # A generator, so that a fault in writing, such as a full disk, is never blamed on the file.

@@ -16,7 +16,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from threading import Event, Semaphore
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from grepseek.base import copy_bytes, in_background, janitor
 from grepseek.corpus.documents.document import ReadOptions
@@ -32,13 +32,21 @@ _COST_OF_A_ZIPPED_BYTE = 10
 # Larger files are read one at a time, which bounds the memory.
 _SMALL_BYTES = 1_000_000
 
-_Job = dict[str, Path]
+
+class FileToRead(NamedTuple):
+    path: str
+    size: int
+    draft: str
+    """Where its text is to be written."""
+
+
+_Job = dict[str, FileToRead]
 _Done = tuple[dict[str, ReadOutcome], BinaryIO]
 
 
 @contextmanager
 def reading_ahead(
-    files: Mapping[str, Path], sizes: Mapping[str, int], options: ReadOptions
+    files: Mapping[str, FileToRead], options: ReadOptions
 ) -> Iterator[Callable[[str, BinaryIO], ReadOutcome]]:
     """Gives a function that writes each file's lines, which must be asked for in order."""
 
@@ -55,7 +63,7 @@ def reading_ahead(
                 ready.update(dict.fromkeys(done[0], done))
             start(1)
         if name not in ready:
-            return read_file(files[name], name, options, out)
+            return _read(name, files[name], options, out)
         outcomes, lines = ready.pop(name)
         outcome = outcomes.pop(name)
         copy_bytes(lines, out, outcome.size)
@@ -65,7 +73,7 @@ def reading_ahead(
 
     workers = min(threads(), _MOST_WORKERS)
     turns, is_over = Semaphore(workers), Event()
-    jobs = iter(_jobs(files, sizes, with_batches=workers > 1))
+    jobs = iter(_jobs(files, with_batches=workers > 1))
     started: dict[str, Future[_Done | None]] = {}
     ready: dict[str, _Done] = {}
     try:
@@ -75,25 +83,29 @@ def reading_ahead(
         is_over.set()
 
 
-def _jobs(files: Mapping[str, Path], sizes: Mapping[str, int], *, with_batches: bool) -> list[_Job]:
+def _jobs(files: Mapping[str, FileToRead], *, with_batches: bool) -> list[_Job]:
     """In the order of their first files."""
     jobs: list[_Job] = []
     batches: list[_Job] = []
     room = 0
-    for name, path in files.items():
+    for name, file in files.items():
         if _is_pdf(name):
-            jobs.append({name: path})
-        elif with_batches and sizes[name] <= _SMALL_BYTES:
+            jobs.append({name: file})
+        elif with_batches and file.size <= _SMALL_BYTES:
             if room <= 0:
                 batches.append({})
                 jobs.append(batches[-1])
                 room = _BATCH_BYTES
-            batches[-1][name] = path
+            batches[-1][name] = file
             weight = _COST_OF_A_ZIPPED_BYTE if name.lower().endswith(ZIPPED_DOCUMENTS) else 1
-            room -= weight * sizes[name] + _COST_OF_A_FILE
+            room -= weight * file.size + _COST_OF_A_FILE
     if len(batches) == 1:
         jobs.remove(batches[0])  # it would not repay the start of a program
     return jobs
+
+
+def _read(name: str, file: FileToRead, options: ReadOptions, out: BinaryIO) -> ReadOutcome:
+    return read_file(Path(file.path), name, options, out, file.draft)
 
 
 def _is_pdf(name: str) -> bool:
@@ -104,12 +116,12 @@ def _run(job: _Job, options: ReadOptions) -> _Done | None:
     """None if the program failed. The files are then read in turn, where the cause shows."""
     lines = tempfile.TemporaryFile()  # noqa: SIM115 (closed by whoever takes the last file)
     if _is_pdf(first := next(iter(job))):
-        outcomes = [read_file(job[first], first, options, lines)]
+        outcomes = [_read(first, job[first], options, lines)]
     else:
         child = subprocess.run(
             # -P: a module in the current folder, which may be the user's documents, must not be imported.
             [sys.executable, "-P", "-m", __name__, str(lines.fileno())],
-            input=json.dumps([job, astuple(options)], default=str).encode(),
+            input=json.dumps([job, astuple(options)]).encode(),
             capture_output=True,
             pass_fds=[lines.fileno()],
             process_group=janitor().group,
@@ -125,7 +137,9 @@ def _run(job: _Job, options: ReadOptions) -> _Done | None:
 def _read_batch(descriptor: int) -> None:
     job, settings = json.load(sys.stdin)
     with open(descriptor, "wb") as lines:
-        outcomes = [read_file(Path(path), name, ReadOptions(*settings), lines) for name, path in job.items()]
+        outcomes = [
+            _read(name, FileToRead(*file), ReadOptions(*settings), lines) for name, file in job.items()
+        ]
     print(json.dumps([astuple(outcome) for outcome in outcomes]))
 
 

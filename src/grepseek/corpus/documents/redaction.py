@@ -38,6 +38,11 @@ def label_without_keys(text: str, note: Note) -> str:
     return text
 
 
+def without_keys(text: str) -> str:
+    """It keeps its number of lines."""
+    return label_without_keys(text, lambda _: None)
+
+
 def _labels_without_keys(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
     for block in blocks:
         for name in _LABELS.get(type(block), ()):

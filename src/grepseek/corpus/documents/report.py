@@ -2,23 +2,26 @@
 
 import logging
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from grepseek.base import GrepSeekError, Stamp, setting
-from grepseek.corpus.documents.passages import stored_name
+from grepseek.base import GrepSeekError, respelled, setting
+from grepseek.corpus.documents.updating import Updater
 from grepseek.search import (
     CORPUS_NAME,
     SECRET,
     Description,
+    DocumentRecord,
     Identity,
     Locations,
     Root,
     Why,
     as_list,
+    identity_of_documents,
     printable_name,
+    unasked,
     warn_of_left_out,
     why_missing,
 )
@@ -30,8 +33,8 @@ _PROBLEMS_SHOWN = 5
 @dataclass(frozen=True)
 class Build:
     corpus: Path
-    with_passages: Sequence[str] = field(repr=False)
-    """The files that have passages in the corpus, in its order."""
+    files: int
+    """How many have passages in the corpus."""
     passages: int
     read: int
     """Files that were new or changed."""
@@ -41,26 +44,7 @@ class Build:
     """The names among them that the last build did not report."""
     left_out: list[tuple[str, str]]
     """Each file and folder that is not meant to be read, such as a private key, and why."""
-    stamp: Stamp = field(repr=False)
-    """That of the corpus as it was built."""
-    documents: Mapping[str, Stamp] = field(repr=False)
-    """The stamp of each."""
     roots: Sequence[Root] = field(repr=False)
-    find_identity: Callable[[], Identity] = field(repr=False, compare=False)
-
-    @property
-    def files(self) -> int:
-        """How many have passages in the corpus."""
-        return len(self.with_passages)
-
-    @cached_property
-    def names(self) -> list[str]:
-        """Those files as their passages name them."""
-        return list(map(stored_name, self.with_passages))
-
-    @cached_property
-    def identity(self) -> Identity:
-        return self.find_identity()
 
     @cached_property
     def description(self) -> Description:
@@ -75,6 +59,39 @@ class Build:
         if path == CORPUS_NAME:
             return ""
         return why_missing(path, [each for each in self.description.left_out if each[0] != CORPUS_NAME])
+
+
+def build_of(updater: Updater) -> Build:
+    """As of its last update, or of as much as it has read so far."""
+    store, (problems, left_out) = updater.store, updater.tree.reasons()
+    state = store.state()
+    notable = store.records.notable() if state else []
+    problems |= {record.name: respelled(record.problem) for record in notable if record.problem}
+    left_out |= {record.name: record.left_out for record in notable if record.left_out}
+    return Build(
+        store.corpus,
+        files=state.files if state else 0,
+        passages=state.passages if state else 0,
+        read=len(updater.read),
+        problems=sorted(problems.items(), key=lambda problem: (problem[1] == Why.NotADocument, problem[0])),
+        new_problems=frozenset(problems if updater.was_empty else problems.keys() & updater.read),
+        left_out=sorted(left_out.items()),
+        roots=updater.roots,
+    )
+
+
+def documents_identity(records: Sequence[DocumentRecord], encoding: str | None) -> Identity:
+    """Files of credentials do not count."""
+    kept = [record for record in records if record.passages or not record.left_out]
+    paths, stamps = {one.name: one.path for one in kept}, {one.name: one.stamp for one in kept}
+    return identity_of_documents(paths, encoding or "", stamps)
+
+
+def report_update(build: Build, before: Build) -> None:
+    """Only what is new, since it follows every edit."""
+    warn_of_left_out(sorted(set(unasked(build.left_out)) - set(before.left_out)))
+    for name, cause in [each for each in build.problems if each[0] in build.new_problems][:_PROBLEMS_SHOWN]:
+        _log.warning("not read: %s", printable_name(f"{name}: {cause}"))
 
 
 def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> None:

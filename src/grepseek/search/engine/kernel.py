@@ -9,9 +9,7 @@ from grepseek._native import (
     are_password_columns as are_password_columns,
     credentials_in as credentials_in,
     credentials_of as credentials_of,
-    holds_rules as holds_rules,
     keys_in as keys_in,
-    stamps_of as stamps_of,
     threads as threads,
 )
 from grepseek.search.engine.plan import Reader

@@ -18,13 +18,12 @@ from grepseek.search.engine.plan import make_plan
 from grepseek.search.file.answer import answer
 from grepseek.search.file.in_flight import InFlight
 from grepseek.search.file.mapped_file import MappedFile, Snapshot
+from grepseek.search.file.sketch_file import SMALLEST_SKETCHED
 from grepseek.search.identity import Identity
 from grepseek.search.interface import Description, OpenCorpus
 from grepseek.search.query import Query
 from grepseek.search.result import Result
 
-SMALLEST_SKETCHED = 8 << 20
-"""A smaller file is scanned in under a millisecond, so no sketch is built for it in the background."""
 _log = logging.getLogger(__name__)
 
 
@@ -101,14 +100,6 @@ class Corpus(OpenCorpus):
         if (listed := self._listed)[0] != (stamp := self._file.current().stamp):
             listed = self._listed = stamp, super()._all_files(timeout, cancel)
         return listed[1]
-
-    def _switch_to(self, path: Path) -> None:
-        """Search another file from now on."""
-        background, self._background = self._background, None
-        self.path, self._open_file = path, MappedFile(path, use_sketch=self._use_sketch)
-        if background is not None:
-            background.stop()
-            self.build_sketch_in_background()
 
     def _renew_sketch(self, snapshot: Snapshot) -> None:
         background, sketch = self._background, snapshot.sketch

@@ -10,7 +10,7 @@ from grepseek._native import HandOver
 from grepseek.base import GrepSeekError
 from grepseek.search.assist.term import Term
 from grepseek.search.result import CORPUS_NAME
-from grepseek.text import FILE_FIELD
+from grepseek.text import FILE_FIELD, stored_name
 
 _ANY = r'(?:[^"\\]|\\.)'
 _IN_A_NAME = r'(?:[^/"\\]|\\.)'
@@ -71,6 +71,11 @@ def scope_of(paths: Sequence[str], files: Callable[[str], list[str]]) -> Term:
             raise NoSuchFile(f"no file matches {path!r}")
         patterns.append(pattern)
     return _term(f"{FILE_FIELD}(?:{'|'.join(patterns)})")
+
+
+def scope_of_names(names: Sequence[str]) -> Term:
+    """Passes the passages of the files that have just these names, or are in folders that have."""
+    return _term(f'{FILE_FIELD}(?:{"|".join(_literal(stored_name(name)) for name in names)})(?:/|", )')
 
 
 def stage_for(scope: Term) -> str:

@@ -48,8 +48,10 @@ class Snapshot:
 
 
 class MappedFile:
-    def __init__(self, path: Path, *, use_sketch: bool) -> None:
+    def __init__(self, path: Path, *, use_sketch: bool, is_only_blanked: bool = False) -> None:
+        """If the file `is_only_blanked` where it lies, what searches have learned of it outlasts that."""
         self.path = path
+        self._stamp = _place_of if is_only_blanked else _stamp
         self._use_sketch = use_sketch
         self._lock = threading.Lock()
         self._said: set[tuple[_Stamp, ...]] = set()
@@ -64,11 +66,14 @@ class MappedFile:
     def current(self, *, quiet: bool = False) -> Snapshot:
         """Costs three `stat` calls unless something has changed."""
         snapshot = self._snapshot
-        if self._is_current(snapshot) and tuple(map(_stamp, snapshot.sketch_paths)) == snapshot.sketch_stamps:
+        if (
+            self._is_current(snapshot)
+            and tuple(map(self._stamp, snapshot.sketch_paths)) == snapshot.sketch_stamps
+        ):
             return snapshot
         with self._lock:
             snapshot = self._snapshot if self._is_current(self._snapshot) else self._map()
-            stamps = tuple(map(_stamp, snapshot.sketch_paths))
+            stamps = tuple(map(self._stamp, snapshot.sketch_paths))
             if stamps != snapshot.sketch_stamps:
                 snapshot = replace(snapshot, sketch_stamps=stamps)
                 sketch, problem = _open_sketch(snapshot)
@@ -119,7 +124,7 @@ class MappedFile:
             raise GrepSeekError(f"could not build the sketch of {self.path}: {error}") from error
 
     def _is_current(self, snapshot: Snapshot) -> bool:
-        return _stamp(self.path) == snapshot.stamp and not snapshot.mapping.was_cut()
+        return self._stamp(self.path) == snapshot.stamp and not snapshot.mapping.was_cut()
 
     def _for_building(self) -> Snapshot:
         """With whatever sketch is on disk, since even a faulty one has parts worth keeping."""
@@ -154,10 +159,12 @@ class MappedFile:
         except OSError as error:
             raise GrepSeekError(f"cannot open the corpus {self.path}: {error.strerror or error}") from error
         paths = sketch_paths(self.path) if self._use_sketch else ()
-        return Snapshot(mapping, _stamp_of(status), status.st_size, paths)
+        return Snapshot(
+            mapping, _stamp_of(status)[: 3 if self._stamp is _place_of else None], status.st_size, paths
+        )
 
 
-def _stamp_of(status: os.stat_result) -> _Stamp:
+def _stamp_of(status: os.stat_result) -> tuple[int, ...]:
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -166,6 +173,11 @@ def _stamp(path: Path) -> _Stamp:
         return _stamp_of(os.stat(path))  # noqa: PTH116
     except OSError:
         return None
+
+
+def _place_of(path: Path) -> _Stamp:
+    """Its stamp without the times."""
+    return (stamp := _stamp(path)) and stamp[:3]
 
 
 def _open_sketch(snapshot: Snapshot) -> tuple[_native.Sketch | None, str]:

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from grepseek.base import GrepSeekError, entry_folder, is_named, make_entry, not_inherited
 
+SMALLEST_SKETCHED = 8 << 20
+"""A smaller file is scanned in under a millisecond, so no sketch is built for it unasked."""
 _SHARE_OF_CORPUS = 0.2
 _MAGIC = b"GSSKETCH"
 

@@ -4,14 +4,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from grepseek import _native
-from grepseek.base import GrepSeekError, cache_dir, read_config
-from grepseek.search.selection.left_out import Why
+from grepseek.base import GrepSeekError, read_config
 
 Location = str | os.PathLike[str]
 Locations = Location | Sequence[Location]
@@ -30,25 +29,6 @@ class Root:
     include: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
     """The files of questions below it that a run is using."""
-
-
-@dataclass(slots=True)
-class Listing:
-    files: dict[str, str] = field(default_factory=dict)
-    """The path of each, by its name, in the order of `rg --sort path`."""
-    asked_for: set[str] = field(default_factory=set)
-    """The names among them that are to be read even if they hold credentials."""
-    problems: dict[str, str] = field(default_factory=dict)
-    """What a user might expect to be searched, and why it cannot be."""
-    left_out: dict[str, str] = field(default_factory=dict)
-    """What the rules keep from being searched, and why."""
-    folders: list[str] = field(default_factory=list)
-    marked_folders: list[str] = field(default_factory=list)
-    """Those that are left out for as long as some entry is in them."""
-    excluded: set[str] = field(default_factory=set)
-    """The paths in those folders where no change can matter."""
-    outer_rules: list[str] = field(default_factory=list)
-    """Ignore files that count, or would if they existed, and are in none of those folders."""
 
 
 def as_list(locations: Locations) -> list[str]:
@@ -174,47 +154,3 @@ def roots_of(locations: Locations) -> list[Root]:
         if not unclear:
             return sorted((Root(path, "/".join(names[path])) for path in paths), key=lambda root: root.name)
         lengths.update((path, lengths[path] + 1) for path in unclear)
-
-
-def list_files(roots: Sequence[Root]) -> Listing:
-    """A file that two roots hold is listed once, and a folder inside another is under that one's rules."""
-    listing, found = Listing(), dict[Root, dict[str, str]]()
-    for root in sorted(roots, key=lambda root: root.path):
-        if str(root.path) not in listing.folders:
-            found[root] = _walk(root, listing)
-    taken = set[str]()
-    for files in (found[root] for root in roots if root in found):
-        listing.files |= {name: path for name, path in files.items() if path not in taken} if taken else files
-        taken.update(files.values())
-    return listing
-
-
-def _walk(root: Root, listing: Listing) -> dict[str, str]:
-    walk = _native.walk(root, cache_dir().resolve())
-    if root.path.is_file():
-        for _, code, _ in walk["left_out"]:
-            listing.left_out[root.name] = Why[code]
-        if walk["asked_for"]:
-            listing.asked_for.add(root.name)
-        return {root.name: str(root.path)} if walk["files"] else {}
-    folder, prefix = str(root.path).rstrip("/") + "/", root.name and root.name + "/"
-    for name, number in walk["failed"]:
-        if not name:
-            raise GrepSeekError(f"cannot read {root.path}: {os.strerror(number)}")
-        listing.problems[f"{prefix}{name}/"] = f"{Why.Unlistable} ({os.strerror(number)})"
-        listing.excluded.add(folder + name)
-    for name, code, is_folder in walk["left_out"]:
-        if (why := Why[code]) is Why.Special:
-            listing.problems[prefix + name] = why
-        # What a link inside the folder leads to is listed under its own name, or is meant not to be.
-        elif why is Why.Link and not Path(os.path.realpath(folder + name)).is_relative_to(root.path):
-            listing.problems[prefix + name] = "it is a link that leads out of the folder"
-        else:
-            listing.left_out[prefix + name + ("/" if is_folder else "")] = why
-        if why in (Why.Hidden, Why.Ignored, Why.Excluded, Why.Cache):
-            listing.excluded.add(folder + name)
-    listing.folders += [folder + name if name else str(root.path) for name in walk["folders"]]
-    listing.marked_folders += [folder + name for name in walk["marked_folders"]]
-    listing.asked_for.update(prefix + name for name in walk["asked_for"])
-    listing.outer_rules += walk["outer_rules"]
-    return {prefix + name: folder + name for name in walk["files"]}

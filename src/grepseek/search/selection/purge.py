@@ -1,28 +1,12 @@
 """Takes text that a user has deleted out of the cache, whichever way of opening their folder put it there."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.base import (
-    CACHED_CORPUS,
-    FILE_RECORD,
-    Busy,
-    Manifest,
-    StoredLines,
-    cache_entries,
-    delete,
-    is_held,
-    load_manifest,
-    partial_path,
-    paths_in,
-    replacing,
-    save_manifest,
-    sole_writer,
-    stamp_of,
-)
+from grepseek.base import Busy, GrepSeekError, cache_entries, delete, is_held, sole_writer
 from grepseek.search.selection.folder_walk import Root
 from grepseek.search.tree.cache import PackCache
 
@@ -40,9 +24,9 @@ def purge_cache(roots: Sequence[Root], own: Path, seen: _native.Files | None = N
         if entry.folder != own and any(map(entry.overlaps, paths)):
             with purging(entry.folder):
                 if entry.kind == "documents":
-                    _purge_documents(entry.folder, paths, seen)
+                    _purge_documents(entry.folder, entry.sources, paths, seen)
                 elif entry.kind == "trees":
-                    PackCache(entry.folder, entry.sources).scrub_what_has_changed(paths)
+                    PackCache(entry.folder, entry.sources).scrub_what_has_changed(paths, seen)
     if any(entry.kind == "shards" for entry in entries):
         cache_entries()  # They may be copies of a corpus that has just been purged.
 
@@ -55,29 +39,32 @@ def purging(entry: Path) -> Iterator[None]:
             yield
     except OSError as error:
         _log.warning("could not take deleted text out of %s: %s", entry, error.strerror)
+    except GrepSeekError as error:
+        _log.warning("could not take deleted text out of %s: %s", entry, error)
 
 
-def _purge_documents(folder: Path, within: list[Path], seen: _native.Files | None) -> None:
-    corpus, record = folder / CACHED_CORPUS, folder / FILE_RECORD
-    is_whole = not partial_path(corpus).exists()
-    if is_whole and not corpus.exists():
-        return  # Its corpus is a file of the user's own.
-    if is_whole and record.exists() and not _native.changed_files(record.read_bytes(), within, seen):
-        return
-    with sole_writer(folder):
-        if is_held(folder):
-            return
-        stored = load_manifest(folder)
-        if not (stored and stored.describes(corpus) and record.exists()):
-            delete(folder)
-            return
-        recorded = record.read_bytes()
-        changed = set(_native.changed_files(recorded, within, seen))
-        files = enumerate(zip(stored.files, paths_in(recorded), strict=True))
-        paths = {name: path for at, (name, path) in files if at not in changed}
-        for derived in (record, *folder.glob(f"{CACHED_CORPUS}.sketch*")):
-            derived.unlink()
-        with corpus.open("rb") as old, replacing(corpus) as new:
-            copy = StoredLines(stored.files, old).copier(new)
-            kept = {name: copy(name) for name in paths}
-        save_manifest(folder, Manifest(stored.settings, stamp_of(corpus), kept), paths.values())
+def _purge_documents(
+    folder: Path, sources: Mapping[Path, str], within: list[Path], seen: _native.Files | None
+) -> None:
+    from grepseek.search.documents.store import DocumentStore  # Most raw folders have no such entry.
+
+    def changed() -> list[bytes]:
+        known = store.records.sources()
+        places = _native.changed_files(b"".join(known.values()), within, seen)
+        return list(map(list(known).__getitem__, places))
+
+    store = DocumentStore(folder)
+    with closing(store.records):
+        if (state := store.state()) is None or state.is_unfinished or changed():
+            with sole_writer(folder):
+                if is_held(folder):
+                    return
+                if (state := store.state()) is None:
+                    delete(folder)
+                    return
+                if store.needs_repair(state):
+                    store.repair()
+                with store.writing():
+                    store.forget(store.records.with_keys(changed()))
+    if store.index.exists() and not is_held(folder):
+        PackCache(store.index, sources).scrub_what_has_changed(within, seen)

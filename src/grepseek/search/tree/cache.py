@@ -81,21 +81,25 @@ class PackCache:
 
     def scrub(self, text: Path, stale: _native.Scrub) -> None:
         """Overwrite some files in the pack with this text. Raises `Busy` if a build is under way."""
-        with self._locked() as (draft, listing):
+        with self._locked() as (draft, _):
             if self.newest() != text:
                 return
             # A process that has this pack open lets go of it at its next command, as it is not the newest.
-            text.with_suffix(_LIST).unlink()
+            listing = text.with_suffix(_LIST).rename(text.with_suffix(".scrubbing"))
             try:
                 renamed = text.rename(self._new_stem())
                 sketch = text.with_suffix(_SKETCH).rename(renamed.with_suffix(_SKETCH))
-                with renamed.open("r+b") as packed, sketch.open("r+b") as sketched:
-                    stale.run(packed.fileno(), sketched.fileno(), listing)
-                draft.replace(renamed.with_suffix(_LIST))
+                with (
+                    renamed.open("r+b") as packed,
+                    sketch.open("r+b") as sketched,
+                    listing.open("r+b") as listed,
+                ):
+                    stale.run(packed.fileno(), sketched.fileno(), listed.fileno())
+                listing.rename(renamed.with_suffix(_LIST))
             finally:
                 self._tidy(draft)
 
-    def scrub_what_has_changed(self, within: Sequence[Path]) -> None:
+    def scrub_what_has_changed(self, within: Sequence[Path], seen: _native.Files | None = None) -> None:
         """For a tree that is not open. A pack that is unsound is deleted, since it cannot be judged."""
         self.remove_leftovers()
         if (text := self.newest()) is None:
@@ -103,7 +107,7 @@ class PackCache:
         roots = [Root(path, name) for path, name in self._sources.items()]
         try:
             with _opened(text) as (listing, mapping, sketch):
-                stale = _native.changed_in_pack(listing, mapping, sketch, roots, within)
+                stale = _native.changed_in_pack(listing, mapping, sketch, roots, within, seen)
         except OSError:
             with self._locked():
                 if self.newest() == text:

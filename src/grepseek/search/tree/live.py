@@ -4,7 +4,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from grepseek.search.selection.folder_walk import Root
 from grepseek.search.selection.purge import purge_cache, purging
 from grepseek.search.tree.cache import PackCache, Report, adopt
 
-_LEAST_ARREARS = 4 << 20
+LEAST_ARREARS = 4 << 20
 """Files that cost a search less than scanning this many bytes are not worth a new pack."""
 _SEARCHES_A_BUILD = 10
 """A build takes about as long as so many searches that have no pack."""
@@ -23,9 +23,19 @@ _FEWEST_WORTH_REMEMBERING = 500
 
 
 class LiveTree:
-    def __init__(self, roots: Sequence[Root], *, use_pack: bool) -> None:
-        self._roots, self._use_pack = roots, use_pack
-        self.cache = PackCache.of(roots)
+    _may_watch = True
+
+    def __init__(
+        self,
+        roots: Sequence[Root],
+        *,
+        use_pack: bool,
+        cache: PackCache | None = None,
+        texts: Path | None = None,
+    ) -> None:
+        """`texts` is for a tree of documents."""
+        self._roots, self._use_pack, self._texts = roots, use_pack, texts
+        self.cache = cache or PackCache.of(roots)
         self._events: FileEvents | None = None
         self.renew_after_fork()
         renewed_in_children(self)
@@ -34,8 +44,10 @@ class LiveTree:
         """A child would take the parent's events from their shared queue, so it starts afresh."""
         self.close()
         self._lock = threading.Lock()
-        self._tree = _native.Tree(self._roots, cache_dir().resolve())
+        self._tree = _native.Tree(self._roots, cache_dir().resolve(), self._texts)
         self._has_looked = self._has_looked_again = False
+        self._changed: set[str] | None = set()
+        """What has been reported and not yet looked at. None stands for anything."""
         self._outside: dict[str, object] = {}
         self._pack: Path | None = None
         self._sketch: _native.Sketch | None = None
@@ -48,24 +60,27 @@ class LiveTree:
         that runs one command would gain nothing from that. Later ones look only at what has changed.
         """
         with self._lock:
-            self._adopt_newest()
-            changed, is_first = None, not self._has_looked
-            if self._events is not None:
-                changed = self._events.take()
-            elif self._has_looked or watch:
-                self._events = FileEvents()
-            if any(identity(path) != was for path, was in self._outside.items()):
-                changed = None
-            try:
-                if changed is None or (changed and not self._look_at(changed)):
-                    self._look_at_all()
-            except BaseException:
-                self.close()  # Events have been taken and not acted on.
-                raise
+            is_first = not self._has_looked
+            self._look(watch=watch)
             self._has_looked_again = not is_first
             if is_first:
                 self._purge()
             return self._tree.files()
+
+    @property
+    def is_watched(self) -> bool:
+        """The system reports every change."""
+        return self._events is not None and self._events.is_open
+
+    def may_have_changed(self) -> bool:
+        """This looks at no file of the tree, and never waits."""
+        if not self._lock.acquire(blocking=False):
+            return True
+        try:
+            self._take_events()
+            return self._changed != set()
+        finally:
+            self._lock.release()
 
     def latest(self) -> _native.Files:
         """As the last command saw them, which costs nothing once there has been one."""
@@ -85,19 +100,19 @@ class LiveTree:
         arrears = files.arrears()
         if self._sketch is not None and self._sketch.fault():
             return True
-        if arrears < _LEAST_ARREARS:
+        if arrears < LEAST_ARREARS:
             return False
         self._build_cost = self._build_cost or files.cost()
         self._wasted += arrears
         return self._sketch is None or self._wasted > _SEARCHES_A_BUILD * self._build_cost
 
-    def pack(self, report: Report, *, watch: bool = False) -> bool:
-        """Bring the pack up to date. Returns whether there was anything to do."""
+    def pack(self, report: Report, files: Callable[[], _native.Files] | None = None) -> bool:
+        """Bring the pack up to date with all files, or with these. Returns whether it was behind."""
         try:
             try:
-                is_needed = self._pack_if_needed(report, watch)
+                is_needed = self._pack_if_needed(report, files or self.current)
             except FileNotFoundError:  # The cache may be deleted at any time.
-                is_needed = self._pack_if_needed(report, watch)
+                is_needed = self._pack_if_needed(report, files or self.current)
         except OSError as error:
             raise GrepSeekError(f"could not index {self._roots[0].path}: {error}") from error
         with self._lock:
@@ -110,9 +125,29 @@ class LiveTree:
             self._events.close()
         self._events = None
 
-    def _pack_if_needed(self, report: Report, watch: bool) -> bool:
+    def _look(self, *, watch: bool) -> None:
+        self._adopt_newest()
+        self._take_events()
+        if self._events is None and self._may_watch and (self._has_looked or watch):
+            self._events = FileEvents()
+        changed, self._changed = self._changed, set()
+        try:
+            if changed is None or (changed and not self._look_at(changed)):
+                self._look_at_all()
+        except BaseException:
+            self.close()  # Events have been taken and not acted on.
+            raise
+
+    def _take_events(self) -> None:
+        taken = None if self._events is None else self._events.take()
+        is_unknown = any(identity(path) != was for path, was in self._outside.items())
+        self._changed = (
+            None if is_unknown or taken is None or self._changed is None else self._changed | taken
+        )
+
+    def _pack_if_needed(self, report: Report, current: Callable[[], _native.Files]) -> bool:
         with self.cache.building(report) as pack:
-            files, sketch = self.current(watch=watch), self._sketch
+            files, sketch = current(), self._sketch
             is_needed = (
                 sketch is None or self.cache.newest() is None or files.arrears() > 0 or not sketch.is_sound()
             )
@@ -134,6 +169,9 @@ class LiveTree:
 
     def _purge(self) -> None:
         purge_cache(self._roots, self.cache.folder, self._tree.files())
+        self._scrub()
+
+    def _scrub(self) -> None:
         with purging(self.cache.folder):
             if self._pack is None or self._sketch is None:
                 self.cache.scrub_what_has_changed([root.path for root in self._roots])
@@ -169,7 +207,7 @@ class LiveTree:
 
         known = [*self._outside, *_git_configs(), *(str(root.path) for root in self._roots)]
         self._outside = {path: identity(path) for path in known}
-        may_remember, began = self._use_pack and self._sketch is None, time.time()
+        may_remember, began = self._use_pack and not (self._sketch or self._texts), time.time()
         if may_remember and not self._has_looked:
             self._tree.take_as_judged(self.cache.judged())
         notes = self._tree.refresh(None, watch if events and events.is_open else None)

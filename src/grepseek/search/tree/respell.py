@@ -23,14 +23,23 @@ def run_assisted(
     steps: list[CheckedPipeline],
     run_exactly: Callable[[CheckedPipeline, int], Result],
     execution: FolderExecution,
+    *,
+    counts_every_spelling: bool = False,
 ) -> Result:
+    """With `counts_every_spelling`, a count or a list of files always takes in the other spellings."""
     # The pipeline before || is expected to find nothing at times.
     tried = [id(step) for step, after in pairwise(steps) if after.joint == "||"]
 
     def run(step: CheckedPipeline, room: int) -> Result:
         result = run_exactly(step, room)
-        if id(step) in tried or not any(map(_seeks, step.calls)) or not found_nothing(step, result):
+        if id(step) in tried or not any(map(_seeks, step.calls)):
             return result
+        if not found_nothing(step, result):
+            return (
+                _in_every_spelling(step, result, replace(execution, max_bytes=room))
+                if counts_every_spelling
+                else result
+            )
         notice = ""
         for plan, source, loosened, what in _tries(step.calls, execution.files):
             try:
@@ -50,6 +59,19 @@ def run_assisted(
     return run_in_turn(steps, run, execution.max_bytes)
 
 
+def _in_every_spelling(step: CheckedPipeline, exact: Result, execution: FolderExecution) -> Result:
+    counts = any(call.program == "wc" or call.has("count", "files-with-matches") for call in step.calls)
+    if exact.stderr or exact.truncated or not counts:
+        return exact
+    for plan, source, loosened, what in _tries(step.calls, execution.files):
+        if what == _RESPELLED and (again := replace(execution, source=source).run(plan)).route != "programs":
+            if again.stdout == exact.stdout:
+                break
+            notice = f"This takes in {what} of {loosened} too. For the written one alone, use rg -s."
+            return replace(again, notice=notice, route="assisted")
+    return exact
+
+
 def _tries(calls: list[Invocation], files: _native.Files) -> Iterator[tuple[Plan, Among | str, str, str]]:
     """Each plan, what it reads, the patterns that it loosens, and how."""
     calls = [_skipping_binary(calls[0]), *calls[1:]]
@@ -60,12 +82,14 @@ def _tries(calls: list[Invocation], files: _native.Files) -> Iterator[tuple[Plan
     for call, (index, found) in zip(searches, filters, strict=False):
         term = as_filter(call, found)
         # Other spellings are found in a folded copy of the line, so the match cannot be cut out or coloured.
-        if not (term.rigid or found.colour or found.output in ("matches", "count matches")):
+        if not (
+            term.rigid or _is_strict(call) or found.colour or found.output in ("matches", "count matches")
+        ):
             kernel[index] = kernel[index].seeking(term.compiled)
             terms.append(term)
     if terms:
         yield replace(plan, kernel=kernel), source, " and ".join(map(str, terms)), _RESPELLED
-    cased = [call for call in calls if _seeks(call) and not call.has("ignore-case")]
+    cased = [call for call in calls if _seeks(call) and not (call.has("ignore-case") or _is_strict(call))]
     if cased:
         patterns = [text for call in cased for text in call.values("regexp") or call.operands[:1]]
         yield (
@@ -80,6 +104,10 @@ def _seeks(call: Invocation) -> bool:
     return is_search and not call.has(
         "invert-match", "files", "files-without-match", "--files-without-match", "file"
     )
+
+
+def _is_strict(call: Invocation) -> bool:
+    return call.has("case-sensitive", "no-ignore-case")
 
 
 def _with_flag(call: Invocation, word: str, name: str) -> Invocation:

@@ -18,7 +18,7 @@ from grepseek.serving.search.workers import OutputBudget, Workers
 if TYPE_CHECKING:
     from grepseek.search import Corpus, Folder, ShardedCorpus
 
-Servable: TypeAlias = "Corpus | Folder | ShardedCorpus"
+Servable: TypeAlias = "Corpus | DocumentCorpus | Folder | ShardedCorpus"
 """A corpus that lies on this machine, at its `path`."""
 SMALL_OUTPUT = 2 << 20
 _ROOM_FOR_LARGE_OUTPUTS = 300 << 20
@@ -36,12 +36,14 @@ class SearchService:
         self.batch_width = min(workers, max_pending, 16)
         self._corpus = corpus
         # A folder's own files have no one identity, so nothing found in them is kept.
-        self._file = None if corpus.describe().raw else MappedFile(corpus.path, use_sketch=False)
+        is_raw = not isinstance(corpus, DocumentCorpus) and corpus.describe().raw
+        is_one_file = not (is_raw or isinstance(corpus, DocumentCorpus))
+        self._file = MappedFile(corpus.path, use_sketch=False) if is_one_file else None
         self._workers = Workers(workers, self._run)
         self._lister = ThreadPoolExecutor(1, "grepseek-files")
         self._room = OutputBudget(_ROOM_FOR_LARGE_OUTPUTS)
         self._pending, self._max_pending = 0, max_pending
-        self._cache = ResultCache(cache_bytes) if cache_bytes and self._file else None
+        self._cache = ResultCache(cache_bytes) if cache_bytes and not is_raw else None
         self.metrics.pending.set_function(lambda: self._pending)
         self.metrics.cache_bytes.set_function(lambda: self._cache.size if self._cache else 0)
 
@@ -58,10 +60,9 @@ class SearchService:
         return await asyncio.wrap_future(listing)
 
     def stamp(self) -> Hashable:
-        """The corpus's identity now. Raises `GrepSeekError` if it cannot be read."""
-        # Documents may move to another entry of the cache.
-        if self._file and self._file.path != self._corpus.path:
-            self._file = MappedFile(self._corpus.path, use_sketch=False)
+        """The corpus's identity now, or None if it has none. Raises `GrepSeekError` if it cannot be read."""
+        if isinstance(self._corpus, DocumentCorpus):
+            return self._corpus.version()
         return self._file.current().stamp if self._file else None
 
     @contextmanager
@@ -111,12 +112,10 @@ class SearchService:
 
     async def _answer(self, query: Query) -> tuple[bytes | None, str]:
         # Documents that have changed are read by the search, on its own thread.
-        is_stale = isinstance(self._corpus, DocumentCorpus) and self._corpus.is_stale()
-        cache = None if is_stale else self._cache
-        if cache is not None:
-            stamp = self.stamp()
-            if answer := cache.get(stamp, query):
-                return answer, "cache"
+        stamp = None if self._cache is None else self.stamp()
+        cache = None if stamp is None else self._cache
+        if cache is not None and (answer := cache.get(stamp, query)):
+            return answer, "cache"
         result = await self._workers.run(query._replace(max_bytes=min(query.max_bytes, SMALL_OUTPUT)))
         if result.truncated and query.max_bytes > SMALL_OUTPUT:
             return None, ""

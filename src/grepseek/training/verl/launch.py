@@ -11,7 +11,7 @@ from pathlib import Path
 import verl  # noqa: F401  # It runs in other processes. A missing one is best reported here.
 
 from grepseek.base import GrepSeekError, setting
-from grepseek.corpus import absolute_location
+from grepseek.corpus import DocumentCorpus, absolute_location
 from grepseek.models import Settings
 from grepseek.runs import Question
 from grepseek.search import Corpus, OpenCorpus
@@ -43,7 +43,7 @@ def run_verl(
             f'{setting("backend", "verl")} samples with vLLM on GPUs: pip install "verl[vllm]"'
         )
     data = ((question.question, question.golden_answers) for question in questions)
-    if sketch and isinstance(searcher, Corpus):
+    if sketch and isinstance(searcher, Corpus | DocumentCorpus):
         # Built once here, and not by each worker.
         searcher.build_sketch(progress=True)
     with plan.claim(data, resume=resume, searcher=searcher):

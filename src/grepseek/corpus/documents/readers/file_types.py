@@ -32,11 +32,13 @@ _CODE_SUFFIXES = """
     .ini .cfg .conf .properties .diff .patch
 """.split()
 _CODE_NAMES = {"makefile", "gnumakefile", "dockerfile", "justfile", "gemfile", "rakefile", "cmakelists.txt"}
+_MARKDOWN, _HTML = _Reader("markdown:read_markdown"), _Reader("html:read_html")
+_TABLE = _Reader("records:read_table")
 _READERS = {
     **dict.fromkeys(_CODE_SUFFIXES, _CODE),
-    **dict.fromkeys([".md", ".markdown", ".mdx"], _Reader("markdown:read_markdown")),
-    **dict.fromkeys([".html", ".htm", ".xhtml"], _Reader("html:read_html")),
-    **dict.fromkeys([".csv", ".tsv"], _Reader("records:read_table")),
+    **dict.fromkeys([".md", ".markdown", ".mdx"], _MARKDOWN),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], _HTML),
+    **dict.fromkeys([".csv", ".tsv"], _TABLE),
     **dict.fromkeys([".jsonl", ".ndjson"], _JSON_LINES),
     ".pdf": _Reader("pdf.reader:read_pdf", MOST_OTHER_MB),
     ".docx": _Reader("office.word:read_docx", MOST_OTHER_MB),
@@ -78,6 +80,13 @@ def is_prose(name: str) -> bool:
 def is_code(name: str) -> bool:
     """Whether a file's passages keep its lines as they are."""
     return _reader_of(Path(name)) is _CODE
+
+
+def has_own_lines(path: Path) -> bool:
+    """Whether its text is the file as it stands. A web page in a repository is source code."""
+    if (reader := _reader_of(path)) is _HTML:
+        return any((folder / ".git").exists() for folder in path.parents if folder != Path.home())
+    return reader in (_TEXT, _CODE, _MARKDOWN, _TABLE, _JSON_LINES)
 
 
 def read_blocks(document: Document, size: int) -> Iterator[Block]:

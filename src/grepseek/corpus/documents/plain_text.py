@@ -1,0 +1,137 @@
+"""Writes a document's text, which is what commands search in its place."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TextIO
+
+from grepseek.base import open_text
+from grepseek.corpus.documents.document import (
+    JOINED,
+    LINE,
+    Block,
+    Code,
+    Heading,
+    Record,
+    Row,
+    Section,
+    Text,
+    clean,
+    visible,
+)
+from grepseek.corpus.documents.redaction import without_keys
+from grepseek.search import PlaceTable
+from grepseek.text import STOP_OR_COLON_AT_THE_END, UNSPACED
+
+_ENDS_SENTENCE = re.compile(STOP_OR_COLON_AT_THE_END)
+_UNSPACED = re.compile(f"[{UNSPACED}\u3000-\u303f\uff00-\uff9f]")
+_ENDS_AS_PROSE = re.compile(r"(?:\b[a-z]{2,}\b.*?){4}[^\W\d],?$")
+_SHORTEST_WRAPPED, _SHORTEST_WRAPPED_UNSPACED = 40, 18
+_LOOKED_BACK = 150
+_CHUNK, _LONGEST_KEY = 1 << 20, 1 << 15
+
+
+def copy_own_lines(path: Path, encoding: str | None, out: TextIO, *, keeps_secrets: bool) -> bool:
+    """Returns whether a key was taken out. A reader passes over some text, such as the address of a link."""
+    had_key, held = False, ""
+    with open_text(path, encoding) as file:
+        while chunk := file.read(_CHUNK):
+            text = held + chunk + file.readline()
+            # A key may go on in the next chunk.
+            opened = text.rfind("-----BEGIN ", -_LONGEST_KEY) if len(chunk) == _CHUNK else -1
+            text, held = (text[:opened], text[opened:]) if opened > 0 else (text, "")
+            had_key |= _write(text, out, keeps_secrets)
+    return _write(held, out, keeps_secrets) or had_key
+
+
+def _write(text: str, out: TextIO, keeps_secrets: bool) -> bool:
+    safe = text if keeps_secrets else without_keys(text)
+    out.write(safe)
+    return safe != text
+
+
+class TextWriter:
+    """Puts each paragraph, heading or row on a line, and notes its place.
+
+    With `keeps_lines`, each line stays where the file has it instead.
+    """
+
+    def __init__(self, out: TextIO, *, keeps_lines: bool = False) -> None:
+        self.places = PlaceTable()
+        self._out, self._keeps_lines = out, keeps_lines
+        self._section, self._lines = Section(), 0
+        self._is_open = False
+        """The last line has no newline yet."""
+        self._wrapped = ""
+        """The last line of print, if the next may be part of its paragraph."""
+
+    def passing(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        """Writes the blocks as they go by."""
+        for block in blocks:
+            self._add(block)
+            yield block
+        self._end_line()
+
+    def _add(self, block: Block) -> None:
+        if isinstance(block, Section):
+            self._section, self._wrapped = block, ""
+        elif isinstance(block, Code):
+            self._add_lines(block.number, visible(block.text), goes_on=block.after == JOINED)
+        elif isinstance(block, Text) and self._keeps_lines:
+            self._add_lines(block.number, visible(block.text), goes_on=False)
+        elif isinstance(block, Text):
+            self._add_prose(block)
+        elif isinstance(block, Heading | Row | Record) and (text := clean(block.text)):
+            self._start_line(block.number, text)
+
+    def _add_lines(self, number: int, text: str, *, goes_on: bool) -> None:
+        for at, line in enumerate(text.split("\n")):
+            if at == 0 and goes_on and self._lines:
+                self._go_on(line)
+            else:
+                self._start_line(number and number + at, line)
+
+    def _add_prose(self, block: Text) -> None:
+        # A PDF and a plain message have only lines of print, and do not say where a paragraph ends.
+        is_print = not block.number and block.after == LINE
+        self._wrapped = self._wrapped if is_print else ""
+        for at, line in enumerate(map(clean, block.text.split("\n"))):
+            if line and self._wrapped and (not is_print or _is_one_paragraph(self._wrapped, line)):
+                is_unspaced = _UNSPACED.match(line) and _UNSPACED.match(self._wrapped[-1])
+                self._go_on(line if is_unspaced else f" {line}")
+            elif line:
+                self._start_line(block.number and block.number + at, line)
+            self._wrapped = line
+
+    def _start_line(self, number: int, text: str) -> None:
+        self._end_line()
+        if self._keeps_lines and number > self._lines + 1:
+            self._out.write("\n" * (number - self._lines - 1))
+            self._lines = number - 1
+        self._lines, self._wrapped = self._lines + 1, ""
+        if number or self._section.place:
+            self.places.note(self._lines, self._section.place, number)
+        self._out.write(text)
+        self._is_open = True
+
+    def _go_on(self, text: str) -> None:
+        self._out.write(text)
+
+    def _end_line(self) -> None:
+        if self._is_open:
+            self._out.write("\n")
+        self._is_open = False
+
+
+def _is_one_paragraph(above: str, below: str) -> bool:
+    """In doubt they stay apart: a list that was run together would be counted as one line."""
+    if _ENDS_SENTENCE.search(above[-_LOOKED_BACK:]) or above.split(" ", 1)[0] == below.split(" ", 1)[0]:
+        return False
+    if _UNSPACED.match(above[-1]):
+        return len(above) >= _SHORTEST_WRAPPED_UNSPACED and _UNSPACED.match(below) is not None
+    if len(above) < _SHORTEST_WRAPPED:
+        return False
+    return below[0].islower() or (
+        (below[0].isalnum() or below[0] in '$€£("“')
+        and _ENDS_AS_PROSE.search(above[-_LOOKED_BACK:]) is not None
+    )

@@ -1,0 +1,1 @@
+"""Searching what was read of a folder's documents: the text of each, and their passages."""

@@ -1,0 +1,89 @@
+"""Assisted search of the documents' texts: plain words give ranked passages, and all else gives lines."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from grepseek._native import HandOver
+from grepseek.search.assist.request import AssistedRequest, StaysExact, read_request
+from grepseek.search.assist.search import assisted_search
+from grepseek.search.assist.source import LineSource
+from grepseek.search.assist.term import Term
+from grepseek.search.command.options import Invocation, read_options
+from grepseek.search.command.output_form import with_form
+from grepseek.search.command.parsing import Stage
+from grepseek.search.command.rules import file_operands
+from grepseek.search.command.sequence import CheckedPipeline
+from grepseek.search.engine.execute import Execution
+from grepseek.search.file.file_field import scope_of_names
+from grepseek.search.hits import PASSAGES
+from grepseek.search.query import Focus
+from grepseek.search.result import CORPUS_NAME, Result
+from grepseek.search.tree.commands import RunExactly
+from grepseek.search.tree.execution import FolderExecution
+from grepseek.search.tree.names import name_of
+from grepseek.search.tree.respell import run_assisted
+
+_ON_THE_PATTERN = {"regexp", "fixed-strings", "extended-regexp", "ignore-case", "smart-case", "word-regexp"}
+_RECURSIVE = {"recursive", "dereference-recursive"}
+_MOST_PATHS = 3000
+
+
+def assisted_in_texts(
+    steps: list[CheckedPipeline],
+    run_exactly: RunExactly,
+    execution: FolderExecution,
+    focus: Focus,
+    passages: Callable[[], tuple[LineSource, Execution]],
+) -> Result:
+    try:
+        request = _request(steps, execution)
+        source, on_passages = passages()
+        ranked = replace(assisted_search(source, request, on_passages, focus), printed_as=PASSAGES)
+    except (StaysExact, HandOver):
+        lines = run_assisted(steps, run_exactly, execution, counts_every_spelling=True)
+        return with_form(lines, steps, in_folder=True)
+    # Passages lack some of a file's text, such as markup and the addresses of links.
+    if any(_passes(line, request) for line in ranked.stdout.splitlines()):
+        return ranked
+    exact = run_exactly(steps[0], execution.max_bytes)
+    return with_form(exact, steps, in_folder=True) if exact.stdout else ranked
+
+
+def _request(steps: list[CheckedPipeline], execution: FolderExecution) -> AssistedRequest:
+    """Raises `StaysExact` for a command that asks about lines, by their numbers or with a regex, say."""
+    first, *later = steps[0].calls
+    is_search = first.program == "rg" or (first.program == "grep" and first.has(*_RECURSIVE))
+    paths = file_operands(first)
+    if not (
+        len(steps) == 1
+        and (is_search or (first.program == "grep" and paths))
+        and not (first.broken or first.stdin)
+        and all(name in _ON_THE_PATTERN | _RECURSIVE for name, _ in first.options)
+    ):
+        raise StaysExact("it asks about lines")
+    request = read_request([_on_the_passages(first, len(paths)), *later])
+    if request.needs_every_line or not request.shortens or any(term.patterns for term in request.subjects):
+        raise StaysExact("it asks about lines")
+    return replace(request, scope=(*request.scope, *_scope(paths, execution)))
+
+
+def _on_the_passages(call: Invocation, paths: int) -> Invocation:
+    options = [(name, value) for name, value in call.options if name not in _RECURSIVE]
+    words = [f"--{name}" if value is None else f"--{name}={value}" for name, value in options]
+    pattern = call.operands[: len(call.operands) - paths]
+    return read_options(Stage((call.program, *words, "--", *pattern, CORPUS_NAME)))
+
+
+def _scope(paths: list[str], execution: FolderExecution) -> list[Term]:
+    files, names = execution.files, list(dict.fromkeys(map(name_of, paths)))
+    # The real programs say best what is wrong with a path.
+    if len(names) > _MOST_PATHS or any(path[:1] in ("", "/") for path in paths):
+        raise StaysExact("of its paths")
+    if not all(files.is_folder(name) or files.below(name) for name in names):
+        raise StaysExact("of its paths")
+    return [scope_of_names(names)] if names and "" not in names else []
+
+
+def _passes(line: bytes, request: AssistedRequest) -> bool:
+    has_subject = any(term.compiled.is_in(line) for term in request.subjects)
+    return has_subject and all(term.compiled.is_in(line) for term in request.filters)
