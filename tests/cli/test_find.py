@@ -72,3 +72,8 @@ def test_a_word_that_no_passage_has_is_named(tmp_path, caplog, capsys):
     notes = write_folder(tmp_path, {"amcor.md": "Net sales were 14 billion in 2023."})
     assert main(["find", "Pepsico net sales 2023", "--corpus", str(notes), "--no-rerank"]) == 0
     assert 'No passage has the word "Pepsico".' in caplog.messages and "14 billion" in capsys.readouterr().out
+
+
+def test_per_file_gives_one_passage_of_each_file(find):
+    rows = map(json.loads, find("lease", "--per-file", "1", "--json")[1].splitlines())
+    assert sorted(row["file"] for row in rows) == sorted(FILES)

@@ -139,10 +139,17 @@ def test_other_programs_can_use_the_routes(server, folder):
     for route, fields, cause in (
         ("find", {}, '"words"'),
         ("find", {"words": "a", "top": 0}, "top"),
+        ("find", {"words": "a", "per_file": 0}, "per_file"),
         ("files", {"path": 1}, '"path"'),
     ):
         status, answer = post(route, **fields)
         assert status == 400 and cause in answer["error"]
+
+
+def test_a_server_gives_the_best_passages_of_each_file(folder, server):
+    with server.connect() as client, grepseek.open_corpus(folder) as local:
+        hits = client.find("bill or lease", per_file=2).hits
+        assert len(hits) == 4 and hits == local.find("bill or lease", per_file=2).hits
 
 
 def test_typed_paths_and_given_paths_both_confine_a_find(corpus):

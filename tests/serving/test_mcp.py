@@ -215,3 +215,18 @@ def test_find_and_a_question_choose_among_passages(tmp_path):
 
     with open_corpus(write_folder(tmp_path, files)) as corpus:
         session(build_server(corpus, assist=True), talk)
+
+
+def test_one_call_has_a_passage_of_each_of_thirteen_reports(tmp_path):
+    heading = "Management's discussion and analysis of the financial condition and results of operations"
+    filler = "The year was otherwise much like the one before it. " * 7
+    text = f"# {heading}\n\n## {heading} again\n\n### {heading} once more\n\n{filler}Revenue was 42. {filler}"
+    names = [f"filings/annual/reports/of/the/company/number/{at}/for/the/year/2023.md" for at in range(13)]
+
+    async def talk(tools, use):
+        failed, shown = await use("find", words="revenue", per_file=1)
+        assert not failed and shown.count("Revenue was 42.") == 13 and len(shown.encode()) < MOST_BYTES
+        assert "More files fit" in (await use("find", words="revenue", per_file=1, top=4))[1]
+
+    with open_corpus(write_folder(tmp_path, dict.fromkeys(names, text))) as corpus:
+        session(build_server(corpus, assist=True), talk)

@@ -25,9 +25,10 @@ from .index import index_corpus as index_corpus
 from .interface import Description as Description, NoWords as NoWords, OpenCorpus as OpenCorpus
 from .interface import check_limits as check_limits
 from .query import BestPassages as BestPassages, DEFAULT_MAX_BYTES as DEFAULT_MAX_BYTES
+from .query import DEFAULT_FILES as DEFAULT_FILES
 from .query import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT, DEFAULT_TOP as DEFAULT_TOP, Focus as Focus
 from .query import LONGEST_QUESTION as LONGEST_QUESTION, MOST_RANKED as MOST_RANKED, MOST_SHOWN as MOST_SHOWN
-from .query import NO_FOCUS as NO_FOCUS, Query as Query
+from .query import NO_FOCUS as NO_FOCUS, Query as Query, default_top as default_top
 from .result import CORPUS_NAME as CORPUS_NAME, EXIT_REFUSED as EXIT_REFUSED, EXIT_TIMED_OUT as EXIT_TIMED_OUT
 from .result import Result as Result
 from .selection.folder_walk import Globs as Globs, Listing as Listing, Locations as Locations, Root as Root

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, setting
 from grepseek.search.assist.wording import Wording
 from grepseek.search.command.parsing import quote
 from grepseek.search.file.file_field import FIRST_PASSAGES, file_of_first, matching_files, stage_for_file
@@ -16,12 +16,12 @@ from grepseek.search.identity import Identity
 from grepseek.search.query import (
     DEFAULT_MAX_BYTES,
     DEFAULT_TIMEOUT,
-    DEFAULT_TOP,
     MOST_RANKED,
     NO_FOCUS,
     BestPassages,
     Focus,
     Query,
+    default_top,
 )
 from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.text import Passage, is_built_corpus
@@ -93,7 +93,8 @@ class OpenCorpus(ABC):
         self,
         words: str,
         *,
-        top: int = DEFAULT_TOP,
+        top: int | None = None,
+        per_file: int | None = None,
         paths: Sequence[str] = (),
         numbered: bool = False,
         rerank: bool = False,
@@ -101,14 +102,19 @@ class OpenCorpus(ABC):
         max_bytes: int = DEFAULT_MAX_BYTES,
         cancel: threading.Event | None = None,
     ) -> Result:
-        """The passages that best fit some plain words are the result's `hits`. Any failure is raised."""
+        """The passages that best fit some plain words are the result's `hits`. Any failure is raised.
+
+        With `per_file` they are the best so many of each file, and the notice says if more files fit.
+        `top` bounds their number. By default it is 5, or with `per_file` enough for 50 files.
+        """
         check_limits(timeout, max_bytes)
         focus = Focus.of(words, (), rerank)
         if not Wording(focus.question).compiled.words():
             raise NoWords("there is no word to find. To search for symbols, use a command: rg -F")
-        if not 0 < top <= MOST_RANKED:
-            raise GrepSeekError(f"top must be from 1 to {MOST_RANKED:,}")
-        asked = BestPassages(top, tuple(paths), numbered=numbered)
+        for name, count in (("top", top), ("per_file", per_file)):
+            if count is not None and not 0 < count <= MOST_RANKED:
+                raise GrepSeekError(f"{setting(name)} must be from 1 to {MOST_RANKED:,}")
+        asked = BestPassages(top or default_top(per_file), tuple(paths), numbered=numbered, per_file=per_file)
         result = self.search(Query(asked, timeout, max_bytes, True, focus, cancel))
         if result.timed_out:
             raise GrepSeekError(

@@ -9,6 +9,8 @@ from grepseek.base import GrepSeekError
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_MAX_BYTES = 128 << 20
 DEFAULT_TOP = 5
+DEFAULT_FILES = 50
+"""How many files a search with `per_file` has places for, unless it is given a `top`."""
 LONGEST_QUESTION = 8192
 MOST_SHOWN = 4096
 MOST_RANKED = 1000
@@ -56,6 +58,12 @@ class BestPassages(NamedTuple):
     """A pipeline that takes the passages' lines. If it starts with `head`, that stands in for `top`."""
     numbered: bool = False
     """The result gives each passage's line in the corpus, which costs a count of the lines before it."""
+    per_file: int | None = None
+    """It asks for so many passages of each file that has some that fit, the best file first."""
+
+
+def default_top(per_file: int | None) -> int:
+    return min(per_file * DEFAULT_FILES, MOST_RANKED) if per_file else DEFAULT_TOP
 
 
 class Query(NamedTuple):

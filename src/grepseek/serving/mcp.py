@@ -15,6 +15,7 @@ from grepseek.base import GrepSeekError
 from grepseek.corpus import Files, line_format, run_typed
 from grepseek.search import (
     CORPUS_NAME,
+    DEFAULT_FILES,
     DEFAULT_TIMEOUT,
     DEFAULT_TOP,
     NO_FOCUS,
@@ -36,6 +37,7 @@ _MOST_NEIGHBOURS = 5
 _MOST_SOURCES = 10
 _Neighbours = Annotated[int, Field(ge=0, le=_MOST_NEIGHBOURS)]
 _Top = Annotated[int, Field(ge=1, le=20)]
+_TopInFiles = Annotated[int, Field(ge=1, le=DEFAULT_FILES)]
 _Question = Annotated[str, Field(description="What you want to learn, in plain words.")]
 
 _RULES = f"""A command is one line of {", ".join(PROGRAMS)}, joined by | and nothing else. It cannot write.
@@ -76,7 +78,11 @@ _FIND = (
     "Find the passages that best fit a question or a few plain words, such as: lease end date. Start here "
     "when you do not know how the documents word it. Use `shell` for an exact phrase, a regex or a count."
 )
-_FIND_IN_PATHS = " `paths` confines it to files, folders or globs."
+_FIND_IN_PATHS = (
+    " `paths` confines it to files, folders or globs. To ask the same of many documents, such as each "
+    "company's revenue, give `per_file`: one call then has the best so many passages of every file. "
+    f"`top` bounds the total, which without `per_file` is {DEFAULT_TOP} by default."
+)
 _READ = "Read the passage with this id, as `shell` shows it, and the passages before and after it."
 _READ_FILE = """Read part of a document. Give `file` with `page` or `lines`, such as "3" or "40-80", or with \
 neither for its start. `page` also takes a slide, a message, a notebook's cell or a sheet's name. \
@@ -137,11 +143,19 @@ def build_server(
     def shell(command: str, question: _Question = "") -> str:
         return shell_on_files(command, question=question)
 
-    def find_in_files(words: str, paths: list[str] | str = "", top: _Top = DEFAULT_TOP) -> str:
+    def find_in_files(
+        words: str, paths: list[str] | str = "", top: _TopInFiles | None = None, per_file: _Top | None = None
+    ) -> str:
         with tool_call():
             within = documents.checked(_as_list(paths))
             result = corpus.find(
-                words, top=top, paths=within, rerank=rerank, timeout=timeout, max_bytes=MOST_BYTES
+                words,
+                top=top,
+                per_file=per_file,
+                paths=within,
+                rerank=rerank,
+                timeout=timeout,
+                max_bytes=MOST_BYTES,
             )
             return shown_result(with_unread(result, corpus, words), as_passages=True)
 

@@ -166,4 +166,6 @@ def _fields_of(query: Query) -> dict[str, Any]:
             **limits,
             **focus,
         }
-    return {"words": focus.pop("question", ""), **query.asked._asdict(), **limits, **focus}
+    # An older server refuses a field that it does not know, so one that is not set is left out.
+    asked = {name: value for name, value in query.asked._asdict().items() if value is not None}
+    return {"words": focus.pop("question", ""), **asked, **limits, **focus}

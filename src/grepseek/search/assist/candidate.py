@@ -7,7 +7,7 @@ from functools import lru_cache
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
-from grepseek.text import Passage, fold, line_with_text
+from grepseek.text import Passage, corpus_line, fold, line_with_text, with_labels
 
 LONGEST_TEXT = 2400
 """Characters. A longer passage is shown only around its best match."""
@@ -40,6 +40,23 @@ class Candidate:
     def has_as_written(self, term: Term) -> bool:
         return term.compiled.is_written_in(self.line)
 
+    def shortened_to(self, most: int, wording: Wording) -> "Candidate":
+        """A document's passage with about `most` characters of its text. Its headings and its table stay."""
+        passage = self.passage
+        headings, table, text = passage.parts()
+        if len(text) <= most:
+            return self
+        part, fields = _around_match(text, wording, most // _STEPS_SHOWN), passage.fields
+        if passage.line is not None:
+            # The lines of source code are numbered from this field.
+            start = max(text.find(part.removeprefix("… ").removesuffix(" …")), 0)
+            fields = fields | {"line": passage.line + text.count("\n", 0, start)}
+        labelled = with_labels([headings] if headings else [], table, part, ())
+        line = corpus_line(passage.id, passage.title, labelled, fields)
+        shorter = Candidate((line, self.offset, self.number), None)
+        shorter.shortened = True
+        return shorter
+
     def render(self) -> bytes:
         """The corpus's own line, but with its escapes decoded and a long text shortened."""
         if self.passage.text == self.written:
@@ -60,7 +77,7 @@ def _decoded(escapes: str) -> str:
     return _as_json(json.loads(f'"{escapes}"'))[1:-1]
 
 
-def _around_match(text: str, wording: Wording) -> str:
+def _around_match(text: str, wording: Wording, width: int = _STEP) -> str:
     """The stretch with the most of the words, and of the command's above all. Its middle holds one."""
     from grepseek.text import excerpt  # A plain search loads this module, and never cuts a passage.
 
@@ -68,14 +85,14 @@ def _around_match(text: str, wording: Wording) -> str:
     commanded = len(wording._replace(question="").compiled.words())
     held: dict[int, set[int]] = {}
     for start, word in _places(text, wording):
-        held.setdefault(start // _STEP, set()).add(word)
+        held.setdefault(start // width, set()).add(word)
 
     def merit(step: int) -> tuple[bool, float, int]:
         near = held[step].union(held.get(step - 1, ()), held.get(step + 1, ()))
         return bool(commanded) and 0 in near, sum(rarities[word] for word in sorted(near)), len(held[step])
 
-    start = max(0, max(held, key=merit, default=0) - 1) * _STEP
-    return excerpt(text, start, start + _STEPS_SHOWN * _STEP)
+    start = max(0, max(held, key=merit, default=0) - 1) * width
+    return excerpt(text, start, start + _STEPS_SHOWN * width)
 
 
 def _places(text: str, wording: Wording) -> list[tuple[int, int]]:

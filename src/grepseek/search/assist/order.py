@@ -1,6 +1,6 @@
 """The order that lines are shown in: ranked, then reranked, with what was already shown last."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress
@@ -9,6 +9,7 @@ from operator import not_
 from grepseek.base import Deadline, OutOfTime
 from grepseek.runtime import CrossEncoder, RerankerUnavailable, load_cross_encoder
 from grepseek.search.assist.candidate import Candidate
+from grepseek.search.assist.per_file import by_file
 from grepseek.search.assist.rank import Pool, Scored, spread_out
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.wording import Wording, is_english
@@ -17,6 +18,7 @@ from grepseek.text import Passage
 
 _MOST_READ = {"words": 30, "command and question": 12}
 """How many of the best candidates the cross-encoder reads. A command has already narrowed them."""
+_MOST_READ_OF_ALL_FILES, _FEWEST_READ_OF_A_FILE = 60, 3
 _CROSS_ENCODER_WEIGHT = 0.8
 _TELLING_THE_LANGUAGE = 3
 
@@ -36,7 +38,7 @@ class Ordered:
     rerank_failure: str = ""
 
 
-def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline) -> Ordered:
+def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline, *, per_file: bool = False) -> Ordered:
     """All of the pool, of which `keep` lines will be shown."""
     ranked, ordered = pool.scored(), Ordered([])
     shown = frozenset(focus.shown)
@@ -44,8 +46,9 @@ def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline) -> Order
     seen, ranked = list(compress(ranked, is_seen)), list(compress(ranked, map(not_, is_seen)))
     if any(is_seen[:keep]) and len(ranked) > is_seen[:keep].count(False):
         ordered.notices.append("Passages that were already shown gave way to new ones.")
+    to_read = _best_of_each_file if per_file else _best_of_all
     try:
-        if focus.rerank and focus.question and (reranked := _reranked(ranked, pool, deadline)):
+        if focus.rerank and focus.question and (reranked := _reranked(ranked, pool, to_read, deadline)):
             ranked, ordered.reranker = reranked, CrossEncoder.name
     except RerankerUnavailable as reason:
         ordered.rerank_failure = str(reason)
@@ -54,15 +57,33 @@ def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline) -> Order
     return ordered
 
 
-def _reranked(ranked: Sequence[Scored], pool: Pool, deadline: Deadline) -> list[Scored] | None:
+def _best_of_all(ranked: Sequence[Scored], pool: Pool) -> Sequence[Scored]:
+    # For plain words, it is better to read a few passages of many files than many of a few.
+    varied = spread_out(ranked, pool.sort) if pool.kind == "words" else ranked
+    best = varied[: _MOST_READ[pool.kind]]
+    # On a later hop it would favour the first hop's passages, which repeat more of the question.
+    return [one for one in best if one.is_on_a_bridge] or best
+
+
+def _best_of_each_file(ranked: Sequence[Scored], pool: Pool) -> Sequence[Scored]:
+    """The files share what can be read. If there are too many, the last are not read at all."""
+    scored = {one.line: one for one in spread_out(ranked, pool.sort)}
+    files = by_file(scored)
+    share = max(_MOST_READ_OF_ALL_FILES // max(len(files), 1), _FEWEST_READ_OF_A_FILE)
+    best = [scored[line] for lines in files.values() for line in lines[: min(share, _MOST_READ["words"])]]
+    return best[:_MOST_READ_OF_ALL_FILES]
+
+
+def _reranked(
+    ranked: Sequence[Scored],
+    pool: Pool,
+    to_read: Callable[[Sequence[Scored], Pool], Sequence[Scored]],
+    deadline: Deadline,
+) -> list[Scored] | None:
     # It reads only the start of a question, and would bury the passages that fit the rest.
     if pool.wording.compiled.is_long():
         return None
-    # For plain words, it is better to read a few passages of many files than many of a few.
-    varied = spread_out(ranked, pool.sort) if pool.kind == "words" else ranked
-    best, question = varied[: _MOST_READ[pool.kind]], pool.wording.question
-    # On a later hop it would favour the first hop's passages, which repeat more of the question.
-    read = [one for one in best if one.is_on_a_bridge] or best
+    read, question = to_read(ranked, pool), pool.wording.question
     if len(read) < 2:
         return None
     texts = [for_cross_encoder(one.line, pool.wording) for one in read]

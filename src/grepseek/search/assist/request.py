@@ -46,6 +46,8 @@ class AssistedRequest:
     later: list[Invocation]
     numbered: bool
     """Each line's number in the corpus is needed."""
+    per_file: int | None = None
+    """Of a search in plain words: how many of the lines each file has."""
 
 
 def request_in_words(
@@ -57,7 +59,7 @@ def request_in_words(
     if needs_every_line or any(map(_counts, later)) or not 0 < keep <= MOST_RANKED:
         raise StaysExact(_COUNTS)
     return AssistedRequest(
-        (), (), scope, keep, False, _shortens(later), LineFilter([]), later, asked.numbered
+        (), (), scope, keep, False, _shortens(later), LineFilter([]), later, asked.numbered, asked.per_file
     )
 
 

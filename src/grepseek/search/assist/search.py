@@ -10,6 +10,7 @@ from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
 from grepseek.search.assist.gather import Gatherer
 from grepseek.search.assist.order import Ordered, best_first
+from grepseek.search.assist.per_file import best_of_each, fitted, gather_by_file
 from grepseek.search.assist.rank import Pool
 from grepseek.search.assist.request import AssistedRequest, StaysExact
 from grepseek.search.assist.show import show
@@ -69,7 +70,8 @@ class _Search:
     def in_order(self, pool: Pool) -> Ordered:
         if self.request.needs_every_line:
             return Ordered(sorted(pool.lines, key=lambda line: line[1]))
-        return best_first(pool, self.request.keep, self.focus, self.execution.deadline)
+        per_file = bool(self.request.per_file)
+        return best_first(pool, self.request.keep, self.focus, self.execution.deadline, per_file=per_file)
 
     def candidates(self, lines: Sequence[Line], wording: Wording) -> list[Candidate]:
         return [Candidate(line, wording if self.request.shortens else None) for line in lines]
@@ -137,12 +139,36 @@ def _share(choices: list[_Choice], search: _Search) -> _Choice:
 def _choose_by_words(search: _Search) -> _Choice:
     """There is no command, so the question alone chooses."""
     wording = search.wording([])
-    found = search.by_words(wording, search.request.scope).best_lines_and_absent_words()
-    ordered = search.in_order(Pool(found.lines, wording))
-    shown = search.candidates(ordered.lines[: search.request.keep], wording)
+    by_words = search.by_words(wording, search.request.scope)
+    found = by_words.best_lines_and_absent_words()
+    if per_file := search.request.per_file:
+        choice = _choose_in_each_file(search, by_words, found.lines, per_file)
+    else:
+        ordered = search.in_order(Pool(found.lines, wording))
+        shown = search.candidates(ordered.lines[: search.request.keep], wording)
+        choice = _Choice(_Fit.EVERY_FILTER, shown, ordered.notices, False, len(found.lines), ordered)
     absent = wording.compiled.as_written(wording.question, list(found.absent)) if found.absent else ()
-    notices = [*found.notices, *ordered.notices]
-    return _Choice(_Fit.EVERY_FILTER, shown, notices, False, len(found.lines), ordered, tuple(absent))
+    return replace(choice, notices=[*found.notices, *choice.notices], absent_words=tuple(absent))
+
+
+def _choose_in_each_file(search: _Search, by_words: WordSearch, found: list[Line], per_file: int) -> _Choice:
+    request, wording, room = search.request, by_words.wording, search.execution.max_bytes
+    lines, has_more_files = gather_by_file(by_words, found, per_file, request.keep)
+    ordered = search.in_order(Pool(lines, wording))
+    best, left_out_files = best_of_each(ordered.lines, per_file, request.keep)
+    chosen = search.candidates(best, wording)
+    shown = fitted(chosen, wording, room) if request.shortens else chosen
+    files, notices = len({one.passage.file for one in shown}), list(ordered.notices)
+    if len(shown) < len(chosen):
+        notices.append(
+            f"More files or passages fit than {room:,} bytes hold; these are from the best {files:,}. "
+            "Name other files to see theirs."
+        )
+    elif has_more_files or left_out_files:
+        notices.append(
+            f"More files fit; these are the best {files:,}. Ask for more passages, or name other files."
+        )
+    return _Choice(_Fit.EVERY_FILTER, shown, notices, False, len(lines), ordered)
 
 
 def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _Choice:

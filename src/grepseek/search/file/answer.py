@@ -63,6 +63,8 @@ def _best_passages(
 
     if (asked.paths or asked.within) and not corpus.holds_files():
         return Result.failed("paths apply only to a corpus of documents")
+    if asked.per_file and not corpus.holds_files():
+        return Result.failed("only a corpus of documents has files to give the best passages of")
     later = read_command(asked.then) if asked.then else []
     try:
         scope = tuple(scope_of(paths, files) for paths in (asked.paths, asked.within) if paths)

@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from grepseek.search import (
     DEFAULT_MAX_BYTES,
     DEFAULT_TIMEOUT,
-    DEFAULT_TOP,
     LONGEST_QUESTION,
     MOST_RANKED,
     MOST_SHOWN,
@@ -15,6 +14,7 @@ from grepseek.search import (
     BestPassages,
     Focus,
     Query,
+    default_top,
 )
 
 LARGEST_BATCH = 1000
@@ -46,7 +46,8 @@ class _SearchBody(_Limits):
 
 class _FindBody(_Limits):
     words: str = Field(max_length=LONGEST_QUESTION)
-    top: int = Field(DEFAULT_TOP, ge=1, le=MOST_RANKED)
+    top: int | None = Field(None, ge=1, le=MOST_RANKED)
+    per_file: int | None = Field(None, ge=1, le=MOST_RANKED)
     paths: list[_Path] = Field([], max_length=_MOST_PATHS, fail_fast=True)
     within: list[_Path] = Field([], max_length=_MOST_PATHS, fail_fast=True)
     then: str = ""
@@ -71,6 +72,7 @@ _REMEDIES = {
     "rerank": "rerank must be true or false",
     "words": f'a find must be a JSON object with "words" of at most {LONGEST_QUESTION:,} characters',
     "top": f"top must be a whole number from 1 to {MOST_RANKED:,}",
+    "per_file": f"per_file must be a whole number from 1 to {MOST_RANKED:,}",
     "paths": f"paths must be a list of at most {_MOST_PATHS:,} files, folders or globs",
     "within": f"within must be a list of at most {_MOST_PATHS:,} files, folders or globs",
     "then": "then must be a pipeline, as a string",
@@ -90,7 +92,10 @@ def read_query(fields: Any) -> Query:
 
 def read_find_query(fields: Any) -> Query:
     asked = _read(_FindBody, fields, "words")
-    best = BestPassages(asked.top, tuple(asked.paths), tuple(asked.within), asked.then, asked.numbered)
+    top = asked.top or default_top(asked.per_file)
+    best = BestPassages(
+        top, tuple(asked.paths), tuple(asked.within), asked.then, asked.numbered, asked.per_file
+    )
     return Query(best, asked.timeout, asked.max_bytes, True, Focus.of(asked.words, asked.shown, asked.rerank))
 
 
