@@ -44,6 +44,8 @@ class _UsersCorpus(OpenCorpus):
 
     def search(self, query: Query) -> Result:
         check_cancelled(query.cancel)
+        if isinstance(query.asked, BestPassages) and query.asked.per_file:
+            return Result.failed("a searcher that has only `run` cannot give the best passages of each file")
         try:
             command = self._command_for(query)
         except NoSuchFile as error:
