@@ -1,5 +1,6 @@
 """A corpus as tools for any MCP client."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -7,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import ImageContent, ToolAnnotations
 from pydantic import Field
 
 from grepseek.agent import CLOSEST, NO_SOURCE
 from grepseek.base import GrepSeekError
-from grepseek.corpus import Files, line_format, run_typed
+from grepseek.corpus import Files, draw_page, line_format, run_typed
 from grepseek.search import (
     CORPUS_NAME,
     DEFAULT_FILES,
@@ -27,6 +28,7 @@ from grepseek.search import (
     as_corpus,
     with_unread,
 )
+from grepseek.serving.mcp_picture import image_content
 from grepseek.serving.mcp_text import MOST_BYTES, bounded, shown_in_order, shown_result
 from grepseek.text import DOCUMENT_LINE, Passage, citation, with_id
 
@@ -86,7 +88,8 @@ _FIND_IN_PATHS = (
 _READ = "Read the passage with this id, as `shell` shows it, and the passages before and after it."
 _READ_FILE = """Read part of a document. Give `file` with `page` or `lines`, such as "3" or "40-80", or with \
 neither for its start. `page` also takes a slide, a message, a notebook's cell or a sheet's name. \
-Or give the `id` of a passage, such as q3/plan.pdf#2, to read it with its `neighbours`."""
+Or give the `id` of a passage, such as q3/plan.pdf#2, to read it with its `neighbours`. \
+With `picture`, one page of a PDF comes as an image: use it for a chart, a scan or a garbled table."""
 _FILES = """List the documents in a folder or that match a glob such as *2023*.pdf, or else all of them. \
 Given one file, it shows that file's outline, with the page or line of each heading."""
 _ASK = (
@@ -176,16 +179,27 @@ def build_server(
             return "\n\n".join(bounded(with_id(each), share) for each in passages)
 
     def read_file(
-        file: str = "", page: int | str = "", lines: int | str = "", id: str = "", neighbours: _Neighbours = 1
-    ) -> str:
+        file: str = "",
+        page: int | str = "",
+        lines: int | str = "",
+        id: str = "",
+        neighbours: _Neighbours = 1,
+        picture: bool = False,
+    ) -> str | list[str | ImageContent]:
         with tool_call():
+            if picture:
+                if not file or id or lines or not re.fullmatch("[0-9]{0,9}", str(page)):
+                    raise GrepSeekError("a picture is of one page: give only `file` and a `page` such as 3")
+                number = int(str(page) or 1)
+                name, drawn = draw_page(documents, file, number)
+                return [f"[{name}, page {number} of {drawn.pages}]", image_content(drawn.png)]
             if not (file or id):
                 raise GrepSeekError("give a `file`, or the `id` of a passage")
             if id:
                 return shown_in_order(_with_neighbours(corpus, id, neighbours, timeout))
             return shown_in_order(documents.read(file, str(page), str(lines)))
 
-    def add(tool: Callable[..., str], description: str, name: str | None = None) -> None:
+    def add(tool: Callable[..., object], description: str, name: str | None = None) -> None:
         server.add_tool(tool, name, description=description, annotations=read_only, structured_output=False)
 
     mode = _ASSISTED if assist else _EXACT

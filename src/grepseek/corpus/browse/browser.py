@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from grepseek.corpus.browse.files import Files
+from grepseek.corpus.browse.pictures import draw_page
 from grepseek.corpus.browse.typed_commands import run_typed
 from grepseek.search import DEFAULT_MAX_BYTES, DEFAULT_TIMEOUT, Query, Result, Searcher, as_corpus
 from grepseek.text import Passage
@@ -46,3 +47,7 @@ class Browser:
     def read(self, path: str, page: str = "", lines: str = "") -> list[Passage]:
         """The passages of a file, or of a range such as "3" or "40-80" of its pages or lines."""
         return self.files.read(path, page, lines)
+
+    def picture(self, path: str, page: int) -> bytes:
+        """A page of a PDF as a PNG. A scan can be drawn, but not a file from which a secret was taken out."""
+        return draw_page(self.files, path, page)[1].png

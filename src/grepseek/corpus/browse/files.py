@@ -35,7 +35,7 @@ class Files:
 
     def names(self, path: str = "") -> list[str]:
         """Of the files that a name, a folder or a glob means. Raises if it means none."""
-        within = self._within(path)
+        within = self.within(path)
         names = self.corpus.files(within, self.timeout, self.cancel)
         return names if names or not plain_path(within) else self._missing(path)
 
@@ -43,11 +43,11 @@ class Files:
         """The paths as the corpus takes them. Each must match some file."""
         for path in paths:
             self.names(path)
-        return tuple(map(self._within, paths))
+        return tuple(map(self.within, paths))
 
     def stage(self, paths: Sequence[str]) -> str:
         """A command's stage that keeps the passages of these paths."""
-        names = {self._within(path): self.names(path) for path in paths}
+        names = {self.within(path): self.names(path) for path in paths}
         return stage_for(scope_of(list(names), names.__getitem__))
 
     def outline(self, path: str) -> str:
@@ -71,17 +71,19 @@ class Files:
             lines.append(f"… and {more:,} more. Narrow the list with a glob, such as *word*.")
         return "\n".join([*lines, *self._unread(plain_path(path))]) or "There are no documents."
 
-    def _passages(self, path: str) -> list[Passage]:
+    def one(self, path: str) -> str:
+        """The name of the file that a path means. Raises if it means none, or several."""
         names = self.names(path)
         if len(names) != 1 and plain_path(path) not in names:
             raise GrepSeekError(
                 f"{path!r} is {len(names):,} files, such as {', '.join(names[:5])}. Name one."
             )
-        return self.corpus.passages(
-            names[0] if len(names) == 1 else plain_path(path), self.timeout, self.cancel
-        )
+        return names[0] if len(names) == 1 else plain_path(path)
 
-    def _within(self, path: str) -> str:
+    def _passages(self, path: str) -> list[Passage]:
+        return self.corpus.passages(self.one(path), self.timeout, self.cancel)
+
+    def within(self, path: str) -> str:
         """A path on this machine becomes one from the top of the corpus."""
         if not (absolute := plain_path(path)).startswith("/"):
             return path
