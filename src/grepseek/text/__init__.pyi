@@ -1,3 +1,5 @@
+from .definitions import DefinitionKind as DefinitionKind, SOURCE_SUFFIXES as SOURCE_SUFFIXES
+from .definitions import definition_regex as definition_regex, definitions_in as definitions_in
 from .display import citation as citation, heading_path as heading_path, place as place
 from .display import place_in_file as place_in_file, place_or_id as place_or_id, source_of as source_of
 from .display import with_id as with_id, with_place as with_place, without_labels as without_labels

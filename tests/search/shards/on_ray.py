@@ -28,6 +28,7 @@ from grepseek.search.shards.cluster import ShardCall, join_cluster, ray
 from grepseek.search.shards.corpus import ShardedCorpus
 from grepseek.search.shards.merge import MergedSearch, MergedSource
 from grepseek.search.shards.split import Join
+from grepseek.text import corpus_line
 from tests.oracle import oracle, outcome
 from tests.serving.commands import (
     check_assisted,
@@ -169,6 +170,16 @@ def test_a_word_is_absent_only_if_every_shard_lacks_it(tmp_path):
     with shards_of(tmp_path, content) as corpus:
         result = corpus.find("first net sales Pepsico last", top=1)
     assert result.absent_words == ("Pepsico",)
+
+
+def test_each_file_and_a_definition_are_found_across_shards(tmp_path):
+    texts = [("a.py", "x = net_sales(1)")] * 1500 + [("b.py", "def net_sales():"), ("c.md", "Sales fell.")]
+    content = b"".join(
+        corpus_line(f"{file}#{at}", "", text, {"file": file, "line": at})
+        for at, (file, text) in enumerate(texts, 1)
+    )
+    with shards_of(tmp_path, content) as corpus:
+        assert [hit.file for hit in corpus.find("net_sales", per_file=1).hits] == ["b.py", "a.py", "c.md"]
 
 
 def test_a_shard_that_cannot_come_back_fails_loudly(tmp_path):

@@ -8,14 +8,12 @@ from itertools import groupby
 from grepseek.base import GrepSeekError
 from grepseek.corpus.documents.cutting import PASSAGE_BYTES
 from grepseek.corpus.documents.readers.file_types import is_code
-from grepseek.text import HEADING_GAP, PLACES, Passage, place_in_file
+from grepseek.text import HEADING_GAP, PLACES, DefinitionKind, Passage, definitions_in, place_in_file
 
 _MOST_HEADINGS = 150
 _LEAST_OVERLAP = 12
-_DEFINITION = re.compile(
-    r" {0,4}(?:(?:export|default|public|private|protected|static|async|pub(?:\(\w+\))?) )*"
-    r"(?:def|class|fn|func|function|struct|enum|trait|impl|interface|module|type) \S"
-)
+_DEEPEST_INDENT = 4
+"""An outline has the methods of a class, and not the functions within those."""
 _RANGE = re.compile(r"(\d{1,9})(?:\s*(?:-|–|:|\.\.|to)\s*(\d{0,9}))?")
 
 
@@ -25,12 +23,7 @@ def outline(passages: Sequence[Passage]) -> str:
     lines = [
         f"{first.file}: {first.title} ({len(passages):,} passages; the last is at {place_in_file(last)})"
     ]
-    entries: list[tuple[int, str]] = []
-    if keeps_lines(first):
-        numbered = [each for passage in passages for each in numbered_lines(passage)]
-        entries = [
-            (0, f"{line.strip()[:100]} (line {at})") for at, line in numbered if _DEFINITION.match(line)
-        ]
+    entries = [(0, f"{line.strip()[:100]} (line {at})") for at, line in _defining_lines(passages)]
     before: list[str] = []
     for passage in passages:
         path = [passage.title] if "message" in passage.fields else []
@@ -49,6 +42,24 @@ def outline(passages: Sequence[Passage]) -> str:
         [f"[{len(entries) - len(shown):,} more headings are left out.]"] if len(shown) < len(entries) else []
     )
     return "\n".join([*lines, *shown, *left_out] if shown else [*lines, "It has no headings."])
+
+
+def _defining_lines(passages: Sequence[Passage]) -> list[tuple[int, str]]:
+    if not _keep_lines(passages):
+        return []
+    # A long line is in several passages, and the first has its start.
+    lines = dict(line for passage in reversed(passages) for line in numbered_lines(passage))
+    text = [lines.get(number, "") for number in range(1, max(lines) + 1)]
+    return [
+        (one.line + 1, text[one.line])
+        for one in definitions_in(passages[0].file, "\n".join(text))
+        if one.kind != DefinitionKind.VALUE and one.indent <= _DEEPEST_INDENT
+    ]
+
+
+def _keep_lines(passages: Sequence[Passage]) -> bool:
+    """Of one file, whose first passage may be a single long line."""
+    return any(map(keeps_lines, passages))
 
 
 def keeps_lines(passage: Passage) -> bool:
@@ -100,7 +111,7 @@ def select(passages: Sequence[Passage], page: str = "", lines: str = "") -> list
 
 
 def _on_lines(passages: list[Passage], wanted: range) -> list[Passage]:
-    if keeps_lines(passages[0]):
+    if _keep_lines(passages):
         parts = [(each, [line for line in numbered_lines(each) if line[0] in wanted]) for each in passages]
         return [
             replace(each, text="\n".join(text for _, text in kept), fields=each.fields | {"line": kept[0][0]})

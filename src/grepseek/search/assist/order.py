@@ -9,6 +9,7 @@ from operator import not_
 from grepseek.base import Deadline, OutOfTime
 from grepseek.runtime import CrossEncoder, RerankerUnavailable, load_cross_encoder
 from grepseek.search.assist.candidate import Candidate
+from grepseek.search.assist.defining import definitions_first
 from grepseek.search.assist.per_file import by_file
 from grepseek.search.assist.rank import Pool, Scored, spread_out
 from grepseek.search.assist.source import Line
@@ -53,7 +54,8 @@ def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline, *, per_f
     except RerankerUnavailable as reason:
         ordered.rerank_failure = str(reason)
         ordered.notices.append(f"The lines were not reranked: {reason}.")
-    ordered.lines = [one.line for one in (*spread_out(ranked, pool.sort), *seen)]
+    new = definitions_first([one.line for one in spread_out(ranked, pool.sort)], pool.names)
+    ordered.lines = [*new, *(one.line for one in seen)]
     return ordered
 
 

@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from grepseek import _native
+from grepseek.search.assist.defining import NO_NAMES, Names
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
@@ -40,6 +41,8 @@ class Pool:
     wording: Wording
     subject: Term | None = None
     filters: Sequence[Term] = ()
+    names: Names = NO_NAMES
+    """The lines of source code that define these come first."""
 
     @property
     def kind(self) -> RankedBy:

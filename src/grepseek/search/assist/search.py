@@ -8,6 +8,7 @@ from itertools import pairwise, zip_longest
 from grepseek.search.assist.by_words import WordSearch
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
+from grepseek.search.assist.defining import Names, defining_lines
 from grepseek.search.assist.gather import Gatherer
 from grepseek.search.assist.order import Ordered, best_first
 from grepseek.search.assist.per_file import best_of_each, fitted, gather_by_file
@@ -66,6 +67,10 @@ class _Search:
     def by_words(self, wording: Wording, terms: Sequence[Term]) -> WordSearch:
         size, numbered = self.execution.snapshot.size, self.request.numbered
         return WordSearch(self.source, wording, terms, self.enough, size, numbered)
+
+    def with_definitions(self, lines: list[Line], names: Names, terms: Sequence[Term]) -> list[Line]:
+        more = defining_lines(self.source, names, lines, terms, numbered=self.request.numbered)
+        return list(dict.fromkeys([*lines, *more])) if more else lines
 
     def in_order(self, pool: Pool) -> Ordered:
         if self.request.needs_every_line:
@@ -141,20 +146,25 @@ def _choose_by_words(search: _Search) -> _Choice:
     wording = search.wording([])
     by_words = search.by_words(wording, search.request.scope)
     found = by_words.best_lines_and_absent_words()
+    names = Names.asked_in(wording.question)
     if per_file := search.request.per_file:
-        choice = _choose_in_each_file(search, by_words, found.lines, per_file)
+        choice = _choose_in_each_file(search, by_words, found.lines, names, per_file)
     else:
-        ordered = search.in_order(Pool(found.lines, wording))
+        lines = search.with_definitions(found.lines, names, search.request.scope)
+        ordered = search.in_order(Pool(lines, wording, names=names))
         shown = search.candidates(ordered.lines[: search.request.keep], wording)
-        choice = _Choice(_Fit.EVERY_FILTER, shown, ordered.notices, False, len(found.lines), ordered)
+        choice = _Choice(_Fit.EVERY_FILTER, shown, ordered.notices, False, len(lines), ordered)
     absent = wording.compiled.as_written(wording.question, list(found.absent)) if found.absent else ()
     return replace(choice, notices=[*found.notices, *choice.notices], absent_words=tuple(absent))
 
 
-def _choose_in_each_file(search: _Search, by_words: WordSearch, found: list[Line], per_file: int) -> _Choice:
+def _choose_in_each_file(
+    search: _Search, by_words: WordSearch, found: list[Line], names: Names, per_file: int
+) -> _Choice:
     request, wording, room = search.request, by_words.wording, search.execution.max_bytes
     lines, has_more_files = gather_by_file(by_words, found, per_file, request.keep)
-    ordered = search.in_order(Pool(lines, wording))
+    lines = search.with_definitions(lines, names, request.scope)
+    ordered = search.in_order(Pool(lines, wording, names=names))
     best, left_out_files = best_of_each(ordered.lines, per_file, request.keep)
     chosen = search.candidates(best, wording)
     shown = fitted(chosen, wording, room) if request.shortens else chosen
@@ -209,10 +219,13 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
         lines = gatherer.passing([subject, *kept])
     if question and gatherer.common_subject and (emptied or not gatherer.saw_every_match):
         lines = list(dict.fromkeys([*lines, *search.by_words(wording, [subject, *kept]).best_lines()]))
+    names = Names.asked_in(subject.texts[0])
+    if not gatherer.saw_every_match:
+        lines = search.with_definitions(lines, names, [subject, *kept])
     may_add = question and keep >= _FEWEST_FOR_A_NEAR_MISS and search.request.shortens and not emptied
     is_only_subject = len(search.request.subjects) == 1
     near = _near_misses(gatherer, search, wording) if may_add and is_only_subject else set()
-    ordered = search.in_order(Pool([*lines, *near], wording, subject, filters))
+    ordered = search.in_order(Pool([*lines, *near], wording, subject, filters, names))
     ranked, notices = [line for line in ordered.lines if line not in near], ordered.notices
     added = search.candidates([line for line in ordered.lines[:1] if line in near], wording)
     best, is_written_in = ranked[: keep - len(added)], subject.compiled.is_written_in
