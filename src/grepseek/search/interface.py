@@ -111,9 +111,9 @@ class OpenCorpus(ABC):
         focus = Focus.of(words, (), rerank)
         if not Wording(focus.question).compiled.words():
             raise NoWords("there is no word to find. To search for symbols, use a command: rg -F")
-        for name, count in (("top", top), ("per_file", per_file)):
+        for name, count in (("top", top), (setting("per_file"), per_file)):
             if count is not None and not 0 < count <= MOST_RANKED:
-                raise GrepSeekError(f"{setting(name)} must be from 1 to {MOST_RANKED:,}")
+                raise GrepSeekError(f"{name} must be from 1 to {MOST_RANKED:,}")
         asked = BestPassages(top or default_top(per_file), tuple(paths), numbered=numbered, per_file=per_file)
         result = self.search(Query(asked, timeout, max_bytes, True, focus, cancel))
         if result.timed_out:

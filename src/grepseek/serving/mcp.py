@@ -82,7 +82,7 @@ _FIND = (
 )
 _FIND_IN_PATHS = (
     " `paths` confines it to files, folders or globs. To ask the same of many documents, such as each "
-    "company's revenue, give `per_file`: one call then has the best so many passages of every file. "
+    "company's revenue, give `per_file`, such as 2: one call then has the best passages of every file. "
     f"`top` bounds the total, which without `per_file` is {DEFAULT_TOP} by default."
 )
 _READ = "Read the passage with this id, as `shell` shows it, and the passages before and after it."
