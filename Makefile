@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-pack
 KERNEL := pyproject.toml rust/Cargo.toml rust/Cargo.lock $(shell find rust/src -name '*.rs')
 CARGO := --manifest-path rust/Cargo.toml
 
-.PHONY: demo setup test lint learn tiny
+.PHONY: demo setup test lint learn tiny rg-without-pcre2
 
 demo: .venv/core.installed $(BIN)/rg
 	$(BIN)/grepseek ask "Who designed the Sydney Opera House?"
@@ -43,8 +43,9 @@ $(BIN)/uv:
 	$(INSTALL) -e '.[local,train,ray,bench]' --group dev
 	@touch $@ .venv/core.installed
 
-.tools/bin/rg:
-	cargo install ripgrep --version '^15' --locked --root .tools
+# PCRE2, for rg -P, is compiled from the crate's own copy. An rg that was built without it is replaced.
+.tools/bin/rg: $(if $(shell .tools/bin/rg --pcre2-version >/dev/null 2>&1 && echo has),,rg-without-pcre2)
+	PCRE2_SYS_STATIC=1 cargo install ripgrep --version '^15' --features pcre2 --locked --force --root .tools
 
 $(BIN)/rg: .tools/bin/rg | $(BIN)/uv
 	ln -sf ../../.tools/bin/rg $@
