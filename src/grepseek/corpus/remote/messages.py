@@ -72,7 +72,9 @@ def read_result(line: bytes) -> Result:
             explanation=fields["explanation"],
             reranker=fields.get("reranker", ""),
             rerank_failure=fields.get("rerank_failure", ""),
-            printed_as=OutputForm(*(fields["form"][name] for name in OutputForm._fields)),
+            printed_as=OutputForm(
+                **{name: each for name, each in fields["form"].items() if name in OutputForm._fields}
+            ),
             line_numbers=tuple(fields.get("line_numbers", ())),
             absent_words=tuple(fields.get("absent_words", ())),
             absent_in_part=fields.get("absent_in_part", False),
