@@ -27,7 +27,7 @@ from grepseek.search.bench.measure import timed
 from grepseek.search.bench.oracle import run_oracle, run_oracle_in_path_order
 from grepseek.search.index import index_corpus
 from grepseek.search.tree.folder import Folder
-from grepseek.search.tree.names import expand
+from grepseek.search.tree.names import WorkingFolder
 
 _GREPSEEK = Path(sys.executable).with_name("grepseek")
 _WITH_RGX = "All that `rgx` can run"
@@ -104,7 +104,7 @@ def in_a_running_process(root: Path, commands: dict[str, str], peer: dict[str, f
         files = folder._tree.current(watch=True)
         for command, kind in commands.items():
             ours, result = timed(partial(folder.run, command))
-            theirs, _ = timed(partial(run_oracle, command, root, partial(expand, files)))
+            theirs, _ = timed(partial(run_oracle, command, root, WorkingFolder(files=files).expand))
             differing += [command] * (result != run_oracle_in_path_order(command, root, files))
             handed_over += result.route == "programs"
             for group in [kind, "All", *["All that start with `rg`"] * command.startswith("rg ")]:

@@ -20,8 +20,9 @@ pub struct FileFilter {
 }
 
 impl FileFilter {
-    /// Each of `types` is a name, and whether it is wanted or ruled out.
+    /// Each of `types` is a name, and whether it is wanted or ruled out. Globs start at `working_folder`.
     pub fn new(
+        working_folder: &Path,
         files: &GlobList,
         folders: &GlobList,
         types: &[(String, bool)],
@@ -39,7 +40,7 @@ impl FileFilter {
             };
         }
         let [files, folders] = [files, folders].map(|globs| {
-            let mut builder = OverrideBuilder::new(".");
+            let mut builder = OverrideBuilder::new(working_folder);
             for (glob, any_case) in globs {
                 builder.case_insensitive(*any_case)?.add(glob)?;
             }

@@ -35,9 +35,10 @@ struct Operand {
 }
 
 impl Operand {
-    fn new(shown: PathBuf, files: &Files) -> Result<Operand, HandOver> {
-        let written = shown.as_os_str().as_bytes();
-        let name: PathBuf = shown.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+    fn new((shown, from_top): (PathBuf, PathBuf), files: &Files) -> Result<Operand, HandOver> {
+        let written = from_top.as_os_str().as_bytes();
+        let name: PathBuf =
+            from_top.components().filter(|part| matches!(part, Component::Normal(_))).collect();
         let is_folder = files.is_folder(&name);
         let plain = written.strip_prefix(b"./").or(written.strip_prefix(b".").filter(|rest| rest.is_empty()));
         let plain = plain.unwrap_or(written);
@@ -93,19 +94,18 @@ pub struct TreeSearch {
 
 impl TreeSearch {
     /// With no `filter`, it lists the files. `skips_binary` is grep's `-I`.
+    ///
+    /// Each of `paths` is given as it was written, and as it would be written at the top of the tree.
+    /// A command that names none has one that is written as nothing.
     pub fn new(
         files: Arc<Files>,
-        paths: Vec<PathBuf>,
+        paths: Vec<(PathBuf, PathBuf)>,
         file_filter: FileFilter,
         filter: Option<&Filter>,
         skips_binary: bool,
         later: &[Stage],
     ) -> Result<TreeSearch, HandOver> {
-        let is_implicit = paths.is_empty();
-        if paths.iter().any(|path| path.as_os_str().is_empty()) {
-            return Err(NO_SUCH_PATH);
-        }
-        let paths = if is_implicit { vec![PathBuf::new()] } else { paths };
+        let is_implicit = paths.first().ok_or(NO_SUCH_PATH)?.0.as_os_str().is_empty();
         let operands =
             paths.into_iter().map(|path| Operand::new(path, &files)).collect::<Result<Vec<_>, _>>()?;
         let is_grep = filter.is_some_and(|filter| filter.style.posix);
@@ -156,7 +156,7 @@ impl TreeSearch {
             printer,
         };
         let is_chosen = |(name, _)| search.path_if_chosen(&search.operands[0], name).is_some();
-        if is_implicit && !is_grep && !search.files.below(Path::new("")).any(is_chosen) {
+        if is_implicit && !is_grep && !search.files.below(&search.operands[0].name).any(is_chosen) {
             return Err(NOTHING_SEARCHED);
         }
         Ok(search)

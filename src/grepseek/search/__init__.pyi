@@ -7,7 +7,7 @@ from .bench.run import read_commands as read_commands, run_benchmark as run_benc
 from .command.options import Invocation as Invocation, read_options as read_options
 from .command.parsing import LONGEST_COMMAND as LONGEST_COMMAND, PROGRAMS as PROGRAMS, Pipeline as Pipeline
 from .command.parsing import Refusal as Refusal, Stage as Stage, parse as parse, parse_list as parse_list
-from .command.parsing import quote as quote
+from .command.parsing import FOLDER_PROGRAMS as FOLDER_PROGRAMS, quote as quote
 from .command.rules import file_operands as file_operands
 from .command.sequence import read_command as read_command, run_in_turn as run_in_turn
 from .engine.kernel import are_password_columns as are_password_columns, credentials_in as credentials_in

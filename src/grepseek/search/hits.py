@@ -1,6 +1,8 @@
 """Which passage, or which line of which file, each line of a result's output is."""
 
+import posixpath
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from grepseek.text import Passage
@@ -23,6 +25,8 @@ class OutputForm(NamedTuple):
     """A file's name may come before each line."""
     has_numbers: bool = False
     """A line's number comes before it."""
+    starts: Sequence[Sequence[str]] = ()
+    """How a file's name may start as it is printed, each with the start that it has at the folder's top."""
 
 
 PASSAGES = OutputForm(is_verbatim=True)
@@ -63,6 +67,15 @@ def _line_of_a_file(line: str, form: OutputForm, names: set[str]) -> Passage:
             fields["file"], line = name, line[len(name) + 1 :]
     elif is_of_one_file:
         fields["file"] = only
-    if form.has_numbers and (numbered := re.match(r"(\d+)[:-]", line)):
+    if form.has_numbers and (numbered := re.match(r" *(\d+)[:\t-]", line)):
         fields["line"], line = int(numbered[1]), line[numbered.end() :]
+    if form.starts and "file" in fields:
+        fields["file"] = _from_the_top(fields["file"], form.starts)
     return Passage(line, fields=fields)
+
+
+def _from_the_top(path: str, starts: Sequence[Sequence[str]]) -> str:
+    for printed, name in starts:
+        if not printed or f"{path}/".startswith(f"{printed}/"):
+            return posixpath.normpath(f"./{name}/{path[len(printed) :]}")
+    return path

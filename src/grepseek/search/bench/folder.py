@@ -13,7 +13,7 @@ from grepseek.search.bench.run import BenchmarkSettings, Report, sample_of
 from grepseek.search.selection.folder_walk import chosen_roots
 from grepseek.search.tree.cache import PackCache
 from grepseek.search.tree.folder import Folder
-from grepseek.search.tree.names import expand
+from grepseek.search.tree.names import WorkingFolder
 
 
 def run_folder_benchmark(
@@ -38,7 +38,7 @@ def run_folder_benchmark(
                 say(f"Index: {report.corpus_bytes / 1e6:,.0f} MB of text, built in {seconds:.1f} s")
         files = folder._tree.current(watch=True)
         say(f"Folder: {files.count():,} files. {machine}")
-        as_written = partial(run_oracle, folder=folder.path, expand=partial(expand, files))
+        as_written = partial(run_oracle, folder=folder.path, expand=WorkingFolder(files=files).expand)
         for index, (name, commands) in enumerate(lists.items()):
             report.timings[name], _ = measure.measure_latency(
                 folder,

@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from grepseek import _native
@@ -19,7 +18,7 @@ from grepseek.search.command.rules import file_operands
 from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.sandbox.workspace import folder_holding, search_path
 from grepseek.search.selection.left_out import UNASKED, Why
-from grepseek.search.tree.names import expand
+from grepseek.search.tree.names import WorkingFolder
 from grepseek.search.tree.order import fits_a_command_line, in_stable_order, naming_every_file
 
 _LARGEST_COPY = 256 << 20
@@ -89,7 +88,7 @@ def run_oracle_in_path_order(command: str, folder: Path, files: _native.Files) -
         return [replace(stage, argv=_grep_in_batches(named, Path(tempfile.mkdtemp(dir=scratch))))]
 
     with tempfile.TemporaryDirectory() as scratch:
-        return run_oracle(command, folder, partial(expand, files), arrange)
+        return run_oracle(command, folder, WorkingFolder(files=files).expand, arrange)
 
 
 def _grep_in_batches(call: Invocation, scratch: Path) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from grepseek.search.command.parsing import Refusal
 
 _TOKEN = re.compile(
-    r""""(?:[^"\\]|\\.)*"?|[A-Za-z_]\w*|0[xX][0-9a-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\+\+|--|\|\||[<>]=|\S""",
+    r""""(?:[^"\\]|\\.)*"?|[A-Za-z_]\w*|0[xX][0-9a-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\+\+|--|\|\||[<>]=|\S|\n""",
     re.ASCII,
 )
 _REGEX_BODY = re.compile(r"(?:[^/\\]|\\.)*/")
@@ -37,6 +37,8 @@ class _Reading(NamedTuple):
 
 
 def check_awk_program(program: str) -> None:
+    if re.search(r"\\\s*\n", program):
+        _refuse("awks differ on a backslash at the end of a line")
     waiting, seen = [_Reading()], set()
     while waiting:
         reading = waiting.pop()
@@ -53,7 +55,11 @@ def _refuse(reason: str) -> None:
 
 def _continuations(program: str, reading: _Reading) -> Iterator[_Reading]:
     found = _TOKEN.search(program, reading.position)
-    if found is None or found[0] == "#":
+    if found is None:
+        return
+    if found[0] == "#":
+        if (end := program.find("\n", found.end())) >= 0:
+            yield reading._replace(position=end)
         return
     token, previous = found[0], reading.previous
     reading = reading._replace(position=found.end(), previous=token)
@@ -65,7 +71,7 @@ def _continuations(program: str, reading: _Reading) -> Iterator[_Reading]:
         _refuse("getline < reads a file")
     if token == "/":
         operand = (previous[-1].isalnum() or previous[-1] in '_."])') and previous not in _STARTS_EXPRESSION
-        unsure = previous in ("condition", "++", "--", "$", "length", "getline", *_STARTS_EXPRESSION)
+        unsure = previous in ("condition", "\n", "++", "--", "$", "length", "getline", *_STARTS_EXPRESSION)
         if unsure or not operand:
             yield from (
                 reading._replace(position=end, previous="]") for end in _regex_ends(program, found.end())

@@ -2,8 +2,15 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from grepseek.search.command.parsing import Errors, Stage
+
+if TYPE_CHECKING:
+    from grepseek.search.tree.names import WorkingFolder
+
+TAKE_ONLY_WORDS = ("echo", "printf", "pwd", "true")
+"""These open no file, whatever their arguments are."""
 
 # Each entry is an option's spellings, canonical name last. "=" takes a value; "?" may, if attached.
 # GNU programs accept any unambiguous start of a long option, so their long options are all here.
@@ -51,6 +58,11 @@ _SPECS = {
     "uniq": """c,count d,repeated all-repeated? f,skip-fields= group? i,ignore-case s,skip-chars= u,unique
         z,zero-terminated w,check-chars= help version""",
     "tr": "complement delete squeeze-repeats truncate-set1 help version",
+    "nl": """b,body-numbering= d,section-delimiter= f,footer-numbering= h,header-numbering= i,line-increment=
+        l,join-blank-lines= n,number-format= p,no-renumber s,number-separator= v,starting-line-number=
+        w,number-width= help version""",
+    "xargs": "0,null d,delimiter= I= n,max-args= P,max-procs= r,no-run-if-empty",
+    "cd": "",
 }
 _WAYS_WITH_FOLDERS = ("directories", "recursive", "dereference-recursive")
 # `head -5` and `tail -5c`, where the letter is a unit and takes no value.
@@ -83,6 +95,8 @@ class Invocation:
     """An option lacks its value or has one too many, so the program will only complain."""
     stdin: str | None = None
     errors: Errors = "shown"
+    folder: "WorkingFolder | None" = None
+    """Where it runs, if it is a command on a folder."""
 
     def values(self, name: str) -> list[str]:
         return [value for found, value in self.options if found == name and value is not None]
@@ -94,10 +108,10 @@ class Invocation:
         return False
 
 
-def read_options(stage: Stage) -> Invocation:
+def read_options(stage: Stage, folder: "WorkingFolder | None" = None) -> Invocation:
     program, *words = stage.argv
-    call = Invocation(program, [], [], [], False, stage.stdin, stage.errors)
-    if program == "find":  # its arguments are an expression
+    call = Invocation(program, [], [], [], False, stage.stdin, stage.errors, folder)
+    if program == "find" or program in TAKE_ONLY_WORDS:  # find's arguments are an expression
         call.operands = words
         return call
     if program in ("head", "tail") and words and (count := _OLD_STYLE_COUNT.fullmatch(words[0])):
@@ -110,7 +124,7 @@ def read_options(stage: Stage) -> Invocation:
             break
         if word == "-" or not word.startswith("-"):
             call.operands.append(word)
-            if program in ("awk", "tr"):  # these stop reading options at the first operand
+            if program in ("awk", "tr", "xargs"):  # these stop reading options at the first operand
                 break
             continue
         call.option_words.append(word)
@@ -123,6 +137,13 @@ def read_options(stage: Stage) -> Invocation:
             call.broken = True
     call.operands += words
     return call
+
+
+def is_built_in(call: Invocation) -> bool:
+    """Whether it needs no program. The real `echo` is left to read its own options."""
+    if call.program == "echo":
+        return not (call.operands and re.fullmatch("-[neE]+", call.operands[0]))
+    return call.program in ("cd", "pwd", "true")
 
 
 def is_recursive_grep(call: Invocation) -> bool:

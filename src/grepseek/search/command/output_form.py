@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from grepseek.search.command.options import Invocation
-from grepseek.search.command.rules import file_operands
+from grepseek.search.command.rules import file_operands, paths_read
 from grepseek.search.command.sequence import CheckedPipeline
 from grepseek.search.hits import OutputForm
 from grepseek.search.result import CORPUS_NAME, Result
@@ -31,16 +31,32 @@ def with_form(result: Result, pipelines: Sequence[CheckedPipeline], *, in_folder
 
 def _form_of(pipelines: Sequence[CheckedPipeline], route: str, in_folder: bool) -> OutputForm:
     is_verbatim = has_numbers = True
+    pipelines = [pipeline for pipeline in pipelines if not _is_silent(pipeline)] or pipelines
     for pipeline in pipelines:
         first, *later = pipeline.calls
-        is_verbatim = is_verbatim and _keeps_lines_whole(first) and only_choose(later)
+        is_verbatim = (
+            is_verbatim and (_keeps_lines_whole(first) or _is_plain_nl(first)) and only_choose(later)
+        )
         has_numbers = has_numbers and _numbers_lines(pipeline.calls)
         # An error can repeat the command's own words. Only the real programs mix one into the output.
         if route not in ("kernel", "assisted") and any(call.errors == "merged" for call in pipeline.calls):
             is_verbatim = False
-    if in_folder and (files := _inputs(pipelines)) != {CORPUS_NAME}:
+    if in_folder and ((files := _inputs(pipelines)) != {CORPUS_NAME} or _starts(pipelines[0].calls[0])):
         return _of_files(pipelines, files, is_verbatim, has_numbers)
     return OutputForm(is_verbatim, has_names=True, has_numbers=has_numbers)
+
+
+def _is_silent(pipeline: CheckedPipeline) -> bool:
+    last = pipeline.calls[-1]
+    if last.program in ("echo", "printf"):
+        return pipeline.was_skipped
+    return last.program in ("cd", "true") and last.errors != "merged"
+
+
+def _is_plain_nl(call: Invocation) -> bool:
+    """Whether it gives each line of one file its own number, and then a tab."""
+    options = {name: value for name, value in call.options if name != "number-width"}
+    return call.program == "nl" and options == {"body-numbering": "a"} and len(call.operands) < 2
 
 
 def only_choose(later: Sequence[Invocation]) -> bool:
@@ -52,7 +68,7 @@ def _numbers_lines(calls: Sequence[Invocation]) -> bool:
     """Whether a stage numbers the lines, and no later one may have cut the numbers off."""
     for call in reversed(calls):
         choices = [name for name, _ in call.options if name in ("line-number", "no-line-number")]
-        if choices[-1:] == ["line-number"]:
+        if choices[-1:] == ["line-number"] or (call is calls[0] and _is_plain_nl(call)):
             return True
         if not _keeps_lines_whole(call):
             break
@@ -76,7 +92,18 @@ def _of_files(
     searches = first.program in ("rg", "grep")
     hides_names = searches and first.has("no-filename")
     only_file = min(files) if len(files) == 1 and not hides_names else ""
-    return OutputForm(is_verbatim, True, only_file, searches and not hides_names, has_numbers)
+    return OutputForm(is_verbatim, True, only_file, searches and not hides_names, has_numbers, _starts(first))
+
+
+def _starts(call: Invocation) -> tuple[tuple[str, str], ...]:
+    """The longest comes first."""
+    if (folder := call.folder) is None:
+        return ()
+    places = [folder.place_of(path) for path in paths_read(call)]
+    starts = {head.removeprefix("./"): name for head, name, _ in places if head}
+    if folder.name:
+        starts[""] = folder.name
+    return tuple(sorted(starts.items(), key=lambda start: -len(start[0])))
 
 
 def _keeps_lines_whole(call: Invocation) -> bool:

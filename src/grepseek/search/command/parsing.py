@@ -26,6 +26,8 @@ PROGRAMS = (
     "uniq",
     "tr",
 )
+FOLDER_PROGRAMS = (*PROGRAMS, "nl", "xargs", "cd", "pwd", "echo", "printf", "true")
+"""A folder also takes what coding agents send. Models were trained on `PROGRAMS`, so that list stays."""
 
 Errors = Literal["shown", "dropped", "merged"]
 """Where a stage's errors go: to the result's `stderr`, nowhere, or into its own output."""
@@ -105,7 +107,10 @@ def parse(command: str, expand: Expand = expand_to_corpus) -> list[Stage]:
 def parse_list(
     command: str, expand: Expand = expand_to_corpus, programs: Collection[str] = PROGRAMS
 ) -> list[Pipeline]:
-    """Split a command into pipelines. Only file globs expand, through `expand`. Raises `Refusal`."""
+    """Split a command into pipelines. Only file globs expand, through `expand`. Raises `Refusal`.
+
+    Quoted text may span lines only if `programs` are those of a folder.
+    """
     _check_text(command)
     pipelines: list[Pipeline] = []
     stages: list[Stage] = []
@@ -119,14 +124,14 @@ def parse_list(
         if kind in ("plain", "quoted"):
             argv.append(text)
         elif kind == "word":
-            words, end = _read_word(command, position, expand)
+            words, end = _read_word(command, position, expand, programs)
             argv += words if argv or not _C_LOCALE.fullmatch(command, position, end) else []
             position = end
         elif kind in ("dropped", "merged"):
             errors = "dropped" if kind == "dropped" else "merged"
         elif kind == "input":
             words, position = _read_word(
-                command, len(command) - len(command[position:].lstrip(" \t")), expand
+                command, len(command) - len(command[position:].lstrip(" \t")), expand, programs
             )
             if len(words) != 1 or stdin is not None:
                 raise Refusal(f"< needs one file after it, such as {CORPUS_NAME}. {_QUOTE_IT}")
@@ -139,7 +144,7 @@ def parse_list(
                 break
             if is_blank and text == "\n":
                 continue
-            stages.append(Stage(_checked(argv, programs), stdin, "merged" if text == "|&" else errors))
+            stages.append(Stage(checked_argv(argv, programs), stdin, "merged" if text == "|&" else errors))
             argv, stdin, errors = [], None, "shown"
             if text not in ("|", "|&"):
                 pipelines.append(Pipeline(joint, command[start : token.start(kind)].lstrip(), stages))
@@ -167,7 +172,9 @@ def _advice_for(operator: str) -> str:
     return f"{operator} is not available. Join stages with |, and pipelines with ;, && or ||. {_QUOTE_IT}"
 
 
-def _read_word(command: str, position: int, expand: Expand) -> tuple[list[str], int]:
+def _read_word(
+    command: str, position: int, expand: Expand, programs: Collection[str]
+) -> tuple[list[str], int]:
     """What the word at `position` expands to, and where it ends."""
     word: list[tuple[str, bool]] = []  # its pieces, and whether each was quoted
     while piece := _PIECE.match(command, position):
@@ -184,7 +191,7 @@ def _read_word(command: str, position: int, expand: Expand) -> tuple[list[str], 
         if kind == "double":
             text = _ESCAPE_IN_DOUBLE_QUOTES.sub(r"\1", text)
         if kind != "continued":
-            if "\n" in text:
+            if "\n" in text and not set(programs).issuperset(FOLDER_PROGRAMS):
                 raise Refusal("text in quotes must be on one line. For several patterns, give each after -e.")
             word.append((text or "\\" if kind == "escaped" else text, kind != "bare"))
     return _expanded(word, expand) if word else [], position
@@ -204,7 +211,7 @@ def _expanded(word: list[tuple[str, bool]], expand: Expand) -> list[str]:
     return [text]
 
 
-def _checked(argv: list[str], programs: Collection[str]) -> tuple[str, ...]:
+def checked_argv(argv: list[str], programs: Collection[str]) -> tuple[str, ...]:
     if not argv:
         raise Refusal(f'a stage is empty. Write a command such as: rg -F "text" {CORPUS_NAME} | head -n 5')
     if argv[0] in _ALIASES:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from grepseek.search.command.awk_rules import check_awk_program
-from grepseek.search.command.options import Invocation
+from grepseek.search.command.options import TAKE_ONLY_WORDS, Invocation
 from grepseek.search.command.parsing import Refusal
 from grepseek.search.result import CORPUS_NAME
 
@@ -34,7 +34,7 @@ _FORBIDDEN = {
 }
 _NAMES_A_FILE = {"file", "ignore-file", "exclude-from", "random-source"}
 # The others may be given an option that we do not know, and will reject it in their own words.
-_CAN_WRITE_OR_RUN = {"sed", "awk", "sort"}
+_CAN_WRITE_OR_RUN = {"sed", "awk", "sort", "xargs"}
 
 _FIND_ALONE = re.compile(
     r"-(not|a|and|o|or|print0?|ls|prune|quit|empty|true|false|readable|writable|executable|depth|xdev|mount|L)"
@@ -51,7 +51,7 @@ def check_inside(path: str) -> None:
         raise Refusal(f"{path} is outside the corpus. The only file is {CORPUS_NAME}.")
 
 
-def check(call: Invocation, check_path: Callable[[str], None] = check_inside) -> None:
+def check(call: Invocation, check_path: Callable[[str], object] = check_inside) -> None:
     """Raise `Refusal` if the stage could write, run a program or read what `check_path` refuses."""
     forbidden = _FORBIDDEN.get(call.program, {})
     for name, _ in call.options:
@@ -72,14 +72,18 @@ def check(call: Invocation, check_path: Callable[[str], None] = check_inside) ->
 
 def paths_read(call: Invocation) -> list[str]:
     """Every word that the stage may take for a path. The value of an option that we do not know is one."""
-    values = [value for name, value in call.options if name in _NAMES_A_FILE or name.startswith("-")]
+    values = [value for name, value in call.options if may_name_a_file(name)]
     return [path for path in (*values, *file_operands(call), call.stdin) if path is not None]
+
+
+def may_name_a_file(option: str) -> bool:
+    return option in _NAMES_A_FILE or option.startswith("-")
 
 
 def file_operands(call: Invocation) -> list[str]:
     """The operands that name files, as opposed to a pattern or a script."""
     match call.program:
-        case "tr":
+        case "tr" | "xargs":
             return []
         case "find":
             return _find_paths(call.operands)
@@ -87,7 +91,7 @@ def file_operands(call: Invocation) -> list[str]:
             "regexp", "expression", "file", "files", "type-list"
         ):
             return call.operands[1:]
-    return call.operands
+    return [] if call.program in TAKE_ONLY_WORDS else call.operands
 
 
 def _find_paths(words: list[str]) -> list[str]:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from grepseek.search.command.options import Invocation, read_options
-from grepseek.search.command.parsing import Expand, expand_to_corpus, parse_list
-from grepseek.search.command.rules import check, check_inside
+from grepseek.search.command.parsing import FOLDER_PROGRAMS, Expand, Refusal, expand_to_corpus, parse_list
+from grepseek.search.command.rules import check
 from grepseek.search.hits import OutputForm
 from grepseek.search.result import EXIT_REFUSED, EXIT_TIMED_OUT, Result
+
+if TYPE_CHECKING:
+    from grepseek.search.tree.names import WorkingFolder
 
 
 @dataclass(slots=True)
@@ -18,6 +21,8 @@ class CheckedPipeline:
     joint: str
     text: str
     calls: list[Invocation]
+    was_skipped: bool = False
+    """`&&` or `||` kept it from running."""
 
 
 class _Joined(Protocol):
@@ -28,9 +33,7 @@ class _Joined(Protocol):
 Joined = TypeVar("Joined", bound=_Joined)
 
 
-def read_steps(
-    command: str, expand: Expand = expand_to_corpus, check_path: Callable[[str], None] = check_inside
-) -> list[CheckedPipeline]:
+def read_steps(command: str, expand: Expand = expand_to_corpus) -> list[CheckedPipeline]:
     """Raises `Refusal` if any part is unsafe, even one that would not be reached."""
     steps = []
     for pipeline in parse_list(command, expand):
@@ -38,8 +41,49 @@ def read_steps(
             CheckedPipeline(pipeline.joint, pipeline.text, [read_options(stage) for stage in pipeline.stages])
         )
         for call in steps[-1].calls:
-            check(call, check_path)
+            check(call)
     return steps
+
+
+def read_steps_in(top: "WorkingFolder", command: str) -> list[CheckedPipeline]:
+    """The same for a command on a folder. Each stage is told which folder `cd` will have led to."""
+    steps = []
+    # Each way that the command can have gone: where it stands, and whether the last pipeline succeeded.
+    ways = {(top.name, True)}
+    for pipeline in parse_list(command, top.expand, FOLDER_PROGRAMS):
+        reaching = {way for way in ways if _is_reached(pipeline.joint, way[1])}
+        names = {name for name, _ in reaching} or {min(ways)[0]}
+        if len(names) > 1:
+            raise Refusal("cd may not be reached, so the folder after it is unknown. Join the rest with &&.")
+        folder, stages = top, pipeline.stages
+        if name := names.pop():
+            folder = top._replace(name=name)
+            stages = parse_list(pipeline.text, folder.expand, FOLDER_PROGRAMS)[0].stages
+        calls = [read_options(stage, folder) for stage in stages]
+        after = {(name, True), (name, False)}
+        for call in calls:
+            check(call, folder.name_of)
+            if call.program == "cd":
+                after = {_after_cd(calls, folder)}
+            elif call.program == "xargs":
+                from grepseek.search.command.xargs import command_of  # Few commands need it.
+
+                check(command_of(call), folder.name_of)
+        ways = (ways - reaching) | after if reaching else ways
+        steps.append(CheckedPipeline(pipeline.joint, pipeline.text, calls))
+    return steps
+
+
+def _after_cd(calls: list[Invocation], folder: "WorkingFolder") -> tuple[str, bool]:
+    cd = calls[0]
+    if len(calls) > 1 or cd.options or len(cd.operands) != 1 or cd.operands == ["-"]:
+        raise Refusal("cd takes one folder and no pipe, as in: cd src && ls")
+    name = folder.name_of(cd.operands[0])
+    return (name, True) if folder.has_folder(name) else (folder.name, False)
+
+
+def _is_reached(joint: str, after_success: bool) -> bool:
+    return joint == ";" or (joint == "&&") == after_success
 
 
 def read_command(command: str) -> list[Invocation]:
@@ -53,7 +97,9 @@ def run_in_turn(steps: Sequence[Joined], run: Callable[[Joined, int], Result], m
         return run(steps[0], max_bytes)
     results: list[Result] = []
     for step in steps:
-        if step.joint != ";" and (step.joint == "&&") != (results[-1].exit_code == 0):
+        if results and not _is_reached(step.joint, results[-1].exit_code == 0):
+            if isinstance(step, CheckedPipeline):
+                step.was_skipped = True
             continue
         results.append(run(step, max_bytes))
         if results[-1].exit_code in (EXIT_REFUSED, EXIT_TIMED_OUT):

@@ -79,6 +79,8 @@ def read_filter(call: Invocation, source: Input) -> LineFilter:
     found = LineFilter(call.values("regexp") or call.operands[:1], posix=call.program == "grep")
     if not found.patterns or call.broken:
         raise HandOver("an argument is missing")
+    if "\n" in "".join(found.patterns):
+        raise HandOver("a pattern has several lines")
     syntaxes, outputs, numbers, named = set(), set(), {}, source.in_folder
     for name, value in call.options:
         if name in _SYNTAXES:

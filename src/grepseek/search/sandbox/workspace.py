@@ -14,7 +14,7 @@ from pathlib import Path
 
 from grepseek import _native
 from grepseek.base import janitor
-from grepseek.search.command.options import Invocation, is_recursive_grep
+from grepseek.search.command.options import TAKE_ONLY_WORDS, Invocation, is_recursive_grep
 from grepseek.search.command.parsing import Refusal
 from grepseek.search.result import CORPUS_NAME
 
@@ -129,6 +129,8 @@ def _argv(call: Invocation, sorts: int) -> list[str]:
             before = ["--sandbox"]
         case "sort":
             before = [f"--buffer-size={SORT_MEMORY_MB // sorts}M", "--parallel=1"]
+    if call.program in TAKE_ONLY_WORDS:
+        return [call.program, *call.operands]
     if call.broken:
         return [call.program, *before, *call.option_words]
     if call.program in ("head", "tail") and any(name[1:].isdigit() for name, _ in call.options):

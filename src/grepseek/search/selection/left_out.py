@@ -2,19 +2,23 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from glob import has_magic
+from typing import TYPE_CHECKING
 
 from grepseek.base import setting
 from grepseek.search.command.parsing import Refusal
 from grepseek.search.command.rules import paths_read
-from grepseek.search.command.sequence import read_steps
+from grepseek.search.command.sequence import read_steps_in
 from grepseek.search.query import Query
 from grepseek.search.result import Result
-from grepseek.search.tree.names import name_of
+from grepseek.search.tree.names import WorkingFolder, folder_of, name_of
+
+if TYPE_CHECKING:
+    from grepseek.search.selection.folder_walk import Root
 
 Reasons = Sequence[tuple[str, str]]
 """Names, each with why it is not searched. A folder's name ends in a slash."""
@@ -106,19 +110,22 @@ def why_missing(path: str, reasons: Reasons) -> str:
     return ""
 
 
-def explain_missing(result: Result, query: Query, explain: Callable[[str], str]) -> Result:
+def explain_missing(
+    result: Result, query: Query, explain: Callable[[str], str], roots: Sequence["Root"] = ()
+) -> Result:
     """The programs never see a file that is left out, and would tell their user that it does not exist.
 
-    `explain` answers for a path as `why_missing` does.
+    `explain` answers for a path as `why_missing` does. `roots` give absolute paths their meaning.
     """
-    # The kernel hands over any command that names a missing file.
-    if result.route in ("kernel", "refused") or result.timed_out or not isinstance(query.asked, str):
+    # The kernel hands over any command that names a missing file, but cd complains without a program.
+    found_all = result.route == "kernel" and _NO_SUCH_FILE not in result.stderr
+    if found_all or result.route == "refused" or result.timed_out or not isinstance(query.asked, str):
         return result
     complaints, notices = result.stderr.split(b"\n"), [result.notice]
-    for path in _paths_named(query.asked):
+    for path, from_top in _paths_named(query.asked, roots):
         written = os.fsencode(path)
         about = [at for at, line in enumerate(complaints) if _says_missing(line, written)]
-        if (about or not has_magic(path)) and (why := explain(path)):
+        if (about or not has_magic(path)) and (why := explain(from_top)):
             for at in about:
                 complaints[at] = complaints[at].partition(b":")[0] + b": " + why.encode()
             if not about:
@@ -126,12 +133,15 @@ def explain_missing(result: Result, query: Query, explain: Callable[[str], str])
     return replace(result, stderr=b"\n".join(complaints), notice=" ".join(filter(None, notices)))
 
 
-def _paths_named(command: str) -> Iterable[str]:
+def _paths_named(command: str, roots: Sequence["Root"]) -> list[tuple[str, str]]:
+    """Each as it was written, and as it would be at the top of the folder."""
     try:
-        steps = read_steps(command, lambda _: [], lambda _: None)
+        steps = read_steps_in(WorkingFolder("", roots), command)
     except Refusal:
-        return ()
-    return dict.fromkeys(path for step in steps for call in step.calls for path in paths_read(call))
+        return []
+    calls = (call for step in steps for call in step.calls)
+    paths = ((path, folder_of(call).from_top(path)) for call in calls for path in paths_read(call))
+    return list(dict.fromkeys(paths))
 
 
 def _says_missing(complaint: bytes, path: bytes) -> bool:

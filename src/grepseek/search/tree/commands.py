@@ -2,18 +2,14 @@
 
 import errno
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
 
 from grepseek.search.command.output_form import with_form
 from grepseek.search.command.parsing import Refusal
-from grepseek.search.command.rules import check_inside
-from grepseek.search.command.sequence import CheckedPipeline, read_steps, run_in_turn
+from grepseek.search.command.sequence import CheckedPipeline, read_steps_in, run_in_turn
 from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.selection.folder_walk import Root
 from grepseek.search.tree.execution import FolderExecution
-from grepseek.search.tree.names import expand
-from grepseek.search.tree.plan import plan_in_folder
+from grepseek.search.tree.names import WorkingFolder
 
 RunExactly = Callable[[CheckedPipeline, int], Result]
 """Runs one pipeline, which may print so many bytes."""
@@ -24,14 +20,12 @@ def run_in_folder(
     command: str, execution: FolderExecution, roots: Sequence[Root], assistance: Assistance | None = None
 ) -> Result:
     """`roots` say where the files are on this machine. Raises `OutOfTime`."""
-    files = execution.files
 
     def run_exactly(step: CheckedPipeline, room: int) -> Result:
-        plan, source = plan_in_folder(step.calls, files)
-        return replace(execution, source=source, max_bytes=room).run(plan)
+        return execution.run_pipeline(step.calls, room)
 
     try:
-        steps = read_steps(command, partial(expand, files), _check_path)
+        steps = read_steps_in(WorkingFolder("", roots, execution.files), command)
         if assistance is None:
             return with_form(run_in_turn(steps, run_exactly, execution.max_bytes), steps, in_folder=True)
         return assistance(steps, run_exactly, execution)
@@ -47,10 +41,3 @@ def respelling(steps: list[CheckedPipeline], run_exactly: RunExactly, execution:
     from grepseek.search.tree.respell import run_assisted  # An exact search never needs it.
 
     return with_form(run_assisted(steps, run_exactly, execution), steps, in_folder=True)
-
-
-def _check_path(path: str) -> None:
-    try:
-        check_inside(path)
-    except Refusal:
-        raise Refusal(f"{path} is outside the folder. Use a path below it, without '..'.") from None

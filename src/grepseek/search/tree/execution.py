@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 
 from grepseek import _native
 from grepseek.base import Deadline
-from grepseek.search.command.options import Invocation, is_recursive_grep
+from grepseek.search.command.options import Invocation, is_built_in, is_recursive_grep
 from grepseek.search.command.rules import file_operands, paths_read
 from grepseek.search.engine.cut_files import READ_AT_ONCE, watching_for_cuts
 from grepseek.search.engine.execute import Runner, Running
 from grepseek.search.engine.plan import Reader
 from grepseek.search.result import Result
 from grepseek.search.sandbox.programs import Stream, run_programs
+from grepseek.search.sandbox.workspace import Workspace
 from grepseek.search.tree.mirror import Mirror
-from grepseek.search.tree.names import name_of
+from grepseek.search.tree.names import folder_of, has_heads
 from grepseek.search.tree.order import in_stable_order
 from grepseek.search.tree.plan import Among, plan_in_folder
 
@@ -28,27 +29,51 @@ class FolderExecution(Runner):
     deadline: Deadline
     max_bytes: int
 
+    def run_pipeline(self, calls: list[Invocation], max_bytes: int) -> Result:
+        if len(calls) == 1 and is_built_in(calls[0]):
+            from grepseek.search.tree.built_in import run_built_in  # A plain search never needs it.
+
+            return run_built_in(calls[0], max_bytes)
+        plan, source = plan_in_folder(calls, self.files)
+        return replace(self, source=source, max_bytes=max_bytes).run(plan)
+
     def search(self, stages: Sequence[_native.Stage], reader: Reader) -> Running:
         if isinstance(self.source, Among):
             return _native.search_files(self.files, self.source, stages, unit=None)
         return _native.Search(self.files.map(self.source), None, stages, reader, unit=None)
 
     def _programs(self, calls: list[Invocation], source: Stream | None) -> Result:
-        workspace = self.mirror.workspace(self.files, calls, piped=source is not None)
+        if not any(call.program == "xargs" or is_built_in(call) or has_heads(call) for call in calls):
+            return self.run_together(calls, source)
+        from grepseek.search.tree.in_parts import run_in_parts  # A plain search never needs it.
+
+        return run_in_parts(self, calls, source)
+
+    def run_together(self, calls: list[Invocation], source: Stream | None) -> Result:
+        """As real programs that are piped to one another."""
+        top = self.mirror.workspace(self.files, calls, piped=source is not None)
         ordered = in_stable_order(calls[0], self.files, None if source else self._matching(calls[0]))
         ordered += [stage for call in calls[1:] for stage in in_stable_order(call, self.files)]
         # The sort that follows find must not hide its failure.
         added = calls[-1].program == "find" and ordered[-1].program == "sort"
         deciding = -2 if added else -1
-        with watching_for_cuts(workspace.folder, self._large_files_read(calls, piped=source is not None)):
-            return run_programs(ordered, workspace, self.deadline, self.max_bytes, source, deciding)
+        workspace = Workspace(top.folder / folder_of(calls[0]).name, [top.folder, *top.linked])
+        with watching_for_cuts(top.folder, self._large_files_read(calls, piped=source is not None)):
+            if not any(map(has_heads, calls)):
+                return run_programs(ordered, workspace, self.deadline, self.max_bytes, source, deciding)
+            from grepseek.search.tree.aliases import run_with_aliases  # Few commands need it.
+
+            def run(renamed: list[Invocation], room: int) -> Result:
+                return run_programs(renamed, workspace, self.deadline, room, source, deciding)
+
+            return run_with_aliases(ordered, top.folder, self.max_bytes, run)
 
     def _large_files_read(self, calls: list[Invocation], *, piped: bool) -> set[str]:
         readers = [call for call in calls if call.program not in ("ls", "find")]
-        names = {name_of(path) for call in readers for path in paths_read(call)}
+        names = {folder_of(call).name_of(path) for call in readers for path in paths_read(call)}
         first = calls[0]
         if not (piped or file_operands(first)) and (first.program == "rg" or is_recursive_grep(first)):
-            names.add("")
+            names.add(folder_of(first).name)
         return {file for name in names for file in self.files.larger_below(name, READ_AT_ONCE)}
 
     def _matching(self, call: Invocation) -> list[str] | None:

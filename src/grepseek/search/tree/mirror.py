@@ -17,7 +17,7 @@ from grepseek.base import janitor
 from grepseek.search.command.options import Invocation, is_recursive_grep
 from grepseek.search.command.rules import file_operands, paths_read
 from grepseek.search.sandbox.workspace import Workspace
-from grepseek.search.tree.names import name_of
+from grepseek.search.tree.names import folder_of
 
 _ALL_LEVELS = 1 << 20
 
@@ -89,12 +89,15 @@ def _needs(call: Invocation, *, piped: bool) -> Iterator[tuple[str, int]]:
         given = "".join(call.operands[call.operands.index("-maxdepth") + 1 :][:1])
         # A test such as -empty looks one level further.
         levels = int(given) + ("-empty" in call.operands) if given.isdecimal() else levels
-    yield from ((name_of(path), levels) for path in paths_read(call))
-    if _may_start_at_the_top(call, piped=piped):
-        yield "", levels
+    folder = folder_of(call)
+    yield from ((folder.name_of(path), levels) for path in paths_read(call))
+    if _may_start_where_it_runs(call, piped=piped):
+        yield folder.name, levels
+    elif folder.name:
+        yield folder.name, 0
 
 
-def _may_start_at_the_top(call: Invocation, *, piped: bool) -> bool:
+def _may_start_where_it_runs(call: Invocation, *, piped: bool) -> bool:
     if call.program == "find":
         return not call.operands or call.operands[0].startswith(("-", "(", "!"))
     # A later option can undo --files, and its first path is then a pattern.

@@ -2,10 +2,18 @@
 
 import os
 import re
+from collections.abc import Iterator, Sequence
 from fnmatch import translate
-from glob import has_magic
+from glob import escape, has_magic
+from typing import TYPE_CHECKING, NamedTuple
 
 from grepseek import _native
+from grepseek.search.command.options import Invocation
+from grepseek.search.command.parsing import Refusal
+from grepseek.search.command.rules import paths_read
+
+if TYPE_CHECKING:
+    from grepseek.search.selection.folder_walk import Root
 
 _CLASSES = {"alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z"}
 _CLASSES |= {"xdigit": "0-9a-fA-F", "space": " \t-\r", "blank": " \t"}
@@ -19,27 +27,139 @@ def name_of(path: str) -> str:
     return "/".join(part for part in path.split("/") if part not in ("", "."))
 
 
-def expand(files: _native.Files, pattern: str) -> list[str]:
-    """What a shell would make of a glob, in a folder that held only these files."""
-    if pattern.startswith("/") or ".." in pattern.split("/"):
-        return []
-    *leading, last = pattern.split("/")
-    folders = [""]
-    for part in leading:
-        folders = [f"{path}/" for folder in folders for path in _matches(files, folder, part, ends=False)]
-    return sorted(
-        (path for folder in folders for path in _matches(files, folder, last, ends=True)), key=os.fsencode
-    )
+class Place(NamedTuple):
+    """A path in two parts, of which only the first may be absolute or have ".." in it."""
+
+    head: str
+    """As it was written. It is empty for a path that simply goes down from the working folder."""
+    head_name: str
+    """What the head leads to."""
+    tail: str
+    """The rest as it was written. After a head, it is empty or starts with a slash."""
 
 
-def _matches(files: _native.Files, folder: str, part: str, *, ends: bool) -> list[str]:
-    if part in ("", "."):
-        return [folder + part]
-    if not has_magic(part):
-        name = name_of(folder + part)
-        return [folder + part] if files.is_folder(name) or (ends and files.below(name)) else []
-    part = _BRACKETS.sub(lambda within: _NAMED_CLASS.sub(lambda name: _CLASSES[name[1]], within[0]), part)
-    own, below = files.entries(name := name_of(folder))
-    start = len(name) + 1 if name else 0
-    fits = re.compile(("" if part[0] == "." else r"(?!\.)") + translate(part)).match
-    return [folder + entry[start:] for entry in (own + below if ends else below) if fits(entry[start:])]
+class WorkingFolder(NamedTuple):
+    """The folder that a stage runs in, which gives its paths their meaning."""
+
+    name: str = ""
+    roots: Sequence["Root"] = ()
+    files: _native.Files | None = None
+    """Without them, every folder is taken to exist and no glob matches."""
+
+    def place_of(self, path: str) -> Place:
+        """Raises `Refusal` if the path leaves the folder on its way."""
+        is_absolute = path.startswith("/") and path != "/dev/null"
+        head, name, tail = self._in_a_root(path) if is_absolute else ("", self.name, path)
+        if ".." not in tail or ".." not in (parts := tail.split("/")):
+            return Place(head, name, tail)
+        climb = parts[: len(parts) - parts[::-1].index("..")]
+        for part in climb:
+            if part != "..":
+                name = name_of(f"{name}/{part}")
+            elif not name:
+                raise _outside(path)
+            elif not self.has_folder(name):
+                raise Refusal(f"{path} goes through {name}, and there is no such folder to search.")
+            else:
+                name = name.rpartition("/")[0]
+        head += "/".join(climb)
+        return Place(head, name, path[len(head) :])
+
+    def from_top(self, path: str) -> str:
+        """The path as it would be written at the top, with the same oddities, such as a slash at its end."""
+        head, name, tail = self.place_of(path)
+        if head:
+            return (name or ".") + tail
+        if not name or path == "/dev/null":
+            return path
+        return name if tail in ("", ".") else f"{name}/{tail.removeprefix('./')}"
+
+    def name_of(self, path: str) -> str:
+        return name_of(self.from_top(path))
+
+    def has_folder(self, name: str) -> bool:
+        return self.files is None or self.files.is_folder(name)
+
+    def has_file(self, name: str) -> bool:
+        return self.files is not None and not self.files.is_folder(name) and bool(self.files.below(name))
+
+    def real_path(self) -> str:
+        """Where the user has it. A folder that only leads to several roots is where the first of them is."""
+        for path, name in self._roots():
+            if not name or f"{self.name}/".startswith(f"{name}/"):
+                return f"{path}/{self.name.removeprefix(name).lstrip('/')}".rstrip("/") or "/"
+        return next((path for path, name in self._above_roots() if name == self.name), "") or "/"
+
+    def expand(self, pattern: str) -> list[str]:
+        """What a shell would make of a glob, in a folder that held only these files."""
+        start = ""
+        if pattern.startswith("/"):
+            starts = (f"{path}/" for path, _ in self._roots() if pattern.startswith(f"{escape(path)}/"))
+            if not (start := next(starts, "")):
+                return []
+        *leading, last = pattern[len(escape(start)) :].split("/")
+        folders = [start]
+        try:
+            for part in leading:
+                folders = [f"{path}/" for each in folders for path in self._matches(each, part, ends=False)]
+            paths = [path for each in folders for path in self._matches(each, last, ends=True)]
+        except Refusal:  # The word stays as it is, and is refused later if it is a path.
+            return []
+        return sorted(paths, key=os.fsencode)
+
+    def _matches(self, folder: str, part: str, *, ends: bool) -> list[str]:
+        if self.files is None:
+            return []
+        if part in ("", "."):
+            return [folder + part]
+        if not has_magic(part):
+            name = self.name_of(folder + part)
+            return [folder + part] if self.has_folder(name) or (ends and self.has_file(name)) else []
+        part = _BRACKETS.sub(lambda within: _NAMED_CLASS.sub(lambda name: _CLASSES[name[1]], within[0]), part)
+        own, below = self.files.entries(name := self.name_of(folder))
+        start = len(name) + 1 if name else 0
+        fits = re.compile(("" if part[0] == "." else r"(?!\.)") + translate(part)).match
+        return [folder + entry[start:] for entry in (own + below if ends else below) if fits(entry[start:])]
+
+    def _in_a_root(self, path: str) -> Place:
+        places = [
+            Place(top, name, path[len(top) :])
+            for top, name in self._roots()
+            if top and f"{path}/".startswith(f"{top}/")
+        ]
+        # A root that another one lists is known only under that one's name.
+        for place in sorted(places, key=lambda place: len(place.tail)):
+            if self.has_folder(place.head_name) or self.has_file(place.head_name):
+                return place
+        for top, name in self._above_roots():
+            if top and path.rstrip("/") == top:
+                return Place(top, name, path[len(top) :])
+        if not places:
+            raise _outside(path)
+        return places[0]
+
+    def _roots(self) -> list[tuple[str, str]]:
+        return [(str(root.path).rstrip("/"), root.name) for root in self.roots]
+
+    def _above_roots(self) -> Iterator[tuple[str, str]]:
+        """A root's name is the end of its path, so each folder on the way to it has a real path too."""
+        for path, name in self._roots():
+            while name:
+                path, name = path.rpartition("/")[0], name.rpartition("/")[0]
+                yield path, name
+
+
+_TOP = WorkingFolder()
+
+
+def folder_of(call: Invocation) -> WorkingFolder:
+    return call.folder or _TOP
+
+
+def has_heads(call: Invocation) -> bool:
+    """Whether any of its paths is absolute or goes up. A real program must never be given one such."""
+    return any(folder_of(call).place_of(path).head for path in paths_read(call))
+
+
+def _outside(path: str) -> Refusal:
+    return Refusal(f"{path} is outside the folder. Use a path below it.")

@@ -9,7 +9,7 @@ from grepseek import _native
 from grepseek.search.command.options import Invocation, is_recursive_grep, read_options
 from grepseek.search.command.parsing import Stage
 from grepseek.search.command.rules import file_operands
-from grepseek.search.tree.names import name_of
+from grepseek.search.tree.names import folder_of
 
 _MOST_ARGUMENT_BYTES = os.sysconf("SC_ARG_MAX") // 2
 _READ_OTHERWISE_BY_PYTHON = re.compile(r"\\|\[[:.=]")
@@ -52,8 +52,8 @@ def naming_every_file(call: Invocation, files: _native.Files) -> Invocation:
         return call
     named: list[str] = []
     for operand in given or [""]:
-        folder = name_of(operand)
-        if not files.is_folder(folder) or operand.startswith("/") or (given and not operand):
+        folder = folder_of(call).name_of(operand)
+        if not files.is_folder(folder) or operand == "/dev/null" or (given and not operand):
             if not files.below(folder) or _is_included(_ends_of(operand), globs):
                 named.append(operand)
         elif not (operand and _fits_any(_ends_of(re.sub("/+$", "/", operand)), skipped)):

@@ -12,7 +12,7 @@ from grepseek.search.engine.filters import LineFilter
 from grepseek.search.engine.inputs import Input
 from grepseek.search.engine.plan import Plan, is_plain_cat, make_plan
 from grepseek.search.engine.stages import LineRange, compile_stage
-from grepseek.search.tree.names import name_of
+from grepseek.search.tree.names import folder_of, name_of
 
 # These mean the same to grep as to ripgrep.
 _PLAIN_GLOB = re.compile(r"(?!.*\*\*)[\w.*+-]+", re.ASCII)
@@ -24,7 +24,10 @@ _CHANGE_NO_LIST = {"hidden", "no-ignore", "follow", "no-config", "no-messages", 
 class Among:
     """The files that `rg` or `grep` searches. Globs are in ripgrep's syntax, and may ignore case."""
 
-    paths: list[str]
+    paths: list[tuple[str, str]]
+    """Each as it was written, and as it would be at the top. The working folder is written as nothing."""
+    working_folder: str = "."
+    """Its real path, if a path is absolute. ripgrep takes that off before it tries a glob."""
     file_globs: list[tuple[str, bool]] = field(default_factory=list)
     folder_globs: list[tuple[str, bool]] = field(default_factory=list)
     types: list[tuple[str, bool]] = field(default_factory=list)
@@ -41,7 +44,7 @@ def plan_in_folder(calls: list[Invocation], files: _native.Files) -> tuple[Plan,
     """Also gives what the first stage reads: many files, or the name of one."""
     try:
         paths = file_operands(first := calls[0])
-        if first.stdin is not None or first.broken or "-" in paths:
+        if first.stdin is not None or first.broken or "-" in paths or "" in paths:
             raise HandOver("it does not read files by their names")
         return (
             _plan_search(calls, paths, files)
@@ -53,22 +56,23 @@ def plan_in_folder(calls: list[Invocation], files: _native.Files) -> tuple[Plan,
 
 
 def _plan_reading(calls: list[Invocation], paths: list[str]) -> tuple[Plan, str]:
-    if (
-        len(paths) != 1
-        or name_of(paths[0]) != paths[0].removeprefix("./")
-        or calls[0].program in ("ls", "find")
-    ):
+    from_top = folder_of(calls[0]).from_top(paths[0]) if len(paths) == 1 else ""
+    name = name_of(from_top)
+    if not name or name != from_top.removeprefix("./") or calls[0].program in ("ls", "find"):
         raise HandOver("the kernel does not have this use of the program")
     if len(calls) == 1 and is_plain_cat(calls[0]):
         whole = LineRange(1, None)
-        return Plan(calls, [whole], [compile_stage(whole)], taken=1), name_of(paths[0])
-    return make_plan(calls, first_input=Input(paths[0], is_named_file=True)), name_of(paths[0])
+        return Plan(calls, [whole], [compile_stage(whole)], taken=1), name
+    return make_plan(calls, first_input=Input(paths[0], is_named_file=True)), name
 
 
 def _plan_search(calls: list[Invocation], paths: list[str], files: _native.Files) -> tuple[Plan, Among]:
-    among, call = Among(paths), calls[0]
+    call, folder = calls[0], folder_of(calls[0])
+    among = Among([(path, folder.from_top(path)) for path in paths or [""]])
+    if paths and any(path[0] == "/" for path in paths):
+        among.working_folder = folder.real_path()
     is_folder = [
-        files.is_folder(name_of(path)) for path in paths[: 1 if call.program == "rg" else None] or [""]
+        files.is_folder(name_of(path)) for _, path in among.paths[: 1 if call.program == "rg" else None]
     ]
     rest = _read_rg(call, among) if call.program == "rg" else _read_grep(call, among, is_folder)
     if among.lists:
@@ -125,7 +129,7 @@ def _read_grep(call: Invocation, among: Among, is_folder: list[bool]) -> list[tu
             if name == "exclude" and not among.file_globs:
                 among.file_globs.append(("*", False))
             among.file_globs.append((f"!{value}" if name == "exclude" else value, False))
-        elif any(fnmatchcase(path, f"*{value}*") for path in among.paths):
+        elif any(fnmatchcase(path, f"*{value}*") for path, _ in among.paths):
             raise HandOver("--exclude-dir may rule out a folder that is named")
         else:
             among.folder_globs.append((f"!{value}", False))
