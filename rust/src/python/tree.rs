@@ -81,7 +81,8 @@ impl Tree {
 /// The fields of `grepseek.search.tree.plan.Among`.
 #[derive(FromPyObject)]
 pub struct Among {
-    paths: Vec<PathBuf>,
+    paths: Vec<(PathBuf, PathBuf)>,
+    working_folder: PathBuf,
     file_globs: GlobList,
     folder_globs: GlobList,
     types: Vec<(String, bool)>,
@@ -219,8 +220,13 @@ pub fn search_files(
             [pipeline::Stage::Filter(first), later @ ..] if !among.lists => (Some(first), later),
             later => (None, later),
         };
-        let file_filter =
-            FileFilter::new(&among.file_globs, &among.folder_globs, &among.types, among.max_depth)?;
+        let file_filter = FileFilter::new(
+            &among.working_folder,
+            &among.file_globs,
+            &among.folder_globs,
+            &among.types,
+            among.max_depth,
+        )?;
         let mut search =
             TreeSearch::new(files.0.clone(), among.paths, file_filter, filter, among.skips_binary, later)?;
         search.remarks_on_binary = among.remarks_on_binary;

@@ -89,7 +89,7 @@ class Folder(OpenCorpus):
                 readers = (mirror := self._mirror_of(files)).readers
                 execution = FolderExecution(files, "", mirror, deadline, query.max_bytes)
                 result = run_in_folder(command, execution, self._roots, respelling if query.assist else None)
-                result = explain_missing(result, query, partial(self._why_missing, files))
+                result = explain_missing(result, query, partial(self._why_missing, files), self._roots)
                 if mirror.readers == readers:
                     return result
                 # A real program can see a hidden file that comes while it runs, and the kernel cannot.
