@@ -3,6 +3,7 @@ import json
 import pytest
 
 from grepseek import Agent, Browser, open_corpus
+from grepseek.corpus.documents.build import build_corpus
 from grepseek.text.passage import Passage
 from tests.folders import pdf, write_folder
 from tests.scripted import ScriptedModel, call
@@ -17,7 +18,11 @@ GROCER, BOTTLER, NOTE = FILES
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    with open_corpus(write_folder(tmp_path_factory.mktemp("browse"), FILES)) as opened:
+    """A built file, which has the documents' passages and not their texts."""
+    built = build_corpus(
+        write_folder(tmp_path_factory.mktemp("browse"), FILES), tmp_path_factory.mktemp("out") / "c"
+    )
+    with open_corpus(built.corpus) as opened:
         yield opened
 
 
@@ -124,7 +129,8 @@ def test_no_stage_and_no_relaxation_leaves_the_paths_or_the_page(corpus):
 
 def test_a_file_that_was_not_read_is_not_taken_for_absent(tmp_path):
     with open_corpus(write_folder(tmp_path, {"a.md": "x", "scan.pdf": pdf(None)}), watch=True) as corpus:
-        assert b"[Not read: scan.pdf: " in Browser(corpus).run("ls")[1].stdout
+        assert "[Not read: scan.pdf: " in Browser(corpus).run("ls")[1].notice
+        assert b"run OCR" in corpus.run("cat scan.pdf").stderr
         assert b"run OCR" in Browser(corpus).run("read scan.pdf")[1].stderr
 
 
@@ -141,13 +147,13 @@ def test_an_absolute_path_gives_that_very_file_or_none(tmp_path):
             "notes/2024/a.md": [],
             "elsewhere/a.md": [],
         }.items():
-            _, result = Browser(corpus).run(f"rg rent {tmp_path / path}")
+            _, result = Browser(corpus).run("rg rent corpus.jsonl", [str(tmp_path / path)])
             assert (files_of(result), b"no file matches" in result.stderr) == (names, not names)
 
 
 def test_a_long_listing_gives_folders_with_counts(tmp_path):
     files = {f"top/{folder}/{number}.txt": "x" for folder in "ab" for number in range(60)}
-    with open_corpus(write_folder(tmp_path, files)) as corpus:
+    with open_corpus(build_corpus(write_folder(tmp_path, files)).corpus) as corpus:
         assert Browser(corpus).run("ls -la")[1].stdout == b"top/a/ (60)\ntop/b/ (60)\n"
 
 

@@ -3,14 +3,16 @@
 import pytest
 
 from grepseek import Browser, open_corpus
+from grepseek.corpus.documents.build import build_corpus
 from tests.folders import write_folder
 
 FILES = {"lease.md": "# Lease\n\nÉric Rohmer pays the rent.\n", "notes.txt": "Cats sleep.\n"}
 
 
-@pytest.fixture
-def browser(tmp_path):
-    with open_corpus(write_folder(tmp_path / "notes", FILES)) as corpus:
+@pytest.fixture(params=["a folder", "a built file"])
+def browser(tmp_path, request):
+    notes = write_folder(tmp_path / "notes", FILES)
+    with open_corpus(notes if request.param == "a folder" else build_corpus(notes).corpus) as corpus:
         yield Browser(corpus, assist=True)
 
 
@@ -33,5 +35,6 @@ def test_a_command_with_a_habit_works(browser, command, shown, not_shown):
 
 
 @pytest.mark.parametrize("command", ["rg -l 'Eric Rohmer'", "rg -c 'Eric Rohmer' lease.md"])
+@pytest.mark.parametrize("browser", ["a built file"], indirect=True)
 def test_what_stays_exact_says_what_to_write(browser, command):
     assert 'write: rg -F "Eric Rohmer" corpus.jsonl' in browser.run(command)[1].notice

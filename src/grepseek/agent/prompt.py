@@ -20,6 +20,7 @@ def default_system_prompt(searcher: OpenCorpus, settings: Settings) -> str:
     template = Template(source, undefined=StrictUndefined, trim_blocks=True)
     prompt: str = template.render(
         raw=corpus.raw,
+        texts=corpus.has_texts and may_browse(searcher, settings),
         size=None if corpus.size is None else readable_size(corpus.size),
         format=None if corpus.raw else line_format(searcher),
         assist=settings.assist,

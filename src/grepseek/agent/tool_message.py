@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, replace
 
 from grepseek.agent.control_tokens import escape_control_tokens
+from grepseek.corpus import is_read_from_files
 from grepseek.models import Ruler, Settings
 from grepseek.search import Result
 from grepseek.text import Passage, with_place
@@ -33,9 +34,10 @@ class ToolMessage:
             settings.brief,
             settings.tool_max_tokens,
         )
-        stdout = result.stdout.decode(errors="replace")
+        stdout = result.text_with_places
         stderr = result.stderr.decode(errors="replace")
-        if assisted:
+        # A general model is not shown the JSON that stands behind `read`.
+        if assisted or (settings.dialect == "general" and is_read_from_files(command, result)):
             stdout = _readable(stdout, ends_mid_line=result.truncated)
         kept = ruler.cut(stdout, max_tokens)
         truncated = kept is not None or result.truncated

@@ -4,7 +4,7 @@ from .browse.finding import find as find, places_of as places_of
 from .browse.line_format import line_format as line_format
 from .browse.pictures import draw_page as draw_page
 from .browse.reading import keeps_lines as keeps_lines, numbered_lines as numbered_lines, overlap as overlap
-from .browse.typed_commands import run_typed as run_typed
+from .browse.typed_commands import is_read_from_files as is_read_from_files, run_typed as run_typed
 from .browse.typed_find import is_plain_words as is_plain_words, read_find as read_find
 from .demo import DEMO_CORPUS as DEMO_CORPUS
 from .documents.build import build_corpus as build_corpus

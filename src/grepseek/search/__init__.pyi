@@ -13,6 +13,7 @@ from .command.sequence import read_command as read_command, run_in_turn as run_i
 from .documents.document_search import DocumentSearch as DocumentSearch
 from .assist.order import prepare as prepare
 from .documents.store import NeedsWholeCorpus as NeedsWholeCorpus
+from .documents.document_search import names_the_passages as names_the_passages
 from .documents.places import PlaceTable as PlaceTable
 from .documents.records import DocumentRecord as DocumentRecord, StoreState as StoreState
 from .documents.store import Additions as Additions, DocumentStore as DocumentStore

@@ -128,9 +128,13 @@ class OpenCorpus(ABC):
 
     def holds_files(self) -> bool:
         """Whether its passages were cut from documents."""
-        if self.describe().raw:
-            return False
+        if (described := self.describe()).raw or described.has_texts:
+            return not described.raw
         return is_built_corpus(self.run(f"head -n 1 {CORPUS_NAME}", max_bytes=1 << 14).stdout)
+
+    def holds_texts(self) -> bool:
+        """As in `Description.has_texts`."""
+        return self.describe().has_texts
 
     def files(
         self, path: str = "", timeout: float = DEFAULT_TIMEOUT, cancel: threading.Event | None = None

@@ -74,8 +74,10 @@ class Query(NamedTuple):
     assist: bool = False
     focus: Focus = NO_FOCUS
     cancel: threading.Event | None = None
+    within: tuple[str, ...] = ()
+    """A command on the documents' texts sees only these files, folders and globs."""
 
     @property
     def key(self) -> Hashable:
         """The same for queries that get the same result from one corpus, given enough time."""
-        return self.asked, self.max_bytes, self.assist, self.focus
+        return self.asked, self.max_bytes, self.assist, self.focus, self.within

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from grepseek.base import GrepSeekError
 from grepseek.search.hits import OutputForm, read_hits
-from grepseek.text import Passage
+from grepseek.text import Passage, place_in_file
 
 CORPUS_NAME = "corpus.jsonl"
 """What commands call the corpus, whatever its file is really called."""
@@ -61,6 +61,15 @@ class Result:
         return self.placed_by(self) if callable(self.placed_by) else self.placed_by
 
     @property
+    def text_with_places(self) -> str:
+        """The output, with its page or the like after each line of a document's text."""
+        lines = self.stdout.decode(errors="replace").split("\n")
+        for at, place in enumerate(self.places):
+            if place and (where := place_in_file(Passage("", fields=dict(place)))):
+                lines[at] += f" [{where}]"
+        return "\n".join(lines)
+
+    @property
     def hits(self) -> list[Passage]:
         """What each line of the output is: a passage, or a line of a file, with its place.
 
@@ -102,7 +111,7 @@ class Result:
         # A stage that fails before `head` leaves the exit code 0.
         has_complaint = any(not line.endswith(b": binary file matches") for line in self.stderr.splitlines())
         if self.exit_code == EXIT_REFUSED or (has_complaint and not self.stdout):
-            raise GrepSeekError(self.stderr.decode(errors="replace").strip())
+            raise GrepSeekError(f"{self.stderr.decode(errors='replace').strip()}\n{self.notice}".strip())
         return self
 
     @classmethod

@@ -11,11 +11,11 @@ MOST_BYTES = 16_000
 
 
 def shown_result(result: Result, *, as_passages: bool) -> str:
-    stdout = result.checked().stdout.decode(errors="replace")
+    stdout = result.checked().text_with_places
     if result.truncated:
         stdout = stdout[: stdout.rfind("\n") + 1] or stdout
     lines = stdout.removesuffix("\n").split("\n")
-    if as_passages:
+    if as_passages and not result.form.of_files:
         passages = map(Passage.parse, lines)
         lines = [
             line if each.text == line else _block(each) + "\n"

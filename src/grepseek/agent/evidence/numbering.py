@@ -49,7 +49,7 @@ class PassageNumbering:
             number = numbers.setdefault(_identity(source), last + 1)
             last = max(last, number)
             lines.append((f"[{number}] {with_place(passage)}", {"number": number, **source}))
-        numbered = replace(result, stdout="\n".join(line for line, _ in lines).encode())
+        numbered = replace(result, stdout="\n".join(line for line, _ in lines).encode(), placed_by=())
         message = ToolMessage.of(command, numbered, settings, ruler)
         for _, kept in lines[: len(message.lines)]:
             if kept is not None and kept not in self.shown:

@@ -39,6 +39,12 @@ class Files:
         names = self.corpus.files(within, self.timeout, self.cancel)
         return names if names or not plain_path(within) else self._missing(path)
 
+    def is_folder(self, name: str) -> bool:
+        start = f"{plain_path(name)}/"
+        return any(
+            each.startswith(start) for each in self.corpus.files(f"/{name}", self.timeout, self.cancel)
+        )
+
     def checked(self, paths: Sequence[str]) -> tuple[str, ...]:
         """The paths as the corpus takes them. Each must match some file."""
         for path in paths:
@@ -69,7 +75,7 @@ class Files:
         lines = names[: 2 * _MOST_LISTED]
         if more := len(names) - len(lines):
             lines.append(f"… and {more:,} more. Narrow the list with a glob, such as *word*.")
-        return "\n".join([*lines, *self._unread(plain_path(path))]) or "There are no documents."
+        return "\n".join([*lines, *self.unread(plain_path(path))]) or "There are no documents."
 
     def one(self, path: str) -> str:
         """The name of the file that a path means. Raises if it means none, or several."""
@@ -94,7 +100,7 @@ class Files:
         return self._missing(absolute)
 
     def _missing(self, path: str) -> NoReturn:
-        if unread := self._unread(plain_path(path)):
+        if unread := self.unread(plain_path(path)):
             raise NoSuchFile(" ".join(unread))
         if why := why_missing(plain_path(path), self.corpus.describe().left_out):
             raise NoSuchFile(why)
@@ -104,10 +110,10 @@ class Files:
             f"no file matches {path!r}" + (f"; the nearest are {', '.join(near)}" if near else "")
         )
 
-    def _unread(self, path: str) -> list[str]:
+    def unread(self, path: str) -> list[str]:
         """A model would otherwise take a file that could not be read for one that does not exist."""
         corpus = self.corpus.describe()
-        lines = []
+        lines = [f"[{corpus.progress}]"] if corpus.progress else []
         for label, reasons in (("Not read", corpus.unread), ("Left out", unasked(corpus.left_out))):
             found = [
                 f"[{label}: {name}: {why}]" for name, why in reasons if not path or f"/{path}/" in f"/{name}/"

@@ -20,6 +20,8 @@ class LineFormat(NamedTuple):
 
 
 def line_format(corpus: OpenCorpus) -> LineFormat:
+    if corpus.holds_texts():
+        return LineFormat(DOCUMENT_LINE, is_json=True, has_titles=True)
     head = corpus.run(f"head -n 3 {CORPUS_NAME}", max_bytes=_SAMPLE_BYTES).stdout
     if is_built_corpus(head):
         return LineFormat(DOCUMENT_LINE, is_json=True, has_titles=True)

@@ -10,11 +10,13 @@ from dataclasses import replace
 
 from grepseek.base import GrepSeekError, janitor
 from grepseek.corpus.browse.files import Files
+from grepseek.corpus.browse.on_texts import run_on_texts
 from grepseek.corpus.browse.pipelines import read_pipeline, written
 from grepseek.corpus.browse.typed_find import read_find
 from grepseek.search import (
     CORPUS_NAME,
     FILE_FIELDS,
+    FOLDER_PROGRAMS,
     PASSAGES,
     PROGRAMS,
     BestPassages,
@@ -28,10 +30,11 @@ from grepseek.search import (
     Result,
     advice,
     file_of_field,
+    names_the_passages,
     parse_list,
     run_in_turn,
 )
-from grepseek.text import PLACES, corpus_line
+from grepseek.text import FILE_FIELD, PLACES, corpus_line
 
 _OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+([^|]*?))?\s*(?:\|(.*))?", re.DOTALL)
 _LINES_BY_SED = re.compile(
@@ -47,8 +50,9 @@ def run_typed(
 ) -> Result:
     """Run the query's command. In assisted search, `find "some words"` gives the passages that fit best.
 
-    A model that `browses` a corpus of documents also has `ls`, `outline` and `read`, and may name files
-    in a pipeline. `paths` confine all that it does.
+    A model that `browses` a corpus of documents also has `outline` and `read`. Where the corpus has only
+    their passages, as a built file has, `ls` and the paths of a pipeline are mapped to those.
+    `paths` confine all that it does.
     """
     assert isinstance(query.asked, str)
     if browses:
@@ -58,16 +62,22 @@ def run_typed(
     return corpus.search(query)
 
 
+def is_read_from_files(command: str, result: Result) -> bool:
+    """Whether its lines are documents' passages, though the command did not ask for those of the corpus."""
+    return CORPUS_NAME not in command and result.form == PASSAGES and FILE_FIELD.encode() in result.stdout
+
+
 def _in_words(query: Query, words: str, asked: BestPassages) -> Query:
     return query._replace(asked=asked, focus=Focus.of(words, query.focus.shown, query.focus.rerank))
 
 
 def _browse(files: Files, command: str, query: Query, paths: Sequence[str]) -> Result:
-    pipelines = []
+    pipelines, has_texts = [], files.corpus.holds_texts()
     with suppress(Refusal):  # The name of a file to read need not be in quotes.
-        pipelines = parse_list(command, lambda _: [], (*PROGRAMS, "outline", "read"))
-    if len(pipelines) < 2:
-        return _browse_once(files, command, query, paths)
+        programs = FOLDER_PROGRAMS if has_texts else PROGRAMS
+        pipelines = parse_list(command, lambda _: [], (*programs, "outline", "read"))
+    if len(pipelines) < 2 or (has_texts and all(_is_for_texts(files, one.text, query) for one in pipelines)):
+        return _browse_once(files, command, query, paths, has_texts)
     end = time.monotonic() + query.timeout
     # A relaxed search always finds something, so it could not decide what runs next.
     assist = query.assist and all(pipeline.joint == ";" for pipeline in pipelines)
@@ -75,18 +85,31 @@ def _browse(files: Files, command: str, query: Query, paths: Sequence[str]) -> R
     def run_next(pipeline: Pipeline, room: int) -> Result:
         if (left := end - time.monotonic()) > 0:
             within = query._replace(timeout=left, max_bytes=room, assist=assist)
-            if not (result := _browse_once(files, pipeline.text, within, paths)).timed_out:
+            if not (result := _browse_once(files, pipeline.text, within, paths, has_texts)).timed_out:
                 return result
         return Result.out_of_time(query.timeout)
 
     return run_in_turn(pipelines, run_next, query.max_bytes)
 
 
-def _browse_once(files: Files, command: str, query: Query, paths: Sequence[str]) -> Result:
+def _is_for_texts(files: Files, command: str, query: Query) -> bool:
+    """Whether it is for the real programs, and so none of `outline`, `read` and a `find` in plain words."""
+    if (own := _OWN_COMMAND.fullmatch(command)) and own[1] != "ls":
+        return False
+    if query.assist and (found := read_find(command)):
+        # In `find src`, the word is a folder's name.
+        is_quoted = command.split(maxsplit=1)[1][0] in "\"'"
+        return not is_quoted and all(map(files.is_folder, found[0].split()))
+    return not names_the_passages(command)
+
+
+def _browse_once(files: Files, command: str, query: Query, paths: Sequence[str], has_texts: bool) -> Result:
     plain = _SHELL_HABITS.sub("", command)
     if asked := _LINES_BY_SED.fullmatch(plain):
         plain = f"read {asked[3]} lines {asked[1]}-{asked[2]} {asked[4] or ''}"
     try:
+        if has_texts and _is_for_texts(files, command, query):
+            return run_on_texts(files, command, query, paths)
         if own := _OWN_COMMAND.fullmatch(plain):
             return _piped(*_own_output(files, own[1], own[2] or "", bool(own[3]), paths), own[3], query)
         if query.assist and (found := read_find(plain)):

@@ -113,6 +113,15 @@ class DocumentCorpus(OpenCorpus):
         """What the last update did."""
         return self._build or build_of(self._updater)
 
+    @property
+    def is_reading(self) -> bool:
+        return not self._has_opened or self._updater.is_adding
+
+    def finish_reading(self) -> None:
+        """Wait for the first reading, and raise its error if it had one."""
+        if self._updating is not None:
+            self._updating[0].result()
+
     def version(self) -> Hashable | None:
         """The same for as long as searches give the same. None if some reading may be due. It never waits."""
         state = None if self._is_updating else self._updater.store.state()
@@ -139,10 +148,13 @@ class DocumentCorpus(OpenCorpus):
                     progress = progress or "Files changed while this ran, and may be missing from it."
         except OutOfTime:
             return Result.out_of_time(query.timeout)
-        result = explain_missing(result, query, lambda path: self.build.why_missing(path))
+        result = explain_missing(result, query, lambda path: self.build.why_missing(path), self._roots)
         return replace(result, notice=f"{result.notice} {progress}".strip()) if progress else result
 
     def holds_files(self) -> bool:
+        return True
+
+    def holds_texts(self) -> bool:
         return True
 
     def describe(self) -> Description:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from grepseek.base import open_text
 from grepseek.corpus.documents.document import (
@@ -35,8 +36,11 @@ def copy_own_lines(path: Path, encoding: str | None, out: TextIO, *, keeps_secre
     """Returns whether a key was taken out. A reader passes over some text, such as the address of a link."""
     had_key, held = False, ""
     with open_text(path, encoding) as file:
+        cast(TextIOWrapper, file).reconfigure(newline="\n")
         while chunk := file.read(_CHUNK):
-            text = held + chunk + file.readline()
+            lines = chunk + file.readline()
+            # Beside newlines, a carriage return alone ends no line, as it does not for grep or an editor.
+            text = held + lines.replace("\r\n" if "\n" in lines else "\r", "\n")
             # A key may go on in the next chunk.
             opened = text.rfind("-----BEGIN ", -_LONGEST_KEY) if len(chunk) == _CHUNK else -1
             text, held = (text[:opened], text[opened:]) if opened > 0 else (text, "")

@@ -20,6 +20,7 @@ from grepseek.search import (
     Why,
     as_list,
     identity_of_documents,
+    plain_path,
     printable_name,
     unasked,
     warn_of_left_out,
@@ -58,7 +59,13 @@ class Build:
         """For a path that a command names. To a command, corpus.jsonl is the corpus."""
         if path == CORPUS_NAME:
             return ""
-        return why_missing(path, [each for each in self.description.left_out if each[0] != CORPUS_NAME])
+        why = why_missing(path, [each for each in self.description.left_out if each[0] != CORPUS_NAME])
+        name = plain_path(path)
+        if not why and (cause := dict(self.problems).get(name)):
+            return f"{printable_name(name)} was not read, or not in full: {cause}"
+        if not why and any(each.startswith(f"{name}/") for each, _ in self.problems):
+            return f"{printable_name(name)}/ has files that were not read, or no file with text"
+        return why
 
 
 def build_of(updater: Updater) -> Build:

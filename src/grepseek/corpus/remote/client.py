@@ -165,6 +165,7 @@ def _fields_of(query: Query) -> dict[str, Any]:
             "assist": bool(query.assist),
             **limits,
             **focus,
+            **({"within": query.within} if query.within else {}),
         }
     # An older server refuses a field that it does not know, so one that is not set is left out.
     asked = {name: value for name, value in query.asked._asdict().items() if value is not None}

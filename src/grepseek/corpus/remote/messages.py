@@ -17,7 +17,7 @@ from grepseek.base import GrepSeekError
 from grepseek.search import Description, Identity, OutputForm, Result
 
 TOKEN_VARIABLE = "GREPSEEK_TOKEN"
-_SENT_IF_SET = ("reranker", "rerank_failure", "absent_words", "absent_in_part", "line_numbers")
+_SENT_IF_SET = ("reranker", "rerank_failure", "absent_words", "absent_in_part", "line_numbers", "places")
 _PIECE = 3 << 16
 """Base64 joins up only in threes of bytes."""
 
@@ -75,6 +75,7 @@ def read_result(line: bytes) -> Result:
             printed_as=OutputForm(
                 **{name: each for name, each in fields["form"].items() if name in OutputForm._fields}
             ),
+            placed_by=fields.get("places", ()),
             line_numbers=tuple(fields.get("line_numbers", ())),
             absent_words=tuple(fields.get("absent_words", ())),
             absent_in_part=fields.get("absent_in_part", False),
@@ -83,15 +84,17 @@ def read_result(line: bytes) -> Result:
 
 def write_description(corpus: Description) -> bytes:
     """Without its sources, which are paths on the server's machine."""
-    missed = {"unread": corpus.unread, "left_out": corpus.left_out}
-    fields = {"raw": corpus.raw, "size": corpus.size} | {key: each for key, each in missed.items() if each}
+    optional: dict[str, object] = {"unread": corpus.unread, "left_out": corpus.left_out}
+    optional |= {"has_texts": corpus.has_texts, "progress": corpus.progress}
+    fields = {"raw": corpus.raw, "size": corpus.size} | {key: each for key, each in optional.items() if each}
     return json.dumps(fields).encode()
 
 
 def read_description(body: bytes) -> Description:
     with _reading(body) as fields:
         unread, left_out = (tuple(map(tuple, fields.get(key, ()))) for key in ("unread", "left_out"))
-        return Description(raw=fields["raw"], size=fields["size"], unread=unread, left_out=left_out)
+        more = {key: fields[key] for key in ("has_texts", "progress") if key in fields}
+        return Description(raw=fields["raw"], size=fields["size"], unread=unread, left_out=left_out, **more)
 
 
 def read_files(body: bytes) -> list[str]:

@@ -1,6 +1,6 @@
 """Assisted search of the documents' texts: plain words give ranked passages, and all else gives lines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from grepseek._native import HandOver
@@ -34,9 +34,12 @@ def assisted_in_texts(
     execution: FolderExecution,
     focus: Focus,
     passages: Callable[[], tuple[LineSource, Execution]],
+    scope: Sequence[Term],
 ) -> Result:
+    """`passages` gives what is ranked, of which only those that pass `scope` count."""
     try:
         request = _request(steps, execution)
+        request = replace(request, scope=(*request.scope, *scope))
         source, on_passages = passages()
         ranked = replace(assisted_search(source, request, on_passages, focus), printed_as=PASSAGES)
     except (StaysExact, HandOver):
@@ -77,7 +80,7 @@ def _on_the_passages(call: Invocation, paths: int) -> Invocation:
 def _scope(paths: list[str], execution: FolderExecution) -> list[Term]:
     files, names = execution.files, list(dict.fromkeys(map(name_of, paths)))
     # The real programs say best what is wrong with a path.
-    if len(names) > _MOST_PATHS or any(path[:1] in ("", "/") for path in paths):
+    if len(names) > _MOST_PATHS or any(path[:1] in ("", "/") or ".." in path for path in paths):
         raise StaysExact("of its paths")
     if not all(files.is_folder(name) or files.below(name) for name in names):
         raise StaysExact("of its paths")

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 from grepseek import _native
 from grepseek.base import Deadline, stamp_of
 from grepseek.search.command.options import read_options
-from grepseek.search.command.parsing import Refusal, parse
+from grepseek.search.command.parsing import FOLDER_PROGRAMS, Refusal, parse_list
 from grepseek.search.command.rules import paths_read
 from grepseek.search.command.sequence import CheckedPipeline
 from grepseek.search.documents.line_places import places_of_lines
 from grepseek.search.documents.records import StoreState
 from grepseek.search.documents.store import DocumentStore
 from grepseek.search.documents.tree import DocumentTree
+from grepseek.search.file.file_field import scope_of
 from grepseek.search.file.sketch_file import SMALLEST_SKETCHED
 from grepseek.search.interface import OpenCorpus
 from grepseek.search.query import Query
@@ -48,8 +49,15 @@ class DocumentSearch:
         if not isinstance(command := query.asked, str) or names_the_passages(command):
             return self.passages.search(query, state, deadline, corpus)
         files = self.texts(state, is_current=is_current)
+        within = set[str]()
+        for path in query.within:
+            deadline.next_wait()  # A request may name a thousand globs.
+            if not (names := corpus.files(path)):
+                return Result.failed(f"no file matches {path!r}")
+            within.update(names)
+        files = files.only(within) if query.within else files
         execution = FolderExecution(files, "", Mirror(0), deadline, query.max_bytes)
-        assistance = partial(self._assisted, query, state) if query.assist else None
+        assistance = partial(self._assisted, query, state, corpus) if query.assist else None
         result = run_in_folder(command, execution, self._roots, assistance)
         # In place, since a copy would add a tenth to the time of a small search.
         object.__setattr__(result, "placed_by", partial(places_of_lines, self.store))
@@ -94,14 +102,16 @@ class DocumentSearch:
         self,
         query: Query,
         state: StoreState,
+        corpus: OpenCorpus,
         steps: list[CheckedPipeline],
         run_exactly: RunExactly,
         execution: FolderExecution,
     ) -> Result:
         from grepseek.search.documents.assisted import assisted_in_texts
 
+        scope = [scope_of(query.within, corpus.files)] if query.within else []
         source = partial(self.passages.source, state, execution.deadline, execution.max_bytes)
-        return assisted_in_texts(steps, run_exactly, execution, query.focus, source)
+        return assisted_in_texts(steps, run_exactly, execution, query.focus, source, scope)
 
 
 def names_the_passages(command: str) -> bool:
@@ -109,7 +119,8 @@ def names_the_passages(command: str) -> bool:
     if CORPUS_NAME not in command:
         return False
     try:
-        calls = map(read_options, parse(command, lambda _: []))
+        pipelines = parse_list(command, lambda _: [], FOLDER_PROGRAMS)
+        calls = [read_options(stage) for pipeline in pipelines for stage in pipeline.stages]
         return any(path.removeprefix("./") == CORPUS_NAME for call in calls for path in paths_read(call))
     except Refusal:
         return True

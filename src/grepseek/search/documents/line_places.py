@@ -21,7 +21,10 @@ def places_of_lines(store: DocumentStore, result: Result) -> Places:
     with suppress(OSError, GrepSeekError):  # The store may have been deleted since.
         texts = {name: _Text.of(store, name) for name in {hit.file for hit in hits if hit.file}}
         if any(texts.values()):
-            return [text.place_of(hit) if (text := texts.get(hit.file)) else None for hit in hits]
+            return [
+                text.place_of(hit, result.form.is_verbatim) if (text := texts.get(hit.file)) else None
+                for hit in hits
+            ]
     return ()
 
 
@@ -37,8 +40,8 @@ class _Text:
             return None
         return cls(PlaceTable.read(record.places), "\n" + (store.texts / name).read_bytes().decode())
 
-    def place_of(self, hit: Passage) -> Place | None:
-        line = hit.line or self._line_of(hit.text)
+    def place_of(self, hit: Passage, is_whole: bool) -> Place | None:
+        line = hit.line or (is_whole and self._line_of(hit.text))
         return {"file": hit.file, **self.table.at(line)} if line else None
 
     def _line_of(self, printed: str) -> int:

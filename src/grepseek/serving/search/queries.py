@@ -36,6 +36,7 @@ class _Limits(_Body):
     max_bytes: int = Field(DEFAULT_MAX_BYTES, ge=0, le=DEFAULT_MAX_BYTES)
     shown: list[str] = Field([], max_length=MOST_SHOWN, fail_fast=True)
     rerank: bool = False
+    within: list[_Path] = Field([], max_length=_MOST_PATHS, fail_fast=True)
 
 
 class _SearchBody(_Limits):
@@ -49,7 +50,6 @@ class _FindBody(_Limits):
     top: int | None = Field(None, ge=1, le=MOST_RANKED)
     per_file: int | None = Field(None, ge=1, le=MOST_RANKED)
     paths: list[_Path] = Field([], max_length=_MOST_PATHS, fail_fast=True)
-    within: list[_Path] = Field([], max_length=_MOST_PATHS, fail_fast=True)
     then: str = ""
     numbered: bool = False
 
@@ -87,7 +87,9 @@ Asked = TypeVar("Asked", bound=_Body)
 def read_query(fields: Any) -> Query:
     asked = _read(_SearchBody, fields, "command")
     focus = Focus.of(asked.question, asked.shown, asked.rerank) if asked.assist else NO_FOCUS
-    return Query(asked.command, asked.timeout, asked.max_bytes, asked.assist, focus)
+    return Query(
+        asked.command, asked.timeout, asked.max_bytes, asked.assist, focus, within=tuple(asked.within)
+    )
 
 
 def read_find_query(fields: Any) -> Query:

@@ -35,15 +35,15 @@ class PageBackend:
         self._name = ", ".join(
             each if is_server(each) else Path(each).expanduser().resolve().name for each in self._locations
         )
-        self._progress: tuple[Build | None, int, int] = (None, 0, 0)
-        """The build that is being replaced, how many files have been read for the next, and of how many."""
+        self._progress = {"done": 0, "total": 0}
         self._documents: DocumentCorpus | None = None
         self._lock = threading.Lock()
-        self.opening = in_background(partial(self._open, options))
+        self._searchable = in_background(partial(self._open, options))
+        self.opening = in_background(self._finish_opening)
         self._loading = in_background(self._load)
 
     def corpus(self, cancel: threading.Event) -> OpenCorpus:
-        return _result(self.opening, cancel)
+        return _result(self._searchable, cancel)
 
     def agent(self, cancel: threading.Event) -> Agent:
         """One that could not be made is tried again, since its server may have been started since."""
@@ -57,8 +57,8 @@ class PageBackend:
 
     def status(self) -> dict[str, Any]:
         """It never waits."""
-        build, (replaced, done, total) = self._build(), self._progress
-        is_reading = not self.opening.done() or (total > 0 and replaced is build)
+        is_reading = self._documents.is_reading if self._documents else not self.opening.done()
+        build = self._build()
         model: dict[str, Any] | None = None
         if self._loading.done():
             model = (
@@ -66,7 +66,7 @@ class PageBackend:
             )
         return {
             "corpus": self._name,
-            "reading": {"done": done, "total": total} if is_reading else None,
+            "reading": self._progress if is_reading else None,
             "files": build
             and {"read": build.files, "problems": len(build.problems) + len(unasked(build.left_out))},
             "model": model,
@@ -89,21 +89,29 @@ class PageBackend:
         return {kind: {"count": len(rows), "first": rows[:_NAMES_LISTED]} for kind, rows in chosen.items()}
 
     def close(self) -> None:
-        if self.opening.done() and not self.opening.exception():
-            self.opening.result().close()
+        if self._searchable.done() and not self._searchable.exception():
+            self._searchable.result().close()
 
     def _build(self) -> Build | None:
-        return self._documents.build if self._documents else None
+        return self._documents.build if self._documents and self.opening.done() else None
 
     def _open(self, options: dict[str, Any]) -> OpenCorpus:
         def note(done: int, total: int) -> None:
-            self._progress = self._build(), done, total
+            self._progress = {"done": done, "total": total}
 
-        corpus = open_corpus(self._locations, build_sketch=True, watch=True, on_progress=note, **options)
-        if corpus.describe().raw:
+        corpus = open_corpus(
+            self._locations, build_sketch=True, watch=True, wait=False, on_progress=note, **options
+        )
+        if not corpus.holds_texts() and corpus.describe().raw:
             corpus.close()
             raise GrepSeekError("the page shows passages, and that server has raw files")
         self._documents = corpus if isinstance(corpus, DocumentCorpus) else None
+        return corpus
+
+    def _finish_opening(self) -> OpenCorpus:
+        corpus = self._searchable.result()
+        if self._documents is not None:
+            self._documents.finish_reading()
         return corpus
 
     def _load(self) -> tuple[Agent, dict[str, Any]]:

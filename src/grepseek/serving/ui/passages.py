@@ -26,6 +26,7 @@ _SNIPPET = 260
 """Characters."""
 _AROUND = 12
 """Passages on either side of the one that is opened."""
+_WORDS_OF_A_LINE = 40
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]{1,500}\)")
 
 
@@ -90,7 +91,7 @@ def evidence(corpus: OpenCorpus, file: str, key: str, text: str, shift: int) -> 
             view["text"] = view["text"][repeated:].lstrip()
     return {
         "passages": views,
-        "isGone": bool(text) and marked is None,
+        "isGone": bool(text and key) and marked is None,
         "page": passages[near].page if file.lower().endswith(".pdf") else None,
         "hasEarlier": start > 0,
         "hasLater": shown.stop < len(passages),
@@ -127,7 +128,15 @@ def _index_of(passages: Sequence[Passage], key: str, text: str) -> int | None:
     def holds_it(at: int) -> bool:
         return all(map(" ".join(passages[at].visible_text.split()).__contains__, parts))
 
-    return next(filter(holds_it, sorted(range(len(passages)), key=lambda at: passages[at].id != key)), None)
+    found = next(filter(holds_it, sorted(range(len(passages)), key=lambda at: passages[at].id != key)), None)
+    return _likest(passages, text) if found is None and not key else found
+
+
+def _likest(passages: Sequence[Passage], line: str) -> int | None:
+    """A line of a file's text may have markup, or be longer than a passage."""
+    wanted = set(pairwise(re.findall(r"\w+", _for_a_glance(line))[:_WORDS_OF_A_LINE]))
+    shared = [len(wanted.intersection(pairwise(re.findall(r"\w+", each.text)))) for each in passages]
+    return shared.index(max(shared)) if 2 * max(shared) > len(wanted) else None
 
 
 def _in_document(passage: Passage, *, is_marked: bool) -> dict[str, Any]:

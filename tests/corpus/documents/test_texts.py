@@ -1,0 +1,211 @@
+"""Each document is a file of its text, for a program, a model and an MCP client."""
+
+import json
+
+import openpyxl
+import pytest
+
+from grepseek import Agent, Browser, open_corpus
+from grepseek.serving.mcp import build_server
+from grepseek.serving.ui.passages import evidence
+from tests.folders import pdf, saved, write_folder
+from tests.scripted import ScriptedModel, answer, call
+from tests.serving.server import Server
+from tests.serving.test_mcp import session
+
+WRAPPED = ["The agency has rated all of our long term notes and the", "Company agrees with Moody's."]
+TOKEN = "ghp_" + "Zq7Xk2Lm9Pw4Rt6Yb8Nc1Vd3Fg5Hj0Sa2Ue4"
+
+
+def sheet():
+    book = openpyxl.Workbook()
+    book.active.title = "Costs"
+    for row in (["item", "price"], ["Tea", 2], [], ["Kettle", 30]):
+        book.active.append(row)
+    return saved(book)
+
+
+FILES = {
+    "Acme invoices.txt": "".join(f"Invoice INV-{n:04} was paid on time, as agreed.\n" for n in range(200)),
+    "reports/a 2022.pdf": pdf(["Cover."], ["Net sales were 500 million.", *WRAPPED, "Net sales rose."]),
+    "reports/b 2022.pdf": pdf(["Net sales were 35 million."]),
+    "notes/rating.md": "# Rating\n\nSee [the **agency**](https://example.org/moodys).\n\nMoody’s agrees.\n",
+    "src/main.go": 'package main\n\nfunc GetStrategy(a int) {\n\treturn errors.New("no")\n}\n\nfunc b() {}\n',
+    "src/empty.go": "",
+    "costs.xlsx": sheet(),
+    "page.html": "<ul><li>One <b>bold</b>\nword</li>\n<li>Two</li></ul>",
+    "photos/cat.png": b"\x89PNG",
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return write_folder(tmp_path_factory.mktemp("texts"), FILES)
+
+
+@pytest.fixture(scope="module", params=["here", "on a server"])
+def corpus(folder, request):
+    if request.param == "here":
+        with open_corpus(folder) as opened:
+            yield opened
+    else:
+        with Server(folder) as server, server.connect() as client:
+            yield client
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("rg -o 'INV-[0-9]+' | wc -l", "200\n"),
+        ("rg -c Acme", ""),
+        ("rg -c '^func '", "src/main.go:2\n"),
+        ("""rg -c -F 'errors.New("'""", "src/main.go:1\n"),
+        ("rg -n -F 'func GetStrategy('", "src/main.go:3:func GetStrategy(a int) {\n"),
+        (
+            "rg -m 1 -H -o 'Net sales' reports/*2022*.pdf",
+            "reports/a 2022.pdf:Net sales\nreports/b 2022.pdf:Net sales\n",
+        ),
+        (
+            "cat 'reports/a 2022.pdf'",
+            f"Cover.\nNet sales were 500 million.\n{' '.join(WRAPPED)}\nNet sales rose.\n",
+        ),
+        ("cat page.html", "- One bold word\n- Two\n"),
+        ("cat notes/rating.md", FILES["notes/rating.md"]),
+        ("ls src", "empty.go\nmain.go\n"),
+        ("rg -I -o 'price: [0-9]+' | awk '{sum += $2} END {print sum}'", "32\n"),
+        ("rg -c 'sales were' corpus.jsonl", "2\n"),
+    ],
+)
+def test_a_command_means_what_it_does_to_the_real_programs(corpus, command, output):
+    result = corpus.run(command)
+    assert (result.stdout.decode(), result.stderr) == (output, b"")
+
+
+@pytest.mark.parametrize(
+    ("command", "places"),
+    [
+        (
+            "rg -n 'sales were'",
+            [{"file": "reports/a 2022.pdf", "page": 2}, {"file": "reports/b 2022.pdf", "page": 1}],
+        ),
+        ("cd reports && grep Cover *", [{"file": "reports/a 2022.pdf", "page": 1}]),
+        ("rg Kettle", [{"file": "costs.xlsx", "sheet": "Costs", "line": 4}]),
+        ("rg -n -F Two page.html", [{"file": "page.html", "line": 3}]),
+        ("rg -n agrees notes", [{"file": "notes/rating.md", "line": 5}]),
+    ],
+)
+def test_every_line_knows_its_place(corpus, command, places):
+    assert [hit.fields for hit in corpus.run(command).hits] == places
+
+
+def test_assisted_counts_and_lists_take_in_the_spellings_that_it_finds(corpus):
+    found = {hit.file for hit in corpus.run("""rg -i -F "Moody's" """, assist=True).hits}
+    listed = corpus.run("""rg -l -i -F "Moody's" """, assist=True)
+    assert set(listed.stdout.decode().splitlines()) == found == {"notes/rating.md", "reports/a 2022.pdf"}
+    assert "spellings" in listed.notice
+    assert corpus.run("""rg -F "Moody's" | wc -l""", assist=True).stdout == b"2\n"
+    assert corpus.run("""rg -c -s -F "Moody's" """, assist=True).stdout == b"reports/a 2022.pdf:1\n"
+
+
+def test_assisted_search_ranks_passages_unless_only_the_lines_have_the_text(corpus):
+    ranked = corpus.run("rg -F 'net sales' reports | head -n 1", assist=True, question="35 million")
+    assert [hit.id for hit in ranked.hits] == ["reports/b 2022.pdf#1"]
+    assert not corpus.run("rg -F 'net sales' notes", assist=True).stdout
+    assert corpus.run("rg -F example.org/moodys", assist=True).stdout.startswith(b"notes/rating.md:See [the")
+
+
+@pytest.mark.parametrize("assist", [True, False])
+@pytest.mark.parametrize(
+    ("command", "paths", "files"),
+    [
+        ("rg -e million 'a 2022.pdf'", [], ["reports/a 2022.pdf"]),
+        ("grep -n million *.PDF", [], ["reports/a 2022.pdf", "reports/b 2022.pdf"]),
+        ("rg -n million '**/{b,X}*'", [], ["reports/b 2022.pdf"]),
+        ("rg million", ["b 2022.pdf"], ["reports/b 2022.pdf"]),
+        ("rg -n -U million reports", ["b 2022.pdf", "src"], ["reports/b 2022.pdf"]),
+        ("cat 'reports/a 2022.pdf'", ["b 2022.pdf"], []),
+    ],
+)
+def test_a_model_may_name_files_loosely_and_paths_confine_it(corpus, command, paths, files, assist):
+    _, result = Browser(corpus, assist=assist).run(command, paths)
+    assert sorted(hit.file for hit in result.hits) == files
+
+
+def test_what_has_no_text_is_not_taken_for_absent(corpus):
+    assert b"does not read files of this kind" in corpus.run("cat photos/cat.png").stderr
+    assert b"no file with text" in corpus.run("ls photos").stderr
+    assert "the nearest are src/main.go" in Browser(corpus).run("cat src/maim.go")[1].notice
+    assert Browser(corpus, assist=True).run("find src")[1].stdout == b"src\nsrc/empty.go\nsrc/main.go\n"
+
+
+@pytest.mark.parametrize("assist", [True, False])
+def test_a_general_model_is_taught_paths_sees_no_json_and_gets_the_page(corpus, assist):
+    turns = [call("read 'a 2022.pdf' page 1"), call("rg -n 'sales were 5'"), answer("500 million")]
+    trajectory = Agent(corpus, ScriptedModel(turns), assist=assist).ask("What were the sales?")
+    read, found = (json.loads(turn.content)["stdout"] for turn in trajectory.turns[1::2])
+    assert read == "a 2022: Cover. [reports/a 2022.pdf, page 1]\n"
+    assert found == "reports/a 2022.pdf:2:Net sales were 500 million. [page 2]\n"
+    assert [(source["file"], source["page"]) for source in trajectory.sources] == [("reports/a 2022.pdf", 2)]
+    prompt = trajectory.messages[0]["content"]
+    assert "corpus.jsonl" not in prompt and "arithmetic" in prompt
+
+
+def test_a_line_is_cited_by_its_page_and_opens_at_its_passage(corpus):
+    turns = [call("rg -n agency"), "It is the agency [1][2]."]
+    sources = Agent(corpus, ScriptedModel(turns), cite=True).ask("Who rates it?").sources
+    assert [(each["file"], each.get("page")) for each in sources] == [
+        ("notes/rating.md", None),
+        ("reports/a 2022.pdf", 2),
+    ]
+    for source in sources:
+        shown = evidence(corpus, source["file"], "", source["text"], 0)
+        assert ["agency" in each["text"] for each in shown["passages"] if each["isMarked"]] == [True]
+
+
+@pytest.mark.parametrize("assist", [True, False])
+def test_an_mcp_client_is_taught_paths_and_sees_no_json(folder, assist):
+    async def talk(tools, use):
+        assert (
+            "corpus.jsonl" not in tools["shell"].description and "{sum += $2}" in tools["shell"].description
+        )
+        assert await use("shell", command="rg -n Kettle") == (
+            False,
+            "costs.xlsx:3:item: Kettle; price: 30 [sheet Costs, line 4]",
+        )
+        for command in ("rg -F million", "read 'b 2022.pdf'", f"cd {folder} && rg -n million reports"):
+            failed, text = await use("shell", command=command)
+            assert not failed and "35 million" in text and "page 1" in text and '"contents"' not in text
+
+    with open_corpus(folder) as corpus:
+        session(build_server(corpus, assist=assist), talk)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "last"),
+    [
+        ("link.md", f"[The log](https://example.org/?token={TOKEN})\n\nLast.\n", "3:Last."),
+        ("escaped.md", f"Use it:\n\n{TOKEN.replace('_', chr(92) + '_')}\n\nLast.\n", "5:Last."),
+        ("long.log", "A line of a log.\n" * 70_000 + f"{TOKEN}\nLast.\n", "70002:Last."),
+        (
+            "table.md",
+            "Hi.\n\n| url | username | password |\n|-|-|-|\n| a.org | ann | Zq7Xk2Lm9 |\n\nLast.\n",
+            "7:Last.",
+        ),
+    ],
+)
+def test_a_secret_is_taken_out_of_the_text_and_later_lines_keep_their_numbers(tmp_path, name, content, last):
+    with open_corpus(write_folder(tmp_path, {name: content})) as corpus:
+        assert (
+            not corpus.run("rg Zq7Xk2").stdout
+            and corpus.run(f"rg -n Last {name}").stdout.decode() == f"{last}\n"
+        )
+        assert [each[0] for each in corpus.describe().left_out] == [name]
+
+
+def test_a_page_in_a_repository_is_source_and_a_stray_carriage_return_ends_no_line(tmp_path):
+    files = {".git/HEAD": "", "a.html": '<p id="top">Hi</p>\n', "b.py": "a\rb\r\nc\n", "mac.txt": "a\rc\r"}
+    with open_corpus(write_folder(tmp_path, files)) as corpus:
+        assert (
+            corpus.run("rg -n -e id= -e '^c$'").stdout
+            == b'a.html:1:<p id="top">Hi</p>\nb.py:2:c\nmac.txt:2:c\n'
+        )
