@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 from grepseek.search.command.parsing import parse_list
 from tests.generated import KERNEL_STAGES, PROGRAM_STAGES, WORDS, make_filter
@@ -77,6 +78,9 @@ class GeneratedTree:
     def __init__(self, root, rng):
         self.root, self.rng, self.words = root, rng, rng.sample(WORDS, 12)
         root.mkdir()
+        # Only the index is in the tree, where a change may move or remove any other part of a repository.
+        self._git_folder = root.with_name(f"{root.name}.git")
+        subprocess.run(["git", "init", "--quiet", "--bare", self._git_folder], check=True)
         self._write(root / "kept.txt", " ".join(self.words).encode())
         for _ in range(25):
             self.change(only_adding=True)
@@ -87,13 +91,21 @@ class GeneratedTree:
         files = [path for path in present if path.is_file() and not path.is_symlink() and path.name in NAMES]
         new = self.root / rng.choice(FOLDERS) / rng.choice(NAMES)
         kind = rng.choice(
-            ["write"] * 8 + ["rules"] + ["edit", "append", "remove", "move", "link"] * 2 * (not only_adding)
+            ["write"] * 8
+            + ["rules", "track"]
+            + ["edit", "append", "remove", "move", "link"] * 2 * (not only_adding)
         )
         try:
             if kind == "write":
                 self._write(new, make_text(rng, self.words))
             elif kind == "rules":
                 self._write(new.parent / rng.choice(RULE_FILES), "\n".join(rng.sample(RULES, 3)).encode())
+            elif kind == "track":
+                hidden = [path for path in files if "/." in f"/{path.relative_to(self.root)}"]
+                (self.root / ".git").mkdir(exist_ok=True)
+                self._git(
+                    "update-index", rng.choice(["--add", "--add", "--force-remove"]), rng.choice(hidden)
+                )
             elif kind == "edit":  # which keeps the size and the time
                 before = (path := rng.choice(files)).stat()
                 path.write_bytes(path.read_bytes().swapcase())
@@ -141,7 +153,26 @@ class GeneratedTree:
             )
         return " | ".join(stages).replace("*.jsonl", "*.md")
 
-    def files(self, *options):
+    def _git(self, *arguments):
+        environment = os.environ | {"GIT_INDEX_FILE": str(self.root / ".git" / "index")}
+        command = ["git", "--git-dir", self._git_folder, "--work-tree", ".", *arguments]
+        return os.fsdecode(
+            subprocess.run(command, cwd=self.root, env=environment, capture_output=True).stdout
+        )
+
+    def files(self):
+        """Those that ripgrep lists, and those that it passes over only for being hidden and Git tracks."""
+        listed = self.listed_by_ripgrep()
+        tracked = {
+            name
+            for name in self._git("ls-files", "-z").split("\0")[:-1]
+            if not any((self.root / above / ".git").exists() for above in Path(name).parents[:-1])
+        }
+        if not tracked:
+            return listed
+        return [name for name in self.listed_by_ripgrep("--hidden") if name in tracked or name in listed]
+
+    def listed_by_ripgrep(self, *options):
         with self.in_a_repository():
             listed = subprocess.run(
                 ["rg", "--files", "--sort=path", *options], cwd=self.root, capture_output=True
@@ -156,7 +187,7 @@ class GeneratedTree:
         (self.root.parent / ".git").rmdir()
 
     def copy_of_what_is_searched(self, folder):
-        """Only the files that ripgrep lists, so that a glob or grep -r cannot reach the others."""
+        """Only the files that are searched, so that a glob or grep -r cannot reach the others."""
         shutil.rmtree(folder, ignore_errors=True)
         for name in self.files():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -200,6 +200,9 @@ def are_password_columns(names: Sequence[str]) -> bool: ...
 def holds_rules(name: str) -> bool:
     """Whether a change to an entry of this name can change what is left out."""
 
+def fingerprint_of_git_index(index: str) -> int:
+    """It changes only when a hidden file comes to be tracked, or ceases to be."""
+
 @type_check_only
 class Notes(TypedDict):
     outer_rules: list[str]

@@ -27,8 +27,7 @@ def test_generated_commands_equal_the_oracle_as_the_folder_changes(tmp_path, see
         for _ in range(12):
             files, copy = tree.files(), tree.copy_of_what_is_searched(tmp_path / "copy")
             assert os.fsdecode(watched.run("rg --files").stdout).splitlines() == files
-            with tree.in_a_repository():
-                counts = oracle("rg --sort=path -c e", tree.root)
+            counts = oracle("rg --sort=path --hidden --no-ignore -c e", copy)
             assert outcome(watched.run("rg -c e")) == counts
             for _ in range(5):
                 paths.update(check(tree.command(), watched, copy))

@@ -3,11 +3,13 @@
 
 pub mod credentials;
 mod folders;
+mod git_index;
 mod globs;
 mod reason;
 mod root;
 mod walk;
 
+pub use git_index::TrackedHidden;
 pub use globs::Globs;
 pub use reason::Why;
 pub use root::Root;

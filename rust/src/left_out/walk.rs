@@ -1,8 +1,10 @@
 //! Lists a folder as ripgrep does, with its `ignore` crate's rules, less what is [left out](super).
+//! Unlike ripgrep, it also lists the hidden files that Git tracks.
 //!
 //! The crate's own walker does not say what it left out, which the sandbox needs to know, and it reads a
 //! `.gitignore` outside a repository only if it may also read those of every folder above.
 
+use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,6 +15,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::credentials;
 use super::folders::{self, RUN_MANIFEST, entries_of_run};
+use super::git_index::TrackedHidden;
 use super::globs::Globs;
 use super::reason::Why;
 use super::root::Root;
@@ -56,6 +59,9 @@ struct Level {
     /// One for each of `KINDS`, then the repository's excludes and the user's.
     rules: [Gitignore; 5],
     is_repository: bool,
+    folder: PathBuf,
+    /// The repository's index is read only once a hidden entry is met.
+    tracked: OnceCell<TrackedHidden>,
 }
 
 #[derive(Clone, Copy)]
@@ -129,6 +135,8 @@ struct Within {
     is_included: bool,
     /// It would not have been entered without an include.
     is_unusual: bool,
+    /// It is hidden, and is entered only for the files that Git tracks.
+    only_tracked: bool,
 }
 
 /// A folder whose entries are being judged.
@@ -197,8 +205,12 @@ impl Walker<'_> {
         let name = joined(folder.name, &file_name);
         let needs_path = is_folder || !folder.rules.is_empty();
         let path = if needs_path { joined(folder.path, &file_name) } else { "".into() };
-        let is_included = globs.includes(&name, is_folder);
-        let as_ripgrep = self.ignored_or_hidden(folder, &path, &file_name, is_folder);
+        // That Git tracks some of a hidden folder must not open the rest of it to an include such as `*.md`.
+        let is_included = globs.includes(&name, is_folder)
+            && (!within.only_tracked || is_hidden(&file_name) || globs.leads_through(folder.name, false));
+        let mut as_ripgrep = self.ignored_or_hidden(folder, &path, &file_name, is_folder);
+        let is_tracked = as_ripgrep == Some(Why::Hidden) && self.is_tracked(folder, &file_name, is_folder);
+        as_ripgrep.take_if(|_| is_tracked);
         let by_name = match is_folder {
             true => folders::by_name(folder.path, &file_name),
             false => credentials::by_name(folder.own_name, &file_name),
@@ -224,8 +236,9 @@ impl Walker<'_> {
         let may_enter = |why| !is_of_run && why != Why::Cache && globs.leads_through(&name, own.is_some());
         self.found.has_usual_files |= kind.is_file() && !is_unusual;
         if is_folder && why.is_none_or(may_enter) {
+            let only_tracked = is_tracked && !is_included;
             let is_included = is_included || within.is_included;
-            self.visit(&path, &name, wanted, Within { left_out: why, is_included, is_unusual });
+            self.visit(&path, &name, wanted, Within { left_out: why, is_included, is_unusual, only_tracked });
         } else if let Some(why) = why {
             self.found.left_out.push((name.into(), why, is_folder));
         } else if !kind.is_file() {
@@ -251,9 +264,23 @@ impl Walker<'_> {
             folder.rules.iter().map(|&(at, of)| self.levels[at].rules[of].matched(path, is_folder));
         match verdicts.find(|verdict| !verdict.is_none()) {
             Some(Match::Ignore(_)) => Some(Why::Ignored),
+            _ if folder.within.only_tracked => Some(Why::Hidden),
             Some(_) if self.route.as_ripgrep => None,
-            _ => file_name.as_encoded_bytes().starts_with(b".").then_some(Why::Hidden),
+            _ => is_hidden(file_name).then_some(Why::Hidden),
         }
+    }
+
+    /// Whether the nearest repository tracks an entry that is hidden, or is in a hidden folder.
+    fn is_tracked(&mut self, folder: &OpenFolder, file_name: &OsStr, is_folder: bool) -> bool {
+        let is_repository_itself = REPOSITORIES.iter().any(|name| file_name.eq_ignore_ascii_case(name));
+        let nearest = self.levels.iter().rfind(|level| level.is_repository);
+        let Some(top) = nearest.filter(|_| !is_repository_itself) else { return false };
+        let tracked = top.tracked.get_or_init(|| {
+            let index = git_folder(&top.folder).join("index");
+            self.found.outer_rules.push(index.clone().into());
+            TrackedHidden::read(&index)
+        });
+        folder.path.strip_prefix(&top.folder).is_ok_and(|way| tracked.has(&joined(way, file_name), is_folder))
     }
 
     /// Puts a folder's ignore files in force, and notes those whose changes it would not hear of.
@@ -315,20 +342,25 @@ fn has_another_name(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok_and(|meta| meta.is_symlink() || meta.is_file() && meta.nlink() > 1)
 }
 
+fn is_hidden(file_name: &OsStr) -> bool {
+    file_name.as_encoded_bytes().starts_with(b".")
+}
+
 fn is_repository(folder: &Path) -> bool {
     REPOSITORIES.iter().any(|name| folder.join(name).exists())
+}
+
+fn git_folder(repository: &Path) -> PathBuf {
+    let git = repository.join(".git");
+    // In a worktree or a submodule it is a file that names the real one.
+    read(&git).strip_prefix("gitdir:").map_or(git, |named| repository.join(named.trim()))
 }
 
 fn rule_files(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = KINDS.iter().map(|kind| folder.join(kind)).collect();
     if is_repository(folder) {
-        let mut git = folder.join(".git");
-        // In a worktree or a submodule it is a file that names the real one.
-        if let Some(named) = read(&git).strip_prefix("gitdir:") {
-            git = folder.join(named.trim());
-            git = git.join(read(&git.join("commondir")).trim());
-        }
-        paths.push(git.join("info/exclude"));
+        let git = git_folder(folder);
+        paths.push(git.join(read(&git.join("commondir")).trim()).join("info/exclude"));
         paths.extend(ignore::gitignore::gitconfig_excludes_path());
     }
     paths
@@ -358,7 +390,7 @@ fn level(folder: &Path, paths: &[PathBuf], spared: Option<&Path>) -> Level {
         }
         compile(&lines)
     });
-    Level { rules, is_repository: paths.len() > KINDS.len() }
+    Level { rules, is_repository: paths.len() > KINDS.len(), folder: folder.into(), tracked: OnceCell::new() }
 }
 
 /// False only where a pattern plainly names another folder than the one that holds `file`.

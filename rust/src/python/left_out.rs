@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::left_out::{Globs, Root, Route, Walk, Why, credentials};
+use crate::left_out::{Globs, Root, Route, TrackedHidden, Walk, Why, credentials};
 use crate::os::on_all_cores;
 
 pub fn bad_glob(error: ignore::Error) -> PyErr {
@@ -28,6 +28,11 @@ pub fn walk(py: Python, root: Root, skipped: PathBuf) -> PyResult<Walk> {
 #[pyfunction]
 pub fn holds_rules(name: PathBuf) -> bool {
     crate::left_out::holds_rules(name.as_os_str())
+}
+
+#[pyfunction]
+pub fn fingerprint_of_git_index(py: Python, index: PathBuf) -> u64 {
+    py.detach(|| TrackedHidden::read(&index).fingerprint())
 }
 
 #[pyfunction]

@@ -23,7 +23,8 @@ mod _native {
     use super::errors::{HandOver, WasCut};
     #[pymodule_export]
     use super::left_out::{
-        are_password_columns, check_glob, credentials_in, credentials_of, holds_rules, keys_in, walk,
+        are_password_columns, check_glob, credentials_in, credentials_of, fingerprint_of_git_index,
+        holds_rules, keys_in, walk,
     };
     #[pymodule_export]
     use super::os::{spawn, threads};

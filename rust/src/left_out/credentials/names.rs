@@ -20,6 +20,8 @@ const TEXT_TYPES: &[&str] = &["", "txt", "csv", "tsv"];
 const OFFICE_TYPES: &[&str] = &["xlsx", "xls", "ods", "docx", "odt", "rtf"];
 const COPY_TYPES: &[&str] =
     &["bak", "backup", "old", "orig", "local", "dev", "prod", "production", "staging"];
+/// `.env.example` shows which settings there are, whereas `.env.test` holds their values.
+const TEMPLATE_TYPES: &[&str] = &["example", "sample", "template", "dist"];
 
 const PASSWORDS: &[&str] = &["passwords", "password", "passwörter", "contraseñas", "wachtwoorden"];
 /// "My passwords 2023" is a list of them, and "Password policy" and "Wifi password" are notes.
@@ -52,6 +54,7 @@ pub fn by_name(folder: &OsStr, name: &OsStr) -> Option<Why> {
     let is_named_so = SECRET_TYPES.contains(&kind)
         || SECRET_NAMES.contains(&rest)
         || rest == "env" && rest != name
+        || rest.starts_with(".env.") && !TEMPLATE_TYPES.contains(&kind)
         // "db-secrets.yaml" and "secrets.prod.json" count, and "trade secrets.txt" and "Credentials.docx" do not.
         || is_settings && parts.filter(|part| !part.is_empty()).take(1).chain(words.next_back()).any(is_secret)
         || is_text && (is_secret(stem) || stem.ends_with("recovery-codes"))

@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from glob import has_magic
 from typing import TYPE_CHECKING
 
-from grepseek.base import setting
+from grepseek import _native
+from grepseek.base import identity, setting
 from grepseek.search.command.parsing import Refusal
 from grepseek.search.command.rules import paths_read
 from grepseek.search.command.sequence import read_steps_in
@@ -90,6 +92,17 @@ def warn_of_idle_excludes(exclude: Sequence[str], left_out: Reasons) -> None:
         # Braces mean more to the kernel than they do here.
         if not any("{" in last or name == last or fnmatchcase(name, last) for name in names):
             _log.warning("%s matches no file or folder that would be searched", setting("exclude", glob))
+
+
+def identity_of_rules(path: str) -> object:
+    """What changes when one of a walk's `outer_rules` does. Most rewrites of Git's index change no rule."""
+    found = identity(path)
+    return _tracked_in(path, found) if path.endswith("/index") and ".git/" in path else found
+
+
+@lru_cache(maxsize=1024)
+def _tracked_in(index: str, _: object) -> int:
+    return _native.fingerprint_of_git_index(index)
 
 
 def printable_name(name: str) -> str:
