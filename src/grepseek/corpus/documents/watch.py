@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from grepseek.base import FileEvents, identity
-from grepseek.search import Root, holds_rules, list_files
+from grepseek.base import FileEvents
+from grepseek.search import Root, holds_rules, identity_of_rules, list_files
 
 
 class Watch:
@@ -14,6 +14,7 @@ class Watch:
         self._excluded: set[str] = set()
         self._marked: set[str] = set()
         self._outside: dict[str, object] = {}
+        self._may_list_hidden = True
         self._is_stale, self._events = True, FileEvents()
 
     def is_stale(self) -> bool:
@@ -23,7 +24,7 @@ class Watch:
             self._is_stale = (
                 changed is None
                 or any(map(self._matters, changed))
-                or any(identity(path) != was for path, was in self._outside.items())
+                or any(identity_of_rules(path) != was for path, was in self._outside.items())
             )
         return self._is_stale
 
@@ -40,8 +41,10 @@ class Watch:
             watched |= new
         self._events.keep_only(watched)
         outside = [*listing.outer_rules, *(str(root.path) for root in self._roots)]
-        self._outside, self._excluded = {path: identity(path) for path in outside}, listing.excluded
+        self._outside, self._excluded = {path: identity_of_rules(path) for path in outside}, listing.excluded
         self._marked = set(listing.marked_folders)
+        is_in_git = any(path.endswith("/info/exclude") for path in listing.outer_rules)
+        self._may_list_hidden = is_in_git or any(root.include for root in self._roots)
         self._is_stale = not self._events.is_open
 
     def close(self) -> None:
@@ -50,5 +53,5 @@ class Watch:
 
     def _matters(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
-        is_hidden = name.startswith(".") and not any(root.include for root in self._roots)
+        is_hidden = name.startswith(".") and not self._may_list_hidden
         return holds_rules(name) or not (is_hidden or path in self._excluded or folder in self._marked)

@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.base import FileEvents, GrepSeekError, cache_dir, identity, mark_used, renewed_in_children
+from grepseek.base import FileEvents, GrepSeekError, cache_dir, mark_used, renewed_in_children
 from grepseek.search.selection.folder_walk import Root
+from grepseek.search.selection.left_out import identity_of_rules
 from grepseek.search.selection.purge import purge_cache, purging
 from grepseek.search.tree.cache import PackCache, Report, adopt
 
@@ -54,7 +55,7 @@ class LiveTree:
                 changed = self._events.take()
             elif self._has_looked or watch:
                 self._events = FileEvents()
-            if any(identity(path) != was for path, was in self._outside.items()):
+            if any(identity_of_rules(path) != was for path, was in self._outside.items()):
                 changed = None
             try:
                 if changed is None or (changed and not self._look_at(changed)):
@@ -168,7 +169,7 @@ class LiveTree:
             watched.add(path)
 
         known = [*self._outside, *_git_configs(), *(str(root.path) for root in self._roots)]
-        self._outside = {path: identity(path) for path in known}
+        self._outside = {path: identity_of_rules(path) for path in known}
         may_remember, began = self._use_pack and self._sketch is None, time.time()
         if may_remember and not self._has_looked:
             self._tree.take_as_judged(self.cache.judged())
@@ -183,7 +184,9 @@ class LiveTree:
     def _note(self, notes: "_native.Notes") -> None:
         for path, number in notes["failed"]:
             raise GrepSeekError(f"cannot read {path}: {os.strerror(number)}")
-        self._outside |= {path: identity(path) for path in notes["outer_rules"] if path not in self._outside}
+        self._outside |= {
+            path: identity_of_rules(path) for path in notes["outer_rules"] if path not in self._outside
+        }
 
 
 def _git_configs() -> list[str]:
