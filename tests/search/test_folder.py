@@ -182,7 +182,7 @@ def test_the_usual_forms_need_no_program(folder, notes, command):
         ("budget é\nno\n".encode("utf-16"), "kernel"),
         (b"budget\n\0", "kernel"),
         (b"x" * 100_000 + b"\n\0budget\n", "kernel"),
-        (b"budget\n" + b"x\n" * 100_000 + b"\0", "programs"),
+        (b"budget\n" + b"x\n" * 100_000 + b"\0", "kernel"),
     ],
     ids=["mark", "utf-16", "binary", "late NUL", "match before a late NUL"],
 )

@@ -16,7 +16,7 @@ const LARGEST_READ: u64 = 256 << 10;
 /// Both programs see a NUL before this offset in the first buffer that they fill.
 const FIRST_BUFFER: usize = 32 << 10;
 /// ripgrep reads this much to look for a byte-order mark, and searches any whole line in it at once.
-const PEEKED: usize = 3;
+pub const PEEKED: usize = 3;
 
 pub enum Contents {
     Read(Vec<u8>),
@@ -110,6 +110,10 @@ impl BinaryPolicy {
     }
 }
 
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8)
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
     /// Both programs search its bytes as they are, but for a UTF-8 mark.
@@ -121,7 +125,7 @@ pub enum FileKind {
 
 impl FileKind {
     pub fn of(bytes: &[u8]) -> FileKind {
-        if Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8) {
+        if is_utf16(bytes) {
             return FileKind::Other;
         }
         let readings = [false, true]

@@ -11,6 +11,7 @@ mod files;
 mod pack;
 mod printing;
 mod refresh;
+mod ripgrep_buffer;
 mod scrub;
 mod search;
 mod write_pack;

@@ -7,10 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use memchr::memchr_iter;
 
+use super::ripgrep_buffer::{Input, Searched, UNSURE, may_grow};
 use crate::HandOver;
 use crate::pattern::RequiredText;
 use crate::pipeline::{Filter, Hit, Output, Role, Selector, Sink, Stage, UnitResult};
-use crate::text::{UTF8_MARK, count_newlines, has_odd_letters, lines_starting_in, tiles, without_newline};
+use crate::text::{
+    UTF8_MARK, count_newlines, has_odd_letters, line_start, lines_starting_in, tiles, without_newline,
+};
 
 pub const DOUBTFUL: HandOver = HandOver("a file that is not plain text has a match");
 const TOO_MUCH: HandOver = HandOver("a few files give over 64 MiB of output");
@@ -209,6 +212,57 @@ impl FilePrinter {
             }
         }
         sink.map_or(Ok(()), |mut sink| sink.finish(0).and_then(|_| out.print(&sink.pipeline.output)))
+    }
+
+    /// What ripgrep prints of a file that it comes upon, and leaves at a NUL. Its buffer has this `capacity`.
+    pub fn print_until_nul(
+        &self,
+        path: &Path,
+        input: &Input,
+        mut capacity: usize,
+        enough: OutputLimit,
+        stop: &AtomicBool,
+        out: &mut UnitResult,
+    ) -> Result<(), HandOver> {
+        let Searched { length, saw_nul } = self.read_as_ripgrep(input, &mut capacity, stop)?;
+        // It gives no count for such a file, since that might be too low.
+        if saw_nul && !self.prints_lines() {
+            return Ok(());
+        }
+        let selected_before = std::mem::take(&mut out.selected);
+        self.print(path, &FileText::whole(&input.text[..length]), enough, stop, out)?;
+        if out.selected && saw_nul {
+            if self.filter.style.colour {
+                return Err(UNSURE);
+            }
+            let name = self.label_for(path).map(|name| [name, b": "].concat()).unwrap_or_default();
+            let warning = format!(
+                "WARNING: stopped searching binary file after match (found \"\\0\" byte around offset {})\n",
+                input.text.len()
+            );
+            out.print(&[&name, warning.as_bytes()].concat())?;
+        }
+        out.selected |= selected_before;
+        Ok(())
+    }
+
+    pub fn may_grow_buffer(&self, text: &[u8]) -> bool {
+        may_grow(text, &self.filter)
+    }
+
+    pub fn read_as_ripgrep(
+        &self,
+        input: &Input,
+        capacity: &mut usize,
+        stop: &AtomicBool,
+    ) -> Result<Searched, HandOver> {
+        let mut found = UnitResult::default();
+        if self.filter.limit.is_some() || self.filter.context.is_some() {
+            let whole_lines = 0..line_start(input.text, input.text.len());
+            self.selector.select(input.text, whole_lines, None, stop, &mut found);
+        }
+        let selected: Vec<_> = found.hits.iter().map(|hit| hit.line.end).collect();
+        found.hand_over.map_or_else(|| input.read(capacity, &self.filter, &selected), Err)
     }
 
     fn label_for<'a>(&self, path: &'a Path) -> Option<&'a [u8]> {

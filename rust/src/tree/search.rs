@@ -5,13 +5,14 @@ use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use super::contents::{BinaryPolicy, Contents, FileKind, Reading, UNREADABLE};
+use super::contents::{BinaryPolicy, Contents, FileKind, Reading, UNREADABLE, is_utf16};
 use super::file_filter::FileFilter;
 use super::files::{FileRun, Files};
 use super::printing::{DOUBTFUL, FilePrinter, FileText, OutputLimit};
+use super::ripgrep_buffer::{FIRST_CAPACITY, Input, UNSURE};
 use crate::corpus::Corpus;
 use crate::os::Stamp;
 use crate::pipeline::{Filter, Outcome, Selector, Sink, Stage, UnitResult};
@@ -74,6 +75,16 @@ struct Stretch {
     members: Members,
 }
 
+/// One file of a search.
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    /// How many files of the search come before it.
+    number: usize,
+    operand: &'a Operand,
+    name: &'a Path,
+    stamp: &'a Stamp,
+}
+
 pub struct TreeSearch {
     files: Arc<Files>,
     operands: Vec<Operand>,
@@ -88,6 +99,8 @@ pub struct TreeSearch {
     later: Arc<[Stage]>,
     enough: OutputLimit,
     largest_read: u64,
+    /// The capacity of ripgrep's buffer as it comes to each file, as far as that has been needed.
+    capacities: Mutex<Vec<usize>>,
     /// Whether it may say, as grep does, that a binary file matches. Otherwise it hands over.
     pub remarks_on_binary: bool,
 }
@@ -146,6 +159,7 @@ impl TreeSearch {
                 bytes: if largest_unpacked.is_some() && filter.is_some() { OUTPUT_BUFFER } else { 0 },
             },
             largest_read: largest_unpacked.max(text).unwrap_or(0),
+            capacities: Mutex::default(),
             remarks_on_binary: false,
             files,
             operands,
@@ -207,14 +221,14 @@ impl TreeSearch {
         let (pack, mut sifted, mut blocks) = (&self.files.pack, 0..0, Vec::new());
         for stretch in self.stretches[first..].iter().take_while(|stretch| stretch.first < unit.end) {
             let operand = &self.operands[stretch.operand];
+            let skipped = unit.start.saturating_sub(stretch.first);
             let range = match &stretch.members {
                 _ if is_done(found) => break,
                 Members::Loose(name, stamp) => {
-                    self.search_on_disk(operand, name, stamp, stop, found)?;
+                    self.search_on_disk(Member { number: stretch.first, operand, name, stamp }, stop, found)?;
                     continue;
                 }
                 Members::Packed(range) => {
-                    let skipped = unit.start.saturating_sub(stretch.first);
                     range.start + skipped..range.end.min(range.start + unit.end - stretch.first)
                 }
             };
@@ -224,7 +238,7 @@ impl TreeSearch {
                 (sifted, blocks) = self.sieve.as_ref().map_or((span.clone(), vec![span.clone()]), sift);
             }
             let mut blocks = &blocks[blocks.partition_point(|run| run.end <= span.start)..];
-            for index in range {
+            for (number, index) in (stretch.first + skipped..).zip(range) {
                 let (record, file) = (&pack.records[index], pack.records[index].span());
                 blocks = &blocks[blocks.iter().take_while(|run| run.end <= file.start).count()..];
                 let own = &blocks[..blocks.iter().take_while(|run| run.start < file.end).count()];
@@ -243,7 +257,10 @@ impl TreeSearch {
                             printer.print(&path, &text, self.enough, stop, found)?;
                         }
                     }
-                    _ => self.search_on_disk(operand, pack.name(index), &record.stamp, stop, found)?,
+                    _ => {
+                        let member = Member { number, operand, name: pack.name(index), stamp: &record.stamp };
+                        self.search_on_disk(member, stop, found)?
+                    }
                 }
                 if is_done(found) {
                     break;
@@ -255,33 +272,31 @@ impl TreeSearch {
 
     fn search_on_disk(
         &self,
-        operand: &Operand,
-        name: &Path,
-        stamp: &Stamp,
+        member: Member,
         stop: &AtomicBool,
         found: &mut UnitResult,
     ) -> Result<(), HandOver> {
-        let Some(shown) = self.path_if_chosen(operand, name) else { return Ok(()) };
+        let Some(shown) = self.path_if_chosen(member.operand, member.name) else { return Ok(()) };
         let Some(printer) = &self.printer else {
             found.selected = true;
             return found.print(&[shown.as_os_str().as_bytes(), b"\n"].concat());
         };
-        let (contents, _) = self.files.open(name, stamp).and_then(Contents::of).map_err(|_| UNREADABLE)?;
-        let searched = self.search_contents(operand, &shown, printer, &contents, stop, found);
+        let contents = self.contents_of(member)?;
+        let searched = self.search_contents(member, &shown, printer, &contents, stop, found);
         // A cut leaves zeros, which would pass for a binary file.
         if contents.was_cut() { Err(WAS_CUT) } else { searched }
     }
 
     fn search_contents(
         &self,
-        operand: &Operand,
+        member: Member,
         shown: &Path,
         printer: &FilePrinter,
         contents: &Contents,
         stop: &AtomicBool,
         found: &mut UnitResult,
     ) -> Result<(), HandOver> {
-        let reading = self.policy_for(operand).read(contents.bytes());
+        let reading = self.policy_for(member.operand).read(contents.bytes());
         let text = match &reading {
             Reading::Text(bytes) => FileText::whole(bytes),
             Reading::Doubtful(bytes) => FileText { is_doubtful: true, ..FileText::whole(bytes) },
@@ -297,7 +312,75 @@ impl TreeSearch {
                     .remarks
                     .extend([b"grep: ", shown.as_os_str().as_bytes(), b": binary file matches\n"].concat());
             }
+            Err(DOUBTFUL) if !self.policy.is_grep && !is_utf16(contents.bytes()) => {
+                let capacity = self.capacity_at(member.number, printer, stop)?;
+                let input = Input::of(contents.bytes());
+                printer.print_until_nul(shown, &input, capacity, self.enough, stop, found)?;
+            }
             printed => printed?,
+        }
+        Ok(())
+    }
+
+    fn contents_of(&self, member: Member) -> Result<Contents, HandOver> {
+        let opened = self.files.open(member.name, member.stamp).and_then(Contents::of);
+        opened.map(|(contents, _)| contents).map_err(|_| UNREADABLE)
+    }
+
+    /// The capacity of ripgrep's buffer once it has searched so many files.
+    fn capacity_at(
+        &self,
+        number: usize,
+        printer: &FilePrinter,
+        stop: &AtomicBool,
+    ) -> Result<usize, HandOver> {
+        let mut capacities = self.capacities.lock().unwrap();
+        while capacities.len() <= number {
+            let mut capacity = capacities.last().copied().unwrap_or(FIRST_CAPACITY);
+            if let Some(previous) = capacities.len().checked_sub(1).filter(|_| !stop.load(Relaxed)) {
+                self.grow_for(previous, &mut capacity, printer, stop)?;
+            }
+            capacities.push(capacity);
+        }
+        Ok(capacities[number])
+    }
+
+    fn grow_for(
+        &self,
+        number: usize,
+        capacity: &mut usize,
+        printer: &FilePrinter,
+        stop: &AtomicBool,
+    ) -> Result<(), HandOver> {
+        let stretch = &self.stretches[self.stretches.partition_point(|stretch| stretch.first <= number) - 1];
+        let (pack, operand) = (&self.files.pack, &self.operands[stretch.operand]);
+        let (name, stamp, record) = match &stretch.members {
+            Members::Loose(name, stamp) => (name.as_path(), stamp, None),
+            Members::Packed(range) => {
+                let index = range.start + number - stretch.first;
+                (pack.name(index), &pack.records[index].stamp, Some(&pack.records[index]))
+            }
+        };
+        // UTF-16 may become longer as it is decoded, but never twice as long.
+        let is_small = stamp[0] < *capacity as u64 / 2;
+        if is_small || self.path_if_chosen(operand, name).is_none() {
+            return Ok(());
+        }
+        let contents;
+        let bytes = match record.filter(|record| record.is(FileKind::Text)).zip(pack.text.as_ref()) {
+            Some((record, packed)) => &packed.text()[record.span()],
+            None => {
+                contents = self.contents_of(Member { number, operand, name, stamp })?;
+                contents.bytes()
+            }
+        };
+        if is_utf16(bytes) {
+            let reading = self.policy.read(bytes);
+            let is_harmless = matches!(&reading, Reading::Text(text) if !printer.may_grow_buffer(text));
+            return if is_harmless { Ok(()) } else { Err(UNSURE) };
+        }
+        if printer.may_grow_buffer(bytes) {
+            printer.read_as_ripgrep(&Input::of(bytes), capacity, stop)?;
         }
         Ok(())
     }

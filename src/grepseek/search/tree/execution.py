@@ -18,7 +18,7 @@ from grepseek.search.sandbox.workspace import Workspace
 from grepseek.search.tree.mirror import Mirror
 from grepseek.search.tree.names import folder_of, has_heads
 from grepseek.search.tree.order import in_stable_order
-from grepseek.search.tree.plan import Among, plan_in_folder
+from grepseek.search.tree.plan import SKIPS_BINARY, Among, plan_in_folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +51,11 @@ class FolderExecution(Runner):
 
     def run_together(self, calls: list[Invocation], source: Stream | None) -> Result:
         """As real programs that are piped to one another."""
+        matching = None if source else self._matching(calls[0])
+        ordered = in_stable_order(calls[0], self.files, matching)
+        if matching:  # The other files need be neither linked nor watched.
+            calls = [ordered[0], *calls[1:]]
         top = self.mirror.workspace(self.files, calls, piped=source is not None)
-        ordered = in_stable_order(calls[0], self.files, None if source else self._matching(calls[0]))
         ordered += [stage for call in calls[1:] for stage in in_stable_order(call, self.files)]
         # The sort that follows find must not hide its failure.
         added = calls[-1].program == "find" and ordered[-1].program == "sort"
@@ -80,7 +83,9 @@ class FolderExecution(Runner):
         """The files in which a `grep -r` selects a line, so that the real one can be spared the others."""
         if not is_recursive_grep(call) or call.has("count", "files-without-match", "quiet", "color"):
             return None
-        listing = replace(call, options=[*call.options, ("files-with-matches", None)])
+        # Only the real grep knows how much of a binary file it searches before -I has it stop.
+        options = [option for option in call.options if option not in SKIPS_BINARY]
+        listing = replace(call, options=[*options, ("files-with-matches", None)])
         plan, among = plan_in_folder([listing], self.files)
         if not plan.taken or self.files.has_newline_in_a_name():
             return None

@@ -16,7 +16,7 @@ from grepseek.search.tree.names import folder_of, name_of
 
 # These mean the same to grep as to ripgrep.
 _PLAIN_GLOB = re.compile(r"(?!.*\*\*)[\w.*+-]+", re.ASCII)
-_SKIPS_BINARY = (("-I", None), ("binary-files", "without-match"))
+SKIPS_BINARY = (("-I", None), ("binary-files", "without-match"))
 _CHANGE_NO_LIST = {"hidden", "no-ignore", "follow", "no-config", "no-messages", "files"}
 
 
@@ -118,7 +118,7 @@ def _read_grep(call: Invocation, among: Among, is_folder: list[bool]) -> list[tu
         raise HandOver("it names a folder, or no file")
     rest = []
     for name, value in call.options:
-        if (name, value) in _SKIPS_BINARY:
+        if (name, value) in SKIPS_BINARY:
             among.skips_binary = True
         elif name not in ("include", "exclude", "exclude-dir") or value is None:
             rest.append((name, value))
