@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from grepseek.search.command.options import Invocation, read_options
-from grepseek.search.command.parsing import FOLDER_PROGRAMS, Expand, Refusal, expand_to_corpus, parse_list
+from grepseek.search.command.parsing import (
+    FOLDER_PROGRAMS,
+    Expand,
+    Pipeline,
+    Refusal,
+    expand_to_corpus,
+    parse_list,
+)
 from grepseek.search.command.rules import check
 from grepseek.search.hits import OutputForm
 from grepseek.search.result import EXIT_REFUSED, EXIT_TIMED_OUT, Result
@@ -47,39 +54,46 @@ def read_steps(command: str, expand: Expand = expand_to_corpus) -> list[CheckedP
 
 def read_steps_in(top: "WorkingFolder", command: str) -> list[CheckedPipeline]:
     """The same for a command on a folder. Each stage is told which folder `cd` will have led to."""
+    pipelines = parse_list(command, top.expand, FOLDER_PROGRAMS)
+    if len(pipelines) == 1:
+        return [_checked_in(top, pipelines[0])]
     steps = []
     # Each way that the command can have gone: where it stands, and whether the last pipeline succeeded.
     ways = {(top.name, True)}
-    for pipeline in parse_list(command, top.expand, FOLDER_PROGRAMS):
+    for pipeline in pipelines:
         reaching = {way for way in ways if _is_reached(pipeline.joint, way[1])}
-        names = {name for name, _ in reaching} or {min(ways)[0]}
-        if len(names) > 1:
+        name, *others = {name for name, _ in reaching} or {min(ways)[0]}
+        if others:
             raise Refusal("cd may not be reached, so the folder after it is unknown. Join the rest with &&.")
-        folder, stages = top, pipeline.stages
-        if name := names.pop():
-            folder = top._replace(name=name)
-            stages = parse_list(pipeline.text, folder.expand, FOLDER_PROGRAMS)[0].stages
-        calls = [read_options(stage, folder) for stage in stages]
-        after = {(name, True), (name, False)}
-        for call in calls:
-            check(call, folder.name_of)
-            if call.program == "cd":
-                after = {_after_cd(calls, folder)}
-            elif call.program == "xargs":
-                from grepseek.search.command.xargs import command_of  # Few commands need it.
-
-                check(command_of(call), folder.name_of)
-        ways = (ways - reaching) | after if reaching else ways
-        steps.append(CheckedPipeline(pipeline.joint, pipeline.text, calls))
+        folder = top._replace(name=name)
+        # Its globs were expanded at the top.
+        here = parse_list(pipeline.text, folder.expand, FOLDER_PROGRAMS)[0] if name else pipeline
+        steps.append(_checked_in(folder, Pipeline(pipeline.joint, pipeline.text, here.stages)))
+        if reaching:
+            ways = (ways - reaching) | _ways_after(steps[-1].calls[0], folder)
     return steps
 
 
-def _after_cd(calls: list[Invocation], folder: "WorkingFolder") -> tuple[str, bool]:
-    cd = calls[0]
-    if len(calls) > 1 or cd.options or len(cd.operands) != 1 or cd.operands == ["-"]:
-        raise Refusal("cd takes one folder and no pipe, as in: cd src && ls")
-    name = folder.name_of(cd.operands[0])
-    return (name, True) if folder.has_folder(name) else (folder.name, False)
+def _checked_in(folder: "WorkingFolder", pipeline: Pipeline) -> CheckedPipeline:
+    calls = [read_options(stage, folder) for stage in pipeline.stages]
+    for call in calls:
+        check(call, folder.from_top)
+        if call.program == "xargs":
+            from grepseek.search.command.xargs import command_of  # Few commands need it.
+
+            check(command_of(call), folder.from_top)
+        elif call.program == "cd" and (
+            len(calls) > 1 or call.options or len(call.operands) != 1 or call.operands == ["-"]
+        ):
+            raise Refusal("cd takes one folder and no pipe, as in: cd src && ls")
+    return CheckedPipeline(pipeline.joint, pipeline.text, calls)
+
+
+def _ways_after(first: Invocation, folder: "WorkingFolder") -> set[tuple[str, bool]]:
+    if first.program != "cd":
+        return {(folder.name, True), (folder.name, False)}
+    name = folder.name_of(first.operands[0])
+    return {(name, True) if folder.has_folder(name) else (folder.name, False)}
 
 
 def _is_reached(joint: str, after_success: bool) -> bool:

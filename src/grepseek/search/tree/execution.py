@@ -35,7 +35,8 @@ class FolderExecution(Runner):
 
             return run_built_in(calls[0], max_bytes)
         plan, source = plan_in_folder(calls, self.files)
-        return replace(self, source=source, max_bytes=max_bytes).run(plan)
+        # `replace` would add several percent to the time of a small search.
+        return FolderExecution(self.files, source, self.mirror, self.deadline, max_bytes).run(plan)
 
     def search(self, stages: Sequence[_native.Stage], reader: Reader) -> Running:
         if isinstance(self.source, Among):

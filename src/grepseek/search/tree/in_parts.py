@@ -84,7 +84,7 @@ def _run_xargs(execution: FolderExecution, xargs: Invocation, source: Stream | N
     explanation = "xargs ran its commands in turn"
     for command in commands:
         execution.deadline.next_wait()
-        check(command, folder_of(command).name_of)
+        check(command, folder_of(command).from_top)
         result = execution.run_pipeline([command], room - len(stdout))
         stdout += result.stdout
         stderr = (stderr + result.stderr)[:_MOST_STDERR]

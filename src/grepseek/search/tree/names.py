@@ -24,7 +24,7 @@ _BRACKETS = re.compile(rf"(?<=\[)!?\]?(?:{_NAMED_CLASS.pattern}|[^\]])*+\]")
 
 def name_of(path: str) -> str:
     """The folder itself is ""."""
-    return "/".join(part for part in path.split("/") if part not in ("", "."))
+    return "/".join([part for part in path.split("/") if part not in ("", ".")])
 
 
 class Place(NamedTuple):
@@ -67,6 +67,8 @@ class WorkingFolder(NamedTuple):
 
     def from_top(self, path: str) -> str:
         """The path as it would be written at the top, with the same oddities, such as a slash at its end."""
+        if not (self.name or path[:1] == "/" or ".." in path):  # as nearly every path is
+            return path
         head, name, tail = self.place_of(path)
         if head:
             return (name or ".") + tail

@@ -68,9 +68,11 @@ def _plan_reading(calls: list[Invocation], paths: list[str]) -> tuple[Plan, str]
 
 def _plan_search(calls: list[Invocation], paths: list[str], files: _native.Files) -> tuple[Plan, Among]:
     call, folder = calls[0], folder_of(calls[0])
-    among = Among([(path, folder.from_top(path)) for path in paths or [""]])
-    if paths and any(path[0] == "/" for path in paths):
-        among.working_folder = folder.real_path()
+    among = Among([])
+    for path in paths or [""]:
+        among.paths.append((path, folder.from_top(path)))
+        if path[:1] == "/" and among.working_folder == ".":
+            among.working_folder = folder.real_path()
     is_folder = [
         files.is_folder(name_of(path)) for _, path in among.paths[: 1 if call.program == "rg" else None]
     ]
