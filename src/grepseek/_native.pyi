@@ -186,6 +186,8 @@ def keys_in(text: bytes) -> list[tuple[int, int]]:
     """The start and the end of each private key or token."""
 
 def are_password_columns(names: Sequence[str]) -> bool: ...
+def fingerprint_of_git_index(index: str) -> int:
+    """It changes only when a hidden file comes to be tracked, or ceases to be."""
 
 @type_check_only
 class Notes(TypedDict):

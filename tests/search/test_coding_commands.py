@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from grepseek import Corpus, open_corpus
+from grepseek import Browser, Corpus, open_corpus
 from grepseek.search import FOLDER_PROGRAMS, PROGRAMS, parse_list
+from grepseek.search.selection.left_out import IN_PART
 from grepseek.search.tree import in_parts
 from grepseek.search.tree.folder import Folder
 from tests.folders import write_folder
@@ -140,7 +141,8 @@ def test_a_command_prints_what_bash_does(folder, project, command):
     assert outcome(result) == in_order(command, project)
 
 
-def test_the_sample_commands_work_on_a_clone_of_this_project(shared, tmp_path):
+@pytest.mark.parametrize("raw", [True, False])
+def test_the_sample_commands_work_on_a_clone_of_this_project(shared, tmp_path, raw):
     clone, here = tmp_path / "clone", Path(__file__).parents[2]
     if not (here / ".git").exists():
         pytest.skip("this is not a checkout of the repository")
@@ -150,9 +152,12 @@ def test_the_sample_commands_work_on_a_clone_of_this_project(shared, tmp_path):
     for line in (line for line in text.splitlines() if not line.startswith("#")):
         commands[-1] += line
         commands[-1:] = [commands[-1] + "\n"] if commands[-1].count('"') % 2 else [commands[-1], ""]
-    with open_corpus(clone, raw=True) as folder:
-        results = {command: folder.run(command) for command in commands[:-1]}
-        left_out = folder.describe().left_out
+    with open_corpus(clone, raw=raw) as folder:
+        results = {
+            command: Browser(folder).run(command)[1] if not raw else folder.run(command)
+            for command in commands[:-1]
+        }
+        left_out = [each for each in folder.describe().left_out if each[1] not in IN_PART]
     assert all(name == ".git/" or not name.startswith(".") for name, _ in left_out)
     for name, _ in left_out:
         shutil.rmtree(clone / name) if name.endswith("/") else (clone / name).unlink()

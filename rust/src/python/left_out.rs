@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::left_out::{Globs, Why, credentials};
+use crate::left_out::{Globs, TrackedHidden, Why, credentials};
 use crate::os::on_all_cores;
 
 pub fn bad_glob(error: ignore::Error) -> PyErr {
@@ -15,6 +15,11 @@ pub fn bad_glob(error: ignore::Error) -> PyErr {
 #[pyfunction]
 pub fn check_glob(glob: String) -> PyResult<()> {
     Globs::new(&[glob], &[]).map(drop).map_err(bad_glob)
+}
+
+#[pyfunction]
+pub fn fingerprint_of_git_index(py: Python, index: PathBuf) -> u64 {
+    py.detach(|| TrackedHidden::read(&index).fingerprint())
 }
 
 #[pyfunction]

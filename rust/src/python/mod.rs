@@ -22,7 +22,9 @@ mod _native {
     #[pymodule_export]
     use super::errors::{HandOver, WasCut};
     #[pymodule_export]
-    use super::left_out::{are_password_columns, check_glob, credentials_in, credentials_of, keys_in};
+    use super::left_out::{
+        are_password_columns, check_glob, credentials_in, credentials_of, fingerprint_of_git_index, keys_in,
+    };
     #[pymodule_export]
     use super::os::{spawn, threads};
     #[pymodule_export]

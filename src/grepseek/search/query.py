@@ -76,8 +76,10 @@ class Query(NamedTuple):
     cancel: threading.Event | None = None
     within: tuple[str, ...] = ()
     """A command on the documents' texts sees only these files, folders and globs."""
+    only_passages: bool = False
+    """The command sees `corpus.jsonl` and nothing else, as a trained model expects."""
 
     @property
     def key(self) -> Hashable:
         """The same for queries that get the same result from one corpus, given enough time."""
-        return self.asked, self.max_bytes, self.assist, self.focus, self.within
+        return self.asked, self.max_bytes, self.assist, self.focus, self.within, self.only_passages

@@ -69,7 +69,7 @@ def corpus(folder, request):
             "cat 'reports/a 2022.pdf'",
             f"Cover.\nNet sales were 500 million.\n{' '.join(WRAPPED)}\nNet sales rose.\n",
         ),
-        ("cat page.html", "- One bold word\n- Two\n"),
+        ("cat page.html", "One bold word\nTwo\n"),
         ("cat notes/rating.md", FILES["notes/rating.md"]),
         ("ls src", "empty.go\nmain.go\n"),
         ("rg -I -o 'price: [0-9]+' | awk '{sum += $2} END {print sum}'", "32\n"),
@@ -133,7 +133,7 @@ def test_a_model_may_name_files_loosely_and_paths_confine_it(corpus, command, pa
 
 def test_what_has_no_text_is_not_taken_for_absent(corpus):
     assert b"does not read files of this kind" in corpus.run("cat photos/cat.png").stderr
-    assert b"no file with text" in corpus.run("ls photos").stderr
+    assert b"whose text could not be read" in corpus.run("ls photos").stderr
     assert "the nearest are src/main.go" in Browser(corpus).run("cat src/maim.go")[1].notice
     assert Browser(corpus, assist=True).run("find src")[1].stdout == b"src\nsrc/empty.go\nsrc/main.go\n"
 
@@ -141,13 +141,28 @@ def test_what_has_no_text_is_not_taken_for_absent(corpus):
 @pytest.mark.parametrize("assist", [True, False])
 def test_a_general_model_is_taught_paths_sees_no_json_and_gets_the_page(corpus, assist):
     turns = [call("read 'a 2022.pdf' page 1"), call("rg -n 'sales were 5'"), answer("500 million")]
-    trajectory = Agent(corpus, ScriptedModel(turns), assist=assist).ask("What were the sales?")
+    trajectory = Agent(corpus, ScriptedModel(turns), assist=assist, dialect="general").ask(
+        "What were the sales?"
+    )
     read, found = (json.loads(turn.content)["stdout"] for turn in trajectory.turns[1::2])
     assert read == "a 2022: Cover. [reports/a 2022.pdf, page 1]\n"
     assert found == "reports/a 2022.pdf:2:Net sales were 500 million. [page 2]\n"
     assert [(source["file"], source["page"]) for source in trajectory.sources] == [("reports/a 2022.pdf", 2)]
     prompt = trajectory.messages[0]["content"]
     assert "corpus.jsonl" not in prompt and "arithmetic" in prompt
+
+
+def test_a_trained_model_sees_the_one_file_that_it_was_trained_on(corpus):
+    trajectory = Agent(corpus, ScriptedModel([call("ls; rg -c million"), answer("x")])).ask("How much?")
+    assert json.loads(trajectory.tool_calls[0].content)["stdout"] == "corpus.jsonl\ncorpus.jsonl:2\n"
+
+
+def test_an_absolute_path_may_lead_through_a_link(corpus, folder, tmp_path):
+    (link := tmp_path / "link").symlink_to(folder)
+    assert corpus.run(f"rg -l func {link}/src").stdout.decode() == f"{link}/src/main.go\n"
+    assert (
+        b"outside" in corpus.run(f"ls {link}/..").stderr and b"outside" in corpus.run(f"ls {tmp_path}").stderr
+    )
 
 
 def test_a_line_is_cited_by_its_page_and_opens_at_its_passage(corpus):

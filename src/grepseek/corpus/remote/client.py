@@ -165,7 +165,7 @@ def _fields_of(query: Query) -> dict[str, Any]:
             "assist": bool(query.assist),
             **limits,
             **focus,
-            **({"within": query.within} if query.within else {}),
+            **{name: value for name in ("within", "only_passages") if (value := getattr(query, name))},
         }
     # An older server refuses a field that it does not know, so one that is not set is left out.
     asked = {name: value for name, value in query.asked._asdict().items() if value is not None}

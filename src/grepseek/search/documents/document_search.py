@@ -46,7 +46,7 @@ class DocumentSearch:
         self, query: Query, state: StoreState, deadline: Deadline, corpus: OpenCorpus, *, is_current: bool
     ) -> Result:
         """The store `is_current` if it agrees with the tree. Raises `NeedsWholeCorpus` and `OutOfTime`."""
-        if not isinstance(command := query.asked, str) or names_the_passages(command):
+        if not isinstance(command := query.asked, str) or query.only_passages or names_the_passages(command):
             return self.passages.search(query, state, deadline, corpus)
         files = self.texts(state, is_current=is_current)
         within = set[str]()

@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from grepseek import _native
-from grepseek.base import FileEvents, GrepSeekError, cache_dir, identity, mark_used, renewed_in_children
+from grepseek.base import FileEvents, GrepSeekError, cache_dir, mark_used, renewed_in_children
 from grepseek.search.selection.folder_walk import Root
+from grepseek.search.selection.left_out import identity_of_rules
 from grepseek.search.selection.purge import purge_cache, purging
 from grepseek.search.tree.cache import PackCache, Report, adopt
 
@@ -140,7 +141,7 @@ class LiveTree:
 
     def _take_events(self) -> None:
         taken = None if self._events is None else self._events.take()
-        is_unknown = any(identity(path) != was for path, was in self._outside.items())
+        is_unknown = any(identity_of_rules(path) != was for path, was in self._outside.items())
         self._changed = (
             None if is_unknown or taken is None or self._changed is None else self._changed | taken
         )
@@ -206,7 +207,7 @@ class LiveTree:
             watched.add(path)
 
         known = [*self._outside, *_git_configs(), *(str(root.path) for root in self._roots)]
-        self._outside = {path: identity(path) for path in known}
+        self._outside = {path: identity_of_rules(path) for path in known}
         may_remember, began = self._use_pack and not (self._sketch or self._texts), time.time()
         if may_remember and not self._has_looked:
             self._tree.take_as_judged(self.cache.judged())
@@ -221,7 +222,9 @@ class LiveTree:
     def _note(self, notes: "_native.Notes") -> None:
         for path, number in notes["failed"]:
             raise GrepSeekError(f"cannot read {path}: {os.strerror(number)}")
-        self._outside |= {path: identity(path) for path in notes["outer_rules"] if path not in self._outside}
+        self._outside |= {
+            path: identity_of_rules(path) for path in notes["outer_rules"] if path not in self._outside
+        }
 
 
 def _git_configs() -> list[str]:

@@ -24,7 +24,7 @@ _BRACKETS = re.compile(rf"(?<=\[)!?\]?(?:{_NAMED_CLASS.pattern}|[^\]])*+\]")
 
 def name_of(path: str) -> str:
     """The folder itself is ""."""
-    return "/".join(part for part in path.split("/") if part not in ("", "."))
+    return "/".join([part for part in path.split("/") if part not in ("", ".")])
 
 
 class Place(NamedTuple):
@@ -67,6 +67,8 @@ class WorkingFolder(NamedTuple):
 
     def from_top(self, path: str) -> str:
         """The path as it would be written at the top, with the same oddities, such as a slash at its end."""
+        if not (self.name or path[:1] == "/" or ".." in path):  # as nearly every path is
+            return path
         head, name, tail = self.place_of(path)
         if head:
             return (name or ".") + tail
@@ -126,7 +128,7 @@ class WorkingFolder(NamedTuple):
             Place(top, name, path[len(top) :])
             for top, name in self._roots()
             if top and f"{path}/".startswith(f"{top}/")
-        ]
+        ] or self._through_a_link(path)
         # A root that another one lists is known only under that one's name.
         for place in sorted(places, key=lambda place: len(place.tail)):
             if self.has_folder(place.head_name) or self.has_file(place.head_name):
@@ -137,6 +139,13 @@ class WorkingFolder(NamedTuple):
         if not places:
             raise _outside(path)
         return places[0]
+
+    def _through_a_link(self, path: str) -> list[Place]:
+        """A user's own name for a root may have a link in it, as /tmp has on a Mac."""
+        roots, ends = dict(self._roots()), (found.start() for found in re.finditer("(?<=.)/|$", path))
+        tops = (path[:end] for end in ends if ".." not in path[:end].split("/"))
+        real = ((top, os.path.realpath(top)) for top in tops)
+        return [Place(top, roots[root], path[len(top) :]) for top, root in real if root in roots][:1]
 
     def _roots(self) -> list[tuple[str, str]]:
         return [(str(root.path).rstrip("/"), root.name) for root in self.roots]

@@ -16,7 +16,7 @@ from grepseek.search.tree.names import folder_of, name_of
 
 # These mean the same to grep as to ripgrep.
 _PLAIN_GLOB = re.compile(r"(?!.*\*\*)[\w.*+-]+", re.ASCII)
-_SKIPS_BINARY = (("-I", None), ("binary-files", "without-match"))
+SKIPS_BINARY = (("-I", None), ("binary-files", "without-match"))
 _CHANGE_NO_LIST = {"hidden", "no-ignore", "follow", "no-config", "no-messages", "files"}
 
 
@@ -68,9 +68,11 @@ def _plan_reading(calls: list[Invocation], paths: list[str]) -> tuple[Plan, str]
 
 def _plan_search(calls: list[Invocation], paths: list[str], files: _native.Files) -> tuple[Plan, Among]:
     call, folder = calls[0], folder_of(calls[0])
-    among = Among([(path, folder.from_top(path)) for path in paths or [""]])
-    if paths and any(path[0] == "/" for path in paths):
-        among.working_folder = folder.real_path()
+    among = Among([])
+    for path in paths or [""]:
+        among.paths.append((path, folder.from_top(path)))
+        if path[:1] == "/" and among.working_folder == ".":
+            among.working_folder = folder.real_path()
     is_folder = [
         files.is_folder(name_of(path)) for _, path in among.paths[: 1 if call.program == "rg" else None]
     ]
@@ -118,7 +120,7 @@ def _read_grep(call: Invocation, among: Among, is_folder: list[bool]) -> list[tu
         raise HandOver("it names a folder, or no file")
     rest = []
     for name, value in call.options:
-        if (name, value) in _SKIPS_BINARY:
+        if (name, value) in SKIPS_BINARY:
             among.skips_binary = True
         elif name not in ("include", "exclude", "exclude-dir") or value is None:
             rest.append((name, value))

@@ -42,6 +42,7 @@ class _Limits(_Body):
 class _SearchBody(_Limits):
     command: str
     assist: bool = False
+    only_passages: bool = False
     question: str | None = Field(None, max_length=LONGEST_QUESTION)
 
 
@@ -67,6 +68,7 @@ _REMEDIES = {
     "timeout": f"timeout must be a number of seconds above 0 and at most {LONGEST_TIMEOUT}",
     "max_bytes": f"max_bytes must be a whole number from 0 to {DEFAULT_MAX_BYTES}",
     "assist": "assist must be true or false",
+    "only_passages": "only_passages must be true or false",
     "question": f"question must be text of at most {LONGEST_QUESTION:,} characters",
     "shown": f"shown must be a list of at most {MOST_SHOWN:,} passage ids, each a string",
     "rerank": "rerank must be true or false",
@@ -88,7 +90,13 @@ def read_query(fields: Any) -> Query:
     asked = _read(_SearchBody, fields, "command")
     focus = Focus.of(asked.question, asked.shown, asked.rerank) if asked.assist else NO_FOCUS
     return Query(
-        asked.command, asked.timeout, asked.max_bytes, asked.assist, focus, within=tuple(asked.within)
+        asked.command,
+        asked.timeout,
+        asked.max_bytes,
+        asked.assist,
+        focus,
+        within=tuple(asked.within),
+        only_passages=asked.only_passages,
     )
 
 
