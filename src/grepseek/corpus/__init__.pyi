@@ -20,3 +20,4 @@ from .remote.messages import write_description as write_description, write_error
 from .remote.messages import write_result as write_result, write_result_in_pieces as write_result_in_pieces
 from .wiki18 import WIKI18 as WIKI18, WIKI18_FILE as WIKI18_FILE, default_wiki18_path as default_wiki18_path
 from .wiki18 import download_wiki18 as download_wiki18
+from .browse.on_texts import paths_searched as paths_searched

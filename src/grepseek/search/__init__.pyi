@@ -56,3 +56,4 @@ from .shards.corpus import ShardedCorpus as ShardedCorpus
 from .shards.quiet_ray import without_usage_process as without_usage_process
 from .tree.folder import Folder as Folder
 from .users_searcher import Searcher as Searcher, as_corpus as as_corpus
+from .command.sequence import read_unexpanded as read_unexpanded

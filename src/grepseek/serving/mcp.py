@@ -13,7 +13,7 @@ from pydantic import Field
 
 from grepseek.agent import CLOSEST, NO_SOURCE
 from grepseek.base import GrepSeekError
-from grepseek.corpus import Files, draw_page, is_read_from_files, line_format, run_typed
+from grepseek.corpus import Files, draw_page, is_read_from_files, line_format, paths_searched, run_typed
 from grepseek.search import (
     CORPUS_NAME,
     DEFAULT_FILES,
@@ -160,7 +160,8 @@ def build_server(
             focus = Focus.of(question, rerank=rerank) if assist else NO_FOCUS
             query = Query(command, timeout, MOST_BYTES, assist, focus)
             result = run_typed(corpus, query, browses=has_files, paths=_as_list(paths))
-            told = with_unread(result, corpus, f"{question} {command}")
+            searched = [documents.within(path) for path in _as_list(paths)] or paths_searched(command)
+            told = with_unread(result, corpus, f"{question} {command}", searched)
             return shown_result(
                 told, as_passages=(assist and not is_raw) or is_read_from_files(command, result)
             )
@@ -182,7 +183,7 @@ def build_server(
                 timeout=timeout,
                 max_bytes=MOST_BYTES,
             )
-            return shown_result(with_unread(result, corpus, words), as_passages=True)
+            return shown_result(with_unread(result, corpus, words, within), as_passages=True)
 
     def find(words: str, top: _Top = DEFAULT_TOP) -> str:
         return find_in_files(words, top=top)

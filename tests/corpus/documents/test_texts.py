@@ -103,7 +103,8 @@ def test_assisted_counts_and_lists_take_in_the_spellings_that_it_finds(corpus):
     listed = corpus.run("""rg -l -i -F "Moody's" """, assist=True)
     assert set(listed.stdout.decode().splitlines()) == found == {"notes/rating.md", "reports/a 2022.pdf"}
     assert "spellings" in listed.notice
-    assert corpus.run("""rg -F "Moody's" | wc -l""", assist=True).stdout == b"2\n"
+    counted = corpus.run("""rg -F "Moody's" | wc -l""", assist=True)
+    assert counted.stdout == b"2\n" and "it prints 1." in counted.notice
     assert corpus.run("""rg -c -s -F "Moody's" """, assist=True).stdout == b"reports/a 2022.pdf:1\n"
 
 
@@ -133,7 +134,7 @@ def test_a_model_may_name_files_loosely_and_paths_confine_it(corpus, command, pa
 
 def test_what_has_no_text_is_not_taken_for_absent(corpus):
     assert b"does not read files of this kind" in corpus.run("cat photos/cat.png").stderr
-    assert b"whose text could not be read" in corpus.run("ls photos").stderr
+    assert b"whose text could be read" in corpus.run("ls photos").stderr
     assert "the nearest are src/main.go" in Browser(corpus).run("cat src/maim.go")[1].notice
     assert Browser(corpus, assist=True).run("find src")[1].stdout == b"src\nsrc/empty.go\nsrc/main.go\n"
 
@@ -215,6 +216,22 @@ def test_a_secret_is_taken_out_of_the_text_and_later_lines_keep_their_numbers(tm
             and corpus.run(f"rg -n Last {name}").stdout.decode() == f"{last}\n"
         )
         assert [each[0] for each in corpus.describe().left_out] == [name]
+
+
+def test_a_client_hears_only_of_the_unread_files_that_it_searched(tmp_path):
+    async def talk(tools, use):
+        assert await use("shell", command="rg -c text src") == (False, "src/a.py:1")
+        assert "scan.pdf" not in (await use("find", words="text", paths="src"))[1]
+        for arguments in (
+            {"command": "rg text docs src"},
+            {"command": "rg text"},
+            {"command": "rg text", "paths": "docs"},
+        ):
+            assert "scan.pdf" in (await use("shell", **arguments))[1]
+
+    files = {"src/a.py": "text", "docs/scan.pdf": pdf(None), "docs/b.md": "text"}
+    with open_corpus(write_folder(tmp_path, files)) as corpus:
+        session(build_server(corpus, assist=True), talk)
 
 
 def test_a_page_in_a_repository_is_source_and_a_stray_carriage_return_ends_no_line(tmp_path):

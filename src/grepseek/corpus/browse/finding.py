@@ -52,7 +52,9 @@ def find(
         rerank=rerank,
         timeout=timeout,
     )
-    for remark in filter(None, [result.absence, with_unread(result, opened, words).notice_for_a_person]):
+    for remark in filter(
+        None, [result.absence, with_unread(result, opened, words, paths).notice_for_a_person]
+    ):
         _log.warning("%s", remark)
     return result.hits
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from grepseek.corpus.browse.files import Files
 from grepseek.search import (
-    FOLDER_PROGRAMS,
+    CORPUS_NAME,
     Invocation,
     NoSuchFile,
     Query,
+    Refusal,
     Result,
     file_operands,
-    parse_list,
     plain_path,
-    read_options,
+    read_unexpanded,
 )
 
 _MISSING = b"No such file or directory"
@@ -28,15 +28,26 @@ def run_on_texts(files: Files, command: str, query: Query, paths: Sequence[str])
     result = files.corpus.search(query)
     if result.route == "refused":
         return result
-    pipelines = parse_list(command, lambda _: [], FOLDER_PROGRAMS)
-    calls = [read_options(stage) for pipeline in pipelines for stage in pipeline.stages]
+    calls = [call for pipeline in read_unexpanded(command) for call in pipeline]
     if (_MISSING in result.stderr or "**" in command) and all(call.program != "cd" for call in calls):
         result = _with_loose_names(files, query, calls, result)
     if listings := [call for call in calls if call.program in ("ls", "find") or call.has("files")]:
         folders = [plain_path(path) for call in listings for path in file_operands(call) or [""]]
-        absent = [line for folder in folders for line in files.unread(folder)]
+        absent = [f"{line[1:-1]}." for folder in folders for line in files.unread(folder)]
         result = replace(result, notice=" ".join(dict.fromkeys([result.notice, *absent])).strip())
     return result
+
+
+def paths_searched(command: str) -> list[str]:
+    """All that a command on the texts can read. Empty if that may be anything."""
+    try:
+        pipelines = read_unexpanded(command)
+    except Refusal:
+        return []
+    paths = [path for calls in pipelines for call in calls for path in file_operands(call)]
+    is_known = all(calls[0].program != "cd" and file_operands(calls[0]) for calls in pipelines)
+    is_plain = not any(path.startswith("/") or ".." in path or CORPUS_NAME in path for path in paths)
+    return paths if is_known and is_plain else []
 
 
 def _with_loose_names(files: Files, query: Query, calls: Sequence[Invocation], exact: Result) -> Result:

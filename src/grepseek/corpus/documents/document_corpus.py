@@ -25,6 +25,7 @@ from grepseek.search import (
     DEFAULT_TIMEOUT,
     BackgroundBuild,
     Description,
+    DocumentSearch,
     Identity,
     Locations,
     NeedsWholeCorpus,
@@ -35,6 +36,7 @@ from grepseek.search import (
     StoreState,
     Why,
     explain_missing,
+    plain_path,
     warn_of_idle_excludes,
     warn_of_left_out,
     without_questions,
@@ -148,7 +150,7 @@ class DocumentCorpus(OpenCorpus):
                     progress = progress or "Files changed while this ran, and may be missing from it."
         except OutOfTime:
             return Result.out_of_time(query.timeout)
-        result = explain_missing(result, query, lambda path: self.build.why_missing(path), self._roots)
+        result = explain_missing(result, query, partial(self._why_missing, search, state), self._roots)
         return replace(result, notice=f"{result.notice} {progress}".strip()) if progress else result
 
     def holds_files(self) -> bool:
@@ -229,6 +231,10 @@ class DocumentCorpus(OpenCorpus):
                 [name if name.isascii() else stored_name(name) for name in listed],
             )
         return names[1]
+
+    def _why_missing(self, search: DocumentSearch, state: StoreState, path: str) -> str:
+        is_folder = search.texts(state, is_current=self._agrees_with(state)).is_folder(plain_path(path))
+        return "" if is_folder else self.build.why_missing(path)
 
     def _new_updater(self) -> Updater:
         options: dict[str, Any] = {"watch": self._watch, "use_pack": self._use_sketch}

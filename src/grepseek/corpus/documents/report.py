@@ -64,7 +64,7 @@ class Build:
         if not why and (cause := dict(self.problems).get(name)):
             return f"{printable_name(name)} was not read, or not in full: {cause}"
         if not why and any(each.startswith(f"{name}/") for each, _ in self.problems):
-            return f"{printable_name(name)}/ has files whose text could not be read"
+            return f"{printable_name(name)}/ has no file whose text could be read"
         return why
 
 

@@ -100,6 +100,12 @@ def _is_reached(joint: str, after_success: bool) -> bool:
     return joint == ";" or (joint == "&&") == after_success
 
 
+def read_unexpanded(command: str) -> list[list[Invocation]]:
+    """The stages of each pipeline of a command on a folder, unchecked and with its globs as written."""
+    pipelines = parse_list(command, lambda _: [], FOLDER_PROGRAMS)
+    return [[read_options(stage) for stage in pipeline.stages] for pipeline in pipelines]
+
+
 def read_command(command: str) -> list[Invocation]:
     """The stages of all of a command's pipelines. Raises `Refusal`."""
     return [call for step in read_steps(command) for call in step.calls]

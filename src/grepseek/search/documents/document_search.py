@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 from grepseek import _native
 from grepseek.base import Deadline, stamp_of
-from grepseek.search.command.options import read_options
-from grepseek.search.command.parsing import FOLDER_PROGRAMS, Refusal, parse_list
+from grepseek.search.command.parsing import Refusal
 from grepseek.search.command.rules import paths_read
-from grepseek.search.command.sequence import CheckedPipeline
+from grepseek.search.command.sequence import CheckedPipeline, read_unexpanded
 from grepseek.search.documents.line_places import places_of_lines
 from grepseek.search.documents.records import StoreState
 from grepseek.search.documents.store import DocumentStore
@@ -119,8 +118,7 @@ def names_the_passages(command: str) -> bool:
     if CORPUS_NAME not in command:
         return False
     try:
-        pipelines = parse_list(command, lambda _: [], FOLDER_PROGRAMS)
-        calls = [read_options(stage) for pipeline in pipelines for stage in pipeline.stages]
+        calls = [call for pipeline in read_unexpanded(command) for call in pipeline]
         return any(path.removeprefix("./") == CORPUS_NAME for call in calls for path in paths_read(call))
     except Refusal:
         return True

@@ -1,8 +1,10 @@
 """The files that were not read and could bear on a question, so that no answer passes for the whole truth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from grepseek.search.assist.wording import Wording
+from grepseek.search.file.file_field import matching_files
 from grepseek.search.interface import Description, OpenCorpus
 from grepseek.search.query import LONGEST_QUESTION
 from grepseek.search.result import Result
@@ -39,9 +41,15 @@ class Unread:
         return f"{HEADING}: {'; '.join([named, *rest])}. The answer may be there."
 
 
-def with_unread(result: Result, corpus: OpenCorpus, question: str) -> Result:
-    """With them in its notice."""
-    sentence = unread_about(corpus.describe(), question).sentence()
+def with_unread(result: Result, corpus: OpenCorpus, question: str, paths: Sequence[str] = ()) -> Result:
+    """With them in its notice. If the search was confined to `paths`, only the files there are named."""
+    described = corpus.describe()
+    if paths and described.unread:
+        names = [name.removesuffix("/") for name, _ in described.unread]
+        within = {name for path in paths for name in matching_files(path, names)[1]}
+        unread = (each for each, name in zip(described.unread, names, strict=True) if name in within)
+        described = replace(described, unread=tuple(unread))
+    sentence = unread_about(described, question).sentence()
     return replace(result, notice=f"{result.notice} {sentence}".strip())
 
 

@@ -67,7 +67,9 @@ def _in_every_spelling(step: CheckedPipeline, exact: Result, execution: FolderEx
         if what == _RESPELLED and (again := replace(execution, source=source).run(plan)).route != "programs":
             if again.stdout == exact.stdout:
                 break
-            notice = f"This takes in {what} of {loosened} too. For the written one alone, use rg -s."
+            lines = exact.stdout.decode(errors="replace").splitlines()
+            written = lines[0] if len(lines) == 1 else f"{len(lines):,} lines"
+            notice = f"This takes in {what} of {loosened} too. As written, with rg -s, it prints {written}."
             return replace(again, notice=notice, route="assisted")
     return exact
 

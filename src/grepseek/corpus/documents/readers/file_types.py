@@ -57,6 +57,7 @@ _READERS = {
 _OTHER_KINDS = {
     *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".tif", ".tiff", ".ico", ".svg", ".ps", ".eps"),
     *(".mp3", ".wav", ".mp4", ".mov", ".ttf", ".otf", ".woff", ".woff2", ".pyc", ".so", ".sketch"),
+    *(".o", ".class", ".wasm", ".safetensors", ".gguf", ".onnx", ".npy"),
     *(".zip", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".zst", ".7z"),
 }
 _SAVE_AS = {
