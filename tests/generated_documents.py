@@ -90,7 +90,11 @@ class GeneratedDocuments(GeneratedTree):
             pass  # A file was in the way of a folder, or the like.
 
     def files(self):
-        return [name for name in super().files() if self.texts[(self.root / name).read_bytes()] is not None]
+        return [
+            name
+            for name in self.listed_by_ripgrep()
+            if self.texts[(self.root / name).read_bytes()] is not None
+        ]
 
     def copy_of_what_is_searched(self, folder):
         shutil.rmtree(folder, ignore_errors=True)

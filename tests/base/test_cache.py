@@ -93,8 +93,8 @@ def test_what_a_killed_build_left_is_purged(notes, cache):
     for raw in (False, True):
         with pytest.raises(KeyboardInterrupt), DocumentStore(corpus.parent).writing():
             raise KeyboardInterrupt
-        for name in (".older.partial", "drafts/0", "text/gone.md", "recent"):
-            corpus.with_name("text").joinpath("..", name).write_text("Medlars")
+        litter = [".older.next.partial", "drafts.x/0", "text/gone.md", "recent"]
+        write_folder(corpus.parent, dict.fromkeys(litter, "Medlars"))
         (packed / "00000000000000000001").write_text("Medlars")
         open_corpus(notes, raw=raw).close()
         assert holding(cache, b"Medlars") == []

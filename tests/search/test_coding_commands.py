@@ -340,3 +340,19 @@ def test_a_corpus_file_takes_none_of_them(tmp_path, command):
     corpus = Corpus(write_folder(tmp_path, {"corpus.jsonl": "a\n"}) / "corpus.jsonl")
     assert corpus.run(command).stderr.decode().endswith(f"one of: {', '.join(PROGRAMS)}.")
     assert b"must be on one line" in corpus.run("rg 'a\nb'").stderr
+
+
+def test_no_wildcard_and_no_script_sees_the_links_behind_a_path(folder, project):
+    for test in ("-path '*/grepseek-*'", "-regex '.*/grepseek-.*'", "-not -path '*/deep/*'"):
+        command = f"find {project}/src -type f {test} -name '*.py'"
+        assert outcome(folder.run(command)) == in_order(command, project)
+    for command in ("cd src && awk 'FILENAME==1' ../README.md", f"find {project} -printf %h"):
+        assert b"go down from the working folder" in folder.run(command).stderr
+
+
+@pytest.mark.parametrize("name", [".vault_pass", ".kube/config", ".bash_history", ".docker/config.json"])
+def test_a_tracked_file_of_credentials_is_left_out(tmp_path, name):
+    write_folder(tmp_path, {name: "hunter2", ".editorconfig": "hunter2"})
+    subprocess.run("git init -q . && git add -f .", shell=True, cwd=tmp_path, check=True)
+    with Folder(tmp_path) as folder:
+        assert folder.run("rg -l hunter2").stdout == b".editorconfig\n"

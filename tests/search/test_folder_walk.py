@@ -10,7 +10,7 @@ from tests.folders import write_folder
 
 
 def listed(*paths):
-    return Updater(roots_of(paths)).tree.look().below("")
+    return Updater(roots_of(paths)).tree.current().below("")
 
 
 def test_the_files_are_those_that_ripgrep_lists(tmp_path):
@@ -77,7 +77,7 @@ def test_no_link_is_followed_and_no_pipe_opened(tmp_path):
         (folder / name).symlink_to(target)
     os.mkfifo(folder / "pipe")
     tree = Updater(roots_of(folder)).tree
-    assert tree.look().below("") == ["a.md"]
+    assert tree.current().below("") == ["a.md"]
     assert sorted(tree.reasons()[0]) == ["out.md", "pipe", "up"]
 
 

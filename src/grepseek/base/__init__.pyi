@@ -23,3 +23,5 @@ from .tables import BadQuote as BadQuote, CHARACTERS_SAMPLED as CHARACTERS_SAMPL
 from .tables import ROWS_SAMPLED as ROWS_SAMPLED, find_delimiter as find_delimiter, read_rows as read_rows
 from .terminal import printable as printable, progress_bar as progress_bar, readable_size as readable_size
 from .files import Stamp as Stamp, stamp_of as stamp_of
+from .files import deleted_meanwhile as deleted_meanwhile
+from .cache.entries import OWN_FILES as OWN_FILES

@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import io
 import logging
 import os
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from grepseek.base.errors import GrepSeekError
+from grepseek.base.forks import not_inherited
 
 _log = logging.getLogger(__name__)
 
@@ -56,12 +58,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
             # If the folder was deleted meanwhile, another writer's half of a file may have this name.
             if not (is_ours := is_named(file.fileno(), partial)):
-                raise FileNotFoundError(errno.ENOENT, "it was deleted while it was being written")
+                raise deleted_meanwhile(path)
         partial.replace(path)
     except BaseException:
         if is_ours:
             partial.unlink(missing_ok=True)
         raise
+
+
+def deleted_meanwhile(path: Path) -> FileNotFoundError:
+    return FileNotFoundError(errno.ENOENT, "it was deleted while it was being written", str(path))
 
 
 def is_named(descriptor: int, path: Path) -> bool:
@@ -82,7 +88,7 @@ def sole_writer(folder: Path, *, wait: bool = False) -> Iterator[None]:
         raise GrepSeekError(f"{folder} is a file, and a folder is needed")
     while True:
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / ".lock").open("a") as lock:
+        with not_inherited(io.FileIO(folder / ".lock", "a")) as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:

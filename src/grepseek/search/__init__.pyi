@@ -57,3 +57,4 @@ from .shards.quiet_ray import without_usage_process as without_usage_process
 from .tree.folder import Folder as Folder
 from .users_searcher import Searcher as Searcher, as_corpus as as_corpus
 from .command.sequence import read_unexpanded as read_unexpanded
+from .command.output_form import only_choose as only_choose

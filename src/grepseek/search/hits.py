@@ -10,6 +10,7 @@ from grepseek.text import Passage
 # What rg and grep put before a passage with -H, -n and -b.
 _BEFORE_JSON = r"(?P<name>(?:\./)?corpus\.jsonl[:-])?(?:\d+[:-])*(?=\ufeff?\{)"
 _CORPUS_NAME = r"^(?:\./)?corpus\.jsonl[:-]"
+_NAME_WITH_A_COLON = r"([^:.]+: [^:]{0,200}?\.[A-Za-z]\w{0,5}):"
 
 
 class OutputForm(NamedTuple):
@@ -36,11 +37,16 @@ def read_hits(stdout: bytes, form: OutputForm) -> list[Passage]:
     """One for each line of the output."""
     lines = stdout.decode("utf-8-sig", "replace").removesuffix("\n").split("\n") if stdout else []
     names = (
-        {line.removeprefix("./").partition(":")[0] for line in lines if ":" in line}
-        if form.of_files
-        else set()
+        {_name_in(line.removeprefix("./"), form) for line in lines if ":" in line} if form.of_files else set()
     )
+    names -= {name.partition(":")[0] for name in names if ":" in name}
     return [_hit(line, form, names) for line in lines]
+
+
+def _name_in(line: str, form: OutputForm) -> str:
+    """What comes before its first colon, unless that is a part of a name such as "Q1: plan.pdf"."""
+    found = re.match(_NAME_WITH_A_COLON + (r"\d+:" if form.has_numbers else ""), line)
+    return found[1] if found else line.partition(":")[0]
 
 
 def _hit(line: str, form: OutputForm, names: set[str]) -> Passage:
@@ -60,7 +66,7 @@ def _line_of_a_file(line: str, form: OutputForm, names: set[str]) -> Passage:
     fields: dict[str, Any] = {}
     only = form.only_file
     is_of_one_file = only not in ("", ".") and not line.startswith(only.rstrip("/") + "/")
-    if form.has_names and (not is_of_one_file or line.startswith(f"{only}:")):
+    if form.has_names and (not is_of_one_file or line.startswith((f"{only}:", f"{only}-"))):
         # A match has ":" after its file's name. Context has "-", which a name may hold too.
         starts = (line[: mark.start()] for mark in re.finditer("[:-]", line))
         if name := next((start for start in starts if start in names), ""):

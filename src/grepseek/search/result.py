@@ -1,7 +1,10 @@
 """What a search gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from operator import getitem
+from typing import Any, TypeVar
 
 from grepseek.base import GrepSeekError
 from grepseek.search.hits import OutputForm, read_hits
@@ -16,7 +19,22 @@ SHORTENED = "Long passages show only the part around the match."
 _MOST_WORDS_NAMED = 8
 _LONGEST_WORD_NAMED = 60
 
+Value = TypeVar("Value")
 Places = Sequence[Mapping[str, int | str] | None]
+
+
+class Deferred(partial[Value]):
+    """Works out a part of a result when it is first asked for. Its copy or pickle is that value."""
+
+    @cached_property
+    def _value(self) -> Value:
+        return super().__call__()
+
+    def __call__(self, /, *_: Any, **__: Any) -> Value:
+        return self._value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getitem, ([self()], 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +61,11 @@ class Result:
     """The telling words of a search in plain words that no passage has in any form, as they were written."""
     absent_in_part: bool = False
     """The search was confined to some files or pages, so others may have the `absent_words`."""
-    printed_as: OutputForm | Callable[[], OutputForm] = field(default=OutputForm(), compare=False, repr=False)
+    printed_as: OutputForm | Deferred[OutputForm] = field(default=OutputForm(), compare=False, repr=False)
     """Its `form`, or what works that out. That takes time, and most results are never asked for it."""
     line_numbers: tuple[int, ...] = field(default=(), repr=False)
     """Those of the passages in the corpus, where a search in plain words asked for them."""
-    placed_by: Places | Callable[["Result"], Places] = field(default=(), compare=False, repr=False)
+    placed_by: Places | Deferred[Places] = field(default=(), compare=False, repr=False)
     """Its `places`, or what looks them up."""
 
     @property
@@ -58,7 +76,7 @@ class Result:
     @property
     def places(self) -> Places:
         """For each line of a document's text, its file and its page or the like. Any other line has None."""
-        return self.placed_by(self) if callable(self.placed_by) else self.placed_by
+        return self.placed_by() if callable(self.placed_by) else self.placed_by
 
     @property
     def text_with_places(self) -> str:

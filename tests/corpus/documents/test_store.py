@@ -1,19 +1,26 @@
 """An edit costs its file, a document is read once, and a build that is stopped loses nothing."""
 
+import errno
+import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from grepseek import open_corpus
+from grepseek import clear_cache, open_corpus
+from grepseek.base import Busy, sole_writer
 from grepseek.corpus.documents import document_corpus
 from grepseek.corpus.documents.build import build_corpus
+from grepseek.corpus.documents.updating import Updater
+from grepseek.search import chosen_roots
 from grepseek.search.documents import document_search, store
-from tests.folders import pdf, write_folder
+from tests.folders import pdf, records, write_folder
 
 MANY = {f"{n % 7}/{n}.md": f"# Note {n}\n\n" + f"Word{n} stays here. " * 200 for n in range(400)}
 
@@ -174,3 +181,80 @@ def test_searches_beside_edits_never_see_half_of_one(tmp_path):
             is_over.set()
         for each in searches:
             each.result()
+
+
+@pytest.mark.parametrize("step", ["_write_in_order", "_finish_compacting", "rename"])
+def test_a_compaction_that_is_interrupted_loses_nothing(tmp_path, monkeypatch, step):
+    notes = write_folder(tmp_path / "notes", {"a.txt": "Medlars.", "m.txt": "Quinces are longer."})
+    build_corpus(notes)
+    (notes / "a.txt").rename(notes / "z.txt")  # The corpus keeps its size.
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as broken, pytest.raises(KeyboardInterrupt):
+        broken.setattr(*((Path, "touch") if step == "rename" else (store.DocumentStore, step)), interrupt)
+        build_corpus(notes)
+    build = build_corpus(notes)
+    assert (build.read, [each["file"] for each in records(build.corpus)]) == (0, ["m.txt", "z.txt"])
+
+
+def test_files_that_could_not_be_opened_for_a_moment_are_tried_again(tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    notes = write_folder(tmp_path / "notes", {"a.md": "One", "b.md": "Two"})
+    with monkeypatch.context() as broken:
+        broken.setattr("grepseek.corpus.documents.passages.read_blocks", fail)
+        assert len(build_corpus(notes).problems) == 2
+    assert build_corpus(notes).passages == 2
+
+
+def test_a_child_that_was_forked_during_a_build_holds_no_lock(tmp_path):
+    notes, (reading, writing), children = write_folder(tmp_path / "notes", {"a.md": "One"}), os.pipe(), []
+
+    def fork(done, total):
+        if not (child := os.fork()):
+            os.read(reading, 1)
+            os._exit(0)
+        children.append(child)
+
+    updater = Updater(chosen_roots(notes), on_progress=fork)
+    try:
+        updater.update()
+        for _ in range(100):  # The child closes the lock as soon as it runs.
+            with suppress(Busy), sole_writer(updater.store.folder):
+                break
+            time.sleep(0.05)
+        else:
+            pytest.fail("the store is still locked")
+    finally:
+        os.write(writing, b"x")
+        os.waitpid(children[0], 0)
+
+
+def test_fields_that_are_dropped_stay_out_of_the_cache(tmp_path, cache):
+    notes = write_folder(tmp_path / "notes", {"a.csv": "name,number\nAnn,123456789\n"})
+    build_corpus(notes, tmp_path / "out.jsonl", ["name"])
+    assert holding(cache, b"Ann") and not holding(cache, b"123456789")
+
+
+def test_searches_outlive_a_cache_that_is_cleared_under_them(tmp_path):
+    notes, is_over = (
+        write_folder(tmp_path / "notes", {"a.md": "Quinces", "b.md": "Medlars"}),
+        threading.Event(),
+    )
+
+    def clear():
+        for _ in range(30):
+            clear_cache()
+            time.sleep(0.03)
+        is_over.set()
+
+    with open_corpus(notes, watch=True) as corpus, ThreadPoolExecutor() as pool:
+        clearing = pool.submit(clear)
+        while not (is_over.is_set() or clearing.done()):
+            result = corpus.run("nl a.md")
+            assert b"Quinces" in result.stdout or result.notice
+            assert corpus.find("medlar").hits and corpus.passages("a.md")
+        clearing.result()

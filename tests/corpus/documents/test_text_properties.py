@@ -24,7 +24,9 @@ def test_commands_equal_the_oracle_and_passages_equal_a_fresh_build(tmp_path, mo
     # A small folder gets what a large one has: a pack, a sketch, and edits that are kept apart.
     monkeypatch.setattr(tree, "LEAST_ARREARS", 6 << 15)
     monkeypatch.setattr(document_search, "SMALLEST_SKETCHED", 1)
-    monkeypatch.setattr(store.DocumentStore, "is_worth_compacting", lambda each: not each.state().older_size)
+    monkeypatch.setattr(
+        store.DocumentStore, "is_worth_compacting", lambda each, _: not each.state().older_size
+    )
     documents, routes = GeneratedDocuments(tmp_path / "notes", rng), Counter()
     with sketch_geometry(TINY_GEOMETRY), open_corpus(documents.root, watch=True) as watched:
         for round in range(10):

@@ -1,6 +1,8 @@
 """Each document is a file of its text, for a program, a model and an MCP client."""
 
 import json
+import pickle
+from dataclasses import asdict
 
 import openpyxl
 import pytest
@@ -14,6 +16,7 @@ from tests.serving.server import Server
 from tests.serving.test_mcp import session
 
 WRAPPED = ["The agency has rated all of our long term notes and the", "Company agrees with Moody's."]
+ROWS = "id,note\n" + "1,hello\n" * 300
 TOKEN = "ghp_" + "Zq7Xk2Lm9Pw4Rt6Yb8Nc1Vd3Fg5Hj0Sa2Ue4"
 
 
@@ -241,3 +244,70 @@ def test_a_page_in_a_repository_is_source_and_a_stray_carriage_return_ends_no_li
             corpus.run("rg -n -e id= -e '^c$'").stdout
             == b'a.html:1:<p id="top">Hi</p>\nb.py:2:c\nmac.txt:2:c\n'
         )
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "text"),
+    [
+        ("a.md", f"# Hi <!-- TODO -->\n\n{TOKEN}\n", "# Hi <!-- TODO -->\n\n[secret left out]\n"),
+        ("a.csv", f"id,note\n1,hello\n2,{TOKEN}\n", "id,note\n1,hello\n2,[secret left out]\n"),
+        (
+            "a.jsonl",
+            '{"a": 1}\n{"username": "ann", "password": "Zq7Xk2\n{"a": 2}\n',
+            '{"a": 1}\n\n{"a": 2}\n',
+        ),
+        (
+            "b.csv",
+            ROWS + '2,"x\n\nurl,username,password\na.org,ann,Zq7Xk2\n',
+            ROWS + "\n" * 4,
+        ),
+    ],
+    ids=["markdown", "table", "broken record", "broken table"],
+)
+def test_only_a_secret_or_what_was_not_judged_is_missing_from_a_files_own_lines(
+    tmp_path, name, content, text
+):
+    with open_corpus(write_folder(tmp_path, {name: content})) as corpus:
+        assert corpus.run(f"cat {name}").stdout.decode() == text
+
+
+def test_a_result_can_be_pickled_and_copied(corpus):
+    result = corpus.run("rg -n Cover")
+    assert pickle.loads(pickle.dumps(result)).hits == result.hits
+    assert asdict(result)["placed_by"] == [{"file": "reports/a 2022.pdf", "page": 1}]
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("rg -F contents", ""),
+        ("rg -F Acme", ""),
+        ("rg -F Kettle | rg -v line", "costs.xlsx:item: Kettle; price: 30\n"),
+        ("rg -F million | rg -v '^reports/a'", "reports/b 2022.pdf:Net sales were 35 million.\n"),
+        ("rg -F Kettle | head -c 10", "costs.xlsx"),
+        ("read 'b 2022.pdf' | cut -c1-17", "b 2022: Net sales\n"),
+        (
+            "rg -I -n -m1 'were 3' '**/*.pdf'; rg -c GetStrategy",
+            "1:Net sales were 35 million.\nsrc/main.go:1\n",
+        ),
+    ],
+)
+def test_assisted_search_matches_and_shows_nothing_of_the_json(corpus, command, output):
+    assert Browser(corpus, assist=True).run(command)[1].stdout.decode() == output
+
+
+def test_cd_is_not_lost_beside_a_command_that_starts_at_the_top(corpus):
+    assert b"from the top" in Browser(corpus).run("cd reports && read 'a 2022.pdf'")[1].stderr
+
+
+def test_a_line_gets_its_own_file_and_page_or_none(tmp_path):
+    files = {"Q1: plan.pdf": pdf(["One."], ["Two."]), "b.pdf": pdf(["Bee."]), "data/corpus.jsonl": '{"a": 1}'}
+    with open_corpus(write_folder(tmp_path, files), watch=True) as corpus:
+        for command in ("rg Two", "rg -n Two"):
+            assert corpus.run(command).hits[0].fields == {"file": "Q1: plan.pdf", "page": 2}
+        assert [hit.page for hit in corpus.run("rg -Hn -A1 One Q1*").hits] == [1, 2]
+        assert corpus.run("cat Q1* | head -n 1 b.pdf").hits[0].file == ""
+        assert corpus.run("cd data && cat corpus.jsonl").stdout == b'{"a": 1}'
+        earlier = corpus.run("rg -n Two")
+        write_folder(tmp_path, {"Q1: plan.pdf": pdf(["Zero.", "One."], ["Two."])})
+        assert corpus.run("rg -n Two").hits[0].page == 2 and earlier.hits[0].page is None

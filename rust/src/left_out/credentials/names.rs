@@ -53,6 +53,10 @@ pub fn by_name(folder: &OsStr, name: &OsStr) -> Option<Why> {
     let (mut words, parts) = (stem.split(['.', '-', '_']), stem.split('.'));
     let is_named_so = SECRET_TYPES.contains(&kind)
         || SECRET_NAMES.contains(&rest)
+        || rest.starts_with(".vault") && rest.contains("pass")
+        || rest.starts_with('.') && (rest.ends_with("_history") || rest.ends_with("-token"))
+        || rest == "kubeconfig" || kind == "kubeconfig" || rest == "config" && folder == ".kube"
+        || rest == "config.json" && folder == ".docker"
         || rest == "env" && rest != name
         || rest.starts_with(".env.") && !TEMPLATE_TYPES.contains(&kind)
         // "db-secrets.yaml" and "secrets.prod.json" count, and "trade secrets.txt" and "Credentials.docx" do not.

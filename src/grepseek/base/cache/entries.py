@@ -32,10 +32,12 @@ RECORD = "sources.json"
 # GREPSEEK_CACHE may name a folder that has a `documents` of the user's own.
 _OUR_NAME = re.compile(r"[0-9a-f]{32}(\.sketch(\.part)?)?")
 _OUR_FILE = re.compile(
-    r"\.?(corpus|manifest|sources|files|list|held|older|judged\d+|\d{20})(\.\w+)*|\d+-\d+-\d+"
-    r"|recent|records|text|drafts|index"
+    r"\.?(corpus|manifest|sources|files|list|held|older|drafts|judged\d+|\d{20})(\.\w+)*|\d+-\d+-\d+"
+    r"|recent|records|text|index"
 )
 _HELD = ".held"
+OWN_FILES = (RECORD, _HELD, ".lock")
+"""Those that say what an entry is and who is using it."""
 
 
 def cache_dir() -> Path:

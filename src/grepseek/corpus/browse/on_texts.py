@@ -1,8 +1,8 @@
 """Runs a typed command on the documents' texts, in which a file may be named loosely."""
 
+import re
 import shlex
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from grepseek.corpus.browse.files import Files
@@ -28,9 +28,10 @@ def run_on_texts(files: Files, command: str, query: Query, paths: Sequence[str])
     result = files.corpus.search(query)
     if result.route == "refused":
         return result
-    calls = [call for pipeline in read_unexpanded(command) for call in pipeline]
+    pipelines = read_unexpanded(command)
+    calls = [call for pipeline in pipelines for call in pipeline]
     if (_MISSING in result.stderr or "**" in command) and all(call.program != "cd" for call in calls):
-        result = _with_loose_names(files, query, calls, result)
+        result = _with_loose_names(files, query, calls, result, is_alone=len(pipelines) == 1)
     if listings := [call for call in calls if call.program in ("ls", "find") or call.has("files")]:
         folders = [plain_path(path) for call in listings for path in file_operands(call) or [""]]
         absent = [f"{line[1:-1]}." for folder in folders for line in files.unread(folder)]
@@ -50,7 +51,9 @@ def paths_searched(command: str) -> list[str]:
     return paths if is_known and is_plain else []
 
 
-def _with_loose_names(files: Files, query: Query, calls: Sequence[Invocation], exact: Result) -> Result:
+def _with_loose_names(
+    files: Files, query: Query, calls: Sequence[Invocation], exact: Result, *, is_alone: bool
+) -> Result:
     """A name that no file has is tried as `Files.names` takes it, and so is a glob that has `**`."""
     command, notices = str(query.asked), []
     for call in calls:
@@ -66,11 +69,17 @@ def _with_loose_names(files: Files, query: Query, calls: Sequence[Invocation], e
             except NoSuchFile as error:
                 notices.append(f"{str(error)[:1].upper()}{str(error)[1:]}.")
                 continue
+            if query.within:
+                allowed = {name for within in query.within for name in files.names(within)}
+                if not (names := [name for name in names if name in allowed]):
+                    notices.append(f"{path} is outside the paths that were given.")
+                    continue
             # So many names would not fit in a command.
             if (
                 len(names) > _MOST_NAMED
                 and call.program in ("rg", "grep")
                 and file_operands(call) == [path]
+                and is_alone
                 and not query.within
             ):
                 words = "-r" if call.program == "grep" else ""
@@ -86,10 +95,7 @@ def _with_loose_names(files: Files, query: Query, calls: Sequence[Invocation], e
 
 
 def _place_in(command: str, path: str) -> tuple[int, int] | None:
-    """Where the path is last written as a word."""
-    for written in (f'"{path}"', f"'{path}'", path):
-        with suppress(ValueError):
-            start = command.rindex(f" {written}") + 1
-            if command[start + len(written) :][:1] in " |;&\n":
-                return start, start + len(written)
-    return None
+    """Where the path is written as a word. None if it is written twice, since one may be a pattern."""
+    words = re.finditer(rf"""(?<=\s)(["']?){re.escape(path)}\1(?=[\s|;&]|$)""", command)
+    places = [word.span() for word in words]
+    return places[0] if len(places) == 1 else None

@@ -31,10 +31,12 @@ from grepseek.search import (
     advice,
     file_of_field,
     names_the_passages,
+    only_choose,
     parse_list,
+    read_command,
     run_in_turn,
 )
-from grepseek.text import FILE_FIELD, PLACES, corpus_line
+from grepseek.text import FILE_FIELD, PLACES, corpus_line, with_place
 
 _OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+([^|]*?))?\s*(?:\|(.*))?", re.DOTALL)
 _LINES_BY_SED = re.compile(
@@ -80,6 +82,10 @@ def _browse(files: Files, command: str, query: Query, paths: Sequence[str]) -> R
         pipelines = parse_list(command, lambda _: [], (*programs, "outline", "read"))
     if len(pipelines) < 2 or (has_texts and all(_is_for_texts(files, one.text, query) for one in pipelines)):
         return _browse_once(files, command, query, paths, has_texts)
+    if any(pipeline.stages[0].argv[0] == "cd" for pipeline in pipelines):
+        return Result.refused(
+            "cd cannot go with read, outline or find in words. Give their paths from the top."
+        )
     end = time.monotonic() + query.timeout
     # A relaxed search always finds something, so it could not decide what runs next.
     assist = query.assist and all(pipeline.joint == ";" for pipeline in pipelines)
@@ -176,6 +182,12 @@ def _piped(output: bytes, form: OutputForm, later: str | None, query: Query) -> 
     """What further stages make of output that came from no program."""
     if not (later and output):
         return Result(output[: query.max_bytes], truncated=len(output) > query.max_bytes, printed_as=form)
+    if form == PASSAGES and not only_choose(read_command(f"cat {CORPUS_NAME} | {later}")):
+        # A stage that cuts lines would show pieces of their JSON.
+        output, form = (
+            _as_lines([with_place(hit) for hit in Result(output, printed_as=form).hits]),
+            OutputForm(),
+        )
     with tempfile.NamedTemporaryFile(dir=janitor().folder, buffering=0) as file:
         file.write(output)
         with Corpus(file.name, sketch=False) as lines:

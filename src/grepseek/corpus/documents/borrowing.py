@@ -20,15 +20,13 @@ def borrow(
             other = DocumentStore(entry.folder)
             # Its own writer may be waiting for this store, so it is not waited for.
             with suppress(Busy, PermissionError), sole_writer(entry.folder), closing(other.records):
-                if (state := other.state()) and state.options == own.options:
-                    _take(missing, other, store, additions)
+                if (state := other.state()) and state.options == own.options and not state.next_older:
+                    _take(missing, other, additions)
     return [record for record in wanted if record.source in missing]
 
 
-def _take(
-    missing: dict[bytes, DocumentRecord], other: DocumentStore, store: DocumentStore, additions: Additions
-) -> None:
-    draft = f"{store.drafts}/borrowed"
+def _take(missing: dict[bytes, DocumentRecord], other: DocumentStore, additions: Additions) -> None:
+    draft = f"{additions.drafts}/borrowed"
     for found in other.records.with_keys([k for k, one in other.records.sources().items() if one in missing]):
         record = missing.get(found.source)
         if record and record.is_asked_for == found.is_asked_for and other.is_sound(found):

@@ -3,12 +3,14 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from grepseek.base import (
     Deadline,
@@ -25,7 +27,6 @@ from grepseek.search import (
     DEFAULT_TIMEOUT,
     BackgroundBuild,
     Description,
-    DocumentSearch,
     Identity,
     Locations,
     NeedsWholeCorpus,
@@ -43,10 +44,14 @@ from grepseek.search import (
 )
 from grepseek.text import Passage, stored_name
 
+Found = TypeVar("Found")
+
 PATIENCE = 5.0
 """So many seconds after some reading began, searches stop waiting for it and use what is ready."""
 _MOST_TRIES = 3
 _NOT_ALL_READ = "Only {:,} of {:,} files have been read so far, and the others were not searched."
+_EDITS_UNSEEN = "Edits made since this reading began may not be seen yet."
+_CHANGED_MEANWHILE = "Files changed while this ran, and may be missing from it."
 _log = logging.getLogger(__name__)
 
 
@@ -135,22 +140,17 @@ class DocumentCorpus(OpenCorpus):
 
             prepare(query.focus)
         deadline = Deadline(query.timeout, query.cancel)
+
+        def search(state: StoreState, progress: str) -> Result:
+            found = self._updater.search.search(query, state, deadline, self, is_current=not progress)
+            return explain_missing(found, query, partial(self._why_missing, state), self._roots)
+
         try:
-            for tries in range(1, _MOST_TRIES + 1):
-                state, progress = self._ready(deadline)
-                search = self._updater.search
-                try:
-                    result = search.search(query, state, deadline, self, is_current=not progress)
-                except NeedsWholeCorpus:
-                    return self._search_whole(query, deadline)
-                after = search.store.records.state()
-                if after is not None and after.removals == state.removals:
-                    break
-                if tries == _MOST_TRIES:
-                    progress = progress or "Files changed while this ran, and may be missing from it."
+            result, progress = self._steadily(search, deadline)
+        except NeedsWholeCorpus:
+            return self._search_whole(query, deadline)
         except OutOfTime:
             return Result.out_of_time(query.timeout)
-        result = explain_missing(result, query, partial(self._why_missing, search, state), self._roots)
         return replace(result, notice=f"{result.notice} {progress}".strip()) if progress else result
 
     def holds_files(self) -> bool:
@@ -160,12 +160,13 @@ class DocumentCorpus(OpenCorpus):
         return True
 
     def describe(self) -> Description:
-        state, progress = self._ready_within(DEFAULT_TIMEOUT)
+        with _in_time():
+            state, progress = self._ready(Deadline(DEFAULT_TIMEOUT))
         return replace(self.build.description, size=state.size, has_texts=True, progress=progress)
 
     def passages(self, file: str, timeout: float = DEFAULT_TIMEOUT, *_: object) -> list[Passage]:
-        self._ready_within(timeout)
-        return self._updater.search.passages_of(file)
+        with _in_time():
+            return self._steadily(lambda *_: self._updater.search.passages_of(file), Deadline(timeout))[0]
 
     def passages_around(self, id: str, neighbours: int, timeout: float = DEFAULT_TIMEOUT) -> list[Passage]:
         passages = self.passages(id.rpartition("#")[0], timeout)
@@ -223,17 +224,25 @@ class DocumentCorpus(OpenCorpus):
         return f"DocumentCorpus({[str(root.path) for root in self._roots]})"
 
     def _all_files(self, timeout: float, cancel: threading.Event | None) -> Sequence[str]:
-        state, _ = self._ready_within(timeout, cancel)
-        if (names := self._names)[0] != state.marks:
-            listed = self._updater.store.records.names_with_passages()
-            names = self._names = (
-                state.marks,
-                [name if name.isascii() else stored_name(name) for name in listed],
-            )
-        return names[1]
+        def names(state: StoreState, _: str) -> Sequence[str]:
+            if (known := self._names)[0] != state.marks:
+                listed = self._updater.store.records.names_with_passages()
+                known = self._names = (
+                    state.marks,
+                    [one if one.isascii() else stored_name(one) for one in listed],
+                )
+            return known[1]
 
-    def _why_missing(self, search: DocumentSearch, state: StoreState, path: str) -> str:
-        is_folder = search.texts(state, is_current=self._agrees_with(state)).is_folder(plain_path(path))
+        with _in_time():
+            found, progress = self._steadily(names, Deadline(timeout, cancel))
+        if progress:
+            _log.warning("%s", progress)
+        return found
+
+    def _why_missing(self, state: StoreState, path: str) -> str:
+        is_folder = self._updater.search.texts(state, is_current=self._agrees_with(state)).is_folder(
+            plain_path(path)
+        )
         return "" if is_folder else self.build.why_missing(path)
 
     def _new_updater(self) -> Updater:
@@ -275,17 +284,36 @@ class DocumentCorpus(OpenCorpus):
                 and time.monotonic() > min(began + PATIENCE, called + half)
             ):
                 total = self._updater.tree.latest().count()
-                return state, _NOT_ALL_READ.format(min(state.records, total), total)
+                unseen = f" {_EDITS_UNSEEN}" if self._watch and self._updater.tree.may_have_changed() else ""
+                return state, _NOT_ALL_READ.format(min(state.records, total), total) + unseen
             if updating is None or updating.done():
                 updating, began = self._start_update()
             wait([updating], deadline.next_wait())
         raise GrepSeekError(f"the corpus {self._roots[0].path} has been closed")
 
-    def _ready_within(self, timeout: float, cancel: threading.Event | None = None) -> tuple[StoreState, str]:
-        try:
-            return self._ready(Deadline(timeout, cancel))
-        except OutOfTime:
-            raise GrepSeekError("the documents are still being read. Try again shortly.") from None
+    def _steadily(self, look: Callable[[StoreState, str], Found], deadline: Deadline) -> tuple[Found, str]:
+        """`look` gets what `_ready` gives, and is tried again if text was taken out of the store meanwhile.
+
+        It also returns a sentence that says what may have been missed.
+        """
+        for tries in count(1):
+            state, progress = self._ready(deadline)
+            try:
+                found = look(state, progress)
+            except (OSError, GrepSeekError):
+                if not self._has_lost_text_since(state):
+                    raise
+                deadline.next_wait()
+                continue
+            if not self._has_lost_text_since(state):
+                break
+            if tries >= _MOST_TRIES:
+                return found, progress or _CHANGED_MEANWHILE
+        return found, progress
+
+    def _has_lost_text_since(self, state: StoreState) -> bool:
+        now = self._updater.store.records.state()
+        return now is None or now.removals != state.removals
 
     def _start_update(self) -> tuple[Future[None], float]:
         """Unless one is running."""
@@ -364,8 +392,11 @@ class DocumentCorpus(OpenCorpus):
 
     def _search_whole(self, query: Query, deadline: Deadline) -> Result:
         making = in_background(self._make_whole)
-        while not wait([making], deadline.next_wait()).done:
-            pass
+        try:
+            while not wait([making], deadline.next_wait()).done:
+                pass
+        except OutOfTime:
+            return Result.out_of_time(query.timeout)
         making.result()
         return self.search(query._replace(timeout=max(deadline.left(), 0.001)))
 
@@ -374,3 +405,11 @@ class DocumentCorpus(OpenCorpus):
         if held is not None:
             held.close()
         return held is not None
+
+
+@contextmanager
+def _in_time() -> Iterator[None]:
+    try:
+        yield
+    except OutOfTime:
+        raise GrepSeekError("the documents are still being read. Try again shortly.") from None

@@ -1,22 +1,27 @@
 """Writes one file's text and its passages, and turns whatever goes wrong into a cause."""
 
-import io
 import os
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO, TextIO
+from typing import BinaryIO
 
-from grepseek.base import Undecodable, naming
+from grepseek.base import Undecodable, naming, stamp_of
 from grepseek.corpus.documents.cutting import CutPassage, cut
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Section, Unreadable, clean
-from grepseek.corpus.documents.plain_text import TextWriter, copy_own_lines
+from grepseek.corpus.documents.plain_text import TextWriter, copy_own_lines, new_text
 from grepseek.corpus.documents.readers.allowance import Allowance, PastLimit, allowance_for
-from grepseek.corpus.documents.readers.file_types import has_own_lines, is_prose, read_blocks
+from grepseek.corpus.documents.readers.file_types import (
+    has_a_record_a_line,
+    has_own_lines,
+    is_prose,
+    read_blocks,
+)
 from grepseek.corpus.documents.redaction import label_without_keys, redacted
 from grepseek.search import REDACTABLE, DocumentRecord, Why, credentials_in
 from grepseek.text import corpus_line, stored_name, with_labels
@@ -45,11 +50,18 @@ class ReadOutcome:
     left_out: str = ""
     """Which secrets were taken out of it."""
     text_size: int | None = None
+    """None if it has no text."""
     places: str = ""
 
     def recorded_in(self, record: DocumentRecord) -> DocumentRecord:
-        found = self.size, self.passages, self.text_size, self.places, self.problem, str(self.left_out)
-        return DocumentRecord(record.name, record.mark, record.source, record.is_asked_for, *found)
+        return record._replace(
+            size=self.size,
+            passages=self.passages,
+            text_size=self.text_size,
+            places=self.places,
+            problem=self.problem,
+            left_out=str(self.left_out),
+        )
 
 
 def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO, draft: str) -> ReadOutcome:
@@ -68,48 +80,78 @@ def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO, draft:
     # A guide or a message that has a key in it is still read, and its reader takes the key out.
     if code and not (Why[code] in REDACTABLE and is_prose(name)):
         return ReadOutcome(left_out=Why[code])
-    with naming(draft), io.TextIOWrapper(open(draft, "wb"), "utf-8", "replace", "\n") as text:  # noqa: PTH123
-        try:
-            _write(document, status.st_size, stored_name(name), outcome, out, text)
-        except PastLimit as cause:
-            out.seek(start)
-            out.truncate()
-            outcome = ReadOutcome(problem=str(cause))
-        size = text.tell()
-    if outcome.text_size is None:
-        Path(draft).unlink()
-    else:
-        outcome.text_size = size
+    try:
+        with naming(draft):
+            has_text = _write(document, status.st_size, stored_name(name), outcome, out, Path(draft))
+    except PastLimit as cause:
+        out.seek(start)
+        out.truncate()
+        outcome, has_text = ReadOutcome(problem=str(cause)), False
+    # The text would keep the fields that were meant to be dropped.
+    if has_text and not options.fields:
         os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))  # for `ls -t` and `find -newer`
+        outcome.text_size = stamp_of(draft)[0]
+    else:
+        Path(draft).unlink(missing_ok=True)
     return outcome
 
 
 def _write(
-    document: Document, size: int, file: str, outcome: ReadOutcome, out: BinaryIO, text: TextIO
-) -> None:
-    stem, is_own = clean(PurePosixPath(file).stem), has_own_lines(document.path)
-    writer, unread = TextWriter(text, keeps_lines=is_own), replace(document)
-    with allowance_for(size) as allowance:
+    document: Document, size: int, file: str, outcome: ReadOutcome, out: BinaryIO, draft: Path
+) -> bool:
+    """Returns whether the file has a text."""
+    stem, is_own, unread = clean(PurePosixPath(file).stem), has_own_lines(document.path), replace(document)
+    with allowance_for(size) as allowance, ExitStack() as stack:
         blocks = _guarded(document, size, allowance, outcome)
-        for passage in cut(blocks if is_own else writer.passing(blocks)):
+        writer = None if is_own else TextWriter(stack.enter_context(new_text(draft)))
+        for passage in cut(writer.passing(blocks) if writer else blocks):
             outcome.passages += 1
             title = _telling(document.shown_title) or stem
             outcome.size += out.write(_line(file, outcome.passages, passage, title))
             allowance.check_text(outcome.size)
     if not outcome.passages and (outcome.problem or outcome.left_out):
-        return
-    if is_own and outcome.left_out:
-        # Only its reader knows where the secrets are, so the text is what that reader gives.
-        with allowance_for(size) as allowance:
-            deque(writer.passing(_guarded(unread, size, allowance, ReadOutcome())), 0)
-    elif is_own:
-        try:
-            if copy_own_lines(document.path, document.encoding, text, keeps_secrets=document.keeps_secrets):
-                outcome.left_out = Why.KeyInDocument
-        except (Undecodable, FileNotFoundError, PermissionError):
-            outcome.problem, outcome.passing = "it changed while it was being read", True
-            return
-    outcome.text_size, outcome.places = 0, writer.places.write()
+        return False
+    if writer is not None:
+        outcome.places = writer.places.write()
+        return True
+    try:
+        _write_own_lines(unread, size, outcome, draft)
+    except (Undecodable, FileNotFoundError, PermissionError):
+        outcome.problem, outcome.passing = "it changed while it was being read", True
+        return False
+    return True
+
+
+def _write_own_lines(document: Document, size: int, outcome: ReadOutcome, draft: Path) -> None:
+    """Less every line that its reader did not judge, and less every secret."""
+    judged = None
+    if outcome.problem or outcome.left_out == Why.PasswordRows:
+        numbers = {getattr(block, "number", 0) for block in _read_again(document, size, ReadOutcome())}
+        judged = numbers if has_a_record_a_line(document.path) else range(max(numbers, default=0) + 1)
+    with new_text(draft) as text:
+        had_key = copy_own_lines(document, text, judged)
+    if outcome.left_out and _still_has_a_secret(document, size, draft):
+        # Only its reader knows where that is, so the text is what the reader gives.
+        with new_text(draft) as text:
+            writer = TextWriter(text, keeps_lines=True)
+            deque(writer.passing(_read_again(document, size, ReadOutcome())), 0)
+        outcome.places = writer.places.write()
+    elif had_key:
+        outcome.left_out = outcome.left_out or Why.KeyInDocument
+
+
+def _still_has_a_secret(document: Document, size: int, draft: Path) -> bool:
+    named = draft.rename(f"{draft}{document.path.suffix}")  # The suffix chooses the reader.
+    try:
+        deque(_read_again(replace(document, path=named), size, outcome := ReadOutcome()), 0)
+    finally:
+        named.rename(draft)
+    return bool(outcome.left_out or outcome.problem)
+
+
+def _read_again(document: Document, size: int, outcome: ReadOutcome) -> Iterator[Block]:
+    with allowance_for(size) as allowance:
+        yield from _guarded(replace(document), size, allowance, outcome)
 
 
 # A generator, so that a fault in writing, such as a full disk, is never blamed on the file.

@@ -1,7 +1,7 @@
 """Writes a document's text, which is what commands search in its place."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO, cast
@@ -12,6 +12,7 @@ from grepseek.corpus.documents.document import (
     LINE,
     Block,
     Code,
+    Document,
     Heading,
     Record,
     Row,
@@ -32,26 +33,40 @@ _LOOKED_BACK = 150
 _CHUNK, _LONGEST_KEY = 1 << 20, 1 << 15
 
 
-def copy_own_lines(path: Path, encoding: str | None, out: TextIO, *, keeps_secrets: bool) -> bool:
-    """Returns whether a key was taken out. A reader passes over some text, such as the address of a link."""
-    had_key, held = False, ""
-    with open_text(path, encoding) as file:
+def new_text(path: Path) -> TextIO:
+    return path.open("w", encoding="utf-8", errors="replace", newline="\n")
+
+
+def copy_own_lines(document: Document, out: TextIO, kept: Container[int] | None) -> bool:
+    """Lines whose numbers are not `kept` are left empty. Returns whether a key was taken out.
+
+    Keys are sought here too, since a reader passes over some text, such as the address of a link.
+    """
+    had_key, first = False, 1
+    for text in _in_pieces(document):
+        if kept is not None:
+            lines = text.split("\n")
+            text = "\n".join(line if number in kept else "" for number, line in enumerate(lines, first))
+            first += len(lines) - 1
+        safe = text if document.keeps_secrets else without_keys(text)
+        had_key |= safe != text
+        out.write(safe)
+    return had_key
+
+
+def _in_pieces(document: Document) -> Iterator[str]:
+    """No piece ends inside a key."""
+    held = ""
+    with open_text(document.path, document.encoding) as file:
         cast(TextIOWrapper, file).reconfigure(newline="\n")
         while chunk := file.read(_CHUNK):
             lines = chunk + file.readline()
             # Beside newlines, a carriage return alone ends no line, as it does not for grep or an editor.
             text = held + lines.replace("\r\n" if "\n" in lines else "\r", "\n")
-            # A key may go on in the next chunk.
             opened = text.rfind("-----BEGIN ", -_LONGEST_KEY) if len(chunk) == _CHUNK else -1
             text, held = (text[:opened], text[opened:]) if opened > 0 else (text, "")
-            had_key |= _write(text, out, keeps_secrets)
-    return _write(held, out, keeps_secrets) or had_key
-
-
-def _write(text: str, out: TextIO, keeps_secrets: bool) -> bool:
-    safe = text if keeps_secrets else without_keys(text)
-    out.write(safe)
-    return safe != text
+            yield text
+    yield held
 
 
 class TextWriter:

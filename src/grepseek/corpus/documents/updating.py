@@ -29,7 +29,7 @@ _MOST_NAMES_COMPARED = 500
 _MOST_READ_TWICE = 1 << 20
 
 
-class _Held(Exception):
+class _Held(Busy):
     """A run is searching the store, which must stay as it is."""
 
 
@@ -61,15 +61,17 @@ class Updater:
                 self._spare += 1
                 self.close()
                 self._open()
-            except FileNotFoundError:  # The cache may be deleted at any time.
+            except (FileNotFoundError, FileExistsError):  # The cache may be deleted at any time.
                 if not may_try_again:
                     raise
                 may_try_again = False
+            finally:
+                self.is_adding = False
 
     def compact(self) -> None:
         with self._locked() as unwritable:
             if (state := self.store.state()) and not state.is_whole:
-                self._check_writable(unwritable)
+                self._check_writable(unwritable, "corpus.jsonl must be written anew")
                 with self.store.writing():
                     self.store.compact()
 
@@ -112,55 +114,57 @@ class Updater:
                 sources = {root.path: root.name for root in self.roots}
                 make_entry(self.store.folder, sources, choices=choices_of(self.roots, self.encoding))
                 unwritable = None
-            except FileNotFoundError:
+            except (FileNotFoundError, FileExistsError):
                 raise
             except OSError as error:
                 unwritable = error  # A cache that is up to date needs no lock.
             yield unwritable
 
-    def _check_writable(self, unwritable: OSError | None) -> None:
+    def _check_writable(self, unwritable: OSError | None, need: str = "the documents must be read") -> None:
         if unwritable is not None:
             raise GrepSeekError(
-                f"the documents must be read, and the cache {self.store.folder} cannot be written "
+                f"{need}, and the cache {self.store.folder} cannot be written "
                 f"({unwritable.strerror}). GREPSEEK_CACHE can name another folder"
             )
         if is_held(self.store.folder):
-            raise _Held
+            raise _Held(f"a run is searching {self.store.folder}")
 
     def _update(self) -> None:
         store, options = self.store, json.dumps([self.fields, self.encoding])
         known, self.marks, self.read = self.marks, None, []
         with self._locked(self._while_another_writes) as unwritable:
             self.is_adding = False
-            self.tree.look()
+            self.tree.current()
             state = store.state()
             self.was_empty = not (state and state.marks)
             if state is None:
                 self._check_writable(unwritable)
                 store.start_afresh(options)
-            elif store.needs_repair(state) and (state.is_unfinished or not unwritable):
+            elif state.is_unfinished or (not unwritable and self._needs_checking(state, known)):
                 self._check_writable(unwritable)
                 store.repair()
-            new, gone = self._changes(self._state(), known)
+            new, gone = self._changes(store.written_state(), known)
             if new or gone:
                 self._check_writable(unwritable)
                 with store.writing():
                     store.forget(gone)
                     self.is_adding = True
                     self._add(new)
-                    if store.is_worth_compacting():
+                    if store.is_worth_compacting(max((one.stamp[0] for one in new), default=0)):
                         store.compact()
             self.tree.looked_at.clear()
-            self.marks, self.is_adding = self._state().marks, False
+            self.marks = store.written_state().marks
+
+    def _needs_checking(self, state: StoreState, known: int | None) -> bool:
+        """Machines that share a cache check it once each, and not while another's run is holding it."""
+        is_new_here = (
+            known is None and self.store.is_from_another_boot(state) and not is_held(self.store.folder)
+        )
+        return is_new_here or self.store.needs_repair(state)
 
     def _while_another_writes(self) -> None:
-        self.tree.look()
+        self.tree.current()
         self.is_adding = True
-
-    def _state(self) -> StoreState:
-        if (state := self.store.state()) is None:
-            raise FileNotFoundError(2, "it was deleted while it was being written", str(self.store.folder))
-        return state
 
     def _changes(
         self, state: StoreState, known: int | None
@@ -196,7 +200,7 @@ class Updater:
         unsettled = self._let_clock_pass(records)
         asked_for = [record.name for record in records if record.is_asked_for]
         files = {
-            record.name: FileToRead(record.path, record.stamp[0], f"{self.store.drafts}/{number}")
+            record.name: FileToRead(record.path, record.stamp[0], f"{additions.drafts}/{number}")
             for number, record in enumerate(records)
         }
         bar = (

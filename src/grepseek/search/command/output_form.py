@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 
 from grepseek.search.command.options import Invocation
 from grepseek.search.command.rules import file_operands, paths_read
 from grepseek.search.command.sequence import CheckedPipeline
 from grepseek.search.hits import OutputForm
-from grepseek.search.result import CORPUS_NAME, Result
+from grepseek.search.result import CORPUS_NAME, Deferred, Result
 
 _ADDRESS = r"(?:[+~]?\d+|\$|/(?:\\.|[^/\\])*/I?)"
 _SED_THAT_CHOOSES = rf"(?:\s*{_ADDRESS}(?:,{_ADDRESS})?!?[pdq]\s*(?:;|$))+"
@@ -25,7 +24,7 @@ _LISTING_OPTIONS = ("files", "files-with-matches", "files-without-match", "--fil
 def with_form(result: Result, pipelines: Sequence[CheckedPipeline], *, in_folder: bool = False) -> Result:
     """Tells the new result of these pipelines how its lines were printed, so that it can give its `hits`."""
     # In place, since a copy would add a tenth to the time of a small search.
-    object.__setattr__(result, "printed_as", partial(_form_of, pipelines, result.route, in_folder))
+    object.__setattr__(result, "printed_as", Deferred(_form_of, pipelines, result.route, in_folder))
     return result
 
 
@@ -87,7 +86,7 @@ def _of_files(
     """What comes before a line's text depends on the first stage, and on how many files it was given."""
     first, *later = pipelines[0].calls
     lists = first.program in ("ls", "find") or first.has(*_LISTING_OPTIONS)
-    if len(pipelines) > 1 or lists or not only_choose(later):
+    if len(pipelines) > 1 or lists or not only_choose(later) or any(map(file_operands, later)):
         return OutputForm(is_verbatim, of_files=True)
     searches = first.program in ("rg", "grep")
     hides_names = searches and first.has("no-filename")

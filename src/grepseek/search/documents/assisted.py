@@ -22,6 +22,7 @@ from grepseek.search.tree.commands import RunExactly
 from grepseek.search.tree.execution import FolderExecution
 from grepseek.search.tree.names import name_of
 from grepseek.search.tree.respell import run_assisted
+from grepseek.text import Passage
 
 _ON_THE_PATTERN = {"regexp", "fixed-strings", "extended-regexp", "ignore-case", "smart-case", "word-regexp"}
 _RECURSIVE = {"recursive", "dereference-recursive"}
@@ -37,16 +38,26 @@ def assisted_in_texts(
     scope: Sequence[Term],
 ) -> Result:
     """`passages` gives what is ranked, of which only those that pass `scope` count."""
+
+    def as_lines() -> Result:
+        return with_form(
+            run_assisted(steps, run_exactly, execution, counts_every_spelling=True), steps, in_folder=True
+        )
+
     try:
         request = _request(steps, execution)
         request = replace(request, scope=(*request.scope, *scope))
         source, on_passages = passages()
         ranked = replace(assisted_search(source, request, on_passages, focus), printed_as=PASSAGES)
     except (StaysExact, HandOver):
-        lines = run_assisted(steps, run_exactly, execution, counts_every_spelling=True)
-        return with_form(lines, steps, in_folder=True)
+        return as_lines()
+    lines = ranked.stdout.splitlines(keepends=True)
+    kept = [line for line in lines if not _matches_only_its_fields(line, request)]
+    if lines and not kept:
+        return as_lines()
+    ranked = replace(ranked, stdout=b"".join(kept))
     # Passages lack some of a file's text, such as markup and the addresses of links.
-    if any(_passes(line, request) for line in ranked.stdout.splitlines()):
+    if any(_passes(line, request) for line in kept):
         return ranked
     exact = run_exactly(steps[0], execution.max_bytes)
     return with_form(exact, steps, in_folder=True) if exact.stdout else ranked
@@ -65,7 +76,9 @@ def _request(steps: list[CheckedPipeline], execution: FolderExecution) -> Assist
     ):
         raise StaysExact("it asks about lines")
     request = read_request([_on_the_passages(first, len(paths)), *later])
-    if request.needs_every_line or not request.shortens or any(term.patterns for term in request.subjects):
+    is_plain = not any(term.patterns or term.rigid for term in (*request.subjects, *request.filters))
+    cuts_lines = not request.shortens or any(call.has("bytes") for call in request.later)
+    if request.needs_every_line or request.scope or cuts_lines or not is_plain:
         raise StaysExact("it asks about lines")
     return replace(request, scope=(*request.scope, *_scope(paths, execution)))
 
@@ -85,6 +98,22 @@ def _scope(paths: list[str], execution: FolderExecution) -> list[Term]:
     if not all(files.is_folder(name) or files.below(name) for name in names):
         raise StaysExact("of its paths")
     return [scope_of_names(names)] if names and "" not in names else []
+
+
+def _matches_only_its_fields(line: bytes, request: AssistedRequest) -> bool:
+    """A passage's line also has the keys of its JSON, and its file's name. A later filter may mean that."""
+    passage = Passage.parse(line.decode(errors="replace"))
+    text = passage.text.encode()
+    with_name = f"{passage.file}:{passage.text}".encode()
+
+    def is_in(term: Term, where: bytes) -> bool:
+        return any(map(term.compiled.is_in, where.split(b"\n")))
+
+    subjects = [term for term in request.subjects if term.compiled.is_in(line)]
+    return (bool(subjects) and not any(is_in(term, text) for term in subjects)) or any(
+        term.compiled.is_in(line) and not is_in(term, with_name + b"\n" + passage.title.encode())
+        for term in request.filters
+    )
 
 
 def _passes(line: bytes, request: AssistedRequest) -> bool:

@@ -1,5 +1,6 @@
 """Answers a query from a store of documents: in their texts, or in their passages."""
 
+import time
 from collections.abc import Collection, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ from grepseek.search.file.file_field import scope_of
 from grepseek.search.file.sketch_file import SMALLEST_SKETCHED
 from grepseek.search.interface import OpenCorpus
 from grepseek.search.query import Query
-from grepseek.search.result import CORPUS_NAME, Result
+from grepseek.search.result import CORPUS_NAME, Deferred, Result
 from grepseek.search.selection.folder_walk import Root
 from grepseek.search.tree.cache import Report
 from grepseek.search.tree.commands import RunExactly, run_in_folder
@@ -59,7 +60,11 @@ class DocumentSearch:
         assistance = partial(self._assisted, query, state, corpus) if query.assist else None
         result = run_in_folder(command, execution, self._roots, assistance)
         # In place, since a copy would add a tenth to the time of a small search.
-        object.__setattr__(result, "placed_by", partial(places_of_lines, self.store))
+        object.__setattr__(
+            result,
+            "placed_by",
+            Deferred(places_of_lines, self.store, result.stdout, result.printed_as, time.time_ns()),
+        )
         return result
 
     def texts(self, state: StoreState, *, is_current: bool) -> _native.Files:
@@ -119,6 +124,8 @@ def names_the_passages(command: str) -> bool:
         return False
     try:
         calls = [call for pipeline in read_unexpanded(command) for call in pipeline]
+        if any(call.program == "cd" for call in calls):
+            return False
         return any(path.removeprefix("./") == CORPUS_NAME for call in calls for path in paths_read(call))
     except Refusal:
         return True

@@ -2,55 +2,58 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from grepseek.base import GrepSeekError
 from grepseek.search.documents.places import Place, PlaceTable
 from grepseek.search.documents.store import DocumentStore
-from grepseek.search.hits import read_hits
-from grepseek.search.result import Places, Result
+from grepseek.search.hits import OutputForm, read_hits
+from grepseek.search.result import Deferred, Places
 from grepseek.text import Passage
 
 _MOST_PLACED_BYTES = 1 << 20
 """No model is shown more than this."""
 
 
-def places_of_lines(store: DocumentStore, result: Result) -> Places:
-    if result.timed_out or not result.form.of_files:
+def places_of_lines(
+    store: DocumentStore, stdout: bytes, printed_as: OutputForm | Deferred[OutputForm], searched_at: int
+) -> Places:
+    """`searched_at` is in nanoseconds since 1970. A text that is newer than that gives no place."""
+    if not (form := printed_as() if callable(printed_as) else printed_as).of_files:
         return ()
-    hits = read_hits(result.stdout[:_MOST_PLACED_BYTES], result.form)
+    hits = read_hits(stdout[:_MOST_PLACED_BYTES], form)
     with suppress(OSError, GrepSeekError):  # The store may have been deleted since.
-        texts = {name: _Text.of(store, name) for name in {hit.file for hit in hits if hit.file}}
+        texts = {name: _Text.of(store, name, searched_at) for name in {hit.file for hit in hits if hit.file}}
         if any(texts.values()):
             return [
-                text.place_of(hit, result.form.is_verbatim) if (text := texts.get(hit.file)) else None
+                text.place_of(hit, form.is_verbatim) if (text := texts.get(hit.file)) else None
                 for hit in hits
             ]
     return ()
 
 
-@dataclass(slots=True)
+@dataclass
 class _Text:
     table: PlaceTable
-    text: str
+    path: Path
 
     @classmethod
-    def of(cls, store: DocumentStore, name: str) -> "_Text | None":
+    def of(cls, store: DocumentStore, name: str, searched_at: int) -> "_Text | None":
         """None if its lines are the file's own."""
-        if (record := store.records.get(name)) is None or not record.places:
-            return None
-        return cls(PlaceTable.read(record.places), "\n" + (store.texts / name).read_bytes().decode())
+        record, path = store.records.get(name), store.texts / name
+        is_placed = record is not None and record.places and path.stat().st_ctime_ns <= searched_at
+        return cls(PlaceTable.read(record.places), path) if record and is_placed else None
 
-    def place_of(self, hit: Passage, is_whole: bool) -> Place | None:
-        line = hit.line or (is_whole and self._line_of(hit.text))
-        return {"file": hit.file, **self.table.at(line)} if line else None
+    def place_of(self, hit: Passage, is_whole_line: bool) -> Place | None:
+        place = self.table.at(hit.line) if hit.line else is_whole_line and self._places.get(hit.text)
+        return {"file": hit.file, **place} if place else None
 
-    def _line_of(self, printed: str) -> int:
-        """Of a line that was printed with no number. It is 0 if the same line stands in several places."""
-        wanted, lines = f"\n{printed}\n", list[int]()
-        at = self.text.find(wanted) if printed.strip() else -1
-        while at >= 0:
-            lines.append(self.text.count("\n", 0, at + 1))
-            if self.table.at(lines[-1]) != self.table.at(lines[0]):
-                return 0
-            at = self.text.find(wanted, at + 1)
-        return lines[0] if lines else 0
+    @cached_property
+    def _places(self) -> dict[str, Place | None]:
+        """For lines that were printed with no number. One that stands in several places has none."""
+        places: dict[str, Place | None] = {}
+        for number, line in enumerate(self.path.read_bytes().decode().split("\n"), 1):
+            place = self.table.at(number)
+            places[line] = place if places.get(line, place) == place else None
+        return places

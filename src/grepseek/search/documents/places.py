@@ -11,7 +11,10 @@ Place = Mapping[str, int | str]
 @dataclass(slots=True)
 class PlaceTable:
     runs: list[tuple[int, Place, int]] = field(default_factory=list)
-    """A line of the text, its page or the like, and its line in the file or 0. Later lines follow from it."""
+    """Each has a line of the text, its page or the like, and the file's own number for it, or 0 if none.
+
+    The lines up to the next run are on the same page, and their numbers go up by one.
+    """
 
     @classmethod
     def read(cls, written: str) -> "PlaceTable":

@@ -13,6 +13,7 @@ from grepseek.base import GrepSeekError, Stamp, renewed_in_children
 
 FORMAT_VERSION = 5
 """Raise it when a reader or the cutting changes too: documents of another version are read again."""
+_SCRAMBLER = 0x9E3779B97F4A7C15
 _STAMP = struct.Struct("=3q")
 
 
@@ -53,7 +54,10 @@ class DocumentRecord(NamedTuple):
 
     def in_doubt(self) -> "DocumentRecord":
         """With a mark and a stamp that no file has, so that the next look reads it again."""
-        return self._replace(mark=self.mark ^ 1, source=bytes(_STAMP.size) + self.source[_STAMP.size :])
+        # Were it only a bit that changed, two such marks would cancel out in the sum.
+        return self._replace(
+            mark=(self.mark * _SCRAMBLER + 1) % 2**63, source=bytes(_STAMP.size) + self.source[_STAMP.size :]
+        )
 
 
 class StoreState(NamedTuple):
@@ -75,6 +79,8 @@ class StoreState(NamedTuple):
     """It changes before and after text is taken out, so a search can tell whether it overlapped that."""
     is_unfinished: bool = False
     """A writer is at work, or was killed."""
+    next_older: str = ""
+    """The name of a file that the records already take for the older one, and that is yet to be renamed."""
     booted: float = 0
     """When the machine had been started, as of the last write."""
 

@@ -13,7 +13,7 @@ Only the holder of the folder's lock may call the methods that write.
 """
 
 import os
-import shutil
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,13 +24,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from grepseek import _native
-from grepseek.base import RECORD, copy_bytes, naming, replacing, stamp_of
+from grepseek.base import OWN_FILES, copy_bytes, delete, deleted_meanwhile, naming, replacing, stamp_of
 from grepseek.search.documents.records import DocumentRecord, Records, StoreState
 from grepseek.search.file.mapped_file import MappedFile
 from grepseek.search.result import CORPUS_NAME
 
 _MOST_RECENT = 4 << 20
 """They have no sketch, and so many bytes take a search a few milliseconds."""
+_EDITS_A_COMPACTION = 16
 _CLOCK_DRIFT = 10
 _COMMIT_SECONDS = 0.5
 
@@ -42,36 +43,46 @@ class NeedsWholeCorpus(Exception):
 class DocumentStore:
     def __init__(self, folder: Path) -> None:
         self.folder, self.records = folder, Records(folder / "records")
-        self.texts, self.drafts, self.index = folder / "text", folder / "drafts", folder / "index"
+        self.texts, self.index = folder / "text", folder / "index"
         self.older, self.recent, self.corpus = folder / "older", folder / "recent", folder / CORPUS_NAME
 
     def state(self) -> StoreState | None:
         """None if nothing sound is stored."""
         state = self.records.state()
-        is_sound = state and stamp_of(self.older)[:1] == [state.older_size] and self.texts.is_dir()
-        return state if is_sound else None
+        has_passages = state and (state.next_older or stamp_of(self.older)[:1] == [state.older_size])
+        return state if has_passages and self.texts.is_dir() else None
+
+    def written_state(self) -> StoreState:
+        """For a writer, whose store may have been deleted under it."""
+        if (state := self.state()) is None:
+            raise deleted_meanwhile(self.folder)
+        return state
 
     def needs_repair(self, state: StoreState) -> bool:
-        """A machine that stopped may not have written all that it was given."""
         return (
             state.is_unfinished
-            or abs(state.booted - _boot_time()) > _CLOCK_DRIFT
             or stamp_of(self.recent)[:1] != [state.recent_size]
             or self.corpus.is_symlink() != state.is_whole
         )
 
+    def is_from_another_boot(self, state: StoreState) -> bool:
+        """A machine that stopped may not have written all that it was given."""
+        return abs(state.booted - _boot_time()) > _CLOCK_DRIFT
+
     def start_afresh(self, options: str) -> None:
-        self._remove_all_but({RECORD, ".lock", ".held"})
+        self._remove_all_but([])
         self.texts.mkdir()
         self.older.touch()
         self.recent.touch()
         self.corpus.symlink_to(self.older.name)
-        self.records.create(StoreState(options, booted=_boot_time()))
+        self.records.create(StoreState(options, removals=time.time_ns(), booted=_boot_time()))
 
     def repair(self) -> None:
         """Forget what is not as the records say, and delete what they do not account for."""
-        kept = self.texts, self.index, self.older, self.recent, self.records.path, self._sketch
-        self._remove_all_but({RECORD, ".lock", ".held", CORPUS_NAME, *(path.name for path in kept)})
+        self._finish_compacting()
+        self._remove_all_but(
+            [self.texts, self.index, self.older, self.recent, self.records.path, self._sketch, self.corpus]
+        )
         self.recent.touch()
         with self.writing():
             records = self.records.all()
@@ -104,10 +115,9 @@ class DocumentStore:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """If the block is cut short, the next writer repairs the store."""
-        self.records.commit(self._state._replace(is_unfinished=True))
-        self.drafts.mkdir(exist_ok=True)
+        self.records.commit(self.written_state()._replace(is_unfinished=True))
         yield
-        self.records.commit(state := self._state._replace(is_unfinished=False, booted=_boot_time()))
+        self.records.commit(state := self.written_state()._replace(is_unfinished=False, booted=_boot_time()))
         if state.is_whole and not self.corpus.is_symlink():
             self.corpus.symlink_to(self.older.name)
 
@@ -115,7 +125,7 @@ class DocumentStore:
         """Take these documents' text out of every file."""
         if not records:
             return
-        state = _totalled(self._state, records, -1)
+        state = _totalled(self.written_state(), records, -1)
         self.records.commit(state := state._replace(removals=state.removals + 1), dropped=records)
         self._blank(self.recent, [one for one in records if one.size and one.is_recent])
         if older := [one for one in records if one.size and not one.is_recent]:
@@ -133,55 +143,58 @@ class DocumentStore:
     def adding(self) -> Iterator["Additions"]:
         """What was added before an interruption is kept."""
         self.corpus.unlink(missing_ok=True)
+        # A reader that outlives an interruption must not write where the next one does.
+        drafts = Path(tempfile.mkdtemp(prefix="drafts.", dir=self.folder))
         with naming(self.recent), self.recent.open("r+b") as recent:
-            additions = Additions(self, self._state, recent)
+            additions = Additions(self, self.written_state(), recent, drafts)
             try:
                 yield additions
             finally:
                 additions.commit()
+                delete(drafts)
 
     def has_fresh_sketch(self) -> bool:
         return self._fresh_sketch() is not None
 
-    def is_worth_compacting(self) -> bool:
-        state = self._state
+    def is_worth_compacting(self, largest: int) -> bool:
+        """`largest` is the size of the largest file just read, which is likely to be edited again."""
+        state = self.written_state()
         blank = state.older_size + state.recent_size - state.size
-        return state.recent_size > min(_MOST_RECENT, state.older_size // 8) or blank > state.size // 4
+        room = max(
+            min(_MOST_RECENT, state.older_size // 8),
+            min(_EDITS_A_COMPACTION * largest, state.older_size // 2),
+        )
+        return state.recent_size > room or blank > state.size // 2
 
     def compact(self) -> None:
         """Put every passage in the older file, in path order. Its sketch must then be built again."""
-        state = self._state
+        state = self.written_state()
         if state.is_whole and stamp_of(self.recent)[:1] == [0]:
             return
         records = self.records.all()
         starts = list(accumulate((one.size for one in records), initial=0))
-        self._sketch.unlink(missing_ok=True)
-        is_in_order = all(
-            one.is_recent and one.start == start
-            for one, start in zip(records, starts, strict=False)
-            if one.size
-        )
-        # Searches must not take the new file for the old one.
-        self.records.commit(state := state._replace(removals=state.removals + 1))
-        if is_in_order and stamp_of(self.recent)[:1] == [state.size]:
-            with naming(self.recent), self.recent.open("rb") as recent:
-                os.fsync(recent.fileno())
-            self.recent.replace(self.older)
+        places = list(zip(records, starts, strict=False))
+        is_in_order = all(one.is_recent and one.start == start for one, start in places if one.size)
+        if is_in_order and stamp_of(whole := self.recent)[:1] == [state.size]:
+            with naming(whole), whole.open("rb") as file:
+                os.fsync(file.fileno())
         else:
-            self._write_in_order(records)
-            self.recent.unlink()
-        self.recent.touch()
-        moved = [
-            one._replace(is_recent=False, start=start) for one, start in zip(records, starts, strict=False)
-        ]
+            self._write_in_order(records, whole := self.older.with_suffix(".next"))
+        moved = [one._replace(is_recent=False, start=start) for one, start in places]
         state = state._replace(older_size=state.size, recent_size=0, removals=state.removals + 1)
-        self.records.commit(state, moved)
+        self.records.commit(state._replace(next_older=whole.name), moved)
+        self._finish_compacting()
 
-    @property
-    def _state(self) -> StoreState:
-        if (state := self.records.state()) is None:
-            raise FileNotFoundError(2, "it was deleted while it was being written", str(self.folder))
-        return state
+    def _finish_compacting(self) -> None:
+        """It may be done again after an interruption at any step."""
+        if not (state := self.written_state()).next_older:
+            return
+        self._sketch.unlink(missing_ok=True)
+        if stamp_of(whole := self.folder / state.next_older)[:1] == [state.older_size]:
+            whole.replace(self.older)
+        self.recent.unlink(missing_ok=True)
+        self.recent.touch()
+        self.records.commit(state._replace(next_older="", removals=state.removals + 1))
 
     @property
     def _sketch(self) -> Path:
@@ -191,10 +204,10 @@ class DocumentStore:
         sketch = MappedFile(self.older, use_sketch=True).current(quiet=True).sketch
         return sketch if sketch is not None and sketch.is_fresh() else None
 
-    def _write_in_order(self, records: Sequence[DocumentRecord]) -> None:
+    def _write_in_order(self, records: Sequence[DocumentRecord], whole: Path) -> None:
         with ExitStack() as stack:
             files = [stack.enter_context(path.open("rb")) for path in (self.older, self.recent)]
-            out = stack.enter_context(replacing(self.older))
+            out = stack.enter_context(replacing(whole))
             for record in records:
                 files[record.is_recent].seek(record.start)
                 copy_bytes(files[record.is_recent], out, record.size)
@@ -217,19 +230,21 @@ class DocumentStore:
                 folder.rmdir()
                 folder = folder.parent
 
-    def _remove_all_but(self, names: set[str]) -> None:
-        for path in self.folder.iterdir():
-            if path.name not in names:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+    def _remove_all_but(self, kept: Sequence[Path]) -> None:
+        for path in list(self.folder.iterdir()):
+            if path not in kept and path.name not in OWN_FILES:
+                delete(path)
 
 
 class Additions:
     """Documents that are being added. Searches see them, and a killed build keeps them, twice a second."""
 
-    def __init__(self, store: DocumentStore, state: StoreState, recent: BinaryIO) -> None:
+    def __init__(self, store: DocumentStore, state: StoreState, recent: BinaryIO, drafts: Path) -> None:
         self._store, self._state, self._waiting = store, state, list[DocumentRecord]()
         self._end, self._next_commit = recent.seek(state.recent_size), time.monotonic() + _COMMIT_SECONDS
         self._folders = set[str]()
+        self.drafts = drafts
+        """A folder in which to write their texts."""
         self.lines = recent
         """The next document's passages are to be written here."""
 
@@ -251,7 +266,7 @@ class Additions:
         state = _totalled(self._state, self._waiting, 1)
         state = state._replace(recent_size=self._state.recent_size + state.size - self._state.size)
         if not os.fstat(self.lines.fileno()).st_nlink:
-            raise FileNotFoundError(2, "it was deleted while it was being written")
+            raise deleted_meanwhile(self._store.folder)
         self._store.records.commit(state, self._waiting)
         self._state, self._waiting, self._next_commit = state, [], time.monotonic() + _COMMIT_SECONDS
 

@@ -28,7 +28,7 @@ class DocumentTree(LiveTree):
         self._may_watch, self.uses_pack = watch, use_pack
         super().__init__(roots, use_pack=use_pack, cache=cache, texts=store.texts)
 
-    def look(self) -> _native.Files:
+    def current(self, *, watch: bool = False) -> _native.Files:
         with self._lock:
             self._look(watch=self._may_watch)
             return self._tree.files()

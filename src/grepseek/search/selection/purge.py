@@ -62,7 +62,7 @@ def _purge_documents(
                 if (state := store.state()) is None:
                     delete(folder)
                     return
-                if store.needs_repair(state):
+                if store.needs_repair(state) or store.is_from_another_boot(state):
                     store.repair()
                 with store.writing():
                     store.forget(store.records.with_keys(changed()))

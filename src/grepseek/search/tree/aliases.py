@@ -17,7 +17,7 @@ from grepseek.search.command.options import Invocation, read_options
 from grepseek.search.command.parsing import Refusal, Stage
 from grepseek.search.command.rules import check_inside, file_operands, may_name_a_file, paths_read
 from grepseek.search.result import Result
-from grepseek.search.tree.names import folder_of
+from grepseek.search.tree.names import folder_of, needs_aliases
 
 _FIND_TESTS_OF_THE_PATH = re.compile("-i?(path|wholename|regex)")
 _MOST_ADDED = 64 << 20
@@ -74,9 +74,11 @@ def _renamed(call: Invocation, aliases: dict[str, str]) -> Invocation:
         return path
 
     paths = file_operands(call)
+    _refuse_what_would_see_an_alias(call)
     if call.program == "find":
+        are_all_aliased = all(folder_of(call).place_of(path).head for path in paths)
         operands = [
-            _with_alias_as_prefix(word, aliases)
+            _with_alias_as_prefix(word, aliases, are_all_aliased)
             if _FIND_TESTS_OF_THE_PATH.fullmatch(before)
             else (alias(word) if word in paths else word)
             for before, word in zip(["", *call.operands], call.operands, strict=False)
@@ -94,7 +96,24 @@ def _renamed(call: Invocation, aliases: dict[str, str]) -> Invocation:
     return renamed
 
 
-def _with_alias_as_prefix(pattern: str, aliases: dict[str, str]) -> str:
+def _refuse_what_would_see_an_alias(call: Invocation) -> None:
+    sees_it = (
+        (call.program == "awk" and "FILENAME" in "".join(call.operands[:1]))
+        or (
+            call.program == "find"
+            and "-printf" in call.operands
+            and any("%h" in one for one in call.operands)
+        )
+        or call.has("path-separator")
+    )
+    if sees_it and needs_aliases(call):
+        raise Refusal(f"this use of {call.program} needs paths that go down from the working folder.")
+
+
+def _with_alias_as_prefix(pattern: str, aliases: dict[str, str], are_all_aliased: bool) -> str:
+    # A wildcard must not match in the folder of the links, which is no part of the path as it was written.
+    if are_all_aliased and pattern.startswith(("*", ".*")):
+        return re.split(r"/\d{6}(?=/|$)", min(aliases.values()))[0] + pattern
     head = max((head for head in aliases if pattern.startswith(head)), key=len, default="")
     return aliases[head] + pattern[len(head) :] if head else pattern
 

@@ -16,7 +16,7 @@ from grepseek.search.result import Result
 from grepseek.search.sandbox.programs import Stream, run_programs
 from grepseek.search.sandbox.workspace import Workspace
 from grepseek.search.tree.mirror import Mirror
-from grepseek.search.tree.names import folder_of, has_heads
+from grepseek.search.tree.names import folder_of, needs_aliases
 from grepseek.search.tree.order import in_stable_order
 from grepseek.search.tree.plan import SKIPS_BINARY, Among, plan_in_folder
 
@@ -44,7 +44,7 @@ class FolderExecution(Runner):
         return _native.Search(self.files.map(self.source), None, stages, reader, unit=None)
 
     def _programs(self, calls: list[Invocation], source: Stream | None) -> Result:
-        if not any(call.program == "xargs" or is_built_in(call) or has_heads(call) for call in calls):
+        if not any(call.program == "xargs" or is_built_in(call) or needs_aliases(call) for call in calls):
             return self.run_together(calls, source)
         from grepseek.search.tree.in_parts import run_in_parts  # A plain search never needs it.
 
@@ -63,7 +63,7 @@ class FolderExecution(Runner):
         deciding = -2 if added else -1
         workspace = Workspace(top.folder / folder_of(calls[0]).name, [top.folder, *top.linked])
         with watching_for_cuts(top.folder, self._large_files_read(calls, piped=source is not None)):
-            if not any(map(has_heads, calls)):
+            if not any(map(needs_aliases, calls)):
                 return run_programs(ordered, workspace, self.deadline, self.max_bytes, source, deciding)
             from grepseek.search.tree.aliases import run_with_aliases  # Few commands need it.
 

@@ -11,7 +11,7 @@ from grepseek.search.result import Result
 from grepseek.search.sandbox.programs import Stream
 from grepseek.search.tree.built_in import run_built_in
 from grepseek.search.tree.execution import FolderExecution
-from grepseek.search.tree.names import folder_of, has_heads
+from grepseek.search.tree.names import folder_of, needs_aliases
 
 MOST_HELD = 64 << 20
 _MOST_FOR_XARGS = 16 << 20
@@ -68,7 +68,7 @@ def _parts(calls: list[Invocation]) -> Iterator[list[Invocation]]:
         part.append(call)
         # The next stage must see the paths as they were written, and not their aliases.
         may_print_names = call.program not in _NEVER_PRINT_A_NAME or call.errors == "merged"
-        if stands_alone or (may_print_names and has_heads(call)):
+        if stands_alone or (may_print_names and needs_aliases(call)):
             yield part
             part = []
     if part:

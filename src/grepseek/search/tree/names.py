@@ -27,7 +27,7 @@ def name_of(path: str) -> str:
     return "/".join([part for part in path.split("/") if part not in ("", ".")])
 
 
-class Place(NamedTuple):
+class PathParts(NamedTuple):
     """A path in two parts, of which only the first may be absolute or have ".." in it."""
 
     head: str
@@ -46,12 +46,12 @@ class WorkingFolder(NamedTuple):
     files: _native.Files | None = None
     """Without them, every folder is taken to exist and no glob matches."""
 
-    def place_of(self, path: str) -> Place:
+    def place_of(self, path: str) -> PathParts:
         """Raises `Refusal` if the path leaves the folder on its way."""
         is_absolute = path.startswith("/") and path != "/dev/null"
         head, name, tail = self._in_a_root(path) if is_absolute else ("", self.name, path)
         if ".." not in tail or ".." not in (parts := tail.split("/")):
-            return Place(head, name, tail)
+            return PathParts(head, name, tail)
         climb = parts[: len(parts) - parts[::-1].index("..")]
         for part in climb:
             if part != "..":
@@ -63,7 +63,7 @@ class WorkingFolder(NamedTuple):
             else:
                 name = name.rpartition("/")[0]
         head += "/".join(climb)
-        return Place(head, name, path[len(head) :])
+        return PathParts(head, name, path[len(head) :])
 
     def from_top(self, path: str) -> str:
         """The path as it would be written at the top, with the same oddities, such as a slash at its end."""
@@ -123,9 +123,9 @@ class WorkingFolder(NamedTuple):
         fits = re.compile(("" if part[0] == "." else r"(?!\.)") + translate(part)).match
         return [folder + entry[start:] for entry in (own + below if ends else below) if fits(entry[start:])]
 
-    def _in_a_root(self, path: str) -> Place:
+    def _in_a_root(self, path: str) -> PathParts:
         places = [
-            Place(top, name, path[len(top) :])
+            PathParts(top, name, path[len(top) :])
             for top, name in self._roots()
             if top and f"{path}/".startswith(f"{top}/")
         ] or self._through_a_link(path)
@@ -135,17 +135,17 @@ class WorkingFolder(NamedTuple):
                 return place
         for top, name in self._above_roots():
             if top and path.rstrip("/") == top:
-                return Place(top, name, path[len(top) :])
+                return PathParts(top, name, path[len(top) :])
         if not places:
             raise _outside(path)
         return places[0]
 
-    def _through_a_link(self, path: str) -> list[Place]:
+    def _through_a_link(self, path: str) -> list[PathParts]:
         """A user's own name for a root may have a link in it, as /tmp has on a Mac."""
         roots, ends = dict(self._roots()), (found.start() for found in re.finditer("(?<=.)/|$", path))
         tops = (path[:end] for end in ends if ".." not in path[:end].split("/"))
         real = ((top, os.path.realpath(top)) for top in tops)
-        return [Place(top, roots[root], path[len(top) :]) for top, root in real if root in roots][:1]
+        return [PathParts(top, roots[root], path[len(top) :]) for top, root in real if root in roots][:1]
 
     def _roots(self) -> list[tuple[str, str]]:
         return [(str(root.path).rstrip("/"), root.name) for root in self.roots]
@@ -165,7 +165,7 @@ def folder_of(call: Invocation) -> WorkingFolder:
     return call.folder or _TOP
 
 
-def has_heads(call: Invocation) -> bool:
+def needs_aliases(call: Invocation) -> bool:
     """Whether any of its paths is absolute or goes up. A real program must never be given one such."""
     return any(folder_of(call).place_of(path).head for path in paths_read(call))
 

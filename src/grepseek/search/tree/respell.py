@@ -61,16 +61,21 @@ def run_assisted(
 
 def _in_every_spelling(step: CheckedPipeline, exact: Result, execution: FolderExecution) -> Result:
     counts = any(call.program == "wc" or call.has("count", "files-with-matches") for call in step.calls)
-    if exact.stderr or exact.truncated or not counts:
+    if exact.truncated or not counts or any(call.program == "xargs" for call in step.calls):
         return exact
     for plan, source, loosened, what in _tries(step.calls, execution.files):
-        if what == _RESPELLED and (again := replace(execution, source=source).run(plan)).route != "programs":
-            if again.stdout == exact.stdout:
-                break
+        if what != _RESPELLED:
+            break
+        again = replace(execution, source=source).run(plan)
+        if again.route == "programs":
+            return replace(exact, notice=f"Only the written spelling of {loosened} could be counted.")
+        if again.stdout != exact.stdout:
             lines = exact.stdout.decode(errors="replace").splitlines()
             written = lines[0] if len(lines) == 1 else f"{len(lines):,} lines"
             notice = f"This takes in {what} of {loosened} too. As written, with rg -s, it prints {written}."
             return replace(again, notice=notice, route="assisted")
+    if exact.stderr:
+        return replace(exact, notice="Because of the error, only the written spelling was counted.")
     return exact
 
 

@@ -90,6 +90,10 @@ def has_own_lines(path: Path) -> bool:
     return reader in (_TEXT, _CODE, _MARKDOWN, _TABLE, _JSON_LINES)
 
 
+def has_a_record_a_line(path: Path) -> bool:
+    return _reader_of(path) is _JSON_LINES
+
+
 def read_blocks(document: Document, size: int) -> Iterator[Block]:
     path, kind = document.path, document.path.suffix.lower()
     if size == 0:
