@@ -11,12 +11,24 @@ pub fn threads() -> usize {
 
 /// The outcomes are in the order of the items.
 pub fn on_all_cores<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    let (share, work) = (items.len().div_ceil(threads()).max(ITEMS_A_THREAD), &work);
+    on_all_cores_with(items, |(), item| work(item))
+}
+
+/// The same, where each thread keeps something of its own from one item to the next.
+pub fn on_all_cores_with<T: Sync, U: Send, Kept: Default>(
+    items: &[T],
+    work: impl Fn(&mut Kept, &T) -> U + Sync,
+) -> Vec<U> {
+    let run = &|part: &[T]| {
+        let mut kept = Kept::default();
+        part.iter().map(|item| work(&mut kept, item)).collect::<Vec<_>>()
+    };
+    let share = items.len().div_ceil(threads()).max(ITEMS_A_THREAD);
     std::thread::scope(|scope| {
         let (own, others) = items.split_at(share.min(items.len()));
-        let spawn = |part| scope.spawn(move || <[_]>::iter(part).map(work).collect::<Vec<_>>());
+        let spawn = |part| scope.spawn(move || run(part));
         let helpers: Vec<_> = others.chunks(share).map(spawn).collect();
         let theirs = helpers.into_iter().flat_map(|thread| thread.join().expect("the work does not panic"));
-        own.iter().map(work).chain(theirs).collect()
+        run(own).into_iter().chain(theirs).collect()
     })
 }

@@ -9,9 +9,9 @@ mod prefetch;
 mod spawn;
 mod stamp;
 
-pub use cores::{on_all_cores, threads};
+pub use cores::{on_all_cores, on_all_cores_with, threads};
 pub use disk::DiskActivity;
 pub use mapping::Mapping;
 pub use prefetch::{PREFETCH_AHEAD, prefetch, prefetch_ahead, touch};
 pub use spawn::{Launch, spawn};
-pub use stamp::{CLOCK_TICKS, Stamp, has_settled, stamp_of};
+pub use stamp::{CLOCK_TICKS, LastFolder, Stamp, has_settled, stamp_of};

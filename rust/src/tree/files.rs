@@ -226,18 +226,25 @@ impl Files {
 
     fn replace_files<'a>(&mut self, name: &Path, now: impl Iterator<Item = (&'a Path, &'a Stamp)>) {
         remove_below(&mut self.loose, name);
-        let (pack, mut packed) = (&self.pack, self.pack.below(name).peekable());
+        let (pack, range, mut gone) = (&self.pack, self.pack.below(name), Vec::new());
+        let mut packed = range.clone().peekable();
         for (name, stamp) in now {
             let is_named = |index: usize| pack.name(index).as_os_str() == name.as_os_str();
             while let Some(index) = packed.next_if(|&index| !is_named(index) && pack.name(index) < name) {
-                self.gone.insert(index);
+                gone.push(index);
             }
-            match packed.next_if(|&index| is_named(index) && pack.records[index].stamp == *stamp) {
-                Some(index) => _ = self.gone.remove(&index),
-                None => _ = self.loose.insert(name.into(), *stamp),
+            if packed.next_if(|&index| is_named(index) && pack.records[index].stamp == *stamp).is_none() {
+                self.loose.insert(name.into(), *stamp);
             }
         }
-        self.gone.extend(packed);
+        let was_gone: Vec<_> = self.gone.range(range).copied().collect();
+        // Building a set in one go is many times as fast as changing it for each file.
+        if was_gone.len() == self.gone.len() {
+            self.gone = gone.into_iter().chain(packed).collect();
+        } else {
+            was_gone.iter().for_each(|index| _ = self.gone.remove(index));
+            self.gone.extend(gone.into_iter().chain(packed));
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use super::files::{Files, Subtree};
 use super::pack::Pack;
 use crate::left_out::{Globs, Root, Route, Walk, Why, credentials, holds_rules};
-use crate::os::{Stamp, has_settled, on_all_cores, stamp_of};
+use crate::os::{LastFolder, Stamp, has_settled, on_all_cores, on_all_cores_with, stamp_of};
 
 /// Is told of each folder before it is listed, and of each file that has another name somewhere,
 /// since a write through that name is not reported to this one's folder.
@@ -138,7 +138,9 @@ impl Tree {
         watcher: Watcher,
         notes: &mut RefreshNotes,
     ) {
-        let named = |name: OsString| below(&root.name, name);
+        let named = |name: OsString| {
+            if root.name.as_os_str().is_empty() { name.into() } else { below(&root.name, name) }
+        };
         notes.outer_rules.extend(walk.outer_rules);
         let failed = walk.failed.iter().filter(|(name, _)| name.is_empty());
         notes.failed.extend(failed.map(|&(_, number)| (root.path.clone(), number)));
@@ -232,17 +234,19 @@ fn below(top: &Path, name: impl AsRef<Path>) -> PathBuf {
 
 /// `None` for what is no longer a file.
 fn stamps_of(root: &Path, names: &[OsString], watcher: Watcher) -> Vec<Option<Stamp>> {
-    let look = |name: &OsString| {
+    let look = |folder: &mut LastFolder, name: &OsString| {
+        if !name.is_empty() {
+            return folder.look_at(root, name);
+        }
         // Only a link that the user named is followed.
-        let meta = if name.is_empty() { fs::metadata(root) } else { fs::symlink_metadata(root.join(name)) };
-        meta.ok().filter(|meta| meta.is_file()).map(|meta| (stamp_of(&meta), meta.nlink()))
+        fs::metadata(root).ok().filter(|meta| meta.is_file()).map(|meta| (stamp_of(&meta), meta.nlink()))
     };
     let watched = |(name, found): (&OsString, Option<(Stamp, u64)>)| match (watcher, found?) {
         (Some(watch), (_, 2..)) => {
             watch(&below(root, name));
-            look(name).map(|(stamp, _)| stamp)
+            look(&mut LastFolder::default(), name).map(|(stamp, _)| stamp)
         }
         (_, (stamp, _)) => Some(stamp),
     };
-    names.iter().zip(on_all_cores(names, look)).map(watched).collect()
+    names.iter().zip(on_all_cores_with(names, look)).map(watched).collect()
 }

@@ -1,6 +1,8 @@
 """The `grepseek` command: picks a subcommand and turns failures into messages."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import shlex
@@ -101,7 +103,15 @@ class _PrintableFormatter(logging.Formatter):
         return printable(super().format(record))
 
 
+def _spare_the_collector() -> None:
+    """A search would look for garbage among the modules many times as they load, and again at exit."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _spare_the_collector()
     argv = (sys.argv[1:] if argv is None else argv) or ["--help"]
     handler = logging.StreamHandler()
     handler.setFormatter(_PrintableFormatter("grepseek: %(message)s"))

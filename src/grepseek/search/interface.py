@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Self
 
 from grepseek.base import GrepSeekError, setting
-from grepseek.search.assist.wording import Wording
 from grepseek.search.command.parsing import quote
 from grepseek.search.file.file_field import FIRST_PASSAGES, file_of_first, matching_files, stage_for_file
 from grepseek.search.identity import Identity
@@ -111,6 +110,8 @@ class OpenCorpus(ABC):
         With `per_file` they are the best so many of each file, and the notice says if more files fit.
         `top` bounds their number. By default it is 5, or with `per_file` enough for 50 files.
         """
+        from grepseek.search.assist.wording import Wording  # A command never needs it.
+
         check_limits(timeout, max_bytes)
         focus = Focus.of(words, (), rerank)
         if not Wording(focus.question).compiled.words():

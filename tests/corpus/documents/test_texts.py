@@ -259,7 +259,7 @@ def test_a_page_in_a_repository_is_source_and_a_stray_carriage_return_ends_no_li
         (
             "b.csv",
             ROWS + '2,"x\n\nurl,username,password\na.org,ann,Zq7Xk2\n',
-            ROWS + "\n" * 4,
+            ROWS[: -8 * 20] + "\n" * 24,
         ),
     ],
     ids=["markdown", "table", "broken record", "broken table"],

@@ -91,8 +91,11 @@ class DocumentCorpus(OpenCorpus):
         if not wait:
             self._start_update()
             return
+        # The kernel lists the files without holding the interpreter, which has code to load meanwhile.
+        loading = in_background(lambda: self._updater.search)
         try:
             self._update()
+            loading.result()
             self._renew_index()
         except BaseException:
             self._updater.close()

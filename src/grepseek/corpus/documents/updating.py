@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from grepseek.base import Busy, GrepSeekError, entry_folder, is_held, make_entry, progress_bar, sole_writer
 from grepseek.search import (
     DocumentRecord,
-    DocumentSearch,
     DocumentStore,
     DocumentTree,
     Root,
@@ -21,7 +20,7 @@ from grepseek.search import (
 )
 
 if TYPE_CHECKING:
-    from grepseek.search import Additions
+    from grepseek.search import Additions, DocumentSearch
 
 OnProgress = Callable[[int, int], None]
 
@@ -49,7 +48,17 @@ class Updater:
         self.roots, self.fields, self.encoding = roots, list(fields), encoding
         self._watch, self._use_pack, self._on_progress = watch, use_pack, on_progress
         self._spare = 0
+        self._search: DocumentSearch | None = None
         self._open()
+
+    @property
+    def search(self) -> "DocumentSearch":
+        search = self._search
+        if search is None or search.store is not self.store or search.tree is not self.tree:
+            from grepseek.search import DocumentSearch  # It can load while the files are being listed.
+
+            search = self._search = DocumentSearch(self.store, self.tree, self.roots)
+        return search
 
     def update(self) -> None:
         """Builds of one store take turns."""
@@ -89,7 +98,6 @@ class Updater:
         key = self.fields, self.encoding, *map(astuple, self.roots), self._spare
         self.store = DocumentStore(entry_folder("documents", *key))
         self.tree = DocumentTree(self.roots, self.store, use_pack=self._use_pack, watch=self._watch)
-        self.search = DocumentSearch(self.store, self.tree, self.roots)
         self.marks: int | None = None
         """Those of the store when it last agreed with the tree. None while it does not."""
         self.read: list[str] = []

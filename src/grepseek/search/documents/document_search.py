@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 class DocumentSearch:
     def __init__(self, store: DocumentStore, tree: DocumentTree, roots: Sequence[Root]) -> None:
-        self.store, self._tree, self._roots = store, tree, roots
+        self.store, self.tree, self._roots = store, tree, roots
         self._texts: tuple[object, _native.Files] | None = None
         """With what they were worked out from."""
 
@@ -40,7 +40,7 @@ class DocumentSearch:
     def passages(self) -> "PassageSearch":
         from grepseek.search.documents.passage_search import PassageSearch  # Most commands never need it.
 
-        return PassageSearch(self.store, use_sketch=self._tree.uses_pack)
+        return PassageSearch(self.store, use_sketch=self.tree.uses_pack)
 
     def search(
         self, query: Query, state: StoreState, deadline: Deadline, corpus: OpenCorpus, *, is_current: bool
@@ -69,9 +69,9 @@ class DocumentSearch:
 
     def texts(self, state: StoreState, *, is_current: bool) -> _native.Files:
         """The files that have one."""
-        key = state.marks, is_current, self._tree.generation
+        key = state.marks, is_current, self.tree.generation
         if (texts := self._texts) is None or texts[0] != key:
-            files = self._tree.latest()
+            files = self.tree.latest()
             lacking = [record.name for record in self.store.records.notable() if record.text_size is None]
             if not is_current:
                 lacking += [name for name, *_ in files.compare("", set(self.store.records.marks("")))[0]]
@@ -83,10 +83,10 @@ class DocumentSearch:
 
         The text of an `unsettled` file could yet change with no change to its stamp, so it is not packed.
         """
-        if not self._tree.uses_pack:
+        if not self.tree.uses_pack:
             return
-        if self._tree.is_far_behind(texts):
-            self._tree.pack(report, lambda: texts.without(list(unsettled)))
+        if self.tree.is_far_behind(texts):
+            self.tree.pack(report, lambda: texts.without(list(unsettled)))
         if sum(stamp_of(self.store.older)[:1]) >= SMALLEST_SKETCHED and not self.store.has_fresh_sketch():
             self.passages.build_sketch(report)
 

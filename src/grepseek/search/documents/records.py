@@ -168,6 +168,10 @@ class Records:
         """Each one's source, by a key that `with_keys` takes."""
         return dict(self._select("SELECT name, source FROM documents"))
 
+    def joined_sources(self) -> bytes:
+        """The same end to end, which is quicker."""
+        return b"".join([source for (source,) in self._select("SELECT source FROM documents")])
+
     def with_keys(self, keys: Sequence[bytes]) -> list[DocumentRecord]:
         return [record for key in keys for record in self._records("WHERE name = ?", key)]
 

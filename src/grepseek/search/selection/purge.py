@@ -48,6 +48,9 @@ def _purge_documents(
 ) -> None:
     from grepseek.search.documents.store import DocumentStore  # Most raw folders have no such entry.
 
+    def has_changed() -> bool:
+        return bool(_native.changed_files(store.records.joined_sources(), within, seen))
+
     def changed() -> list[bytes]:
         known = store.records.sources()
         places = _native.changed_files(b"".join(known.values()), within, seen)
@@ -55,7 +58,7 @@ def _purge_documents(
 
     store = DocumentStore(folder)
     with closing(store.records):
-        if (state := store.state()) is None or state.is_unfinished or changed():
+        if (state := store.state()) is None or state.is_unfinished or has_changed():
             with sole_writer(folder):
                 if is_held(folder):
                     return
