@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from grepseek.search import chosen_roots, list_files
+from grepseek.corpus.documents.updating import Updater
+from grepseek.search import chosen_roots
 from grepseek.search.tree.folder import Folder
 from grepseek.search.tree.live import LiveTree
 from tests.folders import write_folder
@@ -43,13 +44,17 @@ def repository(tmp_path):
     return make_repository(tmp_path / "repository")
 
 
+def listed(path, **choices):
+    return Updater(chosen_roots(path, **choices)).tree.current().below("")
+
+
 def searched(path, **choices):
     """Both as raw files and as documents, by the kernel and by the real programs."""
     with Folder(path, **choices) as folder:
         names = folder.run("rg -l text").stdout.decode().splitlines()
         for command in ("rg -lP text", "grep -rL absent", "find . -type f | cut -c3-"):
             assert sorted(folder.run(command).stdout.decode().splitlines()) == sorted(names), command
-    assert list(list_files(chosen_roots(path, **choices)).files) == names
+    assert listed(path, **choices) == names
     return names
 
 
@@ -115,4 +120,4 @@ def test_a_damaged_index_shows_no_more_than_a_sound_one(repository):
     for at in range(0, len(sound), 7):
         for damaged in (sound[:at], sound[:at] + rng.randbytes(3) + sound[at + 3 :]):
             index.write_bytes(damaged)
-            assert {"a.md"} <= set(list_files(chosen_roots(repository)).files) <= set(SEEN)
+            assert {"a.md"} <= set(listed(repository)) <= set(SEEN)
