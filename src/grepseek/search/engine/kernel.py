@@ -1,4 +1,4 @@
-"""Starts the kernel's searches. Code outside `search` reaches the kernel only through here."""
+"""Starts the kernel's searches."""
 
 from collections.abc import Sequence
 from contextlib import closing
