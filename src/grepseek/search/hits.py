@@ -28,6 +28,8 @@ class OutputForm(NamedTuple):
     """A line's number comes before it."""
     starts: Sequence[Sequence[str]] = ()
     """How a file's name may start as it is printed, each with the start that it has at the folder's top."""
+    parts: Sequence[tuple[int | None, Sequence[Any]]] = ()
+    """Of several pipelines: how many lines each printed, or None for all the rest, and its own form."""
 
 
 PASSAGES = OutputForm(is_verbatim=True)
@@ -36,6 +38,13 @@ PASSAGES = OutputForm(is_verbatim=True)
 def read_hits(stdout: bytes, form: OutputForm) -> list[Passage]:
     """One for each line of the output."""
     lines = stdout.decode("utf-8-sig", "replace").removesuffix("\n").split("\n") if stdout else []
+    hits: list[Passage] = []
+    for count, part in form.parts:
+        hits += _hits(lines[len(hits) :][:count], OutputForm(*part))
+    return hits + _hits(lines[len(hits) :], form)
+
+
+def _hits(lines: Sequence[str], form: OutputForm) -> list[Passage]:
     names = (
         {_name_in(line.removeprefix("./"), form) for line in lines if ":" in line} if form.of_files else set()
     )

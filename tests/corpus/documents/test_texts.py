@@ -74,6 +74,8 @@ def corpus(folder, request):
         ),
         ("cat page.html", "One bold word\nTwo\n"),
         ("cat notes/rating.md", FILES["notes/rating.md"]),
+        ("cd src && nl -ba -w1 main.go | head -n 1; echo done", "1\tpackage main\ndone\n"),
+        ("rg -l GetStrategy | xargs wc -l", "7 src/main.go\n"),
         ("ls src", "empty.go\nmain.go\n"),
         ("rg -I -o 'price: [0-9]+' | awk '{sum += $2} END {print sum}'", "32\n"),
         ("rg -c 'sales were' corpus.jsonl", "2\n"),
@@ -95,6 +97,15 @@ def test_a_command_means_what_it_does_to_the_real_programs(corpus, command, outp
         ("rg Kettle", [{"file": "costs.xlsx", "sheet": "Costs", "line": 4}]),
         ("rg -n -F Two page.html", [{"file": "page.html", "line": 3}]),
         ("rg -n agrees notes", [{"file": "notes/rating.md", "line": 5}]),
+        (
+            "rg -n agrees notes; echo 'notes/rating.md:1:x'; cd reports && rg -n 35 'b 2022.pdf'",
+            [{"file": "notes/rating.md", "line": 5}, {}, {"file": "reports/b 2022.pdf", "page": 1}],
+        ),
+        (
+            "rg Nowhere || rg Cover && rg -n Two page.html",
+            [{"file": "reports/a 2022.pdf", "page": 1}, {"file": "page.html", "line": 3}],
+        ),
+        ("printf 1; rg -n Two page.html", [{}]),
     ],
 )
 def test_every_line_knows_its_place(corpus, command, places):
@@ -109,6 +120,61 @@ def test_assisted_counts_and_lists_take_in_the_spellings_that_it_finds(corpus):
     counted = corpus.run("""rg -F "Moody's" | wc -l""", assist=True)
     assert counted.stdout == b"2\n" and "it prints 1." in counted.notice
     assert corpus.run("""rg -c -s -F "Moody's" """, assist=True).stdout == b"reports/a 2022.pdf:1\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("rg -n agency | tail -n +50", "The first stage found lines"),
+        ("rg -l agency notes | xargs rg -n kettle", "The first stage found lines"),
+        ("rg -n AGENCY | sed -n 50p", "Nothing got through every stage"),
+        ("rg -l 'See the agency'", "across lines or markup, as in notes/rating.md, line 3."),
+        ("rg -n 'see the agency' notes | head", "across lines or markup, as in notes/rating.md, line 3."),
+        ("rg -l 'See the agency' reports", "Nothing matched"),
+        ("rg -c Acme", "Nothing matched"),
+    ],
+)
+def test_an_empty_assisted_search_does_not_call_absent_what_is_there(corpus, command, said):
+    result = corpus.run(command, assist=True)
+    assert not result.stdout and said in result.notice
+
+
+def test_a_search_that_decides_what_runs_next_stays_exact(corpus):
+    assert not corpus.run("rg -q KETTLE && echo found", assist=True).stdout
+    assert corpus.run("cd notes && rg -l RATING", assist=True).stdout == b"rating.md\n"
+
+
+def test_a_file_that_is_there_is_not_called_missing(corpus):
+    assert (
+        b"cannot be read in a command that names corpus.jsonl"
+        in corpus.run("cat page.html corpus.jsonl").stderr
+    )
+    assert b"src/empty.go is empty" in Browser(corpus).run("read src/empty.go")[1].stderr
+    assert b"nl -ba" in Browser(corpus).run("read 'a 2022.pdf' lines 2-3")[1].stderr
+
+
+def test_names_that_could_mislead_are_explained(tmp_path):
+    files = {f"package number {n}/__init__.py": "pass\n" for n in range(99)}
+    files |= {"cafe\u0301.md": "Tea.\n", "corpus.jsonl": '{"own": "row"}\n'}
+    with open_corpus(write_folder(tmp_path, files)) as corpus:
+        assert "may mean 99 files" in Browser(corpus).run("wc -l __init__.py")[1].notice
+        assert Browser(corpus).run("cat caf\xe9.md")[1].stdout == b"Tea.\n"
+        assert [hit.file for hit in corpus.find("tea", paths=["caf\xe9.md"]).hits] == ["cafe\u0301.md"]
+        assert "write [c]orpus.jsonl" in corpus.run("cat ./corpus.jsonl").notice
+        assert corpus.run("cat [c]orpus.jsonl").stdout == b'{"own": "row"}\n'
+
+
+@pytest.mark.parametrize("program", ["cat", "head", "wc", "ls", "find", "sed -n 1p", "rg x", "grep x", "nl"])
+def test_a_name_with_accents_is_recognised_in_a_programs_complaint(tmp_path, program):
+    with open_corpus(write_folder(tmp_path, {"a.md": "Tea.\n", "école/été": b"\x89PNG\0"})) as corpus:
+        assert "école/été".encode() in (said := corpus.run(f"{program} école/été").stderr)
+        assert b"No such file" not in said
+
+
+def test_the_body_of_a_message_starts_its_own_line(tmp_path):
+    message = "From: ann@example.org\nSubject: About the rent for the flat\n\nDear Sam,\n"
+    with open_corpus(write_folder(tmp_path, {"rent.eml": message})) as corpus:
+        assert corpus.run("rg -n '^Dear' rent.eml").stdout == b"2:Dear Sam,\n"
 
 
 def test_assisted_search_ranks_passages_unless_only_the_lines_have_the_text(corpus):
@@ -232,7 +298,7 @@ def test_a_client_hears_only_of_the_unread_files_that_it_searched(tmp_path):
         ):
             assert "scan.pdf" in (await use("shell", **arguments))[1]
 
-    files = {"src/a.py": "text", "docs/scan.pdf": pdf(None), "docs/b.md": "text"}
+    files = {"src/a.py": "text", "docs/scan.pdf": pdf(None), "docs/text.png": b"\x89PNG", "docs/b.md": "text"}
     with open_corpus(write_folder(tmp_path, files)) as corpus:
         session(build_server(corpus, assist=True), talk)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from typing import NoReturn
 from grepseek.base import GrepSeekError
 from grepseek.corpus.browse.reading import outline, select
 from grepseek.search import (
+    CORPUS_NAME,
     DEFAULT_TIMEOUT,
     NoSuchFile,
     OpenCorpus,
@@ -60,7 +62,13 @@ class Files:
         return outline(self._passages(path))
 
     def read(self, path: str, page: str = "", lines: str = "") -> list[Passage]:
-        return select(self._passages(path), page, lines)
+        passages = self._passages(path)
+        if lines and "line" not in passages[0].fields and self.corpus.holds_texts():
+            raise GrepSeekError(
+                f"{passages[0].file} has no lines of its own. Give a page, such as 3. "
+                "For the lines of its text that rg -n numbers, write: nl -ba FILE | sed -n '40,80p'"
+            )
+        return select(passages, page, lines)
 
     def listing(self, path: str = "") -> str:
         """A few files by their whole names. Of many, each folder gives only a count."""
@@ -104,11 +112,20 @@ class Files:
             raise NoSuchFile(" ".join(unread))
         if why := why_missing(plain_path(path), self.corpus.describe().left_out):
             raise NoSuchFile(why)
+        if self._has_text(plain_path(path)):
+            raise NoSuchFile(f"{plain_path(path)} is empty, or has no words")
         names = {each.rpartition("/")[2].lower(): each for each in self.corpus.files()}
         near = [names[each] for each in get_close_matches(path.rpartition("/")[2].lower(), names, 3, 0.7)]
         raise NoSuchFile(
             f"no file matches {path!r}" + (f"; the nearest are {', '.join(near)}" if near else "")
         )
+
+    def _has_text(self, name: str) -> bool:
+        """Commands see such a file even if it has no passages."""
+        if name == CORPUS_NAME or not self.corpus.holds_texts():
+            return False
+        command = f"wc -c {shlex.quote(f'./{name}')}"
+        return not self.corpus.run(command, timeout=self.timeout, cancel=self.cancel).exit_code
 
     def unread(self, path: str) -> list[str]:
         """A model would otherwise take a file that could not be read for one that does not exist."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from grepseek.corpus.browse.files import Files
 from grepseek.search import (
     CORPUS_NAME,
+    LONGEST_COMMAND,
     Invocation,
     NoSuchFile,
     Query,
@@ -16,6 +17,7 @@ from grepseek.search import (
     file_operands,
     plain_path,
     read_unexpanded,
+    says_missing,
 )
 
 _MISSING = b"No such file or directory"
@@ -58,10 +60,7 @@ def _with_loose_names(
     command, notices = str(query.asked), []
     for call in calls:
         for path in file_operands(call):
-            is_missing = any(
-                _MISSING in line and path.encode(errors="replace") in line
-                for line in exact.stderr.split(b"\n")
-            )
+            is_missing = any(says_missing(line, path) for line in exact.stderr.split(b"\n"))
             if not (is_missing or "**" in path) or (found := _place_in(command, path)) is None:
                 continue
             try:
@@ -86,7 +85,10 @@ def _with_loose_names(
                 query = query._replace(within=files.checked([path]))
             else:
                 words = shlex.join(f"./{name}" if name.startswith("-") else name for name in names)
-            command = command[: found[0]] + words + command[found[1] :]
+            if len(longer := command[: found[0]] + words + command[found[1] :]) > LONGEST_COMMAND:
+                notices.append(f"{path} may mean {len(names):,} files, such as {names[0]}. Name fewer.")
+                continue
+            command = longer
             notices.append(
                 f"{path} was taken for {names[0] if len(names) == 1 else f'{len(names):,} files'}."
             )

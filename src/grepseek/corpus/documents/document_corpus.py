@@ -24,6 +24,7 @@ from grepseek.base import (
 from grepseek.corpus.documents.report import Build, build_of, documents_identity, report_build, report_update
 from grepseek.corpus.documents.updating import OnProgress, Updater
 from grepseek.search import (
+    CORPUS_NAME,
     DEFAULT_TIMEOUT,
     BackgroundBuild,
     Description,
@@ -37,7 +38,9 @@ from grepseek.search import (
     StoreState,
     Why,
     explain_missing,
+    names_the_passages,
     plain_path,
+    printable_name,
     warn_of_idle_excludes,
     warn_of_left_out,
     without_questions,
@@ -52,6 +55,8 @@ _MOST_TRIES = 3
 _NOT_ALL_READ = "Only {:,} of {:,} files have been read so far, and the others were not searched."
 _EDITS_UNSEEN = "Edits made since this reading began may not be seen yet."
 _CHANGED_MEANWHILE = "Files changed while this ran, and may be missing from it."
+_BESIDE_CORPUS = "{} cannot be read in a command that names corpus.jsonl, which has every file's passages"
+_OWN_CORPUS = "corpus.jsonl has every file's passages. For the document of that name, write [c]orpus.jsonl"
 _log = logging.getLogger(__name__)
 
 
@@ -146,7 +151,7 @@ class DocumentCorpus(OpenCorpus):
 
         def search(state: StoreState, progress: str) -> Result:
             found = self._updater.search.search(query, state, deadline, self, is_current=not progress)
-            return explain_missing(found, query, partial(self._why_missing, state), self._roots)
+            return explain_missing(found, query, partial(self._why_missing, state, query), self._roots)
 
         try:
             result, progress = self._steadily(search, deadline)
@@ -242,11 +247,11 @@ class DocumentCorpus(OpenCorpus):
             _log.warning("%s", progress)
         return found
 
-    def _why_missing(self, state: StoreState, path: str) -> str:
-        is_folder = self._updater.search.texts(state, is_current=self._agrees_with(state)).is_folder(
-            plain_path(path)
-        )
-        return "" if is_folder else self.build.why_missing(path)
+    def _why_missing(self, state: StoreState, query: Query, path: str) -> str:
+        texts, name = self._updater.search.texts(state, is_current=self._agrees_with(state)), plain_path(path)
+        if name and texts.below(name) and names_the_passages(str(query.asked)):
+            return _OWN_CORPUS if name == CORPUS_NAME else _BESIDE_CORPUS.format(printable_name(name))
+        return "" if texts.is_folder(name) else self.build.why_missing(path)
 
     def _new_updater(self) -> Updater:
         options: dict[str, Any] = {"watch": self._watch, "use_pack": self._use_sketch}

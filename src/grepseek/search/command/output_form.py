@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from grepseek.search.command.options import Invocation
 from grepseek.search.command.rules import file_operands, paths_read
@@ -41,8 +42,16 @@ def _form_of(pipelines: Sequence[CheckedPipeline], route: str, in_folder: bool) 
         if route not in ("kernel", "assisted") and any(call.errors == "merged" for call in pipeline.calls):
             is_verbatim = False
     if in_folder and ((files := _inputs(pipelines)) != {CORPUS_NAME} or _starts(pipelines[0].calls[0])):
-        return _of_files(pipelines, files, is_verbatim, has_numbers)
+        if len(pipelines) > 1:
+            return OutputForm(is_verbatim, of_files=True, parts=_parts(pipelines, route))
+        return _of_files(pipelines[0], files, is_verbatim, has_numbers)
     return OutputForm(is_verbatim, has_names=True, has_numbers=has_numbers)
+
+
+def _parts(pipelines: Sequence[CheckedPipeline], route: str) -> list[tuple[int | None, OutputForm]]:
+    """They end before an unfinished line that another pipeline may have added to."""
+    known = takewhile(lambda one: one.lines_printed is not None or one is pipelines[-1], pipelines)
+    return [(one.lines_printed, _form_of([one], route, True)) for one in known]
 
 
 def _is_silent(pipeline: CheckedPipeline) -> bool:
@@ -80,13 +89,11 @@ def _inputs(pipelines: Sequence[CheckedPipeline]) -> set[str]:
     return {name.removeprefix("./") for names in named for name in names}
 
 
-def _of_files(
-    pipelines: Sequence[CheckedPipeline], files: set[str], is_verbatim: bool, has_numbers: bool
-) -> OutputForm:
+def _of_files(pipeline: CheckedPipeline, files: set[str], is_verbatim: bool, has_numbers: bool) -> OutputForm:
     """What comes before a line's text depends on the first stage, and on how many files it was given."""
-    first, *later = pipelines[0].calls
+    first, *later = pipeline.calls
     lists = first.program in ("ls", "find") or first.has(*_LISTING_OPTIONS)
-    if len(pipelines) > 1 or lists or not only_choose(later) or any(map(file_operands, later)):
+    if lists or not only_choose(later) or any(map(file_operands, later)):
         return OutputForm(is_verbatim, of_files=True)
     searches = first.program in ("rg", "grep")
     hides_names = searches and first.has("no-filename")

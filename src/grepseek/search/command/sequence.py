@@ -30,6 +30,8 @@ class CheckedPipeline:
     calls: list[Invocation]
     was_skipped: bool = False
     """`&&` or `||` kept it from running."""
+    lines_printed: int | None = 0
+    """Known only for one of several pipelines. None if it left its last line unfinished."""
 
 
 class _Joined(Protocol):
@@ -124,7 +126,9 @@ def run_in_turn(steps: Sequence[Joined], run: Callable[[Joined, int], Result], m
         results.append(run(step, max_bytes))
         if results[-1].exit_code in (EXIT_REFUSED, EXIT_TIMED_OUT):
             return results[-1]
-        max_bytes -= len(results[-1].stdout)
+        max_bytes -= len(printed := results[-1].stdout)
+        if isinstance(step, CheckedPipeline):
+            step.lines_printed = printed.count(b"\n") if printed[-1:] in b"\n" else None
         if results[-1].truncated:
             break
     routes = {result.route for result in results}

@@ -1,12 +1,14 @@
 """Assisted search of the documents' texts: plain words give ranked passages, and all else gives lines."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from grepseek._native import HandOver
+from grepseek.search.assist.advice import found_nothing
 from grepseek.search.assist.request import AssistedRequest, StaysExact, read_request
 from grepseek.search.assist.search import assisted_search
-from grepseek.search.assist.source import LineSource
+from grepseek.search.assist.source import FirstLines, LineSource
 from grepseek.search.assist.term import Term
 from grepseek.search.command.options import Invocation, read_options
 from grepseek.search.command.output_form import with_form
@@ -21,12 +23,19 @@ from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.tree.commands import RunExactly
 from grepseek.search.tree.execution import FolderExecution
 from grepseek.search.tree.names import name_of
-from grepseek.search.tree.respell import run_assisted
-from grepseek.text import Passage
+from grepseek.search.tree.respell import may_drop_every_line, run_assisted
+from grepseek.text import Passage, place
 
 _ON_THE_PATTERN = {"regexp", "fixed-strings", "extended-regexp", "ignore-case", "smart-case", "word-regexp"}
 _RECURSIVE = {"recursive", "dereference-recursive"}
+_ON_PRINTING = {"line-number", "count", "files-with-matches", "with-filename", "only-matching", "max-count"}
+_ON_PRINTING |= {"context", "before-context", "after-context", "no-filename"}
+_ACROSS_LINES = (
+    "No one line has this, but it stands across lines or markup, as in {}. "
+    "A search with no options shows such passages."
+)
 _MOST_PATHS = 3000
+_MOST_LOOKED_AT, _MOST_NAMED = 50, 3
 
 
 def assisted_in_texts(
@@ -40,9 +49,12 @@ def assisted_in_texts(
     """`passages` gives what is ranked, of which only those that pass `scope` count."""
 
     def as_lines() -> Result:
-        return with_form(
-            run_assisted(steps, run_exactly, execution, counts_every_spelling=True), steps, in_folder=True
-        )
+        result = run_assisted(steps, run_exactly, execution, counts_every_spelling=True)
+        if len(steps) == 1 and found_nothing(steps[0], result) and not may_drop_every_line(steps[0]):
+            with suppress(StaysExact, HandOver):
+                notice = _only_in_passages(steps[0], execution, passages()[0], scope)
+                result = replace(result, notice=notice or result.notice)
+        return with_form(result, steps, in_folder=True)
 
     try:
         request = _request(steps, execution)
@@ -61,6 +73,20 @@ def assisted_in_texts(
         return ranked
     exact = run_exactly(steps[0], execution.max_bytes)
     return with_form(exact, steps, in_folder=True) if exact.stdout else ranked
+
+
+def _only_in_passages(
+    step: CheckedPipeline, execution: FolderExecution, source: LineSource, scope: Sequence[Term]
+) -> str:
+    """Names where a phrase stands that no line has, because of a line's end or some markup within it."""
+    search = step.calls[0]
+    search = replace(search, options=[each for each in search.options if each[0] not in _ON_PRINTING])
+    request = _request([replace(step, calls=[search])], execution)
+    within = (*request.scope, *scope)
+    found = source.first_lines(*(FirstLines([term, *within], _MOST_LOOKED_AT) for term in request.subjects))
+    lines = [line for each in found for line, *_ in each.lines if not _matches_only_its_fields(line, request)]
+    places = list(dict.fromkeys(place(Passage.parse(line.decode()).fields) for line in lines))
+    return _ACROSS_LINES.format("; ".join(places[:_MOST_NAMED])) if places else ""
 
 
 def _request(steps: list[CheckedPipeline], execution: FolderExecution) -> AssistedRequest:

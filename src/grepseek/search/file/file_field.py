@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from glob import has_magic
+from unicodedata import normalize
 
 from grepseek._native import HandOver
 from grepseek.base import GrepSeekError
@@ -41,8 +42,14 @@ def matching_files(path: str, files: Sequence[str]) -> tuple[str, list[str]]:
     """A regex for the field's value, and the `files` that it matches.
 
     The path is tried as it stands, then as a glob, and last as the end of a name, unless it starts
-    with a slash, which stands for the top of the corpus.
+    with a slash, which stands for the top of the corpus. Its accents may be composed or not, since a Mac
+    stores them apart and people type them composed.
     """
+    spellings = dict.fromkeys([path, normalize("NFC", path), normalize("NFD", path)])
+    return next((found for each in spellings if (found := _matching(each, files))[1]), ("", []))
+
+
+def _matching(path: str, files: Sequence[str]) -> tuple[str, list[str]]:
     if not (name := plain_path(path).lstrip("/")):
         return "", list(files)
     is_glob, is_from_the_top = has_magic(name) or "{" in name, path.lstrip().startswith("/")

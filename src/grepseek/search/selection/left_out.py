@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -62,6 +63,8 @@ UNASKED = SECRET | {Why.Dependencies, Why.BuildOutput, Why.Run, Why.Questions}
 
 _MOST_NAMED = 8
 _NO_SUCH_FILE = b"No such file or directory"
+# GNU's tools write café.md as 'caf'$'\303\251''.md', or as 'caf\303\251.md'.
+_ESCAPED_BYTE = re.compile(rb"(?:'\$')?\\([23][0-7]{2})(?:'')?")
 _log = logging.getLogger(__name__)
 
 
@@ -136,8 +139,7 @@ def explain_missing(
         return result
     complaints, notices = result.stderr.split(b"\n"), [result.notice]
     for path, from_top in _paths_named(query.asked, roots):
-        written = os.fsencode(path)
-        about = [at for at, line in enumerate(complaints) if _says_missing(line, written)]
+        about = [at for at, line in enumerate(complaints) if says_missing(line, path)]
         if (about or not has_magic(path)) and (why := explain(from_top)):
             for at in about:
                 complaints[at] = complaints[at].partition(b":")[0] + b": " + why.encode()
@@ -157,6 +159,8 @@ def _paths_named(command: str, roots: Sequence["Root"]) -> list[tuple[str, str]]
     return list(dict.fromkeys(paths))
 
 
-def _says_missing(complaint: bytes, path: bytes) -> bool:
-    marked = (b" %b:" % path, b"'%b'" % path, b'"%b"' % path, b" %b (" % path)
+def says_missing(complaint: bytes, path: str) -> bool:
+    """Whether this line of a program's errors says that there is no such file."""
+    complaint = _ESCAPED_BYTE.sub(lambda found: bytes([int(found[1], 8)]), complaint)
+    marked = (form % os.fsencode(path) for form in (b" %b:", b"'%b'", b'"%b"', b" %b ("))
     return _NO_SUCH_FILE in complaint and any(each in complaint for each in marked)

@@ -44,13 +44,17 @@ class Unread:
 def with_unread(result: Result, corpus: OpenCorpus, question: str, paths: Sequence[str] = ()) -> Result:
     """With them in its notice. If the search was confined to `paths`, only the files there are named."""
     described = corpus.describe()
-    if paths and described.unread:
-        names = [name.removesuffix("/") for name, _ in described.unread]
-        within = {name for path in paths for name in matching_files(path, names)[1]}
-        unread = (each for each, name in zip(described.unread, names, strict=True) if name in within)
-        described = replace(described, unread=tuple(unread))
+    if paths:
+        unread, left_out = (_within(paths, each) for each in (described.unread, described.left_out))
+        described = replace(described, unread=unread, left_out=left_out)
     sentence = unread_about(described, question).sentence()
     return replace(result, notice=f"{result.notice} {sentence}".strip())
+
+
+def _within(paths: Sequence[str], causes: Sequence[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    names = [name.removesuffix("/") for name, _ in causes]
+    within = {name for path in paths if names for name in matching_files(path, names)[1]}
+    return tuple(each for each, name in zip(causes, names, strict=True) if name in within)
 
 
 def unread_about(corpus: Description, question: str) -> Unread:

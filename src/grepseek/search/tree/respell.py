@@ -17,6 +17,8 @@ from grepseek.search.tree.execution import FolderExecution
 from grepseek.search.tree.plan import Among, plan_in_folder
 
 _RESPELLED = "other cases and spellings"
+_PASS_SOME_ON = ("head", "sort", "uniq", "wc", "cat", "nl")
+_ENOUGH_TO_TELL = 1 << 12
 
 
 def run_assisted(
@@ -27,8 +29,8 @@ def run_assisted(
     counts_every_spelling: bool = False,
 ) -> Result:
     """With `counts_every_spelling`, a count or a list of files always takes in the other spellings."""
-    # The pipeline before || is expected to find nothing at times.
-    tried = [id(step) for step, after in pairwise(steps) if after.joint == "||"]
+    # Whether the pipeline before && or || finds something decides what runs next.
+    tried = [id(step) for step, after in pairwise(steps) if after.joint != ";"]
 
     def run(step: CheckedPipeline, room: int) -> Result:
         result = run_exactly(step, room)
@@ -40,7 +42,7 @@ def run_assisted(
                 if counts_every_spelling
                 else result
             )
-        notice = ""
+        sought = ""
         for plan, source, loosened, what in _tries(step.calls, execution.files):
             try:
                 again = replace(
@@ -53,10 +55,23 @@ def run_assisted(
             if again != result and not found_nothing(step, again) and not again.stderr:
                 notice = f"Nothing matched as written. This is the result with {what} of {loosened} too."
                 return replace(again, notice=notice, route="assisted")
-            notice = notice or f"Nothing matched, even with {what} of {loosened}."
-        return replace(result, notice=notice)
+            sought = sought or f"{what} of {loosened}"
+        return replace(result, notice=sought and why_empty(step, sought))
+
+    def why_empty(step: CheckedPipeline, sought: str) -> str:
+        if not may_drop_every_line(step):
+            return f"Nothing matched, even with {sought}."
+        first = replace(step, calls=step.calls[:1])
+        if found_nothing(first, run_exactly(first, _ENOUGH_TO_TELL)):
+            return f"Nothing got through every stage, even with {sought}."
+        return "The first stage found lines, and the later stages left none of them."
 
     return run_in_turn(steps, run, execution.max_bytes)
+
+
+def may_drop_every_line(step: CheckedPipeline) -> bool:
+    """Whether its output can be empty though its first stage found something."""
+    return any(call.program not in _PASS_SOME_ON for call in step.calls[1:])
 
 
 def _in_every_spelling(step: CheckedPipeline, exact: Result, execution: FolderExecution) -> Result:

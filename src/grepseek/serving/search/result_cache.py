@@ -5,10 +5,10 @@ from collections.abc import Hashable
 
 from cachetools import LRUCache
 
-from grepseek.search import Query, Result, read_command
+from grepseek.search import Query, Refusal, Result, read_unexpanded
 
 _ENTRY_OVERHEAD = 600
-_CAN_VARY = ("awk", "find", "ls")
+_CAN_VARY = ("awk", "find", "ls", "xargs")
 """These can print the time, a random number or the state of a folder."""
 
 
@@ -43,11 +43,13 @@ def is_repeatable(query: Query, result: Result) -> bool:
     if result.exit_code not in (0, 1) or result.stderr or result.rerank_failure:
         return False
     command = query.asked if isinstance(query.asked, str) else query.asked.then
-    return (
-        result.route == "kernel"
-        or not command
-        or not any(
-            call.program in _CAN_VARY or (call.program == "sort" and call.has("random-sort", "sort"))
-            for call in read_command(command)
-        )
+    if result.route == "kernel" or not command:
+        return True
+    try:
+        calls = [call for pipeline in read_unexpanded(command) for call in pipeline]
+    except Refusal:  # It makes sense only once its globs are expanded.
+        return False
+    return not any(
+        call.program in _CAN_VARY or (call.program == "sort" and call.has("random-sort", "sort"))
+        for call in calls
     )

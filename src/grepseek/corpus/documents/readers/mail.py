@@ -118,10 +118,11 @@ class _MailReader:
 
     def _part(self, part: EmailMessage, number: int) -> Iterator[Block]:
         if headers := [f"{name}: {value}" for name in _HEADERS if (value := _header(part, name))]:
-            yield Text(0, "; ".join(headers))
+            # The newline keeps the body's first line from passing for the rest of a wrapped one.
+            yield Text(0, "; ".join(headers) + "\n")
         name = part.get_filename()
         if name:
-            yield Text(0, f"Attached: {name}")
+            yield Text(0, f"Attached: {name}\n")
         if part.is_multipart():
             inner: list[EmailMessage] = part.get_payload()  # type: ignore[assignment]
             if part.get_content_subtype() == "alternative":
