@@ -163,7 +163,7 @@ def test_landlock_holds_without_the_rules(home):
 
 def test_landlock_does_not_grant_a_raw_folders_hidden_or_ignored_files(tmp_path, monkeypatch):
     monkeypatch.setattr("grepseek.search.command.sequence.check", lambda *_: None)
-    monkeypatch.setattr("grepseek.search.tree.execution.has_heads", lambda _: False)
+    monkeypatch.setattr("grepseek.search.tree.execution.needs_aliases", lambda _: False)
     listed = {"a.md": "a", "plain/b.md": "b", "mixed/deep/c.md": "c"}
     secret = {".env": "x", "key.pem": "x", "mixed/deep/key.pem": "x", ".git/config": "x"}
     with open_corpus(write_folder(tmp_path, listed | secret | {".gitignore": "*.pem"}), raw=True) as folder:
