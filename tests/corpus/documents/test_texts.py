@@ -132,6 +132,10 @@ def test_assisted_counts_and_lists_take_in_the_spellings_that_it_finds(corpus):
         ("rg -n 'see the agency' notes | head", "across lines or markup, as in notes/rating.md, line 3."),
         ("rg -l 'See the agency' reports", "Nothing matched"),
         ("rg -c Acme", "Nothing matched"),
+        ("rg -n agency | sort | uniq -d", "The first stage found lines"),
+        ("rg -n agency | head -n -5", "The first stage found lines"),
+        ("rg -n agency | head -0", "The first stage found lines"),
+        ("rg -n Nowhere | sort | uniq -c | head -5", "Nothing matched"),
     ],
 )
 def test_an_empty_assisted_search_does_not_call_absent_what_is_there(corpus, command, said):
@@ -141,7 +145,9 @@ def test_an_empty_assisted_search_does_not_call_absent_what_is_there(corpus, com
 
 def test_a_search_that_decides_what_runs_next_stays_exact(corpus):
     assert not corpus.run("rg -q KETTLE && echo found", assist=True).stdout
-    assert corpus.run("cd notes && rg -l RATING", assist=True).stdout == b"rating.md\n"
+    assert (
+        corpus.run("rg -l KETTLE && rg -l COVER", assist=True).stdout == b"costs.xlsx\nreports/a 2022.pdf\n"
+    )
 
 
 def test_a_file_that_is_there_is_not_called_missing(corpus):
@@ -150,6 +156,7 @@ def test_a_file_that_is_there_is_not_called_missing(corpus):
         in corpus.run("cat page.html corpus.jsonl").stderr
     )
     assert b"src/empty.go is empty" in Browser(corpus).run("read src/empty.go")[1].stderr
+    assert b"is empty" not in Browser(corpus).run("read src//main.go")[1].stderr
     assert b"nl -ba" in Browser(corpus).run("read 'a 2022.pdf' lines 2-3")[1].stderr
 
 
@@ -161,6 +168,10 @@ def test_names_that_could_mislead_are_explained(tmp_path):
         assert Browser(corpus).run("cat caf\xe9.md")[1].stdout == b"Tea.\n"
         assert [hit.file for hit in corpus.find("tea", paths=["caf\xe9.md"]).hits] == ["cafe\u0301.md"]
         assert "write [c]orpus.jsonl" in corpus.run("cat ./corpus.jsonl").notice
+        trained = Agent(
+            corpus, ScriptedModel([call("rg -F Tea corpus.jsonl"), answer("x")]), assist=True, dialect="paper"
+        )
+        assert "[c]orpus" not in trained.ask("Which drink?").tool_calls[0].content
         assert corpus.run("cat [c]orpus.jsonl").stdout == b'{"own": "row"}\n'
 
 

@@ -1,6 +1,7 @@
 """A corpus's documents by the paths that people and models write, and why a path names none."""
 
 import os
+import posixpath
 import re
 import shlex
 import threading
@@ -62,13 +63,7 @@ class Files:
         return outline(self._passages(path))
 
     def read(self, path: str, page: str = "", lines: str = "") -> list[Passage]:
-        passages = self._passages(path)
-        if lines and "line" not in passages[0].fields and self.corpus.holds_texts():
-            raise GrepSeekError(
-                f"{passages[0].file} has no lines of its own. Give a page, such as 3. "
-                "For the lines of its text that rg -n numbers, write: nl -ba FILE | sed -n '40,80p'"
-            )
-        return select(passages, page, lines)
+        return select(self._passages(path), page, lines, has_text=self.corpus.holds_texts)
 
     def listing(self, path: str = "") -> str:
         """A few files by their whole names. Of many, each folder gives only a count."""
@@ -122,7 +117,8 @@ class Files:
 
     def _has_text(self, name: str) -> bool:
         """Commands see such a file even if it has no passages."""
-        if name == CORPUS_NAME or not self.corpus.holds_texts():
+        is_plain = name == posixpath.normpath(name).lstrip("/")
+        if name == CORPUS_NAME or not (is_plain and self.corpus.holds_texts()):
             return False
         command = f"wc -c {shlex.quote(f'./{name}')}"
         return not self.corpus.run(command, timeout=self.timeout, cancel=self.cancel).exit_code

@@ -1,7 +1,7 @@
 """A file's outline, and the passages of one of its pages or of a range of its lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -82,8 +82,11 @@ def overlap(before: str, text: str) -> int:
     return 0
 
 
-def select(passages: Sequence[Passage], page: str = "", lines: str = "") -> list[Passage]:
-    """`page` also stands for a slide, a message, a cell or the name of a sheet. Both may be ranges."""
+def select(passages: Sequence[Passage], page: str, lines: str, has_text: Callable[[], bool]) -> list[Passage]:
+    """`page` also stands for a slide, a message, a cell or the name of a sheet. Both may be ranges.
+
+    `has_text` says whether commands see the file as its text.
+    """
     chosen = list(passages)
     if page:
         unit = next((unit for unit in PLACES[:-1] if unit in passages[0].fields), None)
@@ -100,7 +103,8 @@ def select(passages: Sequence[Passage], page: str = "", lines: str = "") -> list
             chosen = [each for each in chosen if each.fields.get(unit) in _numbers(page)]
     if lines and chosen:
         if "line" not in chosen[0].fields:
-            raise GrepSeekError(f"{passages[0].file} has no lines. Give a page, such as 3")
+            other = ", or see the lines of its text with nl -ba FILE | sed -n '40,80p'" if has_text() else ""
+            raise GrepSeekError(f"{passages[0].file} has no lines. Give a page, such as 3{other}")
         chosen = _on_lines(chosen, _numbers(lines))
     if not chosen:
         wanted = f"lines {lines}" if lines else f"page {page}"

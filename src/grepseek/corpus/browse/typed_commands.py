@@ -61,7 +61,7 @@ def run_typed(
         return _browse(Files(corpus, query.timeout, query.cancel), query.asked, query, paths)
     if query.assist and (found := read_find(query.asked)) and not corpus.describe().raw:
         return corpus.search(_in_words(query, *found))
-    if not names_the_passages(query.asked) and corpus.holds_texts():
+    if names_the_passages(query.asked) or corpus.holds_texts():
         query = query._replace(only_passages=True)
     return corpus.search(query)
 

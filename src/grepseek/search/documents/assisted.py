@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from grepseek._native import HandOver
+from grepseek.base import Deadline, OutOfTime
 from grepseek.search.assist.advice import found_nothing
 from grepseek.search.assist.request import AssistedRequest, StaysExact, read_request
 from grepseek.search.assist.search import assisted_search
@@ -28,7 +29,7 @@ from grepseek.text import Passage, place
 
 _ON_THE_PATTERN = {"regexp", "fixed-strings", "extended-regexp", "ignore-case", "smart-case", "word-regexp"}
 _RECURSIVE = {"recursive", "dereference-recursive"}
-_ON_PRINTING = {"line-number", "count", "files-with-matches", "with-filename", "only-matching", "max-count"}
+_ON_PRINTING = {"line-number", "count", "files-with-matches", "with-filename", "only-matching"}
 _ON_PRINTING |= {"context", "before-context", "after-context", "no-filename"}
 _ACROSS_LINES = (
     "No one line has this, but it stands across lines or markup, as in {}. "
@@ -43,7 +44,7 @@ def assisted_in_texts(
     run_exactly: RunExactly,
     execution: FolderExecution,
     focus: Focus,
-    passages: Callable[[], tuple[LineSource, Execution]],
+    passages: Callable[[Deadline], tuple[LineSource, Execution]],
     scope: Sequence[Term],
 ) -> Result:
     """`passages` gives what is ranked, of which only those that pass `scope` count."""
@@ -51,15 +52,16 @@ def assisted_in_texts(
     def as_lines() -> Result:
         result = run_assisted(steps, run_exactly, execution, counts_every_spelling=True)
         if len(steps) == 1 and found_nothing(steps[0], result) and not may_drop_every_line(steps[0]):
-            with suppress(StaysExact, HandOver):
-                notice = _only_in_passages(steps[0], execution, passages()[0], scope)
+            with suppress(StaysExact, HandOver, OutOfTime):
+                source, _ = passages(execution.deadline.half())
+                notice = _only_in_passages(steps[0], execution, source, scope)
                 result = replace(result, notice=notice or result.notice)
         return with_form(result, steps, in_folder=True)
 
     try:
         request = _request(steps, execution)
         request = replace(request, scope=(*request.scope, *scope))
-        source, on_passages = passages()
+        source, on_passages = passages(execution.deadline)
         ranked = replace(assisted_search(source, request, on_passages, focus), printed_as=PASSAGES)
     except (StaysExact, HandOver):
         return as_lines()

@@ -114,7 +114,7 @@ class DocumentSearch:
         from grepseek.search.documents.assisted import assisted_in_texts
 
         scope = [scope_of(query.within, corpus.files)] if query.within else []
-        source = partial(self.passages.source, state, execution.deadline, execution.max_bytes)
+        source = partial(self.passages.source, state, max_bytes=execution.max_bytes)
         return assisted_in_texts(steps, run_exactly, execution, query.focus, source, scope)
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from grepseek.base import GrepSeekError, Stamp, renewed_in_children
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 """Raise it when a reader or the cutting changes too: documents of another version are read again."""
 _SCRAMBLER = 0x9E3779B97F4A7C15
 _STAMP = struct.Struct("=3q")

@@ -1,6 +1,7 @@
 """A second try for a search of a folder that found nothing: in other cases and spellings."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
@@ -17,7 +18,6 @@ from grepseek.search.tree.execution import FolderExecution
 from grepseek.search.tree.plan import Among, plan_in_folder
 
 _RESPELLED = "other cases and spellings"
-_PASS_SOME_ON = ("head", "sort", "uniq", "wc", "cat", "nl")
 _ENOUGH_TO_TELL = 1 << 12
 
 
@@ -29,8 +29,12 @@ def run_assisted(
     counts_every_spelling: bool = False,
 ) -> Result:
     """With `counts_every_spelling`, a count or a list of files always takes in the other spellings."""
-    # Whether the pipeline before && or || finds something decides what runs next.
-    tried = [id(step) for step, after in pairwise(steps) if after.joint != ";"]
+    # The pipeline before || is expected to find nothing at times, and so is a quiet test before &&.
+    tried = [
+        id(step)
+        for step, after in pairwise(steps)
+        if after.joint == "||" or (after.joint == "&&" and step.calls[-1].has("quiet"))
+    ]
 
     def run(step: CheckedPipeline, room: int) -> Result:
         result = run_exactly(step, room)
@@ -61,17 +65,29 @@ def run_assisted(
     def why_empty(step: CheckedPipeline, sought: str) -> str:
         if not may_drop_every_line(step):
             return f"Nothing matched, even with {sought}."
-        first = replace(step, calls=step.calls[:1])
-        if found_nothing(first, run_exactly(first, _ENOUGH_TO_TELL)):
-            return f"Nothing got through every stage, even with {sought}."
-        return "The first stage found lines, and the later stages left none of them."
+        first, brief = (
+            replace(step, calls=step.calls[:1]),
+            replace(execution, deadline=execution.deadline.half()),
+        )
+        with suppress(OutOfTime):
+            if not found_nothing(first, brief.run_pipeline(first.calls, _ENOUGH_TO_TELL)):
+                return "The first stage found lines, and the later stages left none of them."
+        return f"Nothing got through every stage, even with {sought}."
 
     return run_in_turn(steps, run, execution.max_bytes)
 
 
 def may_drop_every_line(step: CheckedPipeline) -> bool:
     """Whether its output can be empty though its first stage found something."""
-    return any(call.program not in _PASS_SOME_ON for call in step.calls[1:])
+    return not all(map(_passes_some_on, step.calls[1:]))
+
+
+def _passes_some_on(call: Invocation) -> bool:
+    if call.program == "head":
+        return all(value and value[0] in "123456789" for _, value in call.options)
+    if call.program == "uniq":
+        return all(name in ("count", "ignore-case") for name, _ in call.options)
+    return call.program in ("sort", "wc", "cat", "nl")
 
 
 def _in_every_spelling(step: CheckedPipeline, exact: Result, execution: FolderExecution) -> Result:
