@@ -69,7 +69,7 @@ def build_corpus(
         build = build_of(updater)
         if target is None:
             if state := updater.store.state():
-                updater.search.index(updater.search.texts(state, is_current=True), lambda _: None)
+                updater.search.index(updater.search.texts_to_pack(state), lambda _: None)
         else:
             _copy(build.corpus, target)
     warn_of_idle_excludes(as_globs(exclude), build.left_out)

@@ -386,7 +386,7 @@ class DocumentCorpus(OpenCorpus):
             search, unsettled = self._updater.search, set(self._updater.unsettled)
             if (state := search.store.state()) is None or state.marks != self._updater.marks:
                 return
-            texts = search.texts(state, is_current=True)
+            texts = search.texts_to_pack(state)
         search.index(texts, report, unsettled)
 
     def _make_whole(self) -> None:

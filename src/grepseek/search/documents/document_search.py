@@ -78,14 +78,21 @@ class DocumentSearch:
             texts = self._texts = key, files.without(lacking)
         return texts[1]
 
-    def index(self, texts: _native.Files, report: Report, unsettled: Collection[str] = ()) -> None:
-        """Build the pack and the sketch, if they would pay for themselves. `texts` must be current.
+    def texts_to_pack(self, state: StoreState) -> _native.Files | None:
+        """Of a store that is current. None unless a new pack would pay for itself."""
+        # Sorting out the texts takes a look at every folder, which most edits can do without.
+        if not (self.tree.uses_pack and self.tree.is_far_behind(self.tree.latest())):
+            return None
+        return texts if self.tree.is_far_behind(texts := self.texts(state, is_current=True)) else None
+
+    def index(self, texts: _native.Files | None, report: Report, unsettled: Collection[str] = ()) -> None:
+        """Pack what `texts_to_pack` gave, and build the passages' sketch if it would pay for itself.
 
         The text of an `unsettled` file could yet change with no change to its stamp, so it is not packed.
         """
         if not self.tree.uses_pack:
             return
-        if self.tree.is_far_behind(texts):
+        if texts is not None:
             self.tree.pack(report, lambda: texts.without(list(unsettled)))
         if sum(stamp_of(self.store.older)[:1]) >= SMALLEST_SKETCHED and not self.store.has_fresh_sketch():
             self.passages.build_sketch(report)
