@@ -3,7 +3,7 @@
 //! A guide to cloud credentials quotes every format here, so settings and tables count only where the whole
 //! file has the format. A private key or a provider's token is unmistakable, and counts wherever it stands.
 //!
-//! Verdicts are cached. After a change here, raise the versions of the pack, of the manifest and of `judged`.
+//! Verdicts are cached. After a change here, raise the versions of the pack, of the records and of `judged`.
 
 macro_rules! regex {
     ($($part:literal)+) => {{
