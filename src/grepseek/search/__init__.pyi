@@ -47,10 +47,10 @@ from .selection.folder_walk import roots_of as roots_of
 from .selection.folder_walk import without_questions as without_questions
 from .selection.left_out import REDACTABLE as REDACTABLE, SECRET as SECRET, Why as Why
 from .selection.left_out import explain_missing as explain_missing, printable_name as printable_name
+from .selection.left_out import says_missing as says_missing
 from .selection.left_out import unasked as unasked, warn_of_idle_excludes as warn_of_idle_excludes
 from .selection.left_out import warn_of_left_out as warn_of_left_out, why_missing as why_missing
 from .selection.purge import purge_cache as purge_cache
-from .selection.left_out import says_missing as says_missing
 from .selection.unread import HEADING as HEADING, Unread as Unread, unread_about as unread_about
 from .selection.unread import with_unread as with_unread
 from .shards.corpus import ShardedCorpus as ShardedCorpus

@@ -249,7 +249,7 @@ class DocumentCorpus(OpenCorpus):
 
     def _why_missing(self, state: StoreState, query: Query, path: str) -> str:
         texts, name = self._updater.search.texts(state, is_current=self._agrees_with(state)), plain_path(path)
-        if name and texts.below(name) and not query.only_passages and names_the_passages(str(query.asked)):
+        if name and not query.only_passages and names_the_passages(str(query.asked)) and texts.below(name):
             return _OWN_CORPUS if name == CORPUS_NAME else _BESIDE_CORPUS.format(printable_name(name))
         return "" if texts.is_folder(name) else self.build.why_missing(path)
 

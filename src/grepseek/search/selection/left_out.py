@@ -161,6 +161,8 @@ def _paths_named(command: str, roots: Sequence["Root"]) -> list[tuple[str, str]]
 
 def says_missing(complaint: bytes, path: str) -> bool:
     """Whether this line of a program's errors says that there is no such file."""
+    if _NO_SUCH_FILE not in complaint:
+        return False
     complaint = _ESCAPED_BYTE.sub(lambda found: bytes([int(found[1], 8)]), complaint)
     marked = (form % os.fsencode(path) for form in (b" %b:", b"'%b'", b'"%b"', b" %b ("))
-    return _NO_SUCH_FILE in complaint and any(each in complaint for each in marked)
+    return any(each in complaint for each in marked)

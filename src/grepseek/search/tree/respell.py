@@ -60,21 +60,21 @@ def run_assisted(
                 notice = f"Nothing matched as written. This is the result with {what} of {loosened} too."
                 return replace(again, notice=notice, route="assisted")
             sought = sought or f"{what} of {loosened}"
-        return replace(result, notice=sought and why_empty(step, sought))
-
-    def why_empty(step: CheckedPipeline, sought: str) -> str:
-        if not may_drop_every_line(step):
-            return f"Nothing matched, even with {sought}."
-        first, brief = (
-            replace(step, calls=step.calls[:1]),
-            replace(execution, deadline=execution.deadline.half()),
-        )
-        with suppress(OutOfTime):
-            if not found_nothing(first, brief.run_pipeline(first.calls, _ENOUGH_TO_TELL)):
-                return "The first stage found lines, and the later stages left none of them."
-        return f"Nothing got through every stage, even with {sought}."
+        return replace(result, notice=_why_empty(step, sought, execution) if sought else "")
 
     return run_in_turn(steps, run, execution.max_bytes)
+
+
+def _why_empty(step: CheckedPipeline, sought: str, execution: FolderExecution) -> str:
+    """`sought` says which other spellings were tried in vain."""
+    if not may_drop_every_line(step):
+        return f"Nothing matched, even with {sought}."
+    first = replace(step, calls=step.calls[:1])
+    brief = replace(execution, deadline=execution.deadline.half())
+    with suppress(OutOfTime):
+        if not found_nothing(first, brief.run_pipeline(first.calls, _ENOUGH_TO_TELL)):
+            return "The first stage found lines, and the later stages left none of them."
+    return f"Nothing got through every stage, even with {sought}."
 
 
 def may_drop_every_line(step: CheckedPipeline) -> bool:
