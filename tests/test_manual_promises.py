@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -147,3 +148,9 @@ def test_every_metric_is_there(search_server):
     series += ["search_seconds_count ", "search_seconds_sum "]
     series += ["pending_searches ", "running_searches ", "cache_bytes "]
     assert [each for each in series if f"\ngrepseek_{each}" not in text] == []
+
+
+def test_the_program_tells_its_version(capsys):
+    with pytest.raises(SystemExit) as stopped:
+        main(["--version"])
+    assert (stopped.value.code, capsys.readouterr().out) == (0, f"grepseek {version('grepseek')}\n")
