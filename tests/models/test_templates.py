@@ -56,7 +56,7 @@ def reader_of(template, prompts):
             return failure(500, f"Jinja Exception: {error}")
         prompts.append(prompt)
         missing = [command for command, found in SEARCHES.items() if found not in prompt]
-        if missing and TOOL["function"]["description"] in prompt:
+        if missing and TOOL["description"] in prompt:
             message = native(*missing)
         elif missing and '"name": "shell"' in prompt:
             message = {"content": call(missing[0])}

@@ -21,6 +21,7 @@ from grepseek.base import GrepSeekError, check_cancelled, map_unordered
 from grepseek.corpus import run_typed
 from grepseek.models import (
     DEFAULTS,
+    TOOL,
     ContextOverflow,
     Message,
     OnText,
@@ -230,7 +231,8 @@ class Agent:
         def request(messages: Sequence[Message]) -> Request:
             if live:
                 live.start_again()
-            return Request(messages, episode.settings, episode.action, live, cancel)
+            tools = [TOOL] if episode.settings.tool_format == "native" else []
+            return Request(messages, episode.settings, episode.action, live, cancel, tools=tools)
 
         started, is_searching = perf_counter(), bool(episode.commands)
         try:

@@ -145,18 +145,19 @@ class TurnRequester:
     def _check_tool_is_shown(self, request: Request, reply: Reply) -> None:
         """A template with no place for tools leaves the model to answer a new question from memory."""
         has_searched = any(message["role"] == "tool" for message in request.messages)
-        if request.settings.tool_format == "text" or self._has_called or has_searched:
+        if not request.tools or self._has_called or has_searched:
             return
         if "<tool_call>" in reply.content:
             return
-        without = replace(request, settings=request.settings.but(tool_format="text"))
+        without = replace(request, settings=request.settings.but(tool_format="text"), tools=())
         # A server whose count never changes would seem to ignore the tool too.
         shorter = replace(without, messages=request.messages[1:])
         if self._tokens_read(without) == reply.prompt_tokens != self._tokens_read(shorter):
             raise FormatRefused("the model's chat template does not show it the search tool")
 
     def _tokens_read(self, request: Request) -> int | None:
-        probe = Request(request.messages, request.settings.but(max_tokens_per_turn=1), cancel=request.cancel)
+        one_token = request.settings.but(max_tokens_per_turn=1)
+        probe = Request(request.messages, one_token, cancel=request.cancel, tools=request.tools)
         try:
             return self._model.respond(probe).prompt_tokens
         except ModelError:

@@ -44,7 +44,7 @@ class Reply:
 class Request:
     messages: Sequence[Message]
     settings: Settings = DEFAULTS
-    """Its sampling settings apply, and with a `tool_format` of "native" the tool is offered."""
+    """Its sampling settings apply, and its `tool_format` says how the messages are sent."""
     action: Action | None = None
     """What the turn has to be, for a server that can enforce it. None leaves the model free."""
     on_text: OnText | None = None
@@ -54,6 +54,8 @@ class Request:
     """A JSON schema that the reply must fit, for a model that can enforce one."""
     extra_body: Mapping[str, Any] = field(default_factory=dict)
     """Fields to add to what a server is sent. They win over all of the model's own."""
+    tools: Sequence[Mapping[str, Any]] = ()
+    """The functions to offer, each with a `name`, a `description` and a JSON schema of its `parameters`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +72,12 @@ class ModelDescription:
     extra_body: Mapping[str, Any] = field(default_factory=dict)
     """The other fields that it adds to every request."""
     is_served: bool = False
+    is_hosted: bool = False
     calls_functions: bool = False
+    enforces_schemas: bool = False
+    """Its server is known to let it write nothing but what fits a request's schema."""
+    parameters: int | None = None
+    """How many weights it has, where its server says."""
     may_lose_text: bool = False
     """Its server may leave out part of a conversation and say nothing."""
     raising_context: str = ""

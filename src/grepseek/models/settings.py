@@ -15,7 +15,7 @@ from pydantic import (
 from grepseek.base import GrepSeekError
 from grepseek.search import DEFAULT_TIMEOUT
 
-ToolFormat = Literal["text", "native"]
+ToolFormat = Literal["text", "native", "json"]
 DialectName = Literal["paper", "general", "brief"]
 
 PAPER_TEMPERATURE = 0.6
@@ -43,7 +43,7 @@ class Settings(BaseModel):
     cite: bool = False
     """Passages are numbered, and the answer is prose that cites them."""
     tool_format: ToolFormat = "text"
-    """Calls are the paper's tags in the text, or the server's own function calls."""
+    """Calls are the paper's tags in the text, the server's own function calls, or JSON held to a schema."""
     results_role: Literal["tool", "user"] = "tool"
     """The role that carries the result of a call that was written as text."""
     general: bool = False
@@ -59,7 +59,9 @@ class Settings(BaseModel):
     """Like the two that follow, it is not sent to a server unless it is set."""
     top_p: Annotated[float, Field(ge=0, le=1)] | None = None
     max_tokens_per_turn: NonNegativeInt | None = None
-    """0 lifts a cap that the model's record would set."""
+    """0 lifts any cap."""
+    think: bool | None = None
+    """Whether the model reasons before each turn, where that can be switched. None leaves it to the server."""
 
     @classmethod
     def of(cls, **values: Any) -> Self:

@@ -16,15 +16,12 @@ from grepseek.models.formats.wire import TOOL_NAME, Message, call_element, tool_
 from grepseek.models.settings import Settings
 
 TOOL = {
-    "type": "function",
-    "function": {
-        "name": TOOL_NAME,
-        "description": "Search the documents with one read-only pipeline, such as rg followed by head.",
-        "parameters": {
-            "type": "object",
-            "properties": {"command": {"type": "string", "description": "The pipeline, on one line."}},
-            "required": ["command"],
-        },
+    "name": TOOL_NAME,
+    "description": "Search the documents with one read-only pipeline, such as rg followed by head.",
+    "parameters": {
+        "type": "object",
+        "properties": {"command": {"type": "string", "description": "The pipeline, on one line."}},
+        "required": ["command"],
     },
 }
 _NO_TEXT = "(nothing)"

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from grepseek.base import ModelError, setting
-from grepseek.models.formats.native import TOOL, as_sent, inline, read_calls
+from grepseek.models.formats.native import as_sent, inline, read_calls
 from grepseek.models.model import (
     DEFAULT_REQUEST_TIMEOUT,
     ContextOverflow,
@@ -138,6 +138,7 @@ class ServerModel(Model):
                 ModelDescription(
                     self.name,
                     is_served=True,
+                    is_hosted=True,
                     calls_functions=True,
                     raising_context=remedy,
                     batch_size=USUAL_BATCH,
@@ -178,12 +179,14 @@ class ServerModel(Model):
             "max_tokens": settings.max_tokens_per_turn or None,
             "messages": as_sent(request.messages, settings),
         }
-        if settings.tool_format == "native":
-            body["tools"] = [TOOL]
+        if request.tools:
+            body["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
             if request.action and self._served.takes_tool_choice:
                 body["tool_choice"] = _TOOL_CHOICES.get(request.action)
-        elif request.action and self._served.takes_grammar:
+        elif request.action and settings.tool_format == "text" and self._served.takes_grammar:
             body["grammar"] = grammar_for(request.action, settings)
+        if settings.think is not None and self._served.kind in ("llamacpp", "vllm"):
+            body["chat_template_kwargs"] = {"enable_thinking": settings.think}
         if request.on_text:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
         body = {key: value for key, value in body.items() if value is not None}

@@ -47,6 +47,8 @@ def inspect_server(connection: Connection, name: str, entry: Mapping[str, Any], 
         context_tokens=_positive(entry.get("max_model_len")),
         is_served=True,
         calls_functions=True,
+        enforces_schemas=bool(kind),
+        parameters=_positive(_part(entry, "meta").get("n_params")),
         may_lose_text=True,
         raising_context=RAISING_CONTEXT.get(kind)
         or "Give the model a larger context (in Ollama, with OLLAMA_CONTEXT_LENGTH=32768), "
