@@ -31,7 +31,7 @@ _KEEPING_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2 * 10**9), "MALLOC_TRIM_THRESH
 def package(source: Path, target: Path) -> Path:
     """The adapter as it ships: in half precision, and with no copy of the base's tokenizer."""
     target.mkdir(parents=True, exist_ok=True)
-    tensors = adapter.read_tensors(source / adapter.WEIGHTS)
+    tensors = adapter.StoredTensors([source / adapter.WEIGHTS])
     halved = {name: tensor.astype(np.float16) for name, tensor in tensors.items()}
     (target / adapter.WEIGHTS).write_bytes(save(halved, metadata={"format": "pt"}))
     shutil.copyfile(source / ADAPTER_CONFIG, target / ADAPTER_CONFIG)

@@ -8,7 +8,8 @@ from typing import Any
 import gguf
 from numpy.typing import NDArray
 
-_EIGHT_BITS = gguf.GGMLQuantizationType.Q8_0
+FOUR_BITS = gguf.GGMLQuantizationType.Q4_0
+EIGHT_BITS = gguf.GGMLQuantizationType.Q8_0
 """The reranker takes 0.6 of the time of F32 and 0.75 of F16, and its logits move by under 0.1 or so."""
 
 
@@ -36,9 +37,11 @@ def writing_gguf(
         writer.write_tensors_to_file()
 
 
-def add_quantized(writer: gguf.GGUFWriter, name: str, tensor: NDArray[Any]) -> None:
-    """In 8 bits if it is a matrix whose rows divide into that format's blocks, and otherwise as it is."""
-    if tensor.ndim == 2 and tensor.shape[1] % gguf.GGML_QUANT_SIZES[_EIGHT_BITS][0] == 0:
-        writer.add_tensor(name, gguf.quantize(tensor, _EIGHT_BITS), raw_dtype=_EIGHT_BITS)
+def add_quantized(
+    writer: gguf.GGUFWriter, name: str, tensor: NDArray[Any], kind: gguf.GGMLQuantizationType = EIGHT_BITS
+) -> None:
+    """As that `kind` if it is a matrix whose rows divide into the kind's blocks, and otherwise as it is."""
+    if tensor.ndim == 2 and tensor.shape[1] % gguf.GGML_QUANT_SIZES[kind][0] == 0:
+        writer.add_tensor(name, gguf.quantize(tensor, kind), raw_dtype=kind)
     else:
         writer.add_tensor(name, tensor)

@@ -1,14 +1,14 @@
 """The LoRA adapters that `grepseek train` exports. They run without PEFT, added into the base's weights."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import ml_dtypes  # noqa: F401  It teaches NumPy bfloat16.
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
+from safetensors import SafetensorError, safe_open
 
 from grepseek.base import GrepSeekError
 from grepseek.runtime.chat.model_folder import read_adapter_config
@@ -31,7 +31,7 @@ class LoraChange(NamedTuple):
 def adapter_changes(folder: Path, weights: Mapping[str, Any]) -> dict[str, LoraChange]:
     """By the name of each of the base's `weights` that the adapter changes."""
     base, scale = read_adapter_config(folder)
-    tensors = {name: tensor.astype(np.float32) for name, tensor in read_tensors(folder / WEIGHTS).items()}
+    tensors = {name: tensor.astype(np.float32) for name, tensor in StoredTensors([folder / WEIGHTS]).items()}
     found = {}
     for module in (name.removesuffix(_DOWN) for name in tensors if name.endswith(_DOWN)):
         up, down = scale * tensors[module + _UP], tensors[module + _DOWN]
@@ -44,8 +44,31 @@ def adapter_changes(folder: Path, weights: Mapping[str, Any]) -> dict[str, LoraC
     return found
 
 
-def read_tensors(path: Path) -> dict[str, NDArray[Any]]:
+class StoredTensors(Mapping[str, NDArray[Any]]):
+    """Those of some safetensors files. Each is read when it is asked for, since all may not fit in memory."""
+
+    def __init__(self, files: Iterable[Path]) -> None:
+        self._files: dict[str, Path] = {}
+        for path in files:
+            with _opened(path) as file:
+                self._files |= dict.fromkeys(file.keys(), path)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        with _opened(self._files[name]) as file:
+            tensor: NDArray[Any] = file.get_tensor(name)
+        return tensor
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._files)
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     try:
-        return load_file(path)
+        with safe_open(path, "numpy") as file:
+            yield file
     except (OSError, SafetensorError) as error:
         raise GrepSeekError(f"cannot read the weights in {path}: {error}") from error

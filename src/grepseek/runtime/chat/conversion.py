@@ -1,4 +1,4 @@
-"""A model of SmolLM2's kind, from safetensors to GGUF in 8 bits."""
+"""A model of SmolLM2's or SmolLM3's kind, from safetensors to GGUF."""
 
 import json
 import logging
@@ -9,20 +9,35 @@ from typing import Any
 import gguf
 import numpy as np
 
-from grepseek.base import GrepSeekError, hub_file
+from grepseek.base import GrepSeekError, hub_file, progress_bar
 from grepseek.runtime.chat import adapter
 from grepseek.runtime.chat.gguf_files import cached_files, download_remedy
-from grepseek.runtime.gguf_writing import add_quantized, writing_gguf
+from grepseek.runtime.chat.model_folder import RECORD_FILE
+from grepseek.runtime.gguf_writing import EIGHT_BITS, FOUR_BITS, add_quantized, writing_gguf
 
 _WEIGHTS = "model.safetensors"
 _BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
 _DIGITS = {"type": "Digits", "individual_digits": True}
-_SPLITTERS = {"gpt-2": _BYTES, "smollm": {"type": "Sequence", "pretokenizers": [_DIGITS, _BYTES]}}
-"""llama.cpp knows the ways to split text by name."""
+_LLAMA_3_WORDS = {
+    "type": "Split",
+    "pattern": {
+        "Regex": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+        r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    },
+    "behavior": "Isolated",
+    "invert": False,
+}
+_SPLITTERS: dict[str, dict[str, Any]] = {
+    "llama": {"gpt-2": _BYTES, "smollm": {"type": "Sequence", "pretokenizers": [_DIGITS, _BYTES]}},
+    "smollm3": {
+        "llama-bpe": {"type": "Sequence", "pretokenizers": [_LLAMA_3_WORDS, _BYTES | {"use_regex": False}]}
+    },
+}
+"""For each architecture, the ways to split text, under the names by which llama.cpp knows them."""
 _STATED = """hidden_size intermediate_size max_position_embeddings num_attention_heads num_hidden_layers
     num_key_value_heads rms_norm_eps vocab_size""".split()
-_LARGEST_WIDTH, _LARGEST_CONTEXT = 2048, 32768
-"""We hold all of the weights at once, and llama.cpp takes memory for all of the context."""
+_LARGEST_WIDTH, _LARGEST_CONTEXT = 2048, 16384
+"""We hold all of the converted weights at once, and llama.cpp takes memory for all of the context."""
 _log = logging.getLogger(__name__)
 
 
@@ -42,13 +57,15 @@ class LlamaCheckpoint:
         config = self._config
         rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
         return bool(
-            (config.get("model_type"), config.get("hidden_act")) == ("llama", "silu")
+            config.get("hidden_act") == "silu"
             and rope.get("rope_type", rope.get("type", "default")) == "default"
             and not any(map(config.get, ("attention_bias", "mlp_bias", "quantization_config")))
+            and not config.get("use_sliding_window")
+            # llama.cpp takes it as given that every fourth layer of SmolLM3 has no positions.
+            and all(has == (at % 4 != 3) for at, has in enumerate(config.get("no_rope_layers") or []))
             and all(map(config.get, _STATED))
             and (config.get("rope_parameters") or config).get("rope_theta")
             and config["hidden_size"] <= _LARGEST_WIDTH
-            and config["max_position_embeddings"] <= _LARGEST_CONTEXT
             and config.get("head_dim") in (None, config["hidden_size"] // config["num_attention_heads"])
             and self._splitter
             and self._tokenizer["model"].get("merges")
@@ -61,17 +78,31 @@ class LlamaCheckpoint:
             return sorted(Path(self._name).glob("model*.safetensors"))
         if not self._is_fetched:
             _log.info("downloading %s, which happens once", self._name)
-        return [path] if (path := self._optional(_WEIGHTS)) else []
+        if path := self._optional(_WEIGHTS):
+            return [path]
+        parts = self._json(f"{_WEIGHTS}.index.json").get("weight_map") or {}
+        return [self.file(part) for part in sorted(set(parts.values()))]
 
     def write_gguf(self, files: list[Path], adapter_folder: Path | None, target: Path) -> None:
-        weights = {name: tensor for file in files for name, tensor in adapter.read_tensors(file).items()}
+        weights = adapter.StoredTensors(files)
         changes = adapter.adapter_changes(adapter_folder, weights) if adapter_folder else {}
+        architecture = self._config["model_type"]
+        # In 4 bits a small model loses too much, and any model much of what a little training changed.
+        is_trained_here = adapter_folder is not None or Path(self._name, RECORD_FILE).is_file()
+        bits = FOUR_BITS if architecture == "smollm3" and not is_trained_here else EIGHT_BITS
         names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, self._config["num_hidden_layers"])
-        with writing_gguf(target, "llama", self._config, self._facts()) as writer:
-            for name, tensor in weights.items():
+        with (
+            writing_gguf(target, architecture, self._config, self._facts()) as writer,
+            progress_bar("converting", len(weights), "tensor", delay=3, leave=False) as progress,
+        ):
+            for name in weights:
                 if renamed := names.get_name(name, try_suffixes=(".weight",)):
-                    changed = tensor.astype(np.float32) + (changes[name].whole() if name in changes else 0)
-                    add_quantized(writer, renamed, self._reordered(renamed, changed))
+                    tensor = weights[name].astype(np.float32)
+                    if name in changes:
+                        tensor += changes[name].whole()
+                    kind = bits if renamed.startswith("blk.") else EIGHT_BITS
+                    add_quantized(writer, renamed, self._reordered(renamed, tensor), kind)
+                progress.update()
 
     def _reordered(self, name: str, tensor: adapter.Floats) -> adapter.Floats:
         """transformers rotates each half of a head against the other, and llama.cpp neighbouring rows."""
@@ -95,6 +126,7 @@ class LlamaCheckpoint:
             return gguf.TokenType.CONTROL if added[text]["special"] else gguf.TokenType.USER_DEFINED
 
         facts = {
+            "context_length": min(config["max_position_embeddings"], _LARGEST_CONTEXT),
             "head_count_kv": config["num_key_value_heads"],
             "rope_freq_base": (config.get("rope_parameters") or config)["rope_theta"],
             "layer_norm_rms_eps": config["rms_norm_eps"],
@@ -130,7 +162,8 @@ class LlamaCheckpoint:
     @cached_property
     def _splitter(self) -> str | None:
         own = None if self._tokenizer.get("normalizer") else self._tokenizer.get("pre_tokenizer")
-        return next((name for name, splitter in _SPLITTERS.items() if splitter == own), None)
+        known = _SPLITTERS.get(self._config.get("model_type", ""), {})
+        return next((name for name, splitter in known.items() if splitter == own), None)
 
     @cached_property
     def _template(self) -> str | None:
