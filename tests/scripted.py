@@ -116,19 +116,23 @@ class ScriptedServer(ThreadingHTTPServer):
     An entry is a turn's text, a message's fields as a dict, or a `Response`. Request bodies are
     kept in `requests` unless `record` is false. `models` is what GET /v1/models lists, and `pages` has the
     JSON at other paths. `habit` sees each whole request first, and may give the entry in the script's place.
+    `routes` has, for the path of another API, a function from a request's body to its `Response`.
     """
 
     request_queue_size = 1024
 
-    def __init__(self, script, *, models=("scripted",), record=True, port=0, habit=None, pages=None):
+    def __init__(
+        self, script, *, models=("scripted",), record=True, port=0, habit=None, pages=None, routes=None
+    ):
         super().__init__(("127.0.0.1", port), _Handler)
         self.script = script
         self.models = [{"id": model} if isinstance(model, str) else model for model in models]
         self.habit = habit or (lambda request: None)
         self.pages = pages or {}
+        self.routes = routes or {}
         self.record = record
         self.requests = []
-        self.authorization = None
+        self.authorization = self.headers = None
         self.connections = set()
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
@@ -161,6 +165,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.headers = self.headers
+        if self.path in self.server.routes:
+            return self._send(self.server.routes[self.path](request))
         if self.path != "/v1/chat/completions":
             return self._send(failure(404, "Not Found"))
         self.server.authorization = self.headers["Authorization"]

@@ -180,25 +180,6 @@ def test_an_error_that_echoes_the_request_does_not_blame_its_settings():
     assert {request["temperature"] for request in server.requests} == {0}
 
 
-def test_a_cut_is_noticed_even_if_the_prompt_still_grows(capsys):
-    sizes = iter([2, 15, 11])
-
-    def habit(request):
-        system, *kept = request["messages"]
-        while (read := len(json.dumps([system, kept])) // 4) > 4096:
-            del kept[0]
-        size = None if request.get("max_tokens") else next(sizes, None)
-        message = {"content": call(f"head -n {size} corpus.jsonl") if size else answer("What?")}
-        counts.append(read)
-        usage = {"prompt_tokens": read, "total_tokens": read + 40}
-        return completion(message, usage=usage, system_fingerprint="fp_ollama")
-
-    counts, pages = [], {"/api/ps": {"models": [{"name": "scripted", "context_length": 4096}]}}
-    with ScriptedServer([], habit=habit, pages=pages) as server:
-        assert ask(server, "--exact") == 1
-    assert len(set(counts)) == 4 and counts == sorted(counts) and "silently cut" in capsys.readouterr().err
-
-
 def test_a_cap_on_tokens_takes_the_name_that_the_server_wants():
     message = "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead."
     with server_with(refusing("max_tokens", message)) as server:
@@ -239,8 +220,8 @@ def test_the_providers_real_error_is_shown(response, shown, capsys):
     assert shown in capsys.readouterr().err and len(server.requests) == 1
 
 
-def ollama_that_cuts(limit, seen):
-    """As in Ollama's prompt.go: the system message and the last stay, and the oldest others go."""
+def server_that_cuts(limit, seen):
+    """The system message and the last stay, and the oldest others go."""
 
     def habit(request):
         system, *kept = request["messages"]
@@ -256,43 +237,27 @@ def ollama_that_cuts(limit, seen):
         else:
             message = {"content": answer("Utzon")}
         usage = {"prompt_tokens": read, "total_tokens": read + 40}
-        return completion(message, usage=usage, system_fingerprint="fp_ollama")
+        return completion(message, usage=usage)
 
     return habit
 
 
-@pytest.mark.parametrize(
-    "pages", [{}, {"/api/ps": {"models": [{"name": "scripted", "context_length": 4096}]}}]
-)
-def test_a_context_that_is_silently_cut_is_noticed_and_kept_to(pages, capsys, caplog):
+@pytest.mark.parametrize("size", [{}, {"max_model_len": 4096}])
+def test_a_context_that_is_silently_cut_is_noticed_and_kept_to(size, capsys, caplog):
     seen = []
-    with ScriptedServer([], habit=ollama_that_cuts(4096, seen), pages=pages) as server:
+    with ScriptedServer([], habit=server_that_cuts(4096, seen), models=[{"id": "m", **size}]) as server:
         assert (ask(server), capsys.readouterr().out) == (0, "Utzon\n")
-    assert caplog.text.count("OLLAMA_CONTEXT_LENGTH") == 1
+    assert caplog.text.count("a larger context") == 1
     assert "dropped to make room" in json.dumps(seen[-1])
     # A server that says how large its context is never has to cut.
-    assert all(kept[0]["role"] == "user" for kept in seen) == bool(pages)
-
-
-def test_a_cut_of_the_question_alone_is_noticed(capsys, caplog):
-    def habit(request):
-        turns = sum(each["role"] == "assistant" for each in request["messages"])
-        size = len(json.dumps(request["messages"])) // 4
-        if size > 2500:
-            return completion({"content": "What was the question?"}, usage={"prompt_tokens": 4090})
-        message = {"content": answer("Utzon")} if turns > 1 else native("head -n 25 corpus.jsonl")
-        return completion(message, usage={"prompt_tokens": size})
-
-    with ScriptedServer([], habit=habit) as server:
-        assert (ask(server), capsys.readouterr().out) == (0, "Utzon\n")
-    assert "silently cut" in caplog.text
+    assert all(kept[0]["role"] == "user" for kept in seen) == bool(size)
 
 
 def test_in_exact_mode_a_cut_context_ends_the_question_and_says_what_to_do(capsys):
-    with ScriptedServer([], habit=ollama_that_cuts(6000, [])) as server:
+    with ScriptedServer([], habit=server_that_cuts(6000, [])) as server:
         assert ask(server, "--exact") == 1
     err = capsys.readouterr().err
-    assert "silently cut" in err and "OLLAMA_CONTEXT_LENGTH" in err
+    assert "silently cut" in err and "a larger context" in err
 
 
 def test_after_an_overflow_the_results_are_shortened(capsys):

@@ -3,8 +3,8 @@ import pytest
 from grepseek import GrepSeekError
 from grepseek.base.errors import ModelError
 from grepseek.models.model import ContextOverflow
-from grepseek.models.servers.openai_compatible import ServerModel
 from grepseek.models.servers.pool import ServerPool
+from grepseek.models.servers.server_model import ServerModel
 from tests.scripted import ScriptedModel, ScriptedServer
 
 FIRST_TURN = [{"role": "user", "content": "?"}]

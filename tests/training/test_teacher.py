@@ -4,7 +4,7 @@ import pytest
 
 from grepseek import GrepSeekError, open_model
 from grepseek.models.default_model import DEFAULT_BASE
-from grepseek.models.servers.openai_compatible import ServerModel
+from grepseek.models.servers.server_model import ServerModel
 from grepseek.runtime.chat.converted import converted_chat_model
 from grepseek.training.data.coldstart.llm.replies import Reasoning
 from grepseek.training.data.outcome import Dropped, DropReason
@@ -26,16 +26,26 @@ def ask_twice(habit, **fields):
 @pytest.mark.parametrize("cut", [{"content": "<think>Let me see"}, {"content": None}, {"content": '{"rea'}])
 def test_a_teacher_that_thinks_is_not_cut_short_again(cut):
     def habit(request):
-        return completion({"role": "assistant"} | cut, "length") if "max_tokens" in request else None
+        return completion({"role": "assistant"} | cut, "length") if request["max_tokens"] == 160 else None
 
-    assert ask_twice(habit) == [160, None, None]
+    assert ask_twice(habit) == [160, 8192, 8192]
 
 
-def test_a_server_that_refuses_to_cut_thinking_short_is_asked_with_no_cap():
+def test_a_server_that_refuses_to_cut_thinking_short_is_given_room_to_think():
     refusal = failure(
         400, "Could not finish the message because max_tokens or model output limit was reached."
     )
-    assert ask_twice(lambda request: refusal if "max_tokens" in request else None)[-2:] == [None, None]
+    assert ask_twice(lambda request: refusal if request["max_tokens"] == 160 else None)[-2:] == [8192, 8192]
+
+
+def test_a_teacher_is_asked_not_to_think_and_one_that_still_does_is_not_greedy():
+    def habit(request):
+        return request["max_tokens"] == 160 and completion({"content": "<think>Let me see"}, "length")
+
+    with ScriptedServer(lambda _: GOOD, habit=habit, models=[{"id": "m", "max_model_len": 4096}]) as server:
+        open_teacher(base_url=server.url).ask("answer", Reasoning, [], record="", question="Why?")
+    assert [(each["max_tokens"], each["temperature"]) for each in server.requests] == [(160, 0), (2048, 0.6)]
+    assert server.requests[0]["chat_template_kwargs"] == {"enable_thinking": False}
 
 
 def test_a_teacher_that_repeats_itself_is_never_let_run_on():

@@ -12,4 +12,5 @@ from .trajectory import AssistantTurn as AssistantTurn, FAILURES as FAILURES, NO
 from .trajectory import Source as Source, StopReason as StopReason, ToolTurn as ToolTurn
 from .trajectory import Trajectory as Trajectory, Turn as Turn
 from .view.outcome import as_markdown as as_markdown, doubts as doubts, why_no_answer as why_no_answer
+from .view.outcome import advice_on as advice_on
 from .view.steps import result_step as result_step, steps_of as steps_of, with_steps as with_steps

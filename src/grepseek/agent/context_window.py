@@ -1,4 +1,4 @@
-"""Keeping a conversation within a model's context, and noticing when a server has cut it."""
+"""Keeping a conversation within a model's context, and reading a server's count of what it was sent."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ _TOKENS_AROUND_A_MESSAGE = 12
 _ROOM_FOR_A_TURN = 2048
 _LEAST_OF_A_RESULT = 64
 _SHRINK = 0.75
-_NEARLY_FULL = 0.8
-_USUAL_CONTEXTS = [2**power for power in range(11, 19)]
+_MOST_HISTORY = 16384
+"""Tokens of a chat's earlier questions, however large the context is. Every request pays for them again."""
 
 
 class ContextWindow:
@@ -26,33 +26,45 @@ class ContextWindow:
         """In the ruler's tokens: a size found by trial, once the conversation has proved too long."""
         self._before: tuple[Sequence[Message], Reply] | None = None
 
+    def follow(self, earlier: "ContextWindow", conversation: Sequence[Message]) -> None:
+        """A follow-up starts from what its chat has learned of the room, and so drops the same things."""
+        if self._before is None and self._most is None and len(_questions(conversation)) > 1:
+            self._scale, self._most = earlier._scale, earlier._most
+
     def fit(self, conversation: Sequence[Message]) -> list[Message]:
-        """Drop old results, then earlier questions, then the end of the newest results, until it fits."""
-        messages = list(conversation)
-        room = self._room()
-        if room is None:
-            return messages
-        sizes = [self._size([message]) for message in messages]
+        """Drop old results and earlier questions, and then the end of the newest results, until it fits.
 
-        def cut(index: int, tokens: int) -> None:
-            content = shortened(messages[index]["content"], self._ruler, tokens)
-            messages[index] = {**messages[index], "content": content}
-            sizes[index] = self._size([messages[index]])
-
-        newest = len(messages) - len(newest_results(messages))
-        for index in range(newest):
-            if sum(sizes) > room and messages[index]["role"] == "tool":
-                cut(index, 0)
-        while sum(sizes) > room and len(asked := _questions(messages)) > 1:
-            del messages[asked[0] : asked[1]], sizes[asked[0] : asked[1]]
-        count = len(newest_results(messages))
-        share = max(sizes[-count:]) if count else 0
-        while sum(sizes) > room and share > _LEAST_OF_A_RESULT:
+        A server's cache is good only up to the first change. So the conversation is played again from its
+        start, which drops just what was dropped before, and each time that it is full, much is dropped.
+        """
+        room, kept = self._room(), _KeptMessages(self._ruler)
+        for message in conversation:
+            if message["role"] == "user" and kept.size(1) > _MOST_HISTORY:
+                kept.drop_history(kept.size() - kept.size(1) + _MOST_HISTORY / 2, len(kept.messages))
+            kept.add(message)
+            if room is not None and message["role"] != "assistant" and kept.size() > room:
+                kept.make_room(room)
+        count = len(newest_results(kept.messages))
+        share = max(kept.sizes[-count:]) if count else 0
+        while room is not None and kept.size() > room and share > _LEAST_OF_A_RESULT:
             share = max(_LEAST_OF_A_RESULT, int(share * 0.85))
             for index in range(-count, 0):
-                messages[index] = conversation[index]
-                cut(index, share)
-        return messages
+                kept.messages[index] = conversation[index]
+                kept.cut(index, share)
+        return kept.messages
+
+    def is_short_of_room(self, conversation: Sequence[Message]) -> bool:
+        """Whether the context, and not only the bound on a chat's history, leaves out part of this."""
+        room = self._room()
+        asked = _questions(conversation)[-1:] or [0]
+        history = min(self._size(conversation[1 : asked[0]]), _MOST_HISTORY)
+        return (
+            room is not None and history + self._size([*conversation[:1], *conversation[asked[0] :]]) > room
+        )
+
+    def left_for_a_turn(self, sent: Sequence[Message]) -> int | None:
+        """How many tokens the model can still write, if the size of the context is known."""
+        return self.limit and max(self.limit - int(self._scale * self._size(sent)), self.limit // 4)
 
     def shrink(self, conversation: Sequence[Message], sent: Sequence[Message]) -> bool:
         """Take note that `sent` was too long, and say whether anything shorter can be sent."""
@@ -62,37 +74,28 @@ class ContextWindow:
     def learn(self, sent: Sequence[Message], reply: Reply) -> None:
         """Take note of a request that the model read whole."""
         if self.counts(sent, reply) and reply.prompt_tokens:
-            self._scale = min(max(reply.prompt_tokens / self._size(sent), 0.8), 4.0)
+            measured = min(max(reply.prompt_tokens / self._size(sent), 0.8), 4.0)
+            # Any change may move what is dropped, so there is a margin either way.
+            if not 0.8 * self._scale <= measured <= self._scale:
+                self._scale = 1.1 * measured
         self._before = (sent, reply)
 
     def counts(self, sent: Sequence[Message], reply: Reply) -> bool:
         """Whether the server really counts what it reads. Some give 0, or the same figure each time."""
         unchanged = self._before is not None and self._before[1].prompt_tokens == reply.prompt_tokens
-        is_known_to_count = reply.context_tokens is not None
-        return (reply.prompt_tokens or 0) > _words(sent[:1]) and (is_known_to_count or not unchanged)
+        return (reply.prompt_tokens or 0) > _words(sent[:1]) and not unchanged
 
     def was_cut(self, sent: Sequence[Message], reply: Reply) -> bool:
         """No tokenizer makes fewer tokens than there are words, so a lower count means that text was lost."""
-        if not self.counts(sent, reply):
-            return False
         read = [message for message in sent if message["role"] != "assistant"]
-        growth = self.growth(sent, reply)
+        growth = self._growth(sent, reply)
         return (reply.prompt_tokens or 0) < _words(read) or (
             growth is not None and growth < _words(newest_results(sent))
         )
 
-    def may_lack_only_the_question(self, sent: Sequence[Message], reply: Reply) -> bool:
-        """With the first turn, at most. That hardly shows in the count, but leaves a context just full."""
-        read = reply.prompt_tokens or 0
-        to_spare = min((size - read for size in _USUAL_CONTEXTS if size >= read), default=None)
-        return len(sent) > 2 and to_spare is not None and to_spare < 2 * self._scale * self._size(sent[1:3])
-
-    def nearly_fills(self, sent: Sequence[Message], context_tokens: int) -> bool:
-        return self._scale * self._size(sent) > _NEARLY_FULL * context_tokens
-
     def shows_results(self, sent: Sequence[Message], reply: Reply) -> bool:
         """Whether the prompt grew by the model's last turn and the results too."""
-        growth = self.growth(sent, reply)
+        growth = self._growth(sent, reply)
         if growth is None or self._before is None:
             return False
         before = self._before[1]
@@ -100,7 +103,7 @@ class ContextWindow:
         last_turn = written if written > 0 else 2 * self._size(sent[len(self._before[0]) :][:1])
         return growth > last_turn + 2 * _TOKENS_AROUND_A_MESSAGE + _words(newest_results(sent))
 
-    def growth(self, sent: Sequence[Message], reply: Reply) -> int | None:
+    def _growth(self, sent: Sequence[Message], reply: Reply) -> int | None:
         """How many more tokens were read than last time, if this request only adds to that one."""
         if self._before is None:
             return None
@@ -114,7 +117,51 @@ class ContextWindow:
         return min(filter(None, (known, self._most)), default=None)
 
     def _size(self, messages: Sequence[Message]) -> int:
-        return sum(self._ruler.count(each["content"]) + _TOKENS_AROUND_A_MESSAGE for each in messages)
+        return sum(_size_of(each, self._ruler) for each in messages)
+
+
+class _KeptMessages:
+    """What is left of a conversation, which starts with its system prompt."""
+
+    def __init__(self, ruler: Ruler) -> None:
+        self.messages: list[Message] = []
+        self.sizes: list[int] = []
+        self._ruler = ruler
+
+    def size(self, start: int = 0) -> int:
+        return sum(self.sizes[start:])
+
+    def add(self, message: Message) -> None:
+        self.messages.append(message)
+        self.sizes.append(_size_of(message, self._ruler))
+
+    def cut(self, index: int, tokens: int) -> None:
+        content = shortened(self.messages[index]["content"], self._ruler, tokens)
+        self.messages[index] = {**self.messages[index], "content": content}
+        self.sizes[index] = _size_of(self.messages[index], self._ruler)
+
+    def make_room(self, room: float) -> None:
+        """The question at hand loses nothing while older ones can, except the one that it follows up."""
+        self.drop_history(room / 2, (_questions(self.messages) or [0])[-1])
+        if self.size() > room:
+            self._drop_results(_SHRINK * room, len(self.messages) - len(newest_results(self.messages)))
+        if self.size() > room and len(asked := _questions(self.messages)) > 1:
+            self._delete(asked[0], asked[-1])
+
+    def drop_history(self, target: float, end: int) -> None:
+        """Of the questions before `end`, drop the results, and then all but the last, oldest first."""
+        self._drop_results(target, end)
+        while self.size() > target and len(asked := _questions(self.messages[:end])) > 1:
+            self._delete(asked[0], asked[1])
+            end -= asked[1] - asked[0]
+
+    def _drop_results(self, target: float, end: int) -> None:
+        for index in range(end):
+            if self.messages[index]["role"] == "tool" and self.size() > target:
+                self.cut(index, 0)
+
+    def _delete(self, start: int, end: int) -> None:
+        del self.messages[start:end], self.sizes[start:end]
 
 
 def newest_results(messages: Sequence[Message]) -> Sequence[Message]:
@@ -123,6 +170,10 @@ def newest_results(messages: Sequence[Message]) -> Sequence[Message]:
     while start and messages[start - 1]["role"] == "tool":
         start -= 1
     return messages[start:]
+
+
+def _size_of(message: Message, ruler: Ruler) -> int:
+    return ruler.count(message["content"]) + _TOKENS_AROUND_A_MESSAGE
 
 
 def _questions(messages: Sequence[Message]) -> list[int]:

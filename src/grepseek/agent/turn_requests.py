@@ -20,6 +20,7 @@ from grepseek.models import (
     Settings,
 )
 
+_GREETING = ({"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello."})
 _log = logging.getLogger(__name__)
 
 
@@ -46,8 +47,10 @@ class TurnRequester:
         self._context_tokens = settings.chosen().get("context_tokens")
         self._has_called = False
         self._shows_results = not description.may_lose_text
+        self._shows_tools = description.states_limits
         self._said: set[str] = set()
         self._lock = threading.Lock()
+        self._last_window = self.window()
 
     def window(self) -> ContextWindow:
         return ContextWindow(self._ruler, self._context_tokens, self.settings.max_tokens_per_turn)
@@ -55,6 +58,7 @@ class TurnRequester:
     def next_turn(
         self, episode: Episode, window: ContextWindow, request: Callable[[Sequence[Message]], Request]
     ) -> Reply:
+        window.follow(self._last_window, episode.conversation)
         try:
             return self._fitted_turn(episode, window, request)
         except FormatRefused as refusal:
@@ -83,7 +87,7 @@ class TurnRequester:
             request = request_for(window.fit(conversation) if may_drop else conversation)
             sent = request.messages
             try:
-                reply = self._model.respond(request)
+                reply = self._model.respond(_with_cap_that_fits(request, window) if may_drop else request)
             except ContextOverflow as overflow:
                 if may_drop and window.shrink(conversation, sent):
                     self._say_of_context(
@@ -91,8 +95,6 @@ class TurnRequester:
                     )
                     continue
                 raise ContextOverflow(self._with_remedy(str(overflow))) from overflow
-            if reply.context_tokens and reply.context_tokens < (window.limit or reply.context_tokens + 1):
-                window.limit = self._context_tokens = reply.context_tokens
             if self._description.may_lose_text and window.counts(sent, reply):
                 if self._template_drops_results(request, reply, window):
                     self._say(
@@ -101,39 +103,26 @@ class TurnRequester:
                     self.settings = self.settings.but(results_role="user")
                     episode.use(episode.settings.but(results_role="user"))
                     continue
-                if self._was_cut(request, reply, window):
+                if not self._description.states_limits and window.was_cut(sent, reply):
                     cut = f"the server silently cut the conversation to {reply.prompt_tokens:,} tokens"
                     if may_drop and window.shrink(conversation, sent):
                         self._say_of_context(f"{cut}, so results are dropped in place of the question")
                         continue
                     raise ContextOverflow(self._with_remedy(cut))
                 self._check_tool_is_shown(request, reply)
-            if sent != conversation:
+            if sent != conversation and window.is_short_of_room(conversation):
                 self._say_of_context("results are dropped to fit the model's context")
             window.learn(sent, reply)
+            self._last_window = window
             episode.dialect.was_sent(newest_results(sent))
-            self._has_called |= bool(newest_results(sent)) and request.settings == self.settings
+            self._has_called |= _ends_with_answered_call(sent) and request.settings == self.settings
             return reply
-
-    def _was_cut(self, request: Request, reply: Reply, window: ContextWindow) -> bool:
-        sent = request.messages
-        if reply.context_tokens is None:
-            if window.was_cut(sent, reply):
-                return True
-            if not window.may_lack_only_the_question(sent, reply):
-                return False
-        elif not window.nearly_fills(sent, reply.context_tokens):
-            return False
-        # The first question is the first to go, and then a longer one would not change the count.
-        system, question, *rest = sent
-        longer = {**question, "content": f"{question['content']} (and a few more words)"}
-        return self._tokens_read(replace(request, messages=[system, longer, *rest])) == reply.prompt_tokens
 
     def _template_drops_results(self, request: Request, reply: Reply, window: ContextWindow) -> bool:
         """Some chat templates leave out a tool message that answers no native call, and raise nothing."""
         settings, sent = request.settings, request.messages
         at_risk = settings.tool_format == "text" and settings.results_role == "tool"
-        if self._shows_results or not at_risk or not newest_results(sent):
+        if self._shows_results or not at_risk or not _ends_with_answered_call(sent):
             return False
         if not window.shows_results(sent, reply):
             emptied = replace(request, messages=[*sent[:-1], {**sent[-1], "content": "{}"}])
@@ -144,16 +133,17 @@ class TurnRequester:
 
     def _check_tool_is_shown(self, request: Request, reply: Reply) -> None:
         """A template with no place for tools leaves the model to answer a new question from memory."""
-        has_searched = any(message["role"] == "tool" for message in request.messages)
-        if not request.tools or self._has_called or has_searched:
+        if self._shows_tools or not request.tools or self._has_called:
             return
-        if "<tool_call>" in reply.content:
+        if "<tool_call>" in reply.content or _ends_with_answered_call(request.messages):
             return
-        without = replace(request, settings=request.settings.but(tool_format="text"), tools=())
-        # A server whose count never changes would seem to ignore the tool too.
-        shorter = replace(without, messages=request.messages[1:])
-        if self._tokens_read(without) == reply.prompt_tokens != self._tokens_read(shorter):
-            raise FormatRefused("the model's chat template does not show it the search tool")
+        # The conversation itself would take a laptop seconds to read again.
+        offered = replace(request, messages=_GREETING)
+        read = self._tokens_read(offered)
+        # A server whose count never changes would seem to ignore the tools too.
+        if read not in (None, reply.prompt_tokens) and read == self._tokens_read(replace(offered, tools=())):
+            raise FormatRefused("the model's chat template does not show it the search tools")
+        self._shows_tools = True
 
     def _tokens_read(self, request: Request) -> int | None:
         one_token = request.settings.but(max_tokens_per_turn=1)
@@ -164,7 +154,7 @@ class TurnRequester:
             return None
 
     def _with_remedy(self, problem: str) -> str:
-        remedy = self._description.raising_context or self._model.describe().raising_context
+        remedy = self._description.raising_context
         return f"{problem.rstrip('.')}. {remedy}" if remedy else problem
 
     def _say_of_context(self, problem: str) -> None:
@@ -175,3 +165,17 @@ class TurnRequester:
             if topic not in self._said:
                 self._said.add(topic)
                 _log.warning("%s", message)
+
+
+def _ends_with_answered_call(messages: Sequence[Message]) -> bool:
+    """A search that was run before the model's first turn is no call, and is sent as part of the question."""
+    results = len(newest_results(messages))
+    return 0 < results < len(messages) and messages[-results - 1]["role"] == "assistant"
+
+
+def _with_cap_that_fits(request: Request, window: ContextWindow) -> Request:
+    """vLLM refuses a cap that is more than what is left of the context, however short the turn would be."""
+    cap, left = request.settings.max_tokens_per_turn, window.left_for_a_turn(request.messages)
+    if cap and left and left < cap:
+        return replace(request, settings=request.settings.but(max_tokens_per_turn=left))
+    return request

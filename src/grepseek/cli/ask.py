@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from grepseek.agent import FAILURES, Agent, why_no_answer
+from grepseek.agent import FAILURES, Agent, Trajectory, advice_on, why_no_answer
 from grepseek.base import GrepSeekError
 from grepseek.cli.options import open_searcher
 from grepseek.cli.options.agent import add_agent_arguments, build_agent
@@ -40,11 +40,13 @@ def run(args: argparse.Namespace) -> int:
     if trajectory.answer:
         if not (args.json and agent.settings.cite):
             show_sources(trajectory, transcript, cited=agent.settings.cite)
+        advise(agent, trajectory, transcript)
         return 0
     if trajectory.stop_reason in FAILURES:
         raise GrepSeekError(why_no_answer(trajectory))
     transcript.line(f"grepseek: {why_no_answer(trajectory)}")
     show_unread(trajectory, transcript)
+    advise(agent, trajectory, transcript)
     return 1
 
 
@@ -60,6 +62,11 @@ def warn_if_tiny(agent: Agent, transcript: Transcript) -> None:
     if agent.settings.model == DEFAULT_MODEL:
         advice = "Use a strong one with --model ollama:NAME, --model openai:NAME or --base-url."
         transcript.line(f"This is a tiny model (135M), and often wrong. {advice}", "dim")
+
+
+def advise(agent: Agent, trajectory: Trajectory, transcript: Transcript) -> None:
+    if advice := advice_on(trajectory, agent.settings.model):
+        transcript.line(advice, "yellow")
 
 
 def question(text: str) -> str:

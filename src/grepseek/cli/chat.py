@@ -8,7 +8,7 @@ from itertools import chain
 
 from grepseek.agent import FAILURES, Agent, Trajectory, why_no_answer
 from grepseek.base import CHAT_HISTORY, GrepSeekError, cache_dir
-from grepseek.cli.ask import default_to_demo, question, warn_if_tiny
+from grepseek.cli.ask import advise, default_to_demo, question, warn_if_tiny
 from grepseek.cli.options import open_searcher
 from grepseek.cli.options.agent import add_agent_arguments, build_agent
 from grepseek.cli.printing import write
@@ -81,6 +81,7 @@ def _answer(
     else:
         transcript.line(f"grepseek: {why_no_answer(trajectory)}", "yellow")
         show_unread(trajectory, transcript)
+    advise(agent, trajectory, transcript)
     return trajectory
 
 

@@ -54,6 +54,7 @@ _FLAGS = {
     "max_turns": "--max-assistant-turns",
     "allow_cpu": "--cpu",
     "archive": "--from",
+    "headers": "--header",
     "questions": "--input",
 }
 """Those that are not named after their arguments."""

@@ -1,3 +1,4 @@
+from .better_model import better_model_advice as better_model_advice
 from .default_model import DEFAULT_BASE as DEFAULT_BASE, DEFAULT_MODEL as DEFAULT_MODEL
 from .default_model import DefaultModelChoice as DefaultModelChoice, check_can_search as check_can_search
 from .default_model import default_choice as default_choice, is_default as is_default, source_of as source_of
@@ -19,7 +20,7 @@ from .record import PROMPT_FILE as PROMPT_FILE, read_record as read_record, reco
 from .record import save_record as save_record
 from .released import CHECKPOINT as CHECKPOINT, SERVED_NAME as SERVED_NAME, SERVED_PORT as SERVED_PORT
 from .released import is_released as is_released, released_system_prompt as released_system_prompt
-from .servers.openai_compatible import ServerModel as ServerModel
+from .servers.server_model import ServerModel as ServerModel
 from .servers.pool import ServerPool as ServerPool
 from .servers.providers import is_this_machine as is_this_machine
 from .settings import DEFAULTS as DEFAULTS, PAPER_TEMPERATURE as PAPER_TEMPERATURE, Settings as Settings

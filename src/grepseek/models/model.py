@@ -36,8 +36,6 @@ class Reply:
     """Those of them that the model read."""
     message: Message | None = field(default=None, compare=False)
     """The server's own message, with any function calls."""
-    context_tokens: int | None = field(default=None, compare=False)
-    """The size of the context, from a server that knows it only once the model is loaded."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +78,8 @@ class ModelDescription:
     """How many weights it has, where its server says."""
     may_lose_text: bool = False
     """Its server may leave out part of a conversation and say nothing."""
+    states_limits: bool = False
+    """Its server says whether its chat template has tools, and refuses a conversation that does not fit."""
     raising_context: str = ""
     """How to give it a larger context."""
     batch_size: int = 1

@@ -1,7 +1,8 @@
 """From a model's name to the model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from grepseek.base import GrepSeekError, setting
 from grepseek.models.default_model import DEFAULT_MODEL, default_choice
@@ -15,6 +16,8 @@ def open_model(
     base_url: str | Sequence[str] | None = None,
     *,
     api_key: str | None = None,
+    extra_body: Mapping[str, Any] | None = None,
+    headers: Mapping[str, str] | None = None,
     device: str | None = None,
     request_timeout: float = DEFAULT_REQUEST_TIMEOUT,
 ) -> Model:
@@ -28,6 +31,7 @@ def open_model(
             a folder or a Hub repository.
         base_url: An OpenAI-compatible server, or several that serve the same model.
         api_key: The server's key. The default is in the provider's own environment variable.
+        extra_body, headers: Fields and headers to add to every request to a server.
         device: Where a model in this process runs.
         request_timeout: Seconds to wait for a server's reply.
 
@@ -51,13 +55,26 @@ def open_model(
                 f"{name.partition(':')[0]!r} is not a provider: start the name with one of "
                 f"{', '.join(f'{each}:' for each in PROVIDERS)}, or give {setting('base_url')}"
             )
+        if extra_body or headers:
+            raise GrepSeekError(
+                f"{setting('extra_body') if extra_body else setting('headers')} is for a model on a server, "
+                f"and {name or DEFAULT_MODEL} runs on this machine"
+            )
         from grepseek.models.local.local_model import LocalModel
 
         return LocalModel(name or DEFAULT_MODEL, device=device)
-    from grepseek.models.servers.openai_compatible import ServerModel
+    from grepseek.models.servers.server_model import ServerModel
 
     servers = [
-        ServerModel(url, name or None, api_key=api_key, request_timeout=request_timeout, provider=provider)
+        ServerModel(
+            url,
+            name or None,
+            api_key=api_key,
+            extra_body=extra_body,
+            headers=headers,
+            request_timeout=request_timeout,
+            provider=provider,
+        )
         for url in urls
     ]
     return servers[0] if len(servers) == 1 else ServerPool(servers)

@@ -14,13 +14,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from grepseek.base import ModelError, holding_off_forks, renewed_in_children, usable_cores
+from grepseek.base import ModelError, holding_off_forks, renewed_in_children
+from grepseek.runtime.host_threads import host_threads
 
 Role = Literal["chat", "reranker"]
 
 _PROGRAM = Path(__file__).with_name("host.py")
-_MOST_THREADS = 8
-"""The threads meet after every operation, and a small model is too little work to share among more."""
 _LONGEST_SOCKET_FOLDER = 64
 """A socket's path may have only 104 bytes."""
 _LOG_PREFIX = re.compile(r"^[\d.]+ [A-Z] ")
@@ -42,7 +41,7 @@ class HostProcess:
         is_too_long = role == "chat" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_SOCKET_FOLDER
         self.folder = Path(tempfile.mkdtemp(prefix="grepseek-", dir="/tmp" if is_too_long else None))
         """Where the process runs. Only this user can enter it."""
-        arguments = {"weights": str(weights), "threads": min(usable_cores(), _MOST_THREADS), **details}
+        arguments = {"weights": str(weights), "threads": host_threads(), **details}
         try:
             self._log = tempfile.TemporaryFile()  # noqa: SIM115  It is closed when the process is ended.
             with holding_off_forks():

@@ -1,17 +1,18 @@
 """A corpus as tools for any MCP client."""
 
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Annotated, Any
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ImageContent, ToolAnnotations
 from pydantic import Field
 
-from grepseek.agent import CLOSEST, NO_SOURCE
+from grepseek.agent import CLOSEST, NO_SOURCE, ToolTurn, Turn
 from grepseek.base import GrepSeekError
 from grepseek.corpus import Files, draw_page, is_read_from_files, line_format, paths_searched, run_typed
 from grepseek.search import (
@@ -30,6 +31,7 @@ from grepseek.search import (
     with_unread,
 )
 from grepseek.serving.mcp_picture import image_content
+from grepseek.serving.mcp_progress import with_progress
 from grepseek.serving.mcp_text import MOST_BYTES, bounded, shown_in_order, shown_result
 from grepseek.text import DOCUMENT_LINE, Passage, citation, with_id
 
@@ -241,10 +243,15 @@ def build_server(
         add(read, _READ)
     if open_agent is not None:
 
-        def ask(question: Annotated[str, Field(pattern=r"\S", max_length=2000)]) -> str:
-            with tool_call():
+        async def ask(
+            question: Annotated[str, Field(pattern=r"\S", max_length=2000)], context: Context
+        ) -> str:
+            def work(tell: Callable[[str], None], cancel: threading.Event) -> str:
                 progress = corpus.describe().progress
-                return bounded(f"{_answer(open_agent(), question)}\n{progress}".rstrip())
+                return bounded(f"{_answer(open_agent(), question, tell, cancel)}\n{progress}".rstrip())
+
+            with tool_call():
+                return await with_progress(context, work)
 
         add(ask, _ASK)
     return server
@@ -264,8 +271,12 @@ def _with_neighbours(corpus: OpenCorpus, id: str, neighbours: int, timeout: floa
     raise GrepSeekError(f"no passage has the id {id!r}. Copy the id of one that `shell` has shown.")
 
 
-def _answer(agent: "Agent", question: str) -> str:
-    trajectory = agent.ask(question)
+def _answer(agent: "Agent", question: str, tell: Callable[[str], None], cancel: threading.Event) -> str:
+    def on_turn(turn: Turn) -> None:
+        if isinstance(turn, ToolTurn) and turn.command:
+            tell(f"Searched: {turn.command}")
+
+    trajectory = agent.ask(question, on_turn=on_turn, cancel=cancel)
     if not trajectory.answer:
         cause = trajectory.error or "the model gave none"
         raise GrepSeekError(f"no answer ({trajectory.stop_reason}): {cause}. Search with `shell` instead.")

@@ -65,6 +65,7 @@ def train_adapt(
     base_url: str | Sequence[str] | None = None,
     api_key: str | None = None,
     extra_body: Mapping[str, Any] | None = None,
+    headers: Mapping[str, str] | None = None,
     request_timeout: float = DEFAULT_REQUEST_TIMEOUT,
     count: int | None = None,
     parallel: int | None = None,
@@ -82,7 +83,8 @@ def train_adapt(
     Args:
         corpus: An open corpus, or its location as for `open_corpus`.
         out_dir: The folder for the run. An earlier run there is never overwritten.
-        teacher, base_url, api_key, extra_body, request_timeout, count, parallel: As for `make_questions`.
+        teacher, base_url, api_key, extra_body, headers, request_timeout, count, parallel: As for
+            `make_questions`.
         model: The model to train. The default is the tiny one, or else the recipe's if that has another.
         recipe: "cpu", which is the default, "lora" or a TOML file.
         overrides: Changes to the recipe, such as {"grpo.steps": 20}.
@@ -129,7 +131,9 @@ def train_adapt(
         ):
             if not are_in_use:
                 if not stages.has_questions(choices["count"]):
-                    opener = partial(open_teacher, teacher, base_url, api_key, extra_body, request_timeout)
+                    opener = partial(
+                        open_teacher, teacher, base_url, api_key, extra_body, request_timeout, headers=headers
+                    )
                     stages.make_questions(opener, choices["count"], parallel)
                 stages.check_questions(choices["count"])
             try:

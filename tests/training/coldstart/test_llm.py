@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from grepseek.models.servers.openai_compatible import ServerModel
+from grepseek.models.servers.server_model import ServerModel
 from grepseek.training.data.coldstart.attempts import ColdStart
 from grepseek.training.data.coldstart.llm.tutor import ModelTutor
 from grepseek.training.data.teacher import Teacher
@@ -281,7 +281,7 @@ def test_non_ascii_targets_match_an_escaped_corpus(corpus):
         ),
         ({}, {"max_turns": 2}, "too_long"),
         ({"plan": failure(400, "maximum context length exceeded")}, {}, "too_long"),
-        ({"judge": failure(503, "overloaded")}, {}, "failure"),
+        ({"judge": failure(503, "down")}, {}, "failure"),
     ],
 )
 def test_drops_are_named(corpus, changes, rules, reason):

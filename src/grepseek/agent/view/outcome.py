@@ -7,8 +7,9 @@ from itertools import chain, pairwise
 import pyromark
 
 from grepseek.agent.evidence.sources import CLOSEST, NO_SOURCE
-from grepseek.agent.trajectory import StopReason, Trajectory
+from grepseek.agent.trajectory import FAILURES, StopReason, Trajectory
 from grepseek.base import printable, setting
+from grepseek.models import DEFAULT_MODEL, better_model_advice
 from grepseek.search import HEADING
 from grepseek.text import citation
 
@@ -96,6 +97,14 @@ def why_no_answer(trajectory: Trajectory) -> str:
         f"{setting('tool_format')}, may keep to the format",
     }.get(trajectory.stop_reason)
     return f"no answer ({trajectory.stop_reason}): " + (f"{cause.rstrip('.')}; {remedy}" if remedy else cause)
+
+
+def advice_on(trajectory: Trajectory, model: str) -> str:
+    """What to try when the tiny default has given up, since the documents may well have the answer."""
+    has_answered = trajectory.stop_reason is StopReason.ANSWER and trajectory.answer
+    if model != DEFAULT_MODEL or has_answered or trajectory.stop_reason in FAILURES:
+        return ""
+    return f"The tiny default model often misses an answer that is there. {better_model_advice()}"
 
 
 def doubts(trajectory: Trajectory, *, cited: bool) -> list[str]:

@@ -15,7 +15,7 @@ from grepseek.cli.options import (
     positive_float,
     positive_int,
 )
-from grepseek.cli.options.model import add_api_key_argument, add_request_timeout_argument, chosen_model
+from grepseek.cli.options.model import add_request_arguments, chosen_model
 from grepseek.models import (
     DEFAULT_MODEL,
     DEFAULTS,
@@ -57,13 +57,12 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         "a model's name at --base-url; or a GGUF file, Hub repository or folder to run on this machine "
         f"(default: $GREPSEEK_MODEL, your config file's, or else {DEFAULT_MODEL})",
     )
-    add_api_key_argument(model)
+    add_request_arguments(model)
     add(
         "--tool-format",
         choices=("text", "native"),
         help="calls as tags in the text, or as the server's function calls (default: what suits the model)",
     )
-    add_request_timeout_argument(model)
     add(
         "--device",
         help="where a model on this machine runs, such as cpu or cuda (default: a GPU if one can be used)",

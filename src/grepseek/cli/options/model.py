@@ -11,13 +11,31 @@ from grepseek.models import DEFAULT_REQUEST_TIMEOUT, PAPER_TEMPERATURE, Model, o
 _json_object = argument_type("a JSON object", json.loads, lambda value: isinstance(value, dict))
 
 
-def add_api_key_argument(group: argparse._ArgumentGroup) -> None:
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not (colon and name.strip()):
+        # It is not repeated, in case it is a key.
+        raise argparse.ArgumentTypeError("a header is written as 'NAME: VALUE'")
+    return name.strip(), value.strip()
+
+
+def add_request_arguments(group: argparse._ArgumentGroup) -> None:
     group.add_argument(
         "--api-key", metavar="KEY", help="default: the provider's variable, such as $OPENAI_API_KEY"
     )
-
-
-def add_request_timeout_argument(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--extra-body",
+        metavar="JSON",
+        type=_json_object,
+        help=f'fields for every request, such as {{"max_tokens": 512, "temperature": {PAPER_TEMPERATURE}}}',
+    )
+    group.add_argument(
+        "--header",
+        metavar="'NAME: VALUE'",
+        type=_header,
+        action="append",
+        help="a header for every request; repeat it to send several",
+    )
     group.add_argument(
         "--request-timeout",
         metavar="SECONDS",
@@ -47,14 +65,7 @@ def add_teacher_arguments(
         action="append",
         help="an OpenAI-compatible server; repeat it to use several",
     )
-    add_api_key_argument(group)
-    add_request_timeout_argument(group)
-    add(
-        "--extra-body",
-        metavar="JSON",
-        type=_json_object,
-        help=f'fields for every request, such as {{"max_tokens": 512, "temperature": {PAPER_TEMPERATURE}}}',
-    )
+    add_request_arguments(group)
 
 
 def base_urls(args: argparse.Namespace) -> list[str]:
@@ -63,9 +74,12 @@ def base_urls(args: argparse.Namespace) -> list[str]:
 
 
 def teacher_options(args: argparse.Namespace) -> dict[str, Any]:
-    requests = pick(args, "api_key", "extra_body", "request_timeout")
-    return {"teacher": args.teacher or None, "base_url": base_urls(args), **requests}
+    return {"teacher": args.teacher or None, "base_url": base_urls(args), **_request_options(args)}
 
 
 def chosen_model(args: argparse.Namespace, base_url: str | Sequence[str] | None) -> Model:
-    return open_model(args.model, base_url, **pick(args, "api_key", "device", "request_timeout"))
+    return open_model(args.model, base_url, device=args.device, **_request_options(args))
+
+
+def _request_options(args: argparse.Namespace) -> dict[str, Any]:
+    return pick(args, "api_key", "extra_body", "request_timeout") | {"headers": dict(args.header or ())}

@@ -17,8 +17,10 @@ _SOCKET = "model.sock"
 _MOST_TAGS = 8
 _AS_TRAINED, _MOST_CONTEXT = 0, 16384
 """Memory for all of the context is taken at the start, and a GGUF file may state a million tokens."""
-# The server's own defaults cut off unlikely tokens. Left to run on, a model invents the tool's response.
-_AS_IN_THE_PAPER = {"top_k": 0, "min_p": 0, "stop": ["<tool_response>"]}
+_STOP = {"stop": ["<tool_response>"]}
+"""Left to run on, a model invents the tool's response."""
+_AS_IN_THE_PAPER = {"top_k": 0, "min_p": 0}
+"""A trained model samples from all tokens. Any other keeps the cut-offs of its file, or the server's."""
 
 
 class LlamaCppModel(Model):
@@ -42,6 +44,8 @@ class LlamaCppModel(Model):
             if not self._host.is_running():
                 self._start()
             host, server = self._host, self._server
+        if not request.settings.general and request.schema is None:
+            request = replace(request, extra_body={**_AS_IN_THE_PAPER, **request.extra_body})
         try:
             reply = server.respond(request)
         except ModelError as error:
@@ -53,12 +57,12 @@ class LlamaCppModel(Model):
         context = _AS_TRAINED if self._tokenizer_file else _MOST_CONTEXT
         host = HostProcess("chat", self._weights, address=_SOCKET, device=self._device, context=context)
         # These take about as long as the other process needs to start.
-        from grepseek.models.servers.openai_compatible import SocketModel
+        from grepseek.models.servers.server_model import SocketModel
 
         if self._tokenizer_file and self.tokenizer is None:
             self.tokenizer = load_tokenizer(str(self._tokenizer_file))
         host.wait_until_ready()
-        self._server = SocketModel(str(host.folder / _SOCKET), _AS_IN_THE_PAPER, NO_TIMEOUT)
+        self._server = SocketModel(str(host.folder / _SOCKET), _STOP, NO_TIMEOUT)
         self._host = host
 
 

@@ -1,1 +1,1 @@
-"""Talking to OpenAI-compatible servers, each with habits of its own."""
+"""Talking to model servers, each with habits of its own."""

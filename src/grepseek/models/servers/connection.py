@@ -1,31 +1,33 @@
 """Requests to one server: its key, retries, rate limits and time limits."""
 
-import json
 import logging
 import random
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
-from urllib.parse import urljoin
+from typing import Any, TypeVar
 
 import httpx2
 
 from grepseek.base import GrepSeekError, ModelError, setting, sleep_unless_cancelled
 from grepseek.models.model import STARTING_AGAIN, OnText
-from grepseek.models.servers.cancellable_client import CancellableClient
+from grepseek.models.servers.apis.api import Api, Body, Completion, fetch_json
 from grepseek.models.servers.error_response import ErrorResponse
 from grepseek.models.servers.providers import is_this_machine
 from grepseek.models.servers.rate_limiter import RateLimiter
+from grepseek.models.servers.server_client import ServerClient
 from grepseek.models.servers.silence_warning import SilenceWarning
-from grepseek.models.servers.stream import assemble
 
-_SECONDS_TO_CONNECT = 10
 _SECONDS_TO_DESCRIBE = 30
 _RETRIES = 2
 _LONGEST_PAUSE = 30
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_SECRET_HEADER = re.compile(r"auth|key|token|secret", re.I)
 _log = logging.getLogger(__name__)
+
+Outcome = TypeVar("Outcome")
 
 
 class NoReply(ModelError):
@@ -35,12 +37,24 @@ class NoReply(ModelError):
 class Connection:
     """`timeout` bounds the wait for a reply, or for the next piece of one that is streamed.
 
-    With `socket`, requests go to that Unix socket, whatever host the URL names.
+    `headers` go with every request, and win over our own. With `socket`, requests go to that Unix socket,
+    whatever host the URL names.
     """
 
-    def __init__(self, base_url: str, key: str | None, timeout: float, socket: str | None = None) -> None:
+    def __init__(
+        self,
+        base_url: str,
+        key: str | None,
+        timeout: float,
+        headers: Mapping[str, str],
+        socket: str | None = None,
+    ) -> None:
         if key and not (key.isascii() and key.isprintable()):
             raise GrepSeekError("the API key has characters that no key has. Copy it again")
+        for name, value in headers.items():
+            # Neither is repeated, in case a key is in it.
+            if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+                raise GrepSeekError("a header has characters that no header may have")
         if not timeout > 0:
             raise GrepSeekError("the request timeout must be above 0")
         try:
@@ -53,19 +67,27 @@ class Connection:
         self._socket = socket
         self._url = url
         self._key = key
+        self._headers = {name.lower(): value.strip() for name, value in headers.items()}
+        secrets = [
+            value.split()[-1]
+            for name, value in self._headers.items()
+            if value and _SECRET_HEADER.search(name)
+        ]
+        self._secrets = [each for each in (key, *secrets) if each and len(each) > 7]
         self._timeout = timeout
         self._tls = False if socket else httpx2.create_ssl_context()
-        self._idle_clients: list[CancellableClient] = []
+        self._idle_clients: list[ServerClient] = []
         self._rate_limiter = RateLimiter()
         self._silence = SilenceWarning(self.server, timeout)
         self._next_notice = 0.0
 
-    def get(self, path: str) -> Any:
-        """The JSON at a path, which is under the base URL unless it starts with "../"."""
+    def fetch(self, path: str, body: Body | None = None) -> Any:
+        """The JSON at a path, which is under the base URL unless it starts with "../". A body is posted."""
         started, refusals = time.monotonic(), 0
         while True:
             try:
-                return self._exchange("GET", path, None, None, min(self._timeout, _SECONDS_TO_DESCRIBE))
+                seconds = min(self._timeout, _SECONDS_TO_DESCRIBE)
+                return self._exchange(lambda client: fetch_json(client, path, body), seconds)
             except ErrorResponse as complaint:
                 if not complaint.is_rate_limit:
                     raise
@@ -73,9 +95,13 @@ class Connection:
                 time.sleep(self._pause_for(complaint, refusals, started))
 
     def complete(
-        self, body: Mapping[str, Any], on_text: OnText | None, cancel: threading.Event | None = None
-    ) -> Any:
-        """A chat completion, or the `ErrorResponse` or `NoReply` that trying again did not cure."""
+        self, api: Api, body: Body, on_text: OnText | None, cancel: threading.Event | None
+    ) -> Completion:
+        """A turn, or the `ErrorResponse` or `NoReply` that trying again did not cure."""
+
+        def send(client: ServerClient) -> Completion:
+            return api.send(client, body, on_text or (lambda *_: None))
+
         started, failures, refusals = time.monotonic(), 0, 0
         while True:
             if on_text and (failures or refusals):
@@ -83,7 +109,7 @@ class Connection:
             was_paced = self._rate_limiter.wait()
             sent = time.monotonic()
             try:
-                completion = self._exchange("POST", "chat/completions", body, on_text, self._timeout, cancel)
+                completion = self._exchange(send, self._timeout, api.key_header, cancel)
             except NoReply:
                 # A request that used up its time gets one more try, and not two.
                 failures += _RETRIES if time.monotonic() - sent >= self._timeout and not failures else 1
@@ -117,39 +143,26 @@ class Connection:
 
     def _exchange(
         self,
-        method: str,
-        path: str,
-        body: Mapping[str, Any] | None,
-        on_text: OnText | None,
+        send: Callable[[ServerClient], Outcome],
         seconds: float,
+        key_header: str | None = None,
         cancel: threading.Event | None = None,
-    ) -> Any:
-        url = self._url.copy_with(path=urljoin(self._url.path.rstrip("/") + "/", path))
-        content = None if body is None else json.dumps(body).encode()
-        timeout = httpx2.Timeout(seconds, connect=min(seconds, _SECONDS_TO_CONNECT))
-        deadline = time.monotonic() + seconds
+    ) -> Outcome:
+        headers = {"content-type": "application/json", "user-agent": "grepseek"}
+        if self._key:
+            headers[key_header or "authorization"] = self._key if key_header else f"Bearer {self._key}"
         try:
-            with self._client() as borrowed, borrowed.hung_up_on(cancel), self._silence.request() as heard:
-                client, traced = borrowed.client, {"trace": borrowed.trace}
-                request = client.build_request(
-                    method, url, content=content, timeout=timeout, extensions=traced
-                )
-                response = client.send(request, stream=True)
-                try:
-                    moved = response.next_request
-                    if moved and moved.method == method and moved.url.netloc == url.netloc:
-                        response.close()
-                        response = client.send(moved, stream=True)
-                    if response.is_success and "event-stream" in response.headers.get("content-type", ""):
-                        return assemble(_events(response, seconds, heard), on_text or (lambda *_: None))
-                    return _read(response, deadline)
-                finally:
-                    response.close()
+            with (
+                self._client() as client,
+                self._silence.request() as heard,
+                client.exchange(headers | self._headers, seconds, heard, cancel),
+            ):
+                return send(client)
         except ErrorResponse as complaint:
             # Some servers quote the key that they refuse.
-            if self._key and len(self._key) > 7:
-                complaint.reason = complaint.reason.replace(self._key, "[the key]")
-                complaint.args = (complaint.reason,)
+            for secret in self._secrets:
+                complaint.reason = complaint.reason.replace(secret, "[the key]")
+            complaint.args = (complaint.reason,)
             raise
         except httpx2.ReadTimeout:
             raise NoReply(
@@ -159,62 +172,26 @@ class Connection:
         except httpx2.HTTPError as error:
             cause = str(error) or type(error).__name__
             raise NoReply(f"no reply from the model server at {self.server} ({cause})") from error
-        except (ValueError, AttributeError, TypeError) as error:
+        except (ValueError, AttributeError, LookupError, TypeError) as error:
             raise ModelError(f"{self.server} did not answer as a model server does ({error})") from error
 
     @contextmanager
-    def _client(self) -> Iterator[CancellableClient]:
+    def _client(self) -> Iterator[ServerClient]:
         """Each request borrows its own, since a shared pool checks all its connections on every request."""
         try:
             client = self._idle_clients.pop()
         except IndexError:
-            headers = {"Content-Type": "application/json", "User-Agent": "grepseek"}
-            headers |= {"Authorization": f"Bearer {self._key}"} if self._key else {}
             # A proxy that is set for the internet could not reach this machine's own servers.
             is_local = is_this_machine(self._url.host)
             try:
                 way = httpx2.HTTPTransport(uds=self._socket, verify=False) if self._socket else None
-                client = CancellableClient(
-                    httpx2.Client(verify=self._tls, headers=headers, trust_env=not is_local, transport=way)
-                )
-            except ImportError as error:
+                client = ServerClient(self._url, verify=self._tls, trust_env=not is_local, transport=way)
+            except (ImportError, ValueError, httpx2.InvalidURL) as error:
                 raise ModelError(f"cannot use the proxy that your environment names: {error}") from None
         try:
             yield client
         finally:
             self._idle_clients.append(client)
-
-
-def _read(response: httpx2.Response, deadline: float) -> Any:
-    data = bytearray()
-    # A server may keep a connection alive with spaces for ever.
-    for piece in response.iter_bytes():
-        data += piece
-        if time.monotonic() > deadline:
-            raise httpx2.ReadTimeout("")
-    text = data.decode(errors="replace")
-    if response.is_redirect:
-        text = f"it points to {response.headers.get('location')}, which you did not name"
-    if not response.is_success:
-        raise ErrorResponse(response.status_code, text or response.reason_phrase, response.headers)
-    body = json.loads(text)
-    if complaint := ErrorResponse.within(body):
-        raise complaint
-    return body
-
-
-def _events(response: httpx2.Response, seconds: float, heard: Callable[[], None]) -> Iterator[str]:
-    deadline, rest = time.monotonic() + seconds, b""
-    # `iter_lines` also breaks at U+2028, which JSON may hold unescaped.
-    for piece in response.iter_bytes():
-        *lines, rest = (rest + piece).split(b"\n")
-        for line in lines:
-            if line.startswith(b"data:") and (data := line[5:].strip()):
-                heard()
-                deadline = time.monotonic() + seconds
-                yield data.decode(errors="replace")
-        if time.monotonic() > deadline:
-            raise httpx2.ReadTimeout("")
 
 
 def _may_pass(complaint: ErrorResponse, body: Mapping[str, Any]) -> bool:

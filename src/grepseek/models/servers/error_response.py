@@ -11,7 +11,7 @@ from typing import Any
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|maximum (model )?(context|length)|max[_-]model[_-]len"
     r"|(prompt|input) is too long|too many tokens|max_(completion_)?tokens.{0,30} (too large|at least 1)"
-    r"|input token count.{0,40} exceeds|no user query found",
+    r"|input token count.{0,40} exceeds|no user query found|exceed context limit",
     re.I,
 )
 _TEMPLATE = re.compile(r"jinja|template|roles must alternate|raise_exception", re.I)
@@ -21,10 +21,23 @@ _CANNOT_PARSE = re.compile(
     re.I,
 )
 _TOOLS = re.compile(r"tool|function[ _]?call", re.I)
-_SCHEMAS = re.compile(r"response_format|json_schema|structured output", re.I)
-_FINAL_QUOTA = re.compile(r"insufficient_quota|Request too large|PerDay|per[- ]day|spend limit", re.I)
+_SCHEMAS = re.compile(r"response_format|json_schema|structured output|text\.format|output_config", re.I)
+_THINKING = re.compile(r"think|reasoning|chat_template_kwargs", re.I)
+_PAST_REASONING = re.compile(r"signature|encrypted.content|thinking`? blocks?|\brs_\w", re.I)
+_FINAL_QUOTA = re.compile(r"insufficient_quota|PerDay|per[- ]day|spend limit", re.I)
+_OVERLOADED = re.compile(r'overloaded|high demand|"UNAVAILABLE"')
+_PARAMETER = re.compile(r'"param":\s*"([^"]+)"')
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
 _LONGEST = 600
+_STATUSES = {
+    "invalid_prompt": 400,
+    "invalid_request_error": 400,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "insufficient_quota": 429,
+    "overloaded_error": 529,
+}
+"""For the kinds of error that OpenAI and Anthropic send in a stream, whose own status is 200."""
 
 
 class ErrorResponse(Exception):
@@ -39,25 +52,42 @@ class ErrorResponse(Exception):
         half = _LONGEST // 2
         self.reason = reason if len(reason) <= _LONGEST else f"{reason[:half]} ... {reason[-half:]}"
         super().__init__(self.reason)
+        # OpenAI may name the field that it refuses only beside its message.
+        self._subject = " ".join([self.reason, *_PARAMETER.findall(body)[:1]])
 
     @classmethod
     def within(cls, body: Any) -> "ErrorResponse | None":
         """The error in a completion or in a piece of one. OpenRouter sends its 200 before it has a reply."""
         match body:
             case {"error": error} | {"choices": [{"error": error}, *_]} if error:
-                code = error.get("code") if isinstance(error, dict) else None
-                status = code if isinstance(code, int) and 400 <= code < 600 else 500
-                return cls(status, json.dumps({"error": error}))
+                return cls.of_error(error)
         return None
+
+    @classmethod
+    def of_error(cls, error: Any) -> "ErrorResponse":
+        """From an error that came with no status of its own."""
+        code, kind = (error.get("code"), error.get("type")) if isinstance(error, dict) else (None, None)
+        status = code if isinstance(code, int) and 400 <= code < 600 else None
+        status = status or _STATUSES.get(str(code)) or _STATUSES.get(str(kind)) or 500
+        return cls(status, json.dumps({"error": error}))
+
+    @classmethod
+    def broken_off(cls) -> "ErrorResponse":
+        return cls(502, "the reply broke off")
 
     @property
     def is_overflow(self) -> bool:
+        if self.status == 429:
+            # One request has more tokens than OpenAI allows the account in a minute, so no wait would help.
+            return "Request too large" in self.reason
         return self.status == 413 or (self.status in (400, 422, 500) and bool(_OVERFLOW.search(self.reason)))
 
     @property
     def is_rate_limit(self) -> bool:
-        """Whether waiting will help. 529 is Anthropic's "overloaded"."""
-        return self.status in (429, 529) and not _FINAL_QUOTA.search(self.body)
+        """Whether waiting will help. Under load, Anthropic answers 529 and Gemini 503."""
+        if self.status == 503:
+            return bool(_OVERLOADED.search(self.body))
+        return self.status in (429, 529) and not self.is_overflow and not _FINAL_QUOTA.search(self.body)
 
     @property
     def is_about_request(self) -> bool:
@@ -77,10 +107,19 @@ class ErrorResponse(Exception):
 
     @property
     def refuses_schemas(self) -> bool:
-        return not self.is_overflow and bool(_SCHEMAS.search(self.reason))
+        return not self.is_overflow and bool(_SCHEMAS.search(self._subject))
+
+    @property
+    def is_about_thinking(self) -> bool:
+        return bool(_THINKING.search(self._subject))
+
+    @property
+    def refuses_past_reasoning(self) -> bool:
+        """Signed reasoning is bound to the account, and for Claude to all that came before it."""
+        return bool(_PAST_REASONING.search(self.reason))
 
     def names(self, field: str) -> bool:
-        return self.is_about_request and bool(re.search(rf"\b{field}\b", self.reason, re.I))
+        return self.is_about_request and bool(re.search(rf"\b{field}\b", self._subject, re.I))
 
 
 def _reason(body: Any, depth: int = 0) -> str:

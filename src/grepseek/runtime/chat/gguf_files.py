@@ -11,6 +11,8 @@ from grepseek.base import GrepSeekError, fetching, hub_file, setting
 
 _PREFERRED = ("Q4_K_M", "Q8_0")
 _PART = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
+_NOT_A_MODEL = re.compile(r"imatrix|(?:mtp|eagle3|dflash|dspark)-")
+"""The data of a quantisation, or a head that only drafts tokens."""
 _HUB_NAME = re.compile(r"(\w[\w.-]*/[\w.-]+)(?::([\w./-]+))?")
 _log = logging.getLogger(__name__)
 
@@ -65,8 +67,7 @@ def _choose(where: str, names: Iterable[str], wanted: str) -> list[str]:
     names = sorted(names)
     if not wanted and _has_other_weights(names):
         return []
-    # A projector is a vision model's second file.
-    models = [name for name in names if name.endswith(".gguf") and "mmproj" not in name.lower()]
+    models = [name for name in names if name.endswith(".gguf") and _is_model(name)]
     models = list(dict.fromkeys(_PART.sub(r"-00001-of-\1.gguf", name) for name in models))
     fitting = (
         name
@@ -82,6 +83,11 @@ def _choose(where: str, names: Iterable[str], wanted: str) -> list[str]:
     if wanted:
         raise GrepSeekError(f"{where} has no GGUF file, so leave out :{wanted}")
     return []
+
+
+def _is_model(path: str) -> bool:
+    """A projector is a vision model's second file. A whole model may have MTP in capitals in its name."""
+    return "mmproj" not in path.lower() and not _NOT_A_MODEL.search(path.rpartition("/")[2])
 
 
 def cached_files(repository: str) -> list[str]:

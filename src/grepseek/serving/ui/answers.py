@@ -14,6 +14,7 @@ from grepseek.agent import (
     StopReason,
     Trajectory,
     Turn,
+    advice_on,
     citations_in,
     doubts,
     result_step,
@@ -86,6 +87,7 @@ class Conversations:
             "flagged": sorted(flagged),
             "flaggedSources": [labelled(citable[number]) for number in flagged if number in citable],
             "doubts": doubts(trajectory, cited=agent.settings.cite),
+            "advice": advice_on(trajectory, agent.settings.model),
             "unread": trajectory.unread.lines(),
             "seconds": trajectory.total_time_s,
         }

@@ -112,7 +112,7 @@ class Exchange {
     }
   }
 
-  drawAnswer({ answer, isNotFound, sources, closest, flagged, flaggedSources, doubts, unread }) {
+  drawAnswer({ answer, isNotFound, sources, closest, flagged, flaggedSources, doubts, advice, unread }) {
     const citation = (number) => {
       const source = [...sources, ...flaggedSources].find((each) => each.number === number);
       const isFlagged = flagged.includes(number);
@@ -133,6 +133,7 @@ class Exchange {
     const heading = element("b", "", "Not found");
     this.answer.replaceChildren(...(isNotFound ? [element("div", "note not-found", heading, text)] : text));
     if (doubts.length) this.node.append(note("warning", "Not verified", ...doubts));
+    if (advice) this.node.append(note("", "Try a stronger model", advice));
     if (unread.length) this.node.append(note("unread", "Not read, and so not searched", ...unread));
     const passageView = (source) => button("hit", (opener) => openEvidence(source, opener),
       source.number && element("span", "cite", source.number),

@@ -15,6 +15,7 @@ from grepseek.base import GrepSeekError, ModelError, config_path, setting
 from grepseek.models import (
     DEFAULT_MODEL,
     DEFAULT_REQUEST_TIMEOUT,
+    DEFAULTS,
     PAPER_TEMPERATURE,
     ContextOverflow,
     Model,
@@ -38,8 +39,9 @@ _MOST_PARALLEL = 512
 _TRIES = 3
 # Several times what a reply needs. A small model that starts to repeat itself would fill its context.
 _REPLY_TOKENS = 160
-_LOCAL_THINKING_TOKENS = 8192
-_ABOUT_THE_CAP = re.compile(r"max_(completion_)?tokens")
+_THINKING_TOKENS = 8192
+_GREEDY = Settings(temperature=0.0)
+_ABOUT_THE_CAP = re.compile(r"max_(completion_|output_)?tokens")
 
 Wanted = TypeVar("Wanted", bound=Shape)
 
@@ -74,9 +76,9 @@ class Teacher:
             # A bad reply is not shown again: the Planner's may hold a lucky guess.
             if complaint:
                 messages[-1]["content"] += f"\n\nYour last reply could not be used: {complaint}."
-            greedy = {"temperature": 0.0} if prompt.greedy and not complaint else {}
-            sent = self._sampling | greedy | self._fields
-            reply = self._model.respond(Request(messages, schema=_schema_of(shape), extra_body=sent))
+            is_greedy = prompt.greedy and not complaint and "temperature" not in self._fields
+            request = Request(messages, schema=_schema_of(shape), extra_body=self._sampling | self._fields)
+            reply = self._model.respond(replace(request, settings=_GREEDY) if is_greedy else request)
             try:
                 value = shape.model_validate(_json_object(reply.content))
             except ValidationError as error:
@@ -102,13 +104,15 @@ def open_teacher(
     extra_body: Mapping[str, Any] | None = None,
     request_timeout: float = DEFAULT_REQUEST_TIMEOUT,
     earlier: Mapping[str, Any] = {},
+    *,
+    headers: Mapping[str, str] | None = None,
 ) -> Teacher:
     """`earlier` has the `facts` of a run that is being resumed."""
     urls = [base_url] if isinstance(base_url, str) else list(base_url or [])
     if isinstance(model, str | None):
-        models = _models_named(model, urls, api_key, request_timeout)
-    elif urls:
-        raise GrepSeekError("base_url goes with a teacher's name, not with a model that is open")
+        models = _models_named(model, urls, api_key, request_timeout, headers)
+    elif urls or headers:
+        raise GrepSeekError("base_url and headers go with a teacher's name, not with a model that is open")
     else:
         models = [as_model(model)]
     described = ServerPool(models).describe()
@@ -129,7 +133,9 @@ def check_parallel(parallel: int | None) -> None:
         raise GrepSeekError(f"{setting('parallel')} is at least 1 and at most {_MOST_PARALLEL}")
 
 
-def _models_named(name: str | None, urls: list[str], key: str | None, timeout: float) -> list[Model]:
+def _models_named(
+    name: str | None, urls: list[str], key: str | None, timeout: float, headers: Mapping[str, str] | None
+) -> list[Model]:
     """One for each server, since each has its own share of the requests in flight."""
     if not name and not urls:
         choice = default_choice()
@@ -140,7 +146,9 @@ def _models_named(name: str | None, urls: list[str], key: str | None, timeout: f
             f"PROVIDER:NAME (such as ollama:qwen3.5), or {setting('base_url')}, or "
             f"set a model in {config_path()}"
         )
-    return [open_model(name, url, api_key=key, request_timeout=timeout) for url in urls or [""]]
+    return [
+        open_model(name, url, api_key=key, headers=headers, request_timeout=timeout) for url in urls or [""]
+    ]
 
 
 def _own_fields(teacher: ModelDescription) -> dict[str, Any]:
@@ -152,7 +160,10 @@ def _own_fields(teacher: ModelDescription) -> dict[str, Any]:
 
 
 class _CappedModel(Model):
-    """A model whose replies are kept short, until it shows that it thinks before it replies."""
+    """A model whose replies are kept short, until it shows that it thinks before it replies.
+
+    One that is not hosted is asked not to think, since that takes minutes on a desktop.
+    """
 
     def __init__(self, model: Model, thinks: threading.Event) -> None:
         self._model = model
@@ -161,12 +172,15 @@ class _CappedModel(Model):
 
     def respond(self, request: Request) -> Reply:
         has_cap = bool(request.extra_body.keys() & {"max_tokens", "max_completion_tokens"})
-        if not has_cap and not self._thinks.is_set():
+        if has_cap:
+            return self._capped_reply(request, None)
+        if not self._thinks.is_set():
             if reply := self._short_reply(request):
                 return reply
             self._thinks.set()
-        # A model on this machine has no timeout to stop it.
-        return self._capped_reply(request, None if self._model.describe().servers else _LOCAL_THINKING_TOKENS)
+        # A model that thinks greedily may go round in circles. vLLM refuses a cap that does not fit.
+        context = self._model.describe().context_tokens or 2 * _THINKING_TOKENS
+        return self._capped_reply(replace(request, settings=DEFAULTS), min(_THINKING_TOKENS, context // 2))
 
     def _short_reply(self, request: Request) -> Reply | None:
         """None if the tokens went on thinking, shown or not, in place of the object."""
@@ -182,15 +196,16 @@ class _CappedModel(Model):
 
     def _capped_reply(self, request: Request, tokens: int | None) -> Reply:
         """The request's sampling is given as settings too, since a model in PyTorch reads only those."""
-        fields = request.extra_body
+        fields = {**request.extra_body, **request.settings.chosen()}
         tokens = fields.get("max_tokens", tokens)
         settings = Settings.of(
             temperature=fields.get("temperature"),
             top_p=fields.get("top_p"),
             # llama.cpp's server takes -1 for no cap.
             max_tokens_per_turn=None if tokens == -1 else tokens,
+            think=None if self._model.describe().is_hosted else False,
         )
-        return self._model.respond(replace(request, settings=settings))
+        return self._model.respond(replace(request, settings=settings, extra_body=fields))
 
 
 @cache

@@ -46,6 +46,7 @@ def cold_start(
     base_url: str | Sequence[str] | None = None,
     api_key: str | None = None,
     extra_body: Mapping[str, Any] | None = None,
+    headers: Mapping[str, str] | None = None,
     request_timeout: float = DEFAULT_REQUEST_TIMEOUT,
     assist: bool | None = None,
     brief: bool | None = None,
@@ -76,7 +77,7 @@ def cold_start(
         teacher: A name as for `open_model`, or an open model. A `ServerModel` samples as it was made to,
             and any other teacher as in the paper.
         base_url, api_key, request_timeout: The teacher's server or servers, as for `open_model`.
-        extra_body: Fields to add to every request to the teacher.
+        extra_body, headers: Fields and headers to add to every request to the teacher.
         assist, brief, system_prompt, tokenizer, max_turns, tool_max_tokens, context_tokens: The settings
             of the agent that is being taught, as for `Agent`. The defaults are the paper's.
         head: The lines that a command keeps. The default is 5.
@@ -131,7 +132,9 @@ def cold_start(
                 )
             tutor, facts, parallel = LabelTutor(environment, seed), {}, parallel or PARALLEL_ALONE
         else:
-            opened = open_teacher(teacher, base_url, api_key, extra_body, request_timeout, earlier)
+            opened = open_teacher(
+                teacher, base_url, api_key, extra_body, request_timeout, earlier, headers=headers
+            )
             tutor, facts = ModelTutor(opened, environment), opened.facts
             parallel = parallel or opened.parallel
         run = ColdStart(tutor, environment, share, seed)

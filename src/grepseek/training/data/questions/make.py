@@ -49,6 +49,7 @@ def make_questions(
     base_url: str | Sequence[str] | None = None,
     api_key: str | None = None,
     extra_body: Mapping[str, Any] | None = None,
+    headers: Mapping[str, str] | None = None,
     request_timeout: float = DEFAULT_REQUEST_TIMEOUT,
     count: int | None = None,
     test_share: float | None = None,
@@ -67,7 +68,7 @@ def make_questions(
         out_dir: The folder for the run. An earlier run there is never overwritten.
         teacher: A name as for `open_model`, or an open model. The default is the one in your config file.
         base_url, api_key, request_timeout: The teacher's server or servers, as for `open_model`.
-        extra_body: Fields to add to every request to the teacher.
+        extra_body, headers: Fields and headers to add to every request to the teacher.
         count: How many questions to keep. The default is 200. A resumed run may ask for more.
         test_share: The share of the corpus that is held out for `test.jsonl`. The default is 0.2.
         seed: Fixes which passages are drawn. The default is 0.
@@ -85,7 +86,9 @@ def make_questions(
     with open_passages(corpus, sketch, encoding, exclude, include) as searcher:
         check_outside_corpus(folder, searcher)
         earlier = stored_settings(folder) if resume else {}
-        opened = open_teacher(teacher, base_url, api_key, extra_body, request_timeout, earlier)
+        opened = open_teacher(
+            teacher, base_url, api_key, extra_body, request_timeout, earlier, headers=headers
+        )
         return make_questions_with(searcher, folder, opened, resume=resume, **options)
 
 

@@ -1,43 +1,44 @@
 """Putting a streamed completion together, as it would have come in one piece."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
 from grepseek.models.formats.native import text_of
 from grepseek.models.model import OnText
+from grepseek.models.servers.apis.api import read_json
 from grepseek.models.servers.error_response import ErrorResponse
 
 _GROWING = ("content", "reasoning", "reasoning_content", "refusal", "arguments", "text", "summary")
 
 
-def assemble(events: Iterable[str], on_text: OnText) -> dict[str, Any]:
+def assemble(events: Iterable[bytes], on_text: OnText) -> dict[str, Any]:
     """`events` are the `data` of server-sent events. Every field is kept, since some must be sent back."""
     completion: dict[str, Any] = {}
     message: dict[str, Any] = {"role": "assistant", "content": None}
-    finish_reason = None
+    finish_reason, tokens = None, list[int]()
     for event in events:
-        if event == "[DONE]":
+        if event == b"[DONE]":
             finish_reason = finish_reason or "stop"
             break
-        chunk = json.loads(event)
-        if complaint := ErrorResponse.within(chunk):
-            raise complaint
+        chunk = read_json(event)
         completion |= {key: value for key, value in chunk.items() if value}
         for choice in (chunk.get("choices") or [])[:1]:
             delta = choice.get("delta") or {}
             finish_reason = choice.get("finish_reason") or finish_reason
+            tokens += choice.get("token_ids") or []
             if reasoning := delta.get("reasoning_content") or delta.get("reasoning"):
                 on_text(reasoning, True)
             if text := text_of(delta.get("content")):
                 on_text(text, False)
             _add(message, {**delta, "content": text or None})
     if finish_reason is None:
-        raise ErrorResponse(502, "the reply broke off")
+        raise ErrorResponse.broken_off()
     for call in message.get("tool_calls", []):
         call.pop("index", None)
         call.setdefault("type", "function")
-    return completion | {"choices": [{"message": message, "finish_reason": finish_reason}]}
+    return completion | {
+        "choices": [{"message": message, "finish_reason": finish_reason, "token_ids": tokens}]
+    }
 
 
 def _add(whole: dict[str, Any], piece: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""A model behind an OpenAI-compatible server."""
+"""A model on a server, whichever API that speaks."""
 
 import logging
 import threading
@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from grepseek.base import ModelError, setting
-from grepseek.models.formats.native import as_sent, inline, read_calls
+from grepseek.models.formats.native import inline, read_calls
 from grepseek.models.model import (
     DEFAULT_REQUEST_TIMEOUT,
     ContextOverflow,
@@ -19,21 +19,17 @@ from grepseek.models.model import (
     Reply,
     Request,
 )
+from grepseek.models.servers.apis.api import Api, Completion
+from grepseek.models.servers.apis.chat_completions import ChatCompletions
+from grepseek.models.servers.apis.ollama import OllamaChat
 from grepseek.models.servers.connection import Connection
 from grepseek.models.servers.error_response import ErrorResponse
-from grepseek.models.servers.fallbacks import SAMPLING, Body, fallback_for, with_fallbacks
-from grepseek.models.servers.grammar import grammar_for
+from grepseek.models.servers.fallbacks import SAMPLING, STALE_REASONING, Attempt, merged
 from grepseek.models.servers.providers import Provider, checked_url, key_for, provider_at
-from grepseek.models.servers.server_kinds import (
-    RAISING_CONTEXT,
-    USUAL_BATCH,
-    ServedModel,
-    inspect_server,
-    ollama_context,
-)
+from grepseek.models.servers.server_kinds import NOT_PULLED, ServedModel, hosted_model, inspect_server
 from grepseek.models.settings import Settings
 
-_TOOL_CHOICES = {"call": "required", "answer": "none"}
+_NO_SUCH_API = (404, 405, 501)
 _log = logging.getLogger(__name__)
 
 
@@ -46,6 +42,7 @@ class ServerModel(Model):
         api_key: The default is the variable of the provider at that address, or else `OPENAI_API_KEY`.
         temperature, top_p, max_tokens: How to sample. Only those that are set are sent.
         extra_body: Fields to add to every request.
+        headers: Headers to add to every request.
         request_timeout: Seconds to wait for a reply.
         provider: Whose server it is, if the address does not say.
 
@@ -63,6 +60,7 @@ class ServerModel(Model):
         top_p: float | None = None,
         max_tokens: int | None = None,
         extra_body: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
         request_timeout: float = DEFAULT_REQUEST_TIMEOUT,
         provider: Provider | None = None,
     ) -> None:
@@ -70,7 +68,7 @@ class ServerModel(Model):
         self._provider = provider or provider_at(self.base_url)
         key = (api_key or "").strip() or key_for(self.base_url, provider)
         self._has_key = key is not None
-        self._connection = self._connect(key, request_timeout)
+        self._connection = self._connect(key, request_timeout, headers or {})
         self._extra_body = dict(extra_body or {})
         # These are settings wherever they were given, so that a run records what was really sent.
         self.own_settings = Settings.of(
@@ -79,6 +77,8 @@ class ServerModel(Model):
             max_tokens_per_turn=self._extra_body.pop("max_tokens", max_tokens),
         )
         self._fallbacks: frozenset[str] = frozenset()
+        self._api: Api | None = None
+        """The one that the server has answered in."""
         self._lock = threading.Lock()
         self.name = model or self._only_model()
 
@@ -90,35 +90,62 @@ class ServerModel(Model):
         return sorted(self._fallbacks.intersection(SAMPLING))
 
     def respond(self, request: Request) -> Reply:
+        api = self._api or self._served.api
+        may_try_another = self._api is None and self._is_gateway and not isinstance(api, ChatCompletions)
+        try:
+            return self._reply_in(self._completion(api, request), request)
+        except ErrorResponse as complaint:
+            is_clear = complaint.status in (401, 429) or complaint.is_overflow
+            if is_clear or not may_try_another:
+                raise self._error(complaint, request) from None
+            first = complaint
+        # Many gateways have only chat completions, and they refuse another API in no one way.
+        assert self._provider is not None
+        try:
+            return self._reply_in(self._completion(ChatCompletions(self._provider.name), request), request)
+        except ErrorResponse as complaint:
+            is_the_cause = first.status in _NO_SUCH_API or complaint.is_overflow
+            raise self._error(complaint if is_the_cause else first, request) from None
+
+    def _completion(self, api: Api, request: Request) -> Completion:
+        """It gives up one thing after another that the server refuses."""
         fallbacks, reasons = self._fallbacks, dict[str, ErrorResponse]()
+        fields = merged(self._extra_body, request.extra_body)
         while True:
-            schema = None if "schema" in fallbacks else request.schema
-            body = self._body(request, schema)
-            sent = with_fallbacks(body, fallbacks)
+            attempt = Attempt(api, self.name, request, fields, fallbacks)
             try:
-                completion = self._connection.complete(sent, request.on_text, request.cancel)
+                completion = self._connection.complete(api, attempt.body, request.on_text, request.cancel)
                 break
             except ErrorResponse as complaint:
-                fallback = fallback_for(complaint, sent, has_schema=schema is not None)
+                fallback = attempt.fallback_for(complaint)
                 if fallback is None or fallback in fallbacks:
-                    raise self._error(complaint, sent) from None
+                    raise
                 fallbacks |= {fallback}
                 reasons[fallback] = complaint
         # Only now is it known that they were what the server wanted.
         with self._lock:
             new = reasons.keys() - self._fallbacks
-            self._fallbacks |= fallbacks
+            self._fallbacks |= fallbacks - {STALE_REASONING}
+            self._api = api
         for name in filter(new.__contains__, SAMPLING):
-            _log.warning("the server refused %s %s, so it is left out: %s", name, body[name], reasons[name])
+            value = attempt.sampling[name]
+            _log.warning("the server refused %s %s, so it is left out: %s", name, value, reasons[name])
         if "schema" in new:
             _log.warning("%s takes no JSON schema, so only the prompts ask for one", self._connection.server)
-        return self._read_completion(completion, request)
+        return completion
+
+    @property
+    def _is_gateway(self) -> bool:
+        """Whether a hosted provider is reached at an address that is not its own."""
+        return bool(
+            self._provider and self._provider.is_hosted and provider_at(self.base_url) != self._provider
+        )
 
     @cached_property
     def _listing(self) -> list[dict[str, Any]]:
         """The server's description of each of its models."""
         try:
-            body = self._connection.get("models")
+            body = self._connection.fetch("models")
         except ErrorResponse as complaint:
             raise ModelError(self._explained(complaint)) from None
         models = body.get("data") if isinstance(body, dict) else None
@@ -126,24 +153,13 @@ class ServerModel(Model):
             raise ModelError(f"{self._connection.server} did not list its models: name one")
         return [model for model in models if isinstance(model, dict) and "id" in model]
 
-    def _connect(self, key: str | None, timeout: float) -> Connection:
-        return Connection(self.base_url, key, timeout)
+    def _connect(self, key: str | None, timeout: float, headers: Mapping[str, str]) -> Connection:
+        return Connection(self.base_url, key, timeout, headers)
 
     @cached_property
     def _served(self) -> ServedModel:
         if self._provider and self._provider.is_hosted:
-            # Hosted providers refuse what does not fit, and their lists say nothing that is needed.
-            remedy = f"A lower {setting('tool_max_tokens')} leaves more room"
-            return ServedModel(
-                ModelDescription(
-                    self.name,
-                    is_served=True,
-                    is_hosted=True,
-                    calls_functions=True,
-                    raising_context=remedy,
-                    batch_size=USUAL_BATCH,
-                )
-            )
+            return hosted_model(self._provider.name, self.name)
         entries = []
         with suppress(ModelError):
             names = (self.name, f"{self.name}:latest")
@@ -155,12 +171,6 @@ class ServerModel(Model):
             self._connection, self.name, entry, self._provider.name if self._provider else ""
         )
 
-    @cached_property
-    def _ollama_context(self) -> int | None:
-        description = replace(self._served.description, raising_context=RAISING_CONTEXT["ollama"])
-        self._served = replace(self._served, description=description)
-        return ollama_context(self._connection, self.name)
-
     def _only_model(self) -> str:
         names = [str(model["id"]) for model in self._listing]
         if len(names) != 1:
@@ -170,56 +180,26 @@ class ServerModel(Model):
             )
         return names[0]
 
-    def _body(self, request: Request, schema: Mapping[str, Any] | None) -> Body:
-        settings = request.settings
-        body: Body = {
-            "model": self.name,
-            "temperature": settings.temperature,
-            "top_p": settings.top_p,
-            "max_tokens": settings.max_tokens_per_turn or None,
-            "messages": as_sent(request.messages, settings),
-        }
-        if request.tools:
-            body["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
-            if request.action and self._served.takes_tool_choice:
-                body["tool_choice"] = _TOOL_CHOICES.get(request.action)
-        elif request.action and settings.tool_format == "text" and self._served.takes_grammar:
-            body["grammar"] = grammar_for(request.action, settings)
-        if settings.think is not None and self._served.kind in ("llamacpp", "vllm"):
-            body["chat_template_kwargs"] = {"enable_thinking": settings.think}
-        if request.on_text:
-            body |= {"stream": True, "stream_options": {"include_usage": True}}
-        body = {key: value for key, value in body.items() if value is not None}
-        body |= {**self._extra_body, **request.extra_body}
-        if schema is not None:
-            named = {"name": schema.get("title", "reply"), "strict": True, "schema": schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": named}
-        return body
-
-    def _read_completion(self, completion: Any, request: Request) -> Reply:
+    def _reply_in(self, completion: Completion, request: Request) -> Reply:
         is_native = request.settings.tool_format == "native"
+        message, finish_reason = completion.message, completion.finish_reason
         try:
-            choice = completion["choices"][0]
-            message, finish_reason = choice["message"], choice.get("finish_reason") or "stop"
             content = inline(read_calls(message)[0], most_calls=None if is_native else 1)
-            usage = completion.get("usage") or {}
-            used, read = (int(usage.get(name) or 0) or None for name in ("total_tokens", "prompt_tokens"))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise ModelError(
-                f"{self._connection.server} sent no chat completion: {str(completion)[:200]}"
-            ) from error
+            raise ModelError(f"{self._connection.server} sent no turn: {str(message)[:200]}") from error
         if not content.strip() and (message.get("refusal") or finish_reason in ("refusal", "content_filter")):
             # Some models refuse a prompt that asks for their reasoning, as the text format's does.
             kind = FormatRefused if finish_reason == "refusal" and not is_native else ModelError
             raise kind(f"the model declined to answer: {message.get('refusal') or finish_reason}")
-        is_ollama = completion.get("system_fingerprint") == "fp_ollama"
-        context = self._ollama_context if is_ollama else None
-        return Reply(content, finish_reason, used, read, message if is_native else None, context)
+        used, read = completion.total_tokens, completion.prompt_tokens
+        return Reply(content, finish_reason, used, read, message if is_native else None)
 
-    def _error(self, complaint: ErrorResponse, sent: Body) -> ModelError:
+    def _error(self, complaint: ErrorResponse, request: Request) -> ModelError:
         if complaint.is_overflow:
             return ContextOverflow(f"the conversation no longer fits the model's context: {complaint}")
-        is_format = complaint.cannot_parse_reply or ("tools" in sent and complaint.refuses_tools)
+        is_format = complaint.cannot_parse_reply or (request.tools and complaint.refuses_tools)
+        if isinstance(self._served.api, OllamaChat) and NOT_PULLED.search(complaint.reason):
+            return ModelError(f"{self._explained(complaint)} (run: ollama pull {self.name})")
         return (FormatRefused if is_format else ModelError)(self._explained(complaint))
 
     def _explained(self, complaint: ErrorResponse) -> str:
@@ -244,5 +224,5 @@ class SocketModel(ServerModel):
         self._socket = socket
         super().__init__("http://localhost/v1", extra_body=extra_body, request_timeout=request_timeout)
 
-    def _connect(self, key: str | None, timeout: float) -> Connection:
-        return Connection(self.base_url, None, timeout, self._socket)
+    def _connect(self, key: str | None, timeout: float, headers: Mapping[str, str]) -> Connection:
+        return Connection(self.base_url, None, timeout, headers, self._socket)
