@@ -44,7 +44,7 @@ EIFFEL = 'rg -F "Garabit viaduct and" corpus.jsonl | head -n 1'
         ('The so-called "break clause" is absent.', [], []),
         ('A search for "2031" found only a notice period [3].', [3], []),
         ('It was signed in "2031" [3].', [], [[3]]),
-        ('A 5" pipe and a 6" pipe [1].', [1], []),
+        ('A 30" pipe and a 30" hose [3].', [3], []),
         ('It says "tigers are always welcome." That is the rule [1].', [1], [[]]),
         ('The documents do not say. Tried:\n- "tigers are always welcome"', [], []),
         ('It says "pets are welcome" according to Mr. Smith [1].', [], [[1]]),
@@ -167,3 +167,18 @@ def test_the_calls_of_a_turn_run_at_once(demo):
     with ScriptedServer([native(UTZON, EIFFEL), "Both [1][2]."]) as server:
         trajectory = Agent(Meeting(), ServerModel(server.url), cite=True).ask("Who?")
     assert [source["title"] for source in trajectory.sources] == ["Sydney Opera House", "Gustave Eiffel"]
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "shown"),
+    [
+        ("a.txt", "rg -F Ruiz", "[1] ⟦2⟧ Ruiz said so.⟦3⟧⟦4⟧ See argv[1]."),
+        ("a.txt", "cut -c 1-8 a.txt", "⟦2⟧ Ruiz"),
+        ("a.py", "rg -F Ruiz", "[1] [2] Ruiz said so.[3][4] See argv[1]."),
+    ],
+)
+def test_a_model_is_shown_a_documents_own_marks_in_other_brackets(tmp_path, name, command, shown):
+    (tmp_path / name).write_text("[2] Ruiz said so.[3][4] See argv[1].\n")
+    with open_corpus(tmp_path, raw=True) as corpus:
+        [turn] = cite(corpus, call(command), "So.").tool_calls
+    assert json.loads(turn.content)["stdout"].startswith(shown)

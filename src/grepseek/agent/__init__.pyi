@@ -2,7 +2,7 @@ from .dialects.brief.support import not_in as not_in, telling_words as telling_w
 from .dialects.brief.support import without_verdict as without_verdict
 from .episode import Episode as Episode, answer_if_well_formed as answer_if_well_formed, declines as declines
 from .episode import focus_of as focus_of
-from .evidence.citations import citations_in as citations_in
+from .evidence.marks import citations_in as citations_in
 from .evidence.sources import CLOSEST as CLOSEST, NO_SOURCE as NO_SOURCE
 from .loop import Agent as Agent, run_command as run_command
 from .prompt import read_system_prompt as read_system_prompt

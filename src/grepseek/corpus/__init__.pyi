@@ -21,3 +21,4 @@ from .remote.messages import write_result as write_result, write_result_in_piece
 from .wiki18 import WIKI18 as WIKI18, WIKI18_FILE as WIKI18_FILE, default_wiki18_path as default_wiki18_path
 from .wiki18 import download_wiki18 as download_wiki18
 from .browse.on_texts import paths_searched as paths_searched
+from .documents.readers.markup import STRUCK as STRUCK

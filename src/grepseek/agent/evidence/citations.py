@@ -1,55 +1,32 @@
 """Checking an answer's citations against the passages that the model was shown.
 
-A citation is sound if its passage was shown and holds what the sentence quotes. Whether the passage
-supports the claim is left to the reader, who is given its most relevant part.
+A citation is sound if its passage was shown, holds what the sentence quotes, gives its figures, dates and
+names, and does not plainly say the opposite. That is no proof that the passage supports the claim, so the
+reader is given its most relevant part.
 """
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby, pairwise
 
+from grepseek.agent.evidence.claims import Claim, claims_in
+from grepseek.agent.evidence.clauses import content_words, standing, struck_out
+from grepseek.agent.evidence.flaws import Flaw, flaws_in
+from grepseek.agent.evidence.grounds import Grounds
+from grepseek.agent.evidence.marks import written
+from grepseek.agent.evidence.quotations import drops_a_negation, is_quoted, plain_words
 from grepseek.agent.trajectory import Fault, Source
-from grepseek.text import UNSPACED, excerpt, fold, sentence_ends
+from grepseek.text import Figure, excerpt
 
-_NUMBERS = r"\d{1,6}(?: ?[-–] ?\d{1,6})?"
-_CITATION = re.compile(
-    rf"[\[【](?:\^|(?i:sources?|passages?) )?({_NUMBERS}(?:[,;，] ?{_NUMBERS})*)"
-    r"(?:(?:†|, (?:pp?\.|pages?|lines?) ?)[^\]】\n]{0,40})?[\]】]"
-)
-_CITATIONS_AT_THE_END = re.compile(rf"(?: ?{_CITATION.pattern}){{1,20}}[.,]?$")
-_CODE = re.compile(r"```.*?```|`[^`\n]+`", re.S)
-_QUOTATION = re.compile(
-    r'(?<![A-Za-z\d"])"([^"\n]{1,2000})"|“([^“”]{1,2000})”|„([^“”\n]{1,2000})[“”]|«([^«»]{1,2000})»'
-    r"|「([^「」\n]{1,2000})」|(?<!\w)‘([^‘\n]{1,2000}?)’(?!\w)"
-    r'|^> (?!["“])((?:(?!\[\d)[^\n]){1,2000})',
-    re.M,
-)
-_BEFORE_A_QUOTATION = re.compile(r':\n{1,2}(?=[>"“])')
-_ABOUT_WHAT_WAS_ASKED = re.compile(
-    r"\b(?:(?:search(?:e[sd]|ing)?|look(?:ed|ing)) (?:\w+ ){0,3}for|I (?:also )?(?:searched|tried)"
-    r"|you asked|your question)\b",
+_ABOUT_WHAT_IS_STRUCK = re.compile(
+    r"~~|\b(?:struck|strike\w*|crossed|deleted|replaced|original\w*|previous\w*|former\w*|changed|amended)\b",
     re.I,
 )
-_OMISSION = re.compile(r"\.\.\.|…|\[sic\]")
-_LINK_TARGET = re.compile(r"(?<=\])\([^()\s]{1,500}\)")
-_MINUS = re.compile(r"(?<![\w\-−])[-−](?=\d)")
-_THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
-_WORD = re.compile(rf"[{UNSPACED}$€£¥%]|[^\W_{UNSPACED}]+(?:[.,]\d+)*")
-_LONGEST_RANGE = 100
 _FEWEST_WORDS_UNCITED = 4
 """Fewer words in quotation marks, with no citation, are taken for a term."""
 _EXCERPT_WORDS = 60
 _EXCERPT_CHARACTERS = 600
-
-
-@dataclass(frozen=True, slots=True)
-class _Claim:
-    text: str
-    numbers: tuple[int, ...]
-    quotes: tuple[str, ...]
+_LONGEST_REMINDER = 160
 
 
 def check_citations(
@@ -59,79 +36,110 @@ def check_citations(
 
     `asked` holds the question and the searches, which an answer may quote with no citation.
     """
-    claimed: dict[int, str] = {}
-    faults: list[Fault] = []
-    question = " ".join(asked[:1])
-    claims = list(dict.fromkeys(_claims(answer)))
-    # An answer that shows no source, such as that the documents do not say, may list its searches anyhow.
-    everything = [*_texts(shown, list(shown)), *(asked[:1] if any(c.numbers for c in claims) else asked)]
+    claims = list(dict.fromkeys(claims_in(answer, shown)))
+    check = Check(shown, asked, [number for claim in claims for number in claim.numbers])
+    claimed: dict[int, list[str]] = {}
+    faults: dict[str, Fault] = {}
     for claim in claims:
-        if _ABOUT_WHAT_WAS_ASKED.search(claim.text):
-            claim = replace(claim, quotes=tuple(each for each in claim.quotes if not _quotes(each, asked)))
-        known = [number for number in claim.numbers if number in shown]
-        found = [
-            _fault([number], None, "names a passage that was never shown")
-            for number in claim.numbers
-            if number not in shown
-        ]
-        misquoted = [quote for quote in claim.quotes if known and not _quotes(quote, _texts(shown, known))]
-        found += [_fault(known, quote, f'does not hold the quotation "{quote}"') for quote in misquoted]
-        if not claim.numbers:
-            long = [quote for quote in claim.quotes if len(quote.split()) >= _FEWEST_WORDS_UNCITED]
-            unseen = [quote for quote in long if not _quotes(quote, everything)]
-            found += [_fault([], quote, f'No passage holds the quotation "{quote}"') for quote in unseen]
-        faults += [fault for fault in found if fault not in faults]
-        for number in [] if misquoted else known:
-            claimed[number] = f"{claimed.get(number, question)} {claim.text}"
+        found = list(check.faults(claim))
+        faults |= {each["problem"]: each for each in found}
+        for number in set(claim.numbers).difference(*(each["numbers"] for each in found)):
+            claimed.setdefault(number, list(asked[:1])).append(claim.text)
     sources = [
-        {**shown[number], "text": _excerpt(shown[number]["text"], claimed[number])}
+        {**shown[number], "text": _excerpt(shown[number]["text"], " ".join(claimed[number]))}
         for number in sorted(claimed)
     ]
-    return sources, faults
+    return sources, list(faults.values())
 
 
-def citations_in(text: str) -> Iterator[tuple[int, int, list[int]]]:
-    """The start and end of each citation, and the numbers in it."""
-    for found in _CITATION.finditer(text):
-        yield *found.span(), list(_expand(found[1]))
+def fault(numbers: Sequence[int], what: str, quote: str | None = None) -> Fault:
+    return {"numbers": list(numbers), "quote": quote, "problem": f"{written(numbers)} {what}.".strip()}
 
 
-def _fault(numbers: list[int], quote: str | None, what: str) -> Fault:
-    cited = "".join(f"[{number}]" for number in numbers)
-    return {"numbers": numbers, "quote": quote, "problem": f"{cited} {what}.".strip()}
+class Check:
+    """The check of one answer, whose claims are given to it in order. `cited` are all of its numbers."""
+
+    def __init__(self, shown: Mapping[int, Source], asked: Sequence[str], cited: Sequence[int]) -> None:
+        self._shown, self._asked, self._has_citations = shown, asked, bool(cited)
+        self._cited = tuple(sorted(shown.keys() & cited))
+        self._sound: list[Figure] = []
+        self._made: dict[tuple[tuple[int, ...], bool], Grounds] = {}
+
+    def faults(self, claim: Claim) -> Iterator[Fault]:
+        for number in claim.numbers:
+            if number not in self._shown:
+                yield fault([number], "names a passage that was never shown")
+        with_struck = _ABOUT_WHAT_IS_STRUCK.search(claim.text) is not None
+        misquoted = list(self._misquotations(claim, with_struck))
+        yield from misquoted
+        if misquoted or claim.is_about_what_was_asked or claim.is_about_what_is_missing:
+            return
+        for words, numbers in claim.parts:
+            if known := tuple(number for number in numbers if number in self._shown):
+                yield from self._of_cited_words(words, known, with_struck)
+            elif self._cited and not numbers:
+                grounds = self._grounds(self._cited, with_struck)
+                for flaw in flaws_in(words, grounds, grounds, self._sound):
+                    if flaw.kind == "figure":
+                        yield fault([], f'"{flaw.claimed}" has no citation, and no cited passage gives it')
+
+    def _grounds(self, numbers: tuple[int, ...], with_struck: bool) -> Grounds:
+        if (numbers, with_struck) not in self._made:
+            passages, question = map(self._shown.__getitem__, numbers), " ".join(self._asked[:1])
+            self._made[numbers, with_struck] = Grounds(passages, question, with_struck=with_struck)
+        return self._made[numbers, with_struck]
+
+    def _misquotations(self, claim: Claim, with_struck: bool) -> Iterator[Fault]:
+        known = [number for number in claim.numbers if number in self._shown]
+        if not claim.quotes or (claim.numbers and not known):
+            return
+        whole = _texts(self._shown, known or list(self._shown))
+        if not known:
+            # An answer that shows no source, such as that the documents do not say, may list its searches.
+            whole += self._asked[:1] if self._has_citations else self._asked
+        texts = whole if with_struck else list(map(standing, whole))
+        for quote in claim.quotes:
+            is_a_term = not known and len(quote.split()) < _FEWEST_WORDS_UNCITED
+            if is_a_term or (claim.is_about_what_was_asked and is_quoted(quote, self._asked)):
+                continue
+            if is_quoted(quote, texts):
+                if drops_a_negation(quote, texts):
+                    what = f'has a negation that the quotation "{quote}" leaves out'
+                    yield fault(known, what if known else f"A passage {what}", quote)
+            elif is_quoted(quote, whole):
+                what = f'has the quotation "{quote}" only in text that is struck out'
+                yield fault(known, what if known else f"A passage {what}", quote)
+            elif known:
+                yield fault(known, f'does not hold the quotation "{quote}"', quote)
+            else:
+                yield fault([], f'No passage holds the quotation "{quote}"', quote)
+
+    def _of_cited_words(self, words: str, numbers: tuple[int, ...], with_struck: bool) -> Iterator[Fault]:
+        grounds = self._grounds(numbers, with_struck)
+        flaws = list(flaws_in(words, grounds, self._grounds(self._cited, with_struck), self._sound))
+        struck = "" if with_struck else "\n".join(struck_out(each["text"]) for each in grounds.passages)
+        lacking = flaws
+        if struck:
+            everything = self._grounds(numbers, True)
+            lacking = list(flaws_in(words, everything, everything, []))
+            said = content_words(words)
+            if not flaws and said <= content_words(struck) and 2 * len(said - grounds.words) >= len(said) > 0:
+                yield fault(numbers, "says that only in text that is struck out")
+        for flaw in flaws:
+            if flaw in lacking or flaw.given:
+                yield fault(numbers, _in_words(flaw))
+            else:
+                yield fault(numbers, f'has "{flaw.claimed}" only in text that is struck out')
 
 
-def _claims(answer: str) -> Iterator[_Claim]:
-    # Masks keep every offset. Code and quotations may hold brackets and full stops of their own.
-    masked = _CODE.sub(lambda code: "X" * len(code[0]), answer)
-    spans = [
-        _without_citations(masked, *found.span(found.lastindex or 0)) for found in _QUOTATION.finditer(masked)
-    ]
-    letters = list(masked)
-    for start, end in spans:
-        letters[start : end - 1] = "X" * (end - 1 - start)
-    masked = "".join(letters)
-    masked = _BEFORE_A_QUOTATION.sub(lambda found: "X" * len(found[0]), masked)
-    starts = [first for first, _ in spans]
-    start = 0
-    for end in sentence_ends(masked, footnote=_CITATION.pattern):
-        numbers = [number for _, _, cited in citations_in(masked[start:end]) for number in cited]
-        within = spans[bisect_left(starts, start) : bisect_left(starts, end)]
-        quotes = tuple(answer[first:last].strip() for first, last in within)
-        yield _Claim(answer[start:end], tuple(dict.fromkeys(numbers)), quotes)
-        start = end
-
-
-def _without_citations(text: str, start: int, end: int) -> tuple[int, int]:
-    """Some models close the quotation after its number."""
-    found = _CITATIONS_AT_THE_END.search(text, start + 1, end)
-    return start, found.start() if found else end
-
-
-def _expand(numbers: str) -> Iterator[int]:
-    for part in re.split("[,;，]", numbers):
-        ends = [int(digits) for digits in re.findall(r"\d+", part)]
-        yield from range(ends[0], ends[-1] + 1) if 0 <= ends[-1] - ends[0] <= _LONGEST_RANGE else ends
+def _in_words(flaw: Flaw) -> str:
+    given = excerpt(" ".join(flaw.given.split()).strip(" .,;"), 0, _LONGEST_REMINDER)
+    if flaw.kind == "reversal":
+        return f'seems to say the opposite: "{given}"'
+    if flaw.kind == "mix-up":
+        where = f'something else: "{given}"' if given else "another row or column"
+        return f'seems to give "{flaw.claimed}" for {where}'
+    return f'does not {"give" if flaw.kind == "figure" else "mention"} "{flaw.claimed}"'
 
 
 def _texts(shown: Mapping[int, Source], numbers: list[int]) -> list[str]:
@@ -142,35 +150,12 @@ def _texts(shown: Mapping[int, Source], numbers: list[int]) -> list[str]:
     return [*whole, *(f"{each['title']} {each['text']} {each.get('file', '')}" for each in passages)]
 
 
-def _quotes(quote: str, texts: Sequence[str]) -> bool:
-    """Whether one text has the quotation's words in their order, but for what it marks as left out."""
-    # As in "[T]he", where the quotation changes a letter's case.
-    plain = re.sub(r"\[(\w)\](?=\w)", r"\1", _LINK_TARGET.sub("", quote))
-    parts = [words for part in _OMISSION.split(plain) if (words := _words(part))]
-    for text in texts:
-        words, at = f" {_words(text)} ", 0
-        for part in parts:
-            if (at := words.find(f" {part} ", at)) < 0:
-                break
-            at += len(part) + 1
-        else:
-            return True
-    return False
-
-
-@lru_cache(maxsize=1024)
-def _words(text: str) -> str:
-    """Without case, accents or markup. A number stays one word, so 5 is not in 1.5 or -5."""
-    text = _MINUS.sub("0m", _LINK_TARGET.sub("", text).replace("\\.", "."))
-    return " ".join(_WORD.findall(_THOUSANDS.sub("", fold(text))))
-
-
 def _excerpt(text: str, claim: str) -> str:
     """The stretch of the passage that has the most of the claim's words, and of its pairs of words."""
     words = text.split()
-    claimed = _words(_CITATION.sub(" ", claim)).split()
+    claimed = plain_words(claim).split()
     wanted = {*claimed, *map(" ".join, pairwise(claimed))}
-    plain = [_words(word) for word in words]
+    plain = [plain_words(word) for word in words]
     hits = [
         wanted.intersection([*word.split(), f"{before} {word}"]) for before, word in pairwise(["", *plain])
     ]

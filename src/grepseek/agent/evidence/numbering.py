@@ -6,13 +6,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import zip_longest
 
+from grepseek.agent.evidence.marks import CITATIONS, footnotes_set_apart, in_other_brackets
 from grepseek.agent.tool_message import ToolMessage
 from grepseek.agent.trajectory import Source
 from grepseek.models import Ruler, Settings
 from grepseek.search import Result
-from grepseek.text import source_of, with_place
+from grepseek.text import SOURCE_SUFFIXES, Passage, source_of, with_place
 
 _NUMBER = re.compile(r"^\[(\d{1,9})\] ", re.M)
+_AT_THE_START = re.compile(f"^{CITATIONS.pattern}", re.M)
 _NOT_CITABLE = "This output has no numbers, so it cannot be cited. Only whole, unchanged lines get one."
 
 
@@ -37,6 +39,9 @@ class PassageNumbering:
         """With its passages numbered. Only those that outlast its cut become citable."""
         if result.timed_out or not result.form.is_verbatim:
             message = ToolMessage.of(command, result, settings, ruler)
+            # Only our own numbers may start a line.
+            stdout = _AT_THE_START.sub(lambda found: in_other_brackets(found[0]), message.stdout)
+            message = replace(message, stdout=stdout)
             return message.with_notice(_NOT_CITABLE) if message.stdout and not result.timed_out else message
         numbers = {_identity(passage): number for number, passage in self.citable.items()}
         last = self._last
@@ -48,7 +53,7 @@ class PassageNumbering:
             source = source_of(passage)
             number = numbers.setdefault(_identity(source), last + 1)
             last = max(last, number)
-            lines.append((f"[{number}] {with_place(passage)}", {"number": number, **source}))
+            lines.append((f"[{number}] {_as_shown(passage)}", {"number": number, **source}))
         numbered = replace(result, stdout="\n".join(line for line, _ in lines).encode(), placed_by=())
         message = ToolMessage.of(command, numbered, settings, ruler)
         for _, kept in lines[: len(message.lines)]:
@@ -67,6 +72,15 @@ class PassageNumbering:
             self.shown = [passage for passage in self.shown if passage["number"] not in cut]
             self.citable = {number: each for number, each in self.citable.items() if number not in cut}
             self._unread.clear()
+
+
+def _as_shown(passage: Passage) -> str:
+    """A footnote's mark gets other brackets, so that the model does not take it for a passage's number."""
+    line = with_place(passage)
+    if passage.file.rpartition(".")[2] in SOURCE_SUFFIXES:
+        return line
+    text = passage.readable()
+    return footnotes_set_apart(text) + line[len(text) :]
 
 
 def _identity(source: Source) -> tuple[object, ...]:
