@@ -1,13 +1,21 @@
 """The rules of the game, with no I/O. Asking, evaluation and training all drive this one object."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from grepseek.agent.dialects import dialect_of
+from grepseek.agent.dialects.general.json_turns import as_plain_messages, in_text_format, schema_of_turn
 from grepseek.agent.tool_message import ToolMessage
-from grepseek.agent.trajectory import NOT_FOUND, AssistantTurn, StopReason, ToolTurn, Trajectory, Turn
+from grepseek.agent.trajectory import (
+    NOT_FOUND,
+    AssistantTurn,
+    StopReason,
+    ToolTurn,
+    Trajectory,
+    Turn,
+    declines,
+)
 from grepseek.models import (
     DEFAULTS,
     QUESTION_PREFIX,
@@ -15,14 +23,17 @@ from grepseek.models import (
     Message,
     ParsedTurn,
     Reply,
+    Request,
     Ruler,
     Settings,
+    Tool,
     ToolCall,
     inline,
     parse_turn,
     read_calls,
     read_turn,
     restore_opening_tag,
+    split_reasoning,
     text_of,
 )
 from grepseek.search import EXIT_REFUSED, LONGEST_QUESTION, MOST_SHOWN, NO_FOCUS, Focus, Result
@@ -32,15 +43,16 @@ if TYPE_CHECKING:
 
 _HOW_TO_CALL = {
     "text": 'End the turn with <tool_call>{"name": "shell", "arguments": {"command": "..."}}</tool_call>',
-    "native": 'End the turn with a call of the function "shell", with a "command",',
+    "native": "End the turn with a call of one of your functions, with its required argument,",
+    "json": "Reply with one short line of JSON, with a search",
 }
-_GAVE_UP = re.compile(r"\W*the (?:\w+ )?documents? do(?:es)?(?: not|n['’]t) say", re.I)
+_CUT_SHORT = "it was cut short, by the context or a cap on its tokens"
 _MOST_CALLS = 16
 
 
 class Episode:
-    """One question. Until `stop_reason` is set, give `take_turn` the model's reply to `conversation`,
-    and then give `take_result` the result of each of `commands`, in order.
+    """One question. Until `stop_reason` is set, give `take_result` the result of each of `commands`, in
+    order, and when there are none, give `take_turn` the model's reply to `conversation`.
 
     A `strict` episode, as in RL, mends no turn and ends at the first malformed one. Any other ends at
     the second in a row. `history` holds the earlier questions of a conversation.
@@ -69,9 +81,11 @@ class Episode:
         self._history = [earlier for earlier in history if earlier.answer]
         self._ruler = Ruler(tokenizer)
         self.dialect = dialect_of(settings)(question, settings, self._ruler, self._history)
-        self._waiting: list[ToolCall] = []
+        self._waiting = [ToolCall(command) for command in self.dialect.opening_commands()]
         self._shown: list[str] = []
         self._withheld: str | None = None
+        self._unmended: str | None = None
+        self._was_refused = False
         self._turns_left = settings.max_turns
         self._last_was_malformed = False
         self._context_used = 0
@@ -85,7 +99,7 @@ class Episode:
 
     @property
     def commands(self) -> list[str]:
-        """Those that wait for a result. Only native calling gives more than one."""
+        """Those that wait for a result. Only native calls and opening searches come several at once."""
         return [call.command for call in self._waiting if call.command is not None]
 
     @property
@@ -100,18 +114,30 @@ class Episode:
             return None
         if self._turns_left == 1:
             return "answer"
-        return "either" if self.turns or self._history else "call"
+        is_new = not (self.turns or self._history)
+        return "call" if is_new or (self._was_refused and not self._results) else "either"
+
+    def request(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Request:
+        """For the next turn. `messages` are `conversation`, or as much of it as fits the context."""
+        if self.settings.tool_format != "json":
+            offered = tools if self.settings.tool_format == "native" else ()
+            return Request(messages, self.settings, self.action, tools=offered)
+        numbers = sorted(self.dialect.citable) if self.settings.cite else None
+        # The question's own words may not be the documents', so it is not given up on after those alone.
+        has_tried = self._turns_left < self.settings.max_turns and bool(self._results)
+        schema = schema_of_turn(self.action, tools, numbers, may_give_up=has_tried)
+        return Request(as_plain_messages(messages), self.settings, schema=schema)
 
     def use(self, settings: Settings) -> None:
         """Carry on in another tool format, with its prompt."""
-        self.settings = settings
+        self.settings = self.dialect.settings = settings
         self.messages[0] = {"role": "system", "content": settings.system_prompt}
 
     def take_turn(self, reply: Reply | str, elapsed_s: float = 0.0) -> str | None:
         """Record an assistant turn, and return the first command to run.
 
-        None means that the episode has stopped, or that the turn was malformed and `messages`
-        now ends with a tool message that says so.
+        None means that the episode has stopped, or that the turn was malformed or its answer was sent
+        back, and `messages` now ends with a tool message that says why.
         """
         if self.stop_reason is not None or self._waiting:
             raise RuntimeError("the episode is not waiting for an assistant turn")
@@ -130,10 +156,7 @@ class Episode:
             self._context_used, self._messages_counted = reply.context_used, len(self.messages)
 
         if parsed.answer is not None:
-            self.answer = parsed.answer
-            if self._is_withheld(parsed.answer):
-                self.answer, self._withheld = f"{NOT_FOUND}.", parsed.answer
-            self.stop(StopReason.NOT_FOUND if declines(self.answer) else StopReason.ANSWER)
+            self._take_answer(parsed.answer)
         elif parsed.error is not None and (self._strict or self._last_was_malformed):
             self.stop(StopReason.MALFORMED_TURN, f"the model's turn was malformed: {parsed.error}")
         elif self._turns_left <= 0:
@@ -154,6 +177,8 @@ class Episode:
 
     def stop(self, reason: StopReason, error: str | None = None) -> None:
         """End the episode. The driver calls this for what only it can see, such as a full context."""
+        if self.answer is None and self._unmended is not None:
+            self.answer, reason, error = self._unmended, StopReason.ANSWER, None
         self.stop_reason, self.error, self._waiting = reason, error, []
 
     def trajectory(self, total_time_s: float = 0.0) -> Trajectory:
@@ -174,7 +199,43 @@ class Episode:
         )
         return self.dialect.finish(trajectory)
 
+    @property
+    def _results(self) -> list[ToolTurn]:
+        return [turn for turn in self.turns if isinstance(turn, ToolTurn) and turn.command]
+
+    def _take_answer(self, written: str) -> None:
+        answer = self.dialect.with_citations(written)
+        if refusal := self.dialect.refuses(answer, self._results):
+            if self._was_refused or self._turns_left <= 0:
+                self.stop(StopReason.MALFORMED_TURN, "the model gave up before any search had been run")
+            else:
+                self._was_refused = True
+                self._send_back(refusal)
+        elif self._turns_left > 0 and (faults := self.dialect.asks_to_mend(answer, self._results)):
+            self._unmended = None if declines(answer) else answer
+            self._send_back(faults)
+        else:
+            self.answer = answer
+            if self._is_withheld(answer):
+                self.answer, self._withheld = f"{NOT_FOUND}.", answer
+            self.stop(StopReason.NOT_FOUND if declines(self.answer) else StopReason.ANSWER)
+
+    def _send_back(self, reason: str) -> None:
+        self._waiting = [ToolCall(None)]
+        self._respond(Result(stderr=reason.encode(errors="replace"), exit_code=EXIT_REFUSED), 0.0)
+
+    def _read_json(self, reply: Reply) -> tuple[Message, ParsedTurn, list[ToolCall]]:
+        written = restore_opening_tag(reply.content)
+        content = in_text_format(written, self.dialect.citable if self.settings.cite else None, self.question)
+        if content is None:
+            error = _CUT_SHORT if reply.finish_reason == "length" else "it is not JSON of the form asked for"
+            return {"role": "assistant", "content": written}, ParsedTurn(error=error), [ToolCall(None)]
+        parsed, native = parse_turn(content), {"role": "assistant", "content": split_reasoning(written)[1]}
+        return {"role": "assistant", "content": content, "native": native}, parsed, [ToolCall(parsed.command)]
+
     def _read(self, reply: Reply) -> tuple[Message, ParsedTurn, list[ToolCall]]:
+        if self.settings.tool_format == "json":
+            return self._read_json(reply)
         native, calls = None, list[ToolCall]()
         content = reply.content
         if reply.message is not None and self.settings.tool_format == "native":
@@ -194,7 +255,7 @@ class Episode:
                 parsed, command=first, answer=None, error=None if first else "the call is unreadable"
             )
         elif cut_short and parsed.error and not self._strict:
-            parsed = replace(parsed, error="it was cut short, by the context or a cap on its tokens")
+            parsed = replace(parsed, error=_CUT_SHORT)
         if native and (calls or (parsed.answer and text_of(native.get("content")).strip())):
             message["native"] = native
         return message, parsed, calls or [ToolCall(parsed.command)]
@@ -205,7 +266,11 @@ class Episode:
 
     @property
     def _reasons_in_tags(self) -> bool:
-        return self.settings.tool_format == "text" and not self.settings.cite
+        return (
+            self.settings.tool_format == "text"
+            and not self.settings.cite
+            and self.settings.think is not False
+        )
 
     def _answer_unreadable_calls(self) -> None:
         while self._waiting and self._waiting[0].command is None:
@@ -253,10 +318,6 @@ class Episode:
         used = self._context_used + self._ruler.count(message.render())
         two_turns = self.settings.context_tokens // 8
         return used + self.settings.tool_max_tokens + two_turns > self.settings.context_tokens
-
-
-def declines(answer: str) -> bool:
-    return _GAVE_UP.match(answer) is not None
 
 
 def focus_of(question: str, shown: Sequence[str], settings: Settings) -> Focus:

@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Literal, Self
 from grepseek.agent.context_window import ContextWindow
 from grepseek.agent.dialects import dialect_of
 from grepseek.agent.episode import Episode
-from grepseek.agent.prompt import default_system_prompt, may_browse
+from grepseek.agent.evidence.changed_files import without_changed_sources
+from grepseek.agent.prompt import default_system_prompt, may_browse, offered_tools
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.streaming import StreamedTurn
-from grepseek.agent.trajectory import FAILURES, StopReason, ToolTurn, Trajectory, Turn
+from grepseek.agent.trajectory import FAILURES, AssistantTurn, StopReason, ToolTurn, Trajectory, Turn
 from grepseek.agent.turn_requests import TurnRequester
 from grepseek.base import GrepSeekError, check_cancelled, map_unordered
 from grepseek.corpus import run_typed
 from grepseek.models import (
     DEFAULTS,
-    TOOL,
     ContextOverflow,
     Message,
     OnText,
@@ -63,7 +63,8 @@ class Agent:
         brief: Show the model only a command's output and any fault.
         dialect: "general" gives the model every help, and "paper" only what a trained one expects. By
             default a model is general if it cites or is assisted, unless it is trained or has your prompt.
-        tool_format: "text" or "native". By default it is chosen for the model, and changed if refused.
+        tool_format: "text", "native" or "json". By default it suits the model, and changes if refused.
+        think: Whether a model that can reason before each turn does. By default one on a desktop does not.
         system_prompt: Text to use in place of ours.
         tokenizer: A tokenizer, or its name or path, to measure output with. The default is the model's.
         max_turns, tool_max_tokens, tool_timeout, context_tokens: The limits of an episode.
@@ -89,6 +90,7 @@ class Agent:
         brief: bool | None = None,
         dialect: Literal["general", "paper"] | None = None,
         tool_format: ToolFormat | None = None,
+        think: bool | None = None,
         system_prompt: str | None = None,
         tokenizer: "Tokenizer | str | Path | None" = None,
         max_turns: int | None = None,
@@ -111,6 +113,7 @@ class Agent:
             brief=brief,
             general=None if dialect is None else dialect == "general",
             tool_format=tool_format,
+            think=think,
             system_prompt=system_prompt,
             tokenizer=tokenizer if isinstance(tokenizer, str) else None,
             max_turns=max_turns,
@@ -191,6 +194,7 @@ class Agent:
                 for turn in episode.turns[shown:]:
                     on_turn(turn)
         trajectory = episode.trajectory(perf_counter() - started)
+        trajectory = without_changed_sources(trajectory, history, self._corpus)
         if trajectory.stop_reason not in FAILURES:
             # A search server that has just gone must not cost the answer.
             with suppress(GrepSeekError):
@@ -208,10 +212,11 @@ class Agent:
         if tokenizer is None and settings.tokenizer:
             tokenizer = load_tokenizer(settings.tokenizer)
         self._ruler, self._browses = Ruler(tokenizer), may_browse(self._corpus, settings)
+        self._tools = offered_tools(self._corpus, settings)
         self._requester = TurnRequester(model, description, settings, self._ruler, self._in_other_format)
 
     def _in_other_format(self, settings: Settings) -> Settings | None:
-        if "tool_format" in self._given.chosen():
+        if "tool_format" in self._given.chosen() or settings.tool_format == "json":
             return None
         was_native = settings.tool_format == "native"
         other = settings.but(tool_format="text" if was_native else "native")
@@ -231,8 +236,7 @@ class Agent:
         def request(messages: Sequence[Message]) -> Request:
             if live:
                 live.start_again()
-            tools = [TOOL] if episode.settings.tool_format == "native" else []
-            return Request(messages, episode.settings, episode.action, live, cancel, tools=tools)
+            return replace(episode.request(messages, self._tools), on_text=live, cancel=cancel)
 
         started, is_searching = perf_counter(), bool(episode.commands)
         try:
@@ -253,7 +257,9 @@ class Agent:
             episode.stop(StopReason.EXCEPTION, f"{type(error).__name__}: {error}")
 
     def _search(self, episode: Episode, cancel: threading.Event | None) -> None:
-        commands, focus = episode.commands, episode.focus
+        # Opening searches run one by one, so that the second gives no passage that the first has shown.
+        is_opening = not any(isinstance(turn, AssistantTurn) for turn in episode.turns)
+        commands, focus = episode.commands[: 1 if is_opening else None], episode.focus
 
         def timed(index: int) -> tuple[int, tuple[Result, float]]:
             started = perf_counter()

@@ -1,37 +1,47 @@
 """Our system prompt. It shows the corpus's format by a made-up line, and quotes nothing of the corpus."""
 
-from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from grepseek.agent.dialects import dialect_of
+from grepseek.agent.dialects.general.tools import tools_for
 from grepseek.agent.trajectory import NOT_FOUND
 from grepseek.base import GrepSeekError, readable_size
 from grepseek.corpus import line_format
-from grepseek.models import Settings
+from grepseek.models import SHELL_TOOL, Settings, Tool
 from grepseek.search import OpenCorpus
 
 
 def default_system_prompt(searcher: OpenCorpus, settings: Settings) -> str:
-    """A prompt for general models. It costs a few commands, so make it once for many questions."""
+    """For a model that brings none. It costs a few commands, so make it once for many questions."""
     corpus = searcher.describe()
-    source = (files("grepseek.agent") / "prompts" / "system.jinja").read_text(encoding="utf-8")
-    template = Template(source, undefined=StrictUndefined, trim_blocks=True)
-    prompt: str = template.render(
-        raw=corpus.raw,
-        texts=corpus.has_texts and may_browse(searcher, settings),
-        size=None if corpus.size is None else readable_size(corpus.size),
-        format=None if corpus.raw else line_format(searcher),
-        assist=settings.assist,
-        browses=may_browse(searcher, settings),
-        finds=settings.dialect == "general" and settings.assist and not corpus.raw,
-        cite=settings.cite,
-        not_found=NOT_FOUND,
-        native=settings.tool_format == "native",
-        searches=settings.max_turns - 1,
-    )
+    facts = {
+        "raw": corpus.raw,
+        "texts": corpus.has_texts and may_browse(searcher, settings),
+        "cite": settings.cite,
+        "not_found": NOT_FOUND,
+        "native": settings.tool_format == "native",
+        "searches": settings.max_turns - 1,
+    }
+    if settings.dialect == "general":
+        tools = {tool["name"]: tool for tool in tools_for(searcher, settings)}
+        name = "json" if settings.tool_format == "json" else "general"
+        return _rendered(name, **facts, tools=tools, opens=settings.opens_with_find)
+    size = None if corpus.size is None else readable_size(corpus.size)
+    form = None if corpus.raw else line_format(searcher)
+    return _rendered("paper", **facts, size=size, format=form, assist=settings.assist)
+
+
+def _rendered(name: str, **facts: object) -> str:
+    loader = PackageLoader("grepseek.agent", "prompts")
+    templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True)
+    prompt: str = templates.get_template(f"{name}.jinja").render(**facts)
     return prompt
+
+
+def offered_tools(corpus: OpenCorpus, settings: Settings) -> list[Tool]:
+    return tools_for(corpus, settings) if settings.dialect == "general" else [SHELL_TOOL]
 
 
 def may_browse(corpus: OpenCorpus, settings: Settings) -> bool:

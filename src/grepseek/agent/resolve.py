@@ -15,6 +15,10 @@ from grepseek.models import (
 from grepseek.search import OpenCorpus
 
 _FOR_CITING = Settings(assist=True, max_turns=10)
+_FOR_JSON = Settings(max_turns=4, tool_max_tokens=1024)
+"""A small model that has not found the answer in three searches seldom does, and reads slowly."""
+_MOST_PARAMETERS_OF_A_SMALL_MODEL = 5 * 10**9
+_CAP_WITHOUT_THINKING, _CAP_WITH_THINKING = 2048, 16384
 _log = logging.getLogger(__name__)
 
 
@@ -36,7 +40,7 @@ def resolve_settings(
     `corpus` is needed only if none of them has a system prompt.
     """
     record = record_of(model)
-    settings = given.over(model.chosen, stored)
+    settings = chosen = given.over(model.chosen, stored)
     if record is not None:
         if given.general:
             raise GrepSeekError(
@@ -59,11 +63,15 @@ def resolve_settings(
             _log.info(
                 "a model with a system prompt of your own is run as one that was trained with it. %s", remedy
             )
-    if settings.general and not has_prompt and model.calls_functions:
-        settings = settings.over(Settings(tool_format="native"))
-    if settings.general and not has_prompt and model.is_served:
-        # Every chat template shows a user's message, and some silently drop a tool's.
-        settings = settings.over(Settings(results_role="user"))
+    if settings.general:
+        settings = _for_a_general_model(settings, chosen, model, corpus)
+    elif settings.tool_format == "json":
+        raise GrepSeekError(f"{setting('tool_format', 'json')} needs {setting('dialect', 'general')}")
+    if settings.tool_format == "json" and not model.is_served:
+        raise GrepSeekError(
+            f"{model.name or 'this model'} cannot be held to JSON, which needs llama.cpp or a server. "
+            f"Use {setting('tool_format', 'text')}"
+        )
     if settings.tool_format == "native" and not model.calls_functions:
         raise GrepSeekError(
             f"{model.name or 'this model'} cannot make native function calls, which need a server "
@@ -87,3 +95,27 @@ def resolve_settings(
         return settings.but(system_prompt=released_system_prompt())
     assert corpus is not None
     return settings.but(system_prompt=default_system_prompt(corpus, settings))
+
+
+def _for_a_general_model(
+    settings: Settings, chosen: Settings, model: ModelDescription, corpus: OpenCorpus | None
+) -> Settings:
+    """`chosen` has what was set for this model or this run, and not by the caller's defaults."""
+    is_on_a_desktop = not model.is_hosted and model.parameters is not None
+    is_small = model.parameters is not None and model.parameters <= _MOST_PARAMETERS_OF_A_SMALL_MODEL
+    if "system_prompt" not in settings.chosen():
+        if model.enforces_schemas and (is_small or not model.calls_functions):
+            settings = settings.over(Settings(tool_format="json"))
+        elif model.calls_functions:
+            settings = settings.over(Settings(tool_format="native"))
+        if model.is_served:
+            # Every chat template shows a user's message, and some silently drop a tool's.
+            settings = settings.over(Settings(results_role="user"))
+    settings = settings.over(Settings.of(think=False if is_on_a_desktop else None))
+    if settings.tool_format == "json":
+        # A model that thinks at a temperature of 0 may loop.
+        for_json = _FOR_JSON if settings.think else _FOR_JSON.but(temperature=0, max_tokens_per_turn=512)
+        settings = chosen.over(for_json, settings)
+    cap = _CAP_WITHOUT_THINKING if settings.think is False else _CAP_WITH_THINKING
+    can_find = settings.assist and not (corpus is not None and corpus.describe().raw)
+    return settings.over(Settings(max_tokens_per_turn=cap, opens_with_find=can_find))

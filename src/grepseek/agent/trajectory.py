@@ -1,5 +1,6 @@
 """The record of one question, and its form as a row of predictions.jsonl."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -12,12 +13,17 @@ from grepseek.search import Result, Unread
 FORMAT_VERSION = 1
 NOT_FOUND = "The documents do not say"
 """How an answer begins when the model found nothing."""
+_GAVE_UP = re.compile(r"\W*the (?:\w+ )?documents? do(?:es)?(?: not|n['’]t) say", re.I)
 
 Source = dict[str, Any]
 """`title` and `text`, and those of `id`, `file`, `page` and `line` that the passage has.
 Where passages are cited it also has `number`."""
 Fault = dict[str, Any]
 """A citation that failed its check: the `numbers` cited, any `quote`, and the `problem` in words."""
+
+
+def declines(answer: str) -> bool:
+    return _GAVE_UP.match(answer) is not None
 
 
 class StopReason(StrEnum):
@@ -80,7 +86,7 @@ class ToolTurn:
     content: str
     """The payload, as the model saw it."""
     command: str
-    """Empty when this turn answers a malformed one."""
+    """Empty when this turn answers a malformed one, or sends an answer back."""
     exit_code: int = 0
     timed_out: bool = False
     truncated: bool = False

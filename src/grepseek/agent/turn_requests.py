@@ -84,8 +84,8 @@ class TurnRequester:
     ) -> Reply:
         while True:
             may_drop, conversation = episode.dialect.drops_old_results, episode.conversation
-            request = request_for(window.fit(conversation) if may_drop else conversation)
-            sent = request.messages
+            sent = window.fit(conversation) if may_drop else conversation
+            request = request_for(sent)
             try:
                 reply = self._model.respond(_with_cap_that_fits(request, window) if may_drop else request)
             except ContextOverflow as overflow:

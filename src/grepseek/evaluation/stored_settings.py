@@ -12,7 +12,7 @@ _RENAMED = {"max_turns": "max_assistant_turns", "general": "guided"}
 _LEFT_TO_THE_MODEL = ("tokenizer", "max_tokens_per_turn")
 """A run may have stored null for these, where the model's own applied."""
 _WHERE_NOT_STORED = {
-    **dict.fromkeys(["rerank", "brief", "checks_support", "cite", "guided"], False),
+    **dict.fromkeys(["rerank", "brief", "checks_support", "cite", "guided", "opens_with_find"], False),
     "tool_format": "text",
     "results_role": "tool",
 }

@@ -4,8 +4,11 @@ from .default_model import DefaultModelChoice as DefaultModelChoice, check_can_s
 from .default_model import default_choice as default_choice, is_default as is_default, source_of as source_of
 from .formats.forgiving import read_turn as read_turn
 from .formats.native import ToolCall as ToolCall, inline as inline, read_calls as read_calls
-from .formats.native import TOOL as TOOL, text_of as text_of
+from .formats.native import text_of as text_of
 from .formats.roles import fit_roles as fit_roles
+from .formats.tools import SHELL_TOOL as SHELL_TOOL, Tool as Tool, command_of as command_of
+from .formats.tools import find_command as find_command
+from .formats.wire import split_reasoning as split_reasoning
 from .formats.wire import Message as Message, ParsedTurn as ParsedTurn, QUESTION_PREFIX as QUESTION_PREFIX
 from .formats.wire import parse_turn as parse_turn, render_answer as render_answer, render_call as render_call
 from .formats.wire import restore_opening_tag as restore_opening_tag

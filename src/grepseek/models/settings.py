@@ -48,6 +48,8 @@ class Settings(BaseModel):
     """The role that carries the result of a call that was written as text."""
     general: bool = False
     """The model has not been trained to search, and is run in the general dialect."""
+    opens_with_find: bool = False
+    """In the general dialect, a question comes with the results of a `find` for its words."""
     max_turns: PositiveInt = 6
     """Assistant turns. A call in the last one is not run, since nothing would read its result."""
     tool_max_tokens: PositiveInt = 2048
@@ -61,7 +63,7 @@ class Settings(BaseModel):
     max_tokens_per_turn: NonNegativeInt | None = None
     """0 lifts any cap."""
     think: bool | None = None
-    """Whether the model reasons before each turn, where that can be switched. None leaves it to the server."""
+    """Whether the model reasons first, where that can be switched. None leaves it to the server."""
 
     @classmethod
     def of(cls, **values: Any) -> Self:

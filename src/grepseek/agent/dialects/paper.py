@@ -1,18 +1,19 @@
 """The dialect of the paper's models, and of any other that was trained in their format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from grepseek.agent.evidence.citations import check_citations
 from grepseek.agent.evidence.numbering import PassageNumbering
 from grepseek.agent.evidence.sources import find_sources, passages_read
 from grepseek.agent.tool_message import ToolMessage
-from grepseek.agent.trajectory import NOT_FOUND, StopReason, Trajectory
+from grepseek.agent.trajectory import NOT_FOUND, Source, StopReason, ToolTurn, Trajectory
 from grepseek.models import Message, Ruler, Settings
 from grepseek.search import Result
 
-BUDGET_NOTICE = "No more searches can be run. Give your best answer now, in <answer> tags."
-_CITING_BUDGET_NOTICE = f'No more searches can be run. Answer from the passages now, or begin "{NOT_FOUND}".'
+_NO_MORE = "No more searches can be run."
+BUDGET_NOTICE = f"{_NO_MORE} Give your best answer now, in <answer> tags."
+_CITING_BUDGET_NOTICE = f'{_NO_MORE} Answer from the passages now, or begin "{NOT_FOUND}".'
 
 
 class PaperDialect:
@@ -36,14 +37,31 @@ class PaperDialect:
     ) -> None:
         self.question, self.settings, self.ruler = question, settings, ruler
         self._numbering = PassageNumbering(earlier.passages for earlier in history)
-        self.budget_notice = _CITING_BUDGET_NOTICE if settings.cite else BUDGET_NOTICE
-        self.answer_form = "your answer" if settings.cite else "<answer>...</answer>"
+
+    @property
+    def budget_notice(self) -> str:
+        if self.settings.tool_format == "json":
+            return _NO_MORE
+        return _CITING_BUDGET_NOTICE if self.settings.cite else BUDGET_NOTICE
+
+    @property
+    def answer_form(self) -> str:
         """How a model that has slipped is told to write its answer."""
+        is_tagged = not self.settings.cite and self.settings.tool_format != "json"
+        return "<answer>...</answer>" if is_tagged else "your answer"
 
     @staticmethod
     def streams_answer(settings: Settings) -> bool:
         """Whether an answer may be shown while it is being written."""
         return True
+
+    @property
+    def citable(self) -> Mapping[int, Source]:
+        return self._numbering.citable
+
+    def opening_commands(self) -> list[str]:
+        """The searches that are run before the model's first turn."""
+        return []
 
     def tool_message(self, command: str, result: Result) -> ToolMessage:
         if self.settings.cite:
@@ -53,6 +71,18 @@ class PaperDialect:
     def was_sent(self, results: Sequence[Message]) -> None:
         """Is given the newest tool messages as the model got them, which may be cut to fit its context."""
         self._numbering.take_note_of(result["content"] for result in results)
+
+    def with_citations(self, answer: str) -> str:
+        """With those that the model left out, where they are clear."""
+        return answer
+
+    def refuses(self, answer: str, results: Sequence[ToolTurn]) -> str | None:
+        """Why an answer cannot stand, in words for the model. `results` are those of this question."""
+        return None
+
+    def asks_to_mend(self, answer: str, results: Sequence[ToolTurn]) -> str | None:
+        """What the model is asked to mend. If it gives no other answer, this one stands with its faults."""
+        return None
 
     def withholds(self, answer: str) -> bool:
         return False
@@ -64,7 +94,7 @@ class PaperDialect:
             return trajectory
         if self.settings.cite:
             asked = [self.question, *trajectory.searches]
-            sources, faults = check_citations(trajectory.answer, self._numbering.citable, asked)
+            sources, faults = check_citations(trajectory.answer, self.citable, asked)
             return replace(trajectory, sources=sources, citation_faults=faults)
         if trajectory.stop_reason is StopReason.NOT_FOUND:
             return replace(trajectory, sources=[], closest=passages_read(trajectory.turns))

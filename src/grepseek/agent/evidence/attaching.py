@@ -1,6 +1,6 @@
 """Giving citations to the sentences of an answer that have none."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from grepseek.agent.evidence.citations import Check
@@ -89,3 +89,25 @@ def _fit(claim: Claim, grounds: Grounds, asked: frozenset[str]) -> float:
         not asked or len(held) >= 3 or not asked.isdisjoint(grounds.words) or not grounds.is_english
     )
     return 1 + len(held) + len(asked & grounds.words) / 2 if is_clear and is_on_the_subject else 0
+
+
+def with_best_citations(answer: str, named: Sequence[int], shown: Mapping[int, Source], question: str) -> str:
+    """For a small model, which names its sources apart from its answer, and often too many or the wrong one.
+
+    A passage that clearly has a sentence is cited alone. Failing that, the model's choice goes to the check.
+    """
+    for candidates in ({number: shown[number] for number in named}, shown):
+        cited = attach_citations(answer, candidates, question)
+        if all(claim.numbers for claim in claims_in(cited, shown) if claim.text.strip()):
+            return cited
+    marks = "".join(f"[{number}]" for number in named)
+    claims = list(claims_in(answer, shown))
+    return "".join(
+        _with_marks(each.text, marks) if marks and _needs_one(each) else each.text for each in claims
+    )
+
+
+def _with_marks(sentence: str, marks: str) -> str:
+    words = sentence.rstrip()
+    at = len(words) - words.endswith((".", "!", "。"))
+    return f"{sentence[:at]} {marks}{sentence[at:]}"

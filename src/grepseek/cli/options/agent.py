@@ -60,8 +60,14 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
     add_request_arguments(model)
     add(
         "--tool-format",
-        choices=("text", "native"),
-        help="calls as tags in the text, or as the server's function calls (default: what suits the model)",
+        choices=("text", "native", "json"),
+        help="calls as tags in the text, as the server's function calls, or as JSON that the server enforces "
+        "(default: what suits the model)",
+    )
+    add(
+        "--think",
+        action=argparse.BooleanOptionalAction,
+        help="have a model that can reason before each turn do so (default: not in Ollama or llama.cpp)",
     )
     add(
         "--device",
@@ -105,7 +111,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, several_servers: boo
         "--max-tokens-per-turn",
         metavar="N",
         type=_cap,
-        help="tokens in a turn, or 0 for no cap (default: the model's if known, or else 0)",
+        help="tokens in a turn, or 0 for no cap (default: what suits the model)",
     )
     limits.add_argument(
         "--tool-timeout",
@@ -148,7 +154,7 @@ def build_agent(
         cite=cite,
         system_prompt=system_prompt,
         max_turns=args.max_assistant_turns,
-        **pick(args, "assist", "rerank", "brief", "dialect", "tool_format", "tokenizer"),
+        **pick(args, "assist", "rerank", "brief", "dialect", "tool_format", "think", "tokenizer"),
         **pick(args, "tool_max_tokens", "tool_timeout", "context_tokens"),
         **pick(args, "temperature", "top_p", "max_tokens_per_turn"),
         defaults=defaults,

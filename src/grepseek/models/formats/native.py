@@ -12,18 +12,10 @@ from typing import Any
 from uuid import uuid4
 
 from grepseek.models.formats.forgiving import command_in_arguments
+from grepseek.models.formats.tools import command_of
 from grepseek.models.formats.wire import TOOL_NAME, Message, call_element, tool_turns_as_user, with_reasoning
 from grepseek.models.settings import Settings
 
-TOOL = {
-    "name": TOOL_NAME,
-    "description": "Search the documents with one read-only pipeline, such as rg followed by head.",
-    "parameters": {
-        "type": "object",
-        "properties": {"command": {"type": "string", "description": "The pipeline, on one line."}},
-        "required": ["command"],
-    },
-}
 _NO_TEXT = "(nothing)"
 
 
@@ -45,9 +37,8 @@ def read_calls(message: Message) -> tuple[Message, list[ToolCall]]:
         function = call["function"]
         arguments = function.get("arguments")
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        is_ours = str(function.get("name")).removeprefix("functions.") == TOOL_NAME
-        command = command_in_arguments(text) if is_ours else None
-        if not _is_object(text):
+        command = command_in_arguments(text) if _name_of(function) == TOOL_NAME else _as_command(function)
+        if _object_in(text) is None:
             call = {**call, "function": {**function, "arguments": json.dumps({"command": command or ""})}}
         # Mistral's template wants nine letters or digits.
         sendable.append({**call, "id": call.get("id") or uuid4().hex[:9]})
@@ -60,7 +51,7 @@ def inline(message: Mapping[str, Any], *, most_calls: int | None = None) -> str:
     content = text_of(message.get("content"))
     reasoning = message.get("reasoning_content") or message.get("reasoning") or ""
     functions = [call["function"] for call in message.get("tool_calls") or []][:most_calls]
-    calls = "\n".join(call_element(each.get("name"), each.get("arguments")) for each in functions)
+    calls = "\n".join(map(_element, functions))
     if not calls:
         text = with_reasoning(reasoning, content.strip()) if reasoning else content
     elif not reasoning and "</think>" in content:
@@ -103,7 +94,23 @@ def _native(message: Message) -> Message:
     return message.get("native") or _text(message)
 
 
-def _is_object(text: str) -> bool:
-    with suppress(ValueError, RecursionError):
-        return isinstance(json.loads(text), dict)
-    return False
+def _name_of(function: Mapping[str, Any]) -> str:
+    return str(function.get("name")).removeprefix("functions.")
+
+
+def _as_command(function: Mapping[str, Any]) -> str | None:
+    return command_of(_name_of(function), _object_in(function.get("arguments")))
+
+
+def _element(function: Mapping[str, Any]) -> str:
+    """The text form has one tool, whose command stands for a call of any other."""
+    if command := _as_command(function):
+        return call_element(TOOL_NAME, {"command": command})
+    return call_element(function.get("name"), function.get("arguments"))
+
+
+def _object_in(arguments: object) -> dict[str, Any] | None:
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments)
+    return arguments if isinstance(arguments, dict) else None

@@ -57,7 +57,7 @@ def with_reasoning(reasoning: str, action: str) -> str:
     return f"<think>\n{inert}\n</think>\n{action}"
 
 
-def call_element(name: str, arguments: object) -> str:
+def call_element(name: object, arguments: object) -> str:
     """A call in its tags. `arguments` may be JSON inside a string, as in OpenAI's `tool_calls`."""
     if isinstance(arguments, str):
         with suppress(ValueError):

@@ -21,8 +21,8 @@ class LocalModel(Model):
     """A GGUF file, the chat model with this Hub name or in this folder, or else the tiny default.
 
     llama.cpp runs GGUF files and models of SmolLM2's or SmolLM3's kind, and PyTorch runs any other.
-    `device` defaults to a GPU where one can be used. `max_tokens` caps a turn, unless it is 0. Sampling is as the model's
-    record says, or else as in the paper.
+    `device` defaults to a GPU where one can be used. `max_tokens` caps a turn, unless it is 0. Sampling is
+    as the model's record says, or else as in the paper.
     """
 
     def __init__(
