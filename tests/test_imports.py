@@ -5,7 +5,18 @@ import pytest
 
 from grepseek.corpus.demo import DEMO_CORPUS
 
-HEAVY = {"torch", "transformers", "numpy", "ray", "openai", "pydantic", "aiohttp", "uvicorn", "mcp"}
+HEAVY = {
+    "torch",
+    "transformers",
+    "numpy",
+    "ray",
+    "openai",
+    "anthropic",
+    "pydantic",
+    "aiohttp",
+    "uvicorn",
+    "mcp",
+}
 
 
 @pytest.mark.parametrize("use", ["pass", "grepseek.Corpus(sys.argv[1]).run('ls')"])

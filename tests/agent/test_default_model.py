@@ -66,7 +66,9 @@ def test_chat_prints_an_answer_once_and_never_one_that_was_withheld(default_mode
     typed = b"Who founded the Orlock Milling Company?\nWho designed the Sydney Opera House?\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
     assert main(["chat", "--no-rerank"]) == 0
-    assert capsys.readouterr().out.split() == "The documents do not say. Jørn Utzon".split()
+    out, err = capsys.readouterr()
+    assert out.split() == "The documents do not say. Jørn Utzon".split()
+    assert err.count("often misses an answer") == 1
 
 
 def test_it_answers_with_exact_search_and_through_a_searcher_that_takes_no_question(default_model, demo):

@@ -3,10 +3,12 @@
 import json
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 
 from grepseek.cli.main import main
+from grepseek.corpus.demo import DEMO_CORPUS
 from tests.scripted import Response, ScriptedServer, answer, call, completion, events, failure, native
 
 SEARCH = 'rg -F "Utzon" corpus.jsonl | head -n 3'
@@ -178,6 +180,45 @@ def test_an_error_that_echoes_the_request_does_not_blame_its_settings():
     with server_with(habit) as server:
         assert ask(server, "--exact", "--temperature", "0") == 0
     assert {request["temperature"] for request in server.requests} == {0}
+
+
+def test_fields_and_headers_go_with_every_request():
+    options = [
+        "--extra-body",
+        '{"seed": 7, "temperature": 0.1}',
+        "--header",
+        "X-Team: a:b",
+        "--header",
+        "X-B:c",
+    ]
+    with server_with(lambda request: None) as server:
+        assert ask(server, *options) == 0
+    assert {(each["seed"], each["temperature"]) for each in server.requests} == {(7, 0.1)}
+    assert (server.headers["X-Team"], server.headers["X-B"]) == ("a:b", "c")
+
+
+def test_a_teacher_is_sent_headers_and_no_file_keeps_them(tmp_path):
+    options = ["--corpus", str(DEMO_CORPUS), "--out-dir", str(tmp_path), "--header", "X-Token: very-secret"]
+    with ScriptedServer(lambda _: failure(401, "very-secret is wrong")) as server:
+        assert main(["corpus", "questions", "--base-url", server.url, *options]) == 2
+    assert server.headers["X-Token"] == "very-secret"
+    assert not any(b"very-secret" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("options", "shown"),
+    [
+        (["--header", "secret"], "'NAME: VALUE'"),
+        (["--header", "X-Key: “secret”", "--model", "ollama:m"], "characters that no header may have"),
+        (["--header", "X-Key: secret"], "--header is for a model on a server"),
+        (["--extra-body", "[]"], "a JSON object"),
+    ],
+)
+def test_a_bad_header_or_field_is_refused(options, shown, capsys):
+    with suppress(SystemExit):
+        main(["ask", "Who?", *options])
+    err = capsys.readouterr().err
+    assert shown in err and "secret" not in err
 
 
 def test_a_cap_on_tokens_takes_the_name_that_the_server_wants():

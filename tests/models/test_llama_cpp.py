@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import grepseek
+import grepseek.runtime.host_threads as host_threads
 from grepseek.base.deadline import Cancelled
 from grepseek.base.hub import hub_file
 from grepseek.cli.main import main
@@ -20,6 +21,7 @@ from grepseek.models.model import ContextOverflow, Request
 from grepseek.models.settings import Settings
 from grepseek.runtime.chat.converted import converted_chat_model
 from grepseek.runtime.chat.gguf_files import find_gguf
+from tests.folders import write_folder
 from tests.models.tiny import save_random_model
 
 pytest.importorskip("xllamacpp")
@@ -94,6 +96,32 @@ def test_a_cancelled_turn_is_not_written_to_its_end(weights):
     assert 0 < len(pieces) < 1000
 
 
+def test_only_a_trained_model_samples_from_all_tokens(weights, monkeypatch):
+    model, sent = grepseek.LocalModel(str(weights)), []
+    connection = model._runtime._server._connection
+    complete = connection.complete
+    monkeypatch.setattr(connection, "complete", lambda *given: sent.append(given[1]) or complete(*given))
+    for general in (False, True):
+        model.respond(Request(ASKED, Settings(general=general, max_tokens_per_turn=1)))
+    assert [body.get("top_k") for body in sent] == [0, None]
+    description = model.describe()
+    assert (
+        description.enforces_schemas and description.states_limits and 130e6 < description.parameters < 140e6
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists its processors in files")
+@pytest.mark.parametrize(
+    ("processors", "on_a_core", "threads"), [(12, 2, 6), (6, 1, 6), (2, 2, 2), (64, 2, 8)]
+)
+def test_there_is_a_thread_for_each_physical_core(processors, on_a_core, threads, tmp_path, monkeypatch):
+    lists = {f"cpu{each}/topology/thread_siblings_list": str(each // on_a_core) for each in range(processors)}
+    monkeypatch.setattr(host_threads, "_PROCESSORS", write_folder(tmp_path, lists))
+    monkeypatch.setattr(host_threads, "usable_cores", lambda: processors)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(processors))
+    assert host_threads.host_threads() == threads
+
+
 def test_a_forked_child_has_a_server_of_its_own(weights):
     script = (
         "import grepseek, os, sys; model = grepseek.LocalModel(sys.argv[1], max_tokens=2); pid = os.fork(); "
@@ -123,6 +151,8 @@ def test_a_repositorys_file_is_fetched_once(weights, hub):
     ("names", "wanted", "fetched"),
     [
         (["m-f16.gguf", "mmproj-Q8_0.gguf"], "", ["m-f16.gguf"]),
+        (["eagle3-m-Q8_0.gguf", "imatrix.gguf", "m-MXFP4.gguf"], "", ["m-MXFP4.gguf"]),
+        (["MTP/mtp-m-Q8_0.gguf", "m-MTP-Q8_0.gguf"], ":Q8_0", ["m-MTP-Q8_0.gguf"]),
         (["m-IQ4_XS.gguf", "m-Q4_0.gguf", "m-Q8_0.gguf"], "", ["m-Q8_0.gguf"]),
         (["m-BF16.gguf", "m-F16.gguf"], ":F16", ["m-F16.gguf"]),
         (["m-a.gguf", "m-b.gguf"], ":m-b.gguf", ["m-b.gguf"]),

@@ -32,6 +32,7 @@ def test_a_provider_gets_its_own_key_and_no_other(name, server, keys, monkeypatc
     monkeypatch.setenv(f"{name.upper()}_BASE_URL", server.url)
     open_model(f"{name}:some/model:9b").reply(HELLO)
     assert server.requests[0]["model"] == "some/model:9b"
+    # Where a gateway lacks a provider's own API, it is asked for chat completions.
     assert server.authorization == (f"Bearer {KEYS[name][1]}" if name in KEYS else None)
 
 

@@ -10,10 +10,11 @@ import threading
 from mcp import Client, StdioServerParameters
 
 from grepseek import Corpus, open_corpus
+from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.serving.mcp import build_server
 from grepseek.serving.mcp_text import MOST_BYTES
 from tests.folders import pdf, write_folder
-from tests.scripted import ScriptedServer, answer, call
+from tests.scripted import Held, ScriptedServer, answer, call
 
 COMMAND = [sys.executable, "-m", "grepseek", "mcp"]
 
@@ -80,6 +81,34 @@ def test_a_folder_is_searched_read_and_asked(tmp_path):
 
     with ScriptedServer([call("rg opens corpus.jsonl"), answer("May")]) as model:
         session(["--corpus", folder, "--base-url", model.url], talk)
+
+
+def test_ask_reports_its_searches_and_hangs_up_on_the_model_when_it_is_cancelled():
+    held, reports = Held(), []
+
+    async def run(server):
+        searched = asyncio.Event()
+
+        async def on_progress(progress, _, message):
+            reports.append((progress, message))
+            if "rg Utzon" in message:
+                searched.set()
+
+        async with Client(server) as client:
+            asking = client.call_tool("ask", {"question": "Who?"}, progress_callback=on_progress)
+            asking = asyncio.create_task(asking)
+            await asyncio.wait_for(searched.wait(), 600)
+            assert await asyncio.to_thread(held.reached.wait, 600)
+            asking.cancel()
+            assert await asyncio.to_thread(held.hung_up.wait, 600)
+            assert not (await client.call_tool("shell", {"command": "ls"})).is_error
+
+    with ScriptedServer([call("rg Utzon corpus.jsonl"), held]) as model:
+        options = ["--corpus", str(DEMO_CORPUS), "--base-url", model.url, "--no-rerank"]
+        asyncio.run(
+            run(StdioServerParameters(command=COMMAND[0], args=COMMAND[1:] + options, env=dict(os.environ)))
+        )
+    assert [progress for progress, _ in reports] == list(range(len(reports)))
 
 
 def test_raw_files_are_searched_while_the_model_is_down(tmp_path):

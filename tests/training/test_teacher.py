@@ -43,7 +43,7 @@ def test_a_teacher_is_asked_not_to_think_and_one_that_still_does_is_not_greedy()
         return request["max_tokens"] == 160 and completion({"content": "<think>Let me see"}, "length")
 
     with ScriptedServer(lambda _: GOOD, habit=habit, models=[{"id": "m", "max_model_len": 4096}]) as server:
-        open_teacher(base_url=server.url).ask("answer", Reasoning, [], record="", question="Why?")
+        open_teacher(base_url=server.url).ask("answer", Reasoning, [], record="", question="Why?", problem="")
     assert [(each["max_tokens"], each["temperature"]) for each in server.requests] == [(160, 0), (2048, 0.6)]
     assert server.requests[0]["chat_template_kwargs"] == {"enable_thinking": False}
 

@@ -52,7 +52,7 @@ class OpenAIResponses(Api):
 
     def send(self, client: ServerClient, body: Body, on_text: OnText) -> Completion:
         sdk = openai.OpenAI(
-            api_key=PLACEHOLDER_KEY, base_url=client.address, http_client=client, max_retries=0
+            api_key=PLACEHOLDER_KEY, base_url=str(client.address), http_client=client, max_retries=0
         )
         with without_sdk_errors(openai.OpenAIError):
             # The body goes as extra fields, since it may have some of the user's that the SDK does not know.
