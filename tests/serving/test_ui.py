@@ -179,6 +179,7 @@ def test_a_decline_offers_the_closest_passages_and_an_answer_does_not(visit, not
         page = visit(ui.url)
         exchange = ask(page, "Who signed the lease of the Orlock Milling Company in Senna?")
         expect(exchange.locator(".not-found")).to_be_visible(timeout=120_000)
+        expect(exchange).to_contain_text("Try a stronger model")
         exchange.locator(".closest .hit", has_text="31 May").click()
         expect(page.locator(".marked")).to_contain_text("31 May")
         exchange = ask(page, "When does the lease end?")
