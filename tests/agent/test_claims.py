@@ -1,4 +1,4 @@
-"""The check of what a claim says. The labels are model-labelled."""
+"""The check of what a claim says. The claims are model-labelled."""
 
 import pytest
 
@@ -96,6 +96,7 @@ def test_a_true_claim_raises_no_alarm(question, answer):
     [
         ("", "The rent is $9,999 [1]", '[1] does not give "$9,999".'),
         ("Is the rent $9,999?", "Yes, the rent is $9,999 [1].", '[1] does not give "$9,999".'),
+        ("", "It does not say for 2019, but the rent is $999 [1].", '[1] does not give "$999".'),
         ("", "The rent is $2,100 [1].", '[1] does not give "$2,100".'),
         ("", "The rent is €1,200 [1].", '[1] does not give "€1,200".'),
         ("", "The rent is $1,200 a week [1].", '[1] does not give "$1,200 a week".'),
@@ -136,6 +137,43 @@ def test_a_true_claim_raises_no_alarm(question, answer):
 def test_a_false_claim_is_flagged_and_its_passage_is_no_source(question, answer, problem):
     sources, [fault] = check_citations(answer, SHOWN, [question])
     assert problem in fault["problem"] and sources == []
+
+
+@pytest.mark.parametrize(
+    ("passage", "true", "false"),
+    [
+        (
+            "Cover runs from 1 March 2026 to 28 February 2027.",
+            "It ends on 28/02/2027",
+            "It ends on 1 March 2026",
+        ),
+        ("Meals cost $65 at home and $95 abroad.", "Meals abroad cost $95", "Meals abroad cost $65"),
+        (
+            "Outbound: departs 09:45\nReturn: BA 821, departs 18:20",
+            "The return is BA821",
+            "The return departs 09:45",
+        ),
+        ("(in millions) | 2023 | 2022\nIncome | 1,058 | 815", "Income rose by $243 million", "$815 billion"),
+        ("You get 25 days and 8 bank holidays.", "That is 33 days in total", "That is 35 days in total"),
+        ("The cost is £145, with a deposit of £40.", "The balance is £105", "The balance is £115"),
+        ("It lasts 7 years, and has three parts.", "It lasts 84 months", "It lasts 10 years"),
+        ("Of 400 staff, 240 are in Oslo.", "About 60% are in Oslo", "About 40% are in Oslo"),
+        ("Holm mapped it in 1874.", "That was in the 19th century", "That was in the 18th century"),
+        ("Stay from 12 June to 16 June.", "You stay for four nights", "You stay for six nights"),
+        ("Tickets are non-refundable.", "Tickets cannot be refunded", "Tickets are refundable"),
+        ("Take one capsule, after meals.", "Do not take it before meals", "Take one capsule before meals"),
+        ("You cannot change the runtime.", "The runtime is fixed", "You can change the runtime"),
+        (
+            "F22 means low pressure; F28 means no ignition.",
+            "F22 means low pressure",
+            "F28 means low pressure",
+        ),
+    ],
+)
+def test_a_claim_is_told_from_one_that_is_nearly_the_same(passage, true, false):
+    shown = {1: {"number": 1, "title": "", "text": passage}}
+    assert problems(f"{true} [1].", shown=shown) == []
+    assert problems(f"{false} [1].", shown=shown) != []
 
 
 def test_an_uncited_figure_after_a_cited_one_is_flagged():

@@ -21,5 +21,4 @@ from .amounts import Amount as Amount, Quantity as Quantity
 from .dates import Date as Date, Day as Day, Time as Time, weekday_of as weekday_of
 from .figures import Figure as Figure, blanked as blanked, figures_in as figures_in
 from .languages import is_english as is_english
-from .spelling import fold_in_place as fold_in_place
 from .units import DAY as DAY, MONTH as MONTH, PERCENT as PERCENT, UNITS as UNITS, Unit as Unit, YEAR as YEAR

@@ -95,19 +95,17 @@ def amounts_in(folded: str) -> list[Amount]:
 def _each_alone(folded: str) -> Iterator[Amount]:
     done = 0
     for found in _NUMBER.finditer(folded):
-        if found.start() >= done and (bare := _bare(found)):
-            amount = (
-                bare if found["ending"] else _with_its_unit(bare, folded, (found["sign"] or "").strip(" ("))
-            )
-            if found["word"] in ("a", "an"):
-                if not amount.unit and amount.value == 1:
-                    continue
-            elif amount.unit and found["word"] not in (*ORDINALS, "half"):
-                amount = amount._replace(
-                    is_loose=amount.is_loose and found["word"] not in CARDINALS and amount.value <= 1
-                )
-            done = amount.end
-            yield amount._replace(bound=_bound(folded, amount.start))
+        if found.start() < done or not (amount := _bare(found)):
+            continue
+        if not found["ending"]:
+            amount = _with_its_unit(amount, folded, (found["sign"] or "").strip(" ("))
+        if found["word"] in ("a", "an") and not amount.unit and amount.value == 1:
+            continue
+        # Before a unit, a word such as "zwei" is surely a number.
+        if amount.unit and amount.value > 1 and found["word"] not in ORDINALS:
+            amount = amount._replace(is_loose=False)
+        done, following = amount.end, _NEXT.match(folded, amount.end)
+        yield amount._replace(bound=_bound(folded, amount.start), noun=following[1] if following else "")
 
 
 def _bare(found: re.Match[str]) -> Amount | None:
@@ -170,12 +168,10 @@ def _with_its_unit(amount: Amount, folded: str, sign: str) -> Amount:
         readings += [
             Quantity(each.value * factor, each.step * factor, None, factor) for each in amount.readings
         ]
-    following = _NEXT.match(folded, end)
     return amount._replace(
         end=end,
         readings=tuple(readings),
         per=_per(folded, amount.start, end) if units and units[0].is_money else None,
-        noun=following[1] if following else "",
         is_year=amount.is_year and not units and scale == 1,
     )
 

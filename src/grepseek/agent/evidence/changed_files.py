@@ -51,7 +51,7 @@ def _is_still_there(passage: Source, corpus: OpenCorpus) -> bool:
     text, file = standing(passage["text"]), passage.get("file")
     if "id" not in passage:
         # It is a line of a file, as a command printed it.
-        piece = max(OMISSION.split(passage["text"].splitlines()[0]), key=len).strip()[:_LONGEST_PATTERN]
+        piece = max(OMISSION.split(passage["text"].partition("\n")[0]), key=len).strip()[:_LONGEST_PATTERN]
         is_a_folder = corpus.holds_texts() or corpus.describe().raw
         path = f"./{file or ''}" if is_a_folder else CORPUS_NAME
         found = corpus.run(shlex.join(["rg", "-F", "-m", "100", "-e", piece, path]), timeout=_TIMEOUT)

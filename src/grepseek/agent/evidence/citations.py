@@ -22,6 +22,7 @@ _ABOUT_WHAT_IS_STRUCK = re.compile(
     r"~~|\b(?:struck|strike\w*|crossed|deleted|replaced|original\w*|previous\w*|former\w*|changed|amended)\b",
     re.I,
 )
+_TURN = re.compile(r"\bbut\b(?!.{0,40}\bnot?\b)|[;:] ")
 _FEWEST_WORDS_UNCITED = 4
 """Fewer words in quotation marks, with no citation, are taken for a term."""
 _EXCERPT_WORDS = 60
@@ -72,9 +73,12 @@ class Check:
         with_struck = _ABOUT_WHAT_IS_STRUCK.search(claim.text) is not None
         misquoted = list(self._misquotations(claim, with_struck))
         yield from misquoted
-        if misquoted or claim.is_about_what_was_asked or claim.is_about_what_is_missing:
+        if misquoted:
             return
         for words, numbers in claim.parts:
+            if claim.is_about_what_was_asked or claim.is_about_what_is_missing:
+                # What was sought need be in no passage, but the sentence may go on to claim something.
+                words = "".join(_TURN.split(words, 1)[1:])
             if known := tuple(number for number in numbers if number in self._shown):
                 yield from self._of_cited_words(words, known, with_struck)
             elif self._cited and not numbers:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from grepseek.agent.evidence.clauses import dates_masked
 from grepseek.agent.evidence.marks import CITATION, CITATIONS, citations_in, copied_marks, without_marks
@@ -37,7 +38,7 @@ _ABOUT_WHAT_IS_MISSING = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Claim:
     text: str
     numbers: tuple[int, ...]
@@ -46,15 +47,15 @@ class Claim:
     """Its words, less code and citations, in stretches that each have their own numbers."""
     end: int = field(compare=False)
 
-    @property
+    @cached_property
     def prose(self) -> str:
         return " ".join(words for words, _ in self.parts)
 
-    @property
+    @cached_property
     def is_about_what_was_asked(self) -> bool:
         return _ABOUT_WHAT_WAS_ASKED.search(self.text) is not None
 
-    @property
+    @cached_property
     def is_about_what_is_missing(self) -> bool:
         return _ABOUT_WHAT_IS_MISSING.search(self.text) is not None
 

@@ -30,6 +30,8 @@ _JOINT = re.compile(
 )
 _DAY_WITH_A_STOP = re.compile(r"(?<![\w.,:])\d\d?\. [A-Z]\w{2,8}")
 _WRAPPED = re.compile(r"(?<=[a-z,])\n(?=[a-z])")
+_LABEL = re.compile(r"[^:.,]{1,30}: (?!.*: )")
+"""As in "Return: departs 18:20, arrives 19:25", where it belongs to every clause."""
 _PRONOUN = re.compile(r"\W*(?:it|its|this|that|these|they|their|he|his|she|her)\b", re.I)
 _SAY_NOTHING = frozenset(
     """yes may must shall should would could per only according document documents passage says said states
@@ -74,7 +76,7 @@ def words_in(text: str) -> list[str]:
 def content_words(text: str) -> frozenset[str]:
     """The stems of the words that say something."""
     return frozenset(
-        stem(re.sub(r"(?<=\w{3})(?:ing|e[ds]?)$", "", word))
+        stem(re.sub(r"(?<=\w{3})(?:ing|i?e[ds]|[ey])$", "", word))
         for word in words_in(text)
         if not is_function_word(word) and word not in _SAY_NOTHING
     )
@@ -91,11 +93,13 @@ def clauses_in(text: str) -> tuple[Clause, ...]:
             heading = heading or cells
             continue
         heading, earlier = [], frozenset[str]()
+        label = content_words(found[0]) if (found := _LABEL.match(line)) else frozenset()
         for start, end in pairwise([0, *sentence_ends(dates_masked(line), footnote=CITATION.pattern)]):
             for at in range(start, end, _LONGEST_CLAUSE):
                 sentence = line[at : min(end, at + _LONGEST_CLAUSE)]
                 words = content_words(sentence)
-                clauses += _of_a_sentence(sentence, words | earlier if _PRONOUN.match(sentence) else words)
+                around = words | earlier if _PRONOUN.match(sentence) else words
+                clauses += _of_a_sentence(sentence, around, frozenset() if at else label)
                 earlier = words
     return tuple(clauses)
 
@@ -104,7 +108,7 @@ def _starts_with_a_date(text: str) -> bool:
     return any(isinstance(figure, Date) and figure.start == 0 for figure in figures_in(text))
 
 
-def _of_a_sentence(sentence: str, around: frozenset[str]) -> Iterator[Clause]:
+def _of_a_sentence(sentence: str, around: frozenset[str], label: frozenset[str]) -> Iterator[Clause]:
     figures = _figures(sentence)
     masked = blanked(sentence, (figure[:2] for figure in figures), "0")
     cuts = [0]
@@ -113,9 +117,13 @@ def _of_a_sentence(sentence: str, around: frozenset[str]) -> Iterator[Clause]:
         before, after = masked[cuts[-1] : joint.start()], _JOINT.split(masked[joint.end() :], 1)[0]
         if all(" in 0000" in side or any(map(str.isalpha, content_words(side))) for side in (before, after)):
             cuts.append(joint.end())
+    subject = frozenset[str]()
     for start, end in pairwise([*cuts, len(sentence)]):
         own = tuple(figure for figure in figures if start <= figure.start < end)
-        yield Clause(sentence[start:end], own, content_words(sentence[start:end]), sentence, around)
+        # The "$95 abroad" of "Meals cost $65 at home and $95 abroad" is about meals too.
+        subject = content_words(sentence[start : own[0].start if own else end]) or subject
+        words = label | subject | content_words(sentence[start:end])
+        yield Clause(sentence[start:end], own, words, sentence, around)
 
 
 def _cells(cells: list[str], heading: list[str]) -> Iterator[Clause]:

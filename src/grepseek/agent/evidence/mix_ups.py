@@ -3,7 +3,9 @@
 Words are a weak guide to that in running prose, so it is said only where another clause plainly fits.
 """
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from grepseek.agent.evidence.clauses import Clause, content_words, words_in
 from grepseek.agent.evidence.grounds import Grounds
@@ -11,6 +13,8 @@ from grepseek.agent.evidence.names import is_code, names_in
 from grepseek.agent.evidence.same_figures import is_of_a_kind, is_same
 from grepseek.text import Amount, Figure
 
+_STARTS = re.compile(r"\b(?:start\w*|beg[ia]n\w*|opens|from|minimum|earliest)\b", re.I)
+_ENDS = re.compile(r"\b(?:end(?:s|ed)?|expir\w+|finish\w*|closes?|until|maximum|latest)\b", re.I)
 _MOST_OTHER_WORDS = 7
 """A clause with more words than this that the claim lacks is not plainly about the same thing."""
 _MOST_OTHER_WORDS_BY_A_NAME = 5
@@ -27,6 +31,8 @@ def misplaced_figure(figure: Figure, claimed: Clause, grounds: Grounds) -> Claus
     own = [clause for clause in grounds.clauses if not same.isdisjoint(clause.figures)]
     if not own:
         return None
+    if all(_is_the_other_end(clause, same, claimed, grounds) for clause in own):
+        return own[0]
     like = next(given for given in own[0].figures if given in same)
     rivals = [
         clause
@@ -45,7 +51,7 @@ def misplaced_name(name: str, claimed: Clause, grounds: Grounds) -> Clause | Non
     """The same for a name. One that the question or a title has is the subject of every clause."""
     words, asked = content_words(name), content_words(grounds.question)
     own = [clause for clause in grounds.clauses if words & content_words(clause.text)]
-    if not own or words & (asked | content_words(grounds.labels)):
+    if not own or words & content_words(grounds.labels) or (words & asked and not is_code(name)):
         return None
     rivals = [
         clause
@@ -59,6 +65,22 @@ def misplaced_name(name: str, claimed: Clause, grounds: Grounds) -> Clause | Non
     ]
     is_elsewhere = _points_elsewhere(claimed, name, own, rivals, grounds, _MOST_OTHER_WORDS_BY_A_NAME)
     return own[0] if is_elsewhere else None
+
+
+def _is_the_other_end(clause: Clause, same: set[Figure], claimed: Clause, grounds: Grounds) -> bool:
+    """Whether the claim takes the start of "from March to May" for its end, or the end for its start."""
+    is_a_fragment = sum(map(str.isalpha, claimed.words)) < 2
+    text = f"{claimed.text} {grounds.question if is_a_fragment else ''}"
+    starts, ends = bool(_STARTS.search(text)), bool(_ENDS.search(text))
+    if starts == ends or claimed.figures[1:]:
+        return False
+    ranges = [
+        (first, last)
+        for first, last in pairwise(clause.figures)
+        if is_of_a_kind(first, last)
+        and clause.sentence[first.end : last.start] in (" to ", " until ", " through ", "–", " – ")
+    ]
+    return any((first in same, last in same) == (ends, starts) for first, last in ranges)
 
 
 def _form(name: str) -> tuple[bool, bool]:

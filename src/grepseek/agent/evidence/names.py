@@ -14,7 +14,8 @@ _NO_NAMES = frozenset(
     """yes no mr mrs ms miss dr prof sir ltd inc co corp llc plc st street rd road ave avenue note answer
     source section clause table page figure however therefore thus although though while since unless until
     only just please contact call email ask see use per according based last next every several many none
-    nobody everyone anyone someone today now total ok am pm pdf id""".split()
+    nobody everyone anyone someone today now total ok am pm pdf id airport hotel station river city county
+    island islands company group president""".split()
 )
 _OF_A_PLACE = re.compile(r"(?<=\w{3})(?:i?an|ese|ish|ern|ic|i)s?$")
 _SAME_PLACE = [
@@ -61,7 +62,7 @@ def names_in(clause: Clause, question: str) -> Iterator[str]:
 
 
 def is_code(name: str) -> bool:
-    return "@" in name or any(map(str.isdigit, name))
+    return name.isascii() and ("@" in name or any(map(str.isdigit, name)))
 
 
 def is_named(name: str, claim: str, grounds: Grounds) -> bool:
@@ -73,12 +74,14 @@ def is_named(name: str, claim: str, grounds: Grounds) -> bool:
     if not (grounds.is_english and is_english(claim)):
         # German gives every noun a capital, and places change their names between languages.
         is_in_one_script = name.isascii() and sum(map(str.isascii, known)) > 0.8 * len(known)
-        if len(words) < 2 or not is_in_one_script:
-            return True
-    if len(words) > 1 and "".join(word[0] for word in words) in known and len(words) > 2:
+        return len(words) < 2 or not is_in_one_script or _has_word(words[-1], grounds)
+    if len(words) > 2 and "".join(word[0] for word in words) in known:
         return True
     if "".join(words) in known or (name.isupper() and words[0] in _initials(known)):
         return True
+    # A maker's initials are often put before its product, as in "AWS Lambda".
+    if len(words) > 1 and name.split()[0].isupper() and not name.isupper():
+        words = words[1:]
     return all(_has_word(word, grounds) for word in words) and not _joins_two_names(words, grounds)
 
 

@@ -29,6 +29,9 @@ def is_same(claimed: Figure, given: Figure, grounds: Grounds) -> bool:
             minutes = 60 * int(given.value) + round(given.value % 1 * 100)
             return not given.unit and any(each % 720 == minutes % 720 for each in claimed.readings)
         return isinstance(given, Time) and not set(claimed.readings).isdisjoint(given.readings)
+    if claimed.noun == "century" and not isinstance(given, Time) and _is_of_the_calendar(given):
+        year = given.readings[0].year if isinstance(given, Date) else given.value
+        return year // 100 + 1 == claimed.value
     if isinstance(given, Date):
         is_a_day = not claimed.unit and any(claimed.value == day.day for day in given.readings)
         return is_a_day or (
@@ -38,10 +41,13 @@ def is_same(claimed: Figure, given: Figure, grounds: Grounds) -> bool:
         return is_same(given, claimed, grounds)
     if claimed.is_year and given.is_year:
         return _is_that_year(claimed, given.value)
+    # The "third" of "third quarter" is not 3%.
+    if claimed.unit and given.is_loose and len(given.readings) == 1 and not given.unit:
+        return False
     if claimed.per and given.per and claimed.per != given.per:
         return False
     return claimed.value in given.parts or any(
-        _is_that_quantity(one, other, claimed.bound if not given.bound else "", grounds)
+        _is_that_quantity(one, other, claimed.bound if given.bound in ("", "about") else "", grounds)
         for one in claimed.readings
         for other in given.readings
     )
@@ -50,7 +56,7 @@ def is_same(claimed: Figure, given: Figure, grounds: Grounds) -> bool:
 def is_of_a_kind(one: Figure, other: Figure) -> bool:
     """Whether the one could be mistaken for the other."""
     if not (isinstance(one, Amount) and isinstance(other, Amount)):
-        return type(one) is type(other)
+        return all(map(_is_of_the_calendar, (one, other))) or type(one) is type(other)
     return not other.is_loose and one.is_year == other.is_year and measure_of(one) == measure_of(other)
 
 
@@ -68,6 +74,15 @@ def is_rounded(claimed: Quantity, exact: float, bound: str) -> bool:
         step *= 10
     is_on_that_side = bound == "about" or (exact >= claimed.value) == (bound == "over") or not error
     return is_on_that_side and error <= min(step, _MOST_ROUNDING_IF_SAID * exact)
+
+
+def table_scales(grounds: Grounds) -> set[float]:
+    """Those that a heading such as "in millions" gives to the figures under it."""
+    return {_SCALES[((found.lastindex or 1) - 1) % 3] for found in _TABLE_SCALE.finditer(grounds.text)}
+
+
+def _is_of_the_calendar(figure: Figure) -> bool:
+    return isinstance(figure, Date) or (isinstance(figure, Amount) and figure.is_year)
 
 
 def _is_that_year(claimed: Amount, year: float) -> bool:
@@ -109,7 +124,7 @@ def _is_that_quantity(claimed: Quantity, given: Quantity, bound: str, grounds: G
     fitting = [scale for scale in _SCALES if is_rounded(claimed, value * scale, bound)]
     if not fitting:
         return False
-    said = {_SCALES[((found.lastindex or 1) - 1) % 3] for found in _TABLE_SCALE.finditer(grounds.text)}
+    said = table_scales(grounds)
     return fitting[0] in said if said else claimed.scale > 1 and "|" in grounds.text
 
 
