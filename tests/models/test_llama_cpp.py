@@ -152,6 +152,7 @@ def test_a_repositorys_file_is_fetched_once(weights, hub):
     [
         (["m-f16.gguf", "mmproj-Q8_0.gguf"], "", ["m-f16.gguf"]),
         (["eagle3-m-Q8_0.gguf", "imatrix.gguf", "m-MXFP4.gguf"], "", ["m-MXFP4.gguf"]),
+        (["m.imatrix.gguf", "m-Q4_K_M-imatrix.gguf"], "", ["m-Q4_K_M-imatrix.gguf"]),
         (["MTP/mtp-m-Q8_0.gguf", "m-MTP-Q8_0.gguf"], ":Q8_0", ["m-MTP-Q8_0.gguf"]),
         (["m-IQ4_XS.gguf", "m-Q4_0.gguf", "m-Q8_0.gguf"], "", ["m-Q8_0.gguf"]),
         (["m-BF16.gguf", "m-F16.gguf"], ":F16", ["m-F16.gguf"]),
@@ -163,7 +164,9 @@ def test_the_file_that_a_name_stands_for(hub, names, wanted, fetched):
     for name in names:
         hub.add("some/m", name, b"GGUF" + name.encode(), kind="model")
     assert str(find_gguf(f"some/m{wanted}")).endswith(fetched[0])
-    assert [path.split("/", 5)[-1] for method, path, _ in hub.requests[1:] if method == "GET"] == fetched
+    assert [
+        path.split("/", 5)[-1] for method, path, _ in hub.requests if method == "GET" and "/resolve/" in path
+    ] == fetched
 
 
 def test_what_cannot_be_run_is_named(weights, hub, tmp_path, capsys):

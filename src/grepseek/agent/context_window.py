@@ -64,7 +64,11 @@ class ContextWindow:
 
     def left_for_a_turn(self, sent: Sequence[Message]) -> int | None:
         """How many tokens the model can still write, if the size of the context is known."""
-        return self.limit and max(self.limit - int(self._scale * self._size(sent)), self.limit // 4)
+        if not self.limit:
+            return None
+        # The tools are not among the messages, and the size is a guess that may have proved wrong already.
+        left = 0 if self._most else self.limit - int(self._scale * self._size(sent)) - self.limit // 8
+        return max(left, self.limit // 4)
 
     def shrink(self, conversation: Sequence[Message], sent: Sequence[Message]) -> bool:
         """Take note that `sent` was too long, and say whether anything shorter can be sent."""

@@ -68,3 +68,9 @@ def test_a_parsers_error_in_the_stream_asks_for_another_format():
 def test_a_stream_that_never_ends_is_no_turn():
     with ollama(json_lines({"message": {"content": "Utz"}})) as (model, *_), pytest.raises(ModelError):
         model.respond(asking())
+
+
+def test_a_field_of_sampling_goes_among_the_options():
+    with ollama(ANSWER, extra_body={"seed": 7, "keep_alive": 0}) as (model, sent, _):
+        model.respond(asking())
+    assert (sent[0]["options"], sent[0]["keep_alive"]) == ({"num_ctx": 16384, "seed": 7}, 0)

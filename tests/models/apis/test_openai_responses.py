@@ -6,12 +6,12 @@ import pytest
 from openai.types import responses
 from openai.types.responses import response_create_params as params
 
-from grepseek import Agent
+from grepseek import Agent, open_model
 from grepseek.base.errors import ModelError
 from grepseek.models.model import ContextOverflow, Request
 from tests.models.apis.exchanges import CALL, QUESTION, SCHEMA, after, asking, named_events, served
 from tests.models.apis.sdk_types import faults
-from tests.scripted import Response, failure
+from tests.scripted import Response, ScriptedServer, failure
 
 REASONING = responses.ResponseReasoningItem(
     type="reasoning", id="rs_1", summary=[{"type": "summary_text", "text": "Look."}], encrypted_content="e30"
@@ -146,3 +146,9 @@ def test_a_reply_of_another_kind_is_an_error(body):
         pytest.raises(ModelError, match="did not answer as a model server"),
     ):
         model.respond(asking())
+
+
+def test_a_query_in_the_address_stays_a_query():
+    with ScriptedServer([], routes={"/v1/responses?api-version=1": lambda _: whole(said("Utzon"))}) as server:
+        model = open_model("openai:m", f"{server.url}?api-version=1", api_key="key")
+        assert model.respond(asking()).content == "Utzon"

@@ -24,7 +24,7 @@ _SECONDS_TO_DESCRIBE = 30
 _RETRIES = 2
 _LONGEST_PAUSE = 30
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_SECRET_HEADER = re.compile(r"auth|key|token|secret", re.I)
+_SECRET_HEADER = re.compile(r"auth|key|token|secret|cookie|password", re.I)
 _log = logging.getLogger(__name__)
 
 Outcome = TypeVar("Outcome")

@@ -118,6 +118,12 @@ class ErrorResponse(Exception):
         """Signed reasoning is bound to the account, and for Claude to all that came before it."""
         return bool(_PAST_REASONING.search(self.reason))
 
+    def refuses_cap(self, cap: int) -> bool:
+        """Whether a lower cap on a turn's tokens might be taken. OpenAI counts it against a rate limit."""
+        is_quoted = re.search(rf"\b{cap}\b", self.reason.replace(",", ""))
+        is_named = self.names("max_tokens") and not self.names("unsupported")
+        return self.is_about_request and bool(is_quoted or is_named or self.status == 429)
+
     def names(self, field: str) -> bool:
         return self.is_about_request and bool(re.search(rf"\b{field}\b", self._subject, re.I))
 

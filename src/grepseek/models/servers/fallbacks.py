@@ -14,6 +14,8 @@ SAMPLING = ("top_p", "temperature")
 """A server that takes only one of them keeps the temperature."""
 STALE_REASONING = "stale_reasoning"
 """It is not remembered, since it comes of dropping one conversation's old results."""
+LOWER_CAP, LOW_CAP = "lower_cap", 4096
+"""A general model's usual cap is more than some models may write in a turn, and all take this one."""
 _DISPENSABLE = (*SAMPLING, "stream_options", "stream", "tool_choice", "grammar", "cache_control")
 _MESSAGE_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
 
@@ -44,6 +46,10 @@ class Attempt:
             "top_p": fields.pop("top_p", settings.top_p),
             "max_tokens": fields.pop("max_tokens", cap),
         }
+        cap = self.sampling["max_tokens"]
+        self._high_cap = cap if settings.general and cap and cap > LOW_CAP else None
+        if self._high_cap and LOWER_CAP in fallbacks:
+            self.sampling["max_tokens"], self._high_cap = LOW_CAP, None
         body = api.body(model, request, self._messages, self.sampling)
         if has_newer_name and api.has_two_names_for_the_cap:
             body["max_completion_tokens"] = body.pop("max_tokens")
@@ -55,7 +61,7 @@ class Attempt:
         given_up = fallbacks.intersection(_DISPENSABLE) | (
             {"stream_options"} if "stream" in fallbacks else set()
         )
-        body = merged({key: value for key, value in body.items() if value is not None}, fields)
+        body = merged({key: value for key, value in body.items() if value is not None}, api.placed(fields))
         self.body = {key: value for key, value in body.items() if key not in given_up}
 
     def fallback_for(self, complaint: ErrorResponse) -> str | None:
@@ -63,11 +69,13 @@ class Attempt:
         sent, messages = self.body, self._messages
         if self._has_schema and complaint.refuses_schemas:
             return "schema"
+        if self._high_cap and complaint.refuses_cap(self._high_cap):
+            return LOWER_CAP
         if complaint.is_overflow or complaint.cannot_parse_reply or not complaint.is_about_request:
             return None
         if named := next((name for name in _DISPENSABLE if name in sent and complaint.names(name)), None):
             return named
-        if "max_tokens" in sent and complaint.names("max_completion_tokens"):
+        if "max_tokens" in sent and any(map(complaint.names, ("max_tokens", "max_completion_tokens"))):
             return "max_tokens"
         if complaint.refuses_past_reasoning and any(PROVIDER_ITEMS in each for each in messages):
             return STALE_REASONING

@@ -69,7 +69,12 @@ class ServerClient(httpx2.Client):
         )
         response = super().send(request, stream=True)
         moved = response.next_request
-        if moved and moved.method == request.method and moved.url.netloc == request.url.netloc:
+        is_safe = (
+            moved
+            and moved.url.netloc == request.url.netloc
+            and moved.url.scheme in (request.url.scheme, "https")
+        )
+        if moved and is_safe and moved.method == request.method:
             response.close()
             response = super().send(moved, stream=True)
         assert isinstance(response.stream, httpx2.SyncByteStream)

@@ -24,12 +24,13 @@ from grepseek.models.servers.apis.chat_completions import ChatCompletions
 from grepseek.models.servers.apis.ollama import OllamaChat
 from grepseek.models.servers.connection import Connection
 from grepseek.models.servers.error_response import ErrorResponse
-from grepseek.models.servers.fallbacks import SAMPLING, STALE_REASONING, Attempt, merged
+from grepseek.models.servers.fallbacks import LOW_CAP, LOWER_CAP, SAMPLING, STALE_REASONING, Attempt, merged
 from grepseek.models.servers.providers import Provider, checked_url, key_for, provider_at
 from grepseek.models.servers.server_kinds import NOT_PULLED, ServedModel, hosted_model, inspect_server
 from grepseek.models.settings import Settings
 
 _NO_SUCH_API = (404, 405, 501)
+_NOT_ABOUT_THE_API = (401, 429, 502, 503, 504, 529)
 _log = logging.getLogger(__name__)
 
 
@@ -95,7 +96,7 @@ class ServerModel(Model):
         try:
             return self._reply_in(self._completion(api, request), request)
         except ErrorResponse as complaint:
-            is_clear = complaint.status in (401, 429) or complaint.is_overflow
+            is_clear = complaint.status in _NOT_ABOUT_THE_API or complaint.is_overflow
             if is_clear or not may_try_another:
                 raise self._error(complaint, request) from None
             first = complaint
@@ -130,6 +131,10 @@ class ServerModel(Model):
         for name in filter(new.__contains__, SAMPLING):
             value = attempt.sampling[name]
             _log.warning("the server refused %s %s, so it is left out: %s", name, value, reasons[name])
+        if LOWER_CAP in new:
+            _log.warning(
+                "turns are capped at %d tokens, since the server said: %s", LOW_CAP, reasons[LOWER_CAP]
+            )
         if "schema" in new:
             _log.warning("%s takes no JSON schema, so only the prompts ask for one", self._connection.server)
         return completion

@@ -11,7 +11,7 @@ from grepseek.base import GrepSeekError, fetching, hub_file, setting
 
 _PREFERRED = ("Q4_K_M", "Q8_0")
 _PART = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
-_NOT_A_MODEL = re.compile(r"imatrix|(?:mtp|eagle3|dflash|dspark)-")
+_NOT_A_MODEL = re.compile(r"^(?!.*[Qq]\d).*imatrix|(?:mtp|eagle3|dflash|dspark)-")
 """The data of a quantisation, or a head that only drafts tokens."""
 _HUB_NAME = re.compile(r"(\w[\w.-]*/[\w.-]+)(?::([\w./-]+))?")
 _log = logging.getLogger(__name__)

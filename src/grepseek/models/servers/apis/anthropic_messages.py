@@ -64,8 +64,16 @@ class AnthropicMessages(Api):
 
     def send(self, client: ServerClient, body: Body, on_text: OnText) -> Completion:
         # The SDK adds the version to the path itself.
-        root = client.address.copy_with(path=client.address.path.rstrip("/").removesuffix("/v1") or "/")
-        sdk = anthropic.Anthropic(api_key=PLACEHOLDER_KEY, base_url=root, http_client=client, max_retries=0)
+        root = client.address.copy_with(
+            path=client.address.path.rstrip("/").removesuffix("/v1") or "/", query=None
+        )
+        sdk = anthropic.Anthropic(
+            api_key=PLACEHOLDER_KEY,
+            base_url=root,
+            default_query=dict(client.address.params),
+            http_client=client,
+            max_retries=0,
+        )
         needed = {name: body[name] for name in ("model", "max_tokens", "messages")}
         # It is always streamed, since a network may drop a connection that is silent while a model thinks.
         with (

@@ -42,6 +42,10 @@ class Api:
         """`messages` and `sampling` are as for chat completions. A field whose value is None is not sent."""
         raise NotImplementedError
 
+    def placed(self, fields: Body) -> Body:
+        """The user's own fields, where this API wants them."""
+        return fields
+
     def thinking_switches(self, think: bool, body: Body) -> Sequence[Body]:
         """The fields that turn thinking on or off. Models differ, so each is tried if the last is refused."""
         raise NotImplementedError

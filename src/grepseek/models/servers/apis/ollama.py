@@ -22,6 +22,8 @@ from grepseek.models.servers.apis.api import (
 from grepseek.models.servers.error_response import ErrorResponse
 from grepseek.models.servers.server_client import ServerClient
 
+_OPTIONS = ("seed", "stop", "top_k", "min_p", "presence_penalty", "frequency_penalty", "repeat_penalty")
+
 
 class OllamaChat(Api):
     """`context` is asked for unless a request chooses another, and `family` is the model's architecture."""
@@ -50,6 +52,12 @@ class OllamaChat(Api):
             "truncate": False,
             "shift": False,
         }
+
+    def placed(self, fields: Body) -> Body:
+        # Ollama ignores these in the place that chat completions have them.
+        moved = {name: fields[name] for name in _OPTIONS if name in fields}
+        rest = {name: value for name, value in fields.items() if name not in moved}
+        return {**rest, "options": moved | rest.get("options", {})} if moved else rest
 
     def thinking_switches(self, think: bool, body: Body) -> Sequence[Body]:
         # gpt-oss always reasons, and ignores anything but a level.

@@ -52,7 +52,11 @@ class OpenAIResponses(Api):
 
     def send(self, client: ServerClient, body: Body, on_text: OnText) -> Completion:
         sdk = openai.OpenAI(
-            api_key=PLACEHOLDER_KEY, base_url=str(client.address), http_client=client, max_retries=0
+            api_key=PLACEHOLDER_KEY,
+            base_url=str(client.address.copy_with(query=None)),
+            default_query=dict(client.address.params),
+            http_client=client,
+            max_retries=0,
         )
         with without_sdk_errors(openai.OpenAIError):
             # The body goes as extra fields, since it may have some of the user's that the SDK does not know.
@@ -89,6 +93,8 @@ def _final_response(client: ServerClient, events: Iterable[Any], on_text: OnText
 
 
 def _completion_in(response: Any) -> Completion:
+    if isinstance(response, str):
+        raise ErrorResponse(404, f"the reply is not JSON: {response}")
     reply = response.to_dict(warnings=False)
     if complaint := ErrorResponse.within(reply):
         raise complaint
