@@ -71,3 +71,11 @@ def browser():
         pytest.skip("neither chromium nor google-chrome is installed")
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def no_opening_search(monkeypatch):
+    """For a test of what becomes of a general model's own commands, whose passages are then the first."""
+    monkeypatch.setattr(
+        "grepseek.agent.dialects.general.dialect.GeneralDialect.opening_commands", lambda _: []
+    )

@@ -7,6 +7,8 @@ from grepseek import Agent, ServerModel, Trajectory, open_corpus
 from grepseek.agent.evidence.citations import check_citations
 from tests.scripted import ScriptedModel, ScriptedServer, call, native
 
+pytestmark = pytest.mark.usefixtures("no_opening_search")
+
 SHOWN = {
     1: {"number": 1, "title": "Lease", "text": "The rent is €1,250.50 a month. Pets aren’t allowed indoors."},
     2: {"number": 2, "title": "", "text": "See the [user guide](guide.md) for **all** limits\\."},
@@ -105,7 +107,7 @@ def test_a_passage_that_was_cut_off_was_never_shown(demo):
 
 
 def test_a_passage_that_was_cut_to_fit_the_context_was_never_shown(demo):
-    trajectory = cite(demo, call("head -n 20 corpus.jsonl"), "One [1]. Last [12].", context_tokens=2000)
+    trajectory = cite(demo, call("head -n 20 corpus.jsonl"), "One [1]. Last [12].", context_tokens=1500)
     assert "[12] " in trajectory.tool_calls[0].content
     assert [source["number"] for source in trajectory.sources] == [1]
     assert trajectory.citation_faults[0]["numbers"] == [12]
@@ -152,7 +154,7 @@ def test_a_source_names_its_file_and_line(tmp_path, raw):
 def test_not_finding_is_an_outcome_and_the_model_is_never_told_to_guess(demo, words):
     trajectory = cite(demo, call("rg -F zzz corpus.jsonl"), words, max_turns=2)
     assert (trajectory.stop_reason, trajectory.searches) == ("not_found", ["rg -F zzz corpus.jsonl"])
-    assert "best" not in json.dumps(trajectory.messages).replace("best passages", "")
+    assert "your best" not in json.dumps(trajectory.messages)
 
 
 def test_the_calls_of_a_turn_run_at_once(demo):

@@ -255,3 +255,28 @@ def test_a_citation_is_attached_where_a_passage_has_the_claim(question, answer, 
 )
 def test_any_other_sentence_is_left_alone(question, answer):
     assert attach_citations(answer, SHOWN, question) == answer
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "The rent is {} [1], but the lease does not say when it is due.",
+        "The rent is {} [1]; the lease does not mention a garden.",
+        "To answer your question, the rent is {} [1].",
+        "The rent you asked about is {} [1].",
+        "The documents do not say when it is due. The rent is {}.",
+    ],
+)
+def test_telling_what_is_missing_or_was_asked_does_not_spare_a_claim(form):
+    assert not problems(form.format("$1,200"))
+    assert "$9,999" in " ".join(problems(form.format("$9,999")))
+
+
+def test_a_figure_is_not_taken_for_a_sum_that_nothing_speaks_of():
+    assert problems("The rent is $3,000 [1].")
+    assert not problems("The rent and the deposit are $3,000 in all [1].")
+
+
+def test_a_passage_that_a_model_names_is_not_cited_for_words_that_it_lacks():
+    assert attach_citations("The car is blue.", SHOWN, "What colour is the car?", 2) == "The car is blue."
+    assert attach_citations("It is £999.", SHOWN, "What is the total?", 2) == "It is £999 [2]."

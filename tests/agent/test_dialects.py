@@ -26,7 +26,7 @@ def test_only_the_general_dialect_browses_and_follows_up(tmp_path, options, dial
     (tmp_path / "lease.md").write_text("The lease ends in May.\n")
     with grepseek.open_corpus(tmp_path) as corpus:
         agent = Agent(corpus, ScriptedModel([call("ls"), answer("May")]), **options)
-        listed = json.loads(agent.ask("When?").tool_calls[0].content)["stdout"].strip()
+        listed = json.loads(agent.ask("When?").tool_calls[-1].content)["stdout"].strip()
     assert agent.settings.dialect == dialect
     assert (listed, agent.follows_up) == (
         ("lease.md", True) if dialect == "general" else ("corpus.jsonl", False)

@@ -13,6 +13,8 @@ from tests.scripted import ScriptedModel, ScriptedServer, answer, call
 from tests.serving.server import Server
 from tests.serving.test_mcp import session
 
+pytestmark = pytest.mark.usefixtures("no_opening_search")
+
 QUESTION = "When does the lease end?"
 SCRIPT = [call("rg -F lease corpus.jsonl"), call("rg -F ends corpus.jsonl"), answer("2025")]
 

@@ -9,6 +9,8 @@ from grepseek.cli.main import main
 from tests.models.tiny import byte_tokenizer
 from tests.scripted import ScriptedServer, answer, call, failure
 
+pytestmark = pytest.mark.usefixtures("no_opening_search")
+
 SEARCH = call('rg -F "Utzon" corpus.jsonl | head -n 3', "I need the architect.")
 
 

@@ -13,6 +13,8 @@ import pytest
 from grepseek.cli.main import main
 from tests.scripted import ScriptedServer, events, native
 
+pytestmark = pytest.mark.usefixtures("no_opening_search")
+
 SEARCH = 'rg -F "Bennelong" corpus.jsonl | head -n 1'
 USAGE = {"usage": {"prompt_tokens": 1000, "total_tokens": 1020}}
 ARGUMENTS = json.dumps({"command": SEARCH})
@@ -98,7 +100,7 @@ def test_at_a_terminal_ctrl_c_stops_a_turn_and_the_up_arrow_recalls_it():
         if not asked.is_set():
             asked.set()
             over.wait(600)
-        return said(f"You said {messages[-1]['content']} in {len(messages)} messages")
+        return said(f"You said {messages[-1]['content'].splitlines()[0]} in {len(messages)} messages")
 
     def read_until(text):
         seen = b""
@@ -135,4 +137,4 @@ def test_find_is_a_command_for_the_model_and_for_the_person(chat):
     script = [native('find "architect of the opera house" | head -n 1'), said("Utzon [1].")]
     status, out, _, requests = chat(script, "Who?\n/find first man on the moon\n/find ?\n", "--no-rerank")
     assert status == 0 and "[1] id 5 (Sydney Opera House)" in out and "Neil Armstrong" in out
-    assert len(requests) == 2 and 'run find "' in requests[0]["messages"][0]["content"]
+    assert len(requests) == 2 and requests[0]["tools"][0]["function"]["name"] == "find"

@@ -44,7 +44,7 @@ def test_an_answer_comes_with_its_file_and_page(grepseek, notes):
         row = json.loads(grepseek(*ask, "--json")[1])
     assert out == "40 million\n"
     assert "Sources:\n  q3/plan.pdf, page 2 (plan): The budget is 40 million.\nNot read, and" in said
-    assert "[q3/plan.pdf, page 2]" in row["messages"][3]["content"]
+    assert "[q3/plan.pdf, page 2]" in row["messages"][2]["content"]
     assert row["sources"] == [
         {
             "id": "q3/plan.pdf#2",

@@ -31,7 +31,8 @@ def server_with(habit, **options):
 
 
 def ask(server, *options):
-    return main(["ask", "Who designed the opera house?", "--base-url", server.url, *options])
+    """The opening search finds no evidence, so the model has to call."""
+    return main(["ask", "What is Pluto?", "--base-url", server.url, *options])
 
 
 def refusing(field, message):

@@ -61,23 +61,27 @@ def llama_server(weights, template=""):
             process.kill()
 
 
-def test_a_template_with_no_tools_gets_text_and_a_grammar_keeps_the_model_to_it(weights, capsys, tmp_path):
+def test_a_small_model_is_held_to_json_or_else_to_the_text_format(weights, capsys, tmp_path):
     (tmp_path / "q.txt").write_text(QUESTION)
     files = ["--input", tmp_path / "q.txt", "--corpus", DEMO_CORPUS, "--out-dir", tmp_path / "run"]
     with llama_server(weights) as options:
-        assert main(["eval", "--assist", *map(str, files), *options]) == 0
+        main(["ask", QUESTION, "--json", *options])
+        held = json.loads(capsys.readouterr().out)
+        assert main(["eval", "--assist", "--tool-format", "text", *map(str, files), *options]) == 0
+    assert held["tool_format"] == "json" and '"answer":' in json.dumps(held["messages"][3]).replace("\\", "")
     row = json.loads((tmp_path / "run" / "q" / "predictions.jsonl").read_text())
-    assert (row["tool_format"], row["stop_reason"], row["n_tool_calls"]) == ("text", "answer", 1)
+    assert (row["tool_format"], row["stop_reason"]) == ("text", "answer")
     assert "valid format: 1 of 1" in capsys.readouterr().out
 
 
-def test_a_template_with_tools_gets_native_calls(weights, capsys, monkeypatch):
+def test_a_template_with_tools_gets_native_calls(weights, capsys, monkeypatch, no_opening_search):
     template = Path(find_spec("trl").origin).with_name("chat_templates") / "qwen2_5.jinja"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
     # This model has never learned to call a function, so the template shows it a few calls to copy.
     example = f"<|im_start|>user\nQuery: {QUESTION}<|im_end|>\n<|im_start|>assistant\n{CALL}<|im_end|>\n"
     before, loop, after = template.read_text().partition("{%- for message in messages %}")
     with llama_server(weights, before + "{{- " + json.dumps(example * 3) + " }}" + loop + after) as options:
+        options += ["--tool-format", "native"]
         assert main(["chat", QUESTION, *options]) == 0
         chat = capsys.readouterr().err
         main(["ask", QUESTION, "--json", *options])

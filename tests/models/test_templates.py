@@ -10,7 +10,6 @@ import pytest
 
 from grepseek import Agent, ServerModel
 from grepseek.agent.control_tokens import escape_control_tokens
-from grepseek.models.formats.native import TOOL
 from tests.scripted import ScriptedServer, answer, call, completion, failure, native
 
 templating = pytest.importorskip("transformers.utils.chat_template_utils")
@@ -18,7 +17,7 @@ if (trl := find_spec("trl")) is None:
     pytest.skip("TRL is not installed", allow_module_level=True)
 FOLDER = Path(trl.origin).with_name("chat_templates")
 TEMPLATES = sorted(path.name for path in FOLDER.glob("*.jinja") if "_training" not in path.name)
-QUESTION = "Who designed it, and where was he born?"
+QUESTION = "What is Pluto?"
 SEARCHES = {
     'rg -F "Bennelong" corpus.jsonl | head -n 1': "performing arts centre",
     'rg -F "Wapakoneta" corpus.jsonl | head -n 1': "Purdue University",
@@ -56,7 +55,7 @@ def reader_of(template, prompts):
             return failure(500, f"Jinja Exception: {error}")
         prompts.append(prompt)
         missing = [command for command, found in SEARCHES.items() if found not in prompt]
-        if missing and TOOL["description"] in prompt:
+        if missing and "read-only pipeline" in prompt and request.get("tools"):
             message = native(*missing)
         elif missing and '"name": "shell"' in prompt:
             message = {"content": call(missing[0])}
@@ -74,8 +73,9 @@ def test_the_model_sees_the_whole_conversation(demo, name, assist):
     prompts = []
     with ScriptedServer([], habit=reader_of((FOLDER / name).read_text(), prompts)) as server:
         trajectory = Agent(demo, ServerModel(server.url), assist=assist).ask(QUESTION)
-    assert (trajectory.answer, trajectory.searches) == ("Utzon", list(SEARCHES)), trajectory.error
-    assert any(all(part in each for part in (QUESTION, "read", *SEARCHES.values())) for each in prompts)
+    assert (trajectory.answer, trajectory.searches[assist:]) == ("Utzon", list(SEARCHES)), trajectory.error
+    parts = (QUESTION, "read", *SEARCHES.values(), *(["Kuiper belt"] if assist else []))
+    assert any(all(part in each for part in parts) for each in prompts)
 
 
 def test_no_templates_control_token_survives_in_a_passage():

@@ -1,14 +1,18 @@
 """The rules of the game, with no I/O. Asking, evaluation and training all drive this one object."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from grepseek.agent.dialects import dialect_of
-from grepseek.agent.dialects.general.json_turns import as_plain_messages, in_text_format, schema_of_turn
+from grepseek.agent.dialects.general.json_turns import in_text_format, json_request
+from grepseek.agent.evidence.marks import citations_in
 from grepseek.agent.tool_message import ToolMessage
 from grepseek.agent.trajectory import (
+    FAILURES,
     NOT_FOUND,
+    SENT_BACK,
     AssistantTurn,
     StopReason,
     ToolTurn,
@@ -48,6 +52,7 @@ _HOW_TO_CALL = {
 }
 _CUT_SHORT = "it was cut short, by the context or a cap on its tokens"
 _MOST_CALLS = 16
+_log = logging.getLogger(__name__)
 
 
 class Episode:
@@ -85,7 +90,7 @@ class Episode:
         self._shown: list[str] = []
         self._withheld: str | None = None
         self._unmended: str | None = None
-        self._was_refused = False
+        self._was_refused = self._must_search = False
         self._turns_left = settings.max_turns
         self._last_was_malformed = False
         self._context_used = 0
@@ -115,18 +120,15 @@ class Episode:
         if self._turns_left == 1:
             return "answer"
         is_new = not (self.turns or self._history)
-        return "call" if is_new or (self._was_refused and not self._results) else "either"
+        return "call" if is_new or self._must_search else "either"
 
     def request(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Request:
         """For the next turn. `messages` are `conversation`, or as much of it as fits the context."""
-        if self.settings.tool_format != "json":
-            offered = tools if self.settings.tool_format == "native" else ()
-            return Request(messages, self.settings, self.action, tools=offered)
-        numbers = sorted(self.dialect.citable) if self.settings.cite else None
-        # The question's own words may not be the documents', so it is not given up on after those alone.
-        has_tried = self._turns_left < self.settings.max_turns and bool(self._results)
-        schema = schema_of_turn(self.action, tools, numbers, may_give_up=has_tried)
-        return Request(as_plain_messages(messages), self.settings, schema=schema)
+        if self.settings.tool_format == "json":
+            citable, is_to_search = self.dialect.citable, self.action == "call"
+            return json_request(messages, self.settings, tools, citable, is_to_search=is_to_search)
+        offered = tools if self.settings.tool_format == "native" else ()
+        return Request(messages, self.settings, self.action, tools=offered)
 
     def use(self, settings: Settings) -> None:
         """Carry on in another tool format, with its prompt."""
@@ -171,6 +173,7 @@ class Episode:
         """Record the result of the first of `commands`, and return the tool message added to `messages`."""
         if not self._waiting:
             raise RuntimeError("the episode is not waiting for a result")
+        self._must_search = False
         message = self._respond(result, elapsed_s)
         self._answer_unreadable_calls()
         return message
@@ -178,6 +181,8 @@ class Episode:
     def stop(self, reason: StopReason, error: str | None = None) -> None:
         """End the episode. The driver calls this for what only it can see, such as a full context."""
         if self.answer is None and self._unmended is not None:
+            if reason in FAILURES:
+                _log.warning("the answer could not be mended: %s", error)
             self.answer, reason, error = self._unmended, StopReason.ANSWER, None
         self.stop_reason, self.error, self._waiting = reason, error, []
 
@@ -205,12 +210,18 @@ class Episode:
 
     def _take_answer(self, written: str) -> None:
         answer = self.dialect.with_citations(written)
-        if refusal := self.dialect.refuses(answer, self._results):
+        if self._unmended is not None and not (any(citations_in(answer)) or declines(answer)):
+            # An apology, or nothing at all, must not take the place of an answer that cites its sources.
+            self.stop(StopReason.ANSWER)
+        elif refusal := self.dialect.refuses(answer, self._results):
             if self._was_refused or self._turns_left <= 0:
                 self.stop(StopReason.MALFORMED_TURN, "the model gave up before any search had been run")
             else:
-                self._was_refused = True
+                self._was_refused = self._must_search = True
                 self._send_back(refusal)
+        elif self._turns_left > 1 and (reason := self.dialect.asks_to_search_on(answer)):
+            self._must_search = True
+            self._send_back(reason)
         elif self._turns_left > 0 and (faults := self.dialect.asks_to_mend(answer, self._results)):
             self._unmended = None if declines(answer) else answer
             self._send_back(faults)
@@ -222,7 +233,8 @@ class Episode:
 
     def _send_back(self, reason: str) -> None:
         self._waiting = [ToolCall(None)]
-        self._respond(Result(stderr=reason.encode(errors="replace"), exit_code=EXIT_REFUSED), 0.0)
+        stderr = reason.encode(errors="replace")
+        self._respond(Result(stderr=stderr, exit_code=EXIT_REFUSED, route=SENT_BACK), 0.0)
 
     def _read_json(self, reply: Reply) -> tuple[Message, ParsedTurn, list[ToolCall]]:
         written = restore_opening_tag(reply.content)

@@ -9,10 +9,10 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Literal, Self
 
+from grepseek.agent import evidence
 from grepseek.agent.context_window import ContextWindow
 from grepseek.agent.dialects import dialect_of
 from grepseek.agent.episode import Episode
-from grepseek.agent.evidence.changed_files import without_changed_sources
 from grepseek.agent.prompt import default_system_prompt, may_browse, offered_tools
 from grepseek.agent.resolve import resolve_settings
 from grepseek.agent.streaming import StreamedTurn
@@ -194,7 +194,8 @@ class Agent:
                 for turn in episode.turns[shown:]:
                     on_turn(turn)
         trajectory = episode.trajectory(perf_counter() - started)
-        trajectory = without_changed_sources(trajectory, history, self._corpus)
+        if history:
+            trajectory = evidence.without_changed_sources(trajectory, history, self._corpus)
         if trajectory.stop_reason not in FAILURES:
             # A search server that has just gone must not cost the answer.
             with suppress(GrepSeekError):

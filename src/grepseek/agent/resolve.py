@@ -2,6 +2,7 @@
 
 import logging
 
+from grepseek.agent.dialects.general.tools import offers_find
 from grepseek.agent.prompt import default_system_prompt
 from grepseek.base import GrepSeekError, setting
 from grepseek.models import (
@@ -16,7 +17,7 @@ from grepseek.search import OpenCorpus
 
 _FOR_CITING = Settings(assist=True, max_turns=10)
 _FOR_JSON = Settings(max_turns=4, tool_max_tokens=1024)
-"""A small model that has not found the answer in three searches seldom does, and reads slowly."""
+"""That is a reading, a second search, another reading and a mending. A small model reads slowly."""
 _MOST_PARAMETERS_OF_A_SMALL_MODEL = 5 * 10**9
 _CAP_WITHOUT_THINKING, _CAP_WITH_THINKING = 2048, 16384
 _log = logging.getLogger(__name__)
@@ -117,5 +118,5 @@ def _for_a_general_model(
         for_json = _FOR_JSON if settings.think else _FOR_JSON.but(temperature=0, max_tokens_per_turn=512)
         settings = chosen.over(for_json, settings)
     cap = _CAP_WITHOUT_THINKING if settings.think is False else _CAP_WITH_THINKING
-    can_find = settings.assist and not (corpus is not None and corpus.describe().raw)
+    can_find = settings.assist and (corpus is None or offers_find(corpus))
     return settings.over(Settings(max_tokens_per_turn=cap, opens_with_find=can_find))

@@ -1,5 +1,6 @@
 """The record of one question, and its form as a row of predictions.jsonl."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,9 @@ FORMAT_VERSION = 1
 NOT_FOUND = "The documents do not say"
 """How an answer begins when the model found nothing."""
 _GAVE_UP = re.compile(r"\W*the (?:\w+ )?documents? do(?:es)?(?: not|n['’]t) say", re.I)
+
+SENT_BACK = "sent back"
+"""The route of a tool turn that objects to a well-formed turn, and so has no command."""
 
 Source = dict[str, Any]
 """`title` and `text`, and those of `id`, `file`, `page` and `line` that the passage has.
@@ -99,6 +103,11 @@ class ToolTurn:
     lines_shown: Sequence[str] = field(default=(), compare=False, repr=False)
     """The lines of `result` as the model saw them, which may be fewer or cut short. They are not stored."""
 
+    @property
+    def objection(self) -> str:
+        """Why the turn before this one was sent back to the model, if it was."""
+        return str(json.loads(self.content)["stderr"]) if self.route == SENT_BACK else ""
+
     def to_row(self) -> dict[str, Any]:
         return {
             "role": "tool",
@@ -142,7 +151,7 @@ class Trajectory:
     """Every passage that was shown under a number, whole."""
     citation_faults: list[Fault] = field(default_factory=list, repr=False)
     closest: list[Source] = field(default_factory=list, repr=False)
-    """The passages that a model read before it said that it found nothing, unless it cites."""
+    """The passages that a model read before it said that it found nothing."""
     withheld: str | None = None
     """The model's own answer, where `answer` declines because the passages did not support it."""
     unread: Unread = field(default_factory=Unread, repr=False)

@@ -11,7 +11,6 @@ from grepseek.base import CHAT_HISTORY, GrepSeekError, cache_dir
 from grepseek.cli.ask import advise, default_to_demo, question, warn_if_tiny
 from grepseek.cli.options import open_searcher
 from grepseek.cli.options.agent import add_agent_arguments, build_agent
-from grepseek.cli.printing import write
 from grepseek.cli.printing.passages import NOTHING_FOUND, show_passages
 from grepseek.cli.printing.sources import show_sources, show_unread
 from grepseek.cli.printing.transcript import LiveTranscript
@@ -75,8 +74,7 @@ def _answer(
         return None
     transcript.end_turn()
     if trajectory.answer:
-        if not transcript.shows_answers:
-            write(f"{trajectory.answer}\n")
+        transcript.show_answer(trajectory.answer)
         show_sources(trajectory, transcript, cited=agent.settings.cite)
     else:
         transcript.line(f"grepseek: {why_no_answer(trajectory)}", "yellow")

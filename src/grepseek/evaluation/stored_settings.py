@@ -23,7 +23,9 @@ def as_stored(settings: Settings, record: Settings | None, earlier: Mapping[str,
     stored = {
         _RENAMED.get(name, name): value for name, value in settings.model_dump(exclude={"assist"}).items()
     }
-    if settings.general and "context_tokens" not in settings.chosen():
+    # A server that stated no size when the run began may do so now.
+    had_no_size = _predates_caps(earlier) and earlier.get("context_tokens") is None
+    if settings.general and (had_no_size or "context_tokens" not in settings.chosen()):
         stored["context_tokens"] = None
     for name in _LEFT_TO_THE_MODEL:
         is_the_models = record is not None and stored[name] == record.chosen().get(name)
@@ -42,7 +44,15 @@ def settings_of_evaluation(earlier: Mapping[str, Any], folder: Path) -> Settings
     if earlier.get("tool_output_unit") == "characters":
         # No record of the model's was found then, so one that is found now must not apply.
         stored |= {"tokenizer": "", "max_tokens_per_turn": stored["max_tokens_per_turn"] or 0}
-    return Settings.of(**stored)
+    if _predates_caps(earlier):
+        stored["max_tokens_per_turn"] = stored["max_tokens_per_turn"] or 0
+    # Null is a choice too: the server's own.
+    return Settings.of(**stored).but(think=stored["think"])
+
+
+def _predates_caps(earlier: Mapping[str, Any]) -> bool:
+    """Whether a general model's run was stored before it had a cap and a setting for thinking."""
+    return bool(earlier.get("guided")) and "think" not in earlier
 
 
 def implied_by_rows(earlier: Mapping[str, Any], folder: Path) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from grepseek.agent import Trajectory, answer_if_well_formed
 from grepseek.base import setting
 from grepseek.corpus import WIKI18
 from grepseek.evaluation.scoring import bootstrap_interval
+from grepseek.models import opening_results_as_user
 from grepseek.runs import (
     BENCHMARKS,
     PAPER_MICRO_EM,
@@ -61,7 +62,8 @@ class Tally:
         if "declined" in row:
             self.declined.append(bool(row["declined"]))
         self.stop_reasons[stop_reason(row)] += 1
-        self.well_formed += answer_if_well_formed(row.get("messages") or []) is not None
+        messages = opening_results_as_user(row.get("messages") or [])
+        self.well_formed += answer_if_well_formed(messages) is not None
         self.tool_formats[row.get("tool_format", "text")] += 1
         self.refused_settings.update(row.get("refused_settings", ()))
         results = [turn.get("tool_result") or {} for turn in row.get("turns") or []]
@@ -156,9 +158,10 @@ class Scores:
         ]
         counts = ", ".join(f"{reason} {count:,}" for reason, count in self.stop_reasons.most_common())
         valid = f"valid format: {self.well_formed:,} of {self.stop_reasons.total():,}"
-        if native := self.tool_formats["native"]:
-            # The reward's gate is about the text format.
-            valid = f"native function calls: {native:,} of {self.stop_reasons.total():,} questions"
+        # The reward's gate is about the text format.
+        for name, called in {"native": "native function calls", "json": "turns held to JSON"}.items():
+            if count := self.tool_formats[name]:
+                valid = f"{called}: {count:,} of {self.stop_reasons.total():,} questions"
         if self.declined:
             text.append(f"unanswerable questions declined: {sum(self.declined):,} of {len(self.declined):,}")
         return "\n".join([*text, valid, f"stop reasons: {counts}"])

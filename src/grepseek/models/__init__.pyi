@@ -28,3 +28,4 @@ from .servers.pool import ServerPool as ServerPool
 from .servers.providers import is_this_machine as is_this_machine
 from .settings import DEFAULTS as DEFAULTS, PAPER_TEMPERATURE as PAPER_TEMPERATURE, Settings as Settings
 from .settings import ToolFormat as ToolFormat
+from .formats.wire import opening_results_as_user as opening_results_as_user

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, final
 
 from grepseek.base import ModelError
 from grepseek.models.default_model import source_of
-from grepseek.models.formats.wire import Message
+from grepseek.models.formats.wire import Message, opening_results_as_user
 from grepseek.models.settings import DEFAULTS, Settings
 from grepseek.runtime import weights_digest
 
@@ -149,7 +149,7 @@ class _UserModel(Model):
         self._context_tokens = getattr(model, "context_tokens", None) or None
 
     def respond(self, request: Request) -> Reply:
-        reply: Reply | str = self._model.reply(request.messages)
+        reply: Reply | str = self._model.reply(opening_results_as_user(request.messages))
         return Reply(reply) if isinstance(reply, str) else reply
 
     def describe(self) -> ModelDescription:

@@ -62,6 +62,9 @@ class OpenCorpus(ABC):
     failure never looks like a search with no match.
     """
 
+    finds_plain_words = True
+    """Whether `find` ranks passages by its words. Otherwise it can only seek them as a phrase."""
+
     @abstractmethod
     def search(self, query: Query) -> Result:
         """What `run` and `find` both come to."""

@@ -36,6 +36,8 @@ def as_corpus(searcher: Searcher) -> OpenCorpus:
 
 
 class _UsersCorpus(OpenCorpus):
+    finds_plain_words = False
+
     def __init__(self, searcher: Any) -> None:
         self._searcher = searcher
         parameters = inspect.signature(searcher.run).parameters

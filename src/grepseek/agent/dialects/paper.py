@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from grepseek.agent.evidence.citations import check_citations
+from grepseek.agent import evidence
 from grepseek.agent.evidence.numbering import PassageNumbering
 from grepseek.agent.evidence.sources import find_sources, passages_read
 from grepseek.agent.tool_message import ToolMessage
@@ -80,6 +80,10 @@ class PaperDialect:
         """Why an answer cannot stand, in words for the model. `results` are those of this question."""
         return None
 
+    def asks_to_search_on(self, answer: str) -> str | None:
+        """Why the next turn is to be a search. It is asked only while there are turns to search and read."""
+        return None
+
     def asks_to_mend(self, answer: str, results: Sequence[ToolTurn]) -> str | None:
         """What the model is asked to mend. If it gives no other answer, this one stands with its faults."""
         return None
@@ -90,15 +94,18 @@ class PaperDialect:
     def finish(self, trajectory: Trajectory) -> Trajectory:
         """With the sources of its answer: the passages that it soundly cites, or else that hold it."""
         trajectory = replace(trajectory, passages=self._numbering.shown)
-        if not trajectory.answer:
+        if not (answer := trajectory.answer):
             return trajectory
+        if trajectory.stop_reason is StopReason.NOT_FOUND:
+            trajectory = replace(trajectory, sources=[], closest=passages_read(trajectory.turns))
         if self.settings.cite:
             asked = [self.question, *trajectory.searches]
-            sources, faults = check_citations(trajectory.answer, self.citable, asked)
-            return replace(trajectory, sources=sources, citation_faults=faults)
+            sources, faults = evidence.check_citations(answer, self.citable, asked)
+            closest = [] if sources else trajectory.closest
+            return replace(trajectory, sources=sources, citation_faults=faults, closest=closest)
         if trajectory.stop_reason is StopReason.NOT_FOUND:
-            return replace(trajectory, sources=[], closest=passages_read(trajectory.turns))
-        return replace(trajectory, sources=find_sources(self.sought(trajectory.answer), trajectory.turns))
+            return trajectory
+        return replace(trajectory, sources=find_sources(self.sought(answer), trajectory.turns))
 
     def sought(self, answer: str) -> str:
         """The part of an answer that a source must hold."""

@@ -1,6 +1,7 @@
 """Giving citations to the sentences of an answer that have none."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from grepseek.agent.evidence.citations import Check
@@ -14,11 +15,17 @@ from grepseek.text import Amount, blanked
 
 _LEAST_SHARED = 0.6
 _MOST_TRIED = 5
+_YES_OR_NO = re.compile(r"\W*(?:yes|no)\s*(?:[,.!]|$)", re.I)
+"""Such an answer rests on the passage that is most about the question."""
 
 
-def attach_citations(answer: str, shown: Mapping[int, Source], question: str) -> str:
+def attach_citations(
+    answer: str, shown: Mapping[int, Source], question: str, named: int | None = None
+) -> str:
     """With a number after each uncited sentence that one passage clearly has.
 
+    `named` is a passage that the model gave apart from its answer. A small model often names the wrong one,
+    so that is cited only if no other has the sentence, and the check then judges it.
     A footnote's mark that the model copied gets other brackets, so that no reader takes it for a citation.
     """
     for start, end in list(copied_marks(answer, shown)):
@@ -32,13 +39,8 @@ def attach_citations(answer: str, shown: Mapping[int, Source], question: str) ->
     pieces = []
     for claim in claims:
         if claim not in best:
-            best[claim] = _best_passage(claim, grounds, question) if _needs_one(claim) else None
-        if best[claim] is None:
-            pieces.append(claim.text)
-            continue
-        words = claim.text.rstrip()
-        at = len(words) - words.endswith((".", "!", "。"))
-        pieces.append(f"{claim.text[:at]} [{best[claim]}]{claim.text[at:]}")
+            best[claim] = _best_passage(claim, grounds, question, named) if _needs_one(claim) else None
+        pieces.append(claim.text if best[claim] is None else _with_marks(claim.text, f"[{best[claim]}]"))
     return "".join(pieces)
 
 
@@ -49,15 +51,26 @@ def _needs_one(claim: Claim) -> bool:
     return bool(text) and not text.endswith(("?", ":", "```", "|")) and not text.startswith("#")
 
 
-def _best_passage(claim: Claim, grounds: Mapping[int, Grounds], question: str) -> int | None:
+def _best_passage(
+    claim: Claim, grounds: Mapping[int, Grounds], question: str, named: int | None
+) -> int | None:
     """Of those that would pass the check, the one with the most of the claim's and the question's words."""
     scores = {number: _fit(claim, each, content_words(question)) for number, each in grounds.items()}
-    fitting = sorted((number for number in scores if scores[number]), key=lambda number: -scores[number])
-    for number in fitting[:_MOST_TRIED]:
+    fitting = sorted(filter(scores.get, scores), key=lambda number: (number != named, -scores[number]))
+
+    def passes(number: int) -> bool:
         cited = replace(claim, numbers=(number,), parts=((claim.prose, (number,)),))
-        if not any(Check({number: grounds[number].passages[0]}, [question], [number]).faults(cited)):
-            return number
-    return None
+        return not any(Check({number: grounds[number].passages[0]}, [question], [number]).faults(cited))
+
+    if (found := next(filter(passes, fitting[:_MOST_TRIED]), None)) is not None or named is None:
+        return found
+    asked = content_words(question)
+    if _YES_OR_NO.match(claim.prose):
+        return max(grounds, key=lambda number: (len(asked & grounds[number].words), number == named))
+    # The check cannot fault plain words, so a passage that has none of them would be shown as their source.
+    new = content_words(claim.prose) - asked
+    is_unrelated = new and new.isdisjoint(grounds[named].words) and not re.search(r"\d", claim.prose)
+    return None if is_unrelated and passes(named) else named
 
 
 def _fit(claim: Claim, grounds: Grounds, asked: frozenset[str]) -> float:
@@ -89,22 +102,6 @@ def _fit(claim: Claim, grounds: Grounds, asked: frozenset[str]) -> float:
         not asked or len(held) >= 3 or not asked.isdisjoint(grounds.words) or not grounds.is_english
     )
     return 1 + len(held) + len(asked & grounds.words) / 2 if is_clear and is_on_the_subject else 0
-
-
-def with_best_citations(answer: str, named: Sequence[int], shown: Mapping[int, Source], question: str) -> str:
-    """For a small model, which names its sources apart from its answer, and often too many or the wrong one.
-
-    A passage that clearly has a sentence is cited alone. Failing that, the model's choice goes to the check.
-    """
-    for candidates in ({number: shown[number] for number in named}, shown):
-        cited = attach_citations(answer, candidates, question)
-        if all(claim.numbers for claim in claims_in(cited, shown) if claim.text.strip()):
-            return cited
-    marks = "".join(f"[{number}]" for number in named)
-    claims = list(claims_in(answer, shown))
-    return "".join(
-        _with_marks(each.text, marks) if marks and _needs_one(each) else each.text for each in claims
-    )
 
 
 def _with_marks(sentence: str, marks: str) -> str:

@@ -9,20 +9,19 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
-from grepseek.agent.evidence.claims import Claim, claims_in
+from grepseek.agent.evidence.claims import Claim, claims_in, what_is_asserted
 from grepseek.agent.evidence.clauses import content_words, standing, struck_out
 from grepseek.agent.evidence.flaws import Flaw, flaws_in
 from grepseek.agent.evidence.grounds import Grounds
 from grepseek.agent.evidence.marks import written
 from grepseek.agent.evidence.quotations import drops_a_negation, is_quoted, plain_words
-from grepseek.agent.trajectory import Fault, Source
+from grepseek.agent.trajectory import Fault, Source, declines
 from grepseek.text import Figure, excerpt
 
 _ABOUT_WHAT_IS_STRUCK = re.compile(
     r"~~|\b(?:struck|strike\w*|crossed|deleted|replaced|original\w*|previous\w*|former\w*|changed|amended)\b",
     re.I,
 )
-_TURN = re.compile(r"\bbut\b(?!.{0,40}\bnot?\b)|[;:] ")
 _FEWEST_WORDS_UNCITED = 4
 """Fewer words in quotation marks, with no citation, are taken for a term."""
 _EXCERPT_WORDS = 60
@@ -38,7 +37,7 @@ def check_citations(
     `asked` holds the question and the searches, which an answer may quote with no citation.
     """
     claims = list(dict.fromkeys(claims_in(answer, shown)))
-    check = Check(shown, asked, [number for claim in claims for number in claim.numbers])
+    check = Check(shown, asked, [number for claim in claims for number in claim.numbers], declines(answer))
     claimed: dict[int, list[str]] = {}
     faults: dict[str, Fault] = {}
     for claim in claims:
@@ -60,7 +59,11 @@ def fault(numbers: Sequence[int], what: str, quote: str | None = None) -> Fault:
 class Check:
     """The check of one answer, whose claims are given to it in order. `cited` are all of its numbers."""
 
-    def __init__(self, shown: Mapping[int, Source], asked: Sequence[str], cited: Sequence[int]) -> None:
+    def __init__(
+        self, shown: Mapping[int, Source], asked: Sequence[str], cited: Sequence[int], declines: bool = False
+    ) -> None:
+        self._declines = declines
+        """No reader is then told that the answer cites nothing, so any figure in it must be checked."""
         self._shown, self._asked, self._has_citations = shown, asked, bool(cited)
         self._cited = tuple(sorted(shown.keys() & cited))
         self._sound: list[Figure] = []
@@ -75,14 +78,12 @@ class Check:
         yield from misquoted
         if misquoted:
             return
-        for words, numbers in claim.parts:
-            if claim.is_about_what_was_asked or claim.is_about_what_is_missing:
-                # What was sought need be in no passage, but the sentence may go on to claim something.
-                words = "".join(_TURN.split(words, 1)[1:])
+        for part, numbers in claim.parts:
+            words = what_is_asserted(part)
             if known := tuple(number for number in numbers if number in self._shown):
                 yield from self._of_cited_words(words, known, with_struck)
-            elif self._cited and not numbers:
-                grounds = self._grounds(self._cited, with_struck)
+            elif not numbers and (self._cited or self._declines):
+                grounds = self._grounds(self._cited or tuple(self._shown), with_struck)
                 for flaw in flaws_in(words, grounds, grounds, self._sound):
                     if flaw.kind == "figure":
                         yield fault([], f'"{flaw.claimed}" has no citation, and no cited passage gives it')

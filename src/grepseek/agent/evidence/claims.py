@@ -26,16 +26,42 @@ _NO_PART_OF_THE_CLAIM = re.compile(
     r"\bSources?:|\]\([^()\s]{1,500}\)"
     r"|(?i:\b(?:pages?|pp?\.|lines?|slides?|passages?|rows?|steps?) \d{1,6}(?:[-–]\d{1,6})?\b)"
 )
-_ABOUT_WHAT_WAS_ASKED = re.compile(
-    r"\b(?:(?:search(?:e[sd]|ing)?|look(?:ed|ing)) (?:\w+ ){0,3}for|I (?:also )?(?:searched|tried)"
-    r"|you asked|your question)\b",
-    re.I,
-)
+_SEARCHING = r"(?:search(?:e[sd]|ing)?|look(?:ed|ing)) (?:\w+ ){0,3}for|I (?:also )?(?:searched|tried)"
+_ABOUT_WHAT_WAS_ASKED = re.compile(rf"\b(?:{_SEARCHING}|you asked|your question)\b", re.I)
 _ABOUT_WHAT_IS_MISSING = re.compile(
     r"\b(?:(?:do|does|did)(?: not|n['’]t) (?:\w+ly )?(?:say|state|mention|specify|give|list|show)"
     r"|not (?:stated|mentioned|specified)|no (?:mention|information)|could(?: not|n['’]t) find)\b",
     re.I,
 )
+_ABOUT_WHAT_WAS_SOUGHT = re.compile(rf"\b(?:{_SEARCHING})\b|{_ABOUT_WHAT_IS_MISSING.pattern}", re.I)
+_TURN = re.compile(r"\bbut\b(?!.{0,40}\bnot?\b)|[;:] ")
+_TO_THE_LAST_JOINT = re.compile(r".*(?=, | (?:and|but|(?:al)?though) )", re.S)
+_TEXTS = r"(?:\w+ )?(?:passage|document|result|file)s?\b"
+_FINDS_NOTHING = re.compile(
+    rf"\W*the {_TEXTS}(?: \w+)? do(?:es)?(?: not|n['’]t) (?:\w+ly )?"
+    r"(?:say|state|mention|specify|provide|contain|give|indicate)\b"
+    rf"|[^,;.\d]*\bnot (?:\w+ly )?(?:stated|mentioned|specified|provided|given|found) in the {_TEXTS}"
+    r"|\W*(?:(?:there is )?no (?:information|mention)|I (?:could|can) ?(?:not|n?['’]t) find)\b",
+    re.I,
+)
+
+
+def finds_nothing(answer: str) -> bool:
+    """Whether a model declines, in its own words. "The document does not allow pets" is an answer."""
+    return _FINDS_NOTHING.match(answer) is not None
+
+
+def what_is_asserted(words: str) -> str:
+    """Without the clauses that tell what was sought or is missing, which need be in no passage."""
+    if not _ABOUT_WHAT_WAS_SOUGHT.search(words):
+        return words
+    kept = []
+    for stretch in _TURN.split(words):
+        if not (sought := _ABOUT_WHAT_WAS_SOUGHT.search(stretch)):
+            kept.append(stretch)
+        elif before := _TO_THE_LAST_JOINT.match(stretch[: sought.start()]):
+            kept.append(before[0])
+    return "; ".join(kept)
 
 
 @dataclass(frozen=True)

@@ -151,6 +151,12 @@ def _is_opposite(claim: str, whole_claim: str, clause: Clause, is_in_its_words: 
         is_denied = True
     if denies == is_denied:
         return is_turned
+    # "You cannot keep a dog" agrees with "You may keep a cat but no dog".
+    if denies and any(
+        _next_words(sentence, found.end(), 1) & (content_words(claim) - content_words(given))
+        for found in _NEGATION.finditer(sentence)
+    ):
+        return False
     denial, other = (claim, given) if denies else (given, claim)
     denied = _next_words(denial, found.end(), 1) if (found := _NEGATION.search(denial)) else frozenset()
     if denied & _LEAVE:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import accumulate, combinations, permutations, product
 from math import isclose
 
+from grepseek.agent.evidence.clauses import content_words
 from grepseek.agent.evidence.grounds import Grounds
 from grepseek.agent.evidence.same_figures import is_rounded, measure_of, table_scales
 from grepseek.text import DAY, MONTH, PERCENT, UNITS, YEAR, Amount, Date, Day, Figure, Time, Unit
@@ -55,8 +56,12 @@ def is_worked_out(claimed: Figure, claim: str, beside: Sequence[Figure], grounds
     is_large = claimed.value >= _SMALL or claimed.value % 1 != 0
     values = _values(claimed, figures, grounds)
     results = list(_scaled(claimed, set(values), figures, named, is_said))
-    if is_said or (is_large and claimed.unit):
+    if is_said:
         results += _added(values, is_said)
+    elif is_large and claimed.unit:
+        # A claim about something that the passage names, with no word of a sum, must show its terms.
+        is_new = not any(map(str.isalpha, content_words(f"{claim} {grounds.question}") & grounds.words))
+        results += _added(values if is_new else _values(claimed, named, grounds), is_said)
     if claimed.unit == PERCENT and (is_said or claimed.bound):
         results += _ratios(figures, is_a_change)
     if is_timed and any(abs(span - claimed.value) <= slack for span, slack in _spans(claimed, figures)):

@@ -29,9 +29,9 @@ def steps_of(row: Mapping[str, Any]) -> dict[str, Any]:
             steps.append({"thought": turn.reasoning, "command": turn.command, "answer": turn.answer})
             if turn.error is not None:
                 steps[-1] |= {"malformed": turn.error, "thought": content}
-        elif message["role"] == "tool" and steps:
+        elif message["role"] == "tool":
             command = commands.pop(0) if commands else None
-            if "passages" in steps[-1]:  # A further call of the same turn.
+            if not steps or "passages" in steps[-1]:  # An opening search, or a further call of a turn.
                 steps.append({"thought": "", "answer": None})
             steps[-1] |= result_step(command or steps[-1].get("command"), content)
     return {"steps": steps, "error": row.get("error"), "sources": row.get("sources")}

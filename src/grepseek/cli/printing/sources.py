@@ -24,9 +24,8 @@ def show_sources(trajectory: Trajectory, transcript: Transcript, *, cited: bool)
         show_unread(trajectory, transcript)
         return
     if trajectory.stop_reason is StopReason.NOT_FOUND:
-        _section(
-            "Searched for:", trajectory.searches or ["nothing: the model ran no search for this question"]
-        )
+        _section("Searched for:", trajectory.searches)
+        _list(CLOSEST, trajectory.closest, transcript)
     _section("Sources:", [citation(source) for source in trajectory.sources or []])
     _section("Not verified:", doubts(trajectory, cited=True))
     _section(f"{HEADING}:", trajectory.unread.lines())
@@ -45,6 +44,7 @@ def _section(heading: str, lines: list[str]) -> None:
 
 
 def _list(heading: str, sources: list[Source], transcript: Transcript) -> None:
+    sys.stdout.flush()
     if sources:
         transcript.line(f"{heading}:", "bold")
     for source in sources[:_SOURCES_SHOWN]:

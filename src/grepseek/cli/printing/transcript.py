@@ -35,6 +35,9 @@ class Transcript:
             self._show_action(turn)
         elif turn.command:
             self._show_result(turn)
+        elif turn.objection:
+            self._announced = None
+            self.line(f"  sent back to the model: {turn.objection}", "yellow")
 
     def line(self, text: str, style: str = "") -> None:
         # A `Text` is never read as markup.
@@ -82,7 +85,23 @@ class LiveTranscript(Transcript):
         """None at the start of a line."""
         self._has_streamed = False
         self._said = self._space = ""
+        self._answer_shown: str | None = None
         self.shows_answers = True
+
+    def show(self, turn: Turn) -> None:
+        if isinstance(turn, ToolTurn) and turn.objection and self._answer_shown is not None:
+            # It goes where the answer went, which may be a file.
+            write("(That answer is withdrawn.)\n\n")
+            self._answer_shown = None
+        super().show(turn)
+
+    def show_answer(self, answer: str) -> None:
+        """The one that stands, which is not what was shown if it has since been given citations."""
+        if self._answer_shown != answer:
+            if self._answer_shown is not None:
+                write("\nAs it was checked:\n")
+            write(f"{answer}\n")
+        self._answer_shown = None
 
     def show_text(self, text: str, is_reasoning: bool) -> None:
         if is_reasoning != self._is_reasoning:
@@ -108,6 +127,7 @@ class LiveTranscript(Transcript):
         self.end_turn()
         if not has_streamed:
             super()._show_reasoning(turn)
+        self._answer_shown = turn.parsed.answer if self.shows_answers else None
         if self.shows_answers and turn.parsed.answer and not said.endswith(turn.parsed.answer):
             write(f"{turn.parsed.answer}\n")
 

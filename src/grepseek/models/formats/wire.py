@@ -82,6 +82,17 @@ def tool_turns_as_user(messages: Sequence[Message]) -> list[Message]:
     return turns
 
 
+def opening_results_as_user(messages: Sequence[Message]) -> list[Message]:
+    """A result that came with a question answers no call, so many templates would drop or refuse it."""
+    turns: list[Message] = []
+    for message in messages:
+        if message["role"] == "tool" and turns and turns[-1]["role"] == "user":
+            turns[-1:] = tool_turns_as_user([turns[-1], message])
+        else:
+            turns.append(message)
+    return turns
+
+
 def split_reasoning(text: str) -> tuple[str, str]:
     """A turn's reasoning, and what follows it. Reasoning that was never closed is all of the turn."""
     text = text.strip()

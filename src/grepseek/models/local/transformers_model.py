@@ -10,7 +10,7 @@ import transformers
 
 from grepseek.base import GrepSeekError, ModelError, load_from
 from grepseek.models.formats.roles import fit_roles
-from grepseek.models.formats.wire import Message, ends_with_action
+from grepseek.models.formats.wire import Message, ends_with_action, opening_results_as_user
 from grepseek.models.model import ContextOverflow, Model, ModelDescription, Reply, Request
 from grepseek.runtime import adapter_changes, base_of, download_remedy
 
@@ -30,10 +30,12 @@ class TransformersModel(Model):
         self._lock = threading.Lock()
 
     def describe(self) -> ModelDescription:
-        return ModelDescription(context_tokens=self._context)
+        return ModelDescription(context_tokens=self._context, parameters=self._network.num_parameters())
 
     def respond(self, request: Request) -> Reply:
-        text = self._render(self._fit_roles(request.messages))
+        text = self._render(
+            self._fit_roles(opening_results_as_user(request.messages)), request.settings.think
+        )
         opening = "<think>\n" if text.rstrip().endswith("<think>") else ""
         prompt = self._chat.encode(text, add_special_tokens=False, verbose=False)
         if len(prompt) >= self._context:
@@ -80,8 +82,9 @@ class TransformersModel(Model):
                 raise ModelError(f"the model ran out of memory at {len(prompt)} tokens") from error
         return len(output[0])
 
-    def _render(self, messages: Sequence[Message]) -> str:
-        return str(self._chat.apply_chat_template(list(messages), tokenize=False, add_generation_prompt=True))
+    def _render(self, messages: Sequence[Message], think: bool | None = None) -> str:
+        options = {"add_generation_prompt": True} | ({} if think is None else {"enable_thinking": think})
+        return str(self._chat.apply_chat_template(list(messages), tokenize=False, **options))
 
 
 def _checked_device(name: str | None) -> Any:

@@ -97,6 +97,8 @@ def _turn_event(turn: Turn) -> Event:
     if isinstance(turn, AssistantTurn):
         said = turn.parsed
         return {"kind": "turn", "thought": said.reasoning, "command": said.command, "malformed": said.error}
+    if turn.objection:
+        return {"kind": "objection", "remarks": [f"Sent back to the model: {turn.objection}"]}
     return {"kind": "result", **result_step(turn.command, turn.content)} if turn.command else {"kind": "none"}
 
 

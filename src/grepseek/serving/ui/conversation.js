@@ -86,6 +86,11 @@ class Exchange {
       if (event.command || event.malformed) this.answer.replaceChildren();
       if (event.command) this.summary.textContent = "Searching…";
       else this.begin();
+    } else if (event.kind === "objection") {
+      Object.assign(this.step, event);
+      this.answer.replaceChildren();
+      this.draw();
+      this.begin();
     } else if (event.kind === "result") {
       Object.assign(this.step, event);
       this.draw();

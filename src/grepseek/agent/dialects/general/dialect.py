@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
+from grepseek.agent import evidence
+from grepseek.agent.dialects.general import json_turns
 from grepseek.agent.dialects.paper import PaperDialect
-from grepseek.agent.evidence.attaching import attach_citations
-from grepseek.agent.evidence.citations import check_citations
 from grepseek.agent.evidence.marks import citations_in
 from grepseek.agent.trajectory import ToolTurn, Trajectory, declines
 from grepseek.models import Ruler, Settings, find_command
 from grepseek.search import DEFAULT_TOP
 
-TOP_FOR_A_SMALL_MODEL = 3
-"""A laptop takes seconds to read each passage, and a small model is misled by those that fit less well."""
 _LONGEST_SEARCH, _LONGEST_CONTEXT = 1000, 300
 _MOST_FAULTS_TOLD = 5
+_ANSWER_AGAIN = "Read the passages, and give the whole answer again, mended wherever it was wrong."
+_SEARCH_ON = "The passages so far do not say, so search on."
 _SEARCH_FIRST = "No search has been run for this question. Search before you say what the documents lack."
 
 
@@ -35,7 +35,7 @@ class GeneralDialect(PaperDialect):
         """A follow-up may lean on the question before it or change the subject, so it is sought both ways."""
         if not self.settings.opens_with_find or not any(map(str.isalnum, self.question)):
             return []
-        top = TOP_FOR_A_SMALL_MODEL if self.settings.tool_format == "json" else DEFAULT_TOP
+        top = json_turns.TOP if self.settings.tool_format == "json" else DEFAULT_TOP
         words = self.question[:_LONGEST_SEARCH]
         if self._before is None:
             return [find_command(words, top=top)]
@@ -43,21 +43,30 @@ class GeneralDialect(PaperDialect):
         return [find_command(words, top=each), find_command(f"{_subject_of(self._before)} {words}", top=each)]
 
     def with_citations(self, answer: str) -> str:
-        return attach_citations(answer, self.citable, self.question) if self.settings.cite else answer
+        return (
+            evidence.attach_citations(answer, self.citable, self.question) if self.settings.cite else answer
+        )
 
     def refuses(self, answer: str, results: Sequence[ToolTurn]) -> str | None:
         has_searched = any(each.exit_code in (0, 1) and not each.timed_out for each in results)
-        return _SEARCH_FIRST if declines(answer) and not has_searched else None
+        gives_up = declines(answer) or (evidence.finds_nothing(answer) and not any(citations_in(answer)))
+        return _SEARCH_FIRST if gives_up and not has_searched else None
+
+    def asks_to_search_on(self, answer: str) -> str | None:
+        """A turn in the json format can only read or only search, so this is how its model searches on."""
+        return _SEARCH_ON if self.settings.tool_format == "json" and declines(answer) else None
 
     def asks_to_mend(self, answer: str, results: Sequence[ToolTurn]) -> str | None:
         if not self._may_mend:
             return None
-        _, faults = check_citations(answer, self.citable, [self.question, *(one.command for one in results)])
+        _, faults = evidence.check_citations(
+            answer, self.citable, [self.question, *(one.command for one in results)]
+        )
         if not faults:
             return None
         self._may_mend = False
         problems = " ".join(fault["problem"] for fault in faults[:_MOST_FAULTS_TOLD])
-        return f"That answer failed a check. {problems} Give the whole answer again, as the passages have it."
+        return f"That answer failed a check. {problems} {_ANSWER_AGAIN}"
 
 
 def _subject_of(earlier: Trajectory) -> str:

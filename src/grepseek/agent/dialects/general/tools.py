@@ -10,10 +10,14 @@ _FIND = "Find the passages that best fit a question or a few plain words, in any
 _READ = "Read a part of one document, or its start."
 
 
+def offers_find(corpus: OpenCorpus) -> bool:
+    return corpus.finds_plain_words and not corpus.describe().raw
+
+
 def tools_for(corpus: OpenCorpus, settings: Settings) -> list[Tool]:
     has_files, tools = corpus.holds_files(), list[Tool]()
-    if settings.assist and not corpus.describe().raw:
-        confining = {
+    if settings.assist and offers_find(corpus):
+        confining: dict[str, dict[str, Any]] = {
             "paths": {
                 "type": "array",
                 "items": {"type": "string"},
