@@ -157,6 +157,7 @@ def test_a_long_listing_gives_folders_with_counts(tmp_path):
         assert Browser(corpus).run("ls -la")[1].stdout == b"top/a/ (60)\ntop/b/ (60)\n"
 
 
+@pytest.mark.usefixtures("no_opening_search")
 def test_a_citing_model_finds_its_way_and_cites_the_page_that_it_read(corpus):
     turns = [
         call("ls reports"),
@@ -170,4 +171,4 @@ def test_a_citing_model_finds_its_way_and_cites_the_page_that_it_read(corpus):
     assert outlined.endswith("Sales (line 3)\nCosts (line 6)\n")
     assert page.startswith("[1] GROCER_2019_10K: Net sales were 500 million.")
     assert [(source["file"], source["page"]) for source in trajectory.sources] == [(GROCER, 2)]
-    assert "outline FILE" in trajectory.messages[0]["content"]
+    assert "The command outline" in trajectory.messages[0]["content"]

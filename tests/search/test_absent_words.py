@@ -133,6 +133,7 @@ def test_the_words_cross_the_wire_and_an_old_server_sends_none():
 
 
 @pytest.mark.parametrize("options", [{"assist": True}, {"cite": True}, {"assist": True, "brief": True}])
+@pytest.mark.usefixtures("no_opening_search")
 def test_the_model_is_told_before_the_passages_unless_briefly_and_a_person_always(corpus_of, capsys, options):
     model = ScriptedModel([call('find "Pepsico net sales"'), answer("none"), answer("none")])
     turn = Agent(corpus_of(), model, **options).ask("What were Pepsico's net sales?").turns[1]

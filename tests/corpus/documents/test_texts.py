@@ -220,6 +220,7 @@ def test_what_has_no_text_is_not_taken_for_absent(corpus):
 
 
 @pytest.mark.parametrize("assist", [True, False])
+@pytest.mark.usefixtures("no_opening_search")
 def test_a_general_model_is_taught_paths_sees_no_json_and_gets_the_page(corpus, assist):
     turns = [call("read 'a 2022.pdf' page 1"), call("rg -n 'sales were 5'"), answer("500 million")]
     trajectory = Agent(corpus, ScriptedModel(turns), assist=assist, dialect="general").ask(
@@ -246,6 +247,7 @@ def test_an_absolute_path_may_lead_through_a_link(corpus, folder, tmp_path):
     )
 
 
+@pytest.mark.usefixtures("no_opening_search")
 def test_a_line_is_cited_by_its_page_and_opens_at_its_passage(corpus):
     turns = [call("rg -n agency"), "It is the agency [1][2]."]
     sources = Agent(corpus, ScriptedModel(turns), cite=True).ask("Who rates it?").sources

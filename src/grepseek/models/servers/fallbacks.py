@@ -75,7 +75,8 @@ class Attempt:
             return None
         if named := next((name for name in _DISPENSABLE if name in sent and complaint.names(name)), None):
             return named
-        if "max_tokens" in sent and any(map(complaint.names, ("max_tokens", "max_completion_tokens"))):
+        is_unsupported = complaint.names("max_tokens") and complaint.names("unsupported")
+        if "max_tokens" in sent and (is_unsupported or complaint.names("max_completion_tokens")):
             return "max_tokens"
         if complaint.refuses_past_reasoning and any(PROVIDER_ITEMS in each for each in messages):
             return STALE_REASONING
