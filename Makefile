@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-package grepseek
-KERNEL := pyproject.toml rust/Cargo.toml rust/Cargo.lock $(shell find rust/src -name '*.rs')
+KERNEL := pyproject.toml $(wildcard rust/Cargo.* client/Cargo.*) $(shell find rust/src client/src -name '*.rs')
 CARGO := --manifest-path rust/Cargo.toml
 
 .PHONY: demo setup test lint learn tiny rg-without-pcre2
@@ -22,6 +22,8 @@ lint: setup
 	$(BIN)/mypy
 	cargo fmt $(CARGO) --check
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy $(CARGO) --locked --all-targets --features python -- -D warnings
+	cargo fmt --manifest-path client/Cargo.toml --check
+	cargo clippy --manifest-path client/Cargo.toml --locked -- -D warnings
 
 learn: setup
 	$(BIN)/python -m benchmarks.learn.run

@@ -12,6 +12,7 @@ pytest_plugins = ["tests.hub"]
 
 ROOT = Path(__file__).resolve().parent.parent
 os.environ["PATH"] = f"{ROOT / '.tools' / 'bin'}{os.pathsep}{os.environ['PATH']}"
+os.environ["GREPSEEK_KEEP_WARM"] = "0"
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,7 +10,7 @@ from .models import (
     open_model as open_model,
 )
 from .search import Corpus as Corpus, OpenCorpus as OpenCorpus, Result as Result, Searcher as Searcher
-from .serving import serve_ui as serve_ui
+from .serving import residents as residents, serve_ui as serve_ui
 from .text import Passage as Passage
 from .training import (
     Environment as Environment,

@@ -5,13 +5,13 @@ import json
 
 from grepseek.agent import FAILURES, Agent, Trajectory, advice_on, why_no_answer
 from grepseek.base import GrepSeekError
-from grepseek.cli.options import open_searcher
+from grepseek.cli.options import borrow_searcher
 from grepseek.cli.options.agent import add_agent_arguments, build_agent
 from grepseek.cli.printing import write
 from grepseek.cli.printing.sources import show_sources, show_unread
 from grepseek.cli.printing.transcript import Transcript
 from grepseek.corpus import DEMO_CORPUS
-from grepseek.models import DEFAULT_MODEL, Settings
+from grepseek.models import DEFAULT_MODEL, Settings, keep_last_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     transcript = Transcript()
     default_to_demo(args, transcript)
-    with open_searcher(args) as searcher:
+    if args.kept is not None:
+        keep_last_model()
+    with borrow_searcher(args) as searcher:
         agent = build_agent(args, searcher, cite=args.cite, defaults=Settings(assist=True, rerank=True))
         warn_if_tiny(agent, transcript)
         trajectory = agent.ask(args.question, on_turn=transcript.show)

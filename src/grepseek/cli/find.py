@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, open_searcher, positive_int
+from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, borrow_searcher, positive_int
 from grepseek.cli.printing.passages import NOTHING_FOUND, show_passages
 from grepseek.corpus import find
 from grepseek.search import DEFAULT_FILES, DEFAULT_TOP
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     words, args.corpus = " ".join(args.words), args.corpus or ["."]
-    with open_searcher(args) as searcher:
+    with borrow_searcher(args) as searcher:
         passages = find(
             searcher, words, top=args.top, per_file=args.per_file, rerank=args.rerank is not False
         )

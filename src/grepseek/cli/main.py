@@ -8,9 +8,15 @@ import os
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import closing
+from functools import cache, partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from grepseek.base import GrepSeekError, printable, settings_spelled
+
+if TYPE_CHECKING:
+    from grepseek.corpus import KeptCorpora
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 _GROUPS = {
@@ -25,6 +31,7 @@ _GROUPS = {
         "corpus": "get a corpus to search, or have a model write questions on one",
         "index": "build the sketch that makes searches of a large corpus or folder fast",
         "cache": "list what the cache holds of your files, or delete it",
+        "resident": "see or stop the process that keeps search, find and ask warm",
         "serve": "keep a corpus warm for many clients, over HTTP",
         "mcp": "offer a corpus or a folder to any MCP client",
         "bench": "time commands beside the real programs and compare the bytes",
@@ -61,6 +68,11 @@ _FLAGS = {
 
 
 def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    return _parser_for(argv[0] if argv and argv[0] in COMMANDS else None)
+
+
+@cache
+def _parser_for(command: str | None) -> argparse.ArgumentParser:
     groups = [
         "\n".join([f"{purpose}:", *(f"  {name:<13}{summary}" for name, summary in group.items())])
         for purpose, group in _GROUPS.items()
@@ -72,7 +84,7 @@ def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    if not (argv and argv[0] in COMMANDS):  # Finding the version takes longer than many searches do.
+    if command is None:  # Finding the version takes longer than many searches do.
         from importlib.metadata import version
 
         parser.add_argument("--version", action="version", version=f"grepseek {version('grepseek')}")
@@ -82,7 +94,7 @@ def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, description=summary, allow_abbrev=False)
         # Only the chosen command is imported, so none pays for another's libraries.
-        if argv and argv[0] == name:
+        if name == command:
             module = import_module(f"grepseek.cli.{name.replace('-', '_')}")
             module.add_arguments(subparser)
             subparser.set_defaults(run=module.run)
@@ -118,14 +130,30 @@ def main(argv: Sequence[str] | None = None) -> int:
     handler.setFormatter(_PrintableFormatter("grepseek: %(message)s"))
     logging.basicConfig(handlers=[handler])
     logging.getLogger("grepseek").setLevel(logging.INFO)
+    if len(argv) != 2 or argv[0] != "--resident":
+        return _run(argv)
+
+    # The program in client/ starts us in this way.
+    from grepseek.corpus import KeptCorpora
+    from grepseek.serving import stay_resident
+
+    # An index that is being built may be of another caller's folder.
+    handler.addFilter(lambda record: record.threadName != "grepseek-sketch")
+    with closing(KeptCorpora()) as kept:
+        stay_resident(partial(_run, kept=kept), float(argv[1]))
+    return 0
+
+
+def _run(argv: Sequence[str], kept: "KeptCorpora | None" = None) -> int:
     try:
-        args = build_parser(argv).parse_args(argv)
+        args = build_parser(argv).parse_args(argv, argparse.Namespace(kept=kept))
         with settings_spelled(_as_flag):
             status: int = args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone. Python flushes stdout again at exit, which must not fail too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        with open(os.devnull, "wb") as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), sys.stdout.fileno())
         return 141
     except (GrepSeekError, OSError) as error:
         print(printable(f"grepseek: {error}"), file=sys.stderr)

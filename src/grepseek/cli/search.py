@@ -8,8 +8,8 @@ import time
 from grepseek.base import printable
 from grepseek.cli.options import (
     add_corpus_arguments,
+    borrow_searcher,
     corpus_words,
-    open_searcher,
     pick,
     positive_float,
     positive_int,
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with open_searcher(args) as searcher:
+    with borrow_searcher(args) as searcher:
         started = time.perf_counter()
         result = searcher.run(args.command, **pick(args, "timeout", "max_bytes", "assist"))
         milliseconds = 1000 * (time.perf_counter() - started)

@@ -12,6 +12,7 @@ from .documents.document import clean as clean
 from .documents.document_corpus import DocumentCorpus as DocumentCorpus
 from .documents.readers.pdf.reader import Picture as Picture, picture_of_page as picture_of_page
 from .documents.report import Build as Build, report_build as report_build
+from .kept_open import KeptCorpora as KeptCorpora
 from .location import absolute_location as absolute_location, are_documents as are_documents
 from .location import check_locations as check_locations, is_server as is_server, open_corpus as open_corpus
 from .remote.client import Client as Client, connect as connect

@@ -13,7 +13,7 @@ from .formats.wire import Message as Message, ParsedTurn as ParsedTurn, QUESTION
 from .formats.wire import parse_turn as parse_turn, render_answer as render_answer, render_call as render_call
 from .formats.wire import restore_opening_tag as restore_opening_tag
 from .length import Ruler as Ruler, for_counting as for_counting, load_tokenizer as load_tokenizer
-from .local.local_model import LocalModel as LocalModel
+from .local.local_model import LocalModel as LocalModel, keep_last_model as keep_last_model
 from .model import Action as Action, ContextOverflow as ContextOverflow
 from .model import DEFAULT_REQUEST_TIMEOUT as DEFAULT_REQUEST_TIMEOUT, FormatRefused as FormatRefused
 from .model import Model as Model, ModelDescription as ModelDescription, OnText as OnText, Replier as Replier

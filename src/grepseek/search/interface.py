@@ -171,6 +171,9 @@ class OpenCorpus(ABC):
         """Stop searching these files, while no command is running. Returns whether this corpus can."""
         return False
 
+    def reopen(self) -> None:  # noqa: B027
+        """Read, purge and warn as opening it afresh would, at the cost of only what has changed."""
+
     def close(self) -> None:  # noqa: B027
         """Let go of any file, watch or connection."""
 

@@ -3,11 +3,11 @@
 import argparse
 import math
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from grepseek.corpus import open_corpus
+from grepseek.corpus import KeptCorpora, open_corpus
 from grepseek.search import OpenCorpus
 
 T = TypeVar("T")
@@ -127,3 +127,11 @@ def open_searcher(args: argparse.Namespace, *, long_running: bool = False, **opt
     return open_corpus(
         args.corpus, raw=args.raw, build_sketch=long_running, **reading_options(args), **options
     )
+
+
+def borrow_searcher(args: argparse.Namespace) -> AbstractContextManager[OpenCorpus]:
+    """The same, or the one that the resident process has kept open."""
+    if args.kept is None:
+        return open_searcher(args)
+    kept: KeptCorpora = args.kept
+    return kept.open(args.corpus, raw=args.raw, **reading_options(args))

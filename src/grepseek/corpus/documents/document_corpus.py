@@ -212,6 +212,15 @@ class DocumentCorpus(OpenCorpus):
         """From now on, no search waits for an index to be renewed."""
         self._background = self._background or BackgroundBuild(self._roots[0].path)
 
+    def reopen(self) -> None:
+        with self._writing:
+            if self._watch and self._is_current(self._updater.store.state()):
+                self._report_opening(replace(self.build, read=0, new_problems=frozenset()))
+                return
+            self._build, self._has_opened = None, False
+            self._update()
+        self._renew_index()
+
     def close(self) -> None:
         # A small folder's warnings are worth a moment.
         if self._updating is not None and not self._has_opened:
@@ -363,14 +372,17 @@ class DocumentCorpus(OpenCorpus):
 
     def _report(self, build: Build, *, has_other_text: bool) -> None:
         if not self._has_opened:
-            report_build(build, self._typed)
-            warn_of_idle_excludes(self._exclude, build.left_out)
+            self._report_opening(build)
         elif (before := self._build) is not None:
             self._has_changed = True
             if has_other_text and not self._watch:
                 _log.warning("the documents have changed, and searches now see them as they are")
             report_update(build, before)
         self._build, self._has_opened = build, True
+
+    def _report_opening(self, build: Build) -> None:
+        report_build(build, self._typed)
+        warn_of_idle_excludes(self._exclude, build.left_out)
 
     def _renew_index(self) -> None:
         if self._background is not None:

@@ -4,8 +4,9 @@ import logging
 import shutil
 from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import Path
 
-from grepseek.base import GrepSeekError, needs_extra, setting
+from grepseek.base import GrepSeekError, needs_extra, setting, stamp_of
 from grepseek.models.default_model import DEFAULT_BASE, DEFAULT_MODEL, source_of
 from grepseek.models.local.llama_cpp import LlamaCppModel
 from grepseek.models.model import Model, ModelDescription, Reply, Request
@@ -54,16 +55,40 @@ class LocalModel(Model):
         )
 
 
+class _LastModel:
+    """Starts llama.cpp, unless it is kept running with the same files."""
+
+    is_kept = False
+    _kept: tuple[object, LlamaCppModel] | None = None
+
+    def start(self, weights: Path, device: str | None, tokenizer: Path | None = None) -> LlamaCppModel:
+        if not self.is_kept:
+            return LlamaCppModel(weights, device, tokenizer)
+        key = weights.absolute(), stamp_of(weights), device, tokenizer
+        if self._kept is None or self._kept[0] != key:
+            self._kept = None  # Two might not fit in memory.
+            self._kept = key, LlamaCppModel(weights, device, tokenizer)
+        return self._kept[1]
+
+
+_llama_cpp = _LastModel()
+
+
+def keep_last_model() -> None:
+    """From now on, the last model that llama.cpp ran stays loaded for the next `LocalModel` to use."""
+    _llama_cpp.is_kept = True
+
+
 def _runtime(model: str, device: str | None) -> Model:
     source = source_of(model)
     has_llama_cpp = find_spec("xllamacpp") is not None
     if gguf := find_gguf(source):
         if not has_llama_cpp:
             raise GrepSeekError("a GGUF file needs the package xllamacpp, which is not installed")
-        return LlamaCppModel(gguf, device)
+        return _llama_cpp.start(gguf, device)
     if has_llama_cpp and not _prefers_pytorch(source, device) and (copy := converted_chat_model(source)):
         try:
-            return LlamaCppModel(copy.weights, device, copy.tokenizer)
+            return _llama_cpp.start(copy.weights, device, copy.tokenizer)
         except CannotRunHere as cause:
             _log.warning("warning: %s, so the model needs PyTorch", cause)
             has_llama_cpp = False

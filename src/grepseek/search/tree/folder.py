@@ -145,6 +145,10 @@ class Folder(OpenCorpus):
         """Where in the cache its index is, or would be."""
         return self._tree.cache.folder
 
+    def reopen(self) -> None:
+        self._has_warned = False
+        self._tree.purge_at_next_look()
+
     def close(self) -> None:
         """Stop any background build, and stop watching the folder."""
         self._stop(None)

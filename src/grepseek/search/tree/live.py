@@ -46,7 +46,8 @@ class LiveTree:
         self.close()
         self._lock = threading.Lock()
         self._tree = _native.Tree(self._roots, cache_dir().resolve(), self._texts)
-        self._has_looked = self._has_looked_again = False
+        self._has_looked = self._has_looked_again = self._is_purged = False
+        self._is_to_purge = True
         self._changed: set[str] | None = set()
         """What has been reported and not yet looked at. None stands for anything."""
         self._outside: dict[str, object] = {}
@@ -64,9 +65,14 @@ class LiveTree:
             is_first = not self._has_looked
             self._look(watch=watch)
             self._has_looked_again = not is_first
-            if is_first:
+            if self._is_to_purge and not self._is_purged:
                 self._purge()
+            self._is_to_purge = False
             return self._tree.files()
+
+    def purge_at_next_look(self) -> None:
+        """As the first look does."""
+        self._is_to_purge = True
 
     @property
     def is_watched(self) -> bool:
@@ -171,6 +177,7 @@ class LiveTree:
     def _purge(self) -> None:
         purge_cache(self._roots, self.cache.folder, self._tree.files())
         self._scrub()
+        self._is_purged = True
 
     def _scrub(self) -> None:
         with purging(self.cache.folder):
@@ -220,6 +227,7 @@ class LiveTree:
         self._has_looked = True
 
     def _note(self, notes: "_native.Notes") -> None:
+        self._is_purged = False
         for path, number in notes["failed"]:
             raise GrepSeekError(f"cannot read {path}: {os.strerror(number)}")
         self._outside |= {

@@ -1,0 +1,82 @@
+"""Corpora that stay open from one command to the next, in a process that runs many."""
+
+import logging
+from collections.abc import Hashable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grepseek.base import GrepSeekError, stamp_of
+from grepseek.corpus.location import open_corpus
+from grepseek.search import Locations, OpenCorpus, as_list, chosen_roots
+
+MOST_KEPT = 4
+
+
+class _Kept(NamedTuple):
+    corpus: OpenCorpus
+    stamp: tuple[int, ...]
+    """That of a lone file, whose contents decide what kind of corpus it is."""
+
+
+class KeptCorpora:
+    """For one thread. Each use finds and says what it would if the corpus had just been opened."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, _Kept] = {}
+        """The last to be used comes last."""
+
+    @contextmanager
+    def open(self, location: Locations, **options: Any) -> Iterator[OpenCorpus]:
+        """It takes the arguments of `open_corpus`, but for `watch`."""
+        locations = as_list(location)
+        try:
+            roots = chosen_roots(locations, options.get("exclude", ()), options.get("include", ()))
+        except GrepSeekError:  # It is a server or shards, or else opening it will say what is wrong.
+            roots = []
+        if not roots:
+            with open_corpus(locations, **options) as corpus:
+                yield corpus
+            return
+        is_lone_file = len(roots) == 1 and roots[0].path.is_file()
+        stamp = tuple(stamp_of(roots[0].path)) if is_lone_file else ()
+        paths = tuple(Path(each).expanduser().absolute() for each in locations)
+        key = *locations, paths, *roots, repr(options)
+
+        with ExitStack() as unless_kept, _warnings() as warnings:
+            if (kept := self._kept.pop(key, None)) and kept.stamp == stamp:
+                corpus = unless_kept.enter_context(kept.corpus)
+                corpus.reopen()
+            else:
+                if kept:
+                    kept.corpus.close()
+                corpus = unless_kept.enter_context(open_corpus(locations, watch=True, **options))
+            yield corpus
+            # A file's warnings are given once, and opening it again costs little.
+            if not (is_lone_file and warnings):
+                unless_kept.pop_all()
+                self._kept[key] = _Kept(corpus, stamp)
+        self.close(keep=MOST_KEPT)
+
+    def close(self, *, keep: int = 0) -> None:
+        while len(self._kept) > keep:
+            self._kept.pop(next(iter(self._kept))).corpus.close()
+
+
+class _Collector(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.records: list[logging.LogRecord] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.records.append(record)
+
+
+@contextmanager
+def _warnings() -> Iterator[list[logging.LogRecord]]:
+    logger, collector = logging.getLogger("grepseek"), _Collector()
+    logger.addHandler(collector)
+    try:
+        yield collector.records
+    finally:
+        logger.removeHandler(collector)

@@ -1,0 +1,1 @@
+"""The process that keeps corpora and models warm between commands. Its client is in `client/`."""
