@@ -20,11 +20,15 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - if: runner.os == 'macOS'
+        run: python build_backend/client_program.py
       # The kernel uses the stable ABI, so one wheel serves every Python from 3.11 on.
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist
           manylinux: "2_28"
+          # In the container, so that the program needs no newer C library than the kernel does.
+          before-script-linux: python3 build_backend/client_program.py
       - name: Search and ask with the wheel, outside the checkout
         working-directory: ${{ runner.temp }}
         run: |
@@ -43,10 +47,7 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - uses: PyO3/maturin-action@v1
-        with:
-          command: sdist
-          args: --out dist
+      - run: pipx run build --sdist
       - uses: actions/upload-artifact@v4
         with:
           name: source

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from rich.console import Console
 from rich.style import Style
-from rich.text import Text
 
 from grepseek.cli.printing import encodable
 from grepseek.corpus import places_of
@@ -15,32 +14,37 @@ from grepseek.text import Passage, heading_path, place, place_in_file
 
 NOTHING_FOUND = "No passage has any of those words."
 _INDENT = "   "
+_PLAIN, _HEADING, _MATCH = Style(), Style(bold=True), Style(bold=True, color="red")
 
 
 def show_passages(passages: Sequence[Passage], words: str, locations: Sequence[str]) -> None:
     """`locations` are those that the corpus was opened with."""
-    console = Console(highlight=False)
+    # The console only says what the terminal can do. Its own printing would take longer than the search.
+    console = Console()
+    is_terminal, has_styles = console.is_terminal, console.color_system is not None
+    encoding, width = console.encoding, max(20, min(console.width, 110) - len(_INDENT))
 
-    def marked(text: str, style: str = "") -> Text:
-        shown = Text(encodable(text, console.encoding), style)
-        for start, end in places_of(words, shown.plain):
-            shown.stylize("bold red", start, end)
-        return shown
+    def styled(text: str, style: Style) -> str:
+        return (style.without_color if console.no_color else style).render(text) if has_styles else text
+
+    def marked(text: str, style: Style) -> str:
+        text, pieces, done = encodable(text, encoding).expandtabs(), [], 0
+        for start, end in places_of(words, text) if has_styles else ():
+            pieces += styled(text[done:start], style), styled(text[start:end], _MATCH)
+            done = end
+        return "".join([*pieces, styled(text[done:], style)])
 
     for number, passage in enumerate(passages, 1):
         _, table, text = passage.parts()
         where, link = _place(passage, locations)
-        first = marked(f"{number}. ").append(marked(where).plain, Style(color="magenta", link=link))
-        lines = [first]
+        lines = [""] * (number > 1)
+        lines.append(f"{number}. {styled(encodable(where, encoding), Style(color='magenta', link=link))}")
         if context := heading_path(passage):
-            lines.append(marked(_INDENT + context, "bold"))
-        width = max(20, min(console.width, 110) - len(_INDENT))
+            lines.append(marked(_INDENT + context, _HEADING))
         for line in filter(str.strip, [table, *text.splitlines()]):
-            parts = textwrap.wrap(line, width, break_on_hyphens=False) if console.is_terminal else [line]
-            lines += [marked(_INDENT + part) for part in parts]
-        if number > 1:
-            console.print()
-        console.print(*lines, sep="\n", soft_wrap=True)
+            parts = textwrap.wrap(line, width, break_on_hyphens=False) if is_terminal else [line]
+            lines += [marked(_INDENT + part, _PLAIN) for part in parts]
+        print("\n".join(lines))
 
 
 def _place(passage: Passage, locations: Sequence[str]) -> tuple[str, str | None]:
