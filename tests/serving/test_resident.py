@@ -20,6 +20,8 @@ import psutil
 import pytest
 
 import grepseek
+from benchmarks.nodes import ISOLATED, can_isolate
+from grepseek.search.tree.live import MOST_ALWAYS_RECHECKED
 from grepseek.serving.resident import running
 
 PROGRAM = Path(sys.executable).with_name("grepseek")
@@ -158,6 +160,43 @@ def test_each_call_sees_the_files_as_they_are_and_purges_what_was_deleted(notes,
         path.unlink()
     assert run(*search)[:2] == (1, b"")
     assert not cache_has_it()
+
+
+@pytest.mark.parametrize("mode", [["--raw"], []])
+def test_a_drive_that_is_mounted_in_the_folder_is_seen(notes, tmp_path, mode):
+    if not can_isolate():
+        pytest.skip("mounting needs unshare")
+    for number in range(MOST_ALWAYS_RECHECKED):
+        (notes / f"{number}.txt").write_text("filler\n")
+    (notes / "drive").mkdir()
+    (tmp_path / "drive").mkdir()
+    (tmp_path / "drive/deed.txt").write_text("The deed.\n")
+    script = '"$@"; "$@"; "$@"; mount --bind ../drive drive; "$@"'
+    command = [*ISOLATED, "sh", "-c", script, "sh", PROGRAM, "search", "rg -l deed", "--corpus", ".", *mode]
+    assert subprocess.run(command, capture_output=True).stdout == b"drive/deed.txt\n"
+
+
+def test_another_global_ignore_file_is_heeded(notes, tmp_path, monkeypatch):
+    (notes / ".git").mkdir()
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config := tmp_path / "gitconfig"))
+    for ignored, found in (("car.txt", b"lease.md\n"), ("lease.md", b"car.txt\n")):
+        (tmp_path / ignored).write_text(ignored)
+        config.write_text(f"[core]\nexcludesFile = {tmp_path / ignored}\n")
+        assert [run("search", "rg -l The", "--corpus", ".")[1] for _ in range(3)] == [found] * 3
+
+
+def test_no_program_inherits_the_callers_descriptors(notes):
+    searching = start("search", "awk 'BEGIN{while(1){}}' car.txt", "--corpus", ".")
+
+    def programs():
+        children = [child for pid in pids() for child in psutil.Process(pid).children()]
+        return [child for child in children if "awk" in child.name()]
+
+    wait_until(programs)
+    opened = {path.resolve() for path in Path(f"/proc/{programs()[0].pid}/fd").iterdir()}
+    searching.kill()
+    finish(searching)
+    assert notes not in opened
 
 
 def test_a_call_has_its_own_folder_and_config_file(notes, tmp_path):

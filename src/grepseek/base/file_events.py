@@ -1,6 +1,7 @@
 """The system's reports of changes to files."""
 
 import os
+import select
 import stat
 import sys
 from collections.abc import Collection
@@ -30,6 +31,9 @@ class FileEvents:
             self._mask |= flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
             self._ended = flags.IGNORED
             with suppress(OSError):
+                self._mount_table = Path("/proc/self/mounts").open("rb", buffering=0)  # noqa: SIM115
+                self._mount_changes = select.poll()
+                self._mount_changes.register(self._mount_table, select.POLLPRI)
                 self._mounts = _kinds_of_mounts()
                 self._queue = INotify(nonblocking=True)
 
@@ -69,6 +73,9 @@ class FileEvents:
         """The paths that have changed since the last call, or None if any may have."""
         if self._queue is None:
             return None
+        if self._mount_changes.poll(0):  # No folder reports a drive that is mounted in it.
+            self._mounts = _kinds_of_mounts()
+            return None
         changed = set[str]()
         for event in self._queue.read(timeout=0):
             if event.wd < 0:  # The queue has overflowed.
@@ -82,6 +89,7 @@ class FileEvents:
     def close(self) -> None:
         if self._queue is not None:
             self._queue.close()
+            self._mount_table.close()
         self._queue = None
 
 

@@ -140,7 +140,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # An index that is being built may be of another caller's folder.
     handler.addFilter(lambda record: record.threadName != "grepseek-sketch")
     with closing(KeptCorpora()) as kept:
-        stay_resident(partial(_run, kept=kept), float(argv[1]))
+        stay_resident(partial(_run, kept=kept), kept.tidy, float(argv[1]))
     return 0
 
 

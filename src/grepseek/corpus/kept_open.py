@@ -2,21 +2,21 @@
 
 import logging
 from collections.abc import Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grepseek.base import GrepSeekError, stamp_of
+from grepseek.base import GrepSeekError, cache_entries, stamp_of
 from grepseek.corpus.location import open_corpus
-from grepseek.search import Locations, OpenCorpus, as_list, chosen_roots
+from grepseek.search import Locations, OpenCorpus, Root, as_list, chosen_roots
 
 MOST_KEPT = 4
 
 
 class _Kept(NamedTuple):
     corpus: OpenCorpus
-    stamp: tuple[int, ...]
-    """That of a lone file, whose contents decide what kind of corpus it is."""
+    roots: list[Root]
+    stamp: object
 
 
 class KeptCorpora:
@@ -38,8 +38,7 @@ class KeptCorpora:
             with open_corpus(locations, **options) as corpus:
                 yield corpus
             return
-        is_lone_file = len(roots) == 1 and roots[0].path.is_file()
-        stamp = tuple(stamp_of(roots[0].path)) if is_lone_file else ()
+        stamp = _stamp_if_lone_file(roots)
         paths = tuple(Path(each).expanduser().absolute() for each in locations)
         key = *locations, paths, *roots, repr(options)
 
@@ -53,14 +52,28 @@ class KeptCorpora:
                 corpus = unless_kept.enter_context(open_corpus(locations, watch=True, **options))
             yield corpus
             # A file's warnings are given once, and opening it again costs little.
-            if not (is_lone_file and warnings):
+            if not (stamp and warnings):
                 unless_kept.pop_all()
-                self._kept[key] = _Kept(corpus, stamp)
+                self._kept[key] = _Kept(corpus, roots, stamp)
         self.close(keep=MOST_KEPT)
+
+    def tidy(self) -> None:
+        """Between commands: find edits that were not reported, and let go of whatever has been deleted."""
+        for key, (corpus, roots, stamp) in list(self._kept.items()):
+            with suppress(GrepSeekError, OSError):
+                if stamp == _stamp_if_lone_file(roots) and corpus.recheck():
+                    continue
+            self._kept.pop(key).corpus.close()
+        cache_entries()  # It drops those that are no longer wanted.
 
     def close(self, *, keep: int = 0) -> None:
         while len(self._kept) > keep:
             self._kept.pop(next(iter(self._kept))).corpus.close()
+
+
+def _stamp_if_lone_file(roots: list[Root]) -> object:
+    """Its contents decide what kind of corpus it is."""
+    return len(roots) == 1 and roots[0].path.is_file() and stamp_of(roots[0].path)
 
 
 class _Collector(logging.Handler):

@@ -214,12 +214,21 @@ class DocumentCorpus(OpenCorpus):
 
     def reopen(self) -> None:
         with self._writing:
-            if self._watch and self._is_current(self._updater.store.state()):
+            tree = self._updater.tree
+            tree.reopen()
+            if self._marks != tree.latest().sum_of_marks():  # A file may have failed for a passing reason.
+                tree.looked_at.add("")
+            elif self._watch and self._is_current(self._updater.store.state()):
                 self._report_opening(replace(self.build, read=0, new_problems=frozenset()))
                 return
             self._build, self._has_opened = None, False
             self._update()
         self._renew_index()
+
+    def recheck(self) -> bool:
+        with self._writing:
+            self._updater.tree.recheck()
+            return self._updater.store.state() is not None
 
     def close(self) -> None:
         # A small folder's warnings are worth a moment.

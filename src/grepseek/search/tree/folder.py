@@ -147,7 +147,13 @@ class Folder(OpenCorpus):
 
     def reopen(self) -> None:
         self._has_warned = False
-        self._tree.purge_at_next_look()
+        self._tree.reopen()
+
+    def recheck(self) -> bool:
+        self._tree.recheck()
+        self._tree.current()
+        self._tree.purge()
+        return True
 
     def close(self) -> None:
         """Stop any background build, and stop watching the folder."""

@@ -17,6 +17,8 @@ from grepseek.search.tree.cache import PackCache, Report, adopt
 
 LEAST_ARREARS = 4 << 20
 """Files that cost a search less than scanning this many bytes are not worth a new pack."""
+MOST_ALWAYS_RECHECKED = 1000
+"""So many files are looked at in a few milliseconds."""
 _SEARCHES_A_BUILD = 10
 """A build takes about as long as so many searches that have no pack."""
 _FEWEST_WORTH_REMEMBERING = 500
@@ -70,9 +72,25 @@ class LiveTree:
             self._is_to_purge = False
             return self._tree.files()
 
-    def purge_at_next_look(self) -> None:
-        """As the first look does."""
+    def reopen(self) -> None:
+        """Have the next look do what a first one does, where that costs little."""
         self._is_to_purge = True
+        if self._has_looked and self.latest().count() <= MOST_ALWAYS_RECHECKED:
+            self.recheck()
+
+    def recheck(self) -> None:
+        """Look at every file. No write through a memory map or another folder's hard link is reported."""
+        with self._lock:
+            self._take_events()
+            was_quiet, self._changed = self._changed == set(), None
+            if not was_quiet:
+                return  # The next command has to look in any case.
+            before, was_purged = self._summary(), self._is_purged
+            self._look(watch=False)
+            if self._summary() == before:
+                self._is_purged = was_purged
+            else:
+                self._changed = None  # Our owner has yet to hear of it.
 
     @property
     def is_watched(self) -> bool:
@@ -145,6 +163,10 @@ class LiveTree:
             self.close()  # Events have been taken and not acted on.
             raise
 
+    def _summary(self) -> object:
+        files = self._tree.files()
+        return files.layout(), files.sum_of_marks(), self._pack
+
     def _take_events(self) -> None:
         taken = None if self._events is None else self._events.take()
         is_unknown = any(identity_of_rules(path) != was for path, was in self._outside.items())
@@ -165,7 +187,7 @@ class LiveTree:
     def _adopt_newest(self) -> None:
         if not self._use_pack or (newest := self.cache.newest()) == self._pack:
             return
-        self._pack, self._sketch = newest, None
+        self._pack, self._sketch, self._is_purged = newest, None, False
         if newest is not None:
             mark_used(self.cache.folder)
             with suppress(OSError):
@@ -241,6 +263,8 @@ def _git_configs() -> list[str]:
     return [
         str(home / ".gitconfig"),
         str(Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git/config")),
+        os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig",
+        *filter(None, [os.environ.get("GIT_CONFIG_GLOBAL")]),
     ]
 
 

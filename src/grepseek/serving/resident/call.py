@@ -8,6 +8,7 @@ import os
 import socket
 import struct
 import sys
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -38,6 +39,8 @@ class Call:
             connection.settimeout(_SECONDS_TO_SEND)
             connection.send(YOUR_TURN)
             header, files, _, _ = socket.recv_fds(connection, _HEADER.size, len(_STREAMS) + 1)
+            for file in files:
+                os.set_inheritable(file, False)
             size, count = _HEADER.unpack(header)
             body = b""
             while len(body) < size and (part := connection.recv(size - len(body))):
@@ -87,6 +90,7 @@ class Stage:
                 os.dup2(call.files[stream], stream)
             os.fchdir(call.files[-1])
             _set_variables(call.variables)
+            tempfile.tempdir = None  # The one that was found last time may be gone.
             self._stdout.reconfigure(line_buffering=self._is_unbuffered or os.isatty(1))
             self._output.untold = call.connection
             yield

@@ -20,6 +20,7 @@ from grepseek.serving.resident.lookout import Lookout
 Run = Callable[[list[str]], int]
 
 _SECONDS_BETWEEN_CHECKS = 10.0
+_SHARE_TIDYING = 0.02
 _NEVER_KEPT = ("torch", "ray")
 """They hold a GPU or a cluster for as long as the process lives."""
 
@@ -28,15 +29,18 @@ class _Stopped(BaseException):
     pass
 
 
-def stay_resident(run: Run, idle_seconds: float) -> None:
-    """Serve the listening socket that the client has given as stdin. `run` takes a command's arguments."""
+def stay_resident(run: Run, tidy: Callable[[], None], idle_seconds: float) -> None:
+    """Serve the listening socket that the client has given as stdin.
+
+    `run` takes a command's arguments, and `tidy` is called now and then between commands.
+    """
     # A pipe or a lock of the first caller's shell would stay open for as long as we live.
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, _stop)
     with suppress(_Stopped, KeyboardInterrupt), _listening() as listener:
-        _Process(listener, run).serve(idle_seconds)
+        _Process(listener, run).serve(tidy, idle_seconds)
 
 
 class _Process:
@@ -46,22 +50,25 @@ class _Process:
         self._lookout = Lookout(listener, self._stage.silence)
         self._has_served = self._is_spoilt = False
 
-    def serve(self, idle_seconds: float) -> None:
-        last_call = last_check = time.monotonic()
+    def serve(self, tidy: Callable[[], None], idle_seconds: float) -> None:
+        last_call = time.monotonic()
+        next_check = last_call + _SECONDS_BETWEEN_CHECKS
         while not (self._is_spoilt or self._lookout.has_interrupted):
-            if time.monotonic() >= last_check + _SECONDS_BETWEEN_CHECKS:
+            if time.monotonic() >= next_check:
                 from grepseek.serving.resident.running import hold_too_much  # No first call waits for it.
 
                 if hold_too_much():
                     return
-                last_check = time.monotonic()
-            left = last_call + idle_seconds - time.monotonic()
-            if select.select([self._listener], [], [], max(0, min(left, _SECONDS_BETWEEN_CHECKS)))[0]:
+                began = time.monotonic()
+                tidy()
+                next_check = began + max(_SECONDS_BETWEEN_CHECKS, (time.monotonic() - began) / _SHARE_TIDYING)
+            leaving, now = last_call + idle_seconds, time.monotonic()
+            if select.select([self._listener], [], [], max(0, min(leaving, next_check) - now))[0]:
                 if self._has_served and self._code.has_changed():
                     return
                 self._answer()
                 last_call = time.monotonic()
-            elif left <= 0:
+            elif time.monotonic() >= leaving:
                 return
 
     def _answer(self) -> None:
