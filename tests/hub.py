@@ -20,6 +20,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = {}
+        self.is_mirror = False
         self.requests = []
         """(method, path, Range header) of each request."""
 
@@ -39,7 +40,8 @@ class _Handler(BaseHTTPRequestHandler):
             content = json.dumps(entries).encode() if entries else None
         if content is None:
             self.send_response(404)
-            self.send_header("X-Error-Code", "EntryNotFound")
+            if not self.server.is_mirror:
+                self.send_header("X-Error-Code", "EntryNotFound")
             self.send_header("Content-Length", "0")
             self.end_headers()
             return

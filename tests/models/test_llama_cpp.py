@@ -19,6 +19,7 @@ from grepseek.cli.main import main
 from grepseek.models.default_model import DEFAULT_BASE
 from grepseek.models.model import ContextOverflow, Request
 from grepseek.models.settings import Settings
+from grepseek.runtime.chat.conversion import LlamaCheckpoint
 from grepseek.runtime.chat.converted import converted_chat_model
 from grepseek.runtime.chat.gguf_files import find_gguf
 from tests.folders import write_folder
@@ -136,6 +137,15 @@ def test_a_cached_file_of_another_size_does_not_stand_in_for_the_usual_one(hub):
         hub.add("some/m", name, b"GGUF" + name.encode(), kind="model")
     hub_file("some/m", "config.json", kind="model", remedy="")
     assert [find_gguf(name).name for name in ("some/m:Q2_K", "some/m")] == ["m-Q2_K.gguf", "m-Q4_K_M.gguf"]
+
+
+@pytest.mark.parametrize("is_mirror", [False, True])
+def test_weights_in_several_files_are_fetched(hub, is_mirror):
+    hub.is_mirror, parts = is_mirror, ["model-1.safetensors", "model-2.safetensors"]
+    index = json.dumps({"weight_map": dict(zip("ab", parts, strict=True))}).encode()
+    for name in ("model.safetensors.index.json", *parts):
+        hub.add("some/large", name, index + name.encode() * (name in parts), kind="model")
+    assert [path.name for path in LlamaCheckpoint("some/large").weight_files()] == parts
 
 
 def test_a_repositorys_file_is_fetched_once(weights, hub):

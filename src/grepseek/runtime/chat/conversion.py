@@ -3,6 +3,7 @@
 import json
 import logging
 from functools import cached_property
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -172,13 +173,11 @@ class LlamaCheckpoint:
         return path.read_text(encoding="utf-8") if (path := self._optional("chat_template.jinja")) else None
 
     def _optional(self, name: str) -> Path | None:
-        from huggingface_hub.errors import RemoteEntryNotFoundError
-
         try:
             return path if (path := self.file(name)).is_file() else None
         except GrepSeekError as error:
             # A model that has been fetched must run with no network, whichever files it lacks.
-            if self._is_fetched or isinstance(error.__cause__, RemoteEntryNotFoundError):
+            if self._is_fetched or _was_not_found(error):
                 return None
             raise
 
@@ -190,3 +189,11 @@ class LlamaCheckpoint:
         except (OSError, ValueError, TypeError) as error:
             remedy = "" if self._is_local else ": delete it, and it is fetched again"
             raise GrepSeekError(f"{path.resolve()} is damaged ({error}){remedy}") from error
+
+
+def _was_not_found(error: BaseException | None) -> bool:
+    """A mirror's 404 lacks the Hub's header, so the client reports it as a failure to connect."""
+    if error is None:
+        return False
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return status == HTTPStatus.NOT_FOUND or _was_not_found(error.__cause__)
