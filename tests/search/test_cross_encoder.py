@@ -23,6 +23,7 @@ from grepseek.base.hub import hub_file
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.runtime.reranker import converted, cross_encoder
 from grepseek.runtime.reranker.cross_encoder import CrossEncoder, RerankerUnavailable, load_cross_encoder
+from grepseek.runtime.reranker.models import CAREFUL, QUICK
 
 NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
 QUESTION = "Who designed the Sydney Opera House?"
@@ -97,12 +98,13 @@ def output(code, **options):
     return out
 
 
-def test_scores_agree_with_transformers(encoder):
+@pytest.mark.parametrize(("source", "error"), [(CAREFUL, 0.25), (QUICK, 0.02)])
+def test_scores_agree_with_transformers(encoder, source, error):
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
     try:
-        folder = hub_file(NAME, "config.json", kind="model", remedy="").parent
-    except GrepSeekError as error:
-        pytest.skip(str(error))
+        folder = hub_file(source.name, "config.json", kind="model", remedy="").parent
+    except GrepSeekError as reason:
+        pytest.skip(str(reason))
     with Path(DEMO_CORPUS).open() as lines:
         passages = [*PASSAGES, LONG[0], *(json.loads(line)["contents"] for line in islice(lines, 20))]
     tokenizer = transformers.BertTokenizerFast.from_pretrained(folder)
@@ -112,10 +114,10 @@ def test_scores_agree_with_transformers(encoder):
     )
     with torch.no_grad():
         theirs = model(**pairs.convert_to_tensors("pt")).logits[:, 0].tolist()
-    ours = encoder.score(QUESTION, passages, tokens=128)
-    assert ours == pytest.approx(theirs, abs=0.2)
+    ours = encoder.score(QUESTION, passages, tokens=128, quick=source is QUICK)
+    assert ours == pytest.approx(theirs, abs=error)
     for (a, our_a), (b, our_b) in combinations(sorted(zip(theirs, ours, strict=True)), 2):
-        assert our_a < our_b or b - a < 0.1
+        assert our_a < our_b or b - a < error
 
 
 def test_the_answer_scores_higher_whatever_is_scored_beside_it(encoder, expected):
@@ -216,37 +218,38 @@ def test_the_worker_opens_no_port_leaves_no_folder_and_ends_with_a_killed_parent
 
 
 def test_a_later_load_needs_no_hub_no_heavy_import_and_no_module_of_the_users(expected, hub, tmp_path):
-    for name in ("json", "tokenizers", "xllamacpp", "grepseek"):
+    for name in ("json", "tokenizers", "ctranslate2", "grepseek"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit(1)")
     scores, modules = output("print(score()); print(*sys.modules)", cwd=tmp_path).splitlines()
     assert (json.loads(scores), hub.requests) == (expected, [])
-    assert not {"numpy", "tokenizers", "xllamacpp", "gguf", "huggingface_hub"} & set(modules.split())
+    assert not {"numpy", "tokenizers", "ctranslate2", "safetensors", "huggingface_hub"} & set(modules.split())
 
 
 def test_two_first_uses_at_once_share_one_conversion(expected, empty_cache):
     with ThreadPoolExecutor() as pool:
         assert list(map(json.loads, pool.map(output, ["print(score())"] * 2))) == [expected] * 2
+    files = ["config.json", "head.npz", "model.bin", "tokenizer.json", "vocabulary.json"]
     kept = sorted(path.name for path in empty_cache.glob("*/**/*") if path.is_file())
-    assert kept == [".lock", "model.gguf", "tokenizer.json"]
+    assert kept == [".lock", *sorted(files * 2)]
 
 
 def test_a_damaged_model_is_named(expected, empty_cache):
-    weights = converted.converted_reranker().weights
+    weights = converted.converted_reranker(CAREFUL).weights
     os.truncate(weights, 1 << 20)
-    with pytest.raises(RerankerUnavailable, match=f"delete {weights.parent} "):
+    with pytest.raises(RerankerUnavailable, match=f"delete {weights.parents[1]} "):
         CrossEncoder().start()
 
 
 def test_a_library_that_does_not_load_is_named(expected, monkeypatch, tmp_path):
-    (tmp_path / "xllamacpp.py").write_text("raise ImportError('libgomp.so.1: cannot open it')")
+    (tmp_path / "ctranslate2.py").write_text("raise ImportError('libgomp.so.1: cannot open it')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with pytest.raises(RerankerUnavailable, match="libgomp"):
         CrossEncoder().start()
 
 
 def test_a_platform_with_no_wheel_downloads_nothing(hub, empty_cache, monkeypatch):
-    monkeypatch.setitem(sys.modules, "xllamacpp", None)
-    with pytest.raises(RerankerUnavailable, match="needs xllamacpp"):
+    monkeypatch.setitem(sys.modules, "ctranslate2", None)
+    with pytest.raises(RerankerUnavailable, match="needs ctranslate2"):
         CrossEncoder().start()
     assert hub.requests == []
 
@@ -264,6 +267,16 @@ def test_offline_mode_is_named(hub, empty_cache, monkeypatch):
         CrossEncoder().start()
 
 
+def test_the_model_that_is_missing_offline_is_named_at_each_use(expected, empty_cache, monkeypatch, tmp_path):
+    converted.converted_reranker(CAREFUL)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "no downloads"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    encoder = CrossEncoder()
+    for _ in range(2):
+        with pytest.raises(RerankerUnavailable, match=f"cannot fetch {QUICK.name} .* HF_HUB_OFFLINE"):
+            encoder.start()
+
+
 def test_a_failure_is_remembered_for_some_minutes(hub, empty_cache, monkeypatch):
     encoder, now = CrossEncoder(), time.monotonic
     for seconds, requests in [(0, 1), (60, 1), (600, 2)]:
@@ -278,7 +291,7 @@ def test_a_damaged_download_is_named_and_not_kept(hub, empty_cache):
         hub.add(NAME, name, b"{}", kind="model")
     with pytest.raises(RerankerUnavailable, match=r"damaged: delete .*models--cross-encoder--[\w-]+, and"):
         CrossEncoder().start()
-    assert list(empty_cache.rglob("*gguf*")) == []
+    assert list(empty_cache.rglob("*model.bin*")) == []
 
 
 @pytest.mark.parametrize("listens", [False, True])

@@ -1,7 +1,7 @@
-"""Small models on this machine, run by llama.cpp in a process of its own.
+"""Small models on this machine, each kind in a process of its own.
 
-`host.py` is the program that runs any of them, and `cache.py` keeps their converted copies. `chat/` and
-`reranker/` have what is special to each kind.
+`host.py` is the program that runs any of them, and `cache.py` keeps their converted copies. `chat/` has
+what is special to chat models, which llama.cpp runs, and `reranker/` to those that CTranslate2 does.
 """
 
 import lazy_loader

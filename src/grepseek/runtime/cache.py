@@ -1,4 +1,4 @@
-"""Copies of Hugging Face models that llama.cpp can read, made once and kept in the user's cache."""
+"""Copies of Hugging Face models converted to run here, made once and kept in the user's cache."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -12,16 +12,16 @@ _MOST_KEPT = 4
 
 
 class ConvertedModel:
-    """A GGUF file and its tokenizer. Once they are there, no network is needed, nor the Hub's own cache.
+    """A model's weights and tokenizer. Once they are there, no network is needed, nor the Hub's own cache.
 
     They lie in the cache's folder `group`, under `name`, which must change whenever their contents would.
     `label` is what an error calls them.
     """
 
-    def __init__(self, group: str, name: str, label: str) -> None:
+    def __init__(self, group: str, name: str, label: str, weights: str = "model.gguf") -> None:
         self._group, self._label = cache_dir().absolute() / group, label
         self.folder = self._group / name
-        self.weights, self.tokenizer = self.folder / "model.gguf", self.folder / "tokenizer.json"
+        self.weights, self.tokenizer = self.folder / weights, self.folder / "tokenizer.json"
 
     def is_cached(self) -> bool:
         """Asking counts as a use, and the copies that were used last are those that are kept."""

@@ -22,26 +22,28 @@ Role = Literal["chat", "reranker"]
 _PROGRAM = Path(__file__).with_name("host.py")
 _LONGEST_SOCKET_FOLDER = 64
 """A socket's path may have only 104 bytes."""
+_LIBRARIES = {"chat": "llama.cpp", "reranker": "CTranslate2"}
 _LOG_PREFIX = re.compile(r"^[\d.]+ [A-Z] ")
 
 
 class CannotRunHere(ModelError):
-    """llama.cpp's wheel needs instructions or libraries that this machine lacks."""
+    """The library's wheel needs instructions or libraries that this machine lacks."""
 
 
 class HostProcess:
     """One model in a process of its own, which ends when this object goes or however this process ends.
 
     It loads the model while the caller goes on, until `wait_until_ready`. `details` are the arguments of
-    the role's loader in `host.py`, and `remedy` says what to do about files that llama.cpp cannot run.
+    the role's loader in `host.py`. `label` is what an error calls its files, and `remedy` says what to do
+    if they cannot be run.
     """
 
-    def __init__(self, role: Role, weights: Path, *, remedy: str = "", **details: Any) -> None:
-        self._weights, self._remedy = weights, remedy
+    def __init__(self, role: Role, label: str, *, remedy: str = "", **details: Any) -> None:
+        self._library, self._label, self._remedy = _LIBRARIES[role], label, remedy
         is_too_long = role == "chat" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_SOCKET_FOLDER
         self.folder = Path(tempfile.mkdtemp(prefix="grepseek-", dir="/tmp" if is_too_long else None))
         """Where the process runs. Only this user can enter it."""
-        arguments = {"weights": str(weights), "threads": host_threads(), **details}
+        arguments = {"threads": host_threads(), **details}
         try:
             self._log = tempfile.TemporaryFile()  # noqa: SIM115  It is closed when the process is ended.
             with holding_off_forks():
@@ -88,17 +90,19 @@ class HostProcess:
         if not self.is_open() or not (status := self._process.poll()):
             return None
         if status == -signal.SIGILL:
-            return CannotRunHere("this processor lacks instructions that llama.cpp needs (AVX2, on x86-64)")
+            return CannotRunHere(
+                f"this processor lacks instructions that {self._library} needs, such as AVX2"
+            )
         if status < 0:
             hint = ", perhaps for lack of memory" if status == -signal.SIGKILL else ""
-            return ModelError(f"llama.cpp was ended ({signal.strsignal(-status)}){hint}")
+            return ModelError(f"{self._library} was ended ({signal.strsignal(-status)}){hint}")
         log = os.pread(self._log.fileno(), 1 << 16, 0).decode(errors="replace")
         lines = log.strip().splitlines() or [f"exit code {status}"]
         if said := next((line for line in lines if line.startswith("ImportError")), None):
-            return CannotRunHere(f"llama.cpp does not load ({said})")
+            return CannotRunHere(f"{self._library} does not load ({said})")
         # llama.cpp gives the cause first, and then each step that failed because of it.
         cause = _LOG_PREFIX.sub("", lines[0])
-        return ModelError(f"llama.cpp cannot run {self._weights}: {cause}{self._remedy}")
+        return ModelError(f"{self._library} cannot run {self._label}: {cause}{self._remedy}")
 
     def _exchange(self, request: bytes, seconds: float | None) -> bytes:
         reply = b""
@@ -111,21 +115,22 @@ class HostProcess:
                     reply += part
             if not reply.endswith(b"\n"):
                 self._process.wait()
-                raise self.failure() or ModelError("llama.cpp ended before it had answered")
+                raise self.failure() or ModelError(f"{self._library} ended before it had answered")
         except BaseException as error:
             self._stop()
             if isinstance(error, TimeoutError) and seconds is not None:
-                raise ModelError(f"llama.cpp did not answer in {seconds:g} seconds") from None
+                raise ModelError(f"{self._library} did not answer in {seconds:g} seconds") from None
             raise
         return reply
 
 
 def _environment(role: Role) -> dict[str, str]:
-    """Threads that spin while they wait starve each other when the cores are shared."""
     if role == "chat":
-        # With no spinning at all, each thread would wake slowly for every token.
+        # Threads that spin for long starve each other when the cores are shared. With no spinning at all,
+        # each would wake slowly for every token.
         return {"GOMP_SPINCOUNT": "500", **os.environ}
-    return {**os.environ, "OMP_WAIT_POLICY": "passive"}
+    # NumPy would start a thread for each core, and has nothing to give them.
+    return {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
 
 
 def _end(process: subprocess.Popen[bytes], channel: socket.socket, log: IO[bytes], folder: Path) -> None:

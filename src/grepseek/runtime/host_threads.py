@@ -1,4 +1,4 @@
-"""How many threads llama.cpp is given."""
+"""How many threads a model's process is given."""
 
 import os
 import subprocess

@@ -55,7 +55,10 @@ class LlamaCppModel(Model):
 
     def _start(self) -> None:
         context = _AS_TRAINED if self._tokenizer_file else _MOST_CONTEXT
-        host = HostProcess("chat", self._weights, address=_SOCKET, device=self._device, context=context)
+        weights = str(self._weights)
+        host = HostProcess(
+            "chat", weights, weights=weights, address=_SOCKET, device=self._device, context=context
+        )
         # These take about as long as the other process needs to start.
         from grepseek.models.servers.server_model import SocketModel
 

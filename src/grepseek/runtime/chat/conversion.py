@@ -12,8 +12,8 @@ import numpy as np
 from grepseek.base import GrepSeekError, hub_file, progress_bar
 from grepseek.runtime.chat import adapter
 from grepseek.runtime.chat.gguf_files import cached_files, download_remedy
+from grepseek.runtime.chat.gguf_writing import EIGHT_BITS, FOUR_BITS, add_quantized, writing_gguf
 from grepseek.runtime.chat.model_folder import RECORD_FILE
-from grepseek.runtime.gguf_writing import EIGHT_BITS, FOUR_BITS, add_quantized, writing_gguf
 
 _WEIGHTS = "model.safetensors"
 _BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}

@@ -1,43 +1,77 @@
-"""A BERT cross-encoder from safetensors to GGUF, the format that llama.cpp reads."""
+"""A BERT cross-encoder from safetensors to the files that CTranslate2 reads, with no PyTorch."""
 
 import json
+import tempfile
 from pathlib import Path
+from typing import Any
 
-import gguf
 import numpy as np
+from ctranslate2 import specs
+from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from grepseek.runtime.gguf_writing import add_quantized, writing_gguf
+from grepseek.runtime.reranker.models import HEAD_FILE, WEIGHTS_FILE
 
-_HEAD = {"pooler.dense": "cls", "classifier": "cls.output"}
-_WORDS = "embeddings.word_embeddings.weight"
-_TYPES = "embeddings.token_type_embeddings.weight"
+_Tensors = dict[str, NDArray[Any]]
 
 
-def convert(config_file: Path, weights_file: Path, target: Path) -> None:
-    """In the result, token `n` of the passage has the id `n` plus the size of the vocabulary."""
+def convert(config_file: Path, weights_file: Path, precision: str, target: Path) -> None:
+    """The weights go to `target`, and the small files that belong with them into its folder."""
     config = json.loads(config_file.read_bytes())
     tensors = {name.removeprefix("bert."): tensor for name, tensor in load_file(weights_file).items()}
-    tensors.pop("embeddings.position_ids", None)
-    # llama.cpp gives every token the first type, so a second copy of each word carries the other.
-    words, (question_type, passage_type) = tensors[_WORDS], tensors[_TYPES]
-    tensors[_WORDS] = np.concatenate([words, words + (passage_type - question_type)])
+    model = specs.TransformerEncoderModelSpec(_encoder(config, tensors), pooling_layer=True)
+    _set_linear(model.pooler_dense, tensors, "pooler.dense")
+    model.config.layer_norm_epsilon = config["layer_norm_eps"]
+    # CTranslate2 is sent ids, never text, but it wants a name for each.
+    model.register_vocabulary([str(number) for number in range(config["vocab_size"])])
+    model.config.unk_token = "0"
+    model.validate()
+    model.optimize(precision)
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        model.save(folder)
+        # CTranslate2's encoder ends before the layer that gives the score.
+        np.savez(
+            Path(folder, HEAD_FILE), weight=tensors["classifier.weight"], bias=tensors["classifier.bias"]
+        )
+        for file in Path(folder).iterdir():
+            (target if file.name == WEIGHTS_FILE else target.with_name(file.name)).write_bytes(
+                file.read_bytes()
+            )
 
-    facts = {
-        "layer_norm_eps": config["layer_norm_eps"],
-        "causal_attention": False,
-        "pooling_type": gguf.PoolingType.RANK,
-        "token_type_count": 2,
-        # llama.cpp is sent ids, never text, but it wants a name for each.
-        "tokenizer_model": "bert",
-        "token_list": [str(number) for number in range(len(tensors[_WORDS]))],
-    }
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
-    with writing_gguf(target, "bert", config, facts) as writer:
-        for name, tensor in tensors.items():
-            module, _, part = name.rpartition(".")
-            renamed = f"{_HEAD.get(module) or names[module]}.{part}"
-            if module.startswith("encoder."):
-                add_quantized(writer, renamed, tensor)
-            else:
-                writer.add_tensor(renamed, tensor.astype(np.float16) if name == _WORDS else tensor)
+
+def _encoder(config: dict[str, Any], tensors: _Tensors) -> Any:
+    encoder = specs.TransformerEncoderSpec(
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=specs.Activation.GELU,
+        layernorm_embedding=True,
+        num_source_embeddings=2,
+        embeddings_merge=specs.EmbeddingsMerge.ADD,
+    )
+    encoder.scale_embeddings = False
+    words, types = encoder.embeddings
+    words.weight = tensors["embeddings.word_embeddings.weight"]
+    types.weight = tensors["embeddings.token_type_embeddings.weight"]
+    encoder.position_encodings.encodings = tensors["embeddings.position_embeddings.weight"]
+    _set_norm(encoder.layernorm_embedding, tensors, "embeddings.LayerNorm")
+    for number, layer in enumerate(encoder.layer):
+        at = f"encoder.layer.{number}"
+        into_attention, out_of_attention = layer.self_attention.linear
+        _set_linear(into_attention, tensors, *(f"{at}.attention.self.{x}" for x in ("query", "key", "value")))
+        _set_linear(out_of_attention, tensors, f"{at}.attention.output.dense")
+        _set_norm(layer.self_attention.layer_norm, tensors, f"{at}.attention.output.LayerNorm")
+        _set_linear(layer.ffn.linear_0, tensors, f"{at}.intermediate.dense")
+        _set_linear(layer.ffn.linear_1, tensors, f"{at}.output.dense")
+        _set_norm(layer.ffn.layer_norm, tensors, f"{at}.output.LayerNorm")
+    return encoder
+
+
+def _set_linear(spec: Any, tensors: _Tensors, *modules: str) -> None:
+    """Several modules with one input become one matrix."""
+    spec.weight = np.concatenate([tensors[f"{module}.weight"] for module in modules])
+    spec.bias = np.concatenate([tensors[f"{module}.bias"] for module in modules])
+
+
+def _set_norm(spec: Any, tensors: _Tensors, module: str) -> None:
+    spec.gamma, spec.beta = tensors[f"{module}.weight"], tensors[f"{module}.bias"]

@@ -1,4 +1,4 @@
-"""The reranker's converted copy in the cache, fetched and made the first time that it is used."""
+"""A reranking model's converted copy in the cache, fetched and made the first time that it is used."""
 
 import logging
 import time
@@ -7,44 +7,44 @@ from pathlib import Path
 
 from grepseek.base import GrepSeekError, hub_file, in_background
 from grepseek.runtime.cache import ConvertedModel
+from grepseek.runtime.reranker.models import WEIGHTS_FILE, RerankingModel
 
-NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
 HUB_SECONDS = 5.0
 RETRY_SECONDS = 300.0
 
-_FOLDER = "ms-marco-MiniLM-L6-v2.1"
-"""The last number counts changes to the conversion."""
+_VERSION = 2
+"""It counts changes to the conversion."""
 _WEIGHTS = "model.safetensors"
 _SOURCES = ("config.json", "tokenizer.json", _WEIGHTS)
 _log = logging.getLogger(__name__)
 
 
-def converted_reranker() -> ConvertedModel:
-    model = ConvertedModel("rerank", _FOLDER, "the reranker")
-    if not model.is_cached():
-        model.check_writable()
-        config, tokenizer, weights = _fetch(model.folder.with_name(".hub-was-silent"))
-        model.store(tokenizer, lambda target: _convert(config, weights, target))
-    return model
+def converted_reranker(model: RerankingModel) -> ConvertedModel:
+    copy = ConvertedModel("rerank", f"{Path(model.name).name}.{_VERSION}", "the reranker", WEIGHTS_FILE)
+    if not copy.is_cached():
+        copy.check_writable()
+        config, tokenizer, weights = _fetch(model, copy.folder.with_name(".hub-was-silent"))
+        copy.store(tokenizer, lambda target: _convert(model, config, weights, target))
+    return copy
 
 
-def _fetch(silence: Path) -> list[Path]:
+def _fetch(model: RerankingModel, silence: Path) -> list[Path]:
     from huggingface_hub import try_to_load_from_cache
 
-    missing = [name for name in _SOURCES if not isinstance(try_to_load_from_cache(NAME, name), str)]
+    missing = [name for name in _SOURCES if not isinstance(try_to_load_from_cache(model.name, name), str)]
     if missing:
-        _check_hub(missing[0], silence)
+        _check_hub(model.name, missing[0], silence)
     if _WEIGHTS in missing:
-        _log.info("downloading %s (91 MB), which happens once", NAME)
-    return [hub_file(NAME, name, kind="model", remedy="") for name in _SOURCES]
+        _log.info("downloading %s (%d MB), which happens once", model.name, model.megabytes)
+    return [hub_file(model.name, name, kind="model", remedy="") for name in _SOURCES]
 
 
-def _check_hub(name: str, silence: Path) -> None:
+def _check_hub(repository: str, name: str, silence: Path) -> None:
     """A download would try again for minutes, while a search waits for it."""
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 
     def unreachable(cause: str) -> GrepSeekError:
-        return GrepSeekError(f"cannot fetch {NAME} from the Hugging Face Hub: {cause}")
+        return GrepSeekError(f"cannot fetch {repository} from the Hugging Face Hub: {cause}")
 
     if constants.HF_HUB_OFFLINE:
         raise unreachable("HF_HUB_OFFLINE is set")
@@ -53,7 +53,7 @@ def _check_hub(name: str, silence: Path) -> None:
         if abs(time.time() - silence.stat().st_mtime) < RETRY_SECONDS:
             raise unreachable("it did not answer when last tried, minutes ago at most")
     # On a thread, since the client's timeout does not cover looking up the host's name.
-    asked = in_background(lambda: get_hf_file_metadata(hf_hub_url(NAME, name), timeout=2 * HUB_SECONDS))
+    asked = in_background(lambda: get_hf_file_metadata(hf_hub_url(repository, name), timeout=2 * HUB_SECONDS))
     try:
         error = asked.exception(HUB_SECONDS)
     except TimeoutError:
@@ -64,14 +64,16 @@ def _check_hub(name: str, silence: Path) -> None:
         raise unreachable(said or type(error).__name__) from error
 
 
-def _convert(config: Path, weights: Path, target: Path) -> None:
-    from grepseek.runtime.reranker.conversion import convert
-
+def _convert(model: RerankingModel, config: Path, weights: Path, target: Path) -> None:
     try:
-        convert(config, weights, target)
+        from grepseek.runtime.reranker.conversion import convert
+    except ImportError as error:
+        raise GrepSeekError(f"CTranslate2 does not load (ImportError: {error})") from error
+    try:
+        convert(config, weights, model.precision, target)
     except OSError:
         raise
     except Exception as error:  # `safetensors` raises nothing narrower.
         raise GrepSeekError(
-            f"the download of {NAME} is damaged: delete {weights.parents[2]}, and it is fetched again"
+            f"the download of {model.name} is damaged: delete {weights.parents[2]}, and it is fetched again"
         ) from error

@@ -8,11 +8,10 @@ from importlib.util import find_spec
 
 from grepseek.base import Deadline, GrepSeekError, ModelError, renewed_in_children
 from grepseek.runtime.host_process import HostProcess
-from grepseek.runtime.reranker.converted import NAME, RETRY_SECONDS, converted_reranker
+from grepseek.runtime.reranker.converted import RETRY_SECONDS, converted_reranker
+from grepseek.runtime.reranker.models import CAREFUL, QUICK
 
 REPLY_SECONDS = 120.0
-_BATCH = 8
-"""Passages a request, so that a deadline is soon noticed."""
 _MOST_CHARACTERS = 1 << 14
 """32 for each token that the model can read. Tokenising the rest of a huge line would be wasted."""
 
@@ -24,7 +23,7 @@ class RerankerUnavailable(GrepSeekError):
 class CrossEncoder:
     """Get it from `load_cross_encoder`. Threads take turns, and a forked child starts its own process."""
 
-    name = NAME
+    name = CAREFUL.name
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -38,7 +37,13 @@ class CrossEncoder:
         self._lock, self._host = threading.Lock(), None
 
     def score(
-        self, question: str, passages: Sequence[str], *, tokens: int = 256, deadline: Deadline | None = None
+        self,
+        question: str,
+        passages: Sequence[str],
+        *,
+        tokens: int = 256,
+        quick: bool = False,
+        deadline: Deadline | None = None,
     ) -> list[float]:
         """A logit for each passage, from about -11 to 11. Higher is better.
 
@@ -46,17 +51,19 @@ class CrossEncoder:
             question: Cut to half of `tokens`.
             passages: Each is cut to what the question leaves. None affects another's score.
             tokens: The length of a pair, at most 512. The time taken is about proportional to it.
+            quick: Ask a far smaller model, whose logits are less sure.
             deadline: Is looked at before each batch, and while other threads have their turns.
         """
+        model = QUICK if quick else CAREFUL
         scores: list[float] = []
-        for start in range(0, len(passages), _BATCH):
-            batch = [passage[:_MOST_CHARACTERS] for passage in passages[start : start + _BATCH]]
+        for start in range(0, len(passages), model.batch):
+            batch = [passage[:_MOST_CHARACTERS] for passage in passages[start : start + model.batch]]
             while not self._lock.acquire(timeout=-1 if deadline is None else deadline.next_wait()):
                 pass
             try:
                 # A process that has died is asked all the same, so that the caller learns why it did.
                 host = self._host if self._host and self._host.is_open() else self._running_host()
-                scores += host.ask([question[:_MOST_CHARACTERS], batch, tokens], REPLY_SECONDS)
+                scores += host.ask([model.name, question[:_MOST_CHARACTERS], batch, tokens], REPLY_SECONDS)
             except ModelError as error:
                 raise RerankerUnavailable(str(error)) from error
             finally:
@@ -86,12 +93,17 @@ class CrossEncoder:
 
 
 def _start_host() -> HostProcess:
-    if not find_spec("xllamacpp"):
+    if not find_spec("ctranslate2"):
         system = f"{platform.system()} on {platform.machine()}"
-        raise GrepSeekError(f"the reranker needs xllamacpp, which is missing for {system}")
-    model = converted_reranker()
-    remedy = f"; delete {model.folder} to renew its files"
-    host = HostProcess("reranker", model.weights, remedy=remedy, tokenizer=str(model.tokenizer))
+        raise GrepSeekError(f"the reranker needs ctranslate2, which is missing for {system}")
+    careful, quick = converted_reranker(CAREFUL), converted_reranker(QUICK)
+    host = HostProcess(
+        "reranker",
+        "the reranker",
+        remedy=f"; delete {careful.folder.parent} to renew its files",
+        folders={CAREFUL.name: str(careful.folder), QUICK.name: str(quick.folder)},
+        tokenizer=str(careful.tokenizer),
+    )
     host.wait_until_ready(REPLY_SECONDS)
     return host
 
@@ -100,7 +112,7 @@ _shared = CrossEncoder()
 
 
 def load_cross_encoder() -> CrossEncoder:
-    """This process's scorer, ready to use. The first use on a machine downloads the model.
+    """This process's scorer, ready to use. The first use on a machine downloads the models.
 
     Raises `RerankerUnavailable`, and then does so again at once for the next five minutes.
     """

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 FOUR_BITS = gguf.GGMLQuantizationType.Q4_0
 EIGHT_BITS = gguf.GGMLQuantizationType.Q8_0
-"""The reranker takes 0.6 of the time of F32 and 0.75 of F16, and its logits move by under 0.1 or so."""
 
 
 @contextmanager
