@@ -268,6 +268,20 @@ def test_the_reranker_reads_meaning_and_is_named(search, reranker):
     assert found[0] == "Two" and result.reranker == reranker.name
 
 
+def test_the_quick_pass_lifts_a_passage_from_beyond_the_careful_ones_reach(search, reranker):
+    quizzes = [(f"Quiz {n}", f"Quiz {n} has a tall man, a tower and a dog.") for n in range(20)]
+    passages = [*quizzes, ("Mast", "At 330 metres, the tower is as tall as a hill or a cliff by the sea.")]
+    assert "Mast" not in search(passages, "how tall is the tower")[0]
+    assert search(passages, "how tall is the tower", rerank=True)[0][0] == "Mast"
+
+
+def test_the_reranker_reads_an_answer_that_comes_late_in_its_passage(search, reranker):
+    weather = "It rained all week in the hills, and the roads were closed. " * 30
+    passages = [(title, weather + text) for title, text in WORDY]
+    question = "who is the composer that wrote the song"
+    assert [search(passages, question, rerank=each)[0][0] for each in (False, True)] == ["One", "Two"]
+
+
 @pytest.mark.parametrize(
     ("question", "text"),
     [

@@ -1,6 +1,6 @@
 """The order that lines are shown in: ranked, then reranked, with what was already shown last."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress
@@ -12,15 +12,19 @@ from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.defining import definitions_first
 from grepseek.search.assist.per_file import by_file
 from grepseek.search.assist.rank import Pool, Scored, spread_out
+from grepseek.search.assist.reranker_text import RerankerText
 from grepseek.search.assist.source import Line
-from grepseek.search.assist.wording import Wording, is_english
+from grepseek.search.assist.wording import is_english
 from grepseek.search.query import Focus
-from grepseek.text import Passage
 
 _MOST_READ = {"words": 30, "command and question": 12}
-"""How many of the best candidates the cross-encoder reads. A command has already narrowed them."""
+"""How many of the best candidates the first pass reads. A command has already narrowed them."""
 _MOST_READ_OF_ALL_FILES, _FEWEST_READ_OF_A_FILE = 60, 3
-_CROSS_ENCODER_WEIGHT = 0.8
+_READ_AGAIN, _SHARE_READ_AGAIN = {"words": 12, "command and question": 6}, 0.4
+"""How many the second pass reads, or that share of them if it is more, as with many files."""
+_PASSAGE_TOKENS, _CHARACTERS_A_TOKEN = 100, 4
+"""In the second pass. For the same time, short windows of many passages rank better than few whole ones."""
+_QUICK_WEIGHT, _CAREFUL_WEIGHT = 0.6, 0.7
 _TELLING_THE_LANGUAGE = 3
 
 
@@ -85,29 +89,51 @@ def _reranked(
     # It reads only the start of a question, and would bury the passages that fit the rest.
     if pool.wording.compiled.is_long():
         return None
-    read, question = to_read(ranked, pool), pool.wording.question
+    read = to_read(ranked, pool)
     if len(read) < 2:
         return None
-    texts = [for_cross_encoder(one.line, pool.wording) for one in read]
+    texts = {one.line: RerankerText(one.line, pool.wording) for one in read}
+    first = [texts[one.line].whole() for one in read[:_TELLING_THE_LANGUAGE]]
     # It was trained on English alone, and would only add noise to the order of anything else.
-    if not is_english(" ".join([question, *texts[:_TELLING_THE_LANGUAGE]])):
+    if not is_english(" ".join([pool.wording.question, *first])):
         return None
     try:
-        logits = load_cross_encoder().score(question, texts, deadline=deadline.half())
+        return _with_gains(ranked, _gains_in_two_passes(ranked, pool, texts, deadline.half()))
     except OutOfTime:
         raise RerankerUnavailable("that would have taken too much of the search's time") from None
-    # A line can only gain, so none that was read falls behind one that was not.
-    gains = {
-        one.line: _CROSS_ENCODER_WEIGHT * (logit - min(logits))
-        for one, logit in zip(read, logits, strict=True)
-    }
-    rescored = [one._replace(score=one.score + gains.get(one.line, 0.0)) for one in ranked]
+
+
+def _gains_in_two_passes(
+    ranked: Sequence[Scored], pool: Pool, texts: dict[Line, RerankerText], deadline: Deadline
+) -> dict[Line, float]:
+    """A quick model reads all of `texts`, and a careful one then reads a little of the best."""
+    encoder, question = load_cross_encoder(), pool.wording.question
+    count = max(_READ_AGAIN[pool.kind], int(_SHARE_READ_AGAIN * len(texts)))
+    gains = dict.fromkeys(texts, 0.0)
+    if len(texts) > count:
+        logits = encoder.score(
+            question, [text.whole() for text in texts.values()], quick=True, deadline=deadline
+        )
+        gains = _gains(texts, logits, _QUICK_WEIGHT)
+    best = [one.line for one in spread_out(_with_gains(ranked, gains), pool.sort) if one.line in texts][
+        :count
+    ]
+    windows = [texts[line].from_best_sentence() for line in best]
+    tokens = _PASSAGE_TOKENS + min(len(question) // _CHARACTERS_A_TOKEN, _PASSAGE_TOKENS)
+    logits = encoder.score(question, windows, tokens=tokens, deadline=deadline)
+    # Among these the careful model's word replaces the quick one's, so they all start from the same gain.
+    return gains | _gains(best, logits, _CAREFUL_WEIGHT, least=max(gains[line] for line in best))
+
+
+def _gains(
+    lines: Iterable[Line], logits: Sequence[float], weight: float, least: float = 0.0
+) -> dict[Line, float]:
+    """A line can only gain, so none that was read falls behind one that was not."""
+    return {line: least + weight * (logit - min(logits)) for line, logit in zip(lines, logits, strict=True)}
+
+
+def _with_gains(ranked: Sequence[Scored], gains: dict[Line, float]) -> list[Scored]:
+    rescored = (
+        one._replace(score=one.score + gains[one.line]) if one.line in gains else one for one in ranked
+    )
     return sorted(rescored, key=lambda one: -one.score)
-
-
-def for_cross_encoder(line: Line, wording: Wording) -> str:
-    candidate = Candidate(line, wording)
-    passage = Passage(candidate.shown, candidate.passage.title, fields=candidate.passage.fields)
-    headings, table, text = passage.parts()
-    folder = passage.file.rpartition("/")[0]
-    return ". ".join(filter(None, [folder, passage.title, headings, table, text]))
