@@ -222,6 +222,32 @@ def test_a_key_is_used_only_for_its_own_call(notes, model):
     assert "first-key" not in str(psutil.Process(pid).environ())
 
 
+def test_the_reranker_is_tried_again_and_then_kept_with_no_key_and_no_pytorch(notes, tmp_path):
+    (notes / "rent.txt").write_text("The rent of the lease is due on the first of the month.\n")
+    find = "find", "when does the lease end"
+    if b"cannot fetch" in run(*find, variables=ALONE)[2]:
+        pytest.skip("the reranker cannot be fetched")
+    weights = next((tmp_path / "cache/rerank").glob("*/model.bin"))
+    sound = weights.read_bytes()
+    weights.write_bytes(b"damaged")
+    assert b"not reranked" in run(*find)[2]
+    weights.write_bytes(sound)
+    assert run(*find, variables={"OPENAI_API_KEY": "a-key"}) == run(*find, variables=ALONE)
+    (host,) = psutil.Process(*pids()).children()
+    assert "a-key" not in host.environ().values()
+    assert not any("torch" in each.path for each in host.memory_maps())
+    run(*find)
+    assert psutil.Process(*pids()).children() == [host]
+
+
+def test_a_local_model_stays_loaded(default_model):
+    ask = "ask", "Who designed the Sydney Opera House?", "--no-rerank"
+    first = run(*ask)
+    hosts = psutil.Process(*pids()).children()
+    assert b"Utzon" in first[1] and run(*ask)[:2] == first[:2]
+    assert hosts and psutil.Process(*pids()).children() == hosts
+
+
 def test_a_terminal_gets_its_colours_and_a_pipe_does_not(notes):
     find = "find", "lease", "--no-rerank"
     piped = run(*find)[1]

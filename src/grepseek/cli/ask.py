@@ -12,6 +12,7 @@ from grepseek.cli.printing.sources import show_sources, show_unread
 from grepseek.cli.printing.transcript import Transcript
 from grepseek.corpus import DEMO_CORPUS
 from grepseek.models import DEFAULT_MODEL, Settings, keep_last_model
+from grepseek.runtime import retry_cross_encoder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
     default_to_demo(args, transcript)
     if args.kept is not None:
         keep_last_model()
+    retry_cross_encoder()  # The resident process may remember a failure whose cause is gone.
     with borrow_searcher(args) as searcher:
         agent = build_agent(args, searcher, cite=args.cite, defaults=Settings(assist=True, rerank=True))
         warn_if_tiny(agent, transcript)

@@ -6,3 +6,4 @@ from .chat.model_folder import base_of as base_of, weights_digest as weights_dig
 from .host_process import CannotRunHere as CannotRunHere, HostProcess as HostProcess
 from .reranker.cross_encoder import CrossEncoder as CrossEncoder, RerankerUnavailable as RerankerUnavailable
 from .reranker.cross_encoder import load_cross_encoder as load_cross_encoder
+from .reranker.cross_encoder import retry_cross_encoder as retry_cross_encoder

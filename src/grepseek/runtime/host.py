@@ -49,6 +49,8 @@ def _load_chat_model(*, weights: str, threads: int, address: str, device: str | 
 
 
 def _load_reranker(**details: Any) -> Any:
+    # CTranslate2 would spend seconds loading these for its converters, wherever they are installed.
+    sys.modules.update(dict.fromkeys(["torch", "transformers"]))  # type: ignore[arg-type]
     from grepseek.runtime.reranker.scorer import Scorer
 
     scorer = Scorer(**details)

@@ -23,6 +23,7 @@ _PROGRAM = Path(__file__).with_name("host.py")
 _LONGEST_SOCKET_FOLDER = 64
 """A socket's path may have only 104 bytes."""
 _LIBRARIES = {"chat": "llama.cpp", "reranker": "CTranslate2"}
+_SECRET = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _LOG_PREFIX = re.compile(r"^[\d.]+ [A-Z] ")
 
 
@@ -125,12 +126,14 @@ class HostProcess:
 
 
 def _environment(role: Role) -> dict[str, str]:
+    # It may outlive the command whose keys these are.
+    variables = {name: value for name, value in os.environ.items() if not _SECRET.search(name)}
     if role == "chat":
         # Threads that spin for long starve each other when the cores are shared. With no spinning at all,
         # each would wake slowly for every token.
-        return {"GOMP_SPINCOUNT": "500", **os.environ}
+        return {"GOMP_SPINCOUNT": "500", **variables}
     # NumPy would start a thread for each core, and has nothing to give them.
-    return {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    return {**variables, "OPENBLAS_NUM_THREADS": "1"}
 
 
 def _end(process: subprocess.Popen[bytes], channel: socket.socket, log: IO[bytes], folder: Path) -> None:

@@ -78,6 +78,9 @@ class CrossEncoder:
             self._running_host()
             self._was_started = True
 
+    def forget_failure(self) -> None:
+        self._retry_at = 0.0
+
     def _running_host(self) -> HostProcess:
         if self._host is not None and self._host.is_running():
             return self._host
@@ -118,3 +121,8 @@ def load_cross_encoder() -> CrossEncoder:
     """
     _shared.start()
     return _shared
+
+
+def retry_cross_encoder() -> None:
+    """Let the next use try to start it, however lately that failed."""
+    _shared.forget_failure()
