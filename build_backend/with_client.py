@@ -21,9 +21,9 @@ SCRIPTS.mkdir(parents=True, exist_ok=True)
 
 def build_wheel(*arguments: Any, **options: Any) -> str:
     build_client()
-    return maturin.build_wheel(*arguments, **options)
+    return str(maturin.build_wheel(*arguments, **options))
 
 
 def build_editable(*arguments: Any, **options: Any) -> str:
     build_client()
-    return maturin.build_editable(*arguments, **options)
+    return str(maturin.build_editable(*arguments, **options))

@@ -28,7 +28,7 @@ def show_passages(passages: Sequence[Passage], words: str, locations: Sequence[s
         return (style.without_color if console.no_color else style).render(text) if has_styles else text
 
     def marked(text: str, style: Style) -> str:
-        text, pieces, done = encodable(text, encoding).expandtabs(), [], 0
+        text, pieces, done = encodable(text, encoding).expandtabs(), list[str](), 0
         for start, end in places_of(words, text) if has_styles else ():
             pieces += styled(text[done:start], style), styled(text[start:end], _MATCH)
             done = end
