@@ -165,6 +165,7 @@ def build_sketch(
     descriptor: int,
     report: Callable[[int], object],
     geometry: tuple[int, int, int] | None,
+    words: bool = False,
 ) -> int:
     """Return the bytes of corpus indexed anew. `report` gets the bytes done, and cancels by raising."""
 

@@ -41,6 +41,7 @@ impl Sketch {
 }
 
 #[pyfunction]
+#[pyo3(signature = (mapping, earlier, descriptor, report, geometry, words = false))]
 pub fn build_sketch(
     py: Python,
     mapping: &Mapping,
@@ -48,6 +49,7 @@ pub fn build_sketch(
     descriptor: RawFd,
     report: Py<PyAny>,
     geometry: Option<(usize, usize, usize)>,
+    words: bool,
 ) -> PyResult<usize> {
     let geometry = geometry.map_or_else(Geometry::default, |(block_bytes, rows, segment_lanes)| Geometry {
         block_bytes,
@@ -58,7 +60,7 @@ pub fn build_sketch(
         return Err(PyValueError::new_err("no sketch can have that geometry"));
     }
     let (out, earlier) = (duplicate(descriptor)?, earlier.map(|sketch| &*sketch.0));
-    with_progress(py, report, |progress| sketch::build(&mapping.0, earlier, geometry, &out, progress))
+    with_progress(py, report, |progress| sketch::build(&mapping.0, earlier, geometry, words, &out, progress))
 }
 
 /// Does `work` on another thread. `report` is told how far it has got, and cancels it by raising.

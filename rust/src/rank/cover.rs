@@ -2,25 +2,31 @@
 //!
 //! The sketch bounds each block's best score. Blocks are read in rounds, those with the highest bounds
 //! first, until no bound is as high as the last line kept. So the lines are those that a scan would find.
+//! Where there is a word index, it bounds each line, and one round is enough.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
+use super::line_bounds::{Bounded, LineBounds};
 use super::presence::{PresenceScorer, UNTITLED_WHOLE};
 use super::units::Units;
 use crate::HandOver;
 use crate::os::{prefetch, touch};
-use crate::sketch::{LANE_BLOCKS, Sieve};
+use crate::pattern::RequiredText;
+use crate::sketch::{LANE_BLOCKS, Sieve, Sketch};
 use crate::text::{fold_spelling, for_each_byte_where, line_end, lines_starting_in, ones, without_newline};
 
 /// Each round's threshold, in hundredths of the last one's.
 const STEP: u32 = 88;
-/// Blocks are fetched this many at a time.
+/// Blocks and lines are fetched this many at a time.
 const BATCH: usize = 16;
+const USUAL_LINE: usize = 768;
+/// With more lines than this to read, it pays to ask the rows for what is required of them.
+const MANY_LINES: usize = 48;
 const OFFSET_BITS: u32 = 48;
 
 pub struct Covered {
@@ -55,10 +61,19 @@ fn merit(score: u32, offset: usize) -> u64 {
 
 struct Sieves {
     /// `None` where the sketch rules out nothing.
-    required: Option<Sieve>,
     words: Vec<(Option<Sieve>, u8)>,
     /// The heaviest come first.
     titles: Vec<(Option<Sieve>, u8)>,
+}
+
+impl Sieves {
+    fn new(sketch: &Arc<Sketch>, scorer: &PresenceScorer) -> Sieves {
+        let sieve = |required: RequiredText| Sieve::new(sketch.clone(), &required);
+        let as_title = |title| RequiredText::Spelling { text: format!("\"{title},").into_bytes(), word: false };
+        let mut titles: Vec<_> = scorer.titles().map(|(title, weight)| (sieve(as_title(title)), weight)).collect();
+        titles.sort_by_key(|&(_, weight)| Reverse(weight));
+        Sieves { words: scorer.words().map(|(_, required, weight)| (sieve(required), weight)).collect(), titles }
+    }
 }
 
 /// The most weight that a line may have, in each block of a unit and in each of its lanes.
@@ -71,7 +86,12 @@ struct Bounds {
 
 pub struct Cover {
     pub units: Units,
-    sieves: Option<Sieves>,
+    required: Option<Sieve>,
+    /// They are made on first use, since a word index may leave them none.
+    sieves: OnceLock<Sieves>,
+    line_bounds: Option<LineBounds>,
+    /// Whether the word index was enough for each unit.
+    read_by_lines: Vec<OnceLock<bool>>,
     scorer: PresenceScorer,
     quota: Quota,
     bounds: Vec<OnceLock<Bounds>>,
@@ -84,26 +104,19 @@ pub struct Cover {
 
 impl Cover {
     pub fn new(units: Units, scorer: PresenceScorer, quota: Quota) -> Cover {
-        let sieves = units.sketch.as_ref().map(|sketch| {
-            let weighed = |(required, weight)| (Sieve::new(sketch.clone(), &required), weight);
-            let mut titles: Vec<_> = scorer.texts_of_titles().map(weighed).collect();
-            titles.sort_by_key(|&(_, weight)| Reverse(weight));
-            Sieves {
-                required: Sieve::new(sketch.clone(), &scorer.required.required_text()),
-                words: scorer.texts_of_words().map(weighed).collect(),
-                titles,
-            }
-        });
         let whole = scorer.whole_weight() as u32;
         let lower =
             std::iter::successors(Some(whole), |&last| (last > 1).then(|| (last * STEP / 100).max(1)));
         Cover {
             thresholds: [u8::MAX as u32 + 1].into_iter().chain(lower.filter(|&one| one > 0)).collect(),
             bounds: (0..units.count()).map(|_| OnceLock::new()).collect(),
+            read_by_lines: (0..units.count()).map(|_| OnceLock::new()).collect(),
+            required: units.sketch.clone().and_then(|sketch| Sieve::new(sketch, &scorer.required.required_text())),
+            sieves: OnceLock::new(),
+            line_bounds: units.sketch.as_ref().filter(|sketch| sketch.has_words()).and_then(|_| LineBounds::new(&scorer)),
             best: Mutex::default(),
             least: AtomicU64::new(merit(1, (1 << OFFSET_BITS) - 1)),
             units,
-            sieves,
             scorer,
             quota,
         }
@@ -129,6 +142,9 @@ impl Cover {
         let span = self.units.bytes_of(unit);
         let start = span.start;
         if !self.may_hold_better(round.end - 1, start) {
+            return;
+        }
+        if *self.read_by_lines[unit].get_or_init(|| self.read_by_lines(&span).is_some()) {
             return;
         }
         let bounds = self.bounds[unit].get_or_init(|| self.bound(span.clone()));
@@ -171,20 +187,61 @@ impl Cover {
         }
     }
 
+    /// `None` if the unit's blocks must be read instead.
+    fn read_by_lines(&self, unit: &Range<usize>) -> Option<()> {
+        let (bounds, index) = (self.line_bounds.as_ref()?, self.units.sketch.as_ref()?.word_index(unit.start)?);
+        let needed = self.least_score().div_ceil(self.scorer.most_a_unit());
+        let mut lines = bounds.reaching(needed + !self.may_hold_better(needed, unit.start) as u32, &index)?;
+        let has_required = self.required.as_ref().filter(|_| lines.len() > MANY_LINES);
+        let has_required = has_required.and_then(|sieve| sieve.test_of_lines(unit));
+        // The best come first, since they may raise the bar above all the rest.
+        lines.sort_by_key(|line| Reverse(line.bound));
+        let (mapping, mut places) = (&self.units.corpus.scattered, Vec::with_capacity(BATCH));
+        let (text, mut rest) = (mapping.bytes(), lines.into_iter().take_while(|line| self.may_hold_better(line.bound as u32, unit.start)));
+        loop {
+            for Bounded { line, bound, may_be_titled } in rest.by_ref() {
+                let start = index.start_of(line as usize)?;
+                if has_required.as_ref().is_none_or(|test| test(start)) {
+                    places.push((start, bound as u32, may_be_titled));
+                    if places.len() == BATCH {
+                        break;
+                    }
+                }
+            }
+            if places.is_empty() {
+                return Some(());
+            }
+            if self.units.corpus.disk.is_in_use() {
+                places.iter().for_each(|&(start, ..)| mapping.will_need(start..start + USUAL_LINE));
+            }
+            touch(text, places.iter().flat_map(|&(start, ..)| (start..start + USUAL_LINE).step_by(128)));
+            for (start, bound, may_be_titled) in places.drain(..) {
+                if self.may_hold_better(bound, start) {
+                    self.try_line(text, start..line_end(text, start), may_be_titled);
+                }
+            }
+        }
+    }
+
+    fn try_line(&self, text: &[u8], line: Range<usize>, may_be_titled: bool) {
+        if let Some(score) = self.scorer.score(without_newline(&text[line.clone()]), may_be_titled, self.least_score()) {
+            self.keep(Covered { line, score });
+        }
+    }
+
+    fn least_score(&self) -> u32 {
+        (self.least.load(Relaxed) >> OFFSET_BITS) as u32
+    }
+
     fn read_lines(&self, text: &[u8], lines: Range<usize>, may_be_titled: bool) {
-        let least = || (self.least.load(Relaxed) >> OFFSET_BITS) as u32;
-        if !self.scorer.may_score(&fold_spelling(&text[lines.clone()]), may_be_titled, least()) {
+        if !self.scorer.may_score(&fold_spelling(&text[lines.clone()]), may_be_titled, self.least_score()) {
             return;
         }
         let mut start = lines.start;
         while start < lines.end {
             let line = start..line_end(text, start);
             start = line.end;
-            if let Some(score) =
-                self.scorer.score(without_newline(&text[line.clone()]), may_be_titled, least())
-            {
-                self.keep(Covered { line, score });
-            }
+            self.try_line(text, line, may_be_titled);
         }
     }
 
@@ -208,7 +265,8 @@ impl Cover {
 
     fn bound(&self, unit: Range<usize>) -> Bounds {
         let lanes = unit.len().div_ceil(self.units.geometry.lane_span());
-        let by_sketch = self.sieves.as_ref().and_then(|sieves| bound_by_sketch(sieves, unit, lanes));
+        let sieves = self.units.sketch.as_ref().map(|sketch| self.sieves.get_or_init(|| Sieves::new(sketch, &self.scorer)));
+        let by_sketch = sieves.and_then(|sieves| bound_by_sketch(&self.required, sieves, unit, lanes));
         let (blocks, titled) =
             by_sketch.unwrap_or_else(|| (vec![[u64::MAX; 64]; lanes], vec![[u8::MAX; 64]; lanes]));
         let highest =
@@ -230,7 +288,7 @@ const SPREAD: [u64; 256] = {
 type Lanes<T> = Vec<[T; LANE_BLOCKS / 8]>;
 
 /// A byte for each block, and a bit for each that may have a title. `None` if the unit must be scanned.
-fn bound_by_sketch(sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<(Lanes<u64>, Lanes<u8>)> {
+fn bound_by_sketch(needed: &Option<Sieve>, sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<(Lanes<u64>, Lanes<u8>)> {
     let sift = |sieve: &Option<Sieve>, among: u64, each: &mut dyn FnMut(usize, &[u8; LANE_BLOCKS / 8])| {
         match sieve {
             _ if among == 0 => {}
@@ -240,7 +298,7 @@ fn bound_by_sketch(sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<
         Some(())
     };
     let (mut required, mut live) = (vec![[0u8; LANE_BLOCKS / 8]; lanes], 0);
-    sift(&sieves.required, u64::MAX >> (64 - lanes), &mut |lane, bits| {
+    sift(needed, u64::MAX >> (64 - lanes), &mut |lane, bits| {
         required[lane] = *bits;
         live |= 1 << lane;
     })?;

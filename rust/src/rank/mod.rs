@@ -7,6 +7,7 @@
 mod cover;
 mod features;
 mod language;
+mod line_bounds;
 mod lookup;
 mod passage;
 mod presence;

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::passage::{Content, content_of};
+use super::word::Word;
 use super::wording::Wording;
 use crate::pattern::{RequiredText, Spelled, Term};
 use crate::sketch::title_after_quote;
@@ -58,21 +59,19 @@ impl PresenceScorer {
         PresenceScorer { wording, weights, required, closely }
     }
 
-    /// What the sketch is asked for each word, with the word's weight.
-    pub(super) fn texts_of_words(&self) -> impl Iterator<Item = (RequiredText, u8)> {
+    /// Each word, what the sketch is asked for it, and its weight. The heaviest come first.
+    pub(super) fn words(&self) -> impl Iterator<Item = (&Word, RequiredText, u8)> {
         self.weights.iter().map(|&(index, weight)| {
             let sought = &self.wording.words[index];
-            (sought.word.required_text(sought.rarity.in_paths > 0.0), weight)
+            (&sought.word, sought.word.required_text(sought.rarity.in_paths > 0.0), weight)
         })
     }
 
-    /// What the sketch is asked for each title that the question may name, with the weight that it adds.
-    pub(super) fn texts_of_titles(&self) -> impl Iterator<Item = (RequiredText, u8)> {
+    /// Each title that the question may name, with the weight that it adds.
+    pub(super) fn titles(&self) -> impl Iterator<Item = (&str, u8)> {
         self.wording.spans.iter().map(|span| {
             let own = self.weights.iter().filter(|&&(index, _)| span.words.contains(index));
-            let required =
-                RequiredText::Spelling { text: format!("\"{},", span.text).into_bytes(), word: false };
-            (required, own.map(|&(_, weight)| weight).sum())
+            (&*span.text, own.map(|&(_, weight)| weight).sum())
         })
     }
 

@@ -28,7 +28,9 @@ impl Units {
         let geometry = sketch.as_ref().map_or_else(Geometry::default, |one| one.geometry());
         let most_lanes = if sketch.is_some() { geometry.segment_lanes } else { SCANNED_LANES };
         let lanes = corpus.text().len() / geometry.lane_span() / (threads() * UNITS_A_THREAD);
-        let span = lanes.next_power_of_two().min(most_lanes) * geometry.lane_span();
+        // A word index is read a segment at a time.
+        let has_words = sketch.as_ref().is_some_and(|sketch| sketch.has_words());
+        let span = if has_words { most_lanes } else { lanes.next_power_of_two().min(most_lanes) } * geometry.lane_span();
         Units { corpus, sketch, geometry, span, next_task: AtomicUsize::new(0) }
     }
 

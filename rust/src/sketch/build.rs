@@ -9,19 +9,22 @@ use bytemuck::{Zeroable, bytes_of, cast_slice};
 use twox_hash::XxHash3_64;
 
 use super::format::{
-    Geometry, Header, LANE_BLOCKS, LANE_BYTES, MAGIC, Segment, SegmentEntry, VERSION, part_checksum,
+    Geometry, Header, LANE_BLOCKS, LANE_BYTES, MAGIC, PAGE, Segment, SegmentEntry, VERSION, part_checksum,
 };
 use super::grams::Weights;
 use super::hasher::{GROUP, Hasher};
 use super::open::Sketch;
 use super::planes::Planes;
 use super::weights;
+use super::words::WordIndexer;
 use crate::corpus::{Corpus, Oddities};
 use crate::os::threads;
 use crate::text::{count_newlines, lines_starting_in, tiles};
 
 /// Each holds one segment, 18 MB, so this bounds the memory of a build.
 const MOST_THREADS: usize = 32;
+/// With a word index, each holds about 150 MB.
+const MOST_THREADS_WITH_WORDS: usize = 12;
 /// A longer line would set every row anyway.
 const LONGEST_HASHED: usize = 1 << 20;
 
@@ -39,6 +42,7 @@ pub fn build(
     corpus: &Corpus,
     earlier: Option<&Sketch>,
     geometry: Geometry,
+    has_words: bool,
     out: &File,
     progress: &Progress,
 ) -> io::Result<usize> {
@@ -46,7 +50,7 @@ pub fn build(
     // Weights learned from a small part of today's corpus, or from other text, may fit it badly.
     let earlier = earlier
         .filter(|sketch| sketch.header.geometry == geometry && text.len() <= 8 * sketch.header.learned_at)
-        .filter(|sketch| sketch.segment(0).is_some());
+        .filter(|sketch| sketch.has_words() == has_words && sketch.segment(0).is_some());
     let (weights, learned_at) = match earlier {
         Some(sketch) => (sketch.weights.clone(), sketch.header.learned_at),
         None => (weights::learn(text, geometry), text.len()),
@@ -58,39 +62,50 @@ pub fn build(
         corpus_bytes: text.len(),
         stamp: corpus.stamp,
         learned_at,
+        has_words: has_words as usize,
     };
+    let words_end = AtomicUsize::new(header.rows_end());
     let (next, indexed) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || -> io::Result<Vec<(usize, SegmentEntry)>> {
         let (mut hasher, mut bytes, mut entries) = (Hasher::new(geometry), Vec::new(), Vec::new());
+        let mut indexer = WordIndexer::default();
         while let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < header.segments()) {
             let place = header.segment(index);
-            let (entry, bytes) = match earlier
+            let (mut entry, bytes, words) = match earlier
                 .and_then(|sketch| sketch.segment(index))
                 .filter(|old| old.is_sound())
             {
                 Some(old) => {
                     progress.done.fetch_add(place.covers.len(), Relaxed);
-                    (old.entry, old.bytes)
+                    (old.entry, old.bytes, old.word_bytes().to_vec())
                 }
                 None => {
                     indexed.fetch_add(place.covers.len(), Relaxed);
-                    (
-                        index_segment(text, &place, geometry, &weights, &mut hasher, &mut bytes, progress),
-                        &bytes[..],
-                    )
+                    let mut entry = index_segment(text, &place, geometry, &weights, &mut hasher, &mut bytes, progress);
+                    // No search may pass over an odd line, and a very long one would take too much memory.
+                    let is_plain = entry.oddities.odd_lines == 0 && entry.oddities.longest <= LONGEST_HASHED;
+                    let is_wanted = has_words && is_plain && !progress.cancelled.load(Relaxed);
+                    let words = is_wanted.then(|| indexer.index(text, &place)).flatten();
+                    words.iter().for_each(|(own, _)| entry.words = *own);
+                    (entry, &bytes[..], words.map_or_else(Vec::new, |(_, words)| words))
                 }
             };
             if progress.cancelled.load(Relaxed) {
                 break;
             }
+            if !words.is_empty() {
+                entry.words.offset = words_end.fetch_add(words.len().next_multiple_of(PAGE), Relaxed);
+            }
             out.write_all_at(bytes, place.offset as u64)
+                .and_then(|()| out.write_all_at(&words, entry.words.offset as u64))
                 .inspect_err(|_| progress.cancelled.store(true, Relaxed))?;
             entries.push((index, entry));
         }
         Ok(entries)
     };
     let results = std::thread::scope(|scope| {
-        let count = threads().min(MOST_THREADS).min(header.segments());
+        let most = if has_words { MOST_THREADS_WITH_WORDS } else { MOST_THREADS };
+        let count = threads().min(most).min(header.segments());
         let workers: Vec<_> = (0..count).map(|_| scope.spawn(work)).collect();
         let changed = |_| io::Error::other("a file changed while it was being read");
         workers.into_iter().map(|worker| worker.join().map_err(changed)?).collect::<Vec<_>>()
@@ -121,7 +136,7 @@ fn index_segment(
     progress: &Progress,
 ) -> SegmentEntry {
     let Geometry { rows, block_bytes, .. } = geometry;
-    let mut entry = SegmentEntry { content_hash: place.hash_content(text), oddities: Oddities::NONE };
+    let mut entry = SegmentEntry { content_hash: place.hash_content(text), oddities: Oddities::NONE, words: Zeroable::zeroed() };
     // Every lane of every row is written, so only what follows them needs clearing.
     bytes.truncate(place.part(rows).start);
     bytes.resize(place.bytes(), 0);

@@ -3,6 +3,7 @@
 //! ```text
 //! Header | SegmentEntry for each segment | weights | checksum of all that | padding to a page
 //! each segment: its rows | lines in each block | summaries of its lanes | checksum of each part | padding
+//! the word index of each segment that has one, in any order
 //! ```
 
 use std::ops::Range;
@@ -11,13 +12,14 @@ use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
 
 use super::grams::{BUCKETS, MOST_ROWS};
+use super::words::WordsEntry;
 use crate::corpus::Oddities;
 use crate::os::Stamp;
 use crate::text::lines_starting_in;
 
 pub const MAGIC: [u8; 8] = *b"GSSKETCH";
 /// Letter case and accents come from Unicode tables, so other tables make another version.
-pub const VERSION: [u32; 2] = [5, {
+pub const VERSION: [u32; 2] = [6, {
     let (case, accents) = (char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION);
     u32::from_be_bytes([case.0, case.1, accents.0, accents.1])
 }];
@@ -29,7 +31,7 @@ pub const MOST_LANES: usize = 64;
 pub const SUMMARY_WORDS_A_PART: usize = 8;
 /// Two weights a byte.
 const WEIGHTS_BYTES: usize = BUCKETS / 2;
-const PAGE: usize = 4096;
+pub const PAGE: usize = 4096;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -89,6 +91,8 @@ pub struct Header {
     pub stamp: Stamp,
     /// The size of the corpus when the weights were learned.
     pub learned_at: usize,
+    /// 1 if segments were given a word index where they could have one.
+    pub has_words: usize,
 }
 
 #[repr(C)]
@@ -96,6 +100,7 @@ pub struct Header {
 pub struct SegmentEntry {
     pub content_hash: u64,
     pub oddities: Oddities,
+    pub words: WordsEntry,
 }
 
 /// Where one segment is, in the corpus and in the file.
@@ -162,7 +167,8 @@ impl Header {
         Segment { lanes: covers.len().div_ceil(self.geometry.lane_span()), covers, offset, geometry }
     }
 
-    pub fn file_bytes(&self) -> usize {
+    /// The bytes before the first word index.
+    pub fn rows_end(&self) -> usize {
         match self.segments().checked_sub(1).map(|last| self.segment(last)) {
             Some(last) => last.offset + last.bytes(),
             None => self.checksum().end,

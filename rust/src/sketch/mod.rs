@@ -2,6 +2,7 @@
 //!
 //! A row holds one bit of every block's filter, so a query reads only the rows of its own n-grams.
 //! It can only say that a block holds no match; the corpus itself decides everything else.
+//! The sketch of a large corpus also has an index of [`words`].
 
 mod build;
 mod format;
@@ -13,6 +14,7 @@ mod plan;
 mod planes;
 mod sieve;
 mod weights;
+mod words;
 
 pub use build::{Progress, build};
 pub use format::{Geometry, LANE_BLOCKS};
@@ -20,3 +22,4 @@ pub use grams::title_after_quote;
 pub use numbering::line_numbers;
 pub use open::Sketch;
 pub use sieve::{Candidates, Sieve};
+pub use words::{LineSet, Postings, TitleQuery, WordIndex, WordQuery};

@@ -13,6 +13,7 @@ use twox_hash::XxHash3_64;
 use super::format::{Geometry, Header, LANE_BLOCKS, MAGIC, Segment, SegmentEntry, VERSION, part_checksum};
 use super::grams::Weights;
 use super::weights;
+use super::words::{WordChecks, WordIndex};
 use crate::corpus::Corpus;
 use crate::os::{Mapping, Stamp};
 
@@ -33,6 +34,7 @@ struct Checks {
     sound_parts: OnceLock<Box<[AtomicU64]>>,
     /// The lines that start before each lane, and then those of the whole segment.
     lines_before_lanes: OnceLock<Option<Vec<u64>>>,
+    words: OnceLock<Option<WordChecks>>,
 }
 
 /// A segment whose lines are still those of the corpus.
@@ -72,6 +74,22 @@ impl Sketch {
     /// What a search found wrong with it, completing "the sketch ...". That part was scanned.
     pub fn fault(&self) -> Option<&'static str> {
         self.fault.get().copied()
+    }
+
+    pub(super) fn sound_if(&self, is_sound: bool) -> Option<()> {
+        if !is_sound {
+            let _ = self.fault.set("is damaged");
+        }
+        is_sound.then_some(())
+    }
+
+    pub fn has_words(&self) -> bool {
+        self.header.has_words == 1
+    }
+
+    /// Of the segment that starts at `offset`, if it has a sound one.
+    pub fn word_index(&self, offset: usize) -> Option<WordIndex<'_>> {
+        self.segment(offset / self.header.geometry.segment_span())?.word_index()
     }
 
     /// Checks every part now.
@@ -131,10 +149,7 @@ impl<'a> CurrentSegment<'a> {
         let bytes = &self.bytes[self.place.part(part)];
         let (word, bit) = (&self.sound_parts[part / 64], 1 << (part % 64));
         if word.load(Relaxed) & bit == 0 {
-            if part_checksum(bytes, part, &self.entry) != self.bytes[self.place.checksum(part)] {
-                let _ = self.sketch.fault.set("is damaged");
-                return None;
-            }
+            self.sketch.sound_if(part_checksum(bytes, part, &self.entry) == self.bytes[self.place.checksum(part)])?;
             word.fetch_or(bit, Relaxed);
         }
         Some(bytes)
@@ -156,6 +171,22 @@ impl<'a> CurrentSegment<'a> {
         Some((cast_slice(self.part(rows)?), before_lanes))
     }
 
+    /// Empty if it has no word index.
+    pub fn word_bytes(&self) -> &'a [u8] {
+        &self.sketch.mapping.bytes()[self.entry.words.offset..][..self.entry.words.bytes]
+    }
+
+    /// `None` if it has none, or if its directory is damaged.
+    pub fn word_index(&self) -> Option<WordIndex<'a>> {
+        let (entry, bytes) = (&self.entry.words, Some(self.word_bytes()).filter(|bytes| !bytes.is_empty())?);
+        let checks = self.checks.words.get_or_init(|| {
+            self.sketch.mapping.will_need(entry.offset..entry.offset + entry.directory_bytes());
+            WordChecks::new(entry, bytes)
+        });
+        self.sketch.sound_if(checks.is_some())?;
+        Some(WordIndex::new(entry, bytes, self.place.covers.clone(), checks.as_ref()?, self.sketch))
+    }
+
     /// Starts reading a part from disk, along with its checksum.
     pub fn will_need_part(&self, part: usize) {
         self.will_need(self.place.part(part));
@@ -168,7 +199,10 @@ impl<'a> CurrentSegment<'a> {
 
     pub fn is_sound(&self) -> bool {
         self.will_need(0..self.place.bytes());
+        let words = self.entry.words;
+        self.sketch.mapping.will_need(words.offset..words.offset + words.bytes);
         (0..self.sketch.header.geometry.parts()).all(|part| self.part(part).is_some())
+            && (words.bytes == 0 || self.word_index().is_some_and(|index| index.is_sound()))
     }
 }
 
@@ -186,5 +220,7 @@ fn read_header(bytes: &[u8]) -> Result<Header, &'static str> {
     if XxHash3_64::oneshot(&bytes[..header.checksum().start]).to_ne_bytes() != stored {
         return Err("is damaged");
     }
-    if bytes.len() < header.file_bytes() { Err(CUT) } else { Ok(header) }
+    let entries = bytes[header.entries()].chunks(size_of::<SegmentEntry>()).map(pod_read_unaligned);
+    let end = entries.fold(header.rows_end(), |end, entry: SegmentEntry| end.max(entry.words.offset + entry.words.bytes));
+    if bytes.len() < end { Err(CUT) } else { Ok(header) }
 }

@@ -9,6 +9,7 @@ use super::format::{LANE_BLOCKS, LANE_BYTES, MOST_LANES, SUMMARY_WORDS_A_PART};
 use super::numbering::lines_in;
 use super::open::{CurrentSegment, Sketch};
 use super::plan::Plan;
+use super::words::{WordIndex, WordQuery};
 use crate::os::touch;
 use crate::pattern::RequiredText;
 use crate::text::{ones, tiles};
@@ -17,6 +18,13 @@ use crate::text::{ones, tiles};
 const FIRST_ROWS: usize = 12;
 const LATER_ROWS: usize = 6;
 const LONGEST_RANGE: usize = 64 << 10;
+/// With this many lanes left, the word index is asked before any row is read.
+const MANY_LANES: u32 = 12;
+/// So few lines, or blocks, are quicker to try than to narrow further.
+const FEW_LINES: usize = 24;
+const FEW_BLOCKS: usize = 12;
+/// With more lines than this for each block that survives, the blocks are no slower to read.
+const LINES_A_BLOCK: usize = 4;
 
 type Lane = [u64; LANE_BYTES / 8];
 
@@ -29,15 +37,25 @@ struct Survivors {
 
 impl Survivors {
     const ALL: Survivors = Survivors { lanes: [[u64::MAX; 8]; MOST_LANES], live: u64::MAX };
+
+    fn blocks(&self) -> usize {
+        ones(self.live).flat_map(|lane| self.lanes[lane]).map(|word| word.count_ones() as usize).sum()
+    }
+
+    fn has(&self, block: usize) -> bool {
+        let (lane, bit) = (block / LANE_BLOCKS, block % LANE_BLOCKS);
+        self.live >> lane & u64::from_le(self.lanes[lane][bit / 64]) >> (bit % 64) & 1 == 1
+    }
 }
 
 pub struct Sieve {
     sketch: Arc<Sketch>,
     plan: Plan,
+    words: Option<Box<WordQuery>>,
 }
 
 pub struct Candidates<'a> {
-    /// Runs of blocks, as offsets in the corpus.
+    /// Runs of blocks, as offsets in the corpus. Unless lines are numbered, they may be runs of lines.
     pub ranges: Vec<Range<usize>>,
     pub may_be_odd: bool,
     line_counts: (&'a [u16], &'a [u64]),
@@ -57,7 +75,8 @@ impl Candidates<'_> {
 impl Sieve {
     /// `None` if the sketch can rule out nothing.
     pub fn new(sketch: Arc<Sketch>, required: &RequiredText) -> Option<Sieve> {
-        Plan::new(required, &sketch).map(|plan| Sieve { sketch, plan })
+        let words = sketch.has_words().then(|| WordQuery::new(required).map(Box::new)).flatten();
+        Plan::new(required, &sketch).map(|plan| Sieve { sketch, plan, words })
     }
 
     /// From one lane to one segment.
@@ -69,16 +88,28 @@ impl Sieve {
         self.sketch.was_cut()
     }
 
-    /// `unit` starts at a lane and stays in its segment. `survivors` start with a live bit for each of its
-    /// lanes to try. Returns the unit's first lane too. `None` if it must be scanned.
-    fn sift(&self, unit: &Range<usize>, survivors: &mut Survivors) -> Option<(CurrentSegment<'_>, usize)> {
+    /// `unit` starts at a lane and stays in its segment. Returns that, and the unit's lanes in it. `None` if
+    /// it must be scanned.
+    fn place(&self, unit: &Range<usize>) -> Option<(CurrentSegment<'_>, Range<usize>)> {
         let geometry = self.sketch.header.geometry;
         let segment = self.sketch.segment(unit.start / geometry.segment_span())?;
         let first = (unit.start - segment.place.covers.start) / geometry.lane_span();
-        survivors.live =
-            (survivors.live & u64::MAX >> (64 - unit.len().div_ceil(geometry.lane_span()))) << first;
-        apply(&self.plan, &segment, survivors, self.sketch.corpus.disk.is_in_use())?;
-        Some((segment, first))
+        Some((segment, first..first + unit.len().div_ceil(geometry.lane_span())))
+    }
+
+    /// The blocks that survive in the `live` lanes.
+    fn sift(&self, segment: &CurrentSegment, live: u64) -> Option<Survivors> {
+        let mut survivors = Survivors::ALL;
+        survivors.live = live;
+        apply(&self.plan, segment, &mut survivors, self.sketch.corpus.disk.is_in_use())?;
+        Some(survivors)
+    }
+
+    /// A test of whether the line that starts at an offset in `unit` is in a block that survives.
+    pub fn test_of_lines(&self, unit: &Range<usize>) -> Option<impl Fn(usize) -> bool> {
+        let (segment, lanes) = self.place(unit)?;
+        let (start, survivors) = (segment.place.covers.start, self.sift(&segment, bits_of(&lanes))?);
+        Some(move |offset: usize| survivors.has((offset - start) / self.sketch.header.geometry.block_bytes))
     }
 
     /// Gives `each` every lane `among` those of `unit` in which a block survives, and a bit for each block.
@@ -88,10 +119,9 @@ impl Sieve {
         among: u64,
         mut each: impl FnMut(usize, &[u8; LANE_BYTES]),
     ) -> Option<()> {
-        let mut survivors = Survivors::ALL;
-        survivors.live = among;
-        let (_, first) = self.sift(unit, &mut survivors)?;
-        ones(survivors.live).for_each(|lane| each(lane - first, bytemuck::cast_ref(&survivors.lanes[lane])));
+        let (segment, lanes) = self.place(unit)?;
+        let survivors = self.sift(&segment, among << lanes.start & bits_of(&lanes))?;
+        ones(survivors.live).for_each(|lane| each(lane - lanes.start, bytemuck::cast_ref(&survivors.lanes[lane])));
         Some(())
     }
 
@@ -109,26 +139,11 @@ impl Sieve {
         (lanes, ranges)
     }
 
-    /// The blocks of `unit` that survive, as ranges of the corpus.
+    /// What may match in `unit`.
     pub fn candidates(&self, unit: Range<usize>, numbered: bool) -> Option<Candidates<'_>> {
-        let mut survivors = Survivors::ALL;
-        let (segment, _) = self.sift(&unit, &mut survivors)?;
+        let (segment, lanes) = self.place(&unit)?;
         let (start, block_bytes) = (segment.place.covers.start, self.sketch.header.geometry.block_bytes);
-        let mut ranges: Vec<Range<usize>> = Vec::new();
-        for lane in ones(survivors.live) {
-            for (index, &word) in survivors.lanes[lane].iter().enumerate() {
-                for at in ones(u64::from_le(word))
-                    .map(|bit| start + (lane * LANE_BLOCKS + index * 64 + bit) * block_bytes)
-                {
-                    let end = unit.end.min(at + block_bytes);
-                    match ranges.last_mut() {
-                        _ if at >= end => {}
-                        Some(last) if last.end == at && last.len() < LONGEST_RANGE => last.end = end,
-                        _ => ranges.push(at..end),
-                    }
-                }
-            }
-        }
+        let ranges = self.narrow(&segment, lanes, unit.end, self.words.as_deref().filter(|_| !numbered))?;
         let line_counts = if numbered { segment.line_counts()? } else { Default::default() };
         Some(Candidates {
             ranges,
@@ -138,6 +153,76 @@ impl Sieve {
             block_bytes,
         })
     }
+
+    /// Rows and words each rule out what the other cannot. The cheaper goes first, and may be enough.
+    fn narrow(
+        &self,
+        segment: &CurrentSegment,
+        lanes: Range<usize>,
+        end: usize,
+        words: Option<&WordQuery>,
+    ) -> Option<Vec<Range<usize>>> {
+        let from_disk = self.sketch.corpus.disk.is_in_use();
+        let live = bits_of(&lanes) & lanes_summarised(&self.plan, segment, from_disk)?;
+        if live == 0 {
+            return Some(Vec::new());
+        }
+        let (start, block_bytes) = (segment.place.covers.start, self.sketch.header.geometry.block_bytes);
+        let by_words = || {
+            let (words, index) = (words?, segment.word_index()?);
+            let lines = words.lines(&index)?.map(|lines| lines.list(index.lines_of(lanes.clone())));
+            Some((index, lines.unwrap_or_default()))
+        };
+        let asked = (live.count_ones() >= MANY_LANES).then(by_words).flatten();
+        if let Some((index, lines)) = asked.as_ref().filter(|(_, lines)| lines.len() <= FEW_LINES) {
+            return runs_of_lines(index, lines, end, |_| true);
+        }
+        let survivors = self.sift(segment, live)?;
+        let blocks = if words.is_some() { survivors.blocks() } else { 0 };
+        let asked = asked.or_else(|| (blocks > FEW_BLOCKS).then(by_words).flatten());
+        if let Some((index, lines)) = asked.filter(|(_, lines)| lines.len() <= LINES_A_BLOCK * blocks) {
+            return runs_of_lines(&index, &lines, end, |offset| survivors.has((offset - start) / block_bytes));
+        }
+        let mut runs = Vec::new();
+        for lane in ones(survivors.live) {
+            for (index, &word) in survivors.lanes[lane].iter().enumerate() {
+                for bit in ones(u64::from_le(word)) {
+                    let at = start + (lane * LANE_BLOCKS + index * 64 + bit) * block_bytes;
+                    add_run(&mut runs, at..end.min(at + block_bytes));
+                }
+            }
+        }
+        Some(runs)
+    }
+}
+
+fn bits_of(lanes: &Range<usize>) -> u64 {
+    u64::MAX >> (64 - lanes.len()) << lanes.start
+}
+
+fn add_run(runs: &mut Vec<Range<usize>>, next: Range<usize>) {
+    match runs.last_mut() {
+        _ if next.is_empty() => {}
+        Some(last) if last.end == next.start && last.len() < LONGEST_RANGE => last.end = next.end,
+        _ => runs.push(next),
+    }
+}
+
+/// Those of `lines` that start before `end`, at an offset that `is_kept`.
+fn runs_of_lines(
+    index: &WordIndex,
+    lines: &[u32],
+    end: usize,
+    is_kept: impl Fn(usize) -> bool,
+) -> Option<Vec<Range<usize>>> {
+    let mut runs = Vec::new();
+    for &line in lines {
+        let start = index.start_of(line as usize)?;
+        if is_kept(start) {
+            add_run(&mut runs, start..end.min(index.start_of(line as usize + 1)?));
+        }
+    }
+    Some(runs)
 }
 
 /// `None` if a row is damaged.

@@ -5,7 +5,7 @@ mod byte_order_mark;
 mod fold;
 mod lines;
 
-pub use bitmask::{bitmask, first_byte_where, for_each_byte_where, ones};
+pub use bitmask::{bitmask, first_byte_where, for_each_byte_where, for_each_pair_where, ones};
 pub use byte_order_mark::{UTF8_MARK, starts_as_utf16, starts_with_mark};
 pub use fold::{
     ODD_LETTERS, decode_spelling, fold_case, fold_letter, fold_spelling, folded, for_each_respelling,

@@ -13,6 +13,7 @@ from grepseek import _native
 from grepseek.base import GrepSeekError, mark_used, renewed_in_children, setting
 from grepseek.search.engine.cut_files import cut_error
 from grepseek.search.file.sketch_file import (
+    LARGEST_WITHOUT_WORDS,
     check_room,
     is_sketch,
     sketch_paths,
@@ -112,11 +113,13 @@ class MappedFile:
                 snapshot = self._for_building()
                 if self._is_up_to_date(snapshot):
                     return 0
-                check_room(target, snapshot.size)
+                # An index of words would still hold text that is later blanked out of the file.
+                words = snapshot.size > LARGEST_WITHOUT_WORDS and self._stamp is not _place_of
+                check_room(target, snapshot.size, words=words)
                 if abs(time.time() - self.path.stat().st_ctime) < _CLOCK_TICK:
                     time.sleep(_CLOCK_TICK)
                 indexed = _native.build_sketch(
-                    snapshot.mapping, snapshot.sketch, descriptor, report, geometry=None
+                    snapshot.mapping, snapshot.sketch, descriptor, report, geometry=None, words=words
                 )
                 draft.replace(target)
                 return indexed

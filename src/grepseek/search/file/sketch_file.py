@@ -13,7 +13,9 @@ from grepseek.base import GrepSeekError, entry_folder, is_named, make_entry, not
 
 SMALLEST_SKETCHED = 8 << 20
 """A smaller file is scanned in under a millisecond, so no sketch is built for it unasked."""
-_SHARE_OF_CORPUS = 0.2
+LARGEST_WITHOUT_WORDS = 512_000_000
+"""Above this size, a sketch also has an index of words. A smaller corpus is searched quickly without."""
+_SHARE_OF_CORPUS, _SHARE_WITH_WORDS = 0.2, 0.4
 _MAGIC = b"GSSKETCH"
 
 
@@ -60,8 +62,9 @@ def _draft_of(sketch: Path) -> Path:
     return sketch.with_name(sketch.name + ".part")
 
 
-def check_room(sketch: Path, corpus_bytes: int) -> None:
-    needed, free = _SHARE_OF_CORPUS * corpus_bytes, shutil.disk_usage(sketch.parent).free
+def check_room(sketch: Path, corpus_bytes: int, *, words: bool = False) -> None:
+    needed = (_SHARE_WITH_WORDS if words else _SHARE_OF_CORPUS) * corpus_bytes
+    free = shutil.disk_usage(sketch.parent).free
     if needed > free:
         raise GrepSeekError(
             f"the sketch needs {needed / 1e6:,.0f} MB, and {sketch.parent} has {free / 1e6:,.0f} MB free"
