@@ -46,10 +46,13 @@ class Sketch:
 
 @final
 class Term:
-    """A filter of assisted search. `names` are folded, and `forms` are not."""
+    """A filter of assisted search. `names` are folded, and `forms` are not.
+
+    `edges` say whether a form must start a word, and whether it must end one.
+    """
 
     def __init__(
-        self, written: LineFilter | None, forms: Sequence[str], as_words: bool, names: Sequence[str]
+        self, written: LineFilter | None, forms: Sequence[str], edges: tuple[bool, bool], names: Sequence[str]
     ) -> None: ...
     def spelled(self, how: Literal["as written", "capitalised", "any"]) -> Term: ...
     def is_in(self, line: bytes) -> bool: ...
@@ -70,6 +73,14 @@ class Stage:
     @staticmethod
     def cut(ranges: Sequence[tuple[int, int]]) -> Stage: ...
     @staticmethod
+    def field(separator: int, number: int) -> Stage: ...
+    @staticmethod
+    def sort(numeric: bool, reverse: bool, unique: bool) -> Stage: ...
+    @staticmethod
+    def uniq(counted: bool) -> Stage: ...
+    @staticmethod
+    def last_lines(count: int) -> Stage: ...
+    @staticmethod
     def count_lines(suffix: str = "") -> Stage: ...
 
 @final
@@ -84,6 +95,7 @@ class Search:
         reader: Reader | Hits,
         unit: int | None,
         within: int | None = None,
+        start: int = 0,
     ) -> None: ...
     def uses_sketch(self) -> bool: ...
     def read(self, seconds: float) -> tuple[bytes, int | None]:

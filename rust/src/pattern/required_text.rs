@@ -23,8 +23,8 @@ pub enum RequiredText {
     Spelling {
         /// Any capital among them is one in the line too.
         text: Vec<u8>,
-        /// No ASCII letter or digit touches them.
-        word: bool,
+        /// Whether no ASCII letter or digit comes before them, and whether none comes after.
+        edges: [bool; 2],
     },
     /// With no parts, this needs nothing.
     All(Vec<RequiredText>),

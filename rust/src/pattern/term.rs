@@ -32,9 +32,10 @@ pub struct TermOptions {
     /// As written. Without them only folded text is compared, of which the sketch knows more.
     pub patterns: Option<Patterns>,
     pub invert: bool,
-    /// What a line must hold once it is folded, and whether as whole words. These are not yet folded.
+    /// What a line must hold once it is folded, which is not yet folded itself.
     pub forms: Vec<String>,
-    pub as_words: bool,
+    /// Whether a form must start a word, and whether it must end one.
+    pub edges: [bool; 2],
     /// The folded titles of articles on it.
     pub names: Vec<String>,
 }
@@ -72,14 +73,14 @@ pub struct Term {
     written: Option<Regex>,
     invert: bool,
     forms: Vec<Form>,
-    as_words: bool,
+    edges: [bool; 2],
     gapped: Gapped,
     pub(crate) names: Vec<String>,
 }
 
 impl Term {
     pub fn new(
-        TermOptions { patterns, invert, forms, as_words, names }: TermOptions,
+        TermOptions { patterns, invert, forms, edges, names }: TermOptions,
     ) -> Result<Term, HandOver> {
         let regexes = patterns.iter().filter(|written| !written.fixed && !forms.is_empty());
         let branches = regexes
@@ -93,7 +94,7 @@ impl Term {
             written: patterns.map(Regex::new).transpose()?,
             forms: forms.iter().map(|text| Form::new(text)).collect(),
             invert,
-            as_words,
+            edges,
             names,
         })
     }
@@ -122,9 +123,9 @@ impl Term {
         }
         let form = |form: &Form| {
             let text = if spelled == Spelled::Capitalised { &form.cased } else { form.folded.needle() };
-            RequiredText::Spelling { text: text.to_vec(), word: self.as_words }
+            RequiredText::Spelling { text: text.to_vec(), edges: self.edges }
         };
-        let piece = |text| RequiredText::Spelling { text: fold_spelling(text), word: false };
+        let piece = |text| RequiredText::Spelling { text: fold_spelling(text), edges: [false; 2] };
         let gapped =
             self.gapped.branches.iter().map(|branch| RequiredText::All(branch.pieces().map(piece).collect()));
         RequiredText::Any(written.chain(self.forms.iter().map(form)).chain(gapped).collect())
@@ -146,7 +147,7 @@ impl Term {
                         .all(|(wanted, seen)| !wanted.is_ascii_uppercase() || wanted == seen)
                 };
                 form.folded.find_iter(folded).any(|at| {
-                    (!self.as_words || stands_alone(folded, at, form.cased.len()))
+                    has_edges(folded, at, form.cased.len(), self.edges)
                         && (!capitalised || has_capitals(at))
                 })
             };
@@ -184,18 +185,18 @@ impl Gapped {
     }
 }
 
-/// Whether these bytes of `text` cut no word of Latin letters or digits.
-fn stands_alone(text: &[u8], start: usize, length: usize) -> bool {
+/// Whether these bytes of `text` cut no word of Latin letters or digits, at each of their ends that `edges` asks for.
+fn has_edges(text: &[u8], start: usize, length: usize, edges: [bool; 2]) -> bool {
     let inside_word = |at: usize| {
         at > 0 && text.get(at - 1..=at).is_some_and(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
     };
-    !inside_word(start) && !inside_word(start + length)
+    !(edges[0] && inside_word(start) || edges[1] && inside_word(start + length))
 }
 
 /// How often `words` stands alone in `text`.
 pub fn count_words(text: &[u8], words: &[u8]) -> usize {
     memmem::find_iter(text, words)
-        .filter(|&at| stands_alone(text, at, words.len()))
+        .filter(|&at| has_edges(text, at, words.len(), [true; 2]))
         .take(MOST_COUNTED)
         .count()
 }

@@ -75,6 +75,12 @@ impl Filter {
         self.keeps_lines() && !self.style.has_prefix()
     }
 
+    /// Whether it prints each match alone, whatever the other lines are.
+    pub fn prints_bare_matches(&self) -> bool {
+        let is_bare = self.style.keeps_text() && !self.style.has_prefix();
+        self.output == Output::Matches && self.limit.is_none() && self.context.is_none() && is_bare
+    }
+
     /// Whether the lines that it drops still show in what it prints.
     pub fn needs_every_line(&self) -> bool {
         self.style.number || self.context.is_some()

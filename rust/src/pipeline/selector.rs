@@ -36,11 +36,28 @@ pub struct UnitResult {
     pub selected: bool,
     /// What that stage writes to its standard error.
     pub remarks: Vec<u8>,
+    /// What `-o` prints of each hit in turn, and where each hit's part ends, if the selector finds matches.
+    pub matches: Vec<u8>,
+    pub match_ends: Vec<usize>,
 }
 
 impl UnitResult {
     pub fn bytes(&self) -> usize {
-        self.hits.len() * size_of::<Hit>() + self.printed.len()
+        self.hits.len() * size_of::<Hit>() + self.printed.len() + self.matches.len()
+    }
+
+    pub fn matches_of(&self, hit: usize) -> Option<&[u8]> {
+        let end = *self.match_ends.get(hit)?;
+        Some(&self.matches[hit.checked_sub(1).map_or(0, |last| self.match_ends[last])..end])
+    }
+
+    fn add_matches(&mut self, filter: &Filter, line: &[u8]) -> Result<(), HandOver> {
+        for place in filter.matches(line)? {
+            self.matches.extend_from_slice(&line[place]);
+            self.matches.push(b'\n');
+        }
+        self.match_ends.push(self.matches.len());
+        Ok(())
     }
 }
 
@@ -58,6 +75,8 @@ pub struct Selector {
     pub follows_first_stage: bool,
     /// This many selected lines satisfy the pipeline.
     pub enough: u64,
+    /// It also finds the matches of its last filter, so that the sink's one thread need not.
+    pub finds_matches: bool,
 }
 
 impl Selector {
@@ -77,7 +96,7 @@ impl Selector {
             }
         }
         let last = filters.last();
-        let head = match stages[filters.len()..].iter().find(|stage| !matches!(stage, Stage::Cut(_))) {
+        let head = match stages[filters.len()..].iter().find(|stage| !matches!(stage, Stage::Cut(_) | Stage::Field { .. })) {
             Some(&Stage::Lines { last: count, .. })
                 if last.is_none_or(|last| matches!(last.output, Output::Lines | Output::Matches)) =>
             {
@@ -97,6 +116,7 @@ impl Selector {
             numbered: numbered || counts_only || last.is_some_and(|last| last.style.number),
             enough: head.min(last.and_then(|last| last.limit).unwrap_or(u64::MAX)),
             follows_first_stage: stages_heard <= 1,
+            finds_matches: false,
             counts_only,
             required,
             filters,
@@ -157,6 +177,12 @@ impl Selector {
                         counted = start;
                     }
                     let line = span.start + start + stripped..span.start + from;
+                    if let Some(last) = self.filters.last().filter(|_| self.finds_matches)
+                        && let Err(reason) = found.add_matches(last, without_newline(&text[line.clone()]))
+                    {
+                        found.hand_over = Some(reason);
+                        break;
+                    }
                     found.hits.push(Hit { line, number: found.lines + 1 });
                 }
                 Err(reason) => found.hand_over = Some(reason),

@@ -81,6 +81,12 @@ impl Sink {
         Ok(true)
     }
 
+    /// For a hit whose `matches` the selector has found.
+    pub fn push_matches(&mut self, hit: Hit, matches: &[u8]) -> Result<bool, HandOver> {
+        self.fed_until = hit.line.end;
+        self.pipeline.accept_matches(self.preselected - 1, matches).map(|()| true)
+    }
+
     /// The first filter sees the lines around each hit, and works out their roles as it would in a pipe.
     fn push_with_context(
         &mut self,

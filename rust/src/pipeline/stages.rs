@@ -7,6 +7,7 @@ use std::sync::Arc;
 use memchr::memchr;
 
 use super::filter::{Filter, Output};
+use super::held::{Held, Holding, MOST_HELD, Repeated, TOO_MUCH_HELD};
 use super::style::Role;
 use crate::HandOver;
 use crate::text::{starts_with_mark, without_newline};
@@ -34,6 +35,9 @@ pub enum Stage {
     Cut(Vec<Range<usize>>),
     /// `wc -l`, and what it prints after the number.
     CountLines(String),
+    /// `awk -F SEPARATOR '{print $NUMBER}'`
+    Field { separator: u8, number: usize },
+    Hold(Holding),
 }
 
 #[derive(Default)]
@@ -48,6 +52,7 @@ struct Tally {
     /// Lines of context that are still to come, and those that may yet come before a selected line.
     after: u64,
     before: VecDeque<Vec<u8>>,
+    held: Held,
 }
 
 /// Runs lines through the stages and collects what the last one prints. Lines have their newlines.
@@ -128,7 +133,44 @@ impl Pipeline {
                 tally.read += line.ends_with(b"\n") as u64;
                 Ok(())
             }
+            // Each awk has its own way with a NUL.
+            Stage::Field { .. } if memchr(0, line).is_some() => Err(HAS_NUL),
+            &Stage::Field { separator, number } => {
+                let field = without_newline(line).split(|&byte| byte == separator).nth(number - 1);
+                self.print(index, field.unwrap_or_default().to_vec())
+            }
+            &Stage::Hold(stage) => self.hold(index, stage, line, 1),
         }
+    }
+
+    fn hold(&mut self, index: usize, stage: Holding, line: &[u8], times: u64) -> Result<(), HandOver> {
+        let ended = self.tallies[index].held.take(stage, line, times)?;
+        ended.map_or(Ok(()), |(line, _)| self.feed(index + 1, &line))
+    }
+
+    /// Passes on what the stage at `index` has held.
+    fn release(&mut self, index: usize, lines: Vec<Repeated>) -> Result<(), HandOver> {
+        if let Some(&Stage::Hold(next @ Holding::Uniq { .. })) = self.stages.get(index + 1) {
+            return lines.iter().try_for_each(|(line, times)| self.hold(index + 1, next, line, *times));
+        }
+        // This cannot pause for a reader, or for a time limit.
+        let mut bytes = 0;
+        for line in lines.iter().flat_map(|(line, times)| (0..*times).map(move |_| line)) {
+            bytes += line.len();
+            if self.tallies.get(index + 1).is_some_and(|next| next.finished) {
+                break;
+            } else if bytes > MOST_HELD {
+                return Err(TOO_MUCH_HELD);
+            }
+            self.feed(index + 1, line)?;
+        }
+        Ok(())
+    }
+
+    /// Takes what the filter at `index` prints with `-o` of a line that it selects. It has no limit.
+    pub fn accept_matches(&mut self, index: usize, printed: &[u8]) -> Result<(), HandOver> {
+        self.tallies[index].selected += 1;
+        printed.split_inclusive(|&byte| byte == b'\n').try_for_each(|line| self.feed(index + 1, line))
     }
 
     /// Takes a line that the filter at `index` is known to select, or to print as context.
@@ -164,7 +206,7 @@ impl Pipeline {
         }
     }
 
-    /// Ends the input: counts are printed. Returns the last stage's exit code.
+    /// Ends the input: counts and held lines are printed. Returns the last stage's exit code.
     pub fn finish(&mut self) -> Result<i32, HandOver> {
         for (index, stage) in self.stages.clone().iter().enumerate() {
             let Tally { read, selected, matches, .. } = self.tallies[index];
@@ -177,6 +219,11 @@ impl Pipeline {
                     Output::Name if selected > 0 => style.name(),
                     _ => continue,
                 },
+                &Stage::Hold(stage) => {
+                    let lines = self.tallies[index].held.release(stage);
+                    self.release(index, lines)?;
+                    continue;
+                }
                 _ => continue,
             };
             self.print(index, summary)?;

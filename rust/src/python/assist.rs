@@ -33,7 +33,7 @@ impl Term {
     fn new(
         written: Option<Written>,
         forms: Vec<String>,
-        as_words: bool,
+        edges: [bool; 2],
         names: Vec<String>,
     ) -> PyResult<Term> {
         let invert = written.as_ref().is_some_and(|written| written.invert);
@@ -43,7 +43,7 @@ impl Term {
                     Patterns { patterns, fixed, ignore_case, smart_case, word, whole_line, posix }
                 },
             );
-        let term = pattern::Term::new(TermOptions { patterns, invert, forms, as_words, names })?;
+        let term = pattern::Term::new(TermOptions { patterns, invert, forms, edges, names })?;
         Ok(Term { term: Arc::new(term), spelled: Spelled::Any })
     }
 

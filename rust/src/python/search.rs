@@ -29,7 +29,7 @@ impl Search {
 #[pymethods]
 impl Search {
     #[new]
-    #[pyo3(signature = (mapping, sketch, stages, reader, unit, within = None))]
+    #[pyo3(signature = (mapping, sketch, stages, reader, unit, within = None, start = 0))]
     fn new(
         mapping: &Mapping,
         sketch: Option<&Sketch>,
@@ -37,6 +37,7 @@ impl Search {
         reader: &str,
         unit: Option<usize>,
         within: Option<usize>,
+        start: usize,
     ) -> PyResult<Self> {
         let want = match reader {
             "lenient" => Want::Output(ReadMode::Text),
@@ -48,7 +49,7 @@ impl Search {
             _ => return Err(PyValueError::new_err("unknown reader")),
         };
         let (sketch, end) = (sketch.map(|sketch| sketch.0.clone()), within.unwrap_or(usize::MAX));
-        Ok(Search::start(Job::new(mapping.0.clone(), sketch, stages_of(&stages), want, end), unit))
+        Ok(Search::start(Job::new(mapping.0.clone(), sketch, stages_of(&stages), want, start..end), unit))
     }
 
     fn uses_sketch(&self) -> bool {

@@ -1,5 +1,6 @@
 //! The stages of a pipeline, as Python describes them.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
@@ -8,7 +9,7 @@ use pyo3::types::PyBytes;
 use super::assist::Term;
 use super::errors::HandOver;
 use crate::pattern::{Matcher, Patterns, Regex};
-use crate::pipeline::{self, Context, Filter, Output, Pipeline, Role, Style};
+use crate::pipeline::{self, Context, Filter, Holding, Output, Pipeline, Role, Style};
 
 /// The fields of `grepseek.search.engine.filters.LineFilter`.
 #[derive(FromPyObject)]
@@ -105,6 +106,26 @@ impl Stage {
     #[staticmethod]
     fn cut(ranges: Vec<(usize, usize)>) -> Stage {
         Stage(pipeline::Stage::Cut(ranges.into_iter().map(|(start, end)| start..end).collect()))
+    }
+
+    #[staticmethod]
+    fn field(separator: u8, number: NonZeroUsize) -> Stage {
+        Stage(pipeline::Stage::Field { separator, number: number.get() })
+    }
+
+    #[staticmethod]
+    fn sort(numeric: bool, reverse: bool, unique: bool) -> Stage {
+        Stage(pipeline::Stage::Hold(Holding::Sort { numeric, reverse, unique }))
+    }
+
+    #[staticmethod]
+    fn uniq(counted: bool) -> Stage {
+        Stage(pipeline::Stage::Hold(Holding::Uniq { counted }))
+    }
+
+    #[staticmethod]
+    fn last_lines(count: usize) -> Stage {
+        Stage(pipeline::Stage::Hold(Holding::Last(count)))
     }
 
     #[staticmethod]

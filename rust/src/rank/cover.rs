@@ -69,7 +69,7 @@ struct Sieves {
 impl Sieves {
     fn new(sketch: &Arc<Sketch>, scorer: &PresenceScorer) -> Sieves {
         let sieve = |required: RequiredText| Sieve::new(sketch.clone(), &required);
-        let as_title = |title| RequiredText::Spelling { text: format!("\"{title},").into_bytes(), word: false };
+        let as_title = |title| RequiredText::Spelling { text: format!("\"{title},").into_bytes(), edges: [false; 2] };
         let mut titles: Vec<_> = scorer.titles().map(|(title, weight)| (sieve(as_title(title)), weight)).collect();
         titles.sort_by_key(|&(_, weight)| Reverse(weight));
         Sieves { words: scorer.words().map(|(_, required, weight)| (sieve(required), weight)).collect(), titles }

@@ -9,6 +9,10 @@ use crate::sketch::{LineSet, Postings, TitleQuery, WordIndex, WordQuery};
 
 /// About how many nanoseconds it takes to fetch and score a line, which is what ruling one out saves.
 const COST_OF_A_LINE: usize = 1000;
+/// So few lines are scored sooner than the words are looked up.
+const FEW_LINES: usize = 12;
+/// With more lines than this, it is quicker to weigh all of a segment's at once than each in turn.
+const MANY_LINES: usize = 1500;
 
 #[derive(Clone, Copy)]
 pub struct Bounded {
@@ -56,42 +60,41 @@ impl LineBounds {
         })
     }
 
-    /// The lines that may have the `needed` weight, in order. `None` if the index is damaged.
+    /// The lines that may have the `needed` weight, which is at least 1. `None` if the index is damaged.
     pub fn reaching(&self, needed: u32, index: &WordIndex) -> Option<Vec<Bounded>> {
         let required = match self.required.as_ref().map(|query| query.lines(index)) {
             Some(Some(None)) => return Some(Vec::new()),
             Some(found) => found?,
             None => None,
         };
-        let whole: u32 = self.words.iter().map(|sought| sought.weight as u32).sum();
-        let mut titled = self.titles.lines(index, needed.saturating_sub(whole))?;
+        let whole = self.words.iter().map(|sought| sought.weight).sum::<u8>();
+        let count = required.as_ref().map_or(usize::MAX, LineSet::count);
+        let bounded = |lines: &LineSet, bound, may_be_titled| -> Vec<Bounded> {
+            lines.list(0..index.lines).into_iter().map(|line| Bounded { line, bound, may_be_titled }).collect()
+        };
+        if let Some(required) = required.as_ref().filter(|_| count <= FEW_LINES) {
+            return Some(bounded(required, 2 * whole, true));
+        }
+        let mut titled = self.titles.lines(index, needed.saturating_sub(whole as u32))?;
+        titled.retain(|&(line, _)| required.as_ref().is_none_or(|required| required.contains(line as usize)));
         titled.sort_unstable();
 
-        // A line with no title needs one of the heaviest words, since the others together weigh too little.
-        let (mut heaviest, mut rest, mut any) = (Vec::new(), whole, LineSet::empty(index.lines));
-        while rest >= needed && heaviest.len() < self.words.len() {
-            let sought = &self.words[heaviest.len()];
-            let lines = sought.postings(index)?.lines(index.lines);
-            any.add_all(&lines);
-            heaviest.push(lines);
-            rest -= sought.weight as u32;
-        }
-        titled.iter().for_each(|&(line, _)| any.insert(line as usize));
-        required.iter().for_each(|required| any.keep_only(required));
-        let listed = any.list(0..index.lines).into_iter();
-        let mut lines: Vec<_> = listed.map(|line| Bounded { line, bound: whole as u8, may_be_titled: false }).collect();
+        let mut read = Vec::new();
+        let mut chosen = match required {
+            Some(required) if count <= MANY_LINES && needed <= whole as u32 => required,
+            required => self.untitled_reaching(needed, index, required, &mut read)?,
+        };
+        titled.iter().for_each(|&(line, _)| chosen.insert(line as usize));
+        let mut lines = bounded(&chosen, whole, false);
         // A line has one title, and its heaviest comes last.
         for (line, weight) in titled {
-            if let Ok(at) = lines.binary_search_by_key(&line, |one| one.line) {
-                lines[at] = Bounded { line, bound: whole as u8 + weight, may_be_titled: true };
-            }
+            let at = lines.partition_point(|one| one.line < line);
+            lines[at] = Bounded { line, bound: whole + weight, may_be_titled: true };
         }
 
-        for (sought, having) in self.words.iter().zip(&heaviest) {
-            lower(&mut lines, having, sought.weight, needed);
-        }
-        for sought in &self.words[heaviest.len()..] {
-            if lines.len() <= 1 {
+        read.iter().for_each(|(having, weight)| lower(&mut lines, having, *weight, needed));
+        for sought in &self.words[read.len()..] {
+            if lines.len() <= 2 {
                 break;
             }
             let postings = sought.postings(index)?;
@@ -100,6 +103,33 @@ impl LineBounds {
             }
         }
         Some(lines)
+    }
+
+    /// Those of the `required` lines that may have the `needed` weight with no title's help. `read` gets
+    /// the lines and the weight of each word that it takes to tell, from the heaviest on.
+    fn untitled_reaching(
+        &self,
+        needed: u32,
+        index: &WordIndex,
+        required: Option<LineSet>,
+        read: &mut Vec<(LineSet, u8)>,
+    ) -> Option<LineSet> {
+        let lines_of = |sought: &Sought| Some((sought.postings(index)?.lines(index.lines), sought.weight));
+        let unread = |count: usize| self.words[count..].iter().map(|sought| sought.weight as u32).sum::<u32>();
+        // Such a line has one of the heaviest words, since the others together weigh too little.
+        let mut chosen = LineSet::empty(index.lines);
+        while unread(read.len()) >= needed {
+            read.push(lines_of(&self.words[read.len()])?);
+            chosen.add_all(&read[read.len() - 1].0);
+        }
+        required.iter().for_each(|required| chosen.keep_only(required));
+        if chosen.count() > MANY_LINES {
+            for sought in &self.words[read.len()..] {
+                read.push(lines_of(sought)?);
+            }
+            chosen.keep_heavy(read, needed as u8);
+        }
+        Some(chosen)
     }
 }
 

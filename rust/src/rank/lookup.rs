@@ -38,7 +38,7 @@ impl Lookup {
     pub fn new(units: Units, wording: Arc<Wording>, required: RequiredTerms) -> Lookup {
         let sieve = |word: &Word| {
             // Less is known of a word in a path, so that would rule out little if the path were not needed too.
-            let has_path = RequiredText::Spelling { text: b"\"file\"".into(), word: false };
+            let has_path = RequiredText::Spelling { text: b"\"file\"".into(), edges: [false; 2] };
             let anywhere = RequiredText::Any(vec![
                 word.required_text(false),
                 RequiredText::All(vec![word.required_text(true), has_path]),

@@ -16,6 +16,7 @@ mod units;
 mod vocabulary;
 mod word;
 mod word_set;
+mod word_starts;
 mod wording;
 
 pub use cover::{Cover, Covered, Quota};

@@ -1,13 +1,14 @@
 //! How rare words are, going by a sample of the corpus's lines. It is the same with or without a sketch.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use memchr::memchr;
 
 use super::language::is_english;
 use super::passage::content_of;
 use super::word::Word;
+use super::word_starts::WordStarts;
 use crate::os::Mapping;
 use crate::text::{folded, without_newline};
 
@@ -17,6 +18,8 @@ const LONGEST_PIECE: usize = 2048;
 /// A count of this many is exact enough.
 const ENOUGH_LINES: usize = 96;
 const MOST_REMEMBERED: usize = 1 << 16;
+/// Seeking so many words in the whole sample takes about as long as indexing it.
+const SOUGHT_BEFORE_INDEXING: usize = 160;
 
 /// Each is the logarithm of the lines that there are for one with the word.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +39,7 @@ pub struct Vocabulary {
     ends: Vec<usize>,
     /// Each folded path, and its lines.
     paths: HashMap<String, usize>,
+    starts: OnceLock<WordStarts>,
     pub is_english: bool,
     known: Mutex<HashMap<String, Rarity>>,
 }
@@ -67,21 +71,37 @@ impl Vocabulary {
             }
         }
         let is_english = is_english(&text[..ends[ends.len().min(256) - 1]]);
-        Vocabulary { text, ends, paths, is_english, known: Mutex::default() }
+        Vocabulary { text, ends, paths, starts: OnceLock::new(), is_english, known: Mutex::default() }
+    }
+
+    fn start_of(&self, line: usize) -> usize {
+        line.checked_sub(1).map_or(0, |last| self.ends[last])
+    }
+
+    fn line(&self, line: usize) -> &str {
+        &self.text[self.start_of(line)..self.ends[line]]
+    }
+
+    /// In order, the lines that may have it.
+    fn lines_with_root<'a>(&'a self, word: &'a Word) -> Box<dyn Iterator<Item = usize> + 'a> {
+        let is_busy = self.starts.get().is_some() || self.known.lock().unwrap().len() >= SOUGHT_BEFORE_INDEXING;
+        if is_busy && word.starts_with_root() && word.root().is_ascii() {
+            let starts = self.starts.get_or_init(|| WordStarts::new((0..self.ends.len()).map(|line| self.line(line))));
+            return Box::new(starts.lines_with(word.root()).into_iter());
+        }
+        let first_from = |line: usize| {
+            let at = self.start_of(line) + word.find_root(&self.text.as_bytes()[self.start_of(line)..])?;
+            Some(self.ends.partition_point(|&end| end <= at))
+        };
+        Box::new(std::iter::successors(first_from(0), move |last| first_from(last + 1)))
     }
 
     pub fn rarity(&self, word: &Word) -> Rarity {
         if let Some(&known) = self.known.lock().unwrap().get(&word.written) {
             return known;
         }
-        let (mut found, mut read) = (0, 0);
-        while found < ENOUGH_LINES && read < self.ends.len() {
-            let start = read.checked_sub(1).map_or(0, |last| self.ends[last]);
-            let next = word.places(&self.text[start..]).next();
-            found += next.is_some() as usize;
-            read = next
-                .map_or(self.ends.len(), |at| self.ends.partition_point(|&end| end <= start + at.start) + 1);
-        }
+        let having: Vec<usize> = self.lines_with_root(word).filter(|&line| word.places(self.line(line)).next().is_some()).take(ENOUGH_LINES).collect();
+        let (found, read) = (having.len(), having.get(ENOUGH_LINES - 1).map_or(self.ends.len(), |last| last + 1));
         let in_paths =
             self.paths.iter().filter(|(path, _)| word.is_in_path(path)).map(|(_, lines)| lines).sum();
         let rarity = |found: usize, among: usize| ((among as f32 + 1.0) / (found as f32 + 0.5)).ln();

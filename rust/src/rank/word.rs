@@ -97,7 +97,16 @@ impl Word {
 
     /// Folded text that lacks the root has no form of the word.
     pub fn has_root_in(&self, text: &[u8]) -> bool {
-        self.root.find(text).is_some()
+        self.find_root(text).is_some()
+    }
+
+    pub fn find_root(&self, text: &[u8]) -> Option<usize> {
+        self.root.find(text)
+    }
+
+    /// Whether each of its forms is a token that starts with the root.
+    pub fn starts_with_root(&self) -> bool {
+        !matches!(self.forms, Forms::FiscalYear(_) | Forms::Anywhere)
     }
 
     /// Names of files run words together, as in "COCACOLA_2017".
@@ -109,17 +118,16 @@ impl Word {
     /// What a line holds if its text has the word, or with `in_paths` if its path does.
     pub(crate) fn required_text(&self, in_paths: bool) -> RequiredText {
         let root = self.root();
-        let text = |text: &[u8], word| RequiredText::Spelling { text: text.to_vec(), word };
+        let text = |text: &[u8], edges| RequiredText::Spelling { text: text.to_vec(), edges };
         // The sketch sees the edge of a word only if that is ASCII.
         let has_edges = self.written.is_ascii() && !(in_paths && self.written.len() >= SHORTEST_ROOT);
         let any = |forms: &[String]| {
-            RequiredText::Any(forms.iter().map(|one| text(one.as_bytes(), has_edges)).collect())
+            RequiredText::Any(forms.iter().map(|one| text(one.as_bytes(), [has_edges; 2])).collect())
         };
         match &self.forms {
             Forms::FiscalYear(forms) => any(forms),
             Forms::Listed(forms) => any(forms),
-            _ if has_edges => text(&[b" ", root].concat(), false),
-            _ => text(root, false),
+            _ => text(root, [has_edges, false]),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::read_mode::{ReadMode, ScanProgress};
 use crate::corpus::Corpus;
-use crate::pipeline::{Hit, LARGEST_OUTPUT, Outcome, Selector, Sink, Stage, UnitResult};
+use crate::pipeline::{Filter, Hit, LARGEST_OUTPUT, Outcome, Selector, Sink, Stage, UnitResult};
 use crate::sketch::{Sieve, Sketch};
 use crate::text::UTF8_MARK;
 use crate::tree::TreeSearch;
@@ -94,7 +94,8 @@ pub(crate) enum Source {
 
 pub struct Job {
     pub(crate) source: Source,
-    /// Only what starts before this is searched.
+    /// Only what starts from the one and before the other is searched.
+    pub(crate) from: usize,
     pub(crate) end: usize,
     pub(crate) stop: AtomicBool,
     backlog: AtomicUsize,
@@ -103,12 +104,13 @@ pub struct Job {
 }
 
 impl Job {
+    /// It searches the lines that start in `span`, which may begin up to a lane of the sketch sooner.
     pub fn new(
         corpus: Arc<Corpus>,
         sketch: Option<Arc<Sketch>>,
         stages: Arc<[Stage]>,
         want: Want,
-        end: usize,
+        span: Range<usize>,
     ) -> Job {
         let reads_marks = matches!(&stages[0], Stage::Filter(first) if first.reads_marks);
         let start =
@@ -121,26 +123,29 @@ impl Job {
         };
         // Whether a NUL matters depends on all that the first stage selects.
         let first_only = read_mode.reads_buffers() && corpus.known().first_nul < usize::MAX;
-        let selector = Selector::new(&stages, first_only, want == Want::Hits { numbered: true });
+        let mut selector = Selector::new(&stages, first_only, want == Want::Hits { numbered: true });
+        selector.finds_matches = matches!(want, Want::Output(_)) && selector.filters.last().is_some_and(Filter::prints_bare_matches);
         let sink = Sink::new(stages, &selector, matches!(want, Want::Hits { .. }));
         let sieve = sketch.and_then(|sketch| Sieve::new(sketch, &selector.required));
-        let end = end.min(corpus.text().len());
-        Job::begin(Source::File(FileSearch { corpus, selector, sieve, read_mode, start }), sink, end)
+        let (end, lane) = (span.end.min(corpus.text().len()), sieve.as_ref().map_or(1, |sieve| sieve.unit_sizes().start));
+        let from = span.start.min(end) / lane * lane;
+        Job::begin(Source::File(FileSearch { corpus, selector, sieve, read_mode, start }), sink, from..end)
     }
 
     pub fn in_tree(search: TreeSearch) -> Job {
         let (sink, end) = (search.sink(), search.files());
-        Job::begin(Source::Tree(Box::new(search)), sink, end)
+        Job::begin(Source::Tree(Box::new(search)), sink, 0..end)
     }
 
-    fn begin(source: Source, sink: Sink, end: usize) -> Job {
+    fn begin(source: Source, sink: Sink, span: Range<usize>) -> Job {
         let job = Job {
             stop: AtomicBool::new(false),
             backlog: AtomicUsize::new(0),
-            state: Mutex::new(JobState { sink: Some(sink), ..JobState::default() }),
+            state: Mutex::new(JobState { sink: Some(sink), position: span.start, ..JobState::default() }),
             ready: Condvar::new(),
             source,
-            end,
+            from: span.start,
+            end: span.end,
         };
         // An empty corpus, or `head -n 0`, is finished before any worker sees it.
         job.drain(None);
@@ -212,7 +217,10 @@ impl Job {
             while taken < found.hits.len() && fed == Ok(true) && sink.has_room() {
                 let Hit { line, number } = found.hits[taken].clone();
                 let hit = Hit { line, number: if numbered { lines_before + number } else { 0 } };
-                fed = sink.push(text, start, hit, numbered);
+                fed = match found.matches_of(taken) {
+                    Some(matches) => sink.push_matches(hit, matches),
+                    None => sink.push(text, start, hit, numbered),
+                };
                 taken += (fed == Ok(true)) as usize;
                 if self.stop.load(SeqCst) {
                     return;

@@ -55,10 +55,10 @@ impl Queue {
             }
             Source::Tree(_) => (false, unit.map_or(FILES_IN_A_UNIT, |size| size..size)),
         };
-        let job = job.clone();
+        let (job, cursor) = (job.clone(), job.from);
         self.entries.push(QueuedJob {
             job,
-            cursor: 0,
+            cursor,
             step: steps.start,
             steps,
             shares,
@@ -158,7 +158,7 @@ mod tests {
         let entry = |&(cursor, served)| {
             let stages = [Stage::CountLines(String::new())].into();
             let job =
-                Arc::new(Job::new(corpus.clone(), None, stages, Want::Output(ReadMode::Text), usize::MAX));
+                Arc::new(Job::new(corpus.clone(), None, stages, Want::Output(ReadMode::Text), 0..usize::MAX));
             QueuedJob { job, cursor, step: 10, steps: 10..10, shares, served: Duration::from_millis(served) }
         };
         Queue { entries: jobs.iter().map(entry).collect(), ..Queue::default() }

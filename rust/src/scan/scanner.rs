@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use super::job::{Job, Source};
 use crate::corpus::Oddities;
-use crate::os::{prefetch, touch};
+use crate::os::{PREFETCH_AHEAD, prefetch, touch};
 use crate::pattern::NeedleSet;
 use crate::pipeline::UnitResult;
 use crate::sketch::Candidates;
@@ -111,9 +111,11 @@ impl Scanner {
                 touch(text, later.flat_map(|blocks| [blocks.start, blocks.end]));
             }
             // Its first and last lines are looked for first, and then it is read straight through.
-            if let Some(next) = candidates.ranges.get(index + 1) {
-                for at in (0..512).step_by(64).flat_map(|at| [next.start + at, next.end + at]) {
-                    prefetch(text.as_ptr().wrapping_add(at));
+            if let Some(next) = candidates.ranges.get(index + 2) {
+                let beyond = if next.len() > PREFETCH_AHEAD { next.end..next.end + OVERHANG / 2 } else { 0..0 };
+                let first = next.start..next.start + next.len().min(PREFETCH_AHEAD);
+                for part in [first, beyond] {
+                    part.step_by(64).for_each(|at| prefetch(text.as_ptr().wrapping_add(at)));
                 }
             }
             if selector.numbered {

@@ -90,13 +90,13 @@ impl Plan {
                     add_names(&exact, &plain(&exact), clues);
                 }
             }
-            RequiredText::Spelling { text, word } => {
+            RequiredText::Spelling { text, edges } => {
                 add_titles(text, clues);
-                let edge = |end: Option<&u8>| {
-                    let is_edge = *word && text.is_ascii() && end.is_some_and(u8::is_ascii_alphanumeric);
+                let edge = |is_edge: bool, end: Option<&u8>| {
+                    let is_edge = is_edge && text.is_ascii() && end.is_some_and(u8::is_ascii_alphanumeric);
                     vec![b' '; is_edge as usize]
                 };
-                let padded = [edge(text.first()), text.clone(), edge(text.last())].concat();
+                let padded = [edge(edges[0], text.first()), text.clone(), edge(edges[1], text.last())].concat();
                 // A quote may be escaped or doubled in the text, so no n-gram can be taken across one.
                 for piece in padded.split(|&byte| byte == b'"') {
                     add_words(&plain(piece), clues);

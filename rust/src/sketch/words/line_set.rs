@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use crate::text::ones;
 
+/// A set has a multiple of this many words, which a few vectors hold.
+const CHUNK: usize = 16;
+
 #[derive(Clone)]
 pub struct LineSet(pub(super) Vec<u64>);
 
 impl LineSet {
     pub fn empty(lines: usize) -> LineSet {
-        LineSet(vec![0; lines.div_ceil(64)])
+        LineSet(vec![0; lines.div_ceil(64).next_multiple_of(CHUNK)])
     }
 
     #[inline(always)]
@@ -35,21 +38,80 @@ impl LineSet {
 
     /// Those among `lines`, in order.
     pub fn list(&self, lines: Range<usize>) -> Vec<u32> {
-        let (first, mut listed) = (lines.start / 64, Vec::new());
-        // Most sets are sparse, so eight words are passed over at a time.
-        for (chunk, words) in self.0[first..lines.end.div_ceil(64)].chunks(8).enumerate() {
-            if words.iter().fold(0, |any, word| any | word) != 0 {
-                for (index, &word) in words.iter().enumerate() {
-                    let found = ones(word).map(|bit| (first + 8 * chunk + index) * 64 + bit);
-                    listed.extend(found.filter(|line| lines.contains(line)).map(|line| line as u32));
+        let mut listed = list_ones(&self.0[lines.start / 64..lines.end.div_ceil(64)], lines.start / 64 * 64);
+        listed.truncate(listed.partition_point(|&line| (line as usize) < lines.end));
+        listed.drain(..listed.partition_point(|&line| (line as usize) < lines.start));
+        listed
+    }
+
+    /// Keeps the lines for which the weights of the `sets` that have them add up to `needed`, from 1 to 128.
+    /// All the weights together are under 128.
+    pub fn keep_heavy(&mut self, sets: &[(LineSet, u8)], needed: u8) {
+        keep_heavy(&mut self.0, sets, needed);
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1"))]
+fn list_ones(words: &[u64], first: usize) -> Vec<u32> {
+    let mut listed = Vec::new();
+    // Most sets are sparse, and a branch for each word would often be mispredicted.
+    for (index, words) in words.chunks(64).enumerate() {
+        let used = words.iter().enumerate().fold(0, |used, (at, &word)| used | ((word != 0) as u64) << at);
+        for at in ones(used) {
+            ones(words[at]).for_each(|bit| listed.push((first + (64 * index + at) * 64 + bit) as u32));
+        }
+    }
+    listed
+}
+
+/// Adds up the weights of many lines at once: each place of the sums has a bit for every line.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn keep_heavy(own: &mut [u64], sets: &[(LineSet, u8)], needed: u8) {
+    for (index, own) in own.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
+        // The sums start so high that the top place is set once they have gained enough.
+        let mut places: [[u64; CHUNK]; 8] =
+            std::array::from_fn(|place| [(((128 - needed) >> place & 1) as u64).wrapping_neg(); CHUNK]);
+        for (set, weight) in sets {
+            let (having, mut carry) = (&set.0.as_chunks::<CHUNK>().0[index], [0; CHUNK]);
+            for (place, sum) in places.iter_mut().enumerate().skip(weight.trailing_zeros() as usize) {
+                if weight >> place & 1 == 1 {
+                    for at in 0..CHUNK {
+                        let half = sum[at] ^ having[at];
+                        (sum[at], carry[at]) = (half ^ carry[at], sum[at] & having[at] | half & carry[at]);
+                    }
+                } else {
+                    (0..CHUNK).for_each(|at| (sum[at], carry[at]) = (sum[at] ^ carry[at], sum[at] & carry[at]));
                 }
             }
         }
-        listed
+        own.iter_mut().zip(places[7]).for_each(|(own, heavy)| *own &= heavy);
     }
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2+popcnt"))]
 fn count_ones(words: &[u64]) -> usize {
     words.iter().map(|word| word.count_ones() as usize).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn heavy_lines_are_those_whose_weights_add_up() {
+        let (mut random, all) = (fastrand::Rng::with_seed(3), 3000);
+        let mut some = |one_in| {
+            let mut set = LineSet::empty(all);
+            (0..all).filter(|_| random.u32(..one_in) == 0).for_each(|line| set.insert(line));
+            set
+        };
+        let (sets, every) = ([1, 2, 7, 16, 21, 33, 47].map(|weight| (some(2), weight)), some(1));
+        for needed in 1..=128 {
+            let weight = |line| sets.iter().filter(|(set, _)| set.contains(line)).map(|(_, weight)| weight).sum::<u8>();
+            let expected: Vec<_> = (70..2900).filter(|&line| weight(line as usize) >= needed).collect();
+            let mut kept = every.clone();
+            kept.keep_heavy(&sets, needed);
+            assert_eq!(kept.list(70..2900), expected);
+        }
+    }
 }

@@ -67,10 +67,10 @@ impl WordQuery {
                 };
                 self.add_words(&run.iter().map(role).collect::<Vec<_>>());
             }
-            RequiredText::Spelling { text, word } => {
-                let edge = word.then_some((b' ', Role::Between));
+            RequiredText::Spelling { text, edges } => {
+                let [before, after] = edges.map(|is_edge| is_edge.then_some((b' ', Role::Between)));
                 let inner = text.iter().map(|&byte| (byte, Role::of(byte)));
-                self.add_words(&edge.into_iter().chain(inner).chain(edge).collect::<Vec<_>>());
+                self.add_words(&before.into_iter().chain(inner).chain(after).collect::<Vec<_>>());
             }
             RequiredText::All(parts) => parts.iter().for_each(|part| self.gather(part)),
             RequiredText::Any(branches) if branches.len() <= MOST_BRANCHES => {

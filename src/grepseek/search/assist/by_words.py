@@ -10,8 +10,9 @@ from grepseek.base import OutOfTime
 from grepseek.search.assist.source import Cover, Covered, Line, LineSource, Lookup, Quota
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
+from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
 
-_SMALL_CORPUS = 512_000_000
+_SMALL_CORPUS = LARGEST_WITHOUT_WORDS
 """Up to this size there is time to read more lines, and more closely."""
 _COVERED_IF_SMALL, _COVERED_IF_LARGE, _COVERED_BY_A_PART = 300, 64, 32
 _BYTES_FOR_PARTS = 16_000_000_000
@@ -60,7 +61,8 @@ class WordSearch:
 
     def _cover(self, wording: Wording, most: int) -> list[Covered]:
         quota = Quota(2 * self.keep, max(most, 3 * self.keep), self._is_small)
-        return self.source.best_lines(Cover(wording, self.terms, quota, self.numbered))
+        terms = self.terms if self._is_small else [term.starting_a_word() for term in self.terms]
+        return self.source.best_lines(Cover(wording, terms, quota, self.numbered))
 
     def _absent(self, known: Sequence[Line]) -> set[int]:
         lacking = self.wording.compiled.lacking([line[0] for line in known])

@@ -33,11 +33,17 @@ class Term(NamedTuple):
     """It has no other spellings: its texts are the patterns themselves, and only name it."""
     invert: bool = False
     whole_line: bool = False
+    starts_word: bool = False
     shown: str = ""
     """What notices call it, if not its texts."""
 
     def in_spelling(self, spelled: Spelled) -> "Term":
         return self if spelled == self.spelled else self._replace(spelled=spelled)
+
+    def starting_a_word(self) -> "Term":
+        """Only where its text starts a word, which an index of words can find. A regex stays as it is."""
+        is_text = not (self.rigid or self.patterns) and self.spelled == "any"
+        return self._replace(starts_word=True, folded=True) if is_text else self
 
     @property
     def forms(self) -> tuple[str, ...]:
@@ -77,8 +83,9 @@ def _compile(term: Term) -> _native.Term:
     forms = () if term.rigid else _without_possessives(term.texts)
     # Otherwise "US" would be a spelling of "thus", and "Let's" of "Inlet".
     as_words = term.word or forms != term.texts or min(map(len, term.forms)) <= 3
+    edges = as_words or term.starts_word, as_words
     if term.folded:
-        return _native.Term(None, forms, as_words, ())
+        return _native.Term(None, forms, edges, ())
     written = LineFilter(
         list(term.patterns or term.texts),
         posix=term.posix,
@@ -88,7 +95,7 @@ def _compile(term: Term) -> _native.Term:
         whole_line=term.whole_line,
         invert=term.invert,
     )
-    return _native.Term(written, forms, as_words, term.names)
+    return _native.Term(written, forms, edges, term.names)
 
 
 def _without_possessives(texts: tuple[str, ...]) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from grepseek.base import Deadline
 from grepseek.search.command.options import Invocation
 from grepseek.search.engine.cut_files import cut_error, watching_for_cuts
 from grepseek.search.engine.kernel import start_search
-from grepseek.search.engine.plan import Plan, Reader
+from grepseek.search.engine.plan import Plan, Reader, make_plan
 from grepseek.search.file.mapped_file import Snapshot
 from grepseek.search.result import CORPUS_NAME, Result
 from grepseek.search.sandbox.programs import Stream, run_programs
@@ -71,6 +71,9 @@ class Runner(ABC):
         except _native.WasCut:
             raise cut_error() from None
         except _native.HandOver as found:
+            # The real programs can hold more lines, and the kernel can still find those for them.
+            if plan.holds_lines:
+                return self.run(make_plan(plan.calls))
             reason = str(found)
         result = self._programs(plan.calls, None)
         return replace(
@@ -107,9 +110,11 @@ class Execution(Runner):
     snapshot: Snapshot
     deadline: Deadline
     max_bytes: int
+    first_byte: int = 0
+    """The kernel may pass over the lines before it."""
 
     def search(self, stages: Sequence[_native.Stage], reader: Reader) -> Running:
-        return start_search(self.snapshot, stages, reader)
+        return start_search(self.snapshot, stages, reader, start=self.first_byte)
 
     def _programs(self, calls: list[Invocation], source: Stream | None) -> Result:
         with folder_holding(self.path) as workspace, watching_for_cuts(workspace.folder, [CORPUS_NAME]):

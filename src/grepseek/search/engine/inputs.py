@@ -8,7 +8,7 @@ from grepseek.search.command.rules import file_operands
 from grepseek.search.result import CORPUS_NAME
 
 _THE_CORPUS = (CORPUS_NAME, f"./{CORPUS_NAME}")
-_KERNEL_PROGRAMS = ("rg", "grep", "head", "wc", "cat", "cut", "sed")
+_KERNEL_PROGRAMS = ("rg", "grep", "head", "wc", "cat", "cut", "sed", "awk", "sort", "uniq", "tail")
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from grepseek._native import HandOver
 from grepseek.search.command.options import Invocation
 from grepseek.search.engine.filters import LineFilter
 from grepseek.search.engine.inputs import Input, read_input
-from grepseek.search.engine.stages import KernelStage, compile_stage, read_stage
+from grepseek.search.engine.stages import HoldingStage, KernelStage, compile_stage, read_stage
 
 Reader = Literal["mapped", "buffered", "grep", "lenient"]
 
@@ -27,15 +27,24 @@ class Plan:
     reader: Reader = "lenient"
     """How the real first stage would read the file, which decides the NUL bytes that it sees."""
 
+    @property
+    def holds_lines(self) -> bool:
+        return any(isinstance(stage, HoldingStage) for stage in self.stages)
 
-def make_plan(calls: list[Invocation], *, piped: bool = False, first_input: Input | None = None) -> Plan:
-    """The first stage reads the corpus, unless it is `piped` or has a `first_input`."""
+
+def make_plan(calls: list[Invocation], *, piped: bool = False, first_input: Input | None = None, may_hold: bool = False) -> Plan:
+    """The first stage reads the corpus, unless it is `piped` or has a `first_input`.
+
+    If it `may_hold` lines, the kernel also runs a `sort`, a `uniq` or a `tail` that follows its other stages.
+    """
     plan, mapped = Plan(calls), False
     for index, call in enumerate(calls):
         try:
             source = (not index and first_input) or read_input(call, first=index == 0 and not piped)
             if not (index < len(calls) - 1 and is_plain_cat(call)):
                 stage = read_stage(call, source)
+                if isinstance(stage, HoldingStage) and not (may_hold and plan.stages):
+                    raise HandOver("the kernel does not have this use of the program")
                 plan.kernel.append(compile_stage(stage))
                 plan.stages.append(stage)
                 plan.taken, mapped = index + 1, mapped or source.is_named_file

@@ -12,6 +12,9 @@ from grepseek.search.engine.inputs import Input
 
 _NUMBER = "[1-9][0-9]{0,17}"
 _PRINT_LINES = re.compile(rf" *({_NUMBER})(?:,({_NUMBER}|\$))? *p;? *")
+_PRINT_FIELD = re.compile(r" *\{ *print +\$([1-9][0-9]{0,2}) *;? *\} *")
+_PLAIN_SEPARATORS = frozenset("\"',:;=/\t")
+"""Every awk takes one of these for itself, and not for a regex."""
 _COLUMNS = re.compile(rf"({_NUMBER})|({_NUMBER})?-({_NUMBER})?")
 
 
@@ -39,7 +42,34 @@ class CountLines:
     suffix: str
 
 
-KernelStage = LineFilter | LineRange | FirstBytes | CutCharacters | CountLines
+@dataclass(frozen=True, slots=True)
+class Field:
+    """`awk -F SEPARATOR '{print $NUMBER}'`"""
+
+    separator: str
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Sort:
+    numeric: bool
+    reverse: bool
+    unique: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Uniq:
+    counted: bool
+
+
+@dataclass(frozen=True, slots=True)
+class LastLines:
+    count: int
+
+
+HoldingStage = Sort | Uniq | LastLines
+"""These print a line only once they have seen later ones."""
+KernelStage = LineFilter | LineRange | FirstBytes | CutCharacters | CountLines | Field | HoldingStage
 
 
 def read_stage(call: Invocation, source: Input) -> KernelStage:
@@ -47,6 +77,8 @@ def read_stage(call: Invocation, source: Input) -> KernelStage:
     if call.program in ("rg", "grep"):
         return read_filter(call, source)
     found: KernelStage | None = None
+    if call.broken:
+        raise HandOver("an option lacks its value, or has one too many")
     match call.program, call.options:
         case "head", _:
             found = _read_head(call)
@@ -58,6 +90,15 @@ def read_stage(call: Invocation, source: Input) -> KernelStage:
             found = _read_sed(call.operands[0])
         case "sed", [("quiet", None), ("expression", str(script))]:
             found = _read_sed(script)
+        case "awk", [("field-separator", str(separator))] if call.operands:
+            found = _read_awk(separator, call.operands[0])
+        case "sort", _:
+            found = _read_sort(call)
+        # Other systems pad the counts otherwise.
+        case "uniq", [] | [("count", None)] if sys.platform == "linux":
+            found = Uniq(call.has("count"))
+        case "tail", [] | [("lines", _)] if count := whole_number([*call.values("lines"), "10"][0]):
+            found = LastLines(count)
     if found is None:
         raise HandOver("the kernel does not have this use of the program")
     return found
@@ -76,6 +117,26 @@ def compile_stage(stage: KernelStage) -> _native.Stage:
             return _native.Stage.cut(stage.ranges)
         case CountLines():
             return _native.Stage.count_lines(stage.suffix)
+        case Field():
+            return _native.Stage.field(ord(stage.separator), stage.number)
+        case Sort():
+            return _native.Stage.sort(stage.numeric, stage.reverse, stage.unique)
+        case Uniq():
+            return _native.Stage.uniq(stage.counted)
+        case LastLines():
+            return _native.Stage.last_lines(stage.count)
+
+
+def _read_awk(separator: str, program: str) -> Field | None:
+    found = _PRINT_FIELD.fullmatch(program)
+    return Field(separator, int(found[1])) if found and separator in _PLAIN_SEPARATORS else None
+
+
+def _read_sort(call: Invocation) -> Sort | None:
+    stage = Sort(call.has("numeric-sort"), call.has("reverse"), call.has("unique"))
+    is_known = all(name in ("numeric-sort", "reverse", "unique") for name, _ in call.options)
+    # Of lines with equal numbers, -u keeps the one that came first.
+    return stage if is_known and not (stage.numeric and stage.unique) else None
 
 
 def _read_head(call: Invocation) -> LineRange | FirstBytes | None:

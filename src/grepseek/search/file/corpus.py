@@ -14,6 +14,7 @@ from grepseek.search.assist.source import LocalSource
 from grepseek.search.command.sequence import CheckedPipeline
 from grepseek.search.engine.background_build import BackgroundBuild
 from grepseek.search.engine.execute import Execution
+from grepseek.search.engine.from_the_end import first_byte_needed
 from grepseek.search.engine.plan import make_plan
 from grepseek.search.file.answer import answer
 from grepseek.search.file.in_flight import InFlight
@@ -51,7 +52,9 @@ class Corpus(OpenCorpus):
         execution = Execution(self.path, snapshot, deadline, query.max_bytes)
 
         def run_exactly(step: CheckedPipeline, room: int) -> Result:
-            return Execution(self.path, snapshot, deadline, room).run(make_plan(step.calls))
+            plan = make_plan(step.calls, may_hold=True)
+            first_byte = first_byte_needed(plan, snapshot, deadline) if plan.holds_lines else 0
+            return Execution(self.path, snapshot, deadline, room, first_byte).run(plan)
 
         def execute() -> Result:
             return answer(query, run_exactly, execution, LocalSource(execution), self)
