@@ -21,9 +21,30 @@ KERNEL_STAGES = [
     *("head", "head -n 0", "head -1", "head -n 3", "head --lines=40", "head -c 30", "head -c1", "head -c 0"),
     *("wc -l", "wc -l", "cut -c 2-9", "cut -c1-20", "cut -b -3,7-", "cut -c 5,1-2,2-3", "cat"),
     *("sed -n '2,5p'", "sed -n 1p", "sed -n '3,$p'", "sed -n -e 4,2p", "sed -n 1,40p"),
+    *(
+        "sort",
+        "sort -r",
+        "sort -u",
+        "sort -n",
+        "sort | uniq -c | sort -rn",
+        "uniq",
+        "uniq -c",
+        "tail -n 2",
+        "tail",
+    ),
+    *("awk -F, '{print $2}'", "awk -F: '{ print $1 }'"),
 ]
 PROGRAM_STAGES = [
-    *("head -n -1", "sort", "uniq -c", "tail -n 2", "tr a-z A-Z", "awk '{print $2}'", "cat -n"),
+    *(
+        "head -n -1",
+        "sort -f",
+        "sort -nu",
+        "uniq -d",
+        "tail -n +2",
+        "tr a-z A-Z",
+        "awk '{print $2}'",
+        "cat -n",
+    ),
     *("cut -c 3-1", "sed -n 0p", "sed 2q"),
 ]
 OPTIONS = {

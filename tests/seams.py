@@ -14,6 +14,11 @@ def sketch_geometry(geometry):
     return _overriding("build_sketch", geometry=geometry)
 
 
+def word_index():
+    """Within the block, sketches have the index of words that those of large corpora have."""
+    return _overriding("build_sketch", words=True)
+
+
 def scan_unit(size):
     """Within the block, each unit of a scan has this many bytes."""
     return _overriding("Search", unit=size)

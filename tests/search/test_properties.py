@@ -3,12 +3,13 @@
 import os
 import random
 from collections import Counter
+from contextlib import nullcontext
 
 import pytest
 
 from tests.generated import make_command, make_corpus
 from tests.oracle import Engines, has_one_outcome
-from tests.seams import TINY_GEOMETRY, scan_unit, sketch_geometry
+from tests.seams import TINY_GEOMETRY, scan_unit, sketch_geometry, word_index
 
 SEEDS = range(int(os.environ.get("GREPSEEK_TEST_SEEDS", 12)))
 
@@ -17,7 +18,11 @@ SEEDS = range(int(os.environ.get("GREPSEEK_TEST_SEEDS", 12)))
 def test_generated_pipelines_equal_the_oracle(tmp_path, seed):
     rng = random.Random(seed)
     content, words = make_corpus(rng)
-    with sketch_geometry(TINY_GEOMETRY), scan_unit(rng.choice([1, 7, 64, 1000])):
+    with (
+        sketch_geometry(TINY_GEOMETRY),
+        word_index() if seed % 2 else nullcontext(),
+        scan_unit(rng.choice([1, 7, 64, 1000])),
+    ):
         paths = check_generated_pipelines(Engines(tmp_path, content), rng, words)
     assert paths["kernel"] >= 10 and paths["sketch"] >= 3
 

@@ -1,12 +1,18 @@
 //! How many cores to use, and sharing many small tasks among them, such as a look at each file of a folder.
 
+use std::num::NonZeroUsize;
+use std::sync::LazyLock;
+
 /// Fewer than this are not worth a thread.
 const ITEMS_A_THREAD: usize = 512;
 
 /// `GREPSEEK_THREADS`, or else the cores that this process may use.
 pub fn threads() -> usize {
     let chosen = std::env::var("GREPSEEK_THREADS").ok().and_then(|text| text.parse().ok());
-    chosen.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
+    // Asking the system reads several files, which takes as long as a small search.
+    static CORES: LazyLock<Option<NonZeroUsize>> =
+        LazyLock::new(|| std::thread::available_parallelism().ok());
+    chosen.or(*CORES).map_or(1, usize::from)
 }
 
 /// The outcomes are in the order of the items.

@@ -79,9 +79,7 @@ pub struct Term {
 }
 
 impl Term {
-    pub fn new(
-        TermOptions { patterns, invert, forms, edges, names }: TermOptions,
-    ) -> Result<Term, HandOver> {
+    pub fn new(TermOptions { patterns, invert, forms, edges, names }: TermOptions) -> Result<Term, HandOver> {
         let regexes = patterns.iter().filter(|written| !written.fixed && !forms.is_empty());
         let branches = regexes
             .flat_map(|written| written.patterns.iter().flat_map(|pattern| branches(pattern, written.posix)))
@@ -147,8 +145,7 @@ impl Term {
                         .all(|(wanted, seen)| !wanted.is_ascii_uppercase() || wanted == seen)
                 };
                 form.folded.find_iter(folded).any(|at| {
-                    has_edges(folded, at, form.cased.len(), self.edges)
-                        && (!capitalised || has_capitals(at))
+                    has_edges(folded, at, form.cased.len(), self.edges) && (!capitalised || has_capitals(at))
                 })
             };
             self.forms.iter().any(holds) || self.gapped.is_in(folded)

@@ -14,9 +14,15 @@ const OVERHEAD: usize = 48;
 
 #[derive(Clone, Copy)]
 pub enum Holding {
-    Sort { numeric: bool, reverse: bool, unique: bool },
+    Sort {
+        numeric: bool,
+        reverse: bool,
+        unique: bool,
+    },
     /// With `counted`, each line follows the number of its repeats.
-    Uniq { counted: bool },
+    Uniq {
+        counted: bool,
+    },
     /// `tail -n`
     Last(usize),
 }
@@ -75,7 +81,8 @@ impl Held {
                     let order = order.then_with(|| one.cmp(other));
                     if reverse { order.reverse() } else { order }
                 });
-                let printed = |(text, count): Repeated| ([&text[..], b"\n"].concat(), if unique { 1 } else { count });
+                let printed =
+                    |(text, count): Repeated| ([&text[..], b"\n"].concat(), if unique { 1 } else { count });
                 lines.into_iter().map(printed).collect()
             }
             Holding::Uniq { counted } => {
@@ -94,7 +101,9 @@ impl Held {
 fn by_number(one: &[u8], other: &[u8]) -> Ordering {
     match (number_of(one), number_of(other)) {
         ((true, one), (true, other)) => other.cmp(&one),
-        ((is_negative, one), (is_other_negative, other)) => is_other_negative.cmp(&is_negative).then(one.cmp(&other)),
+        ((is_negative, one), (is_other_negative, other)) => {
+            is_other_negative.cmp(&is_negative).then(one.cmp(&other))
+        }
     }
 }
 

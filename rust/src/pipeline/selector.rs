@@ -96,7 +96,10 @@ impl Selector {
             }
         }
         let last = filters.last();
-        let head = match stages[filters.len()..].iter().find(|stage| !matches!(stage, Stage::Cut(_) | Stage::Field { .. })) {
+        let head = match stages[filters.len()..]
+            .iter()
+            .find(|stage| !matches!(stage, Stage::Cut(_) | Stage::Field { .. }))
+        {
             Some(&Stage::Lines { last: count, .. })
                 if last.is_none_or(|last| matches!(last.output, Output::Lines | Output::Matches)) =>
             {

@@ -36,7 +36,10 @@ pub enum Stage {
     /// `wc -l`, and what it prints after the number.
     CountLines(String),
     /// `awk -F SEPARATOR '{print $NUMBER}'`
-    Field { separator: u8, number: usize },
+    Field {
+        separator: u8,
+        number: usize,
+    },
     Hold(Holding),
 }
 

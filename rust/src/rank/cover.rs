@@ -69,10 +69,15 @@ struct Sieves {
 impl Sieves {
     fn new(sketch: &Arc<Sketch>, scorer: &PresenceScorer) -> Sieves {
         let sieve = |required: RequiredText| Sieve::new(sketch.clone(), &required);
-        let as_title = |title| RequiredText::Spelling { text: format!("\"{title},").into_bytes(), edges: [false; 2] };
-        let mut titles: Vec<_> = scorer.titles().map(|(title, weight)| (sieve(as_title(title)), weight)).collect();
+        let as_title =
+            |title| RequiredText::Spelling { text: format!("\"{title},").into_bytes(), edges: [false; 2] };
+        let mut titles: Vec<_> =
+            scorer.titles().map(|(title, weight)| (sieve(as_title(title)), weight)).collect();
         titles.sort_by_key(|&(_, weight)| Reverse(weight));
-        Sieves { words: scorer.words().map(|(_, required, weight)| (sieve(required), weight)).collect(), titles }
+        Sieves {
+            words: scorer.words().map(|(_, required, weight)| (sieve(required), weight)).collect(),
+            titles,
+        }
     }
 }
 
@@ -111,9 +116,16 @@ impl Cover {
             thresholds: [u8::MAX as u32 + 1].into_iter().chain(lower.filter(|&one| one > 0)).collect(),
             bounds: (0..units.count()).map(|_| OnceLock::new()).collect(),
             read_by_lines: (0..units.count()).map(|_| OnceLock::new()).collect(),
-            required: units.sketch.clone().and_then(|sketch| Sieve::new(sketch, &scorer.required.required_text())),
+            required: units
+                .sketch
+                .clone()
+                .and_then(|sketch| Sieve::new(sketch, &scorer.required.required_text())),
             sieves: OnceLock::new(),
-            line_bounds: units.sketch.as_ref().filter(|sketch| sketch.has_words()).and_then(|_| LineBounds::new(&scorer)),
+            line_bounds: units
+                .sketch
+                .as_ref()
+                .filter(|sketch| sketch.has_words())
+                .and_then(|_| LineBounds::new(&scorer)),
             best: Mutex::default(),
             least: AtomicU64::new(merit(1, (1 << OFFSET_BITS) - 1)),
             units,
@@ -189,7 +201,8 @@ impl Cover {
 
     /// `None` if the unit's blocks must be read instead.
     fn read_by_lines(&self, unit: &Range<usize>) -> Option<()> {
-        let (bounds, index) = (self.line_bounds.as_ref()?, self.units.sketch.as_ref()?.word_index(unit.start)?);
+        let (bounds, index) =
+            (self.line_bounds.as_ref()?, self.units.sketch.as_ref()?.word_index(unit.start)?);
         let needed = self.least_score().div_ceil(self.scorer.most_a_unit());
         let mut lines = bounds.reaching(needed + !self.may_hold_better(needed, unit.start) as u32, &index)?;
         let has_required = self.required.as_ref().filter(|_| lines.len() > MANY_LINES);
@@ -197,7 +210,10 @@ impl Cover {
         // The best come first, since they may raise the bar above all the rest.
         lines.sort_by_key(|line| Reverse(line.bound));
         let (mapping, mut places) = (&self.units.corpus.scattered, Vec::with_capacity(BATCH));
-        let (text, mut rest) = (mapping.bytes(), lines.into_iter().take_while(|line| self.may_hold_better(line.bound as u32, unit.start)));
+        let (text, mut rest) = (
+            mapping.bytes(),
+            lines.into_iter().take_while(|line| self.may_hold_better(line.bound as u32, unit.start)),
+        );
         loop {
             for Bounded { line, bound, may_be_titled } in rest.by_ref() {
                 let start = index.start_of(line as usize)?;
@@ -224,7 +240,9 @@ impl Cover {
     }
 
     fn try_line(&self, text: &[u8], line: Range<usize>, may_be_titled: bool) {
-        if let Some(score) = self.scorer.score(without_newline(&text[line.clone()]), may_be_titled, self.least_score()) {
+        if let Some(score) =
+            self.scorer.score(without_newline(&text[line.clone()]), may_be_titled, self.least_score())
+        {
             self.keep(Covered { line, score });
         }
     }
@@ -265,7 +283,11 @@ impl Cover {
 
     fn bound(&self, unit: Range<usize>) -> Bounds {
         let lanes = unit.len().div_ceil(self.units.geometry.lane_span());
-        let sieves = self.units.sketch.as_ref().map(|sketch| self.sieves.get_or_init(|| Sieves::new(sketch, &self.scorer)));
+        let sieves = self
+            .units
+            .sketch
+            .as_ref()
+            .map(|sketch| self.sieves.get_or_init(|| Sieves::new(sketch, &self.scorer)));
         let by_sketch = sieves.and_then(|sieves| bound_by_sketch(&self.required, sieves, unit, lanes));
         let (blocks, titled) =
             by_sketch.unwrap_or_else(|| (vec![[u64::MAX; 64]; lanes], vec![[u8::MAX; 64]; lanes]));
@@ -288,7 +310,12 @@ const SPREAD: [u64; 256] = {
 type Lanes<T> = Vec<[T; LANE_BLOCKS / 8]>;
 
 /// A byte for each block, and a bit for each that may have a title. `None` if the unit must be scanned.
-fn bound_by_sketch(needed: &Option<Sieve>, sieves: &Sieves, unit: Range<usize>, lanes: usize) -> Option<(Lanes<u64>, Lanes<u8>)> {
+fn bound_by_sketch(
+    needed: &Option<Sieve>,
+    sieves: &Sieves,
+    unit: Range<usize>,
+    lanes: usize,
+) -> Option<(Lanes<u64>, Lanes<u8>)> {
     let sift = |sieve: &Option<Sieve>, among: u64, each: &mut dyn FnMut(usize, &[u8; LANE_BLOCKS / 8])| {
         match sieve {
             _ if among == 0 => {}

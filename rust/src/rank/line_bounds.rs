@@ -70,7 +70,11 @@ impl LineBounds {
         let whole = self.words.iter().map(|sought| sought.weight).sum::<u8>();
         let count = required.as_ref().map_or(usize::MAX, LineSet::count);
         let bounded = |lines: &LineSet, bound, may_be_titled| -> Vec<Bounded> {
-            lines.list(0..index.lines).into_iter().map(|line| Bounded { line, bound, may_be_titled }).collect()
+            lines
+                .list(0..index.lines)
+                .into_iter()
+                .map(|line| Bounded { line, bound, may_be_titled })
+                .collect()
         };
         if let Some(required) = required.as_ref().filter(|_| count <= FEW_LINES) {
             return Some(bounded(required, 2 * whole, true));
@@ -115,7 +119,8 @@ impl LineBounds {
         read: &mut Vec<(LineSet, u8)>,
     ) -> Option<LineSet> {
         let lines_of = |sought: &Sought| Some((sought.postings(index)?.lines(index.lines), sought.weight));
-        let unread = |count: usize| self.words[count..].iter().map(|sought| sought.weight as u32).sum::<u32>();
+        let unread =
+            |count: usize| self.words[count..].iter().map(|sought| sought.weight as u32).sum::<u32>();
         // Such a line has one of the heaviest words, since the others together weigh too little.
         let mut chosen = LineSet::empty(index.lines);
         while unread(read.len()) >= needed {

@@ -159,5 +159,5 @@ fn strike_out(wording: &Wording, words: &mut Vec<usize>, line: &[u8]) -> Vec<usi
 
 /// Any part of folded `text` may be a path, where a word counts more readily than elsewhere.
 fn may_be_in(word: &Word, text: &str) -> bool {
-    word.has_root_in(text.as_bytes()) && word.is_in_path(text)
+    word.is_in_path(text)
 }

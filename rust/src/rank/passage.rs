@@ -3,6 +3,7 @@
 //! [`Passage`] parses the JSON, for the few lines that are ranked. [`content_of`] only looks for the keys in a
 //! line that is already folded, which is quick enough for every line of a scan.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::Hasher;
 use std::sync::LazyLock;
@@ -32,7 +33,8 @@ pub struct Passage {
 
 impl Passage {
     pub fn new(line: &[u8]) -> Passage {
-        let line = String::from_utf8_lossy(line);
+        // The lossy conversion is far slower, even on valid text.
+        let line = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
         let line = line.trim_start_matches('\u{feff}').trim_end();
         Passage::of_json(line).unwrap_or_else(|| {
             let identity = hash([line]);
@@ -62,7 +64,10 @@ impl Passage {
             title.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(&title).into();
         let (path, mut headings) = (text("file").unwrap_or_default(), String::new());
         for label in ["[§ ", "[table: "] {
-            if let Some(end) = body.find("]\n").filter(|_| !path.is_empty() && body.starts_with(label)) {
+            if !path.is_empty()
+                && body.starts_with(label)
+                && let Some(end) = body.find("]\n")
+            {
                 headings += &body[label.len()..end + 2];
                 body.drain(..end + 2);
             }
@@ -80,7 +85,7 @@ impl Passage {
 
     /// The title without a qualifier, as in "Heat (1995 film)".
     pub fn name(&self) -> &str {
-        let qualified = self.title.split_once(" (").filter(|_| self.title.ends_with(')'));
+        let qualified = self.title.ends_with(')').then(|| self.title.split_once(" (")).flatten();
         qualified.map_or(&self.title, |(name, _)| name)
     }
 
@@ -102,6 +107,7 @@ pub struct Content<'a> {
 pub fn content_of(line: &str) -> Content<'_> {
     const PATH_KEY: &str = "\", \"file\": \"";
     static PATH: LazyLock<FinderRev> = LazyLock::new(|| FinderRev::new(PATH_KEY));
+    static SHEET: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"sheet\""));
     static TEXT_KEYS: LazyLock<[Finder; 3]> =
         LazyLock::new(|| ["\"contents\": ", "\"text\": ", "\"title\": "].map(Finder::new));
     let after_key = |key: &Finder, end: usize| Some(key.find(&line.as_bytes()[..end])? + key.needle().len());
@@ -112,7 +118,8 @@ pub fn content_of(line: &str) -> Content<'_> {
     };
     let start = TEXT_KEYS[1..].iter().filter_map(|key| after_key(key, own)).min().unwrap_or(own);
     let rest = &line[start..];
-    let (text, path) = match (!rest.ends_with("\"}") || rest.contains("\"sheet\"")).then(|| PATH.rfind(rest))
+    let (text, path) = match (!rest.ends_with("\"}") || SHEET.find(rest.as_bytes()).is_some())
+        .then(|| PATH.rfind(rest))
     {
         Some(Some(at)) => (&rest[..at], rest[at + PATH_KEY.len()..].split('"').next().unwrap_or_default()),
         _ => (rest, ""),

@@ -15,9 +15,17 @@ pub enum Script {
 }
 
 /// `None` for what parts words.
+#[inline(always)]
 pub fn script(character: char) -> Option<Script> {
+    if character.is_ascii() {
+        character.is_ascii_alphanumeric().then_some(Script::Latin)
+    } else {
+        script_beyond_ascii(character)
+    }
+}
+
+fn script_beyond_ascii(character: char) -> Option<Script> {
     match character {
-        '\0'..='\u{7f}' => character.is_ascii_alphanumeric().then_some(Script::Latin),
         _ if !character.is_alphanumeric() && !is_combining_mark(character) => None,
         '\u{80}'..='\u{2af}' => Some(Script::Latin),
         // Kana and Han.

@@ -30,7 +30,8 @@ impl Units {
         let lanes = corpus.text().len() / geometry.lane_span() / (threads() * UNITS_A_THREAD);
         // A word index is read a segment at a time.
         let has_words = sketch.as_ref().is_some_and(|sketch| sketch.has_words());
-        let span = if has_words { most_lanes } else { lanes.next_power_of_two().min(most_lanes) } * geometry.lane_span();
+        let span = if has_words { most_lanes } else { lanes.next_power_of_two().min(most_lanes) }
+            * geometry.lane_span();
         Units { corpus, sketch, geometry, span, next_task: AtomicUsize::new(0) }
     }
 

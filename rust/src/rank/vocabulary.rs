@@ -84,9 +84,11 @@ impl Vocabulary {
 
     /// In order, the lines that may have it.
     fn lines_with_root<'a>(&'a self, word: &'a Word) -> Box<dyn Iterator<Item = usize> + 'a> {
-        let is_busy = self.starts.get().is_some() || self.known.lock().unwrap().len() >= SOUGHT_BEFORE_INDEXING;
+        let is_busy =
+            self.starts.get().is_some() || self.known.lock().unwrap().len() >= SOUGHT_BEFORE_INDEXING;
         if is_busy && word.starts_with_root() && word.root().is_ascii() {
-            let starts = self.starts.get_or_init(|| WordStarts::new((0..self.ends.len()).map(|line| self.line(line))));
+            let starts =
+                self.starts.get_or_init(|| WordStarts::new((0..self.ends.len()).map(|line| self.line(line))));
             return Box::new(starts.lines_with(word.root()).into_iter());
         }
         let first_from = |line: usize| {
@@ -100,8 +102,13 @@ impl Vocabulary {
         if let Some(&known) = self.known.lock().unwrap().get(&word.written) {
             return known;
         }
-        let having: Vec<usize> = self.lines_with_root(word).filter(|&line| word.places(self.line(line)).next().is_some()).take(ENOUGH_LINES).collect();
-        let (found, read) = (having.len(), having.get(ENOUGH_LINES - 1).map_or(self.ends.len(), |last| last + 1));
+        let having: Vec<usize> = self
+            .lines_with_root(word)
+            .filter(|&line| word.places(self.line(line)).next().is_some())
+            .take(ENOUGH_LINES)
+            .collect();
+        let (found, read) =
+            (having.len(), having.get(ENOUGH_LINES - 1).map_or(self.ends.len(), |last| last + 1));
         let in_paths =
             self.paths.iter().filter(|(path, _)| word.is_in_path(path)).map(|(_, lines)| lines).sum();
         let rarity = |found: usize, among: usize| ((among as f32 + 1.0) / (found as f32 + 0.5)).ln();

@@ -67,7 +67,10 @@ impl Word {
 
     /// Where folded `text` has it.
     pub fn places<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.root.find_iter(text.as_bytes()).filter_map(move |start| {
+        // `find_iter` would copy the finder, which costs more than searching a short text does.
+        let find_from = move |from: usize| Some(from + self.find_root(&text.as_bytes()[from..])?);
+        let roots = std::iter::successors(find_from(0), move |last| find_from(last + self.root().len()));
+        roots.filter_map(move |start| {
             let root_end = start + self.root().len();
             let start = match self.forms {
                 Forms::Anywhere => return Some(start..root_end),
@@ -111,8 +114,9 @@ impl Word {
 
     /// Names of files run words together, as in "COCACOLA_2017".
     pub fn is_in_path(&self, path: &str) -> bool {
-        self.places(path).next().is_some()
-            || self.written.len() >= SHORTEST_ROOT && path.contains(self.written.as_str())
+        self.has_root_in(path.as_bytes())
+            && (self.places(path).next().is_some()
+                || self.written.len() >= SHORTEST_ROOT && path.contains(self.written.as_str()))
     }
 
     /// What a line holds if its text has the word, or with `in_paths` if its path does.

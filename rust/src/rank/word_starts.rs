@@ -30,7 +30,11 @@ impl WordStarts {
             is_found[entry as u16 as usize] = true;
         }
         let mut found = Vec::new();
-        crate::text::for_each_byte_where(bytemuck::cast_slice(&is_found), |flag| flag != 0, |line| found.push(line));
+        crate::text::for_each_byte_where(
+            bytemuck::cast_slice(&is_found),
+            |flag| flag != 0,
+            |line| found.push(line),
+        );
         found
     }
 }
@@ -47,7 +51,8 @@ mod tests {
 
     #[test]
     fn only_the_starts_of_words_count() {
-        let starts = WordStarts::new(["release", "a lease", "é-leasing, leas", "lea", "leaseholders"].into_iter());
+        let starts =
+            WordStarts::new(["release", "a lease", "é-leasing, leas", "lea", "leaseholders"].into_iter());
         assert_eq!(starts.lines_with(b"leas"), [1, 2, 4]);
         assert_eq!(starts.lines_with(b"leaseholder"), [4]);
         assert!(starts.lines_with(b"z").is_empty());

@@ -124,10 +124,12 @@ impl Job {
         // Whether a NUL matters depends on all that the first stage selects.
         let first_only = read_mode.reads_buffers() && corpus.known().first_nul < usize::MAX;
         let mut selector = Selector::new(&stages, first_only, want == Want::Hits { numbered: true });
-        selector.finds_matches = matches!(want, Want::Output(_)) && selector.filters.last().is_some_and(Filter::prints_bare_matches);
+        selector.finds_matches = matches!(want, Want::Output(_))
+            && selector.filters.last().is_some_and(Filter::prints_bare_matches);
         let sink = Sink::new(stages, &selector, matches!(want, Want::Hits { .. }));
         let sieve = sketch.and_then(|sketch| Sieve::new(sketch, &selector.required));
-        let (end, lane) = (span.end.min(corpus.text().len()), sieve.as_ref().map_or(1, |sieve| sieve.unit_sizes().start));
+        let (end, lane) =
+            (span.end.min(corpus.text().len()), sieve.as_ref().map_or(1, |sieve| sieve.unit_sizes().start));
         let from = span.start.min(end) / lane * lane;
         Job::begin(Source::File(FileSearch { corpus, selector, sieve, read_mode, start }), sink, from..end)
     }

@@ -112,7 +112,8 @@ impl Scanner {
             }
             // Its first and last lines are looked for first, and then it is read straight through.
             if let Some(next) = candidates.ranges.get(index + 2) {
-                let beyond = if next.len() > PREFETCH_AHEAD { next.end..next.end + OVERHANG / 2 } else { 0..0 };
+                let beyond =
+                    if next.len() > PREFETCH_AHEAD { next.end..next.end + OVERHANG / 2 } else { 0..0 };
                 let first = next.start..next.start + next.len().min(PREFETCH_AHEAD);
                 for part in [first, beyond] {
                     part.step_by(64).for_each(|at| prefetch(text.as_ptr().wrapping_add(at)));

@@ -81,7 +81,8 @@ pub fn build(
                 }
                 None => {
                     indexed.fetch_add(place.covers.len(), Relaxed);
-                    let mut entry = index_segment(text, &place, geometry, &weights, &mut hasher, &mut bytes, progress);
+                    let mut entry =
+                        index_segment(text, &place, geometry, &weights, &mut hasher, &mut bytes, progress);
                     // No search may pass over an odd line, and a very long one would take too much memory.
                     let is_plain = entry.oddities.odd_lines == 0 && entry.oddities.longest <= LONGEST_HASHED;
                     let is_wanted = has_words && is_plain && !progress.cancelled.load(Relaxed);
@@ -136,7 +137,11 @@ fn index_segment(
     progress: &Progress,
 ) -> SegmentEntry {
     let Geometry { rows, block_bytes, .. } = geometry;
-    let mut entry = SegmentEntry { content_hash: place.hash_content(text), oddities: Oddities::NONE, words: Zeroable::zeroed() };
+    let mut entry = SegmentEntry {
+        content_hash: place.hash_content(text),
+        oddities: Oddities::NONE,
+        words: Zeroable::zeroed(),
+    };
     // Every lane of every row is written, so only what follows them needs clearing.
     bytes.truncate(place.part(rows).start);
     bytes.resize(place.bytes(), 0);

@@ -149,7 +149,8 @@ impl<'a> CurrentSegment<'a> {
         let bytes = &self.bytes[self.place.part(part)];
         let (word, bit) = (&self.sound_parts[part / 64], 1 << (part % 64));
         if word.load(Relaxed) & bit == 0 {
-            self.sketch.sound_if(part_checksum(bytes, part, &self.entry) == self.bytes[self.place.checksum(part)])?;
+            self.sketch
+                .sound_if(part_checksum(bytes, part, &self.entry) == self.bytes[self.place.checksum(part)])?;
             word.fetch_or(bit, Relaxed);
         }
         Some(bytes)
@@ -221,6 +222,7 @@ fn read_header(bytes: &[u8]) -> Result<Header, &'static str> {
         return Err("is damaged");
     }
     let entries = bytes[header.entries()].chunks(size_of::<SegmentEntry>()).map(pod_read_unaligned);
-    let end = entries.fold(header.rows_end(), |end, entry: SegmentEntry| end.max(entry.words.offset + entry.words.bytes));
+    let end = entries
+        .fold(header.rows_end(), |end, entry: SegmentEntry| end.max(entry.words.offset + entry.words.bytes));
     if bytes.len() < end { Err(CUT) } else { Ok(header) }
 }

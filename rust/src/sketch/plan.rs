@@ -96,7 +96,8 @@ impl Plan {
                     let is_edge = is_edge && text.is_ascii() && end.is_some_and(u8::is_ascii_alphanumeric);
                     vec![b' '; is_edge as usize]
                 };
-                let padded = [edge(edges[0], text.first()), text.clone(), edge(edges[1], text.last())].concat();
+                let padded =
+                    [edge(edges[0], text.first()), text.clone(), edge(edges[1], text.last())].concat();
                 // A quote may be escaped or doubled in the text, so no n-gram can be taken across one.
                 for piece in padded.split(|&byte| byte == b'"') {
                     add_words(&plain(piece), clues);

@@ -121,7 +121,8 @@ impl Sieve {
     ) -> Option<()> {
         let (segment, lanes) = self.place(unit)?;
         let survivors = self.sift(&segment, among << lanes.start & bits_of(&lanes))?;
-        ones(survivors.live).for_each(|lane| each(lane - lanes.start, bytemuck::cast_ref(&survivors.lanes[lane])));
+        ones(survivors.live)
+            .for_each(|lane| each(lane - lanes.start, bytemuck::cast_ref(&survivors.lanes[lane])));
         Some(())
     }
 
@@ -181,7 +182,9 @@ impl Sieve {
         let blocks = if words.is_some() { survivors.blocks() } else { 0 };
         let asked = asked.or_else(|| (blocks > FEW_BLOCKS).then(by_words).flatten());
         if let Some((index, lines)) = asked.filter(|(_, lines)| lines.len() <= LINES_A_BLOCK * blocks) {
-            return runs_of_lines(&index, &lines, end, |offset| survivors.has((offset - start) / block_bytes));
+            return runs_of_lines(&index, &lines, end, |offset| {
+                survivors.has((offset - start) / block_bytes)
+            });
         }
         let mut runs = Vec::new();
         for lane in ones(survivors.live) {

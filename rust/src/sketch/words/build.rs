@@ -5,8 +5,11 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 use twox_hash::XxHash3_64;
 
-use super::format::{CODING_BITS, PADDING, PageEntry, STARTS_A_PAGE, WordsEntry, page_checksum, write_varint};
-use super::keys::{length_of, title_key, word_key};
+use super::format::{
+    CODING_BITS, FLAG_BITS, PADDING, PageEntry, STARTS_A_PAGE, WordsEntry, page_checksum, write_varint,
+};
+use super::keys::{CAPITAL, cased_key, length_of, title_key};
+use super::pairs::pair_key;
 use super::postings::encode;
 use crate::os::prefetch;
 use crate::sketch::format::{MOST_LANES, Segment};
@@ -20,7 +23,7 @@ use crate::text::{
 const MOST_LINES: usize = 1 << 20;
 const MOST_KEYS: usize = 1 << 21;
 const KEYS_A_PAGE: usize = 48;
-/// A page is longer only if it has one key.
+/// A page is longer only for one word's sake.
 const PAGE_BYTES: usize = 2048;
 
 #[derive(Clone, Copy, Default)]
@@ -57,8 +60,9 @@ impl WordIndexer {
             pages.close();
         }
         let lane_starts = (0..=MOST_LANES).map(|lane| lane * place.geometry.lane_span());
-        let first_lines: Vec<u32> =
-            lane_starts.map(|at| self.starts.partition_point(|&start| (start as usize) < at) as u32).collect();
+        let first_lines: Vec<u32> = lane_starts
+            .map(|at| self.starts.partition_point(|&start| (start as usize) < at) as u32)
+            .collect();
         let directory: Vec<u8> =
             [cast_slice(&pages.first_keys), cast_slice(&pages.entries), cast_slice(&first_lines)].concat();
         let bytes = [&directory[..], &pages.bytes, &[0; PADDING]].concat();
@@ -78,7 +82,8 @@ impl WordIndexer {
         self.met.clear();
         self.line_ends.clear();
         self.starts.clear();
-        let (mut lines, mut decoded, mut keys) = (lines_starting_in(text, covers.clone()), Vec::new(), Vec::new());
+        let (mut lines, mut decoded, mut keys) =
+            (lines_starting_in(text, covers.clone()), Vec::new(), Vec::new());
         while !lines.is_empty() {
             let line = lines.start..line_end(text, lines.start);
             lines.start = line.end;
@@ -98,7 +103,8 @@ impl WordIndexer {
                 *slot_for(&mut self.slots, slot.key) = slot;
             }
         }
-        keys.iter().for_each(|&key| prefetch(self.slots.as_ptr().wrapping_add(home(&self.slots, key)).cast()));
+        keys.iter()
+            .for_each(|&key| prefetch(self.slots.as_ptr().wrapping_add(home(&self.slots, key)).cast()));
         let (line, mut end) = (self.starts.len() as u32, self.met.len());
         self.met.resize(end + keys.len(), 0);
         for &key in keys {
@@ -130,14 +136,21 @@ impl WordIndexer {
             }
             start = end;
         }
-        let mut keys: Vec<_> =
-            self.slots.iter().filter(|slot| slot.key != 0).map(|slot| (slot.key, slot.number as usize)).collect();
-        keys.sort_unstable_by_key(|&(key, _)| key);
+        let mut keys: Vec<_> = self
+            .slots
+            .iter()
+            .filter(|slot| slot.key != 0)
+            .map(|slot| (slot.key, slot.number as usize))
+            .collect();
+        keys.sort_unstable_by_key(|&(key, _)| (key & !CAPITAL, key));
         let (mut postings, mut last, mut in_page) = (Vec::new(), 0, 0);
         for (key, number) in keys {
-            let lines = number.checked_sub(1).map_or(0, |before| cursors[before]) as usize..cursors[number] as usize;
+            let (key, is_capital) = (key & !CAPITAL, key & CAPITAL != 0);
+            let lines =
+                number.checked_sub(1).map_or(0, |before| cursors[before]) as usize..cursors[number] as usize;
             let coding = encode(&self.by_key[lines], self.starts.len(), &mut postings);
-            if in_page == KEYS_A_PAGE || in_page > 0 && pages.open_page().len() + postings.len() > PAGE_BYTES {
+            let is_full = in_page >= KEYS_A_PAGE || pages.open_page().len() + postings.len() > PAGE_BYTES;
+            if is_full && in_page > 0 && key != last {
                 pages.close();
                 in_page = 0;
             }
@@ -148,7 +161,8 @@ impl WordIndexer {
             let shared = ((key ^ last).leading_zeros() as usize / 8).min(length_of(key));
             pages.bytes.push((shared << 4 | (length_of(key) - shared)) as u8);
             pages.bytes.extend_from_slice(&key.to_be_bytes()[shared..length_of(key)]);
-            write_varint(postings.len() << CODING_BITS | coding as usize, &mut pages.bytes);
+            let flags = (is_capital as usize) << CODING_BITS | coding as usize;
+            write_varint(postings.len() << FLAG_BITS | flags, &mut pages.bytes);
             pages.bytes.extend_from_slice(&postings);
             (last, in_page) = (key, in_page + 1);
         }
@@ -171,7 +185,8 @@ impl Pages {
     }
 
     fn close(&mut self) {
-        self.entries.push(PageEntry { end: self.bytes.len() as u32, checksum: page_checksum(self.open_page()) });
+        self.entries
+            .push(PageEntry { end: self.bytes.len() as u32, checksum: page_checksum(self.open_page()) });
     }
 }
 
@@ -204,13 +219,25 @@ fn list_keys(line: &[u8], decoded: &mut Vec<u8>, keys: &mut Vec<u64>) {
     decoded.resize(length + 2 * 64, 0);
     let in_words = |at: usize| bitmask(decoded[at..].first_chunk().expect("it is padded"), is_in_a_word);
     let (mut before, mut here) = (0, in_words(0));
+    let mut last_word = 0..0;
     for at in (0..length).step_by(64) {
         let next = in_words(at + 64);
         let chunk = decoded[at..].first_chunk().expect("it is padded");
         let starts = here & !(here << 1 | before >> 63) | bitmask(chunk, |byte| byte.wrapping_sub(b'A') < 26);
         for bit in ones(starts) {
-            let run = (((next as u128) << 64 | here as u128) >> bit) as u64;
-            keys.push(word_key(&decoded[at + bit..], run.trailing_ones() as usize));
+            let mut word =
+                at + bit..at + bit + (((next as u128) << 64 | here as u128) >> bit).trailing_ones() as usize;
+            if word.end == at + 2 * 64 && word.start >= last_word.end {
+                word.end += decoded[word.end..].iter().take_while(|&&byte| is_in_a_word(byte)).count();
+            }
+            keys.push(cased_key(&decoded[word.start..], word.len()));
+            if word.start == last_word.end + 1 && !last_word.is_empty() {
+                keys.extend(pair_key(decoded, last_word.len(), last_word.end, word.len()));
+            }
+            // A capital inside a word does not shorten it.
+            if word.start >= last_word.end {
+                last_word = word;
+            }
         }
         (before, here) = (here, next);
     }
@@ -219,7 +246,11 @@ fn list_keys(line: &[u8], decoded: &mut Vec<u8>, keys: &mut Vec<u64>) {
     for_each_byte_where(
         decoded,
         |byte| byte == b'"',
-        |quote| keys.extend(title_after_quote(&decoded[quote + 1..]).map(|title| title_key(title.trim_ascii_end()))),
+        |quote| {
+            keys.extend(
+                title_after_quote(&decoded[quote + 1..]).map(|title| title_key(title.trim_ascii_end())),
+            )
+        },
     );
     // An exact search may start at a capital among the digits of an escape, which decoding took away.
     for_each_pair_where(
@@ -228,7 +259,7 @@ fn list_keys(line: &[u8], decoded: &mut Vec<u8>, keys: &mut Vec<u64>) {
         |escape| {
             for at in (escape + 2..line.len().min(escape + 6)).filter(|&at| line[at].is_ascii_uppercase()) {
                 let run = line[at..].iter().take(8).take_while(|&&byte| is_in_a_word(byte));
-                keys.push(word_key(&line[at..], run.count()));
+                keys.push(cased_key(&line[at..], run.count()));
             }
         },
     );

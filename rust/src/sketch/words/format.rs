@@ -6,7 +6,8 @@
 //! ```
 //!
 //! A key is stored as the number of bytes that it shares with the last (four bits), the number of its
-//! other bytes (four bits), and those. Then a varint has the length of its lines' bytes, and their coding.
+//! other bytes (four bits), and those. Then a varint has the length of its lines' bytes, whether
+//! they have the word with a capital, and their coding. So a word may come twice, but only within one page.
 
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
@@ -15,6 +16,7 @@ use crate::sketch::format::MOST_LANES;
 
 pub const STARTS_A_PAGE: usize = 1024;
 pub const CODING_BITS: u32 = 2;
+pub const FLAG_BITS: u32 = CODING_BITS + 1;
 /// So that the last key too can be loaded as a whole word.
 pub const PADDING: usize = size_of::<u64>();
 

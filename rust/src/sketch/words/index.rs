@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bytemuck::cast_slice;
 use twox_hash::XxHash3_64;
 
-use super::format::{CODING_BITS, PageEntry, STARTS_A_PAGE, WordsEntry, page_checksum, read_varint};
+use super::format::{
+    CODING_BITS, FLAG_BITS, PageEntry, STARTS_A_PAGE, WordsEntry, page_checksum, read_varint,
+};
 use super::keys::Keys;
 use super::postings::Coding;
 use crate::os::prefetch;
@@ -26,9 +28,11 @@ impl WordChecks {
     /// `bytes` are those of the index.
     pub fn new(entry: &WordsEntry, bytes: &[u8]) -> Option<WordChecks> {
         let first_keys: &[u64] = cast_slice(&bytes[..8 * entry.key_pages]);
-        (XxHash3_64::oneshot(&bytes[..entry.directory_bytes()]) == entry.directory_checksum).then(|| WordChecks {
-            signposts: first_keys.iter().copied().step_by(PAGES_A_SIGNPOST).collect(),
-            sound_pages: (0..entry.pages().div_ceil(64)).map(|_| AtomicU64::new(0)).collect(),
+        (XxHash3_64::oneshot(&bytes[..entry.directory_bytes()]) == entry.directory_checksum).then(|| {
+            WordChecks {
+                signposts: first_keys.iter().copied().step_by(PAGES_A_SIGNPOST).collect(),
+                sound_pages: (0..entry.pages().div_ceil(64)).map(|_| AtomicU64::new(0)).collect(),
+            }
         })
     }
 }
@@ -87,9 +91,15 @@ impl<'a> WordIndex<'a> {
         Some(self.covers.start + u32::from_ne_bytes(*self.pages.get(at..)?.first_chunk()?) as usize)
     }
 
-    /// Gives `each` the keys in a range, in order, with their lines.
-    pub(super) fn for_each_key(&self, keys: &Keys, mut each: impl FnMut(u64, Coding, &'a [u8])) -> Option<()> {
-        let last_not_after = |among: &[u64]| among.partition_point(|key| key <= keys.start()).saturating_sub(1);
+    /// Gives `each` the keys in a range, in order, with their lines. It can leave out words with no capital.
+    pub(super) fn for_each_key(
+        &self,
+        keys: &Keys,
+        only_capitals: bool,
+        mut each: impl FnMut(u64, Coding, &'a [u8]),
+    ) -> Option<()> {
+        let last_not_after =
+            |among: &[u64]| among.partition_point(|key| key <= keys.start()).saturating_sub(1);
         let near = last_not_after(&self.checks.signposts) * PAGES_A_SIGNPOST;
         let nearby = near..self.first_keys.len().min(near + PAGES_A_SIGNPOST);
         for page in nearby.clone().step_by(8) {
@@ -114,9 +124,9 @@ impl<'a> WordIndex<'a> {
                 }
                 at += 1 + own as usize;
                 let stored = read_varint(self.pages, &mut at)?;
-                let lines = at..at + (stored >> CODING_BITS);
+                let lines = at..at + (stored >> FLAG_BITS);
                 at = lines.end;
-                if key >= *keys.start() {
+                if key >= *keys.start() && (!only_capitals || stored >> CODING_BITS & 1 == 1) {
                     each(key, Coding::from_code(stored % (1 << CODING_BITS))?, self.pages.get(lines)?);
                 }
             }

@@ -9,6 +9,8 @@ use twox_hash::XxHash3_64;
 
 pub type Keys = RangeInclusive<u64>;
 
+/// While an index is built, this bit of a key tells a word that starts with a capital. No key has it.
+pub const CAPITAL: u64 = 0x80;
 const KEY_BYTES: usize = size_of::<u64>();
 /// A longer number is mostly an id. Neighbouring ids share their first digits, and so one key.
 const DIGITS_KEPT: usize = 5;
@@ -37,6 +39,12 @@ pub fn first_bytes(count: usize) -> u64 {
     u64::MAX << (64 - 8 * count)
 }
 
+/// The same, with the bit for a [`CAPITAL`].
+#[inline(always)]
+pub fn cased_key(text: &[u8], length: usize) -> u64 {
+    word_key(text, length) | CAPITAL * text[0].is_ascii_uppercase() as u64
+}
+
 pub fn length_of(key: u64) -> usize {
     KEY_BYTES - key.trailing_zeros() as usize / 8
 }
@@ -56,7 +64,7 @@ pub fn is_whole(key: u64) -> bool {
 /// question's words could make.
 pub fn title_key(title: &[u8]) -> u64 {
     let longest = title.split(|&byte| byte == b' ').max_by_key(|word| word.len()).unwrap_or_default();
-    TITLE | XxHash3_64::oneshot(longest) & !OWN_BITS | XxHash3_64::oneshot(title) & OWN_BITS | 1
+    TITLE | XxHash3_64::oneshot(longest) & !OWN_BITS | XxHash3_64::oneshot(title) & OWN_BITS & !CAPITAL | 1
 }
 
 pub fn are_neighbours(title: u64, other: u64) -> bool {
@@ -70,7 +78,8 @@ mod tests {
     #[test]
     fn a_key_is_whole_unless_a_longer_word_has_it_too() {
         let key = |word: &str| word_key(word.as_bytes(), word.len());
-        for word in ["a", "1999", "1999s", "b12345", "Seventh", "12345", "123456x", "Eighteen", "eighteenth"] {
+        for word in ["a", "1999", "1999s", "b12345", "Seventh", "12345", "123456x", "Eighteen", "eighteenth"]
+        {
             let longer = format!("{word}7");
             assert_eq!(is_whole(key(word)), key(word) != key(&longer), "{word}");
             assert!(keys_starting_with(word.as_bytes()).contains(&key(&longer.to_uppercase())), "{word}");

@@ -80,7 +80,8 @@ fn keep_heavy(own: &mut [u64], sets: &[(LineSet, u8)], needed: u8) {
                         (sum[at], carry[at]) = (half ^ carry[at], sum[at] & having[at] | half & carry[at]);
                     }
                 } else {
-                    (0..CHUNK).for_each(|at| (sum[at], carry[at]) = (sum[at] ^ carry[at], sum[at] & carry[at]));
+                    (0..CHUNK)
+                        .for_each(|at| (sum[at], carry[at]) = (sum[at] ^ carry[at], sum[at] & carry[at]));
                 }
             }
         }
@@ -107,7 +108,9 @@ mod tests {
         };
         let (sets, every) = ([1, 2, 7, 16, 21, 33, 47].map(|weight| (some(2), weight)), some(1));
         for needed in 1..=128 {
-            let weight = |line| sets.iter().filter(|(set, _)| set.contains(line)).map(|(_, weight)| weight).sum::<u8>();
+            let weight = |line| {
+                sets.iter().filter(|(set, _)| set.contains(line)).map(|(_, weight)| weight).sum::<u8>()
+            };
             let expected: Vec<_> = (70..2900).filter(|&line| weight(line as usize) >= needed).collect();
             let mut kept = every.clone();
             kept.keep_heavy(&sets, needed);

@@ -8,6 +8,7 @@ mod format;
 mod index;
 mod keys;
 mod line_set;
+mod pairs;
 mod postings;
 mod query;
 

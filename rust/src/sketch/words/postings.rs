@@ -82,10 +82,16 @@ impl Postings<'_> {
 
     /// For few lines. Those of one key are in order.
     pub fn for_each(&self, mut each: impl FnMut(usize)) {
-        let mut visit = |line, is_listed: bool| if is_listed { each(line) };
+        let mut visit = |line, is_listed: bool| {
+            if is_listed {
+                each(line)
+            }
+        };
         for &(coding, bytes) in &self.0 {
             match coding {
-                Coding::Bits => (0..8 * bytes.len()).for_each(|at| visit(at, bytes[at / 8] >> (at % 8) & 1 == 1)),
+                Coding::Bits => {
+                    (0..8 * bytes.len()).for_each(|at| visit(at, bytes[at / 8] >> (at % 8) & 1 == 1))
+                }
                 Coding::ByteGaps => read_gaps::<1>(bytes, &mut visit),
                 Coding::WideGaps => read_gaps::<2>(bytes, &mut visit),
             }
@@ -96,7 +102,10 @@ impl Postings<'_> {
 #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
 fn add_lines(coding: Coding, bytes: &[u8], set: &mut [u64]) {
     if coding == Coding::Bits {
-        return set.iter_mut().zip(bytes.as_chunks().0).for_each(|(own, &more)| *own |= u64::from_le_bytes(more));
+        return set
+            .iter_mut()
+            .zip(bytes.as_chunks().0)
+            .for_each(|(own, &more)| *own |= u64::from_le_bytes(more));
     }
     let add = |line: usize, is_listed: bool| {
         if let Some(word) = set.get_mut(line / 64) {
@@ -115,7 +124,8 @@ mod tests {
         let (mut random, all, mut bytes) = (fastrand::Rng::with_seed(9), 200_001, Vec::new());
         let scattered = [1, 9, 100, 300, 5000, 70_000]
             .map(|one_in| (0..all as u32).filter(|_| random.u32(..one_in) == 0).collect::<Vec<_>>());
-        let at_the_largest_gaps = [vec![0, 65_535, 131_071, 200_000], (0..700).map(|at| at * 511 / 2).collect()];
+        let at_the_largest_gaps =
+            [vec![0, 65_535, 131_071, 200_000], (0..700).map(|at| at * 511 / 2).collect()];
         for lines in scattered.into_iter().chain(at_the_largest_gaps) {
             let coding = encode(&lines, all, &mut bytes);
             let (postings, mut visited) = (Postings(vec![(coding, &bytes)]), Vec::new());

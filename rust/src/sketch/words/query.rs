@@ -1,14 +1,16 @@
 //! What a word index is asked, given the text that a line must hold.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::index::WordIndex;
 use super::keys::{Keys, are_neighbours, is_whole, keys_starting_with, length_of, title_key};
 use super::line_set::LineSet;
+use super::pairs::{KEPT, pair_key};
 use super::postings::Postings;
 use crate::pattern::{Case, RequiredText};
 
-/// Too many words start with less than this.
+/// Too many words start with less than this, or with one less and a capital.
 const SHORTEST_START: usize = 3;
 /// The longest few words rule out nearly all that more would.
 const MOST_WORDS: usize = 6;
@@ -16,12 +18,26 @@ const MOST_BRANCHES: usize = 32;
 /// About how many nanoseconds it takes to fetch and try a line, which is what ruling one out saves.
 const COST_OF_A_LINE: usize = 200;
 
-/// A line passes if it has a key in each range, and passes one query of each choice.
+/// A line passes if it has every word, and passes one query of each choice.
 #[derive(Default)]
 pub struct WordQuery {
     /// The likeliest to be rare come first.
-    words: Vec<Keys>,
+    words: Vec<Sought>,
     choices: Vec<Vec<WordQuery>>,
+}
+
+#[derive(PartialEq, Eq)]
+struct Sought {
+    keys: Keys,
+    has_capital: bool,
+}
+
+impl Sought {
+    fn implies(&self, other: &Sought) -> bool {
+        other.keys.contains(self.keys.start())
+            && other.keys.contains(self.keys.end())
+            && (self.has_capital || !other.has_capital)
+    }
 }
 
 /// What one byte of required text is in the decoded line.
@@ -49,8 +65,8 @@ impl WordQuery {
     pub fn new(required: &RequiredText) -> Option<WordQuery> {
         let mut query = WordQuery::default();
         query.gather(required);
-        query.words.sort_by_key(|keys| (Reverse(length_of(*keys.start())), *keys.start(), *keys.end()));
-        query.words.dedup_by_key(|keys| *keys.start());
+        query.words.sort_by_key(|word| (Reverse(length_of(*word.keys.start())), *word.keys.start()));
+        query.words.dedup();
         query.words.truncate(MOST_WORDS);
         (!query.words.is_empty() || !query.choices.is_empty()).then_some(query)
     }
@@ -65,12 +81,12 @@ impl WordQuery {
                     Case::Ascii => (byte, Role::InWord),
                     Case::Exact => (byte, Role::of(byte)),
                 };
-                self.add_words(&run.iter().map(role).collect::<Vec<_>>());
+                self.add_words(&run.iter().map(role).collect::<Vec<_>>(), true);
             }
             RequiredText::Spelling { text, edges } => {
                 let [before, after] = edges.map(|is_edge| is_edge.then_some((b' ', Role::Between)));
                 let inner = text.iter().map(|&byte| (byte, Role::of(byte)));
-                self.add_words(&before.into_iter().chain(inner).chain(after).collect::<Vec<_>>());
+                self.add_words(&before.into_iter().chain(inner).chain(after).collect::<Vec<_>>(), false);
             }
             RequiredText::All(parts) => parts.iter().for_each(|part| self.gather(part)),
             RequiredText::Any(branches) if branches.len() <= MOST_BRANCHES => {
@@ -82,20 +98,37 @@ impl WordQuery {
         }
     }
 
-    fn add_words(&mut self, text: &[(u8, Role)]) {
+    /// `is_raw` text is sought in the line as it is written, and other text once that is decoded.
+    fn add_words(&mut self, text: &[(u8, Role)], is_raw: bool) {
         let is_in_word = |atom: &(u8, Role)| matches!(atom.1, Role::Capital | Role::InWord);
-        let mut end = 0;
+        let is_edge = |at: usize| text.get(at).is_some_and(|atom| atom.1 == Role::Between);
+        let bytes: Vec<u8> = text.iter().map(|atom| atom.0).collect();
+        // Where the last word is, if enough of its end is known for a pair.
+        let (mut end, mut last_word) = (0, None::<Range<usize>>);
         for run in text.chunk_by(|one, next| is_in_word(one) && is_in_word(next)) {
-            let is_at_start = end > 0 && text[end - 1].1 == Role::Between;
-            end += run.len();
-            let start = if is_at_start { Some(0) } else { run.iter().position(|atom| atom.1 == Role::Capital) };
-            let Some(start) = start.filter(|_| is_in_word(&run[0])) else { continue };
-            let word: Vec<u8> = run[start..].iter().map(|atom| atom.0).collect();
-            let keys = keys_starting_with(&word);
-            if text.get(end).is_some_and(|after| after.1 == Role::Between) {
-                self.words.push(*keys.start()..=*keys.start());
-            } else if word.len() >= SHORTEST_START {
-                self.words.push(keys);
+            let word = end..end + run.len();
+            end = word.end;
+            if !is_in_word(&run[0]) {
+                continue;
+            }
+            let (is_started, is_ended) = (is_edge(word.start.wrapping_sub(1)), is_edge(word.end));
+            if let Some(last) = last_word
+                .filter(|last| last.end + 1 == word.start && is_started && (is_ended || word.len() >= KEPT))
+            {
+                let pair = pair_key(&bytes, last.len(), last.end, word.len());
+                self.words.extend(pair.map(|key| Sought { keys: key..=key, has_capital: false }));
+            }
+            let unsure = if is_raw { end_of_an_escape(&bytes[word.clone()]) } else { 0 };
+            last_word = (is_started || word.len() - unsure >= KEPT).then(|| word.clone());
+            let Some(start) = word.clone().find(|&at| is_started || text[at].1 == Role::Capital) else {
+                continue;
+            };
+            let (keys, has_capital) =
+                (keys_starting_with(&bytes[start..end]), text[start].1 == Role::Capital);
+            if is_ended {
+                self.words.push(Sought { keys: *keys.start()..=*keys.start(), has_capital });
+            } else if end - start >= SHORTEST_START - has_capital as usize {
+                self.words.push(Sought { keys, has_capital });
             }
         }
     }
@@ -118,7 +151,7 @@ impl WordQuery {
     }
 
     fn implies(&self, other: &WordQuery) -> bool {
-        let is_met = |keys: &Keys| self.words.iter().any(|own| keys.contains(own.start()) && keys.contains(own.end()));
+        let is_met = |word: &Sought| self.words.iter().any(|own| own.implies(word));
         other.choices.is_empty() && other.words.iter().all(is_met)
     }
 
@@ -126,9 +159,9 @@ impl WordQuery {
     /// is no line at all, and the outer is damage.
     pub fn lines(&self, index: &WordIndex) -> Option<Option<LineSet>> {
         let mut each_word = Vec::with_capacity(self.words.len());
-        for keys in &self.words {
+        for Sought { keys, has_capital } in &self.words {
             let mut postings = Postings::default();
-            index.for_each_key(keys, |_, coding, bytes| postings.0.push((coding, bytes)))?;
+            index.for_each_key(keys, *has_capital, |_, coding, bytes| postings.0.push((coding, bytes)))?;
             if postings.is_empty() {
                 return Some(None);
             }
@@ -158,11 +191,18 @@ impl WordQuery {
     }
 
     /// For a query of one word in any of its forms. `is_form` judges each word that the index has whole, after its key.
-    pub fn forms<'a>(&self, index: &WordIndex<'a>, is_form: &impl Fn(u64, &str) -> bool) -> Option<Postings<'a>> {
+    pub fn forms<'a>(
+        &self,
+        index: &WordIndex<'a>,
+        is_form: &impl Fn(u64, &str) -> bool,
+    ) -> Option<Postings<'a>> {
         let mut postings = Postings::default();
-        if let Some(keys) = self.words.first() {
-            index.for_each_key(keys, |key, coding, bytes| {
-                if !is_whole(key) || str::from_utf8(&key.to_be_bytes()[..length_of(key)]).is_ok_and(|word| is_form(key, word)) {
+        if let Some(word) = self.words.first() {
+            index.for_each_key(&word.keys, false, |key, coding, bytes| {
+                if !is_whole(key)
+                    || str::from_utf8(&key.to_be_bytes()[..length_of(key)])
+                        .is_ok_and(|word| is_form(key, word))
+                {
                     postings.0.push((coding, bytes));
                 }
             })?;
@@ -172,6 +212,16 @@ impl WordQuery {
             }
         }
         Some(postings)
+    }
+}
+
+/// How many of the first bytes of `word` could end an escape, as the `t` of "the" does in `\the`.
+fn end_of_an_escape(word: &[u8]) -> usize {
+    let digits = |text: &[u8]| text.iter().take(4).take_while(|byte| byte.is_ascii_hexdigit()).count();
+    match word {
+        [b'n' | b'r' | b't', ..] => 1,
+        [b'u', rest @ ..] => 1 + digits(rest),
+        _ => digits(word),
     }
 }
 
@@ -192,7 +242,7 @@ impl TitleQuery {
         for group in self.0.chunk_by(|one, next| are_neighbours(one.0, next.0)) {
             let heavy = || group.iter().filter(|&&(_, weight)| weight as u32 >= least);
             let Some((first, last)) = heavy().next().zip(heavy().next_back()) else { continue };
-            index.for_each_key(&(first.0..=last.0), |key, coding, bytes| {
+            index.for_each_key(&(first.0..=last.0), false, |key, coding, bytes| {
                 for &(_, weight) in heavy().filter(|title| title.0 == key) {
                     Postings(vec![(coding, bytes)]).for_each(|line| found.push((line as u32, weight)));
                 }

@@ -73,6 +73,8 @@ def defining_lines(
 
 def definitions_first(lines: Sequence[Line], asked: Names) -> list[Line]:
     """The others keep their order, as do definitions that are equally telling."""
+    if not (asked.names and FILE_FIELD.encode() in b"".join([line[0] for line in lines])):
+        return list(lines)
     standings = {line: standing for line in lines if (standing := _standing(line, asked)) is not None}
     first = sorted(standings, key=standings.__getitem__)[: None if asked.are_all else _MOST_AMONG_OTHER_WORDS]
     return list(dict.fromkeys([*first, *lines]))

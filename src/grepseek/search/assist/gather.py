@@ -25,13 +25,18 @@ _TITLE_ENDINGS = (('\\"\\n', "\\n", " ("), (", ", '",', '"}'))
 
 
 class Gatherer:
-    def __init__(self, source: LineSource, terms: Sequence[Term], keep: int, *, numbered: bool) -> None:
-        """`terms` are the subject and then its filters."""
+    def __init__(
+        self, source: LineSource, terms: Sequence[Term], keep: int, *, numbered: bool, by_word_starts: bool
+    ) -> None:
+        """`terms` are the subject and then its filters.
+
+        `by_word_starts` has the slowest queries seek the subject only at the start of a word at first.
+        """
+        self._by_word_starts = by_word_starts
         self._source, self._numbered = source, numbered
         self._keep, self._limit = keep, max(LINES_A_QUERY, keep + 1)
         self._found: dict[int, Line] = {}
-        self._terms = terms
-        self.subject, *self.filters = self._terms
+        self.subject, *self.filters = terms
         self.common_subject: Term | None = None
         """The subject as it was sought, if it is in too many lines to take them all."""
         self.saw_every_match = True
@@ -49,7 +54,9 @@ class Gatherer:
     def gather_subject(self) -> None:
         """Lines with the subject. For most names the first query returns them all."""
         subject = _as_a_name(self.subject)
-        (found,) = self._take(FirstLines([subject], self._limit))
+        # One word is either rare, and the sketch finds it, or common, and the query soon has enough.
+        sought = self._narrowed(subject) if " " in subject.forms[0] else subject
+        (found,) = self._take(FirstLines([sought], self._limit))
         if not found.complete:
             self._take_for_a_common_subject(subject, None, found)
         elif subject != self.subject:
@@ -65,21 +72,29 @@ class Gatherer:
                 (found,) = self._take(query)
             if not found.complete:
                 self._take_for_a_common_subject(lower, reach, None)
+        if sought != subject and not self.has_subject():
+            self._by_word_starts = False
+            self.gather_subject()
+
+    def _narrowed(self, subject: Term) -> Term:
+        return subject.starting_a_word() if self._by_word_starts else subject
 
     def _take_for_a_common_subject(self, subject: Term, reach: int | None, first: Lines | None) -> None:
         """`first` are the lines of the first query, unless they were all that it had."""
         self.common_subject = subject
         # Two or three letters are the start of too many other words for the sketch to narrow anything.
         is_short = len(subject.forms[0]) <= 3 and subject.spelled == "capitalised" and not subject.patterns
-        sought = subject._replace(word=True, folded=True) if is_short else subject
+        sought = subject._replace(word=True, folded=True) if is_short else self._narrowed(subject)
         queries = [FirstLines([sought, *self.filters], self._limit, reach)] if self.filters else []
         is_written_in = subject.compiled.is_written_in
         if first and sum(is_written_in(line[0]) for line in first.lines) < self._limit / 2:
             queries.append(FirstLines([subject.in_spelling("as written")], self._limit))
         found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *queries)
         self.saw_every_match = bool(self.filters) and found[0].complete and not is_short
-        if self.filters and subject.spelled == "capitalised" and len(found[0].lines) < self._keep:
-            self._take(FirstLines(self._terms, self._limit, _REACH))
+        is_narrowed = subject.spelled == "capitalised" or sought.starts_word
+        if self.filters and is_narrowed and len(found[0].lines) < self._keep:
+            wider = self.subject if sought.starts_word else self._narrowed(self.subject)
+            self._take(FirstLines([wider, *self.filters], self._limit, _REACH))
 
     def gather_single_filters(self) -> None:
         """Lines that pass any one filter, if the first lines with the subject were not all of them."""
@@ -123,7 +138,7 @@ class Gatherer:
         return found
 
     def _add(self, found: Lines) -> None:
-        self._found.update((line[1], line) for line in found.lines)
+        self._found |= {line[1]: line for line in found.lines}
 
 
 def _titled(subject: Term, endings: Sequence[str]) -> Term:

@@ -19,6 +19,7 @@ from grepseek.search.assist.source import FirstLines, Line, LineSource
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording, words_of
 from grepseek.search.engine.execute import Execution
+from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
 from grepseek.search.query import Focus
 from grepseek.search.result import SHORTENED, Result
 
@@ -184,7 +185,10 @@ def _choose_in_each_file(
 def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _Choice:
     source, request = search.source, search.request
     confined = replace(search, source=ConfinedSource(source, scope)) if scope else search
-    gatherer = Gatherer(confined.source, terms, search.enough, numbered=request.numbered)
+    by_word_starts = search.execution.snapshot.size > LARGEST_WITHOUT_WORDS and not request.needs_every_line
+    gatherer = Gatherer(
+        confined.source, terms, search.enough, numbered=request.numbered, by_word_starts=by_word_starts
+    )
     gatherer.gather_subject()
     if gatherer.has_subject():
         choice = _lines_with_subject(gatherer, confined)
@@ -278,7 +282,9 @@ def _near_misses(gatherer: Gatherer, search: _Search, wording: Wording) -> set[L
         *gatherer.passing(required),
         *(search.by_words(wording, required).best_lines() if gatherer.common_subject else ()),
     }
-    return {line for line in lines if not all(term.compiled.is_in(line[0]) for term in guesses)}
+    return {
+        line for is_in in (term.compiled.is_in for term in guesses) for line in lines if not is_in(line[0])
+    }
 
 
 def _is_plain(text: str) -> bool:

@@ -42,8 +42,10 @@ class Term(NamedTuple):
 
     def starting_a_word(self) -> "Term":
         """Only where its text starts a word, which an index of words can find. A regex stays as it is."""
-        is_text = not (self.rigid or self.patterns) and self.spelled == "any"
-        return self._replace(starts_word=True, folded=True) if is_text else self
+        is_found_anyway = self.spelled != "any" and self.texts[0][:1].isupper()
+        if is_found_anyway or self.rigid or self.patterns:
+            return self
+        return self._replace(starts_word=True, folded=True)
 
     @property
     def forms(self) -> tuple[str, ...]:

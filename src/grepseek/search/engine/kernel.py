@@ -20,13 +20,19 @@ Hits = Literal["hits", "numbered hits"]
 
 
 def start_search(
-    snapshot: Snapshot, stages: Sequence[_native.Stage], reader: Reader | Hits, within: int | None = None, start: int = 0
+    snapshot: Snapshot,
+    stages: Sequence[_native.Stage],
+    reader: Reader | Hits,
+    within: int | None = None,
+    start: int = 0,
 ) -> _native.Search:
     """On the whole corpus, or on the lines that start in its first `within` bytes. Cancel it when done.
 
     With a `start`, it passes over the lines before that byte, or all but the last megabyte or so of them.
     """
-    return _native.Search(snapshot.mapping, snapshot.sketch, stages, reader, unit=None, within=within, start=start)
+    return _native.Search(
+        snapshot.mapping, snapshot.sketch, stages, reader, unit=None, within=within, start=start
+    )
 
 
 def count_lines(snapshot: Snapshot) -> int:

@@ -32,7 +32,9 @@ class Plan:
         return any(isinstance(stage, HoldingStage) for stage in self.stages)
 
 
-def make_plan(calls: list[Invocation], *, piped: bool = False, first_input: Input | None = None, may_hold: bool = False) -> Plan:
+def make_plan(
+    calls: list[Invocation], *, piped: bool = False, first_input: Input | None = None, may_hold: bool = False
+) -> Plan:
     """The first stage reads the corpus, unless it is `piped` or has a `first_input`.
 
     If it `may_hold` lines, the kernel also runs a `sort`, a `uniq` or a `tail` that follows its other stages.
