@@ -146,10 +146,10 @@ class Cover:
         sketch: Sketch | None,
         wording: Wording,
         required: Sequence[Term],
-        quota: tuple[int, int, bool],
+        quota: tuple[int, int, bool, int],
     ) -> None: ...
     @staticmethod
-    def floor(scores: Sequence[int], quota: tuple[int, int, bool]) -> int:
+    def floor(scores: Sequence[int], quota: tuple[int, int, bool, int]) -> int:
         """The lowest score that a line is kept with, beside one that has `best`."""
     def advance(self, seconds: float) -> bool:
         """Whether the best lines are now known. Raises `WasCut`."""

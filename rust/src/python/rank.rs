@@ -154,8 +154,8 @@ pub fn is_english(text: &[u8]) -> bool {
     rank::is_english(&String::from_utf8_lossy(text).to_lowercase())
 }
 
-fn quota_of((wanted, most, closely): (usize, usize, bool)) -> rank::Quota {
-    rank::Quota { wanted, most, is_strict: !closely }
+fn quota_of((wanted, most, _, least_share): (usize, usize, bool, u32)) -> rank::Quota {
+    rank::Quota { wanted, most, least_share }
 }
 
 fn units_of(mapping: &Mapping, sketch: Option<&Sketch>) -> Units {
@@ -184,14 +184,14 @@ impl Cover {
         sketch: Option<&Sketch>,
         wording: &Wording,
         required: Vec<Term>,
-        quota: (usize, usize, bool),
+        quota: (usize, usize, bool, u32),
     ) -> Cover {
         let scorer = PresenceScorer::new(wording.0.clone(), required_of(required), quota.2);
         Cover(rank::Cover::new(units_of(mapping, sketch), scorer, quota_of(quota)))
     }
 
     #[staticmethod]
-    fn floor(scores: Vec<u32>, quota: (usize, usize, bool)) -> u32 {
+    fn floor(scores: Vec<u32>, quota: (usize, usize, bool, u32)) -> u32 {
         quota_of(quota).floor(scores.into_iter())
     }
 

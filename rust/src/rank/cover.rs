@@ -40,8 +40,8 @@ pub struct Quota {
     /// Those after so many must score half as much as the best.
     pub wanted: usize,
     pub most: usize,
-    /// Even the wanted must score half as much, title aside. Weak lines are slow to find in a large corpus.
-    pub is_strict: bool,
+    /// Even the wanted must score so many hundredths of the best, title aside. Weak lines are slow to find.
+    pub least_share: u32,
 }
 
 impl Quota {
@@ -49,8 +49,7 @@ impl Quota {
     pub fn floor(&self, scores: impl Iterator<Item = u32> + Clone) -> u32 {
         let best = scores.clone().next().unwrap_or(0);
         let last_wanted = scores.into_iter().nth(self.wanted.saturating_sub(1)).unwrap_or(0);
-        let least = if self.is_strict { best.min(UNTITLED_WHOLE) / 2 } else { 0 };
-        least.max(last_wanted.min(best / 2))
+        (best.min(UNTITLED_WHOLE) * self.least_share / 100).max(last_wanted.min(best / 2))
     }
 }
 
@@ -136,9 +135,15 @@ impl Cover {
 
     /// Works until about `until`. Returns whether the best lines are now known.
     pub fn advance(&self, until: Instant) -> Result<bool, HandOver> {
-        self.units.advance(self.thresholds.len() - 1, until, |round, unit| {
-            self.read_unit(unit, self.thresholds[round + 1]..self.thresholds[round])
-        })
+        let read =
+            |round: usize, unit| self.read_unit(unit, self.thresholds[round + 1]..self.thresholds[round]);
+        if self.line_bounds.is_some() {
+            let is_over = self.units.advance(1, until, read)?;
+            if !is_over || self.read_by_lines.iter().all(|was_enough| was_enough.get() != Some(&false)) {
+                return Ok(is_over);
+            }
+        }
+        self.units.advance(self.thresholds.len() - 1, until, read)
     }
 
     /// Best first.
@@ -259,7 +264,10 @@ impl Cover {
         while start < lines.end {
             let line = start..line_end(text, start);
             start = line.end;
-            self.try_line(text, line, may_be_titled);
+            // Most of a block's lines lack what is required, and that is the quickest thing to tell.
+            if self.scorer.required.is_in(without_newline(&text[line.clone()])) {
+                self.try_line(text, line, may_be_titled);
+            }
         }
     }
 

@@ -7,10 +7,8 @@ use super::presence::PresenceScorer;
 use super::word::Word;
 use crate::sketch::{LineSet, Postings, TitleQuery, WordIndex, WordQuery};
 
-/// About how many nanoseconds it takes to fetch and score a line, which is what ruling one out saves.
-const COST_OF_A_LINE: usize = 1000;
 /// So few lines are scored sooner than the words are looked up.
-const FEW_LINES: usize = 12;
+const FEW_LINES: usize = 6;
 /// With more lines than this, it is quicker to weigh all of a segment's at once than each in turn.
 const MANY_LINES: usize = 1500;
 
@@ -62,51 +60,52 @@ impl LineBounds {
 
     /// The lines that may have the `needed` weight, which is at least 1. `None` if the index is damaged.
     pub fn reaching(&self, needed: u32, index: &WordIndex) -> Option<Vec<Bounded>> {
-        let required = match self.required.as_ref().map(|query| query.lines(index)) {
-            Some(Some(None)) => return Some(Vec::new()),
-            Some(found) => found?,
+        let required = match &self.required {
+            Some(query) => Some(query.lines(index)?),
             None => None,
         };
         let whole = self.words.iter().map(|sought| sought.weight).sum::<u8>();
-        let count = required.as_ref().map_or(usize::MAX, LineSet::count);
-        let bounded = |lines: &LineSet, bound, may_be_titled| -> Vec<Bounded> {
-            lines
-                .list(0..index.lines)
-                .into_iter()
-                .map(|line| Bounded { line, bound, may_be_titled })
-                .collect()
-        };
-        if let Some(required) = required.as_ref().filter(|_| count <= FEW_LINES) {
-            return Some(bounded(required, 2 * whole, true));
+        if let Some(few) = required.as_ref().filter(|lines| lines.len() <= FEW_LINES) {
+            return Some(
+                few.iter().map(|&line| Bounded { line, bound: 2 * whole, may_be_titled: true }).collect(),
+            );
         }
         let mut titled = self.titles.lines(index, needed.saturating_sub(whole as u32))?;
-        titled.retain(|&(line, _)| required.as_ref().is_none_or(|required| required.contains(line as usize)));
-        titled.sort_unstable();
+        titled.retain(|(line, _)| required.as_ref().is_none_or(|lines| lines.binary_search(line).is_ok()));
 
         let mut read = Vec::new();
-        let mut chosen = match required {
-            Some(required) if count <= MANY_LINES && needed <= whole as u32 => required,
-            required => self.untitled_reaching(needed, index, required, &mut read)?,
+        let mut lines = match required {
+            _ if needed > whole as u32 => Vec::new(),
+            Some(required) if required.len() <= MANY_LINES => required,
+            required => {
+                let required = required.map(|lines| LineSet::of(&lines, index.lines));
+                self.untitled_reaching(needed, index, required, &mut read)?.list()
+            }
         };
-        titled.iter().for_each(|&(line, _)| chosen.insert(line as usize));
-        let mut lines = bounded(&chosen, whole, false);
-        // A line has one title, and its heaviest comes last.
+        if !titled.is_empty() {
+            lines.extend(titled.iter().map(|&(line, _)| line));
+            lines.sort();
+            lines.dedup();
+        }
+        let mut left = Remaining { bounds: vec![(whole, false); lines.len()], lines, needed };
+        // A line has one title, so only the heaviest that it may have counts.
         for (line, weight) in titled {
-            let at = lines.partition_point(|one| one.line < line);
-            lines[at] = Bounded { line, bound: whole + weight, may_be_titled: true };
+            let own = &mut left.bounds[left.lines.partition_point(|&one| one < line)];
+            *own = (own.0.max(whole + weight), true);
         }
 
-        read.iter().for_each(|(having, weight)| lower(&mut lines, having, *weight, needed));
+        for (having, weight) in &read {
+            left.lower(*weight, |_, line| having.contains(line as usize));
+        }
         for sought in &self.words[read.len()..] {
-            if lines.len() <= 2 {
+            if left.lines.len() <= 1 {
                 break;
             }
-            let postings = sought.postings(index)?;
-            if postings.cost() < lines.len() * COST_OF_A_LINE {
-                lower(&mut lines, &postings.lines(index.lines), sought.weight, needed);
-            }
+            let found = sought.postings(index)?.has_each(&left.lines, index.lines);
+            left.lower(sought.weight, |at, _| found[at]);
         }
-        Some(lines)
+        let bounded = |(line, (bound, may_be_titled))| Bounded { line, bound, may_be_titled };
+        Some(left.lines.into_iter().zip(left.bounds).map(bounded).collect())
     }
 
     /// Those of the `required` lines that may have the `needed` weight with no title's help. `read` gets
@@ -138,14 +137,25 @@ impl LineBounds {
     }
 }
 
-/// Takes `weight` from the lines that lack a word, and drops those that fall short. No branch depends on a line.
-fn lower(lines: &mut Vec<Bounded>, having: &LineSet, weight: u8, needed: u32) {
-    let mut kept = 0;
-    for at in 0..lines.len() {
-        let mut one = lines[at];
-        one.bound -= weight * !having.contains(one.line as usize) as u8;
-        lines[kept] = one;
-        kept += (one.bound as u32 >= needed) as usize;
+/// The lines that may yet have the `needed` weight, in order.
+struct Remaining {
+    lines: Vec<u32>,
+    /// Of each line, with whether it may be titled.
+    bounds: Vec<(u8, bool)>,
+    needed: u32,
+}
+
+impl Remaining {
+    /// Takes `weight` from the lines that lack a word, and drops those that fall short. No branch depends on a line.
+    fn lower(&mut self, weight: u8, has_word: impl Fn(usize, u32) -> bool) {
+        let mut kept = 0;
+        for at in 0..self.lines.len() {
+            let (line, (bound, may_be_titled)) = (self.lines[at], self.bounds[at]);
+            let bound = bound - weight * !has_word(at, line) as u8;
+            (self.lines[kept], self.bounds[kept]) = (line, (bound, may_be_titled));
+            kept += (bound as u32 >= self.needed) as usize;
+        }
+        self.lines.truncate(kept);
+        self.bounds.truncate(kept);
     }
-    lines.truncate(kept);
 }

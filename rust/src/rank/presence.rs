@@ -102,19 +102,21 @@ impl PresenceScorer {
 
     /// `None` if the line lacks what is required, has none of the words, or scores less than `least`.
     pub(super) fn score(&self, line: &[u8], may_be_titled: bool, least: u32) -> Option<u32> {
-        if !self.required.is_in(line) {
+        let folded = fold_spelling(line);
+        if !may_be_titled && !self.may_score(&folded, false, least) {
             return None;
         }
-        let line = fold_spelling(line);
-        if !self.may_score(&line, may_be_titled, least) {
-            return None;
-        }
-        let line = String::from_utf8(line).expect("the fold replaces invalid bytes");
-        let Content { text, path, body } = content_of(&line);
+        let folded = String::from_utf8(folded).expect("the fold replaces invalid bytes");
+        let Content { text, path, body } = content_of(&folded);
         // The words of a title that is a span of the question count twice.
         let title = text.strip_prefix('"').and_then(|rest| title_after_quote(rest.as_bytes()));
         let title = title.and_then(|title| str::from_utf8(title.trim_ascii_end()).ok());
         let titled = title.and_then(|title| self.wording.span(title)).map(|span| &span.words);
+        if may_be_titled && !self.may_score(folded.as_bytes(), titled.is_some(), least)
+            || !self.required.is_in(line)
+        {
+            return None;
+        }
         let (most, mut score) = (self.most_a_unit(), 0);
         let mut possible = most * self.whole_weight() as u32 * if titled.is_none() { 1 } else { 2 };
         for &(index, weight) in &self.weights {

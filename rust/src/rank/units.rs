@@ -52,10 +52,11 @@ impl Units {
     ) -> Result<bool, HandOver> {
         let tasks = rounds * self.count();
         let work = || loop {
-            let task = self.next_task.fetch_add(1, Relaxed);
-            if task >= tasks {
+            let Ok(task) =
+                self.next_task.fetch_update(Relaxed, Relaxed, |task| (task < tasks).then_some(task + 1))
+            else {
                 return;
-            }
+            };
             let started = Instant::now();
             read(task / self.count(), task % self.count());
             let now = Instant::now();
@@ -65,7 +66,7 @@ impl Units {
             }
         };
         std::thread::scope(|scope| {
-            for _ in 1..threads().min(self.count()) {
+            for _ in 1..threads().min(self.count()).min(tasks.saturating_sub(self.next_task.load(Relaxed))) {
                 // With fewer threads than were asked for, it only takes longer.
                 let _ = std::thread::Builder::new().spawn_scoped(scope, work);
             }

@@ -171,8 +171,10 @@ impl Sieve {
         let (start, block_bytes) = (segment.place.covers.start, self.sketch.header.geometry.block_bytes);
         let by_words = || {
             let (words, index) = (words?, segment.word_index()?);
-            let lines = words.lines(&index)?.map(|lines| lines.list(index.lines_of(lanes.clone())));
-            Some((index, lines.unwrap_or_default()))
+            let (mut lines, own) = (words.lines(&index)?, index.lines_of(lanes.clone()));
+            lines.truncate(lines.partition_point(|&line| (line as usize) < own.end));
+            lines.drain(..lines.partition_point(|&line| (line as usize) < own.start));
+            Some((index, lines))
         };
         let asked = (live.count_ones() >= MANY_LANES).then(by_words).flatten();
         if let Some((index, lines)) = asked.as_ref().filter(|(_, lines)| lines.len() <= FEW_LINES) {

@@ -1,7 +1,5 @@
 //! Some of the lines of one segment, by their numbers within it.
 
-use std::ops::Range;
-
 use crate::text::ones;
 
 /// A set has a multiple of this many words, which a few vectors hold.
@@ -13,6 +11,12 @@ pub struct LineSet(pub(super) Vec<u64>);
 impl LineSet {
     pub fn empty(lines: usize) -> LineSet {
         LineSet(vec![0; lines.div_ceil(64).next_multiple_of(CHUNK)])
+    }
+
+    pub fn of(lines: &[u32], all: usize) -> LineSet {
+        let mut set = LineSet::empty(all);
+        lines.iter().for_each(|&line| set.insert(line as usize));
+        set
     }
 
     #[inline(always)]
@@ -36,12 +40,9 @@ impl LineSet {
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
     }
 
-    /// Those among `lines`, in order.
-    pub fn list(&self, lines: Range<usize>) -> Vec<u32> {
-        let mut listed = list_ones(&self.0[lines.start / 64..lines.end.div_ceil(64)], lines.start / 64 * 64);
-        listed.truncate(listed.partition_point(|&line| (line as usize) < lines.end));
-        listed.drain(..listed.partition_point(|&line| (line as usize) < lines.start));
-        listed
+    /// In order.
+    pub fn list(&self) -> Vec<u32> {
+        list_ones(&self.0)
     }
 
     /// Keeps the lines for which the weights of the `sets` that have them add up to `needed`, from 1 to 128.
@@ -51,16 +52,26 @@ impl LineSet {
     }
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2+bmi1"))]
-fn list_ones(words: &[u64], first: usize) -> Vec<u32> {
-    let mut listed = Vec::new();
-    // Most sets are sparse, and a branch for each word would often be mispredicted.
-    for (index, words) in words.chunks(64).enumerate() {
-        let used = words.iter().enumerate().fold(0, |used, (at, &word)| used | ((word != 0) as u64) << at);
-        for at in ones(used) {
-            ones(words[at]).for_each(|bit| listed.push((first + (64 * index + at) * 64 + bit) as u32));
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
+fn list_ones(words: &[u64]) -> Vec<u32> {
+    let (mut listed, mut count) =
+        (vec![0; words.iter().map(|word| word.count_ones() as usize).sum::<usize>() + 2], 0);
+    // Most words have no bit and few have over two, so only those with more cost a mispredicted branch.
+    for (index, words) in words.as_chunks::<CHUNK>().0.iter().enumerate() {
+        for at in ones((0..CHUNK).fold(0, |used, at| used | ((words[at] != 0) as u64) << at)) {
+            let (mut word, first) = (words[at], ((CHUNK * index + at) * 64) as u32);
+            let end = count + word.count_ones() as usize;
+            while count < end {
+                for slot in &mut listed[count..count + 2] {
+                    *slot = first + word.trailing_zeros();
+                    word &= word.wrapping_sub(1);
+                }
+                count += 2;
+            }
+            count = end;
         }
     }
+    listed.truncate(count);
     listed
 }
 
@@ -111,10 +122,10 @@ mod tests {
             let weight = |line| {
                 sets.iter().filter(|(set, _)| set.contains(line)).map(|(_, weight)| weight).sum::<u8>()
             };
-            let expected: Vec<_> = (70..2900).filter(|&line| weight(line as usize) >= needed).collect();
+            let expected: Vec<_> = (0..all as u32).filter(|&line| weight(line as usize) >= needed).collect();
             let mut kept = every.clone();
             kept.keep_heavy(&sets, needed);
-            assert_eq!(kept.list(70..2900), expected);
+            assert_eq!(kept.list(), expected);
         }
     }
 }

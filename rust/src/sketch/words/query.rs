@@ -15,8 +15,8 @@ const SHORTEST_START: usize = 3;
 /// The longest few words rule out nearly all that more would.
 const MOST_WORDS: usize = 6;
 const MOST_BRANCHES: usize = 32;
-/// About how many nanoseconds it takes to fetch and try a line, which is what ruling one out saves.
-const COST_OF_A_LINE: usize = 200;
+/// Words are read if that costs less than this for each line that they may rule out.
+const COST_OF_A_LINE: usize = 1000;
 
 /// A line passes if it has every word, and passes one query of each choice.
 #[derive(Default)]
@@ -155,39 +155,39 @@ impl WordQuery {
         other.choices.is_empty() && other.words.iter().all(is_met)
     }
 
-    /// The lines that pass, and perhaps some that are quicker to try than to rule out. The inner `None`
-    /// is no line at all, and the outer is damage.
-    pub fn lines(&self, index: &WordIndex) -> Option<Option<LineSet>> {
+    /// In order, the lines that pass, and perhaps some that are quicker to try than to rule out.
+    pub fn lines(&self, index: &WordIndex) -> Option<Vec<u32>> {
         let mut each_word = Vec::with_capacity(self.words.len());
         for Sought { keys, has_capital } in &self.words {
             let mut postings = Postings::default();
             index.for_each_key(keys, *has_capital, |_, coding, bytes| postings.0.push((coding, bytes)))?;
             if postings.is_empty() {
-                return Some(None);
+                return Some(Vec::new());
             }
             each_word.push(postings);
         }
-        each_word.sort_by_key(Postings::cost);
-        let (mut passing, mut count) = (None::<LineSet>, usize::MAX);
-        let mut narrow = |mut lines: LineSet| {
-            passing.iter().for_each(|earlier| lines.keep_only(earlier));
-            passing.insert(lines).count()
-        };
-        for postings in &each_word {
-            if postings.cost() / COST_OF_A_LINE < count {
-                count = narrow(postings.lines(index.lines));
+        each_word.sort_by_key(Postings::bytes);
+        let mut passing = each_word.first().map(|rarest| rarest.list(index.lines));
+        if let Some(lines) = &mut passing {
+            for postings in &each_word[1..] {
+                if postings.cost() < lines.len() * COST_OF_A_LINE {
+                    let found = postings.has_each(lines, index.lines);
+                    keep_where(lines, |at, _| found[at]);
+                }
             }
         }
         for choice in &self.choices {
-            if count > choice.len() {
-                let mut any = LineSet::empty(index.lines);
-                for branch in choice {
-                    branch.lines(index)?.iter().for_each(|lines| any.add_all(lines));
+            if passing.as_ref().is_none_or(|lines| lines.len() > 4 * choice.len()) {
+                let each_branch =
+                    choice.iter().map(|branch| branch.lines(index)).collect::<Option<Vec<_>>>()?;
+                let any = LineSet::of(&each_branch.concat(), index.lines);
+                match &mut passing {
+                    Some(lines) => keep_where(lines, |_, line| any.contains(line as usize)),
+                    None => passing = Some(any.list()),
                 }
-                count = narrow(any);
             }
         }
-        Some(passing.filter(|_| count > 0))
+        passing
     }
 
     /// For a query of one word in any of its forms. `is_form` judges each word that the index has whole, after its key.
@@ -213,6 +213,17 @@ impl WordQuery {
         }
         Some(postings)
     }
+}
+
+/// `retain`, with no branch that depends on a line. `is_kept` gets its index too.
+fn keep_where(lines: &mut Vec<u32>, is_kept: impl Fn(usize, u32) -> bool) {
+    let mut kept = 0;
+    for at in 0..lines.len() {
+        let line = lines[at];
+        lines[kept] = line;
+        kept += is_kept(at, line) as usize;
+    }
+    lines.truncate(kept);
 }
 
 /// How many of the first bytes of `word` could end an escape, as the `t` of "the" does in `\the`.
@@ -244,7 +255,12 @@ impl TitleQuery {
             let Some((first, last)) = heavy().next().zip(heavy().next_back()) else { continue };
             index.for_each_key(&(first.0..=last.0), false, |key, coding, bytes| {
                 for &(_, weight) in heavy().filter(|title| title.0 == key) {
-                    Postings(vec![(coding, bytes)]).for_each(|line| found.push((line as u32, weight)));
+                    found.extend(
+                        Postings(vec![(coding, bytes)])
+                            .list(index.lines)
+                            .into_iter()
+                            .map(|line| (line, weight)),
+                    );
                 }
             })?;
         }

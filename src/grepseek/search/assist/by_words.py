@@ -15,6 +15,8 @@ from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
 _SMALL_CORPUS = LARGEST_WITHOUT_WORDS
 """Up to this size there is time to read more lines, and more closely."""
 _COVERED_IF_SMALL, _COVERED_IF_LARGE, _COVERED_BY_A_PART = 300, 64, 32
+_LEAST_SHARE, _LEAST_SHARE_BESIDE_OTHERS = 50, 70
+"""In a large corpus, the hundredths of the best line's score that another needs."""
 _BYTES_FOR_PARTS = 16_000_000_000
 """Each part of a long question may read the whole corpus, so a larger corpus is sought with fewer parts."""
 _FEWEST_PARTS, _MOST_PARTS = 8, 64
@@ -39,6 +41,8 @@ class WordSearch:
     keep: int
     corpus_size: int
     numbered: bool
+    beside_others: bool = False
+    """Other lines have been gathered already, so only those that fit the question well are worth adding."""
 
     def best_lines(self) -> list[Line]:
         if self.wording.compiled.is_long():
@@ -60,7 +64,8 @@ class WordSearch:
         return self.corpus_size <= _SMALL_CORPUS
 
     def _cover(self, wording: Wording, most: int) -> list[Covered]:
-        quota = Quota(2 * self.keep, max(most, 3 * self.keep), self._is_small)
+        share = 0 if self._is_small else _LEAST_SHARE_BESIDE_OTHERS if self.beside_others else _LEAST_SHARE
+        quota = Quota(2 * self.keep, max(most, 3 * self.keep), self._is_small, share)
         terms = self.terms if self._is_small else [term.starting_a_word() for term in self.terms]
         return self.source.best_lines(Cover(wording, terms, quota, self.numbered))
 

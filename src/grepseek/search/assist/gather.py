@@ -30,7 +30,8 @@ class Gatherer:
     ) -> None:
         """`terms` are the subject and then its filters.
 
-        `by_word_starts` has the slowest queries seek the subject only at the start of a word at first.
+        `by_word_starts` has the slowest queries seek their terms at the starts of words, and
+        inside words only if that finds nothing.
         """
         self._by_word_starts = by_word_starts
         self._source, self._numbered = source, numbered
@@ -73,28 +74,31 @@ class Gatherer:
             if not found.complete:
                 self._take_for_a_common_subject(lower, reach, None)
         if sought != subject and not self.has_subject():
-            self._by_word_starts = False
-            self.gather_subject()
+            reach = _REACH if self._is_everyday(subject) else None
+            self.saw_every_match = self._take(FirstLines([subject], self._limit, reach))[0].complete
 
-    def _narrowed(self, subject: Term) -> Term:
-        return subject.starting_a_word() if self._by_word_starts else subject
+    def _narrowed(self, term: Term) -> Term:
+        return term.starting_a_word() if self._by_word_starts else term
 
     def _take_for_a_common_subject(self, subject: Term, reach: int | None, first: Lines | None) -> None:
         """`first` are the lines of the first query, unless they were all that it had."""
         self.common_subject = subject
         # Two or three letters are the start of too many other words for the sketch to narrow anything.
         is_short = len(subject.forms[0]) <= 3 and subject.spelled == "capitalised" and not subject.patterns
-        sought = subject._replace(word=True, folded=True) if is_short else self._narrowed(subject)
-        queries = [FirstLines([sought, *self.filters], self._limit, reach)] if self.filters else []
+        terms = [subject._replace(word=True, folded=True) if is_short else subject, *self.filters]
+        sought = list(map(self._narrowed, terms))
+        queries = [FirstLines(sought, self._limit, reach)] if self.filters else []
         is_written_in = subject.compiled.is_written_in
         if first and sum(is_written_in(line[0]) for line in first.lines) < self._limit / 2:
             queries.append(FirstLines([subject.in_spelling("as written")], self._limit))
         found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *queries)
+        if self.filters and sought != terms and not self.passing(terms):
+            found = self._take(FirstLines(terms, self._limit, reach))
         self.saw_every_match = bool(self.filters) and found[0].complete and not is_short
-        is_narrowed = subject.spelled == "capitalised" or sought.starts_word
-        if self.filters and is_narrowed and len(found[0].lines) < self._keep:
-            wider = self.subject if sought.starts_word else self._narrowed(self.subject)
-            self._take(FirstLines([wider, *self.filters], self._limit, _REACH))
+        if self.filters and subject.spelled == "capitalised" and len(found[0].lines) < self._keep:
+            self._take(
+                FirstLines(list(map(self._narrowed, [self.subject, *self.filters])), self._limit, _REACH)
+            )
 
     def gather_single_filters(self) -> None:
         """Lines that pass any one filter, if the first lines with the subject were not all of them."""

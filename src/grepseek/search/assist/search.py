@@ -69,6 +69,9 @@ class _Search:
         size, numbered = self.execution.snapshot.size, self.request.numbered
         return WordSearch(self.source, wording, terms, self.enough, size, numbered)
 
+    def more_by_words(self, wording: Wording, terms: Sequence[Term]) -> list[Line]:
+        return replace(self.by_words(wording, terms), beside_others=True).best_lines()
+
     def with_definitions(self, lines: list[Line], names: Names, terms: Sequence[Term]) -> list[Line]:
         more = defining_lines(self.source, names, lines, terms, numbered=self.request.numbered)
         return list(dict.fromkeys([*lines, *more])) if more else lines
@@ -222,7 +225,7 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
         kept, loosened = _relax(gatherer)
         lines = gatherer.passing([subject, *kept])
     if question and gatherer.common_subject and (emptied or not gatherer.saw_every_match):
-        lines = list(dict.fromkeys([*lines, *search.by_words(wording, [subject, *kept]).best_lines()]))
+        lines = list(dict.fromkeys([*lines, *search.more_by_words(wording, [subject, *kept])]))
     names = Names.asked_in(subject.texts[0])
     if not gatherer.saw_every_match:
         lines = search.with_definitions(lines, names, [subject, *kept])
@@ -280,7 +283,7 @@ def _near_misses(gatherer: Gatherer, search: _Search, wording: Wording) -> set[L
     required = [gatherer.subject, *(term for term in gatherer.filters if term not in guesses)]
     lines = {
         *gatherer.passing(required),
-        *(search.by_words(wording, required).best_lines() if gatherer.common_subject else ()),
+        *(search.more_by_words(wording, required) if gatherer.common_subject else ()),
     }
     return {
         line for is_in in (term.compiled.is_in for term in guesses) for line in lines if not is_in(line[0])

@@ -45,7 +45,9 @@ class Quota(NamedTuple):
     """Lines after so many are kept only if they score half as much as the best."""
     most: int
     closely: bool
-    """A line also scores for where and how often it has a word, and even a weak one is sought."""
+    """A line also scores for where and how often it has a word."""
+    least_share: int
+    """No line is kept that scores under so many hundredths of the best."""
 
 
 class Cover(NamedTuple):
