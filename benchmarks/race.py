@@ -240,9 +240,7 @@ def main() -> None:
             report_ripgrep(races[name], answers, args.corpus, args.sample)
             scan = spread(with_ripgrep([_SCAN] * 3, args.corpus))["median"]
             ours, theirs = (spread(side)["p99"] / scan for side in answers)
-            print(
-                f"  One scan by ripgrep takes {scan:.0f}. The p99 is {ours:.3f} of that, against {theirs:.3f}."
-            )
+            print(f"  ripgrep's scan takes {scan:.0f}. The p99 is {ours:.3f} of it, against {theirs:.3f}.")
     for name, requests in cold.items():
         for side in sides:
             side.ask("close")

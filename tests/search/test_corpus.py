@@ -99,7 +99,7 @@ def test_the_kernel_needs_no_programs(path, monkeypatch):
     ("command", "route", "why"),
     [
         ("rg -F Paris corpus.jsonl | head", "kernel", "every stage"),
-        ("rg -F Paris corpus.jsonl | sort", "kernel+programs", "stage 2 (sort)"),
+        ("rg -F Paris corpus.jsonl | sort -f", "kernel+programs", "stage 2 (sort)"),
         ("rg --json Paris corpus.jsonl", "programs", "--json"),
         ("grep '\\(a\\)\\1' corpus.jsonl", "programs", "only grep itself"),
     ],

@@ -12,7 +12,6 @@ use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
 
 use super::grams::{BUCKETS, MOST_ROWS};
-use super::words::WordsEntry;
 use crate::corpus::Oddities;
 use crate::os::Stamp;
 use crate::text::lines_starting_in;
@@ -101,6 +100,17 @@ pub struct SegmentEntry {
     pub content_hash: u64,
     pub oddities: Oddities,
     pub words: WordsEntry,
+}
+
+/// Where a segment's word index is in the file, and its shape. All zeros if it has none.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct WordsEntry {
+    pub offset: usize,
+    pub bytes: usize,
+    pub lines: usize,
+    pub key_pages: usize,
+    pub directory_checksum: u64,
 }
 
 /// Where one segment is, in the corpus and in the file.

@@ -2,9 +2,10 @@
 //!
 //! A row holds one bit of every block's filter, so a query reads only the rows of its own n-grams.
 //! It can only say that a block holds no match; the corpus itself decides everything else.
-//! The sketch of a large corpus also has an index of [`words`].
+//! The sketch of a large corpus also has an index of words.
 
 mod build;
+mod fault;
 mod format;
 mod grams;
 mod hasher;

@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use bytemuck::{bytes_of, cast_slice, pod_read_unaligned};
 use twox_hash::XxHash3_64;
 
+use super::fault::Fault;
 use super::format::{Geometry, Header, LANE_BLOCKS, MAGIC, Segment, SegmentEntry, VERSION, part_checksum};
 use super::grams::Weights;
 use super::weights;
@@ -23,7 +24,7 @@ pub struct Sketch {
     pub(super) weights: Box<Weights>,
     pub(super) corpus: Arc<Corpus>,
     segments: Vec<Checks>,
-    fault: OnceLock<&'static str>,
+    fault: Fault,
 }
 
 /// What has been checked of one segment.
@@ -56,7 +57,7 @@ impl Sketch {
         mapping.expect_random_access();
         let segments = (0..header.segments()).map(|_| Checks::default()).collect();
         let weights = weights::unpack(&mapping.bytes()[header.weights()]);
-        let sketch = Sketch { header, mapping, weights, corpus, segments, fault: OnceLock::new() };
+        let sketch = Sketch { header, mapping, weights, corpus, segments, fault: Fault::default() };
         // Searches take the sketch's word for what a segment holds, and never survey it themselves.
         (0..header.segments()).for_each(|index| sketch.corpus.learn(sketch.entry(index).oddities));
         if sketch.is_fresh() {
@@ -73,14 +74,7 @@ impl Sketch {
 
     /// What a search found wrong with it, completing "the sketch ...". That part was scanned.
     pub fn fault(&self) -> Option<&'static str> {
-        self.fault.get().copied()
-    }
-
-    pub(super) fn sound_if(&self, is_sound: bool) -> Option<()> {
-        if !is_sound {
-            let _ = self.fault.set("is damaged");
-        }
-        is_sound.then_some(())
+        self.fault.0.get().copied()
     }
 
     pub fn has_words(&self) -> bool {
@@ -126,7 +120,7 @@ impl Sketch {
             let same = self.is_fresh() || place.hash_content(text) == entry.content_hash;
             // An append may lengthen the last line, which is no fault.
             if !(same || last && text.len() > self.header.corpus_bytes) {
-                let _ = self.fault.set("is stale");
+                let _ = self.fault.0.set("is stale");
             }
             let span = self.header.geometry.segment_span();
             same && place.covers.end == text.len().min(place.covers.start + span)
@@ -150,6 +144,7 @@ impl<'a> CurrentSegment<'a> {
         let (word, bit) = (&self.sound_parts[part / 64], 1 << (part % 64));
         if word.load(Relaxed) & bit == 0 {
             self.sketch
+                .fault
                 .sound_if(part_checksum(bytes, part, &self.entry) == self.bytes[self.place.checksum(part)])?;
             word.fetch_or(bit, Relaxed);
         }
@@ -184,8 +179,8 @@ impl<'a> CurrentSegment<'a> {
             self.sketch.mapping.will_need(entry.offset..entry.offset + entry.directory_bytes());
             WordChecks::new(entry, bytes)
         });
-        self.sketch.sound_if(checks.is_some())?;
-        Some(WordIndex::new(entry, bytes, self.place.covers.clone(), checks.as_ref()?, self.sketch))
+        self.sketch.fault.sound_if(checks.is_some())?;
+        Some(WordIndex::new(entry, bytes, self.place.covers.clone(), checks.as_ref()?, &self.sketch.fault))
     }
 
     /// Starts reading a part from disk, along with its checksum.

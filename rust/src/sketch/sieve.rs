@@ -50,7 +50,7 @@ impl Survivors {
 
 pub struct Sieve {
     sketch: Arc<Sketch>,
-    plan: Plan,
+    plan: Box<Plan>,
     words: Option<Box<WordQuery>>,
 }
 
@@ -76,7 +76,7 @@ impl Sieve {
     /// `None` if the sketch can rule out nothing.
     pub fn new(sketch: Arc<Sketch>, required: &RequiredText) -> Option<Sieve> {
         let words = sketch.has_words().then(|| WordQuery::new(required).map(Box::new)).flatten();
-        Plan::new(required, &sketch).map(|plan| Sieve { sketch, plan, words })
+        Plan::new(required, &sketch).map(|plan| Sieve { sketch, plan: Box::new(plan), words })
     }
 
     /// From one lane to one segment.

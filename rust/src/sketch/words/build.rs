@@ -5,14 +5,12 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 use twox_hash::XxHash3_64;
 
-use super::format::{
-    CODING_BITS, FLAG_BITS, PADDING, PageEntry, STARTS_A_PAGE, WordsEntry, page_checksum, write_varint,
-};
+use super::format::{CODING_BITS, FLAG_BITS, PADDING, PageEntry, STARTS_A_PAGE, page_checksum, write_varint};
 use super::keys::{CAPITAL, cased_key, length_of, title_key};
 use super::pairs::pair_key;
 use super::postings::encode;
 use crate::os::prefetch;
-use crate::sketch::format::{MOST_LANES, Segment};
+use crate::sketch::format::{MOST_LANES, Segment, WordsEntry};
 use crate::sketch::grams::title_after_quote;
 use crate::text::{
     bitmask, decode_spelling, for_each_byte_where, for_each_pair_where, line_end, lines_starting_in, ones,

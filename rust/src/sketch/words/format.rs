@@ -12,24 +12,13 @@
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
 
-use crate::sketch::format::MOST_LANES;
+use crate::sketch::format::{MOST_LANES, WordsEntry};
 
 pub const STARTS_A_PAGE: usize = 1024;
 pub const CODING_BITS: u32 = 2;
 pub const FLAG_BITS: u32 = CODING_BITS + 1;
 /// So that the last key too can be loaded as a whole word.
 pub const PADDING: usize = size_of::<u64>();
-
-/// All zeros for a segment that has no word index.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct WordsEntry {
-    pub offset: usize,
-    pub bytes: usize,
-    pub lines: usize,
-    pub key_pages: usize,
-    pub directory_checksum: u64,
-}
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -6,13 +6,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bytemuck::cast_slice;
 use twox_hash::XxHash3_64;
 
-use super::format::{
-    CODING_BITS, FLAG_BITS, PageEntry, STARTS_A_PAGE, WordsEntry, page_checksum, read_varint,
-};
+use super::format::{CODING_BITS, FLAG_BITS, PageEntry, STARTS_A_PAGE, page_checksum, read_varint};
 use super::keys::Keys;
 use super::postings::Coding;
 use crate::os::prefetch;
-use crate::sketch::open::Sketch;
+use crate::sketch::fault::Fault;
+use crate::sketch::format::WordsEntry;
 
 const PAGES_A_SIGNPOST: usize = 32;
 
@@ -46,7 +45,7 @@ pub struct WordIndex<'a> {
     first_lines: &'a [u32],
     pages: &'a [u8],
     checks: &'a WordChecks,
-    sketch: &'a Sketch,
+    fault: &'a Fault,
 }
 
 impl<'a> WordIndex<'a> {
@@ -55,7 +54,7 @@ impl<'a> WordIndex<'a> {
         bytes: &'a [u8],
         covers: Range<usize>,
         checks: &'a WordChecks,
-        sketch: &'a Sketch,
+        fault: &'a Fault,
     ) -> WordIndex<'a> {
         let (directory, pages) = bytes.split_at(entry.directory_bytes());
         let (first_keys, rest) = directory.split_at(8 * entry.key_pages);
@@ -68,7 +67,7 @@ impl<'a> WordIndex<'a> {
             covers,
             pages,
             checks,
-            sketch,
+            fault,
         }
     }
 
@@ -142,7 +141,7 @@ impl<'a> WordIndex<'a> {
         let (word, bit) = (&self.checks.sound_pages[page / 64], 1 << (page % 64));
         if word.load(Relaxed) & bit == 0 {
             let is_sound = page_checksum(self.pages.get(place.clone())?) == self.entries[page].checksum;
-            self.sketch.sound_if(is_sound)?;
+            self.fault.sound_if(is_sound)?;
             word.fetch_or(bit, Relaxed);
         }
         Some(place)

@@ -42,7 +42,7 @@ pub fn first_bytes(count: usize) -> u64 {
 /// The same, with the bit for a [`CAPITAL`].
 #[inline(always)]
 pub fn cased_key(text: &[u8], length: usize) -> u64 {
-    word_key(text, length) | CAPITAL * text[0].is_ascii_uppercase() as u64
+    word_key(text, length) | (CAPITAL * text[0].is_ascii_uppercase() as u64)
 }
 
 pub fn length_of(key: u64) -> usize {

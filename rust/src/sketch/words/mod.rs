@@ -13,7 +13,6 @@ mod postings;
 mod query;
 
 pub(super) use build::WordIndexer;
-pub(super) use format::WordsEntry;
 pub(super) use index::WordChecks;
 pub use index::WordIndex;
 pub use line_set::LineSet;
