@@ -10,6 +10,7 @@ one side does all its searches and then the other. It fails if any exact output 
 import argparse
 import hashlib
 import json
+import logging
 import math
 import os
 import random
@@ -34,6 +35,7 @@ def serve(path: str) -> None:
     from grepseek import Corpus, find
     from grepseek.search.bench.measure import warm
 
+    logging.disable(logging.WARNING)  # `find` would name each word that no passage has.
     corpus, files = Corpus(path), (path, f"{path}.sketch")
     for request in map(json.loads, sys.stdin):
         task, output, exit_code, resident = request["task"], b"", 0, None

@@ -243,7 +243,7 @@ def in_a_fork(work):
 
 
 def test_a_command_in_flight_at_a_fork_neither_hangs_the_child_nor_waits_for_it(path, monkeypatch):
-    corpus, command = Corpus(path), "rg Paris corpus.jsonl | tail -n 1"
+    corpus, command = Corpus(path), "rg Paris corpus.jsonl | sed -n '$p'"
     feeding, forked, feed = threading.Event(), threading.Event(), programs._Feeder._feed
 
     def held_up(feeder):
