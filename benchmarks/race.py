@@ -231,6 +231,9 @@ def main() -> None:
     is_equal = True
     for name, answers in in_memory(sides, args.corpus, races).items():
         report(name, answers)
+        ours, theirs = (sum(one["MB"] for one in side) for side in answers)
+        if ours or theirs:
+            print(f"  Not all was in memory: {ours:.0f} MB came from the disk, against {theirs:.0f} MB.")
         if "supporting_ids" in races[name][0]:
             ours, theirs = (spread(side, "found")["mean"] for side in answers)
             print(f"  Share with evidence: {ours:.3f} against {theirs:.3f}")
