@@ -46,10 +46,13 @@ class Sketch:
 
 @final
 class Term:
-    """A filter of assisted search. `names` are folded, and `forms` are not."""
+    """A filter of assisted search. `names` are folded, and `forms` are not.
+
+    `edges` say whether a form must start a word, and whether it must end one.
+    """
 
     def __init__(
-        self, written: LineFilter | None, forms: Sequence[str], as_words: bool, names: Sequence[str]
+        self, written: LineFilter | None, forms: Sequence[str], edges: tuple[bool, bool], names: Sequence[str]
     ) -> None: ...
     def spelled(self, how: Literal["as written", "capitalised", "any"]) -> Term: ...
     def is_in(self, line: bytes) -> bool: ...
@@ -70,6 +73,14 @@ class Stage:
     @staticmethod
     def cut(ranges: Sequence[tuple[int, int]]) -> Stage: ...
     @staticmethod
+    def field(separator: int, number: int) -> Stage: ...
+    @staticmethod
+    def sort(numeric: bool, reverse: bool, unique: bool) -> Stage: ...
+    @staticmethod
+    def uniq(counted: bool) -> Stage: ...
+    @staticmethod
+    def last_lines(count: int) -> Stage: ...
+    @staticmethod
     def count_lines(suffix: str = "") -> Stage: ...
 
 @final
@@ -84,6 +95,7 @@ class Search:
         reader: Reader | Hits,
         unit: int | None,
         within: int | None = None,
+        start: int = 0,
     ) -> None: ...
     def uses_sketch(self) -> bool: ...
     def read(self, seconds: float) -> tuple[bytes, int | None]:
@@ -134,10 +146,10 @@ class Cover:
         sketch: Sketch | None,
         wording: Wording,
         required: Sequence[Term],
-        quota: tuple[int, int, bool],
+        quota: tuple[int, int, bool, int],
     ) -> None: ...
     @staticmethod
-    def floor(scores: Sequence[int], quota: tuple[int, int, bool]) -> int:
+    def floor(scores: Sequence[int], quota: tuple[int, int, bool, int]) -> int:
         """The lowest score that a line is kept with, beside one that has `best`."""
     def advance(self, seconds: float) -> bool:
         """Whether the best lines are now known. Raises `WasCut`."""
@@ -165,6 +177,7 @@ def build_sketch(
     descriptor: int,
     report: Callable[[int], object],
     geometry: tuple[int, int, int] | None,
+    words: bool = False,
 ) -> int:
     """Return the bytes of corpus indexed anew. `report` gets the bytes done, and cancels by raising."""
 

@@ -99,7 +99,7 @@ def test_the_kernel_needs_no_programs(path, monkeypatch):
     ("command", "route", "why"),
     [
         ("rg -F Paris corpus.jsonl | head", "kernel", "every stage"),
-        ("rg -F Paris corpus.jsonl | sort", "kernel+programs", "stage 2 (sort)"),
+        ("rg -F Paris corpus.jsonl | sort -f", "kernel+programs", "stage 2 (sort)"),
         ("rg --json Paris corpus.jsonl", "programs", "--json"),
         ("grep '\\(a\\)\\1' corpus.jsonl", "programs", "only grep itself"),
     ],
@@ -243,7 +243,7 @@ def in_a_fork(work):
 
 
 def test_a_command_in_flight_at_a_fork_neither_hangs_the_child_nor_waits_for_it(path, monkeypatch):
-    corpus, command = Corpus(path), "rg Paris corpus.jsonl | tail -n 1"
+    corpus, command = Corpus(path), "rg Paris corpus.jsonl | sed -n '$p'"
     feeding, forked, feed = threading.Event(), threading.Event(), programs._Feeder._feed
 
     def held_up(feeder):

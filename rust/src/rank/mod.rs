@@ -7,6 +7,7 @@
 mod cover;
 mod features;
 mod language;
+mod line_bounds;
 mod lookup;
 mod passage;
 mod presence;
@@ -15,6 +16,7 @@ mod units;
 mod vocabulary;
 mod word;
 mod word_set;
+mod word_starts;
 mod wording;
 
 pub use cover::{Cover, Covered, Quota};

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::passage::{Content, content_of};
+use super::word::Word;
 use super::wording::Wording;
 use crate::pattern::{RequiredText, Spelled, Term};
 use crate::sketch::title_after_quote;
@@ -58,21 +59,19 @@ impl PresenceScorer {
         PresenceScorer { wording, weights, required, closely }
     }
 
-    /// What the sketch is asked for each word, with the word's weight.
-    pub(super) fn texts_of_words(&self) -> impl Iterator<Item = (RequiredText, u8)> {
+    /// Each word, what the sketch is asked for it, and its weight. The heaviest come first.
+    pub(super) fn words(&self) -> impl Iterator<Item = (&Word, RequiredText, u8)> {
         self.weights.iter().map(|&(index, weight)| {
             let sought = &self.wording.words[index];
-            (sought.word.required_text(sought.rarity.in_paths > 0.0), weight)
+            (&sought.word, sought.word.required_text(sought.rarity.in_paths > 0.0), weight)
         })
     }
 
-    /// What the sketch is asked for each title that the question may name, with the weight that it adds.
-    pub(super) fn texts_of_titles(&self) -> impl Iterator<Item = (RequiredText, u8)> {
+    /// Each title that the question may name, with the weight that it adds.
+    pub(super) fn titles(&self) -> impl Iterator<Item = (&str, u8)> {
         self.wording.spans.iter().map(|span| {
             let own = self.weights.iter().filter(|&&(index, _)| span.words.contains(index));
-            let required =
-                RequiredText::Spelling { text: format!("\"{},", span.text).into_bytes(), word: false };
-            (required, own.map(|&(_, weight)| weight).sum())
+            (&*span.text, own.map(|&(_, weight)| weight).sum())
         })
     }
 
@@ -103,19 +102,21 @@ impl PresenceScorer {
 
     /// `None` if the line lacks what is required, has none of the words, or scores less than `least`.
     pub(super) fn score(&self, line: &[u8], may_be_titled: bool, least: u32) -> Option<u32> {
-        if !self.required.is_in(line) {
+        let folded = fold_spelling(line);
+        if !may_be_titled && !self.may_score(&folded, false, least) {
             return None;
         }
-        let line = fold_spelling(line);
-        if !self.may_score(&line, may_be_titled, least) {
-            return None;
-        }
-        let line = String::from_utf8(line).expect("the fold replaces invalid bytes");
-        let Content { text, path, body } = content_of(&line);
+        let folded = String::from_utf8(folded).expect("the fold replaces invalid bytes");
+        let Content { text, path, body } = content_of(&folded);
         // The words of a title that is a span of the question count twice.
         let title = text.strip_prefix('"').and_then(|rest| title_after_quote(rest.as_bytes()));
         let title = title.and_then(|title| str::from_utf8(title.trim_ascii_end()).ok());
         let titled = title.and_then(|title| self.wording.span(title)).map(|span| &span.words);
+        if may_be_titled && !self.may_score(folded.as_bytes(), titled.is_some(), least)
+            || !self.required.is_in(line)
+        {
+            return None;
+        }
         let (most, mut score) = (self.most_a_unit(), 0);
         let mut possible = most * self.whole_weight() as u32 * if titled.is_none() { 1 } else { 2 };
         for &(index, weight) in &self.weights {

@@ -28,7 +28,10 @@ impl Units {
         let geometry = sketch.as_ref().map_or_else(Geometry::default, |one| one.geometry());
         let most_lanes = if sketch.is_some() { geometry.segment_lanes } else { SCANNED_LANES };
         let lanes = corpus.text().len() / geometry.lane_span() / (threads() * UNITS_A_THREAD);
-        let span = lanes.next_power_of_two().min(most_lanes) * geometry.lane_span();
+        // A word index is read a segment at a time.
+        let has_words = sketch.as_ref().is_some_and(|sketch| sketch.has_words());
+        let span = if has_words { most_lanes } else { lanes.next_power_of_two().min(most_lanes) }
+            * geometry.lane_span();
         Units { corpus, sketch, geometry, span, next_task: AtomicUsize::new(0) }
     }
 
@@ -49,10 +52,11 @@ impl Units {
     ) -> Result<bool, HandOver> {
         let tasks = rounds * self.count();
         let work = || loop {
-            let task = self.next_task.fetch_add(1, Relaxed);
-            if task >= tasks {
+            let Ok(task) =
+                self.next_task.fetch_update(Relaxed, Relaxed, |task| (task < tasks).then_some(task + 1))
+            else {
                 return;
-            }
+            };
             let started = Instant::now();
             read(task / self.count(), task % self.count());
             let now = Instant::now();
@@ -62,7 +66,7 @@ impl Units {
             }
         };
         std::thread::scope(|scope| {
-            for _ in 1..threads().min(self.count()) {
+            for _ in 1..threads().min(self.count()).min(tasks.saturating_sub(self.next_task.load(Relaxed))) {
                 // With fewer threads than were asked for, it only takes longer.
                 let _ = std::thread::Builder::new().spawn_scoped(scope, work);
             }

@@ -67,7 +67,10 @@ impl Word {
 
     /// Where folded `text` has it.
     pub fn places<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.root.find_iter(text.as_bytes()).filter_map(move |start| {
+        // `find_iter` would copy the finder, which costs more than searching a short text does.
+        let find_from = move |from: usize| Some(from + self.find_root(&text.as_bytes()[from..])?);
+        let roots = std::iter::successors(find_from(0), move |last| find_from(last + self.root().len()));
+        roots.filter_map(move |start| {
             let root_end = start + self.root().len();
             let start = match self.forms {
                 Forms::Anywhere => return Some(start..root_end),
@@ -97,29 +100,38 @@ impl Word {
 
     /// Folded text that lacks the root has no form of the word.
     pub fn has_root_in(&self, text: &[u8]) -> bool {
-        self.root.find(text).is_some()
+        self.find_root(text).is_some()
+    }
+
+    pub fn find_root(&self, text: &[u8]) -> Option<usize> {
+        self.root.find(text)
+    }
+
+    /// Whether each of its forms is a token that starts with the root.
+    pub fn starts_with_root(&self) -> bool {
+        !matches!(self.forms, Forms::FiscalYear(_) | Forms::Anywhere)
     }
 
     /// Names of files run words together, as in "COCACOLA_2017".
     pub fn is_in_path(&self, path: &str) -> bool {
-        self.places(path).next().is_some()
-            || self.written.len() >= SHORTEST_ROOT && path.contains(self.written.as_str())
+        self.has_root_in(path.as_bytes())
+            && (self.places(path).next().is_some()
+                || self.written.len() >= SHORTEST_ROOT && path.contains(self.written.as_str()))
     }
 
     /// What a line holds if its text has the word, or with `in_paths` if its path does.
     pub(crate) fn required_text(&self, in_paths: bool) -> RequiredText {
         let root = self.root();
-        let text = |text: &[u8], word| RequiredText::Spelling { text: text.to_vec(), word };
+        let text = |text: &[u8], edges| RequiredText::Spelling { text: text.to_vec(), edges };
         // The sketch sees the edge of a word only if that is ASCII.
         let has_edges = self.written.is_ascii() && !(in_paths && self.written.len() >= SHORTEST_ROOT);
         let any = |forms: &[String]| {
-            RequiredText::Any(forms.iter().map(|one| text(one.as_bytes(), has_edges)).collect())
+            RequiredText::Any(forms.iter().map(|one| text(one.as_bytes(), [has_edges; 2])).collect())
         };
         match &self.forms {
             Forms::FiscalYear(forms) => any(forms),
             Forms::Listed(forms) => any(forms),
-            _ if has_edges => text(&[b" ", root].concat(), false),
-            _ => text(root, false),
+            _ => text(root, [has_edges, false]),
         }
     }
 }

@@ -19,6 +19,7 @@ from grepseek.search.assist.source import FirstLines, Line, LineSource
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording, words_of
 from grepseek.search.engine.execute import Execution
+from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
 from grepseek.search.query import Focus
 from grepseek.search.result import SHORTENED, Result
 
@@ -67,6 +68,9 @@ class _Search:
     def by_words(self, wording: Wording, terms: Sequence[Term]) -> WordSearch:
         size, numbered = self.execution.snapshot.size, self.request.numbered
         return WordSearch(self.source, wording, terms, self.enough, size, numbered)
+
+    def more_by_words(self, wording: Wording, terms: Sequence[Term]) -> list[Line]:
+        return replace(self.by_words(wording, terms), beside_others=True).best_lines()
 
     def with_definitions(self, lines: list[Line], names: Names, terms: Sequence[Term]) -> list[Line]:
         more = defining_lines(self.source, names, lines, terms, numbered=self.request.numbered)
@@ -184,7 +188,10 @@ def _choose_in_each_file(
 def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _Choice:
     source, request = search.source, search.request
     confined = replace(search, source=ConfinedSource(source, scope)) if scope else search
-    gatherer = Gatherer(confined.source, terms, search.enough, numbered=request.numbered)
+    by_word_starts = search.execution.snapshot.size > LARGEST_WITHOUT_WORDS and not request.needs_every_line
+    gatherer = Gatherer(
+        confined.source, terms, search.enough, numbered=request.numbered, by_word_starts=by_word_starts
+    )
     gatherer.gather_subject()
     if gatherer.has_subject():
         choice = _lines_with_subject(gatherer, confined)
@@ -218,7 +225,7 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
         kept, loosened = _relax(gatherer)
         lines = gatherer.passing([subject, *kept])
     if question and gatherer.common_subject and (emptied or not gatherer.saw_every_match):
-        lines = list(dict.fromkeys([*lines, *search.by_words(wording, [subject, *kept]).best_lines()]))
+        lines = list(dict.fromkeys([*lines, *search.more_by_words(wording, [subject, *kept])]))
     names = Names.asked_in(subject.texts[0])
     if not gatherer.saw_every_match:
         lines = search.with_definitions(lines, names, [subject, *kept])
@@ -276,9 +283,11 @@ def _near_misses(gatherer: Gatherer, search: _Search, wording: Wording) -> set[L
     required = [gatherer.subject, *(term for term in gatherer.filters if term not in guesses)]
     lines = {
         *gatherer.passing(required),
-        *(search.by_words(wording, required).best_lines() if gatherer.common_subject else ()),
+        *(search.more_by_words(wording, required) if gatherer.common_subject else ()),
     }
-    return {line for line in lines if not all(term.compiled.is_in(line[0]) for term in guesses)}
+    return {
+        line for is_in in (term.compiled.is_in for term in guesses) for line in lines if not is_in(line[0])
+    }
 
 
 def _is_plain(text: str) -> bool:
