@@ -34,3 +34,7 @@ def test_tail_has_the_last_matches_wherever_they_are(tmp_path, word, count):
 def test_too_many_lines_to_hold_go_to_the_real_sort(tmp_path):
     engines = Engines(tmp_path, b"".join(b"%d %b\n" % (at, b"x" * 100_000) for at in range(700)))
     assert engines.check("rg x corpus.jsonl | sort -r | cut -c1-5 | head -n 2").route == "kernel+programs"
+
+
+def test_a_number_with_a_byte_that_sort_skips_is_left_to_it(tmp_path):
+    Engines(tmp_path, b"9\n1\x80000\n").check("rg -a '' corpus.jsonl | sort -n")

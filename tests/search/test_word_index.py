@@ -89,11 +89,16 @@ def test_ranked_searches_give_the_lines_that_a_scan_gives(tmp_path, geometry):
 
 
 @pytest.mark.usefixtures("large")
-def test_a_phrase_that_starts_inside_a_word_is_still_found(tmp_path):
-    path = write_passages(tmp_path / "c", ['"Surgery"\nAn appendectomy scar fades.', '"Cats"\nThey purr.'])
-    build(path)
-    result = Corpus(path).run("rg -F 'ectomy scar' corpus.jsonl | head -n 3", assist=True)
-    assert b"appendectomy" in result.stdout and not result.notice
+@pytest.mark.parametrize("question", [None, "Which dam did Germany build?"])
+@pytest.mark.parametrize(
+    "search", ["rg -F 'electric power' corpus.jsonl", "rg -F Germany corpus.jsonl | rg -i electric"]
+)
+def test_matches_inside_words_are_found_while_there_is_room_to_show_them(tmp_path, search, question):
+    texts = [f'"Town {number}"\nGermany has a town with a river.' for number in range(600)]
+    texts += [f'"Power"\nGermany has {kind}electric power.' for kind in ("", "hydro", "photo")]
+    build(path := write_passages(tmp_path / "c", texts))
+    result = Corpus(path).run(f"{search} | head -n 5", assist=True, question=question)
+    assert result.stdout.count(b"electric power") == 3
 
 
 @pytest.fixture
@@ -132,3 +137,12 @@ def test_an_append_keeps_the_words_of_earlier_segments(topics):
         file.write("one more on Topic7 and nothing else\n")
     assert 0 < build(topics) < topics.stat().st_size / 3
     assert Corpus(topics).run(COUNT).stdout == b"19\n" and Corpus(topics)._file.current().sketch.is_sound()
+
+
+def test_text_of_capitals_alone_gets_no_index_larger_than_itself(tmp_path, large):
+    rng = random.Random(0)
+    (path := tmp_path / "c").write_text(
+        "".join(f"{''.join(rng.choices('ACGT', k=150))}\n" for _ in range(20_000))
+    )
+    Corpus(path).build_sketch()
+    assert sketch_paths(path)[0].stat().st_size < path.stat().st_size / 2

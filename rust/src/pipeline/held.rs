@@ -8,6 +8,7 @@ use crate::text::without_newline;
 
 /// The real programs get the lines if a stage would hold, or print at once, more bytes than this.
 pub const MOST_HELD: usize = 64 << 20;
+const ODD_NUMBER: HandOver = HandOver("a number to sort holds a byte that is not text");
 pub const TOO_MUCH_HELD: HandOver = HandOver("a stage would hold over 64 MiB");
 /// About what a held line costs, besides its bytes.
 const OVERHEAD: usize = 48;
@@ -45,6 +46,8 @@ impl Held {
     pub fn take(&mut self, stage: Holding, line: &[u8], times: u64) -> Result<Option<Repeated>, HandOver> {
         let text = without_newline(line);
         match stage {
+            // GNU's sort skips this byte inside a number, as if it parted the thousands.
+            Holding::Sort { numeric: true, .. } if has_0x80_in_its_number(text) => return Err(ODD_NUMBER),
             Holding::Sort { .. } => match self.counts.get_mut(text) {
                 Some(count) => *count += 1,
                 None => {
@@ -109,6 +112,10 @@ fn by_number(one: &[u8], other: &[u8]) -> Ordering {
 
 /// The number of digits before the point, those digits, and the digits after it. They order as sizes do.
 type Size<'a> = (usize, &'a [u8], &'a [u8]);
+
+fn has_0x80_in_its_number(line: &[u8]) -> bool {
+    line.iter().find(|byte| !matches!(byte, b' ' | b'\t' | b'-' | b'0'..=b'9')) == Some(&0x80)
+}
 
 /// Whether it is negative, and its size.
 fn number_of(line: &[u8]) -> (bool, Size<'_>) {

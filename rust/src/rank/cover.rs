@@ -26,7 +26,7 @@ const STEP: u32 = 88;
 const BATCH: usize = 16;
 const USUAL_LINE: usize = 768;
 /// With more lines than this to read, it pays to ask the rows for what is required of them.
-const MANY_LINES: usize = 48;
+const LINES_WORTH_SIEVING: usize = 48;
 const OFFSET_BITS: u32 = 48;
 
 pub struct Covered {
@@ -95,7 +95,7 @@ pub struct Cover {
     sieves: OnceLock<Sieves>,
     line_bounds: Option<LineBounds>,
     /// Whether the word index was enough for each unit.
-    read_by_lines: Vec<OnceLock<bool>>,
+    was_read_by_lines: Vec<OnceLock<bool>>,
     scorer: PresenceScorer,
     quota: Quota,
     bounds: Vec<OnceLock<Bounds>>,
@@ -114,7 +114,7 @@ impl Cover {
         Cover {
             thresholds: [u8::MAX as u32 + 1].into_iter().chain(lower.filter(|&one| one > 0)).collect(),
             bounds: (0..units.count()).map(|_| OnceLock::new()).collect(),
-            read_by_lines: (0..units.count()).map(|_| OnceLock::new()).collect(),
+            was_read_by_lines: (0..units.count()).map(|_| OnceLock::new()).collect(),
             required: units
                 .sketch
                 .clone()
@@ -137,9 +137,10 @@ impl Cover {
     pub fn advance(&self, until: Instant) -> Result<bool, HandOver> {
         let read =
             |round: usize, unit| self.read_unit(unit, self.thresholds[round + 1]..self.thresholds[round]);
+        // A word index settles a unit in the first round. If any is left, the later rounds follow on from it.
         if self.line_bounds.is_some() {
             let is_over = self.units.advance(1, until, read)?;
-            if !is_over || self.read_by_lines.iter().all(|was_enough| was_enough.get() != Some(&false)) {
+            if !is_over || self.was_read_by_lines.iter().all(|was_enough| was_enough.get() != Some(&false)) {
                 return Ok(is_over);
             }
         }
@@ -161,7 +162,7 @@ impl Cover {
         if !self.may_hold_better(round.end - 1, start) {
             return;
         }
-        if *self.read_by_lines[unit].get_or_init(|| self.read_by_lines(&span).is_some()) {
+        if *self.was_read_by_lines[unit].get_or_init(|| self.read_by_lines(&span).is_some()) {
             return;
         }
         let bounds = self.bounds[unit].get_or_init(|| self.bound(span.clone()));
@@ -210,7 +211,7 @@ impl Cover {
             (self.line_bounds.as_ref()?, self.units.sketch.as_ref()?.word_index(unit.start)?);
         let needed = self.least_score().div_ceil(self.scorer.most_a_unit());
         let mut lines = bounds.reaching(needed + !self.may_hold_better(needed, unit.start) as u32, &index)?;
-        let has_required = self.required.as_ref().filter(|_| lines.len() > MANY_LINES);
+        let has_required = self.required.as_ref().filter(|_| lines.len() > LINES_WORTH_SIEVING);
         let has_required = has_required.and_then(|sieve| sieve.test_of_lines(unit));
         // The best come first, since they may raise the bar above all the rest.
         lines.sort_by_key(|line| Reverse(line.bound));

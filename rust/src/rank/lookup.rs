@@ -120,7 +120,7 @@ impl Lookup {
             .map(|roots| roots.find_overlapping_iter(text).map(|found| found.pattern().as_usize()).collect());
         let is_likely = |&word: &usize| {
             rooted.as_ref().is_none_or(|rooted| rooted.contains(word))
-                && may_be_in(&self.wording.words[word].word, text)
+                && self.wording.words[word].word.is_in_path(text)
         };
         words.iter().copied().filter(is_likely).collect()
     }
@@ -146,7 +146,8 @@ fn strike_out(wording: &Wording, words: &mut Vec<usize>, line: &[u8]) -> Vec<usi
         let is_in = |texts: &[&str], path: &str| {
             texts.iter().any(|text| word.places(text).next().is_some()) || word.is_in_path(path)
         };
-        may_be_in(word, &whole) && {
+        // Any part of the text may be a path, where a word counts more readily than elsewhere.
+        word.is_in_path(&whole) && {
             let content = content_of(&whole);
             is_in(&[content.text], content.path) || {
                 let Passage { title, headings, body, path, .. } = passage.get_or_init(|| Passage::new(line));
@@ -155,9 +156,4 @@ fn strike_out(wording: &Wording, words: &mut Vec<usize>, line: &[u8]) -> Vec<usi
         }
     };
     words.extract_if(.., is_held).collect()
-}
-
-/// Any part of folded `text` may be a path, where a word counts more readily than elsewhere.
-fn may_be_in(word: &Word, text: &str) -> bool {
-    word.is_in_path(text)
 }

@@ -20,6 +20,10 @@ use crate::text::{
 /// A segment with more of either is not prose, and its index would outgrow it.
 const MOST_LINES: usize = 1 << 20;
 const MOST_KEYS: usize = 1 << 21;
+/// Prose has about one key for every eight bytes. Every capital is one, so capitals alone have far more.
+const FEWEST_BYTES_A_KEY: usize = 4;
+/// So many keys cost little, however short their text.
+const KEYS_ALWAYS_ALLOWED: usize = 1 << 16;
 const KEYS_A_PAGE: usize = 48;
 /// A page is longer only for one word's sake.
 const PAGE_BYTES: usize = 2048;
@@ -89,7 +93,8 @@ impl WordIndexer {
             keys.clear();
             list_keys(without_newline(&text[line]), &mut decoded, &mut keys);
             self.add_line(&keys);
-            (self.starts.len() <= MOST_LINES && self.distinct <= MOST_KEYS).then_some(())?;
+            let is_small = self.met.len() <= KEYS_ALWAYS_ALLOWED + covers.len() / FEWEST_BYTES_A_KEY;
+            (is_small && self.starts.len() <= MOST_LINES && self.distinct <= MOST_KEYS).then_some(())?;
         }
         Some(())
     }

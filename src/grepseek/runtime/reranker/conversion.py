@@ -1,4 +1,4 @@
-"""A BERT cross-encoder from safetensors to the files that CTranslate2 reads, with no PyTorch."""
+"""A BERT cross-encoder from safetensors to the files that CTranslate2 reads. It needs no PyTorch."""
 
 import json
 import tempfile

@@ -31,7 +31,7 @@ class Gatherer:
         """`terms` are the subject and then its filters.
 
         `by_word_starts` has the slowest queries seek their terms at the starts of words, and
-        inside words only if that finds nothing.
+        inside words only if that finds fewer than `keep` lines.
         """
         self._by_word_starts = by_word_starts
         self._source, self._numbered = source, numbered
@@ -73,9 +73,15 @@ class Gatherer:
                 (found,) = self._take(query)
             if not found.complete:
                 self._take_for_a_common_subject(lower, reach, None)
-        if sought != subject and not self.has_subject():
-            reach = _REACH if self._is_everyday(subject) else None
-            self.saw_every_match = self._take(FirstLines([subject], self._limit, reach))[0].complete
+        if sought != subject and self.common_subject is None:
+            terms = [subject, *self.filters]
+            self.saw_every_match = self._take_inside_words(terms, None)
+
+    def _take_inside_words(self, terms: Sequence[Term], reach: int | None) -> bool:
+        """Unless there are enough lines already. Returns whether every line with `terms` is now known."""
+        if len(self.passing(terms)) >= self._keep:
+            return False
+        return self._take(FirstLines(terms, self._limit, reach))[0].complete
 
     def _narrowed(self, term: Term) -> Term:
         return term.starting_a_word() if self._by_word_starts else term
@@ -92,13 +98,12 @@ class Gatherer:
         if first and sum(is_written_in(line[0]) for line in first.lines) < self._limit / 2:
             queries.append(FirstLines([subject.in_spelling("as written")], self._limit))
         found = self._take_titles(self.subject, self._limit, _TITLE_ENDINGS, *queries)
-        if self.filters and sought != terms and not self.passing(terms):
-            found = self._take(FirstLines(terms, self._limit, reach))
-        self.saw_every_match = bool(self.filters) and found[0].complete and not is_short
+        is_complete = bool(self.filters) and found[0].complete
+        if is_complete and sought != terms:
+            is_complete = self._take_inside_words(terms, reach)
+        self.saw_every_match = is_complete and not is_short
         if self.filters and subject.spelled == "capitalised" and len(found[0].lines) < self._keep:
-            self._take(
-                FirstLines(list(map(self._narrowed, [self.subject, *self.filters])), self._limit, _REACH)
-            )
+            self._take(FirstLines([self.subject, *self.filters], self._limit, _REACH))
 
     def gather_single_filters(self) -> None:
         """Lines that pass any one filter, if the first lines with the subject were not all of them."""

@@ -7,7 +7,6 @@ from itertools import pairwise
 from grepseek._native import HandOver, WasCut
 from grepseek.search.assist.advice import advice_if_empty
 from grepseek.search.assist.request import StaysExact, read_request, request_in_words
-from grepseek.search.assist.search import assisted_search
 from grepseek.search.assist.source import LineSource
 from grepseek.search.command.output_form import only_choose, with_form
 from grepseek.search.command.parsing import Refusal
@@ -37,6 +36,8 @@ def answer(
             return with_form(run_in_turn(steps, run_exactly, execution.max_bytes), steps)
         why = "it is one of several pipelines"
         if len(steps) == 1:
+            from grepseek.search.assist.search import assisted_search  # An exact search never loads it.
+
             try:
                 return with_form(
                     assisted_search(source, read_request(steps[0].calls), execution, query.focus), steps
@@ -57,6 +58,8 @@ def answer(
 def _best_passages(
     asked: BestPassages, focus: Focus, execution: Execution, source: LineSource, corpus: OpenCorpus
 ) -> Result:
+    from grepseek.search.assist.search import assisted_search
+
     def files(path: str) -> list[str]:
         execution.deadline.next_wait()  # A request may name a thousand globs.
         return corpus.files(path)

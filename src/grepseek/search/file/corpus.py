@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from grepseek.base import Deadline, GrepSeekError, OutOfTime, progress_bar
-from grepseek.search.assist.order import prepare
 from grepseek.search.assist.source import LocalSource
 from grepseek.search.command.sequence import CheckedPipeline
 from grepseek.search.engine.background_build import BackgroundBuild
@@ -45,7 +44,10 @@ class Corpus(OpenCorpus):
         """A stamp of the file, and the documents that it had then."""
 
     def search(self, query: Query) -> Result:
-        prepare(query.focus)
+        if query.focus.rerank:
+            from grepseek.search.assist.order import prepare  # It loads assisted search.
+
+            prepare(query.focus)
         file, deadline = self._file, Deadline(query.timeout, query.cancel)
         snapshot = file.current()
         self._renew_sketch(snapshot)

@@ -51,7 +51,7 @@ class Snapshot:
 class MappedFile:
     def __init__(self, path: Path, *, use_sketch: bool, is_only_blanked: bool = False) -> None:
         """If the file `is_only_blanked` where it lies, what searches have learned of it outlasts that."""
-        self.path = path
+        self.path, self._is_only_blanked = path, is_only_blanked
         self._stamp = _place_of if is_only_blanked else _stamp
         self._use_sketch = use_sketch
         self._lock = threading.Lock()
@@ -114,7 +114,7 @@ class MappedFile:
                 if self._is_up_to_date(snapshot):
                     return 0
                 # An index of words would still hold text that is later blanked out of the file.
-                words = snapshot.size > LARGEST_WITHOUT_WORDS and self._stamp is not _place_of
+                words = snapshot.size > LARGEST_WITHOUT_WORDS and not self._is_only_blanked
                 check_room(target, snapshot.size, words=words)
                 if abs(time.time() - self.path.stat().st_ctime) < _CLOCK_TICK:
                     time.sleep(_CLOCK_TICK)
@@ -163,7 +163,7 @@ class MappedFile:
             raise GrepSeekError(f"cannot open the corpus {self.path}: {error.strerror or error}") from error
         paths = sketch_paths(self.path) if self._use_sketch else ()
         return Snapshot(
-            mapping, _stamp_of(status)[: 3 if self._stamp is _place_of else None], status.st_size, paths
+            mapping, _stamp_of(status)[: 3 if self._is_only_blanked else None], status.st_size, paths
         )
 
 
