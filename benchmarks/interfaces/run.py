@@ -67,15 +67,15 @@ def main() -> None:
         "Shell": drivers.shell,
         "Shell, no resident": partial(drivers.shell, GREPSEEK_KEEP_WARM="0"),
     }
-    if args.other:
-        cache = str(corpora.folder / "other-cache")
-        shells["The other's shell"] = partial(drivers.shell, program=args.other, GREPSEEK_CACHE=cache)
-    groups = [list(shells.values()), *([driver] for driver in _RUNNING.values())]
+    other = partial(drivers.shell, program=args.other, GREPSEEK_CACHE=str(corpora.folder / "other-cache"))
     with own_resident(corpora.folder / "cache"):
         for name in args.inputs or _INPUTS:
             corpus, questions = corpus_and_questions(name, corpora, args.gb)
             asked = questions[: _WARMING + args.count]
-            heading(f"Median ms on {name}", *shells, *_RUNNING)
+            # A file has one sketch, which the other may be unable to read. `benchmarks.race` gives it its own.
+            racing = shells | ({"The other's shell": other} if args.other and corpus.is_dir() else {})
+            groups = [list(racing.values()), *([driver] for driver in _RUNNING.values())]
+            heading(f"Median ms on {name}", *racing, *_RUNNING)
             for feature in drivers.FEATURES:
                 row(feature, *(cell for turns in groups for cell in medians(turns, feature, corpus, asked)))
 

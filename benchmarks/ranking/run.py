@@ -1,14 +1,12 @@
 """How often ranked search gives a right passage, and how fast, beside tantivy's BM25.
 
-    python -m benchmarks.ranking.run ../shared /tmp/ranking [words] [commands] [speed]
+    python -m benchmarks.ranking.run ../shared /tmp/ranking [words] [commands]
 
-It needs 20 GB in that folder for `speed`, and 3 GB otherwise.
+It needs 3 GB in that folder.
 """
 
 import argparse
-import shutil
 import statistics
-import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -17,20 +15,17 @@ from pathlib import Path
 from benchmarks.ranking.bm25 import Bm25
 from benchmarks.ranking.cases import OWN_QUESTIONS, Case, case_of, rows_of, second_hop
 from benchmarks.ranking.corpora import Corpora
-from benchmarks.tables import heading, milliseconds, row
-from grepseek import Corpus, find
+from benchmarks.tables import heading, row
+from grepseek import Corpus
 from grepseek.evaluation.scoring import bootstrap_interval
 from grepseek.runtime.reranker.cross_encoder import load_cross_encoder
 from grepseek.search.assist.request import read_request
-from grepseek.search.bench.measure import warm
 from grepseek.search.command.sequence import read_command
 from grepseek.search.query import DEFAULT_TOP
 from grepseek.text.passage import Passage
 
 Method = Callable[[Case], Iterable[Passage]]
 _TOP = 5
-_WIKI18_GB = 14.4
-_SCANNED_FOR = ("lease end date", "Leverkusen", "maximum number of", "Mortensen", "encryption at rest")
 
 
 def in_words(corpora: Corpora) -> None:
@@ -80,32 +75,6 @@ def with_commands(corpora: Corpora) -> None:
         row(name, *share(hops, method))
 
 
-def speed(corpora: Corpora) -> None:
-    asked = corpora.shared / "data/aws-docs/questions.jsonl", corpora.shared / "commands/evidence.jsonl"
-    large = corpora.wikipedia(_WIKI18_GB)
-    sets = {
-        "AWS guides": (corpora.guides(), corpora.guides_folder, cases_in(asked[0])),
-        f"{_WIKI18_GB} GB": (large, large.path, cases_in(asked[1])[:200]),
-    }
-    heading(
-        "Milliseconds", "One `rg`", "`find --no-rerank`: median", "mean", "95th percentile", "`find`: median"
-    )
-    for name, (corpus, scanned, cases) in sets.items():
-        scans = [[shutil.which("rg") or "rg", "-F", text, scanned] for text in _SCANNED_FOR]
-        scan = partial(subprocess.run, stdout=subprocess.PIPE, check=False)
-        scan(scans[0])  # so that it is in memory
-        warm(corpus)
-        find(corpus, "warming up")
-        rg = statistics.median(milliseconds(partial(scan, command)) for command in scans)
-        plain, reranked = (
-            [milliseconds(partial(find, corpus, case.question, rerank=rerank)) for case in some]
-            for rerank, some in ((False, cases), (True, cases[:20]))
-        )
-        spread = statistics.median(plain), statistics.mean(plain), statistics.quantiles(plain, n=20)[-1]
-        ratios = (f"{each:.1f} (1/{rg / each:.0f})" for each in spread)
-        row(name, f"{rg:.0f}", *ratios, f"{statistics.median(reranked):.0f}")
-
-
 def assisted(
     corpus: Corpus, case: Case, *, asked: bool = False, rerank: bool = False, told: bool = False
 ) -> list[Passage]:
@@ -142,7 +111,7 @@ def passages_in(stdout: bytes) -> list[Passage]:
 
 
 def main() -> None:
-    tables = {"words": in_words, "commands": with_commands, "speed": speed}
+    tables = {"words": in_words, "commands": with_commands}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("folder", type=Path, help="where the corpora are made and kept")
