@@ -72,7 +72,7 @@ def main() -> None:
         for name in args.inputs or _INPUTS:
             corpus, questions = corpus_and_questions(name, corpora, args.gb)
             asked = questions[: _WARMING + args.count]
-            # A file has one sketch, which the other may be unable to read. `benchmarks.race` gives it its own.
+            # A file has one sketch, which the other may not read. `benchmarks.race` gives it its own.
             racing = shells | ({"The other's shell": other} if args.other and corpus.is_dir() else {})
             groups = [list(racing.values()), *([driver] for driver in _RUNNING.values())]
             heading(f"Median ms on {name}", *racing, *_RUNNING)

@@ -1,4 +1,4 @@
-"""How often ranked search gives a right passage, and how fast, beside tantivy's BM25.
+"""How often ranked search gives a right passage, beside tantivy's BM25.
 
     python -m benchmarks.ranking.run ../shared /tmp/ranking [words] [commands]
 
