@@ -101,6 +101,22 @@ def test_matches_inside_words_are_found_while_there_is_room_to_show_them(tmp_pat
     assert result.stdout.count(b"electric power") == 3
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rg -F 'ectomy scar' corpus.jsonl | rg -i banana | head -n 3",
+        "rg -F 'they purr' corpus.jsonl | head -n 1",
+    ],
+)
+def test_a_large_corpus_gives_the_notices_of_a_small_one(tmp_path, request, command):
+    path = write_passages(tmp_path / "c", ['"Surgery"\nAn appendectomy scar fades.', '"Cats"\nSo they purr.'])
+    small = Corpus(path).run(command, assist=True)
+    request.getfixturevalue("large")
+    build(path)
+    large = Corpus(path).run(command, assist=True)
+    assert small.stdout and (large.stdout, large.notice) == (small.stdout, small.notice)
+
+
 @pytest.fixture
 def topics(tmp_path, large):
     path = write_passages(tmp_path / "c", (f"on Topic{number % 500} and more" for number in range(9000)))

@@ -31,7 +31,7 @@ class Gatherer:
         """`terms` are the subject and then its filters.
 
         `by_word_starts` has the slowest queries seek their terms at the starts of words, and
-        inside words only if that finds fewer than `keep` lines.
+        inside words only if that finds no more than `keep` lines.
         """
         self._by_word_starts = by_word_starts
         self._source, self._numbered = source, numbered
@@ -76,10 +76,12 @@ class Gatherer:
         if sought != subject and self.common_subject is None:
             terms = [subject, *self.filters]
             self.saw_every_match = self._take_inside_words(terms, None)
+            if self.filters and not self.has_subject():  # The filters can be relaxed only among such lines.
+                self._take(FirstLines([subject], self._limit))
 
     def _take_inside_words(self, terms: Sequence[Term], reach: int | None) -> bool:
         """Unless there are enough lines already. Returns whether every line with `terms` is now known."""
-        if len(self.passing(terms)) >= self._keep:
+        if len(self.passing(terms)) > self._keep:
             return False
         return self._take(FirstLines(terms, self._limit, reach))[0].complete
 
