@@ -68,11 +68,7 @@ _FLAGS = {
 
 
 def build_parser(argv: Sequence[str]) -> argparse.ArgumentParser:
-    return _parser_for(argv[0] if argv and argv[0] in COMMANDS else None)
-
-
-@cache
-def _parser_for(command: str | None) -> argparse.ArgumentParser:
+    command = argv[0] if argv and argv[0] in COMMANDS else None
     groups = [
         "\n".join([f"{purpose}:", *(f"  {name:<13}{summary}" for name, summary in group.items())])
         for purpose, group in _GROUPS.items()
@@ -99,6 +95,12 @@ def _parser_for(command: str | None) -> argparse.ArgumentParser:
             module.add_arguments(subparser)
             subparser.set_defaults(run=module.run)
     return parser
+
+
+@cache
+def _kept_parser(command: str) -> argparse.ArgumentParser:
+    """Building one takes longer than most searches."""
+    return build_parser([command])
 
 
 def _as_flag(name: str, value: str | int | bool | None) -> str:
@@ -146,7 +148,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str], kept: "KeptCorpora | None" = None) -> int:
     try:
-        args = build_parser(argv).parse_args(argv, argparse.Namespace(kept=kept))
+        parser = build_parser(argv) if kept is None else _kept_parser(argv[0])
+        args = parser.parse_args(argv, argparse.Namespace(kept=kept))
         with settings_spelled(_as_flag):
             status: int = args.run(args)
         sys.stdout.flush()
