@@ -23,6 +23,7 @@ import grepseek
 from benchmarks.nodes import ISOLATED, can_isolate
 from grepseek.search.tree.live import MOST_ALWAYS_RECHECKED
 from grepseek.serving.resident import running
+from tests.processes import children_named
 
 PROGRAM = Path(sys.executable).with_name("grepseek")
 ALONE = {"GREPSEEK_KEEP_WARM": "0"}
@@ -189,8 +190,7 @@ def test_no_program_inherits_the_callers_descriptors(notes):
     searching = start("search", "awk 'BEGIN{while(1){}}' car.txt", "--corpus", ".")
 
     def programs():
-        children = [child for pid in pids() for child in psutil.Process(pid).children()]
-        return [child for child in children if "awk" in child.name()]
+        return [child for pid in pids() for child in children_named(pid, "awk")]
 
     wait_until(programs)
     opened = {path.resolve() for path in Path(f"/proc/{programs()[0].pid}/fd").iterdir()}

@@ -14,6 +14,7 @@ import pytest
 
 from benchmarks.search_server import GREPSEEK
 from tests.folders import pdf, write_folder
+from tests.processes import children_named
 from tests.scripted import Held, ScriptedServer, native
 from tests.serving.server import ENDLESS, wait_until
 
@@ -208,7 +209,7 @@ def test_stopping_or_leaving_ends_the_search(visit, notes, model, leave):
     with running("--corpus", notes, "--base-url", model.url, "--tool-timeout", 900) as ui:
 
         def searches():
-            return [one for one in psutil.Process(ui.pid).children() if "awk" in one.name()]
+            return children_named(ui.pid, "awk")
 
         ask(page := visit(ui.url), "When does the lease end?")
         wait_until(searches)

@@ -58,7 +58,7 @@ def command_of(name, url=None):
 
 def run(*arguments):
     """The status of the installed command. It runs in this process, so that PyTorch is imported only once."""
-    [script] = entry_points(group="console_scripts", name="grepseek")
+    [script] = entry_points(group="console_scripts", name="grepseek-python")
     with mock.patch.object(sys, "argv", ["grepseek", *map(str, arguments)]):
         return script.load()()
 
