@@ -7,22 +7,37 @@ python -m benchmarks.rl_step --corpus FILE --commands FILE
 
 import argparse
 import itertools
+import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 from benchmarks.search_server import SearchServer
-from benchmarks.server_load import add_arguments, time_ripgrep
+from grepseek import Result
+from grepseek.search.bench.oracle import oracle_folder, run_oracle
 from grepseek.search.bench.run import read_commands
 
 COMMANDS_A_STEP = 3300
 """256 questions, 5 rollouts of each, and about 2.6 commands a rollout."""
 
 
+def time_ripgrep(corpus: Path, commands: list[str], sample: int) -> tuple[float, dict[str, Result]]:
+    """Commands a second with one pipeline a core, on evenly spaced commands, and what they print."""
+    chosen = commands[:: max(1, len(commands) // sample)]
+    with oracle_folder(corpus.absolute()) as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        started = time.perf_counter()
+        results = list(pool.map(lambda command: run_oracle(command, folder), chosen))
+        return len(chosen) / (time.perf_counter() - started), dict(zip(chosen, results, strict=True))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_arguments(parser)
+    parser.add_argument("--corpus", type=Path, required=True)
+    parser.add_argument("--commands", type=Path, required=True, help="one a line")
+    parser.add_argument("--clients", type=int, default=256)
+    parser.add_argument("--sample", type=int, default=100, help="how many of the commands ripgrep runs")
     args = parser.parse_args()
     commands = read_commands(args.commands)
     step = list(itertools.islice(itertools.cycle(commands), COMMANDS_A_STEP))
