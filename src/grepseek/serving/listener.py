@@ -3,13 +3,14 @@
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from grepseek.base import GrepSeekError
 from grepseek.corpus import TOKEN_VARIABLE
 from grepseek.serving.access import is_loopback
+from grepseek.serving.socket_file import removed_afterwards
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8700
 
@@ -65,14 +66,8 @@ def bind_unix_socket(path: Path) -> Iterator[Listener]:
             path.chmod(0o600)
         except OSError as error:
             raise GrepSeekError(f"cannot listen on {path}: {error.strerror or error}") from None
-        ours = _identity(path)
-        try:
+        with removed_afterwards(path):
             yield Listener(bound, f"unix:{path.absolute()}")
-        finally:
-            # While we drained, a new server may have taken the name.
-            with suppress(FileNotFoundError):
-                if _identity(path) == ours:
-                    path.unlink()
 
 
 def _is_listening(path: Path) -> bool:
@@ -83,9 +78,3 @@ def _is_listening(path: Path) -> bool:
         except ConnectionRefusedError:
             return False
     return True
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    """An inode's number alone may be reused at once."""
-    status = path.stat()
-    return status.st_ino, status.st_mtime_ns

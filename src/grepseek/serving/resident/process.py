@@ -8,14 +8,15 @@ import socket
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from grepseek.serving.resident.call import Call, Stage
 from grepseek.serving.resident.loaded_code import LoadedCode
 from grepseek.serving.resident.lookout import Lookout
+from grepseek.serving.socket_file import removed_afterwards
 
 Run = Callable[[list[str]], int]
 
@@ -39,7 +40,11 @@ def stay_resident(run: Run, tidy: Callable[[], None], idle_seconds: float) -> No
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, _stop)
-    with suppress(_Stopped, KeyboardInterrupt), _listening() as listener:
+    with (
+        suppress(_Stopped, KeyboardInterrupt),
+        socket.socket(fileno=os.dup(0)) as listener,
+        removed_afterwards(Path(listener.getsockname())),
+    ):
         _Process(listener, run).serve(tidy, idle_seconds)
 
 
@@ -96,20 +101,6 @@ class _Process:
                 return None  # Modules of two versions have met.
             traceback.print_exc()
             return 1
-
-
-@contextmanager
-def _listening() -> Iterator[socket.socket]:
-    with socket.socket(fileno=os.dup(0)) as listener:
-        path = Path(listener.getsockname())
-        ours = path.stat()
-        try:
-            yield listener
-        finally:
-            # If the folder was cleared out, another resident may have the name by now.
-            with suppress(OSError):
-                if os.path.samestat(path.stat(), ours):
-                    path.unlink()
 
 
 def _stop(*_: object) -> NoReturn:
