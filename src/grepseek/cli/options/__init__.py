@@ -5,10 +5,13 @@ import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from grepseek.corpus import KeptCorpora, open_corpus
+from grepseek.corpus import open_corpus
 from grepseek.search import OpenCorpus
+
+if TYPE_CHECKING:
+    from grepseek.corpus import KeptCorpora
 
 T = TypeVar("T")
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
