@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import pytest
 from huggingface_hub import constants
 
-from grepseek.runtime.reranker import cross_encoder
+from grepseek.runtime.encoders import cross_encoder
 
 COMMIT = "c0ffee" * 6 + "0000"
 

@@ -18,7 +18,7 @@ from benchmarks.ranking.corpora import Corpora
 from benchmarks.tables import heading, row
 from grepseek import Corpus
 from grepseek.evaluation.scoring import bootstrap_interval
-from grepseek.runtime.reranker.cross_encoder import load_cross_encoder
+from grepseek.runtime.encoders.cross_encoder import load_cross_encoder
 from grepseek.search.assist.request import read_request
 from grepseek.search.command.sequence import read_command
 from grepseek.search.query import DEFAULT_TOP

@@ -13,14 +13,14 @@ from safetensors.numpy import save
 
 from benchmarks.ranking.corpora import Corpora
 from benchmarks.tiny.scoring import Scoring
-from benchmarks.tiny.table import declined, gain, is_better, own_answers, pooled, table
+from benchmarks.tiny.table import gain, is_better, own_answers, table
 from benchmarks.tiny.train import Training
 from grepseek.models.default_model import DEFAULT_FOLDER
 from grepseek.models.record import PROMPT_FILE, read_record, save_record
 from grepseek.models.settings import Settings
+from grepseek.runtime import EncoderUnavailable, load_cross_encoder
 from grepseek.runtime.chat import adapter
 from grepseek.runtime.chat.model_folder import ADAPTER_CONFIG
-from grepseek.runtime.reranker.cross_encoder import RerankerUnavailable, load_cross_encoder
 
 # A model this small does best with its likeliest token, and sometimes never ends a turn.
 _DECODING = {"temperature": 0.0, "max_tokens_per_turn": 256}
@@ -57,8 +57,8 @@ def main() -> None:
         )
     try:
         load_cross_encoder()  # Hours from now, `eval` would go on without it.
-    except RerankerUnavailable as error:
-        parser.error(f"the last row of the table needs the reranker: {error}")
+    except EncoderUnavailable as error:
+        parser.error(f"scoring needs the reranker: {error}")
     os.environ.update(_KEEPING_MEMORY)
     args.out_dir.mkdir(parents=True, exist_ok=True)
     corpora = Corpora(shared, args.out_dir)
@@ -71,21 +71,9 @@ def main() -> None:
     if args.install:
         shutil.copytree(better, DEFAULT_FOLDER, dirs_exist_ok=True)
 
-    shipped = scoring.of(better)
-    one_find = scoring.after_one_find(better, shipped)
-    reranked = scoring.reranked(better)
-    rows = {"SFT": sft, "SFT, then GRPO": grpo}
-    print(
-        table(
-            rows | {"Shipped, with one `find`": one_find, "Shipped": shipped, "Shipped, reranked": reranked}
-        )
-    )
-    print(f"\nGRPO adds {gain(grpo, sft)} to SFT.")
-    print(f"The model to ship is {better}. Searching on adds {gain(shipped, one_find)} to one find.")
-    print(f"Reranking adds {gain(reranked, shipped)}.")
-    absent = scoring.without_support(better)
-    by_set = ", ".join(f"{name} {declined(rows):.2f}" for name, rows in absent.items())
-    print(f"With the supporting passages removed, it declines {declined(pooled(absent)):.3f}: {by_set}.")
+    print(table({"SFT": sft, "SFT, then GRPO": grpo}))
+    print(f"\nUnchecked, GRPO adds {gain(grpo, sft)} to SFT. The model to ship is {better}.")
+    print("`python -m benchmarks.reader.run fit` fits the check to an installed model.")
 
 
 if __name__ == "__main__":

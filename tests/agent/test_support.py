@@ -1,7 +1,7 @@
 import pytest
+from grepseek.agent.dialects.brief.support import is_supported, not_in
 
 from benchmarks.tiny.table import own_answers
-from grepseek.agent.dialects.brief.support import is_supported, not_in
 from grepseek.agent.episode import Episode
 from grepseek.agent.trajectory import StopReason, Trajectory
 from grepseek.models.formats.wire import render_answer, render_call

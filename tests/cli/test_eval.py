@@ -13,7 +13,7 @@ from grepseek.cli.main import main
 from grepseek.models import released
 from grepseek.runs.attempts import MAX_FAILURES_IN_A_ROW
 from grepseek.runs.benchmarks import BENCHMARKS, REPOSITORY
-from grepseek.runtime.reranker import cross_encoder
+from grepseek.runtime.encoders import cross_encoder
 from tests.models.test_released import PROMPT, parquet
 from tests.scripted import ScriptedServer, answer, call, failure
 

@@ -21,9 +21,9 @@ from huggingface_hub import constants
 from grepseek import GrepSeekError
 from grepseek.base.hub import hub_file
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.runtime.reranker import converted, cross_encoder
-from grepseek.runtime.reranker.cross_encoder import CrossEncoder, RerankerUnavailable, load_cross_encoder
-from grepseek.runtime.reranker.models import CAREFUL, QUICK
+from grepseek.runtime.encoders import converted, cross_encoder
+from grepseek.runtime.encoders.cross_encoder import CrossEncoder, EncoderUnavailable, load_cross_encoder
+from grepseek.runtime.encoders.models import CAREFUL, QUICK
 
 NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
 QUESTION = "Who designed the Sydney Opera House?"
@@ -31,7 +31,7 @@ PASSAGES = ["The Sydney Opera House was designed by Jørn Utzon.", "Bananas are 
 LONG = ["The harbour has many ferries. " * 60] * 16
 PRELUDE = f"""
 import os, sys, time
-from grepseek.runtime.reranker.cross_encoder import load_cross_encoder
+from grepseek.runtime.encoders.cross_encoder import load_cross_encoder
 def score():
     return load_cross_encoder().score({QUESTION!r}, {PASSAGES!r})
 """
@@ -42,7 +42,7 @@ def expected():
     """The scores of PASSAGES. Only a failed download is a reason to skip."""
     try:
         return load_cross_encoder().score(QUESTION, PASSAGES)
-    except RerankerUnavailable as error:
+    except EncoderUnavailable as error:
         if "cannot fetch" not in str(error):
             raise
         pytest.skip(str(error))
@@ -154,7 +154,7 @@ def test_threads_get_their_own_scores(encoder, expected):
 )
 def test_a_dead_worker_is_reported_and_replaced(encoder, expected, number, cause):
     threading.Timer(0.1, worker_of().send_signal, [number]).start()
-    with pytest.raises(RerankerUnavailable, match=cause):
+    with pytest.raises(EncoderUnavailable, match=cause):
         encoder.score(QUESTION, LONG * 100)
     assert load_cross_encoder().score(QUESTION, PASSAGES) == expected
 
@@ -170,7 +170,7 @@ def test_a_worker_that_hangs_is_ended(encoder, monkeypatch):
     worker = worker_of()
     worker.suspend()
     monkeypatch.setattr(cross_encoder, "REPLY_SECONDS", 0.2)
-    with pytest.raises(RerankerUnavailable, match="did not answer"):
+    with pytest.raises(EncoderUnavailable, match="did not answer"):
         encoder.score(QUESTION, PASSAGES)
     assert has_ended(worker)
 
@@ -234,46 +234,46 @@ def test_two_first_uses_at_once_share_one_conversion(expected, empty_cache):
 
 
 def test_a_damaged_model_is_named(expected, empty_cache):
-    weights = converted.converted_reranker(CAREFUL).weights
+    weights = converted.converted_encoder(CAREFUL).weights
     os.truncate(weights, 1 << 20)
-    with pytest.raises(RerankerUnavailable, match=f"delete {weights.parents[1]} "):
+    with pytest.raises(EncoderUnavailable, match=f"delete {weights.parents[1]} "):
         CrossEncoder().start()
 
 
 def test_a_library_that_does_not_load_is_named(expected, monkeypatch, tmp_path):
     (tmp_path / "ctranslate2.py").write_text("raise ImportError('libgomp.so.1: cannot open it')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    with pytest.raises(RerankerUnavailable, match="libgomp"):
+    with pytest.raises(EncoderUnavailable, match="libgomp"):
         CrossEncoder().start()
 
 
 def test_a_platform_with_no_wheel_downloads_nothing(hub, empty_cache, monkeypatch):
     monkeypatch.setitem(sys.modules, "ctranslate2", None)
-    with pytest.raises(RerankerUnavailable, match="needs ctranslate2"):
+    with pytest.raises(EncoderUnavailable, match="needs ctranslate2"):
         CrossEncoder().start()
     assert hub.requests == []
 
 
 def test_a_cache_that_cannot_be_written_downloads_nothing(hub, empty_cache):
     empty_cache.touch()
-    with pytest.raises(RerankerUnavailable, match="cannot write the reranker to"):
+    with pytest.raises(EncoderUnavailable, match="cannot write the reranker to"):
         CrossEncoder().start()
     assert hub.requests == []
 
 
 def test_offline_mode_is_named(hub, empty_cache, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(RerankerUnavailable, match="HF_HUB_OFFLINE is set"):
+    with pytest.raises(EncoderUnavailable, match="HF_HUB_OFFLINE is set"):
         CrossEncoder().start()
 
 
 def test_the_model_that_is_missing_offline_is_named_at_each_use(expected, empty_cache, monkeypatch, tmp_path):
-    converted.converted_reranker(CAREFUL)
+    converted.converted_encoder(CAREFUL)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "no downloads"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     encoder = CrossEncoder()
     for _ in range(2):
-        with pytest.raises(RerankerUnavailable, match=f"cannot fetch {QUICK.name} .* HF_HUB_OFFLINE"):
+        with pytest.raises(EncoderUnavailable, match=f"cannot fetch {QUICK.name} .* HF_HUB_OFFLINE"):
             encoder.start()
 
 
@@ -281,7 +281,7 @@ def test_a_failure_is_remembered_for_some_minutes(hub, empty_cache, monkeypatch)
     encoder, now = CrossEncoder(), time.monotonic
     for seconds, requests in [(0, 1), (60, 1), (600, 2)]:
         monkeypatch.setattr(time, "monotonic", lambda seconds=seconds: now() + seconds)
-        with pytest.raises(RerankerUnavailable, match=r"cannot fetch .*404"):
+        with pytest.raises(EncoderUnavailable, match=r"cannot fetch .*404"):
             encoder.start()
         assert sum(NAME in path for _, path, _ in hub.requests) == requests
 
@@ -289,7 +289,7 @@ def test_a_failure_is_remembered_for_some_minutes(hub, empty_cache, monkeypatch)
 def test_a_damaged_download_is_named_and_not_kept(hub, empty_cache):
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         hub.add(NAME, name, b"{}", kind="model")
-    with pytest.raises(RerankerUnavailable, match=r"damaged: delete .*models--cross-encoder--[\w-]+, and"):
+    with pytest.raises(EncoderUnavailable, match=r"damaged: delete .*models--cross-encoder--[\w-]+, and"):
         CrossEncoder().start()
     assert list(empty_cache.rglob("*model.bin*")) == []
 
@@ -306,6 +306,6 @@ def test_a_hub_that_refuses_or_is_silent_fails_soon(hub, empty_cache, monkeypatc
         # The second stands for another process.
         for cause in ["in 1 seconds", "when last tried"] if listens else ["refused", "refused"]:
             started = time.monotonic()
-            with pytest.raises(RerankerUnavailable, match=cause):
+            with pytest.raises(EncoderUnavailable, match=cause):
                 CrossEncoder().start()
             assert time.monotonic() - started < 5

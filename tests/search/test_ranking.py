@@ -7,7 +7,7 @@ import pytest
 
 from grepseek import Corpus, GrepSeekError, find
 from grepseek.corpus.browse.typed_find import is_plain_words, read_find
-from grepseek.runtime.reranker import cross_encoder
+from grepseek.runtime.encoders import cross_encoder
 from grepseek.search.assist import by_words, gather
 from grepseek.search.query import BestPassages, Focus, Query
 from grepseek.text.passage import Passage
@@ -57,7 +57,7 @@ def search(tmp_path):
 def reranker():
     try:
         return cross_encoder.load_cross_encoder()
-    except cross_encoder.RerankerUnavailable as error:
+    except cross_encoder.EncoderUnavailable as error:
         if "cannot fetch" not in str(error):
             raise
         pytest.skip(str(error))

@@ -1,5 +1,5 @@
-from .dialects.brief.support import not_in as not_in, telling_words as telling_words
-from .dialects.brief.support import without_verdict as without_verdict
+from .dialects.brief.dialect import without_verdict as without_verdict
+from .dialects.brief.unseen import not_in as not_in, telling_words as telling_words
 from .episode import Episode as Episode, answer_if_well_formed as answer_if_well_formed
 from .episode import focus_of as focus_of
 from .evidence.marks import citations_in as citations_in

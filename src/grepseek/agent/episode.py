@@ -11,7 +11,6 @@ from grepseek.agent.evidence.marks import citations_in
 from grepseek.agent.tool_message import ToolMessage
 from grepseek.agent.trajectory import (
     FAILURES,
-    NOT_FOUND,
     SENT_BACK,
     AssistantTurn,
     StopReason,
@@ -88,13 +87,14 @@ class Episode:
         self.dialect = dialect_of(settings)(question, settings, self._ruler, self._history)
         self._waiting = [ToolCall(command) for command in self.dialect.opening_commands()]
         self._shown: list[str] = []
-        self._withheld: str | None = None
         self._unmended: str | None = None
         self._was_refused = self._must_search = False
         self._turns_left = settings.max_turns
         self._last_was_malformed = False
         self._context_used = 0
         self._messages_counted = 0
+        if opening := self.dialect.opening_turn():
+            self.take_turn(opening)
 
     @property
     def conversation(self) -> list[Message]:
@@ -200,7 +200,6 @@ class Episode:
             tool_output_unit=self._ruler.unit,
             total_time_s=total_time_s,
             tool_format=self.settings.tool_format,
-            withheld=self._withheld,
         )
         return self.dialect.finish(trajectory)
 
@@ -227,9 +226,7 @@ class Episode:
             self._send_back(faults)
         else:
             self.answer = answer
-            if self._is_withheld(answer):
-                self.answer, self._withheld = f"{NOT_FOUND}.", answer
-            self.stop(StopReason.NOT_FOUND if declines(self.answer) else StopReason.ANSWER)
+            self.stop(StopReason.NOT_FOUND if declines(answer) else StopReason.ANSWER)
 
     def _send_back(self, reason: str) -> None:
         self._waiting = [ToolCall(None)]
@@ -271,10 +268,6 @@ class Episode:
         if native and (calls or (parsed.answer and text_of(native.get("content")).strip())):
             message["native"] = native
         return message, parsed, calls or [ToolCall(parsed.command)]
-
-    def _is_withheld(self, answer: str) -> bool:
-        # Training rewards the model's own answer.
-        return not self._strict and bool(answer) and not declines(answer) and self.dialect.withholds(answer)
 
     @property
     def _reasons_in_tags(self) -> bool:

@@ -10,6 +10,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Literal, Self
 
 from grepseek.agent import evidence
+from grepseek.agent.checking import checked, without_guess
 from grepseek.agent.context_window import ContextWindow
 from grepseek.agent.dialects import dialect_of
 from grepseek.agent.episode import Episode
@@ -153,7 +154,7 @@ class Agent:
     @property
     def streams_answer(self) -> bool:
         """Whether `on_text` is given the answer. One that may yet be withheld is known only at the end."""
-        return dialect_of(self.settings).streams_answer(self.settings)
+        return not self.settings.checks_support and dialect_of(self.settings).streams_answer(self.settings)
 
     def with_settings(self, *, stored: Settings = DEFAULTS, defaults: Settings = DEFAULTS) -> Self:
         """This agent for a run, which has its own `defaults` and may have `stored` settings."""
@@ -184,16 +185,21 @@ class Agent:
         started = perf_counter()
         episode = Episode(question, self.settings, self._ruler.tokenizer, history=history)
         window = self._requester.window()
+        is_checked, shown = self.settings.checks_support, 0
         if on_text and not self.streams_answer:
-            on_text = _only_reasoning(on_text)
+            # A model that is checked names its guess while it reasons.
+            on_text = None if is_checked else _only_reasoning(on_text)
         while episode.stop_reason is None:
-            shown = len(episode.turns)
             self._step(episode, window, on_text, cancel)
             check_cancelled(cancel)
             if on_turn is not None:
                 for turn in episode.turns[shown:]:
-                    on_turn(turn)
-        trajectory = episode.trajectory(perf_counter() - started)
+                    on_turn(without_guess(turn) if is_checked else turn)
+            shown = len(episode.turns)
+        trajectory = episode.trajectory()
+        if is_checked and trajectory.stop_reason not in FAILURES:
+            trajectory = checked(trajectory, self._corpus, self.settings, cancel)
+        trajectory = replace(trajectory, total_time_s=perf_counter() - started)
         if history:
             trajectory = evidence.without_changed_sources(trajectory, history, self._corpus)
         if trajectory.stop_reason not in FAILURES:

@@ -6,6 +6,7 @@ from grepseek.agent.dialects.general.tools import offers_find
 from grepseek.agent.prompt import default_system_prompt
 from grepseek.base import GrepSeekError, setting
 from grepseek.models import (
+    DEFAULT_MODEL,
     DEFAULTS,
     ModelDescription,
     Settings,
@@ -51,6 +52,12 @@ def resolve_settings(
             _log.warning("%s was trained to give short answers, so it cannot cite passages", model.name)
             settings = settings.but(cite=False)
         settings = settings.over(record)
+        if settings.checks_support:
+            # The check's confidence was fitted to reranked passages.
+            settings = settings.over(Settings(rerank=True))
+        if model.name == DEFAULT_MODEL:
+            # It opens every episode in the same way, and would take a quarter of its time to write that.
+            settings = settings.over(Settings(opens_with_find=True))
     for_citing = _FOR_CITING if settings.over(defaults).cite else DEFAULTS
     settings = settings.over(Settings.of(context_tokens=model.context_tokens), for_citing, defaults)
     settings = settings.but(model=model.name, weights=model.weights)

@@ -15,13 +15,15 @@ FORMAT_VERSION = 1
 NOT_FOUND = "The documents do not say"
 """How an answer begins when the model found nothing."""
 _GAVE_UP = re.compile(r"\W*the (?:\w+ )?documents? do(?:es)?(?: not|n['’]t) say", re.I)
+_VERDICT = re.compile(r"(Yes|No): ")
 
 SENT_BACK = "sent back"
 """The route of a tool turn that objects to a well-formed turn, and so has no command."""
 
 Source = dict[str, Any]
 """`title` and `text`, and those of `id`, `file`, `page` and `line` that the passage has.
-Where passages are cited it also has `number`."""
+Where passages are cited it also has `number`, and where its likeliest words are known, `marked` has their
+start and end in `text`."""
 Fault = dict[str, Any]
 """A citation that failed its check: the `numbers` cited, any `quote`, and the `problem` in words."""
 
@@ -30,10 +32,15 @@ def declines(answer: str) -> bool:
     return _GAVE_UP.match(answer) is not None
 
 
+def with_verdict(sentence: str, is_yes: bool) -> str:
+    return f"{'Yes' if is_yes else 'No'}: {sentence}"
+
+
 class StopReason(StrEnum):
     """Every way in which an episode ends."""
 
     ANSWER = "answer"
+    NOT_SURE = "not_sure"
     NOT_FOUND = "not_found"
     MAX_TURNS = "max_turns"
     MALFORMED_TURN = "malformed_turn"
@@ -46,6 +53,7 @@ class StopReason(StrEnum):
 # The authors' code has five names. Reading a row that has only those gives the first reason listed.
 _FINISH_REASONS = {
     StopReason.ANSWER: "answer",
+    StopReason.NOT_SURE: "answer",
     StopReason.NOT_FOUND: "answer",
     StopReason.MAX_TURNS: "max_turns",
     StopReason.MALFORMED_TURN: "parse_error",
@@ -129,7 +137,7 @@ Turn = AssistantTurn | ToolTurn
 
 @dataclass(frozen=True, slots=True)
 class Trajectory:
-    """Everything that happened to one question. `answer` is None unless the model gave one."""
+    """Everything that happened to one question. `answer` is None unless one is given."""
 
     question: str
     answer: str | None
@@ -151,11 +159,22 @@ class Trajectory:
     """Every passage that was shown under a number, whole."""
     citation_faults: list[Fault] = field(default_factory=list, repr=False)
     closest: list[Source] = field(default_factory=list, repr=False)
-    """The passages that a model read before it said that it found nothing."""
+    """The passages that were read, where they gave no answer."""
     withheld: str | None = None
-    """The model's own answer, where `answer` declines because the passages did not support it."""
+    """The best guess, where the check was not sure enough to give it."""
     unread: Unread = field(default_factory=Unread, repr=False)
     """The files that were not read and could bear on the question."""
+    confidence: float | None = None
+    """The chance that the best guess is right, if it was checked."""
+    doubt: str = ""
+    """Why the check gives no answer, in a sentence for a person."""
+
+    @property
+    def best_guess(self) -> str | None:
+        """What is scored: the answer, given or withheld. Of a yes or no, it is that word alone."""
+        guess = self.withheld or self.answer
+        verdict = _VERDICT.match(guess) if guess and self.confidence is not None else None
+        return verdict[1].lower() if verdict else guess
 
     @property
     def finish_reason(self) -> str:
@@ -207,6 +226,8 @@ class Trajectory:
             "citation_faults": self.citation_faults,
             **({"closest": self.closest} if self.closest else {}),
             **({"withheld": self.withheld} if self.withheld else {}),
+            **({"confidence": self.confidence} if self.confidence is not None else {}),
+            **({"doubt": self.doubt} if self.doubt else {}),
             **({"unread": self.unread.files, "more_unread": self.unread.more} if self.unread else {}),
             "format_version": FORMAT_VERSION,
         }
@@ -239,6 +260,8 @@ class Trajectory:
                 citation_faults=row.get("citation_faults") or [],
                 closest=row.get("closest") or [],
                 withheld=row.get("withheld"),
+                confidence=row.get("confidence"),
+                doubt=row.get("doubt") or "",
                 unread=Unread(row.get("unread") or [], row.get("more_unread") or 0),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:

@@ -8,11 +8,11 @@ from grepseek.base import GrepSeekError
 from grepseek.cli.options import borrow_searcher
 from grepseek.cli.options.agent import add_agent_arguments, build_agent
 from grepseek.cli.printing import write
-from grepseek.cli.printing.sources import show_sources, show_unread
+from grepseek.cli.printing.sources import show_no_answer, show_sources
 from grepseek.cli.printing.transcript import Transcript
 from grepseek.corpus import DEMO_CORPUS
 from grepseek.models import DEFAULT_MODEL, Settings, keep_last_model
-from grepseek.runtime import retry_cross_encoder
+from grepseek.runtime import retry_encoders
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     default_to_demo(args, transcript)
     if args.kept is not None:
         keep_last_model()
-    retry_cross_encoder()  # The resident process may remember a failure whose cause is gone.
+    retry_encoders()  # The resident process may remember a failure whose cause is gone.
     with borrow_searcher(args) as searcher:
         agent = build_agent(args, searcher, cite=args.cite, defaults=Settings(assist=True, rerank=True))
         warn_if_tiny(agent, transcript)
@@ -48,8 +48,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if trajectory.stop_reason in FAILURES:
         raise GrepSeekError(why_no_answer(trajectory))
-    transcript.line(f"grepseek: {why_no_answer(trajectory)}")
-    show_unread(trajectory, transcript)
+    show_no_answer(trajectory, transcript)
     advise(agent, trajectory, transcript)
     return 1
 
@@ -65,7 +64,7 @@ def default_to_demo(args: argparse.Namespace, transcript: Transcript) -> None:
 def warn_if_tiny(agent: Agent, transcript: Transcript) -> None:
     if agent.settings.model == DEFAULT_MODEL:
         advice = "Use a strong one with --model ollama:NAME, --model openai:NAME or --base-url."
-        transcript.line(f"This is a tiny model (135M), and often wrong. {advice}", "dim")
+        transcript.line(f"This is a tiny model (135M), which can only quote. {advice}", "dim")
 
 
 def advise(agent: Agent, trajectory: Trajectory, transcript: Transcript) -> None:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
-from grepseek.agent import FAILURES, Agent, Trajectory, why_no_answer
+from grepseek.agent import FAILURES, Agent, Trajectory
 from grepseek.base import CHAT_HISTORY, GrepSeekError, cache_dir
 from grepseek.cli.ask import advise, default_to_demo, question, warn_if_tiny
 from grepseek.cli.options import open_searcher
 from grepseek.cli.options.agent import add_agent_arguments, build_agent
 from grepseek.cli.printing.passages import NOTHING_FOUND, show_passages
-from grepseek.cli.printing.sources import show_sources, show_unread
+from grepseek.cli.printing.sources import show_no_answer, show_sources
 from grepseek.cli.printing.transcript import LiveTranscript
 from grepseek.corpus import find
 from grepseek.models import Settings
@@ -77,8 +77,7 @@ def _answer(
         transcript.show_answer(trajectory.answer)
         show_sources(trajectory, transcript, cited=agent.settings.cite)
     else:
-        transcript.line(f"grepseek: {why_no_answer(trajectory)}", "yellow")
-        show_unread(trajectory, transcript)
+        show_no_answer(trajectory, transcript)
     advise(agent, trajectory, transcript)
     return trajectory
 

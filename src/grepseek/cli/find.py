@@ -7,7 +7,7 @@ import sys
 from grepseek.cli.options import add_corpus_arguments, add_rerank_argument, borrow_searcher, positive_int
 from grepseek.cli.printing.passages import NOTHING_FOUND, show_passages
 from grepseek.corpus import find
-from grepseek.runtime import retry_cross_encoder
+from grepseek.runtime import retry_encoders
 from grepseek.search import DEFAULT_FILES, DEFAULT_TOP
 
 
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     words, args.corpus = " ".join(args.words), args.corpus or ["."]
-    retry_cross_encoder()  # The resident process may remember a failure whose cause is gone.
+    retry_encoders()  # The resident process may remember a failure whose cause is gone.
     with borrow_searcher(args) as searcher:
         passages = find(
             searcher, words, top=args.top, per_file=args.per_file, rerank=args.rerank is not False

@@ -155,10 +155,11 @@ class _QuestionScorer:
         if refused := self._model.refused_settings():
             row["refused_settings"] = refused
         if self._score and gold:
-            row |= {"em": exact_match(trajectory.answer, gold), "f1": token_f1(trajectory.answer, gold)}
+            guess = trajectory.best_guess
+            row |= {"em": exact_match(guess, gold), "f1": token_f1(guess, gold)}
         settings = self._agent.settings
         if self._score and question.is_unanswerable and (settings.cite or settings.brief):
-            row["declined"] = trajectory.stop_reason is StopReason.NOT_FOUND
+            row["declined"] = trajectory.stop_reason in (StopReason.NOT_SURE, StopReason.NOT_FOUND)
         return row
 
     def tally(self, row: JsonRow) -> str:

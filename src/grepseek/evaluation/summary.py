@@ -9,9 +9,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from grepseek.agent import Trajectory, answer_if_well_formed
+from grepseek.agent import StopReason, Trajectory, answer_if_well_formed
 from grepseek.base import setting
 from grepseek.corpus import WIKI18
+from grepseek.evaluation.answered import RIGHT_F1, Answered, Guess, at_each_threshold
 from grepseek.evaluation.scoring import bootstrap_interval
 from grepseek.models import opening_results_as_user
 from grepseek.runs import (
@@ -44,6 +45,7 @@ class Tally:
     def __init__(self, rows: Iterable[JsonRow] = ()) -> None:
         self.em: list[float] = []
         self.f1: list[float] = []
+        self.guesses: list[Guess] = []
         self.declined: list[bool] = []
         self.stop_reasons: Counter[str] = Counter()
         self.timed_out = 0
@@ -56,12 +58,16 @@ class Tally:
             self.add(row)
 
     def add(self, row: JsonRow) -> None:
+        reason = stop_reason(row)
         if row.get("f1") is not None:
             self.em.append(float(bool(row.get("em"))))
             self.f1.append(float(row["f1"]))
+            is_given = reason == StopReason.ANSWER and bool(row.get("prediction"))
+            confidence = float(row["confidence"]) if "confidence" in row else None
+            self.guesses.append(Guess(is_given, self.f1[-1] >= RIGHT_F1, confidence))
         if "declined" in row:
             self.declined.append(bool(row["declined"]))
-        self.stop_reasons[stop_reason(row)] += 1
+        self.stop_reasons[reason] += 1
         messages = opening_results_as_user(row.get("messages") or [])
         self.well_formed += answer_if_well_formed(messages) is not None
         self.tool_formats[row.get("tool_format", "text")] += 1
@@ -91,12 +97,15 @@ class ScoreLine:
     em: Score | None = None
     f1: Score | None = None
     paper: dict[str, float] | None = None
+    answered: Answered | None = None
 
     def fields(self, prefix: str = "") -> dict[str, Any]:
         fields: dict[str, Any] = {}
         for name, score in (("em", self.em), ("f1", self.f1)):
             fields[prefix + name] = score and score.mean
             fields[f"{prefix}{name}_interval"] = score and score.interval
+        if self.answered:
+            fields |= {f"{prefix}answered": self.answered.share, f"{prefix}right": self.answered.right}
         return {**fields, f"{prefix}paper": self.paper}
 
 
@@ -110,11 +119,13 @@ class Scores:
     tool_formats: Counter[str]
     declined: list[bool]
     """For each question that the corpus cannot answer, whether the model said so."""
+    trade_off: list[Answered]
+    """Over all sets, at each threshold of the check's confidence."""
 
     @classmethod
     def of(cls, tallies: Mapping[str, Tally], settings: Mapping[str, Any]) -> "Scores":
         sets = [
-            _line(name, [tally.em], [tally.f1], _paper_figures(name, settings))
+            _line(name, [tally.em], [tally.f1], _paper_figures(name, settings), tally.guesses)
             if tally.f1
             else ScoreLine(name, tally.stop_reasons.total())
             for name, tally in tallies.items()
@@ -126,14 +137,16 @@ class Scores:
             name: benchmark.rows for name, benchmark in BENCHMARKS.items()
         }
         paper = {"em": PAPER_MICRO_EM, "f1": PAPER_MICRO_F1} if whole else None
+        guesses = [guess for tally in scored for guess in tally.guesses]
         return cls(
             sets,
-            micro=_line("micro", [_pooled(em)], [_pooled(f1)], paper),
-            macro=_line("macro", em, f1, None),
+            micro=_line("micro", [_pooled(em)], [_pooled(f1)], paper, guesses),
+            macro=_line("macro", em, f1, None, ()),
             stop_reasons=sum((tally.stop_reasons for tally in tallies.values()), Counter[str]()),
             well_formed=sum(tally.well_formed for tally in tallies.values()),
             tool_formats=sum((tally.tool_formats for tally in tallies.values()), Counter[str]()),
             declined=[each for tally in tallies.values() for each in tally.declined],
+            trade_off=at_each_threshold(guesses),
         )
 
     @property
@@ -143,15 +156,28 @@ class Scores:
 
     def table(self) -> str:
         with_paper = any(line.paper for line in self.lines)
-        rows = [["set", "n", "EM (95% interval)", "F1 (95% interval)", "paper EM", "paper F1"]]
+        rows = [
+            [
+                "set",
+                "n",
+                "EM (95% interval)",
+                "F1 (95% interval)",
+                "answered",
+                "right",
+                "paper EM",
+                "paper F1",
+            ]
+        ]
         for line in self.lines:
             scores = [
                 "{:.4f} ({:.3f}-{:.3f})".format(score.mean, *score.interval) if score else "not scored"
                 for score in (line.em, line.f1)
             ]
             paper = [f"{line.paper[name]:.4f}" if line.paper else "" for name in ("em", "f1")]
-            rows.append([line.name, f"{line.n:,}", *scores, *paper])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)][: 6 if with_paper else 4]
+            shares = (line.answered.share, line.answered.right) if line.answered else (None, None)
+            answered = ["" if share is None else f"{share:.1%}" for share in shares]
+            rows.append([line.name, f"{line.n:,}", *scores, *answered, *paper])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)][: 8 if with_paper else 6]
         text = [
             "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
             for row in rows
@@ -168,11 +194,16 @@ class Scores:
 
 
 def _line(
-    name: str, em: Sequence[list[float]], f1: Sequence[list[float]], paper: dict[str, float] | None
+    name: str,
+    em: Sequence[list[float]],
+    f1: Sequence[list[float]],
+    paper: dict[str, float] | None,
+    guesses: Sequence[Guess],
 ) -> ScoreLine:
     if not any(f1):
         return ScoreLine(name, 0)
-    return ScoreLine(name, sum(map(len, f1)), Score.of(*em), Score.of(*f1), paper)
+    answered = Answered.of(guesses) if guesses else None
+    return ScoreLine(name, sum(map(len, f1)), Score.of(*em), Score.of(*f1), paper, answered)
 
 
 def _pooled(groups: Iterable[list[float]]) -> list[float]:

@@ -39,7 +39,7 @@ class Settings(BaseModel):
     brief: bool = False
     """Tool messages hold only the output and any fault."""
     checks_support: bool = False
-    """An answer is withheld if the passages that were read have too little of the question."""
+    """A reader checks the model's answer against the passages, and an unlikely one is withheld."""
     cite: bool = False
     """Passages are numbered, and the answer is prose that cites them."""
     tool_format: ToolFormat = "text"
@@ -49,7 +49,7 @@ class Settings(BaseModel):
     general: bool = False
     """The model has not been trained to search, and is run in the general dialect."""
     opens_with_find: bool = False
-    """In the general dialect, a question comes with the results of a `find` for its words."""
+    """A question comes with the results of a `find` for its words. The paper's dialect has none."""
     max_turns: PositiveInt = 6
     """Assistant turns. A call in the last one is not run, since nothing would read its result."""
     tool_max_tokens: PositiveInt = 2048

@@ -1,4 +1,4 @@
-"""The program that runs a chat model in llama.cpp or the reranker in CTranslate2, for a `HostProcess`.
+"""The program that runs a chat model in llama.cpp or encoders in CTranslate2, for a `HostProcess`.
 
 It is a process of its own because neither library's threads survive a fork. llama.cpp's server also takes
 over SIGINT and SIGTERM, and dies outright on a processor that lacks its instructions.
@@ -48,12 +48,12 @@ def _load_chat_model(*, weights: str, threads: int, address: str, device: str | 
     return server
 
 
-def _load_reranker(**details: Any) -> Any:
+def _load_encoders(role: str, **details: Any) -> Any:
     # CTranslate2 would spend seconds loading these for its converters, wherever they are installed.
     sys.modules.update(dict.fromkeys(["torch", "transformers"]))  # type: ignore[arg-type]
-    from grepseek.runtime.reranker.scorer import Scorer
+    from grepseek.runtime.encoders.scorer import PairScorer, TokenScorer
 
-    scorer = Scorer(**details)
+    scorer = (TokenScorer if role == "reader" else PairScorer)(**details)
     # It has no use for its folder, and so no way of ending leaves that behind.
     shutil.rmtree(Path.cwd(), ignore_errors=True)
     return scorer
@@ -80,8 +80,8 @@ def _serve(role: str, folder: str, arguments: str) -> None:
     try:
         # The server is given its socket by a relative path, since such a path may have only 104 bytes.
         os.chdir(folder)
-        load = _load_chat_model if role == "chat" else _load_reranker
-        model = load(**json.loads(arguments))
+        details = json.loads(arguments)
+        model = _load_chat_model(**details) if role == "chat" else _load_encoders(role, **details)
         parent.sendall(b'"ready"\n')
         while True:
             request = json.loads(requests.get())

@@ -17,12 +17,11 @@ from typing import IO, Any, Literal
 from grepseek.base import ModelError, holding_off_forks, renewed_in_children
 from grepseek.runtime.host_threads import host_threads
 
-Role = Literal["chat", "reranker"]
+Role = Literal["chat", "reranker", "reader"]
 
 _PROGRAM = Path(__file__).with_name("host.py")
 _LONGEST_SOCKET_FOLDER = 64
 """A socket's path may have only 104 bytes."""
-_LIBRARIES = {"chat": "llama.cpp", "reranker": "CTranslate2"}
 _SECRET = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _LOG_PREFIX = re.compile(r"^[\d.]+ [A-Z] ")
 
@@ -40,7 +39,8 @@ class HostProcess:
     """
 
     def __init__(self, role: Role, label: str, *, remedy: str = "", **details: Any) -> None:
-        self._library, self._label, self._remedy = _LIBRARIES[role], label, remedy
+        self._library = "llama.cpp" if role == "chat" else "CTranslate2"
+        self._label, self._remedy = label, remedy
         is_too_long = role == "chat" and len(os.fsencode(tempfile.gettempdir())) > _LONGEST_SOCKET_FOLDER
         self.folder = Path(tempfile.mkdtemp(prefix="grepseek-", dir="/tmp" if is_too_long else None))
         """Where the process runs. Only this user can enter it."""

@@ -277,10 +277,11 @@ def _answer(agent: "Agent", question: str, tell: Callable[[str], None], cancel: 
             tell(f"Searched: {turn.command}")
 
     trajectory = agent.ask(question, on_turn=on_turn, cancel=cancel)
-    if not trajectory.answer:
+    if not (said := trajectory.answer or trajectory.doubt):
         cause = trajectory.error or "the model gave none"
         raise GrepSeekError(f"no answer ({trajectory.stop_reason}): {cause}. Search with `shell` instead.")
     heading, listed = (CLOSEST, trajectory.closest) if trajectory.closest else ("Sources", trajectory.sources)
     lines = [f"- {citation(source)}" for source in (listed or [])[:_MOST_SOURCES]]
-    parts = [trajectory.answer, "", *([f"{heading}:", *lines] if lines else [NO_SOURCE])]
+    lacking = [] if trajectory.doubt else [NO_SOURCE]
+    parts = [said, "", *([f"{heading}:", *lines] if lines else lacking)]
     return "\n".join([*parts, trajectory.unread.sentence()]).rstrip()

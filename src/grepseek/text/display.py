@@ -59,7 +59,16 @@ def citation(source: Mapping[str, Any]) -> str:
     where = place_or_id(source)
     label = f"{where} ({source['title']})" if where and source["title"] else where or source["title"]
     number = f"[{source['number']}] " if "number" in source else ""
-    return f"{number}{label}: {source['text']}" if label else f"{number}{source['text']}"
+    before, marked, after = around_mark(source)
+    text = f"{before}«{marked}»{after}" if marked else before
+    return f"{number}{label}: {text}" if label else f"{number}{text}"
+
+
+def around_mark(source: Mapping[str, Any]) -> tuple[str, str, str]:
+    """Its text before its marked words, those words, and the rest."""
+    text: str = source["text"]
+    start, end = source.get("marked") or (len(text), len(text))
+    return text[:start], text[start:end], text[end:]
 
 
 def without_labels(text: str) -> str:

@@ -9,12 +9,11 @@ from grepseek.models import Settings
 class _GeneralWithBriefMessages(BriefDialect, GeneralDialect):
     """For a general model that is given the setting `brief`."""
 
-    @staticmethod
-    def streams_answer(settings: Settings) -> bool:
-        return BriefDialect.streams_answer(settings) and GeneralDialect.streams_answer(settings)
+    def opening_turn(self) -> None:
+        """Its opening search is the general dialect's."""
 
 
 def dialect_of(settings: Settings) -> type[PaperDialect]:
     if settings.dialect == "general":
-        return _GeneralWithBriefMessages if settings.brief or settings.checks_support else GeneralDialect
+        return _GeneralWithBriefMessages if settings.brief else GeneralDialect
     return BriefDialect if settings.dialect == "brief" else PaperDialect

@@ -63,6 +63,10 @@ class PaperDialect:
         """The searches that are run before the model's first turn."""
         return []
 
+    def opening_turn(self) -> str | None:
+        """The model's first turn, where it is known without asking."""
+        return None
+
     def tool_message(self, command: str, result: Result) -> ToolMessage:
         if self.settings.cite:
             return self._numbering.tool_message(command, result, self.settings, self.ruler)
@@ -87,9 +91,6 @@ class PaperDialect:
     def asks_to_mend(self, answer: str, results: Sequence[ToolTurn]) -> str | None:
         """What the model is asked to mend. If it gives no other answer, this one stands with its faults."""
         return None
-
-    def withholds(self, answer: str) -> bool:
-        return False
 
     def finish(self, trajectory: Trajectory) -> Trajectory:
         """With the sources of its answer: the passages that it soundly cites, or else that hold it."""

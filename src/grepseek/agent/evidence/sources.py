@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 from grepseek.agent.trajectory import Source, ToolTurn, Turn
 from grepseek.search import count_words
-from grepseek.text import Passage, excerpt, fold, source_of, without_place
+from grepseek.text import Passage, excerpt, excerpt_in_pieces, fold, source_of, without_place
 
 NO_SOURCE = "No passage that the model saw holds this answer."
-CLOSEST = "The closest passages, in which the model found no answer"
+CLOSEST = "The closest passages"
 
 _AROUND = 120
 """Characters kept on either side of the answer."""
@@ -38,6 +38,19 @@ def passages_read(turns: Iterable[Turn]) -> list[Source]:
     shown = _shown(turns, lambda line: bool(line.strip()))
     # A count is no passage.
     return _distinct((each for each in shown if any(map(str.isalpha, each.text))), "")
+
+
+def source_around(passage: Passage, marked: tuple[int, int] | None = None) -> Source:
+    """With the text around a stretch of its visible text, which is marked, or else with its start."""
+    if marked is None:
+        return {**source_of(passage), "text": _excerpt(passage.visible_text, "")}
+    pieces = excerpt_in_pieces(passage.visible_text, marked[0] - _AROUND, marked[1] + _AROUND, [marked])
+    before, words, after = (re.sub(r"\s+", " ", piece) for piece in pieces)
+    return {
+        **source_of(passage),
+        "text": before + words + after,
+        "marked": [len(before), len(before + words)],
+    }
 
 
 def _shown(turns: Iterable[Turn], is_wanted: Callable[[str], bool]) -> Iterator[Passage]:

@@ -34,8 +34,10 @@ def _parts(trajectory: Trajectory) -> Iterator[str]:
     yield f"## {_plain(trajectory.question)}"
     if not trajectory.answer:
         yield _plain(why_no_answer(trajectory))
-        return
-    yield _with_its_code_closed(printable(trajectory.answer.replace("\r\n", "\n")))
+        if not trajectory.doubt:
+            return
+    else:
+        yield _with_its_code_closed(printable(trajectory.answer.replace("\r\n", "\n")))
     lists = {
         "Sources": map(citation, trajectory.sources or []),
         CLOSEST: map(citation, trajectory.closest),
@@ -88,6 +90,8 @@ def _code_spans(text: bytes, options: pyromark.Options) -> set[tuple[int, int]]:
 
 
 def why_no_answer(trajectory: Trajectory) -> str:
+    if trajectory.doubt:
+        return trajectory.doubt
     if trajectory.stop_reason is StopReason.ANSWER:
         return "no answer (answer): the model left its answer empty"
     cause = trajectory.error or f"the model used all {len(trajectory.assistant_turns)} of its turns"
@@ -111,6 +115,6 @@ def doubts(trajectory: Trajectory, *, cited: bool) -> list[str]:
     """What could not be verified of an answer. `cited` says whether the model was asked to cite."""
     if faults := [fault["problem"] for fault in trajectory.citation_faults]:
         return faults
-    if trajectory.sources or trajectory.stop_reason is StopReason.NOT_FOUND:
+    if trajectory.sources or trajectory.doubt or trajectory.stop_reason is StopReason.NOT_FOUND:
         return []
     return ["The answer cites no passage, so nothing in it was checked." if cited else NO_SOURCE]

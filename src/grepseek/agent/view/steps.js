@@ -42,5 +42,5 @@ function stepView(step, gold) {
     step.absence && element("p", "remark warning", step.absence),
     step.command && element("div", "output", lines.length ? lines : empty),
     remarks.map((remark) => element("p", "remark warning", remark)),
-    step.answer && element("p", "", "Answer: ", element("b", "", step.answer)));
+    step.answer && element("p", "", step.isProposal ? "The model proposed: " : "Answer: ", element("b", "", step.answer)));
 }

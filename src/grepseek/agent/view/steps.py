@@ -34,7 +34,10 @@ def steps_of(row: Mapping[str, Any]) -> dict[str, Any]:
             if not steps or "passages" in steps[-1]:  # An opening search, or a further call of a turn.
                 steps.append({"thought": "", "answer": None})
             steps[-1] |= result_step(command or steps[-1].get("command"), content)
-    return {"steps": steps, "error": row.get("error"), "sources": row.get("sources")}
+    if "confidence" in row or "doubt" in row:
+        # What the check made of the model's answer is the row's own.
+        steps = [step | {"thought": "", "isProposal": True} if step.get("answer") else step for step in steps]
+    return {"steps": steps, "error": row.get("error") or row.get("doubt"), "sources": row.get("sources")}
 
 
 def result_step(command: str | None, content: str) -> dict[str, Any]:

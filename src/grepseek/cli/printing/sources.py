@@ -2,7 +2,7 @@
 
 import sys
 
-from grepseek.agent import CLOSEST, NO_SOURCE, Source, StopReason, Trajectory, doubts
+from grepseek.agent import CLOSEST, NO_SOURCE, Source, StopReason, Trajectory, doubts, why_no_answer
 from grepseek.cli.printing import write
 from grepseek.cli.printing.transcript import Transcript
 from grepseek.search import HEADING
@@ -21,7 +21,7 @@ def show_sources(trajectory: Trajectory, transcript: Transcript, *, cited: bool)
             _list("Sources", trajectory.sources, transcript)
         else:
             transcript.line(NO_SOURCE, "yellow")
-        show_unread(trajectory, transcript)
+        _show_unread(trajectory, transcript)
         return
     if trajectory.stop_reason is StopReason.NOT_FOUND:
         _section("Searched for:", trajectory.searches)
@@ -31,7 +31,14 @@ def show_sources(trajectory: Trajectory, transcript: Transcript, *, cited: bool)
     _section(f"{HEADING}:", trajectory.unread.lines())
 
 
-def show_unread(trajectory: Trajectory, transcript: Transcript) -> None:
+def show_no_answer(trajectory: Trajectory, transcript: Transcript) -> None:
+    """All on stderr, where no script can take it for an answer."""
+    transcript.line(trajectory.doubt or f"grepseek: {why_no_answer(trajectory)}", "yellow")
+    _list(CLOSEST, trajectory.closest, transcript)
+    _show_unread(trajectory, transcript)
+
+
+def _show_unread(trajectory: Trajectory, transcript: Transcript) -> None:
     if trajectory.unread:
         transcript.line(f"{HEADING}:", "yellow")
     for line in trajectory.unread.lines():

@@ -96,7 +96,7 @@ class _TrajectoryPacker:
         detail = steps_of(row)
         outcome = Outcome(
             position=self._position,
-            prediction=None if row.get("prediction") is None else str(row["prediction"]),
+            prediction=_prediction(row),
             em=None if row.get("f1") is None else bool(row.get("em")),
             f1=None if row.get("f1") is None else float(row["f1"]),
             stop_reason=stop_reason(row),
@@ -128,6 +128,12 @@ class _TrajectoryPacker:
         packed = base64.b64encode(gzip.compress(json.dumps(self._pending).encode(), 6, mtime=0))
         self._packs.write(b'<script type="text/plain" class="pack">%s</script>\n' % packed)
         self._pending = []
+
+
+def _prediction(row: JsonRow) -> str | None:
+    if row.get("prediction") is not None:
+        return str(row["prediction"])
+    return f"withheld: {row['withheld']}" if row.get("withheld") else None
 
 
 def _render(views: list[_RunOverview], entries: list[ComparedQuestion], changes: list[Difference]) -> str:

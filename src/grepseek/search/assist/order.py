@@ -7,7 +7,7 @@ from itertools import compress
 from operator import not_
 
 from grepseek.base import Deadline, OutOfTime
-from grepseek.runtime import CrossEncoder, RerankerUnavailable, load_cross_encoder
+from grepseek.runtime import CrossEncoder, EncoderUnavailable, load_cross_encoder
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.defining import definitions_first
 from grepseek.search.assist.per_file import by_file
@@ -31,7 +31,7 @@ _TELLING_THE_LANGUAGE = 3
 def prepare(focus: Focus) -> None:
     """Call it before a command's time starts to count, since the first use downloads the reranker."""
     if focus.rerank and focus.question:
-        with suppress(RerankerUnavailable):
+        with suppress(EncoderUnavailable):
             load_cross_encoder()
 
 
@@ -55,7 +55,7 @@ def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline, *, per_f
     try:
         if focus.rerank and focus.question and (reranked := _reranked(ranked, pool, to_read, deadline)):
             ranked, ordered.reranker = reranked, CrossEncoder.name
-    except RerankerUnavailable as reason:
+    except EncoderUnavailable as reason:
         ordered.rerank_failure = str(reason)
         ordered.notices.append(f"The lines were not reranked: {reason}.")
     new = definitions_first([one.line for one in spread_out(ranked, pool.sort)], pool.names)
@@ -100,7 +100,7 @@ def _reranked(
     try:
         return _with_gains(ranked, _gains_in_two_passes(ranked, pool, texts, deadline.half()))
     except OutOfTime:
-        raise RerankerUnavailable("that would have taken too much of the search's time") from None
+        raise EncoderUnavailable("that would have taken too much of the search's time") from None
 
 
 def _gains_in_two_passes(

@@ -70,7 +70,7 @@ class Conversations:
             on_text=on_text,
             cancel=cancel,
         )
-        if not trajectory.answer:
+        if not (said := trajectory.answer or trajectory.doubt):
             return {"kind": "failure", "error": why_no_answer(trajectory)}
         with self._lock:
             self._kept[key := secrets.token_hex(8)] = [*earlier, trajectory]
@@ -80,8 +80,9 @@ class Conversations:
         return {
             "kind": "answer",
             "key": key,
-            "answer": nodes_of(trajectory.answer) if agent.settings.cite else [["p", trajectory.answer]],
+            "answer": nodes_of(said) if agent.settings.cite else [["p", said]],
             "isNotFound": trajectory.stop_reason is StopReason.NOT_FOUND,
+            "isWithheld": bool(trajectory.doubt),
             "sources": list(map(labelled, sources)),
             "closest": list(map(labelled, trajectory.closest)),
             "flagged": sorted(flagged),

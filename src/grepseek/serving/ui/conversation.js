@@ -117,7 +117,7 @@ class Exchange {
     }
   }
 
-  drawAnswer({ answer, isNotFound, sources, closest, flagged, flaggedSources, doubts, advice, unread }) {
+  drawAnswer({ answer, isNotFound, isWithheld, sources, closest, flagged, flaggedSources, doubts, advice, unread }) {
     const citation = (number) => {
       const source = [...sources, ...flaggedSources].find((each) => each.number === number);
       const isFlagged = flagged.includes(number);
@@ -135,14 +135,16 @@ class Exchange {
       return Object.assign(element(tag, "", node.slice(1).map(nodeView)), start && { start });
     };
     const text = answer.map(nodeView);
-    const heading = element("b", "", "Not found");
-    this.answer.replaceChildren(...(isNotFound ? [element("div", "note not-found", heading, text)] : text));
+    const heading = element("b", "", isWithheld ? "No answer" : "Not found");
+    this.answer.replaceChildren(...(isNotFound || isWithheld ? [element("div", "note not-found", heading, text)] : text));
     if (doubts.length) this.node.append(note("warning", "Not verified", ...doubts));
     if (advice) this.node.append(note("", "Try a stronger model", advice));
     if (unread.length) this.node.append(note("unread", "Not read, and so not searched", ...unread));
     const passageView = (source) => button("hit", (opener) => openEvidence(source, opener),
       source.number && element("span", "cite", source.number),
-      element("b", "", source.place || source.title), element("small", "", source.excerpt));
+      element("b", "", source.place || source.title), source.pieces
+        ? element("small", "marked", source.pieces[0], element("mark", "", source.pieces[1]), source.pieces[2])
+        : element("small", "", source.excerpt));
     this.node.append(closest.length
       ? element("div", "sources closest", element("b", "", "The closest passages"), closest.map(passageView))
       : element("div", "sources", sources.map(passageView)));

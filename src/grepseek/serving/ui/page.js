@@ -23,7 +23,7 @@ function aboutModel(model, reading) {
   if (model.error) return element("span", "warning", `Typing searches, but there is no model to ask: ${sentence(model.error)}`);
   return [
     element("b", "", model.name), " answers. ", element("span", model.leaves ? "warning" : "", model.route),
-    model.isTiny ? " This tiny model is often wrong: choose a stronger one with --model." : "",
+    model.isTiny ? " This tiny model can only quote: choose a stronger one with --model." : "",
     model.followsUp ? "" : " It takes each question on its own.",
   ];
 }

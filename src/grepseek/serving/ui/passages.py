@@ -12,6 +12,7 @@ from grepseek.corpus import Picture, keeps_lines, overlap, picture_of_page, plac
 from grepseek.search import DEFAULT_TIMEOUT, NoWords, OpenCorpus, Root, file_named, with_unread
 from grepseek.text import (
     Passage,
+    around_mark,
     excerpt_in_pieces,
     place,
     place_in_file,
@@ -71,7 +72,9 @@ def results_for(
 
 def labelled(source: Mapping[str, Any]) -> dict[str, Any]:
     file, where = source["file"] if place(source) else None, place_or_id(source)
-    return {**source, "file": file, "place": where, "excerpt": _for_a_glance(without_labels(source["text"]))}
+    before, marked, after = around_mark(source)
+    card = {**source, "file": file, "place": where, "excerpt": _for_a_glance(without_labels(source["text"]))}
+    return card | {"pieces": [without_labels(before), marked, after]} if marked else card
 
 
 def evidence(corpus: OpenCorpus, file: str, key: str, text: str, shift: int) -> dict[str, Any]:

@@ -1,23 +1,25 @@
-"""How a small trained model is shown results, and when its answer is withheld."""
+"""How a small trained model opens, is shown results and ends a quotation."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grepseek.agent.dialects.brief.support import is_supported, not_in, telling_words, without_verdict
+from grepseek.agent.dialects.brief.unseen import not_in, telling_words
 from grepseek.agent.dialects.paper import PaperDialect
 from grepseek.agent.tool_message import ToolMessage
 from grepseek.agent.trajectory import Trajectory
 from grepseek.corpus import read_find
-from grepseek.models import Ruler, Settings
+from grepseek.models import Ruler, Settings, find_command, render_call
 from grepseek.search import Result
-from grepseek.text import Passage
+
+_OPENING_PASSAGES = 2
+_LONGEST_OPENING = 600
+"""Characters. More would leave a small model no room to read."""
+_VERDICT = re.compile(r"(?:(?<=\S) So |^)(yes|no)\.?$", re.I)
 
 
 class BriefDialect(PaperDialect):
-    """Tool messages list the question's words that no output has had.
-
-    With the setting `checks_support`, an answer is withheld if the passages have too little of the question.
-    """
+    """Tool messages list the question's words that no output has had."""
 
     def __init__(
         self, question: str, settings: Settings, ruler: Ruler, history: Sequence[Trajectory]
@@ -25,16 +27,14 @@ class BriefDialect(PaperDialect):
         super().__init__(question, settings, ruler, history)
         self._unseen = telling_words(question)
         self._has_used_find = False
-        self._lines_read: list[str] = []
 
-    @staticmethod
-    def streams_answer(settings: Settings) -> bool:
-        return not settings.checks_support
+    def opening_turn(self) -> str | None:
+        if not self.settings.opens_with_find:
+            return None
+        return render_call("Search.", find_command(opening_words(self.question), top=_OPENING_PASSAGES))
 
     def tool_message(self, command: str, result: Result) -> ToolMessage:
         message = super().tool_message(command, result)
-        lines = filter(None, message.stdout.split("\n"))
-        self._lines_read += lines if message.assisted else (Passage.parse(each).readable() for each in lines)
         self._unseen = not_in(message.stdout, self._unseen)
         # A model that writes no `find` was trained without the field, and must not meet it now.
         self._has_used_find |= read_find(command) is not None
@@ -42,8 +42,19 @@ class BriefDialect(PaperDialect):
             return replace(message, unseen=" ".join(self._unseen))
         return message
 
-    def withholds(self, answer: str) -> bool:
-        return self.settings.checks_support and not is_supported(self.question, answer, self._lines_read)
-
     def sought(self, answer: str) -> str:
         return without_verdict(answer)
+
+
+def opening_words(question: str) -> str:
+    return " ".join(question[:_LONGEST_OPENING].split()).rstrip("?")
+
+
+def without_verdict(answer: str) -> str:
+    """An answer may quote a sentence, and end with "So yes." or "So no."."""
+    return re.sub(r"(?<=\S) So (?:yes|no)\.$", "", answer)
+
+
+def verdict_in(answer: str) -> bool | None:
+    """Whether it says yes, if it says either."""
+    return found[1].lower() == "yes" if (found := _VERDICT.search(answer)) else None

@@ -1,4 +1,4 @@
-"""A BERT cross-encoder from safetensors to the files that CTranslate2 reads. It needs no PyTorch."""
+"""A BERT cross-encoder or a RoBERTa reader, from safetensors to the files that CTranslate2 reads. It needs no PyTorch."""
 
 import json
 import tempfile
@@ -10,29 +10,33 @@ from ctranslate2 import specs
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from grepseek.runtime.reranker.models import HEAD_FILE, WEIGHTS_FILE
+from grepseek.runtime.chat.adapter import adapter_changes
+from grepseek.runtime.encoders.models import HEAD_FILE, WEIGHTS_FILE, EncoderModel
 
 _Tensors = dict[str, NDArray[Any]]
 
 
-def convert(config_file: Path, weights_file: Path, precision: str, target: Path) -> None:
+def convert(config_file: Path, weights_file: Path, source: EncoderModel, target: Path) -> None:
     """The weights go to `target`, and the small files that belong with them into its folder."""
     config = json.loads(config_file.read_bytes())
-    tensors = {name.removeprefix("bert."): tensor for name, tensor in load_file(weights_file).items()}
-    model = specs.TransformerEncoderModelSpec(_encoder(config, tensors), pooling_layer=True)
-    _set_linear(model.pooler_dense, tensors, "pooler.dense")
+    stored = load_file(weights_file)
+    for name, change in (adapter_changes(source.adapter, stored) if source.adapter else {}).items():
+        stored[name] = stored[name] + change.whole()
+    tensors = {name.removeprefix(f"{config['model_type']}."): tensor for name, tensor in stored.items()}
+    head = "qa_outputs" if "qa_outputs.weight" in tensors else "classifier"
+    model = specs.TransformerEncoderModelSpec(_encoder(config, tensors), pooling_layer=head == "classifier")
+    if head == "classifier":
+        _set_linear(model.pooler_dense, tensors, "pooler.dense")
     model.config.layer_norm_epsilon = config["layer_norm_eps"]
     # CTranslate2 is sent ids, never text, but it wants a name for each.
     model.register_vocabulary([str(number) for number in range(config["vocab_size"])])
     model.config.unk_token = "0"
     model.validate()
-    model.optimize(precision)
+    model.optimize(source.precision)
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         model.save(folder)
         # CTranslate2's encoder ends before the layer that gives the score.
-        np.savez(
-            Path(folder, HEAD_FILE), weight=tensors["classifier.weight"], bias=tensors["classifier.bias"]
-        )
+        np.savez(Path(folder, HEAD_FILE), weight=tensors[f"{head}.weight"], bias=tensors[f"{head}.bias"])
         for file in Path(folder).iterdir():
             (target if file.name == WEIGHTS_FILE else target.with_name(file.name)).write_bytes(
                 file.read_bytes()
@@ -53,7 +57,9 @@ def _encoder(config: dict[str, Any], tensors: _Tensors) -> Any:
     words, types = encoder.embeddings
     words.weight = tensors["embeddings.word_embeddings.weight"]
     types.weight = tensors["embeddings.token_type_embeddings.weight"]
-    encoder.position_encodings.encodings = tensors["embeddings.position_embeddings.weight"]
+    # RoBERTa counts its positions from after the number of its padding.
+    first = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
+    encoder.position_encodings.encodings = tensors["embeddings.position_embeddings.weight"][first:]
     _set_norm(encoder.layernorm_embedding, tensors, "embeddings.LayerNorm")
     for number, layer in enumerate(encoder.layer):
         at = f"encoder.layer.{number}"

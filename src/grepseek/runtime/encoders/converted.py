@@ -1,4 +1,4 @@
-"""A reranking model's converted copy in the cache, fetched and made the first time that it is used."""
+"""An encoder's converted copy in the cache, fetched and made the first time that it is used."""
 
 import logging
 import time
@@ -7,7 +7,8 @@ from pathlib import Path
 
 from grepseek.base import GrepSeekError, hub_file, in_background
 from grepseek.runtime.cache import ConvertedModel
-from grepseek.runtime.reranker.models import WEIGHTS_FILE, RerankingModel
+from grepseek.runtime.chat.model_folder import weights_digest
+from grepseek.runtime.encoders.models import WEIGHTS_FILE, EncoderModel
 
 HUB_SECONDS = 5.0
 RETRY_SECONDS = 300.0
@@ -19,8 +20,10 @@ _SOURCES = ("config.json", "tokenizer.json", _WEIGHTS)
 _log = logging.getLogger(__name__)
 
 
-def converted_reranker(model: RerankingModel) -> ConvertedModel:
-    copy = ConvertedModel("rerank", f"{Path(model.name).name}.{_VERSION}", "the reranker", WEIGHTS_FILE)
+def converted_encoder(model: EncoderModel) -> ConvertedModel:
+    changes = f"-{weights_digest(str(model.adapter))}" if model.adapter else ""
+    name = f"{Path(model.name).name}{changes}.{_VERSION}"
+    copy = ConvertedModel(model.group, name, model.label, WEIGHTS_FILE)
     if not copy.is_cached():
         copy.check_writable()
         config, tokenizer, weights = _fetch(model, copy.folder.with_name(".hub-was-silent"))
@@ -28,7 +31,7 @@ def converted_reranker(model: RerankingModel) -> ConvertedModel:
     return copy
 
 
-def _fetch(model: RerankingModel, silence: Path) -> list[Path]:
+def _fetch(model: EncoderModel, silence: Path) -> list[Path]:
     from huggingface_hub import try_to_load_from_cache
 
     missing = [name for name in _SOURCES if not isinstance(try_to_load_from_cache(model.name, name), str)]
@@ -64,13 +67,13 @@ def _check_hub(repository: str, name: str, silence: Path) -> None:
         raise unreachable(said or type(error).__name__) from error
 
 
-def _convert(model: RerankingModel, config: Path, weights: Path, target: Path) -> None:
+def _convert(model: EncoderModel, config: Path, weights: Path, target: Path) -> None:
     try:
-        from grepseek.runtime.reranker.conversion import convert
+        from grepseek.runtime.encoders.conversion import convert
     except ImportError as error:
         raise GrepSeekError(f"CTranslate2 does not load (ImportError: {error})") from error
     try:
-        convert(config, weights, model.precision, target)
+        convert(config, weights, model, target)
     except OSError:
         raise
     except Exception as error:  # `safetensors` raises nothing narrower.

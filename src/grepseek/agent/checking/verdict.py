@@ -1,0 +1,22 @@
+"""Whether a sentence that answers a question may be called a yes or a no."""
+
+import re
+
+from grepseek.agent.checking.question import AskedQuestion
+from grepseek.agent.evidence.reversals import has_negation
+from grepseek.text import fold
+
+_RESTRICTS = re.compile(
+    r"\b(?:only|must|except|unless|requires?|optional|instead|different|separate|without)\b"
+)
+
+
+def sure_verdict(question: AskedQuestion, sentence: str, model_says_yes: bool | None) -> bool | None:
+    """The model is right about as often as a coin, so the sentence's wording must say the same."""
+    if question.is_a_choice or has_negation(question.folded) or _RESTRICTS.search(fold(sentence)):
+        return None
+    return model_says_yes if model_says_yes == reads_as_yes(sentence) else None
+
+
+def reads_as_yes(sentence: str) -> bool:
+    return not has_negation(fold(sentence))

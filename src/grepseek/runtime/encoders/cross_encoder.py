@@ -1,0 +1,43 @@
+"""Scores how well passages answer a question, with no PyTorch."""
+
+from collections.abc import Sequence
+
+from grepseek.base import Deadline
+from grepseek.runtime.encoders.hosted import HostedEncoders
+from grepseek.runtime.encoders.models import CAREFUL, QUICK
+
+
+class CrossEncoder(HostedEncoders):
+    """Get it from `load_cross_encoder`."""
+
+    role, models = "reranker", (CAREFUL, QUICK)
+    name = CAREFUL.name
+
+    def score(
+        self,
+        question: str,
+        passages: Sequence[str],
+        *,
+        tokens: int = 256,
+        quick: bool = False,
+        deadline: Deadline | None = None,
+    ) -> list[float]:
+        """A logit for each passage, from about -11 to 11. Higher is better.
+
+        Args:
+            question: Cut to half of `tokens`.
+            passages: Each is cut to what the question leaves. None affects another's score.
+            tokens: The length of a pair, at most 512. The time taken is about proportional to it.
+            quick: Ask a far smaller model, whose logits are less sure.
+            deadline: Is looked at before each batch, and while other threads have their turns.
+        """
+        return self._ask(QUICK if quick else CAREFUL, question, passages, tokens, deadline)
+
+
+_shared = CrossEncoder()
+
+
+def load_cross_encoder() -> CrossEncoder:
+    """This process's scorer, started."""
+    _shared.start()
+    return _shared

@@ -1,0 +1,37 @@
+"""The two cross-encoders that rerank, the reader, and the files of their converted copies."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+WEIGHTS_FILE, HEAD_FILE = "model.bin", "head.npz"
+
+
+class EncoderModel(NamedTuple):
+    name: str
+    """On the Hugging Face Hub."""
+    megabytes: int
+    """Of its download."""
+    precision: str
+    """As CTranslate2 names it."""
+    batch: int
+    """Passages a request: few enough that a deadline is soon noticed."""
+    group: str = "rerank"
+    """Its folder in the cache."""
+    label: str = "the reranker"
+    adapter: Path | None = None
+    """The folder of a LoRA adapter that is added into its weights."""
+
+
+CAREFUL = EncoderModel("cross-encoder/ms-marco-MiniLM-L6-v2", 91, "int8", 8)
+"""At 8 bits it takes 0.7 of the time, and its logits move by about 0.1."""
+QUICK = EncoderModel("cross-encoder/ms-marco-TinyBERT-L2-v2", 18, "float32", 32)
+"""It takes a fourteenth of the other's time. At 8 bits its logits would move by as much as 1.7."""
+READER = EncoderModel(
+    "deepset/tinyroberta-squad2",
+    326,
+    "int8",
+    8,
+    "reader",
+    "the reader",
+    Path(__file__).with_name("reader_adapter"),
+)

@@ -1,0 +1,92 @@
+"""Runs the converted encoders in CTranslate2. Only the host's process imports this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
+
+from grepseek.runtime.encoders.models import HEAD_FILE
+
+_MOST_TOKENS = 512
+
+
+class _Model:
+    def __init__(self, folder: Path, threads: int) -> None:
+        # Each thread takes a whole pair, so none waits for another and no pair is padded.
+        self.encoder = ctranslate2.Encoder(str(folder), inter_threads=threads, intra_threads=1)
+        with np.load(folder / HEAD_FILE) as head:
+            self._weight, self._bias = head["weight"], head["bias"]
+
+    def logits(self, states: Any) -> NDArray[np.float32]:
+        logits: NDArray[np.float32] = np.asarray(states)[0] @ self._weight.T + self._bias
+        return logits
+
+
+class _Scorer(ABC):
+    """`folders` has each model's converted copy, by its name. They share one vocabulary."""
+
+    before: Sequence[str]
+    between: Sequence[str]
+    """The marks before the question, and after it. The last of them ends the passage too."""
+
+    def __init__(self, folders: Mapping[str, str], tokenizer: str, threads: int) -> None:
+        self._tokenizer = Tokenizer.from_file(tokenizer)
+        # A text that mentions "[SEP]" must not end the question there.
+        self._tokenizer.encode_special_tokens = True
+        self._before, self._between = (
+            list(map(self._tokenizer.token_to_id, marks)) for marks in (self.before, self.between)
+        )
+        self._models = {name: _Model(Path(folder), threads) for name, folder in folders.items()}
+        self._threads = ThreadPoolExecutor(threads)
+        for name in folders:
+            self(name, "ready", ["ready"], 8)  # A processor that cannot run the model shows here.
+
+    def __call__(self, name: str, question: str, passages: Sequence[str], tokens: int) -> list[Any]:
+        """The question gets at most half of the room, so every passage meets the same question."""
+        room = max(min(tokens, _MOST_TOKENS) - len(self._before) - len(self._between) - 1, 2)
+        asked = self._encode(question).ids[: room // 2]
+        first = [*self._before, *asked, *self._between]
+
+        def score(passage: str) -> Any:
+            told = self._encode(passage)
+            return self._score(self._models[name], first, [*told.ids[: room - len(asked)], first[-1]], told)
+
+        return list(self._threads.map(score, passages))
+
+    @abstractmethod
+    def _score(self, model: _Model, question: list[int], passage: list[int], told: Encoding) -> Any: ...
+
+    def _encode(self, text: str) -> Encoding:
+        whole = text.encode(errors="replace").decode()  # `tokenizers` refuses a lone surrogate
+        return self._tokenizer.encode(whole, add_special_tokens=False)
+
+
+class PairScorer(_Scorer):
+    """Gives a logit for each passage."""
+
+    before, between = ("[CLS]",), ("[SEP]",)
+
+    def _score(self, model: _Model, question: list[int], passage: list[int], told: Encoding) -> float:
+        types = [0] * len(question) + [1] * len(passage)
+        output = model.encoder.forward_batch([question + passage], token_type_ids=[types])
+        return float(model.logits(output.pooler_output).item())
+
+
+class TokenScorer(_Scorer):
+    """Gives the fields of a `Token` for each token of each passage."""
+
+    before, between = ("<s>",), ("</s>", "</s>")
+
+    def _score(self, model: _Model, question: list[int], passage: list[int], told: Encoding) -> list[Any]:
+        ids = question + passage
+        output = model.encoder.forward_batch([ids], token_type_ids=[[0] * len(ids)])
+        logits = model.logits(output.last_hidden_state).astype(float)
+        # The first token stands for "no answer".
+        beyond_none = (logits[len(question) : -1] - logits[0]).round(3).tolist()
+        return [[*place, *pair] for place, pair in zip(told.offsets, beyond_none, strict=False)]
