@@ -7,6 +7,7 @@ import pytest
 
 import grepseek
 from grepseek.corpus.demo import DEMO_CORPUS
+from grepseek.runtime import load_cross_encoder, load_reader
 
 pytest_plugins = ["tests.hub"]
 
@@ -54,14 +55,25 @@ def demo():
         yield corpus
 
 
-@pytest.fixture(scope="module")
-def default_model():
+def fetched(load):
     try:
-        return grepseek.LocalModel()
+        return load()
     except grepseek.GrepSeekError as error:
         if "cannot fetch" not in str(error):
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="module")
+def reader():
+    """With the reranker, which the check of an answer needs too."""
+    fetched(load_cross_encoder)
+    return fetched(load_reader)
+
+
+@pytest.fixture(scope="module")
+def default_model(reader):
+    return fetched(grepseek.LocalModel)
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import pytest
 from huggingface_hub import constants
 
-from grepseek.runtime.encoders import cross_encoder
+from grepseek.runtime import retry_encoders
 
 COMMIT = "c0ffee" * 6 + "0000"
 
@@ -81,4 +81,4 @@ def hub(monkeypatch, tmp_path):
         yield server
         server.shutdown()
     # A failure to fetch from the stand-in would have the tests of the next five minutes skipped.
-    cross_encoder._shared._retry_at = 0.0
+    retry_encoders()

@@ -11,7 +11,8 @@ from benchmarks.reader.folders import written_folders
 from benchmarks.tiny.slices import slices, unanswerable, write_without_support
 from benchmarks.tiny.table import SETS
 from grepseek import Agent, open_corpus
-from grepseek.agent.checking.passages import articles_named, passages_found
+from grepseek.agent.checking.passages import further_passages, passages_found
+from grepseek.agent.checking.question import AskedQuestion
 from grepseek.base import progress_bar
 from grepseek.models import DEFAULT_MODEL, Settings
 from grepseek.runs.folder import JsonRow, read_rows
@@ -57,7 +58,9 @@ def _ask(corpus: OpenCorpus, rows: list[JsonRow], path: Path) -> list[JsonRow]:
             for row in rows[len(done) :]:
                 trajectory = agent.ask(row["question"])
                 passages = passages_found(trajectory)
-                passages += articles_named(row["question"], passages, corpus, DEFAULT_TIMEOUT, None)
+                passages += further_passages(
+                    AskedQuestion(row["question"]), passages, corpus, DEFAULT_TIMEOUT, None
+                )
                 run = {"proposal": trajectory.answer, "searches": len(trajectory.searches)}
                 done.append(row | run | {"passages": list(map(asdict, passages))})
                 print(json.dumps(done[-1]), file=file, flush=True)

@@ -1,4 +1,4 @@
-"""What the reader is trained on: questions beside passages that hold their answers, and beside near misses."""
+"""What the reader is trained on: questions beside passages that hold their answers, or that nearly do."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

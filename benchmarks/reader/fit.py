@@ -28,7 +28,8 @@ _SETTINGS |= {"feature_fraction_bynode": 0.15, "lambda_l2": 10, "max_bin": 63, "
 _HELPING = """logit chance chance_of_its_like chance_elsewhere relevance passage_relevance agreement fits
     words_in_passage words_in_context words_near words_before words_anywhere words_with_a_link words_in_title
     title_in_question""".split()
-_HURTING = "rival_here rival_above rival_below rank words_missing names_missing names_nowhere repeats_question".split()
+_HURTING = """rival_here rival_above rival_below rank words_missing names_missing names_nowhere
+    repeats_question""".split()
 _THRESHOLDS = (0.5, 0.6, 0.65, 0.7, 0.75, 0.8)
 
 

@@ -1,4 +1,4 @@
-"""Model-written folders of everyday documents, each with questions that it answers and some that it does not."""
+"""Model-written folders of everyday documents, with questions of which they answer only some."""
 
 import tomllib
 from collections.abc import Iterator

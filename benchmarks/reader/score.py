@@ -38,8 +38,7 @@ def _show(folder: Path, rows: Iterable[JsonRow]) -> None:
         for number, row in enumerate(rows, 1):
             trajectory = agent.ask(row["question"])
             print(f"{number}. {row['question']}\n   gold: {row['golden_answers']} {row.get('metadata', '')}")
-            print(
-                f"   {trajectory.stop_reason} ({trajectory.confidence}): {trajectory.answer or trajectory.withheld}"
-            )
+            guess = trajectory.answer or trajectory.withheld
+            print(f"   {trajectory.stop_reason} ({trajectory.confidence}): {guess}")
             for source in trajectory.sources or []:
                 print(f"   {citation(source)}", flush=True)

@@ -13,6 +13,7 @@ from grepseek.base.hub import hub_file
 from grepseek.cli.main import main
 from grepseek.models.default_model import DEFAULT_BASE, DEFAULT_FOLDER, DEFAULT_MODEL
 from grepseek.models.record import read_record
+from grepseek.models.settings import Settings
 from grepseek.training.recipe import load_recipe
 
 WITHOUT_TORCH = (
@@ -59,7 +60,24 @@ def test_llama_cpp_reads_the_tokens_of_training_and_writes_what_pytorch_does(def
 
 def test_it_declines_what_the_corpus_does_not_say(default_model, demo):
     trajectory = grepseek.Agent(demo, default_model).ask("Who founded the Orlock Milling Company?")
-    assert (trajectory.stop_reason, trajectory.sources) == ("not_found", [])
+    assert (trajectory.stop_reason, trajectory.answer, trajectory.sources) == ("not_found", None, None)
+
+
+def test_the_turn_that_is_written_for_it_is_the_one_that_it_writes(default_model, demo):
+    agent, question = grepseek.Agent(demo, default_model), "Who designed the Sydney Opera House?"
+    given, written = (
+        agent.with_settings(stored=Settings(opens_with_find=opens)).ask(question) for opens in (True, False)
+    )
+    assert given.messages == written.messages
+    assert given.assistant_turns[0].prompt_tokens is None and written.assistant_turns[0].prompt_tokens
+
+
+def test_ask_prints_nothing_that_a_script_could_take_for_an_answer(default_model, tmp_path, capsys):
+    (tmp_path / "bills.csv").write_text("Month,Gas bill\nJanuary,£98.40\nFebruary,£77.80\n")
+    assert main(["ask", "How much was the gas bill in July?", "--corpus", str(tmp_path)]) == 1
+    out, err = capsys.readouterr()
+    assert out == "" and "The closest passages" in err and "bills.csv" in err
+    assert "Answer:" not in err and "do not say" not in err
 
 
 def test_chat_prints_an_answer_once_and_never_one_that_was_withheld(default_model, monkeypatch, capsys):
@@ -67,7 +85,7 @@ def test_chat_prints_an_answer_once_and_never_one_that_was_withheld(default_mode
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
     assert main(["chat", "--no-rerank"]) == 0
     out, err = capsys.readouterr()
-    assert out.split() == "The documents do not say. Jørn Utzon".split()
+    assert out.split() == ["Jørn", "Utzon"] and "Answer:" not in err
     assert err.count("often misses an answer") == 1
 
 

@@ -21,8 +21,9 @@ from huggingface_hub import constants
 from grepseek import GrepSeekError
 from grepseek.base.hub import hub_file
 from grepseek.corpus.demo import DEMO_CORPUS
-from grepseek.runtime.encoders import converted, cross_encoder
-from grepseek.runtime.encoders.cross_encoder import CrossEncoder, EncoderUnavailable, load_cross_encoder
+from grepseek.runtime.encoders import converted, hosted
+from grepseek.runtime.encoders.cross_encoder import CrossEncoder, load_cross_encoder
+from grepseek.runtime.encoders.hosted import EncoderUnavailable
 from grepseek.runtime.encoders.models import CAREFUL, QUICK
 
 NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -169,7 +170,7 @@ def test_loading_replaces_a_worker_that_died_while_idle(encoder, expected):
 def test_a_worker_that_hangs_is_ended(encoder, monkeypatch):
     worker = worker_of()
     worker.suspend()
-    monkeypatch.setattr(cross_encoder, "REPLY_SECONDS", 0.2)
+    monkeypatch.setattr(hosted, "REPLY_SECONDS", 0.2)
     with pytest.raises(EncoderUnavailable, match="did not answer"):
         encoder.score(QUESTION, PASSAGES)
     assert has_ended(worker)

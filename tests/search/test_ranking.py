@@ -7,6 +7,7 @@ import pytest
 
 from grepseek import Corpus, GrepSeekError, find
 from grepseek.corpus.browse.typed_find import is_plain_words, read_find
+from grepseek.runtime import EncoderUnavailable
 from grepseek.runtime.encoders import cross_encoder
 from grepseek.search.assist import by_words, gather
 from grepseek.search.query import BestPassages, Focus, Query
@@ -57,7 +58,7 @@ def search(tmp_path):
 def reranker():
     try:
         return cross_encoder.load_cross_encoder()
-    except cross_encoder.EncoderUnavailable as error:
+    except EncoderUnavailable as error:
         if "cannot fetch" not in str(error):
             raise
         pytest.skip(str(error))

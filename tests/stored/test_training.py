@@ -98,7 +98,7 @@ def test_a_models_record_becomes_its_settings(samples, folder):
     assert [request["messages"][0]["content"] for request in server.requests] == [PROMPT] * 2
 
 
-def test_a_model_that_checks_support_still_withholds_a_guess(samples):
+def test_a_model_that_checks_support_still_withholds_a_guess(samples, reader):
     guess = [scripted.call(chat.search_for("Vantor Bridge")), scripted.answer(chat.ANSWER)]
     with (
         scripted.ScriptedServer(guess, models=[str(samples / "checked")]) as server,
@@ -106,7 +106,7 @@ def test_a_model_that_checks_support_still_withholds_a_guess(samples):
     ):
         agent = grepseek.Agent(corpus, grepseek.open_model(base_url=server.url))
         trajectory = agent.ask("Who painted the ceiling of Zorn Chapel?")
-    assert (trajectory.stop_reason, trajectory.withheld) == ("not_found", chat.ANSWER)
+    assert (trajectory.stop_reason, trajectory.answer) == ("not_found", None) and trajectory.withheld
     assert [(request["temperature"], request["max_tokens"]) for request in server.requests] == [(0, 256)] * 2
 
 

@@ -15,7 +15,6 @@ FORMAT_VERSION = 1
 NOT_FOUND = "The documents do not say"
 """How an answer begins when the model found nothing."""
 _GAVE_UP = re.compile(r"\W*the (?:\w+ )?documents? do(?:es)?(?: not|n['’]t) say", re.I)
-_VERDICT = re.compile(r"(Yes|No): ")
 
 SENT_BACK = "sent back"
 """The route of a tool turn that objects to a well-formed turn, and so has no command."""
@@ -30,10 +29,6 @@ Fault = dict[str, Any]
 
 def declines(answer: str) -> bool:
     return _GAVE_UP.match(answer) is not None
-
-
-def with_verdict(sentence: str, is_yes: bool) -> str:
-    return f"{'Yes' if is_yes else 'No'}: {sentence}"
 
 
 class StopReason(StrEnum):
@@ -168,13 +163,13 @@ class Trajectory:
     """The chance that the best guess is right, if it was checked."""
     doubt: str = ""
     """Why the check gives no answer, in a sentence for a person."""
+    verdict: str | None = None
+    """The likelier of "yes" and "no", if a checked question asks for one. It may be too unsure to show."""
 
     @property
     def best_guess(self) -> str | None:
         """What is scored: the answer, given or withheld. Of a yes or no, it is that word alone."""
-        guess = self.withheld or self.answer
-        verdict = _VERDICT.match(guess) if guess and self.confidence is not None else None
-        return verdict[1].lower() if verdict else guess
+        return self.verdict or self.withheld or self.answer
 
     @property
     def finish_reason(self) -> str:
@@ -227,6 +222,7 @@ class Trajectory:
             **({"closest": self.closest} if self.closest else {}),
             **({"withheld": self.withheld} if self.withheld else {}),
             **({"confidence": self.confidence} if self.confidence is not None else {}),
+            **({"verdict": self.verdict} if self.verdict else {}),
             **({"doubt": self.doubt} if self.doubt else {}),
             **({"unread": self.unread.files, "more_unread": self.unread.more} if self.unread else {}),
             "format_version": FORMAT_VERSION,
@@ -261,6 +257,7 @@ class Trajectory:
                 closest=row.get("closest") or [],
                 withheld=row.get("withheld"),
                 confidence=row.get("confidence"),
+                verdict=row.get("verdict"),
                 doubt=row.get("doubt") or "",
                 unread=Unread(row.get("unread") or [], row.get("more_unread") or 0),
             )

@@ -133,6 +133,8 @@ def _set_settings(sets: Sequence[QuestionSet]) -> dict[str, Any]:
 
 
 def _failure(row: JsonRow) -> str | None:
+    if "doubt" in row and "confidence" not in row:
+        return str(row["doubt"])  # The reader could not be run.
     return str(row.get("error")) if row.get("stop_reason") in FAILURES else None
 
 
@@ -145,7 +147,7 @@ class _QuestionScorer:
         self._score = score
         self._f1_sum = 0.0
         self._scored = 0
-        self._has_warned_of_reranking = False
+        self._has_warned_of_reranking = self._has_warned_of_old_rows = False
 
     def attempt(self, question: Question) -> JsonRow:
         gold = list(question.golden_answers)
@@ -163,6 +165,12 @@ class _QuestionScorer:
         return row
 
     def tally(self, row: JsonRow) -> str:
+        is_unchecked = self._agent.settings.checks_support and "confidence" not in row and not _failure(row)
+        if is_unchecked and not self._has_warned_of_old_rows:
+            self._has_warned_of_old_rows = True
+            _log.warning(
+                "warning: this run has rows that no reader checked. For today's scores, start another"
+            )
         if "f1" in row:
             self._f1_sum += row["f1"]
             self._scored += 1

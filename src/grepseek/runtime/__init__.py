@@ -1,7 +1,7 @@
 """Small models on this machine, each kind in a process of its own.
 
 `host.py` is the program that runs any of them, and `cache.py` keeps their converted copies. `chat/` has
-what is special to chat models, which llama.cpp runs, and `reranker/` to those that CTranslate2 does.
+what is special to chat models, which llama.cpp runs, and `encoders/` to those that CTranslate2 does.
 """
 
 import lazy_loader

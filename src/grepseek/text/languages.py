@@ -12,10 +12,13 @@ _OTHERS = frozenset(
 )
 
 
-def is_english(text: str) -> bool:
-    """One that shows no sign of any language, such as a table, passes for English."""
+def is_english(text: str, leeway: int = 0) -> bool:
+    """One that shows no sign of any language, such as a table, passes for English.
+
+    `leeway` is how many more foreign words than English ones it may have, as a name like "La Paz" does.
+    """
     words = re.findall(r"[^\W\d_]+", fold(text[:2000]))
     in_other_scripts = sum(len(word) for word in words if not word.isascii())
     if 3 * in_other_scripts > sum(map(len, words)):
         return False
-    return sum(word in _ENGLISH for word in words) >= sum(word in _OTHERS for word in words)
+    return sum(word in _ENGLISH for word in words) + leeway >= sum(word in _OTHERS for word in words)

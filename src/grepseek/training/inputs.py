@@ -13,7 +13,9 @@ from grepseek.search import Globs, Locations, OpenCorpus, Searcher, as_corpus
 
 StrPath = str | os.PathLike[str]
 
-PAPER_FORMAT = Settings(tool_format="text", results_role="tool", general=False, cite=False, rerank=False)
+PAPER_FORMAT = Settings(
+    tool_format="text", results_role="tool", general=False, cite=False, rerank=False, opens_with_find=False
+)
 """The only format that is taught. It is laid over the user's settings, so nothing else can be resolved."""
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from grepseek.agent.checking.signs import Signs
 
 TREES = Path(__file__).with_name("confidence.json")
-"""Each tree is a logit, or else a sign's name, a limit, the tree for up to that limit, and that for beyond."""
+"""Each tree is a logit, or else a sign's name, a limit, and the trees for up to it and beyond it."""
 
 
 def confidence(signs: Signs) -> float:

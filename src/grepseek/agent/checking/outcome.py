@@ -1,20 +1,19 @@
 """How a checked question ends: with an answer, not sure, or with nothing found."""
 
-import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
-from grepseek.agent.checking.passages import articles_named, passages_found
+from grepseek.agent.checking.disagreement import disagreeing_with
+from grepseek.agent.checking.passages import further_passages, passages_found
 from grepseek.agent.checking.proposal import Proposal
 from grepseek.agent.checking.question import AskedQuestion
 from grepseek.agent.checking.reading import Span
 from grepseek.agent.checking.signs import Contest
 from grepseek.agent.checking.verdict import reads_as_yes, sure_verdict
-from grepseek.agent.checking.weighing import Weighed, best_first, contest_of, disagreeing_with
+from grepseek.agent.checking.weighing import Weighed, best_first, contest_of
 from grepseek.agent.evidence.sources import source_around
-from grepseek.agent.trajectory import Source, StopReason, Trajectory, with_verdict
+from grepseek.agent.trajectory import Source, StopReason, Trajectory
 from grepseek.base import check_cancelled
 from grepseek.models import Settings
 from grepseek.runtime import EncoderUnavailable
@@ -26,11 +25,10 @@ LEAST_CONFIDENCE = 0.67
 _WORTH_MARKING = 0.04
 _CLOSEST = 3
 
-_UNSURE = "Not sure. The likeliest words are marked in the closest passages."
+_UNSURE = "Not sure. A passage below may have the answer, and any likely words are marked."
 _DISAGREE = "Not sure. Two documents seem to give different answers, which are marked."
 _NOT_ENGLISH = "Not sure. Answers can be read only from English, so here are the closest passages."
 _NOTHING = "Nothing found. No passage that was read seems to answer this, though other words may find one."
-_log = logging.getLogger(__name__)
 
 
 def checked(
@@ -39,50 +37,46 @@ def checked(
     """With an answer that stands in its source word for word, or else with none."""
     question, passages = AskedQuestion(trajectory.question[:LONGEST_QUESTION]), passages_found(trajectory)
     if settings.assist:
-        passages += articles_named(question.text, passages, corpus, settings.tool_timeout, cancel)
+        passages += further_passages(question, passages, corpus, settings.tool_timeout, cancel)
     proposal = Proposal.of(trajectory.answer, len(trajectory.searches))
     closest = [source_around(each) for each in passages[:_CLOSEST]]
-    unanswered = replace(
-        trajectory, answer=None, stop_reason=StopReason.NOT_SURE, error=None, sources=None, closest=closest
-    )
-    # A table or a list of names has too few words to tell by, without the question's.
-    readable = [each for each in passages if is_english(f"{question.text[:200]} {each.visible_text}")]
-    if passages and passages[0] not in readable:
-        return replace(unanswered, doubt=_NOT_ENGLISH, withheld=proposal.words or None)
+    unsure = replace(trajectory, answer=None, stop_reason=StopReason.NOT_SURE, sources=None, closest=closest)
+    nothing = replace(unsure, stop_reason=StopReason.NOT_FOUND, doubt=_NOTHING, confidence=0.0)
+    if not passages:
+        return nothing
+    readable = [each for each in passages if is_english(each.visible_text, leeway=1)]
+    if passages[0] not in readable or not is_english(question.text, leeway=2):
+        return replace(unsure, doubt=_NOT_ENGLISH, withheld=proposal.words or None, confidence=0.0)
     try:
-        contest = contest_of(question, readable, proposal) if readable else None
+        contest = contest_of(question, readable, proposal)
     except EncoderUnavailable as cause:
-        _warn_once(str(cause))
-        return replace(
-            unanswered,
-            doubt=f"Not sure. No answer could be checked: {cause}.",
-            withheld=proposal.words or None,
-        )
+        return replace(unsure, doubt=f"Not sure. No answer could be checked: {cause}.")
     check_cancelled(cancel)
-    if contest is None or not (weighed := best_first(contest)):
-        return replace(unanswered, stop_reason=StopReason.NOT_FOUND, doubt=_NOTHING, confidence=0.0)
-    return _decided(unanswered, contest, weighed)
+    return _decided(unsure, contest, weighed) if (weighed := best_first(contest)) else nothing
 
 
-def _decided(unanswered: Trajectory, contest: Contest, weighed: Sequence[Weighed]) -> Trajectory:
+def _decided(unsure: Trajectory, contest: Contest, weighed: Sequence[Weighed]) -> Trajectory:
     question, says_yes = contest.question, contest.proposal.says_yes
     best, confidence = weighed[0]
-    said = guess = " ".join(best.text.split())
+    said = " ".join(best.text.split())
+    unsure = replace(unsure, withheld=said, confidence=round(confidence, 4))
     if question.is_yes_or_no:
-        guess = with_verdict(said, reads_as_yes(said) if says_yes is None else says_yes)
-        if (verdict := sure_verdict(question, said, says_yes)) is not None:
-            said = with_verdict(said, verdict)
-    unsure = replace(unanswered, withheld=guess, confidence=round(confidence, 4))
+        verdict = sure_verdict(question, said, says_yes)
+        if not question.is_a_choice:
+            is_yes = reads_as_yes(said) if says_yes is None else says_yes
+            unsure = replace(unsure, verdict="yes" if is_yes else "no")
+        said = said if verdict is None else f"{'Yes' if verdict else 'No'}: {said}"
     if rival := disagreeing_with(best, contest):
-        return replace(unsure, doubt=_DISAGREE, closest=[_marked(best), _marked(rival)])
+        closest = [_marked(best), _marked(rival)]
+        return replace(unsure, doubt=_DISAGREE, closest=closest, confidence=round(confidence / 2, 4))
     if confidence >= LEAST_CONFIDENCE:
         sources = [{key: value for key, value in _marked(best).items() if key != "marked"}]
-        return replace(
-            unsure, answer=said, stop_reason=StopReason.ANSWER, sources=sources, closest=[], withheld=None
-        )
+        given = replace(unsure, answer=said, stop_reason=StopReason.ANSWER, error=None)
+        return replace(given, sources=sources, closest=[], withheld=None)
     if confidence < _WORTH_MARKING:
         return replace(unsure, stop_reason=StopReason.NOT_FOUND, doubt=_NOTHING)
-    likeliest = {span.reading: span for span, chance in reversed(weighed) if chance >= _WORTH_MARKING}
+    worthy = (span for span, chance in reversed(weighed) if chance >= _WORTH_MARKING and not span.is_in_title)
+    likeliest = {span.reading: span for span in worthy}
     readings = sorted(contest.readings, key=lambda reading: reading is not best.reading)[:_CLOSEST]
     closest = [
         _marked(likeliest[each]) if each in likeliest else source_around(each.passage) for each in readings
@@ -92,10 +86,4 @@ def _decided(unanswered: Trajectory, contest: Contest, weighed: Sequence[Weighed
 
 def _marked(span: Span) -> Source:
     start, end = span.start - span.reading.text_start, span.end - span.reading.text_start
-    return source_around(span.reading.passage, (start, end) if start >= 0 else None)
-
-
-@cache
-def _warn_once(cause: str) -> None:
-    """A run's scores would otherwise pass for checked ones."""
-    _log.warning("warning: no answer is given while none can be checked: %s", cause)
+    return source_around(span.reading.passage, None if span.is_in_title else (start, end))

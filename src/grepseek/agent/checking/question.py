@@ -14,7 +14,8 @@ _AUXILIARY = (
 _YES_OR_NO = re.compile(rf"(?:^|, ){_AUXILIARY} |^(?:it is possible|can'?t|won'?t|cannot) ")
 _OPEN = re.compile(
     r"(?:^|, )(?:\w+ )?(?:whom?|whose|what|which|where|why|how)\b|^when (?!.*, )"
-    r"|\b(?:tell me|know) (?:who|what|which|when|where|why|how)\b|\b(?:what|which)(?: \w+){0,3}\W*$"
+    r"|^\w+ you (?:please )?(?:tell|know|find|give|show|remind|look)\b(?!.*\b(?:if|whether)\b)|^may \d"
+    r"|\b(?:what|which)(?: \w+){0,3}\W*$"
 )
 _CHOICE = re.compile(r"\b(?:or|between)\b")
 _KINDS = {
@@ -26,7 +27,7 @@ _KINDS = {
     "place": r"^(?:\w+ )?where\b|\b(?:what|which) (?:city|town|country|county|state)\b",
     "reason": r"^(?:why|how (?:do|does|can|to|should))\b",
     "code": r"\b(?:number|reference|code|id|port|version)\b",
-    "quantity": r"\b(?:cost|price|fee|rent|rate|salary|total|balance|charge|limit|maximum|minimum|percentage)\b",
+    "quantity": r"\b(?:cost|price|fee|rent|rate|salary|total|balance|charge|limit|maximum|minimum)\b",
 }
 _OF_THE_ASKING = ASKING_WORDS | {"long", "many", "much", "often", "old"}
 
@@ -54,6 +55,10 @@ class AskedQuestion:
         """Of the answer that it wants, or empty if that is not clear."""
         kinds = (kind for kind, pattern in _KINDS.items() if re.search(pattern, self.folded))
         return "" if self.is_yes_or_no else next(kinds, "")
+
+    @property
+    def wants_a_figure(self) -> bool:
+        return self.kind in ("time", "date", "duration", "amount", "quantity")
 
     @cached_property
     def words(self) -> set[int]:

@@ -11,7 +11,16 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from grepseek.runtime import Token
-from grepseek.text import Figure, Passage, figures_in, fold, fold_in_place, sentence_ends, without_qualifier
+from grepseek.text import (
+    Amount,
+    Figure,
+    Passage,
+    figures_in,
+    fold,
+    fold_in_place,
+    sentence_ends,
+    without_qualifier,
+)
 
 _LONGEST_SPAN = 40
 """Tokens."""
@@ -23,8 +32,8 @@ _AROUND_A_SPAN = 150
 _MOST_LIKENESS_OF_RIVALS = 0.3
 _FOOTNOTE = r"\[\d+\]"
 _AROUND_A_WORD = ".,;:!?\"“”'‘’|*` \t\n"
-_WORD = re.compile(r"\w+(?:[.,:/@_-]\w+)*")
-"""A reader may stop inside "1,450.00" or "HH-5520", and half of such a word is a wrong answer."""
+_WORD = re.compile(r"(?:(?<![\w%)])[-−.](?=[£$€]?\d)[£$€]?)?\w+(?:[.,:/@_-]\w+|['’](?:t\b|\d+))*")
+"""A reader may stop inside "-1,450.00", "HH-5520" or "isn't", and a part of one is a wrong answer."""
 _ARTICLES = frozenset(["a", "an", "the"])
 
 
@@ -80,7 +89,7 @@ class Reading:
 
     @cached_property
     def figures(self) -> list[Figure]:
-        return figures_in(self.text)
+        return figures_in(self._read)
 
     @cached_property
     def log_total(self) -> float:
@@ -107,7 +116,7 @@ class Reading:
         """The likeliest place that has these very words."""
         pieces = fold_in_place(words).strip(_AROUND_A_WORD).split()
         pattern = r"(?<!\w)" + r"\s+".join(map(re.escape, pieces)) + r"(?!\w)"
-        places = (found.span() for found in re.finditer(pattern, fold_in_place(self.text)) if pieces)
+        places = (found.span() for found in re.finditer(pattern, fold_in_place(self._read)) if pieces)
         spans = (self.span(*place) for place in places)
         return max(filter(None, spans), key=lambda span: span.logit, default=None)
 
@@ -122,8 +131,15 @@ class Reading:
         return sorted({0, self.text_start, *(self.text_start + end for end in ends)})
 
     @cached_property
-    def _words(self) -> list[tuple[int, int]]:
-        return [found.span() for found in _WORD.finditer(self.text)]
+    def _read(self) -> str:
+        """A little more than the reader reached, so that its last word is whole."""
+        return self.text[: (self.tokens[-1].end if self.tokens else 0) + _AROUND_A_SPAN]
+
+    @cached_property
+    def _indivisible(self) -> list[tuple[int, int]]:
+        """An amount has its currency, its scale and its unit. Words come last, since they add its sign."""
+        amounts = [each[:2] for each in self.figures if isinstance(each, Amount) and not each.is_year]
+        return [*amounts, *(found.span() for found in _WORD.finditer(self._read))]
 
     def _logit(self, start: int, end: int) -> float:
         inside = [token for token in self.tokens if token.end > start and token.start < end]
@@ -131,12 +147,16 @@ class Reading:
 
     def span(self, start: int, end: int, logit: float | None = None) -> "Span | None":
         """In whole words, within one line or cell, and within either the title or the text."""
-        for first, last in self._words:
+        for first, last in self._indivisible:
             start = first if first < start < last else start
             end = last if first < end < last else end
         said = self.text[start:end]
         start += len(said) - len(said.lstrip(_AROUND_A_WORD.replace(".", "")))
         end -= len(said) - len(said.rstrip(_AROUND_A_WORD))
+        if self.text[end : end + 1] == ")" and self.text.count("(", start, end) > self.text.count(
+            ")", start, end
+        ):
+            end += 1
         said = self.text[start:end]
         if start < self.text_start < end or "\n" in said or " | " in said or not words_of(said):
             return None
@@ -153,6 +173,10 @@ class Span(NamedTuple):
     @property
     def text(self) -> str:
         return self.reading.text[self.start : self.end]
+
+    @property
+    def is_in_title(self) -> bool:
+        return self.start < self.reading.text_start
 
     @property
     def words(self) -> tuple[str, ...]:

@@ -123,6 +123,8 @@ class Contest:
             "fits": 0 if is_met is None else 1 if is_met else -1,
             "repeats_question": 0 if question.is_a_choice or question.is_yes_or_no else repeated,
             "is_an_option": repeated if question.is_a_choice else 0,
+            "figures": len(list(span.figures())),
+            "figures_beside": len(list(span.sentence.figures())) - len(list(span.figures())),
             "length": len(span.words),
             "has_digit": any(map(str.isdigit, span.text)),
             "is_a_list": bool(re.search(", | and ", span.text)),

@@ -1,4 +1,4 @@
-"""A BERT cross-encoder or a RoBERTa reader, from safetensors to the files that CTranslate2 reads. It needs no PyTorch."""
+"""A BERT cross-encoder or a RoBERTa reader, from safetensors to CTranslate2's files, with no PyTorch."""
 
 import json
 import tempfile

@@ -7,7 +7,7 @@ from grepseek.runtime.encoders.hosted import HostedEncoders
 from grepseek.runtime.encoders.models import READER
 
 _TOKENS = 384
-"""The length of the pairs that it was trained on."""
+"""The length of the pairs that its base was trained on."""
 
 
 class Token(NamedTuple):

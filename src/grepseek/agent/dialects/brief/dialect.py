@@ -15,7 +15,7 @@ from grepseek.search import Result
 _OPENING_PASSAGES = 2
 _LONGEST_OPENING = 600
 """Characters. More would leave a small model no room to read."""
-_VERDICT = re.compile(r"(?:(?<=\S) So |^)(yes|no)\.?$", re.I)
+_VERDICT = re.compile(r"(?<=\S) So (yes|no)\.$")
 
 
 class BriefDialect(PaperDialect):
@@ -52,9 +52,10 @@ def opening_words(question: str) -> str:
 
 def without_verdict(answer: str) -> str:
     """An answer may quote a sentence, and end with "So yes." or "So no."."""
-    return re.sub(r"(?<=\S) So (?:yes|no)\.$", "", answer)
+    return _VERDICT.sub("", answer)
 
 
 def verdict_in(answer: str) -> bool | None:
     """Whether it says yes, if it says either."""
-    return found[1].lower() == "yes" if (found := _VERDICT.search(answer)) else None
+    said = found[1] if (found := _VERDICT.search(answer)) else answer.lower().rstrip(".")
+    return {"yes": True, "no": False}.get(said)
