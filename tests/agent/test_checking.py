@@ -27,6 +27,9 @@ FILES = {
     "plumber.txt": "Invoice 88\n\nThe plumber's bill for the new tap is £222.50, to be paid by 9 May 2026.\n",
     "gym.md": "# Gym\n\nThe gym costs £39 a month.\n",
     "gym-mail.txt": "From April the gym costs £44 a month.\n",
+    "shed.md": "The fee for the shed is £60 a year, payable in March.\n",
+    "shed.eml": "From: Plots <plots@example.com>\nDate: Mon, 02 Mar 2026 10:00:00 +0000\nSubject: News\n\n"
+    "Hello all,\nthe fee for the shed will rise to £75 a year from June.\n",
     "passports.csv": "Name,Passport expires\nTheo,2027-02-08\nIsla,2031-09-30\n",
     "garage.txt": "Die Garage kostet 80 Euro im Monat, und der Vertrag ist nicht befristet.\n",
 }
@@ -149,11 +152,18 @@ def test_a_guess_is_withheld_from_the_answer_and_from_all_that_is_shown_on_the_w
     assert stored.to_row() == trajectory.to_row() and stored.to_row()["prediction"] is None
 
 
-def test_two_documents_that_differ_are_both_shown(reader, notes):
-    trajectory = agent_proposing("£39", notes).ask("How much does the gym cost a month?")
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("How much does the gym cost a month?", {"gym.md": "£39", "gym-mail.txt": "£44"}),
+        ("How much is the fee for my shed?", {"shed.md": "£60", "shed.eml": "£75"}),
+    ],
+)
+def test_two_documents_that_differ_are_both_shown(reader, notes, question, expected):
+    trajectory = agent_proposing(min(expected.values()), notes).ask(question)
     assert (trajectory.stop_reason, trajectory.answer) == ("not_sure", None)
     marked = {source["file"]: around_mark(source)[1].split()[0] for source in trajectory.closest}
-    assert marked == {"gym.md": "£39", "gym-mail.txt": "£44"} and "different answers" in trajectory.doubt
+    assert marked == expected and "different answers" in trajectory.doubt
 
 
 def test_another_language_gets_passages(reader, notes):

@@ -26,6 +26,7 @@ def test_the_papers_figures_stand_beside_a_run_of_its_sets_on_its_corpus():
         "(0.000-0.000)",
         "0.5000",
         "(0.500-0.500)",
+        "0.0%",
         "0.4047",
         "0.5223",
     ]

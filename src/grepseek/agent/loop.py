@@ -177,7 +177,7 @@ class Agent:
         Args:
             question: What to answer.
             history: The trajectories of the earlier questions that this one follows.
-            on_turn: Is given each turn when it is complete.
+            on_turn: Is given each turn when it is complete, without any answer that is yet to be checked.
             on_text: Is given each piece of text as the model writes it, and whether it is reasoning.
             cancel: Setting it from another thread ends the model's turn or the search, and raises
                 `GrepSeekError`.

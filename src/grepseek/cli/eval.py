@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_corpus_arguments(parser, default="wiki-18, from `grepseek corpus download`")
     parser.add_argument("--corpus-dir", metavar="DIR", type=Path, help=f"a folder with {WIKI18_FILE}")
     add_mode_arguments(parser, default="as the model was trained, or else --exact, as in the paper")
-    add_rerank_argument(parser, default="off")
+    add_rerank_argument(parser, default="off, except for the default model and those trained from it")
     add_model_arguments(parser, several_servers=True)
 
     # The authors' spelling. argparse has no public way to add an alias that stays out of the help.

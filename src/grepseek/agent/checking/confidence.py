@@ -8,6 +8,8 @@ from typing import Any
 
 from grepseek.agent.checking.signs import Signs
 
+LEAST_CONFIDENCE = 0.67
+"""That of an answer that is given. It was chosen on the questions that the trees were fitted to."""
 TREES = Path(__file__).with_name("confidence.json")
 """Each tree is a logit, or else a sign's name, a limit, and the trees for up to it and beyond it."""
 

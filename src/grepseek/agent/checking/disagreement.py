@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from grepseek.agent.checking.confidence import LEAST_CONFIDENCE
 from grepseek.agent.checking.reading import Span, likeness
 from grepseek.agent.checking.signs import Contest
 from grepseek.agent.checking.verdict import reads_as_yes
 from grepseek.agent.checking.weighing import best_first
 from grepseek.text import Amount, Quantity
 
-_LEAST_CONFIDENCE = 0.5
+_LIKELY = 0.5
 _LEAST_RELEVANCE, _MOST_RELEVANCE_BEHIND = 1.0, 3.0
 _LEAST_LIKENESS_OF_SENTENCES = 0.6
 
@@ -18,11 +19,12 @@ def disagreeing_with(best: Span, contest: Contest) -> Span | None:
     if not (file := best.reading.passage.file):
         return None
     for rival, confidence in _without(file, contest):
-        if contest.relevance(rival.in_context) < _LEAST_RELEVANCE or not _contradicts(rival, best, contest):
+        if not _contradicts(rival, best, contest):
             return None
-        if confidence < _LEAST_CONFIDENCE and not _is_as_fitting(rival, best, contest):
-            continue
-        return rival if _without(rival.reading.passage.file, contest)[0][1] >= _LEAST_CONFIDENCE else None
+        is_relevant = contest.relevance(rival.in_context) >= _LEAST_RELEVANCE
+        is_likely = confidence >= _LIKELY or _is_as_fitting(rival, best, contest)
+        if confidence >= LEAST_CONFIDENCE or (is_relevant and is_likely):
+            return rival if _without(rival.reading.passage.file, contest)[0][1] >= _LIKELY else None
     return None
 
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
+from grepseek.agent.checking.confidence import LEAST_CONFIDENCE
 from grepseek.agent.checking.disagreement import disagreeing_with
 from grepseek.agent.checking.passages import further_passages, passages_found
 from grepseek.agent.checking.proposal import Proposal
@@ -20,8 +21,6 @@ from grepseek.runtime import EncoderUnavailable
 from grepseek.search import LONGEST_QUESTION, OpenCorpus
 from grepseek.text import is_english
 
-LEAST_CONFIDENCE = 0.67
-"""It was chosen on the questions that the confidence was fitted to."""
 _WORTH_MARKING = 0.04
 _CLOSEST = 3
 
