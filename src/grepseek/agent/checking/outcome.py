@@ -18,7 +18,7 @@ from grepseek.agent.trajectory import Source, StopReason, Trajectory
 from grepseek.base import check_cancelled
 from grepseek.models import Settings
 from grepseek.runtime import EncoderUnavailable
-from grepseek.search import LONGEST_QUESTION, OpenCorpus
+from grepseek.search import LONGEST_QUESTION, Focus, OpenCorpus
 from grepseek.text import is_english
 
 _WORTH_MARKING = 0.04
@@ -34,7 +34,8 @@ def checked(
     trajectory: Trajectory, corpus: OpenCorpus, settings: Settings, cancel: threading.Event | None
 ) -> Trajectory:
     """With an answer that stands in its source word for word, or else with none."""
-    question, passages = AskedQuestion(trajectory.question[:LONGEST_QUESTION]), passages_found(trajectory)
+    question = AskedQuestion(Focus.of(trajectory.question[:LONGEST_QUESTION]).question)
+    passages = passages_found(trajectory)
     if settings.assist:
         passages += further_passages(question, passages, corpus, settings.tool_timeout, cancel)
     proposal = Proposal.of(trajectory.answer, len(trajectory.searches))

@@ -151,11 +151,10 @@ class Reading:
             start = first if first < start < last else start
             end = last if first < end < last else end
         said = self.text[start:end]
-        start += len(said) - len(said.lstrip(_AROUND_A_WORD.replace(".", "")))
+        if not re.match(r"\.\d", said):
+            start += len(said) - len(said.lstrip(_AROUND_A_WORD))
         end -= len(said) - len(said.rstrip(_AROUND_A_WORD))
-        if self.text[end : end + 1] == ")" and self.text.count("(", start, end) > self.text.count(
-            ")", start, end
-        ):
+        if said.count("(") > said.count(")") and self.text[end : end + 1] == ")":
             end += 1
         said = self.text[start:end]
         if start < self.text_start < end or "\n" in said or " | " in said or not words_of(said):
