@@ -89,7 +89,7 @@ def opened(page, question):
 
 def test_scores_plots_filters_and_highlights(show, tmp_path):
     page = show(run(tmp_path / "run"))
-    assert texts(page, "#scores tr")[1] == "set 3 0.333 0.000 to 1.000 0.333 0.000 to 1.000"
+    assert texts(page, "#scores tr")[1] == "set 3 0.333 0.000 to 1.000 0.333 0.000 to 1.000 67% 50%"
     assert texts(page, "#stops tr") == ["answer 2", "max turns 1"]
     assert page.locator(".histogram i").count() > 0
     seen = "p0ZürichZürich lies on the Limmat, in the north."
