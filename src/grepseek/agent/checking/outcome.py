@@ -24,7 +24,7 @@ from grepseek.text import is_english
 _WORTH_MARKING = 0.04
 _CLOSEST = 3
 
-_UNSURE = "Not sure. A passage below may have the answer, and any likely words are marked."
+_UNSURE = "Not sure. The closest passages may have the answer, and any likely words are marked."
 _DISAGREE = "Not sure. Two documents seem to give different answers, which are marked."
 _NOT_ENGLISH = "Not sure. Answers can be read only from English, so here are the closest passages."
 _NOTHING = "Nothing found. No passage that was read seems to answer this, though other words may find one."
