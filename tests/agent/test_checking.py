@@ -8,6 +8,7 @@ import pytest
 import grepseek
 from benchmarks.tiny.table import own_answers
 from grepseek.agent import AssistantTurn, Episode, Trajectory, resolve_settings
+from grepseek.agent.checking.disagreement import _may_be_equal
 from grepseek.agent.checking.question import AskedQuestion
 from grepseek.agent.checking.reading import Reading
 from grepseek.agent.checking.verdict import sure_verdict
@@ -18,7 +19,7 @@ from grepseek.models.record import read_record, save_record
 from grepseek.models.settings import Settings
 from grepseek.runtime.encoders import reader as reader_module
 from grepseek.runtime.encoders.models import READER
-from grepseek.text import Passage, around_mark, citation
+from grepseek.text import Passage, around_mark, citation, figures_in
 from grepseek.training.inputs import PAPER_FORMAT
 from tests.scripted import ScriptedModel, answer, call
 
@@ -30,6 +31,8 @@ FILES = {
     "shed.md": "The fee for the shed is £60 a year, payable in March.\n",
     "shed.eml": "From: Plots <plots@example.com>\nDate: Mon, 02 Mar 2026 10:00:00 +0000\nSubject: News\n\n"
     "Hello all,\nthe fee for the shed will rise to £75 a year from June.\n",
+    "shed-receipt.txt": "Received with thanks: the fee for the shed, £60 a year.\n",
+    "offices.csv": "Office,Phone\nLos Angeles,555-0101\n",
     "passports.csv": "Name,Passport expires\nTheo,2027-02-08\nIsla,2031-09-30\n",
     "garage.txt": "Die Garage kostet 80 Euro im Monat, und der Vertrag ist nicht befristet.\n",
 }
@@ -63,6 +66,7 @@ def agent_proposing(proposal, corpus, command=None):
         ("How much is the plumber's bill?", "£26", "£222.50", "plumber.txt"),
         ("How much is the plumber's bill?", "222", "£222.50", "plumber.txt"),
         ("When does Theo's passport expire?", "2027-02-08", "2027-02-08", "passports.csv"),
+        ("What is the phone of the Los Angeles office?", "555-0101", "555-0101", "offices.csv"),
         ("Are pets allowed?", "no", "No: Pets are not allowed.", "lease.md"),
         ("Are pets allowed?", "Pets are not allowed. So yes.", "Pets are not allowed.", "lease.md"),
     ],
@@ -102,6 +106,8 @@ def test_no_proposal_gets_an_answer_printed_that_its_source_lacks(reader, demo):
         ("It is $3 million, or 12 500 EUR.", "3", "$3 million"),
         ("It is $3 million, or 12 500 EUR.", "500", "12 500 EUR"),
         ("Take .5 mg at night.", "5 mg", ".5 mg"),
+        ("a | .5 | b", "| .5", ".5"),
+        ("Ask Mr O'Brien at 10:30 pm.", "Brien at 10:30", "O'Brien at 10:30 pm"),
         ("Theft isn't covered.", "t covered", "isn't covered"),
         ("The rate is 4.5% a year.", "4", "4.5%"),
         ("It ends on 31 August 2027.", "1 August", "31 August"),
@@ -120,6 +126,10 @@ def test_a_span_is_never_part_of_a_word_or_an_amount(text, part, whole):
         ("Is the rent 950?", "The rent is 950.", True, True),
         ("Is the rent 950?", "The rent is 950.", False, None),
         ("Is the rent 900?", "The rent is 950.", True, None),
+        ("Is the rent 900?", "The rent rose from 900 to 950.", True, None),
+        ("Is the office open on Sunday?", "The office is closed on Sunday.", True, None),
+        ("Can I keep a dog?", "Tenants are unable to keep a dog.", True, None),
+        ("Are pets allowed?", "Pets are allowed at no extra charge.", False, None),
         ("Is it refundable?", "It is non-refundable.", True, None),
         ("Is parking free?", "There is no charge for parking.", False, None),
         ("Is parking free?", "Parking is not free.", False, False),
@@ -155,15 +165,31 @@ def test_a_guess_is_withheld_from_the_answer_and_from_all_that_is_shown_on_the_w
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
-        ("How much does the gym cost a month?", {"gym.md": "£39", "gym-mail.txt": "£44"}),
-        ("How much is the fee for my shed?", {"shed.md": "£60", "shed.eml": "£75"}),
+        ("How much does the gym cost a month?", {"£39", "£44"}),
+        ("How much is the fee for my shed?", {"£60", "£75"}),
     ],
 )
 def test_two_documents_that_differ_are_both_shown(reader, notes, question, expected):
-    trajectory = agent_proposing(min(expected.values()), notes).ask(question)
+    trajectory = agent_proposing(min(expected), notes).ask(question)
     assert (trajectory.stop_reason, trajectory.answer) == ("not_sure", None)
-    marked = {source["file"]: around_mark(source)[1].split()[0] for source in trajectory.closest}
+    marked = {around_mark(source)[1].split()[0] for source in trajectory.closest}
     assert marked == expected and "different answers" in trajectory.doubt
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_equal"),
+    [
+        ("2 months", "2 weeks", False),
+        ("£50", "$50", False),
+        ("£950", "£955", False),
+        ("1 August 2027", "31 August 2027", False),
+        ("31 August", "31/08/2027", True),
+        ("2pm", "14:00", True),
+        ("12 months", "1 year", True),
+    ],
+)
+def test_figures_are_compared_by_their_values(one, other, is_equal):
+    assert _may_be_equal(*figures_in(one), *figures_in(other)) == is_equal
 
 
 def test_another_language_gets_passages(reader, notes):

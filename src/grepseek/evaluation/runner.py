@@ -111,10 +111,10 @@ def evaluate(
             files, parallel or description.batch_size
         )
         overall = write_summaries(folder, stored)
-    if failed := sum(overall["stop_reasons"].get(reason, 0) for reason in FAILURES):
+    if scorer.failures:
         _log.warning(
             f"warning: failures left %d questions unanswered; {setting('resume', True)} asks them again",
-            failed,
+            scorer.failures,
         )
     return overall
 
@@ -146,7 +146,7 @@ class _QuestionScorer:
         self._model = as_model(agent.model)
         self._score = score
         self._f1_sum = 0.0
-        self._scored = 0
+        self._scored = self.failures = 0
         self._has_warned_of_reranking = self._has_warned_of_old_rows = False
 
     def attempt(self, question: Question) -> JsonRow:
@@ -165,6 +165,7 @@ class _QuestionScorer:
         return row
 
     def tally(self, row: JsonRow) -> str:
+        self.failures += _failure(row) is not None
         is_unchecked = self._agent.settings.checks_support and "confidence" not in row and not _failure(row)
         if is_unchecked and not self._has_warned_of_old_rows:
             self._has_warned_of_old_rows = True

@@ -15,7 +15,7 @@ _OTHERS = frozenset(
 def is_english(text: str, leeway: int = 0) -> bool:
     """One that shows no sign of any language, such as a table, passes for English.
 
-    `leeway` is how many more foreign words than English ones it may have, as a name like "La Paz" does.
+    `leeway` is how many more foreign words than English ones it may have.
     """
     words = re.findall(r"[^\W\d_]+", fold(text[:2000]))
     in_other_scripts = sum(len(word) for word in words if not word.isascii())

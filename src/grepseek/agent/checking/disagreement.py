@@ -7,7 +7,9 @@ from grepseek.agent.checking.reading import Span, likeness
 from grepseek.agent.checking.signs import Contest
 from grepseek.agent.checking.verdict import reads_as_yes
 from grepseek.agent.checking.weighing import best_first
-from grepseek.text import Amount, Quantity
+from grepseek.agent.evidence.grounds import Grounds
+from grepseek.agent.evidence.same_figures import is_same
+from grepseek.text import Amount, Figure, Quantity
 
 _LIKELY = 0.5
 _LEAST_RELEVANCE, _MOST_RELEVANCE_BEHIND = 1.0, 3.0
@@ -18,18 +20,21 @@ def disagreeing_with(best: Span, contest: Contest) -> Span | None:
     """The other document's answer, if each of the two would be likely without the other."""
     if not (file := best.reading.passage.file):
         return None
-    for rival, confidence in _without(file, contest):
+    agreeing = {file}
+    for rival, confidence in _without(agreeing, contest):
         if not _contradicts(rival, best, contest):
-            return None
+            agreeing.add(rival.reading.passage.file)
+        if rival.reading.passage.file in agreeing:
+            continue
         is_relevant = contest.relevance(rival.in_context) >= _LEAST_RELEVANCE
         is_likely = confidence >= _LIKELY or _is_as_fitting(rival, best, contest)
         if confidence >= LEAST_CONFIDENCE or (is_relevant and is_likely):
-            return rival if _without(rival.reading.passage.file, contest)[0][1] >= _LIKELY else None
+            return rival if _without({rival.reading.passage.file}, contest)[0][1] >= _LIKELY else None
     return None
 
 
-def _without(file: str, contest: Contest) -> list[tuple[Span, float]]:
-    kept = [reading for reading in contest.readings if reading.passage.file != file]
+def _without(files: set[str], contest: Contest) -> list[tuple[Span, float]]:
+    kept = [reading for reading in contest.readings if reading.passage.file not in files]
     readings = {reading: replace(reading, rank=rank) for rank, reading in enumerate(kept)}
     spans = [
         span._replace(reading=readings[span.reading]) for span in contest.spans if span.reading in readings
@@ -55,11 +60,17 @@ def _contradicts(one: Span, other: Span, contest: Contest) -> bool:
         return is_alike and reads_as_yes(one.text) != reads_as_yes(other.text)
     if question.kind == "reason":
         return False  # Two explanations may differ in every word, and both be true.
-    values = [{each.value for each in _quantities(span)} for span in (one, other)]
-    if all(values):
-        return values[0].isdisjoint(values[1])
+    figures = [list(span.figures()) for span in (one, other)]
+    if all(figures):
+        return not _may_be_equal(figures[0][0], figures[1][0])
     fewer, more = sorted((set(span.words) for span in (one, other)), key=len)
-    return not fewer <= more and bool(question.kind or all(any(span.figures()) for span in (one, other)))
+    return not fewer <= more and bool(question.kind)
+
+
+def _may_be_equal(one: Figure, other: Figure) -> bool:
+    """Of two kinds, such as a date and a time, neither rules out the other."""
+    alone = Grounds([], "")
+    return type(one) is not type(other) or is_same(one, other, alone) or is_same(other, one, alone)
 
 
 def _quantities(span: Span) -> list[Quantity]:

@@ -1,5 +1,6 @@
 """How a checked question ends: with an answer, not sure, or with nothing found."""
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -44,8 +45,8 @@ def checked(
     nothing = replace(unsure, stop_reason=StopReason.NOT_FOUND, doubt=_NOTHING, confidence=0.0)
     if not passages:
         return nothing
-    readable = [each for each in passages if is_english(each.visible_text, leeway=1)]
-    if passages[0] not in readable or not is_english(question.text, leeway=2):
+    readable = [each for each in passages if _is_english(each.visible_text)]
+    if passages[0] not in readable or not _is_english(question.text):
         return replace(unsure, doubt=_NOT_ENGLISH, withheld=proposal.words or None, confidence=0.0)
     try:
         contest = contest_of(question, readable, proposal)
@@ -53,6 +54,11 @@ def checked(
         return replace(unsure, doubt=f"Not sure. No answer could be checked: {cause}.")
     check_cancelled(cancel)
     return _decided(unsure, contest, weighed) if (weighed := best_first(contest)) else nothing
+
+
+def _is_english(text: str) -> bool:
+    """A name such as "Los Angeles" is no sign of a language, and nor is a lone word such as "van"."""
+    return is_english(re.sub(r"\b[A-Z]\w*(?: [A-Z]\w*)+", "", text), leeway=1)
 
 
 def _decided(unsure: Trajectory, contest: Contest, weighed: Sequence[Weighed]) -> Trajectory:

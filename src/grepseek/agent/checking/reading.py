@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from grepseek.runtime import Token
 from grepseek.text import (
-    Amount,
+    Date,
     Figure,
     Passage,
     figures_in,
@@ -32,7 +32,7 @@ _AROUND_A_SPAN = 150
 _MOST_LIKENESS_OF_RIVALS = 0.3
 _FOOTNOTE = r"\[\d+\]"
 _AROUND_A_WORD = ".,;:!?\"“”'‘’|*` \t\n"
-_WORD = re.compile(r"(?:(?<![\w%)])[-−.](?=[£$€]?\d)[£$€]?)?\w+(?:[.,:/@_-]\w+|['’](?:t\b|\d+))*")
+_WORD = re.compile(r"(?:(?<![\w%)])[-−–.](?=[£$€]?\d)[£$€]?)?\w+(?:[.,:/@_+-]\w+|['’](?:t\b|[A-Z\d]\w*))*")
 """A reader may stop inside "-1,450.00", "HH-5520" or "isn't", and a part of one is a wrong answer."""
 _ARTICLES = frozenset(["a", "an", "the"])
 
@@ -138,7 +138,7 @@ class Reading:
     @cached_property
     def _indivisible(self) -> list[tuple[int, int]]:
         """An amount has its currency, its scale and its unit. Words come last, since they add its sign."""
-        amounts = [each[:2] for each in self.figures if isinstance(each, Amount) and not each.is_year]
+        amounts = [each[:2] for each in self.figures if not isinstance(each, Date)]
         return [*amounts, *(found.span() for found in _WORD.finditer(self._read))]
 
     def _logit(self, start: int, end: int) -> float:
@@ -151,8 +151,9 @@ class Reading:
             start = first if first < start < last else start
             end = last if first < end < last else end
         said = self.text[start:end]
-        if not re.match(r"\.\d", said):
-            start += len(said) - len(said.lstrip(_AROUND_A_WORD))
+        start += len(said) - len(said.lstrip(_AROUND_A_WORD))
+        if start and re.match(r"\.\d", self.text[start - 1 : start + 1]):
+            start -= 1
         end -= len(said) - len(said.rstrip(_AROUND_A_WORD))
         if said.count("(") > said.count(")") and self.text[end : end + 1] == ")":
             end += 1
