@@ -16,7 +16,7 @@ STOP_OR_COLON_AT_THE_END = rf"[.!?:。！？][{_CLOSERS}]*$"
 AFTER_THE_LAST_STOP = r"(?s)(?:.*[.!?] (?=[A-Z]))?(.*)"
 
 
-def sentence_ends(text: str, footnote: str) -> list[int]:
+def sentence_ends(text: str, footnote: str = r"\[\d+\]") -> list[int]:
     """The offset after each sentence or line, of which the last is the text's length.
 
     `footnote` is a regex for a mark that follows a full stop, yet belongs to the sentence before it.

@@ -6,7 +6,7 @@ from grepseek.agent.checking.confidence import LEAST_CONFIDENCE
 from grepseek.agent.checking.reading import Span, likeness
 from grepseek.agent.checking.signs import Contest
 from grepseek.agent.checking.verdict import reads_as_yes
-from grepseek.agent.checking.weighing import best_first
+from grepseek.agent.checking.weighing import Weighed, best_first
 from grepseek.agent.evidence.grounds import Grounds
 from grepseek.agent.evidence.same_figures import is_same
 from grepseek.text import Amount, Figure, Quantity
@@ -21,7 +21,7 @@ def disagreeing_with(best: Span, contest: Contest) -> Span | None:
     if not (file := best.reading.passage.file):
         return None
     agreeing = {file}
-    for rival, confidence in _without(agreeing, contest):
+    for rival, confidence in _without(file, contest):
         if not _contradicts(rival, best, contest):
             agreeing.add(rival.reading.passage.file)
         if rival.reading.passage.file in agreeing:
@@ -29,17 +29,17 @@ def disagreeing_with(best: Span, contest: Contest) -> Span | None:
         is_relevant = contest.relevance(rival.in_context) >= _LEAST_RELEVANCE
         is_likely = confidence >= _LIKELY or _is_as_fitting(rival, best, contest)
         if confidence >= LEAST_CONFIDENCE or (is_relevant and is_likely):
-            return rival if _without({rival.reading.passage.file}, contest)[0][1] >= _LIKELY else None
+            return rival if _without(rival.reading.passage.file, contest)[0].confidence >= _LIKELY else None
     return None
 
 
-def _without(files: set[str], contest: Contest) -> list[tuple[Span, float]]:
-    kept = [reading for reading in contest.readings if reading.passage.file not in files]
+def _without(file: str, contest: Contest) -> list[Weighed]:
+    kept = [reading for reading in contest.readings if reading.passage.file != file]
     readings = {reading: replace(reading, rank=rank) for rank, reading in enumerate(kept)}
     spans = [
         span._replace(reading=readings[span.reading]) for span in contest.spans if span.reading in readings
     ]
-    return list(best_first(replace(contest, readings=list(readings.values()), spans=spans)))
+    return best_first(replace(contest, readings=list(readings.values()), spans=spans))
 
 
 def _is_as_fitting(rival: Span, best: Span, contest: Contest) -> bool:

@@ -30,7 +30,6 @@ _LEAST_LOGIT = -30.0
 _AROUND_A_SPAN = 150
 """Characters."""
 _MOST_LIKENESS_OF_RIVALS = 0.3
-_FOOTNOTE = r"\[\d+\]"
 _AROUND_A_WORD = ".,;:!?\"“”'‘’|*` \t\n"
 _WORD = re.compile(r"(?:(?<![\w%)])[-−–.](?=[£$€]?\d)[£$€]?)?\w+(?:[.,:/@_+-]\w+|['’](?:t\b|[A-Z\d]\w*))*")
 """A reader may stop inside "-1,450.00", "HH-5520" or "isn't", and a part of one is a wrong answer."""
@@ -127,7 +126,7 @@ class Reading:
 
     @cached_property
     def _cuts(self) -> list[int]:
-        ends = sentence_ends(self.passage.visible_text, _FOOTNOTE)
+        ends = sentence_ends(self.passage.visible_text)
         return sorted({0, self.text_start, *(self.text_start + end for end in ends)})
 
     @cached_property

@@ -14,7 +14,6 @@ _WINDOW = 430
 _LONGEST_PIECE = 240
 _WORTH_IF_IN_LABELS, _WORTH_OF_EACH_USE = 0.5, 0.2
 """As shares of a word's rarity."""
-_FOOTNOTE = r"\[\d+\]"
 
 
 class RerankerText:
@@ -57,7 +56,7 @@ class RerankerText:
 
 def _piece_ends(text: str) -> Iterator[int]:
     """Of sentences. A long one, such as a list with no stops, is cut at spaces."""
-    for start, end in pairwise([0, *sentence_ends(text, _FOOTNOTE)]):
+    for start, end in pairwise([0, *sentence_ends(text)]):
         while end - start > _LONGEST_PIECE:
             limit = start + _LONGEST_PIECE
             start = text.rfind(" ", start + _LONGEST_PIECE // 2, limit) + 1 or limit

@@ -31,7 +31,8 @@ class BriefDialect(PaperDialect):
     def opening_turn(self) -> str | None:
         if not self.settings.opens_with_find:
             return None
-        return render_call("Search.", find_command(opening_words(self.question), top=_OPENING_PASSAGES))
+        words = " ".join(self.question[:_LONGEST_OPENING].split()).rstrip("?")
+        return render_call("Search.", find_command(words, top=_OPENING_PASSAGES))
 
     def tool_message(self, command: str, result: Result) -> ToolMessage:
         message = super().tool_message(command, result)
@@ -44,10 +45,6 @@ class BriefDialect(PaperDialect):
 
     def sought(self, answer: str) -> str:
         return without_verdict(answer)
-
-
-def opening_words(question: str) -> str:
-    return " ".join(question[:_LONGEST_OPENING].split()).rstrip("?")
 
 
 def without_verdict(answer: str) -> str:
