@@ -6,7 +6,7 @@ A reader need not `clean` the text of a block.
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -121,6 +121,19 @@ Block = Section | Heading | Text | Code | Table | Row | Record | Aside
 
 
 @dataclass(slots=True)
+class Scans:
+    """The pictures and scanned pages of one file and of all that is inside it. OCR is slow, so it waits."""
+
+    cache: Path | None = None
+    """Where recognised pages are kept. With none, they are only counted."""
+    on_page: Callable[[], None] = lambda: None
+    """It is called after each page that is recognised, and may raise to stop the work."""
+    count: int = 0
+    keys: list[str] = field(default_factory=list)
+    """The names of the files in the cache that were used."""
+
+
+@dataclass(slots=True)
 class Document:
     """What a reader is given. It yields the blocks, and fills in the last three fields as it goes."""
 
@@ -128,6 +141,7 @@ class Document:
     fields: Sequence[str]
     encoding: str | None
     keeps_secrets: bool
+    scans: Scans = field(default_factory=Scans)
     shown_title: str = ""
     """The `title` with any key taken out. It is read as each passage is written, and no reader sets it."""
     title: str = ""

@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from grepseek.base import Undecodable, naming, stamp_of
 from grepseek.corpus.documents.cutting import CutPassage, cut
-from grepseek.corpus.documents.document import Block, Document, ReadOptions, Section, Unreadable, clean
+from grepseek.corpus.documents.document import Block, Document, ReadOptions, Scans, Section, Unreadable, clean
 from grepseek.corpus.documents.plain_text import TextWriter, copy_own_lines, new_text
 from grepseek.corpus.documents.readers.allowance import Allowance, PastLimit, allowance_for
 from grepseek.corpus.documents.readers.file_types import (
@@ -52,6 +52,8 @@ class ReadOutcome:
     text_size: int | None = None
     """None if it has no text."""
     places: str = ""
+    scans: int = 0
+    """How many pictures and pages need OCR."""
 
     def recorded_in(self, record: DocumentRecord) -> DocumentRecord:
         return record._replace(
@@ -61,10 +63,13 @@ class ReadOutcome:
             places=self.places,
             problem=self.problem,
             left_out=str(self.left_out),
+            scans=self.scans,
         )
 
 
-def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO, draft: str) -> ReadOutcome:
+def read_file(
+    path: Path, name: str, options: ReadOptions, out: BinaryIO, draft: str, scans: Scans | None = None
+) -> ReadOutcome:
     """Write a file's corpus lines, in which it is called `name`, and make `draft` a file of its text.
 
     What comes before a fault is kept, unless the file costs more than its allowance.
@@ -75,7 +80,9 @@ def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO, draft:
     except OSError as error:
         _note_not_opened(outcome, error)
         return outcome
-    document = Document(path, options.fields, options.encoding, keeps_secrets=name in options.with_secrets)
+    document = Document(
+        path, options.fields, options.encoding, name in options.with_secrets, scans or Scans()
+    )
     code = None if document.keeps_secrets else credentials_in([path])[0]
     # A guide or a message that has a key in it is still read, and its reader takes the key out.
     if code and not (Why[code] in REDACTABLE and is_prose(name)):
@@ -83,6 +90,7 @@ def read_file(path: Path, name: str, options: ReadOptions, out: BinaryIO, draft:
     try:
         with naming(draft):
             has_text = _write(document, status.st_size, stored_name(name), outcome, out, Path(draft))
+        outcome.scans = document.scans.count
     except PastLimit as cause:
         out.seek(start)
         out.truncate()

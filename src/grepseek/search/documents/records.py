@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from grepseek.base import GrepSeekError, Stamp, renewed_in_children
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 """Raise it when a reader or the cutting changes too: documents of another version are read again."""
 _SCRAMBLER = 0x9E3779B97F4A7C15
 _STAMP = struct.Struct("=3q")
@@ -35,6 +35,8 @@ class DocumentRecord(NamedTuple):
     problem: str = ""
     left_out: str = ""
     """Which secrets keep all or part of it from being read."""
+    scans: int = 0
+    """How many pictures and pages of it need OCR."""
     is_recent: bool = True
     start: int = 0
     """Of its passages, in the recent file or the older one."""

@@ -13,7 +13,8 @@ from grepseek.text import is_built_corpus
 MOST_TEXT_MB = 50
 MOST_OTHER_MB = 200
 MOST_MAILBOX_MB = 2000
-ZIPPED_DOCUMENTS = tuple(".docx .xlsx .xlsm .pptx .odt .ods .odp .epub .pages .numbers".split())
+ZIPPED_DOCUMENTS = tuple(".docx .docm .xlsx .xlsm .pptx .odt .ods .odp .epub .pages .numbers".split())
+PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
 
 class _Reader(NamedTuple):
@@ -41,31 +42,34 @@ _READERS = {
     **dict.fromkeys([".csv", ".tsv"], _TABLE),
     **dict.fromkeys([".jsonl", ".ndjson"], _JSON_LINES),
     ".pdf": _Reader("pdf.reader:read_pdf", MOST_OTHER_MB),
-    ".docx": _Reader("office.word:read_docx", MOST_OTHER_MB),
-    ".xlsx": _Reader("office.excel:read_xlsx", MOST_OTHER_MB),
-    ".xlsm": _Reader("office.excel:read_xlsx", MOST_OTHER_MB),
-    ".pptx": _Reader("office.slides:read_pptx", MOST_OTHER_MB),
-    ".odt": _Reader("anydoc:read_odt", MOST_OTHER_MB),
+    **dict.fromkeys([".docx", ".docm", ".dotx"], _Reader("office.word:read_docx", MOST_OTHER_MB)),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xltx"], _Reader("office.excel:read_xlsx", MOST_OTHER_MB)),
+    **dict.fromkeys([".pptx", ".pptm", ".ppsx"], _Reader("office.slides:read_pptx", MOST_OTHER_MB)),
+    ".doc": _Reader("office.old_formats:read_doc"),
+    ".xls": _Reader("office.old_formats:read_xls"),
+    **dict.fromkeys([".ppt", ".pps"], _Reader("office.old_formats:read_ppt", MOST_OTHER_MB)),
+    ".ods": _Reader("office.open_document:read_ods", MOST_OTHER_MB),
+    ".odp": _Reader("office.open_document:read_odp", MOST_OTHER_MB),
+    ".odt": _Reader("office.open_document:read_odt", MOST_OTHER_MB),
     ".rtf": _Reader("rtf:read_rtf", MOST_OTHER_MB),
     ".epub": _Reader("epub:read_epub", MOST_OTHER_MB),
-    ".eml": _Reader("mail:read_eml"),
-    ".mbox": _Reader("mail:read_mbox", MOST_MAILBOX_MB),
+    ".eml": _Reader("mail.reader:read_eml"),
+    ".emlx": _Reader("mail.reader:read_emlx"),
+    ".msg": _Reader("mail.outlook:read_msg"),
+    ".mbox": _Reader("mail.reader:read_mbox", MOST_MAILBOX_MB),
+    ".zip": _Reader("zip:read_zip", MOST_MAILBOX_MB),
+    **dict.fromkeys(PICTURES, _Reader("ocr.pictures:read_picture", MOST_OTHER_MB)),
     ".ipynb": _Reader("notebook:read_notebook"),
 }
 
 # Some of these are text, and would turn into passages of markup. Any other binary file is known by its bytes.
 _OTHER_KINDS = {
-    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".tif", ".tiff", ".ico", ".svg", ".ps", ".eps"),
+    *(".gif", ".heic", ".ico", ".svg", ".ps", ".eps"),
     *(".mp3", ".wav", ".mp4", ".mov", ".ttf", ".otf", ".woff", ".woff2", ".pyc", ".so", ".sketch"),
     *(".o", ".class", ".wasm", ".safetensors", ".gguf", ".onnx", ".npy"),
-    *(".zip", ".tar", ".gz", ".tgz", ".xz", ".bz2", ".zst", ".7z"),
+    *(".tar", ".gz", ".tgz", ".xz", ".bz2", ".zst", ".7z"),
 }
-_SAVE_AS = {
-    **dict.fromkeys([".doc", ".pages"], "DOCX"),
-    **dict.fromkeys([".xls", ".ods", ".numbers"], "XLSX"),
-    **dict.fromkeys([".ppt", ".odp"], "PPTX"),
-    ".msg": "EML",
-}
+_SAVE_AS = {".pages": "DOCX", ".numbers": "XLSX"}
 
 
 def is_plain_text(path: Path) -> bool:

@@ -1,0 +1,1 @@
+"""Recognises the text of scans and photos, on this machine."""

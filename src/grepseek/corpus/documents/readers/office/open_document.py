@@ -1,0 +1,1 @@
+from grepseek.corpus.documents.readers.anydoc import read_odt as read_odt
