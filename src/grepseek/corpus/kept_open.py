@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from grepseek.base import GrepSeekError, cache_entries, stamp_of
+from grepseek.corpus.documents.ocr_languages import ocr_languages
 from grepseek.corpus.location import open_corpus
 from grepseek.search import Locations, OpenCorpus, Root, as_list, chosen_roots
 
@@ -40,7 +41,7 @@ class KeptCorpora:
             return
         stamp = _stamp_if_lone_file(roots)
         paths = tuple(Path(each).expanduser().absolute() for each in locations)
-        key = *locations, paths, *roots, repr(options)
+        key = *locations, paths, *roots, repr(options), repr(ocr_languages())
 
         with ExitStack() as unless_kept, _warnings() as warnings:
             if (kept := self._kept.pop(key, None)) and kept.stamp == stamp:

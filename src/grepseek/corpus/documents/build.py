@@ -38,7 +38,8 @@ def build_corpus(
 ) -> Build:
     """Cut documents into passages, reading only the files that have changed.
 
-    Builds of one corpus take turns. Files that could not be read are in the result's `problems`.
+    It waits for all OCR, and builds of one corpus take turns. Files that could not be read are in the
+    result's `problems`.
 
     Args:
         folder: A folder, a file, or a list of either.
@@ -64,6 +65,8 @@ def build_corpus(
     updater = Updater(roots, fields, check_encoding(encoding), use_pack=not target, on_progress=on_progress)
     with closing(updater):
         updater.update()
+        if recognition := updater.recognition():
+            updater.recognise(recognition)
         updater.compact()
         updater.purge()
         build = build_of(updater)

@@ -28,19 +28,22 @@ PASSAGE_BYTES = 800
 
 _LONGEST_HEADING, _LONGEST_CAPTION, _LONGEST_HEADER = 150, 200, 400
 _MOST_HELD = 20 * PASSAGE_BYTES
-# In the text that is held, a newline is a break that becomes a space. These two cannot be in clean text.
-_KEPT_BREAK, _ROW_END = "\x01", "\x02"
-_BREAKS = "\n" + _KEPT_BREAK + _ROW_END
+# In the text that is held, a newline is a break that becomes a space. This one cannot be in clean text.
+_KEPT_BREAK = "\x01"
+_BREAKS = "\n" + _KEPT_BREAK
 # Where to end a passage, best first. `.*` makes each match the last one in its stretch.
 _ENDS = [
     re.compile(f".*(?:{end})", re.DOTALL)
-    for end in ("\n\n|\x01\x01", "[\x01\x02]", ANY_STOP, "\n", "[，；、]", " ")
+    for end in ("\n\n|\x01\x01", "\x01", ANY_STOP, "\n", "[，；、]", " ")
 ]
 _STARTS = [re.compile(start) for start in (f"\n\n|{ANY_STOP}", r"\s|[，；、]")]
 # The punctuation and the full-width forms that go with such scripts take no spaces either.
 _UNSPACED = UNSPACED + "\u3000-\u303f\uf900-\ufaff\uff00-\uff9f"
 _WRAP_INSIDE_UNSPACED_TEXT = re.compile(f"\n(?<=[{_UNSPACED}]\n)(?=[{_UNSPACED}])")
 _SOFT_HYPHEN_AT_A_WRAP = re.compile(r"\xad[ \t]*\n[ \t]*(\S+)[ \t]*")
+_TOTAL = re.compile(
+    r"(?=[A-Z])(?i:(?:sub-?|grand )?total|net|(?:amount|balance) due|(?:closing|ending) balance)\b[^\x01]*\d"
+)
 _LAST_SENTENCE = re.compile(AFTER_THE_LAST_STOP)
 
 
@@ -88,7 +91,7 @@ class _Cutter:
                 self._last_prose = f"{self._last_prose[-400:]} {text}" if is_one else text
         elif isinstance(block, Row):
             if text := clean(block.text):
-                self._hold(block.number, text, _KEPT_BREAK if block.own_line else _ROW_END)
+                self._hold(block.number, text, _KEPT_BREAK)
         elif isinstance(block, Record):
             self._add_record(block)
         elif isinstance(block, Code):
@@ -181,6 +184,11 @@ class _Cutter:
                 self._keep(start, at, number)
                 return
             passage = window if is_last else window[: _end_of_passage(window)]
+            # A total stays with some of the rows that it adds up.
+            while not is_last and passage[-1] == _KEPT_BREAK and _TOTAL.match(text, start + len(passage)):
+                if (end := passage.rfind(_KEPT_BREAK, 0, -1)) < len(window) // 4:
+                    break
+                passage = passage[: end + 1]
             self._emit(number, passage, table, start)
             start += len(passage)
             if not is_last:
@@ -224,7 +232,7 @@ def _overlap(passage: str, full_length: int) -> int:
     """How much of its end the next passage repeats: a sixteenth to a fifth of a full passage."""
     least, most = full_length // 16, full_length // 5
     # A row or a line of code is never repeated in part.
-    last_line = len(passage) - 1 - max(passage.rfind(_KEPT_BREAK), passage.rfind(_ROW_END))
+    last_line = len(passage) - 1 - passage.rfind(_KEPT_BREAK)
     if last_line < most:
         return last_line
     for start in _STARTS:
@@ -236,5 +244,5 @@ def _overlap(passage: str, full_length: int) -> int:
 def _as_shown(passage: str) -> str:
     if not passage.isascii():
         passage = _WRAP_INSIDE_UNSPACED_TEXT.sub("", passage)
-    text = " ".join(filter(None, passage.replace(_ROW_END, "\n").split("\n")))
+    text = " ".join(filter(None, passage.split("\n")))
     return text.replace(_KEPT_BREAK, "\n").rstrip()

@@ -93,8 +93,6 @@ class Table:
 class Row:
     number: int
     text: str
-    own_line: bool = True
-    """False where a row cannot be told for certain from a line of a sentence."""
 
 
 @dataclass(slots=True)
@@ -126,8 +124,10 @@ class Scans:
 
     cache: Path | None = None
     """Where recognised pages are kept. With none, they are only counted."""
-    on_page: Callable[[], None] = lambda: None
-    """It is called after each page that is recognised, and may raise to stop the work."""
+    languages: Sequence[str] = ()
+    """The paths of Tesseract's models, besides English."""
+    on_pages: Callable[[int], None] = lambda _: None
+    """It is told how many more are done, and may raise a `BaseException` to stop the work."""
     count: int = 0
     keys: list[str] = field(default_factory=list)
     """The names of the files in the cache that were used."""

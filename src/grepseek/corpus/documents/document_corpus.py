@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 from grepseek.base import (
     Deadline,
@@ -47,11 +47,16 @@ from grepseek.search import (
 )
 from grepseek.text import Passage, stored_name
 
+if TYPE_CHECKING:
+    from grepseek.corpus.documents.recognition import Recognition
+
 Found = TypeVar("Found")
 
 PATIENCE = 5.0
 """So many seconds after some reading began, searches stop waiting for it and use what is ready."""
 _MOST_TRIES = 3
+_SECONDS_OF_OCR = 60
+"""Opening waits for OCR that should take less. Any more goes on in the background."""
 _NOT_ALL_READ = "Only {:,} of {:,} files have been read so far, and the others were not searched."
 _EDITS_UNSEEN = "Edits made since this reading began may not be seen yet."
 _CHANGED_MEANWHILE = "Files changed while this ran, and may be missing from it."
@@ -84,11 +89,11 @@ class DocumentCorpus(OpenCorpus):
         self._roots, self._watch, self._use_sketch, self._encoding = list(roots), watch, sketch, encoding
         self._on_progress, self._typed = on_progress, typed or [root.path for root in roots]
         self._hold: BinaryIO | None = None
-        self._exclude = exclude
+        self._exclude, self._waits = exclude, wait
         self._marks: int | None = None
         """Those of the store after the last update that succeeded."""
         self._is_closed = self._has_opened = self._has_changed = False
-        self._names: tuple[int | None, Sequence[str]] = None, ()
+        self._names: tuple[Hashable, Sequence[str]] = None, ()
         self.renew_after_fork()
         self._updater = self._new_updater()
         self._build: Build | None = None
@@ -112,6 +117,8 @@ class DocumentCorpus(OpenCorpus):
         """With the time when it began."""
         self._is_updating = False
         self._background: BackgroundBuild | None = None
+        self._recognising: tuple[Recognition, Future[None], float] | None = None
+        """With the time when it began."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         options: dict[str, Any] = {"sketch": self._use_sketch, "encoding": self._encoding}
@@ -139,7 +146,7 @@ class DocumentCorpus(OpenCorpus):
 
     def version(self) -> Hashable | None:
         """The same for as long as searches give the same. None if some reading may be due. It never waits."""
-        state = None if self._is_updating else self._updater.store.state()
+        state = None if self._is_updating or self._recognising else self._updater.store.state()
         return state if self._is_current(state) else None
 
     def search(self, query: Query) -> Result:
@@ -182,6 +189,10 @@ class DocumentCorpus(OpenCorpus):
         return [] if at is None else passages[max(0, at - neighbours) : at + neighbours + 1]
 
     def identity(self) -> Identity:
+        self.finish_reading()
+        while recognising := self._recognising:
+            with recognising[0].show_progress():
+                recognising[1].result()
         with self._writing:
             self._make_whole()
             if not self._watch and self._hold is None:
@@ -193,13 +204,14 @@ class DocumentCorpus(OpenCorpus):
         with self._writing:
             if (roots := without_questions(self._roots, files)) == self._roots:
                 return True
+            self._stop_recognising()
             self._updater.close()
             self._roots = roots
             self._updater, self._build = self._new_updater(), None
             self._update()
             self._renew_index()
         warn_of_left_out([each for each in self.build.left_out if each[1] == Why.Questions])
-        if not self.build.passages:
+        if not (self.build.passages or self.build.waiting):
             raise GrepSeekError("the corpus has no text to search but the questions themselves")
         return True
 
@@ -235,6 +247,7 @@ class DocumentCorpus(OpenCorpus):
         if self._updating is not None and not self._has_opened:
             wait([self._updating[0]], 2)
         was_closed, self._is_closed = self._is_closed, True
+        self._stop_recognising()
         if self._background is not None:
             self._background.stop()
         self._let_go()
@@ -251,10 +264,10 @@ class DocumentCorpus(OpenCorpus):
 
     def _all_files(self, timeout: float, cancel: threading.Event | None) -> Sequence[str]:
         def names(state: StoreState, _: str) -> Sequence[str]:
-            if (known := self._names)[0] != state.marks:
+            if (known := self._names)[0] != (key := (state.marks, state.removals)):
                 listed = self._updater.store.records.names_with_passages()
                 known = self._names = (
-                    state.marks,
+                    key,
                     [one if one.isascii() else stored_name(one) for one in listed],
                 )
             return known[1]
@@ -295,14 +308,19 @@ class DocumentCorpus(OpenCorpus):
         called, half = time.monotonic(), deadline.left() / 2
         updating, began = None, 0.0
         while not self._is_closed:
+            if (recognising := self._recognising) and time.monotonic() < min(
+                recognising[2] + PATIENCE, called + half
+            ):
+                wait([recognising[1]], deadline.next_wait())
+                continue
             state = self._updater.store.state()
             if state is not None and self._is_current(state):
-                return state, ""
+                return state, self._ocr_progress()
             if updating is not None and updating.done():
                 updating.result()
                 # One that had begun before this call may have missed an edit.
                 if state is not None and began >= called and self._agrees_with(state):
-                    return state, ""
+                    return state, self._ocr_progress()
             elif (
                 updating
                 and state
@@ -316,6 +334,9 @@ class DocumentCorpus(OpenCorpus):
                 updating, began = self._start_update()
             wait([updating], deadline.next_wait())
         raise GrepSeekError(f"the corpus {self._roots[0].path} has been closed")
+
+    def _ocr_progress(self) -> str:
+        return recognising[0].progress() if (recognising := self._recognising) else ""
 
     def _steadily(self, look: Callable[[StoreState, str], Found], deadline: Deadline) -> tuple[Found, str]:
         """`look` gets what `_ready` gives, and is tried again if text was taken out of the store meanwhile.
@@ -365,6 +386,7 @@ class DocumentCorpus(OpenCorpus):
             marks, layout, self._is_updating = self._marks, updater.tree.layout, True
             try:
                 updater.update()
+                self._start_recognising(must_finish=was_held)
                 if was_held:
                     updater.compact()
                     self._hold = hold(updater.store.folder)
@@ -378,6 +400,53 @@ class DocumentCorpus(OpenCorpus):
                 raise
             finally:
                 self._is_updating = False
+
+    def _start_recognising(self, *, must_finish: bool = False) -> None:
+        """Unless that is going on. It needs the lock for writing."""
+        if self._recognising or self._is_closed or not (recognition := self._updater.recognition()):
+            return
+        began, is_opening = time.monotonic(), self._waits and not self._has_opened
+        if must_finish:
+            self._updater.recognise(recognition)
+        elif not (
+            is_opening
+            and recognition.seconds < _SECONDS_OF_OCR
+            and self._updater.recognise(recognition, 1.5 * _SECONDS_OF_OCR)
+        ):
+            began -= PATIENCE if recognition.seconds > _SECONDS_OF_OCR else 0
+            self._recognising = recognition, in_background(partial(self._recognise, recognition)), began
+
+    def _recognise(self, recognition: "Recognition") -> None:
+        def is_wanted() -> bool:
+            return self._recognising is not None and self._recognising[0] is recognition
+
+        had_files = False
+        try:
+            for batch in recognition.batches:
+                with self._writing:
+                    if not is_wanted():
+                        return
+                    self._updater.read, self._updater.was_empty = [], False
+                    self._updater.add_recognised(batch)
+                    had_files |= bool(self._updater.read)
+                    self._report(build_of(self._updater), has_other_text=False)
+            self._index(lambda _: None)
+        except (OSError, GrepSeekError) as error:
+            had_files = False
+            if not self._is_closed:
+                _log.warning("OCR has stopped: %s", error)
+        finally:
+            recognition.stop()
+            with self._writing:
+                if is_wanted():
+                    self._recognising = None
+                    if had_files:  # More may have come meanwhile.
+                        self._start_recognising()
+
+    def _stop_recognising(self) -> None:
+        recognising, self._recognising = self._recognising, None
+        if recognising:
+            recognising[0].stop()
 
     def _report(self, build: Build, *, has_other_text: bool) -> None:
         if not self._has_opened:

@@ -46,6 +46,8 @@ class Build:
     left_out: list[tuple[str, str]]
     """Each file and folder that is not meant to be read, such as a private key, and why."""
     roots: Sequence[Root] = field(repr=False)
+    waiting: frozenset[str] = frozenset()
+    """The files among the problems that OCR has yet to read."""
 
     @cached_property
     def description(self) -> Description:
@@ -84,6 +86,7 @@ def build_of(updater: Updater) -> Build:
         new_problems=frozenset(problems if updater.was_empty else problems.keys() & updater.read),
         left_out=sorted(left_out.items()),
         roots=updater.roots,
+        waiting=frozenset(record.name for record in notable if record.is_waiting),
     )
 
 
@@ -97,31 +100,33 @@ def documents_identity(records: Sequence[DocumentRecord], encoding: str | None) 
 def report_update(build: Build, before: Build) -> None:
     """Only what is new, since it follows every edit."""
     warn_of_left_out(sorted(set(unasked(build.left_out)) - set(before.left_out)))
-    for name, cause in [each for each in build.problems if each[0] in build.new_problems][:_PROBLEMS_SHOWN]:
+    new = build.new_problems - build.waiting
+    for name, cause in [each for each in build.problems if each[0] in new][:_PROBLEMS_SHOWN]:
         _log.warning("not read: %s", printable_name(f"{name}: {cause}"))
 
 
 def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> None:
     """Unless `in_full`, old problems take one line. Raises if there is nothing to search."""
     missed = [*build.problems, *build.left_out]
-    if not build.passages and len(missed) == len(build.roots) == 1 and build.roots[0].name:
+    is_empty = not (build.passages or build.waiting)
+    if is_empty and len(missed) == len(build.roots) == 1 and build.roots[0].name:
         ((name, why),) = missed
         remedy = f". To search it all the same, add {setting('include', name)}" if why in SECRET else ""
         raise GrepSeekError(f"cannot search {as_list(sources)[0]}: {why}{remedy}")
     warn_of_left_out(build.left_out, in_full=in_full)
-    shown = build.problems
+    command = f"grepseek corpus build {shlex.join(as_list(sources))}"
+    shown = problems = [each for each in build.problems if each[0] not in build.waiting]
     if not in_full:
-        shown = [each for each in shown if each[0] in build.new_problems or not build.passages][
-            :_PROBLEMS_SHOWN
-        ]
+        shown = [each for each in shown if each[0] in build.new_problems or is_empty][:_PROBLEMS_SHOWN]
     for name, cause in shown:
         _log.warning("not read: %s", printable_name(f"{name}: {cause}"))
-    if rest := len(build.problems) - len(shown):
+    if rest := len(problems) - len(shown):
         count = f"{rest:,} more" if shown else f"all or part of {_count(rest, 'file')}"
-        _log.warning(
-            "not read: %s, which `grepseek corpus build %s` lists", count, shlex.join(as_list(sources))
-        )
-    if not build.passages:
+        _log.warning("not read: %s, which `%s` lists", count, command)
+    if build.waiting:
+        count = _count(len(build.waiting), "file")
+        _log.warning("not read yet: %s that OCR reads in the background. `%s` waits for it", count, command)
+    if is_empty:
         raise GrepSeekError(
             f"{', '.join(as_list(sources))} has no text to search. "
             f"Hidden files and those that .gitignore, .ignore or {setting('exclude')} names are left out."

@@ -1,6 +1,8 @@
 """Brings the store of some folders and files up to date, reading only what has changed."""
 
 import json
+import os
+import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grepseek.base import Busy, GrepSeekError, entry_folder, is_held, make_entry, progress_bar, sole_writer
+from grepseek.corpus.documents.ocr_languages import ocr_languages
 from grepseek.search import (
     DocumentRecord,
     DocumentStore,
@@ -20,6 +23,8 @@ from grepseek.search import (
 )
 
 if TYPE_CHECKING:
+    from grepseek.corpus.documents.document import ReadOptions
+    from grepseek.corpus.documents.recognition import Recognised, Recognition
     from grepseek.search import Additions, DocumentSearch
 
 OnProgress = Callable[[int, int], None]
@@ -47,7 +52,7 @@ class Updater:
     ) -> None:
         self.roots, self.fields, self.encoding = roots, list(fields), encoding
         self._watch, self._use_pack, self._on_progress = watch, use_pack, on_progress
-        self._spare = 0
+        self._spare, self._languages = 0, ocr_languages()
         self._search: DocumentSearch | None = None
         self._open()
 
@@ -77,6 +82,49 @@ class Updater:
             finally:
                 self.is_adding = False
 
+    def recognition(self) -> "Recognition | None":
+        """None unless some files wait for OCR, and what it finds can be stored."""
+        waiting, folder = self.store.records.waiting(), self.store.folder
+        if not waiting or is_held(folder) or not os.access(folder, os.W_OK):
+            return None
+        from grepseek.corpus.documents.recognition import Recognition
+
+        return Recognition(self.store, waiting, self._options_for(waiting), list(self._languages))
+
+    def add_recognised(self, batch: Sequence["Recognised"]) -> None:
+        """Each takes the place of the record that waited for it, unless its file has been read anew."""
+        store = self.store
+        with self._locked() as unwritable:
+            state = store.state()
+            if unwritable or is_held(store.folder) or state is None or store.needs_repair(state):
+                return
+            pairs = [(store.records.get(each.record.name), each) for each in batch]
+            due = [(old, new) for old, new in pairs if old and old.is_waiting and old.mark == new.record.mark]
+            with store.writing():
+                store.forget([old for old, _ in due])
+                with store.adding() as additions:
+                    for _, (record, folder) in due:
+                        with folder, Path(folder.name, "lines").open("rb") as lines:
+                            shutil.copyfileobj(lines, additions.lines)
+                            additions.add(record, f"{folder.name}/text")
+                if store.is_worth_compacting(0):
+                    store.compact()
+            self.read = list(dict.fromkeys([*self.read, *(old.name for old, _ in due)]))
+
+    def recognise(self, recognition: "Recognition", seconds: float = float("inf")) -> bool:
+        """Work at it in this thread, with a bar, for about so long. Returns whether it is done."""
+        end = time.monotonic() + seconds
+        try:
+            with recognition.show_progress():
+                for batch in recognition.batches:
+                    self.add_recognised(batch)
+                    if time.monotonic() > end:
+                        return False
+        except BaseException:
+            recognition.stop()
+            raise
+        return True
+
     def compact(self) -> None:
         with self._locked() as unwritable:
             if (state := self.store.state()) and not state.is_whole:
@@ -95,7 +143,7 @@ class Updater:
         self.store.records.close()
 
     def _open(self) -> None:
-        key = self.fields, self.encoding, *map(astuple, self.roots), self._spare
+        key = self.fields, self.encoding, self._languages, *map(astuple, self.roots), self._spare
         self.store = DocumentStore(entry_folder("documents", *key))
         self.tree = DocumentTree(self.roots, self.store, use_pack=self._use_pack, watch=self._watch)
         self.marks: int | None = None
@@ -138,7 +186,7 @@ class Updater:
             raise _Held(f"a run is searching {self.store.folder}")
 
     def _update(self) -> None:
-        store, options = self.store, json.dumps([self.fields, self.encoding])
+        store, options = self.store, json.dumps([self.fields, self.encoding, self._languages])
         known, self.marks, self.read = self.marks, None, []
         with self._locked(self._while_another_writes) as unwritable:
             self.is_adding = False
@@ -202,11 +250,9 @@ class Updater:
             self._read(rest, additions)
 
     def _read(self, records: list[DocumentRecord], additions: "Additions") -> None:
-        from grepseek.corpus.documents.document import ReadOptions
         from grepseek.corpus.documents.read_ahead import FileToRead, reading_ahead
 
         unsettled = self._let_clock_pass(records)
-        asked_for = [record.name for record in records if record.is_asked_for]
         files = {
             record.name: FileToRead(record.path, record.stamp[0], f"{additions.drafts}/{number}")
             for number, record in enumerate(records)
@@ -215,7 +261,7 @@ class Updater:
             None if _is_little(records) else progress_bar("reading", len(files), "file", delay=1, leave=False)
         )
         with (
-            reading_ahead(files, ReadOptions(self.fields, self.encoding, asked_for)) as read,
+            reading_ahead(files, self._options_for(records)) as read,
             bar or nullcontext(),
         ):
             for done, record in enumerate(records):
@@ -226,6 +272,11 @@ class Updater:
                 additions.add(outcome.recorded_in(record), files[record.name].draft)
                 if bar is not None:
                     bar.update()
+
+    def _options_for(self, records: Sequence[DocumentRecord]) -> "ReadOptions":
+        from grepseek.corpus.documents.document import ReadOptions
+
+        return ReadOptions(self.fields, self.encoding, [one.name for one in records if one.is_asked_for])
 
     def _let_clock_pass(self, records: list[DocumentRecord]) -> set[str]:
         """Wait until a further write would get another timestamp, or else the next run could miss it.

@@ -69,7 +69,7 @@ class DocumentSearch:
 
     def texts(self, state: StoreState, *, is_current: bool) -> _native.Files:
         """The files that have one."""
-        key = state.marks, is_current, self.tree.generation
+        key = state.marks, state.removals, is_current, self.tree.generation
         if (texts := self._texts) is None or texts[0] != key:
             files = self.tree.latest()
             lacking = [record.name for record in self.store.records.notable() if record.text_size is None]
@@ -83,7 +83,10 @@ class DocumentSearch:
         # Sorting out the texts takes a look at every folder, which most edits can do without.
         if not (self.tree.uses_pack and self.tree.is_far_behind(self.tree.latest())):
             return None
-        return texts if self.tree.is_far_behind(texts := self.texts(state, is_current=True)) else None
+        # OCR will change their texts, and not their stamps.
+        waiting = [record.name for record in self.store.records.waiting()]
+        texts = self.texts(state, is_current=True).without(waiting)
+        return texts if self.tree.is_far_behind(texts) else None
 
     def index(self, texts: _native.Files | None, report: Report, unsettled: Collection[str] = ()) -> None:
         """Pack what `texts_to_pack` gave, and build the passages' sketch if it would pay for itself.

@@ -37,6 +37,8 @@ class DocumentRecord(NamedTuple):
     """Which secrets keep all or part of it from being read."""
     scans: int = 0
     """How many pictures and pages of it need OCR."""
+    recognised: str | None = None
+    """Once OCR has run, the names of the files that keep what it found."""
     is_recent: bool = True
     start: int = 0
     """Of its passages, in the recent file or the older one."""
@@ -53,6 +55,11 @@ class DocumentRecord(NamedTuple):
     @property
     def path(self) -> str:
         return os.fsdecode(self.source[_STAMP.size : -1])
+
+    @property
+    def is_waiting(self) -> bool:
+        """For OCR."""
+        return self.scans > 0 and self.recognised is None
 
     def in_doubt(self) -> "DocumentRecord":
         """With a mark and a stamp that no file has, so that the next look reads it again."""
@@ -93,9 +100,11 @@ class StoreState(NamedTuple):
 
 
 _NOTABLE = "problem != '' OR left_out != '' OR text_size IS NULL"
+_WAITING = "scans > 0 AND recognised IS NULL"
 _SCHEMA = f"""
 CREATE TABLE documents ({", ".join(DocumentRecord._fields)}, PRIMARY KEY (name)) WITHOUT ROWID;
 CREATE INDEX notable ON documents (name) WHERE {_NOTABLE};
+CREATE INDEX waiting ON documents (name) WHERE {_WAITING};
 CREATE TABLE state (version, {", ".join(StoreState._fields)});
 """
 _LOCK_SECONDS = 60
@@ -155,6 +164,14 @@ class Records:
     def notable(self) -> list[DocumentRecord]:
         """Those that were not read in full."""
         return self._records(f"INDEXED BY notable WHERE {_NOTABLE} ORDER BY name")
+
+    def waiting(self) -> list[DocumentRecord]:
+        """For OCR."""
+        return self._records(f"INDEXED BY waiting WHERE {_WAITING} ORDER BY name")
+
+    def recognised(self) -> set[str]:
+        rows = self._select("SELECT recognised FROM documents WHERE recognised != ''")
+        return {name for (names,) in rows for name in names.split()}
 
     def names_with_passages(self) -> list[str]:
         return [_name(key) for (key,) in self._select("SELECT name FROM documents WHERE passages ORDER BY 1")]

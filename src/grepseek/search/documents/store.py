@@ -7,6 +7,7 @@ recent        the passages that have been read since, in the order of their read
 corpus.jsonl  a link to `older`, for as long as that has every passage and no blank
 records       the database
 index/        the pack of the texts
+recognised/   what OCR found, by the hash of each scan
 ```
 
 Only the holder of the folder's lock may call the methods that write.
@@ -45,6 +46,7 @@ class DocumentStore:
         self.folder, self.records = folder, Records(folder / "records")
         self.texts, self.index = folder / "text", folder / "index"
         self.older, self.recent, self.corpus = folder / "older", folder / "recent", folder / CORPUS_NAME
+        self.recognised, self._has_lost_scans = folder / "recognised", False
 
     def state(self) -> StoreState | None:
         """None if nothing sound is stored."""
@@ -80,9 +82,9 @@ class DocumentStore:
     def repair(self) -> None:
         """Forget what is not as the records say, and delete what they do not account for."""
         self._finish_compacting()
-        self._remove_all_but(
-            [self.texts, self.index, self.older, self.recent, self.records.path, self._sketch, self.corpus]
-        )
+        files = [self.older, self.recent, self.records.path, self._sketch, self.corpus]
+        self._remove_all_but([self.texts, self.index, self.recognised, *files])
+        self._has_lost_scans = True
         self.recent.touch()
         with self.writing():
             records = self.records.all()
@@ -120,11 +122,17 @@ class DocumentStore:
         self.records.commit(state := self.written_state()._replace(is_unfinished=False, booted=_boot_time()))
         if state.is_whole and not self.corpus.is_symlink():
             self.corpus.symlink_to(self.older.name)
+        # A scan that waits may be one that has been moved, or a mailbox that has grown.
+        if self._has_lost_scans and self.recognised.is_dir() and not self.records.waiting():
+            wanted, self._has_lost_scans = self.records.recognised(), False
+            for path in [each for each in self.recognised.iterdir() if each.name not in wanted]:
+                delete(path)
 
     def forget(self, records: Sequence[DocumentRecord]) -> None:
         """Take these documents' text out of every file."""
         if not records:
             return
+        self._has_lost_scans |= any(one.scans for one in records)
         state = _totalled(self.written_state(), records, -1)
         self.records.commit(state := state._replace(removals=state.removals + 1), dropped=records)
         self._blank(self.recent, [one for one in records if one.size and one.is_recent])

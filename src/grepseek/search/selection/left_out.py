@@ -50,7 +50,7 @@ class Why(StrEnum):
     SecretName = "its name is that of a file of secrets"
     KeyInDocument = "only the private key or token in it"
     PasswordRows = "only its rows of passwords"
-    SecretAttachment = "only the credentials that are attached to it"
+    SecretAttachment = "only the credentials that are inside it"
     NotADocument = "grepseek does not read files of this kind"
 
 

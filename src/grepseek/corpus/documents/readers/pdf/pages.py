@@ -1,13 +1,10 @@
-"""The process that reads one PDF with PDFium. It prints the title and then each page, as lines of JSON."""
+"""The process that reads one PDF with PDFium. It prints the title, then each page after its fault."""
 
 import ctypes
 import json
-import re
-import resource
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +12,15 @@ import pypdfium2
 from pypdfium2 import raw
 
 from grepseek.corpus.documents.readers.allowance import PastLimit, allowance_for, count_copy
+from grepseek.corpus.documents.readers.apart import limit_memory
+from grepseek.corpus.documents.readers.pdf.doubt import is_garbled
+from grepseek.corpus.documents.readers.pdf.page import Fault
+from grepseek.corpus.documents.readers.pdf.text_layer import TextLayer
 
-_LINE = re.compile(r"[^\r\n]+")
-_BOLD = re.compile(rb"bold|black|heavy|cmbx|sfbx|medi", re.IGNORECASE)
 _NO_COMMENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
-_FIGURE = re.compile(r"\d[\d.,]*\d")
-_STAMP = 60
+_KINDS = (raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH)
+_LONGEST_FOOTER, _LONGEST_STAMP = 60, 800
+"""Of the text that may have been added to a scan, in characters."""
 _PAGES_HELD = 300
 """PDFium keeps what it has parsed until the document is closed."""
 
@@ -41,14 +41,16 @@ def _print_pages(path: str) -> None:
             pdf = opened(path)
         try:
             page = pdf[index]
-            lines, notes = list(_lines(page)), list(dict.fromkeys(_annotations(page)))
-            cause = _why_unread(page, sum(len(line[0]) for line in lines))
+            layer = TextLayer(page)
+            lines, notes = layer.lines(), list(dict.fromkeys(_annotations(page)))
+            rules = layer.rules() if sum(len(line.pieces) > 2 for line in lines) > 1 else []
+            fault = _fault(page, "\n".join([line.text for line in lines]))
             page.close()
         except pypdfium2.PdfiumError:
-            lines, notes, cause = [], [], "broken"
+            lines, rules, notes, fault = [], [], [], Fault.BROKEN
         # Any number of pages can share one text.
-        count_copy(sum(len(line[0]) for line in lines) + sum(map(len, notes)))
-        print(json.dumps([lines, notes, bookmarks.get(index, []), cause]))
+        count_copy(sum(len(line.text) for line in lines) + sum(map(len, notes)))
+        print(int(fault), json.dumps([lines, rules, notes, bookmarks.get(index, [])]))
 
 
 def opened(path: str) -> Any:
@@ -63,62 +65,34 @@ def opened(path: str) -> Any:
     return pdf
 
 
-def _why_unread(page: Any, letters: int) -> str:
-    """A scan may have a few words of text, such as a stamp."""
-    if letters > _STAMP:
-        return ""
+def _fault(page: Any, text: str) -> Fault:
+    if is_garbled(text):
+        return Fault.GARBLED
+    if len(text) > _LONGEST_STAMP:
+        return Fault.NONE
     objects, (width, height) = list(page.get_objects()), page.get_size()
-    for image in (each for each in objects if each.type == raw.FPDF_PAGEOBJ_IMAGE):
-        left, bottom, right, top = image.get_bounds()
-        if not letters or (right - left) * (top - bottom) > 0.7 * width * height:
-            return "only images, as in a scan; run OCR on it first"
-    strokes = sum(raw.FPDFPath_CountSegments(each) for each in objects if each.type == raw.FPDF_PAGEOBJ_PATH)
-    return "only drawings; if they show text, run OCR on it first" if not letters and strokes > 100 else ""
+    kinds = {kind: [each for each in objects if each.type == kind] for kind in _KINDS}
+    hidden = raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    if text and any(
+        raw.FPDFTextObj_GetTextRenderMode(each) == hidden for each in kinds[raw.FPDF_PAGEOBJ_TEXT]
+    ):
+        return Fault.NONE  # It has been through OCR.
+    covered = sum(map(_area, kinds[raw.FPDF_PAGEOBJ_IMAGE])) / (width * height or 1)
+    # Letters may be drawn as outlines.
+    strokes = sum(map(raw.FPDFPath_CountSegments, kinds[raw.FPDF_PAGEOBJ_PATH]))
+    is_bare = len(text) <= _LONGEST_FOOTER
+    is_scanned = covered > (0.15 if is_bare else 0.5) or (is_bare and strokes > 2000)
+    return Fault.SCANNED if is_scanned or (not text and (covered or strokes > 100)) else Fault.NONE
 
 
-def _with_raised_marks(words: Any, line: str, start: int) -> str:
-    """A footnote's number or an exponent would otherwise become more digits of the figure before it."""
-
-    def size(at: int) -> float:
-        return float(
-            raw.FPDFText_GetFontSize(words, raw.FPDFText_GetCharIndexFromTextIndex(words, start + at))
-        )
-
-    def parted(figure: re.Match[str]) -> str:
-        first, last = figure.start(), figure.end() - 1
-        if size(last) < (small := 0.85 * size(first)):
-            at = next(at for at in range(first, last + 1) if size(at) < small)
-            return f"{line[first:at]}^{line[at : last + 1]}"
-        return figure[0]
-
-    return _FIGURE.sub(parted, line)
-
-
-def _lines(page: Any) -> Iterator[tuple[str, float, float, bool]]:
-    """Each line, its height on the page from 0 to 1, the size of its type, and whether that is bold."""
-    words = page.get_textpage()
-    _, bottom, _, top = page.get_bbox()
-    text, font, matrix = words.get_text_range(), ctypes.create_string_buffer(200), raw.FS_MATRIX()
-    extra_units = 0
-    for line in _LINE.finditer(text):
-        # PDFium counts in UTF-16.
-        start, shown = line.start() + extra_units, line[0].strip()
-        extra_units += len(line[0].encode("utf-16-le", "surrogatepass")) // 2 - len(line[0])
-        if not shown:
-            continue
-        start += line[0].index(shown)
-        sizes, bold = [], True
-        for at in (start + len(shown) - 1, start):
-            letter = raw.FPDFText_GetCharIndexFromTextIndex(words, at)
-            raw.FPDFText_GetMatrix(words, letter, matrix)
-            sizes.append(raw.FPDFText_GetFontSize(words, letter) * abs(complex(matrix.c, matrix.d)))
-            font.value = b""
-            raw.FPDFText_GetFontInfo(words, letter, font, len(font), None)
-            bold = bold and _BOLD.search(font.value) is not None
-        x, y = ctypes.c_double(), ctypes.c_double()
-        raw.FPDFText_GetCharOrigin(words, letter, x, y)
-        shown = _with_raised_marks(words, shown, start)
-        yield shown, round((y.value - bottom) / (top - bottom or 1), 3), round(min(sizes), 1), bold
+def _area(image: Any) -> float:
+    """On the page. Its own bounds are those within any form that holds it."""
+    left, bottom, right, top = image.get_bounds()
+    area = (right - left) * (top - bottom)
+    while image := image.container:
+        matrix = image.get_matrix()
+        area *= abs(matrix.a * matrix.d - matrix.b * matrix.c)
+    return float(area)
 
 
 def _annotations(page: Any) -> Iterator[str]:
@@ -150,13 +124,8 @@ def _text(get: Callable[..., int], *arguments: object) -> str:
     return " ".join(buffer.raw[: size - 2].decode("utf-16-le", "replace").split())
 
 
-def limit_memory(most_mb: int) -> None:
-    with suppress(ValueError):  # a lower limit is already set
-        resource.setrlimit(resource.RLIMIT_DATA, (most_mb * 10**6,) * 2)
-
-
 if __name__ == "__main__":
-    limit_memory(int(sys.argv[2]))
+    limit_memory()
     with allowance_for(Path(sys.argv[1]).stat().st_size) as allowance:
         # The signal ends this process even in the middle of a call to PDFium.
         signal.setitimer(signal.ITIMER_PROF, allowance.seconds)

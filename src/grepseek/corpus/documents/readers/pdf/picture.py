@@ -11,7 +11,8 @@ from typing import Any
 from PIL import Image, ImageChops, ImageDraw
 from pypdfium2 import raw
 
-from grepseek.corpus.documents.readers.pdf.pages import limit_memory, opened
+from grepseek.corpus.documents.readers.apart import limit_memory
+from grepseek.corpus.documents.readers.pdf.pages import opened
 from grepseek.text import UNSPACED
 
 _WIDTH, _TALLEST = 1400, 4000
@@ -58,6 +59,6 @@ def _plain(word: str) -> str:
 
 
 if __name__ == "__main__":
-    file, most_mb, page_number = sys.argv[1:]
-    limit_memory(int(most_mb))
+    file, page_number = sys.argv[1:]
+    limit_memory()
     _print_picture(file, int(page_number), *json.load(sys.stdin))

@@ -7,7 +7,6 @@ from collections.abc import Container
 BROKEN = "\ufffe"
 """What PDFium puts for a hyphen at the end of a line, which may or may not belong to the word."""
 
-_LEADER = re.compile(r"(?!(?<=\d)\.{4}\d)(?: ?[.·]){4,} ?| ?…{2,} ?")
 _MARKS = dict(
     zip(
         "¨ˆ˜¯˘˙˚˝ˇ¸´`",
@@ -27,9 +26,7 @@ _WORDS_AROUND = 3
 
 def mended(line: str, compounds: Container[str]) -> tuple[str, list[str]]:
     """The line, and other spellings of its words. `compounds` are those that the document hyphenates."""
-    line, others = line.replace("\x02", BROKEN), []
-    if ".." in line or ". . ." in line or not line.isascii():
-        line = _LEADER.sub(" ", line).strip()
+    others = []
     if not line.isascii() or "`" in line:
         doubtful = [found for found in _LOOSE_ACCENT.finditer(line) if found[0][0] in "´`"]
         others += [_around(line, *found.span(), "'" + found[0][1:], 0) for found in doubtful]

@@ -1,0 +1,1 @@
+"""Tables, which a page does not mark, from where its words stand."""

@@ -1,0 +1,215 @@
+"""Finds the tables in one column of a page."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from grepseek.corpus.documents.readers.columns import header_index
+from grepseek.corpus.documents.readers.pdf.page import Piece, in_pieces
+from grepseek.corpus.documents.readers.pdf.tables.cells import (
+    Line,
+    gap_between,
+    has_figures,
+    is_bold,
+    is_figure,
+    overlap,
+)
+from grepseek.corpus.documents.readers.pdf.tables.grid import Column, columns_of
+from grepseek.corpus.documents.readers.pdf.tables.header import (
+    MOST_HEADER_LINES,
+    MOST_LABELS_TOGETHER,
+    WIDEST_GAP,
+    are_names,
+    header_of_figures,
+    starts_a_header,
+)
+
+_MARKER = re.compile(r"[^\w$£€—–%#]|o|\(?(?:\d\d?|[a-zA-Z]|[ivx]{1,4})[.)]|\[\d+\]|\*+")
+_LINES_SAMPLED = 30
+
+
+class FoundTable(NamedTuple):
+    header: list[Line]
+    body: list[Line]
+    is_sure: bool
+    """That its header is one, and not more rows."""
+    pieces: list[Piece]
+    """As the page has them, in the order in which they were drawn."""
+
+
+class _Extent(NamedTuple):
+    """Among the lines."""
+
+    start: int
+    body: int
+    end: int
+    is_sure: bool
+
+
+def find_tables(pieces: Sequence[Piece]) -> Iterator[FoundTable]:
+    drawn = _on_baselines(pieces)
+    lines = [_with_marker_joined(in_pieces(line)) if len(line) > 1 else line for line in drawn]
+    for start, body, end, is_sure in _extents(lines):
+        own = list(filter({piece for line in drawn[start:end] for piece in line}.__contains__, pieces))
+        is_headed = start < body and is_sure
+        if _is_table(lines[body:end], is_headed) and (is_headed or not _are_blocks(own)):
+            yield FoundTable(lines[start:body], lines[body:end], is_sure, own)
+
+
+def _extents(lines: Sequence[Line]) -> Iterator[_Extent]:
+    """Figures show best where a table is, so tables of words are sought only between those of figures."""
+    free = 0
+    for first, end in _stretches(lines):
+        at = first
+        while (
+            at := next((n for n in range(at, end) if len(lines[n]) > 1 and has_figures(lines[n])), end)
+        ) < end:
+            stop = _end_of_figures(lines, at, end)
+            columns = columns_of(lines[at:stop])
+            if any(each.has_figures for each in columns[1:]):
+                start, body, is_sure = header_of_figures(lines, free, at, columns)
+                if not (start > max(free, first) and _is_amid_rows(lines, start, columns)):
+                    yield from _tables_of_words(lines, max(free, first), start)
+                    yield _Extent(start, body, free := stop, is_sure)
+            at = stop
+        for table in _tables_of_words(lines, max(free, first), end):
+            yield table
+            free = table.end if sum(len(line) > 1 for line in lines[table.start : table.end]) > 1 else free
+
+
+def _on_baselines(pieces: Sequence[Piece]) -> list[Line]:
+    lines: list[list[Piece]] = []
+    for piece in sorted(pieces, key=lambda each: each.base):
+        if lines and piece.base - lines[-1][-1].base < 0.42 * max(piece.size, lines[-1][0].size):
+            lines[-1].append(piece)
+        else:
+            lines.append([piece])
+    return [sorted(line, key=lambda each: each.left) for line in lines]
+
+
+def _with_marker_joined(line: Line) -> Line:
+    """A list is no table of bullets."""
+    if len(line) < 2 or is_figure(line[1].text):
+        return line
+    if not (
+        _MARKER.fullmatch(line[0].text) or (line[0].text.isdigit() and line[0].size < 0.85 * line[1].size)
+    ):
+        return line
+    return [line[1]._replace(text=f"{line[0].text} {line[1].text}", left=line[0].left), *line[2:]]
+
+
+def _stretches(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
+    """Runs of lines of several pieces, with only labels and wrapped cells between and after them."""
+    rows = [at for at, line in enumerate(lines) if len(line) > 1]
+    first = None
+    for at, following in zip(rows, [*rows[1:], len(lines)], strict=False):
+        first, end, labels = at if first is None else first, at + 1, 0
+        beside = [lines[at], *lines[following : following + 1]]
+        second, margin = max(line[1].left for line in beside), min(line[0].left for line in beside)
+        while end < len(lines) and gap_between(lines[end - 1], lines[end]) < WIDEST_GAP and end <= following:
+            piece = lines[end][0]
+            labels += piece.left < lines[at][1].left - piece.size
+            is_prose = piece.right > second + piece.size and piece.left < margin + 4 * piece.size
+            if end < following and (labels > MOST_LABELS_TOGETHER or (is_prose and piece.left < second)):
+                break
+            end += 1
+        if end <= following:
+            yield first, _end_of_last_row(lines, at, end)
+            first = None
+
+
+def _end_of_last_row(lines: Sequence[Line], last: int, end: int) -> int:
+    """After the rest of its cells, or a total with no label."""
+    for at in range(last + 1, end):
+        piece, gap = lines[at][0], gap_between(lines[at - 1], lines[at])
+        is_under_cell = any(overlap(piece, each.left, each.right) > 0 for each in lines[last][1:])
+        is_inside = is_under_cell and piece.left > lines[last][0].right
+        is_total = is_inside and is_figure(piece.text) and gap < 2.2
+        if not (is_total or gap < 0.8 or (gap < 1.5 and (is_inside or piece.text[0].islower()))):
+            return at
+    return end
+
+
+def _is_amid_rows(lines: Sequence[Line], at: int, columns: Sequence[Column]) -> bool:
+    """Whether the line above is a row of the same columns, so that this one is no header."""
+    above = lines[at - 1]
+    is_near = gap_between(above, lines[at]) < 2.2 and not is_bold(lines[at])
+    return is_near and len(above) > 1 and all(_fits([piece], columns) for piece in above)
+
+
+def _fits(pieces: Sequence[Piece], columns: Sequence[Column]) -> bool:
+    """Whether any is in line with a column, and within it."""
+    return any(
+        min(abs(piece.left - each.left), abs(piece.right - each.right), abs(piece.middle - each.middle))
+        < piece.size
+        and sum(overlap(piece, other.left, other.right) > 0 for other in columns) == 1
+        for piece in pieces
+        for each in columns
+    )
+
+
+def _is_elsewhere(lines: Sequence[Line], first: int, last: int, at: int) -> bool:
+    """Whether a line stands apart from the rows from `first` to `last`, and in other columns."""
+    if len(lines[at]) < 2 or gap_between(lines[last], lines[at]) < 2.1:
+        return False
+    columns = columns_of(lines[first : last + 1][:_LINES_SAMPLED])
+    return not _fits([each for each in lines[at][1:] if each.left > columns[0].right], columns)
+
+
+def _end_of_figures(lines: Sequence[Line], first: int, end: int) -> int:
+    """Before the header of another table, or before rows that are in other columns."""
+    last = first
+    for at in range(first + 1, end):
+        line = lines[at]
+        if len(line) == 1 and line[0].right < lines[last][-1].left and line[0].left < lines[last][0].right:
+            continue  # a label
+        if _is_elsewhere(lines, first, last, at):
+            return _end_of_last_row(lines, last, at)
+        if not has_figures(line):
+            columns = columns_of(lines[first : last + 1][:_LINES_SAMPLED])
+            if len(columns) > 1 and starts_a_header(lines, at, columns):
+                return _end_of_last_row(lines, last, at)
+        last = at if len(line) > 1 else last
+    return end
+
+
+def _tables_of_words(lines: Sequence[Line], first: int, end: int) -> Iterator[_Extent]:
+    rows = [at for at in range(first, end) if len(lines[at]) > 1]
+    start = rows[0] if rows else end
+    for last, at in pairwise([*rows, end]):
+        if (
+            at == end
+            or (is_bold(lines[at]) and not lines[last][-1].bold)
+            or _is_elsewhere(lines, start, last, at)
+        ):
+            yield _with_header_of_words(lines, start, _end_of_last_row(lines, last, at))
+            start = at
+
+
+def _with_header_of_words(lines: Sequence[Line], first: int, end: int) -> _Extent:
+    body = next((at for at in range(first, end) if not is_bold(lines[at])), end)
+    if first < body < end and body - first <= MOST_HEADER_LINES:
+        return _Extent(first, body, end, True)
+    top = [[piece.text for piece in line] for line in lines[first:end][:_LINES_SAMPLED]]
+    is_sure = are_names(lines[first]) and header_index([row for row in top if len(row) == len(top[0])]) == 0
+    return _Extent(first, first + is_sure, end, is_sure)
+
+
+def _are_blocks(pieces: Sequence[Piece]) -> bool:
+    """Whether they are texts side by side, such as two addresses, of which each was drawn whole."""
+    corner = min(pieces, key=lambda each: each.left)
+    if any(is_figure(piece.text) for piece in pieces) or corner.text.endswith(":"):
+        return False
+    is_at_left = [piece.left < corner.left + piece.size for piece in pieces]
+    return is_at_left == sorted(is_at_left, reverse=True) and sum(is_at_left) > 1
+
+
+def _is_table(body: Sequence[Line], has_header: bool) -> bool:
+    """Justified lines have wide gaps too, but not under each other."""
+    rows = [line for line in body if len(line) > 1]
+    if len(rows) < 2 - has_header:
+        return False
+    columns = columns_of(body)
+    placed = sum(len(each.lines) for each in columns if len(each.lines) >= min(2, len(rows)))
+    return len(columns) > 1 and (placed >= 0.8 * sum(map(len, rows)) or all(map(has_figures, rows)))

@@ -1,0 +1,189 @@
+"""The lines of a page's own text and the rules that are drawn among them, from PDFium."""
+
+import ctypes
+import re
+from collections.abc import Iterator
+from itertools import repeat
+from operator import sub
+from typing import Any
+
+from pypdfium2 import raw
+
+from grepseek.corpus.documents.readers.pdf.page import (
+    NARROWEST_GAP,
+    NOTE_MARK,
+    PdfLine,
+    Piece,
+    Rule,
+    in_pieces,
+)
+from grepseek.corpus.documents.readers.pdf.words import BROKEN
+
+_LINE = re.compile(r"[^\r\n]+")
+# PDFium puts no line break after a hyphen. A row of dots only leads the eye.
+_WORD = re.compile(rf"[^\s{BROKEN}]+{BROKEN}?")
+_LEADER = re.compile(r"(?!(?<=\d)\.{4}\d)(?: ?[.·]){4,}|…{2,}")
+_BOLD = re.compile(rb"bold|black|heavy|cmbx|sfbx|medi", re.IGNORECASE)
+_FIGURE = re.compile(r"\d[\d.,]*\d")
+_THICKEST_RULE, _MOST_OBJECTS = 3, 10_000
+
+
+def _plain(function: Any, result: Any, *arguments: Any) -> Any:
+    """Checking and wrapping its pointers would take most of the time of a call."""
+    return ctypes.CFUNCTYPE(result, *arguments)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+_get_box = _plain(raw.FPDFText_GetLooseCharBox, ctypes.c_int)
+_letter_at = _plain(raw.FPDFText_GetCharIndexFromTextIndex, ctypes.c_int)
+_object_at = _plain(raw.FPDFPage_GetObject, ctypes.c_void_p)
+_kind_of = _plain(raw.FPDFPageObj_GetType, ctypes.c_int, ctypes.c_void_p)
+_get_bounds = _plain(raw.FPDFPageObj_GetBounds, ctypes.c_int, *[ctypes.c_void_p] * 5)
+
+
+class TextLayer:
+    """Positions are as they would be with the page turned so that each line runs across it."""
+
+    def __init__(self, page: Any) -> None:
+        self._page, self._words = page, page.get_textpage()
+        self._handle = self._words.raw
+        self._font, self._matrix = ctypes.create_string_buffer(200), raw.FS_MATRIX()
+        self._box = (ctypes.c_float * 4)()
+        self._turn: complex = 1
+        self._letters: list[int] | range = []
+        """PDFium's number for each character of the text."""
+
+    def lines(self) -> list[PdfLine]:
+        lines: list[PdfLine] = []
+        for line in self._as_pdfium_has_them():
+            # On a page that is mostly columns, PDFium may take each letter of a title for a line.
+            if lines and len(line.text) == 1 and _touch(last := lines[-1].pieces[-1], line.pieces[0]):
+                whole = last._replace(text=last.text + line.text, right=line.pieces[0].right)
+                lines[-1] = lines[-1]._replace(
+                    text=lines[-1].text + line.text, pieces=[*lines[-1].pieces[:-1], whole]
+                )
+            else:
+                lines.append(line)
+        return lines
+
+    def _as_pdfium_has_them(self) -> Iterator[PdfLine]:
+        text = self._words.get_text_range().replace("\x02", BROKEN)
+        self._letters = self._numbered(text)
+        _, bottom, _, top = self._page.get_bbox()
+        for line in _LINE.finditer(text):
+            if shown := line[0].strip():
+                start = line.start() + line[0].index(shown)
+                last_size, is_last_bold = self._type_at(start + len(shown) - 1)
+                size, is_bold = self._type_at(start)
+                self._turn = _quarter_turn(self._matrix)
+                origin = self._origin(start)
+                whole = Piece(shown, 0, 0, -(origin * self._turn).imag, size, is_bold and is_last_bold)
+                height = round((origin.imag - bottom) / (top - bottom or 1), 3)
+                if pieces := self._pieces(whole, start):
+                    shown = " ".join([piece.text for piece in pieces]).replace(f"{BROKEN} ", BROKEN)
+                    yield PdfLine(shown, height, min(size, last_size), whole.bold, pieces)
+
+    def rules(self) -> list[Rule]:
+        page, bounds, found = self._page.raw, self._box, set[Rule]()
+        sides = [ctypes.addressof(bounds) + at * ctypes.sizeof(ctypes.c_float) for at in range(4)]
+        count = min(raw.FPDFPage_CountObjects(page), _MOST_OBJECTS)
+        for drawn in map(_object_at, repeat(page), range(count)):
+            if _kind_of(drawn) == raw.FPDF_PAGEOBJ_PATH and _get_bounds(drawn, *sides):
+                low, high = complex(*bounds[:2]) * self._turn, complex(*bounds[2:]) * self._turn
+                if abs(high.imag - low.imag) < _THICKEST_RULE < abs(high.real - low.real):
+                    found.add(Rule(*_rounded(low.real, high.real, -low.imag)))
+        return sorted(found)
+
+    def _numbered(self, text: str) -> list[int] | range:
+        """The text lacks control characters, and PDFium counts it in UTF-16."""
+        if len(text) == self._words.count_chars():
+            return range(len(text))
+        letters, units = [], 0
+        for character in text:
+            letters.append(_letter_at(self._handle, units))
+            units += 1 + (character > "\uffff")
+        return letters
+
+    def _pieces(self, line: Piece, start: int) -> list[Piece]:
+        text = line.text
+        if ".." in text or ". ." in text or "…" in text or "·" in text:
+            text = _LEADER.sub(lambda found: " " * len(found[0]), text)
+        spans = [word.span() for word in _WORD.finditer(text)]
+        if not spans:
+            return []
+        lefts, rights = self._edges(start, spans)
+        gaps = list(map(sub, lefts[1:], rights))
+        widest = NARROWEST_GAP * line.size
+        if not gaps or -widest < min(gaps) <= max(gaps) < widest:
+            shown = " ".join(self._with_raised_marks(text, start).split())
+            return [Piece(shown, *_rounded(lefts[0], rights[-1], line.base), line.size, line.bold)]
+        ends = [
+            at
+            for at, (first, end) in enumerate(spans[1:], 1)
+            if abs(gaps[at - 1]) >= widest
+            or text[first] == "$"
+            or (text[first].isdigit() and NOTE_MARK.fullmatch(text, first, end))
+        ]
+        words = []
+        for first, end in zip([0, *ends], [*ends, len(spans)], strict=True):
+            at, edges = start + spans[first][0], [*lefts[first:end], *rights[first:end]]
+            shown = " ".join(self._with_raised_marks(text[spans[first][0] : spans[end - 1][1]], at).split())
+            base = -(self._origin(at) * self._turn).imag
+            words.append(Piece(shown, *_rounded(min(edges), max(edges), base), *self._type_at(at)))
+        return in_pieces(words)
+
+    def _edges(self, start: int, spans: list[tuple[int, int]]) -> tuple[list[float], list[float]]:
+        """Where each word begins and ends. This runs for every word of a document."""
+        handle, box, letters = self._handle, self._box, self._letters
+        # The box is its left, top, right and bottom.
+        begins, ends, sign = {1: (0, 2, 1), -1: (2, 0, -1), -1j: (3, 1, 1), 1j: (1, 3, -1)}[self._turn]
+        lefts, rights = [], []
+        for first, end in spans:
+            _get_box(handle, letters[start + first], box)
+            lefts.append(sign * box[begins])
+            _get_box(handle, letters[start + end - 1], box)
+            rights.append(sign * box[ends])
+        return lefts, rights
+
+    def _type_at(self, at: int) -> tuple[float, bool]:
+        """Its size, and whether it is bold."""
+        letter, matrix, font = self._letters[at], self._matrix, self._font
+        raw.FPDFText_GetMatrix(self._handle, letter, matrix)
+        font.value = b""
+        raw.FPDFText_GetFontInfo(self._handle, letter, font, len(font), None)
+        size = self._font_size(at) * abs(complex(matrix.c, matrix.d))
+        return round(size, 1), _BOLD.search(font.value) is not None
+
+    def _font_size(self, at: int) -> float:
+        return float(raw.FPDFText_GetFontSize(self._handle, self._letters[at]))
+
+    def _origin(self, at: int) -> complex:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        raw.FPDFText_GetCharOrigin(self._handle, self._letters[at], x, y)
+        return complex(x.value, y.value)
+
+    def _with_raised_marks(self, text: str, start: int) -> str:
+        """A footnote's number or an exponent would otherwise become more digits of the figure before it."""
+
+        def parted(figure: re.Match[str]) -> str:
+            first, last = figure.start(), figure.end() - 1
+            if self._font_size(start + last) < (small := 0.85 * self._font_size(start + first)):
+                at = next(at for at in range(first, last + 1) if self._font_size(start + at) < small)
+                return f"{text[first:at]}^{text[at : last + 1]}"
+            return figure[0]
+
+        return _FIGURE.sub(parted, text)
+
+
+def _touch(first: Piece, second: Piece) -> bool:
+    return first.base == second.base and abs(second.left - first.right) < 0.15 * first.size
+
+
+def _quarter_turn(matrix: Any) -> complex:
+    """What to multiply a point by, so that this text runs to the right."""
+    if abs(matrix.a) >= abs(matrix.b):
+        return -1 if matrix.a < 0 else 1
+    return -1j if matrix.b > 0 else 1j
+
+
+def _rounded(left: float, right: float, base: float) -> tuple[float, float, float]:
+    return round(min(left, right), 1), round(max(left, right), 1), round(base, 1)
