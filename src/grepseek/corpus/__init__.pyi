@@ -2,7 +2,7 @@ from .browse.browser import Browser as Browser
 from .browse.files import Files as Files
 from .browse.finding import find as find, places_of as places_of
 from .browse.line_format import line_format as line_format
-from .browse.pictures import draw_page as draw_page
+from .browse.pictures import draw_page as draw_page, source_file as source_file
 from .browse.reading import keeps_lines as keeps_lines, numbered_lines as numbered_lines, overlap as overlap
 from .browse.typed_commands import is_read_from_files as is_read_from_files, run_typed as run_typed
 from .browse.typed_find import is_plain_words as is_plain_words, read_find as read_find

@@ -9,7 +9,7 @@ from .passage import ALSO_SPELLED as ALSO_SPELLED, DOCUMENT_LINE as DOCUMENT_LIN
 from .passage import HEADING_GAP as HEADING_GAP, PLACES as PLACES, Passage as Passage, TABLE as TABLE
 from .passage import corpus_line as corpus_line, is_built_corpus as is_built_corpus
 from .passage import is_passage_record as is_passage_record, line_with_text as line_with_text
-from .passage import with_labels as with_labels
+from .passage import BY_OCR as BY_OCR, PLACE_UNITS as PLACE_UNITS, with_labels as with_labels
 from .sentences import AFTER_THE_LAST_STOP as AFTER_THE_LAST_STOP, ANY_STOP as ANY_STOP
 from .sentences import STOP_OR_COLON_AT_THE_END as STOP_OR_COLON_AT_THE_END, is_stop_after as is_stop_after
 from .sentences import sentence_ends as sentence_ends

@@ -7,14 +7,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from grepseek.text.passage import HEADING_GAP, HEADINGS, PLACES, TABLE, Passage
+from grepseek.text.passage import BY_OCR, HEADING_GAP, HEADINGS, PLACE_UNITS, PLACES, RECOGNISED, TABLE, Passage
 
-_PLACE_AT_THE_END = re.compile(rf'(?<=\S) \[[^][]+, (?:{"|".join(PLACES)}) [^][,]+\][".]*$')
+_PLACE_AT_THE_END = re.compile(
+    rf'(?<=\S) \[[^][]+, (?:(?:{"|".join(PLACE_UNITS)}) [^][,]+(?:, [^][,]+\.\w+)?|{BY_OCR})\][".]*$'
+)
 _LABELS = re.compile(rf"^(?:\[(?:{HEADINGS}|{TABLE}) [^\]\n]*\]\s)+")
 
 
 def place_in_file(passage: Passage) -> str:
-    """As in "sheet Costs, line 3"."""
+    """As in "sheet Costs, line 3" or "message 1, scan.pdf, page 2, by OCR"."""
     return ", ".join(_units(passage.fields))
 
 
@@ -49,7 +51,8 @@ def without_place(quotation: str) -> str:
 
 
 def source_of(passage: Passage) -> dict[str, Any]:
-    known = {"id": passage.id, **{key: passage.fields.get(key) for key in ("file", *PLACES)}}
+    known = {"id": passage.id, "file": passage.fields.get("file")}
+    known |= {key: value for key, value in passage.fields.items() if key in (*PLACES, RECOGNISED)}
     where = {key: value for key, value in known.items() if isinstance(value, str | int)}
     return {**where, "title": passage.title, "text": passage.visible_text}
 
@@ -77,4 +80,6 @@ def without_labels(text: str) -> str:
 
 
 def _units(fields: Mapping[str, Any]) -> list[str]:
-    return [f"{unit} {fields[unit]}" for unit in PLACES if unit in fields]
+    """In the order of the fields, which tells a mailbox in an archive from an archive in a message."""
+    units = [str(value) if key == "member" else f"{key} {value}" for key, value in fields.items() if key in PLACES]
+    return [*units, BY_OCR] if fields.get(RECOGNISED) is True else units

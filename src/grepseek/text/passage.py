@@ -6,8 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-PLACES = ("page", "slide", "sheet", "message", "cell", "line")
+PLACE_UNITS = ("page", "slide", "sheet", "message", "cell", "line")
+PLACES = ("member", *PLACE_UNITS)
 """The fields that say where in its file a document's passage starts."""
+RECOGNISED, BY_OCR = "recognised", "by OCR"
+"""The field of a passage whose text was read from a picture, and how its place says so."""
 HEADINGS, TABLE, ALSO_SPELLED = "§", "Table:", "Also spelled:"
 """The labels of the lines in brackets around a document's text."""
 HEADING_GAP = " > "
@@ -19,7 +22,7 @@ DOCUMENT_LINE = r'{"id": "FILE#2", "contents": "\"TITLE\"\n[§ HEADING]\nTEXT", 
 _KEY_LENGTH = 200
 _BUILT_LINE = re.compile(
     rf'\{{"id": "[^\n]+#1", "contents": "[^\n]*", "file": "[^\n]+", '
-    rf'"({"|".join(PLACES)})": [^\n]+\}}\n'.encode()
+    rf'"({"|".join([*PLACES, RECOGNISED])})": [^\n]+\}}\n'.encode()
 )
 _CONTEXT = re.compile(rf"(?:\[{HEADINGS} (.*)\]\n)?(?:\[{TABLE} (.*)\]\n)?")
 _SPELLINGS = re.compile(rf"\n\[{ALSO_SPELLED} .*\]")
@@ -119,6 +122,11 @@ class Passage:
     def file(self) -> str:
         """The document that it was cut from, if any."""
         return name if isinstance(name := self.fields.get("file"), str) else ""
+
+    @property
+    def member(self) -> str:
+        """The attachment, or the file in an archive, that it was cut from. Its `file` is the container."""
+        return name if isinstance(name := self.fields.get("member"), str) else ""
 
     @property
     def page(self) -> int | None:

@@ -58,7 +58,7 @@ def _place(passage: Passage, locations: Sequence[str]) -> tuple[str, str | None]
     found = _on_disk(passage.file, locations)
     name = _short(found) if found else passage.file
     link = found.as_uri() if found else None
-    if link and passage.page:
+    if link and passage.page and not passage.member:
         link += f"#page={passage.page}"
     if place_in_file(passage) == f"line {passage.line}":
         return f"{name}:{passage.line}", link

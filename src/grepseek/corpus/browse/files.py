@@ -7,13 +7,14 @@ import shlex
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NoReturn
 
 from grepseek.base import GrepSeekError
-from grepseek.corpus.browse.reading import outline, select
+from grepseek.corpus.browse.reading import in_member, outline, select
 from grepseek.search import (
     CORPUS_NAME,
     DEFAULT_TIMEOUT,
@@ -28,6 +29,7 @@ from grepseek.search import (
 from grepseek.text import Passage
 
 _MOST_LISTED, _MOST_UNREAD = 200, 10
+_AFTER_A_FILE = re.compile(r"[^/.](/|, )(?=.)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,10 +62,12 @@ class Files:
         return stage_for(scope_of(list(names), names.__getitem__))
 
     def outline(self, path: str) -> str:
-        return outline(self._passages(path))
+        member, passages = self.passages(path)
+        return outline(passages, member)
 
     def read(self, path: str, page: str = "", lines: str = "") -> list[Passage]:
-        return select(self._passages(path), page, lines, has_text=self.corpus.holds_texts)
+        member, passages = self.passages(path)
+        return select(passages, page, lines, self.corpus.holds_texts, member)
 
     def listing(self, path: str = "") -> str:
         """A few files by their whole names. Of many, each folder gives only a count."""
@@ -89,8 +93,25 @@ class Files:
             )
         return names[0] if len(names) == 1 else plain_path(path)
 
-    def _passages(self, path: str) -> list[Passage]:
-        return self.corpus.passages(self.one(path), self.timeout, self.cancel)
+    def passages(self, path: str) -> tuple[str, list[Passage]]:
+        """The member that a path such as "papers.zip/lease.pdf" means, if any, and the passages there."""
+        try:
+            name, inside = self.one(path), ""
+        except NoSuchFile:
+            if (found := self._container_of(path)) is None:
+                raise
+            name, inside = found
+        passages = self.corpus.passages(name, self.timeout, self.cancel)
+        return in_member(passages, inside) if inside else ("", passages)
+
+    def _container_of(self, path: str) -> tuple[str, str] | None:
+        """The file that a path leads into, and the rest of the path. A comma may part them, as in a place."""
+        for gap in _AFTER_A_FILE.finditer(path):
+            with suppress(NoSuchFile):
+                names = self.corpus.files(self.within(path[: gap.start(1)]), self.timeout, self.cancel)
+                if len(names) == 1 and names[0].endswith(posixpath.basename(path[: gap.start(1)])):
+                    return names[0], path[gap.end() :]
+        return None
 
     def within(self, path: str) -> str:
         """A path on this machine becomes one from the top of the corpus."""

@@ -36,14 +36,14 @@ from grepseek.search import (
     read_command,
     run_in_turn,
 )
-from grepseek.text import FILE_FIELD, PLACES, corpus_line, with_place
+from grepseek.text import BY_OCR, FILE_FIELD, PLACE_UNITS, corpus_line, with_place
 
 _OWN_COMMAND = re.compile(r"\s*(ls|outline|read)(?:\s+([^|]*?))?\s*(?:\|(.*))?", re.DOTALL)
 _LINES_BY_SED = re.compile(
     r"""\s*sed -n ['"]?(\d+),(\d+)p['"]? (?:< *)?(?!<| |corpus\.jsonl)([^|]+?)\s*(\|.*)?"""
 )
 _SHELL_HABITS = re.compile(r"\s2>(?:&1|\s*/dev/null)(?=[\s|;]|$)|;\s*$")
-_PLACE = re.compile(rf"""\s+(?:--)?({"|".join(PLACES)})s?[\s=]+("[^"]*"|'[^']*'|\S+)$""")
+_PLACE = re.compile(rf""",?\s+(?:--)?({"|".join(PLACE_UNITS)})s?[\s=]+("[^"]*"|'[^']*'|\S+)$""")
 _MOST_LISTED_BYTES = 64 << 20
 
 
@@ -135,6 +135,7 @@ def _own_output(
     files: Files, program: str, words: str, is_piped: bool, paths: Sequence[str]
 ) -> tuple[bytes, OutputForm]:
     place = {"page": "", "lines": ""}
+    words = words.removesuffix(f", {BY_OCR}")
     while program == "read" and (found := _PLACE.search(words)):
         place["lines" if found[1] == "line" else "page"] = found[2].strip("\"'")
         words = words[: found.start()]

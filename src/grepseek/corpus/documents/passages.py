@@ -1,7 +1,6 @@
 """Writes one file's text and its passages, and turns whatever goes wrong into a cause."""
 
 import os
-import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -13,27 +12,21 @@ from typing import BinaryIO
 
 from grepseek.base import Undecodable, naming, stamp_of
 from grepseek.corpus.documents.cutting import CutPassage, cut
-from grepseek.corpus.documents.document import Block, Document, ReadOptions, Scans, Section, Unreadable, clean
+from grepseek.corpus.documents.document import Block, Document, ReadOptions, Scans, Section, clean
 from grepseek.corpus.documents.plain_text import TextWriter, copy_own_lines, new_text
 from grepseek.corpus.documents.readers.allowance import Allowance, PastLimit, allowance_for
 from grepseek.corpus.documents.readers.file_types import (
     has_a_record_a_line,
     has_own_lines,
-    is_prose,
     read_blocks,
 )
-from grepseek.corpus.documents.redaction import label_without_keys, redacted
-from grepseek.search import REDACTABLE, DocumentRecord, Why, credentials_in
+from grepseek.corpus.documents.readers.members import MemberName, cause_of
+from grepseek.corpus.documents.redaction import label_without_keys, redacted, secret_by_content
+from grepseek.corpus.documents.titles import telling_title
+from grepseek.search import DocumentRecord, Why
 from grepseek.text import corpus_line, stored_name, with_labels
 
 _LONGEST_TITLE = 150
-_SAYS_NOTHING = re.compile(
-    r"((new|untitled|word|pdf|html|powerpoint|blank) )?"
-    r"(untitled|document|dokument|presentation|slide|page|book|title|no title"
-    r"|about:blank|unknown|none|default|\(anonymous\))[ -]?\d*"
-    r"|microsoft \w+ - .*|.*\.(docx?|dvi|tex|pdf|indd|html?|rtf|pptx?|xlsx?)|\W*",
-    re.IGNORECASE,
-)
 # A long title is on every one of the many passages that it makes.
 _clean_title = lru_cache(maxsize=16)(clean)
 
@@ -83,10 +76,8 @@ def read_file(
     document = Document(
         path, options.fields, options.encoding, name in options.with_secrets, scans or Scans()
     )
-    code = None if document.keeps_secrets else credentials_in([path])[0]
-    # A guide or a message that has a key in it is still read, and its reader takes the key out.
-    if code and not (Why[code] in REDACTABLE and is_prose(name)):
-        return ReadOutcome(left_out=Why[code])
+    if not document.keeps_secrets and (why := secret_by_content(path, name)):
+        return ReadOutcome(left_out=why)
     try:
         with naming(draft):
             has_text = _write(document, status.st_size, stored_name(name), outcome, out, Path(draft))
@@ -112,9 +103,11 @@ def _write(
     with allowance_for(size) as allowance, ExitStack() as stack:
         blocks = _guarded(document, size, allowance, outcome)
         writer = None if is_own else TextWriter(stack.enter_context(new_text(draft)))
-        for passage in cut(writer.passing(blocks) if writer else blocks):
+        if writer:
+            blocks = (block for block in writer.passing(blocks) if type(block) is not MemberName)
+        for passage in cut(blocks):
             outcome.passages += 1
-            title = _telling(document.shown_title) or stem
+            title = telling_title(document.shown_title) or stem
             outcome.size += out.write(_line(file, outcome.passages, passage, title))
             allowance.check_text(outcome.size)
     if not outcome.passages and (outcome.problem or outcome.left_out):
@@ -182,15 +175,12 @@ def _guarded(document: Document, size: int, allowance: Allowance, outcome: ReadO
             yield block
         outcome.problem, has_ended = document.problem, True
         outcome.left_out = outcome.left_out or document.left_out
-    except (Unreadable, Undecodable) as cause:
-        outcome.problem = str(cause)
     except OSError as error:
         _note_not_opened(outcome, error)
     except (ImportError, PastLimit):
         raise
     except Exception as error:
-        # A parser can fail in any way on a damaged file, and one file must not stop a build.
-        outcome.problem = f"it is broken ({type(error).__name__}: {str(error)[:200]})"
+        outcome.problem = cause_of(error)
     if outcome.problem and has_started and not has_ended:
         outcome.problem = f"only its start was read: {outcome.problem}"
 
@@ -203,14 +193,9 @@ def _note_not_opened(outcome: ReadOutcome, error: OSError) -> None:
 def _line(file: str, count: int, passage: CutPassage, document_title: str) -> bytes:
     title = (_clean_title(passage.title or passage.section.title) or document_title)[:_LONGEST_TITLE]
     fields = {"file": file, **passage.section.place}
-    if passage.number or not passage.section.place:
+    if passage.number or passage.section.place.keys() <= {"member"}:
         fields["line"] = passage.number or 1
     return corpus_line(f"{file}#{count}", title, _text(title, passage), fields)
-
-
-@lru_cache(maxsize=16)
-def _telling(title: str) -> str:
-    return "" if _SAYS_NOTHING.fullmatch(title := clean(title)) else title
 
 
 def _text(title: str, passage: CutPassage) -> str:

@@ -29,6 +29,7 @@ _MOST_WORKERS = 8
 _BATCH_BYTES = 4_000_000
 _COST_OF_A_FILE = 1000
 _COST_OF_A_ZIPPED_BYTE = 10
+_ZIPPED = (*ZIPPED_DOCUMENTS, ".zip")
 # Larger files are read one at a time, which bounds the memory.
 _SMALL_BYTES = 1_000_000
 
@@ -97,7 +98,7 @@ def _jobs(files: Mapping[str, FileToRead], *, with_batches: bool) -> list[_Job]:
                 jobs.append(batches[-1])
                 room = _BATCH_BYTES
             batches[-1][name] = file
-            weight = _COST_OF_A_ZIPPED_BYTE if name.lower().endswith(ZIPPED_DOCUMENTS) else 1
+            weight = _COST_OF_A_ZIPPED_BYTE if name.lower().endswith(_ZIPPED) else 1
             room -= weight * file.size + _COST_OF_A_FILE
     if len(batches) == 1:
         jobs.remove(batches[0])  # it would not repay the start of a program

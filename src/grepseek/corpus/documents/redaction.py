@@ -1,14 +1,16 @@
-"""Takes private keys, tokens and rows of passwords out of a document that is otherwise worth reading."""
+"""Tells a file of secrets, and takes keys, tokens and rows of passwords out of one that is worth reading."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
+from pathlib import Path, PurePosixPath
 from typing import cast
 
 from grepseek.corpus.documents.document import Aside, Block, Code, Heading, Record, Row, Section, Table, Text
-from grepseek.search import Why, are_password_columns, keys_in
+from grepseek.corpus.documents.readers.file_types import is_prose
+from grepseek.search import REDACTABLE, Why, are_password_columns, credentials_in, credentials_of, keys_in
 
 _IN_PLACE_OF_A_KEY = b"[secret left out]"
 _OPENS, _CLOSES = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY"), re.compile(r"END [A-Z0-9 ]*PRIVATE KEY")
@@ -24,6 +26,22 @@ _MOST_BLOCKS_OF_A_KEY = 300
 _MOST_HEADER_ROWS, _LONGEST_NAME = 3, 60
 
 Note = Callable[[Why], None]
+
+
+def secret_by_content(path: Path, name: str) -> Why | None:
+    """A guide or a message that has a key in it is still read, and the key is taken out."""
+    code = credentials_in([path])[0]
+    return Why[code] if code and not (Why[code] in REDACTABLE and is_prose(name)) else None
+
+
+def secret_by_name(name: str) -> Why | None:
+    """For a file that no walk of a folder has judged."""
+    path = PurePosixPath(name)
+    names = [path.name]
+    if path.parent.name == "secrets":
+        # The kinds of file that count in such a folder are those that count under its name.
+        names += [f"secrets{path.suffix}", f"secrets{''.join(path.suffixes)}"]
+    return next((Why[code] for each in names if (code := credentials_of(each, b""))), None)
 
 
 def redacted(blocks: Iterable[Block], note: Note) -> Iterator[Block]:

@@ -31,6 +31,7 @@ class PageBackend:
     ) -> None:
         """The `options` are those of `open_corpus`."""
         self.rerank = rerank
+        self.encoding: str | None = options.get("encoding")
         self._locations, self._make_agent = as_list(corpus), make_agent
         self._name = ", ".join(
             each if is_server(each) else Path(each).expanduser().resolve().name for each in self._locations

@@ -59,6 +59,7 @@ function openEvidence(source, opener) {
 function showText(source, shift, prefersPicture) {
   inPanel(async (signal) => {
     const found = await fetchJson("evidence", { ...whereIs(source), shift }, signal);
+    byId("heading").textContent = [source.file, found.member].filter(Boolean).join(", ");
     if (found.page && prefersPicture && !found.isGone) return showPicture(source, found.page, found.page);
     setTools(...(found.page ? viewSwitch(source, found.page, false) : []));
     let above = {};
@@ -88,7 +89,7 @@ function showPicture(source, citedPage, page) {
       setTools(...viewSwitch(source, citedPage, true));
       return byId("content").replaceChildren(note("warning", "", sentence(error.message)), asItWasRead(source));
     }
-    const image = Object.assign(new Image(), { alt: `Page ${page} of ${source.file}` });
+    const image = Object.assign(new Image(), { alt: `Page ${page} of ${byId("heading").textContent}` });
     image.src = URL.createObjectURL(await response.blob());
     await image.decode().finally(() => URL.revokeObjectURL(image.src));
     signal.throwIfAborted();

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from grepseek.base import GrepSeekError
-from grepseek.corpus import Picture, keeps_lines, overlap, picture_of_page, places_of
+from grepseek.corpus import Picture, keeps_lines, overlap, picture_of_page, places_of, source_file
 from grepseek.search import DEFAULT_TIMEOUT, NoWords, OpenCorpus, Root, file_named, with_unread
 from grepseek.text import (
     Passage,
@@ -80,9 +80,7 @@ def labelled(source: Mapping[str, Any]) -> dict[str, Any]:
 def evidence(corpus: OpenCorpus, file: str, key: str, text: str, shift: int) -> dict[str, Any]:
     """The part of a document around the passage that holds `text`, or `shift` screens further on."""
     passages = _passages_of(corpus, file)
-    marked = _index_of(passages, key, text) if text else None
-    # A file that has changed may no longer have the text, and is then shown where it used to be.
-    near = marked if marked is not None else next((at for at, p in enumerate(passages) if p.id == key), 0)
+    marked, near = _sought(passages, key, text)
     start = near - _AROUND + shift * (2 * _AROUND + 1)
     shown = range(max(0, start), min(len(passages), start + 2 * _AROUND + 1))
     views = [_in_document(passages[at], is_marked=at == marked) for at in shown]
@@ -95,25 +93,37 @@ def evidence(corpus: OpenCorpus, file: str, key: str, text: str, shift: int) -> 
     return {
         "passages": views,
         "isGone": bool(text and key) and marked is None,
-        "page": passages[near].page if file.lower().endswith(".pdf") else None,
+        "page": passages[near].page if _is_of_a_pdf(passages[near]) else None,
+        "member": passages[near].member,
         "hasEarlier": start > 0,
         "hasLater": shown.stop < len(passages),
     }
 
 
 def page_picture(
-    corpus: OpenCorpus, roots: Sequence[Root], file: str, page: int, key: str, text: str
+    corpus: OpenCorpus, roots: Sequence[Root], file: str, page: int, key: str, text: str, encoding: str | None
 ) -> Picture:
     passages = _passages_of(corpus, file)
-    path = file_named(file, roots)
-    if path is None or not file.lower().endswith(".pdf"):
+    path, (marked, near) = file_named(file, roots), _sought(passages, key, text)
+    if path is None or not _is_of_a_pdf(passages[near]):
         raise GrepSeekError(f"{file} is not a PDF on this machine")
+    with source_file(path, passages[near], encoding) as pdf:
+        if marked is None or passages[marked].page != page:
+            return picture_of_page(pdf, page)
+        where = place_in_file(passages[marked])
+        texts = [each.parts()[2] for each in passages[: marked + 1] if place_in_file(each) == where]
+        before = " ".join(one[: len(one) - overlap(one, after)] for one, after in pairwise(texts))
+        return picture_of_page(pdf, page, texts[-1], before)
+
+
+def _is_of_a_pdf(passage: Passage) -> bool:
+    return (passage.member or passage.file).lower().endswith(".pdf")
+
+
+def _sought(passages: Sequence[Passage], key: str, text: str) -> tuple[int | None, int]:
+    """The passage that has the text, and the one to open. A changed file opens where the text used to be."""
     marked = _index_of(passages, key, text) if text else None
-    if marked is None or passages[marked].page != page:
-        return picture_of_page(path, page)
-    texts = [each.parts()[2] for each in passages[: marked + 1] if each.page == page]
-    before = " ".join(one[: len(one) - overlap(one, after)] for one, after in pairwise(texts))
-    return picture_of_page(path, page, texts[-1], before)
+    return marked, next((at for at, p in enumerate(passages) if p.id == key), 0) if marked is None else marked
 
 
 def _passages_of(corpus: OpenCorpus, file: str) -> list[Passage]:

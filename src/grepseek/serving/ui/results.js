@@ -36,8 +36,8 @@ byId("results").addEventListener("pointermove", (event) => { isPointedAt ||= !!(
 byId("results").addEventListener("pointerleave", () => { isPointedAt = false; });
 
 // A document with no title has its file's name for one, which the line below shows.
-function headingOf({ title, headings, file }) {
-  const isName = headings && file?.replace(/\.\w+$/, "").endsWith(title);
+function headingOf({ title, headings, file, member }) {
+  const isName = headings && (member ?? file)?.replace(/\.\w+$/, "").endsWith(title);
   return [!isName && title, headings].filter(Boolean).join(" > ");
 }
 

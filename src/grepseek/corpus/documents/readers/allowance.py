@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from grepseek.corpus.documents.document import Unreadable
+
 # A survey with a long question above each one-digit answer makes a hundred times its size.
 SPARE_BYTES, BYTES_PER_BYTE, MOST_BYTES = 2 * 10**6, 300, 5000 * 10**6
 # A step is about the work of one XML element. A sheet whose columns hardly vary takes ten for each byte.
@@ -17,6 +19,10 @@ SPARE_STEPS, STEPS_PER_BYTE = 500_000, 20
 SPARE_SECONDS, SECONDS_PER_MB = 10, 60
 CELLS_A_STEP = 10
 """Of the empty cells that fill out a row."""
+# These are for all that is inside one file, at any depth. Logs and tables pack to a few hundredths.
+SPARE_UNPACKED, UNPACKED_PER_BYTE, MOST_UNPACKED = 200 * 10**6, 200, 4000 * 10**6
+SPARE_MEMBERS, BYTES_PER_MEMBER = 50_000, 10_000
+_BYTES_FOR_OPENING = 1000
 
 
 class PastLimit(Exception):
@@ -24,7 +30,9 @@ class PastLimit(Exception):
 
 
 class Allowance:
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, container: "Allowance | None" = None) -> None:
+        self.size, self.container = size, container
+        self.members = self.unpacked = 0
         self.bytes = min(SPARE_BYTES + BYTES_PER_BYTE * size, MOST_BYTES)
         self.steps = SPARE_STEPS + STEPS_PER_BYTE * size
         self.seconds = SPARE_SECONDS + SECONDS_PER_MB * size / 10**6
@@ -45,6 +53,26 @@ class Allowance:
             if (left := self._deadline - time.thread_time()) < 0:
                 raise self.out_of_time()
             self._next_look = time.monotonic() + left
+
+    def make_room(self, size: int) -> None:
+        """For a member, so that packing a file tightly does not make it too costly."""
+        self.members += 1
+        self.unpacked += size
+        size += _BYTES_FOR_OPENING
+        self.bytes = min(self.bytes + BYTES_PER_BYTE * size, MOST_BYTES)
+        self.steps += STEPS_PER_BYTE * size
+        self.seconds += (seconds := SECONDS_PER_MB * size / 10**6)
+        self._deadline += seconds
+        if self.container:
+            self.container.make_room(size - _BYTES_FOR_OPENING)
+
+    def settle(self) -> None:
+        """Its container pays for a member's work, or each of many members would have the spare steps anew.
+
+        One member that is past its limit does not use up the container's.
+        """
+        if self.container:
+            self.container.spend(self._spent if self._spent <= self.steps else SPARE_STEPS // 2)
 
     def count_copy(self, length: int) -> None:
         self._copied += length
@@ -74,6 +102,26 @@ def allowance_for(size: int) -> Iterator[Allowance]:
         yield allowance
     finally:
         _current.reset(token)
+
+
+def start_member(size: int) -> Allowance:
+    """From here on, this context draws on the allowance of a member of so many bytes."""
+    (container := _current.get()).make_room(size)
+    _current.set(allowance := Allowance(size, container))
+    return allowance
+
+
+def check_room(members: int, size: int) -> None:
+    """Raises `Unreadable` unless so many more members, of this size in all, may be unpacked."""
+    outermost = _current.get()
+    while outermost.container:
+        outermost = outermost.container
+    most_members = max(SPARE_MEMBERS, outermost.size // BYTES_PER_MEMBER)
+    most_bytes = min(max(SPARE_UNPACKED, UNPACKED_PER_BYTE * outermost.size), MOST_UNPACKED)
+    if outermost.members + members > most_members:
+        raise Unreadable(f"unpacking it would pass the limit of {most_members:,} files")
+    if outermost.unpacked + size > most_bytes:
+        raise Unreadable(f"unpacking it would pass the limit of {most_bytes / 10**6:,.0f} MB")
 
 
 def spend(steps: int) -> None:
