@@ -2,7 +2,7 @@ import pytest
 
 import grepseek
 from grepseek import GrepSeekError
-from grepseek.base.decoding import Undecodable, check_encoding, decode, open_text
+from grepseek.base.decoding import Undecodable, check_encoding, decode, decode_labelled, open_text
 from grepseek.cli.main import main
 from grepseek.corpus.documents.build import build_corpus
 
@@ -40,6 +40,8 @@ def test_another_encoding_is_read_when_it_is_named(read, text, encoding):
     [
         (TEXT.encode("cp1252"), None, r"not UTF-8 \(see line 2\).*name its encoding with `encoding`$"),
         (b"a\n" * 700_000 + b"\xc3", None, "see line 700001"),
+        ("水管".encode("iso2022_jp"), None, "escapes.*name its encoding with `encoding`$"),
+        ("水管".encode("iso2022_jp"), "cp1252", "escapes"),
         (b"\x81", "cp1252", "not CP1252"),
         (TEXT.encode("utf-16-le"), None, "NUL bytes.*name its encoding with `encoding`$"),
         (b"\x7fELF\xff\0", "latin-1", "binary"),
@@ -50,6 +52,49 @@ def test_another_encoding_is_read_when_it_is_named(read, text, encoding):
 def test_nothing_is_guessed(read, data, named, cause):
     with pytest.raises(Undecodable, match=cause):
         read(data, named)
+
+
+@pytest.mark.parametrize(
+    ("label", "data", "text"),
+    [
+        ("windows-874", "กุญแจ…".encode("cp874"), "กุญแจ…"),
+        ("x-gbk", "仓库㐀".encode("gb18030"), "仓库㐀"),
+        ("GB2312", "镕".encode("gbk"), "镕"),
+        ("ks_c_5601-1987", "똠방".encode("cp949"), "똠방"),
+        ("latin1", b"\x80 caf\xe9", "€ café"),
+        ("shift_jis", "①髙".encode("cp932"), "①髙"),
+        ("ISO-2022-JP", b"\x1b$B-!2q|b\x1b(I1\x1b(Ja\x1b(B", "①会髙ｱa"),
+        ("euc-jp", b"\xad\xa1\xb2\xf1", "①会"),
+        ("iso-2022-kr", "방".encode("iso2022_kr"), "방"),
+        ("cp850", b"caf\x82", "café"),
+    ],
+)
+def test_a_label_means_what_it_does_to_a_browser(label, data, text):
+    assert decode_labelled(data, label, "cp1251") == decode(data, label) == text
+
+
+def test_a_mark_comes_before_a_label_and_a_label_before_the_users_encoding():
+    assert decode_labelled("café".encode("utf-16"), "nonsense") == "café"
+    assert decode_labelled("模".encode("gbk"), "gbk", "cp1252") == "模"
+    assert decode_labelled(b"caf\xe9", None, "cp1252") == "café"
+
+
+@pytest.mark.parametrize(
+    ("label", "data", "cause"),
+    [
+        ("nonsense", b"a", "declares an unknown encoding, nonsense"),
+        ("utf-8", b"caf\xe9", "not UTF-8.*wrong to declare utf-8"),
+        ("iso-2022-jp", b"\x1b$B/!\x1b(B", "wrong to declare iso-2022-jp"),
+        ("us-ascii", "水管".encode("iso2022_jp"), "escapes"),
+    ],
+)
+def test_what_does_not_fit_its_label_is_named(label, data, cause):
+    with pytest.raises(Undecodable, match=cause):
+        decode_labelled(data, label, "cp1252")
+
+
+def test_a_terminals_escapes_are_not_taken_for_an_encodings():
+    assert decode(b"\x1b[1mdone\x1b(B\x1b[m") == "\x1b[1mdone\x1b(B\x1b[m"
 
 
 @pytest.mark.parametrize("name", ["nonsense", "base64", "", "undefined"])

@@ -7,6 +7,7 @@ from .config import config_path as config_path, read_config as read_config
 from .deadline import Cancelled as Cancelled, Deadline as Deadline, OutOfTime as OutOfTime
 from .deadline import check_cancelled as check_cancelled, sleep_unless_cancelled as sleep_unless_cancelled
 from .decoding import Undecodable as Undecodable, check_encoding as check_encoding, decode as decode
+from .decoding import decode_labelled as decode_labelled
 from .decoding import marked_encoding as marked_encoding, open_text as open_text, respelled as respelled
 from .errors import GrepSeekError as GrepSeekError, ModelError as ModelError, needs_extra as needs_extra
 from .errors import setting as setting, settings_spelled as settings_spelled

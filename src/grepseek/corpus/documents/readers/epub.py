@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from grepseek.base import Undecodable, decode
+from grepseek.base import Undecodable, decode_labelled
 from grepseek.corpus.documents.document import (
     ONLY_IMAGES,
     Aside,
@@ -15,7 +15,8 @@ from grepseek.corpus.documents.document import (
     some_names,
 )
 from grepseek.corpus.documents.readers.archive import Archive, beside, local_name
-from grepseek.corpus.documents.readers.html import declared_encoding, html_blocks
+from grepseek.corpus.documents.readers.declared_encoding import declared_encoding
+from grepseek.corpus.documents.readers.html import html_blocks
 
 
 def read_epub(document: Document) -> Iterator[Block]:
@@ -29,7 +30,7 @@ def read_epub(document: Document) -> Iterator[Block]:
                 if chapter in locked:
                     raise Unreadable("locked by DRM")
                 data = archive.whole(chapter)
-                for block in html_blocks(decode(data, declared_encoding(data) or document.encoding)):
+                for block in html_blocks(decode_labelled(data, declared_encoding(data), document.encoding)):
                     if not isinstance(block, Section | Table | Aside):
                         block.number = next(numbers)
                     yield block

@@ -1,6 +1,5 @@
 """HTML: the text that a reader sees, with the lines of the source that it comes from."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from functools import partial
 
 from lxml import etree
 
-from grepseek.base import open_text
 from grepseek.corpus.documents.document import (
     LINE,
     PARAGRAPH,
@@ -22,13 +20,11 @@ from grepseek.corpus.documents.document import (
     clean,
 )
 from grepseek.corpus.documents.readers.allowance import count_copy, spend
+from grepseek.corpus.documents.readers.declared_encoding import open_declared
 from grepseek.corpus.documents.readers.markup import INLINE_MARKS, grid_blocks, inline_mark, joined, row_text
 from grepseek.corpus.documents.readers.office.word_numbering import spelled
 
 _CHUNK = 1 << 16
-_DECLARED = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-# A browser reads these as their supersets, and pages rely on it.
-_READ_AS = {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
 _MAIN = re.compile(r"""<main[\s>]|<(?!main)\w++[^<>]*\srole=["']?main\b""", re.IGNORECASE)
 _NOT_TEXT = {"script", "style", "template", "noscript", "svg", "nav", "title", "rt", "ix:header"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -47,24 +43,8 @@ _LONGEST_CELL = 2000
 """A cell with more text, a heading or a table in it only lays out the page."""
 
 
-def declared_encoding(start: bytes) -> str | None:
-    if not (found := _DECLARED.search(start[:2048])):
-        return None
-    try:
-        return superset_of(found[1].decode())
-    except LookupError:
-        raise Unreadable(f"it declares an unknown encoding, {found[1].decode()}") from None
-
-
-def superset_of(label: str) -> str:
-    name = codecs.lookup(label).name
-    return _READ_AS.get(name, name)
-
-
 def read_html(document: Document) -> Iterator[Block]:
-    with document.path.open("rb") as file:
-        declared = declared_encoding(file.read(2048))
-    with open_text(document.path, document.encoding if declared in (None, "utf-8") else declared) as text:
+    with open_declared(document) as text:
         # Menus and sidebars repeat on every page of a site.
         mains = sum(len(_MAIN.findall(chunk)) for chunk in iter(partial(text.read, 16 * _CHUNK), ""))
         has_text = False
