@@ -85,6 +85,7 @@ def test_a_mark_comes_before_a_label_and_a_label_before_the_users_encoding():
         ("nonsense", b"a", "declares an unknown encoding, nonsense"),
         ("utf-8", b"caf\xe9", "not UTF-8.*wrong to declare utf-8"),
         ("iso-2022-jp", b"\x1b$B/!\x1b(B", "wrong to declare iso-2022-jp"),
+        ("latin1", "café".encode(), "declares latin1 but is UTF-8"),
         ("us-ascii", "水管".encode("iso2022_jp"), "escapes"),
     ],
 )

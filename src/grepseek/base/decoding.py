@@ -93,6 +93,9 @@ def _as_text(file: BinaryIO, label: str | None, otherwise: str | None) -> TextIO
         if not (encoding := _codec(label)):
             raise Undecodable(f"it declares an unknown encoding, {label[:40]}")
         fault, advice = _fault(file, encoding), f"it is damaged, or is wrong to declare {label}"
+        # Nearly any bytes pass for these encodings, so a false label would make "CafÃ©" of "Café".
+        if encoding.startswith(("cp125", "iso8859")) and _fault(file, "ascii") and not _fault(file, "utf-8"):
+            fault, advice = f"it declares {label} but is UTF-8", "correct its declaration"
     else:
         encoding, advice = "utf-8", f"save it as UTF-8, or name its encoding with {setting('encoding')}"
         if (fault := _fault(file, encoding)) and (named := check_encoding(otherwise)):

@@ -168,10 +168,22 @@ def test_markdown_titles(read, text, title):
     assert read("a.md", text)[0][0][0] == title
 
 
-def test_html_keeps_to_its_declared_encoding_and_its_main_part(read):
+def test_html_keeps_to_its_declared_encoding_and_reads_all_but_navigation(read):
     page = '<meta charset="ISO-8859-1"><title>Café | Site</title><div>Sidebar</div>'
     page += "<main><h1>Café</h1>\n<ul><li>€1<li>2</ul></main>Footer"
-    assert read("a.htm", page.encode("cp1252")) == ([("Café", "€1 2", 2)], "")
+    page += '<nav>Home</nav><div role="navigation">Up</div><ul class="site-nav"><li>Shop</ul>'
+    page += '<ul class="menu"><li>Soup</ul>'
+    passages = [("Café", "Sidebar", 1), ("Café", "€1 2", 2), ("Café", "Footer Soup", 2)]
+    assert read("a.htm", page.encode("cp1252")) == (passages, "")
+
+
+def test_the_main_part_of_a_page_gives_its_title_and_shares_no_headings(read):
+    page = "<header><h1>Site</h1>3 May</header><nav>Home<main><h1>Roof</h1><h2>Cost</h2>900</main>Mill Lane"
+    assert read("a.html", page)[0] == [
+        ("Roof", "[§ Site]\n3 May", 1),
+        ("Roof", "[§ Cost]\n900", 1),
+        ("Roof", "Mill Lane", 1),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -193,6 +205,12 @@ def test_html_keeps_to_its_declared_encoding_and_its_main_part(read):
             '<table><tr><td>a<td>b<td rowspan="2">c<tr><td>d<tr><td>e<td>f<td>g</table>',
             "a | b | c\nd | | c\ne | f | g",
         ),
+        (
+            '<table><tr><td>a<td>b<td>c<tr><td rowspan="2" colspan="2">d<td>1<tr><td>2'
+            "<tr><td>e<td><td>3</table>",
+            "a | b | c\nd | | 1\nd | | 2\ne | | 3",
+        ),
+        ('<table><tr><td>a<td>b<tr><td rowspan="0">c<td>1<tr><td>2</table>', "a | b\nc | 1\nc | 2"),
         ('<script>x = "<main>"</script><p>Kept', "Kept"),
         (
             '<table><tr><th>Town<th>Year<tr><td rowspan="2">Bern<td>2023<tr><td>2024</table>',
@@ -297,7 +315,7 @@ def test_bad_json_lines_are_named_and_the_rest_read(read):
         ("a.ipynb", lambda: '{"worksheets": []}', "format 4"),
         ("a.html", lambda: '<meta charset="nonsense">x', "unknown encoding"),
         ("a.html", lambda: "<script>draw()</script>", "no text"),
-        ("a.doc", lambda: "text", "save it as DOCX"),
+        ("a.pages", lambda: "text", "save it as DOCX"),
         ("a.js", lambda: "a=1;" * 1000, "minified"),
         ("a.bin", lambda: b"\x7fELF\0", "binary"),
     ],

@@ -1,19 +1,18 @@
 """Whether a file that is named alone is a document, or a corpus with one passage on each line."""
 
-import codecs
 import json
 import logging
 import re
 from pathlib import Path
 
-from grepseek.base import Undecodable, marked_encoding, open_text, setting
-from grepseek.corpus.documents.readers.file_types import MOST_TEXT_MB, ZIPPED_DOCUMENTS, is_plain_text
+from grepseek.base import Undecodable, decode, marked_encoding, open_text, setting
+from grepseek.corpus.documents.readers.file_types import MOST_TEXT_MB, is_always_a_document, is_plain_text
 from grepseek.search import credentials_of, refuse_archive
 from grepseek.text import is_passage_record
 
 _SAMPLE_BYTES = 1 << 20
 _ALWAYS_LINES = (".jsonl", ".ndjson", ".log")
-_NEVER_LINES = (".pdf", ".rtf", ".mbox", ".eml", ".html", ".htm", ".xhtml", ".ipynb", *ZIPPED_DOCUMENTS)
+_CORPUS_NAMES = ("corpus", "passages")
 _WRAPPED_AT = range(55, 121)
 _MOST_LINES_OF_A_NOTE = 100
 _LAST_OF_A_FINISHED_LINE = tuple(".!?\"'”’)。！？")
@@ -22,9 +21,10 @@ _log = logging.getLogger(__name__)
 
 
 def has_a_passage_a_line(path: Path, encoding: str | None) -> bool:
-    """Such a file is searched as it is. Raises `GrepSeekError` for an archive."""
-    kind = path.suffix.lower()
-    if kind in _NEVER_LINES:
+    """Such a file is searched as it is. Raises `GrepSeekError` for an archive that is not read."""
+    kind, stem = path.suffix.lower(), path.stem.lower()
+    is_zipped_corpus = kind == ".zip" and (stem in _CORPUS_NAMES or stem.endswith((".jsonl", ".ndjson")))
+    if is_always_a_document(path) and not is_zipped_corpus:
         return False
     with path.open("rb") as file:
         start = file.read(_SAMPLE_BYTES)
@@ -46,8 +46,9 @@ def warn_if_misread(path: Path) -> None:
     with path.open("rb") as file:
         start = file.read(_SAMPLE_BYTES)
     try:
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
+        # The sample may end inside a character.
+        decode(start if len(start) < _SAMPLE_BYTES else start.rpartition(b"\n")[0])
+    except Undecodable:
         _log.warning(f"%s is not UTF-8, so searches may miss its text. Name its {setting('encoding')}", path)
     if path.suffix.lower() in (".md", ".markdown", ".csv"):
         _log.warning("%s is past a document's %d MB, so it is searched line by line", path, MOST_TEXT_MB)
@@ -74,7 +75,7 @@ def _are_json_records(lines: list[str]) -> bool:
 
 def _stand_alone(path: Path, lines: list[str]) -> bool:
     """A person's text has empty lines, wrapped ones or a few short ones, unlike a list of passages."""
-    if path.stem.lower() in ("corpus", "passages"):
+    if path.stem.lower() in _CORPUS_NAMES:
         return True
     lines = [line.strip() for line in lines]
     if len(lines) < 2 or lines.count("") > len(lines) // 20:

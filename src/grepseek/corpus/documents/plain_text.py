@@ -21,6 +21,8 @@ from grepseek.corpus.documents.document import (
     clean,
     visible,
 )
+from grepseek.corpus.documents.readers.declared_encoding import open_declared
+from grepseek.corpus.documents.readers.file_types import declares_its_encoding, unescaper_of
 from grepseek.corpus.documents.redaction import without_keys
 from grepseek.search import PlaceTable
 from grepseek.text import STOP_OR_COLON_AT_THE_END, UNSPACED
@@ -42,8 +44,10 @@ def copy_own_lines(document: Document, out: TextIO, kept: Container[int] | None)
 
     Keys are sought here too, since a reader passes over some text, such as the address of a link.
     """
-    had_key, first = False, 1
+    had_key, first, unescaped = False, 1, unescaper_of(document.path)
     for text in _in_pieces(document):
+        if unescaped:
+            text = unescaped(text)
         if kept is not None:
             lines = text.split("\n")
             text = "\n".join(line if number in kept else "" for number, line in enumerate(lines, first))
@@ -56,8 +60,10 @@ def copy_own_lines(document: Document, out: TextIO, kept: Container[int] | None)
 
 def _in_pieces(document: Document) -> Iterator[str]:
     """No piece ends inside a key."""
-    held = ""
-    with open_text(document.path, document.encoding) as file:
+    held, path = "", document.path
+    with (
+        open_declared(document) if declares_its_encoding(path) else open_text(path, document.encoding) as file
+    ):
         cast(TextIOWrapper, file).reconfigure(newline="\n")
         while chunk := file.read(_CHUNK):
             lines = chunk + file.readline()

@@ -25,8 +25,9 @@ from grepseek.corpus.documents.readers.markup import INLINE_MARKS, grid_blocks, 
 from grepseek.corpus.documents.readers.office.word_numbering import spelled
 
 _CHUNK = 1 << 16
-_MAIN = re.compile(r"""<main[\s>]|<(?!main)\w++[^<>]*\srole=["']?main\b""", re.IGNORECASE)
-_NOT_TEXT = {"script", "style", "template", "noscript", "svg", "nav", "title", "rt", "ix:header"}
+_NAVIGATION_ROLES = {"navigation", "menubar"}
+_NAVIGATION_LIST = re.compile(r"(?:^|[\s_-])(?:nav|navbar|navigation|breadcrumbs?)(?:$|\s)", re.IGNORECASE)
+_NOT_TEXT = {"script", "style", "template", "noscript", "svg", "title", "rt", "ix:header"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _BREAKS = {
     **dict.fromkeys(
@@ -37,28 +38,20 @@ _BREAKS = {
     **dict.fromkeys(["address", "summary", "option", "legend", "button", "center", "form"], LINE),
 }
 _LIST_TYPES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
-_MOST_COLUMNS, _MOST_ROWS_HELD = 100, 1000
+_MOST_COLUMNS, _MOST_ROWS_HELD, _MOST_ROWS_SPANNED = 100, 1000, 65534
 _PARTS_A_STEP = 50
 _LONGEST_CELL = 2000
 """A cell with more text, a heading or a table in it only lays out the page."""
 
 
 def read_html(document: Document) -> Iterator[Block]:
+    page, has_text = HtmlReader(), False
     with open_declared(document) as text:
-        # Menus and sidebars repeat on every page of a site.
-        mains = sum(len(_MAIN.findall(chunk)) for chunk in iter(partial(text.read, 16 * _CHUNK), ""))
-        has_text = False
-        # What looked like a main part may be in a script or a comment, or be empty.
-        for main_only in (True, False) if mains == 1 else (False,):
-            text.seek(0)
-            page = HtmlReader(main_only=main_only)
-            for block in page.blocks(iter(partial(text.read, _CHUNK), "")):
-                if not has_text or isinstance(block, Heading):
-                    document.title = page.title
-                has_text = True
-                yield block
-            if has_text:
-                break
+        for block in page.blocks(iter(partial(text.read, _CHUNK), "")):
+            if not has_text or isinstance(block, Heading):
+                document.title = page.title
+            has_text = has_text or not isinstance(block, Heading) or bool(block.text)
+            yield block
     if not has_text and page.has_script_or_image:
         raise Unreadable("it has no text outside its scripts and images")
     document.problem = page.problem
@@ -95,12 +88,11 @@ class _List:
 class HtmlReader:
     """Reads HTML as it arrives, and forgets each element once it has ended."""
 
-    def __init__(self, *, main_only: bool = False, first_line: int = 1) -> None:
+    def __init__(self, *, first_line: int = 1) -> None:
         self.has_script_or_image, self.problem = False, ""
         self._declared_title = self._first_heading = ""
         self._first_line = first_line
-        self._is_outside_main = main_only
-        self._main: etree._Element | None = None
+        self._is_in_main = self._has_main_heading = False
         self._skipped: etree._Element | None = None
         self._whole: etree._Element | None = None
         """The heading or the code whose text is being gathered."""
@@ -144,7 +136,7 @@ class HtmlReader:
 
     def _take_text_after(self, event: str, element: etree._Element) -> None:
         text = element.text if event == "start" else element.tail
-        if text and self._skipped is None and not self._is_outside_main:
+        if text and self._skipped is None:
             self._parts.append(text)
         if event != "start" and element.getprevious() is not None and element.getparent() is not None:
             del element.getparent()[0]
@@ -152,11 +144,12 @@ class HtmlReader:
     def _start(self, element: etree._Element) -> None:
         tag = element.tag
         self.has_script_or_image |= tag in ("script", "img")
-        if self._is_outside_main and self._main is None and "main" in (tag, element.get("role")):
-            self._main, self._is_outside_main = element, False
-        if self._skipped is not None or self._is_outside_main:
+        if _is_main(element) and (self._skipped is None or _is_navigation(self._skipped)):
+            self._skipped = None  # A menu that was never closed ends here.
+            self._pass_edge_of_main(is_inside=True)
+        if self._skipped is not None:
             return
-        if tag in _NOT_TEXT or element.get("class") == "headerlink":
+        if tag in _NOT_TEXT or element.get("class") == "headerlink" or _is_navigation(element):
             self._skipped = element
         elif tag in INLINE_MARKS:
             self._parts.append(inline_mark(tag, self._parts))
@@ -186,15 +179,20 @@ class HtmlReader:
             self._skipped = None if element is self._skipped else self._skipped
         elif element is self._whole:
             self._end_whole(tag)
-        elif tag in INLINE_MARKS and tag != "sup" and not self._is_outside_main:
+        elif tag in INLINE_MARKS and tag != "sup":
             self._parts.append(INLINE_MARKS[tag])
         elif tag in ("thead", "tbody", "tfoot"):
             self._spanning.clear()
         elif tag in _BREAKS and self._whole is None:
             self._end_part(element)
-        if element is self._main:
-            self._end_table()
-            self._is_outside_main = True
+        if self._is_in_main and _is_main(element):
+            self._pass_edge_of_main(is_inside=False)
+
+    def _pass_edge_of_main(self, *, is_inside: bool) -> None:
+        """A sidebar's headings do not hold for the main part, nor that part's for the footer."""
+        self._end_table()
+        self._blocks.append(Heading(self._line(""), ""))
+        self._is_in_main = is_inside
 
     def _end_whole(self, tag: str) -> None:
         text, self._whole = self._take(), None
@@ -204,8 +202,9 @@ class HtmlReader:
         number, text = self._line(text), self._marker + clean(text).rstrip("¶ ")
         self._blocks.append(Heading(number, text, _LEVELS[tag]))
         self._marker = ""
-        if tag == "h1" and not self._first_heading:
-            self._first_heading = text
+        # One above the main part is often the site's name.
+        if tag == "h1" and (not self._first_heading or (self._is_in_main and not self._has_main_heading)):
+            self._first_heading, self._has_main_heading = text, self._is_in_main
 
     def _end_part(self, element: etree._Element) -> None:
         if element.tag == "table":
@@ -219,9 +218,11 @@ class HtmlReader:
         elif element.tag in ("td", "th"):
             self._add_spanning_cells(self._cells)
             text = self._take()
-            if (rows := _span(element, "rowspan")) > 1:
-                self._spanning[len(self._cells)] = text, rows - 1
-            self._cells += [text, *[""] * (_span(element, "colspan") - 1)]
+            cells = [text, *[""] * (min(_span(element, "colspan"), _MOST_COLUMNS) - 1)]
+            # No rows at all means all that are left.
+            if (rows := _span(element, "rowspan") or _MOST_ROWS_SPANNED) > 1:
+                self._spanning |= {at: (cell, rows - 1) for at, cell in enumerate(cells, len(self._cells))}
+            self._cells += cells
         elif element.tag == "tr":
             self._add_spanning_cells(self._cells)
             last = max(self._spanning, default=0)
@@ -282,7 +283,19 @@ class HtmlReader:
 
 
 def _span(cell: etree._Element, name: str) -> int:
-    return min(int(span), _MOST_COLUMNS) if (span := cell.get(name, "")).isdecimal() else 1
+    return int(span[:6]) if (span := cell.get(name, "").strip()).isdecimal() else 1
+
+
+def _is_main(element: etree._Element) -> bool:
+    return element.tag == "main" or element.get("role") == "main"
+
+
+def _is_navigation(element: etree._Element) -> bool:
+    """Menus repeat on every page of a site. A class such as "menu" is no sign, since a café has one too."""
+    if element.tag == "nav" or element.get("role") in _NAVIGATION_ROLES:
+        return True
+    names = f"{element.get('class', '')} {element.get('id', '')}" if element.tag in ("ul", "ol") else ""
+    return bool(names and _NAVIGATION_LIST.search(names))
 
 
 def _events(
