@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from benchmarks.search_server import GREPSEEK
-from tests.folders import pdf, write_folder
+from tests.folders import pdf, write_folder, zipped
 from tests.processes import children_named
 from tests.scripted import Held, ScriptedServer, native
 from tests.serving.server import ENDLESS, wait_until
@@ -253,6 +253,19 @@ def test_with_a_dead_model_server_typing_works_and_asking_says_why_until_it_is_b
         with ScriptedServer([native("rg -F rent"), "900 [1]."], port=gone.server_port):
             expect(ask(page, "Rent?").locator(".answer")).to_have_text("900 1.")
     expect(page.locator("#trouble")).to_contain_text("GrepSeek has stopped")
+
+
+def test_a_member_of_an_archive_opens_as_its_page_and_as_its_text(visit, tmp_path, model):
+    members = {"a.pdf": pdf(["One page."]), "old/deed.pdf": FILES["deed.pdf"]}
+    folder = write_folder(tmp_path / "notes", {"papers.zip": zipped(members)})
+    with running("--corpus", folder, "--base-url", model.url) as served:
+        page = visit(served.url)
+        page.locator("#words").fill("orchard")
+        page.get_by_text("papers.zip, old/deed.pdf, page 2").click()
+        expect(page.get_by_alt_text("Page 2 of papers.zip, old/deed.pdf")).to_be_visible()
+        expect(page.get_by_text("2 of 3")).to_be_visible()
+        page.get_by_text("Text", exact=True).click()
+        expect(page.locator(".marked")).to_contain_text("The orchard runs")
 
 
 def test_a_script_in_a_document_or_from_the_model_stays_text(page, model):

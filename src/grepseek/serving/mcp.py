@@ -24,6 +24,7 @@ from grepseek.search import (
     NO_FOCUS,
     PROGRAMS,
     Focus,
+    NoSuchFile,
     OpenCorpus,
     Query,
     Searcher,
@@ -110,6 +111,7 @@ _FIND_IN_PATHS = (
 _READ = "Read the passage with this id, as `shell` shows it, and the passages before and after it."
 _READ_FILE = """Read part of a document. Give `file` with `page` or `lines`, such as "3" or "40-80", or with \
 neither for its start. `page` also takes a slide, a message, a notebook's cell or a sheet's name. \
+Name an attachment, or a file in an archive, as in post.eml/policy.pdf. \
 Or give the `id` of a passage, such as q3/plan.pdf#2, to read it with its `neighbours`. \
 With `picture`, one page of a PDF comes as an image: use it for a chart, a scan or a garbled table."""
 _FILES = """List the documents in a folder or that match a glob such as *2023*.pdf, or else all of them. \
@@ -192,7 +194,10 @@ def build_server(
 
     def files(path: str = "") -> str:
         with tool_call():
-            names = documents.names(path) if path else []
+            try:
+                names = documents.names(path) if path else []
+            except NoSuchFile:
+                return bounded(documents.outline(path))  # It may be inside another file.
             is_one = len(names) == 1 and names[0].rpartition("/")[2] == path.rpartition("/")[2]
             return bounded(documents.outline(path) if is_one else documents.listing(path))
 

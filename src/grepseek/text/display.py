@@ -7,7 +7,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from grepseek.text.passage import BY_OCR, HEADING_GAP, HEADINGS, PLACE_UNITS, PLACES, RECOGNISED, TABLE, Passage
+from grepseek.text.passage import (
+    BY_OCR,
+    HEADING_GAP,
+    HEADINGS,
+    PLACE_UNITS,
+    PLACES,
+    RECOGNISED,
+    TABLE,
+    Passage,
+)
 
 _PLACE_AT_THE_END = re.compile(
     rf'(?<=\S) \[[^][]+, (?:(?:{"|".join(PLACE_UNITS)}) [^][,]+(?:, [^][,]+\.\w+)?|{BY_OCR})\][".]*$'
@@ -81,5 +90,7 @@ def without_labels(text: str) -> str:
 
 def _units(fields: Mapping[str, Any]) -> list[str]:
     """In the order of the fields, which tells a mailbox in an archive from an archive in a message."""
-    units = [str(value) if key == "member" else f"{key} {value}" for key, value in fields.items() if key in PLACES]
+    units = [
+        str(value) if key == "member" else f"{key} {value}" for key, value in fields.items() if key in PLACES
+    ]
     return [*units, BY_OCR] if fields.get(RECOGNISED) is True else units

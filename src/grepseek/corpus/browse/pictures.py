@@ -29,7 +29,9 @@ def draw_page(files: Files, path: str, page: int) -> tuple[str, Picture]:
     # A container's cause may be that of another member.
     cause = dict(corpus.unread).get(name)
     if cause and (inside or _OF_A_SCAN not in cause):
-        passages = inside or [one for one in files.corpus.passages(name, files.timeout, files.cancel) if not one.member]
+        passages = inside or [
+            one for one in files.corpus.passages(name, files.timeout, files.cancel) if not one.member
+        ]
         if all(passage.page != page for passage in passages):
             raise GrepSeekError(f"page {page} of {shown} was not read, so it is not drawn: {cause}")
     file = file_named(name, [Root(Path(source), root) for source, root in corpus.sources])

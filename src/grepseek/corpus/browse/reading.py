@@ -70,7 +70,7 @@ def in_member(passages: Sequence[Passage], path: str) -> tuple[str, list[Passage
     attached = [each for each in chosen if "message" not in _own_units(each) and each.member == meant[0]]
     if len(messages := list(dict.fromkeys(each.fields.get("message") for each in attached))) > 1:
         raise GrepSeekError(
-            f"messages {some_names(messages)} each have a {path}. "
+            f"messages {some_names(messages)} each have a file called {path}. "
             f'Name one, as in "{file}, message {messages[0]}, {path}"'
         )
     return meant[0], chosen
@@ -121,7 +121,9 @@ def overlap(before: str, text: str) -> int:
     return 0
 
 
-def select(passages: Sequence[Passage], page: str, lines: str, has_text: Callable[[], bool], member: str = "") -> list[Passage]:
+def select(
+    passages: Sequence[Passage], page: str, lines: str, has_text: Callable[[], bool], member: str = ""
+) -> list[Passage]:
     """`page` also stands for a slide, a message, a cell or the name of a sheet. Both may be ranges.
 
     `has_text` says whether commands see the file as its text.

@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
-from grepseek.base import Undecodable, naming, stamp_of
+from grepseek.base import Cancelled, Undecodable, naming, stamp_of
 from grepseek.corpus.documents.cutting import CutPassage, cut
 from grepseek.corpus.documents.document import Block, Document, ReadOptions, Scans, Section, clean
 from grepseek.corpus.documents.plain_text import TextWriter, copy_own_lines, new_text
@@ -177,7 +177,7 @@ def _guarded(document: Document, size: int, allowance: Allowance, outcome: ReadO
         outcome.left_out = outcome.left_out or document.left_out
     except OSError as error:
         _note_not_opened(outcome, error)
-    except (ImportError, PastLimit):
+    except (Cancelled, ImportError, PastLimit):
         raise
     except Exception as error:
         outcome.problem = cause_of(error)

@@ -69,7 +69,9 @@ def make_app(backend: PageBackend, guard: PageGuard) -> web.Application:
 
     def picture(asked: _Asked, cancel: threading.Event) -> web.Response:
         corpus = backend.corpus(cancel)
-        drawn = passages.page_picture(corpus, backend.roots(), asked.file, asked.page, asked.id, asked.text, backend.encoding)
+        drawn = passages.page_picture(
+            corpus, backend.roots(), asked.file, asked.page, asked.id, asked.text, backend.encoding
+        )
         about = {"Page-Count": str(drawn.pages), "Mark-Top": str(drawn.top_of_mark)}
         return web.Response(body=drawn.png, content_type="image/png", headers=about)
 

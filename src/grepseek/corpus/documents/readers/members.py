@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from grepseek.base import GrepSeekError, Undecodable, janitor
+from grepseek.base import Cancelled, GrepSeekError, Undecodable, janitor
 from grepseek.corpus.documents.document import Block, Document, Row, Section, Unreadable, clean, some_names
 from grepseek.corpus.documents.readers.allowance import (
     PastLimit,
@@ -31,6 +31,7 @@ _SUFFIX = re.compile(r"\.[a-z0-9]{1,10}")
 _ANY_PICTURE = (*PICTURES, ".gif", ".heic", ".ico", ".svg", ".emf", ".wmf")
 
 Place = Mapping[str, int | str]
+_NOWHERE: Place = {}
 
 
 class Member(NamedTuple):
@@ -124,8 +125,11 @@ class Members:
         self._document = document
         self._missed: dict[str, dict[str, None]] = {}
 
-    def miss(self, name: str, cause: str) -> None:
-        self._missed.setdefault(cause[:_LONGEST_CAUSE], {})[name] = None
+    def miss(self, name: str, cause: str, place: Place = _NOWHERE) -> None:
+        label = f"{shown_name(name)}/" if name.endswith("/") else shown_name(name)
+        if "message" in place:
+            label += f" (message {place['message']})"
+        self._missed.setdefault(cause[:_LONGEST_CAUSE], {})[label] = None
 
     def report(self) -> None:
         """Adds to the container's problem."""
@@ -134,21 +138,20 @@ class Members:
             causes[_CAUSES_SHOWN:] = [f"and {more:,} more"]
         self._document.problem = "; ".join(filter(None, [self._document.problem, *causes]))
 
-    def blocks(self, members: Iterable[Member], place: Place = {}) -> Iterator[Block]:
+    def blocks(self, members: Iterable[Member], place: Place = _NOWHERE) -> Iterator[Block]:
         """`place` is where in the container they are, such as a message."""
         taken = Counter[str]()
         for member in members:
             spend(1)
             own_name = shown_name(member.name)
             name = _unique(own_name, taken)
-            label = f"{name} (message {place['message']})" if "message" in place else name
             suffix = (member.suffix or PurePosixPath(own_name).suffix).lower()
             try:
                 problem = yield from self._read(member._replace(name=own_name, suffix=suffix), name, place)
             except Unreadable as cause:
                 problem = str(cause)
             if problem and not (problem == Why.NotADocument and suffix in _ANY_PICTURE):
-                self.miss(label, problem)
+                self.miss(name, problem, place)
 
     def _read(self, member: Member, name: str, place: Place) -> Generator[Block, None, str]:
         """Returns its problem."""
@@ -180,8 +183,8 @@ class Members:
                     allowance.spend(1)
                     yield block
             except Exception as error:
-                if isinstance(error, ImportError) or (isinstance(error, OSError) and error.errno):
-                    raise  # The fault is this machine's.
+                if isinstance(error, Cancelled | ImportError) or (isinstance(error, OSError) and error.errno):
+                    raise  # The member is not at fault.
                 document.problem = f"{'only its start was read: ' if has_started else ''}{cause_of(error)}"
             finally:
                 context.run(blocks.close)
