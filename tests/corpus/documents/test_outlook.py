@@ -28,7 +28,8 @@ def test_a_message_has_its_people_date_attachments_and_embedded_messages(read):
     )
     text = (
         "From: Ann <ann@a.org>; To: Bo <bo@a.org>; Cc: Cy; Date: Mon, 01 Jan 2024 00:00:00 +0000; "
-        "Subject: Van It is booked. Attached: quote.pdf Subject: Old Forwarded. Attached: b.csv Attached: far.docx"
+        "Subject: Van It is booked. Attached: quote.pdf "
+        "Subject: Old Forwarded. Attached: b.csv Attached: far.docx"
     )
     assert read("a.msg", content) == (
         [
