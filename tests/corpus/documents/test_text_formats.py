@@ -127,6 +127,11 @@ def test_what_is_said_twice_stays_and_a_file_with_no_cues_is_named(read):
             "Acme says Rent is 9",
         ),
         (r"\def\again{once \again}\again, \sout{40} 30\footnote{net}", "once , ~~40~~ 30 (net)"),
+        (r"\begin{entry}{2020}{Clerk} Filing\end{entry}", "2020 Clerk Filing"),
+        (
+            r"\def\row#1#2{#1 & #2\\}\begin{tabular}{ll}\row{Item}{Cost}\row{Tea}{2}\end{tabular}",
+            "Item | Cost\nTea | 2",
+        ),
         (r"Open {brace and \textbf{bold", "Open brace and bold"),
     ],
 )

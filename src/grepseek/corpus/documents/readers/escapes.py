@@ -37,13 +37,7 @@ def read_xml(document: Document) -> Iterator[Block]:
 
 def with_json_letters(text: str) -> str:
     """Only what is outside ASCII is written out, so it is the same JSON, line for line."""
-
-    def letters(found: re.Match[str]) -> str:
-        if found[0] == "\\\\":
-            return found[0]
-        return _NOT_FOR_A_LINE.sub(lambda odd: f"\\u{ord(odd[0]):04x}", json.loads(f'"{found[0]}"'))
-
-    return _JSON_LETTERS.sub(letters, text) if "\\u" in text else text
+    return _JSON_LETTERS.sub(lambda found: _letters_of_json(found[0]), text) if "\\u" in text else text
 
 
 def with_xml_letters(text: str) -> str:
@@ -51,7 +45,15 @@ def with_xml_letters(text: str) -> str:
     return _XML_ESCAPE.sub(lambda found: found[0] if (one := _of_xml(found[0])).isascii() else one, text)
 
 
+@lru_cache(maxsize=4096)
+def _letters_of_json(escapes: str) -> str:
+    if escapes == "\\\\":
+        return escapes
+    return _NOT_FOR_A_LINE.sub(lambda odd: f"\\u{ord(odd[0]):04x}", json.loads(f'"{escapes}"'))
+
+
 # An escaped line break becomes a space, so that the lines after it keep their numbers.
+@lru_cache(maxsize=4096)
 def _of_json(escapes: str) -> str:
     return _SPACE.sub(" ", json.loads(f'"{escapes}"'))
 
@@ -65,11 +67,11 @@ def _of_xml(escape: str) -> str:
 
 def _pieces(file: TextIO, closer: str) -> Iterator[tuple[int, str]]:
     """Each with its line. One ends after a line, a word or the `closer`, and so never inside an escape."""
-    number, held = 1, []
+    number, held = 1, list[str]()
     while chunk := file.read(_CHUNK):
         if end := chunk.rfind("\n") + 1 or max(chunk.rfind(" "), chunk.rfind(closer)) + 1:
             yield number, "".join([*held, chunk[:end]])
-            number, held = number + chunk.count("\n"), list[str]()
+            number, held = number + chunk.count("\n"), []
         held.append(chunk[end:])
     if rest := "".join(held):
         yield number, rest

@@ -92,7 +92,8 @@ class HtmlReader:
         self.has_script_or_image, self.problem = False, ""
         self._declared_title = self._first_heading = ""
         self._first_line = first_line
-        self._is_in_main = self._has_main_heading = False
+        self._main: etree._Element | None = None
+        self._has_main_heading = False
         self._skipped: etree._Element | None = None
         self._whole: etree._Element | None = None
         """The heading or the code whose text is being gathered."""
@@ -144,12 +145,14 @@ class HtmlReader:
     def _start(self, element: etree._Element) -> None:
         tag = element.tag
         self.has_script_or_image |= tag in ("script", "img")
-        if _is_main(element) and (self._skipped is None or _is_navigation(self._skipped)):
+        role = element.get("role") if tag in _BREAKS else None
+        if (tag == "main" or role == "main") and (self._skipped is None or _is_navigation(self._skipped)):
             self._skipped = None  # A menu that was never closed ends here.
-            self._pass_edge_of_main(is_inside=True)
+            self._pass_edge_of_main(element)
         if self._skipped is not None:
             return
-        if tag in _NOT_TEXT or element.get("class") == "headerlink" or _is_navigation(element):
+        is_menu = (role or tag in ("nav", "ul", "ol")) and _is_navigation(element)
+        if is_menu or tag in _NOT_TEXT or element.get("class") == "headerlink":
             self._skipped = element
         elif tag in INLINE_MARKS:
             self._parts.append(inline_mark(tag, self._parts))
@@ -185,14 +188,14 @@ class HtmlReader:
             self._spanning.clear()
         elif tag in _BREAKS and self._whole is None:
             self._end_part(element)
-        if self._is_in_main and _is_main(element):
-            self._pass_edge_of_main(is_inside=False)
+        if element is self._main:
+            self._pass_edge_of_main(None)
 
-    def _pass_edge_of_main(self, *, is_inside: bool) -> None:
+    def _pass_edge_of_main(self, entered: etree._Element | None) -> None:
         """A sidebar's headings do not hold for the main part, nor that part's for the footer."""
         self._end_table()
         self._blocks.append(Heading(self._line(""), ""))
-        self._is_in_main = is_inside
+        self._main = entered
 
     def _end_whole(self, tag: str) -> None:
         text, self._whole = self._take(), None
@@ -203,8 +206,9 @@ class HtmlReader:
         self._blocks.append(Heading(number, text, _LEVELS[tag]))
         self._marker = ""
         # One above the main part is often the site's name.
-        if tag == "h1" and (not self._first_heading or (self._is_in_main and not self._has_main_heading)):
-            self._first_heading, self._has_main_heading = text, self._is_in_main
+        is_in_main = self._main is not None
+        if tag == "h1" and (not self._first_heading or (is_in_main and not self._has_main_heading)):
+            self._first_heading, self._has_main_heading = text, is_in_main
 
     def _end_part(self, element: etree._Element) -> None:
         if element.tag == "table":
@@ -284,10 +288,6 @@ class HtmlReader:
 
 def _span(cell: etree._Element, name: str) -> int:
     return int(span[:6]) if (span := cell.get(name, "").strip()).isdecimal() else 1
-
-
-def _is_main(element: etree._Element) -> bool:
-    return element.tag == "main" or element.get("role") == "main"
 
 
 def _is_navigation(element: etree._Element) -> bool:

@@ -54,7 +54,7 @@ def read_bibtex(document: Document) -> Iterator[Block]:
 
 
 def _blocks(document: Document, source: str) -> Iterator[Block]:
-    reader = _LatexReader(source, {})
+    reader = _LatexReader(source)
     try:
         reader.read(0, len(source))
     except RecursionError:
@@ -91,10 +91,11 @@ class _Grid:
 
 
 class _LatexReader:
-    def __init__(self, source: str, definitions: dict[str, _Definition]) -> None:
+    def __init__(self, source: str) -> None:
         self.title = ""
         self.blocks: list[Block] = []
-        self._source, self._definitions = source, definitions
+        self._source = source
+        self._definitions: dict[str, _Definition] = {}
         self._closers = _closers(source)
         self._at = self._counted = 0
         self._line = 1
@@ -152,6 +153,8 @@ class _LatexReader:
             self._is_math = name in "(["
         elif name in macros.ACCENTS:
             letter = self._text().replace("\u0131", "i").replace("\u0237", "j")
+            if self._source.endswith(("\\i", "\\j"), 0, self._at):
+                self._skip_gap()
             self._add(letter[0] + macros.ACCENTS[name] + letter[1:] if letter else name[: not name.isalpha()])
         elif name in macros.SETTINGS:
             if name == "cmidrule" and (trim := _TRIM.match(self._source, self._at)):
@@ -208,7 +211,10 @@ class _LatexReader:
         self._add(f"\\{name}" if is_shown else "")
         if self._source.endswith("{", 0, self._at - len(name) - 1):
             self._skip_gap()
-        elif option := self._option():
+        self._read_arguments(is_shown=is_shown)
+
+    def _read_arguments(self, *, is_shown: bool = False) -> None:
+        if option := self._option():
             self._add(f"[{self._expanded(option)}] ")
         while (end := self._closers.get(self._at)) is not None:
             if is_shown or self._grid:
@@ -268,6 +274,8 @@ class _LatexReader:
                 if isinstance(block, Table):
                     block.caption = self._captions[0] if len(self._captions) == 1 else ""
             self._float_start = len(self.blocks)
+        elif opens and name not in settings and not self._is_math:
+            self._read_arguments()
 
     def _own_grid(self) -> _Grid | None:
         """The table whose cells end here, as they do not in a formula, an argument or a table within it."""
@@ -307,18 +315,28 @@ class _LatexReader:
         )
         # It is unknown within itself, since only TeX could tell when such a macro stops.
         del self._definitions[name]
-        self._add(self._expanded(body))
+        self._read_inserted(body)
         self._definitions[name] = definition
 
+    def _read_inserted(self, source: str) -> None:
+        """As if it stood here, on this line."""
+        spend(5 + len(source) // 20)
+        self._line_at(self._at)
+        outer = self._source, self._closers, self._at, self._counted
+        self._source, self._closers, self._counted = source, _closers(source), len(source) + 1
+        self.read(0, len(source))
+        self._source, self._closers, self._at, self._counted = outer
+
     def _expanded(self, source: str) -> str:
-        if not source:
-            return ""
-        spend(5)
-        inner = _LatexReader(source, self._definitions)
-        inner._is_inline, inner._is_math = True, self._is_math
-        inner.read(0, len(source))
-        self.title = self.title or inner.title
-        return inner._take()
+        """On one line."""
+        if not _TOKEN.search(source) and "--" not in source:
+            return source
+        outer = self._parts, self._is_inline, self._is_math
+        self._parts, self._is_inline = [], True
+        self._read_inserted(source)
+        text = self._take()
+        self._parts, self._is_inline, self._is_math = outer
+        return text
 
     def _skip_gap(self) -> None:
         if gap := _GAP.match(self._source, self._at):
@@ -352,14 +370,7 @@ class _LatexReader:
 
     def _text(self) -> str:
         """The next argument, on one line."""
-        start, end = self._argument()
-        outer = self._at, self._parts, self._is_inline, self._is_math
-        self._parts, self._is_inline = [], True
-        self.read(start, end)
-        text = self._take()
-        at, self._parts, self._is_inline, self._is_math = outer
-        self._at = max(at, self._at)
-        return text
+        return self._expanded(self._raw())
 
     def _add_prose(self, text: str) -> None:
         if not self._is_math and ("--" in text or "``" in text or "''" in text):
