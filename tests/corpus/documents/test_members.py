@@ -9,7 +9,9 @@ import pytest
 
 import grepseek
 from grepseek.base import GrepSeekError, janitor
+from grepseek.corpus.documents.document import Document, Section
 from grepseek.corpus.documents.readers import allowance
+from grepseek.corpus.documents.readers.members import member_blocks
 from grepseek.search import Why
 from grepseek.text import (
     Passage,
@@ -155,6 +157,22 @@ def test_the_count_of_members_is_shared_by_nested_archives(read, monkeypatch):
 def test_a_tightly_packed_file_has_the_allowance_of_its_own_size(read):
     passages, problem = read("a.zip", zipped({"log.csv": "state,count\n" + "running,1\n" * 60_000}))
     assert (len(passages), problem) == (60_000, "")
+
+
+def test_any_reader_can_hand_over_files_and_keeps_its_own_problem(tmp_path):
+    document = Document(tmp_path / "a.pdf", (), None, False, problem="page 2: broken")
+    with allowance.allowance_for(100):
+        blocks = list(member_blocks(document, [("b.txt", b"Text."), ("c.zip", b"junk")]))
+    assert blocks[0] == Section({"member": "b.txt"}, "b") and blocks[-1].text == "Text."
+    assert document.problem == "page 2: broken; c.zip: it is broken, or not a .zip file"
+
+
+def test_a_member_past_its_own_allowance_costs_only_itself(read, monkeypatch):
+    monkeypatch.setattr(allowance, "SPARE_STEPS", 2000)
+    monkeypatch.setattr(allowance, "STEPS_PER_BYTE", 1)
+    long = word_file(lambda document: [document.add_paragraph("x") for _ in range(8000)])
+    passages, problem = read("a.eml", mail("Hi", {"long.docx": long, "b.txt": b"Kept."}))
+    assert passages[-1][1] == "Kept." and problem.startswith("long.docx (message 1): ") and "steps" in problem
 
 
 @pytest.fixture(scope="module")

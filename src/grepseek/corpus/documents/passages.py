@@ -76,7 +76,7 @@ def read_file(
     document = Document(
         path, options.fields, options.encoding, name in options.with_secrets, scans or Scans()
     )
-    if not document.keeps_secrets and (why := secret_by_content(path, name)):
+    if not document.keeps_secrets and (why := secret_by_content(path)):
         return ReadOutcome(left_out=why)
     try:
         with naming(draft):

@@ -28,10 +28,10 @@ _MOST_HEADER_ROWS, _LONGEST_NAME = 3, 60
 Note = Callable[[Why], None]
 
 
-def secret_by_content(path: Path, name: str) -> Why | None:
+def secret_by_content(path: Path) -> Why | None:
     """A guide or a message that has a key in it is still read, and the key is taken out."""
     code = credentials_in([path])[0]
-    return Why[code] if code and not (Why[code] in REDACTABLE and is_prose(name)) else None
+    return Why[code] if code and not (Why[code] in REDACTABLE and is_prose(path)) else None
 
 
 def secret_by_name(name: str) -> Why | None:

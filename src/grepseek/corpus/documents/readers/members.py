@@ -171,7 +171,7 @@ class Members:
         context.run(_nesting.set, inner)
         allowance = context.run(start_member, member.size)
         with private_copy(member.chunks, member.suffix) as path:
-            if not keeps_secrets and (why := secret_by_content(path, path.name)):
+            if not keeps_secrets and (why := secret_by_content(path)):
                 return self._left_out(why)
             if sought == (name, inner.message):
                 raise _Found(path.read_bytes())

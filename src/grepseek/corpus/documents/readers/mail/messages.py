@@ -4,10 +4,10 @@ import io
 import mimetypes
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from pathlib import PurePosixPath
 
 from grepseek.corpus.documents.document import Block, Document, Section, Text, some_of
-from grepseek.corpus.documents.readers.file_types import is_plain_text
+from grepseek.corpus.documents.readers.file_types import ZIPPED_DOCUMENTS, is_code, is_prose
 from grepseek.corpus.documents.readers.members import Member, Members
 from grepseek.corpus.documents.readers.text import text_blocks
 
@@ -60,9 +60,9 @@ class Messages:
     def attach(self, name: str, kind: str, content: bytes) -> None:
         """`kind` is its content type, which counts only if its name does not say how to read it."""
         suffix = ""
-        if is_plain_text(Path(name)) and not name.lower().endswith(".txt"):
+        if not (is_prose(name) or is_code(name) or name.lower().endswith((".txt", *ZIPPED_DOCUMENTS))):
             suffix = ".pdf" if content.startswith(b"%PDF-") else _SUFFIXES.get(kind, "")
-        if suffix and not Path(name).suffix:
+        if suffix and not PurePosixPath(name).suffix:
             name = f"{name or 'attachment'}{suffix}"
         self._attached.append(Member(name or "attachment", len(content), [content], suffix))
 
