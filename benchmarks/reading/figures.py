@@ -2,8 +2,8 @@
 
 python -m benchmarks.reading.figures ../shared OUT [SEED [COUNT]]
 
-OUT gets a picture of each figure's page, with the figure in a red box, and `figures.md`, which has every
-line of that page's passages that holds the figure. A figure is any number that stands apart on its line,
+OUT gets a picture of each figure's page, with the figure in a red box, and `figures.md`, which has
+that page's passages that hold the figure. A figure is any number that stands apart on its line,
 whether or not the reader found a table there.
 """
 
@@ -58,15 +58,8 @@ def main(shared: str, out: str, seed: str = "0", count: str = "100") -> None:
             ImageDraw.Draw(picture).rectangle(corners, outline="red", width=3)
             picture.crop((0, 0, picture.width, corners[3] + 60)).save(Path(out, f"{at}.png"))
             holds = re.compile(rf"(?<![\d,.]){re.escape(figure)}(?![.,]?\d)").search
-            lines = {
-                f"[§ {headings}] [Table: {table}] {line}"
-                for headings, table, text in (
-                    each.parts() for each in corpus.passages(name) if each.page == number
-                )
-                for line in text.split("\n")
-                if holds(line)
-            }
-            report += [f"## {at}. {figure} on page {number} of {name}", *sorted(lines), ""]
+            texts = [each.text for each in corpus.passages(name) if each.page == number and holds(each.text)]
+            report += [f"## {at}. {figure} on page {number} of {name}", "\n---\n".join(texts), ""]
     Path(out, "figures.md").write_text("\n".join(report))
     print(f"{count} of {len(figures):,} figures")
 

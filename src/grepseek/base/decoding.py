@@ -87,18 +87,18 @@ def _codec(label: str) -> str | None:
 
 
 def _as_text(file: BinaryIO, label: str | None, otherwise: str | None) -> TextIO:
+    declared = _codec(label) if label else None
     if encoding := marked_encoding(file.read(4)):
         fault, advice = _fault(file, encoding), "it is damaged, or its byte-order mark is wrong"
-    elif label:
-        if not (encoding := _codec(label)):
-            raise Undecodable(f"it declares an unknown encoding, {label[:40]}")
-        fault, advice = _fault(file, encoding), f"it is damaged, or is wrong to declare {label}"
-        # Nearly any bytes pass for these encodings, so a false label would make "CafÃ©" of "Café".
-        if encoding.startswith(("cp125", "iso8859")) and _fault(file, "ascii") and not _fault(file, "utf-8"):
-            fault, advice = f"it declares {label} but is UTF-8", "correct its declaration"
+    elif label and not declared:
+        raise Undecodable(f"it declares an unknown encoding, {label[:40]}")
+    # Programs write "us-ascii" or "latin1" above any text, so those count only as the user's word does.
+    elif declared and declared != "cp1252":
+        encoding, advice = declared, f"it is damaged, or is wrong to declare {label}"
+        fault = _fault(file, encoding)
     else:
         encoding, advice = "utf-8", f"save it as UTF-8, or name its encoding with {setting('encoding')}"
-        if (fault := _fault(file, encoding)) and (named := check_encoding(otherwise)):
+        if (fault := _fault(file, encoding)) and (named := declared or check_encoding(otherwise)):
             encoding, fault = named, _fault(file, named)
     if fault:
         raise Undecodable(f"{fault}; {advice}")

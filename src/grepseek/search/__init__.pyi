@@ -47,7 +47,7 @@ from .selection.folder_walk import roots_of as roots_of
 from .selection.folder_walk import without_questions as without_questions
 from .selection.left_out import REDACTABLE as REDACTABLE, SECRET as SECRET, Why as Why
 from .selection.left_out import explain_missing as explain_missing, printable_name as printable_name
-from .selection.left_out import says_missing as says_missing
+from .selection.left_out import NO_DOCUMENT as NO_DOCUMENT, says_missing as says_missing
 from .selection.left_out import unasked as unasked, warn_of_idle_excludes as warn_of_idle_excludes
 from .selection.left_out import warn_of_left_out as warn_of_left_out, why_missing as why_missing
 from .selection.purge import purge_cache as purge_cache

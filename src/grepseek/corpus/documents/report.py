@@ -11,6 +11,7 @@ from grepseek.base import GrepSeekError, respelled, setting
 from grepseek.corpus.documents.updating import Updater
 from grepseek.search import (
     CORPUS_NAME,
+    NO_DOCUMENT,
     SECRET,
     Description,
     DocumentRecord,
@@ -51,7 +52,7 @@ class Build:
 
     @cached_property
     def description(self) -> Description:
-        unread = tuple(each for each in self.problems if each[1] != Why.NotADocument)
+        unread = tuple(each for each in self.problems if each[1] not in NO_DOCUMENT)
         sources = tuple((str(root.path), root.name) for root in self.roots)
         return Description(
             unread=unread, left_out=(*self.left_out, *self.problems[len(unread) :]), sources=sources
@@ -82,7 +83,7 @@ def build_of(updater: Updater) -> Build:
         files=state.files if state else 0,
         passages=state.passages if state else 0,
         read=len(updater.read),
-        problems=sorted(problems.items(), key=lambda problem: (problem[1] == Why.NotADocument, problem[0])),
+        problems=sorted(problems.items(), key=lambda problem: (problem[1] in NO_DOCUMENT, problem[0])),
         new_problems=frozenset(problems if updater.was_empty else problems.keys() & updater.read),
         left_out=sorted(left_out.items()),
         roots=updater.roots,
@@ -100,8 +101,8 @@ def documents_identity(records: Sequence[DocumentRecord], encoding: str | None) 
 def report_update(build: Build, before: Build) -> None:
     """Only what is new, since it follows every edit."""
     warn_of_left_out(sorted(set(unasked(build.left_out)) - set(before.left_out)))
-    new = build.new_problems - build.waiting
-    for name, cause in [each for each in build.problems if each[0] in new][:_PROBLEMS_SHOWN]:
+    new = [each for each in _worth_a_warning(build) if each[0] in build.new_problems]
+    for name, cause in new[:_PROBLEMS_SHOWN]:
         _log.warning("not read: %s", printable_name(f"{name}: {cause}"))
 
 
@@ -115,7 +116,7 @@ def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> 
         raise GrepSeekError(f"cannot search {as_list(sources)[0]}: {why}{remedy}")
     warn_of_left_out(build.left_out, in_full=in_full)
     command = f"grepseek corpus build {shlex.join(as_list(sources))}"
-    shown = problems = [each for each in build.problems if each[0] not in build.waiting]
+    shown = problems = build.problems if in_full or is_empty else _worth_a_warning(build)
     if not in_full:
         shown = [each for each in shown if each[0] in build.new_problems or is_empty][:_PROBLEMS_SHOWN]
     for name, cause in shown:
@@ -134,6 +135,10 @@ def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> 
     if build.read or in_full:
         counts = _count(build.passages, "passage"), _count(build.files, "file"), f"{build.read:,}"
         _log.info("%s from %s; %s new or changed", *counts)
+
+
+def _worth_a_warning(build: Build) -> list[tuple[str, str]]:
+    return [each for each in build.problems if each[0] not in build.waiting and each[1] != Why.NoText]
 
 
 def _count(number: int, noun: str) -> str:

@@ -28,7 +28,7 @@ Reasons = Sequence[tuple[str, str]]
 
 
 class Why(StrEnum):
-    """All but the last four have the names that the kernel gives them."""
+    """All but the last five have the names that the kernel gives them."""
 
     Hidden = "it is hidden"
     Ignored = "an ignore file such as .gitignore names it"
@@ -52,8 +52,10 @@ class Why(StrEnum):
     PasswordRows = "only its rows of passwords"
     SecretAttachment = "only the credentials that are inside it"
     NotADocument = "grepseek does not read files of this kind"
+    NoText = "it is a picture in which no text was found"
 
 
+NO_DOCUMENT = frozenset([Why.NotADocument, Why.NoText])
 IN_PART = frozenset([Why.KeyInDocument, Why.PasswordRows, Why.SecretAttachment])
 REDACTABLE = frozenset([Why.HoldsKey, Why.HoldsPasswords])
 """A document that has such a secret among other text can be read without it."""

@@ -8,13 +8,13 @@ from grepseek.search.file.file_field import matching_files
 from grepseek.search.interface import Description, OpenCorpus
 from grepseek.search.query import LONGEST_QUESTION
 from grepseek.search.result import Result
-from grepseek.search.selection.left_out import SECRET, Why, printable_name
+from grepseek.search.selection.left_out import NO_DOCUMENT, SECRET, Why, printable_name
 
 HEADING = "Not read, and so not searched"
 
 _MOST_NAMED = 10
 _MOST_IN_A_SENTENCE = 3
-_TOLD_BY_NAME_ALONE = SECRET | {Why.NotADocument, Why.Link}
+_TOLD_BY_NAME_ALONE = SECRET | NO_DOCUMENT | {Why.Link}
 
 
 @dataclass(frozen=True, slots=True)

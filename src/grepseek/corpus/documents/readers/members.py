@@ -22,7 +22,7 @@ from grepseek.corpus.documents.readers.allowance import (
 from grepseek.corpus.documents.readers.file_types import PICTURES, read_blocks
 from grepseek.corpus.documents.redaction import secret_by_content, secret_by_name, without_keys
 from grepseek.corpus.documents.titles import telling_title
-from grepseek.search import Why
+from grepseek.search import NO_DOCUMENT, Why
 
 MOST_DEPTH = 4
 
@@ -150,7 +150,7 @@ class Members:
                 problem = yield from self._read(member._replace(name=own_name, suffix=suffix), name, place)
             except Unreadable as cause:
                 problem = str(cause)
-            if problem and not (problem == Why.NotADocument and suffix in _ANY_PICTURE):
+            if problem and not (problem in NO_DOCUMENT and suffix in _ANY_PICTURE):
                 self.miss(name, problem, place)
 
     def _read(self, member: Member, name: str, place: Place) -> Generator[Block, None, str]:

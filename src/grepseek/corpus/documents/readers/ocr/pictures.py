@@ -21,13 +21,13 @@ def read_picture(document: Document) -> Iterator[Block]:
         document.scans.count += count
         raise Unreadable(WAITING)
     if not count or (count == 1 and not _may_show_print(document)):
-        raise Unreadable(Why.NotADocument)
+        raise Unreadable(Why.NoText)
     from grepseek.corpus.documents.readers.pdf.layout import PdfLayout
 
     lines, causes = recognised(document, "picture", list(range(1, count + 1)))
     pages = [PdfPage(number, own, is_recognised=True) for number, own in lines.items()]
     if not causes and sum(len(line.text.split()) for page in pages for line in page.lines) < _FEWEST_WORDS:
-        raise Unreadable(Why.NotADocument)
+        raise Unreadable(Why.NoText)
     yield from PdfLayout(pages).blocks(pages)
     document.problem = causes_by_page(causes)
 

@@ -181,7 +181,9 @@ def _bookmarked(
         )
         similar = (each for each in rest if len(plain[each]) > 10 and plain[each][:30] == wanted[:30])
         at = next(chain(same, similar), at)
-        headings.setdefault(at, []).append(Heading(0, title, level))
+        # A company's name may stand above the title at the top of a page.
+        is_at_top = at <= 2 and not headings and all(map(_may_be_heading, texts[:at]))
+        headings.setdefault(0 if is_at_top else at, []).append(Heading(0, title, level))
         if texts[at:] and title.casefold().split() == texts[at].casefold().split():
             replaced.add(at)
     return headings, replaced

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+DOUBTFUL = "[?]"
+"""Follows a figure that OCR is not sure of."""
 NARROWEST_GAP = 0.4
 """Between two cells, as a share of the size of the type. A space is about 0.3."""
 _GAP, _GAP_BY_A_FIGURE = 0.8, 0.62

@@ -27,10 +27,8 @@ _PAGES_HELD = 300
 
 def _print_pages(path: str) -> None:
     pdf = opened(path)
-    missed = ["files that are attached to it"] if pdf.count_attachments() else []
-    if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
-        missed.append("its XFA form; print it to a PDF first")
-    print(json.dumps([pdf.get_metadata_value("Title"), missed]))
+    missed = ["its XFA form; print it to a PDF first"] if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL else []
+    print(json.dumps([pdf.get_metadata_value("Title"), missed, pdf.count_attachments()]))
     bookmarks: dict[int | None, list[tuple[int, str]]] = {}
     for mark in pdf.get_toc():
         if (destination := mark.get_dest()) is not None:

@@ -11,6 +11,7 @@ from grepseek.base import GrepSeekError
 from grepseek.corpus.documents.document import Block, Document, Unreadable
 from grepseek.corpus.documents.readers.allowance import spend
 from grepseek.corpus.documents.readers.apart import run_apart
+from grepseek.corpus.documents.readers.members import member_blocks
 from grepseek.corpus.documents.readers.ocr.scans import causes_by_page, recognised
 from grepseek.corpus.documents.readers.pdf.doubt import with_recognised
 from grepseek.corpus.documents.readers.pdf.layout import PdfLayout
@@ -23,7 +24,7 @@ def read_pdf(document: Document) -> Iterator[Block]:
     with tempfile.TemporaryFile() as printed:
         run_apart("pdf.pages", document.path, printed)
         printed.seek(0)
-        title, missed = json.loads(printed.readline())
+        title, missed, attached = json.loads(printed.readline())
         document.title = title if re.search(r"[^\W\d]", title) else ""
         faults = {number: Fault(int(record[:1])) for number, record in enumerate(printed, 1)}
         scanned = [number for number, fault in faults.items() if fault in (Fault.SCANNED, Fault.GARBLED)]
@@ -35,9 +36,25 @@ def read_pdf(document: Document) -> Iterator[Block]:
                 causes[number] = f"its fonts give the wrong letters; {causes.get(number, 'OCR found none')}"
         layout = PdfLayout(_pages(printed, seen))
         yield from layout.blocks(_pages(printed, seen))
-    if not (layout.has_text or causes or missed):
+    if not (layout.has_text or causes or missed or attached):
         raise Unreadable("it has no text, and OCR found none" if scanned else "it has no text")
     document.problem = "; ".join(filter(None, [causes_by_page(causes), *missed]))
+    if attached:
+        yield from member_blocks(document, _attached(document))
+
+
+def _attached(document: Document) -> Iterator[tuple[str, bytes]]:
+    with tempfile.TemporaryFile() as printed:
+        try:
+            run_apart("pdf.attached", document.path, printed)
+        except Unreadable as cause:
+            document.problem = "; ".join(
+                filter(None, [document.problem, f"files that are attached to it: {cause}"])
+            )
+            return
+        printed.seek(0)
+        for name, size in map(json.loads, iter(printed.readline, b"")):
+            yield name, printed.read(size)
 
 
 class Picture(NamedTuple):

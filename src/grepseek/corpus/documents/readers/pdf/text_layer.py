@@ -17,7 +17,7 @@ from grepseek.corpus.documents.readers.pdf.page import (
     Rule,
     in_pieces,
 )
-from grepseek.corpus.documents.readers.pdf.words import BROKEN
+from grepseek.corpus.documents.readers.pdf.words import BROKEN, joined_lines
 
 _LINE = re.compile(r"[^\r\n]+")
 # PDFium puts no line break after a hyphen. A row of dots only leads the eye.
@@ -79,7 +79,7 @@ class TextLayer:
                 whole = Piece(shown, 0, 0, -(origin * self._turn).imag, size, is_bold and is_last_bold)
                 height = round((origin.imag - bottom) / (top - bottom or 1), 3)
                 if pieces := self._pieces(whole, start):
-                    shown = " ".join([piece.text for piece in pieces]).replace(f"{BROKEN} ", BROKEN)
+                    shown = joined_lines([piece.text for piece in pieces])
                     yield PdfLine(shown, height, min(size, last_size), whole.bold, pieces)
 
     def rules(self) -> list[Rule]:

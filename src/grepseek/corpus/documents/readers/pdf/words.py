@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 BROKEN = "\ufffe"
 """What PDFium puts for a hyphen at the end of a line, which may or may not belong to the word."""
@@ -42,6 +42,10 @@ def mended(line: str, compounds: Container[str]) -> tuple[str, list[str]]:
         others.append(_around(line, *found.span(), other, _WORDS_AROUND))
         line = line[: found.start()] + usual + line[found.end() :]
     return line, others
+
+
+def joined_lines(texts: Iterable[str]) -> str:
+    return " ".join(texts).replace(f"{BROKEN} ", BROKEN)
 
 
 def _accented(found: re.Match[str]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from grepseek.corpus.documents.readers.pdf.page import Piece
+from grepseek.corpus.documents.readers.pdf.page import DOUBTFUL, Piece
 
 Line = Sequence[Piece]
 """The pieces on one baseline, from left to right."""
@@ -30,6 +30,7 @@ _LONGEST_FIGURE = 40
 @lru_cache(maxsize=4096)
 def is_figure(text: str) -> bool:
     """A year is none, since it more often names a column."""
+    text = text.removesuffix(DOUBTFUL)
     return len(text) < _LONGEST_FIGURE and bool(_FIGURE.fullmatch(text)) and not is_year(text)
 
 

@@ -110,8 +110,9 @@ def _stretches(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
         while end < len(lines) and gap_between(lines[end - 1], lines[end]) < WIDEST_GAP and end <= following:
             piece = lines[end][0]
             labels += piece.left < lines[at][1].left - piece.size
-            is_prose = piece.right > second + piece.size and piece.left < margin + 4 * piece.size
-            if end < following and (labels > MOST_LABELS_TOGETHER or (is_prose and piece.left < second)):
+            starts_at_left = piece.left < min(margin + 4 * piece.size, second - piece.size / 2)
+            is_prose = starts_at_left and piece.right > second + piece.size
+            if end < following and (labels > MOST_LABELS_TOGETHER or is_prose):
                 break
             end += 1
         if end <= following:

@@ -126,6 +126,8 @@ class _Wraps:
             if self._is_labelled[at]:
                 return is_small or (is_tight and not is_nearer_below)
             return not (self._figures_come_last or is_nearer_below)
+        if self._has_figures[at] and not self._is_labelled[at] and not above[-1].text.endswith(":"):
+            return True
         if above[-1].text.endswith(":") or above[0].bold != line[0].bold:
             return is_small
         if any(row[1:]) and not (self._is_labelled[at] and row[0]):

@@ -12,6 +12,7 @@ from grepseek.corpus.documents.readers.pdf.tables.cells import (
     is_bold,
     is_year,
     names_a_period,
+    overlap,
 )
 from grepseek.corpus.documents.readers.pdf.tables.grid import Column, column_of
 
@@ -26,9 +27,7 @@ def header_of_figures(
 ) -> tuple[int, int, bool]:
     """Where it starts and ends, and whether it is sure. Labels of groups, such as "Assets", may follow it."""
     body = first_data
-    while body > free and (
-        not over_figures(lines[body - 1], columns) or _is_centred(lines, body - 1, columns)
-    ):
+    while body > free and _is_label_of_rows(lines, body - 1, columns):
         if first_data - body > MOST_LABELS_TOGETHER or gap_between(lines[body - 1], lines[body]) > WIDEST_GAP:
             break
         body -= 1
@@ -81,6 +80,15 @@ def are_names(line: Line) -> bool:
     return (
         all(each.text.count(" ") < _MOST_WORDS_OF_A_NAME for each in line) and not line[0].text[0].isdigit()
     )
+
+
+def _is_label_of_rows(lines: Sequence[Line], at: int, columns: Sequence[Column]) -> bool:
+    """It may be in the middle of the labels, or of the table, with no name above it to be the rest of."""
+    line = lines[at]
+    if not over_figures(line, columns) or _is_centred(lines, at, columns):
+        return True
+    is_alone = at > 0 and len(line) == 1 < len(lines[at - 1]) and line[0].right < columns[1].left
+    return is_alone and all(overlap(line[0], each.left, each.right) < 0 for each in lines[at - 1])
 
 
 def _start_of_first_row(lines: Sequence[Line], free: int, at: int, columns: Sequence[Column]) -> int:

@@ -13,6 +13,9 @@ from grepseek.corpus.documents.readers.pdf.tables.cells import (
     overlap,
 )
 from grepseek.corpus.documents.readers.pdf.tables.grid import Column
+from grepseek.corpus.documents.readers.pdf.words import joined_lines
+
+_LONGEST_DATE = 30
 
 
 class Names(NamedTuple):
@@ -33,7 +36,9 @@ def names_of(header: Sequence[Line], columns: Sequence[Column], rules: Sequence[
             line, columns, spans, stacks, rules
         )
         for piece, under in reversed(list(zip(line, placed, strict=True))):
-            is_over_all = len(figures) > 1 and figures <= set(under)
+            # Two tables may differ only in their dates, so a date stays with each figure.
+            is_date = names_a_period(piece.text) and len(piece.text) <= _LONGEST_DATE
+            is_over_all = len(figures) > 1 and figures <= set(under) and not is_date
             if (is_over_all and (line is not header[0] or all(stacks[at] for at in under))) or not under:
                 of_all.append(piece.text)
                 continue
@@ -41,7 +46,7 @@ def names_of(header: Sequence[Line], columns: Sequence[Column], rules: Sequence[
                 stacks[at].append(piece.text)
             if len(under) == 1:
                 spans[under[0]] = min(spans[under[0]][0], piece.left), max(spans[under[0]][1], piece.right)
-    names = [" ".join(reversed(stack)) for stack in stacks]
+    names = [joined_lines(reversed(stack)) for stack in stacks]
     return Names(names, " ".join(reversed(of_all)))
 
 
@@ -115,11 +120,13 @@ def _spanned(
     names = [" ".join(stack) for stack in stacks]
     nearest = max(range(1, len(spans)), key=lambda at: overlap(piece, *spans[at]))
     # Names that repeat show where each group begins.
-    first = next((name for name in names[1:] if name and names.count(name) > 1), None)
+    first = next((name for name in names[1:] if name and names[1:].count(name) > 1), None)
     starts = [at for at, name in enumerate(names) if at and name == first]
     is_unique = sum(each.text == piece.text for each in line) == 1
     if starts and is_unique and len(line) <= len(starts) + 1 and nearest >= starts[0]:
         width = starts[1] - starts[0]
+        if len(met) == 1 and names[starts[0] : starts[1]] != names[starts[1] : starts[1] + width]:
+            return met
         for start, end in pairwise([*starts, min(starts[-1] + width, len(names))]):
             if start <= nearest < end and (len(line) > 1 or width > 1):
                 return list(range(start, end)) if len(line) >= len(starts) else met

@@ -1,7 +1,6 @@
 """Writes a table's rows, with each value after the name of its column where that is sure."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,10 +10,10 @@ from grepseek.corpus.documents.readers.pdf.tables.cells import UNITS, is_figure,
 from grepseek.corpus.documents.readers.pdf.tables.finding import FoundTable
 from grepseek.corpus.documents.readers.pdf.tables.grid import Cells, Column, columns_of, rows_of
 from grepseek.corpus.documents.readers.pdf.tables.naming import Names, names_of
-from grepseek.corpus.documents.readers.pdf.words import BROKEN
+from grepseek.corpus.documents.readers.pdf.tables.row_groups import RowLabel, full_labels
+from grepseek.corpus.documents.readers.pdf.words import joined_lines
 
 _SPACE_BY_A_SIGN = re.compile(r"(?<=[$£€¥(]) | (?=[)%])")
-_LONGEST_PERIOD = 40
 
 
 class WrittenTable(NamedTuple):
@@ -82,25 +81,19 @@ def _with_names(names: Names, columns: Sequence[Column], rows: list[Cells]) -> W
     # Above the labels of figures there are often only units, or words such as "Year ended June 30,".
     names_labels = corner and not (UNITS.search(corner) or names_a_period(corner) or corner.endswith(","))
     is_of_words = not any(each.has_figures for each in columns)
-    labels = Counter(_text(row[0]) for row in rows)
+    labels = [RowLabel(_text(row[0]), row[0][0].left if row[0] else 0, any(row[1:])) for row in rows]
+    starts = [each.text[0] for each in labels if each.text]
     is_corner_a_name = names_labels and (
-        is_of_words
-        or columns[0].has_figures
-        or all(each[0].isdigit() for each in [*filter(None, labels)][:2])
+        is_of_words or columns[0].has_figures or "".join(starts[:2]).isdigit()
     )
-    texts, period, group = [], "", ""
-    for row in rows:
-        label, *cells = map(_text, row)
+    texts = []
+    for row, own, label in zip(rows, labels, full_labels(labels), strict=True):
+        cells = list(map(_text, row[1:]))
         filled = [at for at, cell in enumerate(cells) if cell]
         if not label and filled[1:] and columns[filled[0] + 1].figures and _is_label(cells[filled[0]]):
             label, cells[filled[0]] = cells[filled[0]], ""  # A total's label stands just before it.
-        elif not filled:
-            group = label.rstrip(":")
-            period = group if names_a_period(group) and len(group) < _LONGEST_PERIOD else period
-        elif label and is_corner_a_name:
-            label = f"{corner}: {label}"
-        elif label and labels[label] > 1:
-            label = ": ".join(dict.fromkeys(filter(None, [period, group, label])))
+        elif filled and own.text and is_corner_a_name:
+            label = f"{label.removesuffix(own.text)}{corner}: {own.text}"
         if _is_clear(row, names, columns):
             pairs = zip(others, cells, strict=True)
             values = [f"{name.rstrip(':')}: {cell}" if name else cell for name, cell in pairs if cell]
@@ -108,9 +101,10 @@ def _with_names(names: Names, columns: Sequence[Column], rows: list[Cells]) -> W
         else:
             texts.append(row_text([label, *cells]))
     unused = [name for at, name in enumerate(others, 1) if not any(row[at] for row in rows)]
-    header = " ".join(filter(None, [names.of_all, "" if is_corner_a_name else corner, *unused]))
+    units = texts.pop(0) if UNITS.search(texts[0]) and not labels[0].has_values else ""
+    header = " ".join(filter(None, [names.of_all, "" if is_corner_a_name else corner, *unused, units]))
     # The rule on tables of passwords goes by a row of names.
-    top = f"{names.of_all} {row_text(names.of_columns)}".strip() if is_of_words else header
+    top = f"{names.of_all} {units} {row_text(names.of_columns)}".strip() if is_of_words else header
     return WrittenTable(header, [top, *texts] if top else texts, is_named=True)
 
 
@@ -126,4 +120,4 @@ def _in_grid(row: Cells) -> str:
 
 def _text(cell: Sequence[Piece]) -> str:
     texts = (_SPACE_BY_A_SIGN.sub("", each.text) if is_figure(each.text) else each.text for each in cell)
-    return " ".join(texts).replace(f"{BROKEN} ", BROKEN)
+    return joined_lines(texts)
