@@ -7,10 +7,12 @@ names that are taken for values lose only labels, so a row has to show that it i
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
-from statistics import median_high
+from statistics import median_high, mode
 
-from grepseek.corpus.documents.readers.allowance import count_copy
+from grepseek.corpus.documents.readers.markup import STRUCK
+from grepseek.search import are_password_columns
 
+LONGEST_NAME = 60
 _KINDS = re.compile(
     r"(?P<year>(1[89]|2[01])\d\d)"
     r"|(?P<date>\d{1,4}([-/.])\d\d?(\4\d{1,4})([ T]\d.*)?|\d{4}-\d\d|\d\d?:\d\d.{0,9}"
@@ -21,6 +23,16 @@ _KINDS = re.compile(
     r"|(?P<truth>(?i:true|false|yes))"
     r"|(?P<code>[A-Z]{1,5}[-_]?\d[A-Z\d-]*)"
     r"|(?P<blank>(?i:n[/.]?[am]\.?|nan|null|none|tb[acd]|absent|missing|pending|unknown|[-–—?]*))"
+)
+_FIGURE = re.compile(r"(?!(?:1[89]|2[01])\d\d$)[-+−($€£¥~ ]*+\.?\d[\d.,'’ ]*+[%$€£¥)~]*")
+_PERIOD = re.compile(
+    r"(?i:(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
+    r"(r?uary|ch|il|e|y|ust|t?ember|ober|(s|nes|rs|ur)?day)?|spring|summer|autumn|fall|winter"
+    r"|(q|h|fy|week|year) ?\d+)([ /-]\d+)?"
+)
+_STAND_IN = re.compile(
+    r"#[A-Z]|(?i:(not?|see|out of|sold out|on|to be) \w|sold out|(nil|free|closed|included|varies"
+    r"|discontinued|cancell?ed|withdrawn|withheld|unavailable|error|x)$)"
 )
 _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£¥]|°[CF]|[kmcµ]?[gmls]|USD|EUR|GBP|CHF|JPY")
 _IDENTIFIER = re.compile(r"[^\W\d][^\W_]*+_\w+|[a-z]+([A-Z][a-z]*)+")
@@ -34,6 +46,8 @@ _USUAL_NAMES = frozenset(
     supplier vendor company organisation organization department team role position email phone address street
     city town country region location place language url link file path source target item product task topic
     field column parameter setting reason result action step contact manager employee surname capital genre
+    salary wage pay rate fee balance revenue sale profit budget actual expense income tax qty count score age
+    weight height length width hour stock sold staff job site website login password account reference version
     nom prénom titre ville pays nombre título descripción ciudad país nome città vorname titel beschreibung
     stadt ort naam имя название описание город 名称 姓名 标题 描述 名前 氏名 이름
     """.split()
@@ -81,21 +95,46 @@ def header_index(
     return best[1] if best else None
 
 
-def with_groups(header: Sequence[str], above: Sequence[str]) -> list[str]:
-    """Names that repeat are told apart by the row above, where each group is named in its first column."""
-    names = [name for name in header if name]
-    if len(set(names)) == len(names) or sum(map(bool, above)) < 2:
-        return list(header)
-    group, joined = "", []
-    for name, top in zip_longest(header, above[: len(header)], fillvalue=""):
-        group = top or group
-        count_copy(len(group))
-        joined.append(f"{group} {name}".strip())
-    return joined
+def has_figure(cells: Sequence[str]) -> bool:
+    """Whether a row has a number that is no year, as headers seldom do."""
+    return any(map(_FIGURE.fullmatch, cells))
+
+
+def is_usual_name(cell: str) -> bool:
+    """Whether it is short, and starts or ends with a word that columns are often called by."""
+    words = [word.casefold() for word in _WORD.findall(cell)] if len(cell) <= LONGEST_NAME else []
+    ends = words[:1] + words[-1:] if len(words) <= 4 else []
+    return any(word in _USUAL_NAMES or word.removesuffix("s") in _USUAL_NAMES for word in ends)
+
+
+def names_passwords(cells: Sequence[str]) -> bool:
+    return are_password_columns([cell for cell in cells if len(cell) < LONGEST_NAME and cell.isprintable()])
+
+
+def is_period(cell: str) -> bool:
+    return _kind(cell) in ("year", "date") or _PERIOD.fullmatch(cell) is not None
+
+
+def kind_of(cell: str) -> str:
+    """One of figure, date, address, text and blank. A remark that stands in for a figure is blank."""
+    kind = _kind(cell)
+    if kind in ("year", "number", "amount"):
+        return "figure"
+    return kind if kind in ("date", "address", "blank") else "blank" if _STAND_IN.match(cell) else "text"
+
+
+def column_kinds(rows: Sequence[Sequence[str]]) -> dict[int, str]:
+    """Of each column that is not blank: the kind of three quarters of its cells, or else "mixed"."""
+    found = {}
+    for at, cells in enumerate(zip_longest(*rows, fillvalue="")):
+        if kinds := [kind for cell in cells if cell and (kind := kind_of(cell)) != "blank"]:
+            usual = mode(kinds)
+            found[at] = usual if 4 * kinds.count(usual) >= 3 * len(kinds) else "mixed"
+    return found
 
 
 def _kind(cell: str) -> str:
-    found = _KINDS.fullmatch(cell) if len(cell) < 200 else None
+    found = _KINDS.fullmatch(cell.replace(STRUCK, "")) if len(cell) < 200 else None
     return str(found.lastgroup) if found else "text"
 
 

@@ -1,8 +1,9 @@
-"""How markup is written as plain text: struck and raised words, comments, and tables."""
+"""How markup is written as plain text: struck, hidden and raised words, comments, and tables."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, groupby, islice, zip_longest
+from typing import NamedTuple
 
 from grepseek.corpus.documents.document import Block, Row, Table, Text
 
@@ -12,6 +13,29 @@ _RAISED = "\ufdd0"  # No text has this, so a caret that the author typed is neve
 _RAISED_ORDINAL = re.compile(rf"{_RAISED}(?=(?:st|nd|rd|th|er|e)\b)")
 INLINE_MARKS = {"del": STRUCK, "s": STRUCK, "strike": STRUCK, "sup": _RAISED}
 _MOST_HEADER_ROWS = 3
+
+
+class Look(NamedTuple):
+    """What the style of some text says about its meaning."""
+
+    is_struck: bool = False
+    is_hidden: bool = False
+    is_bold: bool = False
+
+
+PLAIN = Look()
+
+
+def marked(runs: Iterable[tuple[str, Look]]) -> str:
+    """Text with marks around what is struck out or hidden. Runs that look alike share a pair."""
+    parts = []
+    for (is_struck, is_hidden), alike in groupby(runs, lambda run: run[1][:2]):
+        text = "".join([run[0] for run in alike])
+        if (is_struck or is_hidden) and (words := text.strip()):
+            shown = f"{STRUCK}{words}{STRUCK}" if is_struck else words
+            text = text.replace(words, f"[hidden: {shown}]" if is_hidden else shown)
+        parts.append(text)
+    return "".join(parts)
 
 
 def inline_mark(tag: str, before: Sequence[str]) -> str:

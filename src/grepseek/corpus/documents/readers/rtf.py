@@ -12,6 +12,9 @@ from grepseek.corpus.documents.readers.anydoc import PART_BYTES, converted
 # anydoc skips comments, headers and footers, but it reads footnotes.
 _COMMENT = re.compile(rb"\{\\\*\\annotation\b ?")
 _MARGIN = re.compile(rb"\{\\(?:header|footer)[lrf]?\b ?")
+# It knows neither hidden nor deleted text. Each word keeps its length, since binary data has a stated one.
+_SHOWN_AS = {rb"\i": rb"\v", rb"\v": rb"\i", rb"\deleted": rb"\striked"}
+_STYLE_WORD = re.compile(rb"\\(?:\\|(?:i|v|deleted)(?![a-zA-Z]))")
 _TOKEN = re.compile(rb"\\[\\{}]|[{}]|\\pard?\b")
 _TABLE = re.compile(rb"\{\\(?:\*\\)?(?:fonttbl|stylesheet|listtable|listoverridetable)\b")
 
@@ -27,7 +30,8 @@ def _rtf_blocks(path: Path) -> Iterator[Block]:
             raise Unreadable("it is broken, or not a .rtf file")
         for part in _parts(data):
             part = _MARGIN.sub(rb"{\\footnote ", _COMMENT.sub(rb"{\\footnote Comment: ", part))
-            yield from converted(part, "rtf", numbers)
+            part = _STYLE_WORD.sub(lambda found: _SHOWN_AS.get(found[0], found[0]), part)
+            yield from converted(part, "rtf", numbers, italic_is_hidden=True)
 
 
 def _parts(data: mmap.mmap) -> Iterator[bytes]:

@@ -22,10 +22,13 @@ _TOKEN = re.compile(
     r'"[^"]*"|[\\_*].|\[[^\]]*\]|[#0?][#0?,]*(?:\.[#0?]*,*)?|\.[#0?]+|General|.', re.IGNORECASE
 )
 _ELAPSED = re.compile(r"\[(h+|m+|s+)\]", re.IGNORECASE)
+_LONGEST_FORMAT = 255
+"""As in Excel. A format is worked through for every cell that has it."""
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 def display_of(code: str, *, from_1904: bool = False) -> Display:
+    code = code[:_LONGEST_FORMAT]
     sections: list[list[str]] = [[]]
     for token in _TOKEN.findall(code):
         if token == ";":

@@ -28,9 +28,18 @@ from grepseek.corpus.documents.readers.archive import (
     local_name,
     unread_parts,
 )
-from grepseek.corpus.documents.readers.markup import STRUCK, comment, grid_blocks, inline_mark, joined
+from grepseek.corpus.documents.readers.markup import (
+    PLAIN,
+    Look,
+    comment,
+    grid_blocks,
+    inline_mark,
+    joined,
+    marked,
+)
 from grepseek.corpus.documents.readers.office.equations import equation_text
 from grepseek.corpus.documents.readers.office.word_numbering import ParagraphNumbering
+from grepseek.corpus.documents.readers.office.word_looks import WordLooks
 
 _MARKS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "p": " ", "noBreakHyphen": "-"}
 _TEXT_TAGS = [f"{{*}}{name}" for name in ("t", "sym", *_MARKS)]
@@ -83,6 +92,7 @@ class _WordReader:
         self._numbers = count(1)
         self._styles: dict[str, tuple[int | None, str]] = {}
         """The heading level of each style, if it sets one, and the style that it is based on."""
+        self._looks = WordLooks()
         self._comments: dict[str, str] = {}
         self.numbering = ParagraphNumbering()
         self._lists: dict[str, tuple[str, str]] = {}
@@ -91,6 +101,7 @@ class _WordReader:
 
     def read_styles(self, part: str) -> None:
         for style in self._archive.elements(part, "style"):
+            self._looks.read_style(style)
             # The id is in the user's language, and the name is always in English.
             level = _named_level(child_value(style, "name")) or _outline_level(style.find("{*}pPr"))
             if (place := style.find("{*}pPr/{*}numPr")) is not None:
@@ -102,7 +113,9 @@ class _WordReader:
 
     def read_comments(self, part: str) -> None:
         for each in self._archive.elements(part, "comment"):
-            self._comments[attribute(each, "id")] = comment(attribute(each, "author"), _text(each))
+            self._comments[attribute(each, "id")] = comment(
+                attribute(each, "author"), _text(each, self._looks)
+            )
 
     def unplaced_comments(self) -> Iterator[Text]:
         return (Text(next(self._numbers), text) for text in self._comments.values())
@@ -122,7 +135,7 @@ class _WordReader:
             return
         spend(_STEPS_OF_A_PARAGRAPH)
         comments, label = self._comments_on(paragraph), self._label(paragraph)
-        if text := _text(paragraph):
+        if text := _text(paragraph, self._looks):
             level, text = self._level(paragraph.find("{*}pPr")), f"{label} {text}".lstrip()
             yield Heading(number, text, level) if level else Text(number, text)
         yield from (Text(number, text) for text in comments)
@@ -152,7 +165,7 @@ class _WordReader:
             comments = [f"({text})" for text in self._comments_on(cell)]
             self._write_labels(cell)
             span = child_value(cell.find("{*}tcPr"), "gridSpan")
-            text, merge = " ".join([_text(cell), *comments]), cell.find("{*}tcPr/{*}vMerge")
+            text, merge = " ".join([_text(cell, self._looks), *comments]), cell.find("{*}tcPr/{*}vMerge")
             if merge is not None and attribute(merge, "val") != "restart":
                 text = "".join(self._cells_above[len(cells) : len(cells) + 1])
                 count_copy(len(text))
@@ -185,7 +198,7 @@ def _outline_level(properties: Element | None) -> int | None:
     return (int(level) + 1) % 10 if level.isdecimal() else None
 
 
-def _text(element: Element) -> str:
+def _text(element: Element, styles: WordLooks) -> str:
     etree.strip_elements(element, *_UNSEEN)
     for equation in list(element.iter("{*}oMath")):
         text = equation_text(equation)
@@ -196,33 +209,25 @@ def _text(element: Element) -> str:
     # A text box may be anchored in the middle of a sentence.
     element.extend(list(element.iter("{*}txbxContent")))
     parts: list[str] = []
+    looks: list[Look] = []
     is_raised = False
     # Finding a run's style takes a look at all of its children, so that is done once however many it has.
-    looks: dict[Element, tuple[bool, bool]] = {}
+    runs: dict[Element, tuple[bool, Look]] = {}
     for node in element.iter(_TEXT_TAGS):
         name = local_name(node)
         text = _symbol(node) if name == "sym" else _MARKS.get(name) or node.text or ""
-        was_raised, is_raised = is_raised, False
-        if name == "t":
-            if (run := node.getparent()) not in looks:
-                looks[run] = _look(run)
-            is_raised, is_struck = looks[run]
-            if is_raised and not was_raised:
+        was_raised, is_raised, look = is_raised, False, PLAIN
+        if name != "p":
+            if (run := node.getparent()) not in runs:
+                runs[run] = styles.of_run(run)
+            is_raised, look = runs[run]
+            if is_raised and not was_raised and name == "t":
                 text = inline_mark("sup", parts) + text
-            if is_struck:
-                text = f"{STRUCK}{text}{STRUCK}"
         parts.append(text)
-    return joined(parts).replace(STRUCK * 2, "").replace("\n", " ").strip()
-
-
-def _look(run: Element) -> tuple[bool, bool]:
-    """Whether its text is raised, and whether it is struck out."""
-    spend(1)
-    if (style := run.find("{*}rPr")) is None:
-        return False, False
-    strike = style.find("{*}strike")
-    is_struck = strike is not None and attribute(strike, "val") not in ("0", "false")
-    return child_value(style, "vertAlign") == "superscript", is_struck
+        looks.append(look)
+    if looks.count(PLAIN) < len(looks):
+        parts = [marked(zip(parts, looks, strict=True))]
+    return joined(parts).replace("\n", " ").strip()
 
 
 def _symbol(node: Element) -> str:

@@ -1,0 +1,1 @@
+"""Finds the tables in a sheet or a CSV file, and the name of each value."""

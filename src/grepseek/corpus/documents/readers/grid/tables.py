@@ -1,0 +1,278 @@
+"""Walks down a sheet, from one table to the next, and gives each value its name.
+
+A wrong name is worse than none, so rows whose header is in doubt are kept as they stand.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile, zip_longest
+from typing import NamedTuple
+
+from grepseek.base import ROWS_SAMPLED
+from grepseek.corpus.documents.document import Heading, Row
+from grepseek.corpus.documents.readers.allowance import CELLS_A_STEP, spend
+from grepseek.corpus.documents.readers.columns import has_figure, kind_of, names_passwords
+from grepseek.corpus.documents.readers.grid.header import header_around, header_row
+from grepseek.corpus.documents.readers.grid.labels import (
+    are_labels,
+    could_be_labels,
+    labelled_values,
+    looks_like_a_proper_name,
+)
+from grepseek.corpus.documents.readers.grid.next_table import (
+    SHORT_TABLE,
+    CurrentTable,
+    Verdict,
+    fits,
+    judge,
+)
+from grepseek.corpus.documents.readers.grid.rows import NamedValues, SheetRow, used_columns
+from grepseek.corpus.documents.readers.grid.side_by_side import dividing_column, parted
+from grepseek.corpus.documents.readers.markup import row_text
+
+_MOST_ROWS_HELD = 50_000
+_MOST_SIDE_BY_SIDE = 50
+_ROWS_JUDGED = 6
+_LONGEST_PREAMBLE = 130
+"""In letters. Labelled values above a table stand with each of its records, if they fit in a heading."""
+
+
+class Renamed(NamedTuple):
+    header: str
+    name: str
+
+
+Found = NamedValues | Renamed | Heading | Row
+
+
+class _Ahead:
+    """The rows that are still to be read, of which the next few can be looked at."""
+
+    def __init__(self, rows: Iterable[SheetRow]) -> None:
+        self._rest = iter(rows)
+        self.rows = deque(islice(self._rest, ROWS_SAMPLED))
+
+    def take(self) -> SheetRow:
+        if (row := next(self._rest, None)) is not None:
+            self.rows.append(row)
+        return self.rows.popleft()
+
+    def skip(self, rows: int) -> None:
+        for _ in range(rows):
+            self.take()
+
+    def sample(self, start: int = 0, most: int = ROWS_SAMPLED) -> list[SheetRow]:
+        rows = [row.cleaned() for row in islice(self.rows, start, start + most)]
+        # A row of nothing but invisible characters must keep its place.
+        return [row if any(row.cells) else self.rows[at] for at, row in enumerate(rows, start)]
+
+
+class SheetTables:
+    def __init__(self, known: frozenset[str], level: int) -> None:
+        """`known` are the names that the user says there are, and `level` is that of captions."""
+        self._known, self._level = known, level
+        self._has_caption = False
+        self._labels: list[str] = []
+        """Of the form that was read last, if no table has come since."""
+
+    def read(self, rows: Iterable[SheetRow], depth: int = 0) -> Iterator[Found]:
+        ahead = _Ahead(rows)
+        while ahead.rows:
+            sample = _up_to_a_narrower_table(ahead.sample())
+            if depth < _MOST_SIDE_BY_SIDE and (gap := dividing_column(sample)) is not None:
+                band: list[SheetRow] = []
+                while ahead.rows and not ahead.rows[0].cell(gap) and len(band) < _MOST_ROWS_HELD:
+                    band.append(ahead.take())
+                for part in parted(band, gap):
+                    yield from self.read(part, depth + 1)
+            else:
+                yield from self._table(ahead, sample)
+
+    def _table(self, ahead: _Ahead, sample: list[SheetRow]) -> Iterator[Found]:
+        """It takes at least one row."""
+        lone = next((at for at, row in enumerate(sample) if not row.is_lone), 0)
+        own = _one_table(sample[lone:])
+        rows = sample[: lone + len(own)]
+        top, later = header_row(rows, self._known), header_row(sample, self._known)
+        is_pairs = len(used_columns(own)) == 2 and could_be_labels(own) and not self._knows(own[0])
+        is_preamble = is_pairs and later is not None and later >= len(rows)
+        if is_preamble and _fits_a_heading(own):
+            rows, top = sample, later
+        elif is_preamble or (is_pairs and self._labels) or (are_labels(own) and not self._knows(own[0])):
+            yield from self._caption(sample[:lone])
+            ahead.skip(lone)
+            yield from self._form(ahead, own)
+            return
+        elif top is None and all(len(row.filled) < len(sample[later or 0].filled) for row in own):
+            rows, top = sample, later
+        self._labels = []
+        if top is None:
+            table = CurrentTable((), [], own)
+            yield from self._caption(())
+        elif is_pairs and not is_preamble and _may_be_a_form(own):
+            table = CurrentTable((), [], own, is_paused=True)
+            yield from self._caption(sample[:lone])
+            ahead.skip(lone)
+        else:
+            start, end, names = header_around(rows, top)
+            table = CurrentTable(rows[start:end], names, rows[end:])
+            yield from self._caption(rows[:start])
+            for row in table.header if self._known else ():
+                yield from map(Renamed, row.cells, names)
+            ahead.skip(end)
+        yield from _values(ahead, table)
+
+    def _knows(self, row: SheetRow) -> bool:
+        return not self._known.isdisjoint(map(str.casefold, row.cells[1:]))
+
+    def _form(self, ahead: _Ahead, first_rows: Sequence[SheetRow]) -> Iterator[Found]:
+        columns, rows = set(used_columns(first_rows)), [ahead.take() for _ in first_rows]
+        while len(first_rows) > ROWS_SAMPLED // 2 and ahead.rows and len(rows) < _MOST_ROWS_HELD:
+            row = ahead.rows[0]
+            if row.after_gap or not columns.issuperset(row.filled):
+                break
+            rows.append(ahead.take())
+        yield from labelled_values(rows, self._labels)
+        self._labels = [row.cells[row.filled[0]].rstrip(": ") for row in rows[-ROWS_SAMPLED:]]
+
+    def _caption(self, rows: Sequence[SheetRow]) -> Iterator[Heading]:
+        """With no rows, it ends the caption of the table before."""
+        if rows or self._has_caption:
+            lines = [[cell for cell in row.cells if cell] for row in rows]
+            texts = [
+                f"{each[0].rstrip(':')}: {each[1]};" if len(each) == 2 else " ".join(each) for each in lines
+            ]
+            yield Heading(rows[0].line if rows else 0, " ".join(texts).removesuffix(";"), self._level)
+        self._has_caption = bool(rows)
+
+
+def _values(ahead: _Ahead, table: CurrentTable) -> Iterator[Found]:
+    """The rows up to the next table."""
+    headers, is_after_caption = [row.cells for row in table.header], False
+    while ahead.rows:
+        row = ahead.rows[0]
+        is_gap = row.after_gap and not table.is_double_spaced
+        if table.rows and (is_gap or not has_figure(row.cells)):
+            if row.cells in headers and not is_gap:
+                ahead.take()
+                continue
+            if _is_over(ahead, table, is_gap=is_gap or is_after_caption):
+                return
+        is_after_caption = (is_gap or is_after_caption) and row.is_lone and len(table.columns) > 1
+        ahead.take()
+        table.rows += 1
+        if table.is_paused:
+            yield Row(row.line, row_text(row.cells[min(row.filled[0], *table.columns) :]))
+        elif is_after_caption and kind_of(row.cells[row.filled[0]]) == "text":
+            yield NamedValues(row.line, [("", row.cells[row.filled[0]])], table.all_names)
+        else:
+            yield NamedValues(row.line, _pairs(row, table), table.all_names)
+
+
+def _is_over(ahead: _Ahead, table: CurrentTable, *, is_gap: bool) -> bool:
+    """Whether another table starts here. If that is in doubt, it pauses this one."""
+    at = 0
+    # A caption may take several rows, but a note that a gap parts from it belongs to the table above.
+    while ahead.rows[at].is_lone:
+        if (at := at + 1) == len(ahead.rows) or at > 3:
+            return False
+        if ahead.rows[at].after_gap and (ahead.rows[at].is_lone or not is_gap) and not table.is_double_spaced:
+            return False
+    first = ahead.rows[at]
+    if not (is_gap or at or first.bold or table.rows < SHORT_TABLE or _is_odd(first, table)):
+        return False
+    rows = _one_table(ahead.sample(at, _ROWS_JUDGED))
+    spend(sum(len(each.cells) for each in rows) // CELLS_A_STEP)
+    verdict = Verdict.VALUES if has_figure(first.cells) else judge(table, rows, is_set_off=is_gap or at > 0)
+    if verdict is Verdict.HEADER:
+        return True
+    if table.is_secret or (verdict is Verdict.VALUES and not is_gap):
+        return False
+    is_fit = verdict is Verdict.VALUES and fits(table, rows)
+    if not is_fit and are_labels(rows):
+        return True
+    if verdict is Verdict.DOUBT:
+        table.header, table.names, table.all_names, table.is_paused = (), [], [], True
+    elif table.names:
+        table.is_paused = not is_fit
+    return False
+
+
+def _is_odd(row: SheetRow, table: CurrentTable) -> bool:
+    """A quick look at a row with no figure, since a long table may have millions."""
+    if any(kind == "figure" and row.cell(at)[:1].isalpha() for at, kind in table.kinds.items()):
+        return row.has_usual_names or row.filled[-1] not in table.columns or names_passwords(row.cells)
+    return names_passwords(row.cells)
+
+
+def _pairs(row: SheetRow, table: CurrentTable) -> list[tuple[str, str]]:
+    names = table.names
+    if len(row.cells) < len(names):
+        spend((len(names) - len(row.cells)) // CELLS_A_STEP)
+    if row.spans:
+        names = names.copy()
+        for span in (span for span in row.spans if span.start < len(names)):
+            covered = list(filter(None, dict.fromkeys(names[span.start : span.stop])))
+            # One that starts at the left is the label of a total or of a section.
+            is_label = len(covered) > 1 and span.start == min(table.columns)
+            names[span.start] = "" if is_label else " / ".join(covered)
+    elif not row.cells[0] and len(filled := row.filled) == 2 and filled[0] < len(names):
+        # An invoice has the label of its total in the column of prices.
+        label, value = (kind_of(row.cells[at]) for at in filled)
+        if (table.kinds.get(filled[0]), label, value) == ("figure", "text", "figure"):
+            names = ["" if at == filled[0] else name for at, name in enumerate(names)]
+    return list(zip_longest(names, row.cells, fillvalue=""))
+
+
+def _up_to_a_narrower_table(rows: list[SheetRow]) -> list[SheetRow]:
+    """It ends at a gap after two rows of several cells, unless they may be notes above a wider table."""
+    run = 0
+    for at, row in enumerate(rows):
+        if (
+            row.after_gap
+            and run > 1
+            and len(row.filled) <= max(len(each.filled) for each in rows[at - 2 : at])
+        ):
+            return rows[:at]
+        run = (0 if row.after_gap else run) + (not row.is_lone)
+    return rows
+
+
+def _one_table(rows: list[SheetRow]) -> list[SheetRow]:
+    """Those up to the first that may start another table."""
+    has_figures = False
+    is_double_spaced = len(rows) > 2 and all(row.after_gap for row in rows[1:])
+    for at, row in enumerate(rows):
+        is_words = not row.is_lone and not has_figure(row.cells)
+        if at > 1 and row.after_gap and not is_double_spaced:
+            return rows[:at]
+        if at > 1 and is_words and _is_like_a_header(row, rows[at - 1], rows[at + 1 : at + 2], has_figures):
+            return _without_caption(rows[:at])
+        has_figures = has_figures or not (is_words or row.is_lone)
+    return rows
+
+
+def _is_like_a_header(row: SheetRow, above: SheetRow, below: list[SheetRow], after_figures: bool) -> bool:
+    if not below or above.is_bold:
+        return False
+    if row.is_bold or names_passwords(row.cells):
+        return True
+    # A form has words and figures in turn, but no usual name among its values.
+    names = SheetRow(row.line, row.cells[row.filled[0] + 1 :])
+    if names.has_usual_names and row.has_usual_names and (after_figures or not above.has_usual_names):
+        return True
+    return after_figures and len(row.filled) > max(2, len(above.filled) - 1) and has_figure(below[0].cells)
+
+
+def _without_caption(rows: list[SheetRow]) -> list[SheetRow]:
+    return rows[: len(rows) - len(list(takewhile(lambda row: row.is_lone, reversed(rows[1:]))))]
+
+
+def _fits_a_heading(rows: Sequence[SheetRow]) -> bool:
+    cells = [cell.rstrip(":") for row in rows for cell in row.cells if cell]
+    return len(": ".join(cells)) <= _LONGEST_PREAMBLE and not names_passwords(cells)
+
+
+def _may_be_a_form(rows: Sequence[SheetRow]) -> bool:
+    """Of two columns. Mary Rose may be the name of a ship, or of the column of figures below it."""
+    return len(rows) < ROWS_SAMPLED // 2 and looks_like_a_proper_name(rows[0].cells[rows[0].filled[-1]])
