@@ -7,11 +7,13 @@ import zipfile
 import openpyxl
 import pptx
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml.parser import parse_xml
-from odf import dc, office, opendocument, table, text
+from odf import dc, draw, office, opendocument, presentation, style, table, text
 from pptx.chart.data import CategoryChartData
 
-from grepseek.corpus.documents.readers import anydoc as converted, rtf
+from grepseek.corpus.documents.readers import rtf
+from grepseek.corpus.documents.readers.office import open_document
 from tests.folders import saved, word_file, zipped
 
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
@@ -107,7 +109,7 @@ def test_slides_are_numbered_in_the_order_shown(read):
 
 @pytest.mark.parametrize("part", [1, 1 << 20])
 def test_odt_has_headings_comments_and_tables(read, monkeypatch, part):
-    monkeypatch.setattr(converted, "PART_BYTES", part)
+    monkeypatch.setattr(open_document, "PART_BYTES", part)
     document, paragraph, note = opendocument.OpenDocumentText(), text.P(text="Paint the"), office.Annotation()
     note.addElement(dc.Creator(text="Editor"))
     note.addElement(text.P(text="Which?"))
@@ -175,3 +177,73 @@ def test_clauses_in_tables_and_empty_ones_take_their_numbers(read):
 
     [(_, text, _)], _ = read("a.docx", word_file(fill))
     assert " ".join(text.split()) == "1. One 2. Two 4. Four, of 10^12"
+
+
+def test_docx_marks_what_is_hidden_or_struck_out_by_itself_or_by_a_style(read):
+    def fill(document):
+        document.styles.add_style("Secret", WD_STYLE_TYPE.CHARACTER).font.hidden = True
+        document.styles.add_style("Gone", WD_STYLE_TYPE.PARAGRAPH).font.strike = True
+        document.styles.add_style("Also gone", WD_STYLE_TYPE.PARAGRAPH).base_style = document.styles["Gone"]
+        paragraph = document.add_paragraph("Rent is ")
+        for words in ("9", "00 "):
+            paragraph.add_run(words).font.hidden = True
+        paragraph.add_run("800 ").font.double_strike = True
+        paragraph.add_run("700, ").font.hidden = False
+        paragraph.add_run("not", "Secret")
+        document.add_paragraph("Old ", "Also gone").add_run("kept").font.strike = False
+
+    expected = "Rent is [hidden: 900] ~~800~~ 700, [hidden: not] ~~Old~~ kept"
+    assert read("a.docx", word_file(fill)) == ([("a", expected, 1)], "")
+
+
+def test_rtf_marks_what_is_hidden_or_deleted(read):
+    content = r"{\rtf1 Rent {\i is} {\v 900} {\striked1 800} {\deleted 750} \v a\v0  700 C:\\i\par}"
+    expected = r"Rent is [hidden: 900] ~~800~~ ~~750~~ [hidden: a] 700 C:\i"
+    assert read("a.rtf", content) == ([("a", expected, 1)], "")
+
+
+def test_odt_marks_what_is_hidden_or_struck_out(read):
+    document = opendocument.OpenDocumentText()
+    for name, family, properties in [
+        ("Secret", "text", {"display": "none"}),
+        ("Slanted", "text", {"fontstyle": "italic"}),
+        ("Gone", "paragraph", {"textlinethroughstyle": "solid"}),
+    ]:
+        document.styles.addElement(each := style.Style(name=name, family=family))
+        each.addElement(style.TextProperties(**properties))
+    paragraph, section = text.P(text="Rent "), text.Section(name="S", display="none")
+    paragraph.addElement(text.Span(stylename="Slanted", text="is "))
+    paragraph.addElement(text.Span(stylename="Secret", text="900"))
+    section.addElement(text.P(text="Aside"))
+    for element in (text.H(outlinelevel=1, stylename="Gone", text="Old"), paragraph, section):
+        document.text.addElement(element)
+    assert read("a.odt", saved(document)) == ([("~~Old~~", "Rent is [hidden: 900] [hidden: Aside]", 2)], "")
+
+
+def test_odp_has_numbered_slides_with_their_notes(read):
+    def frame(words, role):
+        made = draw.Frame(width="1cm", height="1cm", attributes={"class": role})
+        made.addElement(box := draw.TextBox())
+        box.addElement(text.P(text=words))
+        return made
+
+    deck = opendocument.OpenDocumentPresentation()
+    pages = [draw.Page(masterpagename="M") for _ in range(3)]
+    for page in pages:
+        deck.presentation.addElement(page)
+    pages[0].addElement(frame("Bees", "title"))
+    pages[0].addElement(frame("They swarm", "outline"))
+    pages[2].addElement(notes := presentation.Notes())
+    notes.addElement(frame("in May", "notes"))
+    notes.addElement(frame("3", "page-number"))
+    assert read("a.odp", saved(deck)) == ([("Bees", "They swarm", 1), ("Bees", "in May", 3)], "")
+
+
+@pytest.mark.parametrize("kind", ["docm", "dotx", "xltx", "pptm", "ppsx"])
+def test_templates_shows_and_files_with_macros_are_read(read, kind):
+    book, deck = openpyxl.Workbook(), pptx.Presentation()
+    book.template, book.active["A1"] = True, "Harbour"
+    deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9).text = "Harbour"
+    made = {"d": word_file(lambda each: each.add_paragraph("Harbour")), "x": saved(book), "p": saved(deck)}
+    [passage], problem = read(f"a.{kind}", made[kind[0]])
+    assert (passage[1].endswith("Harbour"), problem) == (True, "")

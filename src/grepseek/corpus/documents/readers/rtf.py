@@ -29,7 +29,7 @@ def _rtf_blocks(path: Path) -> Iterator[Block]:
         if b"{\\rtf" not in data[:20]:
             raise Unreadable("it is broken, or not a .rtf file")
         for part in _parts(data):
-            part = _MARGIN.sub(rb"{\\footnote ", _COMMENT.sub(rb"{\\footnote Comment: ", part))
+            part = _MARGIN.sub(rb"{\\footnote ", _COMMENT.sub(rb"{\\footnote\\plain Comment: ", part))
             part = _STYLE_WORD.sub(lambda found: _SHOWN_AS.get(found[0], found[0]), part)
             yield from converted(part, "rtf", numbers, italic_is_hidden=True)
 

@@ -30,6 +30,8 @@ def header_row(rows: Sequence[SheetRow], known: frozenset[str]) -> int | None:
     """The index of one row of the header, if there is one."""
     for at, row in enumerate(rows[:-1]):
         if has_figure(row.cells):
+            if is_a_scale(rows[at:]) and all(each.is_lone for each in rows[:at]):
+                return at
             break
         if row.is_lone:
             continue
@@ -40,6 +42,13 @@ def header_row(rows: Sequence[SheetRow], known: frozenset[str]) -> int | None:
         if len(below) > 1 and _goes_on(row, below[0], below[1:]):
             return at
     return header_index(cells_of(rows), known)
+
+
+def is_a_scale(rows: Sequence[SheetRow]) -> bool:
+    """Whether the first alone is bold, and has rising whole numbers, as a header of sizes or of days has."""
+    steps = [rows[0].cells[at] for at in rows[0].filled[1:]]
+    is_rising = all(map(str.isdecimal, steps)) and all((len(a), a) < (len(b), b) for a, b in pairwise(steps))
+    return len(steps) > 1 and is_rising and [row.is_bold for row in rows[:2]] == [True, False]
 
 
 def header_around(rows: Sequence[SheetRow], top: int) -> Header:
@@ -81,7 +90,8 @@ def _goes_on(upper: SheetRow, lower: SheetRow, below: Sequence[SheetRow]) -> boo
         return has_corner or lower.is_bold or (bool(figures) and are_names)
     if not figures:
         return upper.is_bold and lower.is_bold and not body[0].is_bold
-    has_holes = any(not upper.cell(at) for at in lower.filled if at > first)
+    # With a hole beside its first cell, it may as well be a row of notes.
+    has_holes = bool(upper.cell(first + 1)) and any(not upper.cell(at) for at in lower.filled if at > first)
     if all(kind_of(figure) == "figure" for figure in figures):
         years = [cell for row in body for cell in row.cells if kind_of(cell) == "figure" and is_period(cell)]
         return are_names and not years and (has_corner or has_holes or lower.is_bold)

@@ -50,7 +50,12 @@ def are_labels(rows: Sequence[SheetRow]) -> bool:
     if 2 * sum(label.endswith(":") for label in labels) > len(labels) or names_passwords(labels):
         return True
     is_mixed = len(rows) > 2 and column_kinds(cells_of(rows[1:])).get(second) == "mixed"
+    if [kind_of(row.cell(second)) for row in rows[:3]] == ["text", "figure", "figure"]:
+        # So starts a table that has another below it.
+        is_mixed = is_mixed and looks_like_a_proper_name(top)
     are_usual = 2 * sum(map(_is_usual_label, labels[1:])) >= len(labels) - 1
+    if others and any(map(is_period, rows[0].cells)) and kind_of(top) != "date":
+        return False
     if others:
         # A list of fields or of measures has such labels too, but under a header.
         is_value = (kind_of(top) not in ("text", "blank") and not is_period(top)) or looks_like_a_proper_name(

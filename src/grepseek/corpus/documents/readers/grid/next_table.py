@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from grepseek.corpus.documents.readers.columns import (
-    names_passwords,
     column_kinds,
     is_period,
     is_usual_name,
     kind_of,
+    names_passwords,
 )
-from grepseek.corpus.documents.readers.grid.header import header_around
+from grepseek.corpus.documents.readers.grid.header import header_around, is_a_scale
 from grepseek.corpus.documents.readers.grid.rows import SheetRow, cells_of, used_columns
 
 SHORT_TABLE = 50
@@ -45,49 +45,69 @@ class CurrentTable:
 
     def __post_init__(self) -> None:
         self.all_names = [*self.names, *(cell for row in self.header for cell in row.cells)]
-        self.kinds = column_kinds(cells_of(self.first_rows))
+        # Rows of two cells may be totals, with their labels in any column.
+        full = [row for row in self.first_rows if len(row.filled) > 2]
+        self.kinds = column_kinds(cells_of(self.first_rows)) | column_kinds(cells_of(full))
         self.columns = set(used_columns([*self.header, *self.first_rows]))
         self.is_secret = names_passwords(self.all_names)
         self.is_double_spaced = len(self.first_rows) > 1 and all(row.after_gap for row in self.first_rows[1:])
 
 
-def judge(table: CurrentTable, rows: Sequence[SheetRow], *, is_set_off: bool) -> Verdict:
-    """Of the first of `rows`, which has no figure. It `is_set_off` by a gap or a caption."""
+def judge(table: CurrentTable, rows: Sequence[SheetRow], *, is_set_off: bool, is_long: bool) -> Verdict:
+    """Of the first of `rows`, which has no figure.
+
+    It `is_set_off` by a gap or a caption, and the table `is_long` above it or below it.
+    """
     row = rows[0]
     if names_passwords(row.cells) or any(row.cells == each.cells for each in table.header):
         return Verdict.HEADER
-    body = rows[header_around(rows, 0).end :]
-    kinds, tops = column_kinds(cells_of(body)), {at: kind_of(row.cells[at]) for at in row.filled}
-    if not body or any(_is_value(row.cells[at], at, kinds, [*table.first_rows, *body]) for at in tops):
+    end, names = header_around(rows, 0)[1:]
+    seen, body = table.first_rows[: table.rows], rows[end:]
+    usual, kinds = column_kinds(cells_of(seen)), column_kinds(cells_of(body))
+    tops = {at: kind_of(name) for at, name in enumerate(names) if name}
+    if not body or any(_is_value(names[at], at, kinds, [*seen, *body]) for at in tops):
         return Verdict.VALUES
     is_bold = row.is_bold and not body[0].is_bold
-    if table.is_secret and not (is_bold or all(is_usual_name(row.cells[at]) for at in tops)):
+    suits = all(kind_of(row.cells[at]) in (usual.get(at), "blank") for at in row.filled)
+    # The last row of a table may lack its figures, and then looks like the top of the header below it.
+    if end > 1 and suits and not (is_set_off or is_bold or row.spans):
         return Verdict.VALUES
-    years = [at for at, kind in tops.items() if kind == "figure" and is_period(row.cells[at])]
+    named = [at for at in tops if is_usual_name(names[at]) or is_period(names[at])]
+    if table.is_secret and not (is_bold or len(named) == len(tops)):
+        return Verdict.VALUES
+    years = [at for at, kind in tops.items() if kind == "figure" and is_period(names[at])]
     words = [at for at, kind in tops.items() if kind in ("text", "date") or (at in years and len(years) > 1)]
+    figures = {at for at, kind in kinds.items() if kind == "figure" and at > row.filled[0]}
+    if len(words) < 2 - (row.filled[0] > min(kinds, default=0)) or 2 * len(figures - {*words}) > len(figures):
+        return Verdict.VALUES
     # Those above values of another kind, and those that do not suit the column that they would be in.
     above = [at for at in words if kinds.get(at, "text") not in ("text", "mixed")]
-    misfits = [at for at in words if table.kinds.get(at, "text") not in ("text", "mixed")]
-    named = [at for at in words if is_usual_name(row.cells[at]) or is_period(row.cells[at])]
-    is_other_width = set(used_columns(rows)) != table.columns
-    if len(words) < 2 or (not (above or misfits) and not (is_bold or named)):
+    misfits = [at for at in words if usual.get(at, "text") not in ("text", "mixed")]
+    ends = [each.filled[-1] for each in seen if not each.is_lone] or [row.filled[-1]]
+    is_other_width = not min(ends) <= used_columns(rows)[-1] <= max(table.columns) or row.filled[-1] > max(
+        [*ends, *(each.filled[-1] for each in table.header)]
+    )
+    odd = {names[at] for at in (*above, *misfits)}
+    if odd and all(map(str.islower, odd)) and not any(map(str.islower, table.names)) and not named:
         return Verdict.VALUES
-    if not (above or misfits):
-        if len(named) == len(tops) and (is_set_off or not body[0].has_usual_names):
-            return Verdict.HEADER
-        if is_set_off and (is_bold or (row.has_usual_names and is_other_width)):
-            return Verdict.HEADER
-        is_odd = is_bold or (row.has_usual_names and (is_set_off or is_other_width))
-        return Verdict.DOUBT if is_odd and (is_set_off or table.rows < SHORT_TABLE) else Verdict.VALUES
-    odd = {row.cells[at] for at in (*above, *misfits)}
-    if all(map(str.islower, odd)) and not any(map(str.islower, table.names)) and not row.has_usual_names:
+    is_named = 2 * len(named) >= len(tops) and not body[0].has_usual_names
+    signs = is_set_off + is_bold + is_other_width + (len(named) == len(tops) and is_named)
+    if odd:
+        signs += (len(odd) > 1) + any(at in named for at in (*above, *misfits))
+    elif not (is_named or is_bold):
         return Verdict.VALUES
-    signs = sum(
-        [is_set_off, is_bold, is_other_width, len(odd) > 1, any(at > row.filled[0] for at in named)]
-    ) + (len(named) > 1)
-    if signs > (not above) + (table.rows >= SHORT_TABLE and not is_set_off):
+    if signs > (not above) + (is_long and not is_set_off):
         return Verdict.HEADER
-    return Verdict.DOUBT if is_set_off or table.rows < SHORT_TABLE else Verdict.VALUES
+    if is_set_off or is_bold:
+        return Verdict.DOUBT
+    # The rows below may show that it is only a flaw in the data.
+    if above and all(usual.get(at) == "mixed" for at in above) and not signs:
+        return Verdict.VALUES
+    is_alike = all(kind in (usual.get(at, kind), "mixed") for at, kind in kinds.items()) and all(
+        _are_alike(seen, body, at) for at in figures if at in usual
+    )
+    is_flaw = is_alike and not (above and is_named) and (is_long or not above or _share_a_text(seen, body))
+    return Verdict.VALUES if is_flaw or (table.rows >= SHORT_TABLE and not signs) else Verdict.DOUBT
 
 
 def fits(table: CurrentTable, rows: Sequence[SheetRow]) -> bool:
@@ -104,14 +124,20 @@ def fits(table: CurrentTable, rows: Sequence[SheetRow]) -> bool:
     # A statement's sections differ in every way, and still stand under its years.
     if any(map(is_period, table.names)) or is_total:
         return True
-    if len(used) == 2 < len(table.kinds) and all(
-        len(row.filled) > 2 for row in table.first_rows if not row.is_lone
-    ):
+    widths = [len(row.filled) for row in table.first_rows if not row.is_lone]
+    if is_a_scale(rows) or len(used) == 2 < min(widths, default=0):
         return False
+    if len(rows) > 1 and table.rows < SHORT_TABLE and set(kinds.values()) == {"text"}:
+        # Nothing tells a header of words from a row of words.
+        return _share_a_text(table.first_rows[: table.rows], rows)
     figures = [at for at, kind in kinds.items() if kind == table.kinds.get(at) == "figure"]
-    return len(figures) != 1 or _are_alike(
-        *([row.cell(figures[0]) for row in each] for each in (table.first_rows, rows))
-    )
+    return len(figures) != 1 or _are_alike(table.first_rows, rows, figures[0])
+
+
+def _share_a_text(above: Sequence[SheetRow], below: Sequence[SheetRow]) -> bool:
+    """In a column other than the first, since two tables are often about the same things."""
+    upper, lower = ({(at, row.cells[at]) for row in rows for at in row.filled[1:]} for rows in (above, below))
+    return any(kind_of(cell) == "text" for _, cell in upper & lower)
 
 
 def _is_value(cell: str, at: int, kinds: dict[int, str], rows: Sequence[SheetRow]) -> bool:
@@ -121,14 +147,14 @@ def _is_value(cell: str, at: int, kinds: dict[int, str], rows: Sequence[SheetRow
     return kind == "address" or (kind == "date" and kinds.get(at) == "date")
 
 
-def _are_alike(above: Sequence[str], below: Sequence[str]) -> bool:
-    """Whether two runs of figures are both shares or both not, and come within a digit of each other."""
+def _are_alike(above: Sequence[SheetRow], below: Sequence[SheetRow], at: int) -> bool:
+    """Whether a column's figures are shares in both or in neither, and come within a digit of each other."""
     upper, lower = (
         {
-            ("%" in cell, sum(map(str.isdigit, found[0])))
-            for cell in cells
-            if (found := _WHOLE_PART.search(cell))
+            ("%" in row.cell(at), sum(map(str.isdigit, found[0])))
+            for row in rows
+            if (found := _WHOLE_PART.search(row.cell(at)))
         }
-        for cells in (above, below)
+        for rows in (above, below)
     )
     return any(a == b and abs(m - n) < 2 for a, m in upper for b, n in lower)

@@ -12,7 +12,7 @@ from grepseek.base import ROWS_SAMPLED
 from grepseek.corpus.documents.document import Heading, Row
 from grepseek.corpus.documents.readers.allowance import CELLS_A_STEP, spend
 from grepseek.corpus.documents.readers.columns import has_figure, kind_of, names_passwords
-from grepseek.corpus.documents.readers.grid.header import header_around, header_row
+from grepseek.corpus.documents.readers.grid.header import MOST_HEADER_ROWS, header_around, header_row
 from grepseek.corpus.documents.readers.grid.labels import (
     are_labels,
     could_be_labels,
@@ -93,9 +93,9 @@ class SheetTables:
         lone = next((at for at, row in enumerate(sample) if not row.is_lone), 0)
         own = _one_table(sample[lone:])
         rows = sample[: lone + len(own)]
-        top, later = header_row(rows, self._known), header_row(sample, self._known)
+        top, later = header_row(rows, self._known), self._wider_header(sample, len(rows))
         is_pairs = len(used_columns(own)) == 2 and could_be_labels(own) and not self._knows(own[0])
-        is_preamble = is_pairs and later is not None and later >= len(rows)
+        is_preamble = is_pairs and later is not None
         if is_preamble and _fits_a_heading(own):
             rows, top = sample, later
         elif is_preamble or (is_pairs and self._labels) or (are_labels(own) and not self._knows(own[0])):
@@ -103,7 +103,7 @@ class SheetTables:
             ahead.skip(lone)
             yield from self._form(ahead, own)
             return
-        elif top is None and all(len(row.filled) < len(sample[later or 0].filled) for row in own):
+        elif top is None and later is not None and not any(names_passwords(row.cells) for row in own):
             rows, top = sample, later
         self._labels = []
         if top is None:
@@ -121,6 +121,16 @@ class SheetTables:
                 yield from map(Renamed, row.cells, names)
             ahead.skip(end)
         yield from _values(ahead, table)
+
+    def _wider_header(self, sample: Sequence[SheetRow], start: int) -> int | None:
+        """The index of a header that has only narrower rows above it, which may be notes on its table."""
+        if (top := header_row(sample[start:], self._known)) is None:
+            return None
+        above = (
+            row for row in sample[: start + top] if has_figure(row.cells) or row.line < sample[start].line
+        )
+        width = len(used_columns(sample[start + top :]))
+        return start + top if all(len(row.filled) < width for row in above) else None
 
     def _knows(self, row: SheetRow) -> bool:
         return not self._known.isdisjoint(map(str.casefold, row.cells[1:]))
@@ -183,7 +193,10 @@ def _is_over(ahead: _Ahead, table: CurrentTable, *, is_gap: bool) -> bool:
         return False
     rows = _one_table(ahead.sample(at, _ROWS_JUDGED))
     spend(sum(len(each.cells) for each in rows) // CELLS_A_STEP)
-    verdict = Verdict.VALUES if has_figure(first.cells) else judge(table, rows, is_set_off=is_gap or at > 0)
+    verdict = Verdict.VALUES
+    if not has_figure(first.cells):
+        is_long = table.rows >= SHORT_TABLE or len(ahead.rows) == ROWS_SAMPLED
+        verdict = judge(table, rows, is_set_off=is_gap or at > 0, is_long=is_long)
     if verdict is Verdict.HEADER:
         return True
     if table.is_secret or (verdict is Verdict.VALUES and not is_gap):
@@ -219,7 +232,7 @@ def _pairs(row: SheetRow, table: CurrentTable) -> list[tuple[str, str]]:
     elif not row.cells[0] and len(filled := row.filled) == 2 and filled[0] < len(names):
         # An invoice has the label of its total in the column of prices.
         label, value = (kind_of(row.cells[at]) for at in filled)
-        if (table.kinds.get(filled[0]), label, value) == ("figure", "text", "figure"):
+        if (label, value) == ("text", "figure") and table.kinds.get(filled[0]) == "figure":
             names = ["" if at == filled[0] else name for at, name in enumerate(names)]
     return list(zip_longest(names, row.cells, fillvalue=""))
 
@@ -246,22 +259,39 @@ def _one_table(rows: list[SheetRow]) -> list[SheetRow]:
         is_words = not row.is_lone and not has_figure(row.cells)
         if at > 1 and row.after_gap and not is_double_spaced:
             return rows[:at]
-        if at > 1 and is_words and _is_like_a_header(row, rows[at - 1], rows[at + 1 : at + 2], has_figures):
+        if at > 1 and is_words and _is_like_a_header(rows, at, after_figures=has_figures):
             return _without_caption(rows[:at])
-        has_figures = has_figures or not (is_words or row.is_lone)
+        has_figures = (
+            has_figures or not (is_words or row.is_lone) or (at > 0 and _are_dated(rows[at - 1], row))
+        )
     return rows
 
 
-def _is_like_a_header(row: SheetRow, above: SheetRow, below: list[SheetRow], after_figures: bool) -> bool:
+def _are_dated(upper: SheetRow, lower: SheetRow) -> bool:
+    """Two years or dates in one column are values."""
+    return any(
+        kind_of(upper.cell(at)) == kind_of(lower.cells[at]) in ("figure", "date") for at in lower.filled
+    )
+
+
+def _is_like_a_header(rows: list[SheetRow], at: int, *, after_figures: bool) -> bool:
+    row, above, below = rows[at], rows[at - 1], rows[at + 1 : at + 2]
     if not below or above.is_bold:
         return False
     if row.is_bold or names_passwords(row.cells):
         return True
-    # A form has words and figures in turn, but no usual name among its values.
-    names = SheetRow(row.line, row.cells[row.filled[0] + 1 :])
-    if names.has_usual_names and row.has_usual_names and (after_figures or not above.has_usual_names):
+    if at >= MOST_HEADER_ROWS and len(row.filled) > len(used_columns(rows[:at])) + (not after_figures):
         return True
-    return after_figures and len(row.filled) > max(2, len(above.filled) - 1) and has_figure(below[0].cells)
+    # A form has words and figures in turn, but no usual name among its values.
+    names = [cell for cell in row.cells[row.filled[0] + 1 :] if kind_of(cell) != "date"]
+    if (
+        any(names)
+        and SheetRow(row.line, names).has_usual_names
+        and row.has_usual_names
+        and (after_figures or not above.has_usual_names)
+    ):
+        return True
+    return after_figures and has_figure(below[0].cells) and (len(row.filled) > 2 or at >= MOST_HEADER_ROWS)
 
 
 def _without_caption(rows: list[SheetRow]) -> list[SheetRow]:

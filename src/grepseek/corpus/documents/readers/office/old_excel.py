@@ -1,4 +1,4 @@
-"""XLS, by xlrd. anydoc would leave out hidden sheets and rows, the numbers of rows, and what is struck out."""
+"""XLS, by xlrd. anydoc would leave out hidden sheets, and give neither line numbers nor strikes."""
 
 import io
 from collections.abc import Iterator

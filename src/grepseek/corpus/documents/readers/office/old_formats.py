@@ -15,7 +15,7 @@ _BARE_WORKBOOK = re.compile(rb"\x09[\x00\x02\x04\x08].\x00", re.DOTALL)
 _BY_START = {
     rb"\{\\rtf": "rtf:read_rtf",
     rb"%PDF-": "pdf.reader:read_pdf",
-    rb"<.*<(\w+:)?Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet": "office.excel_xml:read_excel_xml",
+    rb"(<.*)?<(\w+:)?Workbook\s[^>]*:office:spreadsheet": "office.excel_xml:read_excel_xml",
     rb"<(?!.*<(w:wordDocument|pkg:package|office:document)\s)[!?a-z]": "html:read_html",
     rb"([\w-]+:[^\n]*\n)*MIME-Version:": "mail.reader:read_eml",
 }

@@ -130,6 +130,9 @@ def _odt_contents(archive: Archive, styles: OpenStyles) -> Iterator[bytes]:
             _pay_for_repeats(element)
             comments = [_as_paragraph(note) for note in list(element.iter("{*}annotation"))]
             etree.strip_elements(element, "{*}annotation", with_tail=False)
+            # anydoc would run the text of a shape into the word before it.
+            for paragraph in element.iterfind(".//{*}custom-shape/{*}p"):
+                paragraph.text = f" {paragraph.text or ''}"
             _write_marks(element, styles)
             body += b"".join(etree.tostring(each, with_tail=False) for each in (element, *comments))
         if len(body) > PART_BYTES:
@@ -147,7 +150,7 @@ def _with_hidden_as_italic(styles: Element) -> bytes:
 
 
 def _write_marks(block: Element, styles: OpenStyles) -> None:
-    """Where anydoc would show none: in a hidden section, and in a heading that is struck out or hidden whole."""
+    """anydoc shows none in a hidden section, or in a heading that is struck out or hidden whole."""
     is_hidden = any(attribute(each, "display") == "none" for each in block.iterancestors("{*}section"))
     for each in _outermost_paragraphs(block) if is_hidden else list(block.iter("{*}h")):
         look = styles.look("paragraph", attribute(each, "style-name"), Look(is_hidden=is_hidden))

@@ -1,4 +1,4 @@
-"""The sheets of an ODS file, a row at a time. anydoc would give dates in the writer's locale, and no styles."""
+"""ODS, a row at a time. anydoc would give dates in the writer's locale, and no styles."""
 
 import re
 from collections.abc import Iterable, Iterator

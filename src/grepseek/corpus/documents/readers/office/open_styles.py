@@ -22,6 +22,7 @@ class OpenStyles:
             settings = {
                 field: value not in off
                 for field, name, off in [
+                    ("is_struck", "text-line-through-type", ("none",)),
                     ("is_struck", "text-line-through-style", ("none",)),
                     ("is_hidden", "display", ("true", "condition")),
                     ("is_bold", "font-weight", ("normal", "100", "200", "300", "400", "500")),

@@ -21,7 +21,7 @@ class Merge(NamedTuple):
 
 
 def sheet_blocks(name: str, rows: Iterable[SheetRow], merges: Merges, records: Records) -> Iterator[Block]:
-    """Its rows are records, as those of a CSV file are. A merge is needed only once its first row is given."""
+    """Its rows are records, as those of a CSV file are. `merges` may be filled as the rows come."""
     yield Section({"sheet": name} if name else {})
     has_heading = not name
     for block in records.of_rows(_as_shown(rows, merges), level=2):

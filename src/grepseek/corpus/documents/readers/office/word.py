@@ -38,8 +38,8 @@ from grepseek.corpus.documents.readers.markup import (
     marked,
 )
 from grepseek.corpus.documents.readers.office.equations import equation_text
-from grepseek.corpus.documents.readers.office.word_numbering import ParagraphNumbering
 from grepseek.corpus.documents.readers.office.word_looks import WordLooks
+from grepseek.corpus.documents.readers.office.word_numbering import ParagraphNumbering
 
 _MARKS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "p": " ", "noBreakHyphen": "-"}
 _TEXT_TAGS = [f"{{*}}{name}" for name in ("t", "sym", *_MARKS)]

@@ -1,4 +1,4 @@
-"""Whether a run of a Word document is hidden, struck out or raised, by its own properties or by its styles."""
+"""Whether a run of a Word document is hidden, struck out or raised, by itself or by its styles."""
 
 from grepseek.corpus.documents.readers.allowance import spend
 from grepseek.corpus.documents.readers.archive import Element, attribute, child_value, local_name
