@@ -120,6 +120,12 @@ def test_merged_bold_and_struck_cells_read_alike_in_every_format(read, make):
     assert ([each[2:] for each in passages], problem) == ([("Sheet", 4), ("Sheet", 5), ("Sheet", 7)], "")
 
 
+def test_a_header_may_take_three_rows(read):
+    layout = "Farm|Yield||||Owner/|Wheat||Oats||/|Spring|Autumn|Spring|Autumn|/Hollow|||3|4|Ann"
+    passages, _ = read("a.xlsx", xlsx(layout, ["A1:A3", "B1:E1", "B2:C2", "D2:E2", "F1:F3"]))
+    assert texts(passages) == ["Farm: Hollow; Yield Oats Spring: 3; Yield Oats Autumn: 4; Owner: Ann"]
+
+
 def test_a_declared_table_has_a_header_and_a_cell_may_be_partly_struck_out(read):
     sheet = (book := openpyxl.Workbook()).active
     sheet.append(["Pet", "Breed"])

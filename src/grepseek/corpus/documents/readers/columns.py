@@ -6,6 +6,7 @@ names that are taken for values lose only labels, so a row has to show that it i
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import zip_longest
 from statistics import median_high, mode
 
@@ -115,6 +116,12 @@ def is_period(cell: str) -> bool:
     return _kind(cell) in ("year", "date") or _PERIOD.fullmatch(cell) is not None
 
 
+def are_years(cells: Sequence[str]) -> bool:
+    """Whether its years run on, as those of a header do. Other numbers may look like years by chance."""
+    years = {int(cell) for cell in cells if cell.isdecimal() and _kind(cell) == "year"}
+    return len(years) > 1 and max(years) - min(years) < len(years)
+
+
 def kind_of(cell: str) -> str:
     """One of figure, date, address, text and blank. A remark that stands in for a figure is blank."""
     kind = _kind(cell)
@@ -134,7 +141,12 @@ def column_kinds(rows: Sequence[Sequence[str]]) -> dict[int, str]:
 
 
 def _kind(cell: str) -> str:
-    found = _KINDS.fullmatch(cell.replace(STRUCK, "")) if len(cell) < 200 else None
+    return _kind_of_short(cell) if len(cell) < 200 else "text"
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_short(cell: str) -> str:
+    found = _KINDS.fullmatch(cell.replace(STRUCK, ""))
     return str(found.lastgroup) if found else "text"
 
 

@@ -56,7 +56,8 @@ class Records:
     def __init__(self, fields: Sequence[str]) -> None:
         self._wanted = frozenset(clean(name).casefold() for name in fields)
         self._names: dict[str, None] = {}
-        self._found_any = False
+        self._found_any = self._has_title = False
+        self._last_names: Sequence[str] = ()
 
     def of_rows(self, rows: Iterable[SheetRow], level: int = 1) -> Iterator[Block]:
         """What is above a header becomes a heading of that `level`."""
@@ -73,7 +74,11 @@ class Records:
                 yield found
 
     def of_pairs(self, number: int, pairs: list[tuple[str, str]], names: Sequence[str]) -> Iterator[Record]:
-        title = next((value for name, value in pairs if name.casefold() == "title"), "")
+        if names is not self._last_names:
+            self._last_names, self._has_title = names, "title" in map(str.casefold, names)
+        title = ""
+        if self._has_title:
+            title = next((value for name, value in pairs if name.casefold() == "title"), "")
         if self._wanted:
             if len(self._names) < _NAMES_SHOWN:
                 self._names.update((name, None) for name, _ in pairs if name)

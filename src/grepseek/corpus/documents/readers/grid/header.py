@@ -59,9 +59,9 @@ def header_around(rows: Sequence[SheetRow], top: int) -> Header:
             break
         end += 1
     kinds = column_kinds(cells_of(rows[end:]))
-    levels, first = [_merged(rows[end - 1])], used_columns(rows[top:])[0]
+    levels = [_merged(rows[end - 1])]
     for at in reversed(range(max(0, end - MOST_HEADER_ROWS), end - 1)):
-        if at < start and not _is_of_groups(rows[at], rows[at + 1], levels[0], first):
+        if at < start and not _is_of_groups(rows[at], rows[at + 1], levels[0], kinds):
             break
         start = min(start, at)
         levels.insert(0, _merged(rows[at]) if rows[at].spans else _spread(rows[at], levels, kinds))
@@ -90,8 +90,9 @@ def _goes_on(upper: SheetRow, lower: SheetRow, below: Sequence[SheetRow]) -> boo
         return has_corner or lower.is_bold or (bool(figures) and are_names)
     if not figures:
         return upper.is_bold and lower.is_bold and not body[0].is_bold
-    # With a hole beside its first cell, it may as well be a row of notes.
-    has_holes = bool(upper.cell(first + 1)) and any(not upper.cell(at) for at in lower.filled if at > first)
+    has_holes = any(not upper.cell(at) for at in lower.filled if at > first)
+    if has_holes and not upper.spans and not _starts_a_group(upper, lower, kinds):
+        return False
     if all(kind_of(figure) == "figure" for figure in figures):
         years = [cell for row in body for cell in row.cells if kind_of(cell) == "figure" and is_period(cell)]
         return are_names and not years and (has_corner or has_holes or lower.is_bold)
@@ -99,11 +100,19 @@ def _goes_on(upper: SheetRow, lower: SheetRow, below: Sequence[SheetRow]) -> boo
     return are_names and (has_corner or (has_holes and len(figures) > 1) or is_wrapped or lower.is_bold)
 
 
-def _is_of_groups(upper: SheetRow, lower: SheetRow, names: Sequence[str], first: int) -> bool:
-    """Whether a row above the header names groups of its columns, and is not a title or a note.
+def _starts_a_group(upper: SheetRow, lower: SheetRow, kinds: dict[int, str]) -> bool:
+    """Whether a row with holes, and no merged cell, is not just a note such as "Exported, today"."""
+    at = next((at for at in lower.filled if at > upper.filled[0]), 0)
+    return (
+        _has_repeats(lower.cells)
+        or (bool(upper.cell(at)) and kinds.get(at) != "text")
+        or (upper.is_bold and lower.is_bold)
+    )
 
-    `first` is the first column of the table.
-    """
+
+def _is_of_groups(upper: SheetRow, lower: SheetRow, names: Sequence[str], kinds: dict[int, str]) -> bool:
+    """Whether a row above the header names groups of its columns, and is not a title or a note."""
+    first = min([*kinds, *lower.filled])
     if lower.after_gap or has_figure(upper.cells) or any(cell.endswith(":") for cell in upper.cells):
         return False
     has_corner = upper.filled[0] <= first
@@ -111,8 +120,10 @@ def _is_of_groups(upper: SheetRow, lower: SheetRow, names: Sequence[str], first:
         runs_on = [name for name in names[upper.filled[0] :] if name]
         is_narrow = bool(upper.spans) or len(runs_on) == 2 or (len(runs_on) > 2 and is_period(runs_on[0]))
         return is_narrow and not has_corner
-    if upper.spans or not has_corner or not lower.cell(upper.filled[0]):
+    if upper.spans or not has_corner:
         return True
+    if not lower.cell(upper.filled[0]):
+        return _starts_a_group(upper, lower, kinds)
     # Two cells side by side at the left are a label and its value.
     return _has_repeats(names) and upper.filled[-1] > first + 1
 

@@ -39,6 +39,8 @@ def could_be_labels(rows: Sequence[SheetRow]) -> bool:
         return True
     # A form may have a second pair of label and value in each row.
     tops = [rows[0].cell(at) for at in (others[::2] if len(others) == 3 else others)]
+    if len(others) == 2 and looks_like_a_proper_name(tops[0]):
+        del tops[1:]  # a column of remarks
     return not (rows[0].is_bold or any(map(_names_a_column, tops)))
 
 
@@ -50,9 +52,8 @@ def are_labels(rows: Sequence[SheetRow]) -> bool:
     if 2 * sum(label.endswith(":") for label in labels) > len(labels) or names_passwords(labels):
         return True
     is_mixed = len(rows) > 2 and column_kinds(cells_of(rows[1:])).get(second) == "mixed"
-    if [kind_of(row.cell(second)) for row in rows[:3]] == ["text", "figure", "figure"]:
-        # So starts a table that has another below it.
-        is_mixed = is_mixed and looks_like_a_proper_name(top)
+    # Words among a list's figures may be the header of a table below it.
+    is_mixed = is_mixed and not is_a_list(rows)
     are_usual = 2 * sum(map(_is_usual_label, labels[1:])) >= len(labels) - 1
     if others and any(map(is_period, rows[0].cells)) and kind_of(top) != "date":
         return False
@@ -69,6 +70,13 @@ def are_labels(rows: Sequence[SheetRow]) -> bool:
         or (are_usual and not is_period(top))
         or (are_usual and _is_usual_label(labels[0]) and kind_of(top) == "date")
     )
+
+
+def is_a_list(rows: Sequence[SheetRow]) -> bool:
+    """Whether its second column starts as a name above figures."""
+    second = used_columns(rows)[1]
+    kinds = [kind_of(row.cell(second)) for row in rows[:3]]
+    return kinds == ["text", "figure", "figure"] and not looks_like_a_proper_name(rows[0].cell(second))
 
 
 def looks_like_a_proper_name(cell: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from grepseek.corpus.documents.readers.columns import (
+    are_years,
     column_kinds,
     is_period,
     is_usual_name,
@@ -36,6 +37,7 @@ class CurrentTable:
     all_names: list[str] = field(init=False)
     """With each cell of the header as it stands, by which a table of passwords is known."""
     kinds: dict[int, str] = field(init=False)
+    figure_columns: list[int] = field(init=False)
     columns: set[int] = field(init=False)
     is_secret: bool = field(init=False)
     is_double_spaced: bool = field(init=False)
@@ -48,6 +50,7 @@ class CurrentTable:
         # Rows of two cells may be totals, with their labels in any column.
         full = [row for row in self.first_rows if len(row.filled) > 2]
         self.kinds = column_kinds(cells_of(self.first_rows)) | column_kinds(cells_of(full))
+        self.figure_columns = [at for at, kind in self.kinds.items() if kind == "figure"]
         self.columns = set(used_columns([*self.header, *self.first_rows]))
         self.is_secret = names_passwords(self.all_names)
         self.is_double_spaced = len(self.first_rows) > 1 and all(row.after_gap for row in self.first_rows[1:])
@@ -65,10 +68,17 @@ def judge(table: CurrentTable, rows: Sequence[SheetRow], *, is_set_off: bool, is
     seen, body = table.first_rows[: table.rows], rows[end:]
     usual, kinds = column_kinds(cells_of(seen)), column_kinds(cells_of(body))
     tops = {at: kind_of(name) for at, name in enumerate(names) if name}
-    if not body or any(_is_value(names[at], at, kinds, [*seen, *body]) for at in tops):
+    is_clear = is_set_off and any(kinds.get(at) == "figure" and is_usual_name(names[at]) for at in tops)
+    if not body or (not is_clear and any(_is_value(names[at], at, kinds, [*seen, *body]) for at in tops)):
+        return Verdict.VALUES
+    if any(kind_of(row.cell(at)) == kind in ("date", "address") for at, kind in usual.items()):
         return Verdict.VALUES
     is_bold = row.is_bold and not body[0].is_bold
-    suits = all(kind_of(row.cells[at]) in (usual.get(at), "blank") for at in row.filled)
+    suits = all(
+        usual.get(at, "mixed") in ("mixed", kind_of(row.cells[at]))
+        for at in row.filled
+        if kind_of(row.cells[at]) != "blank"
+    )
     # The last row of a table may lack its figures, and then looks like the top of the header below it.
     if end > 1 and suits and not (is_set_off or is_bold or row.spans):
         return Verdict.VALUES
@@ -76,7 +86,9 @@ def judge(table: CurrentTable, rows: Sequence[SheetRow], *, is_set_off: bool, is
     if table.is_secret and not (is_bold or len(named) == len(tops)):
         return Verdict.VALUES
     years = [at for at, kind in tops.items() if kind == "figure" and is_period(names[at])]
-    words = [at for at, kind in tops.items() if kind in ("text", "date") or (at in years and len(years) > 1)]
+    words = [
+        at for at, kind in tops.items() if kind in ("text", "date") or (at in years and are_years(row.cells))
+    ]
     figures = {at for at, kind in kinds.items() if kind == "figure" and at > row.filled[0]}
     if len(words) < 2 - (row.filled[0] > min(kinds, default=0)) or 2 * len(figures - {*words}) > len(figures):
         return Verdict.VALUES

@@ -11,11 +11,18 @@ from typing import NamedTuple
 from grepseek.base import ROWS_SAMPLED
 from grepseek.corpus.documents.document import Heading, Row
 from grepseek.corpus.documents.readers.allowance import CELLS_A_STEP, spend
-from grepseek.corpus.documents.readers.columns import has_figure, kind_of, names_passwords
+from grepseek.corpus.documents.readers.columns import (
+    are_years,
+    has_figure,
+    is_usual_name,
+    kind_of,
+    names_passwords,
+)
 from grepseek.corpus.documents.readers.grid.header import MOST_HEADER_ROWS, header_around, header_row
 from grepseek.corpus.documents.readers.grid.labels import (
     are_labels,
     could_be_labels,
+    is_a_list,
     labelled_values,
     looks_like_a_proper_name,
 )
@@ -98,7 +105,11 @@ class SheetTables:
         is_preamble = is_pairs and later is not None
         if is_preamble and _fits_a_heading(own):
             rows, top = sample, later
-        elif is_preamble or (is_pairs and self._labels) or (are_labels(own) and not self._knows(own[0])):
+        elif (
+            is_preamble
+            or (is_pairs and self._labels and not is_a_list(own))
+            or (are_labels(own) and not self._knows(own[0]))
+        ):
             yield from self._caption(sample[:lone])
             ahead.skip(lone)
             yield from self._form(ahead, own)
@@ -114,7 +125,10 @@ class SheetTables:
             yield from self._caption(sample[:lone])
             ahead.skip(lone)
         else:
-            start, end, names = header_around(rows, top)
+            # Notes above a table are no part of its header.
+            first = lone + len(own) if top >= lone + len(own) and len(own) > 1 else 0
+            start, end, names = header_around(rows[first:], top - first)
+            start, end = first + start, first + end
             table = CurrentTable(rows[start:end], names, rows[end:])
             yield from self._caption(rows[:start])
             for row in table.header if self._known else ():
@@ -162,7 +176,8 @@ def _values(ahead: _Ahead, table: CurrentTable) -> Iterator[Found]:
     while ahead.rows:
         row = ahead.rows[0]
         is_gap = row.after_gap and not table.is_double_spaced
-        if table.rows and (is_gap or not has_figure(row.cells)):
+        is_usual = table.rows >= SHORT_TABLE and not (is_gap or is_after_caption) and _is_usual(row, table)
+        if table.rows and not is_usual and (is_gap or not has_figure(row.cells)):
             if row.cells in headers and not is_gap:
                 ahead.take()
                 continue
@@ -189,9 +204,16 @@ def _is_over(ahead: _Ahead, table: CurrentTable, *, is_gap: bool) -> bool:
         if ahead.rows[at].after_gap and (ahead.rows[at].is_lone or not is_gap) and not table.is_double_spaced:
             return False
     first = ahead.rows[at]
-    if not (is_gap or at or first.bold or table.rows < SHORT_TABLE or _is_odd(first, table)):
+    if not (is_gap or at or first.is_bold or table.rows < SHORT_TABLE or _is_odd(first, table)):
         return False
     rows = _one_table(ahead.sample(at, _ROWS_JUDGED))
+    if (
+        rows[1:]
+        and rows[1].after_gap
+        and not table.is_double_spaced
+        and (has_figure(first.cells) or not is_gap)
+    ):
+        del rows[1:]
     spend(sum(len(each.cells) for each in rows) // CELLS_A_STEP)
     verdict = Verdict.VALUES
     if not has_figure(first.cells):
@@ -199,7 +221,9 @@ def _is_over(ahead: _Ahead, table: CurrentTable, *, is_gap: bool) -> bool:
         verdict = judge(table, rows, is_set_off=is_gap or at > 0, is_long=is_long)
     if verdict is Verdict.HEADER:
         return True
-    if table.is_secret or (verdict is Verdict.VALUES and not is_gap):
+    is_short = len(ahead.rows) < ROWS_SAMPLED and table.rows < SHORT_TABLE
+    is_section = is_gap or (at > 0 and is_short and len(rows) > 1 and has_figure(first.cells))
+    if table.is_secret or (verdict is Verdict.VALUES and not is_section):
         return False
     is_fit = verdict is Verdict.VALUES and fits(table, rows)
     if not is_fit and are_labels(rows):
@@ -211,11 +235,29 @@ def _is_over(ahead: _Ahead, table: CurrentTable, *, is_gap: bool) -> bool:
     return False
 
 
+def _is_usual(row: SheetRow, table: CurrentTable) -> bool:
+    """The quickest look, since a long table may have millions of rows."""
+    cells = row.cells
+    if table.figure_columns:
+        # Four digits may be a year, at the head of another table.
+        return (
+            (at := table.figure_columns[0]) < len(cells) and cells[at][:1].isdigit() and len(cells[at]) != 4
+        )
+    return (
+        cells[-1] != ""
+        and len(cells) == len(table.names)
+        and not row.bold
+        and (not table.header or cells[0] != table.header[0].cells[0])
+        and not names_passwords(cells)
+    )
+
+
 def _is_odd(row: SheetRow, table: CurrentTable) -> bool:
-    """A quick look at a row with no figure, since a long table may have millions."""
-    if any(kind == "figure" and row.cell(at)[:1].isalpha() for at, kind in table.kinds.items()):
-        return row.has_usual_names or row.filled[-1] not in table.columns or names_passwords(row.cells)
-    return names_passwords(row.cells)
+    """Whether a row with no figure, far down a table, is worth a closer look."""
+    has_word = any(kind_of(row.cell(at)) == "text" for at in table.figure_columns)
+    return (
+        has_word or are_years(row.cells) or row.filled[-1] not in table.columns or names_passwords(row.cells)
+    )
 
 
 def _pairs(row: SheetRow, table: CurrentTable) -> list[tuple[str, str]]:
@@ -282,15 +324,17 @@ def _is_like_a_header(rows: list[SheetRow], at: int, *, after_figures: bool) -> 
         return True
     if at >= MOST_HEADER_ROWS and len(row.filled) > len(used_columns(rows[:at])) + (not after_figures):
         return True
+    if at < MOST_HEADER_ROWS and not after_figures:
+        return False
     # A form has words and figures in turn, but no usual name among its values.
-    names = [cell for cell in row.cells[row.filled[0] + 1 :] if kind_of(cell) != "date"]
-    if (
-        any(names)
-        and SheetRow(row.line, names).has_usual_names
-        and row.has_usual_names
-        and (after_figures or not above.has_usual_names)
-    ):
+    values = [row.cells[each] for each in row.filled[1:]]
+    names = [cell for cell in values if is_usual_name(cell)]
+    if names and row.has_usual_names and (after_figures or not above.has_usual_names):
         return True
+    if are_years(values):
+        return has_figure(above.cells) and has_figure(below[0].cells)
+    if "figure" in map(kind_of, values):
+        return False
     return after_figures and has_figure(below[0].cells) and (len(row.filled) > 2 or at >= MOST_HEADER_ROWS)
 
 

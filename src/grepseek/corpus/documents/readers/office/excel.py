@@ -94,7 +94,7 @@ class _Workbook:
                     # One cell in the last column makes thousands of empty ones.
                     spend(gap // CELLS_A_STEP)
                 text = self._text(cell) if len(cell) else ""
-                if text and looks and (look := looks.get(cell.get("s"))):
+                if looks and text and (look := looks.get(cell.get("s"))):
                     if look.is_bold:
                         bold.add(len(cells))
                     # In a cell that is partly struck out, the style is only that of its first run.

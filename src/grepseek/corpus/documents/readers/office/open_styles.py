@@ -7,6 +7,10 @@ from grepseek.corpus.documents.readers.archive import Element, attribute, local_
 from grepseek.corpus.documents.readers.markup import Look
 
 _Name = tuple[str, str]
+_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
+_FIELDS = {"text-line-through-type": "is_struck", "text-line-through-style": "is_struck"}
+_FIELDS |= {"display": "is_hidden", "font-weight": "is_bold"}
+_OFF = {"none", "normal", "100", "200", "300", "400", "500"}
 _FAMILIES = {"span": "text", "p": "paragraph", "h": "paragraph"}
 
 
@@ -18,19 +22,15 @@ class OpenStyles:
 
     def read(self, group: Element) -> None:
         for style in group.iter("{*}style"):
-            text = style.find("{*}text-properties")
             settings = {
-                field: value not in off
-                for field, name, off in [
-                    ("is_struck", "text-line-through-type", ("none",)),
-                    ("is_struck", "text-line-through-style", ("none",)),
-                    ("is_hidden", "display", ("true", "condition")),
-                    ("is_bold", "font-weight", ("normal", "100", "200", "300", "400", "500")),
-                ]
-                if (value := attribute(text, name))
+                _FIELDS[key]: value == "none" if key == "display" else value not in _OFF
+                for text in style.iterchildren("{*}text-properties")
+                # In this order, the style of a line overrules its type.
+                for full, value in sorted(text.items(), reverse=True)
+                if (key := full.rpartition("}")[2]) in _FIELDS
             }
-            name = attribute(style, "family"), attribute(style, "name")
-            self._styles[name] = attribute(style, "parent-style-name"), settings
+            name = style.get(f"{_STYLE}family", ""), style.get(f"{_STYLE}name", "")
+            self._styles[name] = style.get(f"{_STYLE}parent-style-name", ""), settings
 
     def look(self, family: str, style: str, around: Look) -> Look:
         if (settings := self._inherited.get((family, style))) is None:
