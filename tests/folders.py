@@ -22,7 +22,8 @@ def records(corpus):
 
 
 def pdf(*pages, encrypted=False, title="", annotations=b"", form=b""):
-    """A page is its lines of text, or None for a scan. A line that starts with # is large."""
+    """A page is its lines of text, or None for a scan. A line that starts with # is large, and one that
+    starts with * is bold. A line may be a dict of its cells, by where each starts or, below zero, ends."""
     objects = [
         b"<< /Type /Catalog /Pages 2 0 R %s >>" % form,
         b"",
@@ -35,15 +36,12 @@ def pdf(*pages, encrypted=False, title="", annotations=b"", form=b""):
         if lines is None:
             stream = b"500 0 0 500 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI"
         else:
-            shown = b" ".join(
-                b"/F %d Tf (%s) Tj T*" % (16 if line[:1] == "#" else 12, line.lstrip("#").encode("latin-1"))
-                for line in lines
-            )
+            shown = b" ".join(map(_drawn, lines))
             stream = b"BT /F 12 Tf 14 TL 50 700 Td %s ET" % shown
         objects.append(b"<< /Length %d >>\nstream\n%s\nendstream" % (len(stream), stream))
         objects.append(
             b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] /Contents %d 0 R "
-            b"/Resources << /Font << /F 3 0 R >> >> %s >>"
+            b"/Resources << /Font << /F 3 0 R /B << /Subtype /Type1 /BaseFont /Helvetica-Bold >> >> >> %s >>"
             % (len(objects), b"/Annots [5 0 R]" * bool(annotations))
         )
         kids.append(b"%d 0 R" % len(objects))
@@ -58,6 +56,18 @@ def pdf(*pages, encrypted=False, title="", annotations=b"", form=b""):
     )
     trailer = b"trailer\n<< /Size %d /Root 1 0 R /Info 4 0 R %s >>\n" % (len(objects) + 1, lock * encrypted)
     return data + table + trailer + b"startxref\n%d\n%%%%EOF\n" % len(data)
+
+
+def _drawn(line):
+    def shown(text):
+        font = b"/B 12" if text[:1] == "*" else b"/F 16" if text[:1] == "#" else b"/F 12"
+        return b"%s Tf (%s) Tj" % (font, text.lstrip("#*").encode("latin-1"))
+
+    if isinstance(line, str):
+        return shown(line) + b" T*"
+    # Helvetica's digits are all of one width.
+    starts = {at if at >= 0 else -at - 6.67 * len(text): text for at, text in line.items()}
+    return b" ".join(b"%f 0 Td %s %f 0 Td" % (at, shown(text), -at) for at, text in starts.items()) + b" T*"
 
 
 def word_file(fill):

@@ -85,7 +85,6 @@ def test_a_mark_comes_before_a_label_and_a_label_before_the_users_encoding():
         ("nonsense", b"a", "declares an unknown encoding, nonsense"),
         ("utf-8", b"caf\xe9", "not UTF-8.*wrong to declare utf-8"),
         ("iso-2022-jp", b"\x1b$B/!\x1b(B", "wrong to declare iso-2022-jp"),
-        ("latin1", "café".encode(), "declares latin1 but is UTF-8"),
         ("us-ascii", "水管".encode("iso2022_jp"), "escapes"),
     ],
 )
@@ -131,3 +130,9 @@ def test_a_stored_cause_names_the_encoding_as_whoever_reads_it_would(tmp_path, c
 
     for check in (shell, python) if first == "shell" else (python, shell):
         check()
+
+
+@pytest.mark.parametrize("label", ["us-ascii", "latin1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_labels_that_programs_write_above_any_text(label, encoding):
+    assert decode_labelled("café €".encode(encoding), label) == "café €"

@@ -4,7 +4,7 @@ from struct import pack, pack_into
 
 import pytest
 
-from grepseek.corpus.documents.readers.office import apart
+from grepseek.corpus.documents.readers import apart
 from tests.corpus.documents.test_sheets import ods, xls, xlsx
 from tests.folders import word_file
 
@@ -167,5 +167,5 @@ def test_a_locked_or_broken_file_is_named_with_its_cause(read, name, content, ca
 
 
 def test_a_reader_that_runs_too_long_is_stopped(read, monkeypatch):
-    monkeypatch.setattr(apart, "MOST_SECONDS", 0)
+    monkeypatch.setattr(apart, "MOST_SECONDS", 0.001)
     assert read("a.ppt", ppt()) == ([], "reading it took more than the limit of 0 seconds")

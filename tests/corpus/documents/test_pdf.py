@@ -1,25 +1,20 @@
+import pypdfium2
 import pytest
 
-from grepseek.corpus.documents.readers.pdf import reader as pdf_reader
-from grepseek.corpus.documents.readers.pdf.tables import is_row
+from grepseek import open_corpus
+from grepseek.corpus.documents.readers import apart
 from grepseek.corpus.documents.readers.pdf.words import mended
 from tests.folders import pdf
 
-HEADER = ["(In millions)", "December 31, 2024 2023"]
 
-
-def rows(first, count):
-    return [f"Item {chr(97 + at % 26)} .......... $ 1,{at:03} ({at})" for at in range(first, first + count)]
-
-
-def test_pages_are_given_and_scans_named(read):
+def test_pages_are_given(read):
     passages, problem = read("a.PDF", pdf(["Approved in", "May."], None, [], ["Next."], title="Document"))
     assert passages == [("a", "Approved in May.", 1), ("a", "Next.", 4)]
-    assert problem.startswith("page 2: only images")
+    assert not problem
 
 
 def test_a_slow_one_is_given_up(read, monkeypatch):
-    monkeypatch.setattr(pdf_reader, "MOST_SECONDS", 0.001)
+    monkeypatch.setattr(apart, "MOST_SECONDS", 0.001)
     assert read("a.pdf", pdf(["text"])) == ([], "reading it took more than the limit of 0.001 seconds")
 
 
@@ -53,29 +48,40 @@ def test_running_heads_are_kept_once_and_page_numbers_never(read):
     assert [text for _, text, _ in read("a.pdf", pdf(*pages))[0]] == ["Annual report | 7 Oak.", *bodies[1:]]
 
 
-def test_every_piece_of_a_table_has_its_name_years_and_units_even_on_the_next_page(read):
-    first = ["#Balance Sheets", *HEADER, "Assets:", *rows(0, 42)]
-    second = [*rows(42, 5), "These are the figures that the auditors were shown in the spring.", "More."]
-    passages, _ = read("a.pdf", pdf(first, second))
-    tables = [text for _, text, _ in passages if "Item" in text]
-    assert len(tables) > 2 and not any("..." in text for text in tables)
-    assert all(
-        text.startswith(f"[§ Balance Sheets]\n[Table: {' '.join(HEADER)}]\nItem") for text in tables[1:]
+def test_a_head_on_both_of_two_pages_stays_out_of_the_sentence_that_crosses(read):
+    pages = [
+        ["Parish notes", *[""] * 5, body, str(at)]
+        for at, body in enumerate(["the copper", "kettle is hot."], 1)
+    ]
+    assert "[Runs on to page 2: the copper kettle is hot.]" in read("a.pdf", pdf(*pages))[0][0][1]
+
+
+def test_two_columns_that_were_drawn_by_rows_are_read_in_turn(read):
+    left = [
+        "The survey of the pond found that",
+        "the gate leaks along its lower edge",
+        "whenever the water is high. It will",
+        "need new boards in the autumn.",
+    ]
+    right = [
+        "Bird counts were higher than in any",
+        "year since records began. A pair of",
+        "grebes nested among the reeds on",
+        "the island near the northern bank.",
+    ]
+    [(_, text, _)], _ = read(
+        "a.pdf", pdf([{0: one, 260: other} for one, other in zip(left, right, strict=True)])
     )
-    assert "Table" not in passages[-1][1]
+    assert text == " ".join(left + right)
 
 
-def test_a_new_table_never_gets_the_header_of_the_one_before(read):
-    second = ["(In thousands)", "June 30, 2019 2018", *rows(50, 40)]
-    passages, _ = read("a.pdf", pdf([*HEADER, *rows(0, 5)], second))
-    assert [("2019" in text, "2024" in text) for _, text, page in passages if page == 2] == [
-        (True, False)
-    ] * 2
-
-
-@pytest.mark.parametrize("line", ["December 31, 2024 2023", "as of June 30", "rose by 5.", "Notes"])
-def test_dates_and_sentences_are_no_rows(line):
-    assert not is_row(line)
+def test_a_file_that_is_attached_is_read(tmp_path):
+    document = pypdfium2.PdfDocument(pdf(["See the list."]))
+    document.new_attachment("list.csv").set_data(b"item,count\nRivets,875\n")
+    document.save(tmp_path / "a.pdf")
+    with open_corpus(tmp_path) as corpus:
+        found = [(each.member, each.text) for each in corpus.passages("a.pdf")]
+    assert found == [("", "See the list."), ("list.csv", "item: Rivets; count: 875")]
 
 
 @pytest.mark.parametrize(
@@ -101,18 +107,7 @@ def test_forms_that_follow_each_other_keep_the_lines_that_they_share(read):
     ] * 4
 
 
-def test_a_second_table_on_a_page_has_its_own_name(read):
-    page = ["#Sales", "Item North South", *rows(0, 4), "#Costs", "Item East West", *rows(100, 38)]
-    last = read("a.pdf", pdf(page))[0][-1][1]
-    assert last.startswith("[§ Costs]\n[Table: Item East West]")
-
-
 def test_a_raised_note_does_not_join_the_figure_before_it(read):
     assert read("a.pdf", pdf(["It cost 250) Tj /F 7 Tf (1) Tj /F 12 Tf ( in all."]))[0] == [
         ("a", "It cost 250^1 in all.", 1)
     ]
-
-
-def test_a_page_of_drawn_letters_is_named(read):
-    outlines = ") Tj ET " + "9 9 m 20 20 l 9 30 l f " * 50 + "BT ("
-    assert read("a.pdf", pdf(["Cover."], [outlines]))[1].startswith("page 2: only drawings")

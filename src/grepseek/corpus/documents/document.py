@@ -12,7 +12,7 @@ from pathlib import Path
 
 JOINED, LINE, PARAGRAPH = "", "\n", "\n\n"
 """What may come before a text, from no break at all to the strongest."""
-ONLY_IMAGES = "images and no text; run OCR on it first"
+ONLY_IMAGES = "images and no text; save it as a PDF, whose scans are read"
 _NAMES_SHOWN = 5
 
 # Controls, soft hyphens, zero-width spaces and byte-order marks would keep a word from being found.

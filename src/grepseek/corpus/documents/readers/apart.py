@@ -4,12 +4,13 @@ import resource
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from grepseek.corpus.documents.document import Unreadable
-from grepseek.corpus.documents.readers.allowance import Allowance
+from grepseek.corpus.documents.readers.allowance import Allowance, PastLimit, allowance_for
 
 MOST_SECONDS = 300
 MOST_MEMORY_MB = 2000
@@ -41,6 +42,19 @@ def run_apart(
         said = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         crashed = f"it crashed its reader, or needs more than the limit of {MOST_MEMORY_MB} MB of memory"
         raise Unreadable(said if child.returncode > 0 and said and "MemoryError" not in said else crashed)
+
+
+@contextmanager
+def within_limits(path: Path) -> Iterator[None]:
+    """For a child whose work is in proportion to its file."""
+    limit_memory()
+    with allowance_for(path.stat().st_size) as allowance:
+        # The signal ends this process even in the middle of a call to a library.
+        signal.setitimer(signal.ITIMER_PROF, allowance.seconds)
+        try:
+            yield
+        except PastLimit as cause:
+            sys.exit(str(cause))
 
 
 def limit_memory() -> None:

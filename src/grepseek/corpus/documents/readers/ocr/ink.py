@@ -29,8 +29,15 @@ def dark_on_white(grey: Image.Image) -> Image.Image:
 
 
 def print_in(grey: Image.Image) -> Mask:
-    """The strokes of a small copy, in those squares of it that have many on an even ground."""
-    shades = np.asarray(ImageOps.contain(grey, (SMALL, SMALL), Image.Resampling.BOX), np.int16)
+    """Its strokes in a small copy, or, where the letters are large, in a smaller one."""
+    small = ImageOps.contain(grey, (SMALL, SMALL), Image.Resampling.BOX)
+    marks = _strokes(small)
+    return marks if marks.any() else _strokes(small.reduce(3))
+
+
+def _strokes(grey: Image.Image) -> Mask:
+    """In those squares of it that have many on an even ground."""
+    shades = np.asarray(grey, np.int16)
     rows, columns = (side // _TILE for side in shades.shape)
     tiles = shades[: rows * _TILE, : columns * _TILE].reshape(rows, _TILE, columns, _TILE).swapaxes(1, 2)
     ordered = np.sort(tiles.reshape(rows, columns, _TILE * _TILE))

@@ -25,7 +25,7 @@ def read_picture(document: Document) -> Iterator[Block]:
     from grepseek.corpus.documents.readers.pdf.layout import PdfLayout
 
     lines, causes = recognised(document, "picture", list(range(1, count + 1)))
-    pages = [PdfPage(number, own, is_recognised=True) for number, own in lines.items()]
+    pages = [PdfPage(number, own, is_recognised=bool(own)) for number, own in lines.items()]
     if not causes and sum(len(line.text.split()) for page in pages for line in page.lines) < _FEWEST_WORDS:
         raise Unreadable(Why.NoText)
     yield from PdfLayout(pages).blocks(pages)

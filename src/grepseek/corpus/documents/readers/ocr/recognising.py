@@ -29,7 +29,7 @@ _DOTS_A_POINT, _SHORTEST_SIDE, _LONGEST_SIDE = 3, 2000, 3600
 """A page's longer side is brought between these two, in pixels."""
 _SURE, _LEGIBLE, _NOISE = 80, 60, 35
 """Tesseract's confidence, of 100: in a way up, in a page, and in a line."""
-_SAMPLE_SHARE = 18
+_SAMPLE_SHARE, _LETTERS_TO_TELL = 24, 12
 _MARKS_OF_A_VIEW = 5000
 """Railings or twigs may have so many that look like print."""
 _ENGLISH = Path(__file__).with_name("eng.traineddata")
@@ -62,7 +62,7 @@ def _pages(path: Path, kind: str, numbers: list[int]) -> Iterator[Image.Image]:
         for number in numbers:
             picture = grey_frame(path, number, _LONGEST_SIDE)
             # The letters of a screenshot are too small as they are.
-            scale = min(4, max(1, round(_SHORTEST_SIDE / max(picture.size))))
+            scale = min(4, max(1, round(1.1 * _SHORTEST_SIDE / max(picture.size))))
             yield picture.resize((scale * picture.width, scale * picture.height))
         return
     from grepseek.corpus.documents.readers.pdf.pages import opened
@@ -87,42 +87,50 @@ def _recognised(engine: Any, picture: Image.Image, is_photo: bool) -> tuple[list
     angle = angle_of_lines(marks)
     if skew := (angle + 45) % 90 - 45:
         page = page.rotate(skew, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
-    page = _upright(engine, page, round(angle - skew))
-    lines = _read(engine, page, tesserocr.PSM.AUTO)
-    if _confidence(chain(*lines)) < (_LEGIBLE if has_print else _SURE):
+    for turned in _ways_up(engine, page, round(angle - skew)):
+        lines = _read(engine, turned, tesserocr.PSM.AUTO)
+        if _confidence(chain(*lines)) >= (_LEGIBLE if has_print else _SURE):
+            break
+    else:
         return [], has_print
     lines = [
         line
         for line in lines
         if _confidence(line) >= (_NOISE if len(line) > 1 else _LEGIBLE) or _is_a_figure(line)
     ]
-    _check_figures(engine, page, lines)
-    return _as_lines(lines, page.height), False
+    _check_figures(engine, turned, lines)
+    return _as_lines(lines, turned.height), False
 
 
-def _upright(engine: Any, page: Image.Image, likeliest: int) -> Image.Image:
-    """Only reading a little of it tells whether it is upside down."""
+def _ways_up(engine: Any, page: Image.Image, likeliest: int) -> list[Image.Image]:
+    """The one that is right, or else the best two. Only reading a little tells which they are."""
     tried = []
     for more in (0, 180, 90, 270):
         turned = page.rotate(likeliest + more, expand=True)
-        tried.append(
-            (_confidence(chain(*_read(engine, _sample(turned), tesserocr.PSM.SINGLE_BLOCK))), -more, turned)
+        words = [*chain(*_read(engine, _sample(turned), tesserocr.PSM.SINGLE_BLOCK))]
+        sure_letters = sum(
+            len(word.text) for word in words if word.confidence >= _SURE and len(word.text) > 2
         )
-        if tried[-1][0] >= _SURE:
-            break
-    return max(tried)[2]
+        if sure_letters >= _LETTERS_TO_TELL and _confidence(words) >= _SURE:
+            return [turned]
+        tried.append((sure_letters, -more, turned))
+    return [turned for *_, turned in sorted(tried, reverse=True)[:2]]
 
 
 def _sample(page: Image.Image) -> Image.Image:
-    """The start of the strip that has the most print."""
+    """The start of the strip that has the most print. It is widened so as to cut through no line."""
     marks, height = print_in(page), max(page.size) // _SAMPLE_SHARE
     if not marks.any():
         return page
     scale = max(page.size) / max(marks.shape)
     top = int(np.convolve(marks.sum(axis=1), np.ones(int(height / scale) or 1), "valid").argmax())
     left = int(marks[top : top + int(height / scale)].any(axis=0).argmax())
-    x, y = max(0, int(left * scale) - height // 2), int(top * scale)
-    return page.crop((x, y, min(page.width, x + 7 * height), min(page.height, y + height)))
+    x, y = max(0, int(left * scale) - height), max(0, int(top * scale) - height // 2)
+    strip = page.crop((x, y, min(page.width, x + 8 * height), min(page.height, y + 2 * height)))
+    ink = (np.asarray(strip) < 128).sum(axis=1)
+    above, below = ink[: height // 2 + 1], ink[-height // 2 :]
+    first, last = len(above) - 1 - int(above[::-1].argmin()), len(ink) - len(below) + int(below.argmin())
+    return ImageOps.expand(strip.crop((0, first, strip.width, max(last, first + 1))), 10, 255)
 
 
 def _read(engine: Any, page: Image.Image, mode: int) -> list[list[_Word]]:

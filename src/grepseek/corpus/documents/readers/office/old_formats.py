@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from grepseek.base import marked_encoding
 from grepseek.corpus.documents.document import Block, Document, Unreadable
 from grepseek.corpus.documents.readers.archive import Archive
-from grepseek.corpus.documents.readers.office.apart import read_apart
+from grepseek.corpus.documents.readers.office.binary_process import read_apart
 
 _READERS = __name__.rsplit(".", 2)[0]
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"

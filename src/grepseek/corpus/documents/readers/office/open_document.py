@@ -30,6 +30,7 @@ from grepseek.corpus.documents.readers.archive import (
 from grepseek.corpus.documents.readers.markup import PLAIN, Look, comment, marked
 from grepseek.corpus.documents.readers.office.open_sheets import open_sheet_blocks
 from grepseek.corpus.documents.readers.office.open_styles import OpenStyles
+from grepseek.corpus.documents.readers.office.pasted_scans import pasted_scans
 from grepseek.corpus.documents.readers.office.sheets import no_saved_values
 from grepseek.corpus.documents.readers.records import Records
 
@@ -115,9 +116,10 @@ def _odt_blocks(document: Document) -> Iterator[Block]:
                 packed(parts | {"content.xml": content}), "odt", numbers, italic_is_hidden=True
             )
         yield from (Text(next(numbers), text) for text in margins)
-        if next(numbers) == 1 and any(name.startswith("Pictures/") for name in archive.namelist()):
-            raise Unreadable(f"it has {ONLY_IMAGES}")
         document.problem = _embedded(archive)
+        if next(numbers) == 1:
+            pictures = [name for name in archive.namelist() if name.startswith("Pictures/")]
+            yield from pasted_scans(document, archive, pictures)
 
 
 def _odt_contents(archive: Archive, styles: OpenStyles) -> Iterator[bytes]:

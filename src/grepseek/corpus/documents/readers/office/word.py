@@ -10,13 +10,11 @@ from itertools import count, groupby
 from lxml import etree
 
 from grepseek.corpus.documents.document import (
-    ONLY_IMAGES,
     Block,
     Document,
     Heading,
     Section,
     Text,
-    Unreadable,
     titled,
 )
 from grepseek.corpus.documents.readers.allowance import count_copy, spend
@@ -38,6 +36,7 @@ from grepseek.corpus.documents.readers.markup import (
     marked,
 )
 from grepseek.corpus.documents.readers.office.equations import equation_text
+from grepseek.corpus.documents.readers.office.pasted_scans import pasted_scans
 from grepseek.corpus.documents.readers.office.word_looks import WordLooks
 from grepseek.corpus.documents.readers.office.word_numbering import ParagraphNumbering
 
@@ -82,8 +81,8 @@ def read_docx(document: Document) -> Iterator[Block]:
                 yield block
         yield from reader.unplaced_comments()
         document.problem = unread_parts(links)
-        if not has_text and any(link.kind == "image" for link in links):
-            raise Unreadable(f"it has {ONLY_IMAGES}")
+        if not has_text:
+            yield from pasted_scans(document, archive, [link.part for link in links if link.kind == "image"])
 
 
 class _WordReader:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
+from statistics import median
 
 from grepseek.corpus.documents.document import LINE, Aside, Block, Heading, Row, Section, Table, Text
 from grepseek.corpus.documents.readers.pdf.page import PdfLine, PdfPage
@@ -66,7 +67,7 @@ class PdfLayout:
         lines = [part if isinstance(part, PdfLine) else PdfLine("", 0, 0, False, ()) for part in parts]
         words = [mended(line.text, self._compounds) for line in lines]
         texts = [text for text, _ in words]
-        headings, replaced = self._styled(page.number, lines, texts)
+        headings, replaced = self._styled(page, lines, texts)
         if self._uses_bookmarks:
             titles = {at: headings[at] for at in _titles_of_tables(headings, replaced, texts)}
             headings, replaced = _bookmarked(texts, page.bookmarks)
@@ -97,22 +98,24 @@ class PdfLayout:
             said.update(others)
 
     def _styled(
-        self, number: int, lines: Sequence[PdfLine], texts: Sequence[str]
+        self, page: PdfPage, lines: Sequence[PdfLine], texts: Sequence[str]
     ) -> tuple[dict[int, list[Heading]], set[int]]:
         """Short lines in bold or larger type. Those in a row are one heading."""
         headings: dict[int, list[Heading]] = {}
         replaced: set[int] = set()
         last = Heading(0, "")
+        # A scan's type is measured in another way, and may have been enlarged.
+        body_size = median(each.size for each in page.lines) if page.is_recognised else self._body_size
         for at, (line, text) in enumerate(zip(lines, texts, strict=True)):
             size = round(line.size)
-            is_bold = line.bold and self._bold_stands_out and size >= self._body_size
+            is_bold = line.bold and self._bold_stands_out and size >= body_size
             goes_on = (
                 at + 1 < len(texts) and texts[at + 1][:1].islower() and len(text) > _LONGEST_HEADING // 2
             )
-            if goes_on or not (is_bold or size > 1.15 * self._body_size) or not _may_be_heading(text):
+            if goes_on or not (is_bold or size > 1.15 * body_size) or not _may_be_heading(text):
                 continue
             # The large type of a cover would otherwise stay above every heading that follows.
-            rank = size if size in self._heading_sizes and number > 1 else 0
+            rank = size if size in self._heading_sizes and page.number > 1 else 0
             level = 1 + sum(each > rank for each in self._heading_sizes)
             is_same_type = at - 1 in replaced and abs(lines[at - 1].size - line.size) < 0.25 * line.size
             if is_same_type and last.level == level and len(last.text + text) < _LONGEST_HEADING:

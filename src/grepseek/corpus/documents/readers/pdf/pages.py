@@ -2,7 +2,6 @@
 
 import ctypes
 import json
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from grepseek.corpus.documents.readers.allowance import PastLimit, allowance_for, count_copy
-from grepseek.corpus.documents.readers.apart import limit_memory
+from grepseek.corpus.documents.readers.allowance import count_copy
+from grepseek.corpus.documents.readers.apart import within_limits
 from grepseek.corpus.documents.readers.pdf.doubt import is_garbled
 from grepseek.corpus.documents.readers.pdf.page import Fault
 from grepseek.corpus.documents.readers.pdf.text_layer import TextLayer
@@ -123,11 +122,5 @@ def _text(get: Callable[..., int], *arguments: object) -> str:
 
 
 if __name__ == "__main__":
-    limit_memory()
-    with allowance_for(Path(sys.argv[1]).stat().st_size) as allowance:
-        # The signal ends this process even in the middle of a call to PDFium.
-        signal.setitimer(signal.ITIMER_PROF, allowance.seconds)
-        try:
-            _print_pages(sys.argv[1])
-        except PastLimit as cause:
-            sys.exit(str(cause))
+    with within_limits(Path(sys.argv[1])):
+        _print_pages(sys.argv[1])

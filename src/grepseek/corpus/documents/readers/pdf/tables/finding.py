@@ -190,7 +190,7 @@ def _tables_of_words(lines: Sequence[Line], first: int, end: int) -> Iterator[_E
 
 def _with_header_of_words(lines: Sequence[Line], first: int, end: int) -> _Extent:
     body = next((at for at in range(first, end) if not is_bold(lines[at])), end)
-    if first < body < end and body - first <= MOST_HEADER_LINES:
+    if first < body < end and body - first <= MOST_HEADER_LINES and not has_figures(lines[first]):
         return _Extent(first, body, end, True)
     top = [[piece.text for piece in line] for line in lines[first:end][:_LINES_SAMPLED]]
     is_sure = are_names(lines[first]) and header_index([row for row in top if len(row) == len(top[0])]) == 0
