@@ -130,8 +130,8 @@ def test_no_stage_and_no_relaxation_leaves_the_paths_or_the_page(corpus):
 def test_a_file_that_was_not_read_is_not_taken_for_absent(tmp_path):
     with open_corpus(write_folder(tmp_path, {"a.md": "x", "scan.pdf": pdf(None)}), watch=True) as corpus:
         assert "Not read: scan.pdf: " in Browser(corpus).run("ls")[1].notice
-        assert b"run OCR" in corpus.run("cat scan.pdf").stderr
-        assert b"run OCR" in Browser(corpus).run("read scan.pdf")[1].stderr
+        assert b"OCR found none" in corpus.run("cat scan.pdf").stderr
+        assert b"OCR found none" in Browser(corpus).run("read scan.pdf")[1].stderr
 
 
 def test_an_absolute_path_gives_that_very_file_or_none(tmp_path):

@@ -116,7 +116,7 @@ def test_a_small_file_that_asks_for_much_work_is_refused_whole(read, name, monke
 
 
 def test_pages_of_a_pdf_that_share_one_text_are_refused(read):
-    one_page = pdf(["lorem ipsum " * 2000] * 2)
+    one_page = pdf([("rise" * 60 + " ") * 100] * 2)
     pages = one_page.replace(b"/Kids [7 0 R] /Count 1", b"/Kids [%s] /Count 500" % (b"7 0 R " * 500))
     passages, problem = read("a.pdf", pages)
     assert problem.endswith(TOO_MUCH_TEXT)

@@ -168,4 +168,4 @@ def test_a_locked_or_broken_file_is_named_with_its_cause(read, name, content, ca
 
 def test_a_reader_that_runs_too_long_is_stopped(read, monkeypatch):
     monkeypatch.setattr(apart, "MOST_SECONDS", 0.001)
-    assert read("a.ppt", ppt()) == ([], "reading it took more than the limit of 0 seconds")
+    assert read("a.ppt", ppt()) == ([], "reading it took more than the limit of 0.001 seconds")

@@ -299,9 +299,9 @@ def test_bad_json_lines_are_named_and_the_rest_read(read):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.pdf", lambda: pdf(None), "as in a scan"),
+        ("a.pdf", lambda: pdf(None), "OCR found none"),
         ("a.pdf", lambda: pdf([]), "no text"),
-        ("a.pdf", lambda: pdf(["\x01\x03\x04\x05\x06"]), "do not map to characters"),
+        ("a.pdf", lambda: pdf(["\x01\x03\x04\x05\x06"]), "its fonts give the wrong letters"),
         ("a.pdf", lambda: pdf(["secret"], encrypted=True), "encrypted"),
         ("a.pdf", lambda: pdf(["text"])[:60], "broken"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0rest", "encrypted"),

@@ -31,7 +31,7 @@ def test_every_case_holds(shared):
 def test_a_piece_of_a_balance_sheet_shows_its_name_years_and_units(shared, name):
     with open_corpus(shared / f"data/annual-reports/{name}_10K.pdf") as corpus:
         pieces = [
-            each for each in found(corpus, "Total current liabilities") if "held for sale $" not in each.text
+            each for each in found(corpus, "Total current liabilities") if "held for sale;" not in each.text
         ]
     assert pieces
     for piece in pieces:

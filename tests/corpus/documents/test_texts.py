@@ -213,7 +213,7 @@ def test_a_model_may_name_files_loosely_and_paths_confine_it(corpus, command, pa
 
 
 def test_what_has_no_text_is_not_taken_for_absent(corpus):
-    assert b"does not read files of this kind" in corpus.run("cat photos/cat.png").stderr
+    assert b"no text was found" in corpus.run("cat photos/cat.png").stderr
     assert b"whose text could be read" in corpus.run("ls photos").stderr
     assert "the nearest are src/main.go" in Browser(corpus).run("cat src/maim.go")[1].notice
     assert Browser(corpus, assist=True).run("find src")[1].stdout == b"src\nsrc/empty.go\nsrc/main.go\n"

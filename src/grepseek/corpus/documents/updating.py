@@ -54,6 +54,8 @@ class Updater:
         self._watch, self._use_pack, self._on_progress = watch, use_pack, on_progress
         self._spare, self._languages = 0, ocr_languages()
         self._search: DocumentSearch | None = None
+        self.read: list[str] = []
+        """The files that the last update read."""
         self._open()
 
     @property
@@ -148,8 +150,7 @@ class Updater:
         self.tree = DocumentTree(self.roots, self.store, use_pack=self._use_pack, watch=self._watch)
         self.marks: int | None = None
         """Those of the store when it last agreed with the tree. None while it does not."""
-        self.read: list[str] = []
-        """The files that the last update read."""
+        self.read = []
         self.is_adding = False
         """The store lacks some documents, and holds none that has changed."""
         self.was_empty = False

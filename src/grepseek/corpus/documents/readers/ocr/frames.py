@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from grepseek.corpus.documents.document import Unreadable
 
@@ -46,7 +46,7 @@ def opened_picture(path: Path) -> Iterator[Image.Image]:
                 yield picture
         except Image.DecompressionBombError:
             raise Unreadable(too_large) from None
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             raise
         except OSError as error:
             raise Unreadable(f"it is a broken picture ({error})") from None

@@ -90,12 +90,14 @@ class PdfLayout:
     def _table_blocks(self, placed: PlacedTable) -> Iterator[Block]:
         yield Table(mended(placed.table.header, self._compounds)[0], None if placed.has_caption else "")
         said = set[str]()
-        for row in placed.table.rows:
+        for row, as_printed in zip(placed.table.rows, placed.table.as_printed, strict=True):
             text, others = mended(row, self._compounds)
             yield Row(0, text)
             # A word that is broken in a column's name is in every row.
             yield from (Aside(ALSO_SPELLED, other) for other in others if len(said) < 3 and other not in said)
             said.update(others)
+            if as_printed:
+                yield Aside(ALSO_SPELLED, mended(as_printed, self._compounds)[0])
 
     def _styled(
         self, page: PdfPage, lines: Sequence[PdfLine], texts: Sequence[str]

@@ -112,5 +112,5 @@ def _space_between(last: Piece, word: Piece) -> str | None:
     ends = last.text.rpartition(" ")[2], word.text.partition(" ")[0]
     is_next_figure = all(map(_PUNCTUATED_FIGURE.fullmatch, ends))
     is_sign_apart = len(word.text) == 1 or word.right - word.left > 0.7 * len(word.text) * word.size
-    is_next_sign = word.text[0] == "$" and (is_sign_apart or last.text[-1] in "0123456789)%—")
+    is_next_sign = word.text[0] == "$" and (is_sign_apart or last.text[-1] in "0123456789)%—.")
     return None if is_next_sign or (is_next_figure and gap > NARROWEST_GAP) else " "

@@ -51,7 +51,7 @@ class RunningHeads:
 
     def _found(self, page: PdfPage) -> dict[int, int]:
         """Each head's place among the lines, and the first page near this one that has it."""
-        found, near = {}, range(page.number - _NEAR, page.number + _NEAR + 1)
+        found, near = dict[int, int](), range(page.number - _NEAR, page.number + _NEAR + 1)
         for edge in _edges(page.lines):
             for at in edge:
                 line = page.lines[at]

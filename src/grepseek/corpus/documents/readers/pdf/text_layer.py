@@ -25,6 +25,7 @@ _WORD = re.compile(rf"[^\s{BROKEN}]+{BROKEN}?")
 _LEADER = re.compile(r"(?!(?<=\d)\.{4}\d)(?: ?[.·]){4,}|…{2,}")
 _BOLD = re.compile(rb"bold|black|heavy|cmbx|sfbx|medi", re.IGNORECASE)
 _FIGURE = re.compile(r"\d[\d.,]*\d")
+_MARK_AT_THE_START = re.compile(r"\d\d? (?=[^\W\d])")
 _THICKEST_RULE, _MOST_OBJECTS = 3, 10_000
 
 
@@ -73,9 +74,9 @@ class TextLayer:
             if shown := line[0].strip():
                 start = line.start() + line[0].index(shown)
                 last_size, is_last_bold = self._type_at(start + len(shown) - 1)
-                size, is_bold = self._type_at(start)
+                size, is_bold = self._type_at(first := start + _length_of_mark(shown))
                 self._turn = _quarter_turn(self._matrix)
-                origin = self._origin(start)
+                origin = self._origin(first)
                 whole = Piece(shown, 0, 0, -(origin * self._turn).imag, size, is_bold and is_last_bold)
                 height = round((origin.imag - bottom) / (top - bottom or 1), 3)
                 if pieces := self._pieces(whole, start):
@@ -127,6 +128,7 @@ class TextLayer:
         for first, end in zip([0, *ends], [*ends, len(spans)], strict=True):
             at, edges = start + spans[first][0], [*lefts[first:end], *rights[first:end]]
             shown = " ".join(self._with_raised_marks(text[spans[first][0] : spans[end - 1][1]], at).split())
+            at += _length_of_mark(text[spans[first][0] : spans[end - 1][1]])
             base = -(self._origin(at) * self._turn).imag
             words.append(Piece(shown, *_rounded(min(edges), max(edges), base), *self._type_at(at)))
         return in_pieces(words)
@@ -172,6 +174,11 @@ class TextLayer:
             return figure[0]
 
         return _FIGURE.sub(parted, text)
+
+
+def _length_of_mark(text: str) -> int:
+    """A footnote starts with its number, which is smaller and higher than its text."""
+    return found.end() if (found := _MARK_AT_THE_START.match(text)) else 0
 
 
 def _touch(first: Piece, second: Piece) -> bool:

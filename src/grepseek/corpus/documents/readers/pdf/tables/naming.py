@@ -30,11 +30,18 @@ def names_of(header: Sequence[Line], columns: Sequence[Column], rules: Sequence[
     spans = [(each.left, each.right) for each in columns]
     figures = {at for at, each in enumerate(columns) if at and each.has_figures}
     of_all: list[str] = []
+    wide: list[tuple[Piece, list[int]]] = []
     for line, below in reversed(list(zip(header, [*header[1:], None], strict=False))):
         is_own_row = below is not None and gap_between(line, below) > 1.1
         placed = (is_own_row and _as_groups(line, spans, stacks)) or _placed(
             line, columns, spans, stacks, rules
         )
+        for at, piece in enumerate(line if below and gap_between(line, below) < 1.3 else ()):
+            # The name of a group may be wrapped too.
+            placed[at] = next(
+                (under for each, under in wide if abs(each.middle - piece.middle) < 2), placed[at]
+            )
+        wide = [pair for pair in zip(line, placed, strict=True) if len(pair[1]) > 1]
         for piece, under in reversed(list(zip(line, placed, strict=True))):
             # Two tables may differ only in their dates, so a date stays with each figure.
             is_date = names_a_period(piece.text) and len(piece.text) <= _LONGEST_DATE

@@ -10,6 +10,8 @@ from grepseek.corpus.documents.readers.pdf.tables.writing import WrittenTable, i
 
 _MOST_LINES_BETWEEN = 2
 """Of text, between the two parts of a table that goes on to the next page."""
+_MOST_PIECES = 5000
+"""A page with more is a map or a drawing, on which the search for columns could take minutes."""
 _FARTHEST_CAPTION = 5
 """In multiples of the size of its type."""
 
@@ -50,7 +52,8 @@ class PageTables:
 
     def _in_order(self, page: PdfPage) -> Iterator[PdfLine | FoundTable]:
         for lines in text_columns(page.lines):
-            tables = list(find_tables([piece for line in lines for piece in line.pieces]))
+            pieces = [piece for line in lines for piece in line.pieces]
+            tables = list(find_tables(pieces)) if len(pieces) <= _MOST_PIECES else []
             owners = {piece: at for at, table in enumerate(tables) for piece in table.pieces}
             shown = set[int]()
             for line in lines:

@@ -43,8 +43,11 @@ def full_labels(labels: Sequence[RowLabel]) -> Iterator[str]:
             yield text
             continue
         is_repeated, is_total = counts[text] > 1, text.lower().startswith("total")
-        # A total that comes once may be of all the periods.
-        wanted = [each.text for each in groups if text and (is_repeated or (each.is_period and not is_total))]
+        wanted = [each.text for each in groups if text and (is_repeated or each.is_period)]
+        if is_total and text.lower().rstrip(":") != "total":
+            wanted = [each.text for each in groups if each.is_period]  # It may add up several groups.
+        if is_total and not is_repeated:
+            wanted = []
         if is_share := _A_SHARE.match(text):
             wanted += [above] if is_repeated else []
         yield ": ".join(filter(None, [*wanted, text]))

@@ -13,6 +13,7 @@ from grepseek.corpus.documents.readers.pdf.tables.naming import Names, names_of
 from grepseek.corpus.documents.readers.pdf.tables.row_groups import RowLabel, full_labels
 from grepseek.corpus.documents.readers.pdf.words import joined_lines
 
+_MOST_CELLS_TYPED = 4
 _SPACE_BY_A_SIGN = re.compile(r"(?<=[$£€¥(]) | (?=[)%])")
 
 
@@ -20,7 +21,8 @@ class WrittenTable(NamedTuple):
     header: str
     """What describes it to each passage that has some of its rows."""
     rows: list[str]
-    is_named: bool
+    as_printed: list[str]
+    """For each row, its cells without the names that part them, if someone might type them so."""
 
 
 def written(table: FoundTable, rules: Sequence[Rule]) -> WrittenTable:
@@ -39,7 +41,7 @@ def written(table: FoundTable, rules: Sequence[Rule]) -> WrittenTable:
     ]
     starts_with_words = len(columns) > 2 and not any(map(is_figure, texts[0].split(" | ")[1:]))
     header = " / ".join(texts[: len(texts) - len(rows) or 1]) if table.header or starts_with_words else ""
-    return WrittenTable(header, texts, is_named=False)
+    return WrittenTable(header, texts, as_printed=[""] * len(texts))
 
 
 def is_more_of(table: FoundTable, before: FoundTable) -> bool:
@@ -86,9 +88,11 @@ def _with_names(names: Names, columns: Sequence[Column], rows: list[Cells]) -> W
     is_corner_a_name = names_labels and (
         is_of_words or columns[0].has_figures or "".join(starts[:2]).isdigit()
     )
-    texts = []
+    texts, as_printed = [], []
     for row, own, label in zip(rows, labels, full_labels(labels), strict=True):
         cells = list(map(_text, row[1:]))
+        is_short = 0 < len(cells) < _MOST_CELLS_TYPED and all(cells) and own.text
+        as_printed.append(" ".join([own.text, *cells]) if is_short else "")
         filled = [at for at, cell in enumerate(cells) if cell]
         if not label and filled[1:] and columns[filled[0] + 1].figures and _is_label(cells[filled[0]]):
             label, cells[filled[0]] = cells[filled[0]], ""  # A total's label stands just before it.
@@ -101,11 +105,11 @@ def _with_names(names: Names, columns: Sequence[Column], rows: list[Cells]) -> W
         else:
             texts.append(row_text([label, *cells]))
     unused = [name for at, name in enumerate(others, 1) if not any(row[at] for row in rows)]
-    units = texts.pop(0) if UNITS.search(texts[0]) and not labels[0].has_values else ""
+    units = texts.pop(0) if texts[1:] and UNITS.search(texts[0]) and not labels[0].has_values else ""
     header = " ".join(filter(None, [names.of_all, "" if is_corner_a_name else corner, *unused, units]))
     # The rule on tables of passwords goes by a row of names.
     top = f"{names.of_all} {units} {row_text(names.of_columns)}".strip() if is_of_words else header
-    return WrittenTable(header, [top, *texts] if top else texts, is_named=True)
+    return WrittenTable(header, [top, *texts], ["", *as_printed[-len(texts) :]])
 
 
 def _is_label(text: str) -> bool:
@@ -120,4 +124,4 @@ def _in_grid(row: Cells) -> str:
 
 def _text(cell: Sequence[Piece]) -> str:
     texts = (_SPACE_BY_A_SIGN.sub("", each.text) if is_figure(each.text) else each.text for each in cell)
-    return joined_lines(texts)
+    return re.sub(r"\.\.+$", "", joined_lines(texts))
