@@ -65,4 +65,5 @@ def _ask(corpus: OpenCorpus, rows: list[JsonRow], path: Path) -> list[JsonRow]:
                 done.append(row | run | {"passages": list(map(asdict, passages))})
                 print(json.dumps(done[-1]), file=file, flush=True)
                 bar.update()
-    return done
+    size = corpus.describe().size
+    return [row | {"corpus_bytes": size} for row in done]

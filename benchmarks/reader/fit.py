@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median_high
 from typing import Any, NamedTuple
 
 import lightgbm
@@ -39,9 +39,10 @@ class Case(NamedTuple):
     has_answer: bool
     signs: list[Signs]
     rightness: list[float]
+    corpus_bytes: int
 
 
-def fit(asked: Mapping[str, Sequence[JsonRow]], target: Path) -> None:
+def fit(asked: Mapping[str, Sequence[JsonRow]], target: Path, shifts_target: Path) -> None:
     cases = _cases(asked)
     logits, scores = np.full(len(cases), -np.inf), np.zeros(len(cases))
     for fold in range(_FOLDS):
@@ -52,7 +53,14 @@ def fit(asked: Mapping[str, Sequence[JsonRow]], target: Path) -> None:
                 logits[at], scores[at] = predicted.max(), case.rightness[predicted.argmax()]
     # The trees rate every candidate. This turns the best one's rating into the chance that it is right.
     scale, shift = _calibration(logits[np.isfinite(logits)], scores[np.isfinite(logits)] >= RIGHT_F1)
-    _show(cases, 1 / (1 + np.exp(-scale * logits - shift)), scores)
+    logits, shifts = scale * logits + shift, []
+    for group in ("folders", "guides"):
+        own = np.array([case.group == group and bool(case.signs) for case in cases])
+        size = median_high(case.corpus_bytes for case in cases if case.group == group)
+        shifts.append([size, round(_shift(logits[own], scores[own] >= RIGHT_F1), 3)])
+        logits[own] += shifts[-1][1]
+    shifts_target.write_text(json.dumps(shifts) + "\n")
+    _show(cases, 1 / (1 + np.exp(-logits)), scores)
     dumped = _trained(cases).dump_model()
     trees = [_tree(each["tree_structure"], dumped["feature_names"], scale) for each in dumped["tree_info"]]
     lines = (json.dumps(tree, separators=(",", ":")) for tree in [round(shift, 4), *trees])
@@ -73,7 +81,16 @@ def _cases(asked: Mapping[str, Sequence[JsonRow]]) -> list[Case]:
                 fold = list(asked).index(name) if is_a_folder else zlib.crc32(row["question"].encode())
                 right = [rightness(span, row) for span in contest.spans]
                 group = "folders" if is_a_folder else name
-                cases.append(Case(group, fold % _FOLDS, bool(row["golden_answers"]), contest.signs(), right))
+                cases.append(
+                    Case(
+                        group,
+                        fold % _FOLDS,
+                        bool(row["golden_answers"]),
+                        contest.signs(),
+                        right,
+                        row["corpus_bytes"],
+                    )
+                )
                 bar.update()
     return cases
 
@@ -98,6 +115,13 @@ def _calibration(logits: np.ndarray, is_right: np.ndarray) -> tuple[float, float
         curvature = inputs.T @ (inputs * (chance * (1 - chance))[:, None])
         weights += np.linalg.solve(curvature, inputs.T @ (is_right - chance))
     return float(weights[0]), float(weights[1])
+
+
+def _shift(logits: np.ndarray, is_right: np.ndarray) -> float:
+    """With it, as many are expected to be right as are."""
+    shifts = np.arange(-3, 3, 0.01)
+    expected = (1 / (1 + np.exp(-logits[:, None] - shifts))).sum(axis=0)
+    return float(shifts[np.abs(expected - is_right.sum()).argmin()])
 
 
 def _tree(node: Mapping[str, Any], names: Sequence[str], scale: float) -> Any:

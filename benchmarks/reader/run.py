@@ -17,7 +17,7 @@ from benchmarks.reader.examples import examples
 from benchmarks.reader.fit import fit
 from benchmarks.reader.score import score_wikipedia, show_documents
 from benchmarks.tiny.scoring import QUESTIONS_A_SET
-from grepseek.agent.checking.confidence import TREES
+from grepseek.agent.checking.confidence import SHIFTS, TREES
 from grepseek.runtime.encoders.models import READER
 
 
@@ -34,7 +34,7 @@ def main() -> None:
 
         train(examples(corpora), READER.adapter)
     elif args.step == "fit":
-        fit(asked(corpora), TREES)
+        fit(asked(corpora), TREES, SHIFTS)
     else:
         show_documents(corpora)
         score_wikipedia(corpora, args.count)

@@ -132,7 +132,7 @@ def test_a_stored_cause_names_the_encoding_as_whoever_reads_it_would(tmp_path, c
         check()
 
 
-@pytest.mark.parametrize("label", ["us-ascii", "latin1"])
+@pytest.mark.parametrize("label", ["us-ascii", "latin1", "windows-1250"])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_labels_that_programs_write_above_any_text(label, encoding):
     assert decode_labelled("café €".encode(encoding), label) == "café €"

@@ -92,8 +92,8 @@ def _as_text(file: BinaryIO, label: str | None, otherwise: str | None) -> TextIO
         fault, advice = _fault(file, encoding), "it is damaged, or its byte-order mark is wrong"
     elif label and not declared:
         raise Undecodable(f"it declares an unknown encoding, {label[:40]}")
-    # Programs write "us-ascii" or "latin1" above any text, so those count only as the user's word does.
-    elif declared and declared != "cp1252":
+    # Any bytes pass for an encoding of one byte a letter, so its label counts only as the user's word does.
+    elif declared and len(bytes(range(256)).decode(declared, "replace")) < 256:
         encoding, advice = declared, f"it is damaged, or is wrong to declare {label}"
         fault = _fault(file, encoding)
     else:

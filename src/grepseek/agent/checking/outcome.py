@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grepseek.agent.checking.confidence import LEAST_CONFIDENCE
+from grepseek.agent.checking.confidence import LEAST_CONFIDENCE, shift_for_folder
 from grepseek.agent.checking.disagreement import disagreeing_with
 from grepseek.agent.checking.passages import further_passages, passages_found
 from grepseek.agent.checking.proposal import Proposal
@@ -53,7 +53,9 @@ def checked(
     except EncoderUnavailable as cause:
         return replace(unsure, doubt=f"Not sure. No answer could be checked: {cause}.")
     check_cancelled(cancel)
-    return _decided(unsure, contest, weighed) if (weighed := best_first(contest)) else nothing
+    size = corpus.describe().size if passages[0].file else None
+    weighed = best_first(contest, shift_for_folder(size) if size else 0.0)
+    return _decided(unsure, contest, weighed) if weighed else nothing
 
 
 def _is_english(text: str) -> bool:

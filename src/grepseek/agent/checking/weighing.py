@@ -30,6 +30,6 @@ def contest_of(question: AskedQuestion, passages: Sequence[Passage], proposal: P
     return Contest(question, readings, spans, proposal, dict(zip(texts, scores, strict=True)).__getitem__)
 
 
-def best_first(contest: Contest) -> list[Weighed]:
-    weighed = map(Weighed, contest.spans, map(confidence, contest.signs()))
+def best_first(contest: Contest, shift: float = 0.0) -> list[Weighed]:
+    weighed = map(Weighed, contest.spans, (confidence(signs, shift) for signs in contest.signs()))
     return sorted(weighed, key=lambda each: -each.confidence)

@@ -52,7 +52,7 @@ class PdfLayout:
 
     def blocks(self, pages: Iterable[PdfPage]) -> Iterator[Block]:
         tables, heads = PageTables(), self._running_heads
-        bodies = ((page, tables.parts(page._replace(lines=heads.taken_from(page)))) for page in pages)
+        bodies = ((page, tables.parts(page._replace(lines=heads.lines_without(page)))) for page in pages)
         for (page, parts), (following, next_parts) in pairwise(chain(bodies, [(PdfPage(0, []), [])])):
             place: dict[str, int | str] = {"page": page.number}
             yield Section(place | {"recognised": True} if page.is_recognised else place, keeps_headings=True)

@@ -12,6 +12,7 @@ NARROWEST_GAP = 0.4
 _GAP, _GAP_BY_A_FIGURE = 0.8, 0.62
 """Both are wider than a typewriter's space."""
 _CURRENCY = re.compile(r"(?:[A-Z]{0,2}\$|[£€¥₹])\(?|\(")
+_ONE_FIGURE = re.compile(r"[-−($£€]*\d[\d.,]*[)%]?")
 _AFTER_A_FIGURE = re.compile(r"[)%]+")
 _STARTS_A_FIGURE = re.compile(r"[-−–—(.]*(?:\d|$)")
 _PUNCTUATED_FIGURE = re.compile(r"[-−($£€]*\d+[.,][\d.,]*[)%]*|[($£€]+\d+\)?|\d+%|[—–]|20\d\d")
@@ -38,6 +39,8 @@ class Piece(NamedTuple):
     """It grows down the page."""
     size: float
     bold: bool
+    seam: float = 0
+    """Where its words begin, if it starts with a figure. That may be of the cell before."""
 
     @property
     def middle(self) -> float:
@@ -91,7 +94,8 @@ def in_pieces(words: Iterable[Piece]) -> list[Piece]:
             last = pieces[-1]
             left, right = min(last.left, word.left), max(last.right, word.right)
             text = last.text + space + word.text
-            pieces[-1] = Piece(text, left, right, last.base, last.size, last.bold and word.bold)
+            seam = last.seam or (word.left if space == " " and _ONE_FIGURE.fullmatch(last.text) else 0)
+            pieces[-1] = Piece(text, left, right, last.base, last.size, last.bold and word.bold, seam)
     return pieces
 
 

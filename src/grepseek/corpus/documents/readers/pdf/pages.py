@@ -40,7 +40,7 @@ def _print_pages(path: str) -> None:
             page = pdf[index]
             layer = TextLayer(page)
             lines, notes = layer.lines(), list(dict.fromkeys(_annotations(page)))
-            rules = layer.rules() if sum(len(line.pieces) > 2 for line in lines) > 1 else []
+            rules = layer.rules() if sum(len(line.pieces) > 1 for line in lines) > 2 else []
             fault = _fault(page, "\n".join([line.text for line in lines]))
             page.close()
         except pypdfium2.PdfiumError:

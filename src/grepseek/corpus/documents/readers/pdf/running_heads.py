@@ -13,6 +13,7 @@ _FEWEST_REPEATS = 3
 _NEAR = 4
 """A running head comes again within so many pages."""
 _FARTHEST_PAGE_NUMBER = 500
+_AMOUNT = re.compile(r"[$£€¥]|\d[.,]\d\d\b")
 _PAGE_NUMBER = re.compile(r"\W*(?:page |[A-Z]-)?\d+(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
 
 
@@ -21,26 +22,21 @@ class RunningHeads:
 
     def __init__(self) -> None:
         self._pages_with: dict[str, set[int]] = {}
-        self._pages = 0
 
     def note(self, page: PdfPage) -> None:
-        self._pages += bool(page.lines)
         for at in chain(*_edges(page.lines)):
             for key in _keys(page.lines[at], page.number):
                 self._pages_with.setdefault(key, set()).add(page.number)
 
-    def taken_from(self, page: PdfPage) -> list[PdfLine]:
+    def lines_without(self, page: PdfPage) -> list[PdfLine]:
         """Its other lines. A head stays on its first page, so that its words can be found."""
-        dropped = {
-            at
-            for at, first in self._found(page).items()
-            if first < page.number or _PAGE_NUMBER.fullmatch(page.lines[at].text)
-        }
+        dropped = {at for at, first in self._found(page, _FEWEST_REPEATS).items() if first < page.number}
+        dropped.update(at for at in self._found(page, 2) if _PAGE_NUMBER.fullmatch(page.lines[at].text))
         return [line for at, line in enumerate(page.lines) if at not in dropped]
 
     def in_margins(self, page: PdfPage) -> list[PdfLine]:
         """The heads, and any other outermost line that stands well apart from the rest."""
-        lines, found = page.lines, set(self._found(page))
+        lines, found = page.lines, set(self._found(page, 2))
         for at, *_ in filter(None, _edges(lines)):
             apart = min(
                 abs(each.pieces[0].base - lines[at].pieces[0].base) for each in lines if each is not lines[at]
@@ -49,7 +45,7 @@ class RunningHeads:
                 found.add(at)
         return [lines[at] for at in found]
 
-    def _found(self, page: PdfPage) -> dict[int, int]:
+    def _found(self, page: PdfPage, fewest: int) -> dict[int, int]:
         """Each head's place among the lines, and the first page near this one that has it."""
         found, near = dict[int, int](), range(page.number - _NEAR, page.number + _NEAR + 1)
         for edge in _edges(page.lines):
@@ -57,8 +53,7 @@ class RunningHeads:
                 line = page.lines[at]
                 pages = (self._pages_with[key].intersection(near) for key in _keys(line, page.number))
                 repeats = max(pages, key=len)
-                is_repeated = len(repeats) >= max(2, min(_FEWEST_REPEATS, self._pages))
-                if not is_repeated or _may_be_data(line, page.lines):
+                if len(repeats) < fewest or _may_be_data(line, page.lines):
                     # Statements that follow each other may share the first line of their titles.
                     if at and _is_one_title(page.lines[at - 1], line):
                         found.pop(at - 1, None)
@@ -94,7 +89,10 @@ def _may_be_data(line: PdfLine, lines: Sequence[PdfLine]) -> bool:
     """Forms that follow each other have lines such as "Pay: 500" in one place, and tables their headers."""
     if _PAGE_NUMBER.fullmatch(text := line.text):
         return False
-    is_labelled = is_figure(text.rpartition(" ")[2]) and (text.count(" ") < 2 or ": " in text)
+    last = text.rpartition(" ")[2]
+    is_labelled = is_figure(last) and (
+        text.count(" ") < 2 or ": " in text or _AMOUNT.search(last) is not None
+    )
     base = line.pieces[0].base
     is_in_table = len(line.pieces) > 1 and any(
         len(each.pieces) > 1 and 1 < abs(each.pieces[0].base - base) < 2.5 * line.size for each in lines

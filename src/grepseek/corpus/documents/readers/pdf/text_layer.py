@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import repeat
 from operator import sub
@@ -26,6 +27,7 @@ _LEADER = re.compile(r"(?!(?<=\d)\.{4}\d)(?: ?[.·]){4,}|…{2,}")
 _BOLD = re.compile(rb"bold|black|heavy|cmbx|sfbx|medi", re.IGNORECASE)
 _FIGURE = re.compile(r"\d[\d.,]*\d")
 _MARK_AT_THE_START = re.compile(r"\d\d? (?=[^\W\d])")
+_TYPED_RULE = re.compile(r"[-=_]{3}[-=_+ ]*")
 _THICKEST_RULE, _MOST_OBJECTS = 3, 10_000
 
 
@@ -50,6 +52,7 @@ class TextLayer:
         self._font, self._matrix = ctypes.create_string_buffer(200), raw.FS_MATRIX()
         self._box = (ctypes.c_float * 4)()
         self._turn: complex = 1
+        self._letters_turned = Counter[complex]({1: 0})
         self._letters: list[int] | range = []
         """PDFium's number for each character of the text."""
 
@@ -71,11 +74,12 @@ class TextLayer:
         self._letters = self._numbered(text)
         _, bottom, _, top = self._page.get_bbox()
         for line in _LINE.finditer(text):
-            if shown := line[0].strip():
+            if (shown := line[0].strip()) and not _TYPED_RULE.fullmatch(shown):
                 start = line.start() + line[0].index(shown)
                 last_size, is_last_bold = self._type_at(start + len(shown) - 1)
                 size, is_bold = self._type_at(first := start + _length_of_mark(shown))
                 self._turn = _quarter_turn(self._matrix)
+                self._letters_turned[self._turn] += len(shown)
                 origin = self._origin(first)
                 whole = Piece(shown, 0, 0, -(origin * self._turn).imag, size, is_bold and is_last_bold)
                 height = round((origin.imag - bottom) / (top - bottom or 1), 3)
@@ -84,12 +88,14 @@ class TextLayer:
                     yield PdfLine(shown, height, min(size, last_size), whole.bold, pieces)
 
     def rules(self) -> list[Rule]:
+        """As most of the `lines` run."""
+        [(turn, _)] = self._letters_turned.most_common(1)
         page, bounds, found = self._page.raw, self._box, set[Rule]()
         sides = [ctypes.addressof(bounds) + at * ctypes.sizeof(ctypes.c_float) for at in range(4)]
         count = min(raw.FPDFPage_CountObjects(page), _MOST_OBJECTS)
         for drawn in map(_object_at, repeat(page), range(count)):
             if _kind_of(drawn) == raw.FPDF_PAGEOBJ_PATH and _get_bounds(drawn, *sides):
-                low, high = complex(*bounds[:2]) * self._turn, complex(*bounds[2:]) * self._turn
+                low, high = complex(*bounds[:2]) * turn, complex(*bounds[2:]) * turn
                 if abs(high.imag - low.imag) < _THICKEST_RULE < abs(high.real - low.real):
                     found.add(Rule(*_rounded(low.real, high.real, -low.imag)))
         return sorted(found)
@@ -112,15 +118,17 @@ class TextLayer:
         if not spans:
             return []
         lefts, rights = self._edges(start, spans)
-        gaps = list(map(sub, lefts[1:], rights))
+        # Some scripts run to the left.
+        gaps = list(map(max, map(sub, lefts[1:], rights), map(sub, lefts, rights[1:])))
         widest = NARROWEST_GAP * line.size
-        if not gaps or -widest < min(gaps) <= max(gaps) < widest:
+        if max(gaps, default=0) < widest:
             shown = " ".join(self._with_raised_marks(text, start).split())
-            return [Piece(shown, *_rounded(lefts[0], rights[-1], line.base), line.size, line.bold)]
+            return [Piece(shown, *_rounded(min(lefts), max(rights), line.base), line.size, line.bold)]
         ends = [
             at
             for at, (first, end) in enumerate(spans[1:], 1)
-            if abs(gaps[at - 1]) >= widest
+            if gaps[at - 1] >= widest
+            or text[spans[at - 1][1] - 1] in "0123456789%"
             or text[first] == "$"
             or (text[first].isdigit() and NOTE_MARK.fullmatch(text, first, end))
         ]
@@ -141,9 +149,12 @@ class TextLayer:
         lefts, rights = [], []
         for first, end in spans:
             _get_box(handle, letters[start + first], box)
-            lefts.append(sign * box[begins])
+            left, right = sign * box[begins], sign * box[ends]
             _get_box(handle, letters[start + end - 1], box)
-            rights.append(sign * box[ends])
+            if (last := sign * box[ends]) < right:
+                left, last = sign * box[begins], right
+            lefts.append(left)
+            rights.append(last)
         return lefts, rights
 
     def _type_at(self, at: int) -> tuple[float, bool]:

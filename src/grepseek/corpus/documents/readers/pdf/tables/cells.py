@@ -9,6 +9,8 @@ from grepseek.corpus.documents.readers.pdf.page import DOUBTFUL, Piece
 Line = Sequence[Piece]
 """The pieces on one baseline, from left to right."""
 
+OVERLAPPING = 0.8
+"""Lines that are nearer than so many times the size of their type are of cells side by side."""
 UNITS = re.compile(
     r"\b(?:in|of) (?:\S+ )?(?:thousands|millions|billions|percent)\b"
     r"|[(\[](?:\W*|[A-Z]{3} ?)(?:millions?|thousands?|m|bn|['’]?000s?)[)\]]",
@@ -18,7 +20,7 @@ _NOTE = r"(?: ?(?:\(\w\)|\^\w\w?(?:, ?\d\d?)*|[*†‡]+),?)*"
 _MONEY = r"(?:[A-Z]{0,2}\$|[£€¥₹]|USD|EUR|GBP|CHF)"
 _NUMBER = rf"(?:[-−–+(<>~] ?|{_MONEY} ?)*\.?\d(?:[\d.,'’]|\s(?=\d{{3}}))*(?<![.,])(?: ?(?:[)%]|{_MONEY}))*"
 _FIGURE = re.compile(
-    rf"(?:{_NUMBER}(?: ?(?:[-–—±]|to) ?{_NUMBER}| \({_NUMBER}\))?(?:[xkKmMB-]|bn| ?CR| ?DR)?"
+    rf"(?:{_NUMBER}(?: ?(?:[-–—±]|to) ?{_NUMBER}| \({_NUMBER}\))?(?:[xkKmMB-]|bn| ?(?:CR|DR|[mkµ]?g|[ckm]m|ml|[KMGT]B|kWh))?"
     rf"|{_MONEY}?[-−–—]+ ?%?|(?i:n/?[am]|nil)|\*+){_NOTE}"
 )
 _YEAR = r"(?:19|20)\d\d"

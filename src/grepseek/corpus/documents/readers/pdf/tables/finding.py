@@ -8,11 +8,13 @@ from typing import NamedTuple
 from grepseek.corpus.documents.readers.columns import header_index
 from grepseek.corpus.documents.readers.pdf.page import Piece, in_pieces
 from grepseek.corpus.documents.readers.pdf.tables.cells import (
+    OVERLAPPING,
     Line,
     gap_between,
     has_figures,
     is_bold,
     is_figure,
+    names_a_period,
     overlap,
 )
 from grepseek.corpus.documents.readers.pdf.tables.grid import Column, columns_of
@@ -26,7 +28,10 @@ from grepseek.corpus.documents.readers.pdf.tables.header import (
 )
 
 _MARKER = re.compile(r"[^\w$£€—–%#]|o|\(?(?:\d\d?|[a-zA-Z]|[ivx]{1,4})[.)]|\[\d+\]|\*+")
+_CLAUSE = re.compile(r"\d\d?(?:\.\d\d?)+\.?")
 _LINES_SAMPLED = 30
+_WORDS_OF_PROSE, _NARROWEST_GUTTER = 6, 1.4
+"""A line of more words is a row only if its cells are further apart than two typed spaces."""
 
 
 class FoundTable(NamedTuple):
@@ -50,16 +55,23 @@ class _Extent(NamedTuple):
 def find_tables(pieces: Sequence[Piece]) -> Iterator[FoundTable]:
     drawn = _on_baselines(pieces)
     lines = [_with_marker_joined(in_pieces(line)) if len(line) > 1 else line for line in drawn]
+    starts = {round(piece.left) for line in lines for piece in line[1:]}
+    lines = [
+        [part for piece in line for part in _parted(piece, starts)] if len(line) > 1 else line
+        for line in lines
+    ]
     for start, body, end, is_sure in _extents(lines):
         own = list(filter({piece for line in drawn[start:end] for piece in line}.__contains__, pieces))
         is_headed = start < body and is_sure
-        if _is_table(lines[body:end], is_headed) and (is_headed or not _are_blocks(own)):
+        if _is_table(lines[start:body] if is_headed else [], lines[body:end]) and (
+            is_headed or not _are_blocks(own)
+        ):
             yield FoundTable(lines[start:body], lines[body:end], is_sure, own)
 
 
 def _extents(lines: Sequence[Line]) -> Iterator[_Extent]:
     """Figures show best where a table is, so tables of words are sought only between those of figures."""
-    free = 0
+    taken = 0
     for first, end in _stretches(lines):
         at = first
         while (
@@ -68,14 +80,14 @@ def _extents(lines: Sequence[Line]) -> Iterator[_Extent]:
             stop = _end_of_figures(lines, at, end)
             columns = columns_of(lines[at:stop])
             if any(each.has_figures for each in columns[1:]):
-                start, body, is_sure = header_of_figures(lines, free, at, columns)
-                if not (start > max(free, first) and _is_amid_rows(lines, start, columns)):
-                    yield from _tables_of_words(lines, max(free, first), start)
-                    yield _Extent(start, body, free := stop, is_sure)
+                start, body, is_sure = header_of_figures(lines, taken, at, columns)
+                if not (start > max(taken, first) and _is_amid_rows(lines, start, columns)):
+                    yield from _tables_of_words(lines, max(taken, first), start)
+                    yield _Extent(start, body, taken := stop, is_sure)
             at = stop
-        for table in _tables_of_words(lines, max(free, first), end):
+        for table in _tables_of_words(lines, max(taken, first), end):
             yield table
-            free = table.end if sum(len(line) > 1 for line in lines[table.start : table.end]) > 1 else free
+            taken = table.end if sum(len(line) > 1 for line in lines[table.start : table.end]) > 1 else taken
 
 
 def _on_baselines(pieces: Sequence[Piece]) -> list[Line]:
@@ -88,12 +100,23 @@ def _on_baselines(pieces: Sequence[Piece]) -> list[Line]:
     return [sorted(line, key=lambda each: each.left) for line in lines]
 
 
+def _parted(piece: Piece, starts: set[int]) -> list[Piece]:
+    """A figure at the right of its cell may touch words at the left of the next, as in a printed sheet."""
+    if not piece.seam or round(piece.seam) not in starts:
+        return [piece]
+    figure, _, words = piece.text.partition(" ")
+    return [piece._replace(text=figure, right=piece.seam - 1), piece._replace(text=words, left=piece.seam)]
+
+
 def _with_marker_joined(line: Line) -> Line:
     """A list is no table of bullets."""
     if len(line) < 2 or is_figure(line[1].text):
         return line
+    is_clause = len(line) == 2 and _CLAUSE.fullmatch(line[0].text)
     if not (
-        _MARKER.fullmatch(line[0].text) or (line[0].text.isdigit() and line[0].size < 0.85 * line[1].size)
+        is_clause
+        or _MARKER.fullmatch(line[0].text)
+        or (line[0].text.isdigit() and line[0].size < 0.85 * line[1].size)
     ):
         return line
     return [line[1]._replace(text=f"{line[0].text} {line[1].text}", left=line[0].left), *line[2:]]
@@ -127,7 +150,7 @@ def _end_of_last_row(lines: Sequence[Line], last: int, end: int) -> int:
         is_under_cell = any(overlap(piece, each.left, each.right) > 0 for each in lines[last][1:])
         is_inside = is_under_cell and piece.left > lines[last][0].right
         is_total = is_inside and is_figure(piece.text) and gap < 2.2
-        if not (is_total or gap < 0.8 or (gap < 1.5 and (is_inside or piece.text[0].islower()))):
+        if not (is_total or gap < OVERLAPPING or (gap < 1.5 and (is_inside or piece.text[0].islower()))):
             return at
     return end
 
@@ -140,14 +163,16 @@ def _is_amid_rows(lines: Sequence[Line], at: int, columns: Sequence[Column]) -> 
 
 
 def _fits(pieces: Sequence[Piece], columns: Sequence[Column]) -> bool:
-    """Whether any is in line with a column, and within it."""
-    return any(
-        min(abs(piece.left - each.left), abs(piece.right - each.right), abs(piece.middle - each.middle))
-        < piece.size
-        and sum(overlap(piece, other.left, other.right) > 0 for other in columns) == 1
-        for piece in pieces
-        for each in columns
-    )
+    """Whether any is in line with one column, or is a figure among its figures."""
+    for piece in pieces:
+        met = [each for each in columns if overlap(piece, each.left, each.right) > 0]
+        if len(met) == 1:
+            [column] = met
+            apart = piece.left - column.left, piece.right - column.right, piece.middle - column.middle
+            is_within = apart[0] >= 0 >= apart[1] and column.has_figures and is_figure(piece.text)
+            if is_within or min(map(abs, apart)) < piece.size:
+                return True
+    return False
 
 
 def _is_elsewhere(lines: Sequence[Line], first: int, last: int, at: int) -> bool:
@@ -179,8 +204,11 @@ def _tables_of_words(lines: Sequence[Line], first: int, end: int) -> Iterator[_E
     rows = [at for at in range(first, end) if len(lines[at]) > 1]
     start = rows[0] if rows else end
     for last, at in pairwise([*rows, end]):
+        size = lines[last][0].size
+        has_heading = any(line[0].size > 1.1 * size for line in lines[last + 1 : at])
         if (
             at == end
+            or has_heading
             or (is_bold(lines[at]) and not lines[last][-1].bold)
             or _is_elsewhere(lines, start, last, at)
         ):
@@ -190,7 +218,12 @@ def _tables_of_words(lines: Sequence[Line], first: int, end: int) -> Iterator[_E
 
 def _with_header_of_words(lines: Sequence[Line], first: int, end: int) -> _Extent:
     body = next((at for at in range(first, end) if not is_bold(lines[at])), end)
-    if first < body < end and body - first <= MOST_HEADER_LINES and not has_figures(lines[first]):
+    is_dated = sum(names_a_period(piece.text) for piece in lines[first]) == 1 and len(lines[first]) == 2
+    if (
+        first < body < end
+        and body - first <= MOST_HEADER_LINES
+        and not (has_figures(lines[first]) or is_dated)
+    ):
         return _Extent(first, body, end, True)
     top = [[piece.text for piece in line] for line in lines[first:end][:_LINES_SAMPLED]]
     is_sure = are_names(lines[first]) and header_index([row for row in top if len(row) == len(top[0])]) == 0
@@ -206,11 +239,22 @@ def _are_blocks(pieces: Sequence[Piece]) -> bool:
     return is_at_left == sorted(is_at_left, reverse=True) and sum(is_at_left) > 1
 
 
-def _is_table(body: Sequence[Line], has_header: bool) -> bool:
-    """Justified lines have wide gaps too, but not under each other."""
+def _is_table(header: Sequence[Line], body: Sequence[Line]) -> bool:
+    """Justified or typed prose has wide gaps too, and a list of jobs has dates in its margin."""
     rows = [line for line in body if len(line) > 1]
-    if len(rows) < 2 - has_header:
+    if len(rows) < 2 - bool(header) or len(columns := columns_of(body)) < 2:
         return False
-    columns = columns_of(body)
     placed = sum(len(each.lines) for each in columns if len(each.lines) >= min(2, len(rows)))
-    return len(columns) > 1 and (placed >= 0.8 * sum(map(len, rows)) or all(map(has_figures, rows)))
+    if any(each.has_figures for each in columns[1:]):
+        return placed >= 0.8 * sum(map(len, rows)) or all(map(has_figures, rows))
+    words = sum(piece.text.count(" ") + 1 for line in rows for piece in line) / len(rows)
+    gutter = min(after.left - before.right for before, after in pairwise(columns)) / rows[0][0].size
+    between = sum(len(line) == 1 and line[0].right > columns[1].left > line[0].left + 9 for line in body)
+    if placed < 0.8 * sum(map(len, rows)) or between:
+        return False
+    if header and is_bold(header[0]) and (len(columns) > 2 or len(rows) > 2):
+        return True
+    # Columns of a page that were not parted are all the rest of their first lines.
+    starts = sum(not line[0].text[0].islower() for line in rows)
+    is_prose = words > _WORDS_OF_PROSE and (gutter < _NARROWEST_GUTTER or 2 * starts < len(rows))
+    return len(rows) + len(header) > 2 - (words <= _WORDS_OF_PROSE and not header) and not is_prose

@@ -5,12 +5,20 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
 
-from grepseek.corpus.documents.readers.pdf.page import Piece
-from grepseek.corpus.documents.readers.pdf.tables.cells import Line, has_figures, is_figure, overlap
+from grepseek.corpus.documents.readers.pdf.page import Piece, Rule
+from grepseek.corpus.documents.readers.pdf.tables.cells import (
+    OVERLAPPING,
+    Line,
+    has_figures,
+    is_figure,
+    overlap,
+)
 from grepseek.corpus.documents.readers.pdf.words import BROKEN
 
 Cells = list[list[Piece]]
 """Of one row: the pieces in each column."""
+_WIDEST_WRAP = 1.7
+"""Between the baselines of one cell, in multiples of the size of its type."""
 _OPEN_ENDS = (",", " and", " of", " to", " for", " in", " the", " from", " on", " or", "-", BROKEN)
 
 
@@ -43,7 +51,7 @@ def columns_of(lines: Sequence[Line]) -> list[Column]:
     pieces = [(len(line), at, piece) for at, line in rows for piece in line]
     for _, at, piece in sorted(pieces, key=lambda each: (-each[0], each[2].right - each[2].left)):
         own = Column(piece.left, piece.right, {at}, is_figure(piece.text))
-        met = [each for each in columns if overlap(piece, each.left, each.right) > 0]
+        met = [each for each in columns if each.left < piece.right and piece.left < each.right]
         if not met:
             columns.append(own)
         elif len(met) == 1 and at not in met[0].lines:
@@ -57,85 +65,109 @@ def columns_of(lines: Sequence[Line]) -> list[Column]:
 
 def column_of(piece: Piece, columns: Sequence[Column]) -> int:
     """Words that reach over several belong to the first."""
-    overlaps = [overlap(piece, each.left, each.right) for each in columns]
-    if not is_figure(piece.text):
-        for at, amount in enumerate(overlaps):
-            if amount > 0:
-                return at
-        if piece.right < columns[1].left:
-            return 0
-    return overlaps.index(max(overlaps))
+    met = [at for at, each in enumerate(columns) if each.left < piece.right and piece.left < each.right]
+    if len(met) == 1 or (met and not is_figure(piece.text)):
+        return met[0]
+    if not is_figure(piece.text) and piece.right < columns[1].left:
+        return 0
+    return max(range(len(columns)), key=lambda at: overlap(piece, columns[at].left, columns[at].right))
 
 
-def rows_of(lines: Sequence[Line], columns: Sequence[Column], as_drawn: Sequence[Piece]) -> list[Cells]:
+def rows_of(
+    lines: Sequence[Line], columns: Sequence[Column], as_drawn: Sequence[Piece], rules: Sequence[Rule]
+) -> list[Cells]:
     """A cell may be wrapped over several lines."""
     rows: list[Cells] = []
-    wraps = _Wraps(lines, columns, as_drawn)
+    places = [[column_of(piece, columns) for piece in line] for line in lines]
+    wraps = _Wraps(lines, places, columns, as_drawn, rules)
     for at, line in enumerate(lines):
         if not (at and wraps.goes_on(at, rows[-1])):
             rows.append([[] for _ in columns])
-        for piece in line:
-            rows[-1][column_of(piece, columns)].append(piece)
+        for piece, place in zip(line, places[at], strict=True):
+            rows[-1][place].append(piece)
     return rows
 
 
 class _Wraps:
-    def __init__(self, lines: Sequence[Line], columns: Sequence[Column], as_drawn: Sequence[Piece]) -> None:
+    def __init__(
+        self,
+        lines: Sequence[Line],
+        places: list[list[int]],
+        columns: Sequence[Column],
+        as_drawn: Sequence[Piece],
+        rules: Sequence[Rule],
+    ) -> None:
         self._lines, self._columns = lines, columns
-        self._is_labelled = [column_of(line[0], columns) == 0 for line in lines]
-        self._has_figures = [
-            any(is_figure(each.text) and column_of(each, columns) for each in line) for line in lines
+        self._is_labelled = [own[0] == 0 for own in places]
+        self._figures = [
+            [place for piece, place in zip(line, own, strict=True) if place and is_figure(piece.text)]
+            for line, own in zip(lines, places, strict=True)
         ]
+        """The columns in which each line has one."""
         self._gaps = [0.0, *(below[0].base - above[0].base for above, below in pairwise(lines))]
         self._is_of_figures = any(each.has_figures for each in columns[1:])
-        self._labels_are_small = all(line[0].text[0].islower() for line in lines if len(line) > 1)
+        self._labels_are_lower_case = all(line[0].text[0].islower() for line in lines if len(line) > 1)
         self._pitch = self._usual_pitch()
-        # Some statements put an amount beside the last line of its description.
-        first = self._has_figures.index(True) if any(self._has_figures) else 0
-        order = {piece: at for at, piece in enumerate(as_drawn)}
-        self._figures_come_last = (
-            any(len(line) > 1 for line in lines[:first]) and not self._is_labelled[first]
-        ) or any(
-            # Cells are drawn in turn, so these words are of the row whose label was drawn before them.
-            not (self._is_labelled[at] or self._has_figures[at])
-            and self._is_labelled[at + 1]
-            and order.get(below[0], len(order)) < order.get(line[0], -1) < order.get(below[-1], -1)
-            for at, (line, below) in enumerate(pairwise(lines))
+        across = [rule.base for rule in rules if rule.left < columns[0].middle < rule.right]
+        self._is_under_rule = [False] + [
+            any(above[0].base < base < below[0].base - below[0].size / 2 for base in across)
+            for above, below in pairwise(lines)
+        ]
+        starts = sum(
+            is_labelled and not line[0].text[0].islower()
+            for is_labelled, line in zip(self._is_labelled, lines, strict=True)
         )
+        self._has_ruled_rows = sum(self._is_under_rule) >= max(2, 0.7 * (starts - 1))
+        self._figures_come_last = self._are_figures_last(as_drawn)
 
     def goes_on(self, at: int, row: Cells) -> bool:
         """Whether this line is more of the row above it."""
-        line, above = self._lines[at], self._lines[at - 1]
+        line, above, figures = self._lines[at], self._lines[at - 1], self._figures[at]
         gap, size = self._gaps[at], line[0].size
+        if self._is_under_rule[at] or any(is_figure(piece.text) for place in figures for piece in row[place]):
+            return False
         row_has_figures = any(is_figure(piece.text) for cell in row[1:] for piece in cell)
-        if gap > 1.7 * size or (row_has_figures and self._has_figures[at] and self._collides(line, row)):
+        if self._has_ruled_rows and not (figures and row_has_figures and self._is_labelled[at] and row[0]):
+            return True
+        if gap > _WIDEST_WRAP * size or (row_has_figures and any(row[place] for place in figures)):
             return False
         # A number or a code is never the rest of another.
         if self._is_labelled[at] and row[0] and row[0][0].text[0].isdigit() and line[0].text[0].isdigit():
             return False
-        if gap < 0.8 * size:
+        if gap < OVERLAPPING * size:
             return True
         is_tight = gap < 0.88 * self._pitch
-        is_small = line[0].text[0].islower() and not self._labels_are_small
+        is_lower_case = line[0].text[0].islower() and not self._labels_are_lower_case
         if not self._is_of_figures:
-            return is_tight or is_small or not self._is_labelled[at]
+            return is_tight or not self._is_labelled[at] or (is_lower_case and not figures)
         if row_has_figures:
-            if self._has_figures[at]:
+            if figures:
                 return False
             is_nearer_below = 0 < sum(self._gaps[at + 1 : at + 2]) < 0.9 * gap
             if self._is_labelled[at]:
-                return is_small or (is_tight and not is_nearer_below)
+                return is_lower_case or (is_tight and not is_nearer_below)
             return not (self._figures_come_last or is_nearer_below)
-        if self._has_figures[at] and not self._is_labelled[at] and not above[-1].text.endswith(":"):
+        if figures and not self._is_labelled[at] and not above[-1].text.endswith(":"):
             return True
         if above[-1].text.endswith(":") or above[0].bold != line[0].bold:
-            return is_small
+            return is_lower_case
         if any(row[1:]) and not (self._is_labelled[at] and row[0]):
             return True
-        return is_tight or is_small or (len(above) == 1 and self._is_wrapped(above[0], line[0]))
+        return is_tight or is_lower_case or (len(above) == 1 and self._is_wrapped(above[0], line[0]))
 
-    def _collides(self, line: Line, row: Cells) -> bool:
-        return any(row[column_of(piece, self._columns)] for piece in line if is_figure(piece.text))
+    def _are_figures_last(self, as_drawn: Sequence[Piece]) -> bool:
+        """Some statements put an amount beside the last line of its description."""
+        first = next((at for at, figures in enumerate(self._figures) if figures), 0)
+        if any(len(line) > 1 for line in self._lines[:first]) and not self._is_labelled[first]:
+            return True
+        # Cells are drawn in turn, so such words are of the row whose label was drawn before them.
+        order = {piece: at for at, piece in enumerate(as_drawn)}
+        return any(
+            not (self._is_labelled[at] or self._figures[at])
+            and self._is_labelled[at + 1]
+            and order.get(below[0], len(order)) < order.get(line[0], -1) < order.get(below[-1], -1)
+            for at, (line, below) in enumerate(pairwise(self._lines))
+        )
 
     def _is_wrapped(self, above: Piece, below: Piece) -> bool:
         """Whether the first word below had no room above."""
@@ -146,7 +178,7 @@ class _Wraps:
     def _usual_pitch(self) -> float:
         """From one row to the next, where neither is wrapped. The lines within a cell may be closer."""
         if self._is_of_figures:
-            pairs = zip(self._gaps[1:], pairwise(self._has_figures), strict=True)
+            pairs = zip(self._gaps[1:], pairwise(self._figures), strict=True)
             return min((gap for gap, both in pairs if all(both)), default=0)
         starts = [
             gap

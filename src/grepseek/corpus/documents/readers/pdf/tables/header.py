@@ -1,10 +1,13 @@
 """Which of the lines above a table's figures are its header."""
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 
-from grepseek.corpus.documents.readers.columns import header_index
+from grepseek.corpus.documents.readers.columns import is_usual_name
 from grepseek.corpus.documents.readers.pdf.page import Piece
 from grepseek.corpus.documents.readers.pdf.tables.cells import (
+    OVERLAPPING,
     UNITS,
     Line,
     gap_between,
@@ -19,25 +22,27 @@ from grepseek.corpus.documents.readers.pdf.tables.grid import Column, column_of
 WIDEST_GAP = 4.3
 """Between the baselines of one table, in multiples of the size of its type."""
 MOST_LABELS_TOGETHER, MOST_HEADER_LINES = 6, 16
-_MOST_WORDS_OF_A_NAME = 8
+_MOST_WORDS_OF_A_NAME, _MOST_YEARS_APART = 8, 10
+_NO_NAME = re.compile(r"^[\d\W]*\d[\d\W]*$|[a-z]{5}[.,;]$")
+"""Only a number, or the end of a sentence."""
 
 
 def header_of_figures(
-    lines: Sequence[Line], free: int, first_data: int, columns: Sequence[Column]
+    lines: Sequence[Line], taken: int, first_data: int, columns: Sequence[Column]
 ) -> tuple[int, int, bool]:
     """Where it starts and ends, and whether it is sure. Labels of groups, such as "Assets", may follow it."""
     body = first_data
-    while body > free and _is_label_of_rows(lines, body - 1, columns):
+    while body > taken and _is_label_of_rows(lines, body - 1, columns):
         if first_data - body > MOST_LABELS_TOGETHER or gap_between(lines[body - 1], lines[body]) > WIDEST_GAP:
             break
         body -= 1
-    if body == free or not (over_figures(lines[body - 1], columns) and _may_head(lines, body - 1, columns)):
-        return (start := _start_of_first_row(lines, free, first_data, columns)), start, False
+    if body == taken or not (over_figures(lines[body - 1], columns) and _may_head(lines, body - 1, columns)):
+        return (start := _start_of_first_row(lines, taken, first_data, columns)), start, False
     start = body - 1
-    while start > max(free, body - MOST_HEADER_LINES) and _is_more_header(lines, start, body, columns):
+    while start > max(taken, body - MOST_HEADER_LINES) and _is_more_header(lines, start, body, columns):
         start -= 1
     # Words such as "Name" and "Date" may be lower than the rest, or wrapped.
-    while body < first_data and gap_between(lines[body - 1], lines[body]) < 0.8:
+    while body < first_data and gap_between(lines[body - 1], lines[body]) < OVERLAPPING:
         body += 1
     return start, body, _is_surely_header(lines[start:body], lines[first_data], columns)
 
@@ -77,8 +82,9 @@ def over_figures(line: Line, columns: Sequence[Column]) -> list[Piece]:
 
 
 def are_names(line: Line) -> bool:
-    return (
-        all(each.text.count(" ") < _MOST_WORDS_OF_A_NAME for each in line) and not line[0].text[0].isdigit()
+    """Whether its pieces could be the names of columns."""
+    return not line[0].text[0].isdigit() and all(
+        each.text.count(" ") < _MOST_WORDS_OF_A_NAME and not _NO_NAME.search(each.text) for each in line
     )
 
 
@@ -91,8 +97,8 @@ def _is_label_of_rows(lines: Sequence[Line], at: int, columns: Sequence[Column])
     return is_alone and all(overlap(line[0], each.left, each.right) < 0 for each in lines[at - 1])
 
 
-def _start_of_first_row(lines: Sequence[Line], free: int, at: int, columns: Sequence[Column]) -> int:
-    while at > free and gap_between(lines[at - 1], lines[at]) < 1.5 and lines[at][0].text[0].islower():
+def _start_of_first_row(lines: Sequence[Line], taken: int, at: int, columns: Sequence[Column]) -> int:
+    while at > taken and gap_between(lines[at - 1], lines[at]) < 1.5 and lines[at][0].text[0].islower():
         if len(lines[at - 1]) > 1 or lines[at - 1][0].right > columns[1].left:
             break
         at -= 1
@@ -121,7 +127,7 @@ def _is_centred(lines: Sequence[Line], at: int, columns: Sequence[Column]) -> bo
 
 def _is_more_header(lines: Sequence[Line], start: int, end: int, columns: Sequence[Column]) -> bool:
     line, below = lines[start - 1], lines[start]
-    if gap_between(line, below) < 0.8:
+    if gap_between(line, below) < OVERLAPPING:
         return True
     if gap_between(line, below) > 2.6 or not _may_head(lines, start - 1, columns):
         return False
@@ -156,13 +162,16 @@ def _is_surely_header(header: Sequence[Line], first_row: Line, columns: Sequence
     if any(map(_says_when, header)) or (is_bold(over) and any(names_a_period(each.text) for each in over)):
         return True
     widest = max(header, key=len)
-    return (len(widest) > 2 and are_names(widest)) or _has_usual_names(header[-1])
+    if any(is_usual_name(each.text) for each in over if columns[column_of(each, columns)].has_figures):
+        return len(widest) > 2 or all(is_usual_name(each.text) for each in widest)
+    # A form has a label, its value, another label and its value on each line.
+    is_form = len(columns) % 2 == 0 and not any(each.has_figures for each in columns[::2])
+    return len(widest) > 2 and are_names(widest) and not is_form
 
 
 def _says_when(line: Line) -> bool:
     """Whether it gives units, or the periods of several columns."""
-    return UNITS.search(line[0].text) is not None or sum(names_a_period(each.text) for each in line) > 1
-
-
-def _has_usual_names(line: Line) -> bool:
-    return header_index([[each.text for each in line], *[["Some words"] * len(line)] * 2]) == 0
+    years = [int(each.text) for each in line if each.text.isdecimal()]
+    are_amounts = any(abs(one - other) > _MOST_YEARS_APART for one, other in pairwise(years))
+    periods = sum(names_a_period(each.text) for each in line)
+    return UNITS.search(line[0].text) is not None or (periods > 1 and not are_amounts)

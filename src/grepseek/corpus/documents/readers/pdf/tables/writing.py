@@ -9,11 +9,12 @@ from grepseek.corpus.documents.readers.pdf.page import Piece, Rule
 from grepseek.corpus.documents.readers.pdf.tables.cells import UNITS, is_figure, names_a_period, overlap
 from grepseek.corpus.documents.readers.pdf.tables.finding import FoundTable
 from grepseek.corpus.documents.readers.pdf.tables.grid import Cells, Column, columns_of, rows_of
+from grepseek.corpus.documents.readers.pdf.tables.header import are_names
 from grepseek.corpus.documents.readers.pdf.tables.naming import Names, names_of
 from grepseek.corpus.documents.readers.pdf.tables.row_groups import RowLabel, full_labels
 from grepseek.corpus.documents.readers.pdf.words import joined_lines
 
-_MOST_CELLS_TYPED = 4
+_MOST_CELLS_TYPED, _LONGEST_HEADER = 4, 150
 _SPACE_BY_A_SIGN = re.compile(r"(?<=[$£€¥(]) | (?=[)%])")
 
 
@@ -27,19 +28,26 @@ class WrittenTable(NamedTuple):
 
 def written(table: FoundTable, rules: Sequence[Rule]) -> WrittenTable:
     columns = columns_of(table.body)
-    rows = rows_of(table.body, columns, table.pieces)
+    rows = rows_of(table.body, columns, table.pieces, rules)
     names = names_of(table.header, columns, rules)
     _move_note_marks(names, rows)
-    in_doubt = sum(not _is_clear(row, names, columns) for row in rows)
-    if table.is_sure and 2 * sum(map(bool, names.of_columns)) >= len(columns) and 4 * in_doubt <= len(rows):
-        return _with_names(names, columns, rows)
+    are_clear = [_is_clear(row, names, columns) for row in rows]
+    if (
+        table.is_sure
+        and 2 * sum(map(bool, names.of_columns)) >= len(columns)
+        and 4 * sum(are_clear) >= 3 * len(rows)
+    ):
+        return _with_names(names, columns, rows, are_clear)
     # The lines of the header are in the same grid, so that they can be judged by eye.
     lines = [*table.header, *table.body]
     columns = max(columns, columns_of(lines), key=len)
     texts = [
-        _in_grid(row) for part in (table.header, table.body) if part for row in rows_of(part, columns, ())
+        _in_grid(row)
+        for part in (table.header, table.body)
+        if part
+        for row in rows_of(part, columns, (), rules)
     ]
-    starts_with_words = len(columns) > 2 and not any(map(is_figure, texts[0].split(" | ")[1:]))
+    starts_with_words = len(columns) > 2 and are_names(lines[0]) and len(texts[0]) < _LONGEST_HEADER
     header = " / ".join(texts[: len(texts) - len(rows) or 1]) if table.header or starts_with_words else ""
     return WrittenTable(header, texts, as_printed=[""] * len(texts))
 
@@ -68,37 +76,41 @@ def _move_note_marks(names: Names, rows: list[Cells]) -> None:
 
 
 def _is_clear(row: Cells, names: Names, columns: Sequence[Column]) -> bool:
-    """Whether each of its figures is alone in one column, which has a name."""
-    for name, cell in zip(names.of_columns[1:], row[1:], strict=True):
+    """Whether each of its figures is alone in one column, which has a name, and no cell is in two."""
+    for at, cell in enumerate(row[1:], 1):
         figures = [piece for piece in cell if is_figure(piece.text)]
-        if figures and (len(figures) > 1 or not name):
+        if figures and (len(figures) > 1 or not names.of_columns[at]):
             return False
-        if figures and sum(overlap(figures[0], each.left, each.right) > 0 for each in columns[1:]) > 1:
-            return False
+        # Words at the left of their column may only have run on into an empty cell.
+        for piece in figures or [each for each in cell if abs(each.left - columns[at].left) > each.size]:
+            if (
+                sum(overlap(piece, each.left, each.right) > 0 for each in columns[max(1, at - 1) : at + 2])
+                > 1
+            ):
+                return False
     return True
 
 
-def _with_names(names: Names, columns: Sequence[Column], rows: list[Cells]) -> WrittenTable:
+def _with_names(
+    names: Names, columns: Sequence[Column], rows: list[Cells], are_clear: list[bool]
+) -> WrittenTable:
     corner, *others = names.of_columns
     # Above the labels of figures there are often only units, or words such as "Year ended June 30,".
     names_labels = corner and not (UNITS.search(corner) or names_a_period(corner) or corner.endswith(","))
     is_of_words = not any(each.has_figures for each in columns)
     labels = [RowLabel(_text(row[0]), row[0][0].left if row[0] else 0, any(row[1:])) for row in rows]
-    starts = [each.text[0] for each in labels if each.text]
-    is_corner_a_name = names_labels and (
-        is_of_words or columns[0].has_figures or "".join(starts[:2]).isdigit()
-    )
+    is_corner_a_name = names_labels and (is_of_words or corner.count(" ") < 3)
     texts, as_printed = [], []
-    for row, own, label in zip(rows, labels, full_labels(labels), strict=True):
+    for row, own, label, is_clear in zip(rows, labels, full_labels(labels), are_clear, strict=True):
         cells = list(map(_text, row[1:]))
         is_short = 0 < len(cells) < _MOST_CELLS_TYPED and all(cells) and own.text
         as_printed.append(" ".join([own.text, *cells]) if is_short else "")
         filled = [at for at, cell in enumerate(cells) if cell]
         if not label and filled[1:] and columns[filled[0] + 1].figures and _is_label(cells[filled[0]]):
             label, cells[filled[0]] = cells[filled[0]], ""  # A total's label stands just before it.
-        elif filled and own.text and is_corner_a_name:
+        elif filled and own.text and is_corner_a_name and not own.text.lower().startswith("total"):
             label = f"{label.removesuffix(own.text)}{corner}: {own.text}"
-        if _is_clear(row, names, columns):
+        if is_clear:
             pairs = zip(others, cells, strict=True)
             values = [f"{name.rstrip(':')}: {cell}" if name else cell for name, cell in pairs if cell]
             texts.append("; ".join(filter(None, [label, *values])))
