@@ -93,7 +93,7 @@ def _as_text(file: BinaryIO, label: str | None, otherwise: str | None) -> TextIO
     elif label and not declared:
         raise Undecodable(f"it declares an unknown encoding, {label[:40]}")
     # Any bytes pass for an encoding of one byte a letter, so its label counts only as the user's word does.
-    elif declared and len(bytes(range(256)).decode(declared, "replace")) < 256:
+    elif declared and not _has_a_byte_a_letter(declared):
         encoding, advice = declared, f"it is damaged, or is wrong to declare {label}"
         fault = _fault(file, encoding)
     else:
@@ -104,6 +104,10 @@ def _as_text(file: BinaryIO, label: str | None, otherwise: str | None) -> TextIO
         raise Undecodable(f"{fault}; {advice}")
     file.seek(0)
     return io.TextIOWrapper(file, encoding, _ERRORS)
+
+
+def _has_a_byte_a_letter(encoding: str) -> bool:
+    return len("あ한中".encode(encoding, "ignore")) == 0
 
 
 def _fault(file: BinaryIO, encoding: str) -> str:

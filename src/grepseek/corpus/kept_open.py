@@ -58,14 +58,18 @@ class KeptCorpora:
                 self._kept[key] = _Kept(corpus, roots, stamp)
         self.close(keep=MOST_KEPT)
 
-    def tidy(self) -> None:
-        """Between commands: find edits that were not reported, and let go of whatever has been deleted."""
+    def tidy(self) -> bool:
+        """Between commands: find edits that were not reported, and let go of whatever has been deleted.
+
+        Returns whether any corpus has work left.
+        """
         for key, (corpus, roots, stamp) in list(self._kept.items()):
             with suppress(GrepSeekError, OSError):
                 if stamp == _stamp_if_lone_file(roots) and corpus.recheck():
                     continue
             self._kept.pop(key).corpus.close()
         cache_entries()  # It drops those that are no longer wanted.
+        return any(each.corpus.has_work_left() for each in self._kept.values())
 
     def close(self, *, keep: int = 0) -> None:
         while len(self._kept) > keep:

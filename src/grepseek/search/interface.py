@@ -174,6 +174,10 @@ class OpenCorpus(ABC):
     def reopen(self) -> None:  # noqa: B027
         """Read, purge and warn as opening it afresh would, at the cost of only what has changed."""
 
+    def has_work_left(self) -> bool:
+        """In the background, which closing it would stop."""
+        return False
+
     def recheck(self) -> bool:
         """Do, between commands, what `reopen` has no time for. Returns whether it is worth keeping open."""
         return True

@@ -13,8 +13,10 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from grepseek import find, open_corpus
 from grepseek.base import GrepSeekError, cache_entries
+from grepseek.corpus.browse.browser import Browser
 from grepseek.corpus.documents import document_corpus, ocr_languages
 from grepseek.corpus.documents.build import build_corpus
+from grepseek.corpus.documents.document import Unreadable
 from grepseek.corpus.documents.readers.ocr import scans
 from grepseek.corpus.documents.readers.pdf.doubt import is_garbled
 from grepseek.text import place
@@ -176,6 +178,9 @@ def test_much_ocr_goes_on_in_the_background_and_searches_say_so(tmp_path, runs, 
         early = corpus.run("rg -l water")
         assert early.stdout == b"b.txt\n" and "OCR has read 0 of 1" in early.notice
         assert corpus.describe().unread == (("a.pdf", "page 1: waiting for OCR"),)
+        assert corpus.has_work_left()
+        with pytest.raises(GrepSeekError, match="not checked for secrets"):
+            Browser(corpus).picture("a.pdf", 1)
         runs.may_go.set()
         corpus.identity()  # A run waits for all of it.
         late = corpus.run("rg -l water")
@@ -219,3 +224,58 @@ def test_a_language_that_is_added_is_used_and_a_broken_one_is_named(tmp_path, mo
 def test_a_picture_past_the_limit_is_refused_unopened(read):
     huge = saved(Image.new("1", (12_000, 11_000)), "PNG")
     assert read("a.png", huge) == ([], "it has more than the limit of 120 megapixels")
+
+
+def test_cells_of_one_letter_are_not_taken_for_a_spaced_layer(read, runs):
+    [(_, text, _)], problem = read(
+        "a.pdf", pdf([f"{name} L I E N E O L I E N E O" for name in ("Ann", "Bob", "Cy")])
+    )
+    assert "Bob L I E N" in text and not (problem or runs)
+
+
+@pytest.mark.parametrize(
+    "text", ["(cid:55)(cid:75)" * 9, "!\"#$ %&' *+,- ./:; <=> " * 4, "Ïðèâåò ìèð è äîáðûé äåíü " * 4]
+)
+def test_other_kinds_of_garbled_text_are_doubted(text):
+    assert is_garbled(text)
+
+
+def test_a_build_tries_again_where_ocr_failed(tmp_path, monkeypatch):
+    def killed(*_, **__):
+        raise Unreadable("it crashed its reader")
+
+    folder = write_folder(tmp_path, {"a.pdf": saved(picture())})
+    with monkeypatch.context() as patch:
+        patch.setattr(scans, "run_apart", killed)
+        assert build_corpus(folder).problems == [("a.pdf", "page 1: OCR failed: it crashed its reader")]
+    assert build_corpus(folder).passages == 1
+
+
+def test_a_file_that_changes_during_ocr_leaves_nothing_under_its_old_hash(tmp_path, monkeypatch):
+    first, real = saved(picture()), scans.run_apart
+    folder = write_folder(tmp_path, {"a.pdf": first})
+
+    def after_an_edit(module, path, *more, **options):
+        path.write_bytes(saved(picture("The gate by the mill is broken.")))
+        real(module, path, *more, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(scans, "run_apart", after_an_edit)
+        build_corpus(folder)
+    with open_corpus(write_folder(folder, {"a.pdf": first})) as corpus:
+        assert corpus.passages("a.pdf")[0].text == READ
+
+
+def test_a_scanned_table_of_passwords_is_nowhere_in_the_cache(tmp_path):
+    page = Image.new("L", (1300, 700), 255)
+    rows = [("Site", "Username", "Password"), ("bank", "anna", "marmalade"), ("shop", "leon", "swordfish")]
+    for down, row in enumerate(rows):
+        for across, cell in enumerate(row):
+            ImageDraw.Draw(page).text(
+                (80 + 300 * across, 80 + 50 * down), cell, 0, ImageFont.load_default(32)
+            )
+    build = build_corpus(write_folder(tmp_path, {"a.pdf": saved(page)}))
+    assert build.left_out == [("a.pdf", "only its rows of passwords")]
+    assert not any(
+        b"marmalade" in path.read_bytes() for path in build.corpus.parent.rglob("*") if path.is_file()
+    )

@@ -15,7 +15,11 @@ STATEMENT = {0: "Date", 70: "Details", 240: "Paid out", 340: "Paid in", 440: "Ba
 
 @pytest.fixture
 def lines(read):
-    return lambda *pages: "\n".join(text for _, text, _ in read("a.pdf", pdf(*pages))[0]).split("\n")
+    def lines(*pages):
+        texts = "\n".join(text for _, text, _ in read("a.pdf", pdf(*pages))[0])
+        return [line for line in texts.split("\n") if not line.startswith("[Also spelled")]
+
+    return lines
 
 
 def items(first, count):
@@ -111,8 +115,8 @@ def test_a_row_of_words_among_figures_is_no_new_header(lines):
         ("Seats", "1", "50"),
     ]
     assert lines([dict(zip((0, 120, 240), row, strict=True)) for row in table])[-2:] == [
-        "Support; Basic: No; Team: Email",
-        "Seats; Basic: 1; Team: 50",
+        "Plan: Support; Basic: No; Team: Email",
+        "Plan: Seats; Basic: 1; Team: 50",
     ]
 
 
@@ -137,7 +141,7 @@ def test_the_label_of_an_invoices_total_is_no_price(lines):
 
 def test_every_piece_has_its_heading_units_and_years_even_on_the_next_page(read):
     passages, _ = read("a.pdf", pdf(["#Balance Sheets", YEARS, *items(0, 42)], items(42, 5)))
-    assert len(passages) > 2 and passages[-1][1].endswith("Item 46; 2024: 146; 2023: 246; 2022: 346")
+    assert len(passages) > 2 and "Item 46; 2024: 146; 2023: 246; 2022: 346" in passages[-1][1]
     assert all(text.startswith("[§ Balance Sheets]\n") and "(In millions)" in text for _, text, _ in passages)
 
 
@@ -151,7 +155,7 @@ def test_a_second_table_has_its_own_caption_and_names(read):
     last = read("a.pdf", pdf(["Sales:", YEARS, *items(0, 3), "", "Costs:", "", east, *items(3, 38)]))[0][-1][
         1
     ]
-    assert last.startswith("[Table: Costs: Item]\n") and last.endswith("East: 140; West: 240; Both: 340")
+    assert last.startswith("[Table: Costs:]\n") and "East: 140; West: 240; Both: 340" in last
 
 
 @pytest.mark.parametrize("count", range(17, 23))
@@ -175,7 +179,7 @@ def test_a_table_of_passwords_is_left_out(lines):
 
 
 def test_no_layout_loses_a_word_or_a_figure():
-    for seed in range(400):
+    for seed in range(1000):
         rng, count, pages = random.Random(seed), iter(range(100, 999)), []
         for number in (1, 2):
             page, base, starts = [], 0.0, sorted(rng.sample(range(0, 500, 45), rng.randint(1, 6)))
@@ -200,3 +204,38 @@ def test_no_layout_loses_a_word_or_a_figure():
             ]
         found = re.findall(r"\d+", " ".join(each.text for each in blocks))
         assert set(map(str, range(100, next(count)))) <= set(found), seed
+
+
+def test_a_figure_that_touches_the_next_cell_stays_in_its_own(lines):
+    rows = [{0: "Rent", -200: "900", -300: "950", 304: "went up"}, {0: "Food", -200: "310", -300: "280"}]
+    found = lines([{0: "Item", 150: "Feb", 250: "Mar", 304: "Notes"}, *rows])
+    assert found[0] == "Item: Rent; Feb: 900; Mar: 950; Notes: went up"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        [
+            ("Make", "Ford", "Colour", "Blue"),
+            ("Miles", "42,000", "Seats", "4"),
+            ("Value", "9,500", "Owners", "2"),
+        ],
+        [("Flat A", "1950", "2000"), ("Flat B", "1200", "1400"), ("Flat C", "800", "950")],
+    ],
+)
+def test_the_first_row_of_a_form_or_of_amounts_names_nothing(lines, table):
+    found = lines([{120 * at: cell for at, cell in enumerate(row)} for row in table])
+    assert found == [" | ".join(row) for row in table]
+
+
+def test_typed_prose_whose_gaps_are_in_line_is_no_table(lines):
+    text = [
+        ("Thank you for your letter of Monday.", "We have read it all with"),
+        ("great care and sent the goods by van.", "They should reach you"),
+    ]
+    assert lines([{0: one, 212: other} for one, other in text]) == [" ".join(map(" ".join, text))]
+
+
+def test_two_invoices_both_keep_their_totals(read):
+    pages = [["Acme", *[""] * 5, f"For {name}.", *[""] * 36, "Total now due $150.00"] for name in "ABC"]
+    assert all("$150.00" in text for _, text, _ in read("a.pdf", pdf(*pages))[0])

@@ -7,6 +7,7 @@ from pathlib import Path
 from grepseek.base import GrepSeekError
 from grepseek.corpus.browse.files import Files
 from grepseek.corpus.documents.readers.members import content_of, private_copy
+from grepseek.corpus.documents.readers.ocr.scans import FAILED, WAITING
 from grepseek.corpus.documents.readers.pdf.reader import Picture, picture_of_page
 from grepseek.search import NoSuchFile, Root, file_named, plain_path
 from grepseek.text import Passage
@@ -25,9 +26,13 @@ def draw_page(files: Files, path: str, page: int) -> tuple[str, Picture]:
         raise GrepSeekError(f"a secret was taken out of {name}, and a picture would show it. Read its text")
     if page < 1:
         raise GrepSeekError("pages are counted from 1")
-    # Text that was never read was never checked for secrets. A scan has no text to check.
+    # Text that was never read was never checked for secrets. OCR has done what it can with a scan.
     # A container's cause may be that of another member.
     cause = dict(corpus.unread).get(name)
+    if cause and (WAITING in cause or FAILED in cause):
+        raise GrepSeekError(
+            f"{name} has scans that were not checked for secrets, so it is not drawn: {cause}"
+        )
     if cause and (inside or _OF_A_SCAN not in cause):
         passages = inside or [
             one for one in files.corpus.passages(name, files.timeout, files.cancel) if not one.member

@@ -65,7 +65,7 @@ def build_corpus(
     updater = Updater(roots, fields, check_encoding(encoding), use_pack=not target, on_progress=on_progress)
     with closing(updater):
         updater.update()
-        if recognition := updater.recognition():
+        if recognition := updater.recognition(retries=True):
             updater.recognise(recognition)
         updater.compact()
         updater.purge()

@@ -139,6 +139,9 @@ class DocumentCorpus(OpenCorpus):
     def is_reading(self) -> bool:
         return not self._has_opened or self._updater.is_adding
 
+    def has_work_left(self) -> bool:
+        return self._recognising is not None
+
     def finish_reading(self) -> None:
         """Wait for the first reading, and raise its error if it had one."""
         if self._updating is not None:

@@ -88,14 +88,17 @@ class Recognition:
         count(0)
         done = None
         # Another process may have got there first.
-        if (now := self._store.records.get(record.name)) and now.is_waiting:
+        if (now := self._store.records.get(record.name)) and now.recognised == record.recognised:
             self._store.recognised.mkdir(exist_ok=True)
             folder = tempfile.TemporaryDirectory(dir=self._store.recognised, ignore_cleanup_errors=True)
             scans = Scans(self._store.recognised, self._languages, count)
             with Path(folder.name, "lines").open("wb") as lines:
                 path, text = Path(record.path), f"{folder.name}/text"
                 outcome = read_file(path, record.name, self._options, lines, text, scans)
-            read = outcome.recorded_in(now)._replace(recognised=" ".join(scans.keys))
+            # The cache holds no secret, so such a file is recognised each time.
+            while outcome.left_out and scans.keys:
+                (self._store.recognised / scans.keys.pop()).unlink(missing_ok=True)
+            read = outcome.recorded_in(record)._replace(recognised=" ".join(scans.keys))
             done = Recognised(read, folder)
         count(left)
         return done

@@ -126,7 +126,11 @@ def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> 
         _log.warning("not read: %s, which `%s` lists", count, command)
     if build.waiting:
         count = _count(len(build.waiting), "file")
-        _log.warning("not read yet: %s that OCR reads in the background. `%s` waits for it", count, command)
+        _log.warning(
+            "not read yet: %s, on which OCR works for as long as grepseek runs. `%s` finishes it",
+            count,
+            command,
+        )
     if is_empty:
         raise GrepSeekError(
             f"{', '.join(as_list(sources))} has no text to search. "

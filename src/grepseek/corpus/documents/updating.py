@@ -84,9 +84,13 @@ class Updater:
             finally:
                 self.is_adding = False
 
-    def recognition(self) -> "Recognition | None":
+    def recognition(self, *, retries: bool = False) -> "Recognition | None":
         """None unless some files wait for OCR, and what it finds can be stored."""
         waiting, folder = self.store.records.waiting(), self.store.folder
+        if retries:
+            from grepseek.corpus.documents.readers.ocr.scans import FAILED
+
+            waiting += [one for one in self.store.records.notable() if one.scans and FAILED in one.problem]
         if not waiting or is_held(folder) or not os.access(folder, os.W_OK):
             return None
         from grepseek.corpus.documents.recognition import Recognition
@@ -101,7 +105,7 @@ class Updater:
             if unwritable or is_held(store.folder) or state is None or store.needs_repair(state):
                 return
             pairs = [(store.records.get(each.record.name), each) for each in batch]
-            due = [(old, new) for old, new in pairs if old and old.is_waiting and old.mark == new.record.mark]
+            due = [(old, new) for old, new in pairs if old and old.mark == new.record.mark]
             with store.writing():
                 store.forget([old for old, _ in due])
                 with store.adding() as additions:
@@ -113,7 +117,9 @@ class Updater:
                     store.compact()
             self.read = list(dict.fromkeys([*self.read, *(old.name for old, _ in due)]))
 
-    def recognise(self, recognition: "Recognition", seconds: float = float("inf")) -> bool:
+    def recognise(
+        self, recognition: "Recognition", seconds: float = float("inf"), *, may_try_again: bool = True
+    ) -> bool:
         """Work at it in this thread, with a bar, for about so long. Returns whether it is done."""
         end = time.monotonic() + seconds
         try:
@@ -122,6 +128,13 @@ class Updater:
                     self.add_recognised(batch)
                     if time.monotonic() > end:
                         return False
+        except (FileNotFoundError, FileExistsError):  # The cache may be deleted at any time.
+            recognition.stop()
+            if not may_try_again:
+                raise
+            self.update()
+            again = self.recognition()
+            return again is None or self.recognise(again, may_try_again=False)
         except BaseException:
             recognition.stop()
             raise

@@ -30,10 +30,11 @@ class _Stopped(BaseException):
     pass
 
 
-def stay_resident(run: Run, tidy: Callable[[], None], idle_seconds: float) -> None:
+def stay_resident(run: Run, tidy: Callable[[], bool], idle_seconds: float) -> None:
     """Serve the listening socket that the client has given as stdin.
 
     `run` takes a command's arguments, and `tidy` is called now and then between commands.
+    The process is not idle while that says that there is work left.
     """
     # A pipe or a lock of the first caller's shell would stay open for as long as we live.
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
@@ -55,7 +56,7 @@ class _Process:
         self._lookout = Lookout(listener, self._stage.silence)
         self._has_served = self._is_spoilt = False
 
-    def serve(self, tidy: Callable[[], None], idle_seconds: float) -> None:
+    def serve(self, tidy: Callable[[], bool], idle_seconds: float) -> None:
         last_call = time.monotonic()
         next_check = last_call + _SECONDS_BETWEEN_CHECKS
         while not (self._is_spoilt or self._lookout.has_interrupted):
@@ -65,7 +66,7 @@ class _Process:
                 if hold_too_much():
                     return
                 began = time.monotonic()
-                tidy()
+                last_call = began if tidy() else last_call
                 next_check = began + max(_SECONDS_BETWEEN_CHECKS, (time.monotonic() - began) / _SHARE_TIDYING)
             leaving, now = last_call + idle_seconds, time.monotonic()
             if select.select([self._listener], [], [], max(0, min(leaving, next_check) - now))[0]:

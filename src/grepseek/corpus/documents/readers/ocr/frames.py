@@ -4,8 +4,9 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageStat, UnidentifiedImageError
 
 from grepseek.corpus.documents.document import Unreadable
 
@@ -23,9 +24,13 @@ def grey_frame(path: Path, number: int, longest: int) -> Image.Image:
         across, down = picture.info.get("dpi", (1, 1))
         frame = ImageOps.exif_transpose(picture)
     if frame.has_transparency_data:
-        frame = Image.alpha_composite(Image.new("RGBA", frame.size, "white"), frame.convert("RGBA"))
+        frame = frame.convert("RGBA")
+        is_light = ImageStat.Stat(frame.convert("L"), frame.getchannel("A")).median[0] > 200
+        frame = Image.alpha_composite(Image.new("RGBA", frame.size, "black" if is_light else "white"), frame)
     elif frame.mode.startswith("I"):
-        frame = frame.convert("I").point(lambda shade: shade / 256)
+        frame = frame.convert("I")
+        lightest = cast(tuple[int, int], frame.getextrema())[1] or 1
+        frame = frame.point(lambda shade: shade * (255 / lightest))
     frame = frame.convert("L")
     if down and 1.5 < across / down < 2.5:
         frame = frame.resize((frame.width, 2 * frame.height))

@@ -10,8 +10,8 @@ from grepseek.corpus.documents.readers.ocr.scans import WAITING, causes_by_page,
 from grepseek.corpus.documents.readers.pdf.page import PdfPage
 from grepseek.search import Why
 
-_SMALLEST = 320, 100
-"""The longer and the shorter side, in pixels. Anything less is an icon or a logo."""
+_LEAST_SIDE, _LEAST_AREA = 320, 32_000
+"""In pixels. Anything less is an icon or a logo."""
 _FEWEST_WORDS = 3
 
 
@@ -24,8 +24,12 @@ def read_picture(document: Document) -> Iterator[Block]:
         raise Unreadable(Why.NoText)
     from grepseek.corpus.documents.readers.pdf.layout import PdfLayout
 
-    lines, causes = recognised(document, "picture", list(range(1, count + 1)))
-    pages = [PdfPage(number, own, is_recognised=bool(own)) for number, own in lines.items()]
+    seen, causes = recognised(document, "picture", list(range(1, count + 1)))
+    pages = [
+        PdfPage(number, lines, is_recognised=True)
+        for number, (lines, is_legible) in seen.items()
+        if lines and is_legible
+    ]
     if not causes and sum(len(line.text.split()) for page in pages for line in page.lines) < _FEWEST_WORDS:
         raise Unreadable(Why.NoText)
     yield from PdfLayout(pages).blocks(pages)
@@ -35,7 +39,7 @@ def read_picture(document: Document) -> Iterator[Block]:
 def _pages_in(document: Document) -> int:
     try:
         with opened_picture(document.path) as picture:
-            if max(picture.size) < _SMALLEST[0] or min(picture.size) < _SMALLEST[1]:
+            if max(picture.size) < _LEAST_SIDE or picture.width * picture.height < _LEAST_AREA:
                 return 0
             return getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
     except UnidentifiedImageError:

@@ -19,11 +19,10 @@ import numpy as np
 import tesserocr
 from PIL import Image, ImageOps
 
-from grepseek.corpus.documents.document import Unreadable
 from grepseek.corpus.documents.readers.apart import limit_memory
 from grepseek.corpus.documents.readers.ocr.frames import grey_frame
 from grepseek.corpus.documents.readers.ocr.ink import angle_of_lines, dark_on_white, print_in
-from grepseek.corpus.documents.readers.pdf.page import DOUBTFUL, PdfLine, Piece, in_pieces
+from grepseek.corpus.documents.readers.pdf.page import DOUBTFUL, PdfLine, Piece, Seen, in_pieces
 
 _DOTS_A_POINT, _SHORTEST_SIDE, _LONGEST_SIDE = 3, 2000, 3600
 """A page's longer side is brought between these two, in pixels."""
@@ -75,31 +74,33 @@ def _pages(path: Path, kind: str, numbers: list[int]) -> Iterator[Image.Image]:
         yield page.render(scale=scale, grayscale=True, draw_annots=False, may_draw_forms=False).to_pil()
 
 
-def _recognised(engine: Any, picture: Image.Image, is_photo: bool) -> tuple[list[PdfLine], bool]:
-    """Its lines, and whether it shows print that could not be read."""
+def _recognised(engine: Any, picture: Image.Image, is_photo: bool) -> Seen:
     page, marks = dark_on_white(picture), print_in(picture)
     has_print = bool(marks.sum() > (_MARKS_OF_A_VIEW if is_photo else 0))
     # A page of one or two words has too few marks to tell by.
     if not marks.any():
         marks = np.asarray(page.reduce(3)) < 128
         if not 0 < marks.mean() < 0.02:
-            return [], False
+            return Seen([], True)
     angle = angle_of_lines(marks)
     if skew := (angle + 45) % 90 - 45:
         page = page.rotate(skew, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+    doubtful = []
     for turned in _ways_up(engine, page, round(angle - skew)):
         lines = _read(engine, turned, tesserocr.PSM.AUTO)
+        has_print |= sum(sum(len(word.text) > 3 for word in line) > 2 for line in lines) > 1
         if _confidence(chain(*lines)) >= (_LEGIBLE if has_print else _SURE):
             break
+        doubtful += _as_lines(lines, turned.height)
     else:
-        return [], has_print
+        return Seen(doubtful, False) if has_print else Seen([], True)
     lines = [
         line
         for line in lines
         if _confidence(line) >= (_NOISE if len(line) > 1 else _LEGIBLE) or _is_a_figure(line)
     ]
     _check_figures(engine, turned, lines)
-    return _as_lines(lines, turned.height), False
+    return Seen(_as_lines(lines, turned.height), True)
 
 
 def _ways_up(engine: Any, page: Image.Image, likeliest: int) -> list[Image.Image]:
@@ -226,5 +227,7 @@ if __name__ == "__main__":
     os.nice(5)
     try:
         _print_pages(Path(sys.argv[1]), *json.load(sys.stdin))
-    except Unreadable as cause:
-        sys.exit(str(cause))
+    except Exception as cause:
+        # At an ordinary exit, pypdfium2 would have the last word.
+        print(str(cause) or type(cause).__name__, file=sys.stderr, flush=True)
+        os._exit(1)

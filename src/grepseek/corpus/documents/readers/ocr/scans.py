@@ -11,13 +11,13 @@ from pathlib import Path
 from threading import Semaphore
 from typing import Any
 
-from grepseek.base import map_unordered
+from grepseek.base import map_unordered, stamp_of
 from grepseek.corpus.documents.document import Document, Unreadable, some_of
 from grepseek.corpus.documents.readers.apart import run_apart
-from grepseek.corpus.documents.readers.pdf.page import PdfLine
-from grepseek.search import keys_in, threads
+from grepseek.corpus.documents.readers.pdf.page import PdfLine, Seen
+from grepseek.search import threads
 
-WAITING = "waiting for OCR"
+WAITING, FAILED = "waiting for OCR", "OCR failed"
 MOST_PAGES = 5000
 _ILLEGIBLE = (
     "OCR could not read its print, which may be handwriting, or in a language that has not been added"
@@ -25,15 +25,14 @@ _ILLEGIBLE = (
 _PAGES_A_PROCESS = 4
 
 
-def recognised(
-    document: Document, kind: str, numbers: list[int]
-) -> tuple[dict[int, list[PdfLine]], dict[int, str]]:
-    """The lines of these pages of a "pdf" or a "picture", and why some of them have none."""
+def recognised(document: Document, kind: str, numbers: list[int]) -> tuple[dict[int, Seen], dict[int, str]]:
+    """These pages of a "pdf" or a "picture", and why some of them could not be read."""
     scans = document.scans
     scans.count += len(numbers)
     if scans.cache is None or not numbers:
         return {}, dict.fromkeys(numbers, WAITING)
-    causes = dict.fromkeys(numbers[MOST_PAGES:], f"past the limit of {MOST_PAGES:,} for OCR")
+    causes = dict.fromkeys(numbers[MOST_PAGES:], f"{FAILED}: the limit is {MOST_PAGES:,} pages")
+    stamp = stamp_of(document.path)
     with document.path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     digest.update(repr(scans.languages).encode())
@@ -41,15 +40,18 @@ def recognised(
     pages = dict(_kept(scans.cache, key))
     scans.on_pages(len(pages.keys() & numbers))
     for batch, found in _recognise(document, kind, [one for one in numbers[:MOST_PAGES] if one not in pages]):
+        if stamp_of(document.path) != stamp:
+            raise Unreadable("it changed while it was being read")  # These pages are not of that hash.
         if isinstance(found, str):
             causes |= dict.fromkeys(batch, found)
         else:
             pages.update(zip(batch, found, strict=True))
             _keep(scans.cache / key, dict(zip(batch, found, strict=True)))
         scans.on_pages(len(batch))
-    done = [number for number in numbers if number in pages]
-    causes |= {number: _ILLEGIBLE for number in done if pages[number][1]}
-    return {number: list(map(PdfLine.parse, pages[number][0])) for number in done}, causes
+    seen = {
+        one: Seen(list(map(PdfLine.parse, pages[one][0])), pages[one][1]) for one in numbers if one in pages
+    }
+    return seen, causes | {number: _ILLEGIBLE for number, page in seen.items() if not page.is_legible}
 
 
 def causes_by_page(causes: Mapping[int, str]) -> str:
@@ -69,13 +71,10 @@ def _kept(folder: Path, key: str) -> Iterator[tuple[int, Any]]:
 
 
 def _keep(file: Path, pages: Mapping[int, Any]) -> None:
-    # The cache holds no key or token, so such a page is recognised each time.
-    texts = {number: "\n".join(line[0] for line in lines) for number, (lines, _) in pages.items()}
-    safe = [page for page in pages.items() if not keys_in(texts[page[0]].encode())]
     with suppress(OSError):
         file.parent.mkdir(exist_ok=True)
         with file.open("a") as out:
-            out.write("".join(f"\n{json.dumps(page)}" for page in safe))
+            out.write("".join(f"\n{json.dumps(page)}" for page in pages.items()))
 
 
 def _recognise(
@@ -90,7 +89,7 @@ def _recognise(
                 asked = json.dumps([kind, batch, document.scans.languages])
                 run_apart("ocr.recognising", document.path, printed, stdin=asked)
             except Unreadable as cause:
-                return batch, f"OCR failed: {cause}"
+                return batch, f"{FAILED}: {cause}"
             printed.seek(0)
             return batch, list(map(json.loads, printed))
 

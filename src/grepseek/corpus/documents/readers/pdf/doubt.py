@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from grepseek.corpus.documents.readers.pdf.page import PdfLine
+from grepseek.corpus.documents.readers.pdf.page import Fault, PdfLine, Seen
 
 # What glyphs come out as when their font does not say which characters they are.
 _UNMAPPED = re.compile(r"[\x00-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
 _LATIN_WORD = re.compile(r"[a-z]{3,}")
+_SIGN = re.compile(r"[!-/:-@]")
 _ACCENTED = re.compile(r"[À-ÿ]")
 _SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d\u3000-\uffff]\s){4,}")
 _FEWEST_LETTERS, _SAMPLE = 30, 3000
@@ -17,9 +18,12 @@ _LEAST_COMMON_SHARE = 0.42
 
 
 def is_garbled(text: str) -> bool:
-    """A page that is doubted in vain costs only its OCR, which then agrees with the text."""
+    """A page that is doubted in vain keeps its text, once OCR has agreed with it."""
     text = text[:_SAMPLE]
-    if len(_UNMAPPED.findall(text)) > len(text) / 5 or is_spaced_out(text):
+    if len(_UNMAPPED.findall(text)) > len(text) / 5 or text.count("(cid:") > _FEWEST_LETTERS / 3:
+        return True
+    # The glyphs of a font may be numbered from the exclamation mark on.
+    if len(set(signs := _SIGN.findall(text))) > 10 and len(signs) > max(_FEWEST_LETTERS, 0.45 * len(text)):
         return True
     # Other scripts come out as accented letters.
     if len(_ACCENTED.findall(text)) > max(_FEWEST_LETTERS, 0.4 * len(text)):
@@ -30,18 +34,20 @@ def is_garbled(text: str) -> bool:
 
 
 def is_spaced_out(text: str) -> bool:
+    text = text[:_SAMPLE]
     return sum(map(len, _SPACED_OUT.findall(text))) > max(_FEWEST_LETTERS, len(text) / 3)
 
 
-def with_recognised(
-    own: list[PdfLine], seen: list[PdfLine], *, is_doubted: bool
-) -> tuple[list[PdfLine], bool]:
+def with_recognised(own: list[PdfLine], seen: Seen | None, fault: Fault) -> tuple[list[PdfLine], bool]:
     """The lines to read, and whether any is by OCR. A page's own are exact, where they are right at all."""
-    own_runs, seen_runs = _runs(own), _runs(seen)
-    agrees = 2 * len(own_runs & seen_runs) > len(own_runs)
-    if is_doubted and (not agrees or is_spaced_out(" ".join(line.text for line in own))):
-        return seen, bool(seen)
-    new = [line for line in seen if 2 * len((runs := _runs([line])) & own_runs) <= len(runs)]
+    own_runs, legible = _runs(own), seen.lines if seen and seen.is_legible else []
+    # Even a poor reading has many of the letters of a text that is right.
+    is_wrong = fault == Fault.GARBLED and 3 * len(own_runs & _runs(seen.lines if seen else [])) <= len(
+        own_runs
+    )
+    if is_wrong or (fault == Fault.SPACED_OUT and legible):
+        return legible, bool(legible)
+    new = [line for line in legible if 2 * len((runs := _runs([line])) & own_runs) <= len(runs)]
     return ([*own, *new], True) if new else (own, False)
 
 

@@ -26,7 +26,8 @@ class Fault(IntEnum):
     NONE = 0
     SCANNED = 1
     GARBLED = 2
-    BROKEN = 3
+    SPACED_OUT = 3
+    BROKEN = 4
 
 
 class Piece(NamedTuple):
@@ -65,6 +66,13 @@ class PdfLine(NamedTuple):
         if len(pieces) == len(self.pieces):
             return self
         return self._replace(text=" ".join(each.text for each in pieces), pieces=pieces)
+
+
+class Seen(NamedTuple):
+    """What OCR made of a page."""
+
+    lines: list[PdfLine]
+    is_legible: bool
 
 
 class Rule(NamedTuple):

@@ -4,6 +4,7 @@ import ctypes
 import json
 import sys
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from pypdfium2 import raw
 
 from grepseek.corpus.documents.readers.allowance import count_copy
 from grepseek.corpus.documents.readers.apart import within_limits
-from grepseek.corpus.documents.readers.pdf.doubt import is_garbled
-from grepseek.corpus.documents.readers.pdf.page import Fault
+from grepseek.corpus.documents.readers.pdf.doubt import is_garbled, is_spaced_out
+from grepseek.corpus.documents.readers.pdf.page import Fault, PdfLine
 from grepseek.corpus.documents.readers.pdf.text_layer import TextLayer
 
 _NO_COMMENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
@@ -40,7 +41,7 @@ def _print_pages(path: str) -> None:
             page = pdf[index]
             layer = TextLayer(page)
             lines, notes = layer.lines(), list(dict.fromkeys(_annotations(page)))
-            rules = layer.rules() if sum(len(line.pieces) > 1 for line in lines) > 2 else []
+            rules = layer.rules() if _may_have_table(lines) else []
             fault = _fault(page, "\n".join([line.text for line in lines]))
             page.close()
         except pypdfium2.PdfiumError:
@@ -62,19 +63,28 @@ def opened(path: str) -> Any:
     return pdf
 
 
+def _may_have_table(lines: list[PdfLine]) -> bool:
+    """After a wrapped cell, the next one starts higher up."""
+    return sum(len(below.pieces) > 1 or below.height >= above.height for above, below in pairwise(lines)) > 2
+
+
 def _fault(page: Any, text: str) -> Fault:
     if is_garbled(text):
         return Fault.GARBLED
-    if len(text) > _LONGEST_STAMP:
+    is_spaced = is_spaced_out(text)
+    if len(text) > _LONGEST_STAMP and not is_spaced:
         return Fault.NONE
     objects, (width, height) = list(page.get_objects()), page.get_size()
     kinds = {kind: [each for each in objects if each.type == kind] for kind in _KINDS}
+    covered = sum(map(_area, kinds[raw.FPDF_PAGEOBJ_IMAGE])) / (width * height or 1)
+    # With no picture, they are cells of one letter, as in a rota.
+    if is_spaced and covered > 0.5:
+        return Fault.SPACED_OUT
     hidden = raw.FPDF_TEXTRENDERMODE_INVISIBLE
     if text and any(
         raw.FPDFTextObj_GetTextRenderMode(each) == hidden for each in kinds[raw.FPDF_PAGEOBJ_TEXT]
     ):
         return Fault.NONE  # It has been through OCR.
-    covered = sum(map(_area, kinds[raw.FPDF_PAGEOBJ_IMAGE])) / (width * height or 1)
     # Letters may be drawn as outlines.
     strokes = sum(map(raw.FPDFPath_CountSegments, kinds[raw.FPDF_PAGEOBJ_PATH]))
     is_bare = len(text) <= _LONGEST_FOOTER

@@ -15,7 +15,7 @@ from grepseek.corpus.documents.readers.members import member_blocks
 from grepseek.corpus.documents.readers.ocr.scans import causes_by_page, recognised
 from grepseek.corpus.documents.readers.pdf.doubt import with_recognised
 from grepseek.corpus.documents.readers.pdf.layout import PdfLayout
-from grepseek.corpus.documents.readers.pdf.page import Fault, PdfLine, PdfPage, Rule
+from grepseek.corpus.documents.readers.pdf.page import Fault, PdfLine, PdfPage, Rule, Seen
 
 _SECONDS_TO_DRAW = 30
 
@@ -27,14 +27,19 @@ def read_pdf(document: Document) -> Iterator[Block]:
         title, missed, attached = json.loads(printed.readline())
         document.title = title if re.search(r"[^\W\d]", title) else ""
         faults = {number: Fault(int(record[:1])) for number, record in enumerate(printed, 1)}
-        scanned = [number for number, fault in faults.items() if fault in (Fault.SCANNED, Fault.GARBLED)]
+        scanned = [number for number, fault in faults.items() if fault not in (Fault.NONE, Fault.BROKEN)]
         seen, causes = recognised(document, "pdf", scanned)
-        for number, fault in faults.items():
-            if fault == Fault.BROKEN:
-                causes[number] = "broken"
-            elif fault == Fault.GARBLED and not seen.get(number):
-                causes[number] = f"its fonts give the wrong letters; {causes.get(number, 'OCR found none')}"
-        layout = PdfLayout(_pages(printed, seen))
+        causes |= {number: "broken" for number, fault in faults.items() if fault == Fault.BROKEN}
+
+        def noted(page: PdfPage) -> PdfPage:
+            if faults[page.number] == Fault.GARBLED:
+                cause = causes.pop(page.number, "OCR found none")
+                causes.update(
+                    {} if page.lines else {page.number: f"its fonts give the wrong letters; {cause}"}
+                )
+            return page
+
+        layout = PdfLayout(map(noted, _pages(printed, seen)))
         yield from layout.blocks(_pages(printed, seen))
     if not (layout.has_text or causes or missed or attached):
         raise Unreadable("it has no text, and OCR found none" if scanned else "it has no text")
@@ -77,14 +82,13 @@ def picture_of_page(path: Path, page: int, marked: str = "", before: str = "") -
         return Picture(printed.read(), pages, top_of_mark)
 
 
-def _pages(printed: IO[bytes], seen: Mapping[int, list[PdfLine]]) -> Iterator[PdfPage]:
+def _pages(printed: IO[bytes], seen: Mapping[int, Seen]) -> Iterator[PdfPage]:
     printed.seek(0)
     printed.readline()
     for number, record in enumerate(printed, 1):
         written, rules, notes, bookmarks = json.loads(record[1:])
         spend(len(written))
         lines, is_recognised = list(map(PdfLine.parse, written)), False
-        if fault := int(record[:1]):
-            is_doubted = fault == Fault.GARBLED
-            lines, is_recognised = with_recognised(lines, seen.get(number, []), is_doubted=is_doubted)
+        if fault := Fault(int(record[:1])):
+            lines, is_recognised = with_recognised(lines, seen.get(number), fault)
         yield PdfPage(number, lines, list(map(Rule._make, rules)), notes, bookmarks, is_recognised)

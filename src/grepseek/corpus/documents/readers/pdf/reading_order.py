@@ -8,7 +8,7 @@ from grepseek.corpus.documents.readers.pdf.page import PdfLine, Piece
 
 _FEWEST_INTERLEAVED, _FEWEST_BESIDE = 3, 5
 """Lines of a column."""
-_SHORTEST_LINE = 8
+_SHORTEST_LINE = 6
 """Of running text, in multiples of the size of its type."""
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from grepseek.corpus.documents.readers.columns import header_index
+from grepseek.corpus.documents.readers.columns import header_index, is_usual_name
 from grepseek.corpus.documents.readers.pdf.page import Piece, in_pieces
 from grepseek.corpus.documents.readers.pdf.tables.cells import (
     OVERLAPPING,
@@ -29,7 +29,7 @@ from grepseek.corpus.documents.readers.pdf.tables.header import (
 
 _MARKER = re.compile(r"[^\w$£€—–%#]|o|\(?(?:\d\d?|[a-zA-Z]|[ivx]{1,4})[.)]|\[\d+\]|\*+")
 _CLAUSE = re.compile(r"\d\d?(?:\.\d\d?)+\.?")
-_LINES_SAMPLED = 30
+_LINES_SAMPLED, _ROWS_TO_GO_BY = 30, 12
 _WORDS_OF_PROSE, _NARROWEST_GUTTER = 6, 1.4
 """A line of more words is a row only if its cells are further apart than two typed spaces."""
 
@@ -55,9 +55,9 @@ class _Extent(NamedTuple):
 def find_tables(pieces: Sequence[Piece]) -> Iterator[FoundTable]:
     drawn = _on_baselines(pieces)
     lines = [_with_marker_joined(in_pieces(line)) if len(line) > 1 else line for line in drawn]
-    starts = {round(piece.left) for line in lines for piece in line[1:]}
+    cells = [piece for line in lines for piece in line[1:] if not piece.seam]
     lines = [
-        [part for piece in line for part in _parted(piece, starts)] if len(line) > 1 else line
+        [part for piece in line for part in _parted(piece, cells)] if len(line) > 1 else line
         for line in lines
     ]
     for start, body, end, is_sure in _extents(lines):
@@ -100,10 +100,12 @@ def _on_baselines(pieces: Sequence[Piece]) -> list[Line]:
     return [sorted(line, key=lambda each: each.left) for line in lines]
 
 
-def _parted(piece: Piece, starts: set[int]) -> list[Piece]:
+def _parted(piece: Piece, cells: Sequence[Piece]) -> list[Piece]:
     """A figure at the right of its cell may touch words at the left of the next, as in a printed sheet."""
-    if not piece.seam or round(piece.seam) not in starts:
+    if not piece.seam or all(abs(each.left - piece.seam) > 0.5 for each in cells):
         return [piece]
+    if any(abs(each.middle - piece.middle) < 0.5 and not is_figure(each.text) for each in cells):
+        return [piece]  # It is in the middle of a column of its own.
     figure, _, words = piece.text.partition(" ")
     return [piece._replace(text=figure, right=piece.seam - 1), piece._replace(text=words, left=piece.seam)]
 
@@ -128,6 +130,7 @@ def _stretches(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
     first = None
     for at, following in zip(rows, [*rows[1:], len(lines)], strict=False):
         first, end, labels = at if first is None else first, at + 1, 0
+        usual_size = max(line[0].size for line in (lines[at], *lines[following : following + 1]))
         beside = [lines[at], *lines[following : following + 1]]
         second, margin = max(line[1].left for line in beside), min(line[0].left for line in beside)
         while end < len(lines) and gap_between(lines[end - 1], lines[end]) < WIDEST_GAP and end <= following:
@@ -135,7 +138,9 @@ def _stretches(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
             labels += piece.left < lines[at][1].left - piece.size
             starts_at_left = piece.left < min(margin + 4 * piece.size, second - piece.size / 2)
             is_prose = starts_at_left and piece.right > second + piece.size
-            if end < following and (labels > MOST_LABELS_TOGETHER or is_prose):
+            if end < following and (
+                labels > MOST_LABELS_TOGETHER or is_prose or piece.size > 1.2 * usual_size
+            ):
                 break
             end += 1
         if end <= following:
@@ -204,8 +209,9 @@ def _tables_of_words(lines: Sequence[Line], first: int, end: int) -> Iterator[_E
     rows = [at for at in range(first, end) if len(lines[at]) > 1]
     start = rows[0] if rows else end
     for last, at in pairwise([*rows, end]):
-        size = lines[last][0].size
-        has_heading = any(line[0].size > 1.1 * size for line in lines[last + 1 : at])
+        has_heading = any(
+            is_bold(lines[n]) and gap_between(lines[n - 1], lines[n]) > 2 for n in range(last + 1, at)
+        )
         if (
             at == end
             or has_heading
@@ -227,6 +233,8 @@ def _with_header_of_words(lines: Sequence[Line], first: int, end: int) -> _Exten
         return _Extent(first, body, end, True)
     top = [[piece.text for piece in line] for line in lines[first:end][:_LINES_SAMPLED]]
     is_sure = are_names(lines[first]) and header_index([row for row in top if len(row) == len(top[0])]) == 0
+    # A few rows of words are no evidence, unless the first has a name that columns often have.
+    is_sure = is_sure and (any(map(is_usual_name, top[0])) or (len(top) > _ROWS_TO_GO_BY and len(top[0]) > 2))
     return _Extent(first, first + is_sure, end, is_sure)
 
 
@@ -249,7 +257,8 @@ def _is_table(header: Sequence[Line], body: Sequence[Line]) -> bool:
         return placed >= 0.8 * sum(map(len, rows)) or all(map(has_figures, rows))
     words = sum(piece.text.count(" ") + 1 for line in rows for piece in line) / len(rows)
     gutter = min(after.left - before.right for before, after in pairwise(columns)) / rows[0][0].size
-    between = sum(len(line) == 1 and line[0].right > columns[1].left > line[0].left + 9 for line in body)
+    alone = [line[0] for line in body if len(line) == 1 and line[0].left < columns[0].right]
+    between = [each for each in alone if each.right > columns[1].left or each.text.endswith(".")]
     if placed < 0.8 * sum(map(len, rows)) or between:
         return False
     if header and is_bold(header[0]) and (len(columns) > 2 or len(rows) > 2):

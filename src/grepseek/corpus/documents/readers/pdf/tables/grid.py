@@ -110,7 +110,7 @@ class _Wraps:
         self._pitch = self._usual_pitch()
         across = [rule.base for rule in rules if rule.left < columns[0].middle < rule.right]
         self._is_under_rule = [False] + [
-            any(above[0].base < base < below[0].base - below[0].size / 2 for base in across)
+            any(above[0].base < base < below[0].base for base in across)
             for above, below in pairwise(lines)
         ]
         starts = sum(

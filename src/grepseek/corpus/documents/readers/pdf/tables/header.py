@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
-from grepseek.corpus.documents.readers.columns import is_usual_name
+from grepseek.corpus.documents.readers.columns import are_years, is_usual_name
 from grepseek.corpus.documents.readers.pdf.page import Piece
 from grepseek.corpus.documents.readers.pdf.tables.cells import (
     OVERLAPPING,
@@ -22,7 +21,7 @@ from grepseek.corpus.documents.readers.pdf.tables.grid import Column, column_of
 WIDEST_GAP = 4.3
 """Between the baselines of one table, in multiples of the size of its type."""
 MOST_LABELS_TOGETHER, MOST_HEADER_LINES = 6, 16
-_MOST_WORDS_OF_A_NAME, _MOST_YEARS_APART = 8, 10
+_MOST_WORDS_OF_A_NAME = 8
 _NO_NAME = re.compile(r"^[\d\W]*\d[\d\W]*$|[a-z]{5}[.,;]$")
 """Only a number, or the end of a sentence."""
 
@@ -108,12 +107,15 @@ def _start_of_first_row(lines: Sequence[Line], taken: int, at: int, columns: Seq
 def _may_head(lines: Sequence[Line], at: int, columns: Sequence[Column]) -> bool:
     """Whether it is no title, sentence or row of figures, and is near the line below."""
     line, below = lines[at], lines[at + 1]
-    if len(line) == 1:
-        most_words = _MOST_WORDS_OF_A_NAME * (1 if line[0].left < columns[0].right else 1.5)
-        is_prose = line[0].text.count(" ") > most_words
-        is_title = line[0].size > 1.1 * below[0].size or _is_centred(lines, at, columns)
-        if is_prose or is_title or line[0].text.endswith((".", ":")):
-            return False
+    is_at_left = len(line) == 1 and line[0].left < columns[0].right
+    words = max(
+        (each.text.count(" ") for each in line if is_at_left or not UNITS.search(each.text)), default=0
+    )
+    if words > _MOST_WORDS_OF_A_NAME * (1 if is_at_left else 1.25):
+        return False
+    is_title = line[0].size > 1.1 * below[0].size or _is_centred(lines, at, columns)
+    if len(line) == 1 and (is_title or line[0].text.endswith((".", ":"))):
+        return False
     return gap_between(line, below) < WIDEST_GAP and not has_figures(line)
 
 
@@ -171,7 +173,6 @@ def _is_surely_header(header: Sequence[Line], first_row: Line, columns: Sequence
 
 def _says_when(line: Line) -> bool:
     """Whether it gives units, or the periods of several columns."""
-    years = [int(each.text) for each in line if each.text.isdecimal()]
-    are_amounts = any(abs(one - other) > _MOST_YEARS_APART for one, other in pairwise(years))
-    periods = sum(names_a_period(each.text) for each in line)
-    return UNITS.search(line[0].text) is not None or (periods > 1 and not are_amounts)
+    periods = [each.text for each in line if names_a_period(each.text)]
+    are_amounts = all(map(str.isdecimal, periods)) and not are_years(periods)
+    return UNITS.search(line[0].text) is not None or (len(periods) > 1 and not are_amounts)

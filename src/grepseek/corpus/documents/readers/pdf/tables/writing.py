@@ -100,7 +100,7 @@ def _with_names(
     is_of_words = not any(each.has_figures for each in columns)
     labels = [RowLabel(_text(row[0]), row[0][0].left if row[0] else 0, any(row[1:])) for row in rows]
     is_corner_a_name = names_labels and (is_of_words or corner.count(" ") < 3)
-    texts, as_printed = [], []
+    texts, as_printed, is_corner_used = [], [], False
     for row, own, label, is_clear in zip(rows, labels, full_labels(labels), are_clear, strict=True):
         cells = list(map(_text, row[1:]))
         is_short = 0 < len(cells) < _MOST_CELLS_TYPED and all(cells) and own.text
@@ -110,6 +110,7 @@ def _with_names(
             label, cells[filled[0]] = cells[filled[0]], ""  # A total's label stands just before it.
         elif filled and own.text and is_corner_a_name and not own.text.lower().startswith("total"):
             label = f"{label.removesuffix(own.text)}{corner}: {own.text}"
+            is_corner_used = True
         if is_clear:
             pairs = zip(others, cells, strict=True)
             values = [f"{name.rstrip(':')}: {cell}" if name else cell for name, cell in pairs if cell]
@@ -118,7 +119,7 @@ def _with_names(
             texts.append(row_text([label, *cells]))
     unused = [name for at, name in enumerate(others, 1) if not any(row[at] for row in rows)]
     units = texts.pop(0) if texts[1:] and UNITS.search(texts[0]) and not labels[0].has_values else ""
-    header = " ".join(filter(None, [names.of_all, "" if is_corner_a_name else corner, *unused, units]))
+    header = " ".join(filter(None, [names.of_all, "" if is_corner_used else corner, *unused, units]))
     # The rule on tables of passwords goes by a row of names.
     top = f"{names.of_all} {units} {row_text(names.of_columns)}".strip() if is_of_words else header
     return WrittenTable(header, [top, *texts], ["", *as_printed[-len(texts) :]])
