@@ -102,7 +102,11 @@ def in_pieces(words: Iterable[Piece]) -> list[Piece]:
             last = pieces[-1]
             left, right = min(last.left, word.left), max(last.right, word.right)
             text = last.text + space + word.text
-            seam = last.seam or (word.left if space == " " and _ONE_FIGURE.fullmatch(last.text) else 0)
+            seam = last.seam or (
+                word.left
+                if word.text[0].isalpha() and space == " " and _ONE_FIGURE.fullmatch(last.text)
+                else 0
+            )
             pieces[-1] = Piece(text, left, right, last.base, last.size, last.bold and word.bold, seam)
     return pieces
 

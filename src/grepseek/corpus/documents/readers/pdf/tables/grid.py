@@ -110,8 +110,7 @@ class _Wraps:
         self._pitch = self._usual_pitch()
         across = [rule.base for rule in rules if rule.left < columns[0].middle < rule.right]
         self._is_under_rule = [False] + [
-            any(above[0].base < base < below[0].base for base in across)
-            for above, below in pairwise(lines)
+            any(above[0].base < base < below[0].base for base in across) for above, below in pairwise(lines)
         ]
         starts = sum(
             is_labelled and not line[0].text[0].islower()

@@ -137,4 +137,4 @@ def _in_grid(row: Cells) -> str:
 
 def _text(cell: Sequence[Piece]) -> str:
     texts = (_SPACE_BY_A_SIGN.sub("", each.text) if is_figure(each.text) else each.text for each in cell)
-    return re.sub(r"\.\.+$", "", joined_lines(texts))
+    return re.sub(r" ?\.\.+$", "", joined_lines(texts))
