@@ -3,6 +3,7 @@ import pytest
 
 from grepseek import open_corpus
 from grepseek.corpus.documents.readers import apart
+from grepseek.corpus.documents.readers.pdf import reader
 from grepseek.corpus.documents.readers.pdf.words import mended
 from tests.folders import pdf
 
@@ -111,3 +112,10 @@ def test_a_raised_note_does_not_join_the_figure_before_it(read):
     assert read("a.pdf", pdf(["It cost 250) Tj /F 7 Tf (1) Tj /F 12 Tf ( in all."]))[0] == [
         ("a", "It cost 250^1 in all.", 1)
     ]
+
+
+def test_a_long_one_that_is_read_in_parts_has_its_pages_in_order(read, monkeypatch):
+    monkeypatch.setattr(reader, "_BYTES_A_PROCESS", 1)
+    monkeypatch.setattr(reader, "threads", lambda: 3)
+    passages, _ = read("a.pdf", pdf(*([f"{word}."] for word in ("Oak", "Ash", "Elm", "Yew"))))
+    assert [each[1:] for each in passages] == [("Oak.", 1), ("Ash.", 2), ("Elm.", 3), ("Yew.", 4)]

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grepseek.corpus.documents.unreadable import Unreadable as Unreadable
+
 JOINED, LINE, PARAGRAPH = "", "\n", "\n\n"
 """What may come before a text, from no break at all to the strongest."""
 ONLY_IMAGES = "images and no text; save it as a PDF, whose scans are read"
@@ -25,10 +27,6 @@ _ODD_SPACE = re.compile(r"\s{2,}|[^\S ]")
 # over whatever could join its last letter, which is a mark or a part of a Korean syllable.
 _PIECE_TO_COMPOSE = re.compile(r".{1,300}(?:[^\w\x00-\u02ff]|[\u1160-\u11ff]){0,100}", re.DOTALL)
 _LIGATURE = re.compile(r"[\ufb00-\ufb06]")
-
-
-class Unreadable(Exception):
-    """The message is why a file gives no text, or, after some blocks, no more text."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ from grepseek.text import STOP_OR_COLON_AT_THE_END, UNSPACED
 
 _ENDS_SENTENCE = re.compile(STOP_OR_COLON_AT_THE_END)
 _UNSPACED = re.compile(f"[{UNSPACED}\u3000-\u303f\uff00-\uff9f]")
-_ENDS_AS_PROSE = re.compile(r"(?:\b[a-z]{2,}\b.*?){4}[^\W\d],?$")
+_SMALL_WORD, _ENDS_IN_A_WORD = re.compile(r"\b[a-z]{2,}\b(?=.*[^\W\d])"), re.compile(r"[^\W\d],?$")
 _SHORTEST_WRAPPED, _SHORTEST_WRAPPED_UNSPACED = 40, 18
 _LOOKED_BACK = 150
 _CHUNK, _LONGEST_KEY = 1 << 20, 1 << 15
@@ -158,5 +158,6 @@ def _is_one_paragraph(above: str, below: str) -> bool:
         return False
     return below[0].islower() or (
         (below[0].isalnum() or below[0] in '$€£("“')
-        and _ENDS_AS_PROSE.search(above[-_LOOKED_BACK:]) is not None
+        and _ENDS_IN_A_WORD.search(above[-2:]) is not None
+        and len(_SMALL_WORD.findall(above[-_LOOKED_BACK:])) >= 4
     )

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from grepseek.corpus.documents.document import Unreadable
+from grepseek.corpus.documents.unreadable import Unreadable
 
 # A survey with a long question above each one-digit answer makes a hundred times its size.
 SPARE_BYTES, BYTES_PER_BYTE, MOST_BYTES = 2 * 10**6, 300, 5000 * 10**6

@@ -1,5 +1,6 @@
 """Runs a reader in a process of its own, so that a crash or a hang in its library costs only that file."""
 
+import os
 import resource
 import signal
 import subprocess
@@ -9,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from grepseek.corpus.documents.document import Unreadable
 from grepseek.corpus.documents.readers.allowance import Allowance, PastLimit, allowance_for
+from grepseek.corpus.documents.unreadable import Unreadable
 
 MOST_SECONDS = 300
 MOST_MEMORY_MB = 2000
@@ -46,7 +47,7 @@ def run_apart(
 
 @contextmanager
 def within_limits(path: Path) -> Iterator[None]:
-    """For a child whose work is in proportion to its file."""
+    """For a child whose work is in proportion to its file. It exits afterwards."""
     limit_memory()
     with allowance_for(path.stat().st_size) as allowance:
         # The signal ends this process even in the middle of a call to a library.
@@ -55,6 +56,9 @@ def within_limits(path: Path) -> Iterator[None]:
             yield
         except PastLimit as cause:
             sys.exit(str(cause))
+    # Tidying up would take a tenth of the time of a small file.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 def limit_memory() -> None:

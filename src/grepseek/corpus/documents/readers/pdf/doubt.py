@@ -11,8 +11,8 @@ _UNMAPPED = re.compile(r"[\x00-\x08\x0e-\x1f\x80-\x9f\ue000-\uf8ff\ufffd]")
 _LATIN_WORD = re.compile(r"[a-z]{3,}")
 _SIGN = re.compile(r"[!-/:-@]")
 _ACCENTED = re.compile(r"[À-ÿ]")
-_SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d\u3000-\uffff]\s){4,}")
-_FEWEST_LETTERS, _SAMPLE = 30, 3000
+_SPACED_OUT = re.compile(r"(?<!\S)(?:[A-Za-zÀ-ӿ]\s){4,}")
+_FEWEST_LETTERS, _SAMPLE = 30, 1000
 _LEAST_COMMON_SHARE = 0.42
 """Of eight letters that make up more than half of any language in Latin script, and a third of a cipher."""
 

@@ -58,9 +58,12 @@ class PdfLine(NamedTuple):
 
     @classmethod
     def parse(cls, fields: Sequence[Any]) -> "PdfLine":
-        """From JSON."""
         text, height, size, bold, pieces = fields
-        return cls(text, height, size, bold, [Piece(*each) for each in pieces])
+        return cls(text, height, size, bold, list(map(Piece._make, pieces)))
+
+    def plain(self) -> tuple[Any, ...]:
+        """What `parse` takes."""
+        return *self[:-1], list(map(tuple, self.pieces))
 
     def only(self, pieces: Sequence[Piece]) -> "PdfLine":
         if len(pieces) == len(self.pieces):

@@ -1,7 +1,7 @@
-"""The process that reads one PDF with PDFium. It prints the title, then each page after its fault."""
+"""The process that reads a part of one PDF. It prints the title, then each page after its fault."""
 
 import ctypes
-import json
+import marshal
 import sys
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -25,16 +25,17 @@ _PAGES_HELD = 300
 """PDFium keeps what it has parsed until the document is closed."""
 
 
-def _print_pages(path: str) -> None:
+def _print_pages(path: str, part: int, parts: int) -> None:
     pdf = opened(path)
+    own = range(len(pdf) * part // parts, len(pdf) * (part + 1) // parts)
     missed = ["its XFA form; print it to a PDF first"] if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL else []
-    print(json.dumps([pdf.get_metadata_value("Title"), missed, pdf.count_attachments()]))
+    _print([pdf.get_metadata_value("Title"), missed, pdf.count_attachments(), own.start, own.stop])
     bookmarks: dict[int | None, list[tuple[int, str]]] = {}
     for mark in pdf.get_toc():
         if (destination := mark.get_dest()) is not None:
             bookmarks.setdefault(destination.get_index(), []).append((mark.level + 1, mark.get_title()))
-    for index in range(len(pdf)):
-        if index and index % _PAGES_HELD == 0:
+    for index in own:
+        if index > own.start and index % _PAGES_HELD == 0:
             pdf.close()
             pdf = opened(path)
         try:
@@ -47,8 +48,18 @@ def _print_pages(path: str) -> None:
         except pypdfium2.PdfiumError:
             lines, rules, notes, fault = [], [], [], Fault.BROKEN
         # Any number of pages can share one text.
-        count_copy(sum(len(line.text) for line in lines) + sum(map(len, notes)))
-        print(int(fault), json.dumps([lines, rules, notes, bookmarks.get(index, [])]))
+        count_copy(parts * (sum(len(line.text) for line in lines) + sum(map(len, notes))))
+        _print(int(fault))
+        _print(
+            marshal.dumps(
+                [list(map(PdfLine.plain, lines)), list(map(tuple, rules)), notes, bookmarks.get(index, [])]
+            )
+        )
+
+
+def _print(value: Any) -> None:
+    """JSON would take a tenth of the time of the whole reading."""
+    marshal.dump(value, sys.stdout.buffer)
 
 
 def opened(path: str) -> Any:
@@ -64,8 +75,9 @@ def opened(path: str) -> Any:
 
 
 def _may_have_table(lines: list[PdfLine]) -> bool:
-    """After a wrapped cell, the next one starts higher up."""
-    return sum(len(below.pieces) > 1 or below.height >= above.height for above, below in pairwise(lines)) > 2
+    """After a wrapped cell, the next one starts higher up. A bullet is no cell."""
+    rows = sum(len(line.pieces) > 1 + (len(line.pieces[0].text) < 4) for line in lines)
+    return rows + sum(below.height > above.height + 0.005 for above, below in pairwise(lines)) > 2
 
 
 def _fault(page: Any, text: str) -> Fault:
@@ -133,4 +145,4 @@ def _text(get: Callable[..., int], *arguments: object) -> str:
 
 if __name__ == "__main__":
     with within_limits(Path(sys.argv[1])):
-        _print_pages(sys.argv[1])
+        _print_pages(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

@@ -1,13 +1,16 @@
-"""PDF. Each is read in a process of its own."""
+"""PDF. Each is read in a process of its own, and a long one in several."""
 
 import json
+import marshal
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from grepseek.base import GrepSeekError
+from grepseek.base import GrepSeekError, map_unordered
 from grepseek.corpus.documents.document import Block, Document, Unreadable
 from grepseek.corpus.documents.readers.allowance import spend
 from grepseek.corpus.documents.readers.apart import run_apart
@@ -16,17 +19,25 @@ from grepseek.corpus.documents.readers.ocr.scans import causes_by_page, recognis
 from grepseek.corpus.documents.readers.pdf.doubt import with_recognised
 from grepseek.corpus.documents.readers.pdf.layout import PdfLayout
 from grepseek.corpus.documents.readers.pdf.page import Fault, PdfLine, PdfPage, Rule, Seen
+from grepseek.search import threads
 
 _SECONDS_TO_DRAW = 30
+_BYTES_A_PROCESS, _MOST_PROCESSES = 800_000, 4
 
 
 def read_pdf(document: Document) -> Iterator[Block]:
-    with tempfile.TemporaryFile() as printed:
-        run_apart("pdf.pages", document.path, printed)
-        printed.seek(0)
-        title, missed, attached = json.loads(printed.readline())
+    parts = min(1 + document.path.stat().st_size // _BYTES_A_PROCESS, threads(), _MOST_PROCESSES)
+    with ExitStack() as stack:
+        printed: list[IO[bytes]] = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(parts)]
+
+        def read_part(part: int) -> None:
+            run_apart("pdf.pages", document.path, printed[part], str(part), str(parts))
+
+        deque(map_unordered(read_part, range(parts), parts), 0)
+        printed[0].seek(0)
+        title, missed, attached, *_ = marshal.load(printed[0])
         document.title = title if re.search(r"[^\W\d]", title) else ""
-        faults = {number: Fault(int(record[:1])) for number, record in enumerate(printed, 1)}
+        faults = {number: fault for number, fault, _ in _records(printed)}
         scanned = [number for number, fault in faults.items() if fault not in (Fault.NONE, Fault.BROKEN)]
         seen, causes = recognised(document, "pdf", scanned)
         causes |= {number: "broken" for number, fault in faults.items() if fault == Fault.BROKEN}
@@ -82,13 +93,18 @@ def picture_of_page(path: Path, page: int, marked: str = "", before: str = "") -
         return Picture(printed.read(), pages, top_of_mark)
 
 
-def _pages(printed: IO[bytes], seen: Mapping[int, Seen]) -> Iterator[PdfPage]:
-    printed.seek(0)
-    printed.readline()
-    for number, record in enumerate(printed, 1):
-        written, rules, notes, bookmarks = json.loads(record[1:])
+def _records(printed: Sequence[IO[bytes]]) -> Iterator[tuple[int, Fault, bytes]]:
+    for file in printed:
+        file.seek(0)
+        for index in range(*marshal.load(file)[-2:]):
+            yield index + 1, Fault(marshal.load(file)), marshal.load(file)
+
+
+def _pages(printed: Sequence[IO[bytes]], seen: Mapping[int, Seen]) -> Iterator[PdfPage]:
+    for number, fault, record in _records(printed):
+        written, rules, notes, bookmarks = marshal.loads(record)
         spend(len(written))
         lines, is_recognised = list(map(PdfLine.parse, written)), False
-        if fault := Fault(int(record[:1])):
+        if fault:
             lines, is_recognised = with_recognised(lines, seen.get(number), fault)
         yield PdfPage(number, lines, list(map(Rule._make, rules)), notes, bookmarks, is_recognised)

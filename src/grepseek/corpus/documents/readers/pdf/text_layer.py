@@ -4,7 +4,9 @@ import ctypes
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import repeat
+from functools import lru_cache
+from itertools import compress, repeat
+from math import hypot
 from operator import sub
 from typing import Any
 
@@ -24,23 +26,30 @@ _LINE = re.compile(r"[^\r\n]+")
 # PDFium puts no line break after a hyphen. A row of dots only leads the eye.
 _WORD = re.compile(rf"[^\s{BROKEN}]+{BROKEN}?")
 _LEADER = re.compile(r"(?!(?<=\d)\.{4}\d)(?: ?[.·]){4,}|…{2,}")
-_BOLD = re.compile(rb"bold|black|heavy|cmbx|sfbx|medi", re.IGNORECASE)
+_is_bold = lru_cache(maxsize=256)(re.compile(rb"bold|black|heavy|cmbx|sfbx|medi", re.IGNORECASE).search)
 _FIGURE = re.compile(r"\d[\d.,]*\d")
 _MARK_AT_THE_START = re.compile(r"\d\d? (?=[^\W\d])")
+_SIDES = {1: (0, 2, 1), -1: (2, 0, -1), -1j: (3, 1, 1), 1j: (1, 3, -1)}
+"""For each turn, where a letter begins and ends among its left, top, right and bottom, and their sign."""
 _TYPED_RULE = re.compile(r"[-=_]{3}[-=_+ ]*")
 _THICKEST_RULE, _MOST_OBJECTS = 3, 10_000
+_FONT_ROOM = ctypes.c_ulong(200)
 
 
 def _plain(function: Any, result: Any, *arguments: Any) -> Any:
     """Checking and wrapping its pointers would take most of the time of a call."""
-    return ctypes.CFUNCTYPE(result, *arguments)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+    return ctypes.PYFUNCTYPE(result, *arguments)(ctypes.cast(function, ctypes.c_void_p).value or 0)
 
 
 _get_box = _plain(raw.FPDFText_GetLooseCharBox, ctypes.c_int)
 _letter_at = _plain(raw.FPDFText_GetCharIndexFromTextIndex, ctypes.c_int)
+_get_matrix = _plain(raw.FPDFText_GetMatrix, ctypes.c_int)
+_get_font = _plain(raw.FPDFText_GetFontInfo, ctypes.c_ulong)
+_size_of = _plain(raw.FPDFText_GetFontSize, ctypes.c_double)
+_get_origin = _plain(raw.FPDFText_GetCharOrigin, ctypes.c_int)
 _object_at = _plain(raw.FPDFPage_GetObject, ctypes.c_void_p)
 _kind_of = _plain(raw.FPDFPageObj_GetType, ctypes.c_int, ctypes.c_void_p)
-_get_bounds = _plain(raw.FPDFPageObj_GetBounds, ctypes.c_int, *[ctypes.c_void_p] * 5)
+_get_bounds = _plain(raw.FPDFPageObj_GetBounds, ctypes.c_int, ctypes.c_void_p)
 
 
 class TextLayer:
@@ -49,8 +58,9 @@ class TextLayer:
     def __init__(self, page: Any) -> None:
         self._page, self._words = page, page.get_textpage()
         self._handle = self._words.raw
-        self._font, self._matrix = ctypes.create_string_buffer(200), raw.FS_MATRIX()
+        self._font, self._matrix = ctypes.create_string_buffer(_FONT_ROOM.value), (ctypes.c_float * 6)()
         self._box = (ctypes.c_float * 4)()
+        self._x, self._y = (ctypes.c_double * 1)(), (ctypes.c_double * 1)()
         self._turn: complex = 1
         self._letters_turned = Counter[complex]({1: 0})
         self._letters: list[int] | range = []
@@ -78,7 +88,7 @@ class TextLayer:
                 start = line.start() + line[0].index(shown)
                 last_size, is_last_bold = self._type_at(start + len(shown) - 1)
                 size, is_bold = self._type_at(first := start + _length_of_mark(shown))
-                self._turn = _quarter_turn(self._matrix)
+                self._turn = _quarter_turn(*self._matrix[:2])
                 self._letters_turned[self._turn] += len(shown)
                 origin = self._origin(first)
                 whole = Piece(shown, 0, 0, -(origin * self._turn).imag, size, is_bold and is_last_bold)
@@ -90,15 +100,21 @@ class TextLayer:
     def rules(self) -> list[Rule]:
         """As most of the `lines` run."""
         [(turn, _)] = self._letters_turned.most_common(1)
-        page, bounds, found = self._page.raw, self._box, set[Rule]()
-        sides = [ctypes.addressof(bounds) + at * ctypes.sizeof(ctypes.c_float) for at in range(4)]
-        count = min(raw.FPDFPage_CountObjects(page), _MOST_OBJECTS)
-        for drawn in map(_object_at, repeat(page), range(count)):
-            if _kind_of(drawn) == raw.FPDF_PAGEOBJ_PATH and _get_bounds(drawn, *sides):
-                low, high = complex(*bounds[:2]) * turn, complex(*bounds[2:]) * turn
-                if abs(high.imag - low.imag) < _THICKEST_RULE < abs(high.real - low.real):
-                    found.add(Rule(*_rounded(low.real, high.real, -low.imag)))
-        return sorted(found)
+        page, bounds, boxes = self._page.raw, self._box, set()
+        sides = [ctypes.byref(bounds, at * ctypes.sizeof(ctypes.c_float)) for at in range(4)]
+        objects = list(
+            map(_object_at, repeat(page), range(min(raw.FPDFPage_CountObjects(page), _MOST_OBJECTS)))
+        )
+        for path in compress(objects, map(raw.FPDF_PAGEOBJ_PATH.__eq__, map(_kind_of, objects))):
+            _get_bounds(path, *sides)
+            left, bottom, right, top = bounds[:]
+            if (top - bottom < _THICKEST_RULE) != (right - left < _THICKEST_RULE):
+                boxes.add((complex(left, bottom) * turn, complex(right, top) * turn))
+        return sorted(
+            Rule(min(low.real, high.real), max(low.real, high.real), -low.imag)
+            for low, high in boxes
+            if abs(high.imag - low.imag) < _THICKEST_RULE
+        )
 
     def _numbered(self, text: str) -> list[int] | range:
         """The text lacks control characters, and PDFium counts it in UTF-16."""
@@ -123,7 +139,7 @@ class TextLayer:
         widest = NARROWEST_GAP * line.size
         if max(gaps, default=0) < widest:
             shown = " ".join(self._with_raised_marks(text, start).split())
-            return [Piece(shown, *_rounded(min(lefts), max(rights), line.base), line.size, line.bold)]
+            return [Piece(shown, min(lefts), max(rights), line.base, line.size, line.bold)]
         ends = [
             at
             for at, (first, end) in enumerate(spans[1:], 1)
@@ -138,14 +154,13 @@ class TextLayer:
             shown = " ".join(self._with_raised_marks(text[spans[first][0] : spans[end - 1][1]], at).split())
             at += _length_of_mark(text[spans[first][0] : spans[end - 1][1]])
             base = -(self._origin(at) * self._turn).imag
-            words.append(Piece(shown, *_rounded(min(edges), max(edges), base), *self._type_at(at)))
+            words.append(Piece(shown, min(edges), max(edges), base, *self._type_at(at)))
         return in_pieces(words)
 
     def _edges(self, start: int, spans: list[tuple[int, int]]) -> tuple[list[float], list[float]]:
         """Where each word begins and ends. This runs for every word of a document."""
         handle, box, letters = self._handle, self._box, self._letters
-        # The box is its left, top, right and bottom.
-        begins, ends, sign = {1: (0, 2, 1), -1: (2, 0, -1), -1j: (3, 1, 1), 1j: (1, 3, -1)}[self._turn]
+        begins, ends, sign = _SIDES[self._turn]
         lefts, rights = [], []
         for first, end in spans:
             _get_box(handle, letters[start + first], box)
@@ -159,20 +174,19 @@ class TextLayer:
 
     def _type_at(self, at: int) -> tuple[float, bool]:
         """Its size, and whether it is bold."""
-        letter, matrix, font = self._letters[at], self._matrix, self._font
-        raw.FPDFText_GetMatrix(self._handle, letter, matrix)
-        font.value = b""
-        raw.FPDFText_GetFontInfo(self._handle, letter, font, len(font), None)
-        size = self._font_size(at) * abs(complex(matrix.c, matrix.d))
-        return round(size, 1), _BOLD.search(font.value) is not None
+        handle, letter, matrix, font = self._handle, self._letters[at], self._matrix, self._font
+        _get_matrix(handle, letter, matrix)
+        font[0] = b"\0"
+        _get_font(handle, letter, font, _FONT_ROOM, None)
+        return round(_size_of(handle, letter) * hypot(matrix[2], matrix[3]), 1), bool(_is_bold(font.value))
 
     def _font_size(self, at: int) -> float:
-        return float(raw.FPDFText_GetFontSize(self._handle, self._letters[at]))
+        size: float = _size_of(self._handle, self._letters[at])
+        return size
 
     def _origin(self, at: int) -> complex:
-        x, y = ctypes.c_double(), ctypes.c_double()
-        raw.FPDFText_GetCharOrigin(self._handle, self._letters[at], x, y)
-        return complex(x.value, y.value)
+        _get_origin(self._handle, self._letters[at], self._x, self._y)
+        return complex(self._x[0], self._y[0])
 
     def _with_raised_marks(self, text: str, start: int) -> str:
         """A footnote's number or an exponent would otherwise become more digits of the figure before it."""
@@ -193,15 +207,11 @@ def _length_of_mark(text: str) -> int:
 
 
 def _touch(first: Piece, second: Piece) -> bool:
-    return first.base == second.base and abs(second.left - first.right) < 0.15 * first.size
+    return abs(first.base - second.base) < 0.1 and abs(second.left - first.right) < 0.15 * first.size
 
 
-def _quarter_turn(matrix: Any) -> complex:
-    """What to multiply a point by, so that this text runs to the right."""
-    if abs(matrix.a) >= abs(matrix.b):
-        return -1 if matrix.a < 0 else 1
-    return -1j if matrix.b > 0 else 1j
-
-
-def _rounded(left: float, right: float, base: float) -> tuple[float, float, float]:
-    return round(min(left, right), 1), round(max(left, right), 1), round(base, 1)
+def _quarter_turn(across: float, up: float) -> complex:
+    """What to multiply a point by, so that text which runs this way runs to the right."""
+    if abs(across) >= abs(up):
+        return -1 if across < 0 else 1
+    return -1j if up > 0 else 1j
