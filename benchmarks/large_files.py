@@ -99,6 +99,11 @@ def epub(archive: zipfile.ZipFile) -> None:
     archive.writestr("a.opf", f"<package>{items}</package>")
 
 
+def notes(archive: zipfile.ZipFile) -> None:
+    for number in until_full(archive):
+        archive.writestr(f"{number}.md", words(3000))
+
+
 def packed(fill: Callable[[zipfile.ZipFile], None]) -> Callable[[Path], None]:
     def write(path: Path) -> None:
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -136,6 +141,11 @@ WRITERS: dict[str, Callable[[Path], None]] = {
     "eml": lambda path: plain(path, "Subject: Long\n\n", lambda _: words(12) + "\n"),
     "mbox": lambda path: plain(path, "", lambda _: f"From a\nSubject: {words(3)}\n\n{words(200)}\n\n"),
     "ipynb": lambda path: plain(path, '{"cells": [' + cell(0), lambda n: "," + cell(n), "]}"),
+    "json": lambda path: plain(path, "[0", lambda _: "," + json.dumps({"text": f"ü {words()}"}), "]"),
+    "xml": lambda path: plain(path, "<a>", lambda _: f"<b>&#252; {words()}</b>\n", "</a>"),
+    "srt": lambda path: plain(path, "", lambda n: f"{n}\n00:00:01,000 --> 00:00:02,000\n{words(9)}\n\n"),
+    "tex": lambda path: plain(path, "", lambda _: rf"\emph{{{words(3)}}} {words()}" + "\n\n"),
+    "zip": packed(notes),
     **{fill.__name__: packed(fill) for fill in (docx, xlsx, odt, pptx, epub)},
     "pdf": pdf,
 }

@@ -239,3 +239,9 @@ def test_typed_prose_whose_gaps_are_in_line_is_no_table(lines):
 def test_two_invoices_both_keep_their_totals(read):
     pages = [["Acme", *[""] * 5, f"For {name}.", *[""] * 36, "Total now due $150.00"] for name in "ABC"]
     assert all("$150.00" in text for _, text, _ in read("a.pdf", pdf(*pages))[0])
+
+
+def test_like_rows_with_no_group_are_told_apart_by_the_balance_above(lines):
+    labels = ["Balance at 1 May", "Fees", "Balance at 1 June", "Fees"]
+    found = lines([YEARS, *({0: label, -300: "1", -400: "2", -500: "3"} for label in labels)])
+    assert found[-1].startswith("Fees (after Balance at 1 June); 2024: 1")

@@ -14,6 +14,7 @@ _ONLY_A_DATE = re.compile(
     re.IGNORECASE,
 )
 _SAME_INDENT = 1.5
+_OPENING_BALANCE = re.compile(r"^balances?\b|\b(?:beginning|start) of\b", re.IGNORECASE)
 _A_SHARE = re.compile(r"(?:as a )?(?:%|percent)", re.IGNORECASE)
 
 
@@ -32,8 +33,10 @@ class _Group:
 
 
 def full_labels(labels: Sequence[RowLabel]) -> Iterator[str]:
-    """Each after the period that it is under, and after its other groups if another row has the same."""
+    """Each after the period that it is under, and, if another row has the same, with its other groups
+    or else the balance that it follows."""
     counts, groups, above = Counter(each.text for each in labels), list[_Group](), ""
+    opening = ""
     for text, left, has_values in labels:
         is_period = not has_values and names_a_period(text) and _ONLY_A_DATE.fullmatch(text) is not None
         if text:
@@ -50,7 +53,12 @@ def full_labels(labels: Sequence[RowLabel]) -> Iterator[str]:
             wanted = []
         if is_share := _A_SHARE.match(text):
             wanted += [above] if is_repeated else []
-        yield ": ".join(filter(None, [*wanted, text]))
+        is_opening = _OPENING_BALANCE.search(text) is not None
+        after = (
+            f" (after {opening})" if text and opening and is_repeated and not (wanted or is_opening) else ""
+        )
+        yield ": ".join(filter(None, [*wanted, text])) + after
+        opening = text if is_opening and not is_repeated else "" if is_opening else opening
         above = above if is_share else text
         if is_total:
             groups = [each for each in groups if each.is_period or each.has_indented_rows]

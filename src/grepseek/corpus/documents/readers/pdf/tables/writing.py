@@ -109,7 +109,7 @@ def _with_names(
         if not label and filled[1:] and columns[filled[0] + 1].figures and _is_label(cells[filled[0]]):
             label, cells[filled[0]] = cells[filled[0]], ""  # A total's label stands just before it.
         elif filled and own.text and is_corner_a_name and not own.text.lower().startswith("total"):
-            label = f"{label.removesuffix(own.text)}{corner}: {own.text}"
+            label = f"{corner}: {label}"
             is_corner_used = True
         if is_clear:
             pairs = zip(others, cells, strict=True)
