@@ -50,6 +50,7 @@ from .selection.left_out import explain_missing as explain_missing, printable_na
 from .selection.left_out import NO_DOCUMENT as NO_DOCUMENT, says_missing as says_missing
 from .selection.left_out import unasked as unasked, warn_of_idle_excludes as warn_of_idle_excludes
 from .selection.left_out import warn_of_left_out as warn_of_left_out, why_missing as why_missing
+from .selection.trial_walk import left_out_by_a_walk as left_out_by_a_walk
 from .selection.purge import purge_cache as purge_cache
 from .selection.unread import HEADING as HEADING, Unread as Unread, unread_about as unread_about
 from .selection.unread import with_unread as with_unread

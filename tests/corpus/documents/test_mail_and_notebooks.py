@@ -220,3 +220,22 @@ def test_apple_mails_count_and_list_are_not_text_and_its_absent_attachments_are_
     passages, problem = read("1.partial.emlx", content.replace(b"\n", line_end))
     assert passages == [("1.partial", "Hello. Attached: a.pdf", 1)]
     assert problem.startswith("a.pdf (message 1): Apple Mail keeps it apart")
+
+
+def test_an_invitation_has_its_details(read):
+    mail = message("Review", "Bring the plans.")
+    calendar = [
+        *("BEGIN:VTIMEZONE", "DTSTART:16010101T030000", "END:VTIMEZONE", "BEGIN:VEVENT"),
+        *("DTSTART;TZID=Europe/Rome:20270105T100000", "LOCATION:Room Ze", " bra\\, upstairs"),
+        *("DESCRIPTION:Bring the\\nplans.", "END:VEVENT"),
+    ]
+    mail.add_alternative("\n".join(calendar), subtype="calendar")
+    [(_, text, _)], _ = read("a.eml", mail.as_bytes())
+    assert text.endswith(
+        "Bring the plans. Starts: 2027-01-05 10:00 Europe/Rome; Location: Room Zebra, upstairs"
+    )
+
+
+def test_a_message_whose_status_says_deleted_is_passed_over(read):
+    content = b"From x\nX-Status: AD\n\nGone.\n\nFrom x\nX-Status: A\n\nHere.\n"
+    assert [each[1:] for each in read("a.mbox", content)[0]] == [("Here.", 2)]

@@ -133,6 +133,21 @@ def test_credentials_and_what_programs_wrote_are_left_out_and_named(tmp_path):
     )
 
 
+def test_an_archive_has_the_rules_of_a_folder(read):
+    files = {"p/.gitignore": "/é *.txt\n", "p/é 1.txt": MARK, "p/package.json": "{}", "p/dist/a.js": MARK}
+    files |= {"p/env/pyvenv.cfg": "", "p/env/a.txt": MARK, "dist/a.txt": "Kept.", "dist/a.txt/b.txt": "Too."}
+    passages, problem = read("a.zip", zipped(files))
+    assert [each[1] for each in passages] == ["{}", "Kept.", "Too."]
+    assert all(name in problem for name in ("p/é 1.txt", "p/dist/", "p/env/"))
+
+
+@pytest.mark.parametrize(("name", "member"), [("secrets.zip", "prod.yaml"), ("passwords.zip", "list.txt")])
+def test_an_archives_name_may_say_that_it_holds_secrets(read, name, member):
+    content = zipped({member: MARK, "guide.py": "pass"})
+    for passages, problem in (read(name, content), read("a.zip", zipped({name: content}))):
+        assert [each[1] for each in passages] == ["pass"] and Why.SecretName in problem
+
+
 def test_nesting_ends_at_its_limit(read):
     content = zipped({"a.txt": "Too deep."})
     for level in range(4):

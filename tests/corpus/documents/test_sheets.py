@@ -92,6 +92,29 @@ LAYOUTS = {
         "Product: Jam; Units sold: sold out",
         "Product: Fig; Units sold: 7",
     ],
+    "Name|Jan|Feb/Ann|10|20/Bob|11|21/Cy|Sick|Leave/Di|12|22": [
+        "Name: Ann; Jan: 10; Feb: 20",
+        "Name: Bob; Jan: 11; Feb: 21",
+        "Name: Cy; Jan: Sick; Feb: Leave",
+        "Name: Di; Jan: 12; Feb: 22",
+    ],
+    SALES + "Jam|No/Fig|7": [*SOLD, "Product: Jam; Units sold: No", "Product: Fig; Units sold: 7"],
+    "Plan|Basic|Pro/Support|Email|Phone/Price|10|20/Seats|1|5/SSO|No|Yes/Storage|5|50": [
+        "Plan: Basic; Support: Email; Price: 10; Seats: 1; SSO: No; Storage: 5",
+        "Plan: Pro; Support: Phone; Price: 20; Seats: 5; SSO: Yes; Storage: 50",
+    ],
+    "name|value/Kind|clip/Metal|steel/Day of sale|2007-01-01/Grams|9": [
+        "name: Kind; value: clip",
+        "name: Metal; value: steel",
+        "name: Day of sale; value: 2007-01-01",
+        "name: Grams; value: 9",
+    ],
+    SALES + "/Ages/Ann|42/Bob|39": [*SOLD, "Ages\nAnn | 42\nBob | 39"],
+    "Car|Volvo/Mileage|42000/Doors|5": ["Car | Volvo\nMileage | 42000\nDoors | 5"],
+    "Tenant|Ann Lee|Landlord|Bob Ray/Rent|12|Deposit|24/Start|2024-01-01|End|2025-01-01/Rooms|3|Floor|2": [
+        "Tenant: Ann Lee; Landlord: Bob Ray; Rent: 12; Deposit: 24; Start: 2024-01-01; End: 2025-01-01; "
+        "Rooms: 3; Floor: 2"
+    ],
     "Product|Units sold||Name|Pay/Tea|12||Ann|52000/Pie|30|||": [*SOLD, "Name: Ann; Pay: 52000"],
     "Work|Price|Amount/Paint|10|20/|VAT|4": ["Work: Paint; Price: 10; Amount: 20", "VAT; Amount: 4"],
     "Account|1234/Branch|Leeds//Date|In|Out/2024-01-02||300": [
@@ -118,6 +141,32 @@ def test_merged_bold_and_struck_cells_read_alike_in_every_format(read, make):
         "Boiler: Vaillant; Fitter: Tom",
     ]
     assert ([each[2:] for each in passages], problem) == ([("Sheet", 4), ("Sheet", 5), ("Sheet", 7)], "")
+
+
+@pytest.mark.parametrize(
+    ("layout", "rest"),
+    [
+        ("*Item|*Cost/Tea|12/Pie|30/Employee|Salary/Ann|52000", "Employee | Salary\nAnn | 52000"),
+        (
+            "*Name|*Mon|*Tue/Ann|Early|Late/Bob|Late|Off/Week 2|Thu|Fri/Ann|Off|Early",
+            "Week 2 | Thu | Fri\nAnn | Off | Early",
+        ),
+    ],
+)
+def test_a_plain_row_ends_a_bold_header_but_does_not_replace_it(read, layout, rest):
+    assert texts(read("a.xlsx", xlsx(layout))[0])[2:] == [rest]
+
+
+def test_a_group_may_stop_short_of_its_last_merged_column(read):
+    layout = "Account|Balance||/|Opening|Ending|/Bank|1000|800|/Cash|50|40|"
+    passages, _ = read("a.xlsx", xlsx(layout, ["A1:A2", "B1:C1", "C2:D2", "C3:D3", "C4:D4"]))
+    assert texts(passages)[0] == "Account: Bank; Balance Opening: 1000; Balance Ending: 800"
+
+
+def test_a_form_loses_only_its_secrets(read):
+    layout = "Tenant|Ann Lee/Rent|1200/Username|ann/Password|hunter2/PIN|4321/Landlord|Bob Ray"
+    expected = ["Tenant: Ann Lee; Rent: 1200; Username: ann", "Landlord: Bob Ray"]
+    assert texts(read("a.xlsx", xlsx(layout))[0]) == expected
 
 
 def test_a_header_may_take_three_rows(read):
@@ -154,6 +203,8 @@ def test_xls_has_its_hidden_sheets_and_its_dates_and_numbers_as_shown(read):
         "Product|Units sold||Site|Password/Tea|12||bank|hunter2/Pie|30||shop|hunter2",
         "Site|Home||Work|/|Username|Password|Username|Password/bank|ann|hunter2|al|hunter2",
         "Username|ann/Password|hunter2",
+        "Username:|ann/Password:|/hunter2|new",
+        "Site:|bank/Username:|ann/Password:|hunter2/Old password:|hunter2",
         "Site|bank|shop/Username|ann|bob/Password|hunter2|hunter2",
         "Website:|bank/Username:|ann//Password:|hunter2/Hint:|none",
         "Username|ann/Password|hunter2//Product|Units sold|Price/Tea|12|2/Pie|30|3",

@@ -207,5 +207,48 @@ def test_a_note_that_starts_like_mail_stays_text(read, note):
     assert read("note", note) == ([("note", " ".join(note.split()), 1)], "")
 
 
+def test_a_memo_with_a_mailers_date_keeps_all_its_lines(read):
+    memo = "From: Ann\nDate: Mon, 4 Jan 2027 10:00:00 +0000\nAction: pay the roofer\n\nThanks\n"
+    assert read("memo", memo) == ([("memo", " ".join(memo.split()), 1)], "")
+
+
+@pytest.mark.parametrize("form", ["<v {}>{}</v>", "{}: {}"])
+def test_words_keep_their_speaker(read, form):
+    said = [
+        ("Bob", "No."),
+        ("J. Smith", "I agree."),
+        ("Bob", "I object"),
+        ("Dr. Jones", "Fine"),
+        ("Bob", "Go."),
+    ]
+    cues = [f"00:0{n}.000 --> 00:0{n}.900\n{form.format(*each)}" for n, each in enumerate(said)]
+    [(_, text, _)], _ = read("a.vtt", "\n\n".join(["WEBVTT", *cues]))
+    assert text.splitlines()[0] == " ".join(f"{name}: {words}" for name, words in said)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (r"\SI{5}{\milli\gram}, \qty[a]{20}{\percent}, \si{\metre\per\second}", "5 mg, 20 %, m/s"),
+        (r"\SIrange{1}{2}{\bar} or \qty{3}{\kilo\parsec}", "1 to 2 bar or 3 kparsec"),
+        (r"10\textsuperscript{3} on the 2\textsuperscript{nd}", "10^3 on the 2nd"),
+        (r"A \iffalse B \ifx C\else D\fi $\iff$ E\else F\fi", "A F"),
+        (r"\let\ifdraft\iffalse A \ifdraft B\fi", "A B"),
+        (r"\replaced[id=A]{700}{800} \deleted{and fees}", "700 ~~800~~ ~~and fees~~"),
+        (r"\begin{document}Live.\end{document} Draft.", "Live."),
+        (r"\name{Ann}{Lee}\phone{555} un\emph{told}", "Ann Lee 555 untold"),
+    ],
+)
+def test_latex_has_only_what_is_printed(read, source, expected):
+    assert read("a.tex", source) == ([("a", expected, 1)], "")
+
+
+def test_html_marks_what_is_hidden_or_struck_out_by_a_style(read):
+    page = '<p>Rent <i style="text-decoration: line-through">750</i> <i hidden>was <b>900</b></i> 700</p>'
+    page += '<div style="DISPLAY: none"><p>One.</p><p>Two.</p></div><details><p>Three.</p></details>'
+    expected = "Rent ~~750~~ [hidden: was 900] 700 [hidden: One.] [hidden: Two.] Three."
+    assert read("a.html", page) == ([("a", expected, 1)], "")
+
+
 def test_a_mailboxs_index_is_no_document(read):
     assert read("Inbox.msf", '// <!-- <mdb:mork:z v="1.4"/> -->\n')[0] == []

@@ -34,13 +34,12 @@ def secret_by_content(path: Path) -> Why | None:
     return Why[code] if code and not (Why[code] in REDACTABLE and is_prose(path)) else None
 
 
-def secret_by_name(name: str) -> Why | None:
-    """For a file that no walk of a folder has judged."""
+def secret_by_name(name: str, archive: str = "") -> Why | None:
+    """For a file that no walk of a folder has judged. `archive` is the stem of the one that holds it."""
     path = PurePosixPath(name)
-    names = [path.name]
-    if path.parent.name == "secrets":
-        # The kinds of file that count in such a folder are those that count under its name.
-        names += [f"secrets{path.suffix}", f"secrets{''.join(path.suffixes)}"]
+    # The kinds of file that count in such a folder or archive are those that count under its name.
+    stems = filter(None, [archive, "secrets" if path.parent.name == "secrets" else ""])
+    names = [path.name, *(stem + end for stem in stems for end in (path.suffix, "".join(path.suffixes)))]
     return next((Why[code] for each in names if (code := credentials_of(each, b""))), None)
 
 

@@ -91,10 +91,10 @@ _OF_LINES = (*_NOT_PROSE, _MARKDOWN, _TABLE, _JSON_LINES)
 _START_BYTES = 1 << 14
 _HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?(From [^\n]*\n)?((?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*)+)")
 _POSTMARK = re.compile(rb"From \S+ +[A-Z][a-z]{2},? (?:[A-Z][a-z]{2} +\d+|\d+ [A-Z][a-z]{2} \d+) \d\d:\d\d")
-# A memo may start with From, To and Subject too, but nobody types these.
+# A memo may start with From, To, Date and Subject too, but nobody types these.
 _MAILERS_HEADER = re.compile(
     rb"^(?:(?:message-id|return-path):\s*<|received: +(?:from|by|\()|delivered-to: *\S+@|mime-version: *1"
-    rb"|x-mozilla-status:|date: +\w{3}, +\d+ \w{3} \d{4} [\d:]+ [-+]\d{4})",
+    rb"|x-mozilla-status:|x-mailer:|content-type: *\w+/|content-transfer-encoding:)",
     re.IGNORECASE | re.MULTILINE,
 )
 _SENDER = re.compile(rb"^(?:from|received|return-path):", re.IGNORECASE | re.MULTILINE)

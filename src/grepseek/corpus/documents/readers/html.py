@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 from lxml import etree
 
@@ -21,12 +22,22 @@ from grepseek.corpus.documents.document import (
 )
 from grepseek.corpus.documents.readers.allowance import count_copy, spend
 from grepseek.corpus.documents.readers.declared_encoding import open_declared
-from grepseek.corpus.documents.readers.markup import INLINE_MARKS, grid_blocks, inline_mark, joined, row_text
+from grepseek.corpus.documents.readers.markup import (
+    INLINE_MARKS,
+    PLAIN,
+    Look,
+    grid_blocks,
+    inline_mark,
+    joined,
+    marked,
+    row_text,
+)
 from grepseek.corpus.documents.readers.office.word_numbering import spelled
 
 _CHUNK = 1 << 16
 _NAVIGATION_ROLES = {"navigation", "menubar"}
 _NAVIGATION_LIST = re.compile(r"(?:^|[\s_-])(?:nav|navbar|navigation|breadcrumbs?)(?:$|\s)", re.IGNORECASE)
+_HIDDEN = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _NOT_TEXT = {"script", "style", "template", "noscript", "svg", "title", "rt", "ix:header"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _BREAKS = {
@@ -98,6 +109,10 @@ class HtmlReader:
         self._whole: etree._Element | None = None
         """The heading or the code whose text is being gathered."""
         self._parts: list[str] = []
+        self._styled: list[tuple[etree._Element | None, Look]] = [(None, PLAIN)]
+        """The open elements that hide their text or strike it out."""
+        self._runs: list[tuple[int, Look]] = []
+        """Where among the parts each look starts. Those before the first are plain."""
         self._number, self._after = 1, PARAGRAPH
         self._rows: list[tuple[int, list[str]]] = []
         self._cells: list[str] | None = None
@@ -123,7 +138,12 @@ class HtmlReader:
                     self._take_text_after(*last)
                 if event == "start":
                     self._start(element)
+                    if element.keys():
+                        self._start_look(element)
                 elif event == "end":
+                    if element is self._styled[-1][0]:
+                        self._styled.pop()
+                        self._runs.append((len(self._parts), self._styled[-1][1]))
                     self._end(element)
                 last = event, element
             yield from self._blocks
@@ -173,6 +193,17 @@ class HtmlReader:
                 self._lists.append(_List.of(element))
             elif tag == "li" and self._lists and (numbered := self._lists[-1]):
                 self._marker = numbered.label(element)
+
+    def _start_look(self, element: etree._Element) -> None:
+        style, outer = element.get("style", ""), self._styled[-1][1]
+        is_struck = "line-through" in style.lower() and element.tag not in INLINE_MARKS
+        is_hidden = element.get("hidden") not in (None, "until-found") or bool(
+            style and _HIDDEN.search(style)
+        )
+        # A page that is hidden as a whole is only waiting for its script.
+        if (is_struck or is_hidden) and element.tag not in ("html", "body"):
+            self._styled.append((element, Look(is_struck or outer.is_struck, is_hidden or outer.is_hidden)))
+            self._runs.append((len(self._parts), self._styled[-1][1]))
 
     def _end(self, element: etree._Element) -> None:
         tag = element.tag
@@ -277,6 +308,11 @@ class HtmlReader:
         self._after = max(self._after, next_break)
 
     def _take(self) -> str:
+        if self._runs:
+            edges = pairwise([(0, PLAIN), *self._runs, (len(self._parts), PLAIN)])
+            runs = [("".join(self._parts[start:end]), look) for (start, look), (end, _) in edges]
+            self._parts = [marked((text, look if clean(text) else PLAIN) for text, look in runs)]
+            self._runs = [(0, look) for _, look in self._styled[1:][-1:]]
         text = joined(self._parts)
         self._parts.clear()
         return text

@@ -114,8 +114,9 @@ def private_copy(chunks: Iterable[bytes], suffix: str) -> Iterator[Path]:
 
 
 def shown_name(name: str) -> str:
-    parts = [part for part in clean(name).replace("\\", "/").split("/") if part not in ("", ".", "..")]
-    return without_keys("/".join(parts))[-_LONGEST_NAME:] or "unnamed"
+    # It is shortened first, since what is left of a part might be "..".
+    parts = without_keys(clean(name).replace("\\", "/"))[-_LONGEST_NAME:].split("/")
+    return "/".join(part for part in parts if part not in ("", ".", "..")) or "unnamed"
 
 
 class Members:
@@ -163,7 +164,9 @@ class Members:
         if inner.depth > MOST_DEPTH:
             return f"it is inside more than the limit of {MOST_DEPTH} files"
         keeps_secrets = self._document.keeps_secrets
-        if not keeps_secrets and (why := secret_by_name(member.name)):
+        container = PurePosixPath(outer.prefix or self._document.path.name)
+        archive = container.stem if container.suffix.lower() == ".zip" else ""
+        if not keeps_secrets and (why := secret_by_name(member.name, archive)):
             return self._left_out(why)
         check_room(1, member.size)
         # The reader runs in a context of its own, since its container's reader is only paused.

@@ -99,10 +99,12 @@ class Records:
 
 
 def _with_gaps(rows: Iterable[CsvRow]) -> Iterator[SheetRow]:
-    expected = 0
+    last, above = 0, list[str]()
     for line, cells in rows:
-        yield SheetRow(line, [cell.strip() for cell in cells], 0 < expected < line)
-        expected = line + 1 + "".join(cells).count("\n")
+        # The row above may have taken several lines.
+        is_after_gap = 0 < last < line - 1 and last + "".join(above).count("\n") < line - 1
+        yield SheetRow(line, list(map(str.strip, cells)), is_after_gap)
+        last, above = line, cells
 
 
 def _flat(name: str, value: object) -> Iterator[tuple[str, str]]:

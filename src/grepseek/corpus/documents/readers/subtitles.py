@@ -27,7 +27,7 @@ _TAG = re.compile(
 )
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _BREAK = re.compile(r"<br ?/?>|\\N")
-_SPEAKER = re.compile(r"[^:.!?]{1,40}: ")
+_SPEAKER = re.compile(r"([^:.!?]{1,40}): (.*)")
 _DRAWING = re.compile(r"\{[^{}]*\\p[1-9][^{}]*\}[^{]*")
 _OVERRIDE = re.compile(r"\{[^{}]*\}")
 _ENDS_SENTENCE = re.compile(STOP_OR_COLON_AT_THE_END)
@@ -37,11 +37,17 @@ _SHORT_BYTES, _LONG_BYTES = 150, 300
 _PAUSE_SECONDS, _INSTANT_SECONDS = 10, 0.05
 
 
+class _Line(NamedTuple):
+    speaker: str
+    """Empty if the line does not say."""
+    text: str
+
+
 class _Cue(NamedTuple):
     number: int
     start: float
     end: float
-    lines: list[str]
+    lines: list[_Line]
 
 
 def read_subtitles(document: Document) -> Iterator[Block]:
@@ -73,13 +79,22 @@ def _timed_cues(file: Iterable[str]) -> Iterator[_Cue]:
         raise Unreadable("it has no times such as 00:00:01,000 --> 00:00:02,000; if it is text, name it .txt")
 
 
-def _spoken(lines: list[str], is_webvtt: bool) -> list[str]:
+def _spoken(lines: list[str], is_webvtt: bool) -> list[_Line]:
     text = "\n".join(lines)
     if is_webvtt:
         first, *rest = text.split("\n\n")
         text = "\n".join([first, *(part for part in rest if not _NOT_SPOKEN.match(part.lstrip()))])
-    text = _TAG.sub("", _VOICE.sub(r"\n\1: ", _BREAK.sub("\n", text)))
-    return [line for each in text.split("\n") if (line := clean(html.unescape(each)))]
+    parts = ["", *_VOICE.split(_BREAK.sub("\n", text))]
+    return [
+        _line(clean(html.unescape(voice)), line)
+        for voice, said in zip(parts[::2], parts[1::2], strict=True)
+        for each in _TAG.sub("", said).split("\n")
+        if (line := clean(html.unescape(each)))
+    ]
+
+
+def _line(voice: str, text: str) -> _Line:
+    return _Line(*named.groups()) if not voice and (named := _SPEAKER.match(text)) else _Line(voice, text)
 
 
 def _substation_cues(file: Iterable[str]) -> list[_Cue]:
@@ -97,7 +112,7 @@ def _substation_cues(file: Iterable[str]) -> list[_Cue]:
                 raise Unreadable(f"the dialogue at line {number} does not fit its Format line") from None
             text = clean(re.sub(r"\\[Nnh]", " ", _OVERRIDE.sub("", _DRAWING.sub("", text))))
             speaker = fields.get("name", fields.get("actor", "")).strip()
-            cues.append(_Cue(number, start, end, [f"{speaker}: {text}" if speaker else text] if text else []))
+            cues.append(_Cue(number, start, end, [_line(speaker, text)] if text else []))
     if not names:
         raise Unreadable("it has no Format line for its dialogue; if it is text, name it .txt")
     return sorted(cues, key=lambda cue: cue.start)
@@ -127,17 +142,18 @@ def _paragraphs(cues: Iterable[_Cue]) -> Iterator[Block]:
     text, speaker, after = "", "", PARAGRAPH
     first = last = _Cue(0, 0, 0, [])
     for cue in cues:
-        for line in cue.lines:
-            named = found[0] if (found := _SPEAKER.match(line)) else ""
+        for named, line in cue.lines:
             size, has_stopped = len(text.encode()), _ENDS_SENTENCE.search(text[-20:]) is not None
-            is_new = named not in ("", speaker) or (
-                has_stopped and (size > _SHORT_BYTES or cue.start - last.end > _PAUSE_SECONDS)
-            )
+            is_far = size > _SHORT_BYTES or cue.start - last.end > _PAUSE_SECONDS
+            # A line with no name goes on with its speaker's sentence or cue, unless it may be another's.
+            goes_on = (not has_stopped or cue is last) and ": " not in line and line[0] not in "->"
+            voice = named or (speaker if goes_on else "")
+            is_new = voice != speaker or (has_stopped and is_far)
             if text and (is_new or size > _LONG_BYTES):
                 yield from _paragraph(first, text, after)
                 text, after = "", PARAGRAPH if is_new else LINE
-            first, last, speaker = first if text else cue, cue, named or speaker
-            line = line if is_new else line.removeprefix(named)
+            first, last, speaker = first if text else cue, cue, voice
+            line = f"{named}: {line}" if named and is_new else line
             text += f" {line}" if text and not _UNSPACED.match(text[-1] + line) else line
     if text:
         yield from _paragraph(first, text, after)

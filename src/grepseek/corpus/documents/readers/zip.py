@@ -10,15 +10,15 @@ from functools import partial
 from grepseek.base import Undecodable, decode
 from grepseek.corpus.documents.document import Block, Document, Unreadable
 from grepseek.corpus.documents.readers.allowance import check_room
+from grepseek.corpus.documents.readers.listed_files import left_out_of, with_its_folders
 from grepseek.corpus.documents.readers.members import Member, Members, shown_name
 from grepseek.corpus.documents.redaction import secret_by_name
-from grepseek.search import Why
+from grepseek.search import SECRET, Why
 
 MOST_LIST_MB = 20
 
 _ENCRYPTED, _NAME_IS_UTF_8 = 0x1, 0x800
 _SIZE_OF_THE_LIST = 5
-_DEPENDENCIES = ("node_modules", "bower_components", "jspm_packages", "site-packages", "dist-packages")
 # Systems add these by themselves, and they have no text to miss.
 _LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", "__pycache__")
 
@@ -49,25 +49,35 @@ def _opened(document: Document) -> zipfile.ZipFile:
 
 
 def _chosen(archive: zipfile.ZipFile, document: Document, members: Members) -> Iterator[Member]:
-    for entry in archive.infolist():
-        if entry.filename.endswith(("/", "\\")):
-            continue
-        name = shown_name(_name(entry, document.encoding))
-        parts = name.split("/")
-        if any(part in _LITTER or part.startswith("._") for part in parts):
-            continue
-        if unwanted := _unwanted(parts):
-            is_secret = unwanted[0] == name and secret_by_name(name)
-            members.miss(unwanted[0], f"left out, since {is_secret or unwanted[1]}")
-        elif stat.S_ISLNK(entry.external_attr >> 16):
-            members.miss(name, f"left out, since {Why.Link}")
-        elif entry.flag_bits & _ENCRYPTED:
-            members.miss(name, "it is encrypted; unpack it with its password")
-        elif entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            # zipfile unpacks the others with no bound, if at all.
-            members.miss(name, "it is compressed by a method other than Deflate; unpack it")
+    files = (entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\")))
+    named = [(shown_name(_name(entry, document.encoding)), entry) for entry in files]
+    named = [(name, entry) for name, entry in named if not _is_litter(name)]
+    whys = left_out_of({name: _unpacked(archive, entry) for name, entry in named if not _why_unread(entry)})
+    for name, entry in named:
+        unwanted = next((each for each in with_its_folders(name) if each in whys), "")
+        # `Members` judges secrets, since the user may have asked for them.
+        if unwanted and whys[unwanted] not in SECRET:
+            is_secret = unwanted == name and secret_by_name(name)
+            members.miss(unwanted, f"left out, since {is_secret or whys[unwanted]}")
+        elif cause := _why_unread(entry):
+            members.miss(name, cause)
         else:
             yield Member(name, entry.file_size, _unpacked(archive, entry))
+
+
+def _is_litter(name: str) -> bool:
+    return any(part in _LITTER or part.startswith("._") for part in name.split("/"))
+
+
+def _why_unread(entry: zipfile.ZipInfo) -> str:
+    if stat.S_ISLNK(entry.external_attr >> 16):
+        return f"left out, since {Why.Link}"
+    if entry.flag_bits & _ENCRYPTED:
+        return "it is encrypted; unpack it with its password"
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        # zipfile unpacks the others with no bound, if at all.
+        return "it is compressed by a method other than Deflate; unpack it"
+    return ""
 
 
 def _name(entry: zipfile.ZipInfo, encoding: str | None) -> str:
@@ -76,15 +86,6 @@ def _name(entry: zipfile.ZipInfo, encoding: str | None) -> str:
         with suppress(Undecodable, UnicodeEncodeError):
             return decode(entry.filename.encode("cp437"), encoding)
     return entry.filename
-
-
-def _unwanted(parts: list[str]) -> tuple[str, Why] | None:
-    """The file, or the folder above it, that a walk of a folder would leave out."""
-    for end, part in enumerate(parts, 1):
-        if part.startswith(".") or part in _DEPENDENCIES:
-            name = "/".join(parts[:end]) + ("/" if end < len(parts) else "")
-            return name, Why.Hidden if part.startswith(".") else Why.Dependencies
-    return None
 
 
 def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]:

@@ -97,6 +97,7 @@ def _goes_on(upper: SheetRow, lower: SheetRow, below: Sequence[SheetRow]) -> boo
         years = [cell for row in body for cell in row.cells if kind_of(cell) == "figure" and is_period(cell)]
         return are_names and not years and (has_corner or has_holes or lower.is_bold)
     is_wrapped = len(figures) > 1 and (all(map(is_usual_name, figures)) or _has_repeats(upper.cells))
+    is_wrapped = is_wrapped and not upper.is_bold
     return are_names and (has_corner or (has_holes and len(figures) > 1) or is_wrapped or lower.is_bold)
 
 

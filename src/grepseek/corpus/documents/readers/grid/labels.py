@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from grepseek.base import ROWS_SAMPLED
 from grepseek.corpus.documents.readers.columns import (
     LONGEST_NAME,
     column_kinds,
@@ -18,6 +19,9 @@ _USUAL_LABEL = re.compile(
     r"|prepared|approved|signed|born|postcode|telephone|mobile|currency|period|premium|deadline)\b"
 )
 _PROPER_NAME = re.compile(r"(?:[^\W_a-z][\w.'’&-]*,? ){1,5}[^\W_a-z][\w.'’-]*")
+_SECRET_LABEL = re.compile(r"(?i)pass|secret|secur|recover|token|\b(pin|puk|key|codes?|answer|hint|cv[cv])\b")
+"""What is left out of a form along with its password."""
+_LONGEST_FORM = 12
 _RECORD_LETTERS = 600
 """So that a long form is parted between two fields, and each part has its own line."""
 
@@ -79,6 +83,20 @@ def is_a_list(rows: Sequence[SheetRow]) -> bool:
     return kinds == ["text", "figure", "figure"] and not looks_like_a_proper_name(rows[0].cell(second))
 
 
+def may_be_a_form(rows: Sequence[SheetRow]) -> bool:
+    """Of two columns. Mary Rose may be the name of a ship, or of the column of figures below it."""
+    first, second = used_columns(rows)
+    corner, top = rows[0].cell(first), rows[0].cell(second)
+    if looks_like_a_proper_name(top):
+        return len(rows) < ROWS_SAMPLED // 2
+    if len(rows) > _LONGEST_FORM or is_usual_name(corner) or is_period(top):
+        return False
+    # A form's labels are what columns are called, and its figures are of all sizes.
+    digits = [sum(map(str.isdigit, row.cell(second))) for row in rows[1:]] or [0]
+    labels = [row.cell(first) for row in rows[1:] if row.cell(first).casefold() != "total"]
+    return any(map(_is_usual_label, labels)) or max(digits) - min(digits) > 2
+
+
 def looks_like_a_proper_name(cell: str) -> bool:
     return _PROPER_NAME.fullmatch(cell) is not None and not (_names_a_column(cell) or is_period(cell))
 
@@ -86,7 +104,7 @@ def looks_like_a_proper_name(cell: str) -> bool:
 def labelled_values(rows: Sequence[SheetRow], earlier: Sequence[str]) -> Iterator[NamedValues]:
     """`earlier` are the labels of the part of the form above, since a gap may come before a password."""
     first, *others = used_columns(rows)
-    if len(others) == 3 and all(_is_label(row, others[1]) for row in rows if row.cell(others[1])):
+    if len(others) == 3 and _are_second_labels(rows, *others):
         sides = (first, others[0]), (others[1], others[2])
         forms = [[(row, row.cell(label), row.cell(at)) for row in rows for label, at in sides]]
     elif len(rows[0].filled) > max(2, len(others)) and _are_rows_uniform(rows):
@@ -96,15 +114,33 @@ def labelled_values(rows: Sequence[SheetRow], earlier: Sequence[str]) -> Iterato
     for fields in forms:
         names = [label.rstrip(": ") for _, label, _ in fields]
         every_name = [*names, *earlier]
-        record, letters = NamedValues(rows[0].line, [], every_name), 0
+        secret = _secret_labels(
+            [(name, each[2]) for name, each in zip(names, fields, strict=True)], every_name
+        )
+        other_names = [name for name in names if name not in secret] if secret else every_name
+        record, letters = NamedValues(rows[0].line, [], ()), 0
         for (row, _, value), name in zip(fields, names, strict=True):
             letters += len(name) + len(value) + len(": ; ")
+            own_names = every_name if name in secret else other_names
             # A label that comes again starts the next card.
-            if record.pairs and (letters > _RECORD_LETTERS or name == names[0]):
-                yield record
-                record, letters = NamedValues(row.line, [], every_name), len(name) + len(value)
+            if letters > _RECORD_LETTERS or name == names[0] or own_names is not record.names:
+                if record.pairs:
+                    yield record
+                record, letters = NamedValues(row.line, [], own_names), len(name) + len(value)
             record.pairs.append((name, value) if value else ("", name))
         yield record
+
+
+def _secret_labels(pairs: Sequence[tuple[str, str]], every_name: Sequence[str]) -> set[str]:
+    """Of a form that has a password. It is empty if that is not beside its label, and so may be anywhere."""
+    if not names_passwords(every_name):
+        return set()
+    found = [
+        (name, value)
+        for name, value in pairs
+        if _SECRET_LABEL.search(f"{name} {value}") or names_passwords(["username", name, *value.split(" | ")])
+    ]
+    return {name for name, _ in found} if all(value for _, value in found) else set()
 
 
 def _names_a_column(cell: str) -> bool:
@@ -117,6 +153,18 @@ def _names_a_column(cell: str) -> bool:
 
 def _is_usual_label(cell: str) -> bool:
     return is_usual_name(cell) or _USUAL_LABEL.search(cell) is not None
+
+
+def _are_second_labels(rows: Sequence[SheetRow], left: int, at: int, right: int) -> bool:
+    """Whether most of a column's cells are labels, or words between two figures, and the rest are words."""
+    rows = [row for row in rows if row.cell(at)]
+    sure = sum(
+        _is_label(row, at) or kind_of(row.cell(left)) == kind_of(row.cell(right)) in ("figure", "date")
+        for row in rows
+    )
+    return 2 * sure > len(rows) and all(
+        _is_label(row, at) or kind_of(row.cells[at]) == "text" for row in rows
+    )
 
 
 def _is_label(row: SheetRow, at: int) -> bool:

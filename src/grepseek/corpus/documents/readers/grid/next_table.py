@@ -83,12 +83,14 @@ def judge(table: CurrentTable, rows: Sequence[SheetRow], *, is_set_off: bool, is
     if end > 1 and suits and not (is_set_off or is_bold or row.spans):
         return Verdict.VALUES
     named = [at for at in tops if is_usual_name(names[at]) or is_period(names[at])]
+    # "No" heads a column of numbers only at the left.
+    named = [at for at in named if at == row.filled[0] or names[at].casefold() != "no"]
     if table.is_secret and not (is_bold or len(named) == len(tops)):
         return Verdict.VALUES
     years = [at for at, kind in tops.items() if kind == "figure" and is_period(names[at])]
-    words = [
-        at for at, kind in tops.items() if kind in ("text", "date") or (at in years and are_years(row.cells))
-    ]
+    # One date among words is a value, unless something else marks its row.
+    naming = ("text", "date") if is_set_off or is_bold or [*tops.values()].count("date") > 1 else ("text",)
+    words = [at for at, kind in tops.items() if kind in naming or (at in years and are_years(row.cells))]
     figures = {at for at, kind in kinds.items() if kind == "figure" and at > row.filled[0]}
     if len(words) < 2 - (row.filled[0] > min(kinds, default=0)) or 2 * len(figures - {*words}) > len(figures):
         return Verdict.VALUES
@@ -103,26 +105,36 @@ def judge(table: CurrentTable, rows: Sequence[SheetRow], *, is_set_off: bool, is
     if odd and all(map(str.islower, odd)) and not any(map(str.islower, table.names)) and not named:
         return Verdict.VALUES
     is_named = 2 * len(named) >= len(tops) and not body[0].has_usual_names
-    signs = is_set_off + is_bold + is_other_width + (len(named) == len(tops) and is_named)
-    if odd:
-        signs += (len(odd) > 1) + any(at in named for at in (*above, *misfits))
-    elif not (is_named or is_bold):
+    is_alike = all(kind in (usual.get(at, kind), "mixed") for at, kind in kinds.items()) and all(
+        _are_alike(seen, body, at) for at in figures if at in usual
+    )
+    has_new_periods = _has_new_periods(table, names, seen)
+    signs = is_set_off + is_bold + is_other_width + (len(named) == len(tops) and is_named) + has_new_periods
+    if not (odd or is_named or is_bold):
         return Verdict.VALUES
+    # Words among figures are no sign by themselves, since "Sick" or "KPMG" may stand in for one.
+    if odd and (signs or (is_named and not is_alike)):
+        signs += (len(odd) > 1) + any(at in named for at in (*above, *misfits))
     if signs > (not above) + (is_long and not is_set_off):
-        return Verdict.HEADER
-    if is_set_off or is_bold:
+        is_plainer = any(each.is_bold for each in table.header) and not row.is_bold
+        return Verdict.DOUBT if is_plainer and not (is_set_off and is_named) else Verdict.HEADER
+    if is_set_off or is_bold or has_new_periods:
         return Verdict.DOUBT
     # The rows below may show that it is only a flaw in the data.
     if above and all(usual.get(at) == "mixed" for at in above) and not signs:
         return Verdict.VALUES
-    is_alike = all(kind in (usual.get(at, kind), "mixed") for at, kind in kinds.items()) and all(
-        _are_alike(seen, body, at) for at in figures if at in usual
-    )
-    is_flaw = is_alike and not (above and is_named) and (is_long or not above or _share_a_text(seen, body))
+    is_flaw = is_alike and not (above and is_named)
     return Verdict.VALUES if is_flaw or (table.rows >= SHORT_TABLE and not signs) else Verdict.DOUBT
 
 
-def fits(table: CurrentTable, rows: Sequence[SheetRow]) -> bool:
+def _has_new_periods(table: CurrentTable, names: Sequence[str], seen: Sequence[SheetRow]) -> bool:
+    """As Thu and Fri are below Mon and Tue, where no row between has days."""
+    pairs = enumerate(zip(table.names, names, strict=False))
+    columns = [at for at, pair in pairs if all(map(is_period, pair))]
+    return sum(not any(is_period(row.cell(at)) for row in seen) for at in columns) > 1
+
+
+def fits(table: CurrentTable, rows: Sequence[SheetRow], *, has_title: bool) -> bool:
     """Whether rows that follow a gap, and have no header of their own, are more of the table."""
     kinds, used = column_kinds(cells_of(rows)), set(used_columns(rows))
     is_total = len(rows) == 1 and _TOTAL.search(rows[0].cells[min(used)]) is not None
@@ -136,6 +148,10 @@ def fits(table: CurrentTable, rows: Sequence[SheetRow]) -> bool:
     # A statement's sections differ in every way, and still stand under its years.
     if any(map(is_period, table.names)) or is_total:
         return True
+    # Figures look alike in any table, so a title starts another, unless this one is in titled sections.
+    has_sections = any(row.is_lone for row in table.first_rows[: table.rows])
+    if has_title and not has_sections and {"date", "address"}.isdisjoint(kinds.values()):
+        return False
     widths = [len(row.filled) for row in table.first_rows if not row.is_lone]
     if is_a_scale(rows) or len(used) == 2 < min(widths, default=0):
         return False

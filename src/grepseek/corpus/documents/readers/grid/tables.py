@@ -24,7 +24,7 @@ from grepseek.corpus.documents.readers.grid.labels import (
     could_be_labels,
     is_a_list,
     labelled_values,
-    looks_like_a_proper_name,
+    may_be_a_form,
 )
 from grepseek.corpus.documents.readers.grid.next_table import (
     SHORT_TABLE,
@@ -112,7 +112,7 @@ class SheetTables:
         ):
             yield from self._caption(sample[:lone])
             ahead.skip(lone)
-            yield from self._form(ahead, own)
+            yield from self._form(ahead, _whole_form(sample[lone:], len(own)))
             return
         elif top is None and later is not None and not any(names_passwords(row.cells) for row in own):
             rows, top = sample, later
@@ -120,7 +120,7 @@ class SheetTables:
         if top is None:
             table = CurrentTable((), [], own)
             yield from self._caption(())
-        elif is_pairs and not is_preamble and _may_be_a_form(own):
+        elif is_pairs and not is_preamble and may_be_a_form(own):
             table = CurrentTable((), [], own, is_paused=True)
             yield from self._caption(sample[:lone])
             ahead.skip(lone)
@@ -225,7 +225,7 @@ def _is_over(ahead: _Ahead, table: CurrentTable, *, is_gap: bool) -> bool:
     is_section = is_gap or (at > 0 and is_short and len(rows) > 1 and has_figure(first.cells))
     if table.is_secret or (verdict is Verdict.VALUES and not is_section):
         return False
-    is_fit = verdict is Verdict.VALUES and fits(table, rows)
+    is_fit = verdict is Verdict.VALUES and fits(table, rows, has_title=is_gap and at > 0)
     if not is_fit and are_labels(rows):
         return True
     if verdict is Verdict.DOUBT:
@@ -262,12 +262,16 @@ def _is_odd(row: SheetRow, table: CurrentTable) -> bool:
 
 def _pairs(row: SheetRow, table: CurrentTable) -> list[tuple[str, str]]:
     names = table.names
+    if len(row.cells) == len(names) and row.cells[0] and not row.spans:
+        return list(zip(names, row.cells))  # noqa: B905 (a keyword would slow every row)
     if len(row.cells) < len(names):
         spend((len(names) - len(row.cells)) // CELLS_A_STEP)
     if row.spans:
         names = names.copy()
         for span in (span for span in row.spans if span.start < len(names)):
             covered = list(filter(None, dict.fromkeys(names[span.start : span.stop])))
+            # A group's merged cell may stop short of the one below it.
+            covered[1:] = [name for name in covered[1:] if not covered[0].endswith(f" {name}")]
             # One that starts at the left is the label of a total or of a section.
             is_label = len(covered) > 1 and span.start == min(table.columns)
             names[span.start] = "" if is_label else " / ".join(covered)
@@ -309,6 +313,18 @@ def _one_table(rows: list[SheetRow]) -> list[SheetRow]:
     return rows
 
 
+def _whole_form(rows: list[SheetRow], end: int) -> list[SheetRow]:
+    """It goes on past a row of words at `end`, if the figures below that are like its own."""
+    while rest := _one_table(rows[end:]):
+        form, row = CurrentTable((), [], rows[:end], rows=end), rest[0]
+        if row.after_gap or row.filled != rows[end - 1].filled or row.is_lone or row.has_usual_names:
+            break
+        if judge(form, rest, is_set_off=False, is_long=False) is not Verdict.VALUES:
+            break
+        end += len(rest)
+    return rows[:end]
+
+
 def _are_dated(upper: SheetRow, lower: SheetRow) -> bool:
     """Two years or dates in one column are values."""
     return any(
@@ -333,7 +349,8 @@ def _is_like_a_header(rows: list[SheetRow], at: int, *, after_figures: bool) -> 
         return True
     if are_years(values):
         return has_figure(above.cells) and has_figure(below[0].cells)
-    if "figure" in map(kind_of, values):
+    kinds = set(map(kind_of, values))
+    if "figure" in kinds or ("date" in kinds and ("text" in kinds or len(values) == 1)):
         return False
     return after_figures and has_figure(below[0].cells) and (len(row.filled) > 2 or at >= MOST_HEADER_ROWS)
 
@@ -345,8 +362,3 @@ def _without_caption(rows: list[SheetRow]) -> list[SheetRow]:
 def _fits_a_heading(rows: Sequence[SheetRow]) -> bool:
     cells = [cell.rstrip(":") for row in rows for cell in row.cells if cell]
     return len(": ".join(cells)) <= _LONGEST_PREAMBLE and not names_passwords(cells)
-
-
-def _may_be_a_form(rows: Sequence[SheetRow]) -> bool:
-    """Of two columns. Mary Rose may be the name of a ship, or of the column of figures below it."""
-    return len(rows) < ROWS_SAMPLED // 2 and looks_like_a_proper_name(rows[0].cells[rows[0].filled[-1]])

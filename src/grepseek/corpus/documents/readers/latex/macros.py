@@ -62,3 +62,16 @@ DEFINITIONS = set(
 REFERENCES = set(
     "ref eqref autoref cref Cref pageref cite citet citep parencite textcite autocite bibitem".split()
 )
+TYPEFACES = tuple("math text operatorname bm bold mbox emph underline uline hl added ensuremath Make".split())
+"""How the names start of macros whose argument may be part of a word."""
+QUANTITIES = _counted("si unit", "SI qty", "SIrange qtyrange")
+"""How many numbers come before the unit."""
+UNITS = dict(
+    pair.split("=")
+    for pair in """
+    pico=p nano=n micro=µ milli=m centi=c deci=d hecto=h kilo=k mega=M giga=G tera=T gram=g kilogram=kg
+    metre=m meter=m second=s minute=min hour=h litre=L liter=L mole=mol kelvin=K ampere=A volt=V watt=W
+    joule=J newton=N pascal=Pa hertz=Hz ohm=Ω farad=F tesla=T electronvolt=eV decibel=dB byte=B bar=bar
+    tonne=t celsius=°C degreeCelsius=°C degree=° percent=\\% per=/ squared=² cubed=³ square=sq~ cubic=cu~
+    """.split()
+)

@@ -19,7 +19,7 @@ from grepseek.corpus.documents.document import (
 )
 from grepseek.corpus.documents.readers.allowance import count_copy, spend
 from grepseek.corpus.documents.readers.latex import macros
-from grepseek.corpus.documents.readers.markup import STRUCK, grid_blocks
+from grepseek.corpus.documents.readers.markup import STRUCK, grid_blocks, inline_mark, joined
 
 _TOKEN = re.compile(
     r"(?=[\\%\n{}$&~^_])(?:"
@@ -37,6 +37,9 @@ _PARAMETERS, _PARAMETER = re.compile(r"(?:#\d)*"), re.compile(r"#([1-9])")
 # A long run of letters and dashes may be a token, which must stay whole to be taken out.
 _LIGATURE = re.compile(r"(?<![\w-])[\w-]{40,}|``|''|(?<!-)---(?!-)|(?<=[\w)])--(?!-)|(?<!-)--(?=\s)")
 _LIGATURES = {"``": "“", "''": "”", "--": "\u2013", "---": "\u2014"}
+_CONDITION = re.compile(r"%.*|\\(?:(?!iff\b|ifthenelse|iftoggle|ifbool)(if[A-Za-z]*|(?:fi|else)\b)|.)")
+_LET = re.compile(r"\\let *\\[\w@]+[ =]*\\iffalse$")
+_UNIT = re.compile(r"\\([A-Za-z]+) *")
 _ONE_TERM = re.compile(r"-?[\w.]*")
 _MOST_COLUMNS = 100
 
@@ -151,6 +154,10 @@ class _LatexReader:
             self._break(name)
         elif name in ("(", ")", "[", "]"):
             self._is_math = name in "(["
+        elif name == "iffalse":
+            self._skip_false_branch()
+        elif name in macros.QUANTITIES:
+            self._quantity(macros.QUANTITIES[name])
         elif name in macros.ACCENTS:
             letter = self._text().replace("\u0131", "i").replace("\u0237", "j")
             if self._source.endswith(("\\i", "\\j"), 0, self._at):
@@ -187,8 +194,12 @@ class _LatexReader:
         elif name in ("footnote", "thanks"):
             self._option()
             self._add(f" ({self._text().strip()})")
-        elif name in ("sout", "st", "xout"):
+        elif name in ("sout", "st", "xout", "deleted", "replaced"):
+            self._option()
+            self._add(f"{self._text()} " if name == "replaced" else "")
             self._add(f"{STRUCK}{self._text()}{STRUCK}")
+        elif name == "textsuperscript":
+            self._add(joined([inline_mark("sup", self._parts), self._text()]))
         elif name == "texorpdfstring":
             self._add(self._text())
             self._raw()
@@ -203,11 +214,37 @@ class _LatexReader:
             return False
         return True
 
+    def _skip_false_branch(self) -> None:
+        """It is a comment by other means."""
+        if _LET.search(self._source, max(0, self._at - 100), self._at):
+            return
+        depth = 0
+        for found in _CONDITION.finditer(self._source, self._at):
+            spend(1)
+            if found[1] in ("fi", "else") and not depth:
+                self._at = found.end()
+                return
+            depth += (found[1] or "").startswith("if") - (found[1] == "fi")
+
+    def _quantity(self, numbers: int) -> None:
+        """Of the package siunitx, whose last argument is a unit."""
+
+        def symbol(unit: re.Match[str]) -> str:
+            is_known = unit[1] in self._definitions or unit[1] in macros.SYMBOLS or unit[1].startswith("text")
+            return macros.UNITS.get(unit[1], unit[0] if is_known else unit[1])
+
+        self._option()
+        value = " to ".join([self._text() for _ in range(numbers) if self._at in self._closers])
+        before = self._expanded(self._option() or "")
+        unit = self._expanded(_UNIT.sub(symbol, self._raw())) if self._at in self._closers else ""
+        self._add(f"{before}{value} {unit}".strip())
+
     def _unknown(self, name: str) -> None:
         """Its arguments are kept. In mathematics so is its name, unless that only picks a typeface."""
-        is_shown = self._is_math and not name.startswith(
-            ("math", "text", "operatorname", "bm", "bold", "mbox")
-        )
+        is_typeface = name.startswith(macros.TYPEFACES)
+        is_shown = self._is_math and not is_typeface
+        if not (is_typeface or is_shown) and self._at in self._closers and self._parts:
+            self._add(" " if self._parts[-1][-1].isalnum() or self._parts[-1][-1] in ".)" else "")
         self._add(f"\\{name}" if is_shown else "")
         if self._source.endswith("{", 0, self._at - len(name) - 1):
             self._skip_gap()
@@ -251,6 +288,10 @@ class _LatexReader:
 
     def _environment(self, starred: str, *, opens: bool) -> None:
         name, settings = starred.rstrip("*"), macros.ENVIRONMENT_SETTINGS
+        if name == "document" and not (opens or self._is_inline):
+            # What follows is not printed, unless it is another document.
+            another = self._source.find("\\begin{document}", self._at)
+            self._at = another if another >= 0 else len(self._source)
         if opens and name in settings:
             self._skip(settings.get(starred, settings[name]))
         if name in macros.MATHEMATICS:

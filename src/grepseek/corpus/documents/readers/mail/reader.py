@@ -17,10 +17,11 @@ from pathlib import PurePosixPath
 from typing import IO
 
 from grepseek.base import Undecodable, decode_labelled
-from grepseek.corpus.documents.document import Block, Document, Unreadable
+from grepseek.corpus.documents.document import Block, Document, Text, Unreadable
 from grepseek.corpus.documents.readers.allowance import spend
 from grepseek.corpus.documents.readers.html import html_blocks
 from grepseek.corpus.documents.readers.mail.headers import LONGEST_PARSED, file_name, header_text, written
+from grepseek.corpus.documents.readers.mail.invitations import invitation_lines
 from grepseek.corpus.documents.readers.mail.messages import (
     HEADERS,
     Messages,
@@ -39,6 +40,8 @@ _SOFT_BREAK = re.compile(rb"=[ \t]*(?:\r\n?|\n)")
 _TRANSFER = "Content-Transfer-Encoding"
 # Thunderbird only marks a message that is deleted, until the folder is compacted.
 _DELETED = {"X-Mozilla-Status": 0x0008, "X-Mozilla-Status2": 0x00200000}
+# Mutt, Pine and Dovecot do the same with a letter.
+_FLAGS_WITH_DELETED = re.compile("[AFT$]*D[AFT$]*")
 _APPLES_LIST = re.compile(rb"<\?xml [^>]*>\s*(?:<!DOCTYPE plist[^>]*>\s*)?<plist\b")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _NO_FILES = ("application/applefile", "text/x-moz-deleted")
@@ -121,6 +124,8 @@ def _parsed(chunks: Iterable[bytes]) -> EmailMessage:
 
 
 def _is_deleted(message: EmailMessage) -> bool:
+    if _FLAGS_WITH_DELETED.fullmatch(written(message, "X-Status").strip()):
+        return True
     marks = ((written(message, name).strip(), flag) for name, flag in _DELETED.items())
     return any(re.fullmatch("[0-9a-fA-F]{4,8}", mark) and int(mark, 16) & flag for mark, flag in marks)
 
@@ -151,11 +156,15 @@ class _MailReader:
             self.messages.lose("it is encrypted, or wrapped in its signature")
         elif kind == "multipart/alternative" and inner:
             # A mail program shows the last one, which may have only an image. Any may have attachments.
+            calendars = [each for each in inner if each.get_content_type() == "text/calendar"]
+            body: list[Block] = []
             for each in inner[::-1]:
-                if "calendar" not in each.get_content_type():
-                    blocks = list(self._part(each, names, is_shown=is_shown))
-                    is_shown = is_shown and not blocks
-                    yield from blocks
+                if each.get_content_type() != "text/calendar":
+                    body += list(self._part(each, names, is_shown=is_shown and not body))
+            yield from body
+            said = " ".join(block.text for block in body if isinstance(block, Text))
+            for each in calendars if is_shown else ():
+                yield from self._text(each, said)
         elif kind.startswith("message/") and inner:
             names.append(name)
             if written(part, _TRANSFER).strip().lower() == "base64":
@@ -171,11 +180,18 @@ class _MailReader:
                 names.append(name)
                 self._attach(part, name, kind)
         elif is_shown:
-            try:
-                text = decode_labelled(_body(part), part.get_content_charset(), self._encoding)
+            yield from self._text(part)
+
+    def _text(self, part: EmailMessage, said: str = "") -> Iterator[Block]:
+        try:
+            kind = part.get_content_type()
+            text = decode_labelled(_body(part), part.get_content_charset(), self._encoding)
+            if kind == "text/calendar":
+                yield from invitation_lines(text, said)
+            else:
                 yield from html_blocks(text) if kind == "text/html" else plain_body(text)
-            except (Undecodable, Unreadable) as cause:
-                self.messages.lose(str(cause))
+        except (Undecodable, Unreadable) as cause:
+            self.messages.lose(str(cause))
 
     def _attach(self, part: EmailMessage, name: str, kind: str) -> None:
         content, label = _body(part), part.get_content_charset()
