@@ -109,6 +109,9 @@ def is_usual_name(cell: str) -> bool:
 
 
 def names_passwords(cells: Sequence[str]) -> bool:
+    # Every row of a table of words comes here, and most need no sifting.
+    if len(line := "".join(cells)) < 4 * LONGEST_NAME and line.isascii() and not are_password_columns(cells):
+        return False
     return are_password_columns([cell for cell in cells if len(cell) < LONGEST_NAME and cell.isprintable()])
 
 
