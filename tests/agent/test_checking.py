@@ -8,6 +8,7 @@ import pytest
 import grepseek
 from benchmarks.tiny.table import own_answers
 from grepseek.agent import AssistantTurn, Episode, Trajectory, resolve_settings
+from grepseek.agent.checking.confidence import shift_for_folder
 from grepseek.agent.checking.disagreement import _may_be_equal
 from grepseek.agent.checking.question import AskedQuestion
 from grepseek.agent.checking.reading import Reading
@@ -290,3 +291,8 @@ def test_a_word_is_seen_by_its_stem_and_a_number_only_whole():
 def test_a_record_keeps_the_check(tmp_path):
     save_record(Settings(system_prompt="Search.", checks_support=True), tmp_path)
     assert read_record(str(tmp_path)).checks_support
+
+
+def test_a_small_folder_earns_more_confidence_than_a_large_one():
+    shifts = [shift_for_folder(size) for size in (1, 10**4, 10**6, 10**9, 10**12)]
+    assert shifts[0] == shifts[1] > shifts[2] > shifts[3] == shifts[4]

@@ -19,8 +19,9 @@ UNITS = re.compile(
 _NOTE = r"(?: ?(?:\(\w\)|\^\w\w?(?:, ?\d\d?)*|[*†‡]+),?)*"
 _MONEY = r"(?:[A-Z]{0,2}\$|[£€¥₹]|USD|EUR|GBP|CHF)"
 _NUMBER = rf"(?:[-−–+(<>~] ?|{_MONEY} ?)*\.?\d(?:[\d.,'’]|\s(?=\d{{3}}))*(?<![.,])(?: ?(?:[)%]|{_MONEY}))*"
+_UNIT = r"(?:[xkKmMB-]|bn| ?(?:CR|DR|[mkµ]?g|[ckm]m|ml|[KMGT]B|kWh))"
 _FIGURE = re.compile(
-    rf"(?:{_NUMBER}(?: ?(?:[-–—±]|to) ?{_NUMBER}| \({_NUMBER}\))?(?:[xkKmMB-]|bn| ?(?:CR|DR|[mkµ]?g|[ckm]m|ml|[KMGT]B|kWh))?"
+    rf"(?:{_NUMBER}(?: ?(?:[-–—±]|to) ?{_NUMBER}| \({_NUMBER}\))?{_UNIT}?"
     rf"|{_MONEY}?[-−–—]+ ?%?|(?i:n/?[am]|nil)|\*+){_NOTE}"
 )
 _YEAR = r"(?:19|20)\d\d"
