@@ -244,11 +244,25 @@ def test_a_build_tries_again_where_ocr_failed(tmp_path, monkeypatch):
     def killed(*_, **__):
         raise Unreadable("it crashed its reader")
 
-    folder = write_folder(tmp_path, {"a.pdf": saved(picture())})
+    folder = write_folder(tmp_path, {f"{at}.pdf": saved(picture(degrees=at)) for at in range(4)})
     with monkeypatch.context() as patch:
         patch.setattr(scans, "run_apart", killed)
-        assert build_corpus(folder).problems == [("a.pdf", "page 1: OCR failed: it crashed its reader")]
-    assert build_corpus(folder).passages == 1
+        assert build_corpus(folder).problems[0] == ("0.pdf", "page 1: OCR failed: it crashed its reader")
+    assert build_corpus(folder).passages == 4
+
+
+def test_a_scan_that_is_replaced_during_ocr_is_recognised_afterwards(tmp_path, runs, monkeypatch):
+    monkeypatch.setattr(document_corpus, "_SECONDS_OF_OCR", 0)
+    runs.may_go.clear()
+    folder = write_folder(
+        tmp_path, {"a.pdf": saved(picture("The gate by the mill is broken.")), "b.txt": "Tea."}
+    )
+    with open_corpus(folder, watch=True) as corpus:
+        write_folder(folder, {"a.pdf": saved(picture())})
+        corpus.run("rg Tea")
+        runs.may_go.set()
+        corpus.identity()
+        assert corpus.passages("a.pdf")[0].text == READ
 
 
 def test_a_file_that_changes_during_ocr_leaves_nothing_under_its_old_hash(tmp_path, monkeypatch):

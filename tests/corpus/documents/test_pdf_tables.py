@@ -245,3 +245,16 @@ def test_like_rows_with_no_group_are_told_apart_by_the_balance_above(lines):
     labels = ["Balance at 1 May", "Fees", "Balance at 1 June", "Fees"]
     found = lines([YEARS, *({0: label, -300: "1", -400: "2", -500: "3"} for label in labels)])
     assert found[-1].startswith("Fees (after Balance at 1 June); 2024: 1")
+
+
+@pytest.mark.parametrize("between", [["", "Rooms", ""], ["Table 2: Rooms"]])
+def test_a_second_table_of_words_never_has_the_names_of_the_first(lines, between):
+    staff = [{0: "Name", 150: "Role"}, {0: "Ann", 150: "Clerk"}, {0: "Bob", 150: "Porter"}]
+    rooms = [{0: "Room", 150: "Floor"}, {0: "Oak", 150: "Ground"}, {0: "Elm", 150: "First"}]
+    found = lines([*staff, *between, *rooms])
+    assert "Name: Bob; Role: Porter" in found and found[-1] in ("Elm | First", "Room: Elm; Floor: First")
+
+
+def test_a_caption_under_one_table_is_not_put_over_the_next(read):
+    page = [YEARS, *items(0, 3), "Table 1: Sales", "", YEARS, *items(3, 36)]
+    assert read("a.pdf", pdf(page))[0][-1][1].startswith("[Table: (In millions)]\n")

@@ -119,6 +119,8 @@ class DocumentCorpus(OpenCorpus):
         self._background: BackgroundBuild | None = None
         self._recognising: tuple[Recognition, Future[None], float] | None = None
         """With the time when it began."""
+        self._was_ocr_put_off = False
+        """Files have changed since then."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         options: dict[str, Any] = {"sketch": self._use_sketch, "encoding": self._encoding}
@@ -406,6 +408,7 @@ class DocumentCorpus(OpenCorpus):
 
     def _start_recognising(self, *, must_finish: bool = False) -> None:
         """Unless that is going on. It needs the lock for writing."""
+        self._was_ocr_put_off = self._recognising is not None
         if self._recognising or self._is_closed or not (recognition := self._updater.recognition()):
             return
         began, is_opening = time.monotonic(), self._waits and not self._has_opened
@@ -423,7 +426,6 @@ class DocumentCorpus(OpenCorpus):
         def is_wanted() -> bool:
             return self._recognising is not None and self._recognising[0] is recognition
 
-        had_files = False
         try:
             for batch in recognition.batches:
                 with self._writing:
@@ -431,11 +433,9 @@ class DocumentCorpus(OpenCorpus):
                         return
                     self._updater.read, self._updater.was_empty = [], False
                     self._updater.add_recognised(batch)
-                    had_files |= bool(self._updater.read)
                     self._report(build_of(self._updater), has_other_text=False)
             self._index(lambda _: None)
         except (OSError, GrepSeekError) as error:
-            had_files = False
             if not self._is_closed:
                 _log.warning("OCR has stopped: %s", error)
         finally:
@@ -443,7 +443,7 @@ class DocumentCorpus(OpenCorpus):
             with self._writing:
                 if is_wanted():
                     self._recognising = None
-                    if had_files:  # More may have come meanwhile.
+                    if self._was_ocr_put_off:
                         self._start_recognising()
 
     def _stop_recognising(self) -> None:

@@ -8,11 +8,11 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
-from grepseek.base import map_unordered, progress_bar
+from grepseek.base import janitor, map_unordered, progress_bar
 from grepseek.corpus.documents.document import ReadOptions, Scans
 from grepseek.corpus.documents.passages import read_file
 from grepseek.corpus.documents.readers.file_types import PICTURES
-from grepseek.corpus.documents.readers.ocr.scans import workers
+from grepseek.corpus.documents.readers.ocr.scans import FAILED, workers
 from grepseek.search import DocumentRecord, DocumentStore
 
 _SECONDS_A_PAGE, _SECONDS_A_PICTURE = 2.5, 0.1
@@ -89,16 +89,17 @@ class Recognition:
         done = None
         # Another process may have got there first.
         if (now := self._store.records.get(record.name)) and now.recognised == record.recognised:
-            self._store.recognised.mkdir(exist_ok=True)
-            folder = tempfile.TemporaryDirectory(dir=self._store.recognised, ignore_cleanup_errors=True)
+            folder = tempfile.TemporaryDirectory(dir=janitor().folder, ignore_cleanup_errors=True)
             scans = Scans(self._store.recognised, self._languages, count)
             with Path(folder.name, "lines").open("wb") as lines:
                 path, text = Path(record.path), f"{folder.name}/text"
                 outcome = read_file(path, record.name, self._options, lines, text, scans)
-            # The cache holds no secret, so such a file is recognised each time.
+            # A file with a secret is not cached, and is recognised each time.
             while outcome.left_out and scans.keys:
                 (self._store.recognised / scans.keys.pop()).unlink(missing_ok=True)
-            read = outcome.recorded_in(record)._replace(recognised=" ".join(scans.keys))
+            read = outcome.recorded_in(record)._replace(
+                recognised=" ".join(scans.keys), has_ocr_failed=FAILED in outcome.problem
+            )
             done = Recognised(read, folder)
         count(left)
         return done

@@ -1,6 +1,7 @@
 """What a build did and which files it could not read, as a record and as the user is told."""
 
 import logging
+import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -125,12 +126,10 @@ def report_build(build: Build, sources: Locations, *, in_full: bool = False) -> 
         count = f"{rest:,} more" if shown else f"all or part of {_count(rest, 'file')}"
         _log.warning("not read: %s, which `%s` lists", count, command)
     if build.waiting:
-        count = _count(len(build.waiting), "file")
-        _log.warning(
-            "not read yet: %s, on which OCR works for as long as grepseek runs. `%s` finishes it",
-            count,
-            command,
-        )
+        why = f"on which OCR works for as long as grepseek runs. `{command}` finishes it"
+        if not os.access(build.corpus.parent, os.W_OK):
+            why = "since OCR needs a cache that can be written"
+        _log.warning("not read yet: %s, %s", _count(len(build.waiting), "file"), why)
     if is_empty:
         raise GrepSeekError(
             f"{', '.join(as_list(sources))} has no text to search. "

@@ -86,11 +86,8 @@ class Updater:
 
     def recognition(self, *, retries: bool = False) -> "Recognition | None":
         """None unless some files wait for OCR, and what it finds can be stored."""
-        waiting, folder = self.store.records.waiting(), self.store.folder
-        if retries:
-            from grepseek.corpus.documents.readers.ocr.scans import FAILED
-
-            waiting += [one for one in self.store.records.notable() if one.scans and FAILED in one.problem]
+        waiting = [one for one in self.store.records.unfinished() if retries or one.is_waiting]
+        folder = self.store.folder
         if not waiting or is_held(folder) or not os.access(folder, os.W_OK):
             return None
         from grepseek.corpus.documents.recognition import Recognition
@@ -112,7 +109,10 @@ class Updater:
                     for _, (record, folder) in due:
                         with folder, Path(folder.name, "lines").open("rb") as lines:
                             shutil.copyfileobj(lines, additions.lines)
-                            additions.add(record, f"{folder.name}/text")
+                            draft = f"{additions.drafts}/recognised"
+                            if record.text_size is not None:
+                                shutil.move(f"{folder.name}/text", draft)
+                            additions.add(record, draft)
                 if store.is_worth_compacting(0):
                     store.compact()
             self.read = list(dict.fromkeys([*self.read, *(old.name for old, _ in due)]))

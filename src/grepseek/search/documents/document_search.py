@@ -84,8 +84,8 @@ class DocumentSearch:
         if not (self.tree.uses_pack and self.tree.is_far_behind(self.tree.latest())):
             return None
         # OCR will change their texts, and not their stamps.
-        waiting = [record.name for record in self.store.records.waiting()]
-        texts = self.texts(state, is_current=True).without(waiting)
+        unfinished = [record.name for record in self.store.records.unfinished()]
+        texts = self.texts(state, is_current=True).without(unfinished)
         return texts if self.tree.is_far_behind(texts) else None
 
     def index(self, texts: _native.Files | None, report: Report, unsettled: Collection[str] = ()) -> None:

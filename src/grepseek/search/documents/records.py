@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from grepseek.base import GrepSeekError, Stamp, renewed_in_children
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 """Raise it when a reader or the cutting changes too: documents of another version are read again."""
 _SCRAMBLER = 0x9E3779B97F4A7C15
 _STAMP = struct.Struct("=3q")
@@ -39,6 +39,8 @@ class DocumentRecord(NamedTuple):
     """How many pictures and pages of it need OCR."""
     recognised: str | None = None
     """Once OCR has run, the names of the files that keep what it found."""
+    has_ocr_failed: bool = False
+    """In a way that another try may mend."""
     is_recent: bool = True
     start: int = 0
     """Of its passages, in the recent file or the older one."""
@@ -100,11 +102,11 @@ class StoreState(NamedTuple):
 
 
 _NOTABLE = "problem != '' OR left_out != '' OR text_size IS NULL"
-_WAITING = "scans > 0 AND recognised IS NULL"
+_UNFINISHED = "scans > 0 AND (recognised IS NULL OR has_ocr_failed)"
 _SCHEMA = f"""
 CREATE TABLE documents ({", ".join(DocumentRecord._fields)}, PRIMARY KEY (name)) WITHOUT ROWID;
 CREATE INDEX notable ON documents (name) WHERE {_NOTABLE};
-CREATE INDEX waiting ON documents (name) WHERE {_WAITING};
+CREATE INDEX unfinished ON documents (name) WHERE {_UNFINISHED};
 CREATE TABLE state (version, {", ".join(StoreState._fields)});
 """
 _LOCK_SECONDS = 60
@@ -165,9 +167,9 @@ class Records:
         """Those that were not read in full."""
         return self._records(f"INDEXED BY notable WHERE {_NOTABLE} ORDER BY name")
 
-    def waiting(self) -> list[DocumentRecord]:
-        """For OCR."""
-        return self._records(f"INDEXED BY waiting WHERE {_WAITING} ORDER BY name")
+    def unfinished(self) -> list[DocumentRecord]:
+        """Those whose text OCR may yet change."""
+        return self._records(f"INDEXED BY unfinished WHERE {_UNFINISHED} ORDER BY name")
 
     def recognised(self) -> set[str]:
         rows = self._select("SELECT recognised FROM documents WHERE recognised != ''")

@@ -123,7 +123,11 @@ class DocumentStore:
         if state.is_whole and not self.corpus.is_symlink():
             self.corpus.symlink_to(self.older.name)
         # A scan that waits may be one that has been moved, or a mailbox that has grown.
-        if self._has_lost_scans and self.recognised.is_dir() and not self.records.waiting():
+        if (
+            self._has_lost_scans
+            and self.recognised.is_dir()
+            and not any(one.is_waiting for one in self.records.unfinished())
+        ):
             wanted, self._has_lost_scans = self.records.recognised(), False
             for path in [each for each in self.recognised.iterdir() if each.name not in wanted]:
                 delete(path)

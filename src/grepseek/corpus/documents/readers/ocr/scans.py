@@ -14,8 +14,9 @@ from typing import Any
 from grepseek.base import map_unordered, stamp_of
 from grepseek.corpus.documents.document import Document, Unreadable, some_of
 from grepseek.corpus.documents.readers.apart import run_apart
+from grepseek.corpus.documents.readers.columns import names_passwords
 from grepseek.corpus.documents.readers.pdf.page import PdfLine, Seen
-from grepseek.search import threads
+from grepseek.search import keys_in, threads
 
 WAITING, FAILED = "waiting for OCR", "OCR failed"
 MOST_PAGES = 5000
@@ -37,7 +38,7 @@ def recognised(document: Document, kind: str, numbers: list[int]) -> tuple[dict[
         digest = hashlib.file_digest(file, "sha256")
     digest.update(repr(scans.languages).encode())
     scans.keys.append(key := digest.hexdigest()[:32])
-    pages = dict(_kept(scans.cache, key))
+    pages, has_secret = dict(_kept(scans.cache, key)), False
     scans.on_pages(len(pages.keys() & numbers))
     for batch, found in _recognise(document, kind, [one for one in numbers[:MOST_PAGES] if one not in pages]):
         if stamp_of(document.path) != stamp:
@@ -46,7 +47,9 @@ def recognised(document: Document, kind: str, numbers: list[int]) -> tuple[dict[
             causes |= dict.fromkeys(batch, found)
         else:
             pages.update(zip(batch, found, strict=True))
-            _keep(scans.cache / key, dict(zip(batch, found, strict=True)))
+            # If this is stopped, nothing would take a secret out of the cache.
+            if not (has_secret := has_secret or any(map(_shows_a_secret, found))):
+                _keep(scans.cache / key, dict(zip(batch, found, strict=True)))
         scans.on_pages(len(batch))
     seen = {
         one: Seen(list(map(PdfLine.parse, pages[one][0])), pages[one][1]) for one in numbers if one in pages
@@ -68,6 +71,14 @@ def _kept(folder: Path, key: str) -> Iterator[tuple[int, Any]]:
             for line in file.read_bytes().splitlines():
                 with suppress(ValueError):  # Its writer was stopped.
                     yield tuple(json.loads(line))
+
+
+def _shows_a_secret(page: Any) -> bool:
+    lines = list(map(PdfLine.parse, page[0]))
+    has_key = bool(keys_in("\n".join(line.text for line in lines).encode()))
+    return has_key or any(
+        names_passwords([piece.text for piece in line.pieces]) for line in lines if line.pieces[1:]
+    )
 
 
 def _keep(file: Path, pages: Mapping[int, Any]) -> None:

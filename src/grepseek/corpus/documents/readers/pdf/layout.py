@@ -88,7 +88,7 @@ class PdfLayout:
         yield from chain(*headings.values())
 
     def _table_blocks(self, placed: PlacedTable) -> Iterator[Block]:
-        yield Table(mended(placed.table.header, self._compounds)[0], None if placed.has_caption else "")
+        yield Table(mended(placed.table.header, self._compounds)[0], placed.caption)
         said = set[str]()
         for row, as_printed in zip(placed.table.rows, placed.table.as_printed, strict=True):
             text, others = mended(row, self._compounds)

@@ -28,6 +28,7 @@ from grepseek.corpus.documents.readers.pdf.tables.header import (
 )
 
 _MARKER = re.compile(r"[^\w$£€—–%#]|o|\(?(?:\d\d?|[a-zA-Z]|[ivx]{1,4})[.)]|\[\d+\]|\*+")
+_CAPTION = re.compile(r"(?:Table|Tabelle|Tableau|Tabla|Figure) \d", re.IGNORECASE)
 _CLAUSE = re.compile(r"\d\d?(?:\.\d\d?)+\.?")
 _LINES_SAMPLED, _ROWS_TO_GO_BY = 30, 12
 _WORDS_OF_PROSE, _NARROWEST_GUTTER = 6, 1.4
@@ -137,7 +138,7 @@ def _stretches(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
             piece = lines[end][0]
             labels += piece.left < lines[at][1].left - piece.size
             starts_at_left = piece.left < min(margin + 4 * piece.size, second - piece.size / 2)
-            is_prose = starts_at_left and piece.right > second + piece.size
+            is_prose = (starts_at_left and piece.right > second + piece.size) or _CAPTION.match(piece.text)
             if end < following and (
                 labels > MOST_LABELS_TOGETHER or is_prose or piece.size > 1.2 * usual_size
             ):
@@ -210,7 +211,8 @@ def _tables_of_words(lines: Sequence[Line], first: int, end: int) -> Iterator[_E
     start = rows[0] if rows else end
     for last, at in pairwise([*rows, end]):
         has_heading = any(
-            is_bold(lines[n]) and gap_between(lines[n - 1], lines[n]) > 2 for n in range(last + 1, at)
+            lines[n][0].left < lines[last][0].right and gap_between(lines[n - 1], lines[n]) > 2
+            for n in range(last + 1, at)
         )
         if (
             at == end

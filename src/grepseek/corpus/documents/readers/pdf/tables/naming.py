@@ -41,6 +41,9 @@ def names_of(header: Sequence[Line], columns: Sequence[Column], rules: Sequence[
             placed[at] = next(
                 (under for each, under in wide if abs(each.middle - piece.middle) < 2), placed[at]
             )
+        alone = [under[0] for under in placed if len(under) == 1]
+        if len(set(alone)) < len(alone) and below is None:
+            return Names([""] * len(columns), "")  # The rows have fewer columns than the header.
         wide = [pair for pair in zip(line, placed, strict=True) if len(pair[1]) > 1]
         for piece, under in reversed(list(zip(line, placed, strict=True))):
             # Two tables may differ only in their dates, so a date stays with each figure.

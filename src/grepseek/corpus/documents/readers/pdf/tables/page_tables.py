@@ -1,5 +1,6 @@
 """Takes the tables out of a document's pages, one page after another."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,8 +19,8 @@ _FARTHEST_CAPTION = 5
 
 class PlacedTable(NamedTuple):
     table: WrittenTable
-    has_caption: bool
-    """The line before it stands just above it."""
+    caption: str | None
+    """None if it is the last sentence before the table."""
 
 
 class PageTables:
@@ -30,7 +31,7 @@ class PageTables:
     def parts(self, page: PdfPage) -> list[PdfLine | PlacedTable]:
         """The tables, and the lines that are in none, in the order of reading."""
         parts: list[PdfLine | PlacedTable] = []
-        lines_since = 0
+        lines_since, bottom = 0, -math.inf
         for part in self._in_order(page):
             if isinstance(part, PdfLine):
                 parts.append(part)
@@ -42,9 +43,10 @@ class PageTables:
                 part = part._replace(header=before.header, is_sure=before.is_sure)
             else:
                 self._open = (part, page) if part.header else None
-            above = parts[-1].pieces[-1] if parts and isinstance(parts[-1], PdfLine) else None
-            has_caption = above is not None and 0 < top - above.base < _FARTHEST_CAPTION * above.size
-            parts.append(PlacedTable(written(part, own_page.rules), has_caption))
+            parts.append(
+                PlacedTable(written(part, own_page.rules), _caption(parts, lines_since, bottom, top))
+            )
+            bottom = max(piece.base for piece in part.pieces)
             lines_since = 0
         if lines_since > _MOST_LINES_BETWEEN or not parts:
             self._open = None
@@ -62,6 +64,22 @@ class PageTables:
                 for at in sorted({owners[piece] for piece in line.pieces if piece in owners} - shown):
                     shown.add(at)
                     yield tables[at]
+
+
+def _caption(above: list[PdfLine | PlacedTable], count: int, bottom: float, top: float) -> str | None:
+    """The last `count` parts are lines, between the `bottom` of another table and the `top` of this one."""
+    lines = [part for part in above[len(above) - count :] if isinstance(part, PdfLine)]
+    if not lines or not 0 < top - lines[-1].pieces[-1].base < _FARTHEST_CAPTION * lines[-1].pieces[-1].size:
+        return ""
+    if count > _MOST_LINES_BETWEEN:
+        return None
+    # A line that is nearer to the table above is that one's caption.
+    own = [
+        line.text
+        for line in lines
+        if line.pieces[0].base - bottom + line.size / 4 >= top - line.pieces[0].base
+    ]
+    return None if len(own) == len(lines) else " ".join(own)
 
 
 def _may_go_on(above: list[PdfLine | PlacedTable], table: FoundTable, before: FoundTable) -> bool:
