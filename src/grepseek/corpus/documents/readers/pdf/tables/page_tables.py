@@ -79,7 +79,7 @@ def _caption(above: list[PdfLine | PlacedTable], count: int, bottom: float, top:
         for line in lines
         if line.pieces[0].base - bottom + line.size / 4 >= top - line.pieces[0].base
     ]
-    return None if len(own) == len(lines) else " ".join(own)
+    return None if len(own) == len(lines) or "".join(own)[:1].islower() else " ".join(own)
 
 
 def _may_go_on(above: list[PdfLine | PlacedTable], table: FoundTable, before: FoundTable) -> bool:
