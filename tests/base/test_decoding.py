@@ -79,10 +79,15 @@ def test_a_mark_comes_before_a_label_and_a_label_before_the_users_encoding():
     assert decode_labelled(b"caf\xe9", None, "cp1252") == "café"
 
 
+def test_ascii_needs_no_known_label():
+    assert decode_labelled(b"plain", "unknown-8bit") == "plain"
+
+
 @pytest.mark.parametrize(
     ("label", "data", "cause"),
     [
-        ("nonsense", b"a", "declares an unknown encoding, nonsense"),
+        ("nonsense", b"caf\xe9", "declares an unknown encoding, nonsense"),
+        ("default", "水管".encode("iso2022_jp"), "declares an unknown encoding, default"),
         ("utf-8", b"caf\xe9", "not UTF-8.*wrong to declare utf-8"),
         ("iso-2022-jp", b"\x1b$B/!\x1b(B", "wrong to declare iso-2022-jp"),
         ("us-ascii", "水管".encode("iso2022_jp"), "escapes"),

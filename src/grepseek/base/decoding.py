@@ -90,7 +90,8 @@ def _as_text(file: BinaryIO, label: str | None, otherwise: str | None) -> TextIO
     declared = _codec(label) if label else None
     if encoding := marked_encoding(file.read(4)):
         fault, advice = _fault(file, encoding), "it is damaged, or its byte-order mark is wrong"
-    elif label and not declared:
+    # Mail programs put labels such as "unknown-8bit" on plain ASCII too.
+    elif label and not declared and _fault(file, "ascii"):
         raise Undecodable(f"it declares an unknown encoding, {label[:40]}")
     # Any bytes pass for an encoding of one byte a letter, so its label counts only as the user's word does.
     elif declared and not _has_a_byte_a_letter(declared):

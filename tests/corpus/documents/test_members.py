@@ -137,8 +137,8 @@ def test_an_archive_has_the_rules_of_a_folder(read):
     files = {"p/.gitignore": "/é *.txt\n", "p/é 1.txt": MARK, "p/package.json": "{}", "p/dist/a.js": MARK}
     files |= {"p/env/pyvenv.cfg": "", "p/env/a.txt": MARK, "dist/a.txt": "Kept.", "dist/a.txt/b.txt": "Too."}
     passages, problem = read("a.zip", zipped(files))
-    assert [each[1] for each in passages] == ["{}", "Kept.", "Too."]
-    assert all(name in problem for name in ("p/é 1.txt", "p/dist/", "p/env/"))
+    assert [each[1] for each in passages] == ["{}", "Kept."]
+    assert all(name in problem for name in ("p/é 1.txt", "p/dist/", "p/env/", "dist/a.txt/"))
 
 
 @pytest.mark.parametrize(("name", "member"), [("secrets.zip", "prod.yaml"), ("passwords.zip", "list.txt")])
@@ -279,3 +279,28 @@ def test_a_place_with_a_member_or_ocr_is_shown_and_parsed(fields, where):
     assert without_place(with_place(passage)) == "Title: Text."
     assert is_built_corpus(line)
     assert renamed_line(line, "a", "c") == corpus_line("c#1", "Title", "Text.", {"file": "c", **fields})
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ({"報" * 100 + "/.kube/config": "hidden"}, "could not be checked"),
+        ({"a": "", "a/.gitignore": "*.txt", "a/b.txt": "hidden"}, "a/: left out, since it could not be"),
+        ({f".private/{'x' * 200}/{'y' * 120}.txt": "hidden"}, ".private/: left out"),
+        ({f".ssh/{'x' * 200}/{'y' * 120}.txt": "hidden"}, "left out"),
+        ({"a/" * 600 + "b.txt": "hidden"}, "its name is past the limit of 1,000 letters"),
+    ],
+)
+def test_no_odd_name_gets_a_member_past_the_rules(read, members, cause):
+    passages, problem = read("a.zip", zipped({"ok.txt": "Shown.", **members}))
+    assert [passage[1] for passage in passages] == ["Shown."]
+    assert cause in problem
+
+
+def test_code_starts_on_the_line_below_its_name(tmp_path):
+    members = {"a.txt": "Hello", "b.py": "import os", "c.json": "[1]"}
+    with grepseek.open_corpus(write_folder(tmp_path, {"a.zip": zipped(members)})) as corpus:
+        shown = corpus.run("cat a.zip").stdout.decode()
+    assert shown.splitlines() == [
+        line for name, text in members.items() for line in (f"==> {name} <==", text)
+    ]

@@ -171,9 +171,9 @@ def test_markdown_titles(read, text, title):
 def test_html_keeps_to_its_declared_encoding_and_reads_all_but_navigation(read):
     page = '<meta charset="ISO-8859-1"><title>Café | Site</title><div>Sidebar</div>'
     page += "<main><h1>Café</h1>\n<ul><li>€1<li>2</ul></main>Footer"
-    page += '<nav>Home</nav><div role="navigation">Up</div><ul class="site-nav"><li>Shop</ul>'
+    page += '<nav>Home</nav><div role="navigation">Up</div><ul id="inland-navigation"><li>Locks</ul>'
     page += '<ul class="menu"><li>Soup</ul>'
-    passages = [("Café", "Sidebar", 1), ("Café", "€1 2", 2), ("Café", "Footer Soup", 2)]
+    passages = [("Café", "Sidebar", 1), ("Café", "€1 2", 2), ("Café", "Footer Locks Soup", 2)]
     assert read("a.htm", page.encode("cp1252")) == (passages, "")
 
 
@@ -313,7 +313,7 @@ def test_bad_json_lines_are_named_and_the_rest_read(read):
         ("a.mbox", lambda: "words", "not a mailbox"),
         ("a.ipynb", lambda: "{", "not JSON"),
         ("a.ipynb", lambda: '{"worksheets": []}', "format 4"),
-        ("a.html", lambda: '<meta charset="nonsense">x', "unknown encoding"),
+        ("a.html", lambda: '<meta charset="nonsense">é', "unknown encoding"),
         ("a.html", lambda: "<script>draw()</script>", "no text"),
         ("a.pages", lambda: "text", "save it as DOCX"),
         ("a.js", lambda: "a=1;" * 1000, "minified"),

@@ -139,6 +139,14 @@ def test_latex_reads_as_it_prints(read, written, shown):
     assert read("a.tex", written) == ([("a", shown, 1)], "")
 
 
+def test_latex_loses_no_sign_and_no_tick(read):
+    signs = r"\noindent 3 fell \textminus 4.2, or \approxi 5, \unknown and {\small 6}"
+    assert read("a.tex", signs)[0][0][1] == r"3 fell -4.2, or \approxi 5, and 6"
+    rows = r"A & \checkmark & \textbf{\cmark} \\ B & \ding{51} & \ding{55} \\ \endhead C & \bf 1 & \ding{9}"
+    text = read("a.tex", rf"\begin{{tabular}}{{lcc}}{rows}\end{{tabular}}")[0][0][1]
+    assert text.split("\n") == [r"A | ✓ | \cmark", "B | ✓ | ✗", r"C | 1 | \ding(9)"]
+
+
 PAPER = r"""\documentclass[a4paper]{article}
 \usepackage[utf8]{inputenc}
 \title{On \emph{Wells}}

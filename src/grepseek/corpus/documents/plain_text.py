@@ -87,6 +87,8 @@ class TextWriter:
         self._section, self._lines = Section(), 0
         self._is_open = False
         """The last line has no newline yet."""
+        self._is_whole = True
+        """Nothing may be joined to the last line, which may be a member's name."""
         self._wrapped = ""
         """The last line of print, if the next may be part of its paragraph."""
 
@@ -98,6 +100,7 @@ class TextWriter:
         self._end_line()
 
     def _add(self, block: Block) -> None:
+        self._is_whole = self._is_whole or isinstance(block, Section | Row)
         if isinstance(block, Section):
             self._section, self._wrapped = block, ""
         elif isinstance(block, Code):
@@ -111,10 +114,11 @@ class TextWriter:
 
     def _add_lines(self, number: int, text: str, *, goes_on: bool) -> None:
         for at, line in enumerate(text.split("\n")):
-            if at == 0 and goes_on and self._lines:
+            if at == 0 and goes_on and not self._is_whole:
                 self._go_on(line)
             else:
                 self._start_line(number and number + at, line)
+        self._is_whole = False
 
     def _add_prose(self, block: Text) -> None:
         # A PDF and a plain message have only lines of print, and do not say where a paragraph ends.

@@ -36,7 +36,6 @@ from grepseek.corpus.documents.readers.office.word_numbering import spelled
 
 _CHUNK = 1 << 16
 _NAVIGATION_ROLES = {"navigation", "menubar"}
-_NAVIGATION_LIST = re.compile(r"(?:^|[\s_-])(?:nav|navbar|navigation|breadcrumbs?)(?:$|\s)", re.IGNORECASE)
 _HIDDEN = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _NOT_TEXT = {"script", "style", "template", "noscript", "svg", "title", "rt", "ix:header"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
@@ -171,7 +170,7 @@ class HtmlReader:
             self._pass_edge_of_main(element)
         if self._skipped is not None:
             return
-        is_menu = (role or tag in ("nav", "ul", "ol")) and _is_navigation(element)
+        is_menu = (role or tag == "nav") and _is_navigation(element)
         if is_menu or tag in _NOT_TEXT or element.get("class") == "headerlink":
             self._skipped = element
         elif tag in INLINE_MARKS:
@@ -327,11 +326,8 @@ def _span(cell: etree._Element, name: str) -> int:
 
 
 def _is_navigation(element: etree._Element) -> bool:
-    """Menus repeat on every page of a site. A class such as "menu" is no sign, since a café has one too."""
-    if element.tag == "nav" or element.get("role") in _NAVIGATION_ROLES:
-        return True
-    names = f"{element.get('class', '')} {element.get('id', '')}" if element.tag in ("ul", "ol") else ""
-    return bool(names and _NAVIGATION_LIST.search(names))
+    """Menus repeat on every page of a site. A class or an id is no sign, since a café has a menu too."""
+    return element.tag == "nav" or element.get("role") in _NAVIGATION_ROLES
 
 
 def _events(

@@ -115,7 +115,16 @@ def private_copy(chunks: Iterable[bytes], suffix: str) -> Iterator[Path]:
 
 def shown_name(name: str) -> str:
     # It is shortened first, since what is left of a part might be "..".
-    parts = without_keys(clean(name).replace("\\", "/"))[-_LONGEST_NAME:].split("/")
+    return _without_dots(whole_name(name)[-_LONGEST_NAME:])
+
+
+def whole_name(name: str) -> str:
+    """A file is judged by this, since what hides it may be at the start."""
+    return _without_dots(without_keys(clean(name).replace("\\", "/")))
+
+
+def _without_dots(name: str) -> str:
+    parts = name.split("/")
     return "/".join(part for part in parts if part not in ("", ".", "..")) or "unnamed"
 
 
@@ -148,7 +157,7 @@ class Members:
             name = _unique(own_name, taken)
             suffix = (member.suffix or PurePosixPath(own_name).suffix).lower()
             try:
-                problem = yield from self._read(member._replace(name=own_name, suffix=suffix), name, place)
+                problem = yield from self._read(member._replace(suffix=suffix), name, place)
             except Unreadable as cause:
                 problem = str(cause)
             if problem and not (problem in NO_DOCUMENT and suffix in _ANY_PICTURE):
@@ -166,7 +175,7 @@ class Members:
         keeps_secrets = self._document.keeps_secrets
         container = PurePosixPath(outer.prefix or self._document.path.name)
         archive = container.stem if container.suffix.lower() == ".zip" else ""
-        if not keeps_secrets and (why := secret_by_name(member.name, archive)):
+        if not keeps_secrets and (why := secret_by_name(whole_name(member.name), archive)):
             return self._left_out(why)
         check_room(1, member.size)
         # The reader runs in a context of its own, since its container's reader is only paused.

@@ -11,11 +11,12 @@ from grepseek.base import Undecodable, decode
 from grepseek.corpus.documents.document import Block, Document, Unreadable
 from grepseek.corpus.documents.readers.allowance import check_room
 from grepseek.corpus.documents.readers.listed_files import left_out_of, with_its_folders
-from grepseek.corpus.documents.readers.members import Member, Members, shown_name
+from grepseek.corpus.documents.readers.members import Member, Members, whole_name
 from grepseek.corpus.documents.redaction import secret_by_name
 from grepseek.search import SECRET, Why
 
 MOST_LIST_MB = 20
+MOST_NAME_LETTERS = 1000
 
 _ENCRYPTED, _NAME_IS_UTF_8 = 0x1, 0x800
 _SIZE_OF_THE_LIST = 5
@@ -50,10 +51,13 @@ def _opened(document: Document) -> zipfile.ZipFile:
 
 def _chosen(archive: zipfile.ZipFile, document: Document, members: Members) -> Iterator[Member]:
     files = (entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\")))
-    named = [(shown_name(_name(entry, document.encoding)), entry) for entry in files]
+    named = [(whole_name(_name(entry, document.encoding)), entry) for entry in files]
     named = [(name, entry) for name, entry in named if not _is_litter(name)]
     whys = left_out_of({name: _unpacked(archive, entry) for name, entry in named if not _why_unread(entry)})
     for name, entry in named:
+        if len(entry.filename) > MOST_NAME_LETTERS:
+            members.miss(name, _why_unread(entry))
+            continue
         unwanted = next((each for each in with_its_folders(name) if each in whys), "")
         # `Members` judges secrets, since the user may have asked for them.
         if unwanted and whys[unwanted] not in SECRET:
@@ -72,6 +76,8 @@ def _is_litter(name: str) -> bool:
 def _why_unread(entry: zipfile.ZipInfo) -> str:
     if stat.S_ISLNK(entry.external_attr >> 16):
         return f"left out, since {Why.Link}"
+    if len(entry.filename) > MOST_NAME_LETTERS:
+        return f"its name is past the limit of {MOST_NAME_LETTERS:,} letters"
     if entry.flag_bits & _ENCRYPTED:
         return "it is encrypted; unpack it with its password"
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -13,8 +13,21 @@ SYMBOLS: dict[str, str] = {
     **{"pounds": "£", "euro": "€", "EUR": "€", "S": "§", "P": "¶", "textunderscore": "_", "slash": "/"},
     **{"SS": "SS", "ne": "≠", "LaTeX": "LaTeX", "LaTeXe": "LaTeX2e", "TeX": "TeX", "BibTeX": "BibTeX"},
     **{"glqq": "„", "grqq": "“", "og": "«", "fg": "»", "and": ", "},
+    **{"textminus": "-", "checkmark": "✓", "Checkmark": "✓", "XSolidBrush": "✗"},
     **dict.fromkeys(["\n", "\t", ">", "hfill", "newline", "linebreak", "space", "enspace", "newblock"], " "),
 }
+DINGBATS = dict(zip("51 52 53 54 55 56 72 108 109 110".split(), "✓✔✕✖✗✘★●❍■", strict=True))
+"""The usual ones of the package pifont, by their numbers."""
+DECLARATIONS = set(
+    """
+    bf it em rm sf tt sc sl bfseries mdseries itshape slshape scshape upshape rmfamily sffamily ttfamily
+    normalfont selectfont boldmath unboldmath tiny scriptsize footnotesize small normalsize large Large LARGE
+    huge Huge centering raggedright raggedleft arraybackslash noindent indent smallskip medskip bigskip vfill
+    newpage clearpage maketitle tableofcontents appendix pause protect relax strut xspace hskip vskip kern
+    endhead endfirsthead endfoot endlastfoot hdashline else fi
+    """.split()
+)
+"""They print nothing. Any other macro with no argument may be a sign or a tick."""
 ACCENTS = {
     **dict(
         zip("`'^~=u.\"rHv", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c", strict=True)

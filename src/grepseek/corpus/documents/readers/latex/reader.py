@@ -41,6 +41,8 @@ _CONDITION = re.compile(r"%.*|\\(?:(?!iff\b|ifthenelse|iftoggle|ifbool)(if[A-Za-
 _LET = re.compile(r"\\let *\\[\w@]+[ =]*\\iffalse$")
 _UNIT = re.compile(r"\\([A-Za-z]+) *")
 _ONE_TERM = re.compile(r"-?[\w.]*")
+_BEFORE_A_FIGURE = re.compile(r"(?:\{\}|\\[, ]|[ ~])*+\.?\d")
+_BEFORE_NO_TEXT = re.compile(r"(?:\{\})?+\s*+(?![\w{\[])")
 _MOST_COLUMNS = 100
 
 
@@ -176,7 +178,7 @@ class _LatexReader:
         elif (symbol := macros.SYMBOLS.get(name)) is not None:
             self._add(f"{symbol} " if self._is_math and symbol.isascii() and symbol.isalpha() else symbol)
             # As in Stra\ss e, where the space only ends the macro's name.
-            if len(symbol) == 1 and symbol.isalpha() and not self._is_math:
+            if (len(symbol) == 1 and symbol.isalpha() and not self._is_math) or name == "textminus":
                 self._skip_gap()
         elif not self._structure(name):
             self._unknown(name)
@@ -200,6 +202,8 @@ class _LatexReader:
             self._add(f"{STRUCK}{self._text()}{STRUCK}")
         elif name == "textsuperscript":
             self._add(joined([inline_mark("sup", self._parts), self._text()]))
+        elif name == "ding":
+            self._add(macros.DINGBATS.get(number := self._raw().strip(), f"\\ding({number})"))
         elif name == "texorpdfstring":
             self._add(self._text())
             self._raw()
@@ -245,10 +249,18 @@ class _LatexReader:
         is_shown = self._is_math and not is_typeface
         if not (is_typeface or is_shown) and self._at in self._closers and self._parts:
             self._add(" " if self._parts[-1][-1].isalnum() or self._parts[-1][-1] in ".)" else "")
-        self._add(f"\\{name}" if is_shown else "")
+        self._add(f"\\{name}" if is_shown else f"\\{name} " if self._may_be_a_sign(name) else "")
         if self._source.endswith("{", 0, self._at - len(name) - 1):
             self._skip_gap()
         self._read_arguments(is_shown=is_shown)
+
+    def _may_be_a_sign(self, name: str) -> bool:
+        """Whether it is before a figure or alone in a cell, where it would be missed."""
+        if name in macros.DECLARATIONS or name.startswith("if") or not name.isalpha():
+            return False
+        is_first_in_cell = self._grid and all(map(str.isspace, reversed(self._parts)))
+        is_alone = is_first_in_cell and _BEFORE_NO_TEXT.match(self._source, self._at)
+        return bool(is_alone or _BEFORE_A_FIGURE.match(self._source, self._at))
 
     def _read_arguments(self, *, is_shown: bool = False) -> None:
         if option := self._option():
