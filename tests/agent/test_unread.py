@@ -43,7 +43,7 @@ def test_every_way_of_opening_tells_the_model_once(notes, how):
         for settings in ({}, {"assist": True}, {"cite": True}):
             trajectory = Agent(corpus, ScriptedModel(SCRIPT), **settings).ask(QUESTION)
             first, second = (json.loads(turn.content).get("notice", "") for turn in trajectory.tool_calls)
-            assert "scan0042.pdf (page 1: only images" in first and "scan0042" not in second
+            assert "scan0042.pdf (it has no text, and OCR found none" in first and "scan0042" not in second
             assert [each["file"] for each in trajectory.unread.files] == ["new_lease_p1.jpg", "scan0042.pdf"]
     assert Trajectory.from_row(trajectory.to_row()).unread == trajectory.unread
     assert "scan0042.pdf" in grepseek.as_markdown([trajectory])
@@ -75,7 +75,7 @@ def test_an_answer_and_a_decline_name_them(notes, capsys, ending, cite):
     with ScriptedServer([SCRIPT[0], ending, ending]) as server:
         ask = ["ask", QUESTION, "--corpus", str(notes), "--base-url", server.url, "--no-rerank", *cite]
         main(ask)
-        assert "\n  scan0042.pdf: page 1: only images" in "".join(capsys.readouterr())
+        assert "\n  scan0042.pdf: it has no text, and OCR found none" in "".join(capsys.readouterr())
         main([*ask, "--json"])
     assert json.loads(capsys.readouterr().out)["unread"][1]["file"] == "scan0042.pdf"
 

@@ -171,7 +171,7 @@ def test_no_finding_and_a_flagged_citation_do_not_look_like_an_answer(page, mode
     expect(exchange.locator(".remark").last).to_contain_text("Sent back to the model")
     expect(exchange.locator(".cite.wrong")).to_have_text(["1 ?", "7 ?"])
     expect(exchange.locator(".note.warning")).to_contain_text("does not hold the quotation")
-    expect(exchange.locator(".note.unread")).to_contain_text("scan.pdf: page 1: only images")
+    expect(exchange.locator(".note.unread")).to_contain_text("scan.pdf: it has no text, and OCR found none")
     exchange.locator(".cite.wrong").first.click()
     expect(page.locator(".marked")).to_contain_text("31 May")
 
@@ -287,7 +287,7 @@ def test_it_lists_what_was_not_read_and_fits_a_phone(visit, ui):
     assert page.evaluate("document.getElementById('desk').scrollWidth") <= 360
     page.get_by_text("3 files · 2 not read in full").click()
     expect(page.locator("p.file")).to_have_count(2)
-    expect(page.locator("p.file").first).to_contain_text("run OCR")
+    expect(page.locator("p.file").first).to_contain_text("OCR found none")
     expect(page.locator("button.file")).to_have_text(["deed.pdf", "flat/lease.md", "trap<b>.txt"])
     expect(page.locator("#words")).to_be_hidden()
 

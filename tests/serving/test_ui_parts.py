@@ -72,6 +72,6 @@ def test_of_two_equal_passages_on_a_page_the_right_one_is_marked(tmp_path):
     write_folder(tmp_path, {"a.pdf": pdf(["#Part A", same, *[""] * 20, "#Part B", same])})
     with open_corpus(tmp_path) as corpus:
         first, second = (
-            page_picture(corpus, roots_of(tmp_path), "a.pdf", 1, f"a.pdf#{n}", same) for n in (1, 2)
+            page_picture(corpus, roots_of(tmp_path), "a.pdf", 1, f"a.pdf#{n}", same, None) for n in (1, 2)
         )
     assert first.top_of_mark < 0.2 < 0.4 < second.top_of_mark
