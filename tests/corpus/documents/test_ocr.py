@@ -1,9 +1,11 @@
 """Real Tesseract, on pages that are drawn here."""
 
+import contextlib
 import io
 import os
 import shutil
 import threading
+import time
 from email.message import EmailMessage
 
 import numpy as np
@@ -293,3 +295,23 @@ def test_a_scanned_table_of_passwords_is_nowhere_in_the_cache(tmp_path):
     assert not any(
         b"marmalade" in path.read_bytes() for path in build.corpus.parent.rglob("*") if path.is_file()
     )
+
+
+def test_no_scan_that_is_done_waits_for_another(tmp_path, monkeypatch):
+    real, is_last_free = scans.run_apart, threading.Event()
+
+    def last_one_slow(module, path, *more, **options):
+        assert path.name != "c.pdf" or is_last_free.wait(120)
+        real(module, path, *more, **options)
+
+    monkeypatch.setattr(scans, "run_apart", last_one_slow)
+    monkeypatch.setattr(scans, "_turns", contextlib.nullcontext)
+    monkeypatch.setattr(document_corpus, "_SECONDS_OF_OCR", 0)
+    files = {f"{name}.pdf": saved(picture(degrees=at)) for at, name in enumerate("abc")}
+    with open_corpus(write_folder(tmp_path, files)) as corpus:
+        deadline = time.monotonic() + 100
+        while corpus.build.files < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        found = corpus.run("rg -l Quarry").stdout
+        is_last_free.set()
+    assert found == b"a.pdf\nb.pdf\n"

@@ -194,7 +194,8 @@ class DocumentCorpus(OpenCorpus):
         return [] if at is None else passages[max(0, at - neighbours) : at + neighbours + 1]
 
     def identity(self) -> Identity:
-        self.finish_reading()
+        if not self._has_opened:
+            self.finish_reading()
         while recognising := self._recognising:
             with recognising[0].show_progress():
                 recognising[1].result()

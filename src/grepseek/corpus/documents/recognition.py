@@ -18,6 +18,7 @@ from grepseek.search import DocumentRecord, DocumentStore
 _SECONDS_A_PAGE, _SECONDS_A_PICTURE = 2.5, 0.1
 """Of a core. Most pictures are photos with no print, which a glance rules out."""
 _SECONDS_BETWEEN_BATCHES = 2
+"""Of pictures with no text, which come many to a second."""
 
 
 class Recognised(NamedTuple):
@@ -68,7 +69,8 @@ class Recognition:
         with suppress(_Stopped):
             for done in map_unordered(self._read, self._waiting, workers() + 1):
                 batch += [done] if done else []
-                if batch and time.monotonic() > due:
+                # The next file to finish may take an hour, and no text may wait for that.
+                if batch and (batch[-1].record.passages or time.monotonic() > due):
                     yield batch
                     batch, due = [], time.monotonic() + _SECONDS_BETWEEN_BATCHES
             yield batch
