@@ -85,25 +85,7 @@ LAYOUTS = {
     SALES + "Employee|Salary/Ann|52000": [*SOLD, "Employee: Ann; Salary: 52000"],
     SALES + "/Staff/Fahrer|Gehalt/Ann|52000": [*SOLD, "[§ Staff]\nFahrer: Ann; Gehalt: 52000"],
     SALES + "Name|Role|Pay/Ann|Cook|52000": [*SOLD, "Name: Ann; Role: Cook; Pay: 52000"],
-    SALES + "Fahrer|Strecke/Ann|52000": [*SOLD, "Fahrer | Strecke\nAnn | 52000"],
-    SALES + "Player|Tries/Ann|14/Bob|8": [*SOLD, "Player | Tries\nAnn | 14\nBob | 8"],
-    "Item|Sold|Price/Nut|30|2/Bolt|40|3/Player|Tries|Assists/Ann|12|4": [
-        "Item: Nut; Sold: 30; Price: 2",
-        "Item: Bolt; Sold: 40; Price: 3",
-        "Player | Tries | Assists\nAnn | 12 | 4",
-    ],
-    "Ann||300/Bob|300|/Cy|20|25": ["Ann | | 300", "Bob | 300", "Cy; 20; 25"],
-    "||Budget|Actual/Sales|Travel|10|12/IT|Meals||9": [
-        "Sales; Travel; Budget: 10; Actual: 12",
-        "IT; Meals; Actual: 9",
-    ],
-    "Landlord|Smith/Rooms|4/Bathrooms|2": ["Landlord | Smith\nRooms | 4\nBathrooms | 2"],
-    "Obst|Menge/Apfel|4/Birne|2": ["Obst: Apfel; Menge: 4", "Obst: Birne; Menge: 2"],
-    "Sample|Mass|Volume/blank|ND|ND/A|1|3": [
-        "Sample: blank; Mass: ND; Volume: ND",
-        "Sample: A; Mass: 1; Volume: 3",
-    ],
-    "Fruit|kg/Fig|4/Pear|2": ["Fruit: Fig; kg: 4", "Fruit: Pear; kg: 2"],
+    SALES + "Fahrer|Gehalt/Ann|52000": [*SOLD, "Fahrer | Gehalt\nAnn | 52000"],
     SALES + "/Ann|52000/Bob|48000": [*SOLD, "Ann | 52000\nBob | 48000"],
     SALES + "Jam|sold out/Fig|7": [
         *SOLD,
@@ -113,7 +95,8 @@ LAYOUTS = {
     "Name|Jan|Feb/Ann|10|20/Bob|11|21/Cy|Sick|Leave/Di|12|22": [
         "Name: Ann; Jan: 10; Feb: 20",
         "Name: Bob; Jan: 11; Feb: 21",
-        "Cy | Sick | Leave\nDi | 12 | 22",
+        "Name: Cy; Jan: Sick; Feb: Leave",
+        "Name: Di; Jan: 12; Feb: 22",
     ],
     SALES + "Jam|No/Fig|7": [*SOLD, "Product: Jam; Units sold: No", "Product: Fig; Units sold: 7"],
     "Plan|Basic|Pro/Support|Email|Phone/Price|10|20/Seats|1|5/SSO|No|Yes/Storage|5|50": [

@@ -7,7 +7,6 @@ from grepseek.base import ROWS_SAMPLED
 from grepseek.corpus.documents.readers.columns import (
     LONGEST_NAME,
     column_kinds,
-    has_unit,
     is_period,
     is_usual_name,
     kind_of,
@@ -86,10 +85,16 @@ def is_a_list(rows: Sequence[SheetRow]) -> bool:
 
 def may_be_a_form(rows: Sequence[SheetRow]) -> bool:
     """Of two columns. Mary Rose may be the name of a ship, or of the column of figures below it."""
-    top = rows[0].cell(used_columns(rows)[1])
+    first, second = used_columns(rows)
+    corner, top = rows[0].cell(first), rows[0].cell(second)
     if looks_like_a_proper_name(top):
         return len(rows) < ROWS_SAMPLED // 2
-    return len(rows) <= _LONGEST_FORM and not (is_period(top) or has_unit(top))
+    if len(rows) > _LONGEST_FORM or is_usual_name(corner) or is_period(top):
+        return False
+    # A form's labels are what columns are called, and its figures are of all sizes.
+    digits = [sum(map(str.isdigit, row.cell(second))) for row in rows[1:]] or [0]
+    labels = [row.cell(first) for row in rows[1:] if row.cell(first).casefold() != "total"]
+    return any(map(_is_usual_label, labels)) or max(digits) - min(digits) > 2
 
 
 def looks_like_a_proper_name(cell: str) -> bool:
