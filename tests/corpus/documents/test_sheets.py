@@ -85,7 +85,30 @@ LAYOUTS = {
     SALES + "Employee|Salary/Ann|52000": [*SOLD, "Employee: Ann; Salary: 52000"],
     SALES + "/Staff/Fahrer|Gehalt/Ann|52000": [*SOLD, "[§ Staff]\nFahrer: Ann; Gehalt: 52000"],
     SALES + "Name|Role|Pay/Ann|Cook|52000": [*SOLD, "Name: Ann; Role: Cook; Pay: 52000"],
-    SALES + "Fahrer|Gehalt/Ann|52000": [*SOLD, "Fahrer | Gehalt\nAnn | 52000"],
+    SALES + "Fahrer|Strecke/Ann|52000": [*SOLD, "Fahrer | Strecke\nAnn | 52000"],
+    SALES + "Player|Tries/Ann|14/Bob|8": [*SOLD, "Player | Tries\nAnn | 14\nBob | 8"],
+    "Item|Sold|Price/Nut|30|2/Bolt|40|3/Player|Tries|Assists/Ann|12|4": [
+        "Item: Nut; Sold: 30; Price: 2",
+        "Item: Bolt; Sold: 40; Price: 3",
+        "Player | Tries | Assists\nAnn | 12 | 4",
+    ],
+    "Ann||300/Bob|300|/Cy|20|25": ["Ann | | 300", "Bob | 300", "Cy; 20; 25"],
+    "||Budget|Actual/Sales|Travel|10|12/IT|Meals||9": [
+        "Sales; Travel; Budget: 10; Actual: 12",
+        "IT; Meals; Actual: 9",
+    ],
+    "Landlord|Smith/Rooms|4/Bathrooms|2": ["Landlord | Smith\nRooms | 4\nBathrooms | 2"],
+    "Landlord|Jones/Rooms|4/Bathrooms|2": ["Landlord | Jones\nRooms | 4\nBathrooms | 2"],
+    "Name|Smith/Rooms|4/Bathrooms|2": ["Name | Smith\nRooms | 4\nBathrooms | 2"],
+    "Mieter|Müller/Zimmer|4/Bäder|2": ["Mieter: Müller; Zimmer: 4; Bäder: 2"],
+    "Kapitän|Müller/Kabinen|4/Masten|2": ["Kapitän | Müller\nKabinen | 4\nMasten | 2"],
+    "Ann||300/Bob||200": ["Ann | | 300", "Bob | | 200"],
+    "Obst|Menge/Apfel|4/Birne|2": ["Obst: Apfel; Menge: 4", "Obst: Birne; Menge: 2"],
+    "Sample|Mass|Volume/blank|ND|ND/A|1|3": [
+        "Sample: blank; Mass: ND; Volume: ND",
+        "Sample: A; Mass: 1; Volume: 3",
+    ],
+    "Fruit|kg/Fig|4/Pear|2": ["Fruit: Fig; kg: 4", "Fruit: Pear; kg: 2"],
     SALES + "/Ann|52000/Bob|48000": [*SOLD, "Ann | 52000\nBob | 48000"],
     SALES + "Jam|sold out/Fig|7": [
         *SOLD,
@@ -95,8 +118,7 @@ LAYOUTS = {
     "Name|Jan|Feb/Ann|10|20/Bob|11|21/Cy|Sick|Leave/Di|12|22": [
         "Name: Ann; Jan: 10; Feb: 20",
         "Name: Bob; Jan: 11; Feb: 21",
-        "Name: Cy; Jan: Sick; Feb: Leave",
-        "Name: Di; Jan: 12; Feb: 22",
+        "Cy | Sick | Leave\nDi | 12 | 22",
     ],
     SALES + "Jam|No/Fig|7": [*SOLD, "Product: Jam; Units sold: No", "Product: Fig; Units sold: 7"],
     "Plan|Basic|Pro/Support|Email|Phone/Price|10|20/Seats|1|5/SSO|No|Yes/Storage|5|50": [
@@ -127,6 +149,27 @@ LAYOUTS = {
 def test_each_value_has_its_own_name_or_none(read, layout):
     assert texts(read("a.xlsx", xlsx(layout))[0]) == LAYOUTS[layout]
     assert texts(read("a.csv", layout.replace("/", "\n").replace("|", ","))[0]) == LAYOUTS[layout]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Traffic|Pence/Cart|2/Drover|5",
+        "Bird|Sightings/Wren|4/Owl|2",
+        "Room|Capacity/Hall|40/Attic|12",
+        "Landlord|Flats/Smith|4/Patel|2",
+        "Name|Handicap/Ann|4/Bob|2",
+        "Item|Leftover/Apples|4/Pears|2",
+        "fruit|eaten/fig|4/pear|2",
+        "Dog|Walks per day/Rex|4/Fido|2",
+        "Monat|Regen/Jan|4/Feb|2",
+        "Fahrer|Strecke/Ann|400/Bob|200/Cy|300/Di|120/Ed|90",
+    ],
+)
+def test_a_short_table_of_two_columns_keeps_its_names(read, layout):
+    (left, right), *rows = (row.split("|") for row in layout.split("/"))
+    expected = [f"{left}: {label}; {right}: {figure}" for label, figure in rows]
+    assert texts(read("a.xlsx", xlsx(layout))[0]) == expected
 
 
 @pytest.mark.parametrize("make", [xlsx, xls, ods])
@@ -202,6 +245,7 @@ def test_xls_has_its_hidden_sheets_and_its_dates_and_numbers_as_shown(read):
         SALES + "/Logins/Site|Password/bank|1234/Shop|Hunter2/mail|5678",
         "Product|Units sold||Site|Password/Tea|12||bank|hunter2/Pie|30||shop|hunter2",
         "Site|Home||Work|/|Username|Password|Username|Password/bank|ann|hunter2|al|hunter2",
+        "x||username|password/bank|a|ann|hunter2/x|b|bob|hunter2",
         "Username|ann/Password|hunter2",
         "Username:|ann/Password:|/hunter2|new",
         "Site:|bank/Username:|ann/Password:|hunter2/Old password:|hunter2",

@@ -14,6 +14,7 @@ from grepseek.search import REDACTABLE, Why, are_password_columns, credentials_i
 
 _IN_PLACE_OF_A_KEY = b"[secret left out]"
 _OPENS, _CLOSES = re.compile(r"BEGIN [A-Z0-9 ]*PRIVATE KEY"), re.compile(r"END [A-Z0-9 ]*PRIVATE KEY")
+_BETWEEN_VALUES = re.compile(r"; |\|")
 _WITH_TEXT = (Text, Code, Row, Record)
 _LABELS: dict[type, tuple[str, ...]] = {
     Section: ("title",),
@@ -82,7 +83,7 @@ def _without_passwords(blocks: Iterable[Block], note: Note) -> Iterator[Block]:
                 is_secret = _are_passwords(tuple(names))
             elif not (block.names or is_secret):
                 # A header that looks like its rows is taken for one of them, and they then have no names.
-                is_secret = _are_passwords(tuple(block.text.split("; ")))
+                is_secret = _are_passwords(tuple(_BETWEEN_VALUES.split(block.text)))
         elif type(block) is not Aside:
             is_secret, rows, names = False, 0, None
         if is_secret:

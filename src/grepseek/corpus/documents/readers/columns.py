@@ -23,7 +23,7 @@ _KINDS = re.compile(
     r"|(?P<address>\S+@\S+\.\S+|https?://\S+)"
     r"|(?P<truth>(?i:true|false|yes))"
     r"|(?P<code>[A-Z]{1,5}[-_]?\d[A-Z\d-]*)"
-    r"|(?P<blank>(?i:n[/.]?[am]\.?|nan|null|none|tb[acd]|absent|missing|pending|unknown|[-–—?]*))"
+    r"|(?P<blank>(?i:n[/.]?[adm]\.?|nan|null|none|tb[acd]|absent|missing|pending|unknown|[-–—?]*))"
 )
 _FIGURE = re.compile(r"(?!(?:1[89]|2[01])\d\d$)[-+−($€£¥~ ]*+\.?\d[\d.,'’ ]*+[%$€£¥)~]*")
 _PERIOD = re.compile(
@@ -36,6 +36,10 @@ _STAND_IN = re.compile(
     r"|discontinued|cancell?ed|withdrawn|withheld|unavailable|error|x)$)"
 )
 _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£¥]|°[CF]|[kmcµ]?[gmls]|USD|EUR|GBP|CHF|JPY")
+_UNIT_IN_WORDS = re.compile(
+    r"(?i)pence|cents|pounds|dollars|euros?|francs|yen|rupees|feet|inches|acres|ton(ne)?s|seconds|degrees"
+    r"|(kilo|centi|milli)?(grams|met(re|er)s|lit(re|er)s)"
+)
 _IDENTIFIER = re.compile(r"[^\W\d][^\W_]*+_\w+|[a-z]+([A-Z][a-z]*)+")
 _WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])")
 _USUAL_NAMES = frozenset(
@@ -49,6 +53,12 @@ _USUAL_NAMES = frozenset(
     field column parameter setting reason result action step contact manager employee surname capital genre
     salary wage pay rate fee balance revenue sale profit budget actual expense income tax qty count score age
     weight height length width hour stock sold staff job site website login password account reference version
+    population points votes goals miles km minute percent percentage share frequency rank rating grade sum
+    average mean duration distance volume area temperature visit order spend spent paid headcount turnover
+    depth diameter radius mass speed energy power pressure rainfall yield growth margin interest discount
+    anzahl menge stück betrag preis kosten summe wert punkte alter gehalt umsatz einwohner stunden gewicht
+    quantité qté montant prix coût valeur âge salaire vente heure poids cantidad importe precio coste costo
+    valor puntuación punto edad salario sueldo venta hora peso población цена количество сумма
     nom prénom titre ville pays nombre título descripción ciudad país nome città vorname titel beschreibung
     stadt ort naam имя название описание город 名称 姓名 标题 描述 名前 氏名 이름
     """.split()
@@ -68,7 +78,9 @@ def header_index(
     is_first = True
     for at, cells in enumerate(rows[:-1]):
         # Titles, notes and group names fill fewer cells. A column or two may have no name.
-        if filled[at] < max(min(2, usual), usual - max(1, usual // 3)) or _look_like_units(cells):
+        is_narrow = filled[at] < max(min(2, usual), usual - max(1, usual // 3))
+        is_note = is_narrow and not _lacks_only_its_corner(cells, rows[at + 1 :], usual)
+        if is_note or _look_like_units(cells):
             continue
         # Files that were joined repeat their header.
         below = [row for row in rows[at + 1 :] if row != cells and not _look_like_units(row)]
@@ -96,6 +108,15 @@ def header_index(
     return best[1] if best else None
 
 
+def _lacks_only_its_corner(cells: Sequence[str], below: Sequence[Sequence[str]], width: int) -> bool:
+    """The columns of labels at the left often have no names."""
+    filled = [at for at, cell in enumerate(cells) if cell]
+    if len(filled) < 2 or has_figure(cells):
+        return False
+    corner = column_kinds([row[: filled[0]] for row in below])
+    return len(filled) + [*corner.values()].count("text") >= width
+
+
 def has_figure(cells: Sequence[str]) -> bool:
     """Whether a row has a number that is no year, as headers seldom do."""
     return any(map(_FIGURE.fullmatch, cells))
@@ -106,6 +127,11 @@ def is_usual_name(cell: str) -> bool:
     words = [word.casefold() for word in _WORD.findall(cell)] if len(cell) <= LONGEST_NAME else []
     ends = words[:1] + words[-1:] if len(words) <= 4 else []
     return any(word in _USUAL_NAMES or word.removesuffix("s") in _USUAL_NAMES for word in ends)
+
+
+def has_unit(cell: str) -> bool:
+    """As kg, Mass (kg), Rent in EUR and Pence have."""
+    return any(_UNIT.fullmatch(end) or _UNIT_IN_WORDS.fullmatch(end) for end in [cell, *cell.split()[-1:]])
 
 
 def names_passwords(cells: Sequence[str]) -> bool:

@@ -7,6 +7,7 @@ from grepseek.base import ROWS_SAMPLED
 from grepseek.corpus.documents.readers.columns import (
     LONGEST_NAME,
     column_kinds,
+    has_unit,
     is_period,
     is_usual_name,
     kind_of,
@@ -16,12 +17,21 @@ from grepseek.corpus.documents.readers.grid.rows import NamedValues, SheetRow, c
 
 _USUAL_LABEL = re.compile(
     r"(?i)\b(tenant|landlord|rent|deposit|invoice|due|start|end|subtotal|vat|exported|created|updated"
-    r"|prepared|approved|signed|born|postcode|telephone|mobile|currency|period|premium|deadline)\b"
+    r"|prepared|approved|signed|born|postcode|telephone|mobile|currency|period|premium|deadline"
+    r"|miete|kaution|zimmer|loyer|alquiler)\b"
 )
+_PERSON = re.compile(
+    r"(?i)(sur)?name|landlord|tenant|owner|customer|client|guest|patient|employee|manager|author|contact"
+    r"|applicant|buyer|seller|supplier|(ver)?mieter(in)?|kunde|nom|locataire|propriétaire|nombre|inquilino"
+)
+_COUNT_OR_MEASURE = re.compile(r"\w\w([^\Wsu]s|ed|ing|[st]ion|ment|ity|age|[ae]nce|ness|ung|zahl|[hk]eit)$")
+"""The endings of plurals, and of words such as Capacity, which few people's names have."""
 _PROPER_NAME = re.compile(r"(?:[^\W_a-z][\w.'’&-]*,? ){1,5}[^\W_a-z][\w.'’-]*")
 _SECRET_LABEL = re.compile(r"(?i)pass|secret|secur|recover|token|\b(pin|puk|key|codes?|answer|hint|cv[cv])\b")
 """What is left out of a form along with its password."""
 _LONGEST_FORM = 12
+_FEWEST_ALIKE = 5
+"""So many figures of about one size are a list."""
 _RECORD_LETTERS = 600
 """So that a long form is parted between two fields, and each part has its own line."""
 
@@ -89,12 +99,21 @@ def may_be_a_form(rows: Sequence[SheetRow]) -> bool:
     corner, top = rows[0].cell(first), rows[0].cell(second)
     if looks_like_a_proper_name(top):
         return len(rows) < ROWS_SAMPLED // 2
-    if len(rows) > _LONGEST_FORM or is_usual_name(corner) or is_period(top):
+    if len(rows) > _LONGEST_FORM or is_period(top) or has_unit(top):
+        return False
+    labels = [row.cell(first) for row in rows[1:] if row.cell(first).casefold() != "total"]
+    # Jones may pass for a plural, so below Landlord it is Rooms and Floors that show a form.
+    if _PERSON.fullmatch(corner) and 2 * sum(map(_may_name_figures, labels)) > len(labels):
+        return True
+    if is_usual_name(corner) or all(map(is_period, labels)):
         return False
     # A form's labels are what columns are called, and its figures are of all sizes.
     digits = [sum(map(str.isdigit, row.cell(second))) for row in rows[1:]] or [0]
-    labels = [row.cell(first) for row in rows[1:] if row.cell(first).casefold() != "total"]
-    return any(map(_is_usual_label, labels)) or max(digits) - min(digits) > 2
+    if any(map(_is_usual_label, labels)) or max(digits) - min(digits) > 2:
+        return True
+    # One word with a capital may be anybody's name, and a few figures are alike by chance.
+    is_like_a_name = top.isalpha() and top.istitle() and not _may_name_figures(top)
+    return is_like_a_name and len(labels) < _FEWEST_ALIKE
 
 
 def looks_like_a_proper_name(cell: str) -> bool:
@@ -149,6 +168,10 @@ def _names_a_column(cell: str) -> bool:
     is_titled = len(words) > 1 and cell.istitle() and not all(map(is_usual_name, words))
     is_place_or_firm = is_titled and words[-1] in ("Street", "City", "Town", "Company", "Group")
     return is_usual_name(cell) and kind_of(cell) == "text" and not (cell[0].isdigit() or is_place_or_firm)
+
+
+def _may_name_figures(cell: str) -> bool:
+    return _is_usual_label(cell) or _COUNT_OR_MEASURE.search(cell) is not None
 
 
 def _is_usual_label(cell: str) -> bool:

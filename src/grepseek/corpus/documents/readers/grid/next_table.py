@@ -123,6 +123,10 @@ def judge(table: CurrentTable, rows: Sequence[SheetRow], *, is_set_off: bool, is
     # The rows below may show that it is only a flaw in the data.
     if above and all(usual.get(at) == "mixed" for at in above) and not signs:
         return Verdict.VALUES
+    # Figures of one size are in any table, and stand-ins are seldom all different.
+    heads = {row.cell(at).casefold() for at in above if usual.get(at) == "figure"} - {"yes", "no"}
+    if len(heads) == [*usual.values()].count("figure") > is_long:
+        return Verdict.DOUBT
     is_flaw = is_alike and not (above and is_named)
     return Verdict.VALUES if is_flaw or (table.rows >= SHORT_TABLE and not signs) else Verdict.DOUBT
 

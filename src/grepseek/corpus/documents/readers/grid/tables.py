@@ -187,11 +187,23 @@ def _values(ahead: _Ahead, table: CurrentTable) -> Iterator[Found]:
         ahead.take()
         table.rows += 1
         if table.is_paused:
-            yield Row(row.line, row_text(row.cells[min(row.filled[0], *table.columns) :]))
+            yield Row(row.line, _as_it_stands(row, table))
         elif is_after_caption and kind_of(row.cells[row.filled[0]]) == "text":
             yield NamedValues(row.line, [("", row.cells[row.filled[0]])], table.all_names)
+        elif not table.names and _has_empty_cells(row, table):
+            yield NamedValues(row.line, [("", _as_it_stands(row, table))], table.all_names)
         else:
             yield NamedValues(row.line, _pairs(row, table), table.all_names)
+
+
+def _has_empty_cells(row: SheetRow, table: CurrentTable) -> bool:
+    filled = row.filled
+    return len(filled) <= max(filled[-1], *table.columns) - min(filled[0], *table.columns)
+
+
+def _as_it_stands(row: SheetRow, table: CurrentTable) -> str:
+    """With no names, only its place says which column a value is in."""
+    return row_text(row.cells[min(row.filled[0], *table.columns) :])
 
 
 def _is_over(ahead: _Ahead, table: CurrentTable, *, is_gap: bool) -> bool:
