@@ -20,6 +20,7 @@ from grepseek.corpus.documents.build import build_corpus
 from grepseek.corpus.documents.updating import Updater
 from grepseek.search import chosen_roots
 from grepseek.search.documents import document_search, store
+from grepseek.search.documents.passage_search import PassageSearch
 from tests.folders import pdf, records, write_folder
 
 MANY = {f"{n % 7}/{n}.md": f"# Note {n}\n\n" + f"Word{n} stays here. " * 200 for n in range(400)}
@@ -181,6 +182,35 @@ def test_searches_beside_edits_never_see_half_of_one(tmp_path):
             is_over.set()
         for each in searches:
             each.result()
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        lambda corpus: corpus.find("quinces"),
+        lambda corpus: corpus.run("rg Quinces", assist=True),
+        lambda corpus: corpus.run("rg Quinces corpus.jsonl", assist=True),
+    ],
+    ids=["find", "texts", "passages"],
+)
+def test_a_search_outlasts_edits_that_blank_the_last_passage(tmp_path, monkeypatch, search):
+    notes = write_folder(tmp_path / "notes", dict(list(MANY.items())[:9]) | {"kept.md": "Quinces stay."})
+    drafts = iter(f"Draft {'x' * number}" for number in range(document_corpus._MOST_TRIES))
+    mapped = PassageSearch.source
+
+    def mapped_and_then_edited(*arguments, **options):
+        source = mapped(*arguments, **options)
+        if draft := next(drafts, None):
+            write_folder(notes, {"draft.md": draft})
+            corpus.describe()
+        return source
+
+    with open_corpus(notes, watch=True) as corpus:
+        write_folder(notes, {"draft.md": "The first draft"})
+        monkeypatch.setattr(PassageSearch, "source", mapped_and_then_edited)
+        result = search(corpus)
+        assert not corpus._updater.store.state().is_whole
+    assert ([hit.file for hit in result.hits], result.route, result.notice) == (["kept.md"], "assisted", "")
 
 
 @pytest.mark.parametrize("step", ["_write_in_order", "_finish_compacting", "rename"])

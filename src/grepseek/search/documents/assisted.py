@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from grepseek._native import HandOver
+from grepseek._native import HandOver, WasCut
 from grepseek.base import Deadline, OutOfTime
 from grepseek.search.assist.advice import found_nothing
 from grepseek.search.assist.request import AssistedRequest, StaysExact, read_request
@@ -16,6 +16,7 @@ from grepseek.search.command.output_form import with_form
 from grepseek.search.command.parsing import Stage
 from grepseek.search.command.rules import file_operands
 from grepseek.search.command.sequence import CheckedPipeline
+from grepseek.search.engine.cut_files import cut_error
 from grepseek.search.engine.execute import Execution
 from grepseek.search.file.file_field import scope_of_names
 from grepseek.search.hits import PASSAGES
@@ -63,6 +64,8 @@ def assisted_in_texts(
         request = replace(request, scope=(*request.scope, *scope))
         source, on_passages = passages(execution.deadline)
         ranked = replace(assisted_search(source, request, on_passages, focus), printed_as=PASSAGES)
+    except WasCut:
+        raise cut_error() from None
     except (StaysExact, HandOver):
         return as_lines()
     lines = ranked.stdout.splitlines(keepends=True)

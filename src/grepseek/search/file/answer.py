@@ -42,6 +42,8 @@ def answer(
                 return with_form(
                     assisted_search(source, read_request(steps[0].calls), execution, query.focus), steps
                 )
+            except WasCut:
+                raise
             except (StaysExact, HandOver) as reason:
                 why = str(reason)
         return with_form(_exactly_with_advice(steps, run_exactly, execution.max_bytes, why), steps)
@@ -74,6 +76,9 @@ def _best_passages(
         result = assisted_search(source, request_in_words(asked, scope, later), execution, focus)
     except NoSuchFile as error:
         return Result.failed(str(error))
+    except WasCut:
+        # Blanking the last of a store's passages looks like a cut, and the store then searches again.
+        raise
     except (StaysExact, HandOver):
         return Result.failed("find cannot give that here. Use it alone or with head, or use rg.")
     # Finding nothing is no failure, as it is not for `head`.
