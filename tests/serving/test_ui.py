@@ -110,6 +110,8 @@ def ask(page, question):
 
 
 def test_typing_finds_passages_and_the_keyboard_opens_one(page):
+    # A browser heeds autofocus just before it first draws the box, which may be after the page has loaded.
+    expect(page.locator("#words")).to_be_focused()
     page.keyboard.type("leasing ends")
     expect(page.locator("#results")).to_have_attribute("data-words", "leasing ends")
     expect(page.locator(".hit").first.locator("mark")).to_have_text(["lease", "ends"])
