@@ -38,6 +38,8 @@ _WORDS_OF_PROSE, _NARROWEST_GUTTER = 6, 1.4
 class FoundTable(NamedTuple):
     header: list[Line]
     body: list[Line]
+    columns: list[Column]
+    """Of its body."""
     is_sure: bool
     """That its header is one, and not more rows."""
     pieces: list[Piece]
@@ -63,11 +65,11 @@ def find_tables(pieces: Sequence[Piece]) -> Iterator[FoundTable]:
     ]
     for start, body, end, is_sure in _extents(lines):
         own = list(filter({piece for line in drawn[start:end] for piece in line}.__contains__, pieces))
-        is_headed = start < body and is_sure
-        if _is_table(lines[start:body] if is_headed else [], lines[body:end]) and (
+        is_headed, columns = start < body and is_sure, columns_of(lines[body:end])
+        if _is_table(lines[start:body] if is_headed else [], lines[body:end], columns) and (
             is_headed or not _are_blocks(own)
         ):
-            yield FoundTable(lines[start:body], lines[body:end], is_sure, own)
+            yield FoundTable(lines[start:body], lines[body:end], columns, is_sure, own)
 
 
 def _extents(lines: Sequence[Line]) -> Iterator[_Extent]:
@@ -249,10 +251,10 @@ def _are_blocks(pieces: Sequence[Piece]) -> bool:
     return is_at_left == sorted(is_at_left, reverse=True) and sum(is_at_left) > 1
 
 
-def _is_table(header: Sequence[Line], body: Sequence[Line]) -> bool:
+def _is_table(header: Sequence[Line], body: Sequence[Line], columns: Sequence[Column]) -> bool:
     """Justified or typed prose has wide gaps too, and a list of jobs has dates in its margin."""
     rows = [line for line in body if len(line) > 1]
-    if len(rows) < 2 - bool(header) or len(columns := columns_of(body)) < 2:
+    if len(rows) < 2 - bool(header) or len(columns) < 2:
         return False
     placed = sum(len(each.lines) for each in columns if len(each.lines) >= min(2, len(rows)))
     if any(each.has_figures for each in columns[1:]):

@@ -27,7 +27,7 @@ class WrittenTable(NamedTuple):
 
 
 def written(table: FoundTable, rules: Sequence[Rule]) -> WrittenTable:
-    columns = columns_of(table.body)
+    columns = table.columns
     rows = rows_of(table.body, columns, table.pieces, rules)
     names = names_of(table.header, columns, rules)
     _move_note_marks(names, rows)
@@ -56,7 +56,7 @@ def is_more_of(table: FoundTable, before: FoundTable) -> bool:
     """Whether a table with no header is in the columns of the one that ended the page before."""
     known = [*before.header[-1:], *before.body]
     columns, taken = columns_of(known), set()
-    for column in columns_of(table.body):
+    for column in table.columns:
         piece = Piece("", column.left, column.right, 0, 0, False)
         met = [at for at, each in enumerate(columns) if overlap(piece, each.left, each.right) > 0]
         if len(met) != 1 or met[0] in taken:
