@@ -22,9 +22,8 @@ from grepseek.base import copy_bytes, in_background, janitor
 from grepseek.corpus.documents.document import ReadOptions
 from grepseek.corpus.documents.passages import ReadOutcome, read_file
 from grepseek.corpus.documents.readers.file_types import ZIPPED_DOCUMENTS
-from grepseek.search import threads
+from grepseek.corpus.documents.readers.workers import workers
 
-_MOST_WORKERS = 8
 # About a second of work, against the tenth of a second that a program takes to start.
 _BATCH_BYTES = 4_000_000
 _COST_OF_A_FILE = 1000
@@ -72,13 +71,12 @@ def reading_ahead(
             lines.close()
         return outcome
 
-    workers = min(threads(), _MOST_WORKERS)
-    turns, is_over = Semaphore(workers), Event()
-    jobs = iter(_jobs(files, with_batches=workers > 1))
+    turns, is_over = Semaphore(workers()), Event()
+    jobs = iter(_jobs(files, with_batches=workers() > 1))
     started: dict[str, Future[_Done | None]] = {}
     ready: dict[str, _Done] = {}
     try:
-        start(4 * workers)
+        start(4 * workers())
         yield read
     finally:
         is_over.set()

@@ -12,7 +12,8 @@ from grepseek.base import janitor, map_unordered, progress_bar
 from grepseek.corpus.documents.document import ReadOptions, Scans
 from grepseek.corpus.documents.passages import read_file
 from grepseek.corpus.documents.readers.file_types import PICTURES
-from grepseek.corpus.documents.readers.ocr.scans import FAILED, workers
+from grepseek.corpus.documents.readers.ocr.scans import FAILED
+from grepseek.corpus.documents.readers.workers import workers
 from grepseek.search import DocumentRecord, DocumentStore
 
 _SECONDS_A_PAGE, _SECONDS_A_PICTURE = 2.5, 0.1

@@ -16,7 +16,8 @@ from grepseek.corpus.documents.document import Document, Unreadable, some_of
 from grepseek.corpus.documents.readers.apart import run_apart
 from grepseek.corpus.documents.readers.columns import names_passwords
 from grepseek.corpus.documents.readers.pdf.page import PdfLine, Seen
-from grepseek.search import keys_in, threads
+from grepseek.corpus.documents.readers.workers import workers
+from grepseek.search import keys_in
 
 WAITING, FAILED = "waiting for OCR", "OCR failed"
 MOST_PAGES = 5000
@@ -106,10 +107,6 @@ def _recognise(
 
     size = min(_PAGES_A_PROCESS, 1 + len(numbers) // (workers() + 1))
     return map_unordered(run, (numbers[at : at + size] for at in range(0, len(numbers), size)), workers())
-
-
-def workers() -> int:
-    return min(threads(), 8)
 
 
 @cache
