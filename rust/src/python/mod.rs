@@ -28,7 +28,7 @@ mod _native {
     #[pymodule_export]
     use super::os::{spawn, threads};
     #[pymodule_export]
-    use super::rank::{Cover, Lookup, Wording, feature_names, is_english, weigh_words};
+    use super::rank::{Cover, Lookup, Wording, feature_names, is_english, language_in};
     #[pymodule_export]
     use super::search::Search;
     #[pymodule_export]

@@ -11,9 +11,9 @@ use pyo3::types::PyBytes;
 use super::assist::Term;
 use super::corpus::Mapping;
 use super::sketch::Sketch;
-use crate::rank::{self, Command, Passage, PresenceScorer, Rarity, RequiredTerms, Units};
+use crate::rank::{self, Command, Language, Matching, Passage, PresenceScorer, Rarity, RequiredTerms, Units};
 use crate::sketch;
-use crate::text::without_newline;
+use crate::text::{folded, without_newline};
 
 /// A line's text, its offset in the corpus, and its number.
 type Line<'py> = (Bound<'py, PyBytes>, usize, u64);
@@ -24,8 +24,17 @@ pub struct Wording(Arc<rank::Wording>);
 #[pymethods]
 impl Wording {
     #[new]
-    fn new(question: &str, command: Vec<String>, english: bool, rarities: Vec<(f32, f32)>) -> Wording {
-        let mut wording = rank::Wording::new(question, &command, english);
+    fn new(
+        question: &str,
+        command: Vec<String>,
+        language: &str,
+        inside_words: bool,
+        spellings: Vec<(String, Vec<String>)>,
+        rarities: Vec<(f32, f32)>,
+    ) -> Wording {
+        let matching = Matching { language: Language::with_code(language), inside_words };
+        let mut wording = rank::Wording::new(question, &command, matching);
+        spellings.iter().for_each(|(written, others)| wording.add_spellings(written, others));
         for (sought, (in_text, in_paths)) in wording.words.iter_mut().zip(rarities) {
             sought.rarity = Rarity { in_text, in_paths };
         }
@@ -34,6 +43,14 @@ impl Wording {
 
     fn words(&self) -> Vec<(&str, f32)> {
         self.0.words.iter().map(|sought| (&*sought.word.written, sought.rarity.in_text)).collect()
+    }
+
+    fn rarities_in(&self, py: Python, mapping: &Mapping) -> Vec<(f32, f32)> {
+        py.detach(|| {
+            let rarities =
+                self.0.words.iter().map(|sought| mapping.vocabulary().rarity(&sought.word, self.0.matching));
+            rarities.map(|rarity| (rarity.in_text, rarity.in_paths)).collect()
+        })
     }
 
     fn is_long(&self) -> bool {
@@ -129,18 +146,8 @@ impl Wording {
 }
 
 #[pyfunction]
-pub fn weigh_words(
-    py: Python,
-    mapping: &Mapping,
-    question: &str,
-    command: Vec<String>,
-) -> (bool, Vec<(f32, f32)>) {
-    py.detach(|| {
-        let vocabulary = mapping.vocabulary();
-        let wording = rank::Wording::new(question, &command, vocabulary.is_english);
-        let rarities = wording.words.iter().map(|sought| vocabulary.rarity(&sought.word));
-        (vocabulary.is_english, rarities.map(|rarity| (rarity.in_text, rarity.in_paths)).collect())
-    })
+pub fn language_in(py: Python, mapping: &Mapping, question: &str) -> &'static str {
+    py.detach(|| mapping.vocabulary().language_of(&folded(question.as_bytes())).code())
 }
 
 #[pyfunction]

@@ -74,7 +74,10 @@ impl Sieves {
             scorer.titles().map(|(title, weight)| (sieve(as_title(title)), weight)).collect();
         titles.sort_by_key(|&(_, weight)| Reverse(weight));
         Sieves {
-            words: scorer.words().map(|(_, required, weight)| (sieve(required), weight)).collect(),
+            words: scorer
+                .words()
+                .map(|(word, in_paths, weight)| (sieve(word.required_text(in_paths)), weight))
+                .collect(),
             titles,
         }
     }

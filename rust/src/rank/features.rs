@@ -120,7 +120,8 @@ pub fn features(
     let is_unasked = |of: &Term| {
         let named =
             |form| wording.words.iter().filter(move |one| count_words(form, one.word.written.as_bytes()) > 0);
-        wording.words.iter().any(|one| one.is_asked) && of.forms().flat_map(named).any(|one| !one.is_asked)
+        wording.words.iter().any(|one| one.is_asked())
+            && of.forms().flat_map(named).any(|one| !one.is_asked())
     };
     let is_phrase = command.subject.is_some_and(|subject| subject.forms().any(|form| form.contains(&b' ')));
     let is_name = wording.words.first().is_some_and(|first| first.is_name);
@@ -161,7 +162,7 @@ struct Scale<'a> {
 
 impl Scale<'_> {
     fn new(wording: &Wording, usual_length: f32) -> Scale<'_> {
-        let rarities = wording.words.iter().map(|sought| sought.rarity.in_text);
+        let rarities = wording.words.iter().map(|sought| sought.weight());
         let factor = 1.0 / rarities.clone().sum::<f32>().max(1.0).sqrt();
         Scale { wording, factor, weights: rarities.map(|rarity| rarity * factor).collect(), usual_length }
     }
@@ -189,11 +190,12 @@ impl Scale<'_> {
                 (&headings[index], &passage.headings),
                 (&body[index], &passage.body),
             ];
-            if !in_path && fields.iter().all(|(places, _)| places.is_empty()) {
+            let in_names = word.places_in_names(&passage.name_parts).take(MOST_PLACES).count();
+            if !in_path && in_names == 0 && fields.iter().all(|(places, _)| places.is_empty()) {
                 continue;
             }
             held.insert(index);
-            let count = body[index].len() as f32;
+            let count = body[index].len().max(in_names.min(1)) as f32;
             found.frequent += when(!in_path) * count / (count + SATURATION * damping);
             found.anywhere += weight;
             found.names += when(sought.is_name);

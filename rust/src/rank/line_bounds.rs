@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use super::presence::PresenceScorer;
-use super::word::Word;
+use super::spelling::Spelling;
 use crate::sketch::{LineSet, Postings, TitleQuery, WordIndex, WordQuery};
 
 /// So few lines are scored sooner than the words are looked up.
@@ -22,18 +22,29 @@ pub struct Bounded {
 }
 
 struct Sought {
-    word: Word,
-    query: WordQuery,
+    spellings: Vec<SoughtSpelling>,
     weight: u8,
+}
+
+struct SoughtSpelling {
+    spelling: Spelling,
+    query: WordQuery,
     /// Whether each word with the same root is a form of it. Every segment has much the same, and stemming is slow.
     judged: Mutex<BTreeMap<u64, bool>>,
 }
 
 impl Sought {
     fn postings<'a>(&self, index: &WordIndex<'a>) -> Option<Postings<'a>> {
-        self.query.forms(index, &|key, text| {
-            *self.judged.lock().unwrap().entry(key).or_insert_with(|| self.word.places(text).next().is_some())
-        })
+        let mut postings = Postings::default();
+        for SoughtSpelling { spelling, query, judged } in &self.spellings {
+            // A phrase is looked up by one of its words, which is no form of it.
+            let is_form = |text: &str| spelling.is_phrase() || spelling.places(text).next().is_some();
+            let found = query.forms(index, &|key, text| {
+                *judged.lock().unwrap().entry(key).or_insert_with(|| is_form(text))
+            });
+            postings.add(found?);
+        }
+        Some(postings)
     }
 }
 
@@ -47,9 +58,13 @@ pub struct LineBounds {
 impl LineBounds {
     /// `None` if some word is of a kind that the index does not have.
     pub fn new(scorer: &PresenceScorer) -> Option<LineBounds> {
-        let words = scorer.words().map(|(word, required, weight)| {
-            let query = WordQuery::new(&required).filter(|_| word.written.is_ascii())?;
-            Some(Sought { word: word.clone(), query, weight, judged: Mutex::default() })
+        let words = scorer.words().map(|(word, in_paths, weight)| {
+            let spellings = word.spellings.iter().map(|spelling| {
+                let query =
+                    WordQuery::new(&spelling.required_text(in_paths)).filter(|_| spelling.is_indexed())?;
+                Some(SoughtSpelling { spelling: spelling.clone(), query, judged: Mutex::default() })
+            });
+            Some(Sought { spellings: spellings.collect::<Option<_>>()?, weight })
         });
         Some(LineBounds {
             words: words.collect::<Option<_>>()?,

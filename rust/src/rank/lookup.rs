@@ -30,7 +30,8 @@ pub struct Lookup {
     /// One for each word. `None` where the sketch rules out nothing.
     sieves: Vec<Option<Sieve>>,
     found: Vec<AtomicBool>,
-    roots: OnceLock<Option<AhoCorasick>>,
+    /// Of every spelling, and the word that each belongs to.
+    roots: OnceLock<Option<(AhoCorasick, Vec<usize>)>>,
 }
 
 impl Lookup {
@@ -113,17 +114,28 @@ impl Lookup {
 
     /// Those of `words` that some line of folded `text` may have.
     fn likely_in(&self, text: &str, words: &[usize]) -> Vec<usize> {
-        let compile = || AhoCorasick::new(self.wording.words.iter().map(|sought| sought.word.root())).ok();
+        let compile = || {
+            let words = self.wording.words.iter().enumerate();
+            let (roots, owners): (Vec<_>, _) = words
+                .flat_map(|(index, sought)| sought.word.spellings.iter().map(move |one| (one.root(), index)))
+                .unzip();
+            Some((AhoCorasick::new(roots).ok()?, owners))
+        };
         let roots = (words.len() > MOST_SOUGHT_SINGLY).then(|| self.roots.get_or_init(compile).as_ref());
-        let rooted: Option<WordSet> = roots
-            .flatten()
-            .map(|roots| roots.find_overlapping_iter(text).map(|found| found.pattern().as_usize()).collect());
+        let rooted: Option<WordSet> = roots.flatten().map(|(roots, owners)| {
+            roots.find_overlapping_iter(text).map(|found| owners[found.pattern().as_usize()]).collect()
+        });
         let is_likely = |&word: &usize| {
             rooted.as_ref().is_none_or(|rooted| rooted.contains(word))
-                && self.wording.words[word].word.is_in_path(text)
+                && may_be_in(&self.wording.words[word].word, text)
         };
         words.iter().copied().filter(is_likely).collect()
     }
+}
+
+/// Any part of folded `text` may be a path or a name, where a word counts more readily than elsewhere.
+fn may_be_in(word: &Word, text: &str) -> bool {
+    if word.is_sought_in_names() { word.has_root_in(text.as_bytes()) } else { word.is_in_path(text) }
 }
 
 /// The words that none of `lines` has.
@@ -146,12 +158,12 @@ fn strike_out(wording: &Wording, words: &mut Vec<usize>, line: &[u8]) -> Vec<usi
         let is_in = |texts: &[&str], path: &str| {
             texts.iter().any(|text| word.places(text).next().is_some()) || word.is_in_path(path)
         };
-        // Any part of the text may be a path, where a word counts more readily than elsewhere.
-        word.is_in_path(&whole) && {
+        may_be_in(word, &whole) && {
             let content = content_of(&whole);
             is_in(&[content.text], content.path) || {
-                let Passage { title, headings, body, path, .. } = passage.get_or_init(|| Passage::new(line));
-                is_in(&[title, headings, body], path)
+                let Passage { title, headings, body, path, name_parts, .. } =
+                    passage.get_or_init(|| Passage::new(line));
+                is_in(&[title, headings, body], path) || word.places_in_names(name_parts).next().is_some()
             }
         }
     };

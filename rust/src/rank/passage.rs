@@ -12,6 +12,7 @@ use memchr::memmem::{Finder, FinderRev};
 use serde_json::value::RawValue;
 use twox_hash::XxHash3_64;
 
+use super::name_parts::name_parts_of_line;
 use crate::text::folded;
 
 /// All of its text is folded.
@@ -22,6 +23,8 @@ pub struct Passage {
     pub headings: String,
     pub body: String,
     pub path: String,
+    /// The words of its names in camel case.
+    pub name_parts: String,
     /// It is the first passage of a document.
     pub is_first: bool,
     /// The same for lines that differ only in their ids.
@@ -40,6 +43,7 @@ impl Passage {
             let identity = hash([line]);
             Passage {
                 body: folded(line.as_bytes()),
+                name_parts: name_parts_of_line(line.as_bytes()),
                 identity,
                 document: identity,
                 page: identity,
@@ -80,7 +84,9 @@ impl Passage {
         };
         let page = if raw("page").is_empty() { document } else { hash([raw("file"), raw("page")]) };
         let is_first = !path.is_empty() && raw("id").ends_with("#1\"");
-        Some(Passage { title, headings, body, path, is_first, identity, document, page })
+        let name_parts =
+            ["contents", "title", "text"].map(|key| name_parts_of_line(raw(key).as_bytes())).concat();
+        Some(Passage { title, headings, body, path, name_parts, is_first, identity, document, page })
     }
 
     /// The title without a qualifier, as in "Heat (1995 film)".

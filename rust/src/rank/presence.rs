@@ -1,8 +1,10 @@
 //! A quick score for a line, from the words that it has. The sketch can put a bound on it.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::name_parts::name_parts_of_line;
 use super::passage::{Content, content_of};
 use super::word::Word;
 use super::wording::Wording;
@@ -59,11 +61,11 @@ impl PresenceScorer {
         PresenceScorer { wording, weights, required, closely }
     }
 
-    /// Each word, what the sketch is asked for it, and its weight. The heaviest come first.
-    pub(super) fn words(&self) -> impl Iterator<Item = (&Word, RequiredText, u8)> {
+    /// Each word, whether a path counts as having it, and its weight. The heaviest come first.
+    pub(super) fn words(&self) -> impl Iterator<Item = (&Word, bool, u8)> {
         self.weights.iter().map(|&(index, weight)| {
             let sought = &self.wording.words[index];
-            (&sought.word, sought.word.required_text(sought.rarity.in_paths > 0.0), weight)
+            (&sought.word, sought.rarity.in_paths > 0.0, weight)
         })
     }
 
@@ -117,6 +119,7 @@ impl PresenceScorer {
         {
             return None;
         }
+        let name_parts = LazyCell::new(|| name_parts_of_line(line));
         let (most, mut score) = (self.most_a_unit(), 0);
         let mut possible = most * self.whole_weight() as u32 * if titled.is_none() { 1 } else { 2 };
         for &(index, weight) in &self.weights {
@@ -133,7 +136,12 @@ impl PresenceScorer {
             let mut places = sought.word.places(text).filter(|place| !is_own_key(place));
             let first = places.next();
             let in_path = sought.rarity.in_paths > 0.0 && sought.word.is_in_path(path);
-            if first.is_none() && !in_path {
+            let is_in_a_name = || {
+                sought.word.is_sought_in_names()
+                    && sought.word.has_root_in(text.as_bytes())
+                    && sought.word.places_in_names(&name_parts).next().is_some()
+            };
+            if first.is_none() && !in_path && !is_in_a_name() {
                 continue;
             }
             let mut points = PRESENT * (1 + titled.is_some_and(|words| words.contains(index)) as u32);

@@ -55,6 +55,14 @@ pub fn token_end(text: &str, start: usize) -> usize {
     text[start..].find(|character| script(character) != kind).map_or(text.len(), |length| start + length)
 }
 
+/// Of the token that goes on at `at`. `None` if that is far back, as it is in no word.
+pub fn token_start(text: &str, at: usize) -> Option<usize> {
+    const MOST_BYTES_BACK: usize = 12;
+    (at.saturating_sub(MOST_BYTES_BACK)..=at)
+        .rev()
+        .find(|&at| text.is_char_boundary(at) && starts_token(text, at))
+}
+
 pub fn starts_token(text: &str, at: usize) -> bool {
     text[..at].chars().next_back().and_then(script) != text[at..].chars().next().and_then(script)
 }

@@ -1,12 +1,17 @@
-//! How rare words are, going by a sample of the corpus's lines. It is the same with or without a sketch.
+//! How rare words are and which language has them, going by a sample of the corpus's lines.
+//!
+//! It is the same with or without a sketch.
 
+use std::cmp::{Ordering, Reverse};
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
 
 use memchr::memchr;
 
-use super::language::is_english;
+use super::language::{Language, is_english};
 use super::passage::content_of;
+use super::spelling::{Matching, Spelling};
+use super::tokens::tokens;
 use super::word::Word;
 use super::word_starts::WordStarts;
 use crate::os::Mapping;
@@ -20,6 +25,11 @@ const ENOUGH_LINES: usize = 96;
 const MOST_REMEMBERED: usize = 1 << 16;
 /// Seeking so many words in the whole sample takes about as long as indexing it.
 const SOUGHT_BEFORE_INDEXING: usize = 160;
+/// A question's language goes by so many of its words, and by so many letters of each.
+const TELLING_WORDS: usize = 12;
+const TELLING_LETTERS: usize = 6;
+/// Any large corpus has a few lines that seem to be in each language.
+const LINES_FOR_A_FOREIGN_ONE: usize = 200;
 
 /// Each is the logarithm of the lines that there are for one with the word.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +50,9 @@ pub struct Vocabulary {
     /// Each folded path, and its lines.
     paths: HashMap<String, usize>,
     starts: OnceLock<WordStarts>,
-    pub is_english: bool,
+    is_english: bool,
+    /// Each language other than English that some lines are in, and those lines.
+    foreign: OnceLock<Vec<(Language, Vec<usize>)>>,
     known: Mutex<HashMap<String, Rarity>>,
 }
 
@@ -71,7 +83,15 @@ impl Vocabulary {
             }
         }
         let is_english = is_english(&text[..ends[ends.len().min(256) - 1]]);
-        Vocabulary { text, ends, paths, starts: OnceLock::new(), is_english, known: Mutex::default() }
+        Vocabulary {
+            text,
+            ends,
+            paths,
+            starts: OnceLock::new(),
+            is_english,
+            foreign: OnceLock::new(),
+            known: Mutex::default(),
+        }
     }
 
     fn start_of(&self, line: usize) -> usize {
@@ -82,8 +102,54 @@ impl Vocabulary {
         &self.text[self.start_of(line)..self.ends[line]]
     }
 
+    /// Of a folded question's words in Latin letters: the one whose lines have most of them.
+    pub fn language_of(&self, question: &str) -> Language {
+        let foreign = self.foreign.get_or_init(|| self.foreign_lines());
+        let usual = match foreign.first() {
+            Some((language, lines)) if 2 * lines.len() > self.ends.len() => *language,
+            _ if self.is_english => Language::ENGLISH,
+            most => most.map_or(Language::UNKNOWN, |(language, _)| *language),
+        };
+        let words = tokens(question).map(|place| &question[place]);
+        let starts: Vec<&str> = words
+            .filter(|word| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_lowercase()))
+            .map(|word| &word[..word.len().min(TELLING_LETTERS)])
+            .take(TELLING_WORDS)
+            .collect();
+        let is_in = |start: &str, line: usize| self.line(line).contains(start);
+        let counts = foreign.iter().map(|(language, lines)| {
+            (starts.iter().filter(|start| lines.iter().any(|&line| is_in(start, line))).count(), *language)
+        });
+        let best = counts.rev().max_by_key(|(count, _)| *count).filter(|(count, _)| *count > 0);
+        let Some((count, language)) = best else { return usual };
+        let is_foreign = |line: usize| foreign.iter().any(|(_, lines)| lines.binary_search(&line).is_ok());
+        let elsewhere =
+            |start: &&&str| (0..self.ends.len()).any(|line| is_in(start, line) && !is_foreign(line));
+        match starts.iter().filter(elsewhere).count().cmp(&count) {
+            Ordering::Less => language,
+            Ordering::Greater if Language::of_text(question) == Some(Language::ENGLISH) => Language::ENGLISH,
+            _ => usual,
+        }
+    }
+
+    /// The commonest language is first.
+    fn foreign_lines(&self) -> Vec<(Language, Vec<usize>)> {
+        let mut foreign: Vec<(Language, Vec<usize>)> = Vec::new();
+        for line in 0..self.ends.len() {
+            let Some(language) = Language::of_text(self.line(line)) else { continue };
+            match foreign.iter_mut().find(|(known, _)| *known == language) {
+                Some((_, lines)) => lines.push(line),
+                None if language != Language::ENGLISH => foreign.push((language, vec![line])),
+                None => {}
+            }
+        }
+        foreign.retain(|(_, lines)| lines.len() * LINES_FOR_A_FOREIGN_ONE >= self.ends.len());
+        foreign.sort_by_key(|(_, lines)| Reverse(lines.len()));
+        foreign
+    }
+
     /// In order, the lines that may have it.
-    fn lines_with_root<'a>(&'a self, word: &'a Word) -> Box<dyn Iterator<Item = usize> + 'a> {
+    fn lines_with_root<'a>(&'a self, word: &'a Spelling) -> Box<dyn Iterator<Item = usize> + 'a> {
         let is_busy =
             self.starts.get().is_some() || self.known.lock().unwrap().len() >= SOUGHT_BEFORE_INDEXING;
         if is_busy && word.starts_with_root() && word.root().is_ascii() {
@@ -98,15 +164,20 @@ impl Vocabulary {
         Box::new(std::iter::successors(first_from(0), move |last| first_from(last + 1)))
     }
 
-    pub fn rarity(&self, word: &Word) -> Rarity {
-        if let Some(&known) = self.known.lock().unwrap().get(&word.written) {
+    pub fn rarity(&self, word: &Word, matching: Matching) -> Rarity {
+        let spellings: Vec<&str> = word.spellings.iter().map(|spelling| &*spelling.written).collect();
+        let key = format!("{} {}\n{}", matching.language.code(), matching.inside_words, spellings.join("\n"));
+        if let Some(&known) = self.known.lock().unwrap().get(&key) {
             return known;
         }
-        let having: Vec<usize> = self
-            .lines_with_root(word)
-            .filter(|&line| word.places(self.line(line)).next().is_some())
-            .take(ENOUGH_LINES)
-            .collect();
+        let mut having = Vec::new();
+        for spelling in &word.spellings {
+            let has_it = |&line: &usize| spelling.places(self.line(line)).next().is_some();
+            having.extend(self.lines_with_root(spelling).filter(has_it).take(ENOUGH_LINES));
+        }
+        having.sort_unstable();
+        having.dedup();
+        having.truncate(ENOUGH_LINES);
         let (found, read) =
             (having.len(), having.get(ENOUGH_LINES - 1).map_or(self.ends.len(), |last| last + 1));
         let in_paths =
@@ -119,7 +190,7 @@ impl Vocabulary {
         if known.len() >= MOST_REMEMBERED {
             known.clear();
         }
-        known.insert(word.written.clone(), rarity);
+        known.insert(key, rarity);
         rarity
     }
 }

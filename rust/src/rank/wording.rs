@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::language::is_function_word;
+use super::name_parts::name_parts;
+use super::spelling::Matching;
 use super::tokens::{pieces, tokens};
 use super::vocabulary::Rarity;
 use super::word::Word;
@@ -27,7 +28,20 @@ pub struct QueryWord {
     pub rarity: Rarity,
     /// It was written with a capital or a digit, as names are.
     pub is_name: bool,
-    pub is_asked: bool,
+    /// How often the question has it. A command's word may not be there at all.
+    pub times_asked: u32,
+}
+
+impl QueryWord {
+    pub fn is_asked(&self) -> bool {
+        self.times_asked > 0
+    }
+
+    /// A long question repeats what it is about, so that counts for up to twice as much.
+    pub fn weight(&self) -> f32 {
+        let times = self.times_asked.max(1) as f32;
+        self.rarity.in_text * 2.0 * times / (times + 1.0)
+    }
 }
 
 /// Consecutive words, which a title may be.
@@ -41,17 +55,18 @@ pub struct Wording {
     /// Words that follow one another, but for function words.
     pub pairs: Vec<(usize, usize)>,
     pub spans: Vec<Span>,
+    pub matching: Matching,
 }
 
 impl Wording {
     /// All words are as rare as one another, until their `rarity` is set.
-    pub fn new(question: &str, command: &[String], english: bool) -> Wording {
-        let mut wording = Wording { words: Vec::new(), pairs: Vec::new(), spans: Vec::new() };
+    pub fn new(question: &str, command: &[String], matching: Matching) -> Wording {
+        let mut wording = Wording { words: Vec::new(), pairs: Vec::new(), spans: Vec::new(), matching };
         for keeps_function_words in [false, true] {
             if wording.words.is_empty() {
-                command.iter().for_each(|text| wording.add(text, false, english, keeps_function_words));
+                command.iter().for_each(|text| wording.add(text, false, keeps_function_words));
                 // The fold would take a backslash for the start of an escape.
-                wording.add(&question.replace('\\', " "), true, english, keeps_function_words);
+                wording.add(&question.replace('\\', " "), true, keeps_function_words);
             }
         }
         // A title is more often a few words than many.
@@ -60,6 +75,24 @@ impl Wording {
             wording.spans.truncate(MOST_SPANS);
         }
         wording
+    }
+
+    /// Lets each of the folded `others` stand for `written`, which is some folded text of the question.
+    ///
+    /// Text of several words becomes a word itself, and stands for each of its own too. So a passage with a
+    /// version or a date outranks one that has the same numbers in another order.
+    pub fn add_spellings(&mut self, written: &str, others: &[String]) {
+        let (whole, matching) = (Word::new(written, self.matching), self.matching);
+        let parts = tokens(written).map(|part| Word::new(&written[part], matching));
+        let mut indexes: Vec<usize> = parts.filter_map(|part| self.position(&part)).collect();
+        if whole.spellings[0].is_phrase() && self.words.len() != MOST_WORDS_IF_SHORT {
+            indexes.extend(self.index_of(whole, true, true));
+        }
+        for index in indexes {
+            for spelling in others.iter().map(String::as_str).chain([written]).filter(|one| !one.is_empty()) {
+                self.words[index].word.add_spelling(spelling, matching);
+            }
+        }
     }
 
     pub fn is_long(&self) -> bool {
@@ -79,6 +112,7 @@ impl Wording {
             words: indexes.iter().map(|&index| self.words[index].clone()).collect(),
             pairs: self.pairs.iter().filter_map(|&(first, second)| place(first).zip(place(second))).collect(),
             spans: self.spans.iter().filter_map(renumbered).take(MOST_SPANS).collect(),
+            matching: self.matching,
         }
     }
 
@@ -89,7 +123,7 @@ impl Wording {
         starts.map(|start| self.part(&Vec::from_iter(start..self.words.len().min(start + STRETCH))))
     }
 
-    fn add(&mut self, written: &str, is_asked: bool, english: bool, keeps_function_words: bool) {
+    fn add(&mut self, written: &str, is_asked: bool, keeps_function_words: bool) {
         let text = folded(written.as_bytes());
         let with_case = |is_marked: fn(&str) -> bool| -> Vec<String> {
             let marked = tokens(written).map(|token| &written[token]).filter(|token| is_marked(token));
@@ -108,9 +142,10 @@ impl Wording {
             }
             let token = &text[place.clone()];
             let is_among = |known: &[String]| known.iter().any(|one| one == token);
-            let counts =
-                keeps_function_words || !is_function_word(token) || is_among(&acronyms) && !is_shouted;
-            let word = counts.then(|| Word::new(token, english));
+            let counts = keeps_function_words
+                || !self.matching.language.has_function_word(token)
+                || is_among(&acronyms) && !is_shouted;
+            let word = counts.then(|| Word::new(token, self.matching));
             read.push((place, word.and_then(|word| self.index_of(word, is_among(&names), is_asked))));
         }
         let order: Vec<usize> = read.iter().filter_map(|(_, index)| *index).collect();
@@ -138,11 +173,11 @@ impl Wording {
         let index = self.position(&word).or_else(|| {
             (is_asked || self.words.len() < MOST_WORDS_IF_SHORT).then(|| {
                 let rarity = Rarity::UNKNOWN;
-                self.words.push(QueryWord { word, rarity, is_name, is_asked: false });
+                self.words.push(QueryWord { word, rarity, is_name, times_asked: 0 });
                 self.words.len() - 1
             })
         })?;
-        self.words[index].is_asked |= is_asked;
+        self.words[index].times_asked += is_asked as u32;
         Some(index)
     }
 
@@ -157,8 +192,9 @@ impl Wording {
         let is_named = |token: &Range<usize>| {
             let text = folded(question[token.clone()].as_bytes());
             let index_of = |piece: Range<usize>| {
-                let piece = Some(&text[piece]).filter(|piece| !is_function_word(piece))?;
-                self.position(&Word::new(piece, false)).filter(|&index| chosen.contains(index))
+                let piece =
+                    Some(&text[piece]).filter(|piece| !self.matching.language.has_function_word(piece))?;
+                self.position(&Word::new(piece, self.matching)).filter(|&index| chosen.contains(index))
             };
             let words: Option<Vec<usize>> =
                 tokens(&text).flat_map(|token| pieces(&text, token)).map(index_of).collect();
@@ -184,8 +220,15 @@ impl Wording {
             origins.resize(whole.len(), index);
         }
         origins.push(text.chars().count());
+        let one_byte_each: Vec<u8> =
+            text.chars().map(|one| if one.is_ascii() { one as u8 } else { b' ' }).collect();
+        let parts = if self.matching.inside_words { name_parts(&one_byte_each) } else { Vec::new() };
+        let parts: Vec<_> =
+            parts.into_iter().map(|part| (folded(&one_byte_each[part.clone()]), part)).collect();
         let mut places = Vec::new();
         for (index, sought) in self.words.iter().enumerate() {
+            let own = parts.iter().filter(|(part, _)| sought.word.places_in_names(part).next().is_some());
+            places.extend(own.map(|(_, part)| (part.start, part.end, index)));
             places.extend(sought.word.places(&whole).map(|place| {
                 (origins[place.start], origins[place.end].max(origins[place.end - 1] + 1), index)
             }));
@@ -199,8 +242,10 @@ impl Wording {
 mod tests {
     use super::*;
 
+    const ENGLISH: Matching = Matching { language: crate::rank::Language::ENGLISH, inside_words: true };
+
     fn words(question: &str) -> Vec<String> {
-        Wording::new(question, &[], true).words.into_iter().map(|sought| sought.word.written).collect()
+        Wording::new(question, &[], ENGLISH).words.into_iter().map(|sought| sought.word.written).collect()
     }
 
     #[test]
@@ -211,7 +256,7 @@ mod tests {
 
     #[test]
     fn places_are_in_characters_of_the_text_as_written() {
-        let places = Wording::new("cafe lease", &[], true).places_in("ﬁne Cafe\u{301} Leasing");
-        assert_eq!(places, [(4, 9, 0), (10, 17, 1)]);
+        let places = Wording::new("cafe lease", &[], ENGLISH).places_in("ﬁne Cafe\u{301} Leasing é endLease");
+        assert_eq!(places, [(4, 9, 0), (10, 17, 1), (23, 28, 1)]);
     }
 }

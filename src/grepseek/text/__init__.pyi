@@ -20,6 +20,7 @@ from .words import UNSPACED as UNSPACED, is_function_word as is_function_word
 from .passage import renamed_line as renamed_line, stored_name as stored_name
 from .amounts import Amount as Amount, Quantity as Quantity
 from .dates import Date as Date, Day as Day, Time as Time, weekday_of as weekday_of
+from .dates import dates_in as dates_in, month_names as month_names
 from .figures import Figure as Figure, blanked as blanked, figures_in as figures_in
 from .languages import is_english as is_english
 from .units import DAY as DAY, MONTH as MONTH, PERCENT as PERCENT, UNITS as UNITS, Unit as Unit, YEAR as YEAR

@@ -84,6 +84,11 @@ _TIME = re.compile(
 )
 
 
+def month_names(month: int) -> list[str]:
+    """Folded, with the English name first and its first three letters next."""
+    return [name for name, number in _MONTHS.items() if number == month]
+
+
 def weekday_of(word: str) -> int | None:
     """From 1 for Monday, for a folded word."""
     return _WEEKDAYS.get(word) or _WEEKDAYS.get(word.removesuffix("s"))

@@ -25,4 +25,4 @@ def is_function_word(word: str) -> bool:
     if not (word.isascii() and word.isalpha()) or word in ("am", "doing"):
         return False
     # The kernel writes out any word of a question but a function word.
-    return word in _QUALIFIERS or not _native.Wording(word, (), False, ()).as_written(word, [0])
+    return word in _QUALIFIERS or not _native.Wording(word, (), "en", False, (), ()).as_written(word, [0])

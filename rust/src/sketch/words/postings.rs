@@ -75,6 +75,10 @@ fn read_gaps<const BYTES: usize>(bytes: &[u8], mut each: impl FnMut(usize, bool)
 pub struct Postings<'a>(pub(super) Vec<(Coding, &'a [u8])>);
 
 impl Postings<'_> {
+    pub fn add(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -208,7 +208,7 @@ impl WordQuery {
             })?;
         } else {
             for branch in &self.choices[0] {
-                postings.0.extend(branch.forms(index, is_form)?.0);
+                postings.add(branch.forms(index, is_form)?);
             }
         }
         Some(postings)

@@ -5,8 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from grepseek import _native
+from grepseek.search.assist.other_spellings import Spellings, other_spellings
 from grepseek.search.assist.term import WORD, Term
 from grepseek.search.file.mapped_file import Snapshot
+from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
 
 
 class Wording(NamedTuple):
@@ -14,7 +16,11 @@ class Wording(NamedTuple):
 
     question: str
     command: tuple[str, ...] = ()
-    english: bool = True
+    language: str = "en"
+    """That of its words in Latin letters. Any other script tells its own."""
+    inside_words: bool = False
+    """A word may be a part of a name in camel case, or the end of a compound."""
+    spellings: Spellings = ()
     rarities: tuple[tuple[float, float], ...] = ()
     """Of each word, in the corpus's text and in its paths. With none, all words count alike."""
     only: tuple[int, ...] | None = None
@@ -25,8 +31,15 @@ class Wording(NamedTuple):
         return cls(question, tuple(text for term in terms if not term.rigid for text in term.texts))
 
     def weighed_in(self, snapshot: Snapshot) -> "Wording":
-        english, rarities = _native.weigh_words(snapshot.mapping, self.question, self.command)
-        return self._replace(english=english, rarities=tuple(rarities))
+        """With all that the corpus tells of its words, and with their other spellings."""
+        text = "\n".join([*self.command, self.question])
+        unweighed = self._replace(
+            language=_native.language_in(snapshot.mapping, text),
+            inside_words=snapshot.size <= LARGEST_WITHOUT_WORDS,
+            spellings=tuple(dict.fromkeys([*other_spellings(text), *self.spellings])),
+            rarities=(),
+        )
+        return unweighed._replace(rarities=tuple(unweighed.compiled.rarities_in(snapshot.mapping)))
 
     def part(self, words: Sequence[int]) -> "Wording":
         return self._replace(only=tuple(words))
@@ -40,7 +53,14 @@ class Wording(NamedTuple):
 def _compile(wording: Wording) -> _native.Wording:
     if wording.only is not None:
         return _compile(wording._replace(only=None)).part(wording.only)
-    return _native.Wording(wording.question, wording.command, wording.english, wording.rarities)
+    return _native.Wording(
+        wording.question,
+        wording.command,
+        wording.language,
+        wording.inside_words,
+        wording.spellings,
+        wording.rarities,
+    )
 
 
 def words_of(phrase: Term) -> list[str]:
