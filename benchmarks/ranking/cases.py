@@ -11,7 +11,7 @@ from typing import Any
 from grepseek.search.assist.wording import Wording
 from grepseek.search.command.parsing import quote
 from grepseek.search.interface import OpenCorpus
-from grepseek.search.query import BestPassages, Focus, Query
+from grepseek.search.query import DEFAULT_TOP, BestPassages, Focus, Query
 from grepseek.search.result import Result
 from grepseek.text.passage import Passage
 from grepseek.text.spelling import fold
@@ -30,12 +30,13 @@ class Case:
     pages: tuple[tuple[str, int], ...] = ()
     shown: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()
+    top: int = DEFAULT_TOP
 
     def search(
         self, corpus: OpenCorpus, question: str, shown: Sequence[str] = (), rerank: bool = False
     ) -> Result:
         focus = Focus.of(question, shown, rerank)
-        return corpus.search(Query(self.command or BestPassages(), assist=True, focus=focus))
+        return corpus.search(Query(self.command or BestPassages(self.top), assist=True, focus=focus))
 
     def is_right(self, passage: Passage) -> bool:
         return (
@@ -54,7 +55,7 @@ def case_of(row: dict[str, Any]) -> Case:
         row["question"],
         row.get("command", Case.command),
         tuple(labels.get("supporting_ids", ())),
-        tuple(labels.get("supporting_files", ())),
+        tuple(labels.get("supporting_files", row.get("files", ()))),
         tuple(map(tuple, labels.get("supporting_pages", ()))),
         answers=tuple(row.get("golden_answers", ())),
     )

@@ -31,6 +31,16 @@ class Corpora:
     def guides(self) -> Corpus:
         return self._documents(self.guides_folder, "guides.jsonl")
 
+    def collection(self, name: str) -> tuple[Corpus, Path]:
+        """One of the public test collections, and the file of its questions."""
+        if not (path := self.folder / name).exists():
+            with tarfile.open(self.shared / f"data/collections/{name}.tar.xz") as archive:
+                archive.extractall(self.folder, filter="data")
+        return self._documents(path / "docs", f"{name}.jsonl"), path / "questions.jsonl"
+
+    def household(self) -> Corpus:
+        return self._documents(self.shared / "documents/household", "household.jsonl")
+
     def reports(self) -> Corpus:
         return self._documents(self.shared / "data/annual-reports", "reports.jsonl")
 

@@ -1,14 +1,16 @@
 """How often ranked search gives a right passage, beside tantivy's BM25.
 
-    python -m benchmarks.ranking.run ../shared /tmp/ranking [words] [commands]
+    python -m benchmarks.ranking.run ../shared /tmp/ranking [words] [commands] [collections] [paraphrases]
 
 It needs 3 GB in that folder.
 """
 
 import argparse
+import math
 import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,11 +23,14 @@ from grepseek.evaluation.scoring import bootstrap_interval
 from grepseek.runtime.encoders.cross_encoder import load_cross_encoder
 from grepseek.search.assist.request import read_request
 from grepseek.search.command.sequence import read_command
-from grepseek.search.query import DEFAULT_TOP
 from grepseek.text.passage import Passage
 
 Method = Callable[[Case], Iterable[Passage]]
 _TOP = 5
+_METHODS = ("BM25", "`find --no-rerank`", "`find`")
+_COLLECTIONS = ("cacm", "cranfield", "xquad-ar", "xquad-de", "xquad-ru", "xquad-vi", "xquad-zh")
+_FILES_SCORED, _PASSAGES_SCORED = 10, 20
+_MOST_RERANKED = 240
 
 
 def in_words(corpora: Corpora) -> None:
@@ -39,13 +44,46 @@ def in_words(corpora: Corpora) -> None:
         "3 annual reports (fitted)": (corpora.reports(), reports),
         "72 made from them (fitted)": (corpora.many_reports(), reports),
     }
-    heading(f"Right in the top {_TOP}", "Questions", "BM25", "`find --no-rerank`", "`find`")
+    heading(f"Right in the top {_TOP}", "Questions", *_METHODS)
     for name, (corpus, cases) in sets.items():
-        methods = [
-            partial(by_question, Bm25(corpus.path)),
-            *(partial(assisted, corpus, asked=True, rerank=rerank) for rerank in (False, True)),
-        ]
-        row(name, len(cases), *(share(cases, method)[0] for method in methods))
+        row(name, len(cases), *(share(cases, method)[0] for method in methods_on(corpus)))
+
+
+def in_other_words(corpora: Corpora) -> None:
+    rows = rows_of(OWN_QUESTIONS / "other_words.jsonl")
+    heading(f"Right in the top {_TOP}, with no word shared", "Questions", *_METHODS)
+    for name, corpus in {"household": corpora.household(), "guides": corpora.guides()}.items():
+        cases = [case_of(one) for one in rows if one["metadata"]["corpus"] == name]
+        row(name, len(cases), *(share(cases, method)[0] for method in methods_on(corpus)))
+
+
+def on_collections(corpora: Corpora) -> None:
+    heading(f"nDCG@{_FILES_SCORED}", "Questions", *_METHODS)
+    for name in _COLLECTIONS:
+        corpus, questions = corpora.collection(name)
+        cases = [replace(case, top=_PASSAGES_SCORED) for case in cases_in(questions)]
+        *quick, reranked = methods_on(corpus, name.partition("-")[2] or "en")
+        # The reranker would take most of an hour over all of XQuAD.
+        if len(some := cases[:: -(-len(cases) // _MOST_RERANKED)]) < len(cases):
+            row(name, len(cases), *(mean_ndcg(cases, method) for method in quick), "")
+        row(name, len(some), *(mean_ndcg(some, method) for method in (*quick, reranked)))
+
+
+def methods_on(corpus: Corpus, language: str = "en") -> list[Method]:
+    ours = (partial(assisted, corpus, asked=True, rerank=rerank) for rerank in (False, True))
+    return [partial(by_question, Bm25(corpus.path, language)), *ours]
+
+
+def ndcg(case: Case, passages: Iterable[Passage]) -> float:
+    """A file stands where its first passage does."""
+    files = list(dict.fromkeys(passage.file for passage in passages))
+    gains = [1 / math.log2(place + 2) for place in range(_FILES_SCORED)]
+    found = sum(gain for gain, file in zip(gains, files, strict=False) if file in case.files)
+    return found / sum(gains[: len(case.files)])
+
+
+def mean_ndcg(cases: Sequence[Case], method: Method) -> str:
+    return f"{statistics.mean(ndcg(case, method(case)) for case in cases):.3f}"
 
 
 def with_commands(corpora: Corpora) -> None:
@@ -83,7 +121,7 @@ def assisted(
 
 
 def by_question(bm25: Bm25, case: Case) -> list[Passage]:
-    keep = read_request(read_command(case.command)).keep if case.command else DEFAULT_TOP
+    keep = read_request(read_command(case.command)).keep if case.command else case.top
     return bm25.search(case.question, keep)
 
 
@@ -111,7 +149,12 @@ def passages_in(stdout: bytes) -> list[Passage]:
 
 
 def main() -> None:
-    tables = {"words": in_words, "commands": with_commands}
+    tables = {
+        "words": in_words,
+        "commands": with_commands,
+        "collections": on_collections,
+        "paraphrases": in_other_words,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("folder", type=Path, help="where the corpora are made and kept")

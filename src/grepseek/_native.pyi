@@ -115,10 +115,22 @@ def branches(pattern: str, posix: bool) -> list[tuple[str, str | None, bool]] | 
 
 class Wording:
     def __init__(
-        self, question: str, command: Sequence[str], english: bool, rarities: Sequence[tuple[float, float]]
+        self,
+        question: str,
+        command: Sequence[str],
+        language: str,
+        inside_words: bool,
+        spellings: Sequence[tuple[str, Sequence[str]]],
+        rarities: Sequence[tuple[float, float]],
     ) -> None: ...
     def words(self) -> list[tuple[str, float]]:
         """Each word folded, with its rarity."""
+    def rarities_in(self, mapping: Mapping) -> list[tuple[float, float]]:
+        """Of each word, in the corpus's text and in its paths."""
+    def has_meaning(self) -> bool:
+        """Whether some word of its question has a vector."""
+    def nearness(self, lines: Sequence[bytes]) -> list[tuple[float, float]]:
+        """For each line, the cosine of its words together to the question's, and of the nearest ones."""
     def is_long(self) -> bool:
         """It has too many words for its rarest few to stand for them all."""
     def part(self, words: Sequence[int]) -> Wording:
@@ -133,7 +145,12 @@ class Wording:
         self, lines: Sequence[bytes], subject: Term | None, filters: Sequence[Term]
     ) -> list[tuple[int, list[float]]]: ...
     def rank(
-        self, lines: Sequence[bytes], subject: Term | None, filters: Sequence[Term], weights: Sequence[float]
+        self,
+        lines: Sequence[bytes],
+        subject: Term | None,
+        filters: Sequence[Term],
+        weights: Sequence[float],
+        feedback: float,
     ) -> list[tuple[float, int, int, bool]]:
         """The score, index and page of each distinct line, best first."""
 
@@ -163,11 +180,17 @@ class Lookup:
         """Whether the words that no line has are now known. Raises `WasCut`."""
     def unfound(self) -> list[int]: ...
 
-def weigh_words(
-    mapping: Mapping, question: str, command: Sequence[str]
-) -> tuple[bool, list[tuple[float, float]]]:
-    """Whether the corpus is in English, and each word's rarity in its text and in its paths."""
+def language_in(mapping: Mapping, question: str) -> str:
+    """The code of the language whose lines have most of its words. Empty for one that has no stemmer."""
 
+def related_words(word: str, least: float) -> list[str]:
+    """Those whose vectors have at least that cosine to a folded word's, nearest first."""
+
+def may_be_mistyped(word: str) -> bool: ...
+def meant_in(words: Sequence[str], lines: Sequence[bytes]) -> list[list[str]]:
+    """For each folded word, those of the lines that it may be a slip for, likeliest first."""
+
+def meant_in_english(word: str) -> list[str]: ...
 def feature_names() -> list[str]: ...
 def is_english(text: bytes) -> bool: ...
 def count_words(text: bytes, words: bytes) -> int: ...

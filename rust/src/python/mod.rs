@@ -10,6 +10,7 @@ mod search;
 mod sketch;
 mod stage;
 mod tree;
+mod words;
 
 use pyo3::prelude::*;
 
@@ -37,4 +38,6 @@ mod _native {
     use super::stage::{Stage, print_lines};
     #[pymodule_export]
     use super::tree::{Files, Scrub, Tree, changed_files, changed_in_pack, search_files};
+    #[pymodule_export]
+    use super::words::{may_be_mistyped, meant_in, meant_in_english, related_words};
 }

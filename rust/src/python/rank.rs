@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::thread::Builder;
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
@@ -11,9 +12,14 @@ use pyo3::types::PyBytes;
 use super::assist::Term;
 use super::corpus::Mapping;
 use super::sketch::Sketch;
-use crate::rank::{self, Command, Language, Matching, Passage, PresenceScorer, Rarity, RequiredTerms, Units};
+use crate::os::threads;
+use crate::rank::{
+    self, Command, Language, Matching, Meaning, Passage, PresenceScorer, Rarity, RequiredTerms, Units,
+};
 use crate::sketch;
 use crate::text::{folded, without_newline};
+
+const LINES_WORTH_A_THREAD: usize = 256;
 
 /// A line's text, its offset in the corpus, and its number.
 type Line<'py> = (Bound<'py, PyBytes>, usize, u64);
@@ -65,6 +71,33 @@ impl Wording {
         py.detach(|| rank::lacking(&self.0, lines.iter().map(|line| &line[..])))
     }
 
+    fn has_meaning(&self) -> bool {
+        Meaning::of(&self.0).is_some()
+    }
+
+    fn nearness(&self, py: Python, lines: Vec<PyBackedBytes>) -> Vec<(f32, f32)> {
+        let of_some = |lines: &[PyBackedBytes]| {
+            let Some(mut meaning) = Meaning::of(&self.0) else { return vec![(0.0, 0.0); lines.len()] };
+            let each = lines.iter().map(|line| meaning.nearness(&Passage::new(line)));
+            each.map(|nearness| (nearness.similar, nearness.related)).collect()
+        };
+        py.detach(|| {
+            std::thread::scope(|scope| {
+                let mut shares = lines.chunks(lines.len().div_ceil(threads()).max(LINES_WORTH_A_THREAD));
+                let first = shares.next().unwrap_or_default();
+                // With fewer threads than were asked for, it only takes longer.
+                let others: Vec<_> = shares
+                    .map(|share| (share, Builder::new().spawn_scoped(scope, || of_some(share))))
+                    .collect();
+                let mut all = of_some(first);
+                for (share, thread) in others {
+                    all.extend(thread.map_or_else(|_| of_some(share), |thread| thread.join().unwrap()));
+                }
+                all
+            })
+        })
+    }
+
     fn as_written<'a>(&self, question: &'a str, words: Vec<usize>) -> Vec<&'a str> {
         self.0.as_written(question, &words)
     }
@@ -80,7 +113,7 @@ impl Wording {
         subject: Option<Term>,
         filters: Vec<Term>,
     ) -> Vec<(usize, Vec<f32>)> {
-        let (indexes, _, features) = py.detach(|| self.describe(&lines, subject, &filters));
+        let Described { indexes, features, .. } = py.detach(|| self.describe(&lines, subject, &filters));
         indexes.into_iter().zip(features).map(|(index, one)| (index, one.values().into())).collect()
     }
 
@@ -91,11 +124,13 @@ impl Wording {
         subject: Option<Term>,
         filters: Vec<Term>,
         weights: Vec<f32>,
+        feedback: f32,
     ) -> Vec<(f32, usize, u64, bool)> {
         py.detach(|| {
             let score =
                 |features: &rank::Features| features.values().iter().zip(&weights).map(|(a, b)| a * b).sum();
-            let (indexes, passages, features) = self.describe(&lines, subject, &filters);
+            let Described { indexes, passages, features, directions } =
+                self.describe(&lines, subject, &filters);
             let describe = |at: usize| {
                 (score(&features[at]), indexes[at], passages[at].page, features[at].is_on_a_bridge())
             };
@@ -107,20 +142,30 @@ impl Wording {
             let best =
                 fits.reduce(|best, fit| best.iter().zip(fit).map(|(best, fit)| best.max(fit)).collect());
             scored.iter_mut().zip(best.unwrap_or_default()).for_each(|(one, best)| one.0 += best);
+            let scores: Vec<f32> = scored.iter().map(|one| one.0).collect();
+            let likeness = rank::likeness_to_the_best(&directions, &scores);
+            scored
+                .iter_mut()
+                .zip(likeness)
+                .for_each(|(one, likeness)| one.0 += feedback * rank::TENTHS * likeness);
             scored.sort_by(|one, other| other.0.total_cmp(&one.0));
             scored
         })
     }
 }
 
+/// Each has an entry for each distinct line.
+struct Described {
+    indexes: Vec<usize>,
+    passages: Vec<Passage>,
+    features: Vec<rank::Features>,
+    /// Empty if no vector knows the question's words.
+    directions: Vec<rank::Vector>,
+}
+
 impl Wording {
     /// Lines that differ only in their ids count once. The order goes by the text, and so do ties.
-    fn describe(
-        &self,
-        lines: &[PyBackedBytes],
-        subject: Option<Term>,
-        filters: &[Term],
-    ) -> (Vec<usize>, Vec<Passage>, Vec<rank::Features>) {
+    fn describe(&self, lines: &[PyBackedBytes], subject: Option<Term>, filters: &[Term]) -> Described {
         let mut passages: Vec<_> = lines.iter().map(|line| Passage::new(line)).enumerate().collect();
         passages.sort_by(|(one, first), (other, second)| {
             let text = |passage: &Passage| passage.identity;
@@ -133,15 +178,26 @@ impl Wording {
             ))
         });
         let mut seen = HashSet::new();
-        let (indexes, passages): (Vec<_>, Vec<_>) =
+        let (indexes, mut passages): (Vec<_>, Vec<_>) =
             passages.into_iter().filter(|(_, passage)| seen.insert(passage.identity)).unzip();
         let lines: Vec<&[u8]> = indexes.iter().map(|&index| without_newline(&lines[index])).collect();
         let command = Command {
             subject: subject.as_ref().map(|subject| &*subject.term),
             filters: filters.iter().map(|filter| (&*filter.term, filter.spelled)).collect(),
         };
-        let features = rank::features(&lines, &passages, &self.0, &command);
-        (indexes, passages, features)
+        if self.0.words.iter().any(|sought| !sought.marked.is_empty()) {
+            passages.iter_mut().zip(&lines).for_each(|(passage, line)| passage.keep_marks(line));
+        }
+        let (mut features, mut directions) =
+            (rank::features(&lines, &passages, &self.0, &command), Vec::new());
+        if let Some(mut meaning) = Meaning::of(&self.0) {
+            for (features, passage) in features.iter_mut().zip(&passages) {
+                let nearness = meaning.nearness(passage);
+                features.set_nearness(&nearness);
+                directions.push(nearness.direction);
+            }
+        }
+        Described { indexes, passages, features, directions }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::meaning::Nearness;
 use super::passage::Passage;
 use super::tokens::{pieces, tokens};
 use super::word_set::WordSet;
@@ -16,6 +17,8 @@ const WINDOW: usize = 140;
 /// Room for a function word or two between the words of a pair.
 const PAIR_GAP: usize = 8;
 const MOST_PLACES: usize = 48;
+/// Cosines are counted in these, so that their weights are of a size with the others.
+pub const TENTHS: f32 = 10.0;
 /// BM25's usual constants.
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.75;
@@ -62,6 +65,9 @@ features! {
     heading_covered,
     opening,
     length,
+    /// As in [`Nearness`], in tenths.
+    similar,
+    related,
     /// The title is the subject, with or without a qualifier, and with none.
     own_article,
     own_title,
@@ -78,6 +84,10 @@ features! {
 }
 
 impl Features {
+    pub fn set_nearness(&mut self, nearness: &Nearness) {
+        (self.similar, self.related) = (TENTHS * nearness.similar, TENTHS * nearness.related);
+    }
+
     pub fn is_on_a_bridge(&self) -> bool {
         self.own_article_of_bridge > 0.0
     }
@@ -192,6 +202,9 @@ impl Scale<'_> {
             ];
             let in_names = word.places_in_names(&passage.name_parts).take(MOST_PLACES).count();
             if !in_path && in_names == 0 && fields.iter().all(|(places, _)| places.is_empty()) {
+                continue;
+            }
+            if !in_path && !passage.has_marks_of(sought.marked.as_slice()) {
                 continue;
             }
             held.insert(index);

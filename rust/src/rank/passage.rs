@@ -9,10 +9,12 @@ use std::hash::Hasher;
 use std::sync::LazyLock;
 
 use memchr::memmem::{Finder, FinderRev};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use twox_hash::XxHash3_64;
 
 use super::name_parts::name_parts_of_line;
+use super::tokens::{tokens, with_marks};
 use crate::text::folded;
 
 /// All of its text is folded.
@@ -25,6 +27,8 @@ pub struct Passage {
     pub path: String,
     /// The words of its names in camel case.
     pub name_parts: String,
+    /// Its words in lower case with their marks, between spaces. Empty unless `keep_marks` is called.
+    marked: String,
     /// It is the first passage of a document.
     pub is_first: bool,
     /// The same for lines that differ only in their ids.
@@ -86,7 +90,36 @@ impl Passage {
         let is_first = !path.is_empty() && raw("id").ends_with("#1\"");
         let name_parts =
             ["contents", "title", "text"].map(|key| name_parts_of_line(raw(key).as_bytes())).concat();
-        Some(Passage { title, headings, body, path, name_parts, is_first, identity, document, page })
+        Some(Passage {
+            title,
+            headings,
+            body,
+            path,
+            name_parts,
+            is_first,
+            identity,
+            document,
+            page,
+            marked: String::new(),
+        })
+    }
+
+    /// For a language in which the marks that the fold drops tell words apart. `line` is its own.
+    pub fn keep_marks(&mut self, line: &[u8]) {
+        let decoded = serde_json::from_slice::<BTreeMap<String, Value>>(line)
+            .ok()
+            .map(|fields| fields.values().filter_map(Value::as_str).collect::<Vec<_>>().join(" "));
+        let text = decoded.unwrap_or_else(|| String::from_utf8_lossy(line).into());
+        if !text.is_ascii() {
+            self.marked = tokens(&text).map(|place| format!(" {} ", with_marks(&text[place]))).collect();
+        }
+    }
+
+    /// Whether it has any of these words with just those marks, or there are no marks to go by.
+    pub fn has_marks_of(&self, words: &[String]) -> bool {
+        self.marked.is_empty()
+            || words.is_empty()
+            || words.iter().any(|word| self.marked.contains(&format!(" {word} ")))
     }
 
     /// The title without a qualifier, as in "Heat (1995 film)".

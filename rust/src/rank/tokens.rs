@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +28,8 @@ pub fn script(character: char) -> Option<Script> {
 fn script_beyond_ascii(character: char) -> Option<Script> {
     match character {
         _ if !character.is_alphanumeric() && !is_combining_mark(character) => None,
-        '\u{80}'..='\u{2af}' => Some(Script::Latin),
+        // The later two, which Vietnamese is written with, are not left in folded text.
+        '\u{80}'..='\u{2af}' | '\u{300}'..='\u{36f}' | '\u{1e00}'..='\u{1eff}' => Some(Script::Latin),
         // Kana and Han.
         '\u{3005}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}' => {
             Some(Script::Unspaced(2))
@@ -65,6 +67,11 @@ pub fn token_start(text: &str, at: usize) -> Option<usize> {
 
 pub fn starts_token(text: &str, at: usize) -> bool {
     text[..at].chars().next_back().and_then(script) != text[at..].chars().next().and_then(script)
+}
+
+/// A word that is not folded, in lower case and with its marks composed.
+pub fn with_marks(word: &str) -> String {
+    word.nfc().flat_map(char::to_lowercase).collect()
 }
 
 /// A token itself, or the overlapping runs that stand in for its words.

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::language::Language;
 use super::name_parts::name_parts;
 use super::spelling::Matching;
-use super::tokens::{pieces, tokens};
+use super::tokens::{pieces, tokens, with_marks};
 use super::vocabulary::Rarity;
 use super::word::Word;
 use super::word_set::WordSet;
@@ -30,6 +31,8 @@ pub struct QueryWord {
     pub is_name: bool,
     /// How often the question has it. A command's word may not be there at all.
     pub times_asked: u32,
+    /// In Vietnamese that was typed with its marks, the words of the question that fold to this one.
+    pub marked: Vec<String>,
 }
 
 impl QueryWord {
@@ -67,6 +70,12 @@ impl Wording {
                 command.iter().for_each(|text| wording.add(text, false, keeps_function_words));
                 // The fold would take a backslash for the start of an escape.
                 wording.add(&question.replace('\\', " "), true, keeps_function_words);
+            }
+        }
+        if matching.language == Language::VIETNAMESE && !question.is_ascii() {
+            for word in tokens(question).map(|place| &question[place]) {
+                let index = wording.position(&Word::new(&folded(word.as_bytes()), matching));
+                index.into_iter().for_each(|index| wording.words[index].marked.push(with_marks(word)));
             }
         }
         // A title is more often a few words than many.
@@ -173,7 +182,7 @@ impl Wording {
         let index = self.position(&word).or_else(|| {
             (is_asked || self.words.len() < MOST_WORDS_IF_SHORT).then(|| {
                 let rarity = Rarity::UNKNOWN;
-                self.words.push(QueryWord { word, rarity, is_name, times_asked: 0 });
+                self.words.push(QueryWord { word, rarity, is_name, times_asked: 0, marked: Vec::new() });
                 self.words.len() - 1
             })
         })?;
@@ -242,7 +251,7 @@ impl Wording {
 mod tests {
     use super::*;
 
-    const ENGLISH: Matching = Matching { language: crate::rank::Language::ENGLISH, inside_words: true };
+    const ENGLISH: Matching = Matching { language: Language::ENGLISH, inside_words: true };
 
     fn words(question: &str) -> Vec<String> {
         Wording::new(question, &[], ENGLISH).words.into_iter().map(|sought| sought.word.written).collect()

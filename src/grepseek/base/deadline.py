@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from grepseek.base.errors import GrepSeekError
 
@@ -38,6 +40,15 @@ class Deadline:
     def half(self) -> "Deadline":
         """For work that can be done without, and must leave time for the rest."""
         return Deadline(self.left() / 2, self._cancel)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For work that is done once and is no part of the search, such as a download."""
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            self._end += time.monotonic() - started
 
     def next_wait(self) -> float:
         """How long to block before asking again. Short, so that Ctrl-C and cancelling are prompt."""

@@ -1,4 +1,4 @@
-"""A BERT cross-encoder or a RoBERTa reader, from safetensors to CTranslate2's files, with no PyTorch."""
+"""A BERT or RoBERTa encoder, from safetensors to CTranslate2's files, with no PyTorch."""
 
 import json
 import tempfile
@@ -22,7 +22,7 @@ def convert(config_file: Path, weights_file: Path, source: EncoderModel, target:
     stored = load_file(weights_file)
     for name, change in (adapter_changes(source.adapter, stored) if source.adapter else {}).items():
         stored[name] = stored[name] + change.whole()
-    tensors = {name.removeprefix(f"{config['model_type']}."): tensor for name, tensor in stored.items()}
+    tensors = {_plain_name(name): tensor for name, tensor in stored.items()}
     head = "qa_outputs" if "qa_outputs.weight" in tensors else "classifier"
     model = specs.TransformerEncoderModelSpec(_encoder(config, tensors), pooling_layer=head == "classifier")
     if head == "classifier":
@@ -43,6 +43,12 @@ def convert(config_file: Path, weights_file: Path, source: EncoderModel, target:
             )
 
 
+def _plain_name(name: str) -> str:
+    """The first of the two layers in RoBERTa's classifier does what BERT's pooler does."""
+    name = name.removeprefix("bert.").removeprefix("roberta.")
+    return name.replace("classifier.dense.", "pooler.dense.").replace("classifier.out_proj.", "classifier.")
+
+
 def _encoder(config: dict[str, Any], tensors: _Tensors) -> Any:
     encoder = specs.TransformerEncoderSpec(
         config["num_hidden_layers"],
@@ -58,7 +64,7 @@ def _encoder(config: dict[str, Any], tensors: _Tensors) -> Any:
     words.weight = tensors["embeddings.word_embeddings.weight"]
     types.weight = tensors["embeddings.token_type_embeddings.weight"]
     # RoBERTa counts its positions from after the number of its padding.
-    first = config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0
+    first = config["pad_token_id"] + 1 if config["model_type"].endswith("roberta") else 0
     encoder.position_encodings.encodings = tensors["embeddings.position_embeddings.weight"][first:]
     _set_norm(encoder.layernorm_embedding, tensors, "embeddings.LayerNorm")
     for number, layer in enumerate(encoder.layer):

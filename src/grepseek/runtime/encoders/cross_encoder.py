@@ -1,16 +1,18 @@
 """Scores how well passages answer a question, with no PyTorch."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from grepseek.base import Deadline
 from grepseek.runtime.encoders.hosted import HostedEncoders
-from grepseek.runtime.encoders.models import CAREFUL, QUICK
+from grepseek.runtime.encoders.models import CAREFUL, MULTILINGUAL, QUICK, EncoderModel
 
 
 class CrossEncoder(HostedEncoders):
     """Get it from `load_cross_encoder`."""
 
-    role, models = "reranker", (CAREFUL, QUICK)
+    role = "reranker"
+    models: ClassVar[Sequence[EncoderModel]] = (CAREFUL, QUICK)
     name = CAREFUL.name
 
     def score(
@@ -31,13 +33,25 @@ class CrossEncoder(HostedEncoders):
             quick: Ask a far smaller model, whose logits are less sure.
             deadline: Is looked at before each batch, and while other threads have their turns.
         """
-        return self._ask(QUICK if quick else CAREFUL, question, passages, tokens, deadline)
+        return self._ask(self.models[-1 if quick else 0], question, passages, tokens, deadline)
 
 
-_shared = CrossEncoder()
+class MultilingualCrossEncoder(CrossEncoder):
+    """Get it from `load_multilingual_cross_encoder`. It has no quick model."""
+
+    models = (MULTILINGUAL,)
+    name = MULTILINGUAL.name
+
+
+_shared, _multilingual = CrossEncoder(), MultilingualCrossEncoder()
 
 
 def load_cross_encoder() -> CrossEncoder:
     """This process's scorer, started."""
     _shared.start()
     return _shared
+
+
+def load_multilingual_cross_encoder() -> CrossEncoder:
+    _multilingual.start()
+    return _multilingual

@@ -1,4 +1,4 @@
-"""The two cross-encoders that rerank, the reader, and the files of their converted copies."""
+"""The cross-encoders that rerank, the reader, and the files of their converted copies."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +26,14 @@ CAREFUL = EncoderModel("cross-encoder/ms-marco-MiniLM-L6-v2", 91, "int8", 8)
 """At 8 bits it takes 0.7 of the time, and its logits move by about 0.1."""
 QUICK = EncoderModel("cross-encoder/ms-marco-TinyBERT-L2-v2", 18, "float32", 32)
 """It takes a fourteenth of the other's time. At 8 bits its logits would move by as much as 1.7."""
+MULTILINGUAL = EncoderModel(
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    488,
+    "int8",
+    4,
+    "rerank-multilingual",
+    "the multilingual reranker",
+)
 READER = EncoderModel(
     "deepset/tinyroberta-squad2",
     326,

@@ -14,6 +14,8 @@ from tokenizers import Encoding, Tokenizer
 from grepseek.runtime.encoders.models import HEAD_FILE
 
 _MOST_TOKENS = 512
+_BERT_MARKS, _ROBERTA_MARKS = (["[CLS]"], ["[SEP]"]), (["<s>"], ["</s>", "</s>"])
+"""The marks before the question, and after it. The last of them ends the passage too."""
 
 
 class _Model:
@@ -31,16 +33,14 @@ class _Model:
 class _Scorer(ABC):
     """`folders` has each model's converted copy, by its name. They share one vocabulary."""
 
-    before: Sequence[str]
-    between: Sequence[str]
-    """The marks before the question, and after it. The last of them ends the passage too."""
-
     def __init__(self, folders: Mapping[str, str], tokenizer: str, threads: int) -> None:
         self._tokenizer = Tokenizer.from_file(tokenizer)
         # A text that mentions "[SEP]" must not end the question there.
         self._tokenizer.encode_special_tokens = True
+        self._is_bert = self._tokenizer.token_to_id("[CLS]") is not None
         self._before, self._between = (
-            list(map(self._tokenizer.token_to_id, marks)) for marks in (self.before, self.between)
+            list(map(self._tokenizer.token_to_id, marks))
+            for marks in (_BERT_MARKS if self._is_bert else _ROBERTA_MARKS)
         )
         self._models = {name: _Model(Path(folder), threads) for name, folder in folders.items()}
         self._threads = ThreadPoolExecutor(threads)
@@ -70,18 +70,14 @@ class _Scorer(ABC):
 class PairScorer(_Scorer):
     """Gives a logit for each passage."""
 
-    before, between = ("[CLS]",), ("[SEP]",)
-
     def _score(self, model: _Model, question: list[int], passage: list[int], told: Encoding) -> float:
-        types = [0] * len(question) + [1] * len(passage)
+        types = [0] * len(question) + [int(self._is_bert)] * len(passage)
         output = model.encoder.forward_batch([question + passage], token_type_ids=[types])
         return float(model.logits(output.pooler_output).item())
 
 
 class TokenScorer(_Scorer):
     """Gives the fields of a `Token` for each token of each passage."""
-
-    before, between = ("<s>",), ("</s>", "</s>")
 
     def _score(self, model: _Model, question: list[int], passage: list[int], told: Encoding) -> list[Any]:
         ids = question + passage

@@ -3,17 +3,22 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from grepseek import _native
 from grepseek.base import OutOfTime
-from grepseek.search.assist.source import Cover, Covered, Line, LineSource, Lookup, Quota
+from grepseek.search.assist.source import Cover, Covered, FirstLines, Line, LineSource, Lookup, Quota
 from grepseek.search.assist.term import Term
 from grepseek.search.assist.wording import Wording
 from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
 
 _SMALL_CORPUS = LARGEST_WITHOUT_WORDS
 """Up to this size there is time to read more lines, and more closely."""
+_READ_WHOLE, _MOST_READ_WHOLE = 2 << 20, 1 << 15
+"""A corpus of so many bytes, in so many lines, takes only milliseconds to read."""
+_WANTED_IF_SMALL = 100
+"""Weak lines by their words may be the best by their meaning."""
 _COVERED_IF_SMALL, _COVERED_IF_LARGE, _COVERED_BY_A_PART = 300, 64, 32
 _LEAST_SHARE, _LEAST_SHARE_BESIDE_OTHERS = 50, 70
 """In a large corpus, the hundredths of the best line's score that another needs."""
@@ -31,7 +36,7 @@ class FoundByWords(NamedTuple):
     notices: Sequence[str] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class WordSearch:
     """Among the lines that pass every one of `terms`. It gives enough of them to choose `keep` from."""
 
@@ -47,7 +52,7 @@ class WordSearch:
     def best_lines(self) -> list[Line]:
         if self.wording.compiled.is_long():
             return self._in_parts().lines
-        most = _COVERED_IF_SMALL if self._is_small else _COVERED_IF_LARGE
+        most = _COVERED_IF_SMALL if self.is_small else _COVERED_IF_LARGE
         return [line for _, line in self._cover(self.wording, most)]
 
     def best_lines_and_absent_words(self) -> FoundByWords:
@@ -56,20 +61,34 @@ class WordSearch:
             return self._in_parts()
         # The lines are worth more than knowing what they lack.
         with suppress(OutOfTime):
-            return FoundByWords(lines, self._absent(lines))
+            return FoundByWords(lines, self.absent(lines))
         return FoundByWords(lines, ())
 
     @property
-    def _is_small(self) -> bool:
+    def is_small(self) -> bool:
         return self.corpus_size <= _SMALL_CORPUS
 
+    @cached_property
+    def every_line(self) -> list[Line] | None:
+        """None if there are too many to read."""
+        if self.corpus_size > _READ_WHOLE:
+            return None
+        (found,) = self.source.first_lines(FirstLines(self.terms, _MOST_READ_WHOLE, numbered=self.numbered))
+        return found.lines if found.complete else None
+
+    def absent_as_written(self, absent: Collection[int]) -> list[str]:
+        return self.wording.compiled.as_written(self.wording.question, list(absent)) if absent else []
+
     def _cover(self, wording: Wording, most: int) -> list[Covered]:
-        share = 0 if self._is_small else _LEAST_SHARE_BESIDE_OTHERS if self.beside_others else _LEAST_SHARE
-        quota = Quota(2 * self.keep, max(most, 3 * self.keep), self._is_small, share)
-        terms = self.terms if self._is_small else [term.starting_a_word() for term in self.terms]
+        share = 0 if self.is_small else _LEAST_SHARE_BESIDE_OTHERS if self.beside_others else _LEAST_SHARE
+        wanted = max(
+            2 * self.keep, min(most, _WANTED_IF_SMALL) if self.is_small and not self.beside_others else 0
+        )
+        quota = Quota(wanted, max(most, 3 * self.keep), self.is_small, share)
+        terms = self.terms if self.is_small else [term.starting_a_word() for term in self.terms]
         return self.source.best_lines(Cover(wording, terms, quota, self.numbered))
 
-    def _absent(self, known: Sequence[Line]) -> set[int]:
+    def absent(self, known: Sequence[Line]) -> set[int]:
         lacking = self.wording.compiled.lacking([line[0] for line in known])
         if not lacking:
             return set()
@@ -78,7 +97,7 @@ class WordSearch:
 
     def _in_parts(self) -> FoundByWords:
         """Each part has as many words as a cover takes. They are neighbours, which tend to share a line."""
-        absent, size = self._absent([]), _native.Cover.MOST_WORDS
+        absent, size = self.absent([]), _native.Cover.MOST_WORDS
         rarities = [rarity for _, rarity in self.wording.compiled.words()]
         present = [word for word in range(len(rarities)) if word not in absent]
         most_parts = min(max(_BYTES_FOR_PARTS // max(self.corpus_size, 1), _FEWEST_PARTS), _MOST_PARTS)

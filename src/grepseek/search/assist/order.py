@@ -7,7 +7,13 @@ from itertools import compress
 from operator import not_
 
 from grepseek.base import Deadline, OutOfTime
-from grepseek.runtime import CrossEncoder, EncoderUnavailable, load_cross_encoder
+from grepseek.runtime import (
+    CrossEncoder,
+    EncoderUnavailable,
+    MultilingualCrossEncoder,
+    load_cross_encoder,
+    load_multilingual_cross_encoder,
+)
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.defining import definitions_first
 from grepseek.search.assist.per_file import by_file
@@ -16,6 +22,7 @@ from grepseek.search.assist.reranker_text import RerankerText
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.wording import is_english
 from grepseek.search.query import Focus
+from grepseek.text import is_english as passes_for_english
 
 _MOST_READ = {"words": 30, "command and question": 12}
 """How many of the best candidates the first pass reads. A command has already narrowed them."""
@@ -25,6 +32,8 @@ _READ_AGAIN, _SHARE_READ_AGAIN = {"words": 12, "command and question": 6}, 0.4
 _PASSAGE_TOKENS, _CHARACTERS_A_TOKEN = 100, 4
 """In the second pass. For the same time, short windows of many passages rank better than few whole ones."""
 _QUICK_WEIGHT, _CAREFUL_WEIGHT = 0.6, 0.7
+_READ_IN_ANY_LANGUAGE, _SHARE_READ_IN_ANY_LANGUAGE, _MORE_TOKENS_IN_ANY_LANGUAGE = 6, 0.2, 30
+"""That model takes twice as long, and cuts a text into more tokens."""
 _TELLING_THE_LANGUAGE = 3
 
 
@@ -53,8 +62,8 @@ def best_first(pool: Pool, keep: int, focus: Focus, deadline: Deadline, *, per_f
         ordered.notices.append("Passages that were already shown gave way to new ones.")
     to_read = _best_of_each_file if per_file else _best_of_all
     try:
-        if focus.rerank and focus.question and (reranked := _reranked(ranked, pool, to_read, deadline)):
-            ranked, ordered.reranker = reranked, CrossEncoder.name
+        if focus.rerank and focus.question:
+            ranked, ordered.reranker = _reranked(ranked, pool, to_read, deadline)
     except EncoderUnavailable as reason:
         ordered.rerank_failure = str(reason)
         ordered.notices.append(f"The lines were not reranked: {reason}.")
@@ -81,24 +90,30 @@ def _best_of_each_file(ranked: Sequence[Scored], pool: Pool) -> Sequence[Scored]
 
 
 def _reranked(
-    ranked: Sequence[Scored],
+    ranked: list[Scored],
     pool: Pool,
     to_read: Callable[[Sequence[Scored], Pool], Sequence[Scored]],
     deadline: Deadline,
-) -> list[Scored] | None:
+) -> tuple[list[Scored], str]:
+    """With the name of the model that read them, if one did."""
     # It reads only the start of a question, and would bury the passages that fit the rest.
     if pool.wording.compiled.is_long():
-        return None
+        return ranked, ""
     read = to_read(ranked, pool)
     if len(read) < 2:
-        return None
+        return ranked, ""
     texts = {one.line: RerankerText(one.line, pool.wording) for one in read}
     first = [texts[one.line].whole() for one in read[:_TELLING_THE_LANGUAGE]]
-    # It was trained on English alone, and would only add noise to the order of anything else.
-    if not is_english(" ".join([pool.wording.question, *first])):
-        return None
+    sample = " ".join([pool.wording.question, *first])
     try:
-        return _with_gains(ranked, _gains_in_two_passes(ranked, pool, texts, deadline.half()))
+        if pool.wording.language not in ("en", "") or not passes_for_english(sample):
+            gains, name = _gains_in_any_language(pool, texts, deadline), MultilingualCrossEncoder.name
+        elif is_english(sample):
+            gains, name = _gains_in_two_passes(ranked, pool, texts, deadline.half()), CrossEncoder.name
+        else:
+            # Figures, code or an unknown language, whose order a model of English prose would only upset.
+            return ranked, ""
+        return _with_gains(ranked, gains), name
     except OutOfTime:
         raise EncoderUnavailable("that would have taken too much of the search's time") from None
 
@@ -119,10 +134,27 @@ def _gains_in_two_passes(
         :count
     ]
     windows = [texts[line].from_best_sentence() for line in best]
-    tokens = _PASSAGE_TOKENS + min(len(question) // _CHARACTERS_A_TOKEN, _PASSAGE_TOKENS)
-    logits = encoder.score(question, windows, tokens=tokens, deadline=deadline)
+    logits = encoder.score(question, windows, tokens=_tokens_with(question), deadline=deadline)
     # Among these the careful model's word replaces the quick one's, so they all start from the same gain.
     return gains | _gains(best, logits, _CAREFUL_WEIGHT, least=max(gains[line] for line in best))
+
+
+def _gains_in_any_language(
+    pool: Pool, texts: dict[Line, RerankerText], deadline: Deadline
+) -> dict[Line, float]:
+    # Only now is it known to be needed, and its first use downloads it.
+    with deadline.paused():
+        encoder, question = load_multilingual_cross_encoder(), pool.wording.question
+    best = list(texts)[: max(_READ_IN_ANY_LANGUAGE, int(_SHARE_READ_IN_ANY_LANGUAGE * len(texts)))]
+    windows = [texts[line].from_best_sentence() for line in best]
+    tokens = _tokens_with(question) + _MORE_TOKENS_IN_ANY_LANGUAGE
+    return _gains(
+        best, encoder.score(question, windows, tokens=tokens, deadline=deadline.half()), _CAREFUL_WEIGHT
+    )
+
+
+def _tokens_with(question: str) -> int:
+    return _PASSAGE_TOKENS + min(len(question) // _CHARACTERS_A_TOKEN, _PASSAGE_TOKENS)
 
 
 def _gains(

@@ -21,6 +21,8 @@ _FILE_FIELD = FILE_FIELD.encode()
 _REPEAT_COSTS = {"documents": 1.5, "passages": 0.7}
 """What each further passage of one article, file or page loses, so that a few lines cover several."""
 _MOST_REPEATS = 4
+_FEEDBACK = 0.75
+"""What likeness to the best passages is worth beside likeness to the question: Rocchio's usual share."""
 
 
 class Scored(NamedTuple):
@@ -56,7 +58,10 @@ class Pool:
 
     def scored(self) -> list[Scored]:
         """Best first. Lines that differ only in their ids count once."""
-        ranked = self.wording.compiled.rank(*self._arguments(), _weights(self.sort, self.kind))
+        weights = _weights(self.sort, self.kind)
+        # A command has already said what its lines have in common.
+        feedback = _FEEDBACK * weights[feature_names().index("similar")] if self.kind == "words" else 0
+        ranked = self.wording.compiled.rank(*self._arguments(), weights, feedback)
         return [Scored(score, self.lines[at], group, bridge) for score, at, group, bridge in ranked]
 
     def features(self) -> list[tuple[Line, list[float]]]:
@@ -69,6 +74,7 @@ class Pool:
         return [line[0] for line in self.lines], subject, [term.compiled for term in self.filters]
 
 
+@cache
 def feature_names() -> list[str]:
     return _native.feature_names()
 

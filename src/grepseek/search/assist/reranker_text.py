@@ -1,5 +1,6 @@
 """What the reranker is given of a passage."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,10 +8,11 @@ from itertools import pairwise
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.wording import Wording
-from grepseek.text import Passage, sentence_ends
+from grepseek.text import CHINESE_AND_JAPANESE, Passage, sentence_ends
 
 _WINDOW = 430
 """Characters, with the labels: about as many as the reranker's second pass reads."""
+_IN_CHARACTERS, _LETTERS_FOR_A_CHARACTER = re.compile(f"[{CHINESE_AND_JAPANESE}]{{8}}"), 3
 _LONGEST_PIECE = 240
 _WORTH_IF_IN_LABELS, _WORTH_OF_EACH_USE = 0.5, 0.2
 """As shares of a word's rarity."""
@@ -31,7 +33,8 @@ class RerankerText:
 
     def from_best_sentence(self) -> str:
         """For a model that reads little: the text starts where a window has most of the words."""
-        room = max(_WINDOW - len(self._labels), _WINDOW // 2)
+        window = _WINDOW // _LETTERS_FOR_A_CHARACTER if _IN_CHARACTERS.search(self._text) else _WINDOW
+        room = max(window - len(self._labels), window // 2)
         if len(self._text) <= room:
             return self.whole()
         labelled = {word for _, _, word in self._wording.places_in(self._labels)}

@@ -1,10 +1,13 @@
 """Answers a request with the best lines, and says what was changed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import pairwise, zip_longest
 
+from grepseek.base import OutOfTime
+from grepseek.search.assist.by_meaning import lines_near_in_meaning
 from grepseek.search.assist.by_words import WordSearch
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
@@ -14,9 +17,11 @@ from grepseek.search.assist.order import Ordered, best_first
 from grepseek.search.assist.per_file import best_of_each, fitted, gather_by_file
 from grepseek.search.assist.rank import Pool
 from grepseek.search.assist.request import AssistedRequest, StaysExact
+from grepseek.search.assist.respelled import respelled
 from grepseek.search.assist.show import show
 from grepseek.search.assist.source import FirstLines, Line, LineSource
 from grepseek.search.assist.term import Term
+from grepseek.search.assist.typos import corrected, corrections_of, notice_of
 from grepseek.search.assist.wording import Wording, words_of
 from grepseek.search.engine.execute import Execution
 from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
@@ -24,6 +29,7 @@ from grepseek.search.query import Focus
 from grepseek.search.result import SHORTENED, Result
 
 _BEST_FIRST = "The best lines are first."
+_NEAREST_IN_MEANING = "These share no word with the question, and are only the nearest in meaning."
 _FEWEST_FOR_A_NEAR_MISS = 3
 """A command that keeps fewer lines has no place to spare."""
 _MOST_LOOKED_PAST = 200
@@ -68,6 +74,9 @@ class _Search:
     def by_words(self, wording: Wording, terms: Sequence[Term]) -> WordSearch:
         size, numbered = self.execution.snapshot.size, self.request.numbered
         return WordSearch(self.source, wording, terms, self.enough, size, numbered)
+
+    def by_subject(self, subject: Term) -> WordSearch:
+        return self.by_words(Wording(subject.texts[0]), [])
 
     def more_by_words(self, wording: Wording, terms: Sequence[Term]) -> list[Line]:
         return replace(self.by_words(wording, terms), beside_others=True).best_lines()
@@ -147,19 +156,27 @@ def _share(choices: list[_Choice], search: _Search) -> _Choice:
 
 def _choose_by_words(search: _Search) -> _Choice:
     """There is no command, so the question alone chooses."""
-    wording = search.wording([])
-    by_words = search.by_words(wording, search.request.scope)
-    found = by_words.best_lines_and_absent_words()
-    names = Names.asked_in(wording.question)
+    by_words = search.by_words(search.wording([]), search.request.scope)
+    lines, absent_words, notices = by_words.best_lines_and_absent_words()
+    absent, near = by_words.absent_as_written(absent_words), []
+    # The lines so far are worth more than any that these would add.
+    with suppress(OutOfTime):
+        if corrections := corrections_of(absent, by_words, lines):
+            meant = Wording(corrected(by_words.wording.question, corrections))
+            by_meant = replace(by_words, wording=meant.weighed_in(search.execution.snapshot))
+            lines, by_words, notices = by_meant.best_lines(), by_meant, [*notices, notice_of(corrections)]
+        near = lines_near_in_meaning(by_words, lines)
+    if near and not lines:
+        notices = [*notices, _NEAREST_IN_MEANING]
+    wording, names = by_words.wording, Names.asked_in(by_words.wording.question)
     if per_file := search.request.per_file:
-        choice = _choose_in_each_file(search, by_words, found.lines, names, per_file)
+        choice = _choose_in_each_file(search, by_words, [*lines, *near], names, per_file)
     else:
-        lines = search.with_definitions(found.lines, names, search.request.scope)
+        lines = search.with_definitions([*lines, *near], names, search.request.scope)
         ordered = search.in_order(Pool(lines, wording, names=names))
         shown = search.candidates(ordered.lines[: search.request.keep], wording)
         choice = _Choice(_Fit.EVERY_FILTER, shown, ordered.notices, False, len(lines), ordered)
-    absent = wording.compiled.as_written(wording.question, list(found.absent)) if found.absent else ()
-    return replace(choice, notices=[*found.notices, *choice.notices], absent_words=tuple(absent))
+    return replace(choice, notices=[*notices, *choice.notices], absent_words=tuple(absent))
 
 
 def _choose_in_each_file(
@@ -195,6 +212,10 @@ def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _C
     gatherer.gather_subject()
     if gatherer.has_subject():
         choice = _lines_with_subject(gatherer, confined)
+    elif not terms[0].folded and (other := respelled(terms[0], confined.by_subject(terms[0]))):
+        choice = _choose(search, [other, *terms[1:]], scope)
+        choice.notices.insert(0, f"No line holds {terms[0]}, so {other} was sought.")
+        return replace(choice, fit=min(choice.fit, _Fit.SOME_WORDS))
     else:
         choice = _lines_with_words(gatherer.subject, gatherer.filters, confined)
     if any(candidate.passage.file for candidate in choice.lines):
@@ -253,8 +274,8 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
             if changed
         ]
         notices.insert(0, f"No line with {subject} passed every filter; {' and '.join(changes)}.")
-    if respelled := [t for t in terms if any(not one.has_as_written(t) and one.passes(t) for one in shown)]:
-        notices.append(f"Other spellings of {_listed(respelled)} were matched too.")
+    if spelled := [t for t in terms if any(not one.has_as_written(t) and one.passes(t) for one in shown)]:
+        notices.append(f"Other spellings of {_listed(spelled)} were matched too.")
     more_matched = len(ranked) > len(best) or not gatherer.saw_every_match
     if not (more_matched or search.request.needs_every_line):
         if is_bare:
