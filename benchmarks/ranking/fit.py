@@ -22,8 +22,10 @@ import torch
 
 from benchmarks.ranking.cases import OWN_QUESTIONS, Case, case_of, guessed_command, rows_of, training_rows
 from benchmarks.ranking.corpora import Corpora
+from benchmarks.reader.folders import written_folders
 from grepseek import Corpus
 from grepseek.base.terminal import progress_bar
+from grepseek.search import OpenCorpus
 from grepseek.search.assist import search
 from grepseek.search.assist.rank import Pool, feature_names
 from grepseek.text.passage import Passage
@@ -54,7 +56,7 @@ class Example:
     kind: str
 
 
-def pool_of(corpus: Corpus, case: Case) -> Pool | None:
+def pool_of(corpus: OpenCorpus, case: Case) -> Pool | None:
     """The candidates that the real search ranks."""
     with patch.object(search, "best_first", wraps=search.best_first) as ranking:
         case.search(corpus, case.question)
@@ -76,9 +78,9 @@ def example_of(pool: Pool, case: Case) -> Example:
     return Example(np.array([values for _, values in described], dtype=np.float32), right, pool.kind)
 
 
-def examples_of(corpus: Corpus, cases: Sequence[Case]) -> list[Example]:
+def examples_of(corpus: OpenCorpus, cases: Sequence[Case]) -> list[Example]:
     examples = []
-    with progress_bar(corpus.path.name, len(cases), "searches") as bar:
+    with progress_bar("gathering", len(cases), "searches") as bar:
         for case in cases:
             if (pool := pool_of(corpus, case)) and (example := example_of(pool, case)).right.any():
                 examples += [example] * (not example.right.all())
@@ -134,6 +136,21 @@ def training_cases(corpora: Corpora) -> list[tuple[float, Corpus, list[Case]]]:
         bare = [replace(case, question="") for case in commands]
         found.append((share, corpus, [*map(case_of, rows if repeats > 1 else rows[::3]), *commands, *bare]))
     return found
+
+
+def everyday_examples(corpora: Corpora) -> list[Example]:
+    """Of the model-written folders: their own questions, and some that share no word with their answers."""
+    paraphrases, examples = rows_of(OWN_QUESTIONS / "other_words_fit.jsonl"), []
+    for name, corpus, rows in written_folders("training", corpora.folder):
+        cases = [
+            Case(row["question"], files=(row["file"],), answers=tuple(row["answers"]))
+            for row in rows
+            if row.get("file")
+        ]
+        examples += examples_of(
+            corpus, cases + [case_of(row) for row in paraphrases if row["metadata"]["corpus"] == name]
+        )
+    return examples
 
 
 def main() -> None:

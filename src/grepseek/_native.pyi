@@ -127,8 +127,6 @@ class Wording:
         """Each word folded, with its rarity."""
     def rarities_in(self, mapping: Mapping) -> list[tuple[float, float]]:
         """Of each word, in the corpus's text and in its paths."""
-    def has_meaning(self) -> bool:
-        """Whether some word of its question has a vector."""
     def nearness(self, lines: Sequence[bytes]) -> list[tuple[float, float]]:
         """For each line, the cosine of its words together to the question's, and of the nearest ones."""
     def is_long(self) -> bool:

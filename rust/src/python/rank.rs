@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::thread::Builder;
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
@@ -12,14 +11,11 @@ use pyo3::types::PyBytes;
 use super::assist::Term;
 use super::corpus::Mapping;
 use super::sketch::Sketch;
-use crate::os::threads;
 use crate::rank::{
     self, Command, Language, Matching, Meaning, Passage, PresenceScorer, Rarity, RequiredTerms, Units,
 };
 use crate::sketch;
 use crate::text::{folded, without_newline};
-
-const LINES_WORTH_A_THREAD: usize = 256;
 
 /// A line's text, its offset in the corpus, and its number.
 type Line<'py> = (Bound<'py, PyBytes>, usize, u64);
@@ -71,30 +67,11 @@ impl Wording {
         py.detach(|| rank::lacking(&self.0, lines.iter().map(|line| &line[..])))
     }
 
-    fn has_meaning(&self) -> bool {
-        Meaning::of(&self.0).is_some()
-    }
-
     fn nearness(&self, py: Python, lines: Vec<PyBackedBytes>) -> Vec<(f32, f32)> {
-        let of_some = |lines: &[PyBackedBytes]| {
-            let Some(mut meaning) = Meaning::of(&self.0) else { return vec![(0.0, 0.0); lines.len()] };
+        let Some(mut meaning) = Meaning::of(&self.0) else { return vec![(0.0, 0.0); lines.len()] };
+        py.detach(|| {
             let each = lines.iter().map(|line| meaning.nearness(&Passage::new(line)));
             each.map(|nearness| (nearness.similar, nearness.related)).collect()
-        };
-        py.detach(|| {
-            std::thread::scope(|scope| {
-                let mut shares = lines.chunks(lines.len().div_ceil(threads()).max(LINES_WORTH_A_THREAD));
-                let first = shares.next().unwrap_or_default();
-                // With fewer threads than were asked for, it only takes longer.
-                let others: Vec<_> = shares
-                    .map(|share| (share, Builder::new().spawn_scoped(scope, || of_some(share))))
-                    .collect();
-                let mut all = of_some(first);
-                for (share, thread) in others {
-                    all.extend(thread.map_or_else(|_| of_some(share), |thread| thread.join().unwrap()));
-                }
-                all
-            })
         })
     }
 

@@ -6,13 +6,15 @@ use rustc_hash::FxHashMap;
 
 use super::language::Language;
 use super::passage::Passage;
-use super::vectors::{KnownWord, Vector, ZERO, add_scaled, dot, normalised};
+use super::vectors::{KnownWord, Unpacked, Vector, ZERO, dot, normalised};
 use super::wording::Wording;
 
 /// Only the heaviest so many of a question's words are each given their nearest in a passage.
 const MOST_COMPARED: usize = 12;
 /// A longer passage is judged by its start.
-const MOST_WORDS_READ: usize = 600;
+const MOST_BYTES_READ: usize = 4096;
+/// Words such as "the" and "with" weigh less, and are half of any text.
+const LEAST_WEIGHT: f32 = 0.2;
 
 type Cosines = [f32; MOST_COMPARED];
 
@@ -27,8 +29,8 @@ pub struct Nearness {
 
 pub struct Meaning {
     direction: Vector,
-    /// Each one's direction, and its share of the weight.
-    words: Vec<(Vector, f32)>,
+    /// Each with its share of the weight.
+    words: Vec<(Unpacked, f32)>,
     /// The share of the question that has vectors. The rest may be what it is about.
     known_share: f32,
     compared: FxHashMap<KnownWord, Cosines>,
@@ -41,7 +43,7 @@ impl Meaning {
         let (mut known, mut direction, mut known_rarity) = (Vec::new(), ZERO, 0.0);
         for sought in asked().filter(|_| wording.matching.language == Language::ENGLISH) {
             if let Some(word) = sought.word.spellings.iter().find_map(|one| KnownWord::new(&one.written)) {
-                add_scaled(&mut direction, &word.direction(), word.weight() * sought.times_asked as f32);
+                word.add_to(&mut direction, sought.times_asked as f32);
                 known_rarity += sought.rarity.in_text;
                 known.push(word);
             }
@@ -52,7 +54,7 @@ impl Meaning {
         let in_words = asked().filter(|sought| !sought.word.written.contains(char::is_numeric));
         (!known.is_empty()).then(|| Meaning {
             direction: normalised(direction),
-            words: known.iter().map(|word| (word.direction(), word.weight() / whole)).collect(),
+            words: known.iter().map(|word| (word.unpacked(), word.weight() / whole)).collect(),
             known_share: (known_rarity / in_words.map(|sought| sought.rarity.in_text).sum::<f32>()).min(1.0),
             compared: FxHashMap::default(),
         })
@@ -60,8 +62,10 @@ impl Meaning {
 
     pub fn nearness(&mut self, passage: &Passage) -> Nearness {
         let texts = [&passage.path, &passage.title, &passage.headings, &passage.body];
-        let words: Vec<_> =
-            texts.into_iter().flat_map(|text| KnownWord::each_in(text)).take(MOST_WORDS_READ).collect();
+        let mut words = Vec::new();
+        for text in texts {
+            KnownWord::find_in(&text.as_bytes()[..text.len().min(MOST_BYTES_READ)], &mut words);
+        }
         let (direction, nearest) = read(&words, &self.words, &mut self.compared);
         let related: f32 = self.words.iter().zip(nearest).map(|((_, share), cosine)| share * cosine).sum();
         let similar = dot(&direction, &self.direction);
@@ -73,25 +77,29 @@ impl Meaning {
 #[multiversion::multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
 fn read(
     words: &[KnownWord],
-    asked: &[(Vector, f32)],
+    asked: &[(Unpacked, f32)],
     compared: &mut FxHashMap<KnownWord, Cosines>,
 ) -> (Vector, Cosines) {
     let (mut sum, mut nearest) = (ZERO, Cosines::default());
     for &word in words {
-        let direction = word.direction();
-        add_scaled(&mut sum, &direction, word.weight());
+        if word.weight() < LEAST_WEIGHT {
+            continue;
+        }
+        word.add_to(&mut sum, 1.0);
         // A closure would be compiled without this function's vector instructions.
         let cosines = match compared.entry(word) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {
-                let mut cosines = Cosines::default();
+                let (own, mut cosines) = (word.unpacked(), Cosines::default());
                 for (cosine, (other, _)) in cosines.iter_mut().zip(asked) {
-                    *cosine = dot(&direction, other);
+                    *cosine = own.cosine(other);
                 }
                 *unknown.insert(cosines)
             }
         };
-        nearest.iter_mut().zip(cosines).for_each(|(most, cosine)| *most = most.max(cosine));
+        for at in 0..MOST_COMPARED {
+            nearest[at] = if cosines[at] > nearest[at] { cosines[at] } else { nearest[at] };
+        }
     }
     (normalised(sum), nearest)
 }
@@ -106,7 +114,7 @@ pub fn likeness_to_the_best(directions: &[Vector], scores: &[f32]) -> Vec<f32> {
     let (mut sum, mut whole) = (ZERO, 0.0);
     for &index in order.iter().take(BEST) {
         let share = ((scores[index] - scores[order[0]]) / POINTS).exp();
-        add_scaled(&mut sum, &directions[index], share);
+        sum.iter_mut().zip(&directions[index]).for_each(|(total, value)| *total += share * value);
         whole += share;
     }
     directions.iter().map(|direction| dot(direction, &sum) / whole).collect()
@@ -115,10 +123,10 @@ pub fn likeness_to_the_best(directions: &[Vector], scores: &[f32]) -> Vec<f32> {
 /// The words whose cosine to folded `word` is at least `least`, nearest first.
 #[multiversion::multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
 pub fn related_words(word: &str, least: f32) -> Vec<String> {
-    let Some(own) = KnownWord::new(word).map(KnownWord::direction) else { return Vec::new() };
+    let Some(own) = KnownWord::new(word).map(KnownWord::unpacked) else { return Vec::new() };
     let mut near = Vec::new();
     for other in KnownWord::all() {
-        let cosine = dot(&own, &other.direction());
+        let cosine = own.cosine(&other.unpacked());
         if cosine >= least {
             near.push((cosine, other.text()));
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::decode_spelling;
+use crate::text::{decode_spelling, for_each_byte_where};
 
 /// Where each is in `text`, which has its capitals. A word with no capital inside it has none.
 pub fn name_parts(text: &[u8]) -> Vec<Range<usize>> {
@@ -13,16 +13,22 @@ pub fn name_parts(text: &[u8]) -> Vec<Range<usize>> {
             && (is_small(at - 1)
                 || text[at - 1].is_ascii_alphanumeric() && is_small(at + 1) && is_small(at + 2))
     };
-    let (mut parts, mut next) = (Vec::new(), 1);
-    while let Some(hump) = (next..text.len()).find(|&at| starts_part(at)) {
-        let mut start =
-            hump - text[..hump].iter().rev().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-        next = hump + text[hump..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-        for end in (hump..next).filter(|&at| starts_part(at)).chain([next]) {
-            parts.push(start..end);
-            start = end;
-        }
-    }
+    let (mut parts, mut end_of_name) = (Vec::new(), 1);
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric();
+    for_each_byte_where(
+        text,
+        |byte| byte.is_ascii_uppercase(),
+        |hump| {
+            if hump >= end_of_name && starts_part(hump) {
+                let mut start = hump - text[..hump].iter().rev().take_while(is_in_name).count();
+                end_of_name = hump + text[hump..].iter().take_while(is_in_name).count();
+                for end in (hump..end_of_name).filter(|&at| starts_part(at)).chain([end_of_name]) {
+                    parts.push(start..end);
+                    start = end;
+                }
+            }
+        },
+    );
     parts
 }
 

@@ -7,17 +7,20 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use wide::f32x8;
+use twox_hash::XxHash3_64;
 
 const DIMENSIONS: usize = 256;
-const ROW: usize = 8 + DIMENSIONS / 2;
+const HALF: usize = DIMENSIONS / 2;
+const ROW: usize = 8 + HALF;
 /// The level that stands for nought, between the two middle ones.
 const MIDDLE: f32 = 7.5;
 
 static ROWS: &[u8] = include_bytes!("../../data/word_vectors.bin");
 static WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| include_str!("../../data/words.txt").lines().collect());
-static KNOWN: LazyLock<FxHashMap<&[u8], KnownWord>> =
-    LazyLock::new(|| WORDS.iter().map(|word| word.as_bytes()).zip((0..).map(KnownWord)).collect());
+/// By their hashes, which spares each look a second miss of the cache.
+static KNOWN: LazyLock<FxHashMap<u64, KnownWord>> = LazyLock::new(|| {
+    WORDS.iter().map(|word| XxHash3_64::oneshot(word.as_bytes())).zip((0..).map(KnownWord)).collect()
+});
 
 pub type Vector = [f32; DIMENSIONS];
 pub const ZERO: Vector = [0.0; DIMENSIONS];
@@ -26,20 +29,31 @@ pub const ZERO: Vector = [0.0; DIMENSIONS];
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct KnownWord(u32);
 
+/// A word's vector, ready to be compared with many others.
+pub struct Unpacked {
+    /// Twice each level's distance from the middle.
+    steps: [i16; DIMENSIONS],
+    scale: f32,
+}
+
+// Plain loops, since a closure would be compiled without the vector instructions of the caller.
 impl KnownWord {
     pub fn new(folded: &str) -> Option<KnownWord> {
-        KNOWN.get(folded.as_bytes()).copied()
+        KNOWN.get(&XxHash3_64::oneshot(folded.as_bytes())).copied()
     }
 
     pub fn all() -> impl Iterator<Item = KnownWord> {
         (0..WORDS.len() as u32).map(KnownWord)
     }
 
-    /// Those of folded `text`, in order.
-    pub fn each_in(text: &str) -> impl Iterator<Item = KnownWord> {
+    /// Appends those of folded `text`.
+    pub fn find_in(text: &[u8], found: &mut Vec<KnownWord>) {
         let known = &*KNOWN;
-        let words = text.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric());
-        words.filter(|word| word.len() > 1).filter_map(|word| known.get(word).copied())
+        for word in text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()) {
+            if word.len() > 1 {
+                found.extend(known.get(&XxHash3_64::oneshot(word)));
+            }
+        }
     }
 
     pub fn text(self) -> &'static str {
@@ -52,15 +66,24 @@ impl KnownWord {
         self.number(0)
     }
 
-    /// Of length 1.
+    /// Adds its vector, whose length is its weight, so many `times`.
     #[inline(always)]
-    pub fn direction(self) -> Vector {
-        let (mut vector, scale) = (ZERO, self.number(4));
-        let (first, second) = vector.split_at_mut(DIMENSIONS / 2);
-        for ((low, high), byte) in first.iter_mut().zip(second).zip(&self.row()[8..]) {
-            (*low, *high) = (((byte & 15) as f32 - MIDDLE) * scale, ((byte >> 4) as f32 - MIDDLE) * scale);
+    pub fn add_to(self, sum: &mut Vector, times: f32) {
+        let (factor, levels) = (self.weight() * self.number(4) * times, self.levels());
+        for at in 0..HALF {
+            sum[at] += ((levels[at] & 15) as f32 - MIDDLE) * factor;
+            sum[HALF + at] += ((levels[at] >> 4) as f32 - MIDDLE) * factor;
         }
-        vector
+    }
+
+    #[inline(always)]
+    pub fn unpacked(self) -> Unpacked {
+        let (mut steps, levels) = ([0; DIMENSIONS], self.levels());
+        for at in 0..HALF {
+            steps[at] = 2 * (levels[at] & 15) as i16 - 15;
+            steps[HALF + at] = 2 * (levels[at] >> 4) as i16 - 15;
+        }
+        Unpacked { steps, scale: self.number(4) / 2.0 }
     }
 
     #[inline(always)]
@@ -68,29 +91,39 @@ impl KnownWord {
         &ROWS.as_chunks().0[self.0 as usize]
     }
 
+    /// A copy, which the compiler then knows that no sum overlaps.
+    #[inline(always)]
+    fn levels(self) -> [u8; HALF] {
+        *self.row().last_chunk().unwrap()
+    }
+
     #[inline(always)]
     fn number(self, at: usize) -> f32 {
-        f32::from_le_bytes(std::array::from_fn(|byte| self.row()[at + byte]))
+        f32::from_le_bytes(*self.row()[at..].first_chunk().unwrap())
     }
 }
 
-#[inline(always)]
-pub fn add_scaled(sum: &mut Vector, vector: &Vector, factor: f32) {
-    sum.iter_mut().zip(vector).for_each(|(total, value)| *total += value * factor);
+impl Unpacked {
+    #[inline(always)]
+    pub fn cosine(&self, other: &Unpacked) -> f32 {
+        let mut sum = 0;
+        for at in 0..DIMENSIONS {
+            sum += self.steps[at] as i32 * other.steps[at] as i32;
+        }
+        sum as f32 * self.scale * other.scale
+    }
 }
 
 /// It adds in a fixed order, so every processor gives the same bits.
-#[inline(always)]
 pub fn dot(one: &Vector, other: &Vector) -> f32 {
-    let mut sums = [0.0; 32];
-    for (one, other) in one.as_chunks::<32>().0.iter().zip(other.as_chunks::<32>().0) {
-        (0..32).for_each(|lane| sums[lane] += one[lane] * other[lane]);
+    let mut sums = [0.0; 16];
+    for (one, other) in one.as_chunks::<16>().0.iter().zip(other.as_chunks::<16>().0) {
+        (0..16).for_each(|lane| sums[lane] += one[lane] * other[lane]);
     }
-    sums.as_chunks::<8>().0.iter().map(|&part| f32x8::from(part)).sum::<f32x8>().to_array().iter().sum()
+    sums.iter().sum()
 }
 
 /// Of length 1, unless it is nought.
-#[inline(always)]
 pub fn normalised(vector: Vector) -> Vector {
     let factor = 1.0 / dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
     vector.map(|value| value * factor)
@@ -104,8 +137,8 @@ mod tests {
     fn each_word_has_a_row_and_like_words_point_alike() {
         assert_eq!(ROWS.len(), WORDS.len() * ROW);
         let [doctor, physician, gravel] =
-            ["doctor", "physician", "gravel"].map(|word| KnownWord::new(word).unwrap().direction());
-        assert!((dot(&doctor, &doctor) - 1.0).abs() < 1e-4);
-        assert!(dot(&doctor, &physician) > 0.6 && dot(&doctor, &gravel) < 0.2);
+            ["doctor", "physician", "gravel"].map(|word| KnownWord::new(word).unwrap().unpacked());
+        assert!((doctor.cosine(&doctor) - 1.0).abs() < 1e-4);
+        assert!(doctor.cosine(&physician) > 0.6 && doctor.cosine(&gravel) < 0.2);
     }
 }

@@ -4,6 +4,7 @@
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 
 use memchr::memchr;
@@ -25,7 +26,8 @@ const ENOUGH_LINES: usize = 96;
 const MOST_REMEMBERED: usize = 1 << 16;
 /// Seeking so many words in the whole sample takes about as long as indexing it.
 const SOUGHT_BEFORE_INDEXING: usize = 160;
-/// A question's language goes by so many of its words, and by so many letters of each.
+/// A question's language goes by so many lines, so many of its words, and by so many letters of each.
+const TELLING_LINES: usize = 1024;
 const TELLING_WORDS: usize = 12;
 const TELLING_LETTERS: usize = 6;
 /// Any large corpus has a few lines that seem to be in each language.
@@ -106,7 +108,7 @@ impl Vocabulary {
     pub fn language_of(&self, question: &str) -> Language {
         let foreign = self.foreign.get_or_init(|| self.foreign_lines());
         let usual = match foreign.first() {
-            Some((language, lines)) if 2 * lines.len() > self.ends.len() => *language,
+            Some((language, lines)) if 2 * lines.len() > self.telling_lines().len() => *language,
             _ if self.is_english => Language::ENGLISH,
             most => most.map_or(Language::UNKNOWN, |(language, _)| *language),
         };
@@ -124,7 +126,7 @@ impl Vocabulary {
         let Some((count, language)) = best else { return usual };
         let is_foreign = |line: usize| foreign.iter().any(|(_, lines)| lines.binary_search(&line).is_ok());
         let elsewhere =
-            |start: &&&str| (0..self.ends.len()).any(|line| is_in(start, line) && !is_foreign(line));
+            |start: &&&str| self.telling_lines().any(|line| is_in(start, line) && !is_foreign(line));
         match starts.iter().filter(elsewhere).count().cmp(&count) {
             Ordering::Less => language,
             Ordering::Greater if Language::of_text(question) == Some(Language::ENGLISH) => Language::ENGLISH,
@@ -132,10 +134,14 @@ impl Vocabulary {
         }
     }
 
+    fn telling_lines(&self) -> Range<usize> {
+        0..self.ends.len().min(TELLING_LINES)
+    }
+
     /// The commonest language is first.
     fn foreign_lines(&self) -> Vec<(Language, Vec<usize>)> {
         let mut foreign: Vec<(Language, Vec<usize>)> = Vec::new();
-        for line in 0..self.ends.len() {
+        for line in self.telling_lines() {
             let Some(language) = Language::of_text(self.line(line)) else { continue };
             match foreign.iter_mut().find(|(known, _)| *known == language) {
                 Some((_, lines)) => lines.push(line),
@@ -143,7 +149,7 @@ impl Vocabulary {
                 None => {}
             }
         }
-        foreign.retain(|(_, lines)| lines.len() * LINES_FOR_A_FOREIGN_ONE >= self.ends.len());
+        foreign.retain(|(_, lines)| lines.len() * LINES_FOR_A_FOREIGN_ONE >= self.telling_lines().len());
         foreign.sort_by_key(|(_, lines)| Reverse(lines.len()));
         foreign
     }

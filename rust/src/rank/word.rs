@@ -36,7 +36,10 @@ impl Word {
 
     /// The same in the parts of names, as `name_parts_of_line` gives them.
     pub fn places_in_names<'a>(&'a self, parts: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        self.spellings.iter().filter(|one| one.is_sought_in_names).flat_map(move |one| one.places(parts))
+        self.spellings
+            .iter()
+            .filter(move |one| one.is_sought_in_names && !parts.is_empty())
+            .flat_map(move |one| one.places(parts))
     }
 
     pub fn is_sought_in_names(&self) -> bool {

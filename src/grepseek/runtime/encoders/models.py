@@ -31,8 +31,7 @@ MULTILINGUAL = EncoderModel(
     488,
     "int8",
     4,
-    "rerank-multilingual",
-    "the multilingual reranker",
+    label="the multilingual reranker",
 )
 READER = EncoderModel(
     "deepset/tinyroberta-squad2",

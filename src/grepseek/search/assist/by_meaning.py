@@ -16,34 +16,44 @@ _WORTH_OF_RELATED_WORDS = 0.5
 _LEAST_COSINE, _RELATED_TO_A_WORD = 0.5, 6
 
 
-def lines_near_in_meaning(search: WordSearch, found: Sequence[Line]) -> list[Line]:
+def lines_in_other_words(search: WordSearch, found: Sequence[Line]) -> list[Line]:
     """Other lines than those that were `found` by their words. There are none if nothing is near."""
-    compiled = search.wording.compiled
-    if compiled.is_long() or not compiled.has_meaning():
+    compiled, known = search.wording.compiled, {line[1] for line in found}
+    if compiled.is_long():
         return []
-    if (candidates := search.every_line) is None:
-        candidates = _with_related_words(search, found)
-    nearness = compiled.nearness([line[0] for line in candidates])
+    if search.every_line is not None:
+        return _nearest(compiled, search.every_line, known)
+    # In a larger corpus another search is worth its time only for words that no line so far has.
+    lacking = compiled.lacking([line[0] for line in (found[:1] if search.is_wide else found)])
+    if not lacking or (found and not search.is_small):
+        return []
+    lines = _with_related_words(search, lacking)
+    sought = compiled.part(lacking)
+    in_names = [
+        line
+        for line in (() if search.is_wide else lines)
+        if line[1] not in known and len(sought.lacking([line[0]])) < len(lacking)
+    ]
+    return list(dict.fromkeys([*in_names, *_nearest(compiled, lines, known)]))
+
+
+def _nearest(compiled: _native.Wording, lines: Sequence[Line], known: set[int]) -> list[Line]:
+    nearness = compiled.nearness([line[0] for line in lines])
     scores = [similar + _WORTH_OF_RELATED_WORDS * related for similar, related in nearness]
     if (best := max(scores, default=0)) < _LEAST_NEARNESS:
         return []
-    known, least = {line[1] for line in found}, _LEAST_SHARE_OF_THE_BEST * best
-    near = [(score, line) for score, line in zip(scores, candidates, strict=True) if score >= least]
-    near.sort(key=lambda one: -one[0])
-    return [line for _, line in near if line[1] not in known][:_MOST_ADDED]
+    ranked = sorted(zip(scores, lines, strict=True), key=lambda one: -one[0])
+    near = (line for score, line in ranked if score >= _LEAST_SHARE_OF_THE_BEST * best)
+    return [line for line in near if line[1] not in known][:_MOST_ADDED]
 
 
-def _with_related_words(search: WordSearch, found: Sequence[Line]) -> list[Line]:
-    """The words that even the best line lacks are sought again, with others that may stand for them."""
-    wording = search.wording
-    if found and not search.is_small:
+def _with_related_words(search: WordSearch, lacking: Sequence[int]) -> list[Line]:
+    wording, words = search.wording, search.wording.compiled.words()
+    if wording.language != "en":
         return []
-    words, lacking = wording.compiled.words(), wording.compiled.lacking([line[0] for line in found[:1]])
-    related = tuple((words[index][0], _related_to(words[index][0])) for index in lacking)
-    if not any(others for _, others in related):
-        return []
-    widened = wording._replace(spellings=(*wording.spellings, *related), inside_words=False)
-    return replace(search, wording=widened).best_lines()
+    related = [(words[index][0], _related_to(words[index][0])) for index in lacking]
+    widened = wording._replace(spellings=(*wording.spellings, *related))
+    return replace(search, wording=widened, is_second_try=True).best_lines()
 
 
 @lru_cache(4096)

@@ -15,10 +15,10 @@ from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
 
 _SMALL_CORPUS = LARGEST_WITHOUT_WORDS
 """Up to this size there is time to read more lines, and more closely."""
-_READ_WHOLE, _MOST_READ_WHOLE = 2 << 20, 1 << 15
+_READ_WHOLE, _MOST_READ_WHOLE = 512 << 10, 1 << 14
 """A corpus of so many bytes, in so many lines, takes only milliseconds to read."""
-_WANTED_IF_SMALL = 100
-"""Weak lines by their words may be the best by their meaning."""
+_SEARCHED_WIDELY, _WANTED_IF_WIDELY = 16 << 20, 100
+"""Up to this size there is time for weak lines, which may be the best in meaning, and for parts of names."""
 _COVERED_IF_SMALL, _COVERED_IF_LARGE, _COVERED_BY_A_PART = 300, 64, 32
 _LEAST_SHARE, _LEAST_SHARE_BESIDE_OTHERS = 50, 70
 """In a large corpus, the hundredths of the best line's score that another needs."""
@@ -48,6 +48,8 @@ class WordSearch:
     numbered: bool
     beside_others: bool = False
     """Other lines have been gathered already, so only those that fit the question well are worth adding."""
+    is_second_try: bool = False
+    """The first lacked some words, so they are sought in the parts of names too, whatever that takes."""
 
     def best_lines(self) -> list[Line]:
         if self.wording.compiled.is_long():
@@ -68,6 +70,10 @@ class WordSearch:
     def is_small(self) -> bool:
         return self.corpus_size <= _SMALL_CORPUS
 
+    @property
+    def is_wide(self) -> bool:
+        return self.is_small and self.corpus_size <= _SEARCHED_WIDELY
+
     @cached_property
     def every_line(self) -> list[Line] | None:
         """None if there are too many to read."""
@@ -81,10 +87,10 @@ class WordSearch:
 
     def _cover(self, wording: Wording, most: int) -> list[Covered]:
         share = 0 if self.is_small else _LEAST_SHARE_BESIDE_OTHERS if self.beside_others else _LEAST_SHARE
-        wanted = max(
-            2 * self.keep, min(most, _WANTED_IF_SMALL) if self.is_small and not self.beside_others else 0
-        )
-        quota = Quota(wanted, max(most, 3 * self.keep), self.is_small, share)
+        wanted = min(most, _WANTED_IF_WIDELY) if self.is_wide and not self.beside_others else 0
+        if wording.language == "en" and not (self.is_wide or self.is_second_try):
+            wording = wording._replace(inside_words=False)
+        quota = Quota(max(wanted, 2 * self.keep), max(most, 3 * self.keep), self.is_small, share)
         terms = self.terms if self.is_small else [term.starting_a_word() for term in self.terms]
         return self.source.best_lines(Cover(wording, terms, quota, self.numbered))
 

@@ -7,7 +7,7 @@ from enum import IntEnum
 from itertools import pairwise, zip_longest
 
 from grepseek.base import OutOfTime
-from grepseek.search.assist.by_meaning import lines_near_in_meaning
+from grepseek.search.assist.by_meaning import lines_in_other_words
 from grepseek.search.assist.by_words import WordSearch
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
@@ -165,9 +165,7 @@ def _choose_by_words(search: _Search) -> _Choice:
             meant = Wording(corrected(by_words.wording.question, corrections))
             by_meant = replace(by_words, wording=meant.weighed_in(search.execution.snapshot))
             lines, by_words, notices = by_meant.best_lines(), by_meant, [*notices, notice_of(corrections)]
-        near = lines_near_in_meaning(by_words, lines)
-    if near and not lines:
-        notices = [*notices, _NEAREST_IN_MEANING]
+        near = lines_in_other_words(by_words, lines)
     wording, names = by_words.wording, Names.asked_in(by_words.wording.question)
     if per_file := search.request.per_file:
         choice = _choose_in_each_file(search, by_words, [*lines, *near], names, per_file)
@@ -176,6 +174,8 @@ def _choose_by_words(search: _Search) -> _Choice:
         ordered = search.in_order(Pool(lines, wording, names=names))
         shown = search.candidates(ordered.lines[: search.request.keep], wording)
         choice = _Choice(_Fit.EVERY_FILTER, shown, ordered.notices, False, len(lines), ordered)
+    if near and len(wording.compiled.lacking([one.line for one in choice.lines])) == len(wording.rarities):
+        notices = [*notices, _NEAREST_IN_MEANING]
     return replace(choice, notices=[*notices, *choice.notices], absent_words=tuple(absent))
 
 
