@@ -13,7 +13,6 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -44,6 +43,9 @@ _AT_LEAST = {
 """Most right passages here are the only ones of their articles, unlike wiki-18's, so these are not learnt."""
 _SHARE_OF_THE_OTHER_SORT = 0.1
 """Documents' weights are also fitted a little to Wikipedia, and the reverse."""
+_SHARES_OF_THE_OTHER_SORT = {("documents", "words"): 0.5}
+"""Many folders are plain prose, with none of the headings and paths that tell so much in the guides."""
+_SHARE_OF_EVERYDAY_FOLDERS = 0.5
 _COMMANDS_A_QUESTION = 6
 """On documents, where questions are few."""
 
@@ -54,6 +56,10 @@ class Example:
     """A row for each candidate."""
     right: np.ndarray
     kind: str
+
+
+Group = tuple[float, str, list[Example]]
+"""The examples of one corpus, after its share of the loss and its sort."""
 
 
 def pool_of(corpus: OpenCorpus, case: Case) -> Pool | None:
@@ -153,26 +159,28 @@ def everyday_examples(corpora: Corpora) -> list[Example]:
     return examples
 
 
+def weights_of(groups: Sequence[Group], sort: str, kind: str) -> dict[str, float]:
+    other_share = _SHARES_OF_THE_OTHER_SORT.get((sort, kind), _SHARE_OF_THE_OTHER_SORT)
+    shared = (
+        (share * (1 if own == sort else other_share), [one for one in examples if one.kind == kind])
+        for share, own, examples in groups
+    )
+    rounded = zip(feature_names(), (round(float(weight), 2) for weight in fit(shared)), strict=True)
+    return {name: weight for name, weight in rounded if abs(weight) > 0.03}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("folder", type=Path, help="where the corpora are made and kept")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
-    sets = training_cases(Corpora(args.shared, args.folder))
-    groups = [(share, examples_of(corpus, cases)) for share, corpus, cases in sets]
-    kinds = sorted({one.kind for _, examples in groups for one in examples})
-    stored = {"passages": {}, "documents": {}}
-    for sort, kind in product(stored, kinds):
-        weights = fit(
-            (
-                share * (1 if corpus.holds_files() == (sort == "documents") else _SHARE_OF_THE_OTHER_SORT),
-                [one for one in examples if one.kind == kind],
-            )
-            for (share, examples), (_, corpus, _) in zip(groups, sets, strict=True)
-        )
-        rounded = zip(feature_names(), (round(float(weight), 2) for weight in weights), strict=True)
-        stored[sort][kind] = {name: weight for name, weight in rounded if abs(weight) > 0.03}
+    corpora = Corpora(args.shared, args.folder)
+    groups = [(_SHARE_OF_EVERYDAY_FOLDERS, "documents", everyday_examples(corpora))]
+    for share, corpus, cases in training_cases(corpora):
+        groups.append((share, "documents" if corpus.holds_files() else "passages", examples_of(corpus, cases)))
+    kinds = sorted({one.kind for *_, examples in groups for one in examples})
+    stored = {sort: {kind: weights_of(groups, sort, kind) for kind in kinds} for sort in ("passages", "documents")}
     path = Path(str(files("grepseek.search.assist") / "weights.json"))
     path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
 
