@@ -178,9 +178,13 @@ def main() -> None:
     corpora = Corpora(args.shared, args.folder)
     groups = [(_SHARE_OF_EVERYDAY_FOLDERS, "documents", everyday_examples(corpora))]
     for share, corpus, cases in training_cases(corpora):
-        groups.append((share, "documents" if corpus.holds_files() else "passages", examples_of(corpus, cases)))
+        groups.append(
+            (share, "documents" if corpus.holds_files() else "passages", examples_of(corpus, cases))
+        )
     kinds = sorted({one.kind for *_, examples in groups for one in examples})
-    stored = {sort: {kind: weights_of(groups, sort, kind) for kind in kinds} for sort in ("passages", "documents")}
+    stored = {
+        sort: {kind: weights_of(groups, sort, kind) for kind in kinds} for sort in ("passages", "documents")
+    }
     path = Path(str(files("grepseek.search.assist") / "weights.json"))
     path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
 

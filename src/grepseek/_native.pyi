@@ -148,7 +148,7 @@ class Wording:
         subject: Term | None,
         filters: Sequence[Term],
         weights: Sequence[float],
-        feedback: float,
+        feedback: tuple[float, float],
     ) -> list[tuple[float, int, int, bool]]:
         """The score, index and page of each distinct line, best first."""
 

@@ -101,7 +101,7 @@ impl Wording {
         subject: Option<Term>,
         filters: Vec<Term>,
         weights: Vec<f32>,
-        feedback: f32,
+        feedback: (f32, f32),
     ) -> Vec<(f32, usize, u64, bool)> {
         py.detach(|| {
             let score =
@@ -120,11 +120,11 @@ impl Wording {
                 fits.reduce(|best, fit| best.iter().zip(fit).map(|(best, fit)| best.max(fit)).collect());
             scored.iter_mut().zip(best.unwrap_or_default()).for_each(|(one, best)| one.0 += best);
             let scores: Vec<f32> = scored.iter().map(|one| one.0).collect();
-            let likeness = rank::likeness_to_the_best(&directions, &scores);
+            let likeness = rank::likeness_to_the_best(&directions, &scores, feedback.1);
             scored
                 .iter_mut()
                 .zip(likeness)
-                .for_each(|(one, likeness)| one.0 += feedback * rank::TENTHS * likeness);
+                .for_each(|(one, likeness)| one.0 += feedback.0 * rank::TENTHS * likeness);
             scored.sort_by(|one, other| other.0.total_cmp(&one.0));
             scored
         })

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::language::Language;
 use super::meaning::Nearness;
 use super::passage::Passage;
 use super::tokens::{pieces, tokens};
@@ -200,15 +201,15 @@ impl Scale<'_> {
                 (&headings[index], &passage.headings),
                 (&body[index], &passage.body),
             ];
-            let in_names = word.places_in_names(&passage.name_parts).take(MOST_PLACES).count();
-            if !in_path && in_names == 0 && fields.iter().all(|(places, _)| places.is_empty()) {
+            let in_a_name = word.places_in_names(&passage.name_parts).next().is_some();
+            if !in_path && !in_a_name && fields.iter().all(|(places, _)| places.is_empty()) {
                 continue;
             }
             if !in_path && !passage.has_marks_of(sought.marked.as_slice()) {
                 continue;
             }
             held.insert(index);
-            let count = body[index].len().max(in_names.min(1)) as f32;
+            let count = body[index].len().max(in_a_name as usize) as f32;
             found.frequent += when(!in_path) * count / (count + SATURATION * damping);
             found.anywhere += weight;
             found.names += when(sought.is_name);
@@ -231,7 +232,12 @@ impl Scale<'_> {
                 places[first].iter().any(|one| places[second].iter().any(|next| is_next(one, next)))
             };
             let weight = (self.weights[first] + self.weights[second]) / 2.0;
-            found.adjacent += weight * number(follows(&body));
+            let in_body = weight * number(follows(&body));
+            found.adjacent += in_body;
+            // Most of its words are two syllables, with a space between them.
+            if self.wording.matching.language == Language::VIETNAMESE {
+                found.frequent += in_body;
+            }
             found.adjacent_in_headings += weight * number(follows(&title) || follows(&headings));
         }
         found.in_one_window = self.best_window(&body);

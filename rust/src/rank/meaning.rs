@@ -105,15 +105,15 @@ fn read(
 }
 
 /// For each passage, the cosine to the best few together. What those have in common is likely what was meant.
-pub fn likeness_to_the_best(directions: &[Vector], scores: &[f32]) -> Vec<f32> {
+///
+/// One counts for less by a factor of e with each so many `points` that it is behind.
+pub fn likeness_to_the_best(directions: &[Vector], scores: &[f32], points: f32) -> Vec<f32> {
     const BEST: usize = 10;
-    /// A passage counts for less by a factor of e with each so many points that it is behind.
-    const POINTS: f32 = 2.0;
     let mut order: Vec<usize> = (0..directions.len()).collect();
     order.sort_by(|&one, &other| scores[other].total_cmp(&scores[one]));
     let (mut sum, mut whole) = (ZERO, 0.0);
     for &index in order.iter().take(BEST) {
-        let share = ((scores[index] - scores[order[0]]) / POINTS).exp();
+        let share = ((scores[index] - scores[order[0]]) / points).exp();
         sum.iter_mut().zip(&directions[index]).for_each(|(total, value)| *total += share * value);
         whole += share;
     }

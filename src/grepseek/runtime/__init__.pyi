@@ -4,7 +4,6 @@ from .chat.gguf_files import download_remedy as download_remedy, find_gguf as fi
 from .chat.model_folder import ADAPTER_CONFIG as ADAPTER_CONFIG, RECORD_FILE as RECORD_FILE
 from .chat.model_folder import base_of as base_of, weights_digest as weights_digest
 from .encoders.cross_encoder import CrossEncoder as CrossEncoder, load_cross_encoder as load_cross_encoder
-from .encoders.cross_encoder import MultilingualCrossEncoder as MultilingualCrossEncoder
 from .encoders.cross_encoder import load_multilingual_cross_encoder as load_multilingual_cross_encoder
 from .encoders.hosted import EncoderUnavailable as EncoderUnavailable, retry_encoders as retry_encoders
 from .encoders.reader import Token as Token, load_reader as load_reader

@@ -1,4 +1,4 @@
-"""A BERT or RoBERTa encoder, from safetensors to CTranslate2's files, with no PyTorch."""
+"""A BERT or RoBERTa encoder, from its published weights to CTranslate2's files, with no PyTorch."""
 
 import json
 import tempfile
@@ -12,6 +12,7 @@ from safetensors.numpy import load_file
 
 from grepseek.runtime.chat.adapter import adapter_changes
 from grepseek.runtime.encoders.models import HEAD_FILE, WEIGHTS_FILE, EncoderModel
+from grepseek.runtime.encoders.onnx_weights import load_onnx
 
 _Tensors = dict[str, NDArray[Any]]
 
@@ -19,11 +20,11 @@ _Tensors = dict[str, NDArray[Any]]
 def convert(config_file: Path, weights_file: Path, source: EncoderModel, target: Path) -> None:
     """The weights go to `target`, and the small files that belong with them into its folder."""
     config = json.loads(config_file.read_bytes())
-    stored = load_file(weights_file)
+    stored = (load_onnx if source.weights.endswith(".onnx") else load_file)(weights_file)
     for name, change in (adapter_changes(source.adapter, stored) if source.adapter else {}).items():
         stored[name] = stored[name] + change.whole()
     tensors = {_plain_name(name): tensor for name, tensor in stored.items()}
-    head = "qa_outputs" if "qa_outputs.weight" in tensors else "classifier"
+    head = next((name for name in ("qa_outputs", "classifier") if f"{name}.weight" in tensors), None)
     model = specs.TransformerEncoderModelSpec(_encoder(config, tensors), pooling_layer=head == "classifier")
     if head == "classifier":
         _set_linear(model.pooler_dense, tensors, "pooler.dense")
@@ -36,7 +37,8 @@ def convert(config_file: Path, weights_file: Path, source: EncoderModel, target:
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         model.save(folder)
         # CTranslate2's encoder ends before the layer that gives the score.
-        np.savez(Path(folder, HEAD_FILE), weight=tensors[f"{head}.weight"], bias=tensors[f"{head}.bias"])
+        if head:
+            np.savez(Path(folder, HEAD_FILE), weight=tensors[f"{head}.weight"], bias=tensors[f"{head}.bias"])
         for file in Path(folder).iterdir():
             (target if file.name == WEIGHTS_FILE else target.with_name(file.name)).write_bytes(
                 file.read_bytes()

@@ -15,8 +15,6 @@ RETRY_SECONDS = 300.0
 
 _VERSION = 2
 """It counts changes to the conversion."""
-_WEIGHTS = "model.safetensors"
-_SOURCES = ("config.json", "tokenizer.json", _WEIGHTS)
 _log = logging.getLogger(__name__)
 
 
@@ -34,12 +32,13 @@ def converted_encoder(model: EncoderModel) -> ConvertedModel:
 def _fetch(model: EncoderModel, silence: Path) -> list[Path]:
     from huggingface_hub import try_to_load_from_cache
 
-    missing = [name for name in _SOURCES if not isinstance(try_to_load_from_cache(model.name, name), str)]
+    sources = ("config.json", "tokenizer.json", model.weights)
+    missing = [name for name in sources if not isinstance(try_to_load_from_cache(model.name, name), str)]
     if missing:
         _check_hub(model.name, missing[0], silence)
-    if _WEIGHTS in missing:
+    if model.weights in missing:
         _log.info("downloading %s (%d MB), which happens once", model.name, model.megabytes)
-    return [hub_file(model.name, name, kind="model", remedy="") for name in _SOURCES]
+    return [hub_file(model.name, name, kind="model", remedy="") for name in sources]
 
 
 def _check_hub(repository: str, name: str, silence: Path) -> None:
@@ -76,7 +75,7 @@ def _convert(model: EncoderModel, config: Path, weights: Path, target: Path) -> 
         convert(config, weights, model, target)
     except OSError:
         raise
-    except Exception as error:  # `safetensors` raises nothing narrower.
+    except Exception as error:  # The readers of weights raise nothing narrower.
         raise GrepSeekError(
-            f"the download of {model.name} is damaged: delete {weights.parents[2]}, and it is fetched again"
+            f"the download of {model.name} is damaged: delete {config.parents[2]}, and it is fetched again"
         ) from error

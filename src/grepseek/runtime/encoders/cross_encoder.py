@@ -5,14 +5,14 @@ from typing import ClassVar
 
 from grepseek.base import Deadline
 from grepseek.runtime.encoders.hosted import HostedEncoders
-from grepseek.runtime.encoders.models import CAREFUL, MULTILINGUAL, QUICK, EncoderModel
+from grepseek.runtime.encoders.models import CAREFUL, MULTILINGUAL, SENTENCE_ENCODER, EncoderModel
 
 
 class CrossEncoder(HostedEncoders):
     """Get it from `load_cross_encoder`."""
 
     role = "reranker"
-    models: ClassVar[Sequence[EncoderModel]] = (CAREFUL, QUICK)
+    models: ClassVar[Sequence[EncoderModel]] = (CAREFUL, SENTENCE_ENCODER)
     name = CAREFUL.name
 
     def score(
@@ -21,7 +21,6 @@ class CrossEncoder(HostedEncoders):
         passages: Sequence[str],
         *,
         tokens: int = 256,
-        quick: bool = False,
         deadline: Deadline | None = None,
     ) -> list[float]:
         """A logit for each passage, from about -11 to 11. Higher is better.
@@ -30,14 +29,19 @@ class CrossEncoder(HostedEncoders):
             question: Cut to half of `tokens`.
             passages: Each is cut to what the question leaves. None affects another's score.
             tokens: The length of a pair, at most 512. The time taken is about proportional to it.
-            quick: Ask a far smaller model, whose logits are less sure.
             deadline: Is looked at before each batch, and while other threads have their turns.
         """
-        return self._ask(self.models[-1 if quick else 0], question, passages, tokens, deadline)
+        return self._ask(self.models[0], question, passages, tokens, deadline)
+
+    def cosines(
+        self, question: str, passages: Sequence[str], tokens: int, deadline: Deadline | None = None
+    ) -> list[list[float]]:
+        """For each of up to 64 passages, its nearness in meaning to the question, and then to each passage."""
+        return self._ask(SENTENCE_ENCODER, question, passages, tokens, deadline)
 
 
 class MultilingualCrossEncoder(CrossEncoder):
-    """Get it from `load_multilingual_cross_encoder`. It has no quick model."""
+    """Get it from `load_multilingual_cross_encoder`. It gives no cosines."""
 
     models = (MULTILINGUAL,)
     name = MULTILINGUAL.name

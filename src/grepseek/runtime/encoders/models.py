@@ -1,4 +1,4 @@
-"""The cross-encoders that rerank, the reader, and the files of their converted copies."""
+"""The encoders that rerank, the reader, and the files of their converted copies."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -20,12 +20,16 @@ class EncoderModel(NamedTuple):
     label: str = "the reranker"
     adapter: Path | None = None
     """The folder of a LoRA adapter that is added into its weights."""
+    weights: str = "model.safetensors"
+    """The file that is downloaded."""
 
 
 CAREFUL = EncoderModel("cross-encoder/ms-marco-MiniLM-L6-v2", 91, "int8", 8)
 """At 8 bits it takes 0.7 of the time, and its logits move by about 0.1."""
-QUICK = EncoderModel("cross-encoder/ms-marco-TinyBERT-L2-v2", 18, "float32", 32)
-"""It takes a fourteenth of the other's time. At 8 bits its logits would move by as much as 1.7."""
+SENTENCE_ENCODER = EncoderModel(
+    "Xenova/all-MiniLM-L6-v2", 23, "int8", 64, weights="onnx/model_quantized.onnx"
+)
+"""sentence-transformers' model, in a quarter of the download. It compares the passages of one request."""
 MULTILINGUAL = EncoderModel(
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
     488,

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
-from grepseek.runtime.encoders.models import HEAD_FILE
+from grepseek.runtime.encoders.models import HEAD_FILE, SENTENCE_ENCODER
 
 _MOST_TOKENS = 512
 _BERT_MARKS, _ROBERTA_MARKS = (["[CLS]"], ["[SEP]"]), (["<s>"], ["</s>", "</s>"])
@@ -22,11 +23,16 @@ class _Model:
     def __init__(self, folder: Path, threads: int) -> None:
         # Each thread takes a whole pair, so none waits for another and no pair is padded.
         self.encoder = ctranslate2.Encoder(str(folder), inter_threads=threads, intra_threads=1)
-        with np.load(folder / HEAD_FILE) as head:
-            self._weight, self._bias = head["weight"], head["bias"]
+        self._folder = folder
+
+    @cached_property
+    def _head(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        with np.load(self._folder / HEAD_FILE) as head:
+            return head["weight"], head["bias"]
 
     def logits(self, states: Any) -> NDArray[np.float32]:
-        logits: NDArray[np.float32] = np.asarray(states)[0] @ self._weight.T + self._bias
+        weight, bias = self._head
+        logits: NDArray[np.float32] = np.asarray(states)[0] @ weight.T + bias
         return logits
 
 
@@ -68,7 +74,20 @@ class _Scorer(ABC):
 
 
 class PairScorer(_Scorer):
-    """Gives a logit for each passage."""
+    """Gives each passage a logit. The sentence encoder gives its cosines to the question and each passage."""
+
+    def __call__(self, name: str, question: str, passages: Sequence[str], tokens: int) -> list[Any]:
+        if name != SENTENCE_ENCODER.name:
+            return super().__call__(name, question, passages, tokens)
+
+        def direction(text: str) -> NDArray[np.float32]:
+            ids = [*self._before, *self._encode(text).ids[: min(tokens, _MOST_TOKENS) - 2], *self._between]
+            output = self._models[name].encoder.forward_batch([ids], token_type_ids=[[0] * len(ids)])
+            mean: NDArray[np.float32] = np.asarray(output.last_hidden_state)[0].mean(axis=0)
+            return mean / np.linalg.norm(mean)
+
+        directions = np.array(list(self._threads.map(direction, [question, *passages])))
+        return list((directions[1:] @ directions.T).astype(float).round(4).tolist())
 
     def _score(self, model: _Model, question: list[int], passage: list[int], told: Encoding) -> float:
         types = [0] * len(question) + [int(self._is_bert)] * len(passage)

@@ -21,8 +21,10 @@ _FILE_FIELD = FILE_FIELD.encode()
 _REPEAT_COSTS = {"documents": 1.5, "passages": 0.7}
 """What each further passage of one article, file or page loses, so that a few lines cover several."""
 _MOST_REPEATS = 4
-_FEEDBACK = 0.75
+FEEDBACK = 0.75
 """What likeness to the best passages is worth beside likeness to the question: Rocchio's usual share."""
+POINTS_OF_FEEDBACK = 2.0
+"""Among the best, a passage counts for less by a factor of e with each so many points that it is behind."""
 
 
 class Scored(NamedTuple):
@@ -60,8 +62,8 @@ class Pool:
         """Best first. Lines that differ only in their ids count once."""
         weights = _weights(self.sort, self.kind)
         # A command has already said what its lines have in common.
-        feedback = _FEEDBACK * weights[feature_names().index("similar")] if self.kind == "words" else 0
-        ranked = self.wording.compiled.rank(*self._arguments(), weights, feedback)
+        feedback = FEEDBACK * weights[feature_names().index("similar")] if self.kind == "words" else 0
+        ranked = self.wording.compiled.rank(*self._arguments(), weights, (feedback, POINTS_OF_FEEDBACK))
         return [Scored(score, self.lines[at], group, bridge) for score, at, group, bridge in ranked]
 
     def features(self) -> list[tuple[Line, list[float]]]:
