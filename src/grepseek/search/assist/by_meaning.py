@@ -13,6 +13,8 @@ _MOST_ADDED = 40
 _LEAST_NEARNESS, _LEAST_SHARE_OF_THE_BEST = 0.35, 0.6
 """Below the first, the nearest passage is seldom on the subject at all."""
 _WORTH_OF_RELATED_WORDS = 0.5
+_FEEDBACK, _LACKING_FOR_FEEDBACK = 0.75, 0.3
+"""The first is Rocchio's usual share."""
 _LEAST_COSINE, _RELATED_TO_A_WORD = 0.5, 6
 
 
@@ -35,6 +37,19 @@ def lines_in_other_words(search: WordSearch, found: Sequence[Line]) -> list[Line
         if line[1] not in known and len(sought.lacking([line[0]])) < len(lacking)
     ]
     return list(dict.fromkeys([*in_names, *_nearest(compiled, lines, known)]))
+
+
+def feedback_for(search: WordSearch, found: Sequence[Line]) -> float:
+    """What the best lines have in common is a guess at what was meant, for when none has most of the words.
+
+    In a large corpus it would only favour passages that are repeated.
+    """
+    if not search.is_wide:
+        return 0.0
+    compiled = search.wording.compiled
+    rarities = [rarity for _, rarity in compiled.words()]
+    lacking = sum(rarities[word] for word in compiled.lacking([line[0] for line in found[:1]]))
+    return _FEEDBACK if lacking > _LACKING_FOR_FEEDBACK * sum(rarities) else 0.0
 
 
 def _nearest(compiled: _native.Wording, lines: Sequence[Line], known: set[int]) -> list[Line]:

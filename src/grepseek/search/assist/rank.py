@@ -21,8 +21,6 @@ _FILE_FIELD = FILE_FIELD.encode()
 _REPEAT_COSTS = {"documents": 1.5, "passages": 0.7}
 """What each further passage of one article, file or page loses, so that a few lines cover several."""
 _MOST_REPEATS = 4
-FEEDBACK = 0.75
-"""What likeness to the best passages is worth beside likeness to the question: Rocchio's usual share."""
 POINTS_OF_FEEDBACK = 2.0
 """Among the best, a passage counts for less by a factor of e with each so many points that it is behind."""
 
@@ -47,6 +45,8 @@ class Pool:
     filters: Sequence[Term] = ()
     names: Names = NO_NAMES
     """The lines of source code that define these come first."""
+    feedback: float = 0.0
+    """What likeness to the best lines is worth, beside likeness to the question."""
 
     @property
     def kind(self) -> RankedBy:
@@ -61,8 +61,7 @@ class Pool:
     def scored(self) -> list[Scored]:
         """Best first. Lines that differ only in their ids count once."""
         weights = _weights(self.sort, self.kind)
-        # A command has already said what its lines have in common.
-        feedback = FEEDBACK * weights[feature_names().index("similar")] if self.kind == "words" else 0
+        feedback = self.feedback * weights[feature_names().index("similar")]
         ranked = self.wording.compiled.rank(*self._arguments(), weights, (feedback, POINTS_OF_FEEDBACK))
         return [Scored(score, self.lines[at], group, bridge) for score, at, group, bridge in ranked]
 

@@ -11,7 +11,7 @@ from grepseek.runtime import (
     load_multilingual_cross_encoder,
 )
 from grepseek.search.assist.per_file import by_file
-from grepseek.search.assist.rank import FEEDBACK, POINTS_OF_FEEDBACK, Pool, Scored, spread_out
+from grepseek.search.assist.rank import POINTS_OF_FEEDBACK, Pool, Scored, spread_out
 from grepseek.search.assist.reranker_text import RerankerText
 from grepseek.search.assist.source import Line
 from grepseek.search.assist.wording import is_english
@@ -20,7 +20,7 @@ from grepseek.text import is_english as passes_for_english
 _MOST_READ = {"words": 18, "command and question": 7}
 """How many of the best candidates are read. A command has already narrowed them."""
 _MOST_READ_OF_ALL_FILES, _FEWEST_READ_OF_A_FILE = 48, 3
-_READ_AGAIN, _SHARE_READ_AGAIN = 4, 0.25
+_READ_AGAIN, _SHARE_READ_AGAIN = 5, 0.25
 """How many the cross-encoder reads after the sentence encoder, or that share if it is more."""
 _READ_IN_ANY_LANGUAGE, _SHARE_READ_IN_ANY_LANGUAGE, _MORE_TOKENS_IN_ANY_LANGUAGE = 6, 0.33, 30
 """That model takes twice as long, and cuts a text into more tokens."""
@@ -77,7 +77,7 @@ def _in_english(
     """A sentence encoder tells what a passage is about, and a cross-encoder whether it has the answer."""
     encoder, question, count = load_cross_encoder(), pool.wording.question, len(texts)
     if pool.kind == "words":
-        ranked = _by_subject(ranked, encoder, question, texts, deadline)
+        ranked = _by_subject(ranked, pool, encoder, texts, deadline)
         count = max(_READ_AGAIN, int(_SHARE_READ_AGAIN * count))
     best = [one.line for one in spread_out(ranked, pool.sort) if one.line in texts][:count]
     windows = [texts[line].from_best_sentence() for line in best]
@@ -86,15 +86,16 @@ def _in_english(
 
 
 def _by_subject(
-    ranked: list[Scored], encoder: CrossEncoder, question: str, texts: _Texts, deadline: Deadline
+    ranked: list[Scored], pool: Pool, encoder: CrossEncoder, texts: _Texts, deadline: Deadline
 ) -> list[Scored]:
     """By nearness to the question, and to the passages that this puts first."""
-    rows = encoder.cosines(question, [text.whole() for text in texts.values()], _PASSAGE_TOKENS, deadline)
+    whole = [text.whole() for text in texts.values()]
+    rows = encoder.cosines(pool.wording.question, whole, _PASSAGE_TOKENS, deadline)
     before = {one.line: one.score for one in ranked}
     scores = [before[line] + _WORTH_OF_A_COSINE * row[0] for line, row in zip(texts, rows, strict=True)]
     shares = [math.exp((score - max(scores)) / POINTS_OF_FEEDBACK) for score in scores]
     cosines = [
-        own + FEEDBACK * sum(map(float.__mul__, shares, others)) / sum(shares) for own, *others in rows
+        own + pool.feedback * sum(map(float.__mul__, shares, others)) / sum(shares) for own, *others in rows
     ]
     return _with_gains(ranked, texts, cosines, _WORTH_OF_A_COSINE)
 

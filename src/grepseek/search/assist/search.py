@@ -7,7 +7,7 @@ from enum import IntEnum
 from itertools import pairwise, zip_longest
 
 from grepseek.base import OutOfTime
-from grepseek.search.assist.by_meaning import lines_in_other_words
+from grepseek.search.assist.by_meaning import feedback_for, lines_in_other_words
 from grepseek.search.assist.by_words import WordSearch
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
@@ -170,8 +170,9 @@ def _choose_by_words(search: _Search) -> _Choice:
     if per_file := search.request.per_file:
         choice = _choose_in_each_file(search, by_words, [*lines, *near], names, per_file)
     else:
+        feedback = feedback_for(by_words, lines)
         lines = search.with_definitions([*lines, *near], names, search.request.scope)
-        ordered = search.in_order(Pool(lines, wording, names=names))
+        ordered = search.in_order(Pool(lines, wording, names=names, feedback=feedback))
         shown = search.candidates(ordered.lines[: search.request.keep], wording)
         choice = _Choice(_Fit.EVERY_FILTER, shown, ordered.notices, False, len(lines), ordered)
     if near and len(wording.compiled.lacking([one.line for one in choice.lines])) == len(wording.rarities):
