@@ -9,7 +9,7 @@ import grepseek
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.runtime import load_cross_encoder, load_reader
 
-pytest_plugins = ["tests.hub"]
+pytest_plugins = ["tests.hub", "tests.ranked"]
 
 ROOT = Path(__file__).resolve().parent.parent
 os.environ["PATH"] = f"{ROOT / '.tools' / 'bin'}{os.pathsep}{os.environ['PATH']}"

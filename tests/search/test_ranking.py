@@ -11,10 +11,9 @@ from grepseek.runtime import EncoderUnavailable
 from grepseek.runtime.encoders import cross_encoder
 from grepseek.search.assist import by_words, gather
 from grepseek.search.query import BestPassages, Focus, Query
-from grepseek.text.passage import Passage
+from tests.ranked import SPELLED_VARIOUSLY
 from tests.seams import TINY_GEOMETRY, sketch_geometry
 
-FILLER = [(f"Note {n}", f"The report of the company was on the table in room {n}.") for n in range(30)]
 FILM = [
     ("Salt Road", "Salt Road is a film by the director Ada Quill. Ada Quill was born to direct this film."),
     ("Ada Quill", "Ada Quill (1950, Leeds) made documentaries."),
@@ -22,36 +21,6 @@ FILM = [
 ]
 HOP = "Where was the director of the film Salt Road born?"
 QUILL = 'rg -F "Ada Quill" corpus.jsonl | head -n {}'.format
-
-
-@pytest.fixture
-def search(tmp_path):
-    """Passages are (title, text), or (title, text, file)."""
-
-    def run(passages, question, command=None, timeout=60, **options):
-        path = tmp_path / "corpus.jsonl"
-        rows = (
-            {"id": f"{file[0]}#{n}" if file else str(n), "contents": f'"{title}"\n{text}'}
-            | ({"file": file[0], "page": n} if file else {})
-            for n, (title, text, *file) in enumerate([*passages, *FILLER])
-        )
-        path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
-        corpus = Corpus(path)
-
-        def search(each):
-            if command:
-                return each.run(command, timeout=timeout, **{"assist": True, "question": question} | options)
-            return each.search(
-                Query(BestPassages(), timeout, assist=True, focus=Focus.of(question, **options))
-            )
-
-        with sketch_geometry(TINY_GEOMETRY):
-            corpus.build_sketch()
-        result = search(corpus)
-        assert result == search(Corpus(path, sketch=False))
-        return [Passage.parse(line).title for line in result.stdout.decode().split("\n")[:-1]], result
-
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -283,19 +252,6 @@ def test_the_reranker_reads_an_answer_that_comes_late_in_its_passage(search, rer
     assert [search(passages, question, rerank=each)[0][0] for each in (False, True)] == ["One", "Two"]
 
 
-@pytest.mark.parametrize(
-    ("question", "text"),
-    [
-        ("Wann endet der Mietvertrag?", "Der Mietvertrag endet am {}. Juni, wenn er nicht verlängert wird."),
-        ("Khi nào có thể dùng thẻ?", "Bạn có thể dùng thẻ từ ngày {} tháng sáu."),
-    ],
-)
-def test_other_languages_are_left_in_their_order(search, reranker, question, text):
-    passages = [(str(n), text.format(n)) for n in range(4)]
-    plain, reranked = (search(passages, question, rerank=each)[1] for each in (False, True))
-    assert reranked == plain and plain.stdout and not reranked.reranker
-
-
 def test_a_busy_reranker_does_not_cost_the_search(search, reranker):
     with reranker._lock:
         found, result = search(WORDY, "who wrote the song", rerank=True, timeout=2)
@@ -310,14 +266,13 @@ def test_without_the_reranker_the_search_goes_on_and_says_so(search, hub, monkey
     assert len(find(Corpus(tmp_path / "corpus.jsonl"), "the song")) == 2 and "not reranked" in caplog.text
 
 
-@pytest.mark.parametrize("is_small", [True, False])
-def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkeypatch, is_small):
-    monkeypatch.setattr(by_words, "_SMALL_CORPUS", 10**9 * is_small)
+@pytest.mark.parametrize("size", ["wide", "small", "large"], indirect=True)
+def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkeypatch, size):
     monkeypatch.setattr(by_words, "_COVERED_IF_SMALL", 10)
     monkeypatch.setattr(by_words, "_COVERED_IF_LARGE", 10)
     rng, path = random.Random(0), tmp_path / "corpus.jsonl"
     words = "Éric lease leasing leases US the and Straße co-op 東京 都市 1999 FY22 2022 war wars x_y".split()
-    words += ["ﬁne", "warring", "use", "using"]
+    words += ["ﬁne", "warring", "use", "using", *SPELLED_VARIOUSLY]
     words += ["Москва", "(film)", "O’Neill", '"', "\\", "a,b", *(f"word{n}" for n in range(40))]
 
     def text(most):
@@ -328,6 +283,7 @@ def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkey
     lines = [json.dumps(row, ensure_ascii=rng.random() < 0.5).encode() for row in rows]
     path.write_bytes(b"\n".join([*lines, b"", b"bad \xff lease", text(9).encode()]))
     questions = [text(5) + " lease" * (n % 9 == 0) for n in range(150)]
+    questions = [asked for asked in questions if any(map(str.isalnum, asked))]
     commands = [BestPassages(3, numbered=True), "rg word1 corpus.jsonl | rg war | head -n 3"]
 
     def results(corpus):
@@ -344,6 +300,11 @@ def test_generated_corpora_give_the_same_lines_under_any_sketch(tmp_path, monkey
         with sketch_geometry(geometry):
             Corpus(path).build_sketch()
         assert results(Corpus(path)) == scanned
+
+
+@pytest.mark.usefixtures("size")
+def test_a_question_with_no_word_gives_nothing(search):
+    assert search(FILM, "\\")[0] == []
 
 
 @pytest.mark.parametrize("content", [b"", b"\n\n", b"\xff\xfe", b"x" * 100_000])

@@ -7,10 +7,11 @@ import shlex
 import pytest
 
 from grepseek import Corpus
-from grepseek.search.assist import by_words, search
+from grepseek.search.assist import by_words, search, wording
 from grepseek.search.file import mapped_file
 from grepseek.search.file.sketch_file import sketch_paths
 from tests.oracle import Engines, oracle, outcome
+from tests.ranked import SPELLED_VARIOUSLY
 from tests.seams import sketch_geometry, word_index
 
 # With one row, rows rule out next to nothing, and the words must do the work.
@@ -33,7 +34,9 @@ def large(monkeypatch):
     """Every corpus is taken for a large one."""
     monkeypatch.setattr(mapped_file, "LARGEST_WITHOUT_WORDS", 0)
     monkeypatch.setattr(search, "LARGEST_WITHOUT_WORDS", 0)
+    monkeypatch.setattr(wording, "LARGEST_WITHOUT_WORDS", 0)
     monkeypatch.setattr(by_words, "_SMALL_CORPUS", 0)
+    monkeypatch.setattr(by_words, "_READ_WHOLE", 0)
 
 
 def build(path, geometry=ONE_ROW):
@@ -70,18 +73,23 @@ def test_ranked_searches_give_the_lines_that_a_scan_gives(tmp_path, geometry):
         "lease leases leasing leash war wars warring York Yorkshire the was when 1999 FY22 2022 Éric".split()
     )
     words += ["international", "internationally", *(f"word{number}" for number in range(12))]
+    words += SPELLED_VARIOUSLY
 
     def text(most):
         return " ".join(rng.choices(words, k=rng.randint(1, most)))
 
     path = write_passages(tmp_path / "c", [f'"{text(2)}"\n{text(9)}' for _ in range(9000)])
     cases = [
-        (f"rg -F '{text(2)}' corpus.jsonl | rg -i {rng.choice(words)} | head -n 3", text(7))
+        (f"rg -F '{text(2)}' corpus.jsonl | rg -iF '{rng.choice(words)}' | head -n 3", text(7))
         for _ in range(30)
     ]
+    cases += [(f"rg -F '{word}' corpus.jsonl | head -n 3", word) for word in SPELLED_VARIOUSLY]
 
     def results(corpus):
-        return [(corpus.find(asked), corpus.run(one, assist=True, question=asked)) for one, asked in cases]
+        return [
+            (corpus.find(asked, rerank=False), corpus.run(one, assist=True, question=asked))
+            for one, asked in cases
+        ]
 
     build(path, geometry)
     scanned = results(Corpus(path, sketch=False))
