@@ -22,9 +22,14 @@ from grepseek import GrepSeekError
 from grepseek.base.hub import hub_file
 from grepseek.corpus.demo import DEMO_CORPUS
 from grepseek.runtime.encoders import converted, hosted
-from grepseek.runtime.encoders.cross_encoder import CrossEncoder, load_cross_encoder
+from grepseek.runtime.encoders.cross_encoder import (
+    CrossEncoder,
+    load_cross_encoder,
+    load_multilingual_cross_encoder,
+)
 from grepseek.runtime.encoders.hosted import EncoderUnavailable
-from grepseek.runtime.encoders.models import CAREFUL, QUICK
+from grepseek.runtime.encoders.models import CAREFUL, MULTILINGUAL, SENTENCE_ENCODER
+from tests.conftest import fetched
 
 NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
 QUESTION = "Who designed the Sydney Opera House?"
@@ -99,8 +104,34 @@ def output(code, **options):
     return out
 
 
-@pytest.mark.parametrize(("source", "error"), [(CAREFUL, 0.25), (QUICK, 0.02)])
-def test_scores_agree_with_transformers(encoder, source, error):
+def test_cosines_agree_with_those_of_the_model_that_was_quantised(encoder):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    files = ("config.json", "tokenizer.json", "model.safetensors")
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    folder = fetched(lambda: [hub_file(name, file, kind="model", remedy="") for file in files])[0].parent
+    tokenizer, model = (
+        transformers.BertTokenizerFast.from_pretrained(folder),
+        transformers.AutoModel.from_pretrained(folder),
+    )
+    passages = [*PASSAGES, LONG[0]]
+    encoded = (
+        tokenizer(text, truncation=True, max_length=100, return_tensors="pt")
+        for text in [QUESTION, *passages]
+    )
+    with torch.no_grad():
+        theirs = torch.nn.functional.normalize(
+            torch.cat([model(**each).last_hidden_state.mean(1) for each in encoded])
+        )
+    ours = torch.tensor(encoder.cosines(QUESTION, passages, 100))
+    assert torch.allclose(ours, theirs[1:] @ theirs.T, atol=0.04)
+
+
+@pytest.mark.parametrize(
+    ("source", "load", "error"),
+    [(CAREFUL, load_cross_encoder, 0.25), (MULTILINGUAL, load_multilingual_cross_encoder, 0.8)],
+)
+def test_scores_agree_with_transformers(source, load, error):
+    encoder = fetched(load)
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
     try:
         folder = hub_file(source.name, "config.json", kind="model", remedy="").parent
@@ -108,14 +139,14 @@ def test_scores_agree_with_transformers(encoder, source, error):
         pytest.skip(str(reason))
     with Path(DEMO_CORPUS).open() as lines:
         passages = [*PASSAGES, LONG[0], *(json.loads(line)["contents"] for line in islice(lines, 20))]
-    tokenizer = transformers.BertTokenizerFast.from_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
     pairs = tokenizer(
         [QUESTION] * len(passages), passages, truncation="only_second", max_length=128, padding=True
     )
     with torch.no_grad():
         theirs = model(**pairs.convert_to_tensors("pt")).logits[:, 0].tolist()
-    ours = encoder.score(QUESTION, passages, tokens=128, quick=source is QUICK)
+    ours = encoder.score(QUESTION, passages, tokens=128)
     assert ours == pytest.approx(theirs, abs=error)
     for (a, our_a), (b, our_b) in combinations(sorted(zip(theirs, ours, strict=True)), 2):
         assert our_a < our_b or b - a < error
@@ -274,7 +305,9 @@ def test_the_model_that_is_missing_offline_is_named_at_each_use(expected, empty_
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     encoder = CrossEncoder()
     for _ in range(2):
-        with pytest.raises(EncoderUnavailable, match=f"cannot fetch {QUICK.name} .* HF_HUB_OFFLINE"):
+        with pytest.raises(
+            EncoderUnavailable, match=f"cannot fetch {SENTENCE_ENCODER.name} .* HF_HUB_OFFLINE"
+        ):
             encoder.start()
 
 

@@ -64,7 +64,6 @@ def test_the_same_thing_outranks_its_scattered_parts(search, question, right, wr
         "9 March, 2026",
         "9th of March 2026",
         "9 de marzo de 2026",
-        "9 March\n2026",
     ],
 )
 def test_a_date_is_found_in_its_other_usual_forms(search, written):

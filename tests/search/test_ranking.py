@@ -238,7 +238,7 @@ def test_the_reranker_reads_meaning_and_is_named(search, reranker):
     assert found[0] == "Two" and result.reranker == reranker.name
 
 
-def test_the_quick_pass_lifts_a_passage_from_beyond_the_careful_ones_reach(search, reranker):
+def test_the_sentence_encoder_lifts_a_passage_from_beyond_the_cross_encoders_reach(search, reranker):
     quizzes = [(f"Quiz {n}", f"Quiz {n} has a tall man, a tower and a dog.") for n in range(20)]
     passages = [*quizzes, ("Mast", "At 330 metres, the tower is as tall as a hill or a cliff by the sea.")]
     assert "Mast" not in search(passages, "how tall is the tower")[0]

@@ -22,7 +22,7 @@ import pytest
 import grepseek
 from benchmarks.nodes import ISOLATED, can_isolate
 from grepseek.runtime.encoders.converted import converted_encoder
-from grepseek.runtime.encoders.models import CAREFUL, QUICK, READER
+from grepseek.runtime.encoders.models import CAREFUL, READER, SENTENCE_ENCODER
 from grepseek.search.tree.live import MOST_ALWAYS_RECHECKED
 from grepseek.serving.resident import running
 from tests.processes import children_named
@@ -244,7 +244,7 @@ def test_the_reranker_is_tried_again_and_then_kept_with_no_key_and_no_pytorch(no
 
 def test_a_local_model_stays_loaded(default_model):
     # CTranslate2's converter loads PyTorch where that is installed, and no process that has it is kept.
-    for model in (CAREFUL, QUICK, READER):
+    for model in (CAREFUL, SENTENCE_ENCODER, READER):
         converted_encoder(model)
     ask = "ask", "Who designed the Sydney Opera House?", "--no-rerank"
     first = run(*ask)

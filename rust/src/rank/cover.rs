@@ -140,6 +140,9 @@ impl Cover {
     pub fn advance(&self, until: Instant) -> Result<bool, HandOver> {
         let read =
             |round: usize, unit| self.read_unit(unit, self.thresholds[round + 1]..self.thresholds[round]);
+        if self.scorer.whole_weight() == 0 {
+            return Ok(true);
+        }
         // A word index settles a unit in the first round. If any is left, the later rounds follow on from it.
         if self.line_bounds.is_some() {
             let is_over = self.units.advance(1, until, read)?;

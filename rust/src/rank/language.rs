@@ -23,7 +23,7 @@ const VIETNAMESE_WORDS: &str = "cua va duoc trong khong nhung nguoi cac mot voi 
 /// A language is told by so many of a text's first words.
 const WORDS_READ: usize = 60;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Language(usize);
 
 /// Each one's code, its stemmer, and whether it writes a compound as one word. Those in Latin letters are first.

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::text::{decode_spelling, for_each_byte_where};
 
+/// A few neighbours together count too, as "RetryBackoff" does in "computeRetryBackoff".
+const MOST_JOINED: usize = 3;
+
 /// Where each is in `text`, which has its capitals. A word with no capital inside it has none.
 pub fn name_parts(text: &[u8]) -> Vec<Range<usize>> {
     let is_small = |at: usize| text.get(at).is_some_and(u8::is_ascii_lowercase);
@@ -20,11 +23,12 @@ pub fn name_parts(text: &[u8]) -> Vec<Range<usize>> {
         |byte| byte.is_ascii_uppercase(),
         |hump| {
             if hump >= end_of_name && starts_part(hump) {
-                let mut start = hump - text[..hump].iter().rev().take_while(is_in_name).count();
+                let start = hump - text[..hump].iter().rev().take_while(is_in_name).count();
                 end_of_name = hump + text[hump..].iter().take_while(is_in_name).count();
-                for end in (hump..end_of_name).filter(|&at| starts_part(at)).chain([end_of_name]) {
-                    parts.push(start..end);
-                    start = end;
+                let humps = (hump..end_of_name).filter(|&at| starts_part(at));
+                let edges: Vec<usize> = [start].into_iter().chain(humps).chain([end_of_name]).collect();
+                for count in 1..=MOST_JOINED.min(edges.len() - 2) {
+                    parts.extend(edges.windows(count + 1).map(|run| run[0]..run[count]));
                 }
             }
         },
@@ -49,6 +53,6 @@ mod tests {
     #[test]
     fn a_name_is_cut_at_its_humps() {
         let parts = name_parts_of_line(br"Call\nThe parseHTTPResponse of URLs, utf8Decode or NASA");
-        assert_eq!(parts, "parse http response utf8 decode ");
+        assert_eq!(parts, "parse http response parsehttp httpresponse utf8 decode ");
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::language::Language;
-use super::tokens::{Script, script, starts_token, token_end, token_start};
+use super::tokens::{Script, script, starts_token, token_end, token_start, tokens};
 use crate::pattern::RequiredText;
 
 /// A shorter root starts too many other words.
@@ -13,17 +13,17 @@ const SHORTEST_ROOT: usize = 4;
 /// In characters, where no stemmer knows the language: what a root leaves off, and what may follow it.
 const ENDING_CUT: usize = 2;
 const LONGEST_ENDING: usize = 4;
-/// What may follow a stem, whatever the stemmer says. It stumbles on words whose accents the fold took.
+/// What may follow a stem, whatever the stemmer says.
 const LONGEST_ENDING_OF_A_STEM: usize = 3;
 /// Of the stem that ends a compound, and of what comes before it.
 const SHORTEST_END: usize = 4;
 const SHORTEST_FRONT: usize = 4;
 
 /// How the words of a question are matched.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Matching {
     pub language: Language,
-    /// A word may be a part of a name in camel case, or the end of a compound. No word index finds those.
+    /// A word may be a part of a name in camel case, or of a compound. No word index finds those.
     pub inside_words: bool,
 }
 
@@ -35,11 +35,11 @@ enum Forms {
     FiscalYear([String; 3]),
     /// The words that start with the root and have this English stem.
     Stem(String),
-    /// The same in another language. The root may have a prefix, or with `ends_compounds` a word, before it.
+    /// The same in another language. The root may follow a prefix, or `in_compounds` be joined to a word.
     Inflected {
         language: Language,
         stem: String,
-        ends_compounds: bool,
+        in_compounds: bool,
     },
     ShortEndings,
     /// The root alone, which has several words or some punctuation, as a version or a date does.
@@ -85,7 +85,7 @@ impl Spelling {
         }
     }
 
-    /// Whether all of folded `text` is one of its forms. A compound that ends in it is another word.
+    /// Whether all of folded `text` is one of its forms. A compound of it is another word.
     pub fn has_form(&self, text: &str) -> bool {
         // A long question asks this millions of times, and the start nearly always settles it.
         let may_be = text.as_bytes().starts_with(self.root())
@@ -117,7 +117,7 @@ impl Spelling {
                 self.root.find(&text.as_bytes()[first..root.start]).is_none().then_some(first)?
             }
             Forms::Inflected { language, .. } if language.has_prefixes() => token_start(text, root.start)?,
-            Forms::Inflected { ends_compounds: true, .. } if !starts_token(text, root.start) => {
+            Forms::Inflected { in_compounds: true, .. } if !starts_token(text, root.start) => {
                 let front = text.as_bytes()[..root.start].last_chunk::<SHORTEST_FRONT>()?;
                 front.iter().all(u8::is_ascii_lowercase).then_some(())?;
                 let end = token_end(text, root.start);
@@ -129,6 +129,12 @@ impl Spelling {
         // "C++" and "C#" are not "C".
         let is_another_name =
             end == start + 1 && (text[end..].starts_with("++") || text[end..].starts_with('#'));
+        let starts_a_compound = matches!(self.forms, Forms::Inflected { in_compounds: true, .. })
+            && self.written.len() > SHORTEST_END
+            && text[start..end].strip_prefix(&self.written).is_some_and(|rest| rest.len() >= SHORTEST_FRONT);
+        if starts_a_compound {
+            return Some(start..start + self.written.len());
+        }
         (!is_another_name && self.is_form(&text[start..end], &text[root.end..end])).then_some(start..end)
     }
 
@@ -142,9 +148,17 @@ impl Spelling {
                 }
                 Forms::Inflected { language, stem, .. } => {
                     let root = &token[..token.len() - ending.len()];
-                    let is_near = root.len() == self.root().len()
-                        && root.chars().count() > SHORTEST_ROOT
-                        && ending.chars().count() <= LONGEST_ENDING_OF_A_STEM;
+                    let is_near = match self.written.is_ascii() {
+                        // A stemmer stumbles on words whose accents the fold took.
+                        true => token
+                            .strip_prefix(cut_short(&self.written).0)
+                            .is_some_and(|rest| rest.len() <= LONGEST_ENDING),
+                        false => {
+                            root.len() == self.root().len()
+                                && root.chars().count() > SHORTEST_ROOT
+                                && ending.chars().count() <= LONGEST_ENDING_OF_A_STEM
+                        }
+                    };
                     is_near || ending.len() < 24 && language.stem(token).as_ref() == Some(stem)
                 }
                 Forms::Listed(forms) => forms.iter().any(|form| form == token),
@@ -157,12 +171,18 @@ impl Spelling {
         self.root.find(text)
     }
 
-    /// Whether each of its forms is a token that starts with the root.
-    pub fn starts_with_root(&self) -> bool {
+    /// What some token of any text that has it starts with.
+    pub fn start_of_a_token(&self) -> Option<&[u8]> {
         match self.forms {
-            Forms::Inflected { language, ends_compounds, .. } => !ends_compounds && !language.has_prefixes(),
-            Forms::FiscalYear(_) | Forms::Phrase | Forms::Anywhere => false,
-            _ => true,
+            Forms::Inflected { language, in_compounds, .. } if in_compounds || language.has_prefixes() => {
+                None
+            }
+            Forms::FiscalYear(_) | Forms::Anywhere => None,
+            Forms::Phrase => {
+                let longest = tokens(&self.written).max_by_key(Range::len)?;
+                Some(&self.written.as_bytes()[longest])
+            }
+            _ => Some(self.root()),
         }
     }
 
@@ -188,7 +208,7 @@ impl Spelling {
     pub(crate) fn required_text(&self, in_paths: bool) -> RequiredText {
         let text = |text: &[u8], edges| RequiredText::Spelling { text: text.to_vec(), edges };
         let may_be_inside = in_paths && self.written.len() >= SHORTEST_ROOT && !self.is_phrase()
-            || matches!(self.forms, Forms::Inflected { ends_compounds: true, .. });
+            || matches!(self.forms, Forms::Inflected { in_compounds: true, .. });
         // The sketch sees the edge of a word only if that is ASCII.
         let has_edges = self.written.is_ascii() && !may_be_inside;
         let one = |form: &[u8], is_whole: bool| match self.is_sought_in_names && has_edges {
@@ -204,10 +224,7 @@ impl Spelling {
         match &self.forms {
             Forms::FiscalYear(forms) => any(forms),
             Forms::Listed(forms) => any(forms),
-            Forms::Phrase => {
-                let is_edge = |byte: Option<&u8>| has_edges && byte.is_some_and(u8::is_ascii_alphanumeric);
-                text(self.root(), [is_edge(self.root().first()), is_edge(self.root().last())])
-            }
+            Forms::Phrase => text(self.root(), [has_edges && self.root()[0].is_ascii_alphanumeric(), false]),
             _ => one(self.root(), false),
         }
     }
@@ -218,8 +235,11 @@ fn stands_alone(text: &str, part: &Range<usize>) -> bool {
     let (before, own, after) = (&text[..part.start], &text[part.clone()], &text[part.end..]);
     let is_word = |character: char| script(character).is_some();
     let is_digit = |character: char| character.is_ascii_digit();
+    // As in 2026-03-09T10:00.
+    let is_time =
+        own.ends_with(is_digit) && after.strip_prefix('t').is_some_and(|rest| rest.starts_with(is_digit));
     let cuts_word = own.starts_with(is_word) && !starts_token(text, part.start)
-        || own.ends_with(is_word) && !starts_token(text, part.end);
+        || own.ends_with(is_word) && !starts_token(text, part.end) && !is_time;
     let goes_on = |mark: char| {
         own.contains(mark)
             && (own.starts_with(is_digit)
@@ -246,8 +266,10 @@ fn inflected_root(written: &str, language: Language, inside_words: bool) -> Opti
     };
     let starts = written.char_indices().map(|(at, _)| at).take(if language.has_prefixes() { 5 } else { 1 });
     let root = starts.map(shared).max_by_key(|root| root.len()).filter(|root| root.chars().count() >= 3)?;
-    let ends_compounds = inside_words && language.joins_words() && root.len() >= SHORTEST_END;
-    Some((root, Forms::Inflected { language, stem, ends_compounds }))
+    let short = cut_short(written).0;
+    let root = if written.is_ascii() && short.len() < root.len() { short } else { root };
+    let in_compounds = inside_words && language.joins_words() && root.len() >= SHORTEST_END;
+    Some((root, Forms::Inflected { language, stem, in_compounds }))
 }
 
 fn with_plural(written: &str) -> (&str, Forms) {
@@ -334,7 +356,7 @@ mod tests {
         assert_eq!(found("дача", "en", "даче дачеи дачник удача"), ["даче", "дачеи"]);
         assert_eq!(found("المدرسة", "en", "مدرسة بالمدرسة درس"), ["مدرسة", "بالمدرسة"]);
         assert_eq!(found("casas", "es", "casa casco"), ["casa"]);
-        assert_eq!(found("vertrag", "de", "mietvertrages vertragsende ubertrag"), ["vertrages"]);
+        assert_eq!(found("vertrag", "de", "mietvertrages vertragsende ubertrag"), ["vertrages", "vertrag"]);
         assert_eq!(found("thanh", "vi", "than thanh thang"), ["thanh"]);
     }
 

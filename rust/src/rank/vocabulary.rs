@@ -5,7 +5,7 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use memchr::memchr;
 
@@ -13,6 +13,7 @@ use super::language::{Language, is_english};
 use super::passage::content_of;
 use super::spelling::{Matching, Spelling};
 use super::tokens::tokens;
+use super::vectors::KnownWord;
 use super::word::Word;
 use super::word_starts::WordStarts;
 use crate::os::Mapping;
@@ -29,7 +30,7 @@ const SOUGHT_BEFORE_INDEXING: usize = 160;
 /// A question's language goes by so many lines, so many of its words, and by so many letters of each.
 const TELLING_LINES: usize = 1024;
 const TELLING_WORDS: usize = 12;
-const TELLING_LETTERS: usize = 6;
+const TELLING_LETTERS: usize = 4;
 /// Any large corpus has a few lines that seem to be in each language.
 const LINES_FOR_A_FOREIGN_ONE: usize = 200;
 
@@ -45,6 +46,14 @@ impl Rarity {
     pub const UNKNOWN: Rarity = Rarity { in_text: 5.0, in_paths: 0.0 };
 }
 
+/// Of one spelling.
+struct Uses {
+    /// The first that have it.
+    lines: Vec<u16>,
+    /// How many lines have it in their paths.
+    in_paths: usize,
+}
+
 pub struct Vocabulary {
     /// Folded lines, in an order in which any first part is spread over the whole file.
     text: String,
@@ -55,7 +64,7 @@ pub struct Vocabulary {
     is_english: bool,
     /// Each language other than English that some lines are in, and those lines.
     foreign: OnceLock<Vec<(Language, Vec<usize>)>>,
-    known: Mutex<HashMap<String, Rarity>>,
+    known: Mutex<HashMap<(String, Matching), Arc<Uses>>>,
 }
 
 impl Vocabulary {
@@ -104,34 +113,44 @@ impl Vocabulary {
         &self.text[self.start_of(line)..self.ends[line]]
     }
 
-    /// Of a folded question's words in Latin letters: the one whose lines have most of them.
+    /// Of a folded question's words in Latin letters: the one whose lines have most of them, or else English.
     pub fn language_of(&self, question: &str) -> Language {
         let foreign = self.foreign.get_or_init(|| self.foreign_lines());
         let usual = match foreign.first() {
-            Some((language, lines)) if 2 * lines.len() > self.telling_lines().len() => *language,
+            Some((language, _)) if self.is_mostly(*language) => *language,
             _ if self.is_english => Language::ENGLISH,
             most => most.map_or(Language::UNKNOWN, |(language, _)| *language),
         };
-        let words = tokens(question).map(|place| &question[place]);
-        let starts: Vec<&str> = words
+        if foreign.is_empty() && usual == Language::ENGLISH {
+            return usual;
+        }
+        let words: Vec<&str> = tokens(question)
+            .map(|place| &question[place])
             .filter(|word| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_lowercase()))
-            .map(|word| &word[..word.len().min(TELLING_LETTERS)])
             .take(TELLING_WORDS)
             .collect();
-        let is_in = |start: &str, line: usize| self.line(line).contains(start);
+        let english = words.iter().filter(|word| KnownWord::new(word).is_some()).count();
         let counts = foreign.iter().map(|(language, lines)| {
-            (starts.iter().filter(|start| lines.iter().any(|&line| is_in(start, line))).count(), *language)
+            let starts = words.iter().map(|word| &word[..word.len().min(TELLING_LETTERS)]);
+            (
+                starts.filter(|start| lines.iter().any(|&line| self.line(line).contains(start))).count(),
+                *language,
+            )
         });
-        let best = counts.rev().max_by_key(|(count, _)| *count).filter(|(count, _)| *count > 0);
-        let Some((count, language)) = best else { return usual };
-        let is_foreign = |line: usize| foreign.iter().any(|(_, lines)| lines.binary_search(&line).is_ok());
-        let elsewhere =
-            |start: &&&str| self.telling_lines().any(|line| is_in(start, line) && !is_foreign(line));
-        match starts.iter().filter(elsewhere).count().cmp(&count) {
+        let (count, language) = counts.rev().max_by_key(|(count, _)| *count).unwrap_or((0, usual));
+        // Terse notes have too few function words to tell their language by.
+        let is_english = Language::of_text(question) == Some(Language::ENGLISH)
+            || !self.is_mostly(usual) && 2 * english > words.len();
+        match english.cmp(&count) {
             Ordering::Less => language,
-            Ordering::Greater if Language::of_text(question) == Some(Language::ENGLISH) => Language::ENGLISH,
+            Ordering::Greater if is_english => Language::ENGLISH,
             _ => usual,
         }
+    }
+
+    fn is_mostly(&self, language: Language) -> bool {
+        let most = self.foreign.get().and_then(|foreign| foreign.first());
+        most.is_some_and(|(own, lines)| *own == language && 2 * lines.len() > self.telling_lines().len())
     }
 
     fn telling_lines(&self) -> Range<usize> {
@@ -158,10 +177,10 @@ impl Vocabulary {
     fn lines_with_root<'a>(&'a self, word: &'a Spelling) -> Box<dyn Iterator<Item = usize> + 'a> {
         let is_busy =
             self.starts.get().is_some() || self.known.lock().unwrap().len() >= SOUGHT_BEFORE_INDEXING;
-        if is_busy && word.starts_with_root() && word.root().is_ascii() {
+        if let Some(start) = word.start_of_a_token().filter(|start| is_busy && start.is_ascii()) {
             let starts =
                 self.starts.get_or_init(|| WordStarts::new((0..self.ends.len()).map(|line| self.line(line))));
-            return Box::new(starts.lines_with(word.root()).into_iter());
+            return Box::new(starts.lines_with(start).into_iter());
         }
         let first_from = |line: usize| {
             let at = self.start_of(line) + word.find_root(&self.text.as_bytes()[self.start_of(line)..])?;
@@ -171,32 +190,40 @@ impl Vocabulary {
     }
 
     pub fn rarity(&self, word: &Word, matching: Matching) -> Rarity {
-        let spellings: Vec<&str> = word.spellings.iter().map(|spelling| &*spelling.written).collect();
-        let key = format!("{} {}\n{}", matching.language.code(), matching.inside_words, spellings.join("\n"));
-        if let Some(&known) = self.known.lock().unwrap().get(&key) {
-            return known;
-        }
-        let mut having = Vec::new();
-        for spelling in &word.spellings {
-            let has_it = |&line: &usize| spelling.places(self.line(line)).next().is_some();
-            having.extend(self.lines_with_root(spelling).filter(has_it).take(ENOUGH_LINES));
-        }
+        let uses: Vec<Arc<Uses>> =
+            word.spellings.iter().map(|spelling| self.uses_of(spelling, matching)).collect();
+        let mut having: Vec<u16> = uses.iter().flat_map(|one| &one.lines).copied().collect();
         having.sort_unstable();
         having.dedup();
         having.truncate(ENOUGH_LINES);
-        let (found, read) =
-            (having.len(), having.get(ENOUGH_LINES - 1).map_or(self.ends.len(), |last| last + 1));
-        let in_paths =
-            self.paths.iter().filter(|(path, _)| word.is_in_path(path)).map(|(_, lines)| lines).sum();
+        let read = having.get(ENOUGH_LINES - 1).map_or(self.ends.len(), |&last| last as usize + 1);
+        let in_paths = uses.iter().map(|one| one.in_paths).max().unwrap_or(0);
         let rarity = |found: usize, among: usize| ((among as f32 + 1.0) / (found as f32 + 0.5)).ln();
-        let (in_text, of_paths) = (rarity(found, read), rarity(in_paths, self.ends.len()));
-        let rarity =
-            Rarity { in_text: in_text.min(of_paths), in_paths: if in_paths > 0 { of_paths } else { 0.0 } };
+        let (in_text, of_paths) = (rarity(having.len(), read), rarity(in_paths, self.ends.len()));
+        Rarity { in_text: in_text.min(of_paths), in_paths: if in_paths > 0 { of_paths } else { 0.0 } }
+    }
+
+    fn uses_of(&self, spelling: &Spelling, matching: Matching) -> Arc<Uses> {
+        let key = (spelling.written.clone(), matching);
+        if let Some(known) = self.known.lock().unwrap().get(&key) {
+            return known.clone();
+        }
+        let has_it = |&line: &usize| spelling.places(self.line(line)).next().is_some();
+        let lines = self.lines_with_root(spelling).filter(has_it).take(ENOUGH_LINES);
+        let uses = Arc::new(Uses {
+            lines: lines.map(|line| line as u16).collect(),
+            in_paths: self
+                .paths
+                .iter()
+                .filter(|(path, _)| spelling.is_in_path(path))
+                .map(|(_, lines)| lines)
+                .sum(),
+        });
         let mut known = self.known.lock().unwrap();
         if known.len() >= MOST_REMEMBERED {
             known.clear();
         }
-        known.insert(key, rarity);
-        rarity
+        known.insert(key, uses.clone());
+        uses
     }
 }

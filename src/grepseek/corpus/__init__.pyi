@@ -1,6 +1,6 @@
 from .browse.browser import Browser as Browser
 from .browse.files import Files as Files
-from .browse.finding import find as find, places_of as places_of
+from .browse.finding import find as find
 from .browse.line_format import line_format as line_format
 from .browse.pictures import draw_page as draw_page, source_file as source_file
 from .browse.reading import keeps_lines as keeps_lines, numbered_lines as numbered_lines, overlap as overlap

@@ -1,6 +1,6 @@
 from .assist.advice import advice as advice
 from .assist.term import count_words as count_words
-from .assist.wording import Wording as Wording
+from .assist.wording import Wording as Wording, places_of as places_of
 from .bench.folder import run_folder_benchmark as run_folder_benchmark
 from .bench.run import BenchmarkSettings as BenchmarkSettings, check_conditions as check_conditions
 from .bench.run import read_commands as read_commands, run_benchmark as run_benchmark

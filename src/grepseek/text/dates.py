@@ -85,7 +85,7 @@ _TIME = re.compile(
 
 
 def month_names(month: int) -> list[str]:
-    """Folded, with the English name first and its first three letters next."""
+    """Folded, and the English one first."""
     return [name for name, number in _MONTHS.items() if number == month]
 
 

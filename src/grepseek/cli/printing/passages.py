@@ -8,8 +8,7 @@ from rich.console import Console
 from rich.style import Style
 
 from grepseek.cli.printing import encodable
-from grepseek.corpus import places_of
-from grepseek.search import file_named, roots_of
+from grepseek.search import file_named, places_of, roots_of
 from grepseek.text import Passage, heading_path, place, place_in_file
 
 NOTHING_FOUND = "No passage has any of those words."

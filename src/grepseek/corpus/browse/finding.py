@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from grepseek.corpus.browse.files import Files
-from grepseek.search import DEFAULT_TIMEOUT, Focus, Searcher, Wording, as_corpus, with_unread
+from grepseek.search import DEFAULT_TIMEOUT, Searcher, as_corpus, with_unread
 from grepseek.text import Passage
 
 _log = logging.getLogger(__name__)
@@ -57,9 +57,3 @@ def find(
     ):
         _log.warning("%s", remark)
     return result.hits
-
-
-def places_of(words: str, text: str) -> list[tuple[int, int]]:
-    """Where `text` has any of the words, in any of their forms: each start and end, in order."""
-    wording = Wording(Focus.of(words).question)
-    return [(start, end) for start, end, _ in wording.compiled.places_in(text)]

@@ -13,22 +13,21 @@ def respelled(subject: Term, search: WordSearch) -> Term | None:
     """With a code, a figure or a date written otherwise, or with a typo mended. `search` is for its words."""
     if subject.patterns:
         return None
-    text = fold(subject.texts[0])
-    texts = [
-        text.replace(written, other)
-        for written, others in other_spellings(subject.texts[0])
-        for other in others
-    ]
-    return _first_held(texts, search) or _first_held(_without_typos(subject.texts[0], search), search)
+    spellings, text = (
+        other_spellings(search.wording.question, unusual=search.is_small),
+        fold(subject.texts[0]),
+    )
+    texts = [text.replace(written, other) for written, others in spellings for other in others]
+    return _first_held(texts, search) or _first_held(_without_typos(search), search)
 
 
-def _without_typos(text: str, search: WordSearch) -> list[str]:
+def _without_typos(search: WordSearch) -> list[str]:
     if not (
         search.is_small and any(_native.may_be_mistyped(word) for word, _ in search.wording.compiled.words())
     ):
         return []
     corrections = corrections_of(search.absent_as_written(search.absent([])), search, [])
-    return [corrected(text, corrections)] if corrections else []
+    return [corrected(search.wording.question, corrections)] if corrections else []
 
 
 def _first_held(texts: list[str], search: WordSearch) -> Term | None:

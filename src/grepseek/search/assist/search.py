@@ -76,7 +76,7 @@ class _Search:
         return WordSearch(self.source, wording, terms, self.enough, size, numbered)
 
     def by_subject(self, subject: Term) -> WordSearch:
-        return self.by_words(Wording(subject.texts[0]), [])
+        return self.by_words(Wording.of(subject.texts[0], []), [])
 
     def more_by_words(self, wording: Wording, terms: Sequence[Term]) -> list[Line]:
         return replace(self.by_words(wording, terms), beside_others=True).best_lines()
@@ -275,7 +275,8 @@ def _lines_with_subject(gatherer: Gatherer, search: _Search) -> _Choice:
             if changed
         ]
         notices.insert(0, f"No line with {subject} passed every filter; {' and '.join(changes)}.")
-    if spelled := [t for t in terms if any(not one.has_as_written(t) and one.passes(t) for one in shown)]:
+    typed = [term for term in terms if not term.folded]
+    if spelled := [t for t in typed if any(not one.has_as_written(t) and one.passes(t) for one in shown)]:
         notices.append(f"Other spellings of {_listed(spelled)} were matched too.")
     more_matched = len(ranked) > len(best) or not gatherer.saw_every_match
     if not (more_matched or search.request.needs_every_line):

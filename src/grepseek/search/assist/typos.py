@@ -31,7 +31,8 @@ def corrections_of(absent: Sequence[str], search: WordSearch, found: Sequence[Li
 
 
 def corrected(text: str, corrections: Mapping[str, str]) -> str:
-    return re.sub(r"[^\W_]+", lambda word: corrections.get(word[0], word[0]), text)
+    typed = "|".join(map(re.escape, corrections))
+    return re.sub(rf"(?<![^\W_])(?:{typed})(?![^\W_])", lambda word: corrections[word[0]], text)
 
 
 def notice_of(corrections: Mapping[str, str]) -> str:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from grepseek import _native
 from grepseek.search.assist.other_spellings import Spellings, other_spellings
 from grepseek.search.assist.term import WORD, Term
 from grepseek.search.file.mapped_file import Snapshot
 from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
+from grepseek.search.query import Focus
 
 
 class Wording(NamedTuple):
@@ -19,7 +21,7 @@ class Wording(NamedTuple):
     language: str = "en"
     """That of its words in Latin letters. Any other script tells its own."""
     inside_words: bool = False
-    """A word may be a part of a name in camel case, or the end of a compound."""
+    """A word may be a part of a name in camel case, or of a compound."""
     spellings: Spellings = ()
     rarities: tuple[tuple[float, float], ...] = ()
     """Of each word, in the corpus's text and in its paths. With none, all words count alike."""
@@ -28,15 +30,18 @@ class Wording(NamedTuple):
 
     @classmethod
     def of(cls, question: str, terms: Sequence[Term]) -> "Wording":
-        return cls(question, tuple(text for term in terms if not term.rigid for text in term.texts))
+        return cls(
+            normalize("NFC", question), tuple(text for term in terms if not term.rigid for text in term.texts)
+        )
 
     def weighed_in(self, snapshot: Snapshot) -> "Wording":
         """With all that the corpus tells of its words, and with their other spellings."""
         text = "\n".join([*self.command, self.question])
+        is_small = snapshot.size <= LARGEST_WITHOUT_WORDS
         unweighed = self._replace(
             language=_native.language_in(snapshot.mapping, text),
-            inside_words=snapshot.size <= LARGEST_WITHOUT_WORDS,
-            spellings=tuple(dict.fromkeys([*other_spellings(text), *self.spellings])),
+            inside_words=is_small,
+            spellings=other_spellings(text, unusual=is_small),
             rarities=(),
         )
         return unweighed._replace(rarities=tuple(unweighed.compiled.rarities_in(snapshot.mapping)))
@@ -61,6 +66,18 @@ def _compile(wording: Wording) -> _native.Wording:
         wording.spellings,
         wording.rarities,
     )
+
+
+def places_of(words: str, text: str) -> list[tuple[int, int]]:
+    """Where `text` has any of the words, in any of their forms: each start and end, in order."""
+    question = Wording.of(Focus.of(words).question, []).question
+    wording = Wording(question, inside_words=True, spellings=other_spellings(question, unusual=True))
+    places: list[tuple[int, int]] = []
+    for start, end, _ in wording.compiled.places_in(text):
+        if places and start < places[-1][1]:
+            start, end = places[-1][0], max(end, places.pop()[1])
+        places.append((start, end))
+    return places
 
 
 def words_of(phrase: Term) -> list[str]:

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 from grepseek.base import GrepSeekError
-from grepseek.corpus import Picture, keeps_lines, overlap, picture_of_page, places_of, source_file
-from grepseek.search import DEFAULT_TIMEOUT, NoWords, OpenCorpus, Root, file_named, with_unread
+from grepseek.corpus import Picture, keeps_lines, overlap, picture_of_page, source_file
+from grepseek.search import DEFAULT_TIMEOUT, NoWords, OpenCorpus, Root, file_named, places_of, with_unread
 from grepseek.text import (
     Passage,
     around_mark,
