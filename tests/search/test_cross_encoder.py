@@ -67,7 +67,7 @@ def empty_cache(monkeypatch, tmp_path):
 
 def worker_of(pid=None):
     children = [each for each in psutil.Process(pid).children() if not has_ended(each)]
-    [worker] = [each for each in children if "reranker" in each.cmdline()]
+    [worker] = [each for each in children if NAME in " ".join(each.cmdline())]
     return worker
 
 
@@ -262,7 +262,7 @@ def test_two_first_uses_at_once_share_one_conversion(expected, empty_cache):
         assert list(map(json.loads, pool.map(output, ["print(score())"] * 2))) == [expected] * 2
     files = ["config.json", "head.npz", "model.bin", "tokenizer.json", "vocabulary.json"]
     kept = sorted(path.name for path in empty_cache.glob("*/**/*") if path.is_file())
-    assert kept == [".lock", *sorted(files * 2)]
+    assert kept == [".lock", *sorted([*files, *set(files) - {"head.npz"}])]
 
 
 def test_a_damaged_model_is_named(expected, empty_cache):

@@ -2,8 +2,10 @@
 
 import pytest
 
-from grepseek.runtime import MultilingualCrossEncoder, load_multilingual_cross_encoder
+from grepseek import open_corpus
 from grepseek.runtime.encoders import cross_encoder
+from grepseek.runtime.encoders.cross_encoder import MultilingualCrossEncoder, load_multilingual_cross_encoder
+from grepseek.search.assist import rerank
 from tests.conftest import fetched
 from tests.ranked import UP_TO_SMALL, sizes
 
@@ -121,3 +123,27 @@ def test_without_the_multilingual_reranker_the_search_goes_on_and_says_so(search
     monkeypatch.setattr(cross_encoder, "_multilingual", MultilingualCrossEncoder())
     titles, result = search(LEASES, "Wann endet der Mietvertrag?", rerank=True)
     assert len(titles) == 3 and "not reranked: cannot fetch" in result.notice and not result.reranker
+
+
+@pytest.mark.parametrize(
+    ("question", "texts"),
+    [
+        ("Bob city", ["name,city\nAnn,Los Angeles", "name,city\nBob,Las Vegas", "city,licence\nrich,MIT"]),
+        ("laundry", ["To do: no milk, no eggs, do laundry", "Do not run. No laundry on Sunday. Do as asked"]),
+    ],
+)
+def test_terse_english_does_not_fetch_the_multilingual_reranker(opened, monkeypatch, question, texts):
+    fetches = []
+    monkeypatch.setattr(rerank, "load_multilingual_cross_encoder", lambda: fetches.append(1))
+    with opened(enumerate(texts)) as corpus:
+        assert len(corpus.find(question, rerank=True).hits) > 1 and not fetches
+
+
+def test_a_file_in_another_language_has_its_stems_as_soon_as_it_is_added(tmp_path):
+    for number in range(200):
+        (tmp_path / f"{number}.txt").write_text(f"The report of the company was in room {number}. " * 20)
+    with open_corpus(tmp_path) as corpus:
+        assert not corpus.find("Vertrag").hits
+        (tmp_path / "de.txt").write_text("Der Mietvertrag für die Wohnung ist nicht mehr gültig.", "utf-8")
+        result = corpus.find("Vertrag Wohnungen")
+    assert [hit.file for hit in result.hits] == ["de.txt"] and not result.absent_words and not result.notice

@@ -119,3 +119,14 @@ def test_a_subject_that_a_line_holds_is_not_respelled(search):
 )
 def test_odd_words_do_not_hide_the_others(search, odd):
     assert search(HOUSEHOLD, f"{odd} boiler valve")[0][0] == "Boiler"
+
+
+def test_a_fraction_is_not_taken_for_thousands(search):
+    assert search([("Bolt", "It is 1.250 mm."), ("Rent", "Sie ist 1.250,00 im Monat.")], "1250")[0] == [
+        "Rent"
+    ]
+
+
+@pytest.mark.parametrize("question", ["1" + ",000" * 1500, "1." * 4000], ids=["commas", "stops"])
+def test_a_figure_of_any_length_is_sought(search, question):
+    assert search([("One", "It is 1.")], question)[0][0] in ("One", "Note 1")

@@ -57,3 +57,9 @@ def test_terse_notes_in_english_are_found_by_their_meaning(opened):
 
 def test_a_command_gets_no_lines_that_are_only_near_in_meaning(search):
     assert search(HOUSEHOLD, "vacation", "rg -F vacation corpus.jsonl | head -n 3")[0] == []
+
+
+def test_a_passage_that_is_only_near_in_meaning_is_counted_and_is_no_file_that_fits(opened):
+    with opened([("a", "The salary is fixed."), ("b", "Wages and income: what employees earn.")]) as corpus:
+        assert "none of the words: 1 of these 2" in corpus.find("gross salary").notice
+        assert [hit.file for hit in corpus.find("gross salary", per_file=1).hits] == ["a.txt"]

@@ -9,7 +9,7 @@ from grepseek import Corpus, GrepSeekError, find
 from grepseek.corpus.browse.typed_find import is_plain_words, read_find
 from grepseek.runtime import EncoderUnavailable
 from grepseek.runtime.encoders import cross_encoder
-from grepseek.search.assist import by_words, gather
+from grepseek.search.assist import by_words, gather, rank
 from grepseek.search.query import BestPassages, Focus, Query
 from tests.ranked import SPELLED_VARIOUSLY
 from tests.seams import TINY_GEOMETRY, sketch_geometry
@@ -238,9 +238,12 @@ def test_the_reranker_reads_meaning_and_is_named(search, reranker):
     assert found[0] == "Two" and result.reranker == reranker.name
 
 
-def test_the_sentence_encoder_lifts_a_passage_from_beyond_the_cross_encoders_reach(search, reranker):
-    quizzes = [(f"Quiz {n}", f"Quiz {n} has a tall man, a tower and a dog.") for n in range(20)]
+def test_the_sentence_encoder_lifts_a_passage_from_beyond_the_cross_encoders_reach(
+    search, reranker, monkeypatch
+):
+    quizzes = [(f"Quiz {n}", f"Quiz {n} has a tall man, a tower and a dog.") for n in range(12)]
     passages = [*quizzes, ("Mast", "At 330 metres, the tower is as tall as a hill or a cliff by the sea.")]
+    monkeypatch.setattr(rank, "_weights", lambda *_: [-(name == "similar") for name in rank.feature_names()])
     assert "Mast" not in search(passages, "how tall is the tower")[0]
     assert search(passages, "how tall is the tower", rerank=True)[0][0] == "Mast"
 

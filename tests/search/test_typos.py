@@ -79,3 +79,9 @@ def test_a_commands_subject_is_corrected_but_never_in_a_count(search):
 def test_a_corrected_subject_that_the_line_has_as_it_is_has_no_other_spellings(search):
     result = search(HOUSEHOLD, None, "rg -F plumbr corpus.jsonl | head -n 3")[1]
     assert result.notice == 'No line holds "plumbr", so "plumber" was sought.'
+
+
+@sizes("small")
+def test_the_first_word_of_a_text_is_a_correction_too(search):
+    titles, result = search([("Rent", "Kowalczyk paid it.")], "Kowalczik")
+    assert titles == ["Rent"] and '"Kowalczyk" in place of' in result.notice

@@ -85,15 +85,23 @@ impl Language {
             return Some(Language::ENGLISH);
         }
         let words = tokens(text).map(|place| &text[place]);
-        let (mut counts, mut all) = ([0; IN_LATIN_LETTERS], 0);
-        for word in words.filter(|word| !word.starts_with(char::is_numeric)).take(WORDS_READ) {
-            // A single letter is as likely to be an initial, or the name of a variable.
-            let languages = FUNCTION_WORDS.get(word).filter(|_| word.len() > 1).unwrap_or(&0);
-            counts.iter_mut().enumerate().for_each(|(index, count)| *count += languages >> index & 1);
-            all += 1;
+        let mut words: Vec<&str> =
+            words.filter(|word| !word.starts_with(char::is_numeric)).take(WORDS_READ).collect();
+        words.sort_unstable();
+        words.dedup();
+        let (mut counts, mut own) = ([0; IN_LATIN_LETTERS], [0; IN_LATIN_LETTERS]);
+        // A single letter is as likely to be an initial, or the name of a variable.
+        for word in words.iter().filter(|word| word.len() > 1) {
+            let languages = FUNCTION_WORDS.get(*word).unwrap_or(&0);
+            let is_english = languages & 1 == 1 || *word == "no";
+            for index in (0..IN_LATIN_LETTERS).filter(|index| languages >> index & 1 == 1) {
+                counts[index] += 1;
+                own[index] += (index == 0 || !is_english) as usize;
+            }
         }
+        // "Los Angeles" and "Las Vegas" do not make a table Spanish.
         let (index, &most) = counts.iter().enumerate().rev().max_by_key(|(_, count)| **count)?;
-        (most >= 2 && most * 10 >= all).then_some(Language(index))
+        (own[index] >= 2 && most >= 3 && most * 10 >= words.len()).then_some(Language(index))
     }
 
     /// That of one folded word in a question of this language. Any script but Latin tells its own.
@@ -159,6 +167,8 @@ mod tests {
             ("le loyer est payable au debut du mois", Some("fr")),
             ("ban co the dung the trong ngay cua minh", Some("vi")),
             ("total | 12 | 14 | de", None),
+            ("to do: no milk, no eggs, do laundry", None),
+            ("ann | los angeles | bob | las vegas", None),
         ] {
             assert_eq!(Language::of_text(text).map(Language::code), code, "{text}");
         }

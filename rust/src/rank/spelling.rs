@@ -148,17 +148,12 @@ impl Spelling {
                 }
                 Forms::Inflected { language, stem, .. } => {
                     let root = &token[..token.len() - ending.len()];
-                    let is_near = match self.written.is_ascii() {
-                        // A stemmer stumbles on words whose accents the fold took.
-                        true => token
-                            .strip_prefix(cut_short(&self.written).0)
-                            .is_some_and(|rest| rest.len() <= LONGEST_ENDING),
-                        false => {
-                            root.len() == self.root().len()
-                                && root.chars().count() > SHORTEST_ROOT
-                                && ending.chars().count() <= LONGEST_ENDING_OF_A_STEM
-                        }
-                    };
+                    let is_near = root.len() == self.root().len()
+                        && root.chars().count() > SHORTEST_ROOT
+                        && ending.chars().count() <= LONGEST_ENDING_OF_A_STEM;
+                    // A stemmer stumbles on words whose accents the fold took.
+                    let rest = token.strip_prefix(cut_short(&self.written).0).filter(|_| token.is_ascii());
+                    let is_near = is_near || rest.is_some_and(|rest| rest.len() <= LONGEST_ENDING);
                     is_near || ending.len() < 24 && language.stem(token).as_ref() == Some(stem)
                 }
                 Forms::Listed(forms) => forms.iter().any(|form| form == token),

@@ -24,17 +24,19 @@ pub fn slips_allowed(word: &str) -> usize {
     }
 }
 
-fn slips_between(word: &str, other: &str, allowed: usize) -> Option<usize> {
+/// With whether `word` has letters to spare, which is less likely than that it lacks some.
+fn slips_between(word: &str, other: &str, allowed: usize) -> Option<(usize, bool)> {
     // Few slips change both ends of a word, and this is far quicker to tell.
     let may_be = word.len().abs_diff(other.len()) <= 2 * allowed
         && (word.chars().next() == other.chars().next()
             || word.chars().next_back() == other.chars().next_back());
-    may_be.then(|| osa_distance(word, other)).filter(|&slips| slips <= allowed)
+    let slips = may_be.then(|| osa_distance(word, other)).filter(|&slips| slips <= allowed)?;
+    Some((slips, word.len() > other.len()))
 }
 
 /// The words of `passages` that `word` may be a slip for: the nearest first, and among those the commonest.
 pub fn meant_in(word: &str, passages: &[Passage]) -> Vec<String> {
-    let (allowed, mut uses) = (slips_allowed(word), BTreeMap::<(usize, &str), usize>::new());
+    let (allowed, mut uses) = (slips_allowed(word), BTreeMap::<_, usize>::new());
     for text in passages.iter().flat_map(|one| [&one.title, &one.headings, &one.body, &one.path]) {
         for token in tokens(text).map(|place| &text[place]) {
             let forms = [Some(token), token.strip_suffix('s')].into_iter().flatten();

@@ -32,7 +32,7 @@ const TELLING_LINES: usize = 1024;
 const TELLING_WORDS: usize = 12;
 const TELLING_LETTERS: usize = 4;
 /// Any large corpus has a few lines that seem to be in each language.
-const LINES_FOR_A_FOREIGN_ONE: usize = 200;
+const LINES_FOR_A_STRAY_ONE: usize = 2000;
 
 /// Each is the logarithm of the lines that there are for one with the word.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -129,21 +129,26 @@ impl Vocabulary {
             .filter(|word| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_lowercase()))
             .take(TELLING_WORDS)
             .collect();
-        let english = words.iter().filter(|word| KnownWord::new(word).is_some()).count();
+        let is_in =
+            |word: &str, line: usize| self.line(line).contains(&word[..word.len().min(TELLING_LETTERS)]);
         let counts = foreign.iter().map(|(language, lines)| {
-            let starts = words.iter().map(|word| &word[..word.len().min(TELLING_LETTERS)]);
-            (
-                starts.filter(|start| lines.iter().any(|&line| self.line(line).contains(start))).count(),
-                *language,
-            )
+            (words.iter().filter(|word| lines.iter().any(|&line| is_in(word, line))).count(), *language)
         });
         let (count, language) = counts.rev().max_by_key(|(count, _)| *count).unwrap_or((0, usual));
+        // The vectors also know some foreign words and many names.
+        let is_foreign = |line: usize| foreign.iter().any(|(_, lines)| lines.binary_search(&line).is_ok());
+        let is_only_foreign = |word: &str| {
+            let mut having = self.telling_lines().filter(|&line| is_in(word, line)).peekable();
+            having.peek().is_some() && having.all(is_foreign)
+        };
+        let english =
+            words.iter().filter(|word| KnownWord::new(word).is_some() && !is_only_foreign(word)).count();
         // Terse notes have too few function words to tell their language by.
         let is_english = Language::of_text(question) == Some(Language::ENGLISH)
             || !self.is_mostly(usual) && 2 * english > words.len();
         match english.cmp(&count) {
             Ordering::Less => language,
-            Ordering::Greater if is_english => Language::ENGLISH,
+            _ if is_english => Language::ENGLISH,
             _ => usual,
         }
     }
@@ -168,7 +173,7 @@ impl Vocabulary {
                 None => {}
             }
         }
-        foreign.retain(|(_, lines)| lines.len() * LINES_FOR_A_FOREIGN_ONE >= self.telling_lines().len());
+        foreign.retain(|(_, lines)| lines.len() > self.ends.len() / LINES_FOR_A_STRAY_ONE);
         foreign.sort_by_key(|(_, lines)| Reverse(lines.len()));
         foreign
     }

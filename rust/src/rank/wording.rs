@@ -94,6 +94,9 @@ impl Wording {
         let (whole, matching) = (Word::new(written, self.matching), self.matching);
         let parts = tokens(written).map(|part| Word::new(&written[part], matching));
         let mut indexes: Vec<usize> = parts.filter_map(|part| self.position(&part)).collect();
+        indexes.sort_unstable();
+        indexes.dedup();
+        // One word more must not make the wording a long one.
         if whole.spellings[0].is_phrase() && self.words.len() != MOST_WORDS_IF_SHORT {
             indexes.extend(self.index_of(whole, true, true));
         }

@@ -1,19 +1,14 @@
 """Scores how well passages answer a question, with no PyTorch."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 from grepseek.base import Deadline
 from grepseek.runtime.encoders.hosted import HostedEncoders
-from grepseek.runtime.encoders.models import CAREFUL, MULTILINGUAL, SENTENCE_ENCODER, EncoderModel
+from grepseek.runtime.encoders.models import CAREFUL, MULTILINGUAL, SENTENCE_ENCODER
 
 
-class CrossEncoder(HostedEncoders):
-    """Get it from `load_cross_encoder`."""
-
+class _PairReader(HostedEncoders):
     role = "reranker"
-    models: ClassVar[Sequence[EncoderModel]] = (CAREFUL, SENTENCE_ENCODER)
-    name = CAREFUL.name
 
     def score(
         self,
@@ -33,15 +28,22 @@ class CrossEncoder(HostedEncoders):
         """
         return self._ask(self.models[0], question, passages, tokens, deadline)
 
+
+class CrossEncoder(_PairReader):
+    """Get it from `load_cross_encoder`."""
+
+    models = (CAREFUL, SENTENCE_ENCODER)
+    name = CAREFUL.name
+
     def cosines(
         self, question: str, passages: Sequence[str], tokens: int, deadline: Deadline | None = None
     ) -> list[list[float]]:
-        """For each of up to 64 passages, its nearness in meaning to the question, and then to each passage."""
+        """For each of up to 64 passages, its cosine to the question, and then to each passage."""
         return self._ask(SENTENCE_ENCODER, question, passages, tokens, deadline)
 
 
-class MultilingualCrossEncoder(CrossEncoder):
-    """Get it from `load_multilingual_cross_encoder`. It gives no cosines."""
+class MultilingualCrossEncoder(_PairReader):
+    """Get it from `load_multilingual_cross_encoder`."""
 
     models = (MULTILINGUAL,)
     name = MULTILINGUAL.name
@@ -56,6 +58,6 @@ def load_cross_encoder() -> CrossEncoder:
     return _shared
 
 
-def load_multilingual_cross_encoder() -> CrossEncoder:
+def load_multilingual_cross_encoder() -> MultilingualCrossEncoder:
     _multilingual.start()
     return _multilingual

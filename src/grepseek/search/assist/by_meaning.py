@@ -10,8 +10,10 @@ from grepseek.search.assist.source import Line
 from grepseek.search.assist.wording import Wording
 
 _MOST_ADDED = 40
-_LEAST_NEARNESS, _LEAST_SHARE_OF_THE_BEST = 0.35, 0.6
-"""Below the first, the nearest passage is seldom on the subject at all."""
+_LEAST_NEARNESS, _LEAST_NEARNESS_BESIDE_OTHERS = 0.35, 0.25
+"""If the nearest passage is no nearer, it is seldom on the subject, and it is better to find nothing."""
+_SHARE_OF_THE_BEST, _LEAST_NEARNESS_BESIDE_A_MATCH = 0.5, 0.55
+"""How near each passage must be. The second holds too if some passage has every word."""
 _WORTH_OF_RELATED_WORDS = 0.5
 _FEEDBACK, _LACKING_FOR_FEEDBACK = 0.75, 0.3
 """The first is Rocchio's usual share."""
@@ -23,10 +25,10 @@ def lines_in_other_words(search: WordSearch, found: Sequence[Line]) -> list[Line
     compiled, known = search.wording.compiled, {line[1] for line in found}
     if compiled.is_long():
         return []
-    if search.every_line is not None:
-        return _nearest(compiled, search.every_line, known)
     # In a larger corpus another search is worth its time only for words that no line so far has.
     lacking = compiled.lacking([line[0] for line in (found[:1] if search.is_wide else found)])
+    if search.every_line is not None:
+        return _nearest(compiled, search.every_line, known, 0 if lacking else _LEAST_NEARNESS_BESIDE_A_MATCH)
     if not lacking or (found and not search.is_small):
         return []
     lines = _with_related_words(search, lacking)
@@ -37,6 +39,16 @@ def lines_in_other_words(search: WordSearch, found: Sequence[Line]) -> list[Line
         if line[1] not in known and len(sought.lacking([line[0]])) < len(lacking)
     ]
     return list(dict.fromkeys([*in_names, *_nearest(compiled, lines, known)]))
+
+
+def notice_of_meaning(wording: Wording, shown: Sequence[bytes]) -> list[str]:
+    words = len(wording.compiled.words())
+    count = sum(len(wording.compiled.lacking([line])) == words for line in shown)
+    if count == len(shown):
+        return (
+            ["These share no word with the question, and are only the nearest in meaning."] if shown else []
+        )
+    return [f"Only near in meaning, with none of the words: {count} of these {len(shown)}."] if count else []
 
 
 def feedback_for(search: WordSearch, found: Sequence[Line]) -> float:
@@ -52,13 +64,15 @@ def feedback_for(search: WordSearch, found: Sequence[Line]) -> float:
     return _FEEDBACK if lacking > _LACKING_FOR_FEEDBACK * sum(rarities) else 0.0
 
 
-def _nearest(compiled: _native.Wording, lines: Sequence[Line], known: set[int]) -> list[Line]:
+def _nearest(
+    compiled: _native.Wording, lines: Sequence[Line], known: set[int], least: float = 0
+) -> list[Line]:
     nearness = compiled.nearness([line[0] for line in lines])
     scores = [similar + _WORTH_OF_RELATED_WORDS * related for similar, related in nearness]
-    if (best := max(scores, default=0)) < _LEAST_NEARNESS:
+    if (best := max(scores, default=0)) < (_LEAST_NEARNESS_BESIDE_OTHERS if known else _LEAST_NEARNESS):
         return []
     ranked = sorted(zip(scores, lines, strict=True), key=lambda one: -one[0])
-    near = (line for score, line in ranked if score >= _LEAST_SHARE_OF_THE_BEST * best)
+    near = (line for score, line in ranked if score >= max(least, _SHARE_OF_THE_BEST * best))
     return [line for line in near if line[1] not in known][:_MOST_ADDED]
 
 

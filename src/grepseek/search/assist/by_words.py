@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _READ_WHOLE, _MOST_READ_WHOLE = 512 << 10, 1 << 14
 _SEARCHED_WIDELY, _WANTED_IF_WIDELY = 16 << 20, 100
 """Up to this size there is time for weak lines, which may be the best in meaning, and for parts of names."""
 _COVERED_IF_SMALL, _COVERED_IF_LARGE, _COVERED_BY_A_PART = 300, 64, 32
+_MOST_PHRASES = 3
 _LEAST_SHARE, _LEAST_SHARE_BESIDE_OTHERS = 50, 70
 """In a large corpus, the hundredths of the best line's score that another needs."""
 _BYTES_FOR_PARTS = 16_000_000_000
@@ -55,7 +56,17 @@ class WordSearch:
         if self.wording.compiled.is_long():
             return self._in_parts().lines
         most = _COVERED_IF_SMALL if self.is_small else _COVERED_IF_LARGE
-        return [line for _, line in self._cover(self.wording, most)]
+        if self.is_wide:
+            return [line for _, line in self._cover(self.wording, most)]
+        covered = self._cover(self.wording.without_phrases(), most)
+        # The sketch finds the lines with a phrase far sooner than it bounds the scores of all lines by one.
+        usual = self.wording.with_usual_spellings()
+        for written, others in (
+            () if self.beside_others or self.is_second_try else usual.phrases[:_MOST_PHRASES]
+        ):
+            phrase = Term((written, *others), word=True, folded=True)
+            covered += replace(self, terms=[*self.terms, phrase])._cover(usual, _COVERED_BY_A_PART)
+        return list(dict.fromkeys(line for _, line in covered))
 
     def best_lines_and_absent_words(self) -> FoundByWords:
         # A cover goes by the rarest words, so it finds nothing if there are enough that no line has.
@@ -95,7 +106,11 @@ class WordSearch:
         return self.source.best_lines(Cover(wording, terms, quota, self.numbered))
 
     def absent(self, known: Sequence[Line]) -> set[int]:
-        lacking = self.wording.compiled.lacking([line[0] for line in known])
+        # A date or a code is named by its parts, and it has many spellings to look for.
+        single = len(self.wording.without_phrases().compiled.words())
+        lacking = [
+            word for word in self.wording.compiled.lacking([line[0] for line in known]) if word < single
+        ]
         if not lacking:
             return set()
         unfound = self.source.absent_words(Lookup(self.wording.part(lacking), self.terms))

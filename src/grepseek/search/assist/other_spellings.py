@@ -13,9 +13,13 @@ _Spelled = tuple[str, list[str]]
 
 _MOST_RESPELLED = 12
 """Each spelling is sought by itself, and a pasted table has hundreds of figures."""
-_MOST_PIECES = 4
-_FIGURE = re.compile(r"(?<![\w.,])(?:[1-9]\d{0,2}([,.'’\u00a0\u202f])\d{3}(?:\1\d{3})*|[1-9]\d{3,11})(?!\w)")
+_LONGEST_RESPELLED, _MOST_PIECES = 64, 4
+_FIGURE = re.compile(
+    r"(?<![\w.,])(?:[1-9]\d{0,2}([,.'’\u00a0\u202f])\d{3}(?:\1\d{3}){0,4}|[1-9]\d{3,11})(?!\w)"
+)
 _YEAR = re.compile(r"1[6-9]\d\d|20\d\d")
+_FRACTION = re.compile(r"\d\.\d+")
+"""3.142 is more likely that than thousands, unless it is money."""
 _VERSION = re.compile(r"(?<![\w.])[vV]?(\d+(?:\.\d+)+)(?!\w)")
 _WITH_SIGNS = re.compile(r"\b[A-Za-z]+\+\+|\b[A-Za-z]#|(?<![\w.])\.NET\b")
 _CODE = re.compile(r"(?<![\w-])[A-Za-z\d]+(?:[-_/.][A-Za-z\d]+)*(?!\w)")
@@ -38,7 +42,7 @@ def other_spellings(text: str, *, unusual: bool) -> Spellings:
         found = [*_dates(text, unusual), *_figures(text, unusual), *_versions(text), *found]
         found += _in_groups(text) if unusual else []
     spelled: dict[str, dict[str, None]] = {}
-    for written, others in found:
+    for written, others in (one for one in found if len(one[0]) <= _LONGEST_RESPELLED):
         spelled.setdefault(fold(written), {}).update(dict.fromkeys(map(fold, others)))
     return tuple((written, tuple(others)) for written, others in islice(spelled.items(), _MOST_RESPELLED))
 
@@ -56,8 +60,11 @@ def _figures(text: str, unusual: bool) -> Iterator[_Spelled]:
         grouped = format(int(re.sub(r"\D", "", found[0])), ",")
         if _YEAR.fullmatch(found[0]):
             yield from [(found[0], [grouped])] if unusual else []
-        elif not re.fullmatch(r"\d\.\d+", found[0]):  # 3.142 is more likely a fraction than thousands.
-            yield found[0], [grouped.replace(",", mark) for mark in ("", ",", ".", " ", "'")]
+        elif not _FRACTION.fullmatch(found[0]):
+            dotted = grouped.replace(",", ".")
+            as_money = [f"{dotted}{end}" for end in (",00", " €", " eur", " euro")]
+            others = [grouped.replace(",", mark) for mark in ("", ",", " ", "'")]
+            yield found[0], others + (as_money if _FRACTION.fullmatch(dotted) else [dotted])
 
 
 def _in_groups(text: str) -> Iterator[_Spelled]:
@@ -117,10 +124,11 @@ def _dates(text: str, unusual: bool) -> Iterator[_Spelled]:
 
 def _in_words(year: int, day: int, names: list[str], unusual: bool) -> list[str]:
     month, short = names[0], names[0][:3]
-    plain = [f"{day} {month}", f"{month} {day}"]
-    if not unusual:
-        return [f"{each}{comma} {year}" for each in plain for comma in ("", ",")] if year else plain
     ordinal = f"{day}{'th' if day in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"
+    if not unusual:
+        plain = [each for name in (month, short) for each in (f"{day} {name}", f"{name} {day},")]
+        plain += [f"{ordinal} {month}", f"{month} {ordinal},", f"{day:02} {short}"]
+        return [f"{each} {year}" if year else each.rstrip(",") for each in plain]
     pairs = list(product((day, f"{day:02}", ordinal), (month, short)))
     english = [*(f"{one} {name}" for one, name in pairs), *(f"{name} {one}" for one, name in pairs)]
     english += [f"{ordinal} of {month}", f"{short}. {day}"]
@@ -134,7 +142,12 @@ def _in_words(year: int, day: int, names: list[str], unusual: bool) -> list[str]
 def _in_digits(year: int, month: int, day: int, unusual: bool) -> list[str]:
     standard = [f"{year}-{month:02}-{day:02}"]
     if not unusual:
-        return standard
+        return [
+            *standard,
+            f"{day:02}/{month:02}/{year}",
+            f"{day:02}.{month:02}.{year}",
+            f"{month}/{day}/{year}",
+        ]
     pairs, years = [(f"{day:02}", f"{month:02}"), (str(day), str(month))], (str(year), f"{year % 100:02}")
     return [
         *standard,

@@ -1,6 +1,7 @@
 """Has small models read the best few lines, and adds their word to the scores."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 from grepseek.base import Deadline, OutOfTime
@@ -14,8 +15,7 @@ from grepseek.search.assist.per_file import by_file
 from grepseek.search.assist.rank import POINTS_OF_FEEDBACK, Pool, Scored, spread_out
 from grepseek.search.assist.reranker_text import RerankerText
 from grepseek.search.assist.source import Line
-from grepseek.search.assist.wording import is_english
-from grepseek.text import is_english as passes_for_english
+from grepseek.search.assist.wording import Wording, is_english
 
 _MOST_READ = {"words": 18, "command and question": 7}
 """How many of the best candidates are read. A command has already narrowed them."""
@@ -28,6 +28,7 @@ _PASSAGE_TOKENS, _CHARACTERS_A_TOKEN = 100, 4
 """For the same time, short windows of many passages rank better than few whole ones."""
 _WORTH_OF_A_COSINE, _WORTH_OF_A_LOGIT = 20.0, 0.7
 _TELLING_THE_LANGUAGE = 3
+_NOT_ASCII, _NOT_LATIN = re.compile(r"[^\W\0-\x7f]"), re.compile(r"[^\W\0-\u02af]{2}")
 
 _Texts = dict[Line, RerankerText]
 
@@ -43,15 +44,22 @@ def reranked(
     if len(read) < 2:
         return ranked, ""
     texts = {one.line: RerankerText(one.line, pool.wording) for one in read}
-    first = (texts[one.line].whole() for one in read[:_TELLING_THE_LANGUAGE])
-    sample = " ".join([pool.wording.question, *first])
+    first = [texts[one.line].whole() for one in read[:_TELLING_THE_LANGUAGE]]
     try:
-        if pool.wording.language not in ("en", "") or not passes_for_english(sample):
+        if _is_foreign(pool.wording) and not is_english(first[0]):
             return _in_any_language(ranked, pool, texts, deadline)
-        # Else they are figures, code or an unknown language, whose order a model of prose would only upset.
-        return _in_english(ranked, pool, texts, deadline.half()) if is_english(sample) else (ranked, "")
+        if is_english(" ".join([pool.wording.question, *first])):
+            return _in_english(ranked, pool, texts, deadline.half())
+        return ranked, ""  # They are figures or code, whose order a model of prose would only upset.
     except OutOfTime:
         raise EncoderUnavailable("that would have taken too much of the search's time") from None
+
+
+def _is_foreign(wording: Wording) -> bool:
+    """Only on clear signs, since the model for other languages is a large download."""
+    if wording.language == "en":
+        return _NOT_LATIN.search(wording.question) is not None
+    return bool(wording.language) or _NOT_ASCII.search(wording.question) is not None
 
 
 def _best_of_all(ranked: Sequence[Scored], pool: Pool) -> Sequence[Scored]:

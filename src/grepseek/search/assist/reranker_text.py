@@ -11,7 +11,7 @@ from grepseek.search.assist.wording import Wording
 from grepseek.text import CHINESE_AND_JAPANESE, Passage, sentence_ends
 
 _WINDOW = 430
-"""Characters, with the labels: about as many as the reranker's second pass reads."""
+"""Characters, with the labels: about as many as the cross-encoder reads."""
 _IN_CHARACTERS, _LETTERS_FOR_A_CHARACTER = re.compile(f"[{CHINESE_AND_JAPANESE}]{{8}}"), 3
 _LONGEST_PIECE = 240
 _WORTH_IF_IN_LABELS, _WORTH_OF_EACH_USE = 0.5, 0.2

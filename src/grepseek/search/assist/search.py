@@ -7,7 +7,7 @@ from enum import IntEnum
 from itertools import pairwise, zip_longest
 
 from grepseek.base import OutOfTime
-from grepseek.search.assist.by_meaning import feedback_for, lines_in_other_words
+from grepseek.search.assist.by_meaning import feedback_for, lines_in_other_words, notice_of_meaning
 from grepseek.search.assist.by_words import WordSearch
 from grepseek.search.assist.candidate import Candidate
 from grepseek.search.assist.confined import ConfinedSource, names_files
@@ -29,7 +29,6 @@ from grepseek.search.query import Focus
 from grepseek.search.result import SHORTENED, Result
 
 _BEST_FIRST = "The best lines are first."
-_NEAREST_IN_MEANING = "These share no word with the question, and are only the nearest in meaning."
 _FEWEST_FOR_A_NEAR_MISS = 3
 """A command that keeps fewer lines has no place to spare."""
 _MOST_LOOKED_PAST = 200
@@ -69,7 +68,7 @@ class _Search:
         return self.request.keep + min(len(self.focus.shown), _MOST_LOOKED_PAST)
 
     def wording(self, terms: Sequence[Term]) -> Wording:
-        return Wording.of(self.focus.question, terms).weighed_in(self.execution.snapshot)
+        return Wording.of(self.focus.question, terms).weighed_in(self.execution)
 
     def by_words(self, wording: Wording, terms: Sequence[Term]) -> WordSearch:
         size, numbered = self.execution.snapshot.size, self.request.numbered
@@ -163,20 +162,20 @@ def _choose_by_words(search: _Search) -> _Choice:
     with suppress(OutOfTime):
         if corrections := corrections_of(absent, by_words, lines):
             meant = Wording(corrected(by_words.wording.question, corrections))
-            by_meant = replace(by_words, wording=meant.weighed_in(search.execution.snapshot))
+            by_meant = replace(by_words, wording=meant.weighed_in(search.execution))
             lines, by_words, notices = by_meant.best_lines(), by_meant, [*notices, notice_of(corrections)]
         near = lines_in_other_words(by_words, lines)
     wording, names = by_words.wording, Names.asked_in(by_words.wording.question)
     if per_file := search.request.per_file:
-        choice = _choose_in_each_file(search, by_words, [*lines, *near], names, per_file)
+        choice = _choose_in_each_file(search, by_words, lines or near, names, per_file)
     else:
         feedback = feedback_for(by_words, lines)
         lines = search.with_definitions([*lines, *near], names, search.request.scope)
         ordered = search.in_order(Pool(lines, wording, names=names, feedback=feedback))
         shown = search.candidates(ordered.lines[: search.request.keep], wording)
         choice = _Choice(_Fit.EVERY_FILTER, shown, ordered.notices, False, len(lines), ordered)
-    if near and len(wording.compiled.lacking([one.line for one in choice.lines])) == len(wording.rarities):
-        notices = [*notices, _NEAREST_IN_MEANING]
+    if near:
+        notices = [*notices, *notice_of_meaning(wording, [one.line for one in choice.lines])]
     return replace(choice, notices=[*notices, *choice.notices], absent_words=tuple(absent))
 
 
@@ -216,7 +215,8 @@ def _choose(search: _Search, terms: Sequence[Term], scope: Sequence[Term]) -> _C
     elif not terms[0].folded and (other := respelled(terms[0], confined.by_subject(terms[0]))):
         choice = _choose(search, [other, *terms[1:]], scope)
         choice.notices.insert(0, f"No line holds {terms[0]}, so {other} was sought.")
-        return replace(choice, fit=min(choice.fit, _Fit.SOME_WORDS))
+        # A stage that needs every match must not be given other lines.
+        return replace(choice, fit=min(choice.fit, _Fit.SOME_WORDS)) if request.needs_every_line else choice
     else:
         choice = _lines_with_words(gatherer.subject, gatherer.filters, confined)
     if any(candidate.passage.file for candidate in choice.lines):

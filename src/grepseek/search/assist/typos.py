@@ -54,6 +54,8 @@ def _one_slip_away(word: str, search: WordSearch) -> list[str]:
         return []
     changed = [f"{word[:at]}[^ ]{{0,2}}{word[at + 1 :]}" for at in range(len(word))]
     swapped = [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)]
-    near = Term((word,), ignore_case=True, word=True, patterns=(*changed, *swapped), rigid=True)
+    # The regex's own edges of words are far slower, and would take the n of a JSON's \n for a letter.
+    pattern = rf"(?:^|[^a-z]|\\[nt])(?:{'|'.join([*changed, *swapped])})s?(?:[^a-z]|$)"
+    near = Term((word,), ignore_case=True, patterns=(pattern,), rigid=True)
     (found,) = search.source.first_lines(FirstLines([near, *search.terms], _LINES_A_WORD))
     return _native.meant_in([fold(word)], [line[0] for line in found.lines])[0]

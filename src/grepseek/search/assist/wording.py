@@ -8,7 +8,7 @@ from unicodedata import normalize
 from grepseek import _native
 from grepseek.search.assist.other_spellings import Spellings, other_spellings
 from grepseek.search.assist.term import WORD, Term
-from grepseek.search.file.mapped_file import Snapshot
+from grepseek.search.engine.execute import Execution
 from grepseek.search.file.sketch_file import LARGEST_WITHOUT_WORDS
 from grepseek.search.query import Focus
 
@@ -34,17 +34,35 @@ class Wording(NamedTuple):
             normalize("NFC", question), tuple(text for term in terms if not term.rigid for text in term.texts)
         )
 
-    def weighed_in(self, snapshot: Snapshot) -> "Wording":
+    def weighed_in(self, execution: Execution) -> "Wording":
         """With all that the corpus tells of its words, and with their other spellings."""
-        text = "\n".join([*self.command, self.question])
+        snapshot = execution.snapshot
+        languages = [_native.language_in(each.mapping, self._text) for each in (snapshot, *execution.beside)]
         is_small = snapshot.size <= LARGEST_WITHOUT_WORDS
         unweighed = self._replace(
-            language=_native.language_in(snapshot.mapping, text),
+            language=next((code for code in languages if code not in ("en", "")), languages[0]),
             inside_words=is_small,
-            spellings=other_spellings(text, unusual=is_small),
+            spellings=other_spellings(self._text, unusual=is_small),
             rarities=(),
         )
         return unweighed._replace(rarities=tuple(unweighed.compiled.rarities_in(snapshot.mapping)))
+
+    @property
+    def _text(self) -> str:
+        return "\n".join([*self.command, self.question])
+
+    @property
+    def phrases(self) -> Spellings:
+        """The spellings of which some have several words or a sign, as those of a date do."""
+        return tuple(one for one in self.spellings if not "".join([one[0], *one[1]]).isalnum())
+
+    def without_phrases(self) -> "Wording":
+        """Its words are the first of this one's."""
+        phrases = self.phrases
+        return self._replace(spellings=tuple(one for one in self.spellings if one not in phrases))
+
+    def with_usual_spellings(self) -> "Wording":
+        return self._replace(spellings=other_spellings(self._text, unusual=False))
 
     def part(self, words: Sequence[int]) -> "Wording":
         return self._replace(only=tuple(words))

@@ -1,7 +1,7 @@
 """Searches a store's passages, which after an edit lie in two files."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grepseek._native import HandOver
 from grepseek.base import Deadline
@@ -61,7 +61,8 @@ class PassageSearch:
             return LocalSource(older), older
         recent = Execution(self._recent.path, self._recent.current(), deadline, max_bytes)
         source = _RecentAndOlder(LocalSource(recent), state.recent_size, LocalSource(older))
-        return source, older if state.older_size >= state.recent_size else recent
+        larger, smaller = (older, recent) if state.older_size >= state.recent_size else (recent, older)
+        return source, replace(larger, beside=(smaller.snapshot,))
 
     def build_sketch(self, report: Callable[[int], object]) -> int:
         return self._older.build_sketch(report)

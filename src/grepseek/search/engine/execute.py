@@ -112,6 +112,8 @@ class Execution(Runner):
     max_bytes: int
     first_byte: int = 0
     """The kernel may pass over the lines before it."""
+    beside: tuple[Snapshot, ...] = ()
+    """The rest of the corpus, if some lines lie in another file. It may have other languages."""
 
     def search(self, stages: Sequence[_native.Stage], reader: Reader) -> Running:
         return start_search(self.snapshot, stages, reader, start=self.first_byte)
