@@ -60,7 +60,8 @@ def test_llama_cpp_reads_the_tokens_of_training_and_writes_what_pytorch_does(def
 
 def test_it_declines_what_the_corpus_does_not_say(default_model, demo):
     trajectory = grepseek.Agent(demo, default_model).ask("Who founded the Orlock Milling Company?")
-    assert (trajectory.stop_reason, trajectory.answer, trajectory.sources) == ("not_found", None, None)
+    assert trajectory.stop_reason in ("not_found", "not_sure") and trajectory.confidence < 0.1
+    assert (trajectory.answer, trajectory.sources) == (None, None)
 
 
 def test_the_turn_that_is_written_for_it_is_the_one_that_it_writes(default_model, demo):

@@ -142,7 +142,7 @@ def test_terse_english_does_not_fetch_the_multilingual_reranker(opened, monkeypa
 def test_a_file_in_another_language_has_its_stems_as_soon_as_it_is_added(tmp_path):
     for number in range(200):
         (tmp_path / f"{number}.txt").write_text(f"The report of the company was in room {number}. " * 20)
-    with open_corpus(tmp_path) as corpus:
+    with open_corpus(tmp_path, watch=True) as corpus:
         assert not corpus.find("Vertrag").hits
         (tmp_path / "de.txt").write_text("Der Mietvertrag für die Wohnung ist nicht mehr gültig.", "utf-8")
         result = corpus.find("Vertrag Wohnungen")

@@ -33,7 +33,7 @@ def test_nothing_is_found_where_nothing_fits(search, question):
 @pytest.mark.usefixtures("size")
 def test_the_word_itself_outranks_one_of_like_meaning(search):
     titles, result = search([*HOUSEHOLD, ("Trip", "We booked a vacation at the coast.")], "vacation")
-    assert titles[0] == "Trip" and not result.notice
+    assert titles[0] == "Trip" and ("near in meaning" in result.notice) == (len(titles) > 1)
 
 
 @pytest.mark.usefixtures("size")

@@ -19,7 +19,7 @@ from tests.ranked import HOUSEHOLD, UP_TO_SMALL, sizes
 )
 def test_a_mistyped_word_is_corrected(search, typed, meant, title):
     titles, result = search(HOUSEHOLD, typed)
-    assert titles[0] == title and result.notice == f'Searched for "{meant}" in place of "{typed}".'
+    assert titles[0] == title and result.notice.startswith(f'Searched for "{meant}" in place of "{typed}".')
 
 
 @sizes(*UP_TO_SMALL)

@@ -167,7 +167,10 @@ impl Wording {
         }
         let (mut features, mut directions) =
             (rank::features(&lines, &passages, &self.0, &command), Vec::new());
-        if let Some(mut meaning) = Meaning::of(&self.0) {
+        // With a subject it finds no more, and pulls a later hop back to the passage of the first.
+        if command.subject.is_none()
+            && let Some(mut meaning) = Meaning::of(&self.0)
+        {
             for (features, passage) in features.iter_mut().zip(&passages) {
                 let nearness = meaning.nearness(passage);
                 features.set_nearness(&nearness);

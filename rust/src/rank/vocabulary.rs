@@ -24,6 +24,8 @@ const LINES: usize = 8192;
 const LONGEST_PIECE: usize = 2048;
 /// A count of this many is exact enough.
 const ENOUGH_LINES: usize = 96;
+/// Among fewer lines no word would be rare, and any likeness in meaning would outweigh a name.
+const FEWEST_LINES: usize = 24;
 const MOST_REMEMBERED: usize = 1 << 16;
 /// Seeking so many words in the whole sample takes about as long as indexing it.
 const SOUGHT_BEFORE_INDEXING: usize = 160;
@@ -203,7 +205,8 @@ impl Vocabulary {
         having.truncate(ENOUGH_LINES);
         let read = having.get(ENOUGH_LINES - 1).map_or(self.ends.len(), |&last| last as usize + 1);
         let in_paths = uses.iter().map(|one| one.in_paths).max().unwrap_or(0);
-        let rarity = |found: usize, among: usize| ((among as f32 + 1.0) / (found as f32 + 0.5)).ln();
+        let rarity =
+            |found: usize, among: usize| ((among.max(FEWEST_LINES) as f32 + 1.0) / (found as f32 + 0.5)).ln();
         let (in_text, of_paths) = (rarity(having.len(), read), rarity(in_paths, self.ends.len()));
         Rarity { in_text: in_text.min(of_paths), in_paths: if in_paths > 0 { of_paths } else { 0.0 } }
     }

@@ -40,10 +40,12 @@ impl QueryWord {
         self.times_asked > 0
     }
 
-    /// A long question repeats what it is about, so that counts for up to twice as much.
+    /// A long question repeats what it is about, so that counts for up to twice as much. So does a whole
+    /// date or code, which must outweigh its parts in any order.
     pub fn weight(&self) -> f32 {
         let times = self.times_asked.max(1) as f32;
-        self.rarity.in_text * 2.0 * times / (times + 1.0)
+        self.rarity.in_text
+            * if self.word.spellings[0].is_phrase() { 2.0 } else { 2.0 * times / (times + 1.0) }
     }
 }
 

@@ -34,7 +34,7 @@ def load_onnx(path: Path) -> dict[str, NDArray[Any]]:
 
 def _fields(message: bytes) -> dict[int, list[Any]]:
     fields = defaultdict(list)
-    for field in UnknownFieldSet(Empty.FromString(message)):
+    for field in UnknownFieldSet(Empty.FromString(message)):  # type: ignore[attr-defined]
         fields[field.field_number].append(field.data)
     return fields
 
