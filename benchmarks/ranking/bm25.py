@@ -33,10 +33,12 @@ class Bm25:
             self._build()
         self._searcher = self._index.searcher()
 
-    def search(self, words: str, top: int) -> list[Passage]:
+    def search(self, words: str, top: int, *, repeats: bool = False) -> list[Passage]:
+        """With `repeats`, a word counts as often as it is asked. That helps only with long questions."""
+        stems = self._analyzer.analyze(_in_pairs(words))
         terms = (
             tantivy.Query.term_query(self._index.schema, "text", stem, "freq")
-            for stem in self._analyzer.analyze(_in_pairs(words))
+            for stem in (stems if repeats else dict.fromkeys(stems))
         )
         query = tantivy.Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
         passages = []

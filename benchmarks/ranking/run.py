@@ -71,7 +71,7 @@ def on_collections(corpora: Corpora) -> None:
 
 def methods_on(corpus: Corpus, language: str = "en") -> list[Method]:
     ours = (partial(assisted, corpus, asked=True, rerank=rerank) for rerank in (False, True))
-    return [partial(by_question, Bm25(corpus.path, language)), *ours]
+    return [partial(by_question, Bm25(corpus.path, language), repeats=True), *ours]
 
 
 def ndcg(case: Case, passages: Iterable[Passage]) -> float:
@@ -120,9 +120,9 @@ def assisted(
     return passages_in(case.search(corpus, question, shown, rerank).stdout)
 
 
-def by_question(bm25: Bm25, case: Case) -> list[Passage]:
+def by_question(bm25: Bm25, case: Case, *, repeats: bool = False) -> list[Passage]:
     keep = read_request(read_command(case.command)).keep if case.command else case.top
-    return bm25.search(case.question, keep)
+    return bm25.search(case.question, keep, repeats=repeats)
 
 
 def by_command(bm25: Bm25, case: Case) -> list[Passage]:
