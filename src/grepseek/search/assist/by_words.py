@@ -59,14 +59,17 @@ class WordSearch:
         if self.is_wide:
             return [line for _, line in self._cover(self.wording, most)]
         covered = self._cover(self.wording.without_phrases(), most)
-        # The sketch finds the lines with a phrase far sooner than it bounds the scores of all lines by one.
-        usual = self.wording.with_usual_spellings()
-        for written, others in (
-            () if self.beside_others or self.is_second_try else usual.phrases[:_MOST_PHRASES]
-        ):
+        if not (self.beside_others or self.is_second_try):
+            covered += self._with_phrases()
+        return list(dict.fromkeys(line for _, line in covered))
+
+    def _with_phrases(self) -> list[Covered]:
+        """The sketch finds the lines with a phrase far sooner than it bounds every line's score by one."""
+        usual, covered = self.wording.with_usual_spellings(), []
+        for written, others in usual.phrases[:_MOST_PHRASES]:
             phrase = Term((written, *others), word=True, folded=True)
             covered += replace(self, terms=[*self.terms, phrase])._cover(usual, _COVERED_BY_A_PART)
-        return list(dict.fromkeys(line for _, line in covered))
+        return covered
 
     def best_lines_and_absent_words(self) -> FoundByWords:
         # A cover goes by the rarest words, so it finds nothing if there are enough that no line has.

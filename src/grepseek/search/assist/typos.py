@@ -41,9 +41,9 @@ def notice_of(corrections: Mapping[str, str]) -> str:
 
 
 def _in_english_and_the_corpus(word: str, search: WordSearch) -> list[str]:
-    guesses = Wording(" ".join(_native.meant_in_english(fold(word))[:_GUESSES_A_WORD]))
-    if not guesses.question or search.wording.language != "en":
+    if search.wording.language != "en" or not (near := _native.meant_in_english(fold(word))):
         return []
+    guesses = Wording(" ".join(near[:_GUESSES_A_WORD]))
     absent = search.source.absent_words(Lookup(guesses, search.terms))
     return [guess for index, (guess, _) in enumerate(guesses.compiled.words()) if index not in absent]
 
